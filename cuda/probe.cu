@@ -1,0 +1,16 @@
+/* Finds out at start-up, rather than at the first frame, whether our kernels run here. */
+#include "core/cuda/device.h"
+
+static __global__ void nothing()
+{
+}
+
+spate_status spate_cuda_check_kernels(const char *device_name, spate_error *error)
+{
+    cudaFuncAttributes attributes;
+    const cudaError_t result = cudaFuncGetAttributes(&attributes, nothing);
+    if (result == cudaSuccess)
+        return SPATE_OK;
+    return SPATE_FAIL(error, SPATE_ERROR_UNAVAILABLE, "this build's kernels do not run on %s: %s",
+                      device_name, cudaGetErrorString(result));
+}

@@ -1,0 +1,61 @@
+/* A description of pixels that the caller owns. */
+#ifndef SPATE_IMAGE_H
+#define SPATE_IMAGE_H
+
+#include <spate/core.h>
+
+#define SPATE_MAX_SIDE 1000000
+#define SPATE_MAX_PIXELS 268435456 /* 16384 x 16384 */
+#define SPATE_MAX_PLANES 4
+
+/* Letters give the order of samples in memory. 16-bit samples are in the host's byte order. */
+typedef enum spate_format {
+    SPATE_FORMAT_GRAY8 = 1,
+    SPATE_FORMAT_GRAY16,
+    SPATE_FORMAT_RGB,
+    SPATE_FORMAT_BGR,
+    SPATE_FORMAT_RGBA,
+    SPATE_FORMAT_BGRA,
+    SPATE_FORMAT_ARGB,
+    SPATE_FORMAT_ABGR,
+    SPATE_FORMAT_RGBX,
+    SPATE_FORMAT_BGRX,
+    SPATE_FORMAT_XRGB,
+    SPATE_FORMAT_XBGR,
+    SPATE_FORMAT_RGBA64,
+    SPATE_FORMAT_NV12, /* planes Y and UV, 4:2:0 */
+    SPATE_FORMAT_I420, /* planes Y, U and V, 4:2:0 */
+    SPATE_FORMAT_P010, /* NV12 with 10 bits at the top of 16 */
+} spate_format;
+
+typedef enum spate_range {
+    SPATE_RANGE_DEFAULT = 0, /* limited for YUV, full for grey and RGB */
+    SPATE_RANGE_FULL,
+    SPATE_RANGE_LIMITED, /* black is 16 and white is 235, times 256 at 16 bits */
+} spate_range;
+
+/* Set it with designated initialisers: zero is the default of every optional field. */
+typedef struct spate_image {
+    spate_format format;
+    int width, height;
+    spate_memory memory;
+    void *data[SPATE_MAX_PLANES]; /* the top row of each plane */
+    /* Bytes from a row to the one below: a row's length or more, and negative for a bottom-up
+     * picture. With 16-bit samples, pointers and strides must be even. */
+    ptrdiff_t stride[SPATE_MAX_PLANES];
+    spate_range range;
+    uint32_t reserved[11]; /* must be zero; later versions take new fields from here */
+} spate_image;
+
+/* Sets data and stride for the image's format, size and memory, through spate_alloc(). */
+SPATE_API spate_status spate_image_alloc(spate_context *context, spate_image *image,
+                                         spate_error *error);
+
+/* Frees what spate_image_alloc() gave, if anything, and clears the pointers. */
+SPATE_API void spate_image_free(spate_context *context, spate_image *image);
+
+/* Copies pixels between images of one format and size, each in host or device memory. */
+SPATE_API spate_status spate_image_copy(spate_context *context, const spate_image *src,
+                                        const spate_image *dst, spate_error *error);
+
+#endif

@@ -1,0 +1,30 @@
+# Shared, because a GType may be registered only once however many plugins use it.
+add_library(gstspate SHARED
+  common/allocation.c
+  common/caps.c
+  common/device.c
+  common/filter.c
+  common/filter_properties.c
+  common/filter_queue.c
+  common/frame.c
+  common/pinned_pool.c
+  common/properties.c)
+set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
+target_include_directories(gstspate PUBLIC .)
+target_link_libraries(gstspate PUBLIC spate spate-options PkgConfig::GStreamer)
+
+if(SPATE_HAVE_CUDA)
+  pkg_check_modules(GStreamerCuda REQUIRED IMPORTED_TARGET gstreamer-cuda-1.0>=1.22)
+  target_sources(gstspate PRIVATE common/cuda_interop.c)
+  target_compile_definitions(gstspate PRIVATE GST_USE_UNSTABLE_API)
+  target_include_directories(gstspate SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(gstspate PRIVATE PkgConfig::GStreamerCuda)
+else()
+  target_sources(gstspate PRIVATE common/cuda_interop_none.c)
+endif()
+
+add_library(gstspateimage MODULE
+  image/plugin.c
+  image/sobel.c)
+set_target_properties(gstspateimage PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})
+target_link_libraries(gstspateimage PRIVATE gstspate)

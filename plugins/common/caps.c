@@ -1,0 +1,107 @@
+#include "caps.h"
+
+/* Those of our formats that GStreamer 1.22 can allocate on the GPU. */
+#define CUDA_FORMATS \
+    "{ NV12, I420, P010_10LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, YUY2, UYVY }"
+
+static GstCaps *caps_of(const gchar *feature, const gchar *formats)
+{
+    g_autofree gchar *text = g_strdup_printf(
+        "video/x-raw(%s), format=(string)%s, width=(int)[1, %d], height=(int)[1, %d], "
+        "framerate=" GST_VIDEO_FPS_RANGE,
+        feature, formats, SPATE_MAX_SIDE, SPATE_MAX_SIDE);
+    return gst_caps_from_string(text);
+}
+
+GstCaps *gst_spate_caps_template(const gchar *formats)
+{
+    GstCaps *system = caps_of(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, formats);
+    if (!SPATE_HAVE_CUDA)
+        return system;
+    g_autoptr(GstCaps) wanted = caps_of(GST_SPATE_CUDA_FEATURE, formats);
+    g_autoptr(GstCaps) possible = caps_of(GST_SPATE_CUDA_FEATURE, CUDA_FORMATS);
+    return gst_caps_merge(gst_caps_intersect_full(wanted, possible, GST_CAPS_INTERSECT_FIRST),
+                          system);
+}
+
+static gboolean on_gpu(const GstCaps *caps, guint index)
+{
+    const GstCapsFeatures *features = gst_caps_get_features(caps, index);
+    return !gst_caps_features_is_any(features) &&
+           gst_caps_features_contains(features, GST_SPATE_CUDA_FEATURE);
+}
+
+gboolean gst_spate_caps_on_gpu(const GstCaps *caps)
+{
+    return on_gpu(caps, 0);
+}
+
+GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboolean allow_gpu)
+{
+    /* The same format comes first, so that a source that can make anything needs no conversion. */
+    g_autoptr(GstCaps) wanted = gst_caps_new_empty();
+    for (int any_format = 0; any_format <= 1; any_format++) {
+        for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+            if (on_gpu(caps, i) && !allow_gpu)
+                continue;
+            GstStructure *structure = gst_structure_copy(gst_caps_get_structure(caps, i));
+            if (any_format)
+                gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site",
+                                            NULL);
+            if (allow_gpu)
+                wanted = gst_caps_merge_structure_full(
+                    wanted, gst_structure_copy(structure),
+                    gst_caps_features_from_string(GST_SPATE_CUDA_FEATURE));
+            wanted = gst_caps_merge_structure(wanted, structure);
+        }
+    }
+    return gst_caps_intersect_full(wanted, other_template, GST_CAPS_INTERSECT_FIRST);
+}
+
+/* Moving memory is worst, then losing depth or alpha, then any other change. */
+static int conversion_cost(const GstVideoFormatInfo *from, const GstVideoFormatInfo *to,
+                           gboolean moves)
+{
+    const gboolean had_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(from);
+    const gboolean has_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(to);
+    const guint family = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB;
+    return 64 * moves + 32 * (to->depth[0] < from->depth[0]) + 16 * (had_alpha && !has_alpha) +
+           8 * (to->depth[0] > from->depth[0]) + 4 * ((from->flags ^ to->flags) & family ? 1 : 0) +
+           2 * (has_alpha && !had_alpha) + (from != to);
+}
+
+static const GstVideoFormatInfo *format_of(const GstCaps *caps, guint index)
+{
+    const gchar *name = gst_structure_get_string(gst_caps_get_structure(caps, index), "format");
+    return gst_video_format_get_info(gst_video_format_from_string(name));
+}
+
+static void inherit(GstStructure *to, const GstStructure *from, const gchar *field)
+{
+    const gchar *value = gst_structure_get_string(from, field);
+    if (value && !gst_structure_has_field(to, field))
+        gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
+}
+
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstCaps *candidates)
+{
+    g_autoptr(GstCaps) choices = gst_caps_normalize(candidates);
+    const GstVideoFormatInfo *from = format_of(caps, 0);
+    guint best = 0;
+    int lowest = G_MAXINT;
+    for (guint i = 0; i < gst_caps_get_size(choices); i++) {
+        const int cost =
+            conversion_cost(from, format_of(choices, i), on_gpu(choices, i) != on_gpu(caps, 0));
+        if (cost < lowest) {
+            best = i;
+            lowest = cost;
+        }
+    }
+
+    GstCaps *result = gst_caps_copy_nth(choices, best);
+    if (GST_VIDEO_FORMAT_INFO_IS_YUV(from) && GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(result, 0))) {
+        inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "colorimetry");
+        inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "chroma-site");
+    }
+    return gst_caps_fixate(result);
+}

@@ -1,0 +1,57 @@
+#include "cuda_interop.h"
+
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudautils.h>
+
+gboolean gst_spate_cuda_ensure(GstElement *element, gint device_id, GstObject **cuda)
+{
+    if (!gst_cuda_load_library())
+        return FALSE;
+    gst_cuda_memory_init_once();
+    return gst_cuda_ensure_element_context(element, device_id, (GstCudaContext **)cuda);
+}
+
+void gst_spate_cuda_receive(GstElement *element, GstContext *offer, gint device_id,
+                            GstObject **cuda)
+{
+    gst_cuda_handle_set_context(element, offer, device_id, (GstCudaContext **)cuda);
+}
+
+gboolean gst_spate_cuda_answer(GstElement *element, GstQuery *query, GstObject *cuda)
+{
+    return gst_cuda_handle_context_query(element, query, GST_CUDA_CONTEXT_CAST(cuda));
+}
+
+gpointer gst_spate_cuda_handle(GstObject *cuda)
+{
+    return gst_cuda_context_get_handle(GST_CUDA_CONTEXT_CAST(cuda));
+}
+
+GstObject *gst_spate_cuda_of_buffer(GstBuffer *buffer)
+{
+    GstMemory *memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : NULL;
+    return gst_is_cuda_memory(memory) ? GST_OBJECT(GST_CUDA_MEMORY_CAST(memory)->context) : NULL;
+}
+
+GstObject *gst_spate_cuda_of_pool(GstBufferPool *pool)
+{
+    return GST_IS_CUDA_BUFFER_POOL(pool) ? GST_OBJECT(GST_CUDA_BUFFER_POOL(pool)->context) : NULL;
+}
+
+GstBufferPool *gst_spate_cuda_pool_new(GstObject *cuda)
+{
+    return gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT_CAST(cuda));
+}
+
+gboolean gst_spate_cuda_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                            GstMapFlags flags)
+{
+    if (!gst_video_frame_map(frame, info, buffer, flags | GST_MAP_CUDA))
+        return FALSE;
+#if GST_CHECK_VERSION(1, 24, 0)
+    /* Waits for an input's writer. Mapping an output marked it too, so this also waits for
+     * whoever last read it on its stream. We finish our own work before pushing. */
+    gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(buffer, 0)));
+#endif
+    return TRUE;
+}

@@ -1,0 +1,368 @@
+#include "allocation.h"
+#include "caps.h"
+#include "cuda_interop.h"
+#include "filter_private.h"
+
+/* One frame going up and one coming down, while a third is queued behind them. */
+#define OVERLAP_DELAY 2
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstSpateFilter, gst_spate_filter, GST_TYPE_BASE_TRANSFORM)
+
+#define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_filter_parent_class)
+
+GstSpateFilterPrivate *gst_spate_filter_private(gpointer filter)
+{
+    return gst_spate_filter_get_instance_private(filter);
+}
+
+/* Contexts */
+
+static void close_device(GstSpateFilter *self)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    gst_spate_filter_discard(self);
+    g_clear_pointer(&priv->device, gst_spate_device_unref);
+}
+
+static gboolean open_device(GstSpateFilter *self)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    GstSpateDevice *device =
+        gst_spate_device_open(GST_ELEMENT(self), priv->device_settings, &priv->shared_cuda);
+    if (!device)
+        return FALSE;
+    close_device(self);
+    priv->device = device;
+
+    GST_OBJECT_LOCK(self);
+    priv->active_backend = spate_context_backend(device->context);
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+/* Follows the input into its CUDA context, unless it is on a GPU that we were told not to use. */
+static gboolean adopt_context(GstSpateFilter *self, GstBuffer *input)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    GstObject *cuda = gst_spate_cuda_of_buffer(input);
+    if (!cuda || !priv->device->cuda || cuda == priv->device->cuda ||
+        !gst_spate_device_allows(&priv->device_settings, cuda))
+        return TRUE;
+
+    gst_spate_filter_drain(self);
+    GST_OBJECT_LOCK(self);
+    gst_object_replace(&priv->shared_cuda, cuda);
+    GST_OBJECT_UNLOCK(self);
+    gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
+    priv->device_settings.backend = SPATE_BACKEND_CUDA;
+    return open_device(self);
+}
+
+static void filter_set_context(GstElement *element, GstContext *context)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(element);
+    GST_OBJECT_LOCK(element);
+    gst_spate_cuda_receive(element, context, priv->settings.cuda_device_id, &priv->shared_cuda);
+    GST_OBJECT_UNLOCK(element);
+    GST_ELEMENT_CLASS(gst_spate_filter_parent_class)->set_context(element, context);
+}
+
+static gboolean filter_start(GstBaseTransform *transform)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    GST_OBJECT_LOCK(transform);
+    priv->device_settings = priv->settings;
+    GST_OBJECT_UNLOCK(transform);
+    priv->device_settings.queue_depth = G_N_ELEMENTS(priv->jobs);
+    priv->drain_flow = GST_FLOW_OK;
+    return open_device(GST_SPATE_FILTER(transform));
+}
+
+static gboolean filter_stop(GstBaseTransform *transform)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    close_device(GST_SPATE_FILTER(transform));
+
+    GST_OBJECT_LOCK(transform);
+    g_autoptr(GstObject) cuda = g_steal_pointer(&priv->shared_cuda);
+    priv->active_backend = SPATE_BACKEND_AUTO;
+    priv->latency = 0;
+    GST_OBJECT_UNLOCK(transform);
+    return TRUE;
+}
+
+/* Negotiation */
+
+static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirection direction,
+                                      GstCaps *caps, GstCaps *filter)
+{
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    GST_OBJECT_LOCK(transform);
+    const spate_backend backend =
+        priv->active_backend != SPATE_BACKEND_AUTO ? priv->active_backend : priv->settings.backend;
+    GST_OBJECT_UNLOCK(transform);
+
+    g_autoptr(GstCaps) other_template = gst_pad_get_pad_template_caps(
+        direction == GST_PAD_SINK ? transform->srcpad : transform->sinkpad);
+    g_autoptr(GstCaps) result =
+        gst_spate_caps_transform(caps, other_template, backend != SPATE_BACKEND_CPU);
+    return filter ? gst_caps_intersect_full(filter, result, GST_CAPS_INTERSECT_FIRST)
+                  : g_steal_pointer(&result);
+}
+
+static GstCaps *filter_fixate_caps(GstBaseTransform *transform, GstPadDirection direction,
+                                   GstCaps *caps, GstCaps *candidates)
+{
+    return gst_spate_caps_fixate(caps, candidates);
+}
+
+static gboolean upstream_may_be_live(GstBaseTransform *transform)
+{
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    gboolean live = TRUE;
+    if (gst_pad_peer_query(transform->sinkpad, query))
+        gst_query_parse_latency(query, &live, NULL, NULL);
+    return live;
+}
+
+static gboolean filter_set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+{
+    GstSpateFilter *self = GST_SPATE_FILTER(transform);
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    gst_spate_filter_drain(self);
+    if (!gst_video_info_from_caps(&priv->in_info, in) ||
+        !gst_video_info_from_caps(&priv->out_info, out))
+        return FALSE;
+    if ((gint64)priv->in_info.width * priv->in_info.height > SPATE_MAX_PIXELS) {
+        GST_ELEMENT_ERROR(self, STREAM, FORMAT,
+                          ("Frames of %dx%d are past the limit of %d pixels", priv->in_info.width,
+                           priv->in_info.height, SPATE_MAX_PIXELS),
+                          (NULL));
+        return FALSE;
+    }
+
+    const gboolean transfers =
+        priv->device->cuda && !(gst_spate_caps_on_gpu(in) && gst_spate_caps_on_gpu(out));
+    priv->auto_delay = transfers && !upstream_may_be_live(transform) ? OVERLAP_DELAY : 0;
+    return TRUE;
+}
+
+static gboolean filter_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
+                                          GstQuery *query)
+{
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    return gst_spate_propose_pool(priv->device, query, priv->delay);
+}
+
+static gboolean filter_decide_allocation(GstBaseTransform *transform, GstQuery *query)
+{
+    GstSpateFilter *self = GST_SPATE_FILTER(transform);
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    gst_spate_filter_drain(self);
+    gst_spate_filter_update_delay(self);
+    return gst_spate_decide_pool(priv->device, query, priv->delay);
+}
+
+/* Every pixel stays where it was, so metas about geometry stay true. */
+static gboolean filter_transform_meta(GstBaseTransform *transform, GstBuffer *output, GstMeta *meta,
+                                      GstBuffer *input)
+{
+    static const gchar *const harmless[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                                            GST_META_TAG_VIDEO_ORIENTATION_STR, NULL};
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    if (meta == (GstMeta *)gst_spate_frame_crop(&priv->in_info, input))
+        return FALSE;
+    for (const gchar *const *tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; tag++)
+        if (!g_strv_contains(harmless, *tag))
+            return FALSE;
+    return TRUE;
+}
+
+/* Data flow */
+
+static void filter_before_transform(GstBaseTransform *transform, GstBuffer *input)
+{
+    if (transform->segment.format != GST_FORMAT_TIME)
+        return;
+    const GstClockTime time =
+        gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input));
+    if (GST_CLOCK_TIME_IS_VALID(time))
+        gst_object_sync_values(GST_OBJECT(transform), time);
+}
+
+static GstFlowReturn filter_submit_input(GstBaseTransform *transform, gboolean discont,
+                                         GstBuffer *input)
+{
+    GstSpateFilter *self = GST_SPATE_FILTER(transform);
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+
+    /* The parent flags the next buffer out as the discontinuity, so that must be this one. It
+     * also lets a sink preroll on the first frame after a seek. */
+    priv->hold_nothing = discont;
+    if (discont)
+        gst_spate_filter_drain(self);
+
+    const GstFlowReturn flow = adopt_context(self, input) ? priv->drain_flow : GST_FLOW_ERROR;
+    priv->drain_flow = GST_FLOW_OK;
+    if (flow != GST_FLOW_OK) {
+        gst_buffer_unref(input);
+        return flow;
+    }
+    return PARENT->submit_input_buffer(transform, discont, input);
+}
+
+static GstFlowReturn filter_generate_output(GstBaseTransform *transform, GstBuffer **output)
+{
+    GstSpateFilter *self = GST_SPATE_FILTER(transform);
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    if (transform->queued_buf) {
+        const GstFlowReturn flow =
+            gst_spate_filter_start_job(self, g_steal_pointer(&transform->queued_buf));
+        if (flow != GST_FLOW_OK)
+            return flow;
+    }
+    if (priv->job_count > (priv->hold_nothing ? 0 : priv->delay))
+        return gst_spate_filter_finish_job(self, output);
+    return GST_FLOW_OK;
+}
+
+/* The parent wants one before it will give the output a buffer of its own. */
+static GstFlowReturn filter_transform(GstBaseTransform *transform, GstBuffer *in, GstBuffer *out)
+{
+    g_return_val_if_reached(GST_FLOW_ERROR);
+}
+
+static gboolean filter_sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstSpateFilter *self = GST_SPATE_FILTER(transform);
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        gst_spate_filter_discard(self);
+    else if (GST_EVENT_IS_SERIALIZED(event))
+        gst_spate_filter_drain(self);
+
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_EOS:
+        /* No later buffer will carry the failure upstream. */
+        if (priv->drain_flow < GST_FLOW_EOS)
+            GST_ELEMENT_FLOW_ERROR(self, priv->drain_flow);
+        G_GNUC_FALLTHROUGH;
+    case GST_EVENT_FLUSH_STOP:
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT:
+        priv->drain_flow = GST_FLOW_OK;
+        break;
+    default:
+        break;
+    }
+    return PARENT->sink_event(transform, event);
+}
+
+static gboolean answer_context_query(GstBaseTransform *transform, GstQuery *query)
+{
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    GST_OBJECT_LOCK(transform);
+    g_autoptr(GstObject) cuda = priv->shared_cuda ? gst_object_ref(priv->shared_cuda) : NULL;
+    GST_OBJECT_UNLOCK(transform);
+    return gst_spate_cuda_answer(GST_ELEMENT(transform), query, cuda);
+}
+
+static void add_latency(GstBaseTransform *transform, GstQuery *query)
+{
+    GST_OBJECT_LOCK(transform);
+    const GstClockTime latency = gst_spate_filter_private(transform)->latency;
+    GST_OBJECT_UNLOCK(transform);
+
+    gboolean live = FALSE;
+    GstClockTime min = 0, max = 0;
+    gst_query_parse_latency(query, &live, &min, &max);
+    gst_query_set_latency(query, live, min + latency,
+                          GST_CLOCK_TIME_IS_VALID(max) ? max + latency : max);
+}
+
+static gboolean filter_query(GstBaseTransform *transform, GstPadDirection direction,
+                             GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && answer_context_query(transform, query))
+        return TRUE;
+    if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query))
+        gst_spate_filter_drain(GST_SPATE_FILTER(transform));
+    if (!PARENT->query(transform, direction, query))
+        return FALSE;
+    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY)
+        add_latency(transform, query);
+    return TRUE;
+}
+
+/* The object */
+
+static void filter_constructed(GObject *object)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
+    const spate_schema *schema = GST_SPATE_FILTER_GET_CLASS(object)->schema;
+    priv->params = g_malloc(schema->size);
+    priv->frame_params = g_malloc(schema->size);
+    schema->set_defaults(priv->params);
+    G_OBJECT_CLASS(gst_spate_filter_parent_class)->constructed(object);
+}
+
+static void filter_finalize(GObject *object)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
+    gst_clear_object(&priv->shared_cuda);
+    g_free(priv->params);
+    g_free(priv->frame_params);
+    G_OBJECT_CLASS(gst_spate_filter_parent_class)->finalize(object);
+}
+
+static void gst_spate_filter_init(GstSpateFilter *self)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    priv->settings = spate_context_defaults();
+    priv->frame_delay = -1;
+    gst_base_transform_set_qos_enabled(GST_BASE_TRANSFORM(self), TRUE);
+}
+
+static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
+{
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->constructed = filter_constructed;
+    object->finalize = filter_finalize;
+    gst_spate_filter_install_properties(object);
+
+    GST_ELEMENT_CLASS(klass)->set_context = filter_set_context;
+
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
+    transform->start = filter_start;
+    transform->stop = filter_stop;
+    transform->transform_caps = filter_transform_caps;
+    transform->fixate_caps = filter_fixate_caps;
+    transform->set_caps = filter_set_caps;
+    transform->propose_allocation = filter_propose_allocation;
+    transform->decide_allocation = filter_decide_allocation;
+    transform->transform_meta = filter_transform_meta;
+    transform->before_transform = filter_before_transform;
+    transform->submit_input_buffer = filter_submit_input;
+    transform->generate_output = filter_generate_output;
+    transform->transform = filter_transform;
+    transform->sink_event = filter_sink_event;
+    transform->query = filter_query;
+}
+
+static void add_pad(GstSpateFilterClass *klass, const gchar *name, GstPadDirection direction,
+                    const gchar *formats)
+{
+    g_autoptr(GstCaps) caps = gst_spate_caps_template(formats);
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass),
+                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+}
+
+void gst_spate_filter_class_describe(GstSpateFilterClass *klass, const spate_schema *schema,
+                                     const gchar *sink_formats, const gchar *src_formats)
+{
+    klass->schema = schema;
+    gst_spate_filter_install_options(G_OBJECT_CLASS(klass), schema);
+    add_pad(klass, "sink", GST_PAD_SINK, sink_formats);
+    add_pad(klass, "src", GST_PAD_SRC, src_formats);
+}

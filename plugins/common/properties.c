@@ -1,0 +1,79 @@
+#include "properties.h"
+
+/* "GstSpateSobelNorm" for sobel's "norm". */
+static gchar *enum_name(const spate_schema *schema, const spate_option *option)
+{
+    GString *name = g_string_new("GstSpate");
+    g_autofree gchar *words = g_strconcat("-", schema->name, "-", option->name, NULL);
+    for (const gchar *c = words + 1; *c; c++)
+        if (*c != '-')
+            g_string_append_c(name, c[-1] == '-' ? g_ascii_toupper(*c) : *c);
+    return g_string_free(name, FALSE);
+}
+
+GType gst_spate_option_enum(const spate_schema *schema, const spate_option *option)
+{
+    g_autofree gchar *name = enum_name(schema, option);
+    const GType known = g_type_from_name(name);
+    if (known)
+        return known;
+
+    const int count = (int)option->max + 1;
+    GEnumValue *values = g_new0(GEnumValue, count + 1); /* the type keeps them for good */
+    for (int i = 0; i < count; i++)
+        values[i] = (GEnumValue){i, option->choices[i], option->choices[i]};
+    return g_enum_register_static(name, values);
+}
+
+GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option *option,
+                                  GParamFlags flags)
+{
+    g_autofree void *defaults = g_malloc(schema->size);
+    schema->set_defaults(defaults);
+    const double initial = spate_option_get(option, defaults);
+
+    flags |= G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
+    switch (option->type) {
+    case SPATE_OPTION_INT:
+        return g_param_spec_int(option->name, NULL, option->help, (gint)option->min,
+                                (gint)option->max, (gint)initial, flags);
+    case SPATE_OPTION_FLOAT:
+        return g_param_spec_double(option->name, NULL, option->help, option->min, option->max,
+                                   initial, flags);
+    case SPATE_OPTION_CHOICE:
+        return g_param_spec_enum(option->name, NULL, option->help,
+                                 gst_spate_option_enum(schema, option), (gint)initial, flags);
+    }
+    g_return_val_if_reached(NULL);
+}
+
+void gst_spate_option_store(const spate_option *option, void *params, const GValue *value)
+{
+    switch (option->type) {
+    case SPATE_OPTION_INT:
+        spate_option_set(option, params, g_value_get_int(value));
+        break;
+    case SPATE_OPTION_FLOAT:
+        spate_option_set(option, params, g_value_get_double(value));
+        break;
+    case SPATE_OPTION_CHOICE:
+        spate_option_set(option, params, g_value_get_enum(value));
+        break;
+    }
+}
+
+void gst_spate_option_load(const spate_option *option, const void *params, GValue *value)
+{
+    const double number = spate_option_get(option, params);
+    switch (option->type) {
+    case SPATE_OPTION_INT:
+        g_value_set_int(value, (gint)number);
+        break;
+    case SPATE_OPTION_FLOAT:
+        g_value_set_double(value, number);
+        break;
+    case SPATE_OPTION_CHOICE:
+        g_value_set_enum(value, (gint)number);
+        break;
+    }
+}

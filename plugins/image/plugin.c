@@ -1,0 +1,12 @@
+#include "elements.h"
+
+static gboolean plugin_init(GstPlugin *plugin)
+{
+    return gst_element_register(plugin, "spatesobel", GST_RANK_NONE, gst_spate_sobel_get_type());
+}
+
+#define PACKAGE "spate"
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, spateimage,
+                  "Image filters on CUDA and the CPU", plugin_init, SPATE_VERSION, "MIT/X11",
+                  "Spate", "Spate")

@@ -1,0 +1,61 @@
+/* Small things that the C and the CUDA compiler both see. */
+#ifndef SPATE_CORE_COMMON_H
+#define SPATE_CORE_COMMON_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define SPATE_INLINE static __host__ __device__ __forceinline__
+#define SPATE_EXTERN extern "C"
+#else
+#define SPATE_INLINE static inline __attribute__((always_inline, unused))
+#define SPATE_EXTERN extern
+#endif
+
+#define SPATE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+SPATE_INLINE int spate_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+SPATE_INLINE int spate_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+/* Unlike fminf(), one vector instruction on the CPU. */
+SPATE_INLINE float spate_minf(float a, float b)
+{
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return a < b ? a : b;
+#endif
+}
+
+SPATE_INLINE int spate_divide_up(int a, int b)
+{
+    return (a + b - 1) / b;
+}
+
+SPATE_INLINE size_t spate_align(size_t size, size_t power_of_two)
+{
+    return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/* Rounds 0 to 65535 to the nearest integer, ties to even. Adding 2^23 leaves it in the mantissa,
+ * which needs no conversion unit on the GPU and no SSE4 on the CPU. */
+SPATE_INLINE uint32_t spate_round16(float value)
+{
+    const float shifted = value + 8388608.0f;
+    uint32_t bits;
+    memcpy(&bits, &shifted, sizeof(bits));
+    return bits & 0xffff;
+}
+
+#endif

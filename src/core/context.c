@@ -1,0 +1,111 @@
+#include "core/context.h"
+
+#include <stdlib.h>
+
+#include "core/cpu.h"
+#include "core/module.h"
+#include "core/options.h"
+
+const char *spate_version(void)
+{
+    return SPATE_VERSION;
+}
+
+spate_status spate_backend_probe(spate_backend backend, int cuda_device_id, spate_error *error)
+{
+    spate_context_params given = spate_context_defaults(), params;
+    given.backend = backend;
+    given.cuda_device_id = cuda_device_id;
+    SPATE_TRY(spate_schema_import(&spate_context_schema, &params, &given, error));
+    if (backend != SPATE_BACKEND_CUDA)
+        return SPATE_OK;
+
+    const spate_cuda_module *module = NULL;
+    SPATE_TRY(spate_cuda_module_load(&module, error));
+    return module->probe(cuda_device_id, error);
+}
+
+static spate_status open_cuda(spate_context *context, spate_error *error)
+{
+    const spate_cuda_module *module = NULL;
+    SPATE_TRY(spate_cuda_module_load(&module, error));
+    return module->open(context, error);
+}
+
+static spate_status open_backend(spate_context *context, spate_error *error)
+{
+    const spate_backend wanted = context->params.backend;
+    if (wanted != SPATE_BACKEND_CPU) {
+        spate_error reason;
+        const spate_status status = open_cuda(context, &reason);
+        if (status == SPATE_OK)
+            return SPATE_OK;
+        if (wanted == SPATE_BACKEND_CUDA || status != SPATE_ERROR_UNAVAILABLE)
+            return SPATE_FAIL(error, status, "%s", reason.message);
+    }
+    spate_cpu_open(context);
+    return SPATE_OK;
+}
+
+spate_status spate_context_create(spate_context **context, const spate_context_params *params,
+                                  spate_error *error)
+{
+    SPATE_REQUIRE(context, error, "context is NULL");
+    *context = calloc(1, sizeof(**context));
+    if (!*context)
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a context");
+
+    spate_status status =
+        spate_schema_import(&spate_context_schema, &(*context)->params, params, error);
+    if (status == SPATE_OK)
+        status = open_backend(*context, error);
+    if (status != SPATE_OK) {
+        free(*context);
+        *context = NULL;
+    }
+    return status;
+}
+
+void spate_context_destroy(spate_context *context)
+{
+    if (!context)
+        return;
+    spate_buffer_release(context, &context->scratch);
+    context->backend.close(context);
+    free(context);
+}
+
+spate_backend spate_context_backend(const spate_context *context)
+{
+    return context->params.backend;
+}
+
+const char *spate_context_describe(const spate_context *context)
+{
+    return context->description;
+}
+
+spate_status spate_context_wait(spate_context *context, int pending, spate_error *error)
+{
+    SPATE_REQUIRE(context, error, "context is NULL");
+    SPATE_REQUIRE(pending >= 0, error, "pending is %d, and must be 0 or more", pending);
+    return context->backend.wait(context, pending, error);
+}
+
+spate_status spate_alloc(spate_context *context, spate_memory memory, size_t size, void **data,
+                         spate_error *error)
+{
+    SPATE_REQUIRE(context, error, "context is NULL");
+    SPATE_REQUIRE(data, error, "data is NULL");
+    *data = NULL;
+    SPATE_REQUIRE(size > 0, error, "size is 0");
+    SPATE_REQUIRE(memory == SPATE_MEMORY_HOST || memory == context->kernel_memory, error,
+                  "device memory needs the CUDA backend");
+    return context->backend.alloc(context, memory, size, data, error);
+}
+
+void spate_free(spate_context *context, spate_memory memory, void *data)
+{
+    if (data)
+        context->backend.free(context, memory, data);
+}

@@ -1,0 +1,72 @@
+/* The inside of a context, and what a backend must provide. */
+#ifndef SPATE_CORE_CONTEXT_H
+#define SPATE_CORE_CONTEXT_H
+
+#include "core/error.h"
+#include "image/ops.h"
+
+#define SPATE_MAX_CALL_PLANES 8
+
+/* A rectangle of bytes. */
+typedef struct spate_plane {
+    uint8_t *data;
+    ptrdiff_t stride;
+    size_t row_bytes;
+    int rows;
+    spate_memory memory;
+    bool written; /* an output of the call rather than an input */
+} spate_plane;
+
+typedef struct spate_backend_ops {
+    void (*close)(spate_context *context);
+    spate_status (*alloc)(spate_context *context, spate_memory memory, size_t size, void **data,
+                          spate_error *error);
+    void (*free)(spate_context *context, spate_memory memory, void *data);
+
+    /* Starts a call: points each plane at memory that kernels can reach, and queues uploads.
+     * If it succeeds, end() must follow. */
+    spate_status (*begin)(spate_context *context, spate_plane *planes, int count,
+                          spate_error *error);
+    /* Queues downloads unless the kernels' status is a failure, and returns the call's status. */
+    spate_status (*end)(spate_context *context, spate_status status, spate_error *error);
+    spate_status (*wait)(spate_context *context, int pending, spate_error *error);
+
+    /* Between begin() and end(), on memory that kernels can reach. */
+    spate_status (*copy)(spate_context *context, const spate_plane *src, const spate_plane *dst,
+                         spate_error *error);
+    spate_status (*fill)(spate_context *context, const spate_plane *plane, int sample_bytes,
+                         unsigned sample, spate_error *error);
+} spate_backend_ops;
+
+typedef struct spate_buffer {
+    void *data;
+    size_t size;
+} spate_buffer;
+
+struct spate_context {
+    spate_context_params params; /* with backend and threads resolved */
+    char description[128];
+    spate_backend_ops backend;
+    spate_image_ops image;
+    spate_memory kernel_memory;
+    spate_buffer scratch;
+    struct spate_cuda *cuda;
+};
+
+/* Makes the buffer at least this large, in the kernels' memory. Growing loses its contents. */
+SPATE_EXTERN spate_status spate_buffer_reserve(spate_context *context, spate_buffer *buffer,
+                                               size_t size, spate_error *error);
+SPATE_EXTERN void spate_buffer_release(spate_context *context, spate_buffer *buffer);
+
+/* The address of the plane's lowest row, which is its last when the stride is negative. */
+SPATE_INLINE uint8_t *spate_plane_base(const spate_plane *plane)
+{
+    return plane->stride < 0 ? plane->data + (plane->rows - 1) * plane->stride : plane->data;
+}
+
+SPATE_INLINE size_t spate_plane_pitch(const spate_plane *plane)
+{
+    return (size_t)(plane->stride < 0 ? -plane->stride : plane->stride);
+}
+
+#endif

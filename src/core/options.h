@@ -1,0 +1,65 @@
+/* One description of each parameter struct. The library checks against it, the elements make
+ * properties from it and the command makes flags, so names, defaults and ranges cannot drift. */
+#ifndef SPATE_CORE_OPTIONS_H
+#define SPATE_CORE_OPTIONS_H
+
+#include "core/error.h"
+
+typedef enum spate_option_type {
+    SPATE_OPTION_INT,
+    SPATE_OPTION_FLOAT,
+    SPATE_OPTION_CHOICE, /* an enum whose values count up from 0 */
+} spate_option_type;
+
+typedef struct spate_option {
+    const char *name; /* the field's, with dashes */
+    const char *help;
+    spate_option_type type;
+    size_t offset;
+    double min, max;
+    const char *const *choices; /* ends with NULL */
+} spate_option;
+
+typedef struct spate_schema {
+    const char *name;
+    size_t size;
+    void (*set_defaults)(void *params);
+    const spate_option *options; /* ends with a NULL name */
+} spate_schema;
+
+/* The middle of a spate_option's initialiser. */
+#define SPATE_INT(params, field, low, high) SPATE_OPTION_INT, offsetof(params, field), low, high, NULL
+#define SPATE_FLOAT(params, field, low, high) \
+    SPATE_OPTION_FLOAT, offsetof(params, field), low, high, NULL
+#define SPATE_CHOICE(params, field, names) \
+    SPATE_OPTION_CHOICE, offsetof(params, field), 0, SPATE_COUNT(names) - 2, names
+
+/* Defines spate_NAME_schema. A field appended into tail padding would not change struct_size, and
+ * would be read from an older caller's garbage: hence the assertion. */
+#define SPATE_DEFINE_SCHEMA(name, last_field, options) \
+    _Static_assert(offsetof(spate_##name##_params, last_field) + \
+                           sizeof(((spate_##name##_params *)0)->last_field) == \
+                       sizeof(spate_##name##_params), \
+                   "a parameter struct must end without padding"); \
+    static void set_##name##_defaults(void *params) \
+    { \
+        *(spate_##name##_params *)params = spate_##name##_defaults(); \
+    } \
+    const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params), \
+                                                set_##name##_defaults, options}
+
+extern const spate_schema spate_context_schema;
+
+/* NULL if there is none of that name. */
+const spate_option *spate_schema_find(const spate_schema *schema, const char *name);
+
+/* Fills params from the defaults and the caller's struct, which may be NULL or of an older
+ * version, and checks every option's range. */
+spate_status spate_schema_import(const spate_schema *schema, void *params, const void *given,
+                                 spate_error *error);
+
+double spate_option_get(const spate_option *option, const void *params);
+void spate_option_set(const spate_option *option, void *params, double value);
+spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
+
+#endif

@@ -1,0 +1,55 @@
+/* What each pixel format is made of. */
+#ifndef SPATE_IMAGE_FORMAT_H
+#define SPATE_IMAGE_FORMAT_H
+
+#include <spate/image.h>
+
+#include "core/common.h"
+
+/* The shape of a pixel in the first plane, which is all that luma filters are specialised on. */
+typedef enum spate_pixel {
+    SPATE_PIXEL_1X8,
+    SPATE_PIXEL_3X8,
+    SPATE_PIXEL_4X8,
+    SPATE_PIXEL_1X16,
+    SPATE_PIXEL_4X16,
+    SPATE_PIXEL_COUNT,
+} spate_pixel;
+
+typedef struct spate_format_info {
+    const char *name;
+    spate_pixel pixel;
+    int depth; /* significant bits, at the top of a sample */
+    int planes;
+    bool yuv;
+    int red, green, blue; /* positions in an RGB pixel */
+    int extra;            /* position of the alpha or padding sample in a pixel of four */
+    bool alpha;
+} spate_format_info;
+
+/* NULL for an unknown format. */
+SPATE_EXTERN const spate_format_info *spate_format_describe(spate_format format);
+
+SPATE_INLINE int spate_pixel_samples(spate_pixel pixel)
+{
+    return pixel == SPATE_PIXEL_3X8 ? 3 : pixel == SPATE_PIXEL_4X8 || pixel == SPATE_PIXEL_4X16 ? 4 : 1;
+}
+
+SPATE_INLINE int spate_pixel_sample_bytes(spate_pixel pixel)
+{
+    return pixel == SPATE_PIXEL_1X16 || pixel == SPATE_PIXEL_4X16 ? 2 : 1;
+}
+
+SPATE_INLINE int spate_pixel_bytes(spate_pixel pixel)
+{
+    return spate_pixel_samples(pixel) * spate_pixel_sample_bytes(pixel);
+}
+
+/* A sample is (black + level) << shift, where levels run from 0 to span. */
+typedef struct spate_scale {
+    int black, span, shift;
+} spate_scale;
+
+SPATE_EXTERN spate_scale spate_luma_scale(const spate_image *image);
+
+#endif

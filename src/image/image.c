@@ -1,0 +1,172 @@
+#include "image/image.h"
+
+enum {
+    ROW_ALIGNMENT = 64,
+    PLANE_ALIGNMENT = 512,
+};
+
+/* Keeps every row's offset far inside ptrdiff_t, and inside what a CUDA copy accepts. */
+#define MAX_STRIDE INT32_MAX
+
+_Static_assert(sizeof(spate_image) == 64 + 8 * sizeof(void *), "new fields replace reserved ones");
+
+spate_plane spate_image_plane(const spate_image *image, int index)
+{
+    const spate_format_info *format = spate_format_describe(image->format);
+    const int chroma_samples = (image->width + 1) / 2 * (format->planes == 2 ? 2 : 1);
+    const int samples = index ? chroma_samples : image->width * spate_pixel_samples(format->pixel);
+    return (spate_plane){
+        .data = image->data[index],
+        .stride = image->stride[index],
+        .row_bytes = (size_t)samples * (size_t)spate_pixel_sample_bytes(format->pixel),
+        .rows = index ? (image->height + 1) / 2 : image->height,
+        .memory = image->memory,
+    };
+}
+
+static int plane_count(const spate_image *image)
+{
+    return spate_format_describe(image->format)->planes;
+}
+
+static spate_status check_description(const spate_image *image, const char *role,
+                                      spate_error *error)
+{
+    SPATE_REQUIRE(image, error, "%s is NULL", role);
+    SPATE_REQUIRE(spate_format_describe(image->format), error, "%s has the unknown format %d", role,
+                  image->format);
+    SPATE_REQUIRE((unsigned)image->memory <= SPATE_MEMORY_DEVICE, error,
+                  "%s has the unknown memory %d", role, image->memory);
+    SPATE_REQUIRE((unsigned)image->range <= SPATE_RANGE_LIMITED, error,
+                  "%s has the unknown range %d", role, image->range);
+    for (size_t i = 0; i < SPATE_COUNT(image->reserved); i++)
+        SPATE_REQUIRE(image->reserved[i] == 0, error, "%s has reserved fields that are not zero",
+                      role);
+    SPATE_REQUIRE(image->width > 0 && image->height > 0, error, "%s is %dx%d, and has no pixels",
+                  role, image->width, image->height);
+    if (image->width > SPATE_MAX_SIDE || image->height > SPATE_MAX_SIDE ||
+        (int64_t)image->width * image->height > SPATE_MAX_PIXELS)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
+                          "%s is %dx%d, past the limit of %d pixels and %d a side", role,
+                          image->width, image->height, SPATE_MAX_PIXELS, SPATE_MAX_SIDE);
+    return SPATE_OK;
+}
+
+spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error)
+{
+    SPATE_TRY(check_description(image, role, error));
+    const bool wide = spate_format_describe(image->format)->depth > 8;
+    for (int i = 0; i < plane_count(image); i++) {
+        const spate_plane plane = spate_image_plane(image, i);
+        SPATE_REQUIRE(plane.data, error, "plane %d of %s is NULL", i, role);
+        SPATE_REQUIRE(plane.stride >= -MAX_STRIDE && plane.stride <= MAX_STRIDE, error,
+                      "plane %d of %s has a stride of %td, past the limit of %d", i, role,
+                      plane.stride, MAX_STRIDE);
+        SPATE_REQUIRE(spate_plane_pitch(&plane) >= plane.row_bytes, error,
+                      "plane %d of %s has a stride of %td, shorter than its rows of %zu bytes", i,
+                      role, plane.stride, plane.row_bytes);
+        SPATE_REQUIRE(!wide || ((uintptr_t)plane.data % 2 == 0 && plane.stride % 2 == 0), error,
+                      "plane %d of %s has 16-bit samples at an odd address or stride", i, role);
+    }
+    return SPATE_OK;
+}
+
+static bool planes_overlap(spate_plane a, spate_plane b)
+{
+    const bool ordered = (uintptr_t)spate_plane_base(&a) <= (uintptr_t)spate_plane_base(&b);
+    const spate_plane *low = ordered ? &a : &b, *high = ordered ? &b : &a;
+    const size_t gap = (uintptr_t)spate_plane_base(high) - (uintptr_t)spate_plane_base(low);
+    const size_t pitch = spate_plane_pitch(low);
+    if (gap >= pitch * (size_t)(low->rows - 1) + low->row_bytes)
+        return false;
+    /* Two windows side by side in one frame interleave without touching. */
+    const size_t column = gap % pitch;
+    return pitch != spate_plane_pitch(high) || column < low->row_bytes ||
+           column + high->row_bytes > pitch;
+}
+
+spate_status spate_image_check_pair(const spate_context *context, const spate_image *src,
+                                    const spate_image *dst, spate_error *error)
+{
+    SPATE_REQUIRE(context, error, "context is NULL");
+    SPATE_TRY(spate_image_check(src, "src", error));
+    SPATE_TRY(spate_image_check(dst, "dst", error));
+    SPATE_REQUIRE(src->width == dst->width && src->height == dst->height, error,
+                  "src is %dx%d but dst is %dx%d", src->width, src->height, dst->width,
+                  dst->height);
+    for (int i = 0; i < plane_count(src); i++)
+        for (int j = 0; j < plane_count(dst); j++)
+            SPATE_REQUIRE(!planes_overlap(spate_image_plane(src, i), spate_image_plane(dst, j)),
+                          error, "src and dst overlap in memory");
+    return SPATE_OK;
+}
+
+static void point_at(spate_image *image, const spate_plane *planes)
+{
+    image->memory = planes->memory;
+    for (int i = 0; i < plane_count(image); i++) {
+        image->data[i] = planes[i].data;
+        image->stride[i] = planes[i].stride;
+    }
+}
+
+spate_status spate_image_begin(spate_context *context, spate_image *src, spate_image *dst,
+                               spate_error *error)
+{
+    spate_plane planes[SPATE_MAX_CALL_PLANES];
+    const int inputs = plane_count(src), outputs = plane_count(dst);
+    for (int i = 0; i < inputs; i++)
+        planes[i] = spate_image_plane(src, i);
+    for (int i = 0; i < outputs; i++) {
+        planes[inputs + i] = spate_image_plane(dst, i);
+        planes[inputs + i].written = true;
+    }
+    SPATE_TRY(context->backend.begin(context, planes, inputs + outputs, error));
+    point_at(src, planes);
+    point_at(dst, planes + inputs);
+    return SPATE_OK;
+}
+
+spate_status spate_image_alloc(spate_context *context, spate_image *image, spate_error *error)
+{
+    SPATE_TRY(check_description(image, "image", error));
+    size_t offsets[SPATE_MAX_PLANES] = {0}, size = 0;
+    const int planes = plane_count(image);
+    for (int i = 0; i < planes; i++) {
+        const spate_plane plane = spate_image_plane(image, i);
+        const size_t stride = spate_align(plane.row_bytes, ROW_ALIGNMENT);
+        image->stride[i] = (ptrdiff_t)stride;
+        offsets[i] = size;
+        size += spate_align(stride * (size_t)plane.rows, PLANE_ALIGNMENT);
+    }
+    SPATE_TRY(spate_alloc(context, image->memory, size, &image->data[0], error));
+    for (int i = 1; i < planes; i++)
+        image->data[i] = (uint8_t *)image->data[0] + offsets[i];
+    return SPATE_OK;
+}
+
+void spate_image_free(spate_context *context, spate_image *image)
+{
+    if (!image)
+        return;
+    spate_free(context, image->memory, image->data[0]);
+    memset(image->data, 0, sizeof(image->data));
+}
+
+spate_status spate_image_copy(spate_context *context, const spate_image *src,
+                              const spate_image *dst, spate_error *error)
+{
+    SPATE_TRY(spate_image_check_pair(context, src, dst, error));
+    SPATE_REQUIRE(src->format == dst->format, error, "src is %s but dst is %s",
+                  spate_format_describe(src->format)->name,
+                  spate_format_describe(dst->format)->name);
+
+    spate_image in = *src, out = *dst;
+    SPATE_TRY(spate_image_begin(context, &in, &out, error));
+    spate_status status = SPATE_OK;
+    for (int i = 0; i < plane_count(&in) && status == SPATE_OK; i++) {
+        const spate_plane from = spate_image_plane(&in, i), to = spate_image_plane(&out, i);
+        status = context->backend.copy(context, &from, &to, error);
+    }
+    return context->backend.end(context, status, error);
+}

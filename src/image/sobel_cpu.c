@@ -1,0 +1,53 @@
+#include "core/cpu.h"
+#include "image/luma_cpu.h"
+#include "image/sobel_rows.h"
+
+enum {
+    SPARE_ROWS = 4, /* three of luma and one of grey, for each thread */
+};
+
+typedef struct sobel_job {
+    const spate_context *context;
+    const spate_luma_io *io;
+    const spate_sobel_plan *plan;
+} sobel_job;
+
+static void sobel_band(const void *data, int top, int bottom, int thread)
+{
+    const sobel_job *job = data;
+    const spate_image_ops *ops = &job->context->image;
+    const spate_surface *src = &job->io->src;
+    spate_sobel_row_fn *filter = job->plan->plain ? ops->sobel_plain_row : ops->sobel_row;
+    const size_t row_size = spate_luma_row_size(src->width);
+    uint8_t *spare = (uint8_t *)job->context->scratch.data + (size_t)thread * SPARE_ROWS * row_size;
+
+    const void *luma[3] = {NULL};
+    for (int y = top - 2; y < bottom; y++) {
+        luma[0] = luma[1];
+        luma[1] = luma[2];
+        luma[2] = spate_luma_row(ops, src, spate_reflect(y + 1, src->height),
+                                 spare + (size_t)((y + 2) % 3) * row_size);
+        if (y < top)
+            continue;
+        void *grey = spate_grey_row(&job->io->dst, y, spare + 3 * row_size);
+        filter(grey, luma, src->width, job->plan);
+        spate_grey_row_finish(ops, job->io, y, grey);
+    }
+}
+
+static spate_status sobel_cpu(spate_context *context, const spate_luma_io *io,
+                              const spate_sobel_plan *plan, spate_error *error)
+{
+    const int threads = spate_cpu_threads(context, io->src.width, io->src.height);
+    const size_t size = (size_t)threads * SPARE_ROWS * spate_luma_row_size(io->src.width);
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, size, error));
+    spate_cpu_bands(threads, io->src.height, sobel_band, &(sobel_job){context, io, plan});
+    return SPATE_OK;
+}
+
+void spate_sobel_init_c(spate_image_ops *ops)
+{
+    ops->sobel = sobel_cpu;
+    ops->sobel_row = sobel_row;
+    ops->sobel_plain_row = sobel_plain_row;
+}
