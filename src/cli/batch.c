@@ -1,0 +1,161 @@
+#include "cli/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* With less than this in picture files, starting a GPU takes longer than it could save. */
+#define GPU_WORTHY_BYTES ((goffset)1 << 30)
+
+/* Some of a plan's items, and the threads that share them. */
+typedef struct phase {
+    GPtrArray *items;
+    gint next;
+    task_fn *process;
+    gpointer data;
+    spate_context_params settings;
+    report *report;
+} phase;
+
+spate_context *task_context(task *self, GError **error)
+{
+    spate_error reason;
+    if (!*self->context && spate_context_create(self->context, &self->settings, &reason)) {
+        set_failure(error, "%s", reason.message);
+        return NULL;
+    }
+    self->backend = spate_context_backend(*self->context);
+    return *self->context;
+}
+
+void task_set_size(task *self, int width, int height)
+{
+    json_object_set_int_member(self->figures, "width", width);
+    json_object_set_int_member(self->figures, "height", height);
+}
+
+/* Beside the output, so that a rename can publish it whole. */
+static char *create_partial_file(const char *output, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(output);
+    g_autofree char *path = g_build_filename(folder, ".spate-XXXXXX.part", NULL);
+    const int descriptor =
+        g_mkdir_with_parents(folder, 0777) == 0 ? g_mkstemp_full(path, O_WRONLY, 0666) : -1;
+    if (descriptor < 0) {
+        set_failure(error, "cannot write in %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    close(descriptor);
+    return g_steal_pointer(&path);
+}
+
+static gboolean produce(const phase *work, task *job, GError **error)
+{
+    const char *output = job->item->output;
+    g_autofree char *partial = create_partial_file(output, error);
+    if (!partial)
+        return FALSE;
+    job->partial_path = partial;
+
+    gboolean done = work->process(job, work->data, error);
+    if (done && rename(partial, output) != 0)
+        done = FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
+    if (!done)
+        unlink(partial);
+    return done;
+}
+
+static gpointer run_worker(gpointer data)
+{
+    phase *work = data;
+    spate_context *context = NULL;
+    for (guint i; !interrupted() && (i = (guint)g_atomic_int_add(&work->next, 1)) < work->items->len;) {
+        const plan_item *item = work->items->pdata[i];
+        g_autoptr(JsonObject) figures = json_object_new();
+        task job = {
+            .item = item,
+            .output_type = file_type_of(file_extension(item->output)),
+            .settings = work->settings,
+            .report = work->report,
+            .figures = figures,
+            .context = &context,
+        };
+        g_autoptr(GError) error = NULL;
+        if (produce(work, &job, &error))
+            report_item(work->report, item, OUTCOME_OK, NULL, job.backend, figures);
+        else
+            report_item(work->report, item, OUTCOME_FAILED, error->message, job.backend, NULL);
+    }
+    spate_context_destroy(context);
+    return NULL;
+}
+
+static int core_count(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
+                                                            : (int)g_get_num_processors();
+}
+
+/* Each worker decodes, computes and encodes its own file, so the three overlap across workers. */
+static void run_phase(phase *work, gboolean side_by_side)
+{
+    const int threads = work->settings.threads ? work->settings.threads : core_count();
+    const int workers = side_by_side ? CLAMP((int)work->items->len, 1, threads) : 1;
+    work->settings.threads = threads / workers;
+
+    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+    for (int i = 1; i < workers; i++) {
+        GThread *helper = g_thread_try_new("spate-worker", run_worker, work, NULL);
+        if (helper)
+            g_ptr_array_add(helpers, helper);
+    }
+    run_worker(work);
+    for (guint i = 0; i < helpers->len; i++)
+        g_thread_join(helpers->pdata[i]);
+}
+
+int batch_run(const command *self, const flags *options, const char *in, const char *out,
+              task_fn *picture, task_fn *video, gpointer data)
+{
+    g_auto(plan) work = {0};
+    g_autoptr(GError) error = NULL;
+    if (!plan_make(&work, in, out, options, &error))
+        return usage_error(self, "%s", error->message);
+
+    const spate_context_params *settings = &options->settings;
+    spate_error reason;
+    if (spate_backend_probe(settings->backend, settings->cuda_device_id, &reason) != SPATE_OK) {
+        fprintf(stderr, "spate: --backend %s: %s\n", backend_name(settings->backend),
+                reason.message);
+        return EXIT_INPUT_FAILED;
+    }
+
+    report progress;
+    report_begin(&progress, options, &work);
+    g_autoptr(GPtrArray) pictures = g_ptr_array_new();
+    g_autoptr(GPtrArray) videos = g_ptr_array_new();
+    goffset picture_bytes = 0;
+    for (guint i = 0; i < work.items->len; i++) {
+        plan_item *item = &g_array_index(work.items, plan_item, i);
+        if (item->problem) {
+            report_item(&progress, item, OUTCOME_FAILED, item->problem, SPATE_BACKEND_AUTO, NULL);
+        } else if (item->exists && !options->overwrite) {
+            report_item(&progress, item, OUTCOME_SKIPPED, NULL, SPATE_BACKEND_AUTO, NULL);
+        } else {
+            g_ptr_array_add(item->video ? videos : pictures, item);
+            picture_bytes += item->video ? 0 : item->size;
+        }
+    }
+
+    phase stills = {pictures, 0, picture, data, *settings, &progress};
+    if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
+        picture_bytes < GPU_WORTHY_BYTES)
+        stills.settings.backend = SPATE_BACKEND_CPU;
+    run_phase(&stills, TRUE);
+    /* A video's codecs use every core already. */
+    run_phase(&(phase){videos, 0, video, data, *settings, &progress}, FALSE);
+    return report_end(&progress);
+}

@@ -1,0 +1,38 @@
+/* What a file's extension says that it is. */
+#ifndef SPATE_CLI_FILE_TYPE_H
+#define SPATE_CLI_FILE_TYPE_H
+
+#include "cli/cli.h"
+
+typedef enum file_type {
+    FILE_OTHER,
+    FILE_PNG,
+    FILE_JPEG,
+    FILE_TIFF,
+    FILE_MP4,
+    FILE_MOV,
+    FILE_MKV,
+    FILE_WEBM,
+    FILE_OTHER_VIDEO, /* read, but not written */
+} file_type;
+
+#define WRITABLE_PICTURES "png, jpg or tif"
+#define WRITABLE_VIDEOS "mp4, mov, mkv or webm"
+
+/* What follows the last dot of the path's last part, or NULL. */
+const char *file_extension(const char *path);
+
+/* In any case of letters. FILE_OTHER for NULL. */
+file_type file_type_of(const char *extension);
+
+static inline gboolean file_is_video(file_type type)
+{
+    return type >= FILE_MP4;
+}
+
+static inline gboolean file_is_writable(file_type type)
+{
+    return type != FILE_OTHER && type != FILE_OTHER_VIDEO;
+}
+
+#endif

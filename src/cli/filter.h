@@ -1,0 +1,25 @@
+/* A subcommand that is one library call on a picture and one element on a video. */
+#ifndef SPATE_CLI_FILTER_H
+#define SPATE_CLI_FILTER_H
+
+#include "cli/batch.h"
+#include "cli/picture/picture.h"
+
+typedef struct filter {
+    const spate_schema *schema;
+    const char *element;
+    spate_format (*result_format)(const picture *source, const void *params);
+    spate_status (*apply)(task *job, spate_context *context, const spate_image *src,
+                          const spate_image *dst, const void *params, spate_error *error);
+} filter;
+
+int filter_run(const filter *self, const command *subcommand, int argc, char **argv);
+
+/* For result_format: one channel, as deep as the source. */
+spate_format grey_result(const picture *source, const void *params);
+
+/* Reads the task's picture and passes on its warning. */
+gboolean task_read_picture(task *job, picture *source, GError **error);
+gboolean task_write_picture(task *job, const picture *result, GError **error);
+
+#endif

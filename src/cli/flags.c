@@ -1,0 +1,140 @@
+#include "cli/flags.h"
+
+/* A struct that flags fill. */
+typedef struct target {
+    const spate_schema *schema;
+    void *params;
+    GStringChunk *text; /* GOption does not copy its help */
+} target;
+
+const char *backend_name(spate_backend backend)
+{
+    return spate_schema_find(&spate_context_schema, "backend")->choices[backend];
+}
+
+static gboolean parse_value(const spate_option *option, const char *text, double *value,
+                            GError **error)
+{
+    if (option->type == SPATE_OPTION_CHOICE) {
+        for (int i = 0; option->choices[i]; i++) {
+            *value = i;
+            if (g_ascii_strcasecmp(text, option->choices[i]) == 0)
+                return TRUE;
+        }
+        g_autofree char *choices = g_strjoinv(", ", (char **)option->choices);
+        return FAIL(error, "--%s is '%s', not one of %s", option->name, text, choices);
+    }
+
+    char *end = NULL;
+    *value = g_ascii_strtod(text, &end);
+    const gboolean whole = option->type == SPATE_OPTION_INT;
+    if (end == text || *end || (whole && *value != floor(*value)))
+        return FAIL(error, "--%s is '%s', not a %snumber from %.10g to %.10g", option->name, text,
+                    whole ? "whole " : "", option->min, option->max);
+    spate_error range;
+    if (spate_option_check(option, *value, &range) != SPATE_OK)
+        return FAIL(error, "--%s", range.message);
+    return TRUE;
+}
+
+static gboolean on_flag(const char *flag, const char *text, gpointer data, GError **error)
+{
+    const target *into = data;
+    const spate_option *option = NULL;
+    while (!(option = spate_schema_find(into->schema, flag + strlen("--"))))
+        into++;
+    double value = 0;
+    if (!parse_value(option, text, &value, error))
+        return FALSE;
+    spate_option_set(option, into->params, value);
+    return TRUE;
+}
+
+static void add_flag(GOptionGroup *group, const target *into, const spate_option *option)
+{
+    const double initial = spate_option_get(option, into->params);
+    const gboolean choice = option->type == SPATE_OPTION_CHOICE;
+    g_autofree char *help =
+        choice ? g_strdup_printf("%s (default: %s)", option->help, option->choices[(int)initial])
+               : g_strdup_printf("%s (default: %g)", option->help, initial);
+    g_autofree char *values = choice ? g_strjoinv("|", (char **)option->choices)
+                                     : g_strdup_printf("%g..%g", option->min, option->max);
+    const GOptionEntry entries[] = {
+        {option->name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, (gpointer)on_flag,
+         g_string_chunk_insert(into->text, help), g_string_chunk_insert(into->text, values)},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+}
+
+static void add_common_flags(GOptionGroup *group, flags *parsed, const target *settings,
+                             gboolean batch)
+{
+    static const char *const names[] = {"backend", "cuda-device-id", "threads"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        add_flag(group, settings, spate_schema_find(settings->schema, names[i]));
+
+    const GOptionEntry always[] = {
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &parsed->quiet, "Print only failures and warnings"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &parsed->json, "Print results as one JSON object a line"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &parsed->operands},
+        {0},
+    };
+    const GOptionEntry for_batches[] = {
+        {"overwrite", 0, 0, G_OPTION_ARG_NONE, &parsed->overwrite,
+         "Replace outputs that exist, rather than skip them"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format,
+         "For a folder: png (default), jpg or tif for pictures, or mp4, mov, mkv or webm for videos",
+         "EXTENSION"},
+        {0},
+    };
+    g_option_group_add_entries(group, always);
+    if (batch)
+        g_option_group_add_entries(group, for_batches);
+}
+
+static guint count_words(const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", 0);
+    return g_strv_length(words);
+}
+
+gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
+                     const spate_schema *schema, void *params)
+{
+    *parsed = (flags){.settings = spate_context_defaults()};
+    g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
+    target targets[] = {{&spate_context_schema, &parsed->settings, text}, {schema, params, text}};
+
+    g_autofree char *program = g_strconcat("spate ", self->name, NULL);
+    g_set_prgname(program);
+    g_autofree char *examples = g_strconcat("Examples:\n", self->examples, NULL);
+    g_autoptr(GOptionContext) parser = g_option_context_new(self->operands);
+    g_option_context_set_summary(parser, self->summary);
+    g_option_context_set_description(parser, examples);
+
+    GOptionGroup *group = g_option_group_new("main", NULL, NULL, targets, NULL);
+    g_option_context_set_main_group(parser, group);
+    if (schema) {
+        schema->set_defaults(params);
+        for (const spate_option *option = schema->options; option->name; option++)
+            add_flag(group, &targets[1], option);
+    }
+    const guint wanted = count_words(self->operands);
+    add_common_flags(group, parsed, &targets[0], wanted > 0);
+
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(parser, &argc, &argv, &error))
+        usage_error(self, "%s", error->message);
+    else if ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted)
+        usage_error(self, "%s takes %s", self->name, wanted ? self->operands : "no operands");
+    else
+        return TRUE;
+    return FALSE;
+}
+
+void flags_clear(flags *parsed)
+{
+    g_free(parsed->format);
+    g_strfreev(parsed->operands);
+}

@@ -1,0 +1,62 @@
+/* Picture files. */
+#ifndef SPATE_CLI_PICTURE_PICTURE_H
+#define SPATE_CLI_PICTURE_PICTURE_H
+
+#include "cli/file_type.h"
+
+typedef struct picture {
+    spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */
+    GBytes *profile;   /* ICC, or NULL */
+    const char *warning;
+} picture;
+
+/* Allocates the pixels, or refuses a size that is past the limits. */
+gboolean picture_init(picture *self, spate_format format, guint32 width, guint32 height,
+                      GError **error);
+void picture_clear(picture *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
+
+/* Tells the format from the content, and turns the picture upright. */
+gboolean picture_read(picture *self, const char *path, GError **error);
+
+gboolean picture_write(const picture *self, const char *path, file_type type, GError **error);
+
+/* Makes an opaque picture whose channels are all equal into one channel. */
+void picture_collapse_grey(picture *self);
+
+static inline int picture_channels(const picture *self)
+{
+    const spate_format format = self->image.format;
+    return format <= SPATE_FORMAT_GRAY16 ? 1 : format == SPATE_FORMAT_RGB ? 3 : 4;
+}
+
+static inline int picture_sample_bytes(const picture *self)
+{
+    const spate_format format = self->image.format;
+    return format == SPATE_FORMAT_GRAY16 || format == SPATE_FORMAT_RGBA64 ? 2 : 1;
+}
+
+static inline size_t picture_pixel_bytes(const picture *self)
+{
+    return (size_t)picture_channels(self) * (size_t)picture_sample_bytes(self);
+}
+
+static inline guint8 *picture_row(const picture *self, guint32 y)
+{
+    return (guint8 *)self->image.data[0] + (ptrdiff_t)y * self->image.stride[0];
+}
+
+static inline guint sample_get(const void *samples, size_t index, int bytes)
+{
+    return bytes == 1 ? ((const guint8 *)samples)[index] : ((const guint16 *)samples)[index];
+}
+
+static inline void sample_set(void *samples, size_t index, int bytes, guint value)
+{
+    if (bytes == 1)
+        ((guint8 *)samples)[index] = (guint8)value;
+    else
+        ((guint16 *)samples)[index] = (guint16)value;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* The progress bar, messages, JSON lines and summary of a batch. Safe from any thread. */
+#ifndef SPATE_CLI_REPORT_H
+#define SPATE_CLI_REPORT_H
+
+#include <json-glib/json-glib.h>
+
+#include "cli/plan.h"
+
+typedef enum outcome {
+    OUTCOME_OK,
+    OUTCOME_SKIPPED,
+    OUTCOME_FAILED,
+    OUTCOME_COUNT,
+} outcome;
+
+typedef struct report {
+    GMutex lock;
+    const flags *options;
+    guint total, ignored, counts[OUTCOME_COUNT];
+    gboolean has_bar;
+    gint64 started, drawn;
+} report;
+
+void report_begin(report *self, const flags *options, const plan *work);
+
+/* How far the one long file in hand has come, from 0 to 1. */
+void report_progress(report *self, double fraction);
+
+void report_warning(report *self, const plan_item *item, const char *message);
+
+/* `error` and `figures` may be NULL, and the backend is auto if none ran. */
+void report_item(report *self, const plan_item *item, outcome result, const char *error,
+                 spate_backend backend, JsonObject *figures);
+
+/* Prints the summary and returns the exit status. */
+int report_end(report *self);
+
+/* A string, with bytes that are not UTF-8 replaced, or null. */
+void json_set_text(JsonObject *object, const char *key, const char *text);
+void json_print_line(JsonObject *object);
+
+#endif

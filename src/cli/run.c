@@ -1,0 +1,146 @@
+#include <gst/app/app.h>
+#include <gst/video/video.h>
+
+#include "cli/filter.h"
+#include "cli/video.h"
+
+static const struct {
+    spate_format ours;
+    GstVideoFormat theirs;
+} formats[] = {
+    {SPATE_FORMAT_RGB, GST_VIDEO_FORMAT_RGB},
+    {SPATE_FORMAT_RGBA, GST_VIDEO_FORMAT_RGBA},
+    {SPATE_FORMAT_GRAY8, GST_VIDEO_FORMAT_GRAY8},
+    {SPATE_FORMAT_GRAY16, GST_VIDEO_FORMAT_GRAY16_LE},
+    {SPATE_FORMAT_RGBA64, GST_VIDEO_FORMAT_RGBA64_LE},
+};
+
+/* The converters also let the user's chain start or end with caps. */
+static GstElement *parse_chain(const char *chain, GError **error)
+{
+    g_autofree char *description =
+        g_strdup_printf("videoconvert dither=none ! %s ! videoconvert dither=none", chain);
+    return pipeline_parse(description, error);
+}
+
+static GstElement *new_source(const picture *source)
+{
+    const spate_image *image = &source->image;
+    size_t i = 0;
+    while (formats[i].ours != image->format)
+        i++;
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, formats[i].theirs, (guint)image->width, (guint)image->height);
+    info.fps_n = info.fps_d = 1;
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
+    return gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
+}
+
+/* The frame is queued when the source first asks, since it refuses data until it has started. */
+static void feed(GstAppSrc *element, guint length, gpointer data)
+{
+    const spate_image *image = data;
+    const gsize size = (gsize)image->stride[0] * (gsize)image->height;
+    GstBuffer *frame = gst_buffer_new_wrapped_full(0, image->data[0], size, 0, size, NULL, NULL);
+    GST_BUFFER_PTS(frame) = 0;
+    GST_BUFFER_DURATION(frame) = GST_SECOND;
+    gst_app_src_push_buffer(element, frame);
+    gst_app_src_end_of_stream(element);
+}
+
+static GstElement *new_sink(void)
+{
+    GstVideoFormat accepted[G_N_ELEMENTS(formats)];
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        accepted[i] = formats[i].theirs;
+    g_autoptr(GstCaps) caps = gst_video_make_raw_caps(accepted, G_N_ELEMENTS(accepted));
+    return gst_element_factory_make_full("appsink", "caps", caps, "sync", FALSE, NULL);
+}
+
+static GstFlowReturn keep_first(GstAppSink *sink, gpointer data)
+{
+    GstSample **first = data;
+    g_autoptr(GstSample) sample = gst_app_sink_pull_sample(sink);
+    if (!*first)
+        *first = g_steal_pointer(&sample);
+    return GST_FLOW_OK;
+}
+
+static gboolean picture_from_sample(picture *result, GstSample *sample, GError **error)
+{
+    GstVideoInfo info;
+    GstVideoFrame frame;
+    if (!sample || !gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
+        return FAIL(error, "the chain gave no frame");
+
+    size_t i = 0;
+    while (formats[i].theirs != GST_VIDEO_INFO_FORMAT(&info))
+        i++;
+    const gboolean made =
+        picture_init(result, formats[i].ours, (guint32)info.width, (guint32)info.height, error);
+    for (int y = 0; made && y < info.height; y++)
+        memcpy(picture_row(result, (guint32)y),
+               (guint8 *)frame.data[0] + (ptrdiff_t)y * frame.info.stride[0],
+               picture_pixel_bytes(result) * (size_t)info.width);
+    gst_video_frame_unmap(&frame);
+    return made;
+}
+
+static gboolean run_picture(task *job, gpointer chain, GError **error)
+{
+    g_auto(picture) source = {0};
+    GstElement *elements = NULL;
+    if (!task_read_picture(job, &source, error) || !(elements = parse_chain(chain, error)))
+        return FALSE;
+
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    g_autoptr(GstSample) sample = NULL;
+    GstElement *head = new_source(&source), *tail = new_sink();
+    gst_bin_add_many(GST_BIN(pipeline), head, elements, tail, NULL);
+    gst_app_src_set_callbacks(GST_APP_SRC(head), &(GstAppSrcCallbacks){.need_data = feed},
+                              &source.image, NULL);
+    gst_app_sink_set_callbacks(GST_APP_SINK(tail), &(GstAppSinkCallbacks){.new_sample = keep_first},
+                               &sample, NULL);
+    if (!gst_element_link_many(head, elements, tail, NULL))
+        return FAIL(error, "the chain cannot take this picture, or does not give raw video");
+
+    g_auto(picture) result = {0};
+    if (!pipeline_run(pipeline, job, error) || !picture_from_sample(&result, sample, error))
+        return FALSE;
+    if (picture_channels(&result) > 1)
+        result.profile = g_steal_pointer(&source.profile);
+    picture_collapse_grey(&result);
+    return task_write_picture(job, &result, error);
+}
+
+static gboolean run_video(task *job, gpointer chain, GError **error)
+{
+    GstElement *elements = parse_chain(chain, error);
+    return elements && video_filter(job, elements, error);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    g_auto(flags) options = {0};
+    if (!flags_parse(&options, self, argc, argv, NULL, NULL))
+        return EXIT_USAGE;
+
+    char *chain = options.operands[0];
+    g_autoptr(GError) error = NULL;
+    GstElement *trial = parse_chain(chain, &error);
+    if (!trial)
+        return usage_error(self, "CHAIN: %s", error->message);
+    gst_object_unref(gst_object_ref_sink(trial));
+    return batch_run(self, &options, options.operands[1], options.operands[2], run_picture,
+                     run_video, chain);
+}
+
+const command run_command = {
+    .name = "run",
+    .operands = "CHAIN IN OUT",
+    .summary = "Any chain of GStreamer elements over a picture, a video or a folder of them",
+    .examples = "  spate run 'spatesobel ! videoflip method=clockwise' photos/ out/\n"
+                "  spate run 'videoscale ! video/x-raw,width=640 ! spatesobel' clip.mp4 small.mp4",
+    .run = run,
+};

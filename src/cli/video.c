@@ -1,0 +1,210 @@
+#include "cli/video.h"
+
+#include <gst/video/video.h>
+
+#include "cli/video_encoders.h"
+
+/* The muxer waits for the video encoder's look-ahead, and all that while the sound piles up. */
+#define AUDIO_QUEUE "queue max-size-buffers=0 max-size-time=0 max-size-bytes=0"
+#define VIDEO_QUEUE "queue max-size-buffers=4 max-size-time=0 max-size-bytes=0"
+
+typedef struct transcode {
+    task *job;
+    GstElement *pipeline, *video_head, *muxer;
+    GMutex lock;
+    gboolean has_video;
+    guint64 frames;
+    gint64 promised, reached; /* the container's duration, and the latest end of any buffer */
+} transcode;
+
+static gboolean has_type(const GstCaps *caps, const char *prefix)
+{
+    return g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), prefix);
+}
+
+static gboolean muxer_takes_audio(const transcode *self, const GstCaps *caps)
+{
+    GstPadTemplate *audio = gst_element_get_pad_template(self->muxer, "audio_%u");
+    return gst_caps_is_subset(caps, GST_PAD_TEMPLATE_CAPS(audio));
+}
+
+static gboolean should_decode(GstElement *decoder, GstPad *pad, GstCaps *caps, transcode *self)
+{
+    return !muxer_takes_audio(self, caps);
+}
+
+static void leave_out(const transcode *self, const GstCaps *caps)
+{
+    g_autofree char *message = g_strdup_printf(
+        "a stream of %s was left out", gst_structure_get_name(gst_caps_get_structure(caps, 0)));
+    report_warning(self->job->report, self->job->item, message);
+}
+
+static void on_unknown_type(GstElement *decoder, GstPad *pad, GstCaps *caps, transcode *self)
+{
+    if (has_type(caps, "audio/") || has_type(caps, "video/"))
+        pipeline_fail(decoder, "GStreamer has no decoder for its %s",
+                      gst_structure_get_name(gst_caps_get_structure(caps, 0)));
+}
+
+static GstPadProbeReturn track_time(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    transcode *self = data;
+    const GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+    if (GST_BUFFER_PTS_IS_VALID(buffer)) {
+        const GstClockTime end =
+            buffer->pts + (GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0);
+        g_mutex_lock(&self->lock);
+        self->reached = MAX(self->reached, (gint64)end);
+        g_mutex_unlock(&self->lock);
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+static gboolean link_pad(GstPad *pad, GstElement *element)
+{
+    g_autoptr(GstPad) sink = gst_element_get_static_pad(element, "sink");
+    return gst_pad_link(pad, sink) == GST_PAD_LINK_OK;
+}
+
+static gboolean add_audio(transcode *self, GstPad *pad, const GstCaps *caps, GError **error)
+{
+    GstElement *tail = muxer_takes_audio(self, caps)
+                           ? pipeline_parse("identity", error)
+                           : new_audio_encoder(self->job->output_type, error);
+    if (!tail)
+        return FALSE;
+    GstElement *queue = pipeline_parse(AUDIO_QUEUE, NULL);
+    gst_bin_add_many(GST_BIN(self->pipeline), queue, tail, NULL);
+    if (!gst_element_link(queue, tail) ||
+        !gst_element_link_pads(tail, "src", self->muxer, "audio_%u") || !link_pad(pad, queue))
+        return FAIL(error, "its sound does not fit the output's container");
+    gst_element_sync_state_with_parent(tail);
+    gst_element_sync_state_with_parent(queue);
+    return TRUE;
+}
+
+static void on_stream(GstElement *decoder, GstPad *pad, transcode *self)
+{
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+    if (!caps)
+        caps = gst_pad_query_caps(pad, NULL);
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, track_time, self, NULL);
+
+    g_autoptr(GError) error = NULL;
+    if (has_type(caps, "video/x-raw") && !self->has_video) {
+        self->has_video = TRUE;
+        if (!link_pad(pad, self->video_head))
+            pipeline_fail(decoder, "the filter does not accept its frames");
+    } else if (!has_type(caps, "audio/")) {
+        leave_out(self, caps);
+    } else if (!add_audio(self, pad, caps, &error)) {
+        pipeline_fail(decoder, "%s", error->message);
+    }
+}
+
+static void on_last_stream(GstElement *decoder, transcode *self)
+{
+    if (!self->has_video)
+        pipeline_fail(decoder, "it has no video stream");
+    gst_element_query_duration(decoder, GST_FORMAT_TIME, &self->promised);
+}
+
+/* The frames were turned upright, so a player must not turn them again. */
+static void drop_orientation(GstPadProbeInfo *info)
+{
+    GstEvent *event = GST_PAD_PROBE_INFO_EVENT(info);
+    GstTagList *tags = NULL;
+    gst_event_parse_tag(event, &tags);
+    tags = gst_tag_list_copy(tags);
+    gst_tag_list_remove_tag(tags, GST_TAG_IMAGE_ORIENTATION);
+    gst_event_unref(event);
+    info->data = gst_event_new_tag(tags);
+}
+
+static GstPadProbeReturn watch_result(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    transcode *self = data;
+    if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
+        self->frames++;
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_TAG) {
+        drop_orientation(info);
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
+        GstCaps *caps = NULL;
+        GstVideoInfo video;
+        gst_event_parse_caps(info->data, &caps);
+        if (gst_video_info_from_caps(&video, caps))
+            task_set_size(self->job, video.width, video.height);
+    }
+    return GST_PAD_PROBE_OK;
+}
+
+static GstElement *add(transcode *self, GstElement *element)
+{
+    if (element)
+        gst_bin_add(GST_BIN(self->pipeline), element);
+    return element;
+}
+
+static gboolean build_output(transcode *self, GstElement *filter, GError **error)
+{
+    const file_type container = self->job->output_type;
+    GstElement *encoder = NULL;
+    if (!(self->muxer = add(self, new_muxer(container, error))) ||
+        !(encoder = add(self, new_video_encoder(container, error))) ||
+        !(self->video_head = add(self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
+                                                      "video-direction=auto ! videoconvert",
+                                                      error))))
+        return FALSE;
+
+    GstElement *queue = add(self, pipeline_parse(VIDEO_QUEUE, NULL));
+    GstElement *sink = add(self, gst_element_factory_make("filesink", NULL));
+    g_object_set(sink, "location", self->job->partial_path, NULL);
+    if (!gst_element_link_many(self->video_head, filter, queue, encoder, NULL) ||
+        !gst_element_link_pads(encoder, "src", self->muxer, "video_%u") ||
+        !gst_element_link(self->muxer, sink))
+        return FAIL(error, "the filter does not give raw video in system memory");
+
+    g_autoptr(GstPad) result = gst_element_get_static_pad(encoder, "sink");
+    gst_pad_add_probe(result, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      watch_result, self, NULL);
+    return TRUE;
+}
+
+static gboolean build_input(transcode *self, GError **error)
+{
+    GstElement *source = add(self, gst_element_factory_make("filesrc", NULL));
+    GstElement *decoder = add(self, gst_element_factory_make("decodebin", NULL));
+    if (!decoder || !gst_element_link(source, decoder))
+        return FAIL(error, "GStreamer's decodebin is not installed");
+    g_object_set(source, "location", self->job->item->input, NULL);
+    g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(should_decode), self);
+    g_signal_connect(decoder, "unknown-type", G_CALLBACK(on_unknown_type), self);
+    g_signal_connect(decoder, "pad-added", G_CALLBACK(on_stream), self);
+    g_signal_connect(decoder, "no-more-pads", G_CALLBACK(on_last_stream), self);
+    return TRUE;
+}
+
+/* Demuxers end a file that was cut short without complaint. Some only estimate its duration. */
+static gboolean check_whole(const transcode *self, GError **error)
+{
+    if (self->frames == 0)
+        return FAIL(error, "it gave no frames");
+    if (self->promised - self->reached > MAX(GST_SECOND / 2, self->promised / 50))
+        return FAIL(error, "the file is cut short: it ends at %.1f s of %.1f s",
+                    (double)self->reached / GST_SECOND, (double)self->promised / GST_SECOND);
+    return TRUE;
+}
+
+gboolean video_filter(task *job, GstElement *filter, GError **error)
+{
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    transcode self = {.job = job, .pipeline = pipeline};
+    g_mutex_init(&self.lock);
+    const gboolean done = build_output(&self, add(&self, filter), error) &&
+                          build_input(&self, error) && pipeline_run(pipeline, job, error) &&
+                          check_whole(&self, error);
+    json_object_set_int_member(job->figures, "frames", (gint64)self.frames);
+    g_mutex_clear(&self.lock);
+    return done;
+}

@@ -1,0 +1,10 @@
+#ifndef SPATE_CLI_VIDEO_H
+#define SPATE_CLI_VIDEO_H
+
+#include "cli/pipeline.h"
+
+/* Sends the task's video through `filter`, which it takes, and encodes the result. Sound is copied
+ * if the container can hold it as it is, and encoded again if not. */
+gboolean video_filter(task *job, GstElement *filter, GError **error);
+
+#endif
