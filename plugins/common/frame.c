@@ -40,15 +40,20 @@ GstVideoCropMeta *gst_spate_frame_crop(const GstVideoInfo *info, GstBuffer *buff
                                                                                             : NULL;
 }
 
+static gint first_component(const GstVideoInfo *info, guint plane)
+{
+    gint components[GST_VIDEO_MAX_COMPONENTS];
+    gst_video_format_info_component(info->finfo, (gint)plane, components);
+    return components[0];
+}
+
 static gboolean apply_crop(GstSpateFrame *frame, const GstVideoCropMeta *crop)
 {
     const GstVideoInfo *whole = &frame->mapping.info;
     if (crop->x > (guint)whole->width - crop->width || crop->y > (guint)whole->height - crop->height)
         return FALSE;
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(whole); plane++) {
-        gint components[GST_VIDEO_MAX_COMPONENTS];
-        gst_video_format_info_component(whole->finfo, plane, components);
-        const gint first = components[0];
+        const gint first = first_component(whole, plane);
         const ptrdiff_t x = crop->x >> whole->finfo->w_sub[first];
         const ptrdiff_t y = crop->y >> whole->finfo->h_sub[first];
         frame->image.data[plane] = (guint8 *)frame->image.data[plane] +
@@ -57,17 +62,34 @@ static gboolean apply_crop(GstSpateFrame *frame, const GstVideoCropMeta *crop)
     return TRUE;
 }
 
-/* gst_video_frame_map() asserts on a meta that contradicts the caps. */
-static gboolean meta_fits(const GstVideoMeta *meta, const GstVideoInfo *info)
+/* gst_video_frame_map() asserts on a meta that contradicts the caps, and trusts its strides. */
+static gboolean meta_fits(GstBuffer *buffer, const GstVideoInfo *info)
 {
-    return !meta || (meta->format == GST_VIDEO_INFO_FORMAT(info) &&
-                     meta->width >= (guint)info->width && meta->height >= (guint)info->height);
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (!meta)
+        return TRUE;
+    if (meta->format != GST_VIDEO_INFO_FORMAT(info) || meta->width < (guint)info->width ||
+        meta->height < (guint)info->height)
+        return FALSE;
+
+    for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(info); plane++) {
+        const gint component = first_component(info, plane);
+        const gint64 rows = GST_VIDEO_FORMAT_INFO_SCALE_HEIGHT(info->finfo, component, (gint)meta->height);
+        const gint64 row_bytes =
+            (gint64)GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(info->finfo, component, (gint)meta->width) *
+            info->finfo->pixel_stride[component];
+        const gint64 first = (gint64)meta->offset[plane];
+        const gint64 last = first + (rows - 1) * meta->stride[plane];
+        if (MIN(first, last) < 0 || MAX(first, last) + row_bytes > (gint64)gst_buffer_get_size(buffer))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean gst_spate_frame_map(GstSpateFrame *frame, GstSpateDevice *device, const GstVideoInfo *info,
                              GstBuffer *buffer, GstMapFlags flags)
 {
-    if (!meta_fits(gst_buffer_get_video_meta(buffer), info))
+    if (!meta_fits(buffer, info))
         return FALSE;
     const gboolean on_gpu = device->cuda && gst_spate_cuda_of_buffer(buffer) == device->cuda;
     flags |= (GstMapFlags)GST_VIDEO_FRAME_MAP_FLAG_NO_REF;

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Sourced by the scripts here.
+set -euo pipefail
+
+build=${SPATE_BUILD:-$(dirname "${BASH_SOURCE[0]}")/../build}
+export GST_PLUGIN_PATH=$build/lib/gstreamer-1.0${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
+
+# location=NAME for gst-launch-1.0, quoted so that no name is read as pipeline text.
+location() {
+    local name=${1//\\/\\\\}
+    printf 'location="%s"' "${name//\"/\\\"}"
+}
+
+# Ctrl-C ends the stream, so that a muxer can finish its file.
+launch() {
+    gst-launch-1.0 --quiet --eos-on-shutdown "$@"
+}

@@ -1,0 +1,54 @@
+pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
+  gstreamer-check-1.0 gstreamer-controller-1.0)
+
+add_library(test-support OBJECT support/backend.c support/canvas.c support/checker.c)
+target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test-support PUBLIC spate PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
+
+add_executable(test-library
+  core/context.c
+  core/cuda.c
+  image/image.c
+  image/sobel.c)
+target_link_libraries(test-library PRIVATE test-support)
+
+add_executable(test-elements
+  plugins/cuda_memory.c
+  plugins/frames.c
+  plugins/harness.c
+  plugins/properties.c
+  plugins/queue.c)
+target_link_libraries(test-elements PRIVATE
+  test-support PkgConfig::GStreamer PkgConfig::GStreamerCheck)
+
+# The distribution's interpreter, since that is the one that has its OpenCV.
+find_program(SPATE_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(pytest ${SPATE_PYTHON} -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+
+set(environment
+  GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
+  GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
+  SPATE_BUILD=${PROJECT_BINARY_DIR})
+if(SPATE_SANITIZE)
+  # gst-launch-1.0 needs the run-time loaded first if it is to load our plugins.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment
+    SPATE_TEST_PRELOAD=${asan}
+    GST_REGISTRY_FORK=no
+    G_SLICE=always-malloc
+    ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99
+    UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+endif()
+
+foreach(backend cpu cuda)
+  add_test(NAME library.${backend} COMMAND test-library)
+  add_test(NAME elements.${backend} COMMAND test-elements)
+  add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files")
+  add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
+  set_tests_properties(
+    library.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
+    PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}")
+endforeach()

@@ -1,0 +1,103 @@
+"""Videos through the command."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import (
+    BACKEND,
+    DATA,
+    files_under,
+    grey,
+    launch,
+    make_clip,
+    records,
+    rms,
+    sobel,
+    spate,
+    video_frames,
+)
+
+
+def sound(path, demuxer="qtdemux"):
+    launch(f"filesrc location={path} ! {demuxer} name=d d.audio_0 ! filesink location=sound.raw")
+    return Path("sound.raw").read_bytes()
+
+
+def assert_edges_of(result, source, turns=0):
+    before, after = video_frames(source), video_frames(result)
+    assert len(before) == len(after) > 0
+    for index in (0, len(before) // 2, -1):
+        expected = np.rot90(sobel(before[index]), turns)
+        assert rms(grey(after[index]), expected) < 0.25 * rms(expected, 0)
+
+
+@pytest.mark.parametrize(
+    ("output", "demuxer"), [("a.mp4", "qtdemux"), ("a.mov", "qtdemux"), ("a.mkv", "matroskademux")]
+)
+def test_sound_is_copied_bit_for_bit(output, demuxer):
+    clip = make_clip("in.mp4", frames=100)
+    line = records(spate("sobel", clip, output, "--json"))["in.mp4"]
+    assert (line["backend"], line["frames"], line["width"]) == (BACKEND, 100, 320)
+    assert_edges_of(output, clip)
+    assert sound(output, demuxer) == sound(clip) != b""
+
+
+def test_sound_that_the_container_cannot_hold_is_encoded_again():
+    clip = make_clip("in.mkv", muxer="matroskamux", sound="audioconvert")
+    spate("sobel", clip, "out.webm")
+    assert_edges_of("out.webm", clip)
+    launch(
+        "filesrc location=out.webm ! matroskademux name=d d.audio_0 ! opusdec"
+        " ! audio/x-raw,format=S16LE,rate=48000 ! filesink location=sound.raw"
+    )
+    samples = np.fromfile("sound.raw", np.int16)
+    assert len(samples) == pytest.approx(0.8 * 48000, abs=1000)
+    assert np.argmax(abs(np.fft.rfft(samples, 48000))) == 440
+
+
+def test_options_reach_the_element():
+    spate("sobel", make_clip("in.mp4", sound=None), "out.mp4", "--scale", "0")
+    assert max(frame.max() for frame in video_frames("out.mp4")) <= 1
+
+
+def test_a_phone_video_comes_out_upright():
+    plain = make_clip("plain.mp4", sound=None)
+    data = bytearray(plain.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -(1 << 16), 0)
+    Path("turned.mp4").write_bytes(data)
+    spate("sobel", "turned.mp4", "out.mp4")
+    assert_edges_of("out.mp4", plain, turns=-1)
+
+
+def test_run_takes_a_folder_with_a_video_and_may_give_an_odd_size():
+    Path("in").mkdir()
+    make_clip("clip.mp4").rename("in/a ! b.MP4")
+    spate("run", "videocrop right=1 bottom=3 ! spatesobel", "in", "out")
+    assert [frame.shape for frame in video_frames("out/a ! b.MP4")] == [(237, 319, 3)] * 20
+
+
+@pytest.mark.parametrize(
+    ("name", "muxer"), [("a.mp4", "mp4mux"), ("a.mp4", "mp4mux faststart=1"), ("a.mkv", "matroskamux")]
+)
+def test_a_video_cut_short_fails(name, muxer):
+    whole = make_clip(name, frames=100, muxer=muxer).read_bytes()
+    for share in (0, 0.5):
+        Path(name).write_bytes(whole[: int(len(whole) * share)])
+        done = spate("sobel", name, "out/a.mp4", check=False)
+        assert done.returncode == 1 and f"{name}: " in done.stderr and files_under("out") == []
+
+
+def test_a_file_with_only_sound_fails():
+    launch("audiotestsrc num-buffers=5 ! voaacenc ! mp4mux ! filesink location=a.mp4")
+    assert "no video stream" in spate("sobel", "a.mp4", "b.mp4", check=False).stderr
+
+
+@pytest.mark.real_files
+def test_a_real_clip_keeps_its_frames_and_sound():
+    clip = DATA / "keying/mdn-chroma-keying.mp4"
+    spate("sobel", clip, "out.mp4")
+    assert_edges_of("out.mp4", clip)
+    assert sound("out.mp4") == sound(clip)

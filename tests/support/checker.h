@@ -1,0 +1,29 @@
+/* Runs every variant of the backend under test against the portable C kernels. */
+#ifndef SPATE_TESTS_CHECKER_H
+#define SPATE_TESTS_CHECKER_H
+
+#include "support/canvas.h"
+
+/* Calls the filter with parameters that depend on the seed alone. */
+typedef void checked_filter(spate_context *context, const spate_image *src, const spate_image *dst,
+                            uint32_t seed);
+
+typedef struct check {
+    checked_filter *filter;
+    spate_format from, to;
+    int width, height;
+    uint32_t seed; /* picks the pattern, layouts, ranges and memory too */
+} check;
+
+typedef struct checker {
+    spate_context *reference, *variants[TEST_VARIANTS];
+} checker;
+
+checker checker_new(void);
+void checker_free(checker *self);
+void checker_run(const checker *self, check what);
+
+/* A size near the edges of vectors and tiles. */
+int awkward_size(uint32_t *seed, int limit);
+
+#endif
