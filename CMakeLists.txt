@@ -23,6 +23,7 @@ add_subdirectory(src/cli)
 
 if(SPATE_TESTS)
   enable_testing()
+  add_subdirectory(bench)
   add_subdirectory(samples)
   add_subdirectory(tests)
 endif()

@@ -15,6 +15,31 @@ static const struct {
     {SPATE_FORMAT_RGBA64, GST_VIDEO_FORMAT_RGBA64_LE},
 };
 
+static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
+{
+    g_autofree char *text = g_match_info_fetch(match, 0), *method = g_match_info_fetch(match, 1);
+    g_string_append(result, text);
+
+    g_autoptr(GstElement) flip = gst_element_factory_make("videoflip", NULL);
+    if (flip) {
+        gint direction = 0;
+        gst_util_set_object_arg(gst_object_ref_sink(flip), "method", method);
+        g_object_get(flip, "video-direction", &direction, NULL);
+        g_string_append_printf(result, " video-direction=%d", direction);
+    }
+    return FALSE;
+}
+
+/* In GStreamer 1.22.0, which Debian 12 has, the default of videoflip's video-direction silently
+ * undoes a method that was given in a description. So give both. */
+static char *mend_videoflip(const char *chain)
+{
+    pipeline_init();
+    g_autoptr(GRegex) method =
+        g_regex_new("\\bvideoflip\\s(?:[^!]*\\s)?method\\s*=\\s*\"?([\\w-]+)\"?", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(method, chain, -1, 0, 0, append_direction, NULL, NULL);
+}
+
 /* The converters also let the user's chain start or end with caps. */
 static GstElement *parse_chain(const char *chain, GError **error)
 {
@@ -126,7 +151,7 @@ static int run(const command *self, int argc, char **argv)
     if (!flags_parse(&options, self, argc, argv, NULL, NULL))
         return EXIT_USAGE;
 
-    char *chain = options.operands[0];
+    g_autofree char *chain = mend_videoflip(options.operands[0]);
     g_autoptr(GError) error = NULL;
     GstElement *trial = parse_chain(chain, &error);
     if (!trial)

@@ -2,7 +2,8 @@
 
 /* Y444 is for odd sizes, which H.264 cannot have at 4:2:0. */
 static const char *const h264[] = {
-    "videoconvert ! video/x-raw,format={I420,Y444} ! "
+    "videoconvert ! video/x-raw,format=I420,width=[2,32768,2],height=[2,32768,2];"
+    "video/x-raw,format=Y444 ! "
     "x264enc pass=qual quantizer=18 bitrate=500000 speed-preset=veryfast ! h264parse",
     "videoconvert ! openh264enc rate-control=off qp-min=18 qp-max=18 ! h264parse",
     NULL,

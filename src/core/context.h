@@ -3,19 +3,10 @@
 #define SPATE_CORE_CONTEXT_H
 
 #include "core/error.h"
+#include "core/plane.h"
 #include "image/ops.h"
 
 #define SPATE_MAX_CALL_PLANES 8
-
-/* A rectangle of bytes. */
-typedef struct spate_plane {
-    uint8_t *data;
-    ptrdiff_t stride;
-    size_t row_bytes;
-    int rows;
-    spate_memory memory;
-    bool written; /* an output of the call rather than an input */
-} spate_plane;
 
 typedef struct spate_backend_ops {
     void (*close)(spate_context *context);
@@ -57,16 +48,5 @@ struct spate_context {
 SPATE_EXTERN spate_status spate_buffer_reserve(spate_context *context, spate_buffer *buffer,
                                                size_t size, spate_error *error);
 SPATE_EXTERN void spate_buffer_release(spate_context *context, spate_buffer *buffer);
-
-/* The address of the plane's lowest row, which is its last when the stride is negative. */
-SPATE_INLINE uint8_t *spate_plane_base(const spate_plane *plane)
-{
-    return plane->stride < 0 ? plane->data + (plane->rows - 1) * plane->stride : plane->data;
-}
-
-SPATE_INLINE size_t spate_plane_pitch(const spate_plane *plane)
-{
-    return (size_t)(plane->stride < 0 ? -plane->stride : plane->stride);
-}
 
 #endif

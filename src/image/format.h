@@ -4,7 +4,7 @@
 
 #include <spate/image.h>
 
-#include "core/common.h"
+#include "core/plane.h"
 
 /* The shape of a pixel in the first plane, which is all that luma filters are specialised on. */
 typedef enum spate_pixel {
@@ -44,6 +44,8 @@ SPATE_INLINE int spate_pixel_bytes(spate_pixel pixel)
 {
     return spate_pixel_samples(pixel) * spate_pixel_sample_bytes(pixel);
 }
+
+SPATE_EXTERN spate_plane spate_image_plane(const spate_image *image, int index);
 
 /* A sample is (black + level) << shift, where levels run from 0 to span. */
 typedef struct spate_scale {

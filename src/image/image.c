@@ -10,19 +10,6 @@ enum {
 
 _Static_assert(sizeof(spate_image) == 64 + 8 * sizeof(void *), "new fields replace reserved ones");
 
-spate_plane spate_image_plane(const spate_image *image, int index)
-{
-    const spate_format_info *format = spate_format_describe(image->format);
-    const int chroma_samples = (image->width + 1) / 2 * (format->planes == 2 ? 2 : 1);
-    const int samples = index ? chroma_samples : image->width * spate_pixel_samples(format->pixel);
-    return (spate_plane){
-        .data = image->data[index],
-        .stride = image->stride[index],
-        .row_bytes = (size_t)samples * (size_t)spate_pixel_sample_bytes(format->pixel),
-        .rows = index ? (image->height + 1) / 2 : image->height,
-        .memory = image->memory,
-    };
-}
 
 static int plane_count(const spate_image *image)
 {

@@ -5,8 +5,6 @@
 #include "core/context.h"
 #include "image/format.h"
 
-spate_plane spate_image_plane(const spate_image *image, int index);
-
 /* `role` names the image in messages. */
 spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error);
 

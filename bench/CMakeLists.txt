@@ -1,0 +1,13 @@
+add_executable(bench-library library.c ${PROJECT_SOURCE_DIR}/src/image/format.c)
+target_link_libraries(bench-library PRIVATE spate spate-options)
+
+add_executable(bench-element element.c)
+target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
+
+if(SPATE_HAVE_CUDA)
+  add_executable(bench-gpu-peers gpu_peers.cu)
+  if(TARGET CUDA::nppif AND TARGET CUDA::nppist)
+    target_compile_definitions(bench-gpu-peers PRIVATE HAVE_NPP)
+    target_link_libraries(bench-gpu-peers PRIVATE CUDA::nppif CUDA::nppist)
+  endif()
+endif()

@@ -1,0 +1,61 @@
+/* Times an element as a pipeline drives it, less the cost of making its input.
+ *
+ *     bench-element 'videotestsrc ! ... ! ELEMENT name=timed ! ... ! fakesink'
+ *
+ * The first frames to reach the element, in whatever pool was negotiated, are sent round again. */
+#include <gst/gst.h>
+
+#include "timing.h"
+
+enum {
+    FRAMES = 16,
+};
+
+typedef struct loop {
+    GstPad *pad;
+    GstBuffer *frames[FRAMES];
+    int count, next;
+} loop;
+
+static void run_batch(void *data, int calls)
+{
+    loop *self = data;
+    for (int i = 0; i < calls; i++, self->next = (self->next + 1) % FRAMES) {
+        const GstFlowReturn flow = gst_pad_chain(self->pad, gst_buffer_ref(self->frames[self->next]));
+        if (flow != GST_FLOW_OK)
+            g_error("the element returned %s", gst_flow_get_name(flow));
+    }
+}
+
+static GstPadProbeReturn collect(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    loop *self = data;
+    GstBuffer *frame = GST_PAD_PROBE_INFO_BUFFER(info);
+    if (GST_BUFFER_IS_DISCONT(frame))
+        return GST_PAD_PROBE_OK;
+    self->frames[self->count++] = gst_buffer_ref(frame);
+    if (self->count < FRAMES)
+        return GST_PAD_PROBE_OK;
+    print_time(run_batch, self);
+    fflush(stdout);
+    _Exit(EXIT_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+    gst_init(&argc, &argv);
+    GError *error = NULL;
+    GstElement *pipeline = gst_parse_launch(argc == 2 ? argv[1] : "", &error);
+    if (!error) {
+        loop self = {gst_element_get_static_pad(gst_bin_get_by_name(GST_BIN(pipeline), "timed"),
+                                                "sink")};
+        gst_pad_add_probe(gst_pad_get_peer(self.pad), GST_PAD_PROBE_TYPE_BUFFER, collect, &self,
+                          NULL);
+        gst_element_set_state(pipeline, GST_STATE_PLAYING);
+        gst_message_parse_error(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline),
+                                                           GST_CLOCK_TIME_NONE, GST_MESSAGE_ERROR),
+                                &error, NULL);
+    }
+    fprintf(stderr, "bench-element: %s\n", error->message);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,76 @@
+"""The command over a folder, beside the script that people would otherwise write."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from multiprocessing import Pool
+from pathlib import Path
+
+import cv2
+from measure import CORES, SPATE, Row, faster, photos
+
+
+def opencv_sobel(source: Path, folder: Path) -> None:
+    gx, gy = cv2.spatialGradient(cv2.cvtColor(cv2.imread(str(source)), cv2.COLOR_BGR2GRAY))
+    edges = cv2.add(cv2.convertScaleAbs(gx), cv2.convertScaleAbs(gy))
+    cv2.imwrite(str(folder / f"{source.stem}.png"), edges)
+
+
+def opencv_folder(source: Path, folder: Path) -> float:
+    """Returns the seconds that it took, without Python's start."""
+    start = time.perf_counter()
+    folder.mkdir()
+    with Pool(CORES, cv2.setNumThreads, (1,)) as pool:
+        pool.starmap(opencv_sobel, [(path, folder) for path in source.iterdir()], chunksize=2)
+    return time.perf_counter() - start
+
+
+def fill(folder: Path, originals: list[Path], count: int) -> Path:
+    folder.mkdir()
+    for index in range(count):
+        original = originals[index % len(originals)]
+        (folder / f"{index:05}{original.suffix}").symlink_to(original)
+    return folder
+
+
+def run_spate(source: Path, folder: Path) -> tuple[float, float]:
+    """Returns seconds and peak MiB. getrusage() would count this process's memory at the fork."""
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen([SPATE, "sobel", source, folder, "--quiet"]) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            if "VmHWM:" in status:
+                peak = int(status.split("VmHWM:")[1].split()[0])
+            time.sleep(0.01)
+    if process.returncode:
+        raise RuntimeError("spate sobel failed")
+    return time.perf_counter() - start, peak / 1024
+
+
+def take_megabytes(folder: Path) -> float:
+    size = sum(path.stat().st_size for path in folder.iterdir())
+    shutil.rmtree(folder)
+    return size / 1e6
+
+
+def cpu(scratch: Path) -> Iterator[Row]:
+    thousand, out = fill(scratch / "1000", photos(scratch), 1000), scratch / "out"
+    ours, peak = run_spate(thousand, out)
+    our_size = take_megabytes(out)
+    peer = subprocess.check_output([sys.executable, __file__, thousand, out], stderr=subprocess.DEVNULL)
+    their_size = take_megabytes(out)
+    case = "spate sobel, 1,000 photos"
+    yield faster(case, ours, "OpenCV in a process pool", float(peer), "1x")
+    sizes = (f"{our_size:.1f} MB", "the same", f"{their_size:.1f} MB")
+    yield Row(f"{case}, output", *sizes, f"{our_size / their_size:.3f}x the size", "1x")
+
+    _, large_peak = run_spate(fill(scratch / "10000", photos(scratch), 10000), out)
+    take_megabytes(out)
+    peaks = (f"{large_peak:.0f} MiB", "1,000 photos", f"{peak:.0f} MiB")
+    yield Row("spate sobel, 10,000 photos, memory", *peaks, f"{large_peak / peak:.2f}x", "flat")
+
+
+if __name__ == "__main__":
+    print(opencv_folder(Path(sys.argv[1]), Path(sys.argv[2])))

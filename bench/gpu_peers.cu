@@ -1,0 +1,142 @@
+/* Times the GPU's ceilings and NPP, by the method of bench-library.
+ *
+ *     bench-gpu-peers copy|two-way BYTES
+ *     bench-gpu-peers npp-sobel FRAME.raw WIDTH HEIGHT */
+#include <functional>
+#include <string>
+#include <vector>
+
+#ifdef HAVE_NPP
+#include <npp.h>
+#endif
+
+#include "timing.h"
+
+#define CHECK(call) require((call) == 0, #call)
+
+static void require(bool condition, const char *what)
+{
+    if (!condition) {
+        fprintf(stderr, "bench-gpu-peers: failed: %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void time_calls(std::function<void(size_t)> call)
+{
+    print_time(
+        [](void *data, int calls) {
+            static size_t next;
+            for (int i = 0; i < calls; i++)
+                (*static_cast<std::function<void(size_t)> *>(data))(next++);
+            CHECK(cudaDeviceSynchronize());
+        },
+        &call);
+}
+
+static cudaStream_t new_stream()
+{
+    cudaStream_t stream;
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+/* Copies of one frame on the device, enough to defeat the cache. */
+struct Rotation {
+    std::vector<uint8_t *> frames;
+
+    explicit Rotation(const std::vector<uint8_t> &frame) : frames(ROTATION_BYTES / 2 / frame.size() + 1)
+    {
+        for (uint8_t *&copy : frames) {
+            CHECK(cudaMalloc(&copy, frame.size()));
+            CHECK(cudaMemcpy(copy, frame.data(), frame.size(), cudaMemcpyHostToDevice));
+        }
+    }
+
+    uint8_t *operator[](size_t index) const
+    {
+        return frames[index % frames.size()];
+    }
+};
+
+static std::vector<uint8_t> noise(size_t size)
+{
+    std::vector<uint8_t> bytes(size);
+    for (uint8_t &byte : bytes)
+        byte = (uint8_t)rand();
+    return bytes;
+}
+
+static void time_copy(size_t size)
+{
+    const Rotation from(noise(size)), to(noise(size));
+    const cudaStream_t stream = new_stream();
+    time_calls([&](size_t i) {
+        CHECK(cudaMemcpyAsync(to[i], from[i], size, cudaMemcpyDeviceToDevice, stream));
+    });
+}
+
+static void time_two_way(size_t size)
+{
+    const Rotation there(noise(size)), back(noise(size));
+    const size_t count = there.frames.size();
+    uint8_t *host;
+    CHECK(cudaMallocHost(&host, 2 * count * size));
+    const cudaStream_t up = new_stream(), down = new_stream();
+    time_calls([&](size_t i) {
+        uint8_t *pair = host + 2 * (i % count) * size;
+        CHECK(cudaMemcpyAsync(there[i], pair, size, cudaMemcpyHostToDevice, up));
+        CHECK(cudaMemcpyAsync(pair + size, back[i], size, cudaMemcpyDeviceToHost, down));
+    });
+}
+
+#ifdef HAVE_NPP
+static NppStreamContext npp_context()
+{
+    cudaDeviceProp device;
+    CHECK(cudaGetDeviceProperties(&device, 0));
+    NppStreamContext context = {};
+    context.hStream = new_stream();
+    context.nStreamFlags = cudaStreamNonBlocking;
+    context.nMultiProcessorCount = device.multiProcessorCount;
+    context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
+    context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
+    context.nSharedMemPerBlock = device.sharedMemPerBlock;
+    context.nCudaDevAttrComputeCapabilityMajor = device.major;
+    context.nCudaDevAttrComputeCapabilityMinor = device.minor;
+    return context;
+}
+
+static void time_npp(const std::string &name, const char *path, NppiSize size)
+{
+    std::vector<uint8_t> frame((size_t)size.width * size.height);
+    FILE *file = fopen(path, "rb");
+    require(file && fread(frame.data(), frame.size(), 1, file) == 1, "reading the frame");
+    fclose(file);
+    const Rotation src(frame), dst(noise(2 * frame.size()));
+    const NppStreamContext context = npp_context();
+
+    require(name == "npp-sobel", "knowing this peer");
+    time_calls([&](size_t i) {
+        CHECK(nppiGradientVectorSobelBorder_8u16s_C1R_Ctx(
+            src[i], size.width, size, {0, 0}, nullptr, 0, nullptr, 0, (Npp16s *)dst[i],
+            2 * size.width, nullptr, 0, size, NPP_MASK_SIZE_3_X_3, nppiNormL1, NPP_BORDER_REPLICATE,
+            context));
+    });
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    const std::string name = argc > 2 ? argv[1] : "";
+    if (name == "copy")
+        time_copy(std::stoul(argv[2]));
+    else if (name == "two-way")
+        time_two_way(std::stoul(argv[2]));
+#ifdef HAVE_NPP
+    else if (argc == 5)
+        time_npp(name, argv[2], {std::stoi(argv[3]), std::stoi(argv[4])});
+#endif
+    else
+        require(false, "knowing this peer; was NPP found at build time?");
+}

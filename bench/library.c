@@ -1,0 +1,126 @@
+/* Times one library call on frames that are already in the backend's memory.
+ *
+ *     bench-library FILTER FRAME.raw WIDTH HEIGHT IN_FORMAT OUT_FORMAT [OPTION=NUMBER...]
+ *
+ * FRAME.raw holds the planes with no padding. Options are the filter's or the context's. */
+#include <spate/spate.h>
+
+#include "image/format.h"
+#include "image/options.h"
+#include "timing.h"
+
+enum {
+    MAX_FRAMES = 64,
+    FIRST_OPTION = 7,
+};
+
+typedef struct workload {
+    const spate_schema *schema;
+    void *params;
+    spate_context *context;
+    spate_image src[MAX_FRAMES], dst[MAX_FRAMES];
+    int frames, next;
+} workload;
+
+static spate_error error;
+
+static void require(bool condition, const char *message)
+{
+    if (!condition) {
+        fprintf(stderr, "bench-library: %s\n", message);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void check(spate_status status)
+{
+    require(status == SPATE_OK, error.message);
+}
+
+static spate_status call_filter(workload *work, const spate_image *src, const spate_image *dst)
+{
+    return spate_sobel(work->context, src, dst, work->params, &error);
+}
+
+static void run_batch(void *data, int calls)
+{
+    workload *work = data;
+    for (int i = 0; i < calls; i++, work->next = (work->next + 1) % work->frames)
+        check(call_filter(work, &work->src[work->next], &work->dst[work->next]));
+    check(spate_context_wait(work->context, 0, &error));
+}
+
+static const spate_schema *schema_named(const char *name)
+{
+    static const spate_schema *const schemas[] = {&spate_sobel_schema};
+    for (size_t i = 0; i < SPATE_COUNT(schemas); i++)
+        if (strcmp(schemas[i]->name, name) == 0)
+            return schemas[i];
+    require(false, "unknown filter");
+    return NULL;
+}
+
+static spate_format format_named(const char *name)
+{
+    spate_format format = SPATE_FORMAT_GRAY8;
+    while (spate_format_describe(format) && strcmp(spate_format_describe(format)->name, name) != 0)
+        format++;
+    return format;
+}
+
+static void set_option(workload *work, spate_context_params *settings, char *assignment)
+{
+    const char *name = strsep(&assignment, "=");
+    const spate_option *own = spate_schema_find(work->schema, name);
+    const spate_option *option = own ? own : spate_schema_find(&spate_context_schema, name);
+    require(option && assignment, "unknown option");
+    spate_option_set(option, own ? work->params : settings, strtod(assignment, NULL));
+}
+
+/* Returns the bytes read. */
+static size_t read_frame(const spate_image *image, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    require(file, "cannot open the frame");
+    size_t size = 0;
+    for (int i = 0; i < spate_format_describe(image->format)->planes; i++) {
+        const spate_plane plane = spate_image_plane(image, i);
+        for (int y = 0; y < plane.rows; y++, size += plane.row_bytes)
+            require(fread(plane.data + y * plane.stride, plane.row_bytes, 1, file) == 1,
+                    "the frame is too short");
+    }
+    fclose(file);
+    return size;
+}
+
+int main(int argc, char **argv)
+{
+    require(argc >= FIRST_OPTION, "see the top of bench/library.c for the arguments");
+    static workload work;
+    work.schema = schema_named(argv[1]);
+    work.params = malloc(work.schema->size);
+    work.schema->set_defaults(work.params);
+    spate_context_params settings = spate_context_defaults();
+    settings.queue_depth = 1;
+    for (int i = FIRST_OPTION; i < argc; i++)
+        set_option(&work, &settings, argv[i]);
+    check(spate_context_create(&work.context, &settings, &error));
+
+    spate_image frame = {format_named(argv[5]), (int)strtol(argv[3], NULL, 10),
+                         (int)strtol(argv[4], NULL, 10)};
+    check(spate_image_alloc(work.context, &frame, &error));
+    const size_t size = read_frame(&frame, argv[2]);
+    work.frames = spate_min(MAX_FRAMES, (int)(ROTATION_BYTES / (2 * size + 1)) + 1);
+
+    const bool on_gpu = spate_context_backend(work.context) == SPATE_BACKEND_CUDA;
+    for (int i = 0; i < work.frames; i++) {
+        work.src[i] = work.dst[i] = frame;
+        work.src[i].memory = work.dst[i].memory = on_gpu ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST;
+        work.dst[i].format = format_named(argv[6]);
+        check(spate_image_alloc(work.context, &work.src[i], &error));
+        check(spate_image_alloc(work.context, &work.dst[i], &error));
+        check(spate_image_copy(work.context, &frame, &work.src[i], &error));
+    }
+    print_time(run_batch, &work);
+    return EXIT_SUCCESS;
+}

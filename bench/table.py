@@ -1,0 +1,46 @@
+"""Runs the benchmarks whose names contain any argument, or all of them, and prints a table."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+from pathlib import Path
+
+import folder
+import sobel
+from measure import SPATE, Row
+
+GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
+    "gpu.sobel": sobel.gpu,
+    "cpu.sobel": sobel.cpu,
+    "cpu.folder": folder.cpu,
+}
+
+
+def print_row(cells: tuple[str, ...]) -> None:
+    widths = (48, 10, 26, 12, 17, 6)
+    padded = (cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
+    print("|", " | ".join(padded), "|", flush=True)
+
+
+def main(wanted: list[str]) -> None:
+    names = [name for name in GROUPS if not wanted or any(word in name for word in wanted)]
+    if not names:
+        sys.exit(f"no such benchmark; there are: {', '.join(GROUPS)}")
+    subprocess.run([SPATE, "info"], check=True)
+    if subprocess.run([SPATE, "info", "--backend", "cuda", "--quiet"]).returncode:
+        print("The GPU's cases are left out.")
+        names = [name for name in names if not name.startswith("gpu.")]
+
+    print()
+    print_row(("Case", "Spate", "Peer", "Peer's", "Result", "Target"))
+    print_row(("---",) * 6)
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in GROUPS[name](Path(scratch)):
+                print_row(astuple(row))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
