@@ -21,7 +21,8 @@ static void run_batch(void *data, int calls)
 {
     loop *self = data;
     for (int i = 0; i < calls; i++, self->next = (self->next + 1) % FRAMES) {
-        const GstFlowReturn flow = gst_pad_chain(self->pad, gst_buffer_ref(self->frames[self->next]));
+        const GstFlowReturn flow =
+            gst_pad_chain(self->pad, gst_buffer_ref(self->frames[self->next]));
         if (flow != GST_FLOW_OK)
             g_error("the element returned %s", gst_flow_get_name(flow));
     }
@@ -47,8 +48,8 @@ int main(int argc, char **argv)
     GError *error = NULL;
     GstElement *pipeline = gst_parse_launch(argc == 2 ? argv[1] : "", &error);
     if (!error) {
-        loop self = {gst_element_get_static_pad(gst_bin_get_by_name(GST_BIN(pipeline), "timed"),
-                                                "sink")};
+        loop self = {
+            gst_element_get_static_pad(gst_bin_get_by_name(GST_BIN(pipeline), "timed"), "sink")};
         gst_pad_add_probe(gst_pad_get_peer(self.pad), GST_PAD_PROBE_TYPE_BUFFER, collect, &self,
                           NULL);
         gst_element_set_state(pipeline, GST_STATE_PLAYING);

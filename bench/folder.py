@@ -59,7 +59,9 @@ def cpu(scratch: Path) -> Iterator[Row]:
     thousand, out = fill(scratch / "1000", photos(scratch), 1000), scratch / "out"
     ours, peak = run_spate(thousand, out)
     our_size = take_megabytes(out)
-    peer = subprocess.check_output([sys.executable, __file__, thousand, out], stderr=subprocess.DEVNULL)
+    peer = subprocess.check_output(
+        [sys.executable, __file__, thousand, out], stderr=subprocess.DEVNULL
+    )
     their_size = take_megabytes(out)
     case = "spate sobel, 1,000 photos"
     yield faster(case, ours, "OpenCV in a process pool", float(peer), "1x")

@@ -45,7 +45,8 @@ static cudaStream_t new_stream()
 struct Rotation {
     std::vector<uint8_t *> frames;
 
-    explicit Rotation(const std::vector<uint8_t> &frame) : frames(ROTATION_BYTES / 2 / frame.size() + 1)
+    explicit Rotation(const std::vector<uint8_t> &frame)
+        : frames(ROTATION_BYTES / 2 / frame.size() + 1)
     {
         for (uint8_t *&copy : frames) {
             CHECK(cudaMalloc(&copy, frame.size()));

@@ -41,7 +41,9 @@ def duration(seconds: float) -> str:
 
 
 def faster(case: str, ours: float, peer: str, theirs: float, target: str = "") -> Row:
-    return Row(case, duration(ours), peer, duration(theirs), f"{theirs / ours:.2f}x as fast", target)
+    return Row(
+        case, duration(ours), peer, duration(theirs), f"{theirs / ours:.2f}x as fast", target
+    )
 
 
 def near_copy(case: str, ours: float, moved_bytes: int, target: str = "") -> Row:

@@ -62,7 +62,9 @@ def gpu(scratch: Path) -> Iterator[Row]:
     ours = element(f"{source},format=RGBA ! {timed} ! video/x-raw ! fakesink")
     link = gpu_peer("two-way", rgba.size)
     case = "spatesobel, 4K RGBA, host to host"
-    yield Row(case, duration(ours), "pinned two-way copy", duration(link), f"{link / ours:.0%}", "75%")
+    yield Row(
+        case, duration(ours), "pinned two-way copy", duration(link), f"{link / ours:.0%}", "75%"
+    )
 
     on_gpu = "video/x-raw(memory:CUDAMemory)"
     ours = element(f"{source},format=NV12 ! cudaupload ! {on_gpu} ! {timed} ! {on_gpu} ! fakesink")

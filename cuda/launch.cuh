@@ -2,12 +2,28 @@
 
 #include "core/cuda/device.h"
 
+/* The first statement of every kernel. From sm_90 on, a kernel's blocks are placed while the one
+ * before it is still finishing, which hides most of a launch; this waits for that one's writes.
+ * The read-only cache is not covered, so kernels use neither __ldg() nor __restrict__. */
+static __device__ __forceinline__ void begin_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 /* Queues a kernel on the context's compute stream. */
 template <class... Parameters, class... Arguments>
 static spate_status launch(spate_context *context, void (*kernel)(Parameters...), dim3 grid,
                            dim3 block, spate_error *error, const Arguments &...arguments)
 {
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+
     cudaLaunchConfig_t config = {};
+    config.attrs = &early;
+    config.numAttrs = context->cuda->launches_early ? 1 : 0;
     config.gridDim = grid;
     config.blockDim = block;
     config.stream = context->cuda->compute;

@@ -4,7 +4,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { WIDTH = 1280, HEIGHT = 720, SUBSAMPLES = 3 };
+enum {
+    WIDTH = 1280,
+    HEIGHT = 720,
+    SUBSAMPLES = 3
+};
 
 typedef struct vector {
     double x, y, z;

@@ -2,7 +2,10 @@
 #include <spate/spate.h>
 #include <stdio.h>
 
-enum { WIDTH = 48, HEIGHT = 20 };
+enum {
+    WIDTH = 48,
+    HEIGHT = 20
+};
 
 int main(void)
 {

@@ -29,12 +29,12 @@ static __device__ uint32_t luma_at(const spate_surface &surface, int x, int y)
 {
     const auto *pixel = samples_at<P>(surface, x, y);
     if constexpr (P::samples == 1) {
-        return __ldg(pixel);
+        return *pixel;
     } else {
         uint32_t sum = 0;
 #pragma unroll
         for (int s = 0; s < P::samples; s++)
-            sum += surface.weights[s] * __ldg(pixel + s);
+            sum += surface.weights[s] * pixel[s];
         return spate_luma_from_sum(sum);
     }
 }

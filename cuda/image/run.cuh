@@ -92,7 +92,7 @@ struct PointerAccess {
         R run;
 #pragma unroll
         for (int i = 0; i < R::vectors; i++)
-            run.put_vector(i, __ldg(vectors + i));
+            run.put_vector(i, vectors[i]);
         return run;
     }
 
@@ -117,7 +117,8 @@ struct TextureAccess : PointerAccess {
         R run;
 #pragma unroll
         for (int i = 0; i < R::vectors; i++)
-            run.put_vector(i, tex2D<typename R::Vector>(texture, x / R::length * R::vectors + i, y));
+            run.put_vector(i,
+                           tex2D<typename R::Vector>(texture, x / R::length * R::vectors + i, y));
         return run;
     }
 };
@@ -135,7 +136,7 @@ struct SampleAccess {
             const auto *pixel = samples_at<P>(surface, spate_reflect(x + i, surface.width), y);
 #pragma unroll
             for (int s = 0; s < P::samples; s++)
-                run.put(i * P::samples + s, __ldg(pixel + s));
+                run.put(i * P::samples + s, pixel[s]);
         }
         return run;
     }
@@ -158,7 +159,8 @@ static cudaTextureObject_t texture_for(spate_context *context, const spate_surfa
 {
     if (context->params.kernels != SPATE_KERNELS_TEXTURE)
         return 0;
-    const spate_plane plane = {surface.data, surface.stride, (size_t)surface.width * R::Type::bytes,
-                               surface.height, SPATE_MEMORY_DEVICE, false};
+    const spate_plane plane = {
+        surface.data,   surface.stride,      (size_t)surface.width * R::Type::bytes,
+        surface.height, SPATE_MEMORY_DEVICE, false};
     return spate_cuda_texture_for(context, &plane, R::vector_words);
 }

@@ -8,23 +8,17 @@
 
 #include "image/luma.cuh"
 
-#ifndef TILE_ROWS_
-#define TILE_ROWS_ 8
-#define BLOCK_W_ 32
-#define BLOCK_H_ 8
-#endif
-
 namespace
 {
 
 constexpr int RAGGED_TILE_ROWS = 2;
-constexpr int BLOCK_WIDTH = BLOCK_W_, BLOCK_HEIGHT = BLOCK_H_;
+constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = 4;
 constexpr int BLOCK_THREADS = BLOCK_WIDTH * BLOCK_HEIGHT;
 
 /* For plain plans. An integer below 2048, read as the bits of a half, is exactly that integer
  * times 2^-24. So bytes need no conversion, and absolute values come free with the additions. */
 struct PackedPair {
-    static constexpr int tile_rows = TILE_ROWS_;
+    static constexpr int tile_rows = 8;
 
     __half2 halves;
 
@@ -159,6 +153,7 @@ template <class In, class Out, class Pair, int Rows, class Access>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     sobel_kernel(Access access, spate_luma_io io, spate_sobel_plan plan, int left, int right)
 {
+    begin_kernel();
     using S = Shape<In, Out>;
     const spate_surface &src = io.src;
     const int x = left + (blockIdx.x * BLOCK_WIDTH + threadIdx.x) * S::length;
@@ -230,11 +225,11 @@ spate_status launch_sobel(spate_context *context, const spate_luma_io &io,
     const int whole = aligned ? width - width % S::length : 0;
 
     if (const cudaTextureObject_t texture = texture_for<typename S::Source>(context, io.src))
-        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(context, TextureAccess{{}, texture}, io,
-                                                            plan, 0, whole, error)));
+        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(
+            context, TextureAccess{{}, texture}, io, plan, 0, whole, error)));
     else
-        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(context, PointerAccess(), io, plan, 0,
-                                                            whole, error)));
+        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(context, PointerAccess(), io,
+                                                                  plan, 0, whole, error)));
     return launch_columns<In, Out, Pair, RAGGED_TILE_ROWS>(context, SampleAccess(), io, plan, whole,
                                                            width, error);
 }

@@ -29,7 +29,9 @@ gpointer gst_spate_cuda_handle(GstObject *cuda)
 
 GstObject *gst_spate_cuda_of_buffer(GstBuffer *buffer)
 {
-    GstMemory *memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : NULL;
+    if (gst_buffer_n_memory(buffer) != 1)
+        return NULL;
+    GstMemory *memory = gst_buffer_peek_memory(buffer, 0);
     return gst_is_cuda_memory(memory) ? GST_OBJECT(GST_CUDA_MEMORY_CAST(memory)->context) : NULL;
 }
 
@@ -43,9 +45,25 @@ GstBufferPool *gst_spate_cuda_pool_new(GstObject *cuda)
     return gst_cuda_buffer_pool_new(GST_CUDA_CONTEXT_CAST(cuda));
 }
 
+/* Before 1.24.4 the V plane of an odd-height I420 frame starts in the middle of a row, in padding
+ * that is lost when the frame is mapped to the host. */
+static void mend_v_offset(GstBuffer *buffer)
+{
+    GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (!meta || meta->format != GST_VIDEO_FORMAT_I420 || meta->height % 2 == 0)
+        return;
+    const gsize rows = (meta->height + 1) / 2;
+    const gsize offset = meta->offset[1] + rows * (gsize)meta->stride[1];
+    if (meta->offset[2] < offset &&
+        offset + rows * (gsize)meta->stride[2] <= gst_buffer_get_size(buffer))
+        meta->offset[2] = offset;
+}
+
 gboolean gst_spate_cuda_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                             GstMapFlags flags)
 {
+    if (flags & GST_MAP_WRITE)
+        mend_v_offset(buffer);
     if (!gst_video_frame_map(frame, info, buffer, flags | GST_MAP_CUDA))
         return FALSE;
 #if GST_CHECK_VERSION(1, 24, 0)

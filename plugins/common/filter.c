@@ -84,7 +84,7 @@ static gboolean filter_stop(GstBaseTransform *transform)
     close_device(GST_SPATE_FILTER(transform));
 
     GST_OBJECT_LOCK(transform);
-    g_autoptr(GstObject) cuda = g_steal_pointer(&priv->shared_cuda);
+    gst_clear_object(&priv->shared_cuda);
     priv->active_backend = SPATE_BACKEND_AUTO;
     priv->latency = 0;
     GST_OBJECT_UNLOCK(transform);

@@ -21,7 +21,8 @@ static gboolean open_job(GstSpateFilter *self, GstSpateJob *job, GstBuffer *inpu
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     if (!gst_spate_frame_map(&job->in, priv->device, &priv->in_info, input, GST_MAP_READ)) {
         GST_ELEMENT_ERROR(self, STREAM, FORMAT,
-                          ("A buffer of %" G_GSIZE_FORMAT " bytes, with its metas, is not the %dx%d "
+                          ("A buffer of %" G_GSIZE_FORMAT
+                           " bytes, with its metas, is not the %dx%d "
                            "%s frame that the caps describe",
                            gst_buffer_get_size(input), priv->in_info.width, priv->in_info.height,
                            GST_VIDEO_INFO_NAME(&priv->in_info)),

@@ -50,14 +50,15 @@ static gint first_component(const GstVideoInfo *info, guint plane)
 static gboolean apply_crop(GstSpateFrame *frame, const GstVideoCropMeta *crop)
 {
     const GstVideoInfo *whole = &frame->mapping.info;
-    if (crop->x > (guint)whole->width - crop->width || crop->y > (guint)whole->height - crop->height)
+    if (crop->x > (guint)whole->width - crop->width ||
+        crop->y > (guint)whole->height - crop->height)
         return FALSE;
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(whole); plane++) {
         const gint first = first_component(whole, plane);
         const ptrdiff_t x = crop->x >> whole->finfo->w_sub[first];
         const ptrdiff_t y = crop->y >> whole->finfo->h_sub[first];
-        frame->image.data[plane] = (guint8 *)frame->image.data[plane] +
-                                   y * whole->stride[plane] + x * whole->finfo->pixel_stride[first];
+        frame->image.data[plane] = (guint8 *)frame->image.data[plane] + y * whole->stride[plane] +
+                                   x * whole->finfo->pixel_stride[first];
     }
     return TRUE;
 }
@@ -74,13 +75,15 @@ static gboolean meta_fits(GstBuffer *buffer, const GstVideoInfo *info)
 
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(info); plane++) {
         const gint component = first_component(info, plane);
-        const gint64 rows = GST_VIDEO_FORMAT_INFO_SCALE_HEIGHT(info->finfo, component, (gint)meta->height);
+        const gint64 rows =
+            GST_VIDEO_FORMAT_INFO_SCALE_HEIGHT(info->finfo, component, (gint)meta->height);
         const gint64 row_bytes =
             (gint64)GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(info->finfo, component, (gint)meta->width) *
             info->finfo->pixel_stride[component];
         const gint64 first = (gint64)meta->offset[plane];
         const gint64 last = first + (rows - 1) * meta->stride[plane];
-        if (MIN(first, last) < 0 || MAX(first, last) + row_bytes > (gint64)gst_buffer_get_size(buffer))
+        if (MIN(first, last) < 0 ||
+            MAX(first, last) + row_bytes > (gint64)gst_buffer_get_size(buffer))
             return FALSE;
     }
     return TRUE;

@@ -4,7 +4,7 @@
 
 #include "device.h"
 
-#define GST_SPATE_LUMA_FORMATS \
+#define GST_SPATE_LUMA_FORMATS                                                                    \
     "{ NV12, I420, P010_10LE, GRAY8, GRAY16_LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, " \
     "RGB, BGR, RGBA64_LE }"
 

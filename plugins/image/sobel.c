@@ -21,10 +21,9 @@ static void gst_spate_sobel_class_init(GstSpateSobelClass *klass)
     filter->process = process;
     gst_spate_filter_class_describe(filter, &spate_sobel_schema, GST_SPATE_LUMA_FORMATS,
                                     GST_SPATE_LUMA_FORMATS);
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Sobel edges",
-                                          "Filter/Effect/Video",
-                                          "The 3x3 Sobel gradient of the luma, as grey",
-                                          GST_SPATE_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Sobel edges", "Filter/Effect/Video",
+        "The 3x3 Sobel gradient of the luma, as grey", GST_SPATE_AUTHOR);
 }
 
 static void gst_spate_sobel_init(GstSpateSobel *self)

@@ -51,12 +51,12 @@ static char *create_partial_file(const char *output, GError **error)
     return g_steal_pointer(&path);
 }
 
-static gboolean produce(const phase *work, task *job, GError **error)
+static void produce(const phase *work, task *job, GError **error)
 {
     const char *output = job->item->output;
     g_autofree char *partial = create_partial_file(output, error);
     if (!partial)
-        return FALSE;
+        return;
     job->partial_path = partial;
 
     gboolean done = work->process(job, work->data, error);
@@ -64,14 +64,14 @@ static gboolean produce(const phase *work, task *job, GError **error)
         done = FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
     if (!done)
         unlink(partial);
-    return done;
 }
 
 static gpointer run_worker(gpointer data)
 {
     phase *work = data;
     spate_context *context = NULL;
-    for (guint i; !interrupted() && (i = (guint)g_atomic_int_add(&work->next, 1)) < work->items->len;) {
+    for (guint i;
+         !interrupted() && (i = (guint)g_atomic_int_add(&work->next, 1)) < work->items->len;) {
         const plan_item *item = work->items->pdata[i];
         g_autoptr(JsonObject) figures = json_object_new();
         task job = {
@@ -83,10 +83,11 @@ static gpointer run_worker(gpointer data)
             .context = &context,
         };
         g_autoptr(GError) error = NULL;
-        if (produce(work, &job, &error))
-            report_item(work->report, item, OUTCOME_OK, NULL, job.backend, figures);
-        else
+        produce(work, &job, &error);
+        if (error)
             report_item(work->report, item, OUTCOME_FAILED, error->message, job.backend, NULL);
+        else
+            report_item(work->report, item, OUTCOME_OK, NULL, job.backend, figures);
     }
     spate_context_destroy(context);
     return NULL;

@@ -84,7 +84,8 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const target *s
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &parsed->overwrite,
          "Replace outputs that exist, rather than skip them"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format,
-         "For a folder: png (default), jpg or tif for pictures, or mp4, mov, mkv or webm for videos",
+         "For a folder: png (default), jpg or tif for pictures, or mp4, mov, mkv or webm for "
+         "videos",
          "EXTENSION"},
         {0},
     };

@@ -51,8 +51,10 @@ static void apply_settings(const GValue *item, gpointer data)
         return;
     const spate_context_params *settings = &((task *)data)->settings;
     gint backend = 0, device = 0, threads = 0;
-    g_object_get(element, "backend", &backend, "cuda-device-id", &device, "threads", &threads, NULL);
-    g_object_set(element, "backend", backend != SPATE_BACKEND_AUTO ? backend : (gint)settings->backend,
+    g_object_get(element, "backend", &backend, "cuda-device-id", &device, "threads", &threads,
+                 NULL);
+    g_object_set(element, "backend",
+                 backend != SPATE_BACKEND_AUTO ? backend : (gint)settings->backend,
                  "cuda-device-id", device >= 0 ? device : settings->cuda_device_id, "threads",
                  threads ? threads : settings->threads, NULL);
 }

@@ -168,7 +168,8 @@ static gboolean plan_file(planner *self, const char *in, const char *out, GError
     if (g_file_test(in, G_FILE_TEST_EXISTS)) {
         if (!file_is_writable(to) || file_is_video(to) != video)
             return FAIL(error, "the extension of %s must be %s", out,
-                        video ? WRITABLE_VIDEOS " for a video" : WRITABLE_PICTURES " for a picture");
+                        video ? WRITABLE_VIDEOS " for a video"
+                              : WRITABLE_PICTURES " for a picture");
         if (self->format && file_type_of(self->format) != to)
             return FAIL(error, "--format %s contradicts the extension of %s", self->format, out);
     }

@@ -50,7 +50,8 @@ static void draw_bar(report *self, double fraction)
     char bar[BAR_WIDTH + 1] = {0};
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < share * BAR_WIDTH ? '#' : '.';
-    fprintf(stderr, CLEAR_LINE "[%s] %3.0f%%  %u/%u", bar, 100 * share, finished(self), self->total);
+    fprintf(stderr, CLEAR_LINE "[%s] %3.0f%%  %u/%u", bar, 100 * share, finished(self),
+            self->total);
 
     const double worked = done - self->counts[OUTCOME_SKIPPED];
     if (worked > 0)

@@ -35,8 +35,8 @@ static gboolean append_direction(const GMatchInfo *match, GString *result, gpoin
 static char *mend_videoflip(const char *chain)
 {
     pipeline_init();
-    g_autoptr(GRegex) method =
-        g_regex_new("\\bvideoflip\\s(?:[^!]*\\s)?method\\s*=\\s*\"?([\\w-]+)\"?", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) method = g_regex_new(
+        "\\bvideoflip\\s(?:[^!]*\\s)?method\\s*=\\s*\"?([\\w-]+)\"?", G_REGEX_RAW, 0, NULL);
     return g_regex_replace_eval(method, chain, -1, 0, 0, append_direction, NULL, NULL);
 }
 

@@ -152,9 +152,10 @@ static gboolean build_output(transcode *self, GstElement *filter, GError **error
     GstElement *encoder = NULL;
     if (!(self->muxer = add(self, new_muxer(container, error))) ||
         !(encoder = add(self, new_video_encoder(container, error))) ||
-        !(self->video_head = add(self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
-                                                      "video-direction=auto ! videoconvert",
-                                                      error))))
+        !(self->video_head =
+              add(self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
+                                                   "video-direction=auto ! videoconvert",
+                                       error))))
         return FALSE;
 
     GstElement *queue = add(self, pipeline_parse(VIDEO_QUEUE, NULL));

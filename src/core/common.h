@@ -38,6 +38,20 @@ SPATE_INLINE float spate_minf(float a, float b)
 #endif
 }
 
+/* For a sum of squared integers. The GPU's sqrtf() rounds in the same way, but branches for values
+ * that cannot occur here. */
+SPATE_INLINE float spate_sqrtf(float value)
+{
+#ifdef __CUDA_ARCH__
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaxf(value, 1)));
+    const float root = value * inverse;
+    return fmaf(fmaf(-root, root, value), 0.5f * inverse, root);
+#else
+    return sqrtf(value);
+#endif
+}
+
 SPATE_INLINE int spate_divide_up(int a, int b)
 {
     return (a + b - 1) / b;

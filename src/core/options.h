@@ -28,23 +28,24 @@ typedef struct spate_schema {
 } spate_schema;
 
 /* The middle of a spate_option's initialiser. */
-#define SPATE_INT(params, field, low, high) SPATE_OPTION_INT, offsetof(params, field), low, high, NULL
+#define SPATE_INT(params, field, low, high) \
+    SPATE_OPTION_INT, offsetof(params, field), low, high, NULL
 #define SPATE_FLOAT(params, field, low, high) \
     SPATE_OPTION_FLOAT, offsetof(params, field), low, high, NULL
 #define SPATE_CHOICE(params, field, names) \
-    SPATE_OPTION_CHOICE, offsetof(params, field), 0, SPATE_COUNT(names) - 2, names
+    SPATE_OPTION_CHOICE, offsetof(params, field), 0, (int)SPATE_COUNT(names) - 2, names
 
 /* Defines spate_NAME_schema. A field appended into tail padding would not change struct_size, and
  * would be read from an older caller's garbage: hence the assertion. */
-#define SPATE_DEFINE_SCHEMA(name, last_field, options) \
-    _Static_assert(offsetof(spate_##name##_params, last_field) + \
-                           sizeof(((spate_##name##_params *)0)->last_field) == \
-                       sizeof(spate_##name##_params), \
-                   "a parameter struct must end without padding"); \
-    static void set_##name##_defaults(void *params) \
-    { \
-        *(spate_##name##_params *)params = spate_##name##_defaults(); \
-    } \
+#define SPATE_DEFINE_SCHEMA(name, last_field, options)                                \
+    _Static_assert(offsetof(spate_##name##_params, last_field) +                      \
+                           sizeof(((spate_##name##_params *)0)->last_field) ==        \
+                       sizeof(spate_##name##_params),                                 \
+                   "a parameter struct must end without padding");                    \
+    static void set_##name##_defaults(void *params)                                   \
+    {                                                                                 \
+        *(spate_##name##_params *)params = spate_##name##_defaults();                 \
+    }                                                                                 \
     const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params), \
                                                 set_##name##_defaults, options}
 

@@ -32,7 +32,9 @@ SPATE_EXTERN const spate_format_info *spate_format_describe(spate_format format)
 
 SPATE_INLINE int spate_pixel_samples(spate_pixel pixel)
 {
-    return pixel == SPATE_PIXEL_3X8 ? 3 : pixel == SPATE_PIXEL_4X8 || pixel == SPATE_PIXEL_4X16 ? 4 : 1;
+    return pixel == SPATE_PIXEL_3X8                                ? 3
+           : pixel == SPATE_PIXEL_4X8 || pixel == SPATE_PIXEL_4X16 ? 4
+                                                                   : 1;
 }
 
 SPATE_INLINE int spate_pixel_sample_bytes(spate_pixel pixel)

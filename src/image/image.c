@@ -10,7 +10,6 @@ enum {
 
 _Static_assert(sizeof(spate_image) == 64 + 8 * sizeof(void *), "new fields replace reserved ones");
 
-
 static int plane_count(const spate_image *image)
 {
     return spate_format_describe(image->format)->planes;

@@ -22,7 +22,7 @@ typedef struct spate_sobel_plan {
 SPATE_INLINE uint32_t spate_sobel_sample(const spate_sobel_plan *plan, float gx, float gy)
 {
     const float x = fabsf(gx) * plan->x_weight, y = fabsf(gy) * plan->y_weight;
-    const float magnitude = plan->euclidean ? sqrtf(x * x + y * y) : x + y;
+    const float magnitude = plan->euclidean ? spate_sqrtf(x * x + y * y) : x + y;
     const float span = (float)plan->out.span;
     const float level = plan->binary ? (magnitude > plan->cut ? span : 0)
                                      : spate_minf(magnitude * plan->gain, span);

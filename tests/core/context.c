@@ -71,7 +71,12 @@ Test(context, survives_an_impossible_allocation)
 
 Test(context, queued_calls_complete_in_order)
 {
-    enum { DEPTH = 3, FRAMES = 12, WIDTH = 1280, HEIGHT = 720 };
+    enum {
+        DEPTH = 3,
+        FRAMES = 12,
+        WIDTH = 1280,
+        HEIGHT = 720
+    };
     spate_context_params params = test_params();
     params.queue_depth = DEPTH;
     spate_context *context = open_context(params), *reference = open_reference();

@@ -14,7 +14,7 @@ static void *driver_function(const char *name)
 }
 
 #define DRIVER(name, types, ...) \
-    cr_assert_eq(((int (*) types)driver_function(name))(__VA_ARGS__), 0, name)
+    cr_assert_eq(((int(*) types)driver_function(name))(__VA_ARGS__), 0, name)
 
 static void block_until_set(void *flag)
 {

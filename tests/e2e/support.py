@@ -47,7 +47,9 @@ def with_plugins(*command):
 
 
 def launch(pipeline):
-    return with_plugins("gst-launch-1.0", *pipeline.replace("BACKEND", f"backend={BACKEND}").split())
+    return with_plugins(
+        "gst-launch-1.0", *pipeline.replace("BACKEND", f"backend={BACKEND}").split()
+    )
 
 
 def load(path):
@@ -92,7 +94,9 @@ def sobel(image):
 
 def assert_same(actual, expected):
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
-    assert np.array_equal(actual, expected), f"{np.count_nonzero(actual != expected)} samples differ"
+    assert np.array_equal(actual, expected), (
+        f"{np.count_nonzero(actual != expected)} samples differ"
+    )
 
 
 def make_clip(path, frames=20, size="width=320,height=240", muxer="mp4mux", sound="voaacenc"):

@@ -67,7 +67,9 @@ def test_every_orientation_comes_out_upright(extension):
     for orientation in range(1, 9):
         stored = Image.fromarray(load(f"plain.{extension}"))
         stored.getexif()[0x112] = orientation
-        assert_same(load(f"out/{orientation}.png"), sobel(np.array(ImageOps.exif_transpose(stored))))
+        assert_same(
+            load(f"out/{orientation}.png"), sobel(np.array(ImageOps.exif_transpose(stored)))
+        )
 
 
 @pytest.mark.parametrize(

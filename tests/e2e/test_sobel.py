@@ -139,5 +139,7 @@ def test_the_nvdec_script():
 def test_the_sample_outlines_its_disc():
     y, x = np.mgrid[:20, :48]
     disc = np.where((x - 24) ** 2 + 5 * (y - 10) ** 2 < 300, 200, 0).astype(np.uint8)
-    drawn = [[c == "#" for c in row] for row in run(BUILD / "bin/sample-sobel-buffer").stdout.split()]
+    drawn = [
+        [c == "#" for c in row] for row in run(BUILD / "bin/sample-sobel-buffer").stdout.split()
+    ]
     assert_same(np.array(drawn), sobel(disc) > 0)

@@ -80,7 +80,8 @@ def test_run_takes_a_folder_with_a_video_and_may_give_an_odd_size():
 
 
 @pytest.mark.parametrize(
-    ("name", "muxer"), [("a.mp4", "mp4mux"), ("a.mp4", "mp4mux faststart=1"), ("a.mkv", "matroskamux")]
+    ("name", "muxer"),
+    [("a.mp4", "mp4mux"), ("a.mp4", "mp4mux faststart=1"), ("a.mkv", "matroskamux")],
 )
 def test_a_video_cut_short_fails(name, muxer):
     whole = make_clip(name, frames=100, muxer=muxer).read_bytes()

@@ -26,8 +26,8 @@ Test(image, each_broken_rule_has_its_own_message)
 {
     const spate_image good = src;
 #define BREAK(change, words) \
-    (change); \
-    assert_refused(words); \
+    (change);                \
+    assert_refused(words);   \
     src = good
     BREAK(src.format = 0, "src has the unknown format 0");
     BREAK(src.format = 99, "src has the unknown format 99");
@@ -41,7 +41,8 @@ Test(image, each_broken_rule_has_its_own_message)
     BREAK(src.stride[0] = -15, "shorter than its rows of 16 bytes");
     BREAK(src.stride[0] = PTRDIFF_MIN, "past the limit");
     BREAK((src.format = SPATE_FORMAT_GRAY16, src.stride[0] = 33), "odd address or stride");
-    assert_fails(spate_sobel(context, NULL, &dst, NULL, &error), SPATE_ERROR_ARGUMENT, "src is NULL");
+    assert_fails(spate_sobel(context, NULL, &dst, NULL, &error), SPATE_ERROR_ARGUMENT,
+                 "src is NULL");
     assert_fails(spate_sobel(NULL, &src, &dst, NULL, &error), SPATE_ERROR_ARGUMENT, "context");
 }
 

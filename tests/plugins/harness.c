@@ -96,9 +96,9 @@ void assert_edges(GstBuffer *buffer, shape input, int number, spate_format forma
     const spate_image result = image_of(&mapped, format);
     assert_ok(spate_image_copy(reference, &result, &actual.image, &error));
     gst_video_frame_unmap(&mapped);
-    g_autofree char *what = g_strdup_printf("frame %d, %s to %s, %dx%d", number,
-                                            format_name(input.format), format_name(format),
-                                            input.width, input.height);
+    g_autofree char *what =
+        g_strdup_printf("frame %d, %s to %s, %dx%d", number, format_name(input.format),
+                        format_name(format), input.width, input.height);
     assert_same_canvas(&actual, &expected, what);
 
     spate_context_destroy(reference);

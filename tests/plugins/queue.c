@@ -88,7 +88,7 @@ Test(queue, the_delay_can_change_while_playing)
 Test(queue, by_default_only_a_gpu_behind_a_source_that_is_not_live_holds_frames)
 {
     for (gboolean live = FALSE; live <= TRUE; live++) {
-        GstHarness *harness = harness_new("spatesobel BACKEND");
+        GstHarness *harness = harness_for("spatesobel", (shape){SPATE_FORMAT_RGB, 8, 8});
         gst_harness_set_live(harness, live);
         gst_harness_set_src_caps(harness, caps_for(nv12));
         const int delay = !live && test_backend() == SPATE_BACKEND_CUDA ? 2 : 0;
@@ -102,9 +102,9 @@ Test(queue, by_default_only_a_gpu_behind_a_source_that_is_not_live_holds_frames)
 Test(queue, late_frames_are_dropped)
 {
     GstHarness *harness = harness_for("spatesobel", nv12);
-    gst_harness_push_upstream_event(
-        harness, gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, (GstClockTimeDiff)FRAME_DURATION / 2,
-                                   2 * FRAME_DURATION));
+    gst_harness_push_upstream_event(harness, gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2,
+                                                               (GstClockTimeDiff)FRAME_DURATION / 2,
+                                                               2 * FRAME_DURATION));
     push_frames(harness, nv12, 0, 6);
     assert_pulls(harness, nv12, 3, 3);
     gst_harness_teardown(harness);

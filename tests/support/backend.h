@@ -9,17 +9,17 @@
 #include "core/common.h"
 
 /* For a call whose last argument is `&error`. */
-#define assert_ok(call) \
-    do { \
-        spate_error error = {0}; \
+#define assert_ok(call)                                    \
+    do {                                                   \
+        spate_error error = {0};                           \
         cr_assert_eq(call, SPATE_OK, "%s", error.message); \
     } while (0)
 
-#define assert_fails(call, expected, words) \
-    do { \
-        spate_error error = {0}; \
-        cr_assert_eq(call, expected, "%s", error.message); \
-        cr_assert_eq(error.status, expected); \
+#define assert_fails(call, expected, words)                                               \
+    do {                                                                                  \
+        spate_error error = {0};                                                          \
+        cr_assert_eq(call, expected, "%s", error.message);                                \
+        cr_assert_eq(error.status, expected);                                             \
         cr_assert(strstr(error.message, words), "'%s' lacks '%s'", error.message, words); \
     } while (0)
 

@@ -148,8 +148,9 @@ void canvas_free(canvas *self)
 static void move_block(canvas *self, spate_context *context, uint8_t *block, spate_memory memory)
 {
     for (size_t done = 0; done < self->size; done += SPATE_MAX_SIDE) {
-        const int length = (int)(self->size - done < SPATE_MAX_SIDE ? self->size - done : SPATE_MAX_SIDE);
-        const spate_image from = {SPATE_FORMAT_GRAY8, length, 1, self->image.memory,
+        const int length =
+            (int)(self->size - done < SPATE_MAX_SIDE ? self->size - done : SPATE_MAX_SIDE);
+        const spate_image from = {SPATE_FORMAT_GRAY8,   length,  1, self->image.memory,
                                   {self->block + done}, {length}};
         const spate_image to = {SPATE_FORMAT_GRAY8, length, 1, memory, {block + done}, {length}};
         assert_ok(spate_image_copy(context, &from, &to, &error));

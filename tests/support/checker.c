@@ -16,7 +16,7 @@ void checker_free(checker *self)
 
 int awkward_size(uint32_t *seed, int limit)
 {
-    static const int sizes[] = {1,  2,  3,  4,  5,  7,   8,   9,   15,  16,  17,  31,  32,
+    static const int sizes[] = {1,  2,  3,  4,  5,  7,  8,   9,   15,  16,  17,  31,  32,
                                 33, 34, 35, 64, 65, 66, 127, 130, 451, 512, 513, 1023};
     int size = 0;
     do

@@ -117,10 +117,10 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file, int *o
     read_metadata(self, codec, orientation);
 
     jpeg_start_decompress(codec);
-    JSAMPARRAY inks = codec->out_color_space == JCS_CMYK
-                          ? codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE,
-                                                     4 * codec->output_width, 1)
-                          : NULL;
+    JSAMPARRAY inks =
+        codec->out_color_space == JCS_CMYK
+            ? codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->output_width, 1)
+            : NULL;
     while (codec->output_scanline < codec->output_height) {
         JSAMPROW row = picture_row(self, codec->output_scanline);
         jpeg_read_scanlines(codec, inks ? inks : &row, 1);

@@ -84,7 +84,8 @@ static gboolean decode(picture *self, png_structp png, png_infop info, int *orie
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours has a better message */
     png_read_info(png, info);
     const guint32 height = png_get_image_height(png, info);
-    if (!picture_init(self, choose_format(png, info), png_get_image_width(png, info), height, error))
+    if (!picture_init(self, choose_format(png, info), png_get_image_width(png, info), height,
+                      error))
         return FALSE;
 
     const int passes = png_set_interlace_handling(png);
@@ -145,8 +146,8 @@ static int choose_filter(const picture *self)
 
 static gboolean encode(const picture *self, png_structp png, png_infop info)
 {
-    static const int types[] = {[1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB,
-                                [4] = PNG_COLOR_TYPE_RGBA};
+    static const int types[] = {
+        [1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB, [4] = PNG_COLOR_TYPE_RGBA};
     if (setjmp(png_jmpbuf(png)))
         return FALSE;
     png_set_IHDR(png, info, (guint32)self->image.width, (guint32)self->image.height,

@@ -152,7 +152,8 @@ static gboolean read_samples(picture *self, tiff_file *file, const layout *store
     if (!block)
         return FAIL(error, "out of memory for a TIFF block");
 
-    const int planes = stored->planar == PLANARCONFIG_SEPARATE ? stored->colours + stored->alpha : 1;
+    const int planes =
+        stored->planar == PLANARCONFIG_SEPARATE ? stored->colours + stored->alpha : 1;
     for (guint16 plane = 0; plane < planes; plane++) {
         for (guint32 top = 0; top < stored->height; top += stored->block_height) {
             for (guint32 left = 0; left < stored->width; left += stored->block_width) {

@@ -115,7 +115,7 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
     snprintf(context->description, sizeof(context->description), "%s (sm_%d%d)", name,
              attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
              attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    SPATE_TRY(spate_cuda_check_kernels(context->description, error));
+    SPATE_TRY(spate_cuda_check_kernels(context, error));
 
     cuda->texture_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     cuda->texture_pitch_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);

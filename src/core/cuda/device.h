@@ -25,6 +25,7 @@ typedef struct spate_cuda {
     CUcontext context;
     bool retains_primary, owns_compute;
     CUstream compute, upload, download;
+    bool launches_early; /* see begin_kernel() */
 
     uint64_t calls;     /* begun so far; the first is number 1 */
     uint64_t completed; /* every call up to this one is known to be complete */
@@ -59,6 +60,6 @@ SPATE_EXTERN CUtexObject spate_cuda_texture_for(spate_context *context, const sp
 SPATE_EXTERN void spate_cuda_textures_close(spate_cuda *cuda);
 
 /* cuda/probe.cu. Fails as unavailable if the build has no code for the current device. */
-SPATE_EXTERN spate_status spate_cuda_check_kernels(const char *device_name, spate_error *error);
+SPATE_EXTERN spate_status spate_cuda_check_kernels(spate_context *context, spate_error *error);
 
 #endif

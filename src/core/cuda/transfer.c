@@ -1,7 +1,8 @@
 /* Moves a call's host planes to and from the device.
  *
  * Kernels run in order on one stream. With a queue, uploads and downloads have a stream each, and
- * each call in flight has its own staging slot, so three calls can use the three engines at once. */
+ * each call in flight has its own staging slot, so three calls can use the three engines at once.
+ */
 #include "core/cuda/device.h"
 
 enum {
