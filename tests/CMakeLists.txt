@@ -38,7 +38,7 @@ if(SPATE_SANITIZE)
     SPATE_TEST_PRELOAD=${asan}
     GST_REGISTRY_FORK=no
     G_SLICE=always-malloc
-    ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99
+    ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=6
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 endif()
@@ -50,5 +50,7 @@ foreach(backend cpu cuda)
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
     library.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
-    PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}")
+    PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
+    # Criterion has passed a test by the time that its leaks are found.
+    FAIL_REGULAR_EXPRESSION "ERROR: LeakSanitizer")
 endforeach()
