@@ -18,6 +18,7 @@ add_subdirectory(src)
 if(SPATE_HAVE_CUDA)
   add_subdirectory(cuda)
 endif()
+add_subdirectory(src/files)
 add_subdirectory(plugins)
 add_subdirectory(src/cli)
 

@@ -1,7 +1,7 @@
 /* Times the GPU's ceilings and NPP, by the method of bench-library.
  *
  *     bench-gpu-peers copy|two-way BYTES
- *     bench-gpu-peers npp-sobel FRAME.raw WIDTH HEIGHT */
+ *     bench-gpu-peers npp-sobel|npp-histogram FRAME.raw WIDTH HEIGHT */
 #include <functional>
 #include <string>
 #include <vector>
@@ -117,6 +117,16 @@ static void time_npp(const std::string &name, const char *path, NppiSize size)
     const Rotation src(frame), dst(noise(2 * frame.size()));
     const NppStreamContext context = npp_context();
 
+    if (name == "npp-histogram") {
+        size_t work_size;
+        CHECK(nppiHistogramEvenGetBufferSize_8u_C1R_Ctx(size, 257, &work_size, context));
+        uint8_t *work;
+        CHECK(cudaMalloc(&work, work_size));
+        return time_calls([&](size_t i) {
+            CHECK(nppiHistogramEven_8u_C1R_Ctx(src[i], size.width, size, (Npp32s *)dst[0], 257, 0,
+                                               256, work, context));
+        });
+    }
     require(name == "npp-sobel", "knowing this peer");
     time_calls([&](size_t i) {
         CHECK(nppiGradientVectorSobelBorder_8u16s_C1R_Ctx(

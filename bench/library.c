@@ -18,6 +18,8 @@ typedef struct workload {
     const spate_schema *schema;
     void *params;
     spate_context *context;
+    spate_history *history;
+    void *counts; /* for the histogram alone */
     spate_image src[MAX_FRAMES], dst[MAX_FRAMES];
     int frames, next;
 } workload;
@@ -39,6 +41,15 @@ static void check(spate_status status)
 
 static spate_status call_filter(workload *work, const spate_image *src, const spate_image *dst)
 {
+    if (work->counts)
+        return spate_histogram(work->context, src, work->counts, SPATE_LEVELS_BINS, src->memory,
+                               &error);
+    if (work->schema == &spate_canny_schema)
+        return spate_canny(work->context, src, dst, work->params, &error);
+    if (work->schema == &spate_levels_schema)
+        return spate_levels(work->context, work->history, src, dst, work->params, NULL, &error);
+    if (work->schema == &spate_key_schema)
+        return spate_key(work->context, work->history, src, dst, work->params, NULL, &error);
     return spate_sobel(work->context, src, dst, work->params, &error);
 }
 
@@ -52,7 +63,8 @@ static void run_batch(void *data, int calls)
 
 static const spate_schema *schema_named(const char *name)
 {
-    static const spate_schema *const schemas[] = {&spate_sobel_schema};
+    static const spate_schema *const schemas[] = {&spate_sobel_schema, &spate_canny_schema,
+                                                  &spate_levels_schema, &spate_key_schema};
     for (size_t i = 0; i < SPATE_COUNT(schemas); i++)
         if (strcmp(schemas[i]->name, name) == 0)
             return schemas[i];
@@ -97,7 +109,8 @@ int main(int argc, char **argv)
 {
     require(argc >= FIRST_OPTION, "see the top of bench/library.c for the arguments");
     static workload work;
-    work.schema = schema_named(argv[1]);
+    const bool counts = strcmp(argv[1], "histogram") == 0;
+    work.schema = schema_named(counts ? "levels" : argv[1]);
     work.params = malloc(work.schema->size);
     work.schema->set_defaults(work.params);
     spate_context_params settings = spate_context_defaults();
@@ -121,6 +134,10 @@ int main(int argc, char **argv)
         check(spate_image_alloc(work.context, &work.dst[i], &error));
         check(spate_image_copy(work.context, &frame, &work.src[i], &error));
     }
+    check(spate_history_create(work.context, &work.history, &error));
+    if (counts)
+        check(spate_alloc(work.context, work.src[0].memory, SPATE_LEVELS_BINS * sizeof(uint32_t),
+                          &work.counts, &error));
     print_time(run_batch, &work);
     return EXIT_SUCCESS;
 }

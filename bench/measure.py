@@ -19,7 +19,7 @@ CORES = len(os.sched_getaffinity(0))
 
 CPU, CUDA = {"backend": 1}, {"backend": 2}
 TEXTURE = {**CUDA, "kernels": 2}
-UHD = (3840, 2160)
+UHD, SQUARE = (3840, 2160), (4096, 4096)
 
 Array = Any
 

@@ -8,6 +8,7 @@ import numpy as np
 from measure import (
     CPU,
     CUDA,
+    SQUARE,
     TEXTURE,
     UHD,
     Row,
@@ -23,8 +24,6 @@ from measure import (
     raw,
     tiled_photo,
 )
-
-SQUARE = (4096, 4096)
 
 
 def cpu(scratch: Path) -> Iterator[Row]:

@@ -7,14 +7,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from pathlib import Path
 
+import canny
 import folder
+import key
+import levels
 import sobel
 from measure import SPATE, Row
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.sobel": sobel.gpu,
+    "gpu.canny": canny.gpu,
+    "gpu.levels": levels.gpu,
+    "gpu.key": key.gpu,
     "cpu.sobel": sobel.cpu,
+    "cpu.canny": canny.cpu,
+    "cpu.levels": levels.cpu,
+    "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
+    "quality.key": key.quality,
 }
 
 

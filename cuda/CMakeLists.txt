@@ -5,14 +5,22 @@ add_library(spate-cuda MODULE
   ${core}/cuda/device.c
   ${core}/cuda/texture.c
   ${core}/cuda/transfer.c
+  image/canny.cu
+  image/histogram.cu
+  image/key.cu
+  image/key_screen.cu
+  image/levels.cu
+  image/line.cu
   image/ops.cu
   image/sobel.cu
   probe.cu)
 target_include_directories(spate-cuda PRIVATE .)
 target_link_libraries(spate-cuda PRIVATE spate-options CUDA::cuda_driver)
-# Products are fused only where the source says so, which makes every backend round alike.
-target_compile_options(spate-cuda PRIVATE
-  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--threads=0;-Xcompiler=-Wall>")
+target_compile_options(spate-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xcompiler=-Wall>")
+# Unfused products round as the CPU's do. The keyer promises no exact bytes, and takes the speed.
+set_source_files_properties(image/levels.cu image/sobel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+set_source_files_properties(image/key.cu image/key_screen.cu
+  PROPERTIES COMPILE_OPTIONS --use_fast_math)
 # The toolkit's stub of the driver must not be found at run time.
 set_target_properties(spate-cuda PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(spate spate-cuda)

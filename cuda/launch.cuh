@@ -13,6 +13,26 @@ static __device__ __forceinline__ void begin_kernel()
 #endif
 }
 
+/* One thread for each of `columns` x `rows` items, in a grid of one dimension, which has no limit
+ * that a picture could reach. */
+struct Items {
+    static constexpr int block = 256;
+    int columns, rows;
+
+    int blocks() const
+    {
+        return spate_divide_up(columns * rows, block);
+    }
+
+    __device__ bool mine(int &column, int &row) const
+    {
+        const unsigned index = blockIdx.x * block + threadIdx.x;
+        row = index / columns;
+        column = index - row * columns;
+        return row < rows;
+    }
+};
+
 /* Queues a kernel on the context's compute stream. */
 template <class... Parameters, class... Arguments>
 static spate_status launch(spate_context *context, void (*kernel)(Parameters...), dim3 grid,

@@ -6,12 +6,13 @@ add_library(gstspate SHARED
   common/filter.c
   common/filter_properties.c
   common/filter_queue.c
+  common/filter_stills.c
   common/frame.c
   common/pinned_pool.c
   common/properties.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
 target_include_directories(gstspate PUBLIC .)
-target_link_libraries(gstspate PUBLIC spate spate-options PkgConfig::GStreamer)
+target_link_libraries(gstspate PUBLIC spate spate-options PkgConfig::GStreamer PRIVATE spate-files)
 
 if(SPATE_HAVE_CUDA)
   pkg_check_modules(GStreamerCuda REQUIRED IMPORTED_TARGET gstreamer-cuda-1.0>=1.22)
@@ -24,6 +25,9 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
+  image/canny.c
+  image/chromakey.c
+  image/levels.c
   image/plugin.c
   image/sobel.c)
 set_target_properties(gstspateimage PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

@@ -9,7 +9,11 @@ target_link_libraries(test-support PUBLIC spate PkgConfig::Criterion ${CMAKE_DL_
 add_executable(test-library
   core/context.c
   core/cuda.c
+  image/canny.c
   image/image.c
+  image/key.c
+  image/levels.c
+  image/scene.c
   image/sobel.c)
 target_link_libraries(test-library PRIVATE test-support)
 
@@ -17,6 +21,8 @@ add_executable(test-elements
   plugins/cuda_memory.c
   plugins/frames.c
   plugins/harness.c
+  plugins/key.c
+  plugins/levels.c
   plugins/properties.c
   plugins/queue.c)
 target_link_libraries(test-elements PRIVATE
@@ -38,7 +44,7 @@ if(SPATE_SANITIZE)
     SPATE_TEST_PRELOAD=${asan}
     GST_REGISTRY_FORK=no
     G_SLICE=always-malloc
-    ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=6
+    ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=12
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
 endif()

@@ -49,8 +49,7 @@ static __device__ uint32_t alpha_for(const R &run, int index, const spate_luma_i
         const uint32_t alpha = In::sample_bytes == 1
                                    ? __byte_perm(run.word[index], 0, 0x4440 | io.src.extra)
                                    : run.sample(4 * index + 3);
-        return io.keep_alpha ? spate_rescale_alpha(alpha, In::sample_bytes, Out::sample_bytes)
-                             : opaque;
+        return io.keep_alpha ? spate_rescale(alpha, In::sample_bytes, Out::sample_bytes) : opaque;
     } else {
         return opaque;
     }

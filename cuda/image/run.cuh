@@ -153,6 +153,33 @@ struct SampleAccess {
     }
 };
 
+/* For kernels light enough to hold both: vectors up to `aligned_width`, and samples past it. */
+struct AnyAccess {
+    int aligned_width;
+
+    template <class R>
+    __device__ R load(const spate_surface &surface, int x, int y) const
+    {
+        return x + R::length <= aligned_width ? PointerAccess().load<R>(surface, x, y)
+                                              : SampleAccess().load<R>(surface, x, y);
+    }
+
+    template <class R>
+    __device__ void store(const spate_surface &surface, int x, int y, const R &run) const
+    {
+        if (x + R::length <= aligned_width)
+            PointerAccess().store(surface, x, y, run);
+        else
+            SampleAccess().store(surface, x, y, run);
+    }
+};
+
+/* The run that is one vector of 16 bytes, or as near as its pixels allow. */
+template <class P>
+using WideRun = Run<P, P::bytes == 1   ? 16
+                       : P::bytes == 2 ? 8
+                                       : 4>;
+
 /* 0 unless the context asks for textures and one binds. */
 template <class R>
 static cudaTextureObject_t texture_for(spate_context *context, const spate_surface &surface)

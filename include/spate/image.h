@@ -26,6 +26,10 @@ typedef enum spate_format {
     SPATE_FORMAT_NV12, /* planes Y and UV, 4:2:0 */
     SPATE_FORMAT_I420, /* planes Y, U and V, 4:2:0 */
     SPATE_FORMAT_P010, /* NV12 with 10 bits at the top of 16 */
+    /* Only the keyer takes these three. */
+    SPATE_FORMAT_YUY2, /* Y U Y V, 4:2:2 */
+    SPATE_FORMAT_UYVY,
+    SPATE_FORMAT_AYUV,
 } spate_format;
 
 typedef enum spate_range {
@@ -33,6 +37,19 @@ typedef enum spate_range {
     SPATE_RANGE_FULL,
     SPATE_RANGE_LIMITED, /* black is 16 and white is 235, times 256 at 16 bits */
 } spate_range;
+
+typedef enum spate_matrix {
+    SPATE_MATRIX_DEFAULT = 0, /* BT.601 up to 576 rows, and BT.709 above */
+    SPATE_MATRIX_BT601,
+    SPATE_MATRIX_BT709,
+    SPATE_MATRIX_BT2020,
+} spate_matrix;
+
+/* Where a chroma sample lies across its two pixels. Down, it lies between them. */
+typedef enum spate_chroma_site {
+    SPATE_CHROMA_SITE_LEFT = 0, /* on the first, as in MPEG-2 and later video */
+    SPATE_CHROMA_SITE_CENTER,   /* between them, as in JPEG */
+} spate_chroma_site;
 
 /* Set it with designated initialisers: zero is the default of every optional field. */
 typedef struct spate_image {
@@ -44,7 +61,9 @@ typedef struct spate_image {
      * picture. With 16-bit samples, pointers and strides must be even. */
     ptrdiff_t stride[SPATE_MAX_PLANES];
     spate_range range;
-    uint32_t reserved[11]; /* must be zero; later versions take new fields from here */
+    spate_matrix matrix;           /* for YUV */
+    spate_chroma_site chroma_site; /* for YUV */
+    uint32_t reserved[9];          /* must be zero; later versions take new fields from here */
 } spate_image;
 
 /* Sets data and stride for the image's format, size and memory, through spate_alloc(). */

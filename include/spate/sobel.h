@@ -34,8 +34,8 @@ static inline spate_sobel_params spate_sobel_defaults(void)
     return params;
 }
 
-/* Writes the edges of src as grey into dst, which has the same size, any format and separate
- * memory. Alpha is kept when both have it. params may be NULL for the defaults. */
+/* Writes the edges of src as grey into dst, which has the same size, any format but packed YUV
+ * and separate memory. Alpha is kept when both have it. params may be NULL for the defaults. */
 SPATE_API spate_status spate_sobel(spate_context *context, const spate_image *src,
                                    const spate_image *dst, const spate_sobel_params *params,
                                    spate_error *error);

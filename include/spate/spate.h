@@ -2,8 +2,12 @@
 #ifndef SPATE_SPATE_H
 #define SPATE_SPATE_H
 
+#include <spate/canny.h>
 #include <spate/core.h>
+#include <spate/history.h>
 #include <spate/image.h>
+#include <spate/key.h>
+#include <spate/levels.h>
 #include <spate/sobel.h>
 
 #endif

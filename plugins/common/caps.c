@@ -2,12 +2,12 @@
 
 /* Those of our formats that GStreamer 1.22 can allocate on the GPU. */
 #define CUDA_FORMATS \
-    "{ NV12, I420, P010_10LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, YUY2, UYVY }"
+    "NV12, I420, P010_10LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, YUY2, UYVY"
 
 static GstCaps *caps_of(const gchar *feature, const gchar *formats)
 {
     g_autofree gchar *text = g_strdup_printf(
-        "video/x-raw(%s), format=(string)%s, width=(int)[1, %d], height=(int)[1, %d], "
+        "video/x-raw(%s), format=(string){ %s }, width=(int)[1, %d], height=(int)[1, %d], "
         "framerate=" GST_VIDEO_FPS_RANGE,
         feature, formats, SPATE_MAX_SIDE, SPATE_MAX_SIDE);
     return gst_caps_from_string(text);
@@ -36,11 +36,12 @@ gboolean gst_spate_caps_on_gpu(const GstCaps *caps)
     return on_gpu(caps, 0);
 }
 
-GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboolean allow_gpu)
+GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboolean allow_gpu,
+                                  gboolean converts)
 {
     /* The same format comes first, so that a source that can make anything needs no conversion. */
     g_autoptr(GstCaps) wanted = gst_caps_new_empty();
-    for (int any_format = 0; any_format <= 1; any_format++) {
+    for (int any_format = 0; any_format <= converts; any_format++) {
         for (guint i = 0; i < gst_caps_get_size(caps); i++) {
             if (on_gpu(caps, i) && !allow_gpu)
                 continue;
@@ -58,14 +59,14 @@ GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboole
     return gst_caps_intersect_full(wanted, other_template, GST_CAPS_INTERSECT_FIRST);
 }
 
-/* Moving memory is worst, then losing depth or alpha, then any other change. */
+/* Moving memory is worst, then losing alpha, then depth, then any other change. */
 static int conversion_cost(const GstVideoFormatInfo *from, const GstVideoFormatInfo *to,
                            gboolean moves)
 {
     const gboolean had_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(from);
     const gboolean has_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(to);
     const guint family = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB;
-    return 64 * moves + 32 * (to->depth[0] < from->depth[0]) + 16 * (had_alpha && !has_alpha) +
+    return 64 * moves + 32 * (had_alpha && !has_alpha) + 16 * (to->depth[0] < from->depth[0]) +
            8 * (to->depth[0] > from->depth[0]) + 4 * ((from->flags ^ to->flags) & family ? 1 : 0) +
            2 * (has_alpha && !had_alpha) + (from != to);
 }
@@ -83,7 +84,7 @@ static void inherit(GstStructure *to, const GstStructure *from, const gchar *fie
         gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
 }
 
-GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstCaps *candidates)
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates)
 {
     g_autoptr(GstCaps) choices = gst_caps_normalize(candidates);
     const GstVideoFormatInfo *from = format_of(caps, 0);
@@ -91,7 +92,8 @@ GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstCaps *candidates)
     int lowest = G_MAXINT;
     for (guint i = 0; i < gst_caps_get_size(choices); i++) {
         const int cost =
-            conversion_cost(from, format_of(choices, i), on_gpu(choices, i) != on_gpu(caps, 0));
+            conversion_cost(gst_video_format_get_info(preferred), format_of(choices, i),
+                            on_gpu(choices, i) != on_gpu(caps, 0));
         if (cost < lowest) {
             best = i;
             lowest = cost;

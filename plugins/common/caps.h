@@ -4,16 +4,18 @@
 
 #include "common.h"
 
-/* From a list such as "{ NV12, RGBA }": CUDA memory for the formats that exist there, then
+/* From a list such as "NV12, RGBA": CUDA memory for the formats that exist there, then
  * system memory. */
 GstCaps *gst_spate_caps_template(const gchar *formats);
 
 gboolean gst_spate_caps_on_gpu(const GstCaps *caps);
 
 /* What the other pad, with this template, could carry. */
-GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboolean allow_gpu);
+GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboolean allow_gpu,
+                                  gboolean converts);
 
-/* Takes `candidates`, and picks from them what is closest to the fixed `caps`. */
-GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstCaps *candidates);
+/* Takes `candidates`, and picks from them what is closest to the fixed `caps` with the
+ * preferred format in place of their own. */
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates);
 
 #endif

@@ -21,6 +21,11 @@ static void close_device(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     gst_spate_filter_discard(self);
+    if (!priv->device)
+        return;
+    gst_spate_filter_release_stills(self);
+    g_clear_pointer(&priv->history, spate_history_destroy);
+    spate_free(priv->device->context, SPATE_MEMORY_HOST, g_steal_pointer(&priv->reports));
     g_clear_pointer(&priv->device, gst_spate_device_unref);
 }
 
@@ -33,6 +38,15 @@ static gboolean open_device(GstSpateFilter *self)
         return FALSE;
     close_device(self);
     priv->device = device;
+
+    const gsize size = G_N_ELEMENTS(priv->jobs) * GST_SPATE_FILTER_GET_CLASS(self)->report_size;
+    spate_error error;
+    if (spate_history_create(device->context, &priv->history, &error) ||
+        (size && spate_alloc(device->context, SPATE_MEMORY_HOST, size, &priv->reports, &error))) {
+        gst_spate_post_error(GST_ELEMENT(self), &error);
+        close_device(self);
+        return FALSE;
+    }
 
     GST_OBJECT_LOCK(self);
     priv->active_backend = spate_context_backend(device->context);
@@ -75,7 +89,9 @@ static gboolean filter_start(GstBaseTransform *transform)
     GST_OBJECT_UNLOCK(transform);
     priv->device_settings.queue_depth = G_N_ELEMENTS(priv->jobs);
     priv->drain_flow = GST_FLOW_OK;
-    return open_device(GST_SPATE_FILTER(transform));
+    priv->params_were_good = FALSE;
+    return gst_spate_filter_take_params(GST_SPATE_FILTER(transform)) &&
+           open_device(GST_SPATE_FILTER(transform));
 }
 
 static gboolean filter_stop(GstBaseTransform *transform)
@@ -105,15 +121,28 @@ static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirecti
     g_autoptr(GstCaps) other_template = gst_pad_get_pad_template_caps(
         direction == GST_PAD_SINK ? transform->srcpad : transform->sinkpad);
     g_autoptr(GstCaps) result =
-        gst_spate_caps_transform(caps, other_template, backend != SPATE_BACKEND_CPU);
+        gst_spate_caps_transform(caps, other_template, backend != SPATE_BACKEND_CPU,
+                                 !GST_SPATE_FILTER_GET_CLASS(transform)->keeps_format);
     return filter ? gst_caps_intersect_full(filter, result, GST_CAPS_INTERSECT_FIRST)
                   : g_steal_pointer(&result);
+}
+
+static GstVideoFormat preferred_format(GstBaseTransform *transform, const GstVideoFormatInfo *input)
+{
+    const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(transform);
+    return klass->preferred_format
+               ? klass->preferred_format(input, gst_spate_filter_private(transform)->frame_params)
+               : input->format;
 }
 
 static GstCaps *filter_fixate_caps(GstBaseTransform *transform, GstPadDirection direction,
                                    GstCaps *caps, GstCaps *candidates)
 {
-    return gst_spate_caps_fixate(caps, candidates);
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
+    const gchar *format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
+    priv->preferred_format = preferred_format(
+        transform, gst_video_format_get_info(gst_video_format_from_string(format)));
+    return gst_spate_caps_fixate(caps, priv->preferred_format, candidates);
 }
 
 static gboolean upstream_may_be_live(GstBaseTransform *transform)
@@ -202,7 +231,13 @@ static GstFlowReturn filter_submit_input(GstBaseTransform *transform, gboolean d
     if (discont)
         gst_spate_filter_drain(self);
 
-    const GstFlowReturn flow = adopt_context(self, input) ? priv->drain_flow : GST_FLOW_ERROR;
+    gst_spate_filter_take_params(self);
+    if (priv->in_info.finfo &&
+        preferred_format(transform, priv->in_info.finfo) != priv->preferred_format)
+        gst_base_transform_reconfigure_src(transform);
+
+    const GstFlowReturn flow =
+        priv->device && adopt_context(self, input) ? priv->drain_flow : GST_FLOW_ERROR;
     priv->drain_flow = GST_FLOW_OK;
     if (flow != GST_FLOW_OK) {
         gst_buffer_unref(input);
@@ -236,10 +271,12 @@ static gboolean filter_sink_event(GstBaseTransform *transform, GstEvent *event)
 {
     GstSpateFilter *self = GST_SPATE_FILTER(transform);
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         gst_spate_filter_discard(self);
-    else if (GST_EVENT_IS_SERIALIZED(event))
+        spate_history_reset(priv->history);
+    } else if (GST_EVENT_IS_SERIALIZED(event)) {
         gst_spate_filter_drain(self);
+    }
 
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_EOS:
@@ -303,6 +340,10 @@ static void filter_constructed(GObject *object)
     priv->params = g_malloc(schema->size);
     priv->frame_params = g_malloc(schema->size);
     schema->set_defaults(priv->params);
+    while (schema->options[priv->option_count].name)
+        priv->option_count++;
+    priv->stills = g_new0(GstSpateStill, priv->option_count);
+    priv->refusals = g_new0(spate_error, priv->option_count);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->constructed(object);
 }
 
@@ -310,6 +351,10 @@ static void filter_finalize(GObject *object)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
     gst_clear_object(&priv->shared_cuda);
+    for (guint i = 0; i < priv->option_count; i++)
+        g_free(priv->stills[i].path);
+    g_free(priv->stills);
+    g_free(priv->refusals);
     g_free(priv->params);
     g_free(priv->frame_params);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->finalize(object);
@@ -359,10 +404,10 @@ static void add_pad(GstSpateFilterClass *klass, const gchar *name, GstPadDirecti
 }
 
 void gst_spate_filter_class_describe(GstSpateFilterClass *klass, const spate_schema *schema,
-                                     const gchar *sink_formats, const gchar *src_formats)
+                                     const gchar *formats)
 {
     klass->schema = schema;
-    gst_spate_filter_install_options(G_OBJECT_CLASS(klass), schema);
-    add_pad(klass, "sink", GST_PAD_SINK, sink_formats);
-    add_pad(klass, "src", GST_PAD_SRC, src_formats);
+    gst_spate_filter_install_options(klass);
+    add_pad(klass, "sink", GST_PAD_SINK, formats);
+    add_pad(klass, "src", GST_PAD_SRC, formats);
 }

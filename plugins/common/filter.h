@@ -4,6 +4,7 @@
 #define GST_SPATE_FILTER_H
 
 #include <gst/base/gstbasetransform.h>
+#include <spate/history.h>
 
 #include "core/options.h"
 #include "frame.h"
@@ -12,20 +13,35 @@
 GST_SPATE_API G_DECLARE_DERIVABLE_TYPE(GstSpateFilter, gst_spate_filter, GST_SPATE, FILTER,
                                        GstBaseTransform)
 
+    typedef struct GstSpateCall {
+    spate_context *context;
+    spate_history *history; /* forgotten at a flush */
+    const spate_image *src, *dst;
+    const void *params; /* the schema's struct, with the properties as they stood for this frame */
+    void *report;       /* NULL if nobody will read it */
+} GstSpateCall;
+
 struct _GstSpateFilterClass {
     GstBaseTransformClass parent_class;
     const spate_schema *schema;
 
-    /* Makes one library call, which may only queue the work. `params` is the schema's struct, with
-     * the properties as they stood for this frame. */
-    spate_status (*process)(GstSpateFilter *filter, spate_context *context, const spate_image *src,
-                            const spate_image *dst, const void *params, spate_error *error);
+    /* Makes one library call, which may only queue the work. */
+    spate_status (*process)(const GstSpateCall *call, spate_error *error);
+
+    /* The rest is optional. */
+    gboolean keeps_format;
+    /* By default, the input's. Of an image option, only whether it is set can be told. */
+    GstVideoFormat (*preferred_format)(const GstVideoFormatInfo *input, const void *params);
+
+    /* For a call that also gives figures, which are read once its frame is complete. */
+    gsize report_size;
+    void (*inspect)(GstSpateFilter *filter, const void *report, const void *params);
+    void (*fill_message)(GstStructure *message, const void *report); /* adds post-messages */
 };
 
-/* For class_init: adds a property for each option, and the two pads. */
+/* The end of class_init: adds a property for each option, and the two pads. */
 GST_SPATE_API void gst_spate_filter_class_describe(GstSpateFilterClass *klass,
                                                    const spate_schema *schema,
-                                                   const gchar *sink_formats,
-                                                   const gchar *src_formats);
+                                                   const gchar *formats);
 
 #endif

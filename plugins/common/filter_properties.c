@@ -15,7 +15,7 @@ static void set_base_property(GObject *object, guint id, const GValue *value, GP
         priv->frame_delay = g_value_get_int(value);
     else
         gst_spate_option_store(spate_schema_find(&spate_context_schema, spec->name),
-                               &priv->settings, value);
+                               &priv->settings, value, NULL);
     GST_OBJECT_UNLOCK(object);
 
     /* The pools' sizes depend on it. */
@@ -65,34 +65,90 @@ void gst_spate_filter_install_properties(GObjectClass *klass)
                          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
 }
 
-static const spate_option *filter_option(GObject *object, guint id)
-{
-    return &GST_SPATE_FILTER_GET_CLASS(object)->schema->options[id - 1];
-}
+/* A filter's properties are numbered as its options are, from 1; post-messages follows them. */
 
 static void set_filter_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
+    /* Stands for a still until a frame needs its pixels. */
+    static const spate_image named;
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
+    const spate_option *option = &GST_SPATE_FILTER_GET_CLASS(object)->schema->options[id - 1];
+
     GST_OBJECT_LOCK(object);
-    gst_spate_option_store(filter_option(object, id), gst_spate_filter_private(object)->params,
-                           value);
+    if (!option->name) {
+        priv->post_messages = g_value_get_boolean(value);
+    } else if (option->type == SPATE_OPTION_IMAGE) {
+        const gchar *path = g_value_get_string(value);
+        g_free(priv->stills[id - 1].path);
+        priv->stills[id - 1].path = path && *path ? g_strdup(path) : NULL;
+        *spate_option_image(option, priv->params) = path && *path ? &named : NULL;
+    } else {
+        spate_error *refusal = &priv->refusals[id - 1];
+        refusal->status = gst_spate_option_store(option, priv->params, value, refusal);
+    }
     GST_OBJECT_UNLOCK(object);
 }
 
 static void get_filter_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
+    const GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
+    const spate_option *option = &GST_SPATE_FILTER_GET_CLASS(object)->schema->options[id - 1];
+
     GST_OBJECT_LOCK(object);
-    gst_spate_option_load(filter_option(object, id), gst_spate_filter_private(object)->params,
-                          value);
+    if (!option->name)
+        g_value_set_boolean(value, priv->post_messages);
+    else if (option->type == SPATE_OPTION_IMAGE)
+        g_value_set_string(value, priv->stills[id - 1].path);
+    else
+        gst_spate_option_load(option, priv->params, value);
     GST_OBJECT_UNLOCK(object);
 }
 
-void gst_spate_filter_install_options(GObjectClass *klass, const spate_schema *schema)
+void gst_spate_filter_install_options(GstSpateFilterClass *klass)
 {
-    klass->set_property = set_filter_property;
-    klass->get_property = get_filter_property;
-    for (guint i = 0; schema->options[i].name; i++)
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->set_property = set_filter_property;
+    object->get_property = get_filter_property;
+    guint id = 1;
+    for (const spate_option *option = klass->schema->options; option->name; option++)
         g_object_class_install_property(
-            klass, i + 1,
-            gst_spate_option_spec(schema, &schema->options[i],
+            object, id++,
+            gst_spate_option_spec(klass->schema, option,
                                   GST_PARAM_CONTROLLABLE | GST_PARAM_MUTABLE_PLAYING));
+    if (klass->fill_message)
+        g_object_class_install_property(
+            object, id,
+            g_param_spec_boolean(
+                "post-messages", NULL, "Post each frame's figures on the bus", FALSE,
+                G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
+}
+
+static spate_status check_params(const GstSpateFilterPrivate *priv, const spate_schema *schema,
+                                 spate_error *error)
+{
+    for (guint i = 0; i < priv->option_count; i++)
+        SPATE_REQUIRE(priv->refusals[i].status == SPATE_OK, error, "%s", priv->refusals[i].message);
+    return schema->check ? schema->check(priv->params, error) : SPATE_OK;
+}
+
+/* Two sliders pass through bad pairs of values as they move, which must not stop a live stream. */
+gboolean gst_spate_filter_take_params(GstSpateFilter *self)
+{
+    GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    const spate_schema *schema = GST_SPATE_FILTER_GET_CLASS(self)->schema;
+    spate_error error;
+    GST_OBJECT_LOCK(self);
+    const gboolean good = check_params(priv, schema, &error) == SPATE_OK;
+    if (good)
+        memcpy(priv->frame_params, priv->params, schema->size);
+    GST_OBJECT_UNLOCK(self);
+
+    if (!good && !priv->params_were_good)
+        gst_spate_post_error(GST_ELEMENT(self), &error);
+    else if (!good && !priv->params_are_bad)
+        GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS,
+                            ("%s; keeping the last good settings", error.message), (NULL));
+    priv->params_are_bad = !good;
+    priv->params_were_good |= good;
+    return priv->params_were_good;
 }

@@ -44,6 +44,10 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(self);
 
+    if (!gst_spate_filter_attach_stills(self, priv->frame_params)) {
+        gst_buffer_unref(input);
+        return GST_FLOW_ERROR;
+    }
     GstBuffer *output = NULL;
     const GstFlowReturn flow =
         klass->parent_class.prepare_output_buffer(GST_BASE_TRANSFORM(self), input, &output);
@@ -59,12 +63,22 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
         return GST_FLOW_ERROR;
 
     GST_OBJECT_LOCK(self);
-    memcpy(priv->frame_params, priv->params, klass->schema->size);
+    job->posts = priv->post_messages;
     GST_OBJECT_UNLOCK(self);
+    const GstSpateCall call = {
+        priv->device->context,
+        priv->history,
+        &job->in.image,
+        &job->out.image,
+        priv->frame_params,
+        job->posts || klass->inspect
+            ? (guint8 *)priv->reports + (gsize)(job - priv->jobs) * klass->report_size
+            : NULL,
+    };
+    job->report = call.report;
 
     spate_error error;
-    if (klass->process(self, priv->device->context, &job->in.image, &job->out.image,
-                       priv->frame_params, &error) != SPATE_OK) {
+    if (klass->process(&call, &error) != SPATE_OK) {
         gst_spate_post_error(GST_ELEMENT(self), &error);
         gst_buffer_unref(close_job(job));
         return GST_FLOW_ERROR;
@@ -81,6 +95,27 @@ static GstBuffer *pop_job(GstSpateFilterPrivate *priv)
     return output;
 }
 
+static void read_report(GstSpateFilter *self, const GstSpateJob *job)
+{
+    const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(self);
+    if (klass->inspect)
+        klass->inspect(self, job->report, gst_spate_filter_private(self)->frame_params);
+    if (!job->posts)
+        return;
+
+    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
+    const GstBuffer *frame = job->out.mapping.buffer;
+    const gboolean timed = segment->format == GST_FORMAT_TIME;
+    GstStructure *message = gst_structure_new(
+        GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(self))), "timestamp", G_TYPE_UINT64,
+        frame->pts, "duration", G_TYPE_UINT64, frame->duration, "running-time", G_TYPE_UINT64,
+        timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, frame->pts)
+              : GST_CLOCK_TIME_NONE,
+        NULL);
+    klass->fill_message(message, job->report);
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
+}
+
 GstFlowReturn gst_spate_filter_finish_job(GstSpateFilter *self, GstBuffer **output)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
@@ -90,6 +125,7 @@ GstFlowReturn gst_spate_filter_finish_job(GstSpateFilter *self, GstBuffer **outp
         gst_spate_filter_discard(self);
         return GST_FLOW_ERROR;
     }
+    read_report(self, job_at(priv, 0));
     *output = pop_job(priv);
     return GST_FLOW_OK;
 }

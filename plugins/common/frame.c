@@ -19,6 +19,9 @@ static const spate_format formats[] = {
     [GST_VIDEO_FORMAT_NV12] = SPATE_FORMAT_NV12,
     [GST_VIDEO_FORMAT_I420] = SPATE_FORMAT_I420,
     [GST_VIDEO_FORMAT_P010_10LE] = SPATE_FORMAT_P010,
+    [GST_VIDEO_FORMAT_YUY2] = SPATE_FORMAT_YUY2,
+    [GST_VIDEO_FORMAT_UYVY] = SPATE_FORMAT_UYVY,
+    [GST_VIDEO_FORMAT_AYUV] = SPATE_FORMAT_AYUV,
 };
 
 static spate_range range_of(const GstVideoInfo *info)
@@ -30,6 +33,23 @@ static spate_range range_of(const GstVideoInfo *info)
         return SPATE_RANGE_LIMITED;
     default:
         return SPATE_RANGE_DEFAULT;
+    }
+}
+
+/* The two obsolete matrices take the nearest of ours. */
+static spate_matrix matrix_of(const GstVideoInfo *info)
+{
+    switch (info->colorimetry.matrix) {
+    case GST_VIDEO_COLOR_MATRIX_BT601:
+    case GST_VIDEO_COLOR_MATRIX_FCC:
+        return SPATE_MATRIX_BT601;
+    case GST_VIDEO_COLOR_MATRIX_BT709:
+    case GST_VIDEO_COLOR_MATRIX_SMPTE240M:
+        return SPATE_MATRIX_BT709;
+    case GST_VIDEO_COLOR_MATRIX_BT2020:
+        return SPATE_MATRIX_BT2020;
+    default:
+        return SPATE_MATRIX_DEFAULT;
     }
 }
 
@@ -55,7 +75,9 @@ static gboolean apply_crop(GstSpateFrame *frame, const GstVideoCropMeta *crop)
         return FALSE;
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(whole); plane++) {
         const gint first = first_component(whole, plane);
-        const ptrdiff_t x = crop->x >> whole->finfo->w_sub[first];
+        /* Packed 4:2:2 can start only on a whole pair of pixels. */
+        const guint pair = whole->finfo->n_planes == 1 ? whole->finfo->w_sub[1] : 0;
+        const ptrdiff_t x = crop->x >> pair << pair >> whole->finfo->w_sub[first];
         const ptrdiff_t y = crop->y >> whole->finfo->h_sub[first];
         frame->image.data[plane] = (guint8 *)frame->image.data[plane] + y * whole->stride[plane] +
                                    x * whole->finfo->pixel_stride[first];
@@ -106,6 +128,10 @@ gboolean gst_spate_frame_map(GstSpateFrame *frame, GstSpateDevice *device, const
         .height = info->height,
         .memory = on_gpu ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST,
         .range = range_of(info),
+        .matrix = matrix_of(info),
+        .chroma_site = info->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED
+                           ? SPATE_CHROMA_SITE_LEFT
+                           : SPATE_CHROMA_SITE_CENTER,
     };
     for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(info); plane++) {
         frame->image.data[plane] = GST_VIDEO_FRAME_PLANE_DATA(&frame->mapping, plane);

@@ -4,9 +4,10 @@
 
 #include "device.h"
 
-#define GST_SPATE_LUMA_FORMATS                                                                    \
-    "{ NV12, I420, P010_10LE, GRAY8, GRAY16_LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, " \
-    "RGB, BGR, RGBA64_LE }"
+#define GST_SPATE_LUMA_FORMATS                                                                     \
+    "NV12, I420, P010_10LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, RGBA64_LE, " \
+    "GRAY8, GRAY16_LE"
+#define GST_SPATE_COLOR_FORMATS GST_SPATE_LUMA_FORMATS ", YUY2, UYVY, AYUV"
 
 typedef struct GstSpateFrame {
     GstVideoFrame mapping; /* holds no reference to the buffer */

@@ -43,12 +43,26 @@ GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option
     case SPATE_OPTION_CHOICE:
         return g_param_spec_enum(option->name, NULL, option->help,
                                  gst_spate_option_enum(schema, option), (gint)initial, flags);
+    case SPATE_OPTION_SWITCH:
+        return g_param_spec_boolean(option->name, NULL, option->help, initial != 0, flags);
+    case SPATE_OPTION_COLOR:
+    case SPATE_OPTION_IMAGE:
+        /* Control bindings carry only numbers. */
+        return g_param_spec_string(option->name, NULL, option->help, NULL,
+                                   flags & ~GST_PARAM_CONTROLLABLE);
     }
     g_return_val_if_reached(NULL);
 }
 
-void gst_spate_option_store(const spate_option *option, void *params, const GValue *value)
+gchar *gst_spate_color_text(int color)
 {
+    return color < 0 ? NULL : g_strdup_printf("#%06x", (unsigned)color);
+}
+
+spate_status gst_spate_option_store(const spate_option *option, void *params, const GValue *value,
+                                    spate_error *error)
+{
+    int color = -1;
     switch (option->type) {
     case SPATE_OPTION_INT:
         spate_option_set(option, params, g_value_get_int(value));
@@ -59,7 +73,18 @@ void gst_spate_option_store(const spate_option *option, void *params, const GVal
     case SPATE_OPTION_CHOICE:
         spate_option_set(option, params, g_value_get_enum(value));
         break;
+    case SPATE_OPTION_SWITCH:
+        spate_option_set(option, params, g_value_get_boolean(value));
+        break;
+    case SPATE_OPTION_COLOR:
+        if (g_value_get_string(value))
+            SPATE_TRY(spate_option_parse_color(option, g_value_get_string(value), &color, error));
+        spate_option_set(option, params, color);
+        break;
+    case SPATE_OPTION_IMAGE:
+        g_return_val_if_reached(SPATE_OK);
     }
+    return SPATE_OK;
 }
 
 void gst_spate_option_load(const spate_option *option, const void *params, GValue *value)
@@ -75,5 +100,13 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
     case SPATE_OPTION_CHOICE:
         g_value_set_enum(value, (gint)number);
         break;
+    case SPATE_OPTION_SWITCH:
+        g_value_set_boolean(value, number != 0);
+        break;
+    case SPATE_OPTION_COLOR:
+        g_value_take_string(value, gst_spate_color_text((int)number));
+        break;
+    case SPATE_OPTION_IMAGE:
+        g_return_if_reached();
     }
 }

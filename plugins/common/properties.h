@@ -11,7 +11,9 @@ GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option
 /* The enum type of a choice. */
 GType gst_spate_option_enum(const spate_schema *schema, const spate_option *option);
 
-void gst_spate_option_store(const spate_option *option, void *params, const GValue *value);
+/* Neither takes an image option, whose file the element keeps. */
+spate_status gst_spate_option_store(const spate_option *option, void *params, const GValue *value,
+                                    spate_error *error);
 void gst_spate_option_load(const spate_option *option, const void *params, GValue *value);
 
 #endif

@@ -3,6 +3,9 @@
 
 #include "common/filter.h"
 
+G_DECLARE_FINAL_TYPE(GstSpateCanny, gst_spate_canny, GST_SPATE, CANNY, GstSpateFilter)
+G_DECLARE_FINAL_TYPE(GstSpateChromaKey, gst_spate_chroma_key, GST_SPATE, CHROMA_KEY, GstSpateFilter)
+G_DECLARE_FINAL_TYPE(GstSpateLevels, gst_spate_levels, GST_SPATE, LEVELS, GstSpateFilter)
 G_DECLARE_FINAL_TYPE(GstSpateSobel, gst_spate_sobel, GST_SPATE, SOBEL, GstSpateFilter)
 
 #endif

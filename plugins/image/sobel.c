@@ -9,18 +9,16 @@ struct _GstSpateSobel {
 
 G_DEFINE_TYPE(GstSpateSobel, gst_spate_sobel, GST_SPATE_TYPE_FILTER)
 
-static spate_status process(GstSpateFilter *filter, spate_context *context, const spate_image *src,
-                            const spate_image *dst, const void *params, spate_error *error)
+static spate_status process(const GstSpateCall *call, spate_error *error)
 {
-    return spate_sobel(context, src, dst, params, error);
+    return spate_sobel(call->context, call->src, call->dst, call->params, error);
 }
 
 static void gst_spate_sobel_class_init(GstSpateSobelClass *klass)
 {
     GstSpateFilterClass *filter = GST_SPATE_FILTER_CLASS(klass);
     filter->process = process;
-    gst_spate_filter_class_describe(filter, &spate_sobel_schema, GST_SPATE_LUMA_FORMATS,
-                                    GST_SPATE_LUMA_FORMATS);
+    gst_spate_filter_class_describe(filter, &spate_sobel_schema, GST_SPATE_LUMA_FORMATS);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Sobel edges", "Filter/Effect/Video",
         "The 3x3 Sobel gradient of the luma, as grey", GST_SPATE_AUTHOR);

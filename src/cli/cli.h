@@ -2,8 +2,9 @@
 #ifndef SPATE_CLI_CLI_H
 #define SPATE_CLI_CLI_H
 
-#include <glib.h>
 #include <spate/spate.h>
+
+#include "files/failure.h"
 
 enum {
     EXIT_DONE = 0,
@@ -20,12 +21,8 @@ typedef struct command {
     int (*run)(const struct command *self, int argc, char **argv);
 } command;
 
-extern const command info_command, run_command, sobel_command;
-
-void set_failure(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Sets the error and gives FALSE. */
-#define FAIL(error, ...) (set_failure(error, __VA_ARGS__), FALSE)
+extern const command canny_command, info_command, key_command, levels_command, run_command,
+    sobel_command;
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int usage_error(const command *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,15 +1,30 @@
 #include "cli/filter.h"
 
 #include "cli/video.h"
+#include "files/picture_frame.h"
+
+enum {
+    MAX_STILLS = 2,
+};
+
+/* The picture that an option names. */
+typedef struct still {
+    const spate_option *option;
+    const char *path;
+    picture file;
+} still;
 
 typedef struct invocation {
     const filter *filter;
-    const void *params;
+    void *params;
+    still stills[MAX_STILLS];
+    int still_count;
 } invocation;
 
-spate_format grey_result(const picture *source, const void *params)
+spate_format grey_result(spate_format source, const void *params)
 {
-    return picture_sample_bytes(source) == 1 ? SPATE_FORMAT_GRAY8 : SPATE_FORMAT_GRAY16;
+    const gboolean deep = source == SPATE_FORMAT_GRAY16 || source == SPATE_FORMAT_RGBA64;
+    return deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
 }
 
 gboolean task_read_picture(task *job, picture *source, GError **error)
@@ -27,21 +42,54 @@ gboolean task_write_picture(task *job, const picture *result, GError **error)
     return picture_write(result, job->partial_path, job->output_type, error);
 }
 
+/* Points the options at copies of those stills that must be scaled for this picture. */
+static gboolean fit_stills(const invocation *call, void *params, picture *fitted,
+                           const spate_image *frame, GError **error)
+{
+    for (int i = 0; i < call->still_count; i++) {
+        const still *each = &call->stills[i];
+        const spate_image *image = &each->file.image;
+        if (image->width == frame->width && image->height == frame->height)
+            continue;
+        if (!each->option->scalable)
+            return FAIL(error, "it is %dx%d, but --%s is %dx%d", frame->width, frame->height,
+                        each->option->name, image->width, image->height);
+        pipeline_init();
+        if (!picture_cover(&fitted[i], &each->file, frame->width, frame->height, error))
+            return FALSE;
+        *spate_option_image(each->option, params) = &fitted[i].image;
+    }
+    return TRUE;
+}
+
+static gboolean apply_filter(task *job, const invocation *call, const picture *source,
+                             const picture *result, GError **error)
+{
+    g_autofree void *params = g_memdup2(call->params, call->filter->schema->size);
+    picture fitted[MAX_STILLS] = {0};
+    spate_context *context = NULL;
+    spate_error reason;
+    const gboolean done =
+        fit_stills(call, params, fitted, &source->image, error) &&
+        (context = task_context(job, error)) &&
+        (!call->filter->apply(job, context, &source->image, &result->image, params, &reason) ||
+         FAIL(error, "%s", reason.message));
+    for (int i = 0; i < MAX_STILLS; i++)
+        picture_clear(&fitted[i]);
+    return done;
+}
+
 static gboolean filter_picture(task *job, gpointer data, GError **error)
 {
     const invocation *call = data;
     g_auto(picture) source = {0};
     g_auto(picture) result = {0};
-    spate_context *context = NULL;
     if (!task_read_picture(job, &source, error) ||
-        !picture_init(&result, call->filter->result_format(&source, call->params),
+        !picture_init(&result, call->filter->result_format(source.image.format, call->params),
                       (guint32)source.image.width, (guint32)source.image.height, error) ||
-        !(context = task_context(job, error)))
+        !apply_filter(job, call, &source, &result, error))
         return FALSE;
 
-    spate_error reason;
-    if (call->filter->apply(job, context, &source.image, &result.image, call->params, &reason))
-        return FAIL(error, "%s", reason.message);
     if (picture_channels(&result) > 1)
         result.profile = g_steal_pointer(&source.profile);
     picture_clear(&source);
@@ -52,11 +100,16 @@ static void set_properties(GstElement *element, const invocation *call)
 {
     for (const spate_option *option = call->filter->schema->options; option->name; option++) {
         const double value = spate_option_get(option, call->params);
+        g_autofree char *color = g_strdup_printf("#%06x", (unsigned)(int)value);
         if (option->type == SPATE_OPTION_FLOAT)
             g_object_set(element, option->name, value, NULL);
-        else
+        else if (option->type == SPATE_OPTION_COLOR)
+            g_object_set(element, option->name, value < 0 ? NULL : color, NULL);
+        else if (option->type != SPATE_OPTION_IMAGE)
             g_object_set(element, option->name, (gint)value, NULL);
     }
+    for (int i = 0; i < call->still_count; i++)
+        g_object_set(element, call->stills[i].option->name, call->stills[i].path, NULL);
 }
 
 static gboolean filter_video(task *job, gpointer data, GError **error)
@@ -67,15 +120,49 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
     if (!element)
         return FAIL(error, "GStreamer cannot find %s: set GST_PLUGIN_PATH", call->filter->element);
     set_properties(element, call);
-    return video_filter(job, element, error);
+
+    gboolean transparent =
+        call->filter->result_format(SPATE_FORMAT_RGB, call->params) == SPATE_FORMAT_RGBA;
+    if (transparent && job->output_type != FILE_MOV) {
+        report_warning(job->report, job->item,
+                       "only a .mov can be transparent, so the background is black; "
+                       "--background-color or --background-image gives another");
+        g_object_set(element, "background-color", "black", NULL);
+        transparent = FALSE;
+    }
+    return video_filter(job, element, transparent, error);
+}
+
+static gboolean read_stills(invocation *call, const command *subcommand, const flags *options)
+{
+    for (const spate_option *option = call->filter->schema->options; option->name; option++) {
+        const char *path = g_hash_table_lookup(options->files, option);
+        if (!path)
+            continue;
+        g_assert(call->still_count < MAX_STILLS);
+        still *each = &call->stills[call->still_count++];
+        *each = (still){option, path};
+        g_autoptr(GError) error = NULL;
+        if (!picture_read(&each->file, path, &error)) {
+            usage_error(subcommand, "--%s %s: %s", option->name, path, error->message);
+            return FALSE;
+        }
+        *spate_option_image(option, call->params) = &each->file.image;
+    }
+    return TRUE;
 }
 
 int filter_run(const filter *self, const command *subcommand, int argc, char **argv)
 {
     g_autofree void *params = g_malloc(self->schema->size);
     g_auto(flags) options = {0};
-    if (!flags_parse(&options, subcommand, argc, argv, self->schema, params))
-        return EXIT_USAGE;
-    return batch_run(subcommand, &options, options.operands[0], options.operands[1], filter_picture,
-                     filter_video, &(invocation){self, params});
+    invocation call = {self, params};
+    int status = EXIT_USAGE;
+    if (flags_parse(&options, subcommand, argc, argv, self->schema, params) &&
+        read_stills(&call, subcommand, &options))
+        status = batch_run(subcommand, &options, options.operands[0], options.operands[1],
+                           filter_picture, filter_video, &call);
+    for (int i = 0; i < call.still_count; i++)
+        picture_clear(&call.stills[i].file);
+    return status;
 }

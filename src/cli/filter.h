@@ -3,12 +3,12 @@
 #define SPATE_CLI_FILTER_H
 
 #include "cli/batch.h"
-#include "cli/picture/picture.h"
+#include "files/picture.h"
 
 typedef struct filter {
     const spate_schema *schema;
     const char *element;
-    spate_format (*result_format)(const picture *source, const void *params);
+    spate_format (*result_format)(spate_format source, const void *params);
     spate_status (*apply)(task *job, spate_context *context, const spate_image *src,
                           const spate_image *dst, const void *params, spate_error *error);
 } filter;
@@ -16,7 +16,7 @@ typedef struct filter {
 int filter_run(const filter *self, const command *subcommand, int argc, char **argv);
 
 /* For result_format: one channel, as deep as the source. */
-spate_format grey_result(const picture *source, const void *params);
+spate_format grey_result(spate_format source, const void *params);
 
 /* Reads the task's picture and passes on its warning. */
 gboolean task_read_picture(task *job, picture *source, GError **error);

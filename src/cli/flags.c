@@ -5,6 +5,7 @@ typedef struct target {
     const spate_schema *schema;
     void *params;
     GStringChunk *text; /* GOption does not copy its help */
+    GHashTable *files;
 } target;
 
 const char *backend_name(spate_backend backend)
@@ -25,13 +26,20 @@ static gboolean parse_value(const spate_option *option, const char *text, double
         return FAIL(error, "--%s is '%s', not one of %s", option->name, text, choices);
     }
 
+    spate_error range;
+    if (option->type == SPATE_OPTION_COLOR) {
+        int color = 0;
+        const gboolean parsed = spate_option_parse_color(option, text, &color, &range) == SPATE_OK;
+        *value = color;
+        return parsed || FAIL(error, "--%s", range.message);
+    }
+
     char *end = NULL;
     *value = g_ascii_strtod(text, &end);
     const gboolean whole = option->type == SPATE_OPTION_INT;
     if (end == text || *end || (whole && *value != floor(*value)))
         return FAIL(error, "--%s is '%s', not a %snumber from %.10g to %.10g", option->name, text,
                     whole ? "whole " : "", option->min, option->max);
-    spate_error range;
     if (spate_option_check(option, *value, &range) != SPATE_OK)
         return FAIL(error, "--%s", range.message);
     return TRUE;
@@ -43,8 +51,12 @@ static gboolean on_flag(const char *flag, const char *text, gpointer data, GErro
     const spate_option *option = NULL;
     while (!(option = spate_schema_find(into->schema, flag + strlen("--"))))
         into++;
-    double value = 0;
-    if (!parse_value(option, text, &value, error))
+    if (option->type == SPATE_OPTION_IMAGE) {
+        g_hash_table_insert(into->files, (gpointer)option, g_strdup(text));
+        return TRUE;
+    }
+    double value = 1;
+    if (option->type != SPATE_OPTION_SWITCH && !parse_value(option, text, &value, error))
         return FALSE;
     spate_option_set(option, into->params, value);
     return TRUE;
@@ -53,15 +65,23 @@ static gboolean on_flag(const char *flag, const char *text, gpointer data, GErro
 static void add_flag(GOptionGroup *group, const target *into, const spate_option *option)
 {
     const double initial = spate_option_get(option, into->params);
-    const gboolean choice = option->type == SPATE_OPTION_CHOICE;
-    g_autofree char *help =
-        choice ? g_strdup_printf("%s (default: %s)", option->help, option->choices[(int)initial])
-               : g_strdup_printf("%s (default: %g)", option->help, initial);
-    g_autofree char *values = choice ? g_strjoinv("|", (char **)option->choices)
-                                     : g_strdup_printf("%g..%g", option->min, option->max);
+    g_autofree char *help = NULL, *values = NULL;
+    if (option->type == SPATE_OPTION_CHOICE) {
+        help = g_strdup_printf("%s (default: %s)", option->help, option->choices[(int)initial]);
+        values = g_strjoinv("|", (char **)option->choices);
+    } else if (option->type == SPATE_OPTION_INT || option->type == SPATE_OPTION_FLOAT) {
+        help = g_strdup_printf("%s (default: %g)", option->help, initial);
+        values = g_strdup_printf("%.10g..%.10g", option->min, option->max);
+    } else {
+        help = g_strdup(option->help);
+        values = g_strdup(option->type == SPATE_OPTION_COLOR ? "#RRGGBB" : "FILE");
+    }
+
+    const gboolean bare = option->type == SPATE_OPTION_SWITCH;
     const GOptionEntry entries[] = {
-        {option->name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, (gpointer)on_flag,
-         g_string_chunk_insert(into->text, help), g_string_chunk_insert(into->text, values)},
+        {option->name, 0, bare ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME,
+         G_OPTION_ARG_CALLBACK, (gpointer)on_flag, g_string_chunk_insert(into->text, help),
+         bare ? NULL : g_string_chunk_insert(into->text, values)},
         {0},
     };
     g_option_group_add_entries(group, entries);
@@ -103,9 +123,11 @@ static guint count_words(const char *text)
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const spate_schema *schema, void *params)
 {
-    *parsed = (flags){.settings = spate_context_defaults()};
+    *parsed = (flags){.settings = spate_context_defaults(),
+                      .files = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
-    target targets[] = {{&spate_context_schema, &parsed->settings, text}, {schema, params, text}};
+    target targets[] = {{&spate_context_schema, &parsed->settings, text},
+                        {schema, params, text, parsed->files}};
 
     g_autofree char *program = g_strconcat("spate ", self->name, NULL);
     g_set_prgname(program);
@@ -125,10 +147,13 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     add_common_flags(group, parsed, &targets[0], wanted > 0);
 
     g_autoptr(GError) error = NULL;
+    spate_error clash;
     if (!g_option_context_parse(parser, &argc, &argv, &error))
         usage_error(self, "%s", error->message);
     else if ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted)
         usage_error(self, "%s takes %s", self->name, wanted ? self->operands : "no operands");
+    else if (schema && schema->check && schema->check(params, &clash) != SPATE_OK)
+        usage_error(self, "%s", clash.message);
     else
         return TRUE;
     return FALSE;
@@ -137,5 +162,6 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
 void flags_clear(flags *parsed)
 {
     g_free(parsed->format);
+    g_clear_pointer(&parsed->files, g_hash_table_unref);
     g_strfreev(parsed->operands);
 }

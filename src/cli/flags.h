@@ -10,6 +10,7 @@ typedef struct flags {
     gboolean quiet, json, overwrite;
     char *format;
     char **operands;
+    GHashTable *files; /* from a picture option to the name of its file */
 } flags;
 
 void flags_clear(flags *parsed);

@@ -5,7 +5,8 @@
 
 #include "cli/cli.h"
 
-static const command *const commands[] = {&sobel_command, &run_command, &info_command};
+static const command *const commands[] = {&sobel_command, &canny_command, &levels_command,
+                                          &key_command,   &run_command,   &info_command};
 
 static atomic_int stop_signal;
 
@@ -28,15 +29,6 @@ static void handle_signals(void)
     sigaction(SIGTERM, &stop, NULL);
     /* A write past the file size limit should fail like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
-}
-
-void set_failure(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(
-        error, g_error_new_valist(g_quark_from_static_string("spate"), 0, format, arguments));
-    va_end(arguments);
 }
 
 int usage_error(const command *self, const char *format, ...)

@@ -177,6 +177,13 @@ static gboolean plan_file(planner *self, const char *in, const char *out, GError
     return TRUE;
 }
 
+static void protect_file(gpointer option, gpointer path, gpointer inputs)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        g_array_append_vals(inputs, (file_id[]){id_of(&status)}, 1);
+}
+
 static void check_outputs(planner *self)
 {
     g_array_sort(self->inputs, compare_ids);
@@ -210,6 +217,7 @@ gboolean plan_make(plan *made, const char *in, const char *out, const flags *opt
     const gboolean folder = stat(in, &status) == 0 && S_ISDIR(status.st_mode);
     if (!(folder ? plan_folder(&self, in, &status, out, error) : plan_file(&self, in, out, error)))
         return FALSE;
+    g_hash_table_foreach(options->files, protect_file, inputs);
     check_outputs(&self);
     return TRUE;
 }

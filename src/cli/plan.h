@@ -2,8 +2,8 @@
 #ifndef SPATE_CLI_PLAN_H
 #define SPATE_CLI_PLAN_H
 
-#include "cli/file_type.h"
 #include "cli/flags.h"
+#include "files/file_type.h"
 
 typedef struct plan_item {
     const char *input, *output; /* no output for a folder that cannot be listed */

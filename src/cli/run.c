@@ -1,19 +1,8 @@
 #include <gst/app/app.h>
-#include <gst/video/video.h>
 
 #include "cli/filter.h"
 #include "cli/video.h"
-
-static const struct {
-    spate_format ours;
-    GstVideoFormat theirs;
-} formats[] = {
-    {SPATE_FORMAT_RGB, GST_VIDEO_FORMAT_RGB},
-    {SPATE_FORMAT_RGBA, GST_VIDEO_FORMAT_RGBA},
-    {SPATE_FORMAT_GRAY8, GST_VIDEO_FORMAT_GRAY8},
-    {SPATE_FORMAT_GRAY16, GST_VIDEO_FORMAT_GRAY16_LE},
-    {SPATE_FORMAT_RGBA64, GST_VIDEO_FORMAT_RGBA64_LE},
-};
+#include "files/picture_frame.h"
 
 static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
 {
@@ -50,12 +39,7 @@ static GstElement *parse_chain(const char *chain, GError **error)
 
 static GstElement *new_source(const picture *source)
 {
-    const spate_image *image = &source->image;
-    size_t i = 0;
-    while (formats[i].ours != image->format)
-        i++;
-    GstVideoInfo info;
-    gst_video_info_set_format(&info, formats[i].theirs, (guint)image->width, (guint)image->height);
+    GstVideoInfo info = picture_video_info(source);
     info.fps_n = info.fps_d = 1;
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
     return gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
@@ -64,9 +48,7 @@ static GstElement *new_source(const picture *source)
 /* The frame is queued when the source first asks, since it refuses data until it has started. */
 static void feed(GstAppSrc *element, guint length, gpointer data)
 {
-    const spate_image *image = data;
-    const gsize size = (gsize)image->stride[0] * (gsize)image->height;
-    GstBuffer *frame = gst_buffer_new_wrapped_full(0, image->data[0], size, 0, size, NULL, NULL);
+    GstBuffer *frame = picture_wrap(data);
     GST_BUFFER_PTS(frame) = 0;
     GST_BUFFER_DURATION(frame) = GST_SECOND;
     gst_app_src_push_buffer(element, frame);
@@ -75,10 +57,7 @@ static void feed(GstAppSrc *element, guint length, gpointer data)
 
 static GstElement *new_sink(void)
 {
-    GstVideoFormat accepted[G_N_ELEMENTS(formats)];
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        accepted[i] = formats[i].theirs;
-    g_autoptr(GstCaps) caps = gst_video_make_raw_caps(accepted, G_N_ELEMENTS(accepted));
+    g_autoptr(GstCaps) caps = picture_caps();
     return gst_element_factory_make_full("appsink", "caps", caps, "sync", FALSE, NULL);
 }
 
@@ -99,15 +78,7 @@ static gboolean picture_from_sample(picture *result, GstSample *sample, GError *
         !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
         return FAIL(error, "the chain gave no frame");
 
-    size_t i = 0;
-    while (formats[i].theirs != GST_VIDEO_INFO_FORMAT(&info))
-        i++;
-    const gboolean made =
-        picture_init(result, formats[i].ours, (guint32)info.width, (guint32)info.height, error);
-    for (int y = 0; made && y < info.height; y++)
-        memcpy(picture_row(result, (guint32)y),
-               (guint8 *)frame.data[0] + (ptrdiff_t)y * frame.info.stride[0],
-               picture_pixel_bytes(result) * (size_t)info.width);
+    const gboolean made = picture_from_frame(result, &frame, error);
     gst_video_frame_unmap(&frame);
     return made;
 }
@@ -123,8 +94,8 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
     g_autoptr(GstSample) sample = NULL;
     GstElement *head = new_source(&source), *tail = new_sink();
     gst_bin_add_many(GST_BIN(pipeline), head, elements, tail, NULL);
-    gst_app_src_set_callbacks(GST_APP_SRC(head), &(GstAppSrcCallbacks){.need_data = feed},
-                              &source.image, NULL);
+    gst_app_src_set_callbacks(GST_APP_SRC(head), &(GstAppSrcCallbacks){.need_data = feed}, &source,
+                              NULL);
     gst_app_sink_set_callbacks(GST_APP_SINK(tail), &(GstAppSinkCallbacks){.new_sample = keep_first},
                                &sample, NULL);
     if (!gst_element_link_many(head, elements, tail, NULL))
@@ -142,7 +113,7 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
 static gboolean run_video(task *job, gpointer chain, GError **error)
 {
     GstElement *elements = parse_chain(chain, error);
-    return elements && video_filter(job, elements, error);
+    return elements && video_filter(job, elements, FALSE, error);
 }
 
 static int run(const command *self, int argc, char **argv)
@@ -165,7 +136,8 @@ const command run_command = {
     .name = "run",
     .operands = "CHAIN IN OUT",
     .summary = "Any chain of GStreamer elements over a picture, a video or a folder of them",
-    .examples = "  spate run 'spatesobel ! videoflip method=clockwise' photos/ out/\n"
-                "  spate run 'videoscale ! video/x-raw,width=640 ! spatesobel' clip.mp4 small.mp4",
+    .examples =
+        "  spate run 'spatesobel ! videoflip method=clockwise' photos/ out/\n"
+        "  spate run 'videoscale ! video/x-raw,width=640,height=360 ! spatesobel' in.mp4 out.mp4",
     .run = run,
 };

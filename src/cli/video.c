@@ -2,19 +2,26 @@
 
 #include <gst/video/video.h>
 
+#include "cli/stream_ends.h"
 #include "cli/video_encoders.h"
 
 /* The muxer waits for the video encoder's look-ahead, and all that while the sound piles up. */
 #define AUDIO_QUEUE "queue max-size-buffers=0 max-size-time=0 max-size-bytes=0"
 #define VIDEO_QUEUE "queue max-size-buffers=4 max-size-time=0 max-size-bytes=0"
 
+/* decodebin's GstAutoplugSelectResult, which is in no header. */
+enum {
+    AUTOPLUG_TRY,
+    AUTOPLUG_EXPOSE
+};
+
 typedef struct transcode {
     task *job;
-    GstElement *pipeline, *video_head, *muxer;
-    GMutex lock;
-    gboolean has_video;
+    GstElement *pipeline, *video_head, *size_filter, *muxer;
+    gboolean has_video, transparent;
     guint64 frames;
-    gint64 promised, reached; /* the container's duration, and the latest end of any buffer */
+    GstClockTime next_time; /* for a frame that has no timestamp */
+    stream_ends *ends;
 } transcode;
 
 static gboolean has_type(const GstCaps *caps, const char *prefix)
@@ -28,9 +35,13 @@ static gboolean muxer_takes_audio(const transcode *self, const GstCaps *caps)
     return gst_caps_is_subset(caps, GST_PAD_TEMPLATE_CAPS(audio));
 }
 
-static gboolean should_decode(GstElement *decoder, GstPad *pad, GstCaps *caps, transcode *self)
+/* Parsers still run, since muxers want what they add. */
+static gint choose_element(GstElement *decoder, GstPad *pad, GstCaps *caps,
+                           GstElementFactory *factory, transcode *self)
 {
-    return !muxer_takes_audio(self, caps);
+    const gboolean decodes =
+        gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER);
+    return decodes && muxer_takes_audio(self, caps) ? AUTOPLUG_EXPOSE : AUTOPLUG_TRY;
 }
 
 static void leave_out(const transcode *self, const GstCaps *caps)
@@ -45,20 +56,6 @@ static void on_unknown_type(GstElement *decoder, GstPad *pad, GstCaps *caps, tra
     if (has_type(caps, "audio/") || has_type(caps, "video/"))
         pipeline_fail(decoder, "GStreamer has no decoder for its %s",
                       gst_structure_get_name(gst_caps_get_structure(caps, 0)));
-}
-
-static GstPadProbeReturn track_time(GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-    transcode *self = data;
-    const GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
-    if (GST_BUFFER_PTS_IS_VALID(buffer)) {
-        const GstClockTime end =
-            buffer->pts + (GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0);
-        g_mutex_lock(&self->lock);
-        self->reached = MAX(self->reached, (gint64)end);
-        g_mutex_unlock(&self->lock);
-    }
-    return GST_PAD_PROBE_OK;
 }
 
 static gboolean link_pad(GstPad *pad, GstElement *element)
@@ -89,7 +86,7 @@ static void on_stream(GstElement *decoder, GstPad *pad, transcode *self)
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
     if (!caps)
         caps = gst_pad_query_caps(pad, NULL);
-    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, track_time, self, NULL);
+    stream_ends_watch(self->ends, pad, has_type(caps, "audio/"));
 
     g_autoptr(GError) error = NULL;
     if (has_type(caps, "video/x-raw") && !self->has_video) {
@@ -106,8 +103,8 @@ static void on_stream(GstElement *decoder, GstPad *pad, transcode *self)
 static void on_last_stream(GstElement *decoder, transcode *self)
 {
     if (!self->has_video)
-        pipeline_fail(decoder, "it has no video stream");
-    gst_element_query_duration(decoder, GST_FORMAT_TIME, &self->promised);
+        pipeline_fail(decoder, "GStreamer finds no video stream in it");
+    stream_ends_expect(self->ends, decoder);
 }
 
 /* The frames were turned upright, so a player must not turn them again. */
@@ -122,20 +119,41 @@ static void drop_orientation(GstPadProbeInfo *info)
     info->data = gst_event_new_tag(tags);
 }
 
+/* AVI gives some frames no timestamp, and muxers refuse those. */
+static void stamp_frame(transcode *self, GstPadProbeInfo *info)
+{
+    if (!GST_BUFFER_PTS_IS_VALID(info->data)) {
+        info->data = gst_buffer_make_writable(info->data);
+        GST_BUFFER_PTS(info->data) = self->next_time;
+    }
+    const GstBuffer *frame = info->data;
+    self->next_time = frame->pts + (GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration : 1);
+    self->frames++;
+}
+
+/* A container holds one size, so later sizes are scaled to the first. */
+static void keep_first_size(transcode *self, GstEvent *event)
+{
+    GstCaps *caps = NULL;
+    GstVideoInfo video;
+    gst_event_parse_caps(event, &caps);
+    if (self->frames > 0 || !gst_video_info_from_caps(&video, caps))
+        return;
+    task_set_size(self->job, video.width, video.height);
+    g_autoptr(GstCaps) size = gst_caps_new_simple(
+        "video/x-raw", "width", G_TYPE_INT, video.width, "height", G_TYPE_INT, video.height,
+        "pixel-aspect-ratio", GST_TYPE_FRACTION, video.par_n, video.par_d, NULL);
+    g_object_set(self->size_filter, "caps", size, NULL);
+}
+
 static GstPadProbeReturn watch_result(GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-    transcode *self = data;
-    if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
-        self->frames++;
-    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_TAG) {
+    if (info->type & GST_PAD_PROBE_TYPE_BUFFER)
+        stamp_frame(data, info);
+    else if (GST_EVENT_TYPE(info->data) == GST_EVENT_TAG)
         drop_orientation(info);
-    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
-        GstCaps *caps = NULL;
-        GstVideoInfo video;
-        gst_event_parse_caps(info->data, &caps);
-        if (gst_video_info_from_caps(&video, caps))
-            task_set_size(self->job, video.width, video.height);
-    }
+    else if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+        keep_first_size(data, info->data);
     return GST_PAD_PROBE_OK;
 }
 
@@ -151,22 +169,23 @@ static gboolean build_output(transcode *self, GstElement *filter, GError **error
     const file_type container = self->job->output_type;
     GstElement *encoder = NULL;
     if (!(self->muxer = add(self, new_muxer(container, error))) ||
-        !(encoder = add(self, new_video_encoder(container, error))) ||
+        !(encoder = add(self, new_video_encoder(container, self->transparent, error))) ||
         !(self->video_head =
               add(self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
                                                    "video-direction=auto ! videoconvert",
                                        error))))
         return FALSE;
 
-    GstElement *queue = add(self, pipeline_parse(VIDEO_QUEUE, NULL));
+    GstElement *queue = add(self, pipeline_parse(VIDEO_QUEUE " ! videoscale", NULL));
+    self->size_filter = add(self, gst_element_factory_make("capsfilter", NULL));
     GstElement *sink = add(self, gst_element_factory_make("filesink", NULL));
     g_object_set(sink, "location", self->job->partial_path, NULL);
-    if (!gst_element_link_many(self->video_head, filter, queue, encoder, NULL) ||
+    if (!gst_element_link_many(self->video_head, filter, queue, self->size_filter, encoder, NULL) ||
         !gst_element_link_pads(encoder, "src", self->muxer, "video_%u") ||
         !gst_element_link(self->muxer, sink))
         return FAIL(error, "the filter does not give raw video in system memory");
 
-    g_autoptr(GstPad) result = gst_element_get_static_pad(encoder, "sink");
+    g_autoptr(GstPad) result = gst_element_get_static_pad(self->size_filter, "src");
     gst_pad_add_probe(result, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       watch_result, self, NULL);
     return TRUE;
@@ -179,33 +198,21 @@ static gboolean build_input(transcode *self, GError **error)
     if (!decoder || !gst_element_link(source, decoder))
         return FAIL(error, "GStreamer's decodebin is not installed");
     g_object_set(source, "location", self->job->item->input, NULL);
-    g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(should_decode), self);
+    g_signal_connect(decoder, "autoplug-select", G_CALLBACK(choose_element), self);
     g_signal_connect(decoder, "unknown-type", G_CALLBACK(on_unknown_type), self);
     g_signal_connect(decoder, "pad-added", G_CALLBACK(on_stream), self);
     g_signal_connect(decoder, "no-more-pads", G_CALLBACK(on_last_stream), self);
     return TRUE;
 }
 
-/* Demuxers end a file that was cut short without complaint. Some only estimate its duration. */
-static gboolean check_whole(const transcode *self, GError **error)
+gboolean video_filter(task *job, GstElement *filter, gboolean transparent, GError **error)
 {
-    if (self->frames == 0)
-        return FAIL(error, "it gave no frames");
-    if (self->promised - self->reached > MAX(GST_SECOND / 2, self->promised / 50))
-        return FAIL(error, "the file is cut short: it ends at %.1f s of %.1f s",
-                    (double)self->reached / GST_SECOND, (double)self->promised / GST_SECOND);
-    return TRUE;
-}
-
-gboolean video_filter(task *job, GstElement *filter, GError **error)
-{
+    g_autoptr(stream_ends) ends = stream_ends_new();
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
-    transcode self = {.job = job, .pipeline = pipeline};
-    g_mutex_init(&self.lock);
-    const gboolean done = build_output(&self, add(&self, filter), error) &&
-                          build_input(&self, error) && pipeline_run(pipeline, job, error) &&
-                          check_whole(&self, error);
+    transcode self = {.job = job, .pipeline = pipeline, .transparent = transparent, .ends = ends};
+    if (!build_output(&self, add(&self, filter), error) || !build_input(&self, error) ||
+        !pipeline_run(pipeline, job, error))
+        return FALSE;
     json_object_set_int_member(job->figures, "frames", (gint64)self.frames);
-    g_mutex_clear(&self.lock);
-    return done;
+    return self.frames ? stream_ends_check(ends, job, error) : FAIL(error, "it gave no frames");
 }

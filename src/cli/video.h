@@ -4,7 +4,7 @@
 #include "cli/pipeline.h"
 
 /* Sends the task's video through `filter`, which it takes, and encodes the result. Sound is copied
- * if the container can hold it as it is, and encoded again if not. */
-gboolean video_filter(task *job, GstElement *filter, GError **error);
+ * if the container can hold it as it is, and encoded again if not. Only MOV can be transparent. */
+gboolean video_filter(task *job, GstElement *filter, gboolean transparent, GError **error);
 
 #endif

@@ -1,10 +1,11 @@
 #include "cli/video_encoders.h"
 
-/* Y444 is for odd sizes, which H.264 cannot have at 4:2:0. */
+/* Y444 is for odd sizes, which H.264 cannot have at 4:2:0. With B-frames, mp4mux cuts the last
+ * frames off a video of variable rate. */
 static const char *const h264[] = {
     "videoconvert ! video/x-raw,format=I420,width=[2,32768,2],height=[2,32768,2];"
     "video/x-raw,format=Y444 ! "
-    "x264enc pass=qual quantizer=18 bitrate=500000 speed-preset=veryfast ! h264parse",
+    "x264enc pass=qual quantizer=18 vbv-buf-capacity=0 bframes=0 speed-preset=veryfast ! h264parse",
     "videoconvert ! openh264enc rate-control=off qp-min=18 qp-max=18 ! h264parse",
     NULL,
 };
@@ -12,6 +13,8 @@ static const char *const vp8[] = {
     "videoconvert ! vp8enc end-usage=cq cq-level=8 target-bitrate=200000000 deadline=1 cpu-used=4",
     NULL,
 };
+static const char *const png[] = {
+    "videoconvert ! video/x-raw,format=RGBA ! pngenc compression-level=1", NULL};
 static const char *const aac[] = {
     "audioconvert ! audioresample ! avenc_aac bitrate=192000",
     "audioconvert ! audioresample ! voaacenc bitrate=192000",
@@ -51,9 +54,9 @@ static GstElement *first_installed(const char *const *choices, GError **error)
     return NULL;
 }
 
-GstElement *new_video_encoder(file_type container, GError **error)
+GstElement *new_video_encoder(file_type container, gboolean transparent, GError **error)
 {
-    return first_installed(containers[container].video, error);
+    return first_installed(transparent ? png : containers[container].video, error);
 }
 
 GstElement *new_audio_encoder(file_type container, GError **error)

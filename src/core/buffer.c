@@ -20,3 +20,20 @@ void spate_buffer_release(spate_context *context, spate_buffer *buffer)
     }
     *buffer = (spate_buffer){0};
 }
+
+spate_status spate_buffer_divide(spate_context *context, spate_buffer *buffer, int count,
+                                 const size_t *sizes, void **parts, spate_error *error)
+{
+    enum {
+        ALIGNMENT = 256
+    };
+    size_t total = ALIGNMENT;
+    for (int i = 0; i < count; i++)
+        total += spate_align(sizes[i], ALIGNMENT);
+    SPATE_TRY(spate_buffer_reserve(context, buffer, total, error));
+
+    uint8_t *next = buffer->data;
+    for (int i = 0; i < count; next += spate_align(sizes[i++], ALIGNMENT))
+        parts[i] = next;
+    return SPATE_OK;
+}

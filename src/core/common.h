@@ -38,6 +38,42 @@ SPATE_INLINE float spate_minf(float a, float b)
 #endif
 }
 
+SPATE_INLINE float spate_maxf(float a, float b)
+{
+#ifdef __CUDA_ARCH__
+    return fmaxf(a, b);
+#else
+    return a > b ? a : b;
+#endif
+}
+
+/* Clamps to 0 to 1, and takes NaN to 0. */
+SPATE_INLINE float spate_saturate(float value)
+{
+#ifdef __CUDA_ARCH__
+    return __saturatef(value);
+#else
+    return spate_minf(spate_maxf(value, 0), 1);
+#endif
+}
+
+/* To within a few units of the last place, so not for results that backends must agree on. */
+SPATE_INLINE float spate_reciprocal(float value)
+{
+#ifdef __CUDA_ARCH__
+    float result;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+    return result;
+#else
+    return 1 / value;
+#endif
+}
+
+SPATE_INLINE int spate_clamp(int value, int low, int high)
+{
+    return spate_min(spate_max(value, low), high);
+}
+
 /* For a sum of squared integers. The GPU's sqrtf() rounds in the same way, but branches for values
  * that cannot occur here. */
 SPATE_INLINE float spate_sqrtf(float value)

@@ -70,7 +70,10 @@ void spate_context_destroy(spate_context *context)
 {
     if (!context)
         return;
+    spate_buffer_release(context, &context->between);
     spate_buffer_release(context, &context->scratch);
+    spate_buffer_release(context, &context->spare_rows);
+    spate_buffer_release(context, &context->no_past.state);
     context->backend.close(context);
     free(context);
 }

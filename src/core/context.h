@@ -2,11 +2,13 @@
 #ifndef SPATE_CORE_CONTEXT_H
 #define SPATE_CORE_CONTEXT_H
 
+#include <spate/history.h>
+
 #include "core/error.h"
 #include "core/plane.h"
 #include "image/ops.h"
 
-#define SPATE_MAX_CALL_PLANES 8
+#define SPATE_MAX_CALL_PLANES 16
 
 typedef struct spate_backend_ops {
     void (*close)(spate_context *context);
@@ -34,13 +36,22 @@ typedef struct spate_buffer {
     size_t size;
 } spate_buffer;
 
+struct spate_history {
+    spate_context *context;
+    spate_buffer state;
+    uint64_t signature; /* of what the state describes, or 0 for nothing */
+};
+
 struct spate_context {
     spate_context_params params; /* with backend and threads resolved */
     char description[128];
     spate_backend_ops backend;
     spate_image_ops image;
     spate_memory kernel_memory;
-    spate_buffer scratch;
+    spate_buffer between;    /* what a call passes from one table function to the next */
+    spate_buffer scratch;    /* what one table function needs while it runs */
+    spate_buffer spare_rows; /* what each CPU thread needs for its band */
+    spate_history no_past;   /* stands in when a call has no history */
     struct spate_cuda *cuda;
 };
 
@@ -48,5 +59,16 @@ struct spate_context {
 SPATE_EXTERN spate_status spate_buffer_reserve(spate_context *context, spate_buffer *buffer,
                                                size_t size, spate_error *error);
 SPATE_EXTERN void spate_buffer_release(spate_context *context, spate_buffer *buffer);
+
+/* Reserves room for several arrays at once. */
+SPATE_EXTERN spate_status spate_buffer_divide(spate_context *context, spate_buffer *buffer,
+                                              int count, const size_t *sizes, void **parts,
+                                              spate_error *error);
+
+/* Gives `size` bytes of state from the history, which may be NULL. They are left from the last
+ * frame, and *has_past is true, only if that had the same signature. */
+SPATE_EXTERN spate_status spate_history_state(spate_context *context, spate_history *history,
+                                              uint64_t signature, size_t size, void **state,
+                                              bool *has_past, spate_error *error);
 
 #endif

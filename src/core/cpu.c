@@ -12,21 +12,24 @@ enum {
     BANDS_PER_THREAD = 4,
 };
 
-int spate_cpu_threads(const spate_context *context, int width, int height)
+spate_status spate_cpu_bands(spate_context *context, int width, int height, size_t spare_size,
+                             spate_band_fn *band, const void *job, spate_error *error)
 {
-    return spate_min(context->params.threads, spate_divide_up(width * height, PIXELS_PER_THREAD));
-}
-
-void spate_cpu_bands(int threads, int height, spate_band_fn *band, const void *job)
-{
+    const int threads =
+        spate_min(context->params.threads, spate_divide_up(width * height, PIXELS_PER_THREAD));
+    const size_t share = spate_align(spare_size + 1, ALIGNMENT);
+    SPATE_TRY(spate_buffer_reserve(context, &context->spare_rows, (size_t)threads * share, error));
+    uint8_t *spare = context->spare_rows.data;
     if (threads == 1) {
-        band(job, 0, height, 0);
-        return;
+        band(job, 0, height, spare);
+        return SPATE_OK;
     }
+
     const int rows = 2 * spate_divide_up(height, 2 * threads * BANDS_PER_THREAD);
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int top = 0; top < height; top += rows)
-        band(job, top, spate_min(top + rows, height), omp_get_thread_num());
+        band(job, top, spate_min(top + rows, height), spare + (size_t)omp_get_thread_num() * share);
+    return SPATE_OK;
 }
 
 static void cpu_close(spate_context *context)

@@ -6,13 +6,12 @@
 
 void spate_cpu_open(spate_context *context);
 
-/* How many threads a picture of this size repays. */
-int spate_cpu_threads(const spate_context *context, int width, int height);
+/* Rows [top, bottom) of a picture. `spare` is the thread's own, and aligned. */
+typedef void spate_band_fn(const void *job, int top, int bottom, void *spare);
 
-/* Rows [top, bottom) of a picture. `thread` is below the count given to spate_cpu_bands(). */
-typedef void spate_band_fn(const void *job, int top, int bottom, int thread);
-
-/* Covers the rows with bands that start on even rows, in parallel. */
-void spate_cpu_bands(int threads, int height, spate_band_fn *band, const void *job);
+/* Covers the rows with bands that start on even rows, on as many threads as the size repays. Each
+ * thread gets `spare_size` bytes. */
+spate_status spate_cpu_bands(spate_context *context, int width, int height, size_t spare_size,
+                             spate_band_fn *band, const void *job, spate_error *error);
 
 #endif

@@ -1,5 +1,8 @@
 #include "core/options.h"
 
+#include <stdio.h>
+#include <strings.h>
+
 const spate_option *spate_schema_find(const spate_schema *schema, const char *name)
 {
     for (const spate_option *option = schema->options; option->name; option++)
@@ -24,7 +27,7 @@ spate_status spate_schema_import(const spate_schema *schema, void *params, const
 
     for (const spate_option *option = schema->options; option->name; option++)
         SPATE_TRY(spate_option_check(option, spate_option_get(option, params), error));
-    return SPATE_OK;
+    return schema->check ? schema->check(params, error) : SPATE_OK;
 }
 
 double spate_option_get(const spate_option *option, const void *params)
@@ -32,7 +35,7 @@ double spate_option_get(const spate_option *option, const void *params)
     const void *field = (const char *)params + option->offset;
     if (option->type == SPATE_OPTION_FLOAT)
         return *(const float *)field;
-    return *(const int *)field;
+    return option->type == SPATE_OPTION_IMAGE ? 0 : *(const int *)field;
 }
 
 void spate_option_set(const spate_option *option, void *params, double value)
@@ -49,5 +52,36 @@ spate_status spate_option_check(const spate_option *option, double value, spate_
     SPATE_REQUIRE(value >= option->min && value <= option->max, error,
                   "%s is %.10g, outside its range of %.10g to %.10g", option->name, value,
                   option->min, option->max);
+    return SPATE_OK;
+}
+
+spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
+                                      spate_error *error)
+{
+    static const struct {
+        const char *name;
+        int color;
+    } names[] = {
+        {"", -1},           {"none", -1},        {"auto", -1},
+        {"black", 0},       {"white", 0xffffff}, {"grey", 0x808080},
+        {"gray", 0x808080}, {"red", 0xff0000},   {"green", 0x00ff00},
+        {"blue", 0x0000ff},
+    };
+    for (size_t i = 0; i < SPATE_COUNT(names); i++) {
+        *color = names[i].color;
+        if (strcasecmp(text, names[i].name) == 0)
+            return SPATE_OK;
+    }
+
+    const char *digits = text + (*text == '#' ? 1 : strncasecmp(text, "0x", 2) == 0 ? 2 : 0);
+    const bool hexadecimal = strlen(digits) == 6 && strspn(digits, "0123456789abcdefABCDEF") == 6;
+    unsigned red = 0, green = 0, blue = 0;
+    char excess = 0;
+    const int read = hexadecimal ? sscanf(digits, "%2x%2x%2x", &red, &green, &blue)
+                                 : sscanf(text, "%4u ,%4u ,%4u %c", &red, &green, &blue, &excess);
+    SPATE_REQUIRE(read == 3 && (red | green | blue) <= 255, error,
+                  "%s is '%s', not a colour such as #00b140, or 0,177,64 with each from 0 to 255",
+                  option->name, text);
+    *color = (int)(red << 16 | green << 8 | blue);
     return SPATE_OK;
 }

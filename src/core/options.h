@@ -5,10 +5,15 @@
 
 #include "core/error.h"
 
+struct spate_image;
+
 typedef enum spate_option_type {
     SPATE_OPTION_INT,
     SPATE_OPTION_FLOAT,
     SPATE_OPTION_CHOICE, /* an enum whose values count up from 0 */
+    SPATE_OPTION_SWITCH, /* an int of 0 or 1 */
+    SPATE_OPTION_COLOR,  /* an int of 0xRRGGBB, or -1 */
+    SPATE_OPTION_IMAGE,  /* a const spate_image *; a property or a flag names its file */
 } spate_option_type;
 
 typedef struct spate_option {
@@ -18,13 +23,15 @@ typedef struct spate_option {
     size_t offset;
     double min, max;
     const char *const *choices; /* ends with NULL */
+    bool scalable;              /* an image whose file may be scaled to the frame */
 } spate_option;
 
 typedef struct spate_schema {
     const char *name;
     size_t size;
     void (*set_defaults)(void *params);
-    const spate_option *options; /* ends with a NULL name */
+    const spate_option *options;                                   /* ends with a NULL name */
+    spate_status (*check)(const void *params, spate_error *error); /* across options, or NULL */
 } spate_schema;
 
 /* The middle of a spate_option's initialiser. */
@@ -34,10 +41,15 @@ typedef struct spate_schema {
     SPATE_OPTION_FLOAT, offsetof(params, field), low, high, NULL
 #define SPATE_CHOICE(params, field, names) \
     SPATE_OPTION_CHOICE, offsetof(params, field), 0, (int)SPATE_COUNT(names) - 2, names
+#define SPATE_SWITCH(params, field) SPATE_OPTION_SWITCH, offsetof(params, field), 0, 1, NULL
+#define SPATE_COLOR(params, field) SPATE_OPTION_COLOR, offsetof(params, field), -1, 0xffffff, NULL
+#define SPATE_IMAGE(params, field, scalable) \
+    SPATE_OPTION_IMAGE, offsetof(params, field), 0, 0, NULL, scalable
 
-/* Defines spate_NAME_schema. A field appended into tail padding would not change struct_size, and
- * would be read from an older caller's garbage: hence the assertion. */
-#define SPATE_DEFINE_SCHEMA(name, last_field, options)                                \
+/* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
+ * would not change struct_size, and would be read from an older caller's garbage: hence the
+ * assertion. */
+#define SPATE_DEFINE_SCHEMA(name, last_field, ...)                                    \
     _Static_assert(offsetof(spate_##name##_params, last_field) +                      \
                            sizeof(((spate_##name##_params *)0)->last_field) ==        \
                        sizeof(spate_##name##_params),                                 \
@@ -47,7 +59,7 @@ typedef struct spate_schema {
         *(spate_##name##_params *)params = spate_##name##_defaults();                 \
     }                                                                                 \
     const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params), \
-                                                set_##name##_defaults, options}
+                                                set_##name##_defaults, __VA_ARGS__}
 
 extern const spate_schema spate_context_schema;
 
@@ -59,8 +71,19 @@ const spate_option *spate_schema_find(const spate_schema *schema, const char *na
 spate_status spate_schema_import(const spate_schema *schema, void *params, const void *given,
                                  spate_error *error);
 
+/* An image reads as 0. */
 double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
+
+static inline const struct spate_image **spate_option_image(const spate_option *option,
+                                                            void *params)
+{
+    return (const struct spate_image **)((char *)params + option->offset);
+}
+
+/* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1. */
+spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
+                                      spate_error *error);
 
 #endif

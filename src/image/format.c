@@ -17,6 +17,9 @@ static const spate_format_info formats[] = {
     [SPATE_FORMAT_NV12] = {"NV12", SPATE_PIXEL_1X8, 8, 2, .yuv = true},
     [SPATE_FORMAT_I420] = {"I420", SPATE_PIXEL_1X8, 8, 3, .yuv = true},
     [SPATE_FORMAT_P010] = {"P010", SPATE_PIXEL_1X16, 10, 2, .yuv = true},
+    [SPATE_FORMAT_YUY2] = {"YUY2", SPATE_PIXEL_2X8, 8, 1, .yuv = true, 0, 1, 3},
+    [SPATE_FORMAT_UYVY] = {"UYVY", SPATE_PIXEL_2X8, 8, 1, .yuv = true, 1, 0, 2},
+    [SPATE_FORMAT_AYUV] = {"AYUV", SPATE_PIXEL_4X8, 8, 1, .yuv = true, 1, 2, 3, 0, .alpha = true},
 };
 
 const spate_format_info *spate_format_describe(spate_format format)
@@ -38,7 +41,8 @@ spate_plane spate_image_plane(const spate_image *image, int index)
 {
     const spate_format_info *format = spate_format_describe(image->format);
     const int chroma_samples = (image->width + 1) / 2 * (format->planes == 2 ? 2 : 1);
-    const int samples = index ? chroma_samples : image->width * spate_pixel_samples(format->pixel);
+    const int pixels = format->pixel == SPATE_PIXEL_2X8 ? (image->width + 1) & ~1 : image->width;
+    const int samples = index ? chroma_samples : pixels * spate_pixel_samples(format->pixel);
     return (spate_plane){
         .data = image->data[index],
         .stride = image->stride[index],

@@ -13,7 +13,7 @@ typedef enum spate_pixel {
     SPATE_PIXEL_4X8,
     SPATE_PIXEL_1X16,
     SPATE_PIXEL_4X16,
-    SPATE_PIXEL_COUNT,
+    SPATE_PIXEL_2X8, /* packed 4:2:2, which luma filters do not take */
 } spate_pixel;
 
 typedef struct spate_format_info {
@@ -22,7 +22,7 @@ typedef struct spate_format_info {
     int depth; /* significant bits, at the top of a sample */
     int planes;
     bool yuv;
-    int red, green, blue; /* positions in an RGB pixel */
+    int red, green, blue; /* positions in an RGB pixel, or of Y, U and V in packed YUV */
     int extra;            /* position of the alpha or padding sample in a pixel of four */
     bool alpha;
 } spate_format_info;
@@ -32,9 +32,17 @@ SPATE_EXTERN const spate_format_info *spate_format_describe(spate_format format)
 
 SPATE_INLINE int spate_pixel_samples(spate_pixel pixel)
 {
-    return pixel == SPATE_PIXEL_3X8                                ? 3
-           : pixel == SPATE_PIXEL_4X8 || pixel == SPATE_PIXEL_4X16 ? 4
-                                                                   : 1;
+    switch (pixel) {
+    case SPATE_PIXEL_2X8:
+        return 2;
+    case SPATE_PIXEL_3X8:
+        return 3;
+    case SPATE_PIXEL_4X8:
+    case SPATE_PIXEL_4X16:
+        return 4;
+    default:
+        return 1;
+    }
 }
 
 SPATE_INLINE int spate_pixel_sample_bytes(spate_pixel pixel)

@@ -25,6 +25,10 @@ static spate_status check_description(const spate_image *image, const char *role
                   "%s has the unknown memory %d", role, image->memory);
     SPATE_REQUIRE((unsigned)image->range <= SPATE_RANGE_LIMITED, error,
                   "%s has the unknown range %d", role, image->range);
+    SPATE_REQUIRE((unsigned)image->matrix <= SPATE_MATRIX_BT2020, error,
+                  "%s has the unknown matrix %d", role, image->matrix);
+    SPATE_REQUIRE((unsigned)image->chroma_site <= SPATE_CHROMA_SITE_CENTER, error,
+                  "%s has the unknown chroma site %d", role, image->chroma_site);
     for (size_t i = 0; i < SPATE_COUNT(image->reserved); i++)
         SPATE_REQUIRE(image->reserved[i] == 0, error, "%s has reserved fields that are not zero",
                       role);
@@ -71,45 +75,67 @@ static bool planes_overlap(spate_plane a, spate_plane b)
            column + high->row_bytes > pitch;
 }
 
+spate_status spate_image_check_input(const spate_image *input, const char *role,
+                                     const spate_image *dst, spate_error *error)
+{
+    SPATE_TRY(spate_image_check(input, role, error));
+    SPATE_REQUIRE(input->width == dst->width && input->height == dst->height, error,
+                  "%s is %dx%d but dst is %dx%d", role, input->width, input->height, dst->width,
+                  dst->height);
+    for (int i = 0; i < plane_count(input); i++)
+        for (int j = 0; j < plane_count(dst); j++)
+            SPATE_REQUIRE(!planes_overlap(spate_image_plane(input, i), spate_image_plane(dst, j)),
+                          error, "%s and dst overlap in memory", role);
+    return SPATE_OK;
+}
+
 spate_status spate_image_check_pair(const spate_context *context, const spate_image *src,
                                     const spate_image *dst, spate_error *error)
 {
     SPATE_REQUIRE(context, error, "context is NULL");
-    SPATE_TRY(spate_image_check(src, "src", error));
     SPATE_TRY(spate_image_check(dst, "dst", error));
-    SPATE_REQUIRE(src->width == dst->width && src->height == dst->height, error,
-                  "src is %dx%d but dst is %dx%d", src->width, src->height, dst->width,
-                  dst->height);
-    for (int i = 0; i < plane_count(src); i++)
-        for (int j = 0; j < plane_count(dst); j++)
-            SPATE_REQUIRE(!planes_overlap(spate_image_plane(src, i), spate_image_plane(dst, j)),
-                          error, "src and dst overlap in memory");
+    return spate_image_check_input(src, "src", dst, error);
+}
+
+spate_status spate_image_check_same_format(const spate_image *src, const spate_image *dst,
+                                           spate_error *error)
+{
+    SPATE_REQUIRE(src->format == dst->format, error, "src is %s but dst is %s",
+                  spate_format_describe(src->format)->name,
+                  spate_format_describe(dst->format)->name);
     return SPATE_OK;
 }
 
-static void point_at(spate_image *image, const spate_plane *planes)
-{
-    image->memory = planes->memory;
-    for (int i = 0; i < plane_count(image); i++) {
-        image->data[i] = planes[i].data;
-        image->stride[i] = planes[i].stride;
-    }
-}
-
-spate_status spate_image_begin(spate_context *context, spate_image *src, spate_image *dst,
+spate_status spate_image_begin(spate_context *context, spate_image *images, int inputs, int outputs,
                                spate_error *error)
 {
-    spate_plane planes[SPATE_MAX_CALL_PLANES];
-    const int inputs = plane_count(src), outputs = plane_count(dst);
-    for (int i = 0; i < inputs; i++)
-        planes[i] = spate_image_plane(src, i);
-    for (int i = 0; i < outputs; i++) {
-        planes[inputs + i] = spate_image_plane(dst, i);
-        planes[inputs + i].written = true;
+    spate_plane planes[SPATE_MAX_CALL_PLANES], *next = planes;
+    for (int i = 0; i < inputs + outputs; i++) {
+        for (int j = 0; images[i].data[0] && j < plane_count(&images[i]); j++, next++) {
+            *next = spate_image_plane(&images[i], j);
+            next->written = i >= inputs;
+        }
     }
-    SPATE_TRY(context->backend.begin(context, planes, inputs + outputs, error));
-    point_at(src, planes);
-    point_at(dst, planes + inputs);
+    SPATE_TRY(context->backend.begin(context, planes, (int)(next - planes), error));
+
+    next = planes;
+    for (int i = 0; i < inputs + outputs; i++) {
+        for (int j = 0; images[i].data[0] && j < plane_count(&images[i]); j++, next++) {
+            images[i].memory = next->memory;
+            images[i].data[j] = next->data;
+            images[i].stride[j] = next->stride;
+        }
+    }
+    return SPATE_OK;
+}
+
+spate_status spate_image_copy_planes(spate_context *context, const spate_image *src,
+                                     const spate_image *dst, int first, spate_error *error)
+{
+    for (int i = first; i < plane_count(src); i++) {
+        const spate_plane from = spate_image_plane(src, i), to = spate_image_plane(dst, i);
+        SPATE_TRY(context->backend.copy(context, &from, &to, error));
+    }
     return SPATE_OK;
 }
 
@@ -143,16 +169,10 @@ spate_status spate_image_copy(spate_context *context, const spate_image *src,
                               const spate_image *dst, spate_error *error)
 {
     SPATE_TRY(spate_image_check_pair(context, src, dst, error));
-    SPATE_REQUIRE(src->format == dst->format, error, "src is %s but dst is %s",
-                  spate_format_describe(src->format)->name,
-                  spate_format_describe(dst->format)->name);
+    SPATE_TRY(spate_image_check_same_format(src, dst, error));
 
-    spate_image in = *src, out = *dst;
-    SPATE_TRY(spate_image_begin(context, &in, &out, error));
-    spate_status status = SPATE_OK;
-    for (int i = 0; i < plane_count(&in) && status == SPATE_OK; i++) {
-        const spate_plane from = spate_image_plane(&in, i), to = spate_image_plane(&out, i);
-        status = context->backend.copy(context, &from, &to, error);
-    }
-    return context->backend.end(context, status, error);
+    spate_image images[] = {*src, *dst};
+    SPATE_TRY(spate_image_begin(context, images, 1, 1, error));
+    return context->backend.end(
+        context, spate_image_copy_planes(context, &images[0], &images[1], 0, error), error);
 }

@@ -9,7 +9,7 @@ enum {
     BLUE_WEIGHT = 3735,
 };
 
-static spate_surface surface_of(const spate_image *image)
+spate_surface spate_surface_of(const spate_image *image)
 {
     const spate_format_info *format = spate_format_describe(image->format);
     spate_surface surface = {
@@ -28,20 +28,37 @@ static spate_surface surface_of(const spate_image *image)
     return surface;
 }
 
+spate_status spate_luma_check(const spate_image *image, const char *role, spate_error *error)
+{
+    const spate_format_info *format = spate_format_describe(image->format);
+    SPATE_REQUIRE(!format->yuv || format->planes > 1, error,
+                  "%s is %s, and only the keyer takes packed YUV", role, format->name);
+    return SPATE_OK;
+}
+
+spate_image spate_without_chroma(const spate_image *image)
+{
+    const spate_format_info *format = spate_format_describe(image->format);
+    spate_image luma = *image;
+    if (format->planes > 1)
+        luma.format = format->depth > 8 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
+    return luma;
+}
+
 spate_status spate_luma_begin(spate_context *context, const spate_image *src,
                               const spate_image *dst, spate_luma_io *io, spate_error *error)
 {
-    const spate_format_info *from = spate_format_describe(src->format);
+    SPATE_TRY(spate_luma_check(src, "src", error));
+    SPATE_TRY(spate_luma_check(dst, "dst", error));
     const spate_format_info *to = spate_format_describe(dst->format);
-    spate_image in = *src, out = *dst;
-    if (from->planes > 1)
-        in.format = from->depth > 8 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
-    SPATE_TRY(spate_image_begin(context, &in, &out, error));
-    *io = (spate_luma_io){surface_of(&in), surface_of(&out), from->alpha && to->alpha};
+    spate_image images[] = {spate_without_chroma(src), *dst};
+    SPATE_TRY(spate_image_begin(context, images, 1, 1, error));
+    *io = (spate_luma_io){spate_surface_of(&images[0]), spate_surface_of(&images[1]),
+                          spate_format_describe(src->format)->alpha && to->alpha};
 
     const int sample_bytes = spate_pixel_sample_bytes(to->pixel);
     for (int i = 1; i < to->planes; i++) {
-        const spate_plane chroma = spate_image_plane(&out, i);
+        const spate_plane chroma = spate_image_plane(&images[1], i);
         const spate_status status = context->backend.fill(context, &chroma, sample_bytes,
                                                           sample_bytes == 1 ? 0x80 : 0x8000, error);
         if (status != SPATE_OK)

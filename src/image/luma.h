@@ -22,6 +22,15 @@ typedef struct spate_luma_io {
     bool keep_alpha; /* otherwise the extra sample of dst is opaque */
 } spate_luma_io;
 
+SPATE_EXTERN spate_surface spate_surface_of(const spate_image *image);
+
+/* Refuses the formats that have no surface. */
+SPATE_EXTERN spate_status spate_luma_check(const spate_image *image, const char *role,
+                                           spate_error *error);
+
+/* Planar YUV as grey, so that its chroma is not transferred. */
+SPATE_EXTERN spate_image spate_without_chroma(const spate_image *image);
+
 /* Starts a call like spate_image_begin(), but transfers no chroma in and makes the chroma of dst
  * neutral. */
 SPATE_EXTERN spate_status spate_luma_begin(spate_context *context, const spate_image *src,
@@ -38,9 +47,9 @@ SPATE_INLINE uint32_t spate_luma_from_sum(uint32_t weighted_sum)
     return (weighted_sum + (1u << (SPATE_LUMA_BITS - 1))) >> SPATE_LUMA_BITS;
 }
 
-SPATE_INLINE uint32_t spate_rescale_alpha(uint32_t alpha, int from_bytes, int to_bytes)
+SPATE_INLINE uint32_t spate_rescale(uint32_t sample, int from_bytes, int to_bytes)
 {
-    return from_bytes == to_bytes ? alpha : from_bytes == 1 ? alpha * 257 : (alpha + 128) / 257;
+    return from_bytes == to_bytes ? sample : from_bytes == 1 ? sample * 257 : (sample + 128) / 257;
 }
 
 /* OpenCV's default border, gfedcb|abcdefgh|gfedcba. Past one reflection it gives 0. */
@@ -48,6 +57,14 @@ SPATE_INLINE int spate_reflect(int index, int size)
 {
     const int distance = spate_max(index, -index);
     return spate_max(spate_min(distance, 2 * (size - 1) - distance), 0);
+}
+
+/* The same, for any distance. */
+SPATE_INLINE int spate_reflect_far(int index, int size)
+{
+    if ((unsigned)index < (unsigned)size)
+        return index;
+    return spate_reflect(spate_max(index, -index) % spate_max(2 * (size - 1), 1), size);
 }
 
 #endif

@@ -4,9 +4,6 @@
 
 #include "image/ops.h"
 
-void spate_luma_init_c(spate_image_ops *ops);
-void spate_luma_init_avx2(spate_image_ops *ops);
-
 /* Room for a row of luma or grey at any depth. */
 SPATE_INLINE size_t spate_luma_row_size(int width)
 {
@@ -21,6 +18,24 @@ SPATE_INLINE const void *spate_luma_row(const spate_image_ops *ops, const spate_
         return spate_surface_row(src, y);
     ops->read_luma_row(spare, src, y);
     return spare;
+}
+
+SPATE_INLINE size_t spate_luma8_row_size(int width)
+{
+    return 2 * spate_luma_row_size(width);
+}
+
+/* The same, narrowed to 8 bits, with a spare of spate_luma8_row_size(). */
+SPATE_INLINE const uint8_t *spate_luma8_row(const spate_image_ops *ops, const spate_surface *src,
+                                            int y, void *spare)
+{
+    const void *luma = spate_luma_row(ops, src, y, spare);
+    if (spate_pixel_sample_bytes(src->pixel) == 1)
+        return luma;
+    uint8_t *restrict narrow = (uint8_t *)spare + spate_luma_row_size(src->width);
+    for (int x = 0, width = src->width; x < width; x++)
+        narrow[x] = (uint8_t)spate_rescale(((const uint16_t *)luma)[x], 2, 1);
+    return narrow;
 }
 
 /* Where to put the grey of row y before spate_grey_row_finish(). */

@@ -51,9 +51,9 @@ SPATE_INLINE void write_grey_4(const void *restrict grey, const spate_luma_io *i
         if (alpha_bytes == 1) {
             uint32_t word;
             memcpy(&word, src + 4 * x, sizeof(word));
-            alpha = spate_rescale_alpha(word >> 8 * src_extra & 0xff, 1, bytes);
+            alpha = spate_rescale(word >> 8 * src_extra & 0xff, 1, bytes);
         } else if (alpha_bytes == 2) {
-            alpha = spate_rescale_alpha(load_sample(src + 8 * x, src_extra, 2), 2, bytes);
+            alpha = spate_rescale(load_sample(src + 8 * x, src_extra, 2), 2, bytes);
         }
         const uint32_t level = load_sample(grey, (int)x, bytes);
         if (bytes == 1) {

@@ -1,9 +1,12 @@
 #include "image/ops.h"
 
-#include "image/luma_cpu.h"
-
 void spate_image_ops_init_c(spate_image_ops *ops)
 {
+    spate_canny_init_c(ops);
+    spate_histogram_init_c(ops);
+    spate_key_init_c(ops);
+    spate_levels_init_c(ops);
+    spate_line_init_c(ops);
     spate_luma_init_c(ops);
     spate_sobel_init_c(ops);
 }
@@ -11,7 +14,9 @@ void spate_image_ops_init_c(spate_image_ops *ops)
 #ifdef __x86_64__
 void spate_image_ops_init_avx2(spate_image_ops *ops)
 {
+    spate_key_init_avx2(ops);
     spate_luma_init_avx2(ops);
+    spate_rows_init_avx2(ops);
     spate_sobel_init_avx2(ops);
 }
 #endif

@@ -3,6 +3,7 @@
 
 #include "core/options.h"
 
-extern const spate_schema spate_sobel_schema;
+extern const spate_schema spate_canny_schema, spate_key_schema, spate_levels_schema,
+    spate_sobel_schema;
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "image/luma.h"
 
-struct spate_image_ops;
-
 /* The parameters and both images' ranges, reduced to what a pixel needs. */
 typedef struct spate_sobel_plan {
     float x_weight, y_weight; /* 1, or 0 for a direction that is left out */
@@ -35,9 +33,5 @@ typedef spate_status spate_sobel_fn(spate_context *context, const spate_luma_io 
 /* One row of grey from the luma above, at and below it. */
 typedef void spate_sobel_row_fn(void *grey, const void *const luma[3], int width,
                                 const spate_sobel_plan *plan);
-
-SPATE_EXTERN void spate_sobel_init_c(struct spate_image_ops *ops);
-SPATE_EXTERN void spate_sobel_init_avx2(struct spate_image_ops *ops);
-SPATE_EXTERN void spate_sobel_init_cuda(struct spate_image_ops *ops);
 
 #endif

@@ -7,19 +7,19 @@ enum {
 };
 
 typedef struct sobel_job {
-    const spate_context *context;
+    const spate_image_ops *ops;
     const spate_luma_io *io;
     const spate_sobel_plan *plan;
 } sobel_job;
 
-static void sobel_band(const void *data, int top, int bottom, int thread)
+static void sobel_band(const void *data, int top, int bottom, void *memory)
 {
     const sobel_job *job = data;
-    const spate_image_ops *ops = &job->context->image;
+    const spate_image_ops *ops = job->ops;
     const spate_surface *src = &job->io->src;
     spate_sobel_row_fn *filter = job->plan->plain ? ops->sobel_plain_row : ops->sobel_row;
     const size_t row_size = spate_luma_row_size(src->width);
-    uint8_t *spare = (uint8_t *)job->context->scratch.data + (size_t)thread * SPARE_ROWS * row_size;
+    uint8_t *spare = memory;
 
     const void *luma[3] = {NULL};
     for (int y = top - 2; y < bottom; y++) {
@@ -38,11 +38,9 @@ static void sobel_band(const void *data, int top, int bottom, int thread)
 static spate_status sobel_cpu(spate_context *context, const spate_luma_io *io,
                               const spate_sobel_plan *plan, spate_error *error)
 {
-    const int threads = spate_cpu_threads(context, io->src.width, io->src.height);
-    const size_t size = (size_t)threads * SPARE_ROWS * spate_luma_row_size(io->src.width);
-    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, size, error));
-    spate_cpu_bands(threads, io->src.height, sobel_band, &(sobel_job){context, io, plan});
-    return SPATE_OK;
+    return spate_cpu_bands(context, io->src.width, io->src.height,
+                           SPARE_ROWS * spate_luma_row_size(io->src.width), sobel_band,
+                           &(sobel_job){&context->image, io, plan}, error);
 }
 
 void spate_sobel_init_c(spate_image_ops *ops)

@@ -130,3 +130,16 @@ char *pop_error(GstBus *bus)
         gst_message_parse_error(message, &error, NULL);
     return error ? g_strdup(error->message) : NULL;
 }
+
+GstBus *watch_bus(GstHarness *harness)
+{
+    GstBus *bus = gst_bus_new();
+    gst_element_set_bus(harness->element, bus);
+    return bus;
+}
+
+const char *output_format(GstHarness *harness)
+{
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+    return g_intern_string(gst_structure_get_string(gst_caps_get_structure(caps, 0), "format"));
+}

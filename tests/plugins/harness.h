@@ -44,4 +44,10 @@ void assert_pulls(GstHarness *harness, shape input, int first, int count);
 /* The text of the first error on the bus, or NULL. */
 char *pop_error(GstBus *bus);
 
+/* Gives the element a bus of its own. */
+GstBus *watch_bus(GstHarness *harness);
+
+/* The format on the element's source pad. */
+const char *output_format(GstHarness *harness);
+
 #endif

@@ -27,6 +27,9 @@ static const struct {
     [SPATE_FORMAT_NV12] = {"NV12", 8, {"Y", "UV"}},
     [SPATE_FORMAT_I420] = {"I420", 8, {"Y", "U", "V"}},
     [SPATE_FORMAT_P010] = {"P010_10LE", 10, {"Y", "UV"}},
+    [SPATE_FORMAT_YUY2] = {"YUY2", 8, {"YUYV"}},
+    [SPATE_FORMAT_UYVY] = {"UYVY", 8, {"UYVY"}},
+    [SPATE_FORMAT_AYUV] = {"AYUV", 8, {"AYUV"}},
 };
 
 uint32_t random_below(uint32_t *seed, uint32_t limit)
@@ -63,12 +66,18 @@ bool format_has(spate_format format, char channel)
     return plane_of(format, channel) >= 0;
 }
 
+static bool has_pixel_pairs(spate_format format)
+{
+    return format == SPATE_FORMAT_YUY2 || format == SPATE_FORMAT_UYVY;
+}
+
 static void *address_of(const spate_image *image, char channel, int x, int y)
 {
     const int plane = plane_of(image->format, channel), halved = plane > 0;
     const char *order = formats[image->format].planes[plane];
-    const ptrdiff_t index =
-        (x >> halved) * (ptrdiff_t)strlen(order) + (strchr(order, channel) - order);
+    const int pairs = has_pixel_pairs(image->format);
+    const ptrdiff_t index = (x >> (halved | pairs)) * (ptrdiff_t)strlen(order) +
+                            ((pairs && x % 2 ? strrchr : strchr)(order, channel) - order);
     return (uint8_t *)image->data[plane] + (y >> halved) * image->stride[plane] +
            index * sample_bytes(image->format);
 }
@@ -98,7 +107,7 @@ canvas canvas_new(spate_format format, int width, int height, layout arrangement
     int planes = 0;
     for (; planes < 3 && formats[format].planes[planes]; planes++) {
         const size_t rows = (size_t)(planes ? (height + 1) / 2 : height);
-        size_t stride = (size_t)(planes ? (width + 1) / 2 : width) *
+        size_t stride = (size_t)(planes || has_pixel_pairs(format) ? (width + 1) / 2 : width) *
                         strlen(formats[format].planes[planes]) * bytes;
         if (arrangement == LAYOUT_SKEWED) {
             stride += 3 * bytes;

@@ -117,6 +117,7 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
              attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     SPATE_TRY(spate_cuda_check_kernels(context, error));
 
+    cuda->multiprocessors = attribute(cuda, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     cuda->texture_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     cuda->texture_pitch_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
     cuda->texture_max_width = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH);

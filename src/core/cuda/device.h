@@ -25,6 +25,7 @@ typedef struct spate_cuda {
     CUcontext context;
     bool retains_primary, owns_compute;
     CUstream compute, upload, download;
+    int multiprocessors;
     bool launches_early; /* see begin_kernel() */
 
     uint64_t calls;     /* begun so far; the first is number 1 */

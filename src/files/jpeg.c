@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "cli/picture/codecs.h"
+#include "files/codecs.h"
 
 #include <jpeglib.h>
 

@@ -1,6 +1,6 @@
 #include <libexif/exif-data.h>
 
-#include "cli/picture/codecs.h"
+#include "files/codecs.h"
 
 enum {
     TILE = 32, /* keeps a transposition in the cache */

@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "cli/picture/codecs.h"
+#include "files/codecs.h"
 
 gboolean check_picture_size(guint32 width, guint32 height, GError **error)
 {

@@ -1,8 +1,10 @@
 /* Picture files. */
-#ifndef SPATE_CLI_PICTURE_PICTURE_H
-#define SPATE_CLI_PICTURE_PICTURE_H
+#ifndef SPATE_FILES_PICTURE_H
+#define SPATE_FILES_PICTURE_H
 
-#include "cli/file_type.h"
+#include <spate/image.h>
+
+#include "files/file_type.h"
 
 typedef struct picture {
     spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */

@@ -1,11 +1,11 @@
 /* The readers and writers behind picture.h. A reader leaves the EXIF orientation, 1 to 8, for its
  * caller to apply, and may leave a picture to be cleared when it fails. */
-#ifndef SPATE_CLI_PICTURE_CODECS_H
-#define SPATE_CLI_PICTURE_CODECS_H
+#ifndef SPATE_FILES_CODECS_H
+#define SPATE_FILES_CODECS_H
 
 #include <stdio.h>
 
-#include "cli/picture/picture.h"
+#include "files/picture.h"
 
 gboolean read_png(picture *self, FILE *file, int *orientation, GError **error);
 gboolean read_jpeg(picture *self, FILE *file, int *orientation, GError **error);

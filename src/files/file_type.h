@@ -1,8 +1,8 @@
 /* What a file's extension says that it is. */
-#ifndef SPATE_CLI_FILE_TYPE_H
-#define SPATE_CLI_FILE_TYPE_H
+#ifndef SPATE_FILES_FILE_TYPE_H
+#define SPATE_FILES_FILE_TYPE_H
 
-#include "cli/cli.h"
+#include "files/failure.h"
 
 typedef enum file_type {
     FILE_OTHER,

@@ -1,4 +1,4 @@
-#include "cli/file_type.h"
+#include "files/file_type.h"
 
 static const struct {
     const char *extension;
@@ -11,7 +11,7 @@ static const struct {
     {"avi", FILE_OTHER_VIDEO}, {"mts", FILE_OTHER_VIDEO},  {"m2ts", FILE_OTHER_VIDEO},
     {"mpg", FILE_OTHER_VIDEO}, {"mpeg", FILE_OTHER_VIDEO}, {"ogv", FILE_OTHER_VIDEO},
     {"flv", FILE_OTHER_VIDEO}, {"wmv", FILE_OTHER_VIDEO},  {"3gp", FILE_OTHER_VIDEO},
-    {"mxf", FILE_OTHER_VIDEO}, {"y4m", FILE_OTHER_VIDEO},
+    {"mxf", FILE_OTHER_VIDEO}, {"y4m", FILE_OTHER_VIDEO},  {"ts", FILE_OTHER_VIDEO},
 };
 
 const char *file_extension(const char *path)

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <tiffio.h>
 
-#include "cli/picture/codecs.h"
+#include "files/codecs.h"
 
 enum {
     MESSAGE_SIZE = 1024, /* what TIFFRGBAImageOK() writes into */

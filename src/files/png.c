@@ -3,7 +3,7 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "cli/picture/codecs.h"
+#include "files/codecs.h"
 
 enum {
     SAMPLED_ROWS = 48,

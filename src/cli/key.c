@@ -1,0 +1,48 @@
+#include "cli/filter.h"
+#include "image/options.h"
+
+static spate_status apply(task *job, spate_context *context, const spate_image *src,
+                          const spate_image *dst, const void *params, spate_error *error)
+{
+    spate_key_report screen;
+    SPATE_TRY(spate_key(context, NULL, src, dst, params, &screen, error));
+
+    const gboolean found = screen.screen_color != SPATE_NO_COLOR;
+    g_autofree char *color = found ? g_strdup_printf("#%06x", (unsigned)screen.screen_color) : NULL;
+    json_set_text(job->figures, "screen_color", color);
+    json_object_set_double_member(job->figures, "coverage", round(screen.coverage * 1e3) / 1e3);
+    if (!found && ((const spate_key_params *)params)->method != SPATE_KEY_METHOD_SET)
+        report_warning(job->report, job->item,
+                       "no screen was found, so nothing was keyed; --key-color names one");
+    return SPATE_OK;
+}
+
+static spate_format result_format(spate_format source, const void *data)
+{
+    const spate_key_params *params = data;
+    const spate_format grey = grey_result(source, params);
+    if (params->view == SPATE_KEY_VIEW_MATTE)
+        return grey;
+    if (grey == SPATE_FORMAT_GRAY16)
+        return SPATE_FORMAT_RGBA64;
+    return params->background_image || params->background_color != SPATE_NO_COLOR
+               ? SPATE_FORMAT_RGB
+               : SPATE_FORMAT_RGBA;
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    static const filter key = {&spate_key_schema, "spatechromakey", result_format, apply};
+    return filter_run(&key, self, argc, argv);
+}
+
+const command key_command = {
+    .name = "key",
+    .operands = "IN OUT",
+    .summary = "Removes a green, blue or similar screen, with no settings needed",
+    .examples = "  spate key portrait.jpg cutout.png\n"
+                "  spate key clip.mp4 beach.mp4 --background-image beach.jpg\n"
+                "  spate key clip.mp4 transparent.mov --garbage-left 200\n"
+                "  spate key shots/ mattes/ --view matte --key-color '#00b140'",
+    .run = run,
+};

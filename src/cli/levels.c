@@ -1,0 +1,29 @@
+#include "cli/filter.h"
+#include "image/options.h"
+
+static spate_status apply(task *job, spate_context *context, const spate_image *src,
+                          const spate_image *dst, const void *params, spate_error *error)
+{
+    return spate_levels(context, NULL, src, dst, params, NULL, error);
+}
+
+static spate_format result_format(spate_format source, const void *params)
+{
+    return source;
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    static const filter levels = {&spate_levels_schema, "spatelevels", result_format, apply};
+    return filter_run(&levels, self, argc, argv);
+}
+
+const command levels_command = {
+    .name = "levels",
+    .operands = "IN OUT",
+    .summary = "Contrast from the histogram: stretch, equalise or CLAHE",
+    .examples = "  spate levels hazy.jpg clear.jpg\n"
+                "  spate levels scans/ out/ --mode clahe --clip-limit 3\n"
+                "  spate levels clip.mp4 out.mp4 --mode equalize --smoothing 0.9",
+    .run = run,
+};

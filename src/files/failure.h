@@ -1,0 +1,11 @@
+#ifndef SPATE_FILES_FAILURE_H
+#define SPATE_FILES_FAILURE_H
+
+#include <glib.h>
+
+void set_failure(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets the error and gives FALSE. */
+#define FAIL(error, ...) (set_failure(error, __VA_ARGS__), FALSE)
+
+#endif

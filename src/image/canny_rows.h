@@ -1,0 +1,58 @@
+/* Canny's portable row loops. */
+#ifndef SPATE_IMAGE_CANNY_ROWS_H
+#define SPATE_IMAGE_CANNY_ROWS_H
+
+#include "image/sobel_rows.h"
+
+static inline void canny_gradient_row(int16_t *restrict gradients, const uint8_t *const luma[3],
+                                      int width)
+{
+    const uint8_t *above = luma[0], *at = luma[1], *below = luma[2];
+    for (int x = 0; x < width; x++) {
+        const gradient g = gradient_at(above, at, below, x, x + 1, x + 2, 1);
+        gradients[x] = (int16_t)(4 * (magnitude16(g.x) + magnitude16(g.y)) +
+                                 spate_canny_sector((int16_t)g.x, (int16_t)g.y));
+    }
+}
+
+SPATE_INLINE int16_t by_sector(int16_t sector, int16_t across, int16_t down, int16_t falling,
+                               int16_t rising)
+{
+    const int16_t straight = sector == SPATE_ACROSS ? across : down;
+    const int16_t diagonal = sector == SPATE_FALLING ? falling : rising;
+    return (int16_t)((sector <= SPATE_DOWN ? straight : diagonal) >> 2);
+}
+
+/* The product gathers the low bits of eight little-endian bytes into its top byte. */
+SPATE_INLINE uint64_t gather_bits(const uint8_t bytes[64], int bit)
+{
+    uint64_t word = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+        uint64_t eight;
+        memcpy(&eight, bytes + i, sizeof(eight));
+        word |= (eight >> bit & 0x0101010101010101) * 0x0102040810204080 >> 56 << i;
+    }
+    return word;
+}
+
+static inline void canny_ridge_row(uint64_t *weak, uint64_t *strong,
+                                   const int16_t *const gradients[3], int words,
+                                   const spate_canny_plan *plan)
+{
+    const int16_t low = (int16_t)plan->low, high = (int16_t)plan->high;
+    const int16_t *above = gradients[0], *at = gradients[1], *below = gradients[2];
+    for (int i = 0; i < words; i++, above += 64, at += 64, below += 64) {
+        uint8_t marks[64];
+        for (int x = 0; x < 64; x++) {
+            const int16_t magnitude = (int16_t)(at[x] >> 2), sector = at[x] & 3;
+            const bool ridge = spate_canny_is_ridge(
+                magnitude, by_sector(sector, at[x - 1], above[x], above[x - 1], above[x + 1]),
+                by_sector(sector, at[x + 1], below[x], below[x + 1], below[x - 1]), sector);
+            marks[x] = ridge ? (magnitude > low ? 1 : 0) | (magnitude > high ? 2 : 0) : 0;
+        }
+        weak[i] = gather_bits(marks, 0);
+        strong[i] = gather_bits(marks, 1);
+    }
+}
+
+#endif

@@ -1,0 +1,200 @@
+/* Portable loops that move short runs of any image to and from planes of floats. */
+#ifndef SPATE_IMAGE_COLOR_ROWS_H
+#define SPATE_IMAGE_COLOR_ROWS_H
+
+#include "image/color.h"
+#include "image/luma_rows.h"
+
+enum {
+    COLOR_RUN = 128, /* pixels; everything about a run stays in the first-level cache */
+};
+
+typedef struct color_run {
+    _Alignas(32) float channels[4][COLOR_RUN];
+} color_run;
+
+SPATE_INLINE spate_rgba run_get(const color_run *run, int i)
+{
+    return (spate_rgba){{run->channels[0][i], run->channels[1][i], run->channels[2][i]},
+                        run->channels[3][i]};
+}
+
+SPATE_INLINE void run_set_rgb(color_run *run, int i, spate_rgb color)
+{
+    run->channels[0][i] = color.r;
+    run->channels[1][i] = color.g;
+    run->channels[2][i] = color.b;
+}
+
+/* Expands LOOP(samples apart, bytes in a sample) with constants, so that each case vectorises. */
+#define FOR_CHANNEL_LAYOUT(view, channel, LOOP)                               \
+    switch ((view)->sample_bytes == 1 ? (channel)->step : -(channel)->step) { \
+    case 1:                                                                   \
+        LOOP(1, 1);                                                           \
+        break;                                                                \
+    case 2:                                                                   \
+        LOOP(2, 1);                                                           \
+        break;                                                                \
+    case 3:                                                                   \
+        LOOP(3, 1);                                                           \
+        break;                                                                \
+    case 4:                                                                   \
+        LOOP(4, 1);                                                           \
+        break;                                                                \
+    case -2:                                                                  \
+        LOOP(1, 2);                                                           \
+        break;                                                                \
+    case -4:                                                                  \
+        LOOP(2, 2);                                                           \
+        break;                                                                \
+    default:                                                                  \
+        LOOP(4, 2);                                                           \
+    }
+
+static inline void load_channel(float *restrict values, const spate_color_view *view, int index,
+                                int x, int y, int count)
+{
+    const uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
+#define LOAD(apart, bytes)          \
+    for (int i = 0; i < count; i++) \
+    values[i] = (float)(int)load_sample(samples, i * (apart), bytes)
+    FOR_CHANNEL_LAYOUT(view, &view->channels[index], LOAD)
+}
+
+static inline void store_channel(const float *restrict levels, const spate_color_view *view,
+                                 int index, int x, int y, int count)
+{
+    uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
+    const float top = view->top;
+    const int shift = view->shift;
+#define STORE(apart, bytes)         \
+    for (int i = 0; i < count; i++) \
+    store_sample(samples, i *(apart), bytes, spate_color_level(levels[i], top) << shift)
+    FOR_CHANNEL_LAYOUT(view, &view->channels[index], STORE)
+}
+
+/* x is even. */
+static inline void upsample_chroma(float *restrict values, const spate_color_view *view, int index,
+                                   int x, int y, int count)
+{
+    const int start = x / 2, pairs = (count + 1) / 2;
+    const int first = spate_max(start - 1, 0),
+              last = spate_min(start + pairs, (view->width - 1) / 2);
+    const int loaded = last - first + 1;
+    float padded[COLOR_RUN / 2 + 2], far[COLOR_RUN / 2 + 2];
+    float *near = padded + (start == 0);
+    load_channel(near, view, index, first, y >> view->halved_y, loaded);
+    if (view->halved_y) {
+        load_channel(far, view, index, first, spate_chroma_neighbour(y, view->height), loaded);
+        for (int i = 0; i < loaded; i++)
+            near[i] += SPATE_FAR_ROW * (far[i] - near[i]);
+    }
+    padded[0] = near[0];
+    padded[pairs + 1] = near[loaded - 1];
+
+    const float before = view->before, after = view->after;
+    for (ptrdiff_t i = 0; i < pairs; i++) {
+        values[2 * i] = padded[i + 1] + before * (padded[i] - padded[i + 1]);
+        values[2 * i + 1] = padded[i + 1] + after * (padded[i + 2] - padded[i + 1]);
+    }
+}
+
+SPATE_INLINE bool is_word_packed(const spate_color_view *view)
+{
+    return view->sample_bytes == 1 && view->channels[3].data;
+}
+
+/* Where a word-packed pixel starts, and how far up its little-endian word each channel lies. */
+SPATE_INLINE uint8_t *locate_words(const spate_color_view *view, int x, int y, int shifts[4])
+{
+    const uint8_t *lowest = view->channels[0].data;
+    for (int c = 1; c < 4; c++)
+        lowest = view->channels[c].data < lowest ? view->channels[c].data : lowest;
+    for (int c = 0; c < 4; c++)
+        shifts[c] = 8 * (int)(view->channels[c].data - lowest);
+    return spate_channel_at(&view->channels[0], x, y) - shifts[0] / 8;
+}
+
+static inline void read_color_run(color_run *restrict run, const spate_color_view *source, int x,
+                                  int y, int count)
+{
+    const spate_color_view view = *source;
+    if (is_word_packed(&view)) {
+        int shifts[4];
+        const uint8_t *restrict words = locate_words(&view, x, y, shifts);
+        for (ptrdiff_t i = 0; i < count; i++) {
+            uint32_t word;
+            memcpy(&word, words + 4 * i, sizeof(word));
+            for (int c = 0; c < 4; c++)
+                run->channels[c][i] = (float)(int)(word >> shifts[c] & 0xff);
+        }
+    } else {
+        for (int c = 0; c < 3 + view.has_alpha; c++)
+            (view.halved_x && c ? upsample_chroma : load_channel)(run->channels[c], source, c, x, y,
+                                                                  count);
+    }
+    for (int i = 0; i < count; i++) {
+        const spate_rgba samples = run_get(run, i);
+        run_set_rgb(run, i, spate_color_convert(&view, samples.rgb));
+        run->channels[3][i] = view.has_alpha ? samples.alpha * view.per_alpha : 1;
+    }
+}
+
+static inline void write_words(const color_run *restrict run, const spate_color_view *target, int x,
+                               int y, int count)
+{
+    const spate_color_view view = *target;
+    int shifts[4];
+    uint8_t *restrict words = locate_words(&view, x, y, shifts);
+    for (int i = 0; i < count; i++) {
+        const spate_rgba pixel = run_get(run, i);
+        const spate_rgb levels = spate_color_convert(&view, pixel.rgb);
+        const uint32_t word = spate_color_level(levels.r, 255) << shifts[0] |
+                              spate_color_level(levels.g, 255) << shifts[1] |
+                              spate_color_level(levels.b, 255) << shifts[2] |
+                              spate_round16(255 * pixel.alpha) << shifts[3];
+        memcpy(words + (ptrdiff_t)4 * i, &word, sizeof(word));
+    }
+}
+
+/* Writes one or two rows from an even x and y, and overwrites the runs. */
+static inline void write_color_runs(color_run *restrict runs, int rows,
+                                    const spate_color_view *target, int x, int y, int count)
+{
+    const spate_color_view view = *target;
+    for (int row = 0; row < rows; row++) {
+        color_run *run = &runs[row];
+        if (is_word_packed(&view)) {
+            write_words(run, target, x, y + row, count);
+            continue;
+        }
+        for (int i = 0; i < count; i++) {
+            const spate_rgb color = run_get(run, i).rgb;
+            run_set_rgb(
+                run, i,
+                spate_color_convert(&view, rgb_of(spate_saturate(color.r), spate_saturate(color.g),
+                                                  spate_saturate(color.b))));
+            run->channels[3][i] *= view.top;
+        }
+        for (int c = 0; c < 4; c++) {
+            if (count % 2)
+                run->channels[c][count] = run->channels[c][count - 1];
+            if (view.channels[c].data && !(view.halved_x && c))
+                store_channel(run->channels[c], target, c, x, y + row, count);
+        }
+    }
+
+    for (int row = 0; view.halved_x && row < rows; row += 1 + view.halved_y) {
+        for (int c = 1; c <= 2; c++) {
+            const float *upper = runs[row].channels[c];
+            const float *lower = runs[view.halved_y ? rows - 1 : row].channels[c];
+            float means[COLOR_RUN / 2];
+            for (ptrdiff_t i = 0; i < (count + 1) / 2; i++)
+                means[i] =
+                    0.25f * (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]);
+            store_channel(means, target, c, x / 2, (y + row) >> view.halved_y, (count + 1) / 2);
+        }
+    }
+}
+
+#endif

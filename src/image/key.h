@@ -1,0 +1,166 @@
+/* The keyer's per-pixel maths; docs/key.md derives it.
+ *
+ * A pixel is C = (1 - t) F + t S: foreground, and a share t of the screen. key_screen.h estimates
+ * S, and how to measure t, at the nodes of a coarse grid. Each 2x2 pixels interpolate one node. */
+#ifndef SPATE_IMAGE_KEY_H
+#define SPATE_IMAGE_KEY_H
+
+#include <spate/key.h>
+
+#include "image/color.h"
+
+enum {
+    SPATE_KEY_COLUMNS = 32,
+    SPATE_KEY_ROWS = 18,
+    SPATE_KEY_CELLS = SPATE_KEY_COLUMNS * SPATE_KEY_ROWS,
+    SPATE_KEY_FIELDS = 16,
+};
+
+/* Each set of weights gives t when dotted with a pixel: 1 for the screen. */
+typedef union __attribute__((aligned(16))) spate_key_node {
+    struct {
+        spate_rgb screen;
+        spate_rgb higher, lower; /* the two sides of a wedge of hues; both give 0 for grey */
+        float per_floor;         /* alpha below the floor is the screen's noise */
+        spate_rgb fitted;        /* as near 0 as can be for the subject's colours nearby */
+        float per_toe;           /* t below the toe is the subject's noise and spill */
+        float per_width;         /* a hue farther off the screen's than any nearby is opaque */
+    };
+    float fields[SPATE_KEY_FIELDS];
+} spate_key_node;
+
+/* What lasts from frame to frame. */
+typedef struct spate_key_state {
+    spate_key_node nodes[SPATE_KEY_CELLS];
+    float hue;
+    int found;
+} spate_key_state;
+
+typedef struct spate_key_plan {
+    spate_color_view src, dst, clean, background;
+    spate_key_state *state;
+    float per_column, per_row;    /* cells */
+    int left, top, right, bottom; /* what is not garbage */
+
+    /* For finding the screen. */
+    bool has_past, disabled, hinted;
+    spate_rgb hint;
+    float first_hue, hue_step; /* the hues that stand for election */
+    spate_key_report *report;
+
+    /* For keying. */
+    float despill, clip_black, clip_gain;
+    const uint16_t *matte; /* in place of the computed alpha, or NULL */
+    bool inverts, shows_matte, flattens;
+    spate_rgb backdrop;
+    bool plain; /* only despill and the alpha of src apply */
+} spate_key_plan;
+
+SPATE_INLINE int spate_key_hint(const spate_key_params *params)
+{
+    if (params->key_color != SPATE_NO_COLOR)
+        return params->key_color;
+    if (params->method == SPATE_KEY_METHOD_CUSTOM)
+        return params->target_r << 16 | params->target_g << 8 | params->target_b;
+    return params->method == SPATE_KEY_METHOD_GREEN  ? 0x00ff00
+           : params->method == SPATE_KEY_METHOD_BLUE ? 0x0000ff
+                                                     : SPATE_NO_COLOR;
+}
+
+/* The first of the two nodes for a pixel along one axis, and the second's share. The outer half
+ * cells are extrapolated. */
+SPATE_INLINE int spate_key_locate(int position, float per_pixel, int nodes, float *share)
+{
+    const float place = (float)(position | 1) * per_pixel - 0.5f;
+    const int node = spate_min((int)place, nodes - 2);
+    *share = place - (float)node;
+    return node;
+}
+
+SPATE_INLINE float spate_ramp(float value, float zero, float one)
+{
+    return spate_saturate((value - zero) * (1 / (one - zero)));
+}
+
+SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
+{
+    return spate_minf(rgb_dot(node->higher, color), rgb_dot(node->lower, color));
+}
+
+/* t, before the toe. */
+SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color)
+{
+    const float off_hue = fabsf(rgb_dot(node->higher, color) - rgb_dot(node->lower, color));
+    return spate_maxf(spate_key_wedge(node, color),
+                      spate_minf(rgb_dot(node->fitted, color), 1 - node->per_width * off_hue));
+}
+
+/* 0 up to a threshold, and the value itself from twice that, so that no more is lost than need be.
+ */
+SPATE_INLINE float spate_key_gate(float value, float per_threshold)
+{
+    return value * spate_saturate(value * per_threshold - 1);
+}
+
+/* Takes a share t of `screen` away, then the tint that the wedge still finds, at constant luma. */
+SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb color,
+                                        spate_rgb screen, float t, float wedge_of_screen,
+                                        float despill)
+{
+    t = spate_key_gate(spate_saturate(t), node->per_toe);
+    const float spill = despill * spate_maxf(spate_key_wedge(node, color) - t * wedge_of_screen, 0);
+    const float luma = rgb_dot(node->screen, rgb_of(0.2126f, 0.7152f, 0.0722f));
+    const spate_rgb tint = rgb_add(node->screen, -luma, rgb_of(1, 1, 1));
+
+    const float alpha = spate_key_gate(1 - t, node->per_floor);
+    const float gain = alpha > 0 ? spate_reciprocal(1 - t) : 0;
+    const spate_rgba subject = {rgb_scale(rgb_add(rgb_add(color, -t, screen), -spill, tint), gain),
+                                alpha};
+    return subject;
+}
+
+SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb color, float despill)
+{
+    return spate_key_unmix(node, color, node->screen, spate_key_share(node, color), 1, despill);
+}
+
+/* Where the clean plate is not screen, such as on a stand, what matches it is keyed. */
+SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spate_rgb color,
+                                                spate_rgb clean, float despill)
+{
+    const float purity = spate_key_share(node, clean);
+    const spate_rgb change = rgb_add(color, -1, clean);
+    const float matching = spate_ramp(rgb_dot(change, change), 0.015f, 0.004f);
+    const float ratio = spate_key_share(node, color) * spate_reciprocal(spate_maxf(purity, 0.1f));
+    const float t = matching + spate_ramp(purity, 0.2f, 0.4f) * (ratio - matching);
+    return spate_key_unmix(node, color, clean, t, spate_key_wedge(node, clean), despill);
+}
+
+/* The user's clipping and garbage rectangle. */
+SPATE_INLINE float spate_key_trim(const spate_key_plan *plan, float alpha, int x, int y)
+{
+    const bool inside =
+        (x >= plan->left) & (x < plan->right) & (y >= plan->top) & (y < plan->bottom);
+    return inside ? spate_saturate((alpha - plan->clip_black) * plan->clip_gain) : 0;
+}
+
+/* From the keyed subject to what is shown. */
+SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
+                                          spate_rgba source, spate_rgb backdrop)
+{
+    const float alpha = (plan->inverts ? 1 - subject.alpha : subject.alpha) * source.alpha;
+    spate_rgb color = rgb_mix(subject.rgb, source.rgb, plan->inverts ? 1 : 0);
+    color = rgb_of(spate_saturate(color.r), spate_saturate(color.g), spate_saturate(color.b));
+    color = rgb_mix(color, rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0);
+    const spate_rgba shown = {rgb_mix(color, backdrop, plan->flattens ? 1 - alpha : 0),
+                              plan->flattens ? 1 : alpha};
+    return shown;
+}
+
+typedef spate_status spate_key_fn(spate_context *context, const spate_key_plan *plan,
+                                  spate_error *error);
+/* Rows y and y + 1, if there is one. */
+typedef void spate_key_rows_fn(const spate_key_plan *plan, int y);
+typedef void spate_key_screen_fn(const spate_key_plan *plan, void *scratch);
+
+#endif

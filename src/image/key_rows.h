@@ -1,0 +1,169 @@
+/* The keyer's portable loops. */
+#ifndef SPATE_IMAGE_KEY_ROWS_H
+#define SPATE_IMAGE_KEY_ROWS_H
+
+#include "image/color_rows.h"
+#include "image/key_screen.h"
+
+typedef struct key_scratch {
+    key_survey survey;
+    key_board board;
+    key_progress progress[SPATE_KEY_CELLS];
+} key_scratch;
+
+static inline void key_screen(const spate_key_plan *plan, void *memory)
+{
+    key_scratch *scratch = memory;
+    key_survey *survey = &scratch->survey;
+    for (int cell = 0; cell < SPATE_KEY_CELLS; cell++) {
+        spate_rgb colors[KEY_SAMPLES], grains[KEY_SAMPLES];
+        for (int i = 0; i < KEY_SAMPLES; i++)
+            key_read_sample(plan, cell, i, &colors[i], &grains[i]);
+        survey->cells[cell] = key_measure(plan, colors, grains);
+    }
+    for (ptrdiff_t row = 0; row < SPATE_KEY_ROWS; row++)
+        for (int hue = 0; hue < KEY_HUES; hue++)
+            survey->votes[row][hue] = key_vote(plan, &survey->cells[row * SPATE_KEY_COLUMNS], hue);
+
+    for (int step = 0; step < KEY_STEPS; step++)
+        for (int cell = 0; cell < SPATE_KEY_CELLS; cell++)
+            key_step(step, plan, survey, &scratch->board, &scratch->progress[cell], cell);
+}
+
+enum {
+    LANES = 8,
+};
+
+/* A node for each pixel of a run, with room to overrun by a vector. */
+typedef struct node_run {
+    _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
+} node_run;
+
+static inline void spread_nodes(node_run *restrict run, const spate_key_node *restrict row,
+                                float per_column, int x, int count)
+{
+    for (int start = 0, end = 0; start < count; start = end) {
+        float share = 0;
+        const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
+        end = count;
+        if (column < SPATE_KEY_COLUMNS - 2)
+            end = spate_min(end, start + 2 + 2 * (int)((1 - share) / (2 * per_column)));
+
+        for (int i = start; i < end; i += LANES) {
+            float shares[LANES];
+            for (int lane = 0; lane < LANES; lane++)
+                shares[lane] = share + (float)((i - start + lane) & ~1) * per_column;
+            for (int field = 0; field < SPATE_KEY_FIELDS - 1; field++) {
+                const float base = row[column].fields[field];
+                const float rise = row[column + 1].fields[field] - base;
+#pragma omp simd
+                for (int lane = 0; lane < LANES; lane++)
+                    run->fields[field][i + lane] = base + shares[lane] * rise;
+            }
+        }
+    }
+}
+
+SPATE_INLINE spate_rgb node_run_rgb(const node_run *run, size_t offset, int i)
+{
+    const size_t field = offset / sizeof(float);
+    return rgb_of(run->fields[field][i], run->fields[field + 1][i], run->fields[field + 2][i]);
+}
+
+SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
+{
+#define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
+#define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
+    return (spate_key_node){COLOR(screen),     COLOR(higher),   COLOR(lower),     COLOR(fitted),
+                            NUMBER(per_floor), NUMBER(per_toe), NUMBER(per_width)};
+#undef COLOR
+#undef NUMBER
+}
+
+SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict source,
+                            const color_run *restrict clean, const node_run *restrict nodes,
+                            float despill, bool plain, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(nodes, i);
+        const spate_rgba pixel = run_get(source, i);
+        const spate_rgba subject =
+            clean ? spate_key_pixel_against(&node, pixel.rgb, run_get(clean, i).rgb, despill)
+                  : spate_key_pixel(&node, pixel.rgb, despill);
+        run_set_rgb(out, i, subject.rgb);
+        out->channels[3][i] = plain ? subject.alpha * pixel.alpha : subject.alpha;
+    }
+}
+
+static inline void present_run(color_run *restrict out, const color_run *restrict source,
+                               const spate_key_plan *given, int x, int y, int count)
+{
+    const spate_key_plan plan = *given;
+    if (plan.matte) {
+        const uint16_t *matte = plan.matte + (ptrdiff_t)y * plan.src.width + x;
+        for (int i = 0; i < count; i++)
+            out->channels[3][i] = (float)matte[i] * (1.0f / 65535);
+    } else {
+        for (int i = 0; i < count; i++)
+            out->channels[3][i] = spate_key_trim(&plan, out->channels[3][i], x + i, y);
+    }
+
+    color_run behind;
+    if (plan.background.format)
+        read_color_run(&behind, &given->background, x, y, count);
+    else
+        for (int i = 0; i < count; i++)
+            run_set_rgb(&behind, i, plan.backdrop);
+    for (int i = 0; i < count; i++) {
+        const spate_rgb backdrop = {behind.channels[0][i], behind.channels[1][i],
+                                    behind.channels[2][i]};
+        const spate_rgba shown =
+            spate_key_present(&plan, run_get(out, i), run_get(source, i), backdrop);
+        run_set_rgb(out, i, shown.rgb);
+        out->channels[3][i] = shown.alpha;
+    }
+}
+
+static inline void key_run(color_run *out, const node_run *nodes, const spate_key_plan *plan, int x,
+                           int y, int count)
+{
+    color_run source, clean;
+    read_color_run(&source, &plan->src, x, y, count);
+    if (plan->plain) {
+        unmix_run(out, &source, NULL, nodes, plan->despill, true, count);
+        return;
+    }
+    if (plan->clean.format) {
+        read_color_run(&clean, &plan->clean, x, y, count);
+        unmix_run(out, &source, &clean, nodes, plan->despill, false, count);
+    } else {
+        unmix_run(out, &source, NULL, nodes, plan->despill, false, count);
+    }
+    present_run(out, &source, plan, x, y, count);
+}
+
+static inline void key_rows(const spate_key_plan *plan, int y)
+{
+    float share = 0;
+    const ptrdiff_t upper = spate_key_locate(y, plan->per_row, SPATE_KEY_ROWS, &share);
+    const spate_key_node *above = &plan->state->nodes[upper * SPATE_KEY_COLUMNS];
+    const spate_key_node *below = above + SPATE_KEY_COLUMNS;
+    spate_key_node row[SPATE_KEY_COLUMNS];
+    for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
+        for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+            row[column].fields[i] = above[column].fields[i] +
+                                    share * (below[column].fields[i] - above[column].fields[i]);
+
+    const int rows = spate_min(2, plan->src.height - y);
+    for (int x = 0; x < plan->src.width; x += COLOR_RUN) {
+        const int count = spate_min(COLOR_RUN, plan->src.width - x);
+        node_run nodes;
+        color_run results[2];
+        spread_nodes(&nodes, row, plan->per_column, x, count);
+        for (int i = 0; i < rows; i++)
+            key_run(&results[i], &nodes, plan, x, y + i, count);
+        write_color_runs(results, rows, &plan->dst, x, y, count);
+    }
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "core/cpu.h"
+#include "image/levels_rows.h"
+#include "image/luma_cpu.h"
+
+static void make_tables(const void *data, int first_tile, int end_tile, void *spare)
+{
+    const spate_levels_plan *plan = data;
+    const int bins = plan->histogram.bins;
+    for (int tile = first_tile; tile < end_tile; tile++) {
+        const uint32_t *counts = plan->histogram.counts + (ptrdiff_t)tile * bins;
+        spate_levels_summary summary = {0};
+        for (int bin = 0; bin < bins; bin++) {
+            const uint32_t before = summary.total;
+            summary.total += spate_levels_limited(plan, counts[bin]);
+            spate_levels_note(plan, &summary, bin, before, summary.total);
+        }
+        uint32_t sum = 0;
+        for (int bin = 0; bin < bins; bin++) {
+            sum += spate_levels_limited(plan, counts[bin]);
+            spate_levels_enter(plan, &summary, tile, bin, sum);
+        }
+    }
+}
+
+static spate_status levels_tables_cpu(spate_context *context, const spate_levels_plan *plan,
+                                      spate_error *error)
+{
+    const int tiles = plan->histogram.tiles;
+    return spate_cpu_bands(context, plan->histogram.bins, tiles * tiles, 0, make_tables, plan,
+                           error);
+}
+
+typedef struct levels_job {
+    const spate_image_ops *ops;
+    const spate_luma_io *io;
+    const spate_levels_plan *plan;
+    const spate_levels_between *columns;
+} levels_job;
+
+SPATE_INLINE void look_up(void *restrict target, const void *restrict luma, const levels_job *job,
+                          int y, int bytes)
+{
+    const spate_levels_plan plan = *job->plan;
+    const int width = job->io->src.width, shift = bytes == 1 ? 0 : plan.scale.shift;
+    if (plan.histogram.tiles == 1) {
+        for (int x = 0; x < width; x++)
+            store_sample(target, x, bytes,
+                         (uint32_t)plan.tables[load_sample(luma, x, bytes) >> shift] << shift);
+        return;
+    }
+    const spate_levels_between *columns = job->columns;
+    const spate_levels_between row = spate_levels_locate(y, plan.per_row, plan.histogram.tiles);
+    for (int x = 0; x < width; x++) {
+        const uint32_t bin = load_sample(luma, x, bytes) >> shift;
+        store_sample(target, x, bytes, spate_levels_blend(&plan, bin, columns[x], row) << shift);
+    }
+}
+
+static void apply_band(const void *data, int top, int bottom, void *spare)
+{
+    const levels_job *job = data;
+    const spate_surface *src = &job->io->src;
+    for (int y = top; y < bottom; y++) {
+        const void *luma = spate_luma_row(job->ops, src, y, spare);
+        void *target =
+            spate_grey_row(&job->io->dst, y, (uint8_t *)spare + spate_luma_row_size(src->width));
+        if (spate_pixel_sample_bytes(src->pixel) == 1)
+            look_up(target, luma, job, y, 1);
+        else
+            look_up(target, luma, job, y, 2);
+        if (spate_pixel_samples(src->pixel) > 1)
+            job->ops->relight_row(job->io, y, luma, target);
+    }
+}
+
+static spate_status levels_apply_cpu(spate_context *context, const spate_luma_io *io,
+                                     const spate_levels_plan *plan, spate_error *error)
+{
+    const int width = io->src.width;
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch,
+                                   sizeof(spate_levels_between) * (size_t)width, error));
+    spate_levels_between *columns = context->scratch.data;
+    for (int x = 0; x < width; x++)
+        columns[x] = spate_levels_locate(x, plan->per_column, plan->histogram.tiles);
+    return spate_cpu_bands(context, width, io->src.height, 2 * spate_luma_row_size(width),
+                           apply_band, &(levels_job){&context->image, io, plan, columns}, error);
+}
+
+void spate_levels_init_c(spate_image_ops *ops)
+{
+    ops->levels_tables = levels_tables_cpu;
+    ops->levels_apply = levels_apply_cpu;
+    ops->relight_row = relight_row;
+}

@@ -1,0 +1,234 @@
+"""The keyer on plates whose foreground is known, and on real footage. Images here are RGB."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import plates
+import pytest
+from support import DATA, assert_same, launch, records, rms, spate, video_frames
+
+GREEN = plates.SCREENS["green"]
+
+
+@cache
+def subject():
+    return plates.portrait((228, 175, 145), (90, 60, 35), (190, 45, 40))
+
+
+def key(plate, *flags):
+    spate("key", plates.write(Path("in.png"), plate), "out.png", "--overwrite", *flags)
+    result = cv2.imread("out.png", cv2.IMREAD_UNCHANGED)
+    return result if result.ndim == 2 else plates.read(Path("out.png"))
+
+
+def errors(cases):
+    Path("in").mkdir()
+    cases = list(cases)
+    for name, plate, _ in cases:
+        plates.write(Path(f"in/{name}.png"), plate)
+    spate("key", "in", "out")
+    return {n: plates.key_error(plates.read(Path(f"out/{n}.png")), truth) for n, _, truth in cases}
+
+
+def test_drawn_plates():
+    # The tuned peers of bench/ have errors of 5.7 and more on each of these.
+    for name, error in errors(plates.drawn_plates()).items():
+        assert error < (3.7 if "JPEG" in name else 2.5), name
+
+
+@pytest.mark.real_files
+def test_real_fur():
+    for name, error in errors(plates.real_plates(DATA)).items():
+        assert error < (2.5 if "JPEG" in name else 2.0), name
+
+
+def test_the_screen_is_reported_and_wholly_removed():
+    plate = plates.shoot(subject(), GREEN)
+    [line] = records(spate("key", plates.write(Path("a.png"), plate), "b.png", "--json")).values()
+    bare = cv2.dilate(subject()[..., 3], np.ones((9, 9))) == 0
+    assert rms(list(bytes.fromhex(line["screen_color"][1:])), plate[bare].mean(0)) < 4
+    assert line["coverage"] == pytest.approx(bare.mean(), abs=0.12)
+    assert (plates.read(Path("b.png"))[bare, 3] == 0).mean() > 0.98
+
+
+def test_sixteen_bits_stay_sixteen():
+    result = key(plates.shoot(subject(), GREEN).astype(np.uint16) * 257)
+    assert result.dtype == np.uint16 and plates.key_error(result / 257, subject()) < 2
+
+
+def test_a_picture_with_no_screen_is_warned_of_and_left_alone():
+    plate = plates.shoot(subject(), (180, 150, 120))
+    done = spate("key", plates.write(Path("a.png"), plate), "b.png", "--json")
+    assert "no screen" in done.stderr and records(done)["a.png"]["screen_color"] is None
+    assert_same(plates.read(Path("b.png")), np.dstack([plate, np.full_like(plate[..., 0], 255)]))
+
+
+@pytest.mark.real_files
+def test_real_photos_have_no_screen():
+    lines = records(spate("key", DATA / "images/photos", "out", "--json"))
+    assert [line["screen_color"] for line in lines.values()] == [None] * 6
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--method blue",
+        "--key-color #2050d0",
+        "--key-color 30,80,215",
+        "--method custom --target-g 70 --target-b 200",
+    ],
+)
+def test_a_named_colour_picks_the_lesser_of_two_screens(flags):
+    plate = plates.to_bytes(plates.screen(GREEN))
+    plate[:, :170] = plates.screen(plates.SCREENS["blue"])[:, :170]
+    alpha = key(plate, *flags.split())[..., 3]
+    assert alpha[:, :170].max() == 0 and alpha[:, 170:].min() == 255
+    assert key(plate)[:, 170:, 3].max() == 0
+
+
+def test_any_hue_can_be_named_and_set_keys_nothing():
+    plate = plates.shoot(subject(), (190, 30, 200))
+    assert plates.key_error(key(plate, "--key-color", "ff00ff"), subject()) < 3
+    assert key(plates.shoot(subject(), GREEN), "--method", "set")[..., 3].min() == 255
+
+
+def test_a_clean_plate_removes_creases_and_stands():
+    random = np.random.default_rng(4)
+    cloth = plates.screen(GREEN) * (0.9 + 0.06 * plates.texture(random, 9))[..., None]
+    cloth[:, 640:650] = 40
+    plate = plates.to_bytes(plates.over(subject(), cloth) + random.normal(0, 1, cloth.shape))
+    clean = plates.write(Path("clean.png"), plates.to_bytes(cloth))
+    assert plates.key_error(key(plate), subject()) > 6
+    assert plates.key_error(key(plate, "--clean-plate", clean), subject()) < 2
+
+    done = spate(
+        "key", plates.write(Path("a.png"), plate[:9]), "b.png", "--clean-plate", clean, check=False
+    )
+    assert done.returncode == 1 and "--clean-plate is 680x440" in done.stderr
+
+
+def test_matte_controls():
+    plate = plates.shoot(subject(), GREEN)
+    matte = key(plate, "--view", "matte")
+
+    def near(flags, expected, within=1):
+        assert abs(key(plate, *flags.split())[..., 3] - expected.astype(float)).max() <= within
+
+    near("", matte)
+    near("--invert", 255 - matte)
+    near("--clip-black 0.2 --clip-white 0.7", np.clip((matte - 51.0) * 2, 0, 255), 2)
+    near("--shrink 3", cv2.erode(matte, np.ones((7, 7))))
+    near("--feather 4", cv2.GaussianBlur(cv2.erode(matte, np.ones((9, 9))), (9, 9), 2), 2)
+    assert_same(key(plate, "--invert")[matte == 0, :3], plate[matte == 0])
+
+
+def test_the_garbage_rectangle_hides_what_is_not_screen():
+    plate = plates.shoot(subject(), GREEN)
+    plate[:, :50] = plate[:8] = (0, 0, 255)
+    result = key(
+        plate, "--garbage-left=50", "--garbage-top=8", "--garbage-right=1", "--garbage-bottom=3"
+    )
+    truth = subject().copy()
+    truth[:, :50] = truth[:8] = truth[-3:] = 0
+    assert plates.key_error(result, truth) < 2 and result[-3:, :, 3].max() == 0
+
+
+def test_despill_keeps_brightness_and_skin():
+    plate = plates.to_bytes(plates.screen(GREEN))
+    plate[60:380, 120:340], plate[60:380, 340:560] = (170, 185, 170), (228, 175, 145)
+    kept, cleaned = (key(plate, "--despill", amount)[220].astype(float) for amount in (0, 1))
+    assert kept[230].tolist() == [170, 185, 170, 255]
+    luma = np.array([0.2126, 0.7152, 0.0722, 0])
+    assert np.ptp(cleaned[230, :3]) <= 3 and abs((cleaned[230] - kept[230]) @ luma) < 1
+    assert cleaned[450].tolist() == [228, 175, 145, 255]
+
+
+def test_backgrounds():
+    plate = plates.shoot(subject(), GREEN)
+    cutout = key(plate)
+    assert (
+        rms(key(plate, "--background-color", "#3050e0"), plates.over(cutout, (48, 80, 224))) < 0.4
+    )
+
+    y, x = np.mgrid[:220, :680]
+    wide = plates.to_bytes(np.dstack([x / 3, y, x * 0]))
+    result = key(plate, "--background-image", plates.write(Path("wide.png"), wide))
+    assert rms(result, plates.over(cutout, cv2.resize(wide[:, 170:510], (680, 440)))) < 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--shrink 33", "--shrink is 33, outside its range of 0 to 32"),
+        ("--clip-black 0.6 --clip-white 0.5", "clip-black is 0.6, and must be below clip-white"),
+        ("--key-color 12345", "--key-color is '12345', not a colour"),
+        ("--key-color 0,256,0", "from 0 to 255"),
+        ("--key-color white", "too near grey"),
+        ("--background-image none.png", "--background-image none.png: No such file"),
+    ],
+)
+def test_bad_settings_are_named(flags, words):
+    done = spate("key", "in.png", "out.png", *flags.split(), check=False)
+    assert done.returncode == 2 and words in done.stderr
+
+
+def through_element(caps, settings="", output="RGBA"):
+    launch(
+        f"filesrc location=in.png ! pngdec ! videoconvert dither=none ! video/x-raw,{caps}"
+        f" ! spatechromakey BACKEND {settings} ! video/x-raw,format={output} ! videoconvert"
+        " ! video/x-raw,format=RGBA ! filesink location=out.raw"
+    )
+    return np.fromfile("out.raw", np.uint8).reshape(plates.HEIGHT, plates.WIDTH, 4)
+
+
+def test_every_matrix_and_range_gives_the_same_key():
+    plates.write(Path("in.png"), plates.shoot(subject(), GREEN))
+    first = through_element("format=NV12,colorimetry=bt709")
+    assert plates.key_error(first, subject()) < 3
+    for colorimetry in ("bt601", "2:6:5:1", "1:3:5:1", "1:4:7:1"):
+        assert (
+            plates.key_error(through_element(f"format=NV12,colorimetry={colorimetry}"), first) < 1.2
+        )
+    for name in ("I420", "P010_10LE", "YUY2", "UYVY", "AYUV", "BGRx"):
+        assert plates.key_error(through_element(f"format={name}"), subject()) < 3, name
+
+
+def test_the_element_lays_the_subject_over_a_still_in_nv12():
+    plates.write(Path("in.png"), plates.shoot(subject(), GREEN))
+    plates.write(Path("sky.png"), np.full((30, 30, 3), (90, 120, 200), np.uint8))
+    result = through_element("format=NV12", "background-image=sky.png", "NV12")
+    assert rms(result[..., :3], plates.over(subject(), (90, 120, 200))) < 5
+
+
+def test_a_video_is_transparent_as_mov_and_over_black_otherwise():
+    launch(
+        "videotestsrc pattern=ball num-buffers=5 background-color=0xff20c040"
+        " ! video/x-raw,format=I420 ! x264enc pass=quant ! mp4mux ! filesink location=in.mp4"
+    )
+    assert "background is black" in spate("key", "in.mp4", "out.mp4").stderr
+    assert video_frames("out.mp4")[4][:20].max() <= 2
+    assert "warning" not in spate("key", "in.mp4", "out.mov").stderr
+    launch("filesrc location=out.mov ! qtdemux ! pngdec ! filesink location=out.raw")
+    alpha = np.fromfile("out.raw", np.uint8).reshape(5, 240, 320, 4)[..., 3]
+    assert np.median(alpha) == 0 and alpha.max() == 255
+
+
+@pytest.mark.real_files
+def test_the_real_plate():
+    spate("key", DATA / "keying/tears-of-steel-rope.jpg", "matte.png", "--view=matte")
+    matte = cv2.imread("matte.png", cv2.IMREAD_UNCHANGED)
+    wall, face, green_prop = matte[:, :220], matte[150:210, 480:530], matte[260:300, 380:440]
+    assert wall.mean() < 0.3 and face.min() >= 250 and green_prop.mean() > 245
+
+
+@pytest.mark.real_files
+def test_the_real_clip_stays_keyed_from_frame_to_frame():
+    launch(
+        f"filesrc location={DATA}/keying/mdn-chroma-keying.mp4 ! decodebin"
+        " ! spatechromakey BACKEND view=matte ! video/x-raw,format=GRAY8 ! filesink location=out.raw"
+    )
+    mattes = np.fromfile("out.raw", np.uint8).reshape(-1, 192, 320)[:120]
+    wall, face = mattes[:, :100, :50], mattes[:, 50:90, 135:165]
+    assert wall.mean((1, 2)).max() < 1.5 and face.mean((1, 2)).min() > 250
