@@ -19,8 +19,7 @@ target_link_libraries(spate-cuda PRIVATE spate-options CUDA::cuda_driver)
 target_compile_options(spate-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xcompiler=-Wall>")
 # Unfused products round as the CPU's do. The keyer promises no exact bytes, and takes the speed.
 set_source_files_properties(image/levels.cu image/sobel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
-set_source_files_properties(image/key.cu image/key_screen.cu
-  PROPERTIES COMPILE_OPTIONS --use_fast_math)
+set_source_files_properties(image/key_screen.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 # The toolkit's stub of the driver must not be found at run time.
 set_target_properties(spate-cuda PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(spate spate-cuda)

@@ -48,6 +48,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     image/sobel_avx2.c)
   target_sources(spate PRIVATE ${avx2_sources})
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  # The keyer promises no exact bytes, so it may fuse.
-  set_property(SOURCE image/key_avx2.c APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+  # The keyer promises no exact bytes, so it may fuse. The other two make clamps one instruction.
+  set_property(SOURCE image/key_avx2.c APPEND PROPERTY COMPILE_OPTIONS
+    -ffp-contract=fast -ffinite-math-only -fno-signed-zeros)
 endif()

@@ -41,11 +41,6 @@ static __device__ uint32_t pack_low_bytes(uint32_t a, uint32_t b, uint32_t c, ui
     return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), order);
 }
 
-static __device__ spate_rgb saturated(spate_rgb color)
-{
-    return rgb_of(__saturatef(color.r), __saturatef(color.g), __saturatef(color.b));
-}
-
 struct AnyFormat {
 
     static __device__ __noinline__ spate_rgba read(const spate_color_view *view, int x, int y)
@@ -90,7 +85,7 @@ struct AnyFormat {
     __device__ void store(const spate_color_view &view, int x, int y, Patch patch) const
     {
         FOR_EACH_PIXEL(row, column)
-            patch.at[row][column].rgb = saturated(patch.at[row][column].rgb);
+            patch.at[row][column].rgb = rgb_saturate(patch.at[row][column].rgb);
         FOR_EACH_PIXEL(row, column) {
             const float across = view.halved_x && x + (column | 1) < view.width ? 0.5f : 0;
             const float down = view.halved_y && y + 1 < view.height ? 0.5f : 0;
@@ -149,7 +144,7 @@ struct Rgb32 {
     {
         uint4 rows[PATCH_HEIGHT];
         FOR_EACH_PIXEL(row, column) {
-            const spate_rgb color = saturated(patch.at[row][column].rgb);
+            const spate_rgb color = rgb_saturate(patch.at[row][column].rgb);
             (&rows[row].x)[column] = pack_low_bytes(
                 level_bits(255 * color.r), level_bits(255 * color.g), level_bits(255 * color.b),
                 level_bits(255 * patch.at[row][column].alpha), from_pairs);
@@ -176,32 +171,31 @@ struct Nv12 {
 
     __device__ Patch load(const spate_color_view &view, int x, int y) const
     {
-        /* Three rows of four pairs, from one to the left of the patch to one to its right. */
-        uint32_t inner[3], outer[3];
+        /* For three rows, the four samples of U and of V from left of the patch to right of it. */
+        uint32_t rows[2][3];
 #pragma unroll
         for (int r = 0; r < 3; r++) {
             const uint32_t &word =
                 word_at(view.channels[1], x, spate_clamp(y / 2 + r - 1, 0, view.height / 2 - 1));
             const auto *pairs = reinterpret_cast<const uint16_t *>(&word);
-            inner[r] = word;
-            outer[r] = __byte_perm(pairs[x ? -1 : 0], pairs[x + 4 < view.width ? 2 : 1], 0x5410);
+            const uint32_t outer =
+                __byte_perm(pairs[x ? -1 : 0], pairs[x + 4 < view.width ? 2 : 1], 0x5410);
+            rows[0][r] = __byte_perm(word, outer, 0x6204);
+            rows[1][r] = __byte_perm(word, outer, 0x7315);
         }
+        /* In quarters, across those four samples. */
+        const uint32_t before = 4 * view.before, after = 4 * view.after;
+        const uint32_t even = before | (4 - before) << 8, odd = (4 - after) << 8 | after << 16;
+        const uint32_t weights[] = {even, odd, even << 8, odd << 8};
         const uint32_t luma[] = {word_at(view.channels[0], x, y),
                                  word_at(view.channels[0], x, y + 1)};
 
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
-            /* 3 near + 1 far, summed into a float whose last place is worth a quarter. */
-            const auto at = [&](int pair, int c) {
-                const uint32_t *rows = pair == 0 || pair == 3 ? outer : inner;
-                const int byte = (pair >= 2 ? 2 : 0) + c;
-                const uint32_t both = __byte_perm(rows[1], rows[2 * row], 0x40 + 0x11 * byte);
-                return __uint_as_float(__dp4a(both, 0x0103u, 0x4a000000u)) - 2097152.0f;
-            };
+            /* 3 near + 1 far, summed into a float whose last place is worth a sixteenth. */
             const auto chroma = [&](int c) {
-                const int own = 1 + column / 2;
-                return at(own, c) + (column % 2 ? view.after : view.before) *
-                                        (at(column % 2 ? own + 1 : own - 1, c) - at(own, c));
+                const uint32_t far = __dp4a(rows[c][2 * row], weights[column], 0x49000000u);
+                return __uint_as_float(__dp4a(rows[c][1], 3 * weights[column], far)) - 524288.0f;
             };
             const spate_rgb *m = view.matrix;
             const float u = chroma(0), v = chroma(1), level = byte_as_float(luma[row], column);
@@ -218,7 +212,7 @@ struct Nv12 {
         uint32_t luma[PATCH_HEIGHT][PATCH_WIDTH], chroma[2][2];
         spate_rgb means[2] = {};
         FOR_EACH_PIXEL(row, column) {
-            const spate_rgb color = saturated(patch.at[row][column].rgb);
+            const spate_rgb color = rgb_saturate(patch.at[row][column].rgb);
             luma[row][column] = level_bits(spate_color_convert(&view, color).r);
             means[column / 2] = rgb_add(means[column / 2], 0.25f, color);
         }

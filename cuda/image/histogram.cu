@@ -5,7 +5,12 @@
 namespace
 {
 
-constexpr int THREADS = 1024, SHARED_BINS = 256, RUNS_IN_FLIGHT = 4;
+#ifndef HT
+#define HT 1024
+#define HR 4
+#define HB 1
+#endif
+constexpr int THREADS = HT, BLOCKS_PER_MULTIPROCESSOR = HB, SHARED_BINS = 256, RUNS_IN_FLIGHT = HR;
 
 __global__ void clear_kernel(Items entries, uint32_t *counts)
 {
@@ -68,13 +73,14 @@ __global__ void __launch_bounds__(THREADS)
     for (int bin = threadIdx.x / 32; bin < SHARED_BINS; bin += THREADS / 32)
         copies[bin][lane] = 0;
     __syncthreads();
-    begin_kernel();
 
     constexpr int shift = 8 * (P::sample_bytes - 1);
     visit<P>(src, plan, aligned,
              [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
     __syncthreads();
 
+    /* Only now, since this kernel starts after clear_kernel has waited for the frame. */
+    begin_kernel();
     if (threadIdx.x >= SHARED_BINS)
         return;
     uint32_t sum = 0;
@@ -112,7 +118,7 @@ spate_status histogram_cuda(spate_context *context, const spate_surface *src,
     SPATE_TRY(launch(context, clear_kernel, entries.blocks(), Items::block, error, entries,
                      plan->counts));
 
-    const int blocks = spate_clamp(context->cuda->multiprocessors / tiles, 1, plan->tile_height);
+    const int blocks = spate_clamp(BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors / tiles, 1, plan->tile_height);
     return with_pixel(src->pixel, [&](auto pixel) {
         using P = decltype(pixel);
         auto kernel = few_bins_kernel<P>;

@@ -8,57 +8,68 @@
 namespace
 {
 
-constexpr int WARPS = 4, PATCHES_PER_LANE = 5, WARP_WIDTH = 32 * PATCH_WIDTH;
+#ifndef PPL
+#define PPL 5
+#define NW 4
+#endif
+constexpr int WARPS = NW, PATCHES_PER_LANE = PPL, WARP_WIDTH = 32 * PATCH_WIDTH;
 static_assert(SPATE_KEY_COLUMNS == 32, "a lane for each node");
 
-/* Spaced out so that a warp's 16-byte stores fall in different banks. */
-struct PaddedNode {
-    spate_key_node node;
+/* A node and the step to the next, spaced so that a warp's stores fall in different banks. */
+struct Span {
+    spate_key_node node, rise;
     float4 padding;
 };
 
-__device__ spate_key_node blend(const spate_key_node &first, const spate_key_node &second,
-                                float share)
+__device__ spate_key_node advance(spate_key_node node, float share, const spate_key_node rise)
 {
-    spate_key_node node = first;
-    const spate_key_node other = second;
 #pragma unroll
     for (int i = 0; i < SPATE_KEY_FIELDS; i++)
-        node.fields[i] += share * (other.fields[i] - node.fields[i]);
+        node.fields[i] += share * rise.fields[i];
     return node;
 }
 
-__device__ spate_rgba key_with_options(const spate_key_plan &plan, const spate_key_node &node,
-                                       spate_rgba source, int x, int y)
+/* Each level of options has its own kernel, so that a pixel pays for none that is unused. */
+enum Options { PLAIN, SETTINGS, STILLS };
+
+template <Options options>
+__device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node &node,
+                                spate_rgba source, int x, int y)
 {
+    constexpr bool stills = options == STILLS;
     spate_rgba subject =
-        plan.clean.format
-            ? spate_key_pixel_against(&node, source.rgb, AnyFormat::read(&plan.clean, x, y).rgb,
-                                      plan.despill)
-            : spate_key_pixel(&node, source.rgb, plan.despill);
-    if (plan.matte && x < plan.src.width && y < plan.src.height)
+        stills && plan.clean.format ? spate_key_pixel_against(&node, source.rgb,
+                                                    AnyFormat::read(&plan.clean, x, y).rgb, plan.despill)
+                          : spate_key_pixel(&node, source.rgb, plan.despill);
+    if (options == PLAIN)
+        return {subject.rgb, subject.alpha * source.alpha};
+
+    if (stills && plan.matte && x < plan.src.width && y < plan.src.height)
         subject.alpha = plan.matte[y * plan.src.width + x] * (1.0f / 65535);
     else
         subject.alpha = spate_key_trim(&plan, subject.alpha, x, y);
     const spate_rgb backdrop =
-        plan.background.format ? AnyFormat::read(&plan.background, x, y).rgb : plan.backdrop;
+        stills && plan.background.format ? AnyFormat::read(&plan.background, x, y).rgb : plan.backdrop;
     return spate_key_present(&plan, subject, source, backdrop);
 }
 
-template <class In, class Out, bool Plain>
+template <class In, class Out, Options options>
 __global__ void __launch_bounds__(32 * WARPS)
     key_kernel(const __grid_constant__ spate_key_plan plan, In in, Out out)
 {
-    __shared__ PaddedNode rows[WARPS][SPATE_KEY_COLUMNS];
+    __shared__ Span rows[WARPS][SPATE_KEY_COLUMNS];
     begin_kernel();
     const int lane = threadIdx.x, y = (blockIdx.x * WARPS + threadIdx.y) * PATCH_HEIGHT;
     if (y >= plan.src.height)
         return;
-    PaddedNode *nodes = rows[threadIdx.y];
+    Span *spans = rows[threadIdx.y];
     float share;
     const spate_key_node *above =
         &plan.state->nodes[spate_key_locate(y, plan.per_row, SPATE_KEY_ROWS, &share) * 32 + lane];
-    nodes[lane].node = blend(above[0], above[SPATE_KEY_COLUMNS], share);
+    const spate_key_node own = advance(*above, share, advance(above[SPATE_KEY_COLUMNS], -1, *above));
+    spans[lane].node = own;
+    __syncwarp();
+    spans[lane].rise = advance(spans[min(lane + 1, 31)].node, -1, own);
     __syncwarp();
 
     const int left = blockIdx.y * PATCHES_PER_LANE * WARP_WIDTH;
@@ -70,16 +81,11 @@ __global__ void __launch_bounds__(32 * WARPS)
         for (int first = 0; first < PATCH_WIDTH; first += 2) {
             const int column =
                 spate_key_locate(x + first, plan.per_column, SPATE_KEY_COLUMNS, &share);
-            const spate_key_node node = blend(nodes[column].node, nodes[column + 1].node, share);
+            const spate_key_node node = advance(spans[column].node, share, spans[column].rise);
 #pragma unroll
             for (int i = 0; i < 4; i++) {
                 spate_rgba &pixel = patch.at[i / 2][first + i % 2];
-                if constexpr (Plain) {
-                    const spate_rgba subject = spate_key_pixel(&node, pixel.rgb, plan.despill);
-                    pixel = {subject.rgb, subject.alpha * pixel.alpha};
-                } else {
-                    pixel = key_with_options(plan, node, pixel, x + first + i % 2, y + i / 2);
-                }
+                pixel = key_pixel<options>(plan, node, pixel, x + first + i % 2, y + i / 2);
             }
         }
         out.store(plan.dst, x, y, patch);
@@ -94,10 +100,12 @@ spate_status key_cuda(spate_context *context, const spate_key_plan *plan, spate_
         return with_format(plan->dst, [&](auto out) {
             using In = decltype(in);
             using Out = decltype(out);
-            auto kernel = key_kernel<In, Out, false>;
+            auto kernel = key_kernel<In, Out, STILLS>;
+            if (!plan->clean.format && !plan->background.format && !plan->matte)
+                kernel = key_kernel<In, Out, SETTINGS>;
             if constexpr (std::is_same_v<Out, Rgb32>)
                 if (plan->plain)
-                    kernel = key_kernel<In, Out, true>;
+                    kernel = key_kernel<In, Out, PLAIN>;
             return launch(context, kernel, grid, dim3(32, WARPS), error, *plan, in, out);
         });
     });

@@ -1,3 +1,5 @@
+#include <initializer_list>
+
 #include "image/key_screen.h"
 #include "launch.cuh"
 
@@ -27,26 +29,64 @@ __global__ void __launch_bounds__(ROW_SAMPLES)
         survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
 }
 
+struct Scratch {
+    key_survey survey;
+    key_board boards[2]; /* a launch reads one and writes the other */
+    key_progress progress[SPATE_KEY_CELLS];
+};
+
+__device__ void copy_board(key_board *to, const key_board *from, size_t first, size_t end)
+{
+#pragma unroll
+    for (size_t i = first / sizeof(int2) + threadIdx.x; i < end / sizeof(int2); i += SPATE_KEY_CELLS)
+        reinterpret_cast<int2 *>(to)[i] = reinterpret_cast<const int2 *>(from)[i];
+}
+
+/* A block owns a row of cells, and a launch ends where a row needs the others' sums. Every block
+ * holds the election for itself, which is quicker than one more launch. */
+template <int First, int End>
 __global__ void __launch_bounds__(SPATE_KEY_CELLS)
-    fit_kernel(const __grid_constant__ spate_key_plan plan, const key_survey *survey)
+    steps_kernel(const __grid_constant__ spate_key_plan plan, Scratch *scratch)
 {
     __shared__ key_board board;
     begin_kernel();
+    const int index = threadIdx.x;
+    const bool owned = index / SPATE_KEY_COLUMNS == blockIdx.x;
     key_progress own;
-#pragma unroll
-    for (int step = 0; step < KEY_STEPS; step++) {
-        key_step(step, &plan, survey, &board, &own, threadIdx.x);
+    if (First > 0) {
+        if (owned)
+            own = scratch->progress[index];
+        copy_board(&board, &scratch->boards[First / 2 % 2], 0, offsetof(key_board, values));
         __syncthreads();
     }
+
+#pragma unroll
+    for (int step = First; step < End; step++) {
+        if (owned || step < KEY_FIT_WIDE)
+            key_step(step, &plan, &scratch->survey, &board, &own, index);
+        __syncthreads();
+    }
+
+    if (End == KEY_STEPS)
+        return;
+    key_board *next = &scratch->boards[End / 2 % 2];
+    if (owned) {
+        scratch->progress[index] = own;
+        next->rows[index] = board.rows[index];
+    }
+    if (blockIdx.x == 0)
+        copy_board(next, &board, offsetof(key_board, kernels), offsetof(key_board, values));
 }
 
 spate_status key_find_screen_cuda(spate_context *context, const spate_key_plan *plan,
                                   spate_error *error)
 {
-    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(key_survey), error));
-    auto *survey = static_cast<key_survey *>(context->scratch.data);
-    SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan, survey));
-    return launch(context, fit_kernel, 1, SPATE_KEY_CELLS, error, *plan, survey);
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(Scratch), error));
+    auto *scratch = static_cast<Scratch *>(context->scratch.data);
+    SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan, &scratch->survey));
+    for (auto kernel : {steps_kernel<0, 6>, steps_kernel<6, 8>, steps_kernel<8, 10>, steps_kernel<10, KEY_STEPS>})
+        SPATE_TRY(launch(context, kernel, SPATE_KEY_ROWS, SPATE_KEY_CELLS, error, *plan, scratch));
+    return SPATE_OK;
 }
 
 } // namespace

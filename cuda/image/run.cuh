@@ -92,7 +92,7 @@ struct PointerAccess {
         R run;
 #pragma unroll
         for (int i = 0; i < R::vectors; i++)
-            run.put_vector(i, vectors[i]);
+            run.put_vector(i, __ldca(vectors + i));
         return run;
     }
 

@@ -13,6 +13,7 @@ namespace
 
 constexpr int RAGGED_TILE_ROWS = 2;
 constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = 4;
+constexpr int MAX_GRID_HEIGHT = 65535;
 constexpr int BLOCK_THREADS = BLOCK_WIDTH * BLOCK_HEIGHT;
 
 /* For plain plans. An integer below 2048, read as the bits of a half, is exactly that integer
@@ -157,7 +158,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     using S = Shape<In, Out>;
     const spate_surface &src = io.src;
     const int x = left + (blockIdx.x * BLOCK_WIDTH + threadIdx.x) * S::length;
-    const int top = (blockIdx.y * BLOCK_HEIGHT + threadIdx.y) * Rows;
+    const int top = ((blockIdx.z * gridDim.y + blockIdx.y) * BLOCK_HEIGHT + threadIdx.y) * Rows;
     if (x >= right || top >= src.height)
         return;
 
@@ -208,8 +209,10 @@ spate_status launch_columns(spate_context *context, Access access, const spate_l
 {
     if (left == right)
         return SPATE_OK;
+    const int down = spate_divide_up(io.src.height, BLOCK_HEIGHT * Rows);
+    const int layers = spate_divide_up(down, MAX_GRID_HEIGHT);
     const dim3 grid(spate_divide_up(right - left, BLOCK_WIDTH * Shape<In, Out>::length),
-                    spate_divide_up(io.src.height, BLOCK_HEIGHT * Rows));
+                    spate_divide_up(down, layers), layers);
     return launch(context, sobel_kernel<In, Out, Pair, Rows, Access>, grid,
                   dim3(BLOCK_WIDTH, BLOCK_HEIGHT), error, access, io, plan, left, right);
 }

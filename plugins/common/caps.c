@@ -59,16 +59,28 @@ GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboole
     return gst_caps_intersect_full(wanted, other_template, GST_CAPS_INTERSECT_FIRST);
 }
 
-/* Moving memory is worst, then losing alpha, then depth, then any other change. */
-static int conversion_cost(const GstVideoFormatInfo *from, const GstVideoFormatInfo *to,
-                           gboolean moves)
+/* Lower is closer. The changes are listed from the worst. */
+static guint conversion_cost(const GstVideoFormatInfo *from, const GstVideoFormatInfo *to,
+                             gboolean moves, gboolean is_grey)
 {
     const gboolean had_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(from);
     const gboolean has_alpha = GST_VIDEO_FORMAT_INFO_HAS_ALPHA(to);
-    const guint family = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB;
-    return 64 * moves + 32 * (had_alpha && !has_alpha) + 16 * (to->depth[0] < from->depth[0]) +
-           8 * (to->depth[0] > from->depth[0]) + 4 * ((from->flags ^ to->flags) & family ? 1 : 0) +
-           2 * (has_alpha && !had_alpha) + (from != to);
+    const gboolean changes[] = {
+        !is_grey && GST_VIDEO_FORMAT_INFO_IS_GRAY(to) && !GST_VIDEO_FORMAT_INFO_IS_GRAY(from),
+        !is_grey && had_alpha && !has_alpha,
+        moves,
+        to->depth[0] < from->depth[0],
+        had_alpha && !has_alpha,
+        to->depth[0] > from->depth[0],
+        GST_VIDEO_FORMAT_INFO_IS_YUV(from) != GST_VIDEO_FORMAT_INFO_IS_YUV(to),
+        GST_VIDEO_FORMAT_INFO_IS_RGB(from) != GST_VIDEO_FORMAT_INFO_IS_RGB(to),
+        has_alpha && !had_alpha,
+        from != to,
+    };
+    guint cost = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        cost = 2 * cost + (changes[i] != 0);
+    return cost;
 }
 
 static const GstVideoFormatInfo *format_of(const GstCaps *caps, guint index)
@@ -84,16 +96,16 @@ static void inherit(GstStructure *to, const GstStructure *from, const gchar *fie
         gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
 }
 
-GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates)
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey, GstCaps *candidates)
 {
     g_autoptr(GstCaps) choices = gst_caps_normalize(candidates);
     const GstVideoFormatInfo *from = format_of(caps, 0);
     guint best = 0;
-    int lowest = G_MAXINT;
+    guint lowest = G_MAXUINT;
     for (guint i = 0; i < gst_caps_get_size(choices); i++) {
-        const int cost =
+        const guint cost =
             conversion_cost(gst_video_format_get_info(preferred), format_of(choices, i),
-                            on_gpu(choices, i) != on_gpu(caps, 0));
+                            on_gpu(choices, i) != on_gpu(caps, 0), is_grey);
         if (cost < lowest) {
             best = i;
             lowest = cost;

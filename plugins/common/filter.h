@@ -29,7 +29,7 @@ struct _GstSpateFilterClass {
     spate_status (*process)(const GstSpateCall *call, spate_error *error);
 
     /* The rest is optional. */
-    gboolean keeps_format;
+    gboolean keeps_format, makes_grey;
     /* By default, the input's. Of an image option, only whether it is set can be told. */
     GstVideoFormat (*preferred_format)(const GstVideoFormatInfo *input, const void *params);
 

@@ -18,6 +18,7 @@ static void gst_spate_sobel_class_init(GstSpateSobelClass *klass)
 {
     GstSpateFilterClass *filter = GST_SPATE_FILTER_CLASS(klass);
     filter->process = process;
+    filter->makes_grey = TRUE;
     gst_spate_filter_class_describe(filter, &spate_sobel_schema, GST_SPATE_LUMA_FORMATS);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Sobel edges", "Filter/Effect/Video",

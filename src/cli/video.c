@@ -185,7 +185,7 @@ static gboolean build_output(transcode *self, GstElement *filter, GError **error
         !gst_element_link(self->muxer, sink))
         return FAIL(error, "the filter does not give raw video in system memory");
 
-    g_autoptr(GstPad) result = gst_element_get_static_pad(self->size_filter, "src");
+    g_autoptr(GstPad) result = gst_element_get_static_pad(queue, "sink");
     gst_pad_add_probe(result, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       watch_result, self, NULL);
     return TRUE;

@@ -15,12 +15,14 @@ static inline void canny_gradient_row(int16_t *restrict gradients, const uint8_t
     }
 }
 
+/* By masks, because compilers turn a choice of loads into branches. */
 SPATE_INLINE int16_t by_sector(int16_t sector, int16_t across, int16_t down, int16_t falling,
                                int16_t rising)
 {
-    const int16_t straight = sector == SPATE_ACROSS ? across : down;
-    const int16_t diagonal = sector == SPATE_FALLING ? falling : rising;
-    return (int16_t)((sector <= SPATE_DOWN ? straight : diagonal) >> 2);
+    const int16_t odd = (int16_t) - (sector & 1), slanted = (int16_t) - (sector >> 1);
+    const int16_t straight = (int16_t)((across & ~odd) | (down & odd));
+    const int16_t diagonal = (int16_t)((falling & ~odd) | (rising & odd));
+    return (int16_t)((int16_t)((straight & ~slanted) | (diagonal & slanted)) >> 2);
 }
 
 /* The product gathers the low bits of eight little-endian bytes into its top byte. */
@@ -48,7 +50,7 @@ static inline void canny_ridge_row(uint64_t *weak, uint64_t *strong,
             const bool ridge = spate_canny_is_ridge(
                 magnitude, by_sector(sector, at[x - 1], above[x], above[x - 1], above[x + 1]),
                 by_sector(sector, at[x + 1], below[x], below[x + 1], below[x - 1]), sector);
-            marks[x] = ridge ? (magnitude > low ? 1 : 0) | (magnitude > high ? 2 : 0) : 0;
+            marks[x] = (uint8_t)((ridge & (magnitude > low)) | (ridge & (magnitude > high)) << 1);
         }
         weak[i] = gather_bits(marks, 0);
         strong[i] = gather_bits(marks, 1);

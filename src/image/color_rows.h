@@ -99,6 +99,8 @@ static inline void upsample_chroma(float *restrict values, const spate_color_vie
     }
 }
 
+typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
+
 SPATE_INLINE bool is_word_packed(const spate_color_view *view)
 {
     return view->sample_bytes == 1 && view->channels[3].data;
@@ -123,8 +125,7 @@ static inline void read_color_run(color_run *restrict run, const spate_color_vie
         int shifts[4];
         const uint8_t *restrict words = locate_words(&view, x, y, shifts);
         for (ptrdiff_t i = 0; i < count; i++) {
-            uint32_t word;
-            memcpy(&word, words + 4 * i, sizeof(word));
+            const uint32_t word = ((const unaligned_word *)words)[i];
             for (int c = 0; c < 4; c++)
                 run->channels[c][i] = (float)(int)(word >> shifts[c] & 0xff);
         }
@@ -140,20 +141,26 @@ static inline void read_color_run(color_run *restrict run, const spate_color_vie
     }
 }
 
-static inline void write_words(const color_run *restrict run, const spate_color_view *target, int x,
-                               int y, int count)
+/* RGB needs only the diagonal of the matrix. */
+SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
+                               int y, int count, bool is_rgb)
 {
     const spate_color_view view = *target;
     int shifts[4];
     uint8_t *restrict words = locate_words(&view, x, y, shifts);
+    const uint32_t places[] = {1u << shifts[0], 1u << shifts[1], 1u << shifts[2], 1u << shifts[3]};
     for (int i = 0; i < count; i++) {
         const spate_rgba pixel = run_get(run, i);
-        const spate_rgb levels = spate_color_convert(&view, pixel.rgb);
-        const uint32_t word = spate_color_level(levels.r, 255) << shifts[0] |
-                              spate_color_level(levels.g, 255) << shifts[1] |
-                              spate_color_level(levels.b, 255) << shifts[2] |
-                              spate_round16(255 * pixel.alpha) << shifts[3];
-        memcpy(words + (ptrdiff_t)4 * i, &word, sizeof(word));
+        spate_rgb levels = rgb_saturate(pixel.rgb);
+        if (is_rgb) {
+            levels = rgb_add(view.offset, view.matrix[0].r, levels);
+        } else {
+            levels = spate_color_convert(&view, levels);
+            levels = rgb_of(levels.r, spate_minf(levels.g, 255), spate_minf(levels.b, 255));
+        }
+        ((unaligned_word *)words)[i] =
+            spate_round16(levels.r) * places[0] | spate_round16(levels.g) * places[1] |
+            spate_round16(levels.b) * places[2] | spate_round16(255 * pixel.alpha) * places[3];
     }
 }
 
@@ -165,15 +172,14 @@ static inline void write_color_runs(color_run *restrict runs, int rows,
     for (int row = 0; row < rows; row++) {
         color_run *run = &runs[row];
         if (is_word_packed(&view)) {
-            write_words(run, target, x, y + row, count);
+            if (view.format == SPATE_FORMAT_AYUV)
+                write_words(run, target, x, y + row, count, false);
+            else
+                write_words(run, target, x, y + row, count, true);
             continue;
         }
         for (int i = 0; i < count; i++) {
-            const spate_rgb color = run_get(run, i).rgb;
-            run_set_rgb(
-                run, i,
-                spate_color_convert(&view, rgb_of(spate_saturate(color.r), spate_saturate(color.g),
-                                                  spate_saturate(color.b))));
+            run_set_rgb(run, i, spate_color_convert(&view, rgb_saturate(run_get(run, i).rgb)));
             run->channels[3][i] *= view.top;
         }
         for (int c = 0; c < 4; c++) {

@@ -150,7 +150,7 @@ SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba
 {
     const float alpha = (plan->inverts ? 1 - subject.alpha : subject.alpha) * source.alpha;
     spate_rgb color = rgb_mix(subject.rgb, source.rgb, plan->inverts ? 1 : 0);
-    color = rgb_of(spate_saturate(color.r), spate_saturate(color.g), spate_saturate(color.b));
+    color = rgb_saturate(color);
     color = rgb_mix(color, rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0);
     const spate_rgba shown = {rgb_mix(color, backdrop, plan->flattens ? 1 - alpha : 0),
                               plan->flattens ? 1 : alpha};

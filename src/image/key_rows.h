@@ -34,6 +34,8 @@ enum {
     LANES = 8,
 };
 
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
+
 /* A node for each pixel of a run, with room to overrun by a vector. */
 typedef struct node_run {
     _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
@@ -49,17 +51,13 @@ static inline void spread_nodes(node_run *restrict run, const spate_key_node *re
         if (column < SPATE_KEY_COLUMNS - 2)
             end = spate_min(end, start + 2 + 2 * (int)((1 - share) / (2 * per_column)));
 
-        for (int i = start; i < end; i += LANES) {
-            float shares[LANES];
-            for (int lane = 0; lane < LANES; lane++)
-                shares[lane] = share + (float)((i - start + lane) & ~1) * per_column;
-            for (int field = 0; field < SPATE_KEY_FIELDS - 1; field++) {
-                const float base = row[column].fields[field];
-                const float rise = row[column + 1].fields[field] - base;
-#pragma omp simd
-                for (int lane = 0; lane < LANES; lane++)
-                    run->fields[field][i + lane] = base + shares[lane] * rise;
-            }
+        const int vectors = spate_divide_up(end - start, LANES);
+        for (int field = 0; field < SPATE_KEY_FIELDS - 1; field++) {
+            const float rise = row[column + 1].fields[field] - row[column].fields[field];
+            const float step = rise * per_column, base = row[column].fields[field] + share * rise;
+            lanes values = base + (lanes){0, 0, 2, 2, 4, 4, 6, 6} * step;
+            for (int i = 0; i < vectors; i++, values += LANES * step)
+                memcpy(&run->fields[field][start + i * LANES], &values, sizeof(values));
         }
     }
 }

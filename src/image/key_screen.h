@@ -14,6 +14,13 @@ enum {
     KEY_SUMS = 10,
 };
 
+/* A lone warp runs these loops, so only unrolling hides the wait for shared memory. */
+#ifdef __CUDA_ARCH__
+#define KEY_UNROLL _Pragma("unroll")
+#else
+#define KEY_UNROLL
+#endif
+
 typedef struct key_cell {
     spate_rgb mean;
     spate_moments covariance;
@@ -42,12 +49,13 @@ enum {
 
 /* What the cells share. */
 typedef struct key_board {
-    key_sums values[SPATE_KEY_CELLS], rows[SPATE_KEY_CELLS];
+    key_sums rows[SPATE_KEY_CELLS];
     float kernels[KEY_KERNELS][SPATE_KEY_COLUMNS];
     float votes[KEY_HUES];
     float hue, noise, coverage, higher_slope, lower_slope;
     spate_rgb color;
     bool was_found, found, from_hint;
+    key_sums values[SPATE_KEY_CELLS];
 } key_board;
 
 /* What one cell keeps between steps. */
@@ -242,7 +250,10 @@ SPATE_INLINE void key_decide(const spate_key_plan *plan, key_board *board, int i
     /* Skin and hair lie from 10 to 36 degrees. */
     board->lower_slope = key_wedge_slope(board->hue - 36);
     board->higher_slope = key_wedge_slope(10 - board->hue);
+}
 
+SPATE_INLINE void key_publish(const spate_key_plan *plan, const key_board *board)
+{
     plan->state->found = board->found;
     plan->state->hue = board->hue;
     if (plan->report) {
@@ -274,6 +285,7 @@ SPATE_INLINE void key_fit_along(key_board *board, int kernel, int index)
     const int column = index % SPATE_KEY_COLUMNS;
     const key_sums *row = &board->values[index - column];
     key_sums sums = {{0}};
+    KEY_UNROLL
     for (int i = 0; i < SPATE_KEY_COLUMNS; i++) {
         const float dx = (float)(i - column);
         const float tap = board->kernels[kernel][spate_max(i - column, column - i)];
@@ -292,6 +304,7 @@ SPATE_INLINE spate_rgb key_fit_down(const key_board *board, int kernel, int inde
 {
     const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
     float sum[KEY_SUMS] = {1e-30f}, by_y[5] = {0}, by_yy = 0;
+    KEY_UNROLL
     for (int i = 0; i < SPATE_KEY_ROWS; i++) {
         const key_sums sums = board->rows[i * SPATE_KEY_COLUMNS + column];
         const float dy = (float)(i - row),
@@ -362,9 +375,10 @@ SPATE_INLINE void key_offer_subject(key_board *board, key_progress *own, int ind
     const key_cell *cell = &own->cell;
     const float higher = rgb_dot(own->node.higher, cell->mean);
     const float lower = rgb_dot(own->node.lower, cell->mean), t = spate_minf(higher, lower);
-    const float spread = higher < lower ? moments_spread(cell->covariance, own->node.higher)
-                                        : moments_spread(cell->covariance, own->node.lower);
-    const float most = t + 1.5f * spread, opaque = spate_ramp(most, 0.35f, 0);
+    const float higher_spread = moments_spread(cell->covariance, own->node.higher);
+    const float lower_spread = moments_spread(cell->covariance, own->node.lower);
+    const float most = spate_minf(higher + 1.5f * higher_spread, lower + 1.5f * lower_spread);
+    const float spread = (most - t) / 1.5f, opaque = spate_ramp(most, 0.35f, 0);
     const float solid = opaque * opaque * opaque, core = spate_ramp(t + 2 * spread, 0.45f, 0.25f);
     const spate_moments m = moments_add(cell->covariance, 1, cell->mean);
     const key_sums value = {{solid * m.rr, solid * m.gg, solid * m.bb, solid * m.rg, solid * m.rb,
@@ -377,6 +391,7 @@ SPATE_INLINE key_sums key_blur(const key_board *board, const key_sums *line, int
                                int position)
 {
     key_sums sums = {{0}};
+    KEY_UNROLL
     for (int i = 0; i < count; i++, line += step) {
         const float tap = board->kernels[KEY_NEAR][spate_max(i - position, position - i)];
         for (int term = 0; term < KEY_SUMS; term++)
@@ -395,7 +410,7 @@ SPATE_INLINE void key_learn_subject(const key_board *board, key_progress *own, i
 
     /* The weights w with w.S = 1 that make the mean of (w.F)^2 least, where F is the subject, a
      * little of every grey and a little of every colour. */
-    const float greys = 0.007f * (subject.rr + subject.gg + subject.bb) + 1e-3f;
+    const float greys = 0.015f * (subject.rr + subject.gg + subject.bb) + 1e-3f;
     spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
     feared.rr += 1e-3f, feared.gg += 1e-3f, feared.bb += 1e-3f;
     spate_key_node *node = &own->node;
@@ -425,7 +440,7 @@ SPATE_INLINE void key_update_node(const spate_key_plan *plan, const key_board *b
         const spate_key_node last = plan->state->nodes[index];
         const float change = (1 - spate_key_wedge(&last, node.screen)) / 0.012f;
         const float plate_kept = spate_saturate(0.9f - change * change);
-        const float subject_kept = change * change > 400 ? 0 : 0.6f;
+        const float subject_kept = spate_saturate(0.7f - change * change / 50);
         const int plate_fields = offsetof(spate_key_node, fitted) / sizeof(float);
         for (int i = 0; i < SPATE_KEY_FIELDS; i++)
             node.fields[i] +=
@@ -434,9 +449,9 @@ SPATE_INLINE void key_update_node(const spate_key_plan *plan, const key_board *b
     plan->state->nodes[index] = node;
 }
 
-enum {
-    KEY_STEPS = 11
-};
+/* From KEY_FIT_WIDE on, a step reads other rows only through the board's `rows`, and only the even
+ * steps do so. */
+enum { KEY_FIT_WIDE = 5, KEY_STEPS = 11 };
 
 SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_survey *survey,
                            key_board *board, key_progress *own, int index)
@@ -460,7 +475,7 @@ SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_surve
     case 4:
         key_offer_smooth_cells(board, &own->cell, index);
         break;
-    case 5:
+    case KEY_FIT_WIDE:
         key_fit_along(board, KEY_WIDE, index);
         break;
     case 6:
@@ -479,6 +494,8 @@ SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_surve
     default:
         key_learn_subject(board, own, index);
         key_update_node(plan, board, own->node, index);
+        if (index == 0)
+            key_publish(plan, board);
     }
 }
 

@@ -55,6 +55,11 @@ SPATE_INLINE spate_rgb rgb_mix(spate_rgb from, spate_rgb to, float share)
     return rgb_add(from, share, rgb_add(to, -1, from));
 }
 
+SPATE_INLINE spate_rgb rgb_saturate(spate_rgb x)
+{
+    return rgb_of(spate_saturate(x.r), spate_saturate(x.g), spate_saturate(x.b));
+}
+
 SPATE_INLINE float rgb_dot(spate_rgb x, spate_rgb y)
 {
     return x.r * y.r + x.g * y.g + x.b * y.b;

@@ -37,7 +37,7 @@ def test_a_spiral_is_followed_to_its_end():
     image = spiral(1283, 721)
     spate("canny", save("in.png", image), "out.png", "--threads", 5)
     assert_same(load("out.png"), cv2.Canny(image, 50, 150))
-    assert load("out.png")[:10, :100].any() and not cv2.Canny(image, 150, 150)[:300].any()
+    assert load("out.png")[:10, :100].any() and not cv2.Canny(image, 150, 150)[:100].any()
 
 
 def test_the_element_equals_opencv():

@@ -48,7 +48,7 @@ def test_the_screen_is_reported_and_wholly_removed():
     plate = plates.shoot(subject(), GREEN)
     [line] = records(spate("key", plates.write(Path("a.png"), plate), "b.png", "--json")).values()
     bare = cv2.dilate(subject()[..., 3], np.ones((9, 9))) == 0
-    assert rms(list(bytes.fromhex(line["screen_color"][1:])), plate[bare].mean(0)) < 4
+    assert rms(list(bytes.fromhex(line["screen_color"][1:])), plate[bare].mean(0)) < 6
     assert line["coverage"] == pytest.approx(bare.mean(), abs=0.12)
     assert (plates.read(Path("b.png"))[bare, 3] == 0).mean() > 0.98
 

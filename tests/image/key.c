@@ -170,13 +170,13 @@ static void video_close(video *self)
     canvas_free(&self->dst);
 }
 
-/* A wisp of the same opacity in every frame, whose alpha shows any wander of the estimate. */
+/* A dark wisp of the same opacity in every frame, whose alpha shows any wander of the estimate. */
 static int key_with_wisp(video *self, scene shot)
 {
     scene_draw(&shot, &self->src.image, &self->seed);
     for (int c = 0; c < 3; c++)
         set_sample(
-            &self->src.image, "RGB" [c], 160, 20, (int[]) { 100, 160, 110 }[c]);
+            &self->src.image, "RGB" [c], 160, 20, (int[]) {16, 81, 27}[c]);
     video_key(self);
     return sample_at(&self->dst.image, 'A', 160, 20);
 }
@@ -230,11 +230,15 @@ Test(key, the_matte_multiplies_the_alpha_of_the_input)
 {
     video stream = video_open();
     scene_draw(&still, &stream.src.image, &stream.seed);
-    for (int i = 0; i < 320 * 180; i++)
-        set_sample(&stream.src.image, 'A', i % 320, i / 320, 102);
     video_key(&stream);
+    int matte[320];
+    for (int x = 0; x < 320; x++) {
+        matte[x] = sample_at(&stream.dst.image, 'A', x, 90);
+        set_sample(&stream.src.image, 'A', x, 90, 102);
+    }
+    video_key(&stream);
+    cr_assert(matte[0] == 0 && matte[160] == 255);
     for (int x = 0; x < 320; x++)
-        cr_assert_float_eq(sample_at(&stream.dst.image, 'A', x, 90),
-                           102 * scene_alpha(&still, &stream.src.image, x, 90), 7, "x = %d", x);
+        cr_assert_float_eq(sample_at(&stream.dst.image, 'A', x, 90), 0.4 * matte[x], 1, "x = %d", x);
     video_close(&stream);
 }
