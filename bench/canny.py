@@ -14,7 +14,7 @@ def spiral(width: int, height: int) -> Array:
     corners = []
     for m in range(4, min(width, height) // 2 - 8, 8):
         corners += [(max(m - 8, 4), m), (width - m, m), (width - m, height - m), (m, height - m)]
-    cv2.polylines(image, [np.array(corners, np.int32)], False, (30,), 3)
+    cv2.polylines(image, [np.array(corners, np.int32)], False, (20,), 3)
     cv2.circle(image, corners[-1], 2, (255,), -1)
     return image
 

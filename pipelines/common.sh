@@ -15,3 +15,10 @@ location() {
 launch() {
     gst-launch-1.0 --quiet --eos-on-shutdown "$@"
 }
+
+# filter_video IN OUT.mkv ELEMENT [PROPERTY...]
+filter_video() {
+    launch filesrc "$(location "$1")" ! decodebin ! videoconvert ! "${@:3}" \
+        ! videoconvert ! x264enc pass=qual speed-preset=veryfast ! matroskamux \
+        ! filesink "$(location "$2")"
+}

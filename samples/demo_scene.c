@@ -1,8 +1,11 @@
-/* Draws the demo's input, a still life of shaded spheres on a chequered floor, as a PNG. */
+/* Draws the demo's input as a PNG: shaded spheres on a chequered floor in haze, or before an
+ * unevenly lit green screen. */
 #include <math.h>
 #include <png.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     WIDTH = 1280,
@@ -50,11 +53,14 @@ static int hit(vector origin, vector direction, double *distance)
     return nearest;
 }
 
-static vector trace(vector direction)
+static vector trace(vector direction, bool screen)
 {
     const vector zero = {0}, light = {-0.48, 0.8, -0.36}, haze = {0.75, 0.82, 0.9};
     double distance = direction.y < 0 ? -1 / direction.y : INFINITY;
     const int sphere = hit(zero, direction, &distance);
+    if (screen && sphere < 0)
+        return along(zero, (vector){0.15, 0.72, 0.25},
+                     0.3 + 0.8 * dot(direction, (vector){-0.3, 0.3, 0.8}));
     if (isinf(distance))
         return haze;
 
@@ -71,14 +77,14 @@ static vector trace(vector direction)
     return along(along(zero, haze, 1 - clarity), colour, clarity * (0.3 + 0.7 * lit));
 }
 
-static vector shade_pixel(int x, int y)
+static vector shade_pixel(int x, int y, bool screen)
 {
     vector sum = {0};
     for (int row = 0; row < SUBSAMPLES; row++) {
         for (int column = 0; column < SUBSAMPLES; column++) {
             const vector ray = {x + (column + 0.5) / SUBSAMPLES - WIDTH / 2.0,
                                 HEIGHT * 0.4 - y - (row + 0.5) / SUBSAMPLES, WIDTH * 0.85};
-            sum = along(sum, trace(along((vector){0}, ray, 1 / sqrt(dot(ray, ray)))),
+            sum = along(sum, trace(along((vector){0}, ray, 1 / sqrt(dot(ray, ray))), screen),
                         255.0 / (SUBSAMPLES * SUBSAMPLES));
         }
     }
@@ -87,14 +93,15 @@ static vector shade_pixel(int x, int y)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        fprintf(stderr, "usage: %s OUT.png\n", argv[0]);
+    const bool screen = argc == 3 && strcmp(argv[2], "green") == 0;
+    if (argc != 2 + screen) {
+        fprintf(stderr, "usage: %s OUT.png [green]\n", argv[0]);
         return 2;
     }
     static uint8_t pixels[HEIGHT][WIDTH][3];
     for (int y = 0; y < HEIGHT; y++) {
         for (int x = 0; x < WIDTH; x++) {
-            const vector colour = shade_pixel(x, y);
+            const vector colour = shade_pixel(x, y, screen);
             pixels[y][x][0] = (uint8_t)lround(colour.x);
             pixels[y][x][1] = (uint8_t)lround(colour.y);
             pixels[y][x][2] = (uint8_t)lround(colour.z);

@@ -1,4 +1,6 @@
-/* Patches of 4x2 pixels as RGBA: by vectors for the usual formats, and by samples for any. */
+/* Patches of 4x2 pixels as RGBA: by vectors for the usual formats, and by samples for any.
+ * Reading is split into fetch() and decode(), so that a kernel can ask for a patch ahead of time.
+ */
 #pragma once
 
 #include "image/color.h"
@@ -48,11 +50,16 @@ struct AnyFormat {
         return spate_color_read(view, min(x, view->width - 1), min(y, view->height - 1));
     }
 
-    __device__ Patch load(const spate_color_view &view, int x, int y) const
+    __device__ int2 fetch(const spate_color_view &, int x, int y) const
+    {
+        return {x, y};
+    }
+
+    __device__ Patch decode(const spate_color_view &view, int2 place) const
     {
         Patch patch;
         FOR_EACH_PIXEL(row, column)
-            patch.at[row][column] = read(&view, x + column, y + row);
+            patch.at[row][column] = read(&view, place.x + column, place.y + row);
         return patch;
     }
 
@@ -127,12 +134,20 @@ struct Rgb32 {
         return *reinterpret_cast<uint4 *>(data + y * view.channels[0].stride + 4 * x);
     }
 
-    __device__ Patch load(const spate_color_view &view, int x, int y) const
+    struct Fetched {
+        uint4 rows[PATCH_HEIGHT];
+    };
+
+    __device__ Fetched fetch(const spate_color_view &view, int x, int y) const
     {
-        const uint4 rows[] = {words_at(view, x, y), words_at(view, x, y + 1)};
+        return {{__ldca(&words_at(view, x, y)), __ldca(&words_at(view, x, y + 1))}};
+    }
+
+    __device__ Patch decode(const spate_color_view &view, const Fetched &fetched) const
+    {
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
-            const uint32_t word = __byte_perm((&rows[row].x)[column], 0, to_rgba);
+            const uint32_t word = __byte_perm((&fetched.rows[row].x)[column], 0, to_rgba);
             const auto channel = [&](int c) { return byte_as_float(word, c) * (1.0f / 255); };
             patch.at[row][column] = {{channel(0), channel(1), channel(2)},
                                      view.has_alpha ? channel(3) : 1};
@@ -169,26 +184,40 @@ struct Nv12 {
         return *reinterpret_cast<uint32_t *>(channel.data + y * channel.stride + x);
     }
 
-    __device__ Patch load(const spate_color_view &view, int x, int y) const
+    /* Three rows of chroma: the patch's two pairs, and the pair to either side. */
+    struct Fetched {
+        uint32_t luma[PATCH_HEIGHT], inner[3], left[3], right[3];
+    };
+
+    __device__ Fetched fetch(const spate_color_view &view, int x, int y) const
     {
-        /* For three rows, the four samples of U and of V from left of the patch to right of it. */
-        uint32_t rows[2][3];
+        Fetched fetched = {{word_at(view.channels[0], x, y), word_at(view.channels[0], x, y + 1)}};
 #pragma unroll
         for (int r = 0; r < 3; r++) {
             const uint32_t &word =
                 word_at(view.channels[1], x, spate_clamp(y / 2 + r - 1, 0, view.height / 2 - 1));
             const auto *pairs = reinterpret_cast<const uint16_t *>(&word);
-            const uint32_t outer =
-                __byte_perm(pairs[x ? -1 : 0], pairs[x + 4 < view.width ? 2 : 1], 0x5410);
-            rows[0][r] = __byte_perm(word, outer, 0x6204);
-            rows[1][r] = __byte_perm(word, outer, 0x7315);
+            fetched.inner[r] = word;
+            fetched.left[r] = pairs[x ? -1 : 0];
+            fetched.right[r] = pairs[x + 4 < view.width ? 2 : 1];
+        }
+        return fetched;
+    }
+
+    __device__ Patch decode(const spate_color_view &view, const Fetched &fetched) const
+    {
+        /* For each row, its four samples of U in one word and of V in another. */
+        uint32_t rows[2][3];
+#pragma unroll
+        for (int r = 0; r < 3; r++) {
+            const uint32_t outer = __byte_perm(fetched.left[r], fetched.right[r], 0x5410);
+            rows[0][r] = __byte_perm(fetched.inner[r], outer, 0x6204);
+            rows[1][r] = __byte_perm(fetched.inner[r], outer, 0x7315);
         }
         /* In quarters, across those four samples. */
         const uint32_t before = 4 * view.before, after = 4 * view.after;
         const uint32_t even = before | (4 - before) << 8, odd = (4 - after) << 8 | after << 16;
         const uint32_t weights[] = {even, odd, even << 8, odd << 8};
-        const uint32_t luma[] = {word_at(view.channels[0], x, y),
-                                 word_at(view.channels[0], x, y + 1)};
 
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
@@ -198,7 +227,8 @@ struct Nv12 {
                 return __uint_as_float(__dp4a(rows[c][1], 3 * weights[column], far)) - 524288.0f;
             };
             const spate_rgb *m = view.matrix;
-            const float u = chroma(0), v = chroma(1), level = byte_as_float(luma[row], column);
+            const float u = chroma(0), v = chroma(1),
+                        level = byte_as_float(fetched.luma[row], column);
             patch.at[row][column] = {{view.offset.r + m[0].r * level + m[0].b * v,
                                       view.offset.g + m[1].r * level + m[1].g * u + m[1].b * v,
                                       view.offset.b + m[2].r * level + m[2].g * u},

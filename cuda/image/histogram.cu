@@ -5,12 +5,8 @@
 namespace
 {
 
-#ifndef HT
-#define HT 1024
-#define HR 4
-#define HB 1
-#endif
-constexpr int THREADS = HT, BLOCKS_PER_MULTIPROCESSOR = HB, SHARED_BINS = 256, RUNS_IN_FLIGHT = HR;
+constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, RUNS_IN_FLIGHT = 2;
+constexpr int SHARED_BINS = 256;
 
 __global__ void clear_kernel(Items entries, uint32_t *counts)
 {
@@ -118,7 +114,8 @@ spate_status histogram_cuda(spate_context *context, const spate_surface *src,
     SPATE_TRY(launch(context, clear_kernel, entries.blocks(), Items::block, error, entries,
                      plan->counts));
 
-    const int blocks = spate_clamp(BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors / tiles, 1, plan->tile_height);
+    const int blocks = spate_clamp(
+        BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors / tiles, 1, plan->tile_height);
     return with_pixel(src->pixel, [&](auto pixel) {
         using P = decltype(pixel);
         auto kernel = few_bins_kernel<P>;

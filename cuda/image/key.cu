@@ -8,11 +8,8 @@
 namespace
 {
 
-#ifndef PPL
-#define PPL 5
-#define NW 4
-#endif
-constexpr int WARPS = NW, PATCHES_PER_LANE = PPL, WARP_WIDTH = 32 * PATCH_WIDTH;
+constexpr int WARPS = 4, PATCHES_PER_LANE = 5, WARP_WIDTH = 32 * PATCH_WIDTH;
+static_assert(SPATE_KEY_BLOCK == PATCH_WIDTH, "a node for each patch");
 static_assert(SPATE_KEY_COLUMNS == 32, "a lane for each node");
 
 /* A node and the step to the next, spaced so that a warp's stores fall in different banks. */
@@ -30,7 +27,11 @@ __device__ spate_key_node advance(spate_key_node node, float share, const spate_
 }
 
 /* Each level of options has its own kernel, so that a pixel pays for none that is unused. */
-enum Options { PLAIN, SETTINGS, STILLS };
+enum Options {
+    PLAIN,
+    SETTINGS,
+    STILLS
+};
 
 template <Options options>
 __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node &node,
@@ -38,9 +39,10 @@ __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node
 {
     constexpr bool stills = options == STILLS;
     spate_rgba subject =
-        stills && plan.clean.format ? spate_key_pixel_against(&node, source.rgb,
-                                                    AnyFormat::read(&plan.clean, x, y).rgb, plan.despill)
-                          : spate_key_pixel(&node, source.rgb, plan.despill);
+        stills && plan.clean.format
+            ? spate_key_pixel_against(&node, source.rgb, AnyFormat::read(&plan.clean, x, y).rgb,
+                                      plan.despill)
+            : spate_key_pixel(&node, source.rgb, plan.despill);
     if (options == PLAIN)
         return {subject.rgb, subject.alpha * source.alpha};
 
@@ -48,8 +50,9 @@ __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node
         subject.alpha = plan.matte[y * plan.src.width + x] * (1.0f / 65535);
     else
         subject.alpha = spate_key_trim(&plan, subject.alpha, x, y);
-    const spate_rgb backdrop =
-        stills && plan.background.format ? AnyFormat::read(&plan.background, x, y).rgb : plan.backdrop;
+    const spate_rgb backdrop = stills && plan.background.format
+                                   ? AnyFormat::read(&plan.background, x, y).rgb
+                                   : plan.backdrop;
     return spate_key_present(&plan, subject, source, backdrop);
 }
 
@@ -62,32 +65,31 @@ __global__ void __launch_bounds__(32 * WARPS)
     const int lane = threadIdx.x, y = (blockIdx.x * WARPS + threadIdx.y) * PATCH_HEIGHT;
     if (y >= plan.src.height)
         return;
+    const int left = blockIdx.y * PATCHES_PER_LANE * WARP_WIDTH, start = left + lane * PATCH_WIDTH;
+    const int right = min(left + PATCHES_PER_LANE * WARP_WIDTH, plan.src.width);
+    auto fetched = in.fetch(plan.src, start < right ? start : left, y);
+
     Span *spans = rows[threadIdx.y];
     float share;
     const spate_key_node *above =
         &plan.state->nodes[spate_key_locate(y, plan.per_row, SPATE_KEY_ROWS, &share) * 32 + lane];
-    const spate_key_node own = advance(*above, share, advance(above[SPATE_KEY_COLUMNS], -1, *above));
+    const spate_key_node own =
+        advance(*above, share, advance(above[SPATE_KEY_COLUMNS], -1, *above));
     spans[lane].node = own;
     __syncwarp();
     spans[lane].rise = advance(spans[min(lane + 1, 31)].node, -1, own);
     __syncwarp();
 
-    const int left = blockIdx.y * PATCHES_PER_LANE * WARP_WIDTH;
-    const int right = min(left + PATCHES_PER_LANE * WARP_WIDTH, plan.src.width);
 #pragma unroll 1
-    for (int x = left + lane * PATCH_WIDTH; x < right; x += WARP_WIDTH) {
-        Patch patch = in.load(plan.src, x, y);
-#pragma unroll
-        for (int first = 0; first < PATCH_WIDTH; first += 2) {
-            const int column =
-                spate_key_locate(x + first, plan.per_column, SPATE_KEY_COLUMNS, &share);
-            const spate_key_node node = advance(spans[column].node, share, spans[column].rise);
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                spate_rgba &pixel = patch.at[i / 2][first + i % 2];
-                pixel = key_pixel<options>(plan, node, pixel, x + first + i % 2, y + i / 2);
-            }
-        }
+    for (int x = start; x < right; x += WARP_WIDTH) {
+        Patch patch = in.decode(plan.src, fetched);
+        if (x + WARP_WIDTH < right)
+            fetched = in.fetch(plan.src, x + WARP_WIDTH, y);
+        const Span &span = spans[spate_key_locate(x, plan.per_column, SPATE_KEY_COLUMNS, &share)];
+        const spate_key_node node = advance(span.node, share, span.rise);
+        FOR_EACH_PIXEL(row, column)
+            patch.at[row][column] =
+                key_pixel<options>(plan, node, patch.at[row][column], x + column, y + row);
         out.store(plan.dst, x, y, patch);
     }
 }

@@ -38,7 +38,8 @@ struct Scratch {
 __device__ void copy_board(key_board *to, const key_board *from, size_t first, size_t end)
 {
 #pragma unroll
-    for (size_t i = first / sizeof(int2) + threadIdx.x; i < end / sizeof(int2); i += SPATE_KEY_CELLS)
+    for (size_t i = first / sizeof(int2) + threadIdx.x; i < end / sizeof(int2);
+         i += SPATE_KEY_CELLS)
         reinterpret_cast<int2 *>(to)[i] = reinterpret_cast<const int2 *>(from)[i];
 }
 
@@ -83,8 +84,10 @@ spate_status key_find_screen_cuda(spate_context *context, const spate_key_plan *
 {
     SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(Scratch), error));
     auto *scratch = static_cast<Scratch *>(context->scratch.data);
-    SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan, &scratch->survey));
-    for (auto kernel : {steps_kernel<0, 6>, steps_kernel<6, 8>, steps_kernel<8, 10>, steps_kernel<10, KEY_STEPS>})
+    SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan,
+                     &scratch->survey));
+    for (auto kernel :
+         {steps_kernel<0, 6>, steps_kernel<6, 8>, steps_kernel<8, 10>, steps_kernel<10, KEY_STEPS>})
         SPATE_TRY(launch(context, kernel, SPATE_KEY_ROWS, SPATE_KEY_CELLS, error, *plan, scratch));
     return SPATE_OK;
 }

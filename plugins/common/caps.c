@@ -96,7 +96,8 @@ static void inherit(GstStructure *to, const GstStructure *from, const gchar *fie
         gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
 }
 
-GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey, GstCaps *candidates)
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey,
+                               GstCaps *candidates)
 {
     g_autoptr(GstCaps) choices = gst_caps_normalize(candidates);
     const GstVideoFormatInfo *from = format_of(caps, 0);

@@ -16,6 +16,7 @@ GstCaps *gst_spate_caps_transform(GstCaps *caps, GstCaps *other_template, gboole
 
 /* Takes `candidates`, and picks from them what is closest to the fixed `caps` with the
  * preferred format in place of their own. A result that is grey anyway can do without colour. */
-GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey, GstCaps *candidates);
+GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey,
+                               GstCaps *candidates);
 
 #endif

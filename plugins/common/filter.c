@@ -142,7 +142,8 @@ static GstCaps *filter_fixate_caps(GstBaseTransform *transform, GstPadDirection 
     const gchar *format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
     priv->preferred_format = preferred_format(
         transform, gst_video_format_get_info(gst_video_format_from_string(format)));
-    return gst_spate_caps_fixate(caps, priv->preferred_format, GST_SPATE_FILTER_GET_CLASS(transform)->makes_grey, candidates);
+    return gst_spate_caps_fixate(caps, priv->preferred_format,
+                                 GST_SPATE_FILTER_GET_CLASS(transform)->makes_grey, candidates);
 }
 
 static gboolean upstream_may_be_live(GstBaseTransform *transform)

@@ -25,7 +25,7 @@ spate_status spate_cpu_bands(spate_context *context, int width, int height, size
         return SPATE_OK;
     }
 
-    const int rows = 2 * spate_divide_up(height, 2 * threads * BANDS_PER_THREAD);
+    const int rows = 4 * spate_divide_up(height, 4 * threads * BANDS_PER_THREAD);
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int top = 0; top < height; top += rows)
         band(job, top, spate_min(top + rows, height), spare + (size_t)omp_get_thread_num() * share);

@@ -143,7 +143,7 @@ static inline void read_color_run(color_run *restrict run, const spate_color_vie
 
 /* RGB needs only the diagonal of the matrix. */
 SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
-                               int y, int count, bool is_rgb)
+                              int y, int count, bool is_rgb)
 {
     const spate_color_view view = *target;
     int shifts[4];

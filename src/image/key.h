@@ -1,7 +1,8 @@
 /* The keyer's per-pixel maths; docs/key.md derives it.
  *
  * A pixel is C = (1 - t) F + t S: foreground, and a share t of the screen. key_screen.h estimates
- * S, and how to measure t, at the nodes of a coarse grid. Each 2x2 pixels interpolate one node. */
+ * S, and how to measure t, at the nodes of a coarse grid. Each small block interpolates one node.
+ */
 #ifndef SPATE_IMAGE_KEY_H
 #define SPATE_IMAGE_KEY_H
 
@@ -14,6 +15,7 @@ enum {
     SPATE_KEY_ROWS = 18,
     SPATE_KEY_CELLS = SPATE_KEY_COLUMNS * SPATE_KEY_ROWS,
     SPATE_KEY_FIELDS = 16,
+    SPATE_KEY_BLOCK = 4, /* pixels, across and down */
 };
 
 /* Each set of weights gives t when dotted with a pixel: 1 for the screen. */
@@ -71,9 +73,10 @@ SPATE_INLINE int spate_key_hint(const spate_key_params *params)
  * cells are extrapolated. */
 SPATE_INLINE int spate_key_locate(int position, float per_pixel, int nodes, float *share)
 {
-    const float place = (float)(position | 1) * per_pixel - 0.5f;
+    const int centre = (position & -SPATE_KEY_BLOCK) + SPATE_KEY_BLOCK / 2;
+    const float place = (float)centre * per_pixel - 0.5f;
     const int node = spate_min((int)place, nodes - 2);
-    *share = place - (float)node;
+    *share = spate_minf(place - (float)node, 1.5f);
     return node;
 }
 
@@ -159,7 +162,7 @@ SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba
 
 typedef spate_status spate_key_fn(spate_context *context, const spate_key_plan *plan,
                                   spate_error *error);
-/* Rows y and y + 1, if there is one. */
+/* The row of blocks that starts at y. */
 typedef void spate_key_rows_fn(const spate_key_plan *plan, int y);
 typedef void spate_key_screen_fn(const spate_key_plan *plan, void *scratch);
 

@@ -22,7 +22,7 @@ typedef struct key_job {
 static void key_band(const void *data, int top, int bottom, void *spare)
 {
     const key_job *job = data;
-    for (int y = top; y < bottom; y += 2)
+    for (int y = top; y < bottom; y += SPATE_KEY_BLOCK)
         job->ops->key_rows(job->plan, y);
 }
 

@@ -47,15 +47,14 @@ static inline void spread_nodes(node_run *restrict run, const spate_key_node *re
     for (int start = 0, end = 0; start < count; start = end) {
         float share = 0;
         const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
-        end = count;
-        if (column < SPATE_KEY_COLUMNS - 2)
-            end = spate_min(end, start + 2 + 2 * (int)((1 - share) / (2 * per_column)));
+        const int blocks = (int)((1 - share) / (SPATE_KEY_BLOCK * per_column));
+        end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
 
         const int vectors = spate_divide_up(end - start, LANES);
         for (int field = 0; field < SPATE_KEY_FIELDS - 1; field++) {
             const float rise = row[column + 1].fields[field] - row[column].fields[field];
             const float step = rise * per_column, base = row[column].fields[field] + share * rise;
-            lanes values = base + (lanes){0, 0, 2, 2, 4, 4, 6, 6} * step;
+            lanes values = base + (lanes){0, 0, 0, 0, 4, 4, 4, 4} * step;
             for (int i = 0; i < vectors; i++, values += LANES * step)
                 memcpy(&run->fields[field][start + i * LANES], &values, sizeof(values));
         }
@@ -152,15 +151,17 @@ static inline void key_rows(const spate_key_plan *plan, int y)
             row[column].fields[i] = above[column].fields[i] +
                                     share * (below[column].fields[i] - above[column].fields[i]);
 
-    const int rows = spate_min(2, plan->src.height - y);
+    const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
     for (int x = 0; x < plan->src.width; x += COLOR_RUN) {
         const int count = spate_min(COLOR_RUN, plan->src.width - x);
         node_run nodes;
         color_run results[2];
         spread_nodes(&nodes, row, plan->per_column, x, count);
-        for (int i = 0; i < rows; i++)
-            key_run(&results[i], &nodes, plan, x, y + i, count);
-        write_color_runs(results, rows, &plan->dst, x, y, count);
+        for (int i = 0; i < rows; i++) {
+            key_run(&results[i % 2], &nodes, plan, x, y + i, count);
+            if (i % 2 || i == rows - 1)
+                write_color_runs(results, 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
+        }
     }
 }
 

@@ -14,9 +14,9 @@ enum {
     KEY_SUMS = 10,
 };
 
-/* A lone warp runs these loops, so only unrolling hides the wait for shared memory. */
+/* A lone warp runs these loops, so unrolling must hide the wait for shared memory. */
 #ifdef __CUDA_ARCH__
-#define KEY_UNROLL _Pragma("unroll")
+#define KEY_UNROLL _Pragma("unroll 8")
 #else
 #define KEY_UNROLL
 #endif
@@ -102,6 +102,7 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, const spate_rgb *c
         rgb_scale(chroma_weights(chroma.a, chroma.b), 1 / (cell.saturation * cell.saturation));
 
     float sum = 0, squares = 0, across = 0, down = 0;
+    KEY_UNROLL
     for (int i = 0; i < KEY_SAMPLES; i++) {
         cell.covariance =
             moments_add(cell.covariance, 1.0f / KEY_SAMPLES, rgb_add(colors[i], -1, cell.mean));
@@ -138,6 +139,7 @@ SPATE_INLINE float key_hue_at(const spate_key_plan *plan, int index)
 SPATE_INLINE float key_vote(const spate_key_plan *plan, const key_cell *row, int index)
 {
     float sum = 0;
+    KEY_UNROLL
     for (int i = 0; i < SPATE_KEY_COLUMNS; i++)
         sum += row[i].candidacy * row[i].saturation *
                spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
@@ -186,6 +188,7 @@ SPATE_INLINE void key_join_winner(const spate_key_plan *plan, key_board *board, 
 {
     int winner = 0;
     float most = 0;
+    KEY_UNROLL
     for (int i = 0; i < KEY_HUES; i++) {
         winner = board->votes[i] > most ? i : winner;
         most = spate_maxf(board->votes[i], most);
@@ -230,6 +233,7 @@ SPATE_INLINE void key_decide(const spate_key_plan *plan, key_board *board, int i
     if (index != 0)
         return;
     float total[5] = {1e-9f, 0, 0, 0, 1e-9f};
+    KEY_UNROLL
     for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
         for (int term = 0; term < 5; term++)
             total[term] += board->rows[column].of[term];
@@ -410,7 +414,7 @@ SPATE_INLINE void key_learn_subject(const key_board *board, key_progress *own, i
 
     /* The weights w with w.S = 1 that make the mean of (w.F)^2 least, where F is the subject, a
      * little of every grey and a little of every colour. */
-    const float greys = 0.015f * (subject.rr + subject.gg + subject.bb) + 1e-3f;
+    const float greys = 0.015f * (subject.rr + subject.gg + subject.bb) + 0.02f;
     spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
     feared.rr += 1e-3f, feared.gg += 1e-3f, feared.bb += 1e-3f;
     spate_key_node *node = &own->node;
@@ -451,7 +455,10 @@ SPATE_INLINE void key_update_node(const spate_key_plan *plan, const key_board *b
 
 /* From KEY_FIT_WIDE on, a step reads other rows only through the board's `rows`, and only the even
  * steps do so. */
-enum { KEY_FIT_WIDE = 5, KEY_STEPS = 11 };
+enum {
+    KEY_FIT_WIDE = 5,
+    KEY_STEPS = 11
+};
 
 SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_survey *survey,
                            key_board *board, key_progress *own, int index)

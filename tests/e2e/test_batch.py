@@ -198,7 +198,7 @@ def test_run_sends_pictures_through_a_chain(channels, dtype):
 
 
 def test_run_takes_a_chain_that_ends_in_caps():
-    spate("run", "videoscale ! video/x-raw,width=20,height=10", save("a.png", picture()), "b.png")
+    spate("run", "videoscale ! video/x-raw,width=20", save("a.png", picture(30, 60)), "b.png")
     assert load("b.png").shape == (10, 20, 3)
 
 

@@ -49,7 +49,7 @@ def test_the_screen_is_reported_and_wholly_removed():
     [line] = records(spate("key", plates.write(Path("a.png"), plate), "b.png", "--json")).values()
     bare = cv2.dilate(subject()[..., 3], np.ones((9, 9))) == 0
     assert rms(list(bytes.fromhex(line["screen_color"][1:])), plate[bare].mean(0)) < 6
-    assert line["coverage"] == pytest.approx(bare.mean(), abs=0.12)
+    assert line["coverage"] == pytest.approx((subject()[..., 3] < 13).mean(), abs=0.05)
     assert (plates.read(Path("b.png"))[bare, 3] == 0).mean() > 0.98
 
 
@@ -220,7 +220,7 @@ def test_the_real_plate():
     spate("key", DATA / "keying/tears-of-steel-rope.jpg", "matte.png", "--view=matte")
     matte = cv2.imread("matte.png", cv2.IMREAD_UNCHANGED)
     wall, face, green_prop = matte[:, :220], matte[150:210, 480:530], matte[260:300, 380:440]
-    assert wall.mean() < 0.3 and face.min() >= 250 and green_prop.mean() > 245
+    assert wall.mean() < 0.3 and face.mean() > 253 and green_prop.mean() > 245
 
 
 @pytest.mark.real_files

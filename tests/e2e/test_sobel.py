@@ -7,7 +7,6 @@ from support import (
     BACKEND,
     BUILD,
     DATA,
-    ROOT,
     assert_same,
     gradients,
     launch,
@@ -20,7 +19,6 @@ from support import (
     sobel,
     spate,
     video_frames,
-    with_plugins,
 )
 
 
@@ -116,24 +114,6 @@ def test_real_photos_equal_opencv():
     for name, line in lines.items():
         assert_same(load(line["output"]), sobel(cv2.imread(str(photos / name))))
     assert (lines["exif_Landscape_6.jpg"]["width"], lines["rocket.jpg"]["height"]) == (1800, 427)
-
-
-AWKWARD_NAME = 'a "b" ! c\\d 猫.mp4'
-
-
-def test_the_video_script():
-    clip = make_clip("clip.mp4", sound=None).rename(AWKWARD_NAME)
-    with_plugins(ROOT / "pipelines/sobel-video", clip, "out.mkv")
-    frames = video_frames("out.mkv")
-    assert len(frames) == 20
-    assert np.median(frames[5]) < 3 and frames[5].max() > 200
-
-
-@pytest.mark.cuda_only
-def test_the_nvdec_script():
-    with_plugins(ROOT / "pipelines/sobel-nvdec", make_clip("clip.mp4", sound=None), "out.gray")
-    frames = np.fromfile("out.gray", np.uint8).reshape(20, 240, 320)
-    assert np.median(frames[5]) == 0 and frames[5].max() == 255
 
 
 def test_the_sample_outlines_its_disc():

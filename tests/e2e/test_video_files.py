@@ -91,6 +91,40 @@ def test_a_video_cut_short_fails(name, muxer):
         assert done.returncode == 1 and f"{name}: " in done.stderr and files_under("out") == []
 
 
+def test_flac_is_copied_with_its_headers():
+    clip = make_clip("in.mkv", muxer="matroskamux", sound="flacenc")
+    spate("sobel", clip, "out.mkv")
+    assert sound("out.mkv", "matroskademux").endswith(sound(clip, "matroskademux")[-5000:])
+
+
+def test_a_late_start_is_not_taken_for_a_short_file():
+    clip = make_clip("in.mp4", frames=50, sound="identity ts-offset=1500000000 ! voaacenc")
+    assert records(spate("sobel", clip, "out.mp4", "--json"))["in.mp4"]["frames"] == 50
+
+
+def test_sound_that_ends_early_is_warned_of():
+    clip = make_clip("in.mp4", frames=100, sound="identity eos-after=50 ! voaacenc")
+    assert "its sound, as GStreamer reads it, ends at 2.0 s" in spate("sobel", clip, "a.mp4").stderr
+
+
+def test_a_change_of_size_is_scaled_to_the_first():
+    parts = (
+        make_clip(
+            "part.ts", size=f"width={4 * n},height={3 * n}", muxer="mpegtsmux", sound=None
+        ).read_bytes()
+        for n in (80, 40)
+    )
+    Path("in.ts").write_bytes(b"".join(parts))
+    spate("sobel", "in.ts", "out.mkv")
+    assert {frame.shape for frame in video_frames("out.mkv")} == {(240, 320, 3)}
+
+
+def test_h264_has_a_level_that_players_accept():
+    spate("sobel", make_clip("in.mp4", sound=None), "out.mp4")
+    data = Path("out.mp4").read_bytes()
+    assert data[data.rindex(b"avcC") + 7] <= 21
+
+
 def test_a_file_with_only_sound_fails():
     launch("audiotestsrc num-buffers=5 ! voaacenc ! mp4mux ! filesink location=a.mp4")
     assert "no video stream" in spate("sobel", "a.mp4", "b.mp4", check=False).stderr

@@ -176,7 +176,7 @@ static int key_with_wisp(video *self, scene shot)
     scene_draw(&shot, &self->src.image, &self->seed);
     for (int c = 0; c < 3; c++)
         set_sample(
-            &self->src.image, "RGB" [c], 160, 20, (int[]) {16, 81, 27}[c]);
+            &self->src.image, "RGB" [c], 160, 20, (int[]) { 16, 81, 27 }[c]);
     video_key(self);
     return sample_at(&self->dst.image, 'A', 160, 20);
 }
@@ -239,6 +239,7 @@ Test(key, the_matte_multiplies_the_alpha_of_the_input)
     video_key(&stream);
     cr_assert(matte[0] == 0 && matte[160] == 255);
     for (int x = 0; x < 320; x++)
-        cr_assert_float_eq(sample_at(&stream.dst.image, 'A', x, 90), 0.4 * matte[x], 1, "x = %d", x);
+        cr_assert_float_eq(sample_at(&stream.dst.image, 'A', x, 90), 0.4 * matte[x], 1, "x = %d",
+                           x);
     video_close(&stream);
 }

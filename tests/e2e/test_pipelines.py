@@ -1,0 +1,46 @@
+"""Every script in pipelines/."""
+
+import numpy as np
+import pytest
+from support import ROOT, launch, make_clip, rms, video_frames, with_plugins
+
+
+def script_frames(name, *inputs):
+    with_plugins(ROOT / "pipelines" / name, *inputs, "out.mkv")
+    return video_frames("out.mkv")
+
+
+@pytest.mark.parametrize("name", ["sobel-video", "canny-video"])
+def test_edges_whatever_the_name(name):
+    frames = script_frames(name, make_clip("clip.mp4", sound=None).rename('a "b" ! c\\d 猫.mp4'))
+    assert len(frames) == 20
+    assert np.median(frames[5]) < 3 and frames[5].max() > 200
+
+
+def flat_clip(path, source):
+    launch(
+        f"videotestsrc num-buffers=10 {source} ! video/x-raw,format=I420"
+        f" ! x264enc pass=quant ! mp4mux ! filesink location={path}"
+    )
+    return path
+
+
+def test_levels_video():
+    clip = flat_clip(
+        "dull.mp4", "pattern=snow foreground-color=0xff909090 background-color=0xff606060"
+    )
+    assert script_frames("levels-video", clip)[9].std() > 1.5 * video_frames(clip)[9].std()
+
+
+def test_key_live_background():
+    front = flat_clip("front.mp4", "pattern=ball background-color=0xff20c040")
+    behind = flat_clip("behind.mp4", "pattern=solid-color foreground-color=0xff4060c0")
+    frame = script_frames("key-live-background", front, behind)[5]
+    assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 4 and frame.min(2).max() > 240
+
+
+@pytest.mark.cuda_only
+def test_sobel_nvdec():
+    with_plugins(ROOT / "pipelines/sobel-nvdec", make_clip("clip.mp4", sound=None), "out.gray")
+    frames = np.fromfile("out.gray", np.uint8).reshape(20, 240, 320)
+    assert np.median(frames[5]) == 0 and frames[5].max() == 255
