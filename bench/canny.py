@@ -15,7 +15,10 @@ def spiral(width: int, height: int) -> Array:
     for m in range(4, min(width, height) // 2 - 8, 8):
         corners += [(max(m - 8, 4), m), (width - m, m), (width - m, height - m), (m, height - m)]
     cv2.polylines(image, [np.array(corners, np.int32)], False, (20,), 3)
-    cv2.circle(image, corners[-1], 2, (255,), -1)
+    x, y = corners[-2]
+    image[y - 2 : y + 3, x - 200 : x - 120] = np.outer(
+        image[y - 2 : y + 3, x - 200], 3 - abs(np.arange(-40, 40)) / 20
+    )
     return image
 
 

@@ -20,7 +20,7 @@ typedef struct transcode {
     GstElement *pipeline, *video_head, *size_filter, *muxer;
     gboolean has_video, transparent;
     guint64 frames;
-    GstClockTime next_time; /* for a frame that has no timestamp */
+    GstClockTime earliest, next_time; /* what the next timestamp may be, and should be */
     stream_ends *ends;
 } transcode;
 
@@ -119,15 +119,16 @@ static void drop_orientation(GstPadProbeInfo *info)
     info->data = gst_event_new_tag(tags);
 }
 
-/* AVI gives some frames no timestamp, and muxers refuse those. */
+/* AVI gives some frames no timestamp or an earlier frame's, and muxers refuse those. */
 static void stamp_frame(transcode *self, GstPadProbeInfo *info)
 {
-    if (!GST_BUFFER_PTS_IS_VALID(info->data)) {
+    if (!GST_BUFFER_PTS_IS_VALID(info->data) || GST_BUFFER_PTS(info->data) < self->earliest) {
         info->data = gst_buffer_make_writable(info->data);
         GST_BUFFER_PTS(info->data) = self->next_time;
     }
     const GstBuffer *frame = info->data;
     self->next_time = frame->pts + (GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration : 1);
+    self->earliest = frame->pts + 1;
     self->frames++;
 }
 
@@ -150,6 +151,8 @@ static GstPadProbeReturn watch_result(GstPad *pad, GstPadProbeInfo *info, gpoint
 {
     if (info->type & GST_PAD_PROBE_TYPE_BUFFER)
         stamp_frame(data, info);
+    else if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT)
+        ((transcode *)data)->earliest = 0;
     else if (GST_EVENT_TYPE(info->data) == GST_EVENT_TAG)
         drop_orientation(info);
     else if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)

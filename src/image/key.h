@@ -27,6 +27,7 @@ typedef union __attribute__((aligned(16))) spate_key_node {
         spate_rgb fitted;        /* as near 0 as can be for the subject's colours nearby */
         float per_toe;           /* t below the toe is the subject's noise and spill */
         float per_width;         /* a hue farther off the screen's than any nearby is opaque */
+        float per_headroom;      /* and so is a highlight too bright to hold any screen */
     };
     float fields[SPATE_KEY_FIELDS];
 } spate_key_node;
@@ -94,8 +95,9 @@ SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
 SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color)
 {
     const float off_hue = fabsf(rgb_dot(node->higher, color) - rgb_dot(node->lower, color));
-    return spate_maxf(spate_key_wedge(node, color),
-                      spate_minf(rgb_dot(node->fitted, color), 1 - node->per_width * off_hue));
+    const float most = spate_minf(1 - node->per_width * off_hue,
+                                  node->per_headroom - node->per_headroom * rgb_max(color));
+    return spate_maxf(spate_key_wedge(node, color), spate_minf(rgb_dot(node->fitted, color), most));
 }
 
 /* 0 up to a threshold, and the value itself from twice that, so that no more is lost than need be.

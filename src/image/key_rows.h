@@ -51,7 +51,7 @@ static inline void spread_nodes(node_run *restrict run, const spate_key_node *re
         end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
 
         const int vectors = spate_divide_up(end - start, LANES);
-        for (int field = 0; field < SPATE_KEY_FIELDS - 1; field++) {
+        for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
             const float rise = row[column + 1].fields[field] - row[column].fields[field];
             const float step = rise * per_column, base = row[column].fields[field] + share * rise;
             lanes values = base + (lanes){0, 0, 0, 0, 4, 4, 4, 4} * step;
@@ -71,8 +71,9 @@ SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
 {
 #define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
 #define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
-    return (spate_key_node){COLOR(screen),     COLOR(higher),   COLOR(lower),     COLOR(fitted),
-                            NUMBER(per_floor), NUMBER(per_toe), NUMBER(per_width)};
+    return (spate_key_node){COLOR(screen),     COLOR(higher),       COLOR(lower),
+                            COLOR(fitted),     NUMBER(per_floor),   NUMBER(per_toe),
+                            NUMBER(per_width), NUMBER(per_headroom)};
 #undef COLOR
 #undef NUMBER
 }

@@ -429,6 +429,7 @@ SPATE_INLINE void key_learn_subject(const key_board *board, key_progress *own, i
                                        0.3f * moments_spread(subject, node->fitted),
                                    0.4f);
     node->per_floor = 1 / spate_minf(0.01f + 2.2f * own->noise, 0.4f);
+    node->per_headroom = 1 / spate_maxf(1 - rgb_max(node->screen), 0.05f);
     node->per_width = 1 / ((2.5f * moments_spread(subject, own->across) + 0.25f) *
                            (board->higher_slope + board->lower_slope));
 }

@@ -145,6 +145,12 @@ def test_despill_keeps_brightness_and_skin():
     assert cleaned[450].tolist() == [228, 175, 145, 255]
 
 
+def test_a_highlight_on_a_dark_subject_stays_opaque():
+    plate = plates.shoot(plates.portrait((70, 45, 35), (28, 22, 20), (60, 30, 25)), GREEN)
+    plate[360:363, 200:203] = (255, 245, 208)
+    assert key(plate)[361, 201].tolist() == [255, 245, 208, 255]
+
+
 def test_backgrounds():
     plate = plates.shoot(subject(), GREEN)
     cutout = key(plate)

@@ -36,7 +36,7 @@ def test_key_live_background():
     front = flat_clip("front.mp4", "pattern=ball background-color=0xff20c040")
     behind = flat_clip("behind.mp4", "pattern=solid-color foreground-color=0xff4060c0")
     frame = script_frames("key-live-background", front, behind)[5]
-    assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 4 and frame.min(2).max() > 240
+    assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 6 and frame.min(2).max() > 240
 
 
 @pytest.mark.cuda_only

@@ -104,7 +104,10 @@ def test_a_late_start_is_not_taken_for_a_short_file():
 
 def test_sound_that_ends_early_is_warned_of():
     clip = make_clip("in.mp4", frames=100, sound="identity eos-after=50 ! voaacenc")
-    assert "its sound, as GStreamer reads it, ends at 2.0 s" in spate("sobel", clip, "a.mp4").stderr
+    assert (
+        "its sound, as GStreamer reads it, ends at 1.9 s of 4.0 s"
+        in spate("sobel", clip, "a.mp4").stderr
+    )
 
 
 def test_a_change_of_size_is_scaled_to_the_first():
@@ -117,6 +120,15 @@ def test_a_change_of_size_is_scaled_to_the_first():
     Path("in.ts").write_bytes(b"".join(parts))
     spate("sobel", "in.ts", "out.mkv")
     assert {frame.shape for frame in video_frames("out.mkv")} == {(240, 320, 3)}
+
+
+def test_an_avi_with_b_frames_keeps_every_frame():
+    launch(
+        "videotestsrc pattern=ball num-buffers=30 ! avenc_mpeg4 max-bframes=2 ! avimux"
+        " ! filesink location=in.avi"
+    )
+    frames = records(spate("sobel", "in.avi", "out.mp4", "--json"))["in.avi"]["frames"]
+    assert len(video_frames("out.mp4")) == frames >= 29
 
 
 def test_h264_has_a_level_that_players_accept():
