@@ -49,11 +49,11 @@ __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node
     if (stills && plan.matte && x < plan.src.width && y < plan.src.height)
         subject.alpha = plan.matte[y * plan.src.width + x] * (1.0f / 65535);
     else
-        subject.alpha = spate_key_trim(&plan, subject.alpha, x, y);
+        subject.alpha = spate_key_clip(&plan, subject.alpha);
     const spate_rgb backdrop = stills && plan.background.format
                                    ? AnyFormat::read(&plan.background, x, y).rgb
                                    : plan.backdrop;
-    return spate_key_present(&plan, subject, source, backdrop);
+    return spate_key_present(&plan, subject, source, backdrop, x, y);
 }
 
 template <class In, class Out, Options options>

@@ -23,7 +23,8 @@ __global__ void __launch_bounds__(ROW_SAMPLES)
     __syncthreads();
 
     if (sample == 0)
-        survey->cells[cell] = cells[column] = key_measure(&plan, colors[column], grains[column]);
+        survey->cells[cell] = cells[column] =
+            key_measure(&plan, cell, colors[column], grains[column]);
     __syncthreads();
     if (sample == 0)
         survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
@@ -87,7 +88,7 @@ spate_status key_find_screen_cuda(spate_context *context, const spate_key_plan *
     SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan,
                      &scratch->survey));
     for (auto kernel :
-         {steps_kernel<0, 6>, steps_kernel<6, 8>, steps_kernel<8, 10>, steps_kernel<10, KEY_STEPS>})
+         {steps_kernel<0, 7>, steps_kernel<7, 9>, steps_kernel<9, 11>, steps_kernel<11, KEY_STEPS>})
         SPATE_TRY(launch(context, kernel, SPATE_KEY_ROWS, SPATE_KEY_CELLS, error, *plan, scratch));
     return SPATE_OK;
 }

@@ -82,7 +82,8 @@ static inline spate_key_params spate_key_defaults(void)
 typedef struct spate_key_report {
     /* The screen's mean colour, or SPATE_NO_COLOR if there is none and nothing was keyed. */
     int screen_color;
-    /* The share of the picture, inside the garbage rectangle, that is bare screen. */
+    /* The share of the picture, inside the garbage rectangle, that is bare screen. It is 0 if a
+     * colour was named but no such screen was seen, and the colour itself was keyed. */
     float coverage;
     uint32_t reserved[6];
 } spate_key_report;

@@ -5,7 +5,7 @@
 
 struct _GstSpateChromaKey {
     GstSpateFilter parent;
-    gboolean warned; /* since a screen was last seen */
+    const char *warning; /* the last frame's, which is not repeated */
 };
 
 G_DEFINE_TYPE(GstSpateChromaKey, gst_spate_chroma_key, GST_SPATE_TYPE_FILTER)
@@ -29,14 +29,10 @@ static GstVideoFormat preferred_format(const GstVideoFormatInfo *input, const vo
 static void inspect(GstSpateFilter *filter, const void *report, const void *params)
 {
     GstSpateChromaKey *self = GST_SPATE_CHROMA_KEY(filter);
-    const gboolean missing = ((const spate_key_report *)report)->screen_color == SPATE_NO_COLOR &&
-                             ((const spate_key_params *)params)->method != SPATE_KEY_METHOD_SET;
-    if (missing && !self->warned)
-        GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                            ("no screen was found, so nothing is keyed until one appears; "
-                             "key-color names one"),
-                            (NULL));
-    self->warned = missing;
+    const char *warning = spate_key_warning(params, report);
+    if (warning && warning != self->warning)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED, ("%s", warning), (NULL));
+    self->warning = warning;
 }
 
 static void fill_message(GstStructure *message, const void *data)

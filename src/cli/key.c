@@ -11,9 +11,9 @@ static spate_status apply(task *job, spate_context *context, const spate_image *
     g_autofree char *color = found ? g_strdup_printf("#%06x", (unsigned)screen.screen_color) : NULL;
     json_set_text(job->figures, "screen_color", color);
     json_object_set_double_member(job->figures, "coverage", round(screen.coverage * 1e3) / 1e3);
-    if (!found && ((const spate_key_params *)params)->method != SPATE_KEY_METHOD_SET)
-        report_warning(job->report, job->item,
-                       "no screen was found, so nothing was keyed; --key-color names one");
+    const char *warning = spate_key_warning(params, &screen);
+    if (warning)
+        report_warning(job->report, job->item, warning);
     return SPATE_OK;
 }
 

@@ -24,10 +24,12 @@ static void plan_search(spate_key_plan *plan, const spate_key_params *params)
     plan->hint = rgb_from_hex(plan->hinted ? hint : 0x00ff00);
 
     /* A real screen may be well off the primary that it is named after. */
-    const float reach =
-        params->key_color == hint || params->method == SPATE_KEY_METHOD_CUSTOM ? 15 : 32;
-    plan->first_hue = plan->hinted ? chroma_hue(chroma_of(plan->hint)) - reach : 50;
-    plan->hue_step = (plan->hinted ? 2 * reach : 210) / (KEY_HUES - 1);
+    const float hue = chroma_hue(chroma_of(plan->hint));
+    const bool exact = params->key_color == hint || params->method == SPATE_KEY_METHOD_CUSTOM;
+    const float below = exact ? 15 : params->method == SPATE_KEY_METHOD_GREEN ? 58 : 45;
+    const float above = exact ? 15 : params->method == SPATE_KEY_METHOD_GREEN ? 50 : 25;
+    plan->first_hue = plan->hinted ? hue - below : 50;
+    plan->hue_step = (plan->hinted ? below + above : 210) / (KEY_HUES - 1);
 }
 
 static spate_key_plan make_plan(const spate_key_params *params, const spate_image *images)

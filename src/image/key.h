@@ -18,6 +18,8 @@ enum {
     SPATE_KEY_BLOCK = 4, /* pixels, across and down */
 };
 
+#define SPATE_KEY_LEAST_COVERAGE 0.01f
+
 /* Each set of weights gives t when dotted with a pixel: 1 for the screen. */
 typedef union __attribute__((aligned(16))) spate_key_node {
     struct {
@@ -36,7 +38,7 @@ typedef union __attribute__((aligned(16))) spate_key_node {
 typedef struct spate_key_state {
     spate_key_node nodes[SPATE_KEY_CELLS];
     float hue;
-    int found;
+    int patience; /* counts down while no screen is seen */
 } spate_key_state;
 
 typedef struct spate_key_plan {
@@ -113,9 +115,9 @@ SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb co
                                         float despill)
 {
     t = spate_key_gate(spate_saturate(t), node->per_toe);
-    const float spill = despill * spate_maxf(spate_key_wedge(node, color) - t * wedge_of_screen, 0);
+    const float spill = spate_saturate(spate_key_wedge(node, color) - t * wedge_of_screen);
     const float luma = rgb_dot(node->screen, rgb_of(0.2126f, 0.7152f, 0.0722f));
-    const spate_rgb tint = rgb_add(node->screen, -luma, rgb_of(1, 1, 1));
+    const spate_rgb tint = rgb_scale(rgb_add(node->screen, -luma, rgb_of(1, 1, 1)), despill);
 
     const float alpha = spate_key_gate(1 - t, node->per_floor);
     const float gain = alpha > 0 ? spate_reciprocal(1 - t) : 0;
@@ -141,19 +143,22 @@ SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spat
     return spate_key_unmix(node, color, clean, t, spate_key_wedge(node, clean), despill);
 }
 
-/* The user's clipping and garbage rectangle. */
-SPATE_INLINE float spate_key_trim(const spate_key_plan *plan, float alpha, int x, int y)
+SPATE_INLINE bool spate_key_is_inside(const spate_key_plan *plan, int x, int y)
 {
-    const bool inside =
-        (x >= plan->left) & (x < plan->right) & (y >= plan->top) & (y < plan->bottom);
-    return inside ? spate_saturate((alpha - plan->clip_black) * plan->clip_gain) : 0;
+    return (x >= plan->left) & (x < plan->right) & (y >= plan->top) & (y < plan->bottom);
+}
+
+SPATE_INLINE float spate_key_clip(const spate_key_plan *plan, float alpha)
+{
+    return spate_saturate((alpha - plan->clip_black) * plan->clip_gain);
 }
 
 /* From the keyed subject to what is shown. */
 SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
-                                          spate_rgba source, spate_rgb backdrop)
+                                          spate_rgba source, spate_rgb backdrop, int x, int y)
 {
-    const float alpha = (plan->inverts ? 1 - subject.alpha : subject.alpha) * source.alpha;
+    const float alpha = (plan->inverts ? 1 - subject.alpha : subject.alpha) *
+                        (spate_key_is_inside(plan, x, y) ? source.alpha : 0);
     spate_rgb color = rgb_mix(subject.rgb, source.rgb, plan->inverts ? 1 : 0);
     color = rgb_saturate(color);
     color = rgb_mix(color, rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0);

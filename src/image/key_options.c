@@ -56,4 +56,15 @@ static spate_status check(const void *data, spate_error *error)
     return SPATE_OK;
 }
 
+const char *spate_key_warning(const spate_key_params *params, const spate_key_report *report)
+{
+    if (report->screen_color != SPATE_NO_COLOR)
+        return report->coverage > 0
+                   ? NULL
+                   : "no screen of that hue was found, so only the colour itself is keyed";
+    return params->method == SPATE_KEY_METHOD_SET
+               ? NULL
+               : "no screen was found, so nothing is keyed; the key-color option names one";
+}
+
 SPATE_DEFINE_SCHEMA(key, clean_plate, options, check);

@@ -19,7 +19,7 @@ static inline void key_screen(const spate_key_plan *plan, void *memory)
         spate_rgb colors[KEY_SAMPLES], grains[KEY_SAMPLES];
         for (int i = 0; i < KEY_SAMPLES; i++)
             key_read_sample(plan, cell, i, &colors[i], &grains[i]);
-        survey->cells[cell] = key_measure(plan, colors, grains);
+        survey->cells[cell] = key_measure(plan, cell, colors, grains);
     }
     for (ptrdiff_t row = 0; row < SPATE_KEY_ROWS; row++)
         for (int hue = 0; hue < KEY_HUES; hue++)
@@ -103,7 +103,7 @@ static inline void present_run(color_run *restrict out, const color_run *restric
             out->channels[3][i] = (float)matte[i] * (1.0f / 65535);
     } else {
         for (int i = 0; i < count; i++)
-            out->channels[3][i] = spate_key_trim(&plan, out->channels[3][i], x + i, y);
+            out->channels[3][i] = spate_key_clip(&plan, out->channels[3][i]);
     }
 
     color_run behind;
@@ -116,7 +116,7 @@ static inline void present_run(color_run *restrict out, const color_run *restric
         const spate_rgb backdrop = {behind.channels[0][i], behind.channels[1][i],
                                     behind.channels[2][i]};
         const spate_rgba shown =
-            spate_key_present(&plan, run_get(out, i), run_get(source, i), backdrop);
+            spate_key_present(&plan, run_get(out, i), run_get(source, i), backdrop, x + i, y);
         run_set_rgb(out, i, shown.rgb);
         out->channels[3][i] = shown.alpha;
     }

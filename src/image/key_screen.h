@@ -12,6 +12,7 @@ enum {
     KEY_SAMPLES = KEY_SIDE * KEY_SIDE,
     KEY_HUES = SPATE_KEY_COLUMNS, /* one for each cell of a row */
     KEY_SUMS = 10,
+    KEY_PATIENCE = 60, /* frames for which a screen that has gone is still expected */
 };
 
 /* A lone warp runs these loops, so unrolling must hide the wait for shared memory. */
@@ -27,7 +28,8 @@ typedef struct key_cell {
     float hue, saturation;
     float roughness, noise; /* as shares of the cell's own chroma; noise leaves out its slope */
     float candidacy;        /* how much it looks like a screen of any hue, from 0 to 1 */
-    float weight;           /* in the fit of the plate */
+    float vote;
+    float weight; /* in the fit of the plate */
 } key_cell;
 
 /* What measuring leaves for the steps. */
@@ -51,10 +53,11 @@ enum {
 typedef struct key_board {
     key_sums rows[SPATE_KEY_CELLS];
     float kernels[KEY_KERNELS][SPATE_KEY_COLUMNS];
-    float votes[KEY_HUES];
+    float votes[KEY_HUES], totals[KEY_SUMS];
     float hue, noise, coverage, higher_slope, lower_slope;
     spate_rgb color;
-    bool was_found, found, from_hint;
+    int patience;
+    bool found, from_hint;
     key_sums values[SPATE_KEY_CELLS];
 } key_board;
 
@@ -83,13 +86,13 @@ SPATE_INLINE void key_read_sample(const spate_key_plan *plan, int cell, int samp
                                       plan->src.height);
     const spate_rgba pixel = spate_color_read(&plan->src, x, y);
     /* What is already transparent, or garbage, is black, which says nothing of the screen. */
-    const bool inside = x >= plan->left && x < plan->right && y >= plan->top && y < plan->bottom;
+    const bool inside = spate_key_is_inside(plan, x, y);
     *color = *grain = rgb_scale(pixel.rgb, inside && pixel.alpha > 0 ? 1 : 0);
     if (plan->clean.format)
         *grain = rgb_add(*color, -1, spate_color_read(&plan->clean, x, y).rgb);
 }
 
-SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, const spate_rgb *colors,
+SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const spate_rgb *colors,
                                   const spate_rgb *grains)
 {
     key_cell cell = {{0}};
@@ -119,14 +122,22 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, const spate_rgb *c
     cell.noise = sqrtf(spate_maxf(varied - (across * across + down * down) / 20, 0) / 13);
 
     const float purity = cell.saturation / spate_maxf(rgb_max(cell.mean), 1e-3f);
-    cell.candidacy = spate_ramp(cell.roughness, 0.2f, 0.08f);
+    /* A dim screen may have a camera's grain and still be smooth. */
+    const float grain = spate_minf(cell.noise, (plan->hinted ? 0.06f : 0.025f) / cell.saturation);
+    cell.candidacy = spate_ramp(cell.roughness - 0.8f * grain, 0.18f, 0.06f);
     if (plan->hinted)
         cell.candidacy *=
             spate_ramp(cell.saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
     else /* hues below 50 degrees are skin, hair and wood */
-        cell.candidacy *= spate_ramp(cell.saturation, 0.08f, 0.16f) *
-                          spate_ramp(purity, 0.2f, 0.35f) * spate_ramp(cell.hue, 48, 54) *
+        cell.candidacy *= spate_ramp(cell.saturation, 0.06f, 0.11f) *
+                          spate_ramp(purity, 0.15f, 0.27f) * spate_ramp(cell.hue, 48, 54) *
                           spate_ramp(cell.hue, 265, 255);
+
+    /* A screen reaches the top and the sides, where clothes seldom do. */
+    const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
+    const int inset = spate_min(spate_min(column, SPATE_KEY_COLUMNS - 1 - column), row);
+    cell.vote =
+        cell.candidacy * (0.3f + cell.saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
     return cell;
 }
 
@@ -141,8 +152,7 @@ SPATE_INLINE float key_vote(const spate_key_plan *plan, const key_cell *row, int
     float sum = 0;
     KEY_UNROLL
     for (int i = 0; i < SPATE_KEY_COLUMNS; i++)
-        sum += row[i].candidacy * row[i].saturation *
-               spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
+        sum += row[i].vote * spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
     return sum;
 }
 
@@ -153,16 +163,16 @@ SPATE_INLINE void key_count_votes(const spate_key_plan *plan, const key_survey *
 {
     if (index >= KEY_HUES)
         return;
-    const bool was_found = plan->has_past && plan->state->found;
+    const int patience = plan->has_past ? plan->state->patience : 0;
     float sum = 0;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
         sum += survey->votes[row][index];
-    /* A blue shirt that comes close does not take over from a green screen. */
+    /* Enough that two colours do not take turns, but not so much that a mistake lasts. */
     const bool incumbent =
-        was_found && hue_distance(key_hue_at(plan, index), plan->state->hue) < 25;
-    board->votes[index] = incumbent ? 20 * sum : sum;
+        patience > 0 && hue_distance(key_hue_at(plan, index), plan->state->hue) < 25;
+    board->votes[index] = incumbent ? 2 * sum : sum;
     if (index == 0)
-        board->was_found = was_found;
+        board->patience = patience;
 
     /* Heavy tails reach across the subject, yet let near cells rule where there are any. */
     const float squared = (float)(index * index);
@@ -193,16 +203,26 @@ SPATE_INLINE void key_join_winner(const spate_key_plan *plan, key_board *board, 
         winner = board->votes[i] > most ? i : winner;
         most = spate_maxf(board->votes[i], most);
     }
-    cell->weight =
-        cell->candidacy * spate_ramp(hue_distance(cell->hue, key_hue_at(plan, winner)), 22, 12);
+    const float off = cell->hue - key_hue_at(plan, winner), distance = hue_distance(off, 0);
+    cell->weight = cell->candidacy * spate_ramp(distance, 22, 12);
     /* A harmonic mean, so that the cells with hair in them do not set the noise. */
     key_offer(board, index, cell->weight, cell->mean, 1 / (cell->noise * cell->noise + 1.6e-5f));
+
+    /* Plain cloth of a neighbouring hue, on one side or the other. */
+    const float cloth = cell->candidacy * spate_ramp(cell->roughness, 0.12f, 0.06f) *
+                        spate_ramp(distance, 24, 30) * spate_ramp(distance, 70, 60);
+    float *value = board->values[index].of;
+    value[5] = off < 0 ? cloth : 0;
+    value[6] = value[5] * distance;
+    value[7] = cloth - value[5];
+    value[8] = value[7] * distance;
+    value[9] = 0;
 }
 
 SPATE_INLINE void key_sum_columns(key_board *board, int index)
 {
     const int column = index % SPATE_KEY_COLUMNS, term = index / SPATE_KEY_COLUMNS;
-    if (term >= 5)
+    if (term >= KEY_SUMS)
         return;
     float sum = 0;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
@@ -210,33 +230,46 @@ SPATE_INLINE void key_sum_columns(key_board *board, int index)
     board->rows[column].of[term] = sum;
 }
 
-/* A sky can be as even as a screen, but is seldom as pure. Once found, a screen is held to less. */
-SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_board *board)
+SPATE_INLINE void key_sum_totals(key_board *board, int term)
 {
-    const float saturation = chroma_length(chroma_of(board->color));
-    const float purity = saturation / spate_maxf(rgb_max(board->color), 1e-3f);
-    if (plan->hinted || (board->was_found && hue_distance(board->hue, plan->state->hue) < 25))
-        return board->coverage >= 0.01f;
-    return board->coverage >= 0.08f && saturation * purity >= 0.085f &&
-           (board->hue < 195 || purity >= 0.52f);
+    if (term >= KEY_SUMS)
+        return;
+    float sum = 1e-9f;
+    for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
+        sum += board->rows[column].of[term];
+    board->totals[term] = sum;
 }
 
-/* Of the wedge's side, from the screen's hue towards one that must stay opaque. */
-SPATE_INLINE float key_wedge_slope(float degrees)
+/* The more of the picture it covers, the duller a screen may be. A sky can be as even as a blue
+ * one, but is seldom as pure. A screen that is expected may be smaller. */
+SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_board *board)
 {
-    degrees += degrees < 0 ? 360 : 0;
-    return 1 / tanf(spate_minf(spate_maxf(degrees, 22), 60) * SPATE_DEGREE);
+    if (plan->hinted)
+        return board->coverage >= SPATE_KEY_LEAST_COVERAGE;
+    const float saturation = chroma_length(chroma_of(board->color));
+    const float purity = saturation / spate_maxf(rgb_max(board->color), 1e-3f);
+    const bool expected = board->patience > 0 && hue_distance(board->hue, plan->state->hue) < 25;
+    const float dullest =
+        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(board->coverage, 0.1f, 0.35f);
+    return board->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
+           saturation * purity >= dullest &&
+           (board->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
+}
+
+/* Of the wedge's side, which must stop short of skin, and of any cloth that fills a few cells.
+ * `cloth` is their count and the sum of their distances from the screen's hue. */
+SPATE_INLINE float key_wedge_slope(float to_skin, const float *cloth)
+{
+    float degrees = spate_minf(to_skin < 0 ? to_skin + 360 : to_skin, 60);
+    degrees -= spate_ramp(cloth[0], 2, 8) * spate_maxf(degrees - (cloth[1] / cloth[0] - 8), 0);
+    return 1 / tanf(spate_maxf(degrees, 22) * SPATE_DEGREE);
 }
 
 SPATE_INLINE void key_decide(const spate_key_plan *plan, key_board *board, int index)
 {
     if (index != 0)
         return;
-    float total[5] = {1e-9f, 0, 0, 0, 1e-9f};
-    KEY_UNROLL
-    for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
-        for (int term = 0; term < 5; term++)
-            total[term] += board->rows[column].of[term];
+    const float *total = board->totals;
     const float cells = (float)(plan->right - plan->left) * plan->per_column *
                         (float)(plan->bottom - plan->top) * plan->per_row;
     board->coverage = spate_saturate(total[0] / cells);
@@ -252,20 +285,21 @@ SPATE_INLINE void key_decide(const spate_key_plan *plan, key_board *board, int i
         board->hue = chroma_hue(chroma_of(plan->hint));
     }
     /* Skin and hair lie from 10 to 36 degrees. */
-    board->lower_slope = key_wedge_slope(board->hue - 36);
-    board->higher_slope = key_wedge_slope(10 - board->hue);
+    board->lower_slope = key_wedge_slope(board->hue - 36, total + 5);
+    board->higher_slope = key_wedge_slope(10 - board->hue, total + 7);
 }
 
 SPATE_INLINE void key_publish(const spate_key_plan *plan, const key_board *board)
 {
-    plan->state->found = board->found;
-    plan->state->hue = board->hue;
+    plan->state->patience = board->found ? (int)KEY_PATIENCE : spate_max(board->patience - 1, 0);
+    if (board->found)
+        plan->state->hue = board->hue;
     if (plan->report) {
         const uint32_t color = spate_color_level(255 * board->color.r, 255) << 16 |
                                spate_color_level(255 * board->color.g, 255) << 8 |
                                spate_color_level(255 * board->color.b, 255);
         const spate_key_report report = {board->found ? (int)color : SPATE_NO_COLOR,
-                                         board->found ? board->coverage : 0};
+                                         board->found && !board->from_hint ? board->coverage : 0};
         *plan->report = report;
     }
 }
@@ -353,8 +387,12 @@ SPATE_INLINE void key_offer_pure_cells(const spate_key_plan *plan, key_board *bo
     float unused = 0;
     key_set_wedge(board, own, key_fit_down(board, KEY_WIDE, index, &unused));
     const spate_rgb color = board->from_hint ? board->color : own->cell.mean;
-    const float miss = 1 - spate_key_wedge(&own->node, color),
-                short_by = spate_maxf(miss, 0) / 0.015f;
+    /* A shadow is as pure as the rest for its brightness, and belongs in the plate. */
+    const spate_rgb screen = own->node.screen;
+    const float t = spate_key_wedge(&own->node, color), miss = 1 - t;
+    const float brightness = rgb_dot(color, screen) / (rgb_dot(screen, screen) + 1e-9f);
+    const float impurity = brightness < 1 ? fabsf(brightness - t) : miss;
+    const float short_by = spate_maxf(spate_minf(impurity, miss), 0) / 0.015f;
     const float trust = 1 / (1 + short_by * short_by);
     const float unevenness = plan->clean.format ? 0 : 0.5f * spate_minf(miss * miss, 0.01f);
     key_offer(board, index, own->cell.weight * trust * trust, color,
@@ -441,7 +479,7 @@ SPATE_INLINE void key_update_node(const spate_key_plan *plan, const key_board *b
     if (!board->found) {
         const spate_key_node nothing = {{{0}, {0}, {0}, 100}};
         node = nothing;
-    } else if (board->was_found) {
+    } else if (board->patience == KEY_PATIENCE) {
         const spate_key_node last = plan->state->nodes[index];
         const float change = (1 - spate_key_wedge(&last, node.screen)) / 0.012f;
         const float plate_kept = spate_saturate(0.9f - change * change);
@@ -454,11 +492,11 @@ SPATE_INLINE void key_update_node(const spate_key_plan *plan, const key_board *b
     plan->state->nodes[index] = node;
 }
 
-/* From KEY_FIT_WIDE on, a step reads other rows only through the board's `rows`, and only the even
+/* From KEY_FIT_WIDE on, a step reads other rows only through the board's `rows`, and only the odd
  * steps do so. */
 enum {
-    KEY_FIT_WIDE = 5,
-    KEY_STEPS = 11
+    KEY_FIT_WIDE = 6,
+    KEY_STEPS = 12
 };
 
 SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_survey *survey,
@@ -478,24 +516,27 @@ SPATE_INLINE void key_step(int step, const spate_key_plan *plan, const key_surve
         key_sum_columns(board, index);
         break;
     case 3:
-        key_decide(plan, board, index);
+        key_sum_totals(board, index);
         break;
     case 4:
+        key_decide(plan, board, index);
+        break;
+    case 5:
         key_offer_smooth_cells(board, &own->cell, index);
         break;
     case KEY_FIT_WIDE:
         key_fit_along(board, KEY_WIDE, index);
         break;
-    case 6:
+    case 7:
         key_offer_pure_cells(plan, board, own, index);
         break;
-    case 7:
+    case 8:
         key_fit_along(board, KEY_FINE, index);
         break;
-    case 8:
+    case 9:
         key_offer_subject(board, own, index);
         break;
-    case 9:
+    case 10:
         board->rows[index] =
             key_blur(board, &board->values[index - column], 1, SPATE_KEY_COLUMNS, column);
         break;

@@ -88,6 +88,54 @@ def test_a_named_colour_picks_the_lesser_of_two_screens(flags):
     assert key(plate)[:, 170:, 3].max() == 0
 
 
+def torso(colour, width=200):
+    """A plain shirt that rises from the bottom edge."""
+    truth = np.zeros((plates.HEIGHT, plates.WIDTH, 4), np.uint8)
+    truth[110:, 340 - width : 340 + width] = (*colour, 255)
+    return truth
+
+
+@pytest.mark.parametrize(
+    ("shirt", "screen"),
+    [
+        ((20, 70, 220), (60, 150, 80)),
+        ((235, 220, 20), (60, 150, 80)),
+        ((30, 170, 190), (30, 80, 215)),
+        ((0, 140, 140), GREEN),
+        ((200, 90, 80), (150, 220, 160)),
+        ((200, 90, 80), (75, 125, 85)),
+    ],
+)
+def test_vivid_clothes_and_dull_screens(shirt, screen):
+    assert plates.key_error(key(plates.shoot(torso(shirt), screen)), torso(shirt)) < 2
+
+
+def test_a_soft_shadow_is_part_of_the_screen():
+    shade = 1 - 0.45 * np.exp(-(((np.arange(plates.WIDTH) - 110) / 45) ** 2))
+    truth = torso((200, 90, 80), 120)
+    plate = plates.to_bytes(plates.over(truth, plates.screen(GREEN) * shade[:, None]))
+    assert plates.key_error(key(plate), truth) < 3
+
+
+def test_green_takes_in_yellow_green_and_a_hue_that_is_absent_is_warned_of():
+    plate = plates.shoot(torso((60, 60, 70)), (154, 159, 5))
+    assert plates.key_error(key(plate, "--method=green"), torso((60, 60, 70))) < 2
+    assert "no screen of that hue" in spate("key", "in.png", "b.png", "--method=blue").stderr
+
+
+def test_a_video_returns_to_its_screen_after_a_shirt_or_darkness_filled_the_frame():
+    truth = torso((20, 70, 220))
+    normal = plates.shoot(truth, GREEN)
+    frames = [normal, np.full_like(normal, (20, 70, 220)), normal, normal * 0, normal]
+    np.array(frames).tofile("in.raw")
+    launch(
+        "filesrc location=in.raw ! rawvideoparse format=rgb width=680 height=440"
+        " ! spatechromakey BACKEND ! video/x-raw,format=RGBA ! filesink location=out.raw"
+    )
+    results = np.fromfile("out.raw", np.uint8).reshape(5, *truth.shape)
+    assert max(plates.key_error(result, truth) for result in results[::2]) < 2
+
+
 def test_any_hue_can_be_named_and_set_keys_nothing():
     plate = plates.shoot(subject(), (190, 30, 200))
     assert plates.key_error(key(plate, "--key-color", "ff00ff"), subject()) < 3
@@ -133,6 +181,7 @@ def test_the_garbage_rectangle_hides_what_is_not_screen():
     truth = subject().copy()
     truth[:, :50] = truth[:8] = truth[-3:] = 0
     assert plates.key_error(result, truth) < 2 and result[-3:, :, 3].max() == 0
+    assert key(plate, "--invert", "--garbage-left=50")[:, :50, 3].max() == 0
 
 
 def test_despill_keeps_brightness_and_skin():
