@@ -64,19 +64,23 @@ SPATE_INLINE float spate_color_sample(const spate_color_view *view, int channel,
     return (float)(view->sample_bytes == 1 ? *address : *(const uint16_t *)address);
 }
 
+SPATE_INLINE float spate_color_chroma_column(const spate_color_view *view, int channel, int column,
+                                             int near_y, int far_y)
+{
+    return (1 - SPATE_FAR_ROW) * spate_color_sample(view, channel, column, near_y) +
+           SPATE_FAR_ROW * spate_color_sample(view, channel, column, far_y);
+}
+
 SPATE_INLINE float spate_color_chroma(const spate_color_view *view, int channel, int x, int y)
 {
     if (!view->halved_x)
         return spate_color_sample(view, channel, x, y);
     const int near_y = y >> view->halved_y;
     const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
-    float columns[2];
-    for (int i = 0; i < 2; i++) {
-        const int column = i ? spate_chroma_neighbour(x, view->width) : x >> 1;
-        columns[i] = (1 - SPATE_FAR_ROW) * spate_color_sample(view, channel, column, near_y) +
-                     SPATE_FAR_ROW * spate_color_sample(view, channel, column, far_y);
-    }
-    return columns[0] + (x & 1 ? view->after : view->before) * (columns[1] - columns[0]);
+    const float own = spate_color_chroma_column(view, channel, x >> 1, near_y, far_y);
+    const float other = spate_color_chroma_column(
+        view, channel, spate_chroma_neighbour(x, view->width), near_y, far_y);
+    return own + (x & 1 ? view->after : view->before) * (other - own);
 }
 
 SPATE_INLINE spate_rgba spate_color_read(const spate_color_view *view, int x, int y)

@@ -6,7 +6,7 @@
 #include "image/luma_rows.h"
 
 enum {
-    COLOR_RUN = 128, /* pixels; everything about a run stays in the first-level cache */
+    COLOR_RUN = 256, /* pixels; everything about a run stays in the first-level cache */
 };
 
 typedef struct color_run {
@@ -78,19 +78,18 @@ static inline void upsample_chroma(float *restrict values, const spate_color_vie
                                    int x, int y, int count)
 {
     const int start = x / 2, pairs = (count + 1) / 2;
-    const int first = spate_max(start - 1, 0),
-              last = spate_min(start + pairs, (view->width - 1) / 2);
-    const int loaded = last - first + 1;
-    float padded[COLOR_RUN / 2 + 2], far[COLOR_RUN / 2 + 2];
-    float *near = padded + (start == 0);
-    load_channel(near, view, index, first, y >> view->halved_y, loaded);
-    if (view->halved_y) {
-        load_channel(far, view, index, first, spate_chroma_neighbour(y, view->height), loaded);
-        for (int i = 0; i < loaded; i++)
-            near[i] += SPATE_FAR_ROW * (far[i] - near[i]);
-    }
-    padded[0] = near[0];
-    padded[pairs + 1] = near[loaded - 1];
+    const int near_y = y >> view->halved_y;
+    const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
+    _Alignas(32) float near[COLOR_RUN / 2], far[COLOR_RUN / 2];
+    float padded[COLOR_RUN / 2 + 2];
+    load_channel(near, view, index, start, near_y, pairs);
+    load_channel(far, view, index, start, far_y, pairs);
+    for (int i = 0; i < pairs; i++)
+        padded[i + 1] = near[i] + SPATE_FAR_ROW * (far[i] - near[i]);
+    /* The two neighbours come singly, so that a whole run leaves the loops no remainder. */
+    padded[0] = spate_color_chroma_column(view, index, spate_max(start - 1, 0), near_y, far_y);
+    padded[pairs + 1] = spate_color_chroma_column(
+        view, index, spate_min(start + pairs, (view->width - 1) / 2), near_y, far_y);
 
     const float before = view->before, after = view->after;
     for (ptrdiff_t i = 0; i < pairs; i++) {
