@@ -47,6 +47,10 @@ if(SPATE_SANITIZE)
     ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=12
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+  # Other people's plugins leak while they are scanned, so that is done once beforehand.
+  add_test(NAME plugin-registry COMMAND ${CMAKE_COMMAND} -E env ${environment}
+    LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0 gst-inspect-1.0 spateimage)
+  set_tests_properties(plugin-registry PROPERTIES FIXTURES_SETUP registry)
 endif()
 
 foreach(backend cpu cuda)
@@ -56,7 +60,8 @@ foreach(backend cpu cuda)
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
     library.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
-    PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
+    PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
+    ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.
     FAIL_REGULAR_EXPRESSION "ERROR: LeakSanitizer")
 endforeach()

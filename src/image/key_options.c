@@ -67,4 +67,5 @@ const char *spate_key_warning(const spate_key_params *params, const spate_key_re
                : "no screen was found, so nothing is keyed; the key-color option names one";
 }
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the last field is a pointer. */
 SPATE_DEFINE_SCHEMA(key, clean_plate, options, check);

@@ -282,7 +282,8 @@ def test_the_real_plate():
 def test_the_real_clip_stays_keyed_from_frame_to_frame():
     launch(
         f"filesrc location={DATA}/keying/mdn-chroma-keying.mp4 ! decodebin"
-        " ! spatechromakey BACKEND view=matte ! video/x-raw,format=GRAY8 ! filesink location=out.raw"
+        " ! spatechromakey BACKEND view=matte ! video/x-raw,format=GRAY8"
+        " ! filesink location=out.raw"
     )
     mattes = np.fromfile("out.raw", np.uint8).reshape(-1, 192, 320)[:120]
     wall, face = mattes[:, :100, :50], mattes[:, 50:90, 135:165]

@@ -95,7 +95,7 @@ Test(frames, padded_rows_and_a_crop_meta_give_the_pixels_of_the_tight_frame)
 static void assert_refused(GstBuffer *buffer)
 {
     GstHarness *harness = harness_for("spatesobel", rgb);
-    g_autoptr(GstBus) bus = watch_bus(harness);
+    g_autoptr(watched_bus) bus = watch_bus(harness);
     cr_assert_eq(gst_harness_push(harness, buffer), GST_FLOW_ERROR);
     g_autofree char *message = pop_error(bus);
     cr_assert(message && strstr(message, "451x30 RGB"));

@@ -131,7 +131,13 @@ char *pop_error(GstBus *bus)
     return error ? g_strdup(error->message) : NULL;
 }
 
-GstBus *watch_bus(GstHarness *harness)
+void watched_bus_free(watched_bus *bus)
+{
+    gst_bus_set_flushing(bus, TRUE);
+    gst_object_unref(bus);
+}
+
+watched_bus *watch_bus(GstHarness *harness)
 {
     GstBus *bus = gst_bus_new();
     gst_element_set_bus(harness->element, bus);

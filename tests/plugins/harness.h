@@ -44,8 +44,11 @@ void assert_pulls(GstHarness *harness, shape input, int first, int count);
 /* The text of the first error on the bus, or NULL. */
 char *pop_error(GstBus *bus);
 
-/* Gives the element a bus of its own. */
-GstBus *watch_bus(GstHarness *harness);
+/* Gives the element a bus of its own. Its messages hold the element, so freeing drops them. */
+typedef GstBus watched_bus;
+watched_bus *watch_bus(GstHarness *harness);
+void watched_bus_free(watched_bus *bus);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(watched_bus, watched_bus_free)
 
 /* The format on the element's source pad. */
 const char *output_format(GstHarness *harness);

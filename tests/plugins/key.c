@@ -52,7 +52,7 @@ Test(chromakey, a_missing_screen_is_warned_of_once)
 {
     const shape grey = {SPATE_FORMAT_GRAY8, 64, 48};
     GstHarness *harness = harness_for("spatechromakey", grey);
-    g_autoptr(GstBus) bus = watch_bus(harness);
+    g_autoptr(watched_bus) bus = watch_bus(harness);
     push_frames(harness, grey, 0, 5);
     cr_assert_eq(count_warnings(bus, "no screen"), 1);
     gst_harness_teardown(harness);
@@ -61,7 +61,7 @@ Test(chromakey, a_missing_screen_is_warned_of_once)
 Test(chromakey, a_bad_setting_stops_a_start_but_not_a_stream)
 {
     GstHarness *harness = harness_for("spatechromakey clip-white=0.5", nv12);
-    g_autoptr(GstBus) bus = watch_bus(harness);
+    g_autoptr(watched_bus) bus = watch_bus(harness);
     g_object_set(harness->element, "clip-black", 0.7, NULL);
     push_frames(harness, nv12, 0, 3);
     cr_assert_eq(count_warnings(bus, "clip-black is 0.7"), 1);
@@ -78,7 +78,7 @@ Test(chromakey, a_bad_setting_stops_a_start_but_not_a_stream)
 Test(chromakey, a_still_that_cannot_be_read_is_an_error_that_names_it)
 {
     GstHarness *harness = harness_for("spatechromakey clean-plate=nowhere.png", nv12);
-    g_autoptr(GstBus) bus = watch_bus(harness);
+    g_autoptr(watched_bus) bus = watch_bus(harness);
     cr_assert_eq(gst_harness_push(harness, make_frame(nv12, 0)), GST_FLOW_ERROR);
     g_autofree char *message = pop_error(bus);
     cr_assert_str_eq(message, "clean-plate nowhere.png: No such file or directory");

@@ -6,7 +6,7 @@ Test(levels_element, each_frame_posts_its_own_histogram)
 {
     const shape grey = {SPATE_FORMAT_GRAY8, 64, 48};
     GstHarness *harness = harness_for("spatelevels post-messages=true frame-delay=2", grey);
-    g_autoptr(GstBus) bus = watch_bus(harness);
+    g_autoptr(watched_bus) bus = watch_bus(harness);
     push_frames(harness, grey, 0, 12);
     gst_harness_push_event(harness, gst_event_new_eos());
 

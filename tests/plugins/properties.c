@@ -77,7 +77,7 @@ Test(properties, cuda_fails_with_a_reason_rather_than_fall_back)
 {
     g_autoptr(GstElement) element =
         gst_object_ref_sink(gst_parse_launch("spatesobel backend=cuda cuda-device-id=99", NULL));
-    g_autoptr(GstBus) bus = gst_bus_new();
+    g_autoptr(watched_bus) bus = gst_bus_new();
     gst_element_set_bus(element, bus);
     cr_assert_eq(gst_element_set_state(element, GST_STATE_PAUSED), GST_STATE_CHANGE_FAILURE);
 
