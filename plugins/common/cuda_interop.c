@@ -1,6 +1,7 @@
 #include "cuda_interop.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
 gboolean gst_spate_cuda_ensure(GstElement *element, gint device_id, GstObject **cuda)
