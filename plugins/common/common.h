@@ -11,7 +11,4 @@
 #define GST_SPATE_CUDA_FEATURE "memory:CUDAMemory"
 #define GST_SPATE_AUTHOR "The Spate authors"
 
-/* "#rrggbb", or NULL for no colour. */
-GST_SPATE_API gchar *gst_spate_color_text(int color);
-
 #endif

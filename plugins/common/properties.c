@@ -54,11 +54,6 @@ GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option
     g_return_val_if_reached(NULL);
 }
 
-gchar *gst_spate_color_text(int color)
-{
-    return color < 0 ? NULL : g_strdup_printf("#%06x", (unsigned)color);
-}
-
 spate_status gst_spate_option_store(const spate_option *option, void *params, const GValue *value,
                                     spate_error *error)
 {
@@ -104,7 +99,7 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
         g_value_set_boolean(value, number != 0);
         break;
     case SPATE_OPTION_COLOR:
-        g_value_take_string(value, gst_spate_color_text((int)number));
+        g_value_set_string(value, spate_option_print_color((spate_color_text){0}, (int)number));
         break;
     case SPATE_OPTION_IMAGE:
         g_return_if_reached();

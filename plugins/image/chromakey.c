@@ -38,7 +38,7 @@ static void inspect(GstSpateFilter *filter, const void *report, const void *para
 static void fill_message(GstStructure *message, const void *data)
 {
     const spate_key_report *report = data;
-    g_autofree gchar *color = gst_spate_color_text(report->screen_color);
+    const char *color = spate_option_print_color((spate_color_text){0}, report->screen_color);
     gst_structure_set(message, "screen-color", G_TYPE_STRING, color, "coverage", G_TYPE_DOUBLE,
                       (gdouble)report->coverage, NULL);
 }

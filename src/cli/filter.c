@@ -100,11 +100,11 @@ static void set_properties(GstElement *element, const invocation *call)
 {
     for (const spate_option *option = call->filter->schema->options; option->name; option++) {
         const double value = spate_option_get(option, call->params);
-        g_autofree char *color = g_strdup_printf("#%06x", (unsigned)(int)value);
         if (option->type == SPATE_OPTION_FLOAT)
             g_object_set(element, option->name, value, NULL);
         else if (option->type == SPATE_OPTION_COLOR)
-            g_object_set(element, option->name, value < 0 ? NULL : color, NULL);
+            g_object_set(element, option->name,
+                         spate_option_print_color((spate_color_text){0}, (int)value), NULL);
         else if (option->type != SPATE_OPTION_IMAGE)
             g_object_set(element, option->name, (gint)value, NULL);
     }

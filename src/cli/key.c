@@ -7,9 +7,8 @@ static spate_status apply(task *job, spate_context *context, const spate_image *
     spate_key_report screen;
     SPATE_TRY(spate_key(context, NULL, src, dst, params, &screen, error));
 
-    const gboolean found = screen.screen_color != SPATE_NO_COLOR;
-    g_autofree char *color = found ? g_strdup_printf("#%06x", (unsigned)screen.screen_color) : NULL;
-    json_set_text(job->figures, "screen_color", color);
+    json_set_text(job->figures, "screen_color",
+                  spate_option_print_color((spate_color_text){0}, screen.screen_color));
     json_object_set_double_member(job->figures, "coverage", round(screen.coverage * 1e3) / 1e3);
     const char *warning = spate_key_warning(params, &screen);
     if (warning)

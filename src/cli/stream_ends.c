@@ -3,7 +3,6 @@
 /* Each is written by its own stream's thread alone. */
 typedef struct stream_end {
     gboolean sound;
-    GstSegment segment;
     gint64 reached;
 } stream_end;
 
@@ -30,12 +29,14 @@ static GstPadProbeReturn track(GstPad *pad, GstPadProbeInfo *info, gpointer data
     stream_end *stream = data;
     const GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER(info);
     g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0);
-    if (event)
-        gst_event_copy_segment(event, &stream->segment);
+    if (!event)
+        return GST_PAD_PROBE_OK;
+    const GstSegment *segment = NULL;
+    gst_event_parse_segment(event, &segment);
 
     guint64 end = buffer->pts + (GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0);
-    if (GST_BUFFER_PTS_IS_VALID(buffer) && stream->segment.format == GST_FORMAT_TIME &&
-        gst_segment_to_stream_time_full(&stream->segment, GST_FORMAT_TIME, end, &end) > 0)
+    if (GST_BUFFER_PTS_IS_VALID(buffer) && segment->format == GST_FORMAT_TIME &&
+        gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, end, &end) > 0)
         stream->reached = MAX(stream->reached, (gint64)end);
     return GST_PAD_PROBE_OK;
 }

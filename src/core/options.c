@@ -85,3 +85,11 @@ spate_status spate_option_parse_color(const spate_option *option, const char *te
     *color = (int)(red << 16 | green << 8 | blue);
     return SPATE_OK;
 }
+
+const char *spate_option_print_color(spate_color_text text, int color)
+{
+    if (color < 0)
+        return NULL;
+    snprintf(text, sizeof(spate_color_text), "#%06x", (unsigned)color & 0xffffff);
+    return text;
+}

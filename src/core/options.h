@@ -86,4 +86,8 @@ static inline const struct spate_image **spate_option_image(const spate_option *
 spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
                                       spate_error *error);
 
+/* "#rrggbb" in `text`, or NULL for -1. */
+typedef char spate_color_text[sizeof("#rrggbb")];
+const char *spate_option_print_color(spate_color_text text, int color);
+
 #endif

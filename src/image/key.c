@@ -1,5 +1,5 @@
 #include "image/image.h"
-#include "image/key_screen.h"
+#include "image/key_survey.h"
 #include "image/options.h"
 
 /* The images of a call, inputs first. */
