@@ -22,6 +22,9 @@ set(warnings -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissi
   -Wno-unused-parameter -Wno-missing-field-initializers)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 
+# The first two let row loops vectorise; the last makes every backend round alike.
+set(SPATE_MATH_OPTIONS -fno-math-errno -fno-trapping-math -ffp-contract=off)
+
 if(SPATE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
     -fno-omit-frame-pointer)

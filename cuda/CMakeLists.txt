@@ -1,11 +1,12 @@
 set(core ${PROJECT_SOURCE_DIR}/src/core)
 
 add_library(spate-cuda MODULE
-  ${core}/buffer.c
   ${core}/cuda/device.c
   ${core}/cuda/texture.c
   ${core}/cuda/transfer.c
+  geo/ndvi.cu
   image/canny.cu
+  image/colormap.cu
   image/histogram.cu
   image/key.cu
   image/key_screen.cu
@@ -15,10 +16,11 @@ add_library(spate-cuda MODULE
   image/sobel.cu
   probe.cu)
 target_include_directories(spate-cuda PRIVATE .)
-target_link_libraries(spate-cuda PRIVATE spate-options CUDA::cuda_driver)
+target_link_libraries(spate-cuda PRIVATE spate-internal CUDA::cuda_driver)
 target_compile_options(spate-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xcompiler=-Wall>")
 # Unfused products round as the CPU's do. The keyer promises no exact bytes, and takes the speed.
-set_source_files_properties(image/levels.cu image/sobel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+set_source_files_properties(geo/ndvi.cu image/colormap.cu image/levels.cu image/sobel.cu
+  PROPERTIES COMPILE_OPTIONS --fmad=false)
 set_source_files_properties(image/key_screen.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 # The toolkit's stub of the driver must not be found at run time.
 set_target_properties(spate-cuda PROPERTIES SKIP_BUILD_RPATH ON)

@@ -1,18 +1,20 @@
 # Shared, because a GType may be registered only once however many plugins use it.
 add_library(gstspate SHARED
   common/allocation.c
+  common/array.c
   common/caps.c
   common/device.c
   common/filter.c
-  common/filter_properties.c
   common/filter_queue.c
   common/filter_stills.c
   common/frame.c
   common/pinned_pool.c
-  common/properties.c)
+  common/properties.c
+  common/transform.c
+  common/transform_properties.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
 target_include_directories(gstspate PUBLIC .)
-target_link_libraries(gstspate PUBLIC spate spate-options PkgConfig::GStreamer PRIVATE spate-files)
+target_link_libraries(gstspate PUBLIC spate spate-support PkgConfig::GStreamer PRIVATE spate-files)
 
 if(SPATE_HAVE_CUDA)
   pkg_check_modules(GStreamerCuda REQUIRED IMPORTED_TARGET gstreamer-cuda-1.0>=1.22)
@@ -27,8 +29,14 @@ endif()
 add_library(gstspateimage MODULE
   image/canny.c
   image/chromakey.c
+  image/colormap.c
   image/levels.c
   image/plugin.c
   image/sobel.c)
-set_target_properties(gstspateimage PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})
 target_link_libraries(gstspateimage PRIVATE gstspate)
+
+add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
+target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
+
+set_target_properties(gstspategeo gstspateimage PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

@@ -1,17 +1,23 @@
-# The option tables, which the library, the elements and the command each link.
-add_library(spate-options STATIC
+# The option tables and checks, of which each library, plugin and command links what it needs.
+add_library(spate-internal STATIC
+  array/array.c
+  core/bands.c
+  core/buffer.c
   core/context_options.c
   core/error.c
   core/options.c
+  core/plane.c
+  geo/options.c
   image/canny_options.c
+  image/colormap_options.c
   image/key_options.c
   image/levels_options.c
   image/sobel_options.c)
-target_include_directories(spate-options PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(spate-options PUBLIC m)
+target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C)
 
 add_library(spate SHARED
-  core/buffer.c
+  array/statistics.c
   core/context.c
   core/cpu.c
   core/history.c
@@ -19,6 +25,7 @@ add_library(spate SHARED
   image/canny.c
   image/canny_cpu.c
   image/color.c
+  image/colormap.c
   image/format.c
   image/histogram_cpu.c
   image/image.c
@@ -31,14 +38,14 @@ add_library(spate SHARED
   image/luma.c
   image/luma_cpu.c
   image/ops.c
+  image/palette.c
   image/sobel.c
   image/sobel_cpu.c)
 add_library(Spate::spate ALIAS spate)
 set_target_properties(spate PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(spate PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(spate PRIVATE spate-options OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
-# The first two let row loops vectorise; the last makes every backend round alike.
-target_compile_options(spate PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+target_compile_options(spate PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(avx2_sources

@@ -3,6 +3,7 @@
 void spate_image_ops_init_cuda(spate_image_ops *ops)
 {
     spate_canny_init_cuda(ops);
+    spate_colormap_init_cuda(ops);
     spate_histogram_init_cuda(ops);
     spate_key_init_cuda(ops);
     spate_key_screen_init_cuda(ops);

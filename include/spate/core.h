@@ -5,6 +5,7 @@
 #ifndef SPATE_CORE_H
 #define SPATE_CORE_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,9 @@
 #define SPATE_API extern __attribute__((visibility("default")))
 #endif
 
+/* For a number that Spate should find for itself. */
+#define SPATE_AUTO HUGE_VAL
+
 typedef enum spate_status {
     SPATE_OK = 0,
     SPATE_ERROR_ARGUMENT,    /* the call broke a rule; nothing was done */
@@ -21,6 +25,8 @@ typedef enum spate_status {
     SPATE_ERROR_MEMORY,      /* host or device memory ran out */
     SPATE_ERROR_UNAVAILABLE, /* the backend does not work on this machine */
     SPATE_ERROR_DEVICE,      /* the GPU or its driver failed */
+    SPATE_ERROR_READ,        /* a file is missing, damaged or not what it should be */
+    SPATE_ERROR_WRITE,       /* a file cannot be written */
 } spate_status;
 
 /* Written only when a call fails. Every function accepts NULL in its place. */

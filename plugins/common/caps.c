@@ -1,5 +1,38 @@
 #include "caps.h"
 
+void gst_spate_add_pad(GstElementClass *klass, GstPadDirection direction, GstCaps *caps)
+{
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(
+        klass, gst_pad_template_new(direction == GST_PAD_SINK ? "sink" : "src", direction,
+                                    GST_PAD_ALWAYS, caps));
+    gst_caps_unref(caps);
+}
+
+GstCaps *gst_spate_caps_across(GstBaseTransform *transform, GstPadDirection direction,
+                               GstCaps *caps, const gchar *const *kept)
+{
+    g_autoptr(GstCaps) other = gst_pad_get_pad_template_caps(
+        direction == GST_PAD_SINK ? transform->srcpad : transform->sinkpad);
+    g_autoptr(GstCaps) result = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+        GstCaps *each = gst_caps_copy(other);
+        for (const gchar *const *name = kept; *name; name++) {
+            const GValue *value = gst_structure_get_value(gst_caps_get_structure(caps, i), *name);
+            if (value)
+                gst_caps_set_value(each, *name, value);
+        }
+        result = gst_caps_merge(result, each);
+    }
+    return gst_caps_intersect_full(result, other, GST_CAPS_INTERSECT_FIRST);
+}
+
+GstCaps *gst_spate_caps_filter(GstCaps *caps, GstCaps *filter)
+{
+    return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(caps);
+}
+
 /* Those of our formats that GStreamer 1.22 can allocate on the GPU. */
 #define CUDA_FORMATS \
     "NV12, I420, P010_10LE, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, RGB, BGR, YUY2, UYVY"

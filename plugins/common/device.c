@@ -3,24 +3,35 @@
 #include "core/error.h"
 #include "cuda_interop.h"
 
-void gst_spate_post_error(GstElement *element, const spate_error *error)
+void gst_spate_post_failure(GstElement *element, spate_status status, const gchar *message)
 {
-    switch (error->status) {
+    switch (status) {
     case SPATE_ERROR_ARGUMENT:
-        GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("%s", error->message), (NULL));
+        GST_ELEMENT_ERROR(element, LIBRARY, SETTINGS, ("%s", message), (NULL));
         break;
     case SPATE_ERROR_LIMIT:
-        GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("%s", error->message), (NULL));
+        GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("%s", message), (NULL));
         break;
     case SPATE_ERROR_MEMORY:
-        GST_ELEMENT_ERROR(element, RESOURCE, NO_SPACE_LEFT, ("%s", error->message), (NULL));
+        GST_ELEMENT_ERROR(element, RESOURCE, NO_SPACE_LEFT, ("%s", message), (NULL));
         break;
     case SPATE_ERROR_UNAVAILABLE:
-        GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", error->message), (NULL));
+        GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("%s", message), (NULL));
+        break;
+    case SPATE_ERROR_READ:
+        GST_ELEMENT_ERROR(element, RESOURCE, READ, ("%s", message), (NULL));
+        break;
+    case SPATE_ERROR_WRITE:
+        GST_ELEMENT_ERROR(element, RESOURCE, WRITE, ("%s", message), (NULL));
         break;
     default:
-        GST_ELEMENT_ERROR(element, RESOURCE, FAILED, ("%s", error->message), (NULL));
+        GST_ELEMENT_ERROR(element, RESOURCE, FAILED, ("%s", message), (NULL));
     }
+}
+
+void gst_spate_post_error(GstElement *element, const spate_error *error)
+{
+    gst_spate_post_failure(element, error->status, error->message);
 }
 
 gboolean gst_spate_device_allows(const spate_context_params *params, GstObject *cuda)

@@ -22,6 +22,8 @@ GstSpateDevice *gst_spate_device_ref(GstSpateDevice *device);
 void gst_spate_device_unref(GstSpateDevice *device);
 
 /* Posts a library error on the bus. */
-void gst_spate_post_error(GstElement *element, const spate_error *error);
+GST_SPATE_API void gst_spate_post_error(GstElement *element, const spate_error *error);
+GST_SPATE_API void gst_spate_post_failure(GstElement *element, spate_status status,
+                                          const gchar *message);
 
 #endif

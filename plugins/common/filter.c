@@ -6,7 +6,7 @@
 /* One frame going up and one coming down, while a third is queued behind them. */
 #define OVERLAP_DELAY 2
 
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstSpateFilter, gst_spate_filter, GST_TYPE_BASE_TRANSFORM)
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstSpateFilter, gst_spate_filter, GST_SPATE_TYPE_TRANSFORM)
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_filter_parent_class)
 
@@ -17,40 +17,29 @@ GstSpateFilterPrivate *gst_spate_filter_private(gpointer filter)
 
 /* Contexts */
 
-static void close_device(GstSpateFilter *self)
+static void release_device(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     gst_spate_filter_discard(self);
-    if (!priv->device)
+    if (!priv->base->device)
         return;
     gst_spate_filter_release_stills(self);
     g_clear_pointer(&priv->history, spate_history_destroy);
-    spate_free(priv->device->context, SPATE_MEMORY_HOST, g_steal_pointer(&priv->reports));
-    g_clear_pointer(&priv->device, gst_spate_device_unref);
+    spate_free(priv->base->device->context, SPATE_MEMORY_HOST, g_steal_pointer(&priv->reports));
 }
 
-static gboolean open_device(GstSpateFilter *self)
+static gboolean prepare_device(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    GstSpateDevice *device =
-        gst_spate_device_open(GST_ELEMENT(self), priv->device_settings, &priv->shared_cuda);
-    if (!device)
-        return FALSE;
-    close_device(self);
-    priv->device = device;
-
+    spate_context *context = priv->base->device->context;
     const gsize size = G_N_ELEMENTS(priv->jobs) * GST_SPATE_FILTER_GET_CLASS(self)->report_size;
     spate_error error;
-    if (spate_history_create(device->context, &priv->history, &error) ||
-        (size && spate_alloc(device->context, SPATE_MEMORY_HOST, size, &priv->reports, &error))) {
+    if (spate_history_create(context, &priv->history, &error) ||
+        (size && spate_alloc(context, SPATE_MEMORY_HOST, size, &priv->reports, &error))) {
         gst_spate_post_error(GST_ELEMENT(self), &error);
-        close_device(self);
+        release_device(self);
         return FALSE;
     }
-
-    GST_OBJECT_LOCK(self);
-    priv->active_backend = spate_context_backend(device->context);
-    GST_OBJECT_UNLOCK(self);
     return TRUE;
 }
 
@@ -59,52 +48,36 @@ static gboolean adopt_context(GstSpateFilter *self, GstBuffer *input)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     GstObject *cuda = gst_spate_cuda_of_buffer(input);
-    if (!cuda || !priv->device->cuda || cuda == priv->device->cuda ||
-        !gst_spate_device_allows(&priv->device_settings, cuda))
+    if (!cuda || !priv->base->device->cuda || cuda == priv->base->device->cuda ||
+        !gst_spate_device_allows(&priv->base->device_settings, cuda))
         return TRUE;
 
     gst_spate_filter_drain(self);
     GST_OBJECT_LOCK(self);
-    gst_object_replace(&priv->shared_cuda, cuda);
+    gst_object_replace(&priv->base->shared_cuda, cuda);
     GST_OBJECT_UNLOCK(self);
     gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
-    priv->device_settings.backend = SPATE_BACKEND_CUDA;
-    return open_device(self);
-}
-
-static void filter_set_context(GstElement *element, GstContext *context)
-{
-    GstSpateFilterPrivate *priv = gst_spate_filter_private(element);
-    GST_OBJECT_LOCK(element);
-    gst_spate_cuda_receive(element, context, priv->settings.cuda_device_id, &priv->shared_cuda);
-    GST_OBJECT_UNLOCK(element);
-    GST_ELEMENT_CLASS(gst_spate_filter_parent_class)->set_context(element, context);
-}
-
-static gboolean filter_start(GstBaseTransform *transform)
-{
-    GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
-    GST_OBJECT_LOCK(transform);
-    priv->device_settings = priv->settings;
-    GST_OBJECT_UNLOCK(transform);
-    priv->device_settings.queue_depth = G_N_ELEMENTS(priv->jobs);
-    priv->drain_flow = GST_FLOW_OK;
-    priv->params_were_good = FALSE;
-    return gst_spate_filter_take_params(GST_SPATE_FILTER(transform)) &&
-           open_device(GST_SPATE_FILTER(transform));
+    priv->base->device_settings.backend = SPATE_BACKEND_CUDA;
+    release_device(self);
+    return gst_spate_transform_open_device(priv->base) && prepare_device(self);
 }
 
 static gboolean filter_stop(GstBaseTransform *transform)
 {
-    GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
-    close_device(GST_SPATE_FILTER(transform));
-
+    release_device(GST_SPATE_FILTER(transform));
     GST_OBJECT_LOCK(transform);
-    gst_clear_object(&priv->shared_cuda);
-    priv->active_backend = SPATE_BACKEND_AUTO;
-    priv->latency = 0;
+    gst_spate_filter_private(transform)->latency = 0;
     GST_OBJECT_UNLOCK(transform);
-    return TRUE;
+    return PARENT->stop(transform);
+}
+
+static gboolean filter_start(GstBaseTransform *transform)
+{
+    gst_spate_filter_private(transform)->drain_flow = GST_FLOW_OK;
+    if (PARENT->start(transform) && prepare_device(GST_SPATE_FILTER(transform)))
+        return TRUE;
+    filter_stop(transform);
+    return FALSE;
 }
 
 /* Negotiation */
@@ -114,8 +87,9 @@ static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirecti
 {
     const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
     GST_OBJECT_LOCK(transform);
-    const spate_backend backend =
-        priv->active_backend != SPATE_BACKEND_AUTO ? priv->active_backend : priv->settings.backend;
+    const spate_backend backend = priv->base->active_backend != SPATE_BACKEND_AUTO
+                                      ? priv->base->active_backend
+                                      : priv->base->settings.backend;
     GST_OBJECT_UNLOCK(transform);
 
     g_autoptr(GstCaps) other_template = gst_pad_get_pad_template_caps(
@@ -123,15 +97,14 @@ static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirecti
     g_autoptr(GstCaps) result =
         gst_spate_caps_transform(caps, other_template, backend != SPATE_BACKEND_CPU,
                                  !GST_SPATE_FILTER_GET_CLASS(transform)->keeps_format);
-    return filter ? gst_caps_intersect_full(filter, result, GST_CAPS_INTERSECT_FIRST)
-                  : g_steal_pointer(&result);
+    return gst_spate_caps_filter(result, filter);
 }
 
 static GstVideoFormat preferred_format(GstBaseTransform *transform, const GstVideoFormatInfo *input)
 {
     const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(transform);
     return klass->preferred_format
-               ? klass->preferred_format(input, gst_spate_filter_private(transform)->frame_params)
+               ? klass->preferred_format(input, GST_SPATE_TRANSFORM(transform)->frame_params)
                : input->format;
 }
 
@@ -160,7 +133,7 @@ static gboolean filter_set_caps(GstBaseTransform *transform, GstCaps *in, GstCap
     GstSpateFilter *self = GST_SPATE_FILTER(transform);
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     gst_spate_filter_drain(self);
-    if (!gst_video_info_from_caps(&priv->in_info, in) ||
+    if (!priv->base->device || !gst_video_info_from_caps(&priv->in_info, in) ||
         !gst_video_info_from_caps(&priv->out_info, out))
         return FALSE;
     if ((gint64)priv->in_info.width * priv->in_info.height > SPATE_MAX_PIXELS) {
@@ -172,7 +145,7 @@ static gboolean filter_set_caps(GstBaseTransform *transform, GstCaps *in, GstCap
     }
 
     const gboolean transfers =
-        priv->device->cuda && !(gst_spate_caps_on_gpu(in) && gst_spate_caps_on_gpu(out));
+        priv->base->device->cuda && !(gst_spate_caps_on_gpu(in) && gst_spate_caps_on_gpu(out));
     priv->auto_delay = transfers && !upstream_may_be_live(transform) ? OVERLAP_DELAY : 0;
     return TRUE;
 }
@@ -181,7 +154,7 @@ static gboolean filter_propose_allocation(GstBaseTransform *transform, GstQuery 
                                           GstQuery *query)
 {
     const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
-    return gst_spate_propose_pool(priv->device, query, priv->delay);
+    return priv->base->device && gst_spate_propose_pool(priv->base->device, query, priv->delay);
 }
 
 static gboolean filter_decide_allocation(GstBaseTransform *transform, GstQuery *query)
@@ -190,7 +163,7 @@ static gboolean filter_decide_allocation(GstBaseTransform *transform, GstQuery *
     const GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     gst_spate_filter_drain(self);
     gst_spate_filter_update_delay(self);
-    return gst_spate_decide_pool(priv->device, query, priv->delay);
+    return priv->base->device && gst_spate_decide_pool(priv->base->device, query, priv->delay);
 }
 
 /* Every pixel stays where it was, so metas about geometry stay true. */
@@ -210,16 +183,6 @@ static gboolean filter_transform_meta(GstBaseTransform *transform, GstBuffer *ou
 
 /* Data flow */
 
-static void filter_before_transform(GstBaseTransform *transform, GstBuffer *input)
-{
-    if (transform->segment.format != GST_FORMAT_TIME)
-        return;
-    const GstClockTime time =
-        gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input));
-    if (GST_CLOCK_TIME_IS_VALID(time))
-        gst_object_sync_values(GST_OBJECT(transform), time);
-}
-
 static GstFlowReturn filter_submit_input(GstBaseTransform *transform, gboolean discont,
                                          GstBuffer *input)
 {
@@ -232,13 +195,13 @@ static GstFlowReturn filter_submit_input(GstBaseTransform *transform, gboolean d
     if (discont)
         gst_spate_filter_drain(self);
 
-    gst_spate_filter_take_params(self);
+    gst_spate_transform_take_params(priv->base);
     if (priv->in_info.finfo &&
         preferred_format(transform, priv->in_info.finfo) != priv->preferred_format)
         gst_base_transform_reconfigure_src(transform);
 
     const GstFlowReturn flow =
-        priv->device && adopt_context(self, input) ? priv->drain_flow : GST_FLOW_ERROR;
+        priv->history && adopt_context(self, input) ? priv->drain_flow : GST_FLOW_ERROR;
     priv->drain_flow = GST_FLOW_OK;
     if (flow != GST_FLOW_OK) {
         gst_buffer_unref(input);
@@ -260,12 +223,6 @@ static GstFlowReturn filter_generate_output(GstBaseTransform *transform, GstBuff
     if (priv->job_count > (priv->hold_nothing ? 0 : priv->delay))
         return gst_spate_filter_finish_job(self, output);
     return GST_FLOW_OK;
-}
-
-/* The parent wants one before it will give the output a buffer of its own. */
-static GstFlowReturn filter_transform(GstBaseTransform *transform, GstBuffer *in, GstBuffer *out)
-{
-    g_return_val_if_reached(GST_FLOW_ERROR);
 }
 
 static gboolean filter_sink_event(GstBaseTransform *transform, GstEvent *event)
@@ -296,15 +253,6 @@ static gboolean filter_sink_event(GstBaseTransform *transform, GstEvent *event)
     return PARENT->sink_event(transform, event);
 }
 
-static gboolean answer_context_query(GstBaseTransform *transform, GstQuery *query)
-{
-    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
-    GST_OBJECT_LOCK(transform);
-    g_autoptr(GstObject) cuda = priv->shared_cuda ? gst_object_ref(priv->shared_cuda) : NULL;
-    GST_OBJECT_UNLOCK(transform);
-    return gst_spate_cuda_answer(GST_ELEMENT(transform), query, cuda);
-}
-
 static void add_latency(GstBaseTransform *transform, GstQuery *query)
 {
     GST_OBJECT_LOCK(transform);
@@ -321,8 +269,6 @@ static void add_latency(GstBaseTransform *transform, GstQuery *query)
 static gboolean filter_query(GstBaseTransform *transform, GstPadDirection direction,
                              GstQuery *query)
 {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && answer_context_query(transform, query))
-        return TRUE;
     if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query))
         gst_spate_filter_drain(GST_SPATE_FILTER(transform));
     if (!PARENT->query(transform, direction, query))
@@ -334,37 +280,41 @@ static gboolean filter_query(GstBaseTransform *transform, GstPadDirection direct
 
 /* The object */
 
+static void set_frame_delay(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    gst_spate_filter_private(object)->frame_delay = g_value_get_int(value);
+    GST_OBJECT_UNLOCK(object);
+
+    /* The pools' sizes depend on it. */
+    gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(object));
+    gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(object));
+}
+
+static void get_frame_delay(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GST_OBJECT_LOCK(object);
+    g_value_set_int(value, gst_spate_filter_private(object)->frame_delay);
+    GST_OBJECT_UNLOCK(object);
+}
+
 static void filter_constructed(GObject *object)
 {
-    GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
-    const spate_schema *schema = GST_SPATE_FILTER_GET_CLASS(object)->schema;
-    priv->params = g_malloc(schema->size);
-    priv->frame_params = g_malloc(schema->size);
-    schema->set_defaults(priv->params);
-    while (schema->options[priv->option_count].name)
-        priv->option_count++;
-    priv->stills = g_new0(GstSpateStill, priv->option_count);
-    priv->refusals = g_new0(spate_error, priv->option_count);
+    gst_spate_filter_private(object)->stills =
+        g_new0(GstSpateStill, GST_SPATE_TRANSFORM_GET_CLASS(object)->option_count);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->constructed(object);
 }
 
 static void filter_finalize(GObject *object)
 {
-    GstSpateFilterPrivate *priv = gst_spate_filter_private(object);
-    gst_clear_object(&priv->shared_cuda);
-    for (guint i = 0; i < priv->option_count; i++)
-        g_free(priv->stills[i].path);
-    g_free(priv->stills);
-    g_free(priv->refusals);
-    g_free(priv->params);
-    g_free(priv->frame_params);
+    g_free(gst_spate_filter_private(object)->stills);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->finalize(object);
 }
 
 static void gst_spate_filter_init(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    priv->settings = spate_context_defaults();
+    priv->base = GST_SPATE_TRANSFORM(self);
     priv->frame_delay = -1;
     gst_base_transform_set_qos_enabled(GST_BASE_TRANSFORM(self), TRUE);
 }
@@ -374,9 +324,16 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
     GObjectClass *object = G_OBJECT_CLASS(klass);
     object->constructed = filter_constructed;
     object->finalize = filter_finalize;
-    gst_spate_filter_install_properties(object);
-
-    GST_ELEMENT_CLASS(klass)->set_context = filter_set_context;
+    object->set_property = set_frame_delay;
+    object->get_property = get_frame_delay;
+    g_object_class_install_property(
+        object, 1,
+        g_param_spec_int("frame-delay", NULL,
+                         "Frames held back so that GPU transfers overlap; -1 holds 2 when there "
+                         "are transfers and the source is not live, and otherwise none",
+                         -1, GST_SPATE_MAX_FRAME_DELAY, -1,
+                         G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
+    klass->parent_class.queue_depth = GST_SPATE_MAX_FRAME_DELAY + 1;
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
     transform->start = filter_start;
@@ -387,28 +344,16 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
     transform->propose_allocation = filter_propose_allocation;
     transform->decide_allocation = filter_decide_allocation;
     transform->transform_meta = filter_transform_meta;
-    transform->before_transform = filter_before_transform;
     transform->submit_input_buffer = filter_submit_input;
     transform->generate_output = filter_generate_output;
-    transform->transform = filter_transform;
     transform->sink_event = filter_sink_event;
     transform->query = filter_query;
-}
-
-static void add_pad(GstSpateFilterClass *klass, const gchar *name, GstPadDirection direction,
-                    const gchar *formats)
-{
-    g_autoptr(GstCaps) caps = gst_spate_caps_template(formats);
-    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass),
-                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
 }
 
 void gst_spate_filter_class_describe(GstSpateFilterClass *klass, const spate_schema *schema,
                                      const gchar *formats)
 {
-    klass->schema = schema;
-    gst_spate_filter_install_options(klass);
-    add_pad(klass, "sink", GST_PAD_SINK, formats);
-    add_pad(klass, "src", GST_PAD_SRC, formats);
+    gst_spate_transform_class_set_schema(&klass->parent_class, schema, klass->fill_message != NULL);
+    gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SINK, gst_spate_caps_template(formats));
+    gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, gst_spate_caps_template(formats));
 }

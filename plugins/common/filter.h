@@ -1,17 +1,16 @@
 /* The base class of every video filter. A subclass gives its options, its formats and one call
- * into the library; properties, contexts, pools, the queue and negotiation are all here. */
+ * into the library; pools, the queue and negotiation are all here. */
 #ifndef GST_SPATE_FILTER_H
 #define GST_SPATE_FILTER_H
 
-#include <gst/base/gstbasetransform.h>
 #include <spate/history.h>
 
-#include "core/options.h"
 #include "frame.h"
+#include "transform.h"
 
 #define GST_SPATE_TYPE_FILTER (gst_spate_filter_get_type())
 GST_SPATE_API G_DECLARE_DERIVABLE_TYPE(GstSpateFilter, gst_spate_filter, GST_SPATE, FILTER,
-                                       GstBaseTransform)
+                                       GstSpateTransform)
 
     typedef struct GstSpateCall {
     spate_context *context;
@@ -22,8 +21,7 @@ GST_SPATE_API G_DECLARE_DERIVABLE_TYPE(GstSpateFilter, gst_spate_filter, GST_SPA
 } GstSpateCall;
 
 struct _GstSpateFilterClass {
-    GstBaseTransformClass parent_class;
-    const spate_schema *schema;
+    GstSpateTransformClass parent_class;
 
     /* Makes one library call, which may only queue the work. */
     spate_status (*process)(const GstSpateCall *call, spate_error *error);

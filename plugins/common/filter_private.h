@@ -12,32 +12,22 @@ typedef struct GstSpateJob {
 } GstSpateJob;
 
 typedef struct GstSpateStill {
-    gchar *path; /* the property, under the object lock */
-    gchar *loaded_path;
+    const gchar *loaded_path; /* interned */
     spate_image image;
 } GstSpateStill;
 
 typedef struct GstSpateFilterPrivate {
+    GstSpateTransform *base;
+
     /* Under the object lock. */
-    spate_context_params settings;
-    void *params;
-    spate_error *refusals; /* for each option: why the last value given was not taken */
     gint frame_delay;
-    gboolean post_messages;
-    spate_backend active_backend; /* auto while stopped */
-    GstObject *shared_cuda;
     GstClockTime latency;
 
     /* Under the stream lock. */
-    GstSpateDevice *device;
-    spate_context_params device_settings;
     spate_history *history;
     void *reports; /* one for each job */
-    void *frame_params;
-    gboolean params_were_good, params_are_bad;
     GstVideoFormat preferred_format;
     GstSpateStill *stills; /* for each option */
-    guint option_count;
     GstVideoInfo in_info, out_info;
     guint auto_delay, delay;
     gboolean hold_nothing;
@@ -47,12 +37,6 @@ typedef struct GstSpateFilterPrivate {
 } GstSpateFilterPrivate;
 
 GstSpateFilterPrivate *gst_spate_filter_private(gpointer filter);
-
-/* filter_properties.c */
-void gst_spate_filter_install_properties(GObjectClass *klass);
-void gst_spate_filter_install_options(GstSpateFilterClass *klass);
-/* Copies the properties to frame_params, or posts why they do not go together. */
-gboolean gst_spate_filter_take_params(GstSpateFilter *self);
 
 /* filter_stills.c. The first posts an error if it fails. */
 gboolean gst_spate_filter_attach_stills(GstSpateFilter *self, void *params);

@@ -19,7 +19,7 @@ static gboolean open_job(GstSpateFilter *self, GstSpateJob *job, GstBuffer *inpu
                          GstBuffer *output)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    if (!gst_spate_frame_map(&job->in, priv->device, &priv->in_info, input, GST_MAP_READ)) {
+    if (!gst_spate_frame_map(&job->in, priv->base->device, &priv->in_info, input, GST_MAP_READ)) {
         GST_ELEMENT_ERROR(self, STREAM, FORMAT,
                           ("A buffer of %" G_GSIZE_FORMAT
                            " bytes, with its metas, is not the %dx%d "
@@ -27,7 +27,7 @@ static gboolean open_job(GstSpateFilter *self, GstSpateJob *job, GstBuffer *inpu
                            gst_buffer_get_size(input), priv->in_info.width, priv->in_info.height,
                            GST_VIDEO_INFO_NAME(&priv->in_info)),
                           (NULL));
-    } else if (!gst_spate_frame_map(&job->out, priv->device, &priv->out_info, output,
+    } else if (!gst_spate_frame_map(&job->out, priv->base->device, &priv->out_info, output,
                                     GST_MAP_WRITE)) {
         gst_spate_frame_unmap(&job->in);
         GST_ELEMENT_ERROR(self, RESOURCE, WRITE, ("Cannot map an output buffer"), (NULL));
@@ -44,13 +44,13 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(self);
 
-    if (!gst_spate_filter_attach_stills(self, priv->frame_params)) {
+    if (!gst_spate_filter_attach_stills(self, priv->base->frame_params)) {
         gst_buffer_unref(input);
         return GST_FLOW_ERROR;
     }
     GstBuffer *output = NULL;
-    const GstFlowReturn flow =
-        klass->parent_class.prepare_output_buffer(GST_BASE_TRANSFORM(self), input, &output);
+    const GstFlowReturn flow = GST_BASE_TRANSFORM_GET_CLASS(self)->prepare_output_buffer(
+        GST_BASE_TRANSFORM(self), input, &output);
     if (flow != GST_FLOW_OK) {
         if (flow == GST_FLOW_ERROR)
             GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT, ("Cannot allocate an output buffer"),
@@ -62,15 +62,13 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
     if (!open_job(self, job, input, output))
         return GST_FLOW_ERROR;
 
-    GST_OBJECT_LOCK(self);
-    job->posts = priv->post_messages;
-    GST_OBJECT_UNLOCK(self);
+    job->posts = gst_spate_transform_posts(priv->base);
     const GstSpateCall call = {
-        priv->device->context,
+        priv->base->device->context,
         priv->history,
         &job->in.image,
         &job->out.image,
-        priv->frame_params,
+        priv->base->frame_params,
         job->posts || klass->inspect
             ? (guint8 *)priv->reports + (gsize)(job - priv->jobs) * klass->report_size
             : NULL,
@@ -99,19 +97,12 @@ static void read_report(GstSpateFilter *self, const GstSpateJob *job)
 {
     const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(self);
     if (klass->inspect)
-        klass->inspect(self, job->report, gst_spate_filter_private(self)->frame_params);
+        klass->inspect(self, job->report, GST_SPATE_TRANSFORM(self)->frame_params);
     if (!job->posts)
         return;
 
-    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
-    const GstBuffer *frame = job->out.mapping.buffer;
-    const gboolean timed = segment->format == GST_FORMAT_TIME;
-    GstStructure *message = gst_structure_new(
-        GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(self))), "timestamp", G_TYPE_UINT64,
-        frame->pts, "duration", G_TYPE_UINT64, frame->duration, "running-time", G_TYPE_UINT64,
-        timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, frame->pts)
-              : GST_CLOCK_TIME_NONE,
-        NULL);
+    GstStructure *message =
+        gst_spate_transform_new_message(GST_SPATE_TRANSFORM(self), job->out.mapping.buffer);
     klass->fill_message(message, job->report);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
 }
@@ -120,7 +111,8 @@ GstFlowReturn gst_spate_filter_finish_job(GstSpateFilter *self, GstBuffer **outp
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     spate_error error;
-    if (spate_context_wait(priv->device->context, (int)priv->job_count - 1, &error) != SPATE_OK) {
+    if (spate_context_wait(priv->base->device->context, (int)priv->job_count - 1, &error) !=
+        SPATE_OK) {
         gst_spate_post_error(GST_ELEMENT(self), &error);
         gst_spate_filter_discard(self);
         return GST_FLOW_ERROR;
@@ -149,7 +141,7 @@ void gst_spate_filter_discard(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     if (priv->job_count > 0)
-        spate_context_wait(priv->device->context, 0, NULL);
+        spate_context_wait(priv->base->device->context, 0, NULL);
     while (priv->job_count > 0)
         gst_buffer_unref(pop_job(priv));
 }

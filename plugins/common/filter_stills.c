@@ -5,9 +5,10 @@
 static gboolean upload(GstSpateFilterPrivate *priv, GstSpateStill *still, const picture *source,
                        GError **error)
 {
-    spate_context *context = priv->device->context;
-    still->image = (spate_image){source->image.format, source->image.width, source->image.height,
-                                 priv->device->cuda ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST};
+    spate_context *context = priv->base->device->context;
+    still->image =
+        (spate_image){source->image.format, source->image.width, source->image.height,
+                      priv->base->device->cuda ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST};
     spate_error reason;
     if (spate_image_alloc(context, &still->image, &reason) ||
         spate_image_copy(context, &source->image, &still->image, &reason) ||
@@ -36,22 +37,21 @@ static gboolean load(GstSpateFilterPrivate *priv, GstSpateStill *still, const sp
 static void release(GstSpateFilterPrivate *priv, GstSpateStill *still)
 {
     if (still->image.data[0]) {
-        spate_context_wait(priv->device->context, 0, NULL);
-        spate_image_free(priv->device->context, &still->image);
+        spate_context_wait(priv->base->device->context, 0, NULL);
+        spate_image_free(priv->base->device->context, &still->image);
     }
-    g_clear_pointer(&still->loaded_path, g_free);
+    still->loaded_path = NULL;
 }
 
-static gboolean refresh(GstSpateFilter *self, GstSpateStill *still, const spate_option *option)
+static gboolean refresh(GstSpateFilter *self, guint index, const spate_option *option)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
+    GstSpateStill *still = &priv->stills[index];
     GST_OBJECT_LOCK(self);
-    const gboolean current = g_strcmp0(still->path, still->loaded_path) == 0 &&
-                             (!still->path || (still->image.width == priv->in_info.width &&
-                                               still->image.height == priv->in_info.height));
-    char *path = current ? NULL : g_strdup(still->path);
+    const gchar *path = priv->base->paths[index];
     GST_OBJECT_UNLOCK(self);
-    if (current)
+    if (path == still->loaded_path && (!path || (still->image.width == priv->in_info.width &&
+                                                 still->image.height == priv->in_info.height)))
         return TRUE;
 
     release(priv, still);
@@ -70,12 +70,12 @@ static gboolean refresh(GstSpateFilter *self, GstSpateStill *still, const spate_
 gboolean gst_spate_filter_attach_stills(GstSpateFilter *self, void *params)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    const spate_option *options = GST_SPATE_FILTER_GET_CLASS(self)->schema->options;
-    for (guint i = 0; i < priv->option_count; i++) {
+    const spate_option *options = GST_SPATE_TRANSFORM_GET_CLASS(self)->schema->options;
+    for (guint i = 0; i < GST_SPATE_TRANSFORM_GET_CLASS(self)->option_count; i++) {
         GstSpateStill *still = &priv->stills[i];
         if (options[i].type != SPATE_OPTION_IMAGE)
             continue;
-        if (!refresh(self, still, &options[i]))
+        if (!refresh(self, i, &options[i]))
             return FALSE;
         *spate_option_image(&options[i], params) = still->loaded_path ? &still->image : NULL;
     }
@@ -85,6 +85,6 @@ gboolean gst_spate_filter_attach_stills(GstSpateFilter *self, void *params)
 void gst_spate_filter_release_stills(GstSpateFilter *self)
 {
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
-    for (guint i = 0; i < priv->option_count; i++)
+    for (guint i = 0; i < GST_SPATE_TRANSFORM_GET_CLASS(self)->option_count; i++)
         release(priv, &priv->stills[i]);
 }

@@ -85,8 +85,7 @@ static gboolean apply_crop(GstSpateFrame *frame, const GstVideoCropMeta *crop)
     return TRUE;
 }
 
-/* gst_video_frame_map() asserts on a meta that contradicts the caps, and trusts its strides. */
-static gboolean meta_fits(GstBuffer *buffer, const GstVideoInfo *info)
+gboolean gst_spate_frame_fits(GstBuffer *buffer, const GstVideoInfo *info)
 {
     const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
     if (!meta)
@@ -114,7 +113,7 @@ static gboolean meta_fits(GstBuffer *buffer, const GstVideoInfo *info)
 gboolean gst_spate_frame_map(GstSpateFrame *frame, GstSpateDevice *device, const GstVideoInfo *info,
                              GstBuffer *buffer, GstMapFlags flags)
 {
-    if (!meta_fits(buffer, info))
+    if (!gst_spate_frame_fits(buffer, info))
         return FALSE;
     const gboolean on_gpu = device->cuda && gst_spate_cuda_of_buffer(buffer) == device->cuda;
     flags |= (GstMapFlags)GST_VIDEO_FRAME_MAP_FLAG_NO_REF;

@@ -19,6 +19,9 @@ typedef struct GstSpateFrame {
 gboolean gst_spate_frame_map(GstSpateFrame *frame, GstSpateDevice *device, const GstVideoInfo *info,
                              GstBuffer *buffer, GstMapFlags flags);
 
+/* gst_video_frame_map() asserts on a meta that contradicts the caps, and trusts its strides. */
+GST_SPATE_API gboolean gst_spate_frame_fits(GstBuffer *buffer, const GstVideoInfo *info);
+
 /* Returns the buffer. */
 GstBuffer *gst_spate_frame_unmap(GstSpateFrame *frame);
 

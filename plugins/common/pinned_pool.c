@@ -60,12 +60,19 @@ static void gst_spate_pinned_allocator_init(GstSpatePinnedAllocator *self)
 {
 }
 
+GstAllocator *gst_spate_pinned_allocator_new(GstSpateDevice *device)
+{
+    GstSpatePinnedAllocator *self = g_object_new(gst_spate_pinned_allocator_get_type(), NULL);
+    self->device = gst_spate_device_ref(device);
+    return gst_object_ref_sink(self);
+}
+
 G_DECLARE_FINAL_TYPE(GstSpatePinnedPool, gst_spate_pinned_pool, GST_SPATE, PINNED_POOL,
                      GstVideoBufferPool)
 
 struct _GstSpatePinnedPool {
     GstVideoBufferPool parent;
-    GstSpatePinnedAllocator *allocator;
+    GstAllocator *allocator;
 };
 
 G_DEFINE_TYPE(GstSpatePinnedPool, gst_spate_pinned_pool, GST_TYPE_VIDEO_BUFFER_POOL)
@@ -76,8 +83,7 @@ static gboolean pool_set_config(GstBufferPool *pool, GstStructure *config)
 {
     GstAllocationParams params;
     gst_buffer_pool_config_get_allocator(config, NULL, &params);
-    gst_buffer_pool_config_set_allocator(
-        config, GST_ALLOCATOR(GST_SPATE_PINNED_POOL(pool)->allocator), &params);
+    gst_buffer_pool_config_set_allocator(config, GST_SPATE_PINNED_POOL(pool)->allocator, &params);
     return GST_BUFFER_POOL_CLASS(gst_spate_pinned_pool_parent_class)->set_config(pool, config);
 }
 
@@ -100,8 +106,6 @@ static void gst_spate_pinned_pool_init(GstSpatePinnedPool *self)
 GstBufferPool *gst_spate_pinned_pool_new(GstSpateDevice *device)
 {
     GstSpatePinnedPool *self = g_object_new(gst_spate_pinned_pool_get_type(), NULL);
-    self->allocator = g_object_new(gst_spate_pinned_allocator_get_type(), NULL);
-    self->allocator->device = gst_spate_device_ref(device);
-    gst_object_ref_sink(self->allocator);
+    self->allocator = gst_spate_pinned_allocator_new(device);
     return gst_object_ref_sink(self);
 }

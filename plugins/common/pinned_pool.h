@@ -6,4 +6,6 @@
 /* A video pool of system memory that the GPU can reach by DMA. */
 GstBufferPool *gst_spate_pinned_pool_new(GstSpateDevice *device);
 
+GstAllocator *gst_spate_pinned_allocator_new(GstSpateDevice *device);
+
 #endif

@@ -25,8 +25,8 @@ GType gst_spate_option_enum(const spate_schema *schema, const spate_option *opti
     return g_enum_register_static(name, values);
 }
 
-GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option *option,
-                                  GParamFlags flags)
+static GParamSpec *option_spec(const spate_schema *schema, const spate_option *option,
+                               GParamFlags flags)
 {
     g_autofree void *defaults = g_malloc(schema->size);
     schema->set_defaults(defaults);
@@ -40,11 +40,15 @@ GParamSpec *gst_spate_option_spec(const spate_schema *schema, const spate_option
     case SPATE_OPTION_FLOAT:
         return g_param_spec_double(option->name, NULL, option->help, option->min, option->max,
                                    initial, flags);
+    case SPATE_OPTION_NUMBER:
+        return g_param_spec_double(option->name, NULL, option->help, option->min, SPATE_AUTO,
+                                   initial, flags);
     case SPATE_OPTION_CHOICE:
         return g_param_spec_enum(option->name, NULL, option->help,
                                  gst_spate_option_enum(schema, option), (gint)initial, flags);
     case SPATE_OPTION_SWITCH:
         return g_param_spec_boolean(option->name, NULL, option->help, initial != 0, flags);
+    case SPATE_OPTION_TEXT:
     case SPATE_OPTION_COLOR:
     case SPATE_OPTION_IMAGE:
         /* Control bindings carry only numbers. */
@@ -63,7 +67,11 @@ spate_status gst_spate_option_store(const spate_option *option, void *params, co
         spate_option_set(option, params, g_value_get_int(value));
         break;
     case SPATE_OPTION_FLOAT:
+    case SPATE_OPTION_NUMBER:
         spate_option_set(option, params, g_value_get_double(value));
+        break;
+    case SPATE_OPTION_TEXT:
+        *spate_option_text(option, params) = g_intern_string(g_value_get_string(value));
         break;
     case SPATE_OPTION_CHOICE:
         spate_option_set(option, params, g_value_get_enum(value));
@@ -90,7 +98,11 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
         g_value_set_int(value, (gint)number);
         break;
     case SPATE_OPTION_FLOAT:
+    case SPATE_OPTION_NUMBER:
         g_value_set_double(value, number);
+        break;
+    case SPATE_OPTION_TEXT:
+        g_value_set_static_string(value, *spate_option_text(option, params));
         break;
     case SPATE_OPTION_CHOICE:
         g_value_set_enum(value, (gint)number);
@@ -104,4 +116,55 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
     case SPATE_OPTION_IMAGE:
         g_return_if_reached();
     }
+}
+
+guint gst_spate_install_options(GObjectClass *klass, const spate_schema *schema, guint first_id,
+                                GParamFlags flags)
+{
+    guint id = first_id;
+    for (const spate_option *option = schema->options; option->name; option++)
+        g_object_class_install_property(klass, id++, option_spec(schema, option, flags));
+    return id;
+}
+
+void gst_spate_set_plain(GObject *object, const spate_schema *schema, void *params,
+                         GParamSpec *spec, const GValue *value)
+{
+    const spate_option *option = spate_schema_find(schema, spec->name);
+    GST_OBJECT_LOCK(object);
+    if (option)
+        gst_spate_option_store(option, params, value, NULL);
+    GST_OBJECT_UNLOCK(object);
+}
+
+void gst_spate_get_plain(GObject *object, const spate_schema *schema, const void *params,
+                         GParamSpec *spec, GValue *value)
+{
+    const spate_option *option = spate_schema_find(schema, spec->name);
+    GST_OBJECT_LOCK(object);
+    if (option)
+        gst_spate_option_load(option, params, value);
+    GST_OBJECT_UNLOCK(object);
+}
+
+static const spate_option file_options[] = {
+    {"location", "The path to read or write", SPATE_TEXT(GstSpateFileSettings, location)},
+    {"threads", "Threads that decode or compress, or 0 for one for each core",
+     SPATE_INT(GstSpateFileSettings, threads, 0, 1024)},
+    {0},
+};
+
+static void set_file_defaults(void *settings)
+{
+    *(GstSpateFileSettings *)settings = (GstSpateFileSettings){0};
+}
+
+const spate_schema gst_spate_file_schema = {"file", sizeof(GstSpateFileSettings), set_file_defaults,
+                                            file_options};
+
+gboolean gst_spate_file_is_named(GstElement *element, const gchar *location)
+{
+    if (!location || !*location)
+        GST_ELEMENT_ERROR(element, RESOURCE, NOT_FOUND, ("location is not set"), (NULL));
+    return location && *location;
 }

@@ -1,10 +1,9 @@
 #include "cli/batch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
-#include <unistd.h>
+
+#include "support/conveyor.h"
+#include "support/partial.h"
 
 /* With less than this in picture files, starting a GPU takes longer than it could save. */
 #define GPU_WORTHY_BYTES ((goffset)1 << 30)
@@ -14,7 +13,7 @@ typedef struct phase {
     GPtrArray *items;
     gint next;
     task_fn *process;
-    gpointer data;
+    const batch *steps;
     spate_context_params settings;
     report *report;
 } phase;
@@ -36,34 +35,20 @@ void task_set_size(task *self, int width, int height)
     json_object_set_int_member(self->figures, "height", height);
 }
 
-/* Beside the output, so that a rename can publish it whole. */
-static char *create_partial_file(const char *output, GError **error)
+static gboolean produce(const phase *work, task *job, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(output);
-    g_autofree char *path = g_build_filename(folder, ".spate-XXXXXX.part", NULL);
-    const int descriptor =
-        g_mkdir_with_parents(folder, 0777) == 0 ? g_mkstemp_full(path, O_WRONLY, 0666) : -1;
-    if (descriptor < 0) {
-        set_failure(error, "cannot write in %s: %s", folder, g_strerror(errno));
-        return NULL;
-    }
-    close(descriptor);
-    return g_steal_pointer(&path);
-}
+    if (work->steps->publishes)
+        return work->process(job, work->steps->data, error);
 
-static void produce(const phase *work, task *job, GError **error)
-{
-    const char *output = job->item->output;
-    g_autofree char *partial = create_partial_file(output, error);
-    if (!partial)
-        return;
+    const char *output = job->item->outputs[0];
+    g_autoptr(spate_partial) partial = NULL;
+    spate_error reason;
+    if (spate_partial_create(&partial, output, &reason) != SPATE_OK)
+        return FAIL(error, "%s", reason.message);
     job->partial_path = partial;
-
-    gboolean done = work->process(job, work->data, error);
-    if (done && rename(partial, output) != 0)
-        done = FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
-    if (!done)
-        unlink(partial);
+    return work->process(job, work->steps->data, error) &&
+           (spate_partial_publish(&partial, output, &reason) == SPATE_OK ||
+            FAIL(error, "%s", reason.message));
 }
 
 static gpointer run_worker(gpointer data)
@@ -76,7 +61,7 @@ static gpointer run_worker(gpointer data)
         g_autoptr(JsonObject) figures = json_object_new();
         task job = {
             .item = item,
-            .output_type = file_type_of(file_extension(item->output)),
+            .output_type = file_type_of(file_extension(item->outputs[0])),
             .settings = work->settings,
             .report = work->report,
             .figures = figures,
@@ -93,17 +78,10 @@ static gpointer run_worker(gpointer data)
     return NULL;
 }
 
-static int core_count(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores)
-                                                            : (int)g_get_num_processors();
-}
-
 /* Each worker decodes, computes and encodes its own file, so the three overlap across workers. */
 static void run_phase(phase *work, gboolean side_by_side)
 {
-    const int threads = work->settings.threads ? work->settings.threads : core_count();
+    const int threads = spate_thread_count(work->settings.threads);
     const int workers = side_by_side ? CLAMP((int)work->items->len, 1, threads) : 1;
     work->settings.threads = threads / workers;
 
@@ -118,14 +96,8 @@ static void run_phase(phase *work, gboolean side_by_side)
         g_thread_join(helpers->pdata[i]);
 }
 
-int batch_run(const command *self, const flags *options, const char *in, const char *out,
-              task_fn *picture, task_fn *video, gpointer data)
+int batch_execute(const flags *options, const plan *work, const batch *steps)
 {
-    g_auto(plan) work = {0};
-    g_autoptr(GError) error = NULL;
-    if (!plan_make(&work, in, out, options, &error))
-        return usage_error(self, "%s", error->message);
-
     const spate_context_params *settings = &options->settings;
     spate_error reason;
     if (spate_backend_probe(settings->backend, settings->cuda_device_id, &reason) != SPATE_OK) {
@@ -135,12 +107,12 @@ int batch_run(const command *self, const flags *options, const char *in, const c
     }
 
     report progress;
-    report_begin(&progress, options, &work);
+    report_begin(&progress, options, work);
     g_autoptr(GPtrArray) pictures = g_ptr_array_new();
     g_autoptr(GPtrArray) videos = g_ptr_array_new();
     goffset picture_bytes = 0;
-    for (guint i = 0; i < work.items->len; i++) {
-        plan_item *item = &g_array_index(work.items, plan_item, i);
+    for (guint i = 0; i < work->items->len; i++) {
+        plan_item *item = &g_array_index(work->items, plan_item, i);
         if (item->problem) {
             report_item(&progress, item, OUTCOME_FAILED, item->problem, SPATE_BACKEND_AUTO, NULL);
         } else if (item->exists && !options->overwrite) {
@@ -151,12 +123,22 @@ int batch_run(const command *self, const flags *options, const char *in, const c
         }
     }
 
-    phase stills = {pictures, 0, picture, data, *settings, &progress};
+    phase stills = {pictures, 0, steps->side_by_side, steps, *settings, &progress};
     if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
         picture_bytes < GPU_WORTHY_BYTES)
         stills.settings.backend = SPATE_BACKEND_CPU;
     run_phase(&stills, TRUE);
     /* A video's codecs use every core already. */
-    run_phase(&(phase){videos, 0, video, data, *settings, &progress}, FALSE);
+    run_phase(&(phase){videos, 0, steps->video, steps, *settings, &progress}, FALSE);
     return report_end(&progress);
+}
+
+int batch_run(const command *self, const flags *options, const char *in, const char *out,
+              task_fn *picture, task_fn *video, gpointer data)
+{
+    g_auto(plan) work = {0};
+    g_autoptr(GError) error = NULL;
+    if (!plan_media(&work, in, out, options, &error))
+        return usage_error(self, "%s", error->message);
+    return batch_execute(options, &work, &(batch){picture, video, data});
 }

@@ -27,7 +27,16 @@ spate_context *task_context(task *self, GError **error);
 
 void task_set_size(task *self, int width, int height);
 
-/* Runs pictures side by side and then videos one at a time. Returns the exit status. */
+typedef struct batch {
+    task_fn *side_by_side, *video;
+    gpointer data;
+    gboolean publishes; /* its tasks make their own outputs whole, and get no partial_path */
+} batch;
+
+/* Runs videos one at a time, after all else. Returns the exit status. */
+int batch_execute(const flags *options, const plan *work, const batch *steps);
+
+/* Plans the pictures and videos under IN, and executes that. */
 int batch_run(const command *self, const flags *options, const char *in, const char *out,
               task_fn *picture, task_fn *video, gpointer data);
 

@@ -12,17 +12,31 @@ enum {
     EXIT_USAGE = 2,
 };
 
-typedef struct command {
+typedef struct command command;
+
+/* argv[0] is the subcommand's name. Returns the exit status. */
+typedef int command_fn(const command *self, int argc, char **argv);
+
+struct command {
     const char *name;
     const char *operands;
     const char *summary;
+    const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
-    /* argv[0] is the subcommand's name. Returns the exit status. */
-    int (*run)(const struct command *self, int argc, char **argv);
-} command;
+    command_fn *run;
+};
 
-extern const command canny_command, info_command, key_command, levels_command, run_command,
-    sobel_command;
+extern const command canny_command, info_command, key_command, levels_command, ndvi_command,
+    run_command, sobel_command;
+
+/* Runs the subcommand so that Ctrl-C lets it clean up first. */
+int command_run(const command *self, command_fn *run, int argc, char **argv);
+
+/* What a module exports. It has its own copy of the shared code, and so calls command_run(). */
+SPATE_API command_fn spate_command_main;
+
+/* A path that is given from the folder of the running program. */
+char *beside_program(const char *relative);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int usage_error(const command *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -158,7 +158,7 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
     g_auto(flags) options = {0};
     invocation call = {self, params};
     int status = EXIT_USAGE;
-    if (flags_parse(&options, subcommand, argc, argv, self->schema, params) &&
+    if (flags_parse(&options, subcommand, argc, argv, (flag_set[]){{self->schema, params}, {0}}) &&
         read_stills(&call, subcommand, &options))
         status = batch_run(subcommand, &options, options.operands[0], options.operands[1],
                            filter_picture, filter_video, &call);

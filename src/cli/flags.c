@@ -1,12 +1,9 @@
 #include "cli/flags.h"
 
-/* A struct that flags fill. */
-typedef struct target {
-    const spate_schema *schema;
-    void *params;
-    GStringChunk *text; /* GOption does not copy its help */
-    GHashTable *files;
-} target;
+typedef struct destination {
+    flags *parsed;
+    GArray *sets; /* of flag_set */
+} destination;
 
 const char *backend_name(spate_backend backend)
 {
@@ -37,6 +34,10 @@ static gboolean parse_value(const spate_option *option, const char *text, double
     char *end = NULL;
     *value = g_ascii_strtod(text, &end);
     const gboolean whole = option->type == SPATE_OPTION_INT;
+    if (option->type == SPATE_OPTION_NUMBER && g_ascii_strcasecmp(text, "auto") == 0) {
+        *value = SPATE_AUTO;
+        return TRUE;
+    }
     if (end == text || *end || (whole && *value != floor(*value)))
         return FAIL(error, "--%s is '%s', not a %snumber from %.10g to %.10g", option->name, text,
                     whole ? "whole " : "", option->min, option->max);
@@ -47,12 +48,17 @@ static gboolean parse_value(const spate_option *option, const char *text, double
 
 static gboolean on_flag(const char *flag, const char *text, gpointer data, GError **error)
 {
-    const target *into = data;
+    const destination *to = data;
+    const flag_set *into = (const flag_set *)to->sets->data;
     const spate_option *option = NULL;
     while (!(option = spate_schema_find(into->schema, flag + strlen("--"))))
         into++;
     if (option->type == SPATE_OPTION_IMAGE) {
-        g_hash_table_insert(into->files, (gpointer)option, g_strdup(text));
+        g_hash_table_insert(to->parsed->files, (gpointer)option, g_strdup(text));
+        return TRUE;
+    }
+    if (option->type == SPATE_OPTION_TEXT) {
+        *spate_option_text(option, into->params) = g_string_chunk_insert(to->parsed->text, text);
         return TRUE;
     }
     double value = 1;
@@ -62,7 +68,8 @@ static gboolean on_flag(const char *flag, const char *text, gpointer data, GErro
     return TRUE;
 }
 
-static void add_flag(GOptionGroup *group, const target *into, const spate_option *option)
+static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *into,
+                     const spate_option *option)
 {
     const double initial = spate_option_get(option, into->params);
     g_autofree char *help = NULL, *values = NULL;
@@ -72,28 +79,32 @@ static void add_flag(GOptionGroup *group, const target *into, const spate_option
     } else if (option->type == SPATE_OPTION_INT || option->type == SPATE_OPTION_FLOAT) {
         help = g_strdup_printf("%s (default: %g)", option->help, initial);
         values = g_strdup_printf("%.10g..%.10g", option->min, option->max);
+    } else if (option->type == SPATE_OPTION_NUMBER) {
+        help = g_strdup_printf("%s (default: auto)", option->help);
+        values = g_strdup("NUMBER");
     } else {
         help = g_strdup(option->help);
-        values = g_strdup(option->type == SPATE_OPTION_COLOR ? "#RRGGBB" : "FILE");
+        values = g_strdup(option->type == SPATE_OPTION_COLOR   ? "#RRGGBB"
+                          : option->type == SPATE_OPTION_IMAGE ? "FILE"
+                                                               : "NAME");
     }
 
     const gboolean bare = option->type == SPATE_OPTION_SWITCH;
     const GOptionEntry entries[] = {
         {option->name, 0, bare ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME,
-         G_OPTION_ARG_CALLBACK, (gpointer)on_flag, g_string_chunk_insert(into->text, help),
-         bare ? NULL : g_string_chunk_insert(into->text, values)},
+         G_OPTION_ARG_CALLBACK, (gpointer)on_flag, g_string_chunk_insert(text, help),
+         bare ? NULL : g_string_chunk_insert(text, values)},
         {0},
     };
     g_option_group_add_entries(group, entries);
 }
 
-static void add_common_flags(GOptionGroup *group, flags *parsed, const target *settings,
-                             gboolean batch)
+static void add_common_flags(GOptionGroup *group, flags *parsed, const command *self)
 {
-    static const char *const names[] = {"backend", "cuda-device-id", "threads"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        add_flag(group, settings, spate_schema_find(settings->schema, names[i]));
-
+    const char *formats = self->formats
+                              ? self->formats
+                              : "For a folder: png (default), jpg or tif for pictures, or "
+                                "mp4, mov, mkv or webm for videos";
     const GOptionEntry always[] = {
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &parsed->quiet, "Print only failures and warnings"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &parsed->json, "Print results as one JSON object a line"},
@@ -103,14 +114,11 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const target *s
     const GOptionEntry for_batches[] = {
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &parsed->overwrite,
          "Replace outputs that exist, rather than skip them"},
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format,
-         "For a folder: png (default), jpg or tif for pictures, or mp4, mov, mkv or webm for "
-         "videos",
-         "EXTENSION"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format, formats, "EXTENSION"},
         {0},
     };
     g_option_group_add_entries(group, always);
-    if (batch)
+    if (*self->operands)
         g_option_group_add_entries(group, for_batches);
 }
 
@@ -120,14 +128,23 @@ static guint count_words(const char *text)
     return g_strv_length(words);
 }
 
-gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
-                     const spate_schema *schema, void *params)
+static spate_status check_sets(const flag_set *sets, spate_error *error)
 {
-    *parsed = (flags){.settings = spate_context_defaults(),
-                      .files = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
-    target targets[] = {{&spate_context_schema, &parsed->settings, text},
-                        {schema, params, text, parsed->files}};
+    for (const flag_set *set = sets; set && set->schema; set++)
+        if (set->schema->check)
+            SPATE_TRY(set->schema->check(set->params, error));
+    return SPATE_OK;
+}
+
+gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
+                     const flag_set *sets)
+{
+    *parsed = (flags){.files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .text = g_string_chunk_new(1024)};
+    g_autoptr(GArray) all = g_array_new(TRUE, FALSE, sizeof(flag_set));
+    for (const flag_set *set = sets; set && set->schema; set++)
+        g_array_append_val(all, *set);
+    g_array_append_vals(all, (flag_set[]){{&spate_settings_schema, &parsed->settings}}, 1);
 
     g_autofree char *program = g_strconcat("spate ", self->name, NULL);
     g_set_prgname(program);
@@ -136,23 +153,24 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     g_option_context_set_summary(parser, self->summary);
     g_option_context_set_description(parser, examples);
 
-    GOptionGroup *group = g_option_group_new("main", NULL, NULL, targets, NULL);
+    destination to = {parsed, all};
+    GOptionGroup *group = g_option_group_new("main", NULL, NULL, &to, NULL);
     g_option_context_set_main_group(parser, group);
-    if (schema) {
-        schema->set_defaults(params);
-        for (const spate_option *option = schema->options; option->name; option++)
-            add_flag(group, &targets[1], option);
+    for (const flag_set *set = (flag_set *)all->data; set->schema; set++) {
+        set->schema->set_defaults(set->params);
+        for (const spate_option *option = set->schema->options; option->name; option++)
+            add_flag(group, parsed->text, set, option);
     }
-    const guint wanted = count_words(self->operands);
-    add_common_flags(group, parsed, &targets[0], wanted > 0);
+    add_common_flags(group, parsed, self);
 
+    const guint wanted = count_words(self->operands);
     g_autoptr(GError) error = NULL;
     spate_error clash;
     if (!g_option_context_parse(parser, &argc, &argv, &error))
         usage_error(self, "%s", error->message);
     else if ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted)
         usage_error(self, "%s takes %s", self->name, wanted ? self->operands : "no operands");
-    else if (schema && schema->check && schema->check(params, &clash) != SPATE_OK)
+    else if (check_sets(sets, &clash) != SPATE_OK)
         usage_error(self, "%s", clash.message);
     else
         return TRUE;
@@ -163,5 +181,6 @@ void flags_clear(flags *parsed)
 {
     g_free(parsed->format);
     g_clear_pointer(&parsed->files, g_hash_table_unref);
+    g_clear_pointer(&parsed->text, g_string_chunk_free);
     g_strfreev(parsed->operands);
 }

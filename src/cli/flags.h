@@ -10,16 +10,23 @@ typedef struct flags {
     gboolean quiet, json, overwrite;
     char *format;
     char **operands;
-    GHashTable *files; /* from a picture option to the name of its file */
+    GHashTable *files;  /* from a picture option to the name of its file */
+    GStringChunk *text; /* of help and of text options, which GOption does not keep */
 } flags;
+
+/* A struct that flags fill. */
+typedef struct flag_set {
+    const spate_schema *schema;
+    void *params;
+} flag_set;
 
 void flags_clear(flags *parsed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(flags, flags_clear)
 
 /* Parses the common flags, those of a batch if the command has operands, and one for each option
- * of `schema`, if any, into `params`. On wrong usage it says why and returns FALSE. */
+ * of `sets`, which may be NULL or ends with no schema. On wrong usage it says why and fails. */
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
-                     const spate_schema *schema, void *params);
+                     const flag_set *sets);
 
 /* "cpu" or "cuda" or "auto". */
 const char *backend_name(spate_backend backend);

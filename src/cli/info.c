@@ -29,7 +29,7 @@ static gboolean describe(const flags *options, spate_backend backend)
 static int run(const command *self, int argc, char **argv)
 {
     g_auto(flags) options = {0};
-    if (!flags_parse(&options, self, argc, argv, NULL, NULL))
+    if (!flags_parse(&options, self, argc, argv, NULL))
         return EXIT_USAGE;
     if (options.settings.backend != SPATE_BACKEND_AUTO)
         return describe(&options, options.settings.backend) ? EXIT_DONE : EXIT_INPUT_FAILED;

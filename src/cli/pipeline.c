@@ -12,11 +12,8 @@ void pipeline_init(void)
     if (!g_once_init_enter(&done))
         return;
     gst_init(NULL, NULL);
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    if (program) {
-        g_autofree char *plugins = g_canonicalize_filename("../" SPATE_PLUGINS_FROM_BIN, program);
-        gst_registry_scan_path(gst_registry_get(), plugins);
-    }
+    g_autofree char *plugins = beside_program(SPATE_PLUGINS_FROM_BIN);
+    gst_registry_scan_path(gst_registry_get(), plugins);
     g_once_init_leave(&done, TRUE);
 }
 

@@ -1,27 +1,57 @@
-/* Turns IN and OUT into a list of files, and settles what happens to each before any is written. */
+/* A list of inputs and outputs, and what happens to each, settled before any is written. */
 #ifndef SPATE_CLI_PLAN_H
 #define SPATE_CLI_PLAN_H
+
+#include <sys/stat.h>
 
 #include "cli/flags.h"
 #include "files/file_type.h"
 
+#define PLAN_OUTPUTS 3
+
 typedef struct plan_item {
-    const char *input, *output; /* no output for a folder that cannot be listed */
-    const char *problem;        /* why it fails without being tried, or NULL */
-    gboolean video, exists;
+    const char *input;
+    /* The first is the one that is reported. Any may be NULL. */
+    const char *outputs[PLAN_OUTPUTS];
+    const char *problem; /* why it fails without being tried, or NULL */
+    int number;          /* the subcommand's own */
+    gboolean video;
+    gboolean exists; /* every output does */
     goffset size;
 } plan_item;
 
 typedef struct plan {
-    GArray *items; /* of plan_item, in the order of their names */
+    GArray *items;  /* of plan_item, in the order of their names */
+    GArray *inputs; /* of file_id */
     GStringChunk *text;
     guint ignored;
 } plan;
 
-/* Fails only for wrong usage. */
-gboolean plan_make(plan *made, const char *in, const char *out, const flags *options,
-                   GError **error);
-void plan_clear(plan *made);
+typedef struct file_id {
+    guint64 device, inode;
+} file_id;
+
+static inline file_id id_of(const struct stat *status)
+{
+    return (file_id){status->st_dev, status->st_ino};
+}
+
+/* Fails if IN or OUT is empty. */
+gboolean plan_init(plan *self, const char *in, const char *out, GError **error);
+void plan_clear(plan *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plan, plan_clear)
+
+/* Copies the item's strings. */
+void plan_add(plan *self, plan_item item);
+
+/* Keeps a file that is read, if it exists, from being any item's output. */
+void plan_protect(plan *self, const char *path);
+
+/* Once all is added: finds outputs that clash or exist. */
+void plan_settle(plan *self);
+
+/* The whole plan for pictures and videos. Fails only for wrong usage. */
+gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,
+                    GError **error);
 
 #endif

@@ -86,6 +86,16 @@ void report_warning(report *self, const plan_item *item, const char *message)
     g_mutex_unlock(&self->lock);
 }
 
+void report_note(report *self, const plan_item *item, const char *message)
+{
+    if (self->options->quiet)
+        return;
+    g_mutex_lock(&self->lock);
+    clear_bar(self);
+    fprintf(stderr, "spate: %s: %s\n", item->input, message);
+    g_mutex_unlock(&self->lock);
+}
+
 static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpointer to)
 {
     json_object_set_member(to, key, json_node_copy(value));
@@ -97,7 +107,7 @@ static void print_json(const plan_item *item, outcome result, const char *error,
     static const char *const names[] = {"ok", "skipped", "failed"};
     g_autoptr(JsonObject) line = json_object_new();
     json_set_text(line, "input", item->input);
-    json_set_text(line, "output", item->output);
+    json_set_text(line, "output", item->outputs[0]);
     json_set_text(line, "status", names[result]);
     json_set_text(line, "error", error);
     json_set_text(line, "backend", backend == SPATE_BACKEND_AUTO ? NULL : backend_name(backend));

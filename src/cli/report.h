@@ -26,7 +26,9 @@ void report_begin(report *self, const flags *options, const plan *work);
 /* How far the one long file in hand has come, from 0 to 1. */
 void report_progress(report *self, double fraction);
 
+/* --quiet silences notes, but not warnings. */
 void report_warning(report *self, const plan_item *item, const char *message);
+void report_note(report *self, const plan_item *item, const char *message);
 
 /* `error` and `figures` may be NULL, and the backend is auto if none ran. */
 void report_item(report *self, const plan_item *item, outcome result, const char *error,

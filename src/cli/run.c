@@ -119,7 +119,7 @@ static gboolean run_video(task *job, gpointer chain, GError **error)
 static int run(const command *self, int argc, char **argv)
 {
     g_auto(flags) options = {0};
-    if (!flags_parse(&options, self, argc, argv, NULL, NULL))
+    if (!flags_parse(&options, self, argc, argv, NULL))
         return EXIT_USAGE;
 
     g_autofree char *chain = mend_videoflip(options.operands[0]);

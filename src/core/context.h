@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/plane.h"
+#include "geo/ndvi.h"
 #include "image/ops.h"
 
 #define SPATE_MAX_CALL_PLANES 16
@@ -47,6 +48,8 @@ struct spate_context {
     char description[128];
     spate_backend_ops backend;
     spate_image_ops image;
+    spate_geo_ops geo;
+    bool has_avx2; /* and may use it, with FMA */
     spate_memory kernel_memory;
     spate_buffer between;    /* what a call passes from one table function to the next */
     spate_buffer scratch;    /* what one table function needs while it runs */

@@ -4,34 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    ALIGNMENT = 64,
-    /* Waking a thread costs about as much as filtering this many pixels. */
-    PIXELS_PER_THREAD = 1 << 17,
-    /* Several, so that a thread that shares its core with a decoder does not hold up the frame. */
-    BANDS_PER_THREAD = 4,
-};
-
-spate_status spate_cpu_bands(spate_context *context, int width, int height, size_t spare_size,
-                             spate_band_fn *band, const void *job, spate_error *error)
-{
-    const int threads =
-        spate_min(context->params.threads, spate_divide_up(width * height, PIXELS_PER_THREAD));
-    const size_t share = spate_align(spare_size + 1, ALIGNMENT);
-    SPATE_TRY(spate_buffer_reserve(context, &context->spare_rows, (size_t)threads * share, error));
-    uint8_t *spare = context->spare_rows.data;
-    if (threads == 1) {
-        band(job, 0, height, spare);
-        return SPATE_OK;
-    }
-
-    const int rows = 4 * spate_divide_up(height, 4 * threads * BANDS_PER_THREAD);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int top = 0; top < height; top += rows)
-        band(job, top, spate_min(top + rows, height), spare + (size_t)omp_get_thread_num() * share);
-    return SPATE_OK;
-}
-
 static void cpu_close(spate_context *context)
 {
 }
@@ -39,7 +11,7 @@ static void cpu_close(spate_context *context)
 static spate_status cpu_alloc(spate_context *context, spate_memory memory, size_t size, void **data,
                               spate_error *error)
 {
-    if (posix_memalign(data, ALIGNMENT, size) != 0)
+    if (posix_memalign(data, SPATE_CPU_ALIGNMENT, size) != 0)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %zu bytes", size);
     return SPATE_OK;
 }
@@ -109,15 +81,14 @@ void spate_cpu_open(spate_context *context)
         .fill = cpu_fill,
     };
 
-    const char *instructions = "portable C";
     spate_image_ops_init_c(&context->image);
 #ifdef __x86_64__
     if (params->kernels != SPATE_KERNELS_PORTABLE && __builtin_cpu_supports("avx2") &&
         __builtin_cpu_supports("fma")) {
-        instructions = "AVX2";
+        context->has_avx2 = true;
         spate_image_ops_init_avx2(&context->image);
     }
 #endif
     snprintf(context->description, sizeof(context->description), "%d thread%s, %s", params->threads,
-             params->threads == 1 ? "" : "s", instructions);
+             params->threads == 1 ? "" : "s", context->has_avx2 ? "AVX2" : "portable C");
 }

@@ -4,6 +4,8 @@
 
 #include "core/context.h"
 
+#define SPATE_CPU_ALIGNMENT 64
+
 void spate_cpu_open(spate_context *context);
 
 /* Rows [top, bottom) of a picture. `spare` is the thread's own, and aligned. */

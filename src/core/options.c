@@ -35,7 +35,11 @@ double spate_option_get(const spate_option *option, const void *params)
     const void *field = (const char *)params + option->offset;
     if (option->type == SPATE_OPTION_FLOAT)
         return *(const float *)field;
-    return option->type == SPATE_OPTION_IMAGE ? 0 : *(const int *)field;
+    if (option->type == SPATE_OPTION_NUMBER)
+        return *(const double *)field;
+    return option->type == SPATE_OPTION_IMAGE || option->type == SPATE_OPTION_TEXT
+               ? 0
+               : *(const int *)field;
 }
 
 void spate_option_set(const spate_option *option, void *params, double value)
@@ -43,12 +47,17 @@ void spate_option_set(const spate_option *option, void *params, double value)
     void *field = (char *)params + option->offset;
     if (option->type == SPATE_OPTION_FLOAT)
         *(float *)field = (float)value;
+    else if (option->type == SPATE_OPTION_NUMBER)
+        *(double *)field = value;
     else
         *(int *)field = (int)value;
 }
 
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error)
 {
+    /* A number with no bounds takes NaN too. */
+    if (option->type == SPATE_OPTION_NUMBER && (value == SPATE_AUTO || isinf(option->max)))
+        return SPATE_OK;
     SPATE_REQUIRE(value >= option->min && value <= option->max, error,
                   "%s is %.10g, outside its range of %.10g to %.10g", option->name, value,
                   option->min, option->max);

@@ -10,6 +10,8 @@ struct spate_image;
 typedef enum spate_option_type {
     SPATE_OPTION_INT,
     SPATE_OPTION_FLOAT,
+    SPATE_OPTION_NUMBER, /* a double, or SPATE_AUTO, which is infinite */
+    SPATE_OPTION_TEXT,   /* a const char *, or NULL */
     SPATE_OPTION_CHOICE, /* an enum whose values count up from 0 */
     SPATE_OPTION_SWITCH, /* an int of 0 or 1 */
     SPATE_OPTION_COLOR,  /* an int of 0xRRGGBB, or -1 */
@@ -39,6 +41,9 @@ typedef struct spate_schema {
     SPATE_OPTION_INT, offsetof(params, field), low, high, NULL
 #define SPATE_FLOAT(params, field, low, high) \
     SPATE_OPTION_FLOAT, offsetof(params, field), low, high, NULL
+#define SPATE_NUMBER(params, field, low, high) \
+    SPATE_OPTION_NUMBER, offsetof(params, field), low, high, NULL
+#define SPATE_TEXT(params, field) SPATE_OPTION_TEXT, offsetof(params, field), 0, 0, NULL
 #define SPATE_CHOICE(params, field, names) \
     SPATE_OPTION_CHOICE, offsetof(params, field), 0, (int)SPATE_COUNT(names) - 2, names
 #define SPATE_SWITCH(params, field) SPATE_OPTION_SWITCH, offsetof(params, field), 0, 1, NULL
@@ -61,7 +66,8 @@ typedef struct spate_schema {
     const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params), \
                                                 set_##name##_defaults, __VA_ARGS__}
 
-extern const spate_schema spate_context_schema;
+/* The second leaves out what only the library's callers set. */
+extern const spate_schema spate_context_schema, spate_settings_schema;
 
 /* NULL if there is none of that name. */
 const spate_option *spate_schema_find(const spate_schema *schema, const char *name);
@@ -71,7 +77,7 @@ const spate_option *spate_schema_find(const spate_schema *schema, const char *na
 spate_status spate_schema_import(const spate_schema *schema, void *params, const void *given,
                                  spate_error *error);
 
-/* An image reads as 0. */
+/* Text and images read as 0. */
 double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
@@ -80,6 +86,11 @@ static inline const struct spate_image **spate_option_image(const spate_option *
                                                             void *params)
 {
     return (const struct spate_image **)((char *)params + option->offset);
+}
+
+static inline const char **spate_option_text(const spate_option *option, const void *params)
+{
+    return (const char **)((const char *)params + option->offset);
 }
 
 /* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1. */

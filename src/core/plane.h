@@ -1,9 +1,7 @@
 #ifndef SPATE_CORE_PLANE_H
 #define SPATE_CORE_PLANE_H
 
-#include <spate/core.h>
-
-#include "core/common.h"
+#include "core/error.h"
 
 /* A rectangle of bytes. */
 typedef struct spate_plane {
@@ -25,5 +23,20 @@ SPATE_INLINE size_t spate_plane_pitch(const spate_plane *plane)
 {
     return (size_t)(plane->stride < 0 ? -plane->stride : plane->stride);
 }
+
+/* So that a table or a result on the host can be among a call's planes. */
+SPATE_INLINE spate_plane spate_bytes_as_plane(void *data, size_t size)
+{
+    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, SPATE_MEMORY_HOST, false};
+    return plane;
+}
+
+/* `role` names the thing in messages. */
+SPATE_EXTERN spate_status spate_check_size(int width, int height, const char *role,
+                                           spate_error *error);
+SPATE_EXTERN spate_status spate_plane_check(const spate_plane *plane, size_t sample_bytes,
+                                            const char *role, spate_error *error);
+
+SPATE_EXTERN bool spate_planes_overlap(spate_plane a, spate_plane b);
 
 #endif

@@ -11,4 +11,4 @@ add_library(spate-files STATIC
   png.c
   tiff.c)
 target_link_libraries(spate-files
-  PUBLIC spate-options PkgConfig::GStreamer PRIVATE PkgConfig::PictureLibraries m)
+  PUBLIC spate-internal PkgConfig::GStreamer PRIVATE PkgConfig::PictureLibraries m)

@@ -5,9 +5,6 @@ enum {
     PLANE_ALIGNMENT = 512,
 };
 
-/* Keeps every row's offset far inside ptrdiff_t, and inside what a CUDA copy accepts. */
-#define MAX_STRIDE INT32_MAX
-
 _Static_assert(sizeof(spate_image) == 64 + 8 * sizeof(void *), "new fields replace reserved ones");
 
 static int plane_count(const spate_image *image)
@@ -32,14 +29,7 @@ static spate_status check_description(const spate_image *image, const char *role
     for (size_t i = 0; i < SPATE_COUNT(image->reserved); i++)
         SPATE_REQUIRE(image->reserved[i] == 0, error, "%s has reserved fields that are not zero",
                       role);
-    SPATE_REQUIRE(image->width > 0 && image->height > 0, error, "%s is %dx%d, and has no pixels",
-                  role, image->width, image->height);
-    if (image->width > SPATE_MAX_SIDE || image->height > SPATE_MAX_SIDE ||
-        (int64_t)image->width * image->height > SPATE_MAX_PIXELS)
-        return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
-                          "%s is %dx%d, past the limit of %d pixels and %d a side", role,
-                          image->width, image->height, SPATE_MAX_PIXELS, SPATE_MAX_SIDE);
-    return SPATE_OK;
+    return spate_check_size(image->width, image->height, role, error);
 }
 
 spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error)
@@ -49,30 +39,9 @@ spate_status spate_image_check(const spate_image *image, const char *role, spate
     for (int i = 0; i < plane_count(image); i++) {
         const spate_plane plane = spate_image_plane(image, i);
         SPATE_REQUIRE(plane.data, error, "plane %d of %s is NULL", i, role);
-        SPATE_REQUIRE(plane.stride >= -MAX_STRIDE && plane.stride <= MAX_STRIDE, error,
-                      "plane %d of %s has a stride of %td, past the limit of %d", i, role,
-                      plane.stride, MAX_STRIDE);
-        SPATE_REQUIRE(spate_plane_pitch(&plane) >= plane.row_bytes, error,
-                      "plane %d of %s has a stride of %td, shorter than its rows of %zu bytes", i,
-                      role, plane.stride, plane.row_bytes);
-        SPATE_REQUIRE(!wide || ((uintptr_t)plane.data % 2 == 0 && plane.stride % 2 == 0), error,
-                      "plane %d of %s has 16-bit samples at an odd address or stride", i, role);
+        SPATE_TRY(spate_plane_check(&plane, wide ? 2 : 1, role, error));
     }
     return SPATE_OK;
-}
-
-static bool planes_overlap(spate_plane a, spate_plane b)
-{
-    const bool ordered = (uintptr_t)spate_plane_base(&a) <= (uintptr_t)spate_plane_base(&b);
-    const spate_plane *low = ordered ? &a : &b, *high = ordered ? &b : &a;
-    const size_t gap = (uintptr_t)spate_plane_base(high) - (uintptr_t)spate_plane_base(low);
-    const size_t pitch = spate_plane_pitch(low);
-    if (gap >= pitch * (size_t)(low->rows - 1) + low->row_bytes)
-        return false;
-    /* Two windows side by side in one frame interleave without touching. */
-    const size_t column = gap % pitch;
-    return pitch != spate_plane_pitch(high) || column < low->row_bytes ||
-           column + high->row_bytes > pitch;
 }
 
 spate_status spate_image_check_input(const spate_image *input, const char *role,
@@ -84,8 +53,9 @@ spate_status spate_image_check_input(const spate_image *input, const char *role,
                   dst->height);
     for (int i = 0; i < plane_count(input); i++)
         for (int j = 0; j < plane_count(dst); j++)
-            SPATE_REQUIRE(!planes_overlap(spate_image_plane(input, i), spate_image_plane(dst, j)),
-                          error, "%s and dst overlap in memory", role);
+            SPATE_REQUIRE(
+                !spate_planes_overlap(spate_image_plane(input, i), spate_image_plane(dst, j)),
+                error, "%s and dst overlap in memory", role);
     return SPATE_OK;
 }
 

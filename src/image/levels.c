@@ -38,6 +38,15 @@ static void divide_into_tiles(spate_histogram_plan *plan, int tiles)
     plan->tile_height = plan->tile_height / tiles + padded;
 }
 
+void spate_levels_set_ranks(spate_levels_plan *plan, float low_percentile, float high_percentile)
+{
+    const double area = plan->area;
+    const bool stretches = plan->mode == SPATE_LEVELS_STRETCH;
+    plan->limit = plan->area;
+    plan->low_rank = stretches ? (uint32_t)(low_percentile * area / 100) + 1 : 1;
+    plan->high_rank = stretches ? (uint32_t)ceil(high_percentile * area / 100) : plan->area;
+}
+
 static spate_levels_plan make_plan(const spate_levels_params *params, const spate_image *src)
 {
     const int bins = 1 << spate_format_describe(src->format)->depth;
@@ -52,15 +61,10 @@ static spate_levels_plan make_plan(const spate_levels_params *params, const spat
     plan.per_row = 1 / (float)plan.histogram.tile_height;
 
     plan.area = (uint32_t)(plan.histogram.tile_width * plan.histogram.tile_height);
-    plan.limit = plan.high_rank = plan.area;
-    plan.low_rank = 1;
+    spate_levels_set_ranks(&plan, params->low_percentile, params->high_percentile);
     const double area = plan.area;
     if (params->mode == SPATE_LEVELS_CLAHE && params->clip_limit > 0)
         plan.limit = (uint32_t)fmin(fmax(params->clip_limit * area / bins, 1), area);
-    if (params->mode == SPATE_LEVELS_STRETCH) {
-        plan.low_rank = (uint32_t)(params->low_percentile * area / 100) + 1;
-        plan.high_rank = (uint32_t)ceil(params->high_percentile * area / 100);
-    }
     return plan;
 }
 

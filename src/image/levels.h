@@ -85,6 +85,13 @@ SPATE_INLINE void spate_levels_enter(const spate_levels_plan *plan,
     plan->tables[index] = (uint16_t)(plan->scale.black + (int)rintf(level));
 }
 
+/* From the plan's mode and area, with no limit. */
+SPATE_EXTERN void spate_levels_set_ranks(spate_levels_plan *plan, float low_percentile,
+                                         float high_percentile);
+
+/* On the host. */
+SPATE_EXTERN spate_levels_summary spate_levels_make_table(const spate_levels_plan *plan, int tile);
+
 /* The two tiles whose centres lie either side of a pixel, along one axis. */
 typedef struct spate_levels_between {
     int first, second;

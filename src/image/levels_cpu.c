@@ -2,24 +2,28 @@
 #include "image/levels_rows.h"
 #include "image/luma_cpu.h"
 
-static void make_tables(const void *data, int first_tile, int end_tile, void *spare)
+spate_levels_summary spate_levels_make_table(const spate_levels_plan *plan, int tile)
 {
-    const spate_levels_plan *plan = data;
     const int bins = plan->histogram.bins;
-    for (int tile = first_tile; tile < end_tile; tile++) {
-        const uint32_t *counts = plan->histogram.counts + (ptrdiff_t)tile * bins;
-        spate_levels_summary summary = {0};
-        for (int bin = 0; bin < bins; bin++) {
-            const uint32_t before = summary.total;
-            summary.total += spate_levels_limited(plan, counts[bin]);
-            spate_levels_note(plan, &summary, bin, before, summary.total);
-        }
-        uint32_t sum = 0;
-        for (int bin = 0; bin < bins; bin++) {
-            sum += spate_levels_limited(plan, counts[bin]);
-            spate_levels_enter(plan, &summary, tile, bin, sum);
-        }
+    const uint32_t *counts = plan->histogram.counts + (ptrdiff_t)tile * bins;
+    spate_levels_summary summary = {0};
+    for (int bin = 0; bin < bins; bin++) {
+        const uint32_t before = summary.total;
+        summary.total += spate_levels_limited(plan, counts[bin]);
+        spate_levels_note(plan, &summary, bin, before, summary.total);
     }
+    uint32_t sum = 0;
+    for (int bin = 0; bin < bins; bin++) {
+        sum += spate_levels_limited(plan, counts[bin]);
+        spate_levels_enter(plan, &summary, tile, bin, sum);
+    }
+    return summary;
+}
+
+static void make_tables(const void *plan, int first_tile, int end_tile, void *spare)
+{
+    for (int tile = first_tile; tile < end_tile; tile++)
+        spate_levels_make_table(plan, tile);
 }
 
 static spate_status levels_tables_cpu(spate_context *context, const spate_levels_plan *plan,

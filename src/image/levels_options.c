@@ -19,13 +19,17 @@ static const spate_option options[] = {
     {0},
 };
 
+spate_status spate_check_percentiles(float low, float high, spate_error *error)
+{
+    SPATE_REQUIRE(low < high, error, "low-percentile is %g, and must be below high-percentile, %g",
+                  low, high);
+    return SPATE_OK;
+}
+
 static spate_status check(const void *data, spate_error *error)
 {
     const spate_levels_params *params = data;
-    SPATE_REQUIRE(params->low_percentile < params->high_percentile, error,
-                  "low-percentile is %g, and must be below high-percentile, %g",
-                  params->low_percentile, params->high_percentile);
-    return SPATE_OK;
+    return spate_check_percentiles(params->low_percentile, params->high_percentile, error);
 }
 
 SPATE_DEFINE_SCHEMA(levels, smoothing, options, check);

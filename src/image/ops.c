@@ -3,6 +3,7 @@
 void spate_image_ops_init_c(spate_image_ops *ops)
 {
     spate_canny_init_c(ops);
+    spate_colormap_init_c(ops);
     spate_histogram_init_c(ops);
     spate_key_init_c(ops);
     spate_levels_init_c(ops);

@@ -3,6 +3,7 @@
 #define SPATE_IMAGE_OPS_H
 
 #include "image/canny.h"
+#include "image/colormap.h"
 #include "image/key.h"
 #include "image/levels.h"
 #include "image/line.h"
@@ -18,6 +19,7 @@ typedef struct spate_image_ops {
     spate_levels_tables_fn *levels_tables;
     spate_levels_apply_fn *levels_apply;
     spate_key_fn *key_find_screen, *key;
+    spate_colormap_fn *colormap;
 
     /* Rows, for the CPU's frame functions: portable C first, then vector overrides. */
     void (*read_luma_row)(void *luma, const spate_surface *src, int y);
@@ -37,6 +39,7 @@ SPATE_EXTERN void spate_image_ops_init_cuda(spate_image_ops *ops);
 
 /* Each fills its own entries. */
 SPATE_EXTERN void spate_canny_init_c(spate_image_ops *ops);
+SPATE_EXTERN void spate_colormap_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_histogram_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_key_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_levels_init_c(spate_image_ops *ops);
@@ -50,6 +53,7 @@ SPATE_EXTERN void spate_rows_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_sobel_init_avx2(spate_image_ops *ops);
 
 SPATE_EXTERN void spate_canny_init_cuda(spate_image_ops *ops);
+SPATE_EXTERN void spate_colormap_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_histogram_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_key_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_key_screen_init_cuda(spate_image_ops *ops);

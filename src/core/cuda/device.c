@@ -155,6 +155,7 @@ static spate_status cuda_open(spate_context *context, spate_error *error)
     opened.params.backend = SPATE_BACKEND_CUDA;
     spate_cuda_transfer_init_ops(&opened.backend);
     spate_image_ops_init_cuda(&opened.image);
+    spate_geo_ops_init_cuda(&opened.geo);
 
     const spate_status status = start(&opened, error);
     if (status == SPATE_OK)

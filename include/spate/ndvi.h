@@ -1,0 +1,58 @@
+/* NDVI and other spectral indices of bands in memory. In libspate-geo. */
+#ifndef SPATE_NDVI_H
+#define SPATE_NDVI_H
+
+#include <spate/array.h>
+#include <spate/statistics.h>
+
+typedef enum spate_index {
+    SPATE_INDEX_NDVI = 0,
+    SPATE_INDEX_GNDVI,
+    SPATE_INDEX_NDRE,
+    SPATE_INDEX_NDWI, /* McFeeters's, of open water */
+    SPATE_INDEX_SAVI,
+    SPATE_INDEX_MSAVI,
+    SPATE_INDEX_EVI,
+    SPATE_INDEX_EVI2,
+    SPATE_INDEX_NBR,
+} spate_index;
+
+typedef enum spate_role {
+    SPATE_ROLE_RED = 0,
+    SPATE_ROLE_NIR,
+    SPATE_ROLE_GREEN,
+    SPATE_ROLE_BLUE,
+    SPATE_ROLE_RED_EDGE,
+    SPATE_ROLE_SWIR, /* near 2200 nm */
+} spate_role;
+
+#define SPATE_MAX_ROLES 12
+
+typedef struct spate_band {
+    spate_array samples;
+    double scale, offset; /* reflectance is sample * scale + offset; scale is above 0 */
+    double nodata[2];     /* samples that stand for no data, or NaN; NaN itself always does */
+} spate_band;
+
+typedef struct spate_bands {
+    /* By spate_role. Only those that the index needs are read, and they share a type. */
+    spate_band bands[SPATE_MAX_ROLES];
+    /* Optional, UINT8. Where it is 0 there is no data. */
+    spate_array alpha;
+    /* Optional, UINT8 or UINT16. A pixel is masked if its value has any of mask_bits, or is n
+     * where bit n of mask_classes is set. */
+    spate_array mask;
+    uint32_t mask_bits, mask_classes;
+} spate_bands;
+
+/* The span of an index's histogram is minus this to this. */
+#define SPATE_INDEX_SPAN 2
+
+/* Writes the index into dst, which is FLOAT32 and has the size of every input, with NaN for a
+ * pixel that has none. statistics may be NULL; otherwise it is in host memory, and is overwritten
+ * with dst's when dst is complete. Every backend gives the same pixels, counts and bins. */
+SPATE_API spate_status spate_ndvi(spate_context *context, const spate_bands *src,
+                                  const spate_array *dst, spate_index index,
+                                  spate_statistics *statistics, spate_error *error);
+
+#endif

@@ -1,0 +1,201 @@
+#include "transform.h"
+
+#include "array.h"
+#include "cuda_interop.h"
+#include "pinned_pool.h"
+
+G_DEFINE_ABSTRACT_TYPE(GstSpateTransform, gst_spate_transform, GST_TYPE_BASE_TRANSFORM)
+
+static void replace_device(GstSpateTransform *self, GstSpateDevice *device)
+{
+    gst_spate_array_drop_pool(&self->pool);
+    g_clear_pointer(&self->device, gst_spate_device_unref);
+    self->device = device;
+    GST_OBJECT_LOCK(self);
+    self->active_backend = device ? spate_context_backend(device->context) : SPATE_BACKEND_AUTO;
+    GST_OBJECT_UNLOCK(self);
+}
+
+gboolean gst_spate_transform_open_device(GstSpateTransform *self)
+{
+    replace_device(
+        self, gst_spate_device_open(GST_ELEMENT(self), self->device_settings, &self->shared_cuda));
+    return self->device != NULL;
+}
+
+static void transform_set_context(GstElement *element, GstContext *context)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(element);
+    GST_OBJECT_LOCK(self);
+    gst_spate_cuda_receive(element, context, self->settings.cuda_device_id, &self->shared_cuda);
+    GST_OBJECT_UNLOCK(self);
+    GST_ELEMENT_CLASS(gst_spate_transform_parent_class)->set_context(element, context);
+}
+
+static gboolean transform_start(GstBaseTransform *transform)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
+    GST_OBJECT_LOCK(self);
+    self->device_settings = self->settings;
+    GST_OBJECT_UNLOCK(self);
+    self->device_settings.queue_depth = GST_SPATE_TRANSFORM_GET_CLASS(self)->queue_depth;
+    self->params_were_good = FALSE;
+    return gst_spate_transform_take_params(self) && gst_spate_transform_open_device(self);
+}
+
+static gboolean transform_stop(GstBaseTransform *transform)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
+    replace_device(self, NULL);
+    GST_OBJECT_LOCK(self);
+    gst_clear_object(&self->shared_cuda);
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static gboolean transform_query(GstBaseTransform *transform, GstPadDirection direction,
+                                GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT) {
+        const GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
+        GST_OBJECT_LOCK(transform);
+        g_autoptr(GstObject) cuda = self->shared_cuda ? gst_object_ref(self->shared_cuda) : NULL;
+        GST_OBJECT_UNLOCK(transform);
+        if (gst_spate_cuda_answer(GST_ELEMENT(transform), query, cuda))
+            return TRUE;
+    }
+    return GST_BASE_TRANSFORM_CLASS(gst_spate_transform_parent_class)
+        ->query(transform, direction, query);
+}
+
+static GstAllocator *new_allocator(const GstSpateTransform *self)
+{
+    return self->device->cuda ? gst_spate_pinned_allocator_new(self->device) : NULL;
+}
+
+/* Our sources keep a pool, so pinning for them is done once. */
+static gboolean transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
+                                             GstQuery *query)
+{
+    GstCaps *caps = NULL;
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (caps && gst_spate_array_info_from_caps(&(GstSpateArrayInfo){0}, caps)) {
+        g_autoptr(GstAllocator) allocator = new_allocator(GST_SPATE_TRANSFORM(transform));
+        if (allocator)
+            gst_query_add_allocation_param(query, allocator, NULL);
+    } else {
+        gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    }
+    return TRUE;
+}
+
+spate_status gst_spate_transform_new_output(GstSpateTransform *self, GstBuffer *input, gsize size,
+                                            GstBuffer **output, spate_error *error)
+{
+    if (gst_spate_array_pool_size(self->pool) < size) {
+        g_autoptr(GstAllocator) allocator = new_allocator(self);
+        gst_spate_array_drop_pool(&self->pool);
+        SPATE_TRY(gst_spate_array_pool_new(&self->pool, allocator, size, error));
+    }
+    SPATE_TRY(gst_spate_array_acquire(self->pool, size, output, error));
+    gst_buffer_copy_into(*output, input, GST_BUFFER_COPY_TIMESTAMPS, 0, (gsize)-1);
+    return SPATE_OK;
+}
+
+gboolean gst_spate_transform_posts(GstSpateTransform *self)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean posts = self->post_messages;
+    GST_OBJECT_UNLOCK(self);
+    return posts;
+}
+
+GstStructure *gst_spate_transform_new_message(GstSpateTransform *self, const GstBuffer *buffer)
+{
+    const GstSegment *segment = &self->parent.segment;
+    const GstClockTime running =
+        segment->format == GST_FORMAT_TIME
+            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, buffer->pts)
+            : GST_CLOCK_TIME_NONE;
+    return gst_structure_new(GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(self))),
+                             "timestamp", G_TYPE_UINT64, buffer->pts, "duration", G_TYPE_UINT64,
+                             buffer->duration, "running-time", G_TYPE_UINT64, running, NULL);
+}
+
+static void transform_before_transform(GstBaseTransform *transform, GstBuffer *input)
+{
+    if (transform->segment.format != GST_FORMAT_TIME)
+        return;
+    const GstClockTime time =
+        gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input));
+    if (GST_CLOCK_TIME_IS_VALID(time))
+        gst_object_sync_values(GST_OBJECT(transform), time);
+}
+
+static GstFlowReturn transform_generate_output(GstBaseTransform *transform, GstBuffer **output)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
+    g_autoptr(GstBuffer) input = g_steal_pointer(&transform->queued_buf);
+    if (!input)
+        return GST_FLOW_OK;
+    gst_spate_transform_take_params(self);
+    spate_error error;
+    if (GST_SPATE_TRANSFORM_GET_CLASS(self)->convert(self, input, output, &error) == SPATE_OK)
+        return GST_FLOW_OK;
+    gst_clear_buffer(output);
+    gst_spate_post_error(GST_ELEMENT(self), &error);
+    return GST_FLOW_ERROR;
+}
+
+/* The parent wants one before it will give the output a buffer of its own. */
+static GstFlowReturn transform_transform(GstBaseTransform *transform, GstBuffer *in, GstBuffer *out)
+{
+    g_return_val_if_reached(GST_FLOW_ERROR);
+}
+
+static void transform_constructed(GObject *object)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(object);
+    const GstSpateTransformClass *klass = GST_SPATE_TRANSFORM_GET_CLASS(self);
+    self->params = g_malloc(klass->schema->size);
+    self->frame_params = g_malloc(klass->schema->size);
+    klass->schema->set_defaults(self->params);
+    self->paths = g_new0(const gchar *, klass->option_count);
+    self->refusals = g_new0(spate_error, klass->option_count);
+    G_OBJECT_CLASS(gst_spate_transform_parent_class)->constructed(object);
+}
+
+static void transform_finalize(GObject *object)
+{
+    GstSpateTransform *self = GST_SPATE_TRANSFORM(object);
+    gst_clear_object(&self->shared_cuda);
+    g_free(self->paths);
+    g_free(self->refusals);
+    g_free(self->params);
+    g_free(self->frame_params);
+    G_OBJECT_CLASS(gst_spate_transform_parent_class)->finalize(object);
+}
+
+static void gst_spate_transform_init(GstSpateTransform *self)
+{
+    self->settings = spate_context_defaults();
+}
+
+static void gst_spate_transform_class_init(GstSpateTransformClass *klass)
+{
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->constructed = transform_constructed;
+    object->finalize = transform_finalize;
+    gst_spate_transform_install_settings(object);
+
+    GST_ELEMENT_CLASS(klass)->set_context = transform_set_context;
+
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
+    transform->start = transform_start;
+    transform->stop = transform_stop;
+    transform->query = transform_query;
+    transform->propose_allocation = transform_propose_allocation;
+    transform->before_transform = transform_before_transform;
+    transform->generate_output = transform_generate_output;
+    transform->transform = transform_transform;
+}

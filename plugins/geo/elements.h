@@ -1,0 +1,30 @@
+#ifndef GST_SPATE_GEO_ELEMENTS_H
+#define GST_SPATE_GEO_ELEMENTS_H
+
+#include <gst/base/gstbasesink.h>
+#include <gst/base/gstbasesrc.h>
+#include <spate/geo.h>
+
+#include "common/array.h"
+#include "common/caps.h"
+#include "common/transform.h"
+#include "geo/options.h"
+
+G_DECLARE_FINAL_TYPE(GstSpateNdvi, gst_spate_ndvi, GST_SPATE, NDVI, GstSpateTransform)
+G_DECLARE_FINAL_TYPE(GstSpateRasterSink, gst_spate_raster_sink, GST_SPATE, RASTER_SINK, GstBaseSink)
+G_DECLARE_FINAL_TYPE(GstSpateRasterSrc, gst_spate_raster_src, GST_SPATE, RASTER_SRC, GstBaseSrc)
+
+/* spaterastersrc asks downstream which bands it should read. spatendvi answers this custom query
+ * with its spate_ndvi_params, whose strings are interned, in the field "params". */
+#define GST_SPATE_BANDS_QUERY "GstSpateBandsQuery"
+
+/* Each window then has this in its meta's field "bands". */
+typedef struct GstSpateChosenBands {
+    spate_ndvi_params params;
+    spate_bands bands; /* with offsets into the buffer for pointers */
+} GstSpateChosenBands;
+
+/* Adds to the pointer of every array that has a type. */
+void gst_spate_bands_move(spate_bands *bands, guintptr distance);
+
+#endif

@@ -1,0 +1,133 @@
+#include "common/properties.h"
+#include "elements.h"
+
+struct _GstSpateRasterSink {
+    GstBaseSink parent;
+    GstSpateFileSettings file; /* these two are under the object lock */
+    spate_geotiff_params params;
+
+    GstSpateArrayInfo info;
+    spate_geotiff *raster;
+    gboolean finished;
+};
+
+G_DEFINE_TYPE(GstSpateRasterSink, gst_spate_raster_sink, GST_TYPE_BASE_SINK)
+
+static gboolean set_caps(GstBaseSink *sink, GstCaps *caps)
+{
+    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(sink);
+    GstSpateArrayInfo info;
+    if (!gst_spate_array_info_from_caps(&info, caps) ||
+        (self->raster && memcmp(&info, &self->info, sizeof(info)) != 0))
+        return FALSE;
+    self->info = info;
+    return TRUE;
+}
+
+static spate_status create_raster(GstSpateRasterSink *self, const GstStructure *fields,
+                                  spate_error *error)
+{
+    GST_OBJECT_LOCK(self);
+    const GstSpateFileSettings file = self->file;
+    const spate_geotiff_params params = self->params;
+    GST_OBJECT_UNLOCK(self);
+    const spate_geotiff_layout layout = {
+        self->info.width, self->info.height, self->info.type, self->info.bands,
+        fields ? gst_structure_get_string(fields, "header") : NULL};
+    return spate_geotiff_create(&self->raster, file.location, &layout, &params, file.threads,
+                                error);
+}
+
+static spate_status write_window(GstSpateRasterSink *self, GstBuffer *buffer, spate_error *error)
+{
+    SPATE_REQUIRE(!self->finished, error, "a GeoTIFF holds one frame, and a second has come");
+    g_auto(GstSpateArrayView) view = {0};
+    SPATE_TRY(gst_spate_array_view(&view, &self->info, buffer, error));
+    if (!self->raster)
+        SPATE_TRY(create_raster(self, view.fields, error));
+    SPATE_TRY(spate_geotiff_write(self->raster, view.window, view.mapping.data, error));
+    self->finished = view.is_last;
+    if (!view.is_last)
+        return SPATE_OK;
+    return spate_geotiff_finish(
+        self->raster,
+        gst_spate_fields_get_struct(view.fields, "statistics", sizeof(spate_statistics)), error);
+}
+
+static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)
+{
+    spate_error error;
+    if (write_window(GST_SPATE_RASTER_SINK(sink), buffer, &error) == SPATE_OK)
+        return GST_FLOW_OK;
+    gst_spate_post_error(GST_ELEMENT(sink), &error);
+    return GST_FLOW_ERROR;
+}
+
+static gboolean stop(GstBaseSink *sink)
+{
+    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(sink);
+    g_clear_pointer(&self->raster, spate_geotiff_destroy);
+    self->finished = FALSE;
+    return TRUE;
+}
+
+static gboolean on_event(GstBaseSink *sink, GstEvent *event)
+{
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        stop(sink);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && GST_SPATE_RASTER_SINK(sink)->raster &&
+        !GST_SPATE_RASTER_SINK(sink)->finished)
+        gst_spate_post_failure(GST_ELEMENT(sink), SPATE_ERROR_WRITE,
+                               "the stream ended before the raster did, so nothing is written");
+    return GST_BASE_SINK_CLASS(gst_spate_raster_sink_parent_class)->event(sink, event);
+}
+
+static gboolean start(GstBaseSink *sink)
+{
+    GST_OBJECT_LOCK(sink);
+    const gchar *location = GST_SPATE_RASTER_SINK(sink)->file.location;
+    GST_OBJECT_UNLOCK(sink);
+    return gst_spate_file_is_named(GST_ELEMENT(sink), location);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(object);
+    gst_spate_set_plain(object, &gst_spate_file_schema, &self->file, spec, value);
+    gst_spate_set_plain(object, &spate_geotiff_schema, &self->params, spec, value);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(object);
+    gst_spate_get_plain(object, &gst_spate_file_schema, &self->file, spec, value);
+    gst_spate_get_plain(object, &spate_geotiff_schema, &self->params, spec, value);
+}
+
+static void gst_spate_raster_sink_class_init(GstSpateRasterSinkClass *klass)
+{
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->set_property = set_property;
+    object->get_property = get_property;
+    const guint next =
+        gst_spate_install_options(object, &gst_spate_file_schema, 1, GST_PARAM_MUTABLE_READY);
+    gst_spate_install_options(object, &spate_geotiff_schema, next, GST_PARAM_MUTABLE_READY);
+
+    GstBaseSinkClass *sink = GST_BASE_SINK_CLASS(klass);
+    sink->start = start;
+    sink->stop = stop;
+    sink->set_caps = set_caps;
+    sink->render = render;
+    sink->event = on_event;
+
+    GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    gst_spate_add_pad(element, GST_PAD_SINK, gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS));
+    gst_element_class_set_static_metadata(element, "Raster sink", "Sink/File",
+                                          "Writes an array as a GeoTIFF", GST_SPATE_AUTHOR);
+}
+
+static void gst_spate_raster_sink_init(GstSpateRasterSink *self)
+{
+    self->params = spate_geotiff_defaults();
+    gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
+}

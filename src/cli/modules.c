@@ -1,0 +1,29 @@
+/* Subcommands whose libraries take long to load live in modules, so that the others start fast. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+static int run_module(const command *self, int argc, char **argv)
+{
+    g_autofree char *name = g_strconcat(SPATE_MODULES_FROM_BIN "/", self->name, ".so", NULL);
+    g_autofree char *path = beside_program(name);
+    void *module = dlopen(path, RTLD_LAZY);
+    command_fn *run = module ? (command_fn *)dlsym(module, "spate_command_main") : NULL;
+    if (run)
+        return run(self, argc, argv);
+    fprintf(stderr, "spate: cannot load %s: %s\n", self->name, dlerror());
+    return EXIT_INPUT_FAILED;
+}
+
+const command ndvi_command = {
+    .name = "ndvi",
+    .operands = "IN OUT",
+    .summary = "NDVI and other indices from a satellite or drone product, or a folder of them",
+    .formats = "For a folder: tif (default), png for only the preview, or csv for only the zones",
+    .examples = "  spate ndvi LC08_L2SP_008059_20191201_20200825_02_T1/ ndvi.tif --mask-clouds\n"
+                "  spate ndvi S2B_MSIL2A.zip evi.tif --index evi --preview evi.png\n"
+                "  spate ndvi field.tif ndvi.tif --red 3 --nir 5 --zones plots.geojson\n"
+                "  spate ndvi scenes/ out/ --cog --preview previews/",
+    .run = run_module,
+};

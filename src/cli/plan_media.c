@@ -1,0 +1,163 @@
+/* Lists the pictures and videos under IN, and names their results. */
+#include <errno.h>
+
+#include "cli/plan.h"
+
+/* The folders above the one being listed, to notice a link that leads back to one. */
+typedef struct ancestor {
+    file_id id;
+    const struct ancestor *parent;
+} ancestor;
+
+typedef struct planner {
+    plan *made;
+    const char *format;
+} planner;
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void add_input(planner *self, const char *input, const char *output, gboolean video)
+{
+    plan_item item = {input, {output}, .video = video};
+    struct stat status;
+    if (stat(input, &status) != 0)
+        item.problem = g_strerror(errno);
+    else if (!S_ISREG(status.st_mode))
+        item.problem = "not a regular file";
+    else
+        item.size = status.st_size;
+    plan_protect(self->made, input);
+    plan_add(self->made, item);
+}
+
+/* Pictures become PNG and videos keep their container, unless --format names another. */
+static char *output_in_folder(const planner *self, const char *folder, const char *name)
+{
+    const char *own = file_extension(name);
+    const file_type type = file_type_of(own);
+    const char *extension = !file_is_video(type) ? "png" : file_is_writable(type) ? own : "mp4";
+    if (self->format && file_is_video(file_type_of(self->format)) == file_is_video(type))
+        extension = self->format;
+
+    g_autofree char *stem = own ? g_strndup(name, (gsize)(own - 1 - name)) : g_strdup(name);
+    g_autofree char *renamed = g_strconcat(stem, ".", extension, NULL);
+    return g_build_filename(folder, renamed, NULL);
+}
+
+static GPtrArray *list_folder(planner *self, const char *path)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &error);
+    if (!folder) {
+        plan_add(self->made, (plan_item){path, .problem = error->message});
+        return names;
+    }
+    for (const char *name; (name = g_dir_read_name(folder));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+static gboolean is_among(file_id id, const ancestor *folders)
+{
+    for (; folders; folders = folders->parent)
+        if (id.device == folders->id.device && id.inode == folders->id.inode)
+            return TRUE;
+    return FALSE;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, which PATH_MAX bounds. */
+static void add_folder(planner *self, const char *in, const char *out, const ancestor *above)
+{
+    g_autoptr(GPtrArray) names = list_folder(self, in);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    for (guint i = 0; i < names->len; i++) {
+        char *name = names->pdata[i];
+        g_autofree char *input = g_build_filename(in, name, NULL);
+        const file_type type = file_type_of(file_extension(name));
+        if (g_file_test(input, G_FILE_TEST_IS_DIR)) {
+            g_ptr_array_add(folders, name);
+        } else if (type == FILE_OTHER || g_str_has_prefix(name, "._")) {
+            self->made->ignored++; /* "._" marks macOS's notes about the file of that name */
+        } else {
+            g_autofree char *output = output_in_folder(self, out, name);
+            add_input(self, input, output, file_is_video(type));
+        }
+    }
+
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *input = g_build_filename(in, folders->pdata[i], NULL);
+        g_autofree char *output = g_build_filename(out, folders->pdata[i], NULL);
+        struct stat status;
+        if (stat(input, &status) == 0 && !is_among(id_of(&status), above))
+            add_folder(self, input, output, &(ancestor){id_of(&status), above});
+    }
+}
+
+static gboolean plan_folder(planner *self, const char *in, const struct stat *in_status,
+                            const char *out, GError **error)
+{
+    struct stat status;
+    const gboolean out_exists = stat(out, &status) == 0;
+    if (out_exists && !S_ISDIR(status.st_mode))
+        return FAIL(error, "%s is a folder, so %s must be one too", in, out);
+
+    /* Counting OUT as an ancestor keeps a rerun from taking its own results as input. */
+    const ancestor results = {id_of(out_exists ? &status : in_status)};
+    add_folder(self, in, out, &(ancestor){id_of(in_status), &results});
+    return TRUE;
+}
+
+static gboolean plan_file(planner *self, const char *in, const char *out, GError **error)
+{
+    const file_type from = file_type_of(file_extension(in));
+    if (g_str_has_suffix(out, "/") || g_file_test(out, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *name = g_path_get_basename(in);
+        g_autofree char *output = output_in_folder(self, out, name);
+        add_input(self, in, output, file_is_video(from));
+        return TRUE;
+    }
+
+    const file_type to = file_type_of(file_extension(out));
+    const gboolean video = file_is_video(from == FILE_OTHER ? to : from);
+    /* A missing input is the thing to report, whatever OUT looks like. */
+    if (g_file_test(in, G_FILE_TEST_EXISTS)) {
+        if (!file_is_writable(to) || file_is_video(to) != video)
+            return FAIL(error, "the extension of %s must be %s", out,
+                        video ? WRITABLE_VIDEOS " for a video"
+                              : WRITABLE_PICTURES " for a picture");
+        if (self->format && file_type_of(self->format) != to)
+            return FAIL(error, "--format %s contradicts the extension of %s", self->format, out);
+    }
+    add_input(self, in, out, video);
+    return TRUE;
+}
+
+static void protect_file(gpointer option, gpointer path, gpointer made)
+{
+    plan_protect(made, path);
+}
+
+gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,
+                    GError **error)
+{
+    if (!plan_init(self, in, out, error))
+        return FALSE;
+    if (options->format && !file_is_writable(file_type_of(options->format)))
+        return FAIL(error, "--format is '%s', not " WRITABLE_PICTURES ", nor " WRITABLE_VIDEOS,
+                    options->format);
+
+    planner lister = {self, options->format};
+    struct stat status;
+    const gboolean folder = stat(in, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!(folder ? plan_folder(&lister, in, &status, out, error)
+                 : plan_file(&lister, in, out, error)))
+        return FALSE;
+    g_hash_table_foreach(options->files, protect_file, self);
+    plan_settle(self);
+    return TRUE;
+}

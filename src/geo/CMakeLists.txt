@@ -1,0 +1,32 @@
+pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6)
+pkg_check_modules(Json REQUIRED IMPORTED_TARGET json-glib-1.0)
+
+add_library(spate-geo SHARED
+  catalog.c
+  choose_bands.c
+  choose_masks.c
+  choose_scales.c
+  gdal.c
+  geotiff.c
+  grid.c
+  grouping.c
+  kinds.c
+  metadata_mtl.c
+  metadata_stac.c
+  metadata_xml.c
+  ndvi.c
+  ndvi_cpu.c
+  product.c
+  scene.c
+  scene_read.c
+  zones.c)
+add_library(Spate::geo ALIAS spate-geo)
+set_target_properties(spate-geo PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_libraries(spate-geo
+  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Gdal PkgConfig::Json)
+target_compile_options(spate-geo PRIVATE ${SPATE_MATH_OPTIONS})
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(spate-geo PRIVATE ndvi_avx2.c)
+  set_source_files_properties(ndvi_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+endif()

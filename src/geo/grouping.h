@@ -1,0 +1,26 @@
+/* Sorts the rasters of one folder into products, by their names alone. */
+#ifndef SPATE_GEO_GROUPING_H
+#define SPATE_GEO_GROUPING_H
+
+#include "geo/product.h"
+
+typedef struct spate_grouper {
+    GPtrArray *patterns; /* each kind's `files`, compiled */
+    GStringChunk *text;  /* the caller's, for the products' strings */
+} spate_grouper;
+
+void spate_grouper_init(spate_grouper *self, GStringChunk *text);
+void spate_grouper_clear(spate_grouper *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_grouper, spate_grouper_clear)
+
+/* Gives an array of spate_product with kind, id, members and main. A raster that belongs to no
+ * product becomes one with no kind. The paths must last as long as the products. */
+GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths);
+
+spate_product *spate_product_new_lone(const char *path);
+void spate_product_free(gpointer product);
+
+/* The name without its extension. */
+char *spate_stem(const char *path);
+
+#endif

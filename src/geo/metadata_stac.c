@@ -1,0 +1,140 @@
+/* A STAC item that lies beside the files that it describes. */
+#include <json-glib/json-glib.h>
+
+#include "geo/product.h"
+
+enum {
+    FIRST_BASELINE_WITH_OFFSET = 4,
+};
+
+/* Each of these takes NULL or a node of the wrong type, and then gives NULL or the fallback. */
+
+static JsonNode *member(JsonNode *node, const char *key)
+{
+    return node && JSON_NODE_HOLDS_OBJECT(node)
+               ? json_object_get_member(json_node_get_object(node), key)
+               : NULL;
+}
+
+static JsonNode *element(JsonNode *node, guint index)
+{
+    JsonArray *array = node && JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
+    return array && index < json_array_get_length(array) ? json_array_get_element(array, index)
+                                                         : NULL;
+}
+
+static const char *text_of(JsonNode *node)
+{
+    return node && json_node_get_value_type(node) == G_TYPE_STRING ? json_node_get_string(node)
+                                                                   : NULL;
+}
+
+static double number_of(JsonNode *node, double fallback)
+{
+    const GType type = node ? json_node_get_value_type(node) : G_TYPE_NONE;
+    return type == G_TYPE_DOUBLE || type == G_TYPE_INT64 ? json_node_get_double(node) : fallback;
+}
+
+static bool is_true(JsonNode *node)
+{
+    return node && json_node_get_value_type(node) == G_TYPE_BOOLEAN && json_node_get_boolean(node);
+}
+
+/* The file's name in the asset's address, which may end with a query. */
+static char *name_of(JsonNode *asset)
+{
+    const char *href = text_of(member(asset, "href"));
+    g_autofree char *path = g_strndup(href, href ? strcspn(href, "?") : 0);
+    return g_strdup(path ? spate_base_name(path) : "");
+}
+
+/* Downloaders keep the address's name, or put the item's before it, or use the asset's key. */
+static JsonNode *find_asset(JsonNode *item, const spate_member *file)
+{
+    JsonNode *assets = member(item, "assets"), *asset = NULL;
+    if (!assets || !JSON_NODE_HOLDS_OBJECT(assets))
+        return NULL;
+    JsonObjectIter each;
+    json_object_iter_init(&each, json_node_get_object(assets));
+    while (json_object_iter_next(&each, NULL, &asset)) {
+        g_autofree char *name = name_of(asset);
+        if (*name && g_str_has_suffix(file->path, name))
+            return asset;
+    }
+    return member(assets, file->part);
+}
+
+/* Version 1.1 moved the fields of raster:bands to bands, or to the asset. */
+static double band_field(JsonNode *asset, int number, const char *old_key, const char *key)
+{
+    const guint index = (guint)number - 1;
+    return number_of(member(element(member(asset, "raster:bands"), index), old_key),
+                     number_of(member(element(member(asset, "bands"), index), key),
+                               number_of(member(asset, key), SPATE_AUTO)));
+}
+
+static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared *declared)
+{
+    JsonNode *properties = member(item, "properties");
+    declared->scale = band_field(asset, number, "scale", "raster:scale");
+    declared->offset = band_field(asset, number, "offset", "raster:offset");
+    declared->nodata = band_field(asset, number, "nodata", "nodata");
+
+    /* Earth Search changes the pixels of its own copies, and not those of the originals. */
+    g_autofree char *name = name_of(asset);
+    const bool applied = (is_true(member(properties, "earthsearch:boa_offset_applied")) ||
+                          is_true(member(properties, "sentinel:boa_offset_applied"))) &&
+                         !g_str_has_suffix(name, ".jp2");
+    const char *baseline = text_of(member(properties, "s2:processing_baseline"));
+    if (applied) {
+        declared->offset = 0;
+        g_strlcat(declared->source, ", which has boa_offset_applied", sizeof(declared->source));
+    } else if (declared->offset == SPATE_AUTO && baseline) {
+        declared->scale = 1e-4;
+        declared->offset = g_ascii_strtod(baseline, NULL) >= FIRST_BASELINE_WITH_OFFSET ? -0.1 : 0;
+        g_strlcat(declared->source, ", by its processing baseline", sizeof(declared->source));
+    } else if (declared->offset == SPATE_AUTO && declared->scale != SPATE_AUTO) {
+        declared->offset = 0;
+    }
+}
+
+static spate_status read_item(const char *path, const spate_member *file, int number,
+                              spate_declared *declared, spate_error *error)
+{
+    g_autoptr(spate_document) text = NULL;
+    SPATE_TRY(spate_read_document(&text, path, error));
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(JsonNode) item = json_from_string(text, &failure);
+    if (!item)
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is not JSON: %s", spate_base_name(path),
+                          failure ? failure->message : "it is empty");
+    JsonNode *asset = find_asset(item, file);
+    if (asset) {
+        g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));
+        declare(item, asset, number, declared);
+    }
+    return SPATE_OK;
+}
+
+/* One that is named after the product, or else one with a name that says nothing. */
+static bool may_describe(const char *name, const spate_product *product)
+{
+    const size_t length = strlen(product->id);
+    if (!g_str_has_suffix(name, ".json"))
+        return false;
+    return length == 0 || (g_str_has_prefix(name, product->id) && !g_ascii_isalnum(name[length])) ||
+           spate_matches("(stac|item|stac.item|metadata)\\.json", name);
+}
+
+spate_status spate_read_stac(const spate_product *product, const spate_member *file, int number,
+                             spate_declared *declared, spate_error *error)
+{
+    for (guint i = 0; !*declared->source && i < product->documents->len; i++) {
+        const char *name = product->documents->pdata[i];
+        if (may_describe(name, product)) {
+            g_autofree char *path = g_build_filename(product->folder, name, NULL);
+            SPATE_TRY(read_item(path, file, number, declared, error));
+        }
+    }
+    return SPATE_OK;
+}

@@ -1,0 +1,23 @@
+#ifndef SPATE_GEO_OPTIONS_H
+#define SPATE_GEO_OPTIONS_H
+
+#include <spate/geotiff.h>
+
+#include "core/options.h"
+#include "geo/index.h"
+
+#define SPATE_ROLE_COUNT (SPATE_ROLE_SWIR + 1)
+
+/* So that a calibration fits in float. */
+#define SPATE_MIN_SCALE 1e-18
+#define SPATE_MAX_SCALE 1e18
+
+extern const spate_schema spate_geotiff_schema, spate_ndvi_schema;
+
+/* Also the name of its option. */
+const char *spate_role_name(spate_role role);
+
+/* What the user said that the band is, or NULL. */
+const char *spate_role_given(const spate_ndvi_params *params, spate_role role);
+
+#endif

@@ -1,0 +1,44 @@
+#include "image/options.h"
+
+static const char *const colors[] = {"auto",  "viridis", "vegetation", "grey",
+                                     "magma", "water",   "diverging",  NULL};
+static const char *const contrasts[] = {"fixed", "stretch", "equalize", NULL};
+
+static const spate_option options[] = {
+    {"colors", "The colour ramp; auto takes one that suits the data",
+     SPATE_CHOICE(spate_colormap_params, colors, colors)},
+    {"contrast", "From min to max, between percentiles, or equalised",
+     SPATE_CHOICE(spate_colormap_params, contrast, contrasts)},
+    {"low-percentile", "For stretch: the percentile that gets the first colour",
+     SPATE_FLOAT(spate_colormap_params, low_percentile, 0, 100)},
+    {"high-percentile", "For stretch: the percentile that gets the last colour",
+     SPATE_FLOAT(spate_colormap_params, high_percentile, 0, 100)},
+    {"min", "For fixed: the value that gets the first colour",
+     SPATE_NUMBER(spate_colormap_params, min, -1e30, 1e30)},
+    {"max", "For fixed: the value that gets the last colour",
+     SPATE_NUMBER(spate_colormap_params, max, -1e30, 1e30)},
+    {"max-size", "The picture's longest side; a larger scene is averaged down",
+     SPATE_INT(spate_colormap_params, max_size, 16, 16384)},
+    {0},
+};
+
+static spate_status check(const void *data, spate_error *error)
+{
+    const spate_colormap_params *params = data;
+    SPATE_REQUIRE(params->min == SPATE_AUTO || params->min < params->max, error,
+                  "min is %g, and must be below max, %g", params->min, params->max);
+    return spate_check_percentiles(params->low_percentile, params->high_percentile, error);
+}
+
+SPATE_DEFINE_SCHEMA(colormap, max, options, check);
+
+void spate_colormap_suggest(spate_colormap_params *params, spate_colors ramp, double min,
+                            double max)
+{
+    if (params->colors == SPATE_COLORS_AUTO)
+        params->colors = ramp;
+    if (params->min == SPATE_AUTO && min < params->max)
+        params->min = min;
+    if (params->max == SPATE_AUTO && max > params->min)
+        params->max = max;
+}
