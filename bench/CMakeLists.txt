@@ -1,6 +1,9 @@
 add_executable(bench-library library.c ${PROJECT_SOURCE_DIR}/src/image/format.c)
 target_link_libraries(bench-library PRIVATE spate spate-internal)
 
+add_executable(bench-ndvi ndvi.c)
+target_link_libraries(bench-ndvi PRIVATE spate-geo)
+
 add_executable(bench-element element.c)
 target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
 

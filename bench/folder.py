@@ -9,7 +9,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import cv2
-from measure import CORES, SPATE, Row, faster, photos
+from measure import CORES, SPATE, Row, faster, photos, time_and_memory
 
 
 def opencv_sobel(source: Path, folder: Path) -> None:
@@ -36,17 +36,7 @@ def fill(folder: Path, originals: list[Path], count: int) -> Path:
 
 
 def run_spate(source: Path, folder: Path) -> tuple[float, float]:
-    """Returns seconds and peak MiB. getrusage() would count this process's memory at the fork."""
-    start, peak = time.perf_counter(), 0
-    with subprocess.Popen([SPATE, "sobel", source, folder, "--quiet"]) as process:
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            if "VmHWM:" in status:
-                peak = int(status.split("VmHWM:")[1].split()[0])
-            time.sleep(0.01)
-    if process.returncode:
-        raise RuntimeError("spate sobel failed")
-    return time.perf_counter() - start, peak / 1024
+    return time_and_memory(SPATE, "sobel", source, folder, "--quiet")
 
 
 def take_megabytes(folder: Path) -> float:

@@ -5,6 +5,7 @@
  * FRAME.raw holds the planes with no padding. Options are the filter's or the context's. */
 #include <spate/spate.h>
 
+#include "checks.h"
 #include "image/format.h"
 #include "image/options.h"
 #include "timing.h"
@@ -23,21 +24,6 @@ typedef struct workload {
     spate_image src[MAX_FRAMES], dst[MAX_FRAMES];
     int frames, next;
 } workload;
-
-static spate_error error;
-
-static void require(bool condition, const char *message)
-{
-    if (!condition) {
-        fprintf(stderr, "bench-library: %s\n", message);
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void check(spate_status status)
-{
-    require(status == SPATE_OK, error.message);
-}
 
 static spate_status call_filter(workload *work, const spate_image *src, const spate_image *dst)
 {

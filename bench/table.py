@@ -11,6 +11,7 @@ import canny
 import folder
 import key
 import levels
+import ndvi
 import sobel
 from measure import SPATE, Row
 
@@ -19,11 +20,13 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.canny": canny.gpu,
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
+    "gpu.ndvi": ndvi.gpu,
     "cpu.sobel": sobel.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
+    "cpu.ndvi": ndvi.cpu,
     "quality.key": key.quality,
 }
 

@@ -2,5 +2,8 @@ add_executable(sample-sobel-buffer sobel_buffer.c)
 target_link_libraries(sample-sobel-buffer PRIVATE Spate::spate)
 
 pkg_check_modules(Png REQUIRED IMPORTED_TARGET libpng)
+add_executable(demo-fields demo_fields.c)
+target_link_libraries(demo-fields PRIVATE Spate::geo m)
+
 add_executable(demo-scene demo_scene.c)
 target_link_libraries(demo-scene PRIVATE PkgConfig::Png m)

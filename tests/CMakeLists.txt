@@ -2,20 +2,26 @@ pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
   gstreamer-check-1.0 gstreamer-controller-1.0)
 
-add_library(test-support OBJECT support/backend.c support/canvas.c support/checker.c)
+add_library(test-support OBJECT
+  support/backend.c support/canvas.c support/checker.c support/grid.c)
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-support PUBLIC spate PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
 
 add_executable(test-library
+  array/statistics.c
   core/context.c
   core/cuda.c
   image/canny.c
+  image/colormap.c
   image/image.c
   image/key.c
   image/levels.c
   image/scene.c
   image/sobel.c)
 target_link_libraries(test-library PRIVATE test-support)
+
+add_executable(test-geo geo/files.c geo/ndvi.c)
+target_link_libraries(test-geo PRIVATE test-support spate-geo)
 
 add_executable(test-elements
   plugins/cuda_memory.c
@@ -55,11 +61,12 @@ endif()
 
 foreach(backend cpu cuda)
   add_test(NAME library.${backend} COMMAND test-library)
+  add_test(NAME geo.${backend} COMMAND test-geo)
   add_test(NAME elements.${backend} COMMAND test-elements)
   add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files")
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
-    library.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
+    library.${backend} geo.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.

@@ -4,10 +4,11 @@
 
 #include <spate/scene.h>
 
+/* At level 1: higher ones gain under 2% on an index. */
 typedef enum spate_compression {
     SPATE_COMPRESSION_NONE = 0,
-    SPATE_COMPRESSION_DEFLATE, /* level 6 */
-    SPATE_COMPRESSION_ZSTD,    /* level 1 */
+    SPATE_COMPRESSION_DEFLATE,
+    SPATE_COMPRESSION_ZSTD,
 } spate_compression;
 
 typedef struct spate_geotiff_params {

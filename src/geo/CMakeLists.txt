@@ -10,6 +10,7 @@ add_library(spate-geo SHARED
   geotiff.c
   grid.c
   grouping.c
+  header.c
   kinds.c
   metadata_mtl.c
   metadata_stac.c

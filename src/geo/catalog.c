@@ -178,13 +178,11 @@ static void walk_archive(walker *self, const place *where)
     inside.status = (VSIStatBufL){.st_mode = S_IFDIR};
 
     const guint first = self->catalog->products->len;
-    CPLSetThreadLocalConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO"); /* beside the input */
     char **names = VSIReadDir(inside.path);
     if (names)
         walk(self, &inside);
     else
         add_problem(self, &inside, "the archive is empty, damaged or cut short");
-    CPLSetThreadLocalConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", NULL);
     CSLDestroy(names);
     name_after(self, where, first, true);
 }

@@ -1,5 +1,8 @@
 #include "geo/gdal.h"
 
+/* GDAL would otherwise leave a note beside each .tar.gz that it reads. */
+#define LEAVES_NOTES "CPL_VSIL_GZIP_WRITE_PROPERTIES"
+
 static void CPL_STDCALL on_message(CPLErr level, CPLErrorNum number, const char *message)
 {
     /* libjpeg only warns when it makes up the pixels that it has lost. */
@@ -16,6 +19,9 @@ void spate_gdal_trap_begin(spate_gdal_trap *trap)
 {
     *trap->failure = '\0';
     CPLPushErrorHandlerEx(on_message, trap);
+    trap->sets_option = !CPLGetThreadLocalConfigOption(LEAVES_NOTES, NULL);
+    if (trap->sets_option)
+        CPLSetThreadLocalConfigOption(LEAVES_NOTES, "NO");
 
     static gsize registered;
     if (g_once_init_enter(&registered)) {
@@ -27,6 +33,8 @@ void spate_gdal_trap_begin(spate_gdal_trap *trap)
 
 void spate_gdal_trap_end(spate_gdal_trap *trap)
 {
+    if (trap->sets_option)
+        CPLSetThreadLocalConfigOption(LEAVES_NOTES, NULL);
     CPLPopErrorHandler();
 }
 
@@ -55,16 +63,6 @@ spate_status spate_gdal_open(GDALDatasetH *dataset, const char *path, spate_erro
     return SPATE_OK;
 }
 
-spate_status spate_gdal_open_header(GDALDatasetH *dataset, const char *header, spate_error *error)
-{
-    SPATE_GDAL_TRAP(trap);
-    *dataset = header && g_str_has_prefix(header, "<VRTDataset")
-                   ? GDALOpenEx(header, GDAL_OF_RASTER, (const char *[]){"VRT", NULL}, NULL, NULL)
-                   : NULL;
-    SPATE_REQUIRE(*dataset, error, "header is not a VRT document");
-    return SPATE_OK;
-}
-
 GDALDataType spate_gdal_type(spate_type type)
 {
     static const GDALDataType types[] = {
@@ -73,41 +71,4 @@ GDALDataType spate_gdal_type(spate_type type)
         [SPATE_TYPE_FLOAT64] = GDT_Float64,
     };
     return types[type];
-}
-
-void spate_gdal_copy_georeferencing(GDALDatasetH from, GDALDatasetH to)
-{
-    double transform[6];
-    const bool has_transform = GDALGetGeoTransform(from, transform) == CE_None;
-    if (has_transform)
-        GDALSetGeoTransform(to, transform);
-    if (!has_transform && GDALGetGCPCount(from) > 0)
-        GDALSetGCPs2(to, GDALGetGCPCount(from), GDALGetGCPs(from), GDALGetGCPSpatialRef(from));
-    else if (GDALGetSpatialRef(from))
-        GDALSetSpatialRef(to, GDALGetSpatialRef(from));
-    if (GDALGetMetadata(from, "RPC"))
-        GDALSetMetadata(to, GDALGetMetadata(from, "RPC"), "RPC");
-    const char *anchor = GDALGetMetadataItem(from, GDALMD_AREA_OR_POINT, NULL);
-    if (anchor)
-        GDALSetMetadataItem(to, GDALMD_AREA_OR_POINT, anchor, NULL);
-}
-
-void spate_gdal_copy_labels(GDALDatasetH from, GDALDatasetH to)
-{
-    GDALSetMetadata(to, GDALGetMetadata(from, NULL), NULL);
-    for (int number = 1; number <= MIN(GDALGetRasterCount(from), GDALGetRasterCount(to));
-         number++) {
-        GDALRasterBandH source = GDALGetRasterBand(from, number);
-        GDALRasterBandH band = GDALGetRasterBand(to, number);
-        GDALSetDescription(band, GDALGetDescription(source));
-        GDALSetRasterUnitType(band, GDALGetRasterUnitType(source));
-        int has_nodata = 0;
-        const double nodata = GDALGetRasterNoDataValue(source, &has_nodata);
-        if (has_nodata)
-            GDALSetRasterNoDataValue(band, nodata);
-        if (GDALGetRasterScale(source, NULL) != 1 || GDALGetRasterOffset(source, NULL) != 0) {
-            GDALSetRasterScale(band, GDALGetRasterScale(source, NULL));
-            GDALSetRasterOffset(band, GDALGetRasterOffset(source, NULL));
-        }
-    }
 }

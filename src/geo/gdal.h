@@ -13,6 +13,7 @@
 /* While one is alive, GDAL prints nothing on this thread. */
 typedef struct spate_gdal_trap {
     char failure[320]; /* the first, which is nearest the cause */
+    bool sets_option;
 } spate_gdal_trap;
 
 void spate_gdal_trap_begin(spate_gdal_trap *trap);
@@ -29,18 +30,11 @@ char *spate_absolute_path(const char *path);
 
 /* `path` is absolute, so that GDAL reads no syntax into it. */
 spate_status spate_gdal_open(GDALDatasetH *dataset, const char *path, spate_error *error);
-spate_status spate_gdal_open_header(GDALDatasetH *dataset, const char *header, spate_error *error);
 
 typedef void spate_dataset;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_dataset, GDALClose)
 
 GDALDataType spate_gdal_type(spate_type type);
-
-/* The geotransform or GCPs, the coordinate system and any RPCs. */
-void spate_gdal_copy_georeferencing(GDALDatasetH from, GDALDatasetH to);
-
-/* Each band's description, nodata, scale, offset and unit, and the dataset's metadata. */
-void spate_gdal_copy_labels(GDALDatasetH from, GDALDatasetH to);
 
 static inline const char *spate_base_name(const char *path)
 {

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "array/array.h"
-#include "geo/gdal.h"
+#include "geo/header.h"
 #include "geo/options.h"
 #include "support/conveyor.h"
 #include "support/partial.h"
@@ -13,6 +13,7 @@ struct spate_geotiff {
     spate_geotiff_layout layout;
     spate_geotiff_params params;
     int threads;
+    bool has_few_values; /* which repeat, and a predictor would hide that */
     char *path;
     spate_partial *partial;
     GDALDatasetH dataset;
@@ -57,9 +58,14 @@ static GStrv creation_options(const spate_geotiff *self, bool for_cog)
                                 "SPARSE_OK=YES", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=YES", NULL);
 
     const bool floating = stored_type(self) >= SPATE_TYPE_FLOAT32;
-    const char *predictor = for_cog ? "PREDICTOR=YES" : floating ? "PREDICTOR=3" : "PREDICTOR=2";
+    const char *predictor = floating && self->has_few_values
+                                ? (for_cog ? "PREDICTOR=NO" : "PREDICTOR=1")
+                            : for_cog  ? "PREDICTOR=YES"
+                            : floating ? "PREDICTOR=3"
+                                       : "PREDICTOR=2";
     if (compress == SPATE_COMPRESSION_DEFLATE)
-        g_strv_builder_add_many(options, "COMPRESS=DEFLATE", predictor, threads, NULL);
+        g_strv_builder_add_many(options, "COMPRESS=DEFLATE", for_cog ? "LEVEL=1" : "ZLEVEL=1",
+                                predictor, threads, NULL);
     else if (compress == SPATE_COMPRESSION_ZSTD)
         g_strv_builder_add_many(options, "COMPRESS=ZSTD", for_cog ? "LEVEL=1" : "ZSTD_LEVEL=1",
                                 predictor, threads, NULL);
@@ -68,13 +74,11 @@ static GStrv creation_options(const spate_geotiff *self, bool for_cog)
     return g_strv_builder_end(options);
 }
 
-static spate_status label(spate_geotiff *self, spate_error *error)
+static void label(spate_geotiff *self, GDALDatasetH header)
 {
-    if (self->layout.header) {
-        g_autoptr(spate_dataset) header = NULL;
-        SPATE_TRY(spate_gdal_open_header(&header, self->layout.header, error));
-        spate_gdal_copy_labels(header, self->dataset);
-        spate_gdal_copy_georeferencing(header, self->dataset);
+    if (header) {
+        spate_copy_labels(header, self->dataset);
+        spate_copy_georeferencing(header, self->dataset);
     }
     for (int number = 1; number <= self->layout.band_count; number++) {
         GDALRasterBandH band = GDALGetRasterBand(self->dataset, number);
@@ -82,11 +86,10 @@ static spate_status label(spate_geotiff *self, spate_error *error)
             GDALSetRasterNoDataValue(band, INT16_MIN);
             GDALSetRasterScale(band, GDALGetRasterScale(band, NULL) / INT16_UNITS);
             GDALSetRasterOffset(band, GDALGetRasterOffset(band, NULL));
-        } else if (!self->layout.header && self->layout.type >= SPATE_TYPE_FLOAT32) {
+        } else if (!header && self->layout.type >= SPATE_TYPE_FLOAT32) {
             GDALSetRasterNoDataValue(band, NAN);
         }
     }
-    return SPATE_OK;
 }
 
 static spate_status check_layout(const spate_geotiff_layout *layout,
@@ -117,9 +120,13 @@ spate_status spate_geotiff_create(spate_geotiff **file, const char *path,
     self->layout = *layout;
     self->threads = spate_thread_count(threads);
     self->path = g_strdup(path);
-    SPATE_TRY(spate_partial_create(&self->partial, path, error));
 
     SPATE_GDAL_TRAP(trap);
+    g_autoptr(spate_dataset) header = NULL;
+    if (layout->header)
+        SPATE_TRY(spate_header_open(&header, layout->header, error));
+    self->has_few_values = header && GDALGetMetadataItem(header, SPATE_FROM_BYTES, SPATE_HINTS);
+    SPATE_TRY(spate_partial_create(&self->partial, path, error));
     g_autofree char *absolute = vacate(self->partial);
     g_auto(GStrv) options = creation_options(self, false);
     self->dataset =
@@ -127,8 +134,7 @@ spate_status spate_geotiff_create(spate_geotiff **file, const char *path,
                    layout->band_count, spate_gdal_type(stored_type(self)), options);
     if (!self->dataset)
         return write_failure(self, &trap, error);
-    SPATE_TRY(label(self, error));
-    self->layout.header = NULL;
+    label(self, header);
     *file = g_steal_pointer(&self);
     return SPATE_OK;
 }

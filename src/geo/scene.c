@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "geo/header.h"
+
 const char *spate_scene_print(spate_scene *scene, const char *format, ...)
 {
     va_list arguments;
@@ -95,6 +97,8 @@ static void label_index(const spate_scene *scene, GDALDatasetH header)
     GDALSetRasterNoDataValue(GDALGetRasterBand(header, 1), NAN);
     GDALSetMetadataItem(header, "TIFFTAG_SOFTWARE", "Spate " SPATE_VERSION, NULL);
     GDALSetMetadataItem(header, "SPATE_INDEX", scene->index->name, NULL);
+    if (scene->info.type == SPATE_TYPE_UINT8)
+        GDALSetMetadataItem(header, SPATE_FROM_BYTES, "YES", SPATE_HINTS);
     for (const spate_choice *choice = scene->info.choices; choice->subject; choice++) {
         g_autofree char *subject = g_strdelimit(g_ascii_strup(choice->subject, -1), "-", '_');
         g_autofree char *key = g_strconcat("SPATE_", subject, NULL);
@@ -115,10 +119,10 @@ static spate_status make_header(spate_scene *scene, GDALDatasetH grid, spate_err
     } else {
         for (int i = 0; i < scene->info.band_count; i++)
             GDALAddBand(header, spate_gdal_type(scene->info.type), NULL);
-        spate_gdal_copy_labels(grid, header);
+        spate_copy_labels(grid, header);
     }
-    spate_gdal_copy_georeferencing(grid, header);
-    scene->info.header = spate_scene_print(scene, "%s", GDALGetMetadata(header, "xml:VRT")[0]);
+    spate_copy_georeferencing(grid, header);
+    scene->info.header = spate_scene_print(scene, "%s", spate_header_print(header));
     return SPATE_OK;
 }
 

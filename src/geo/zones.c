@@ -3,7 +3,7 @@
 #include <ogr_srs_api.h>
 #include <spate/zones.h>
 
-#include "geo/gdal.h"
+#include "geo/header.h"
 
 enum {
     /* A zone keeps its bare values until they would take more room than its statistics. */
@@ -137,7 +137,7 @@ spate_status spate_zones_open(spate_zones **zones, const char *path, const char 
     SPATE_REQUIRE(path && report, error, "%s is NULL", path ? "report" : "path");
     SPATE_GDAL_TRAP(trap);
     g_autoptr(spate_dataset) scene = NULL;
-    SPATE_TRY(spate_gdal_open_header(&scene, header, error));
+    SPATE_TRY(spate_header_open(&scene, header, error));
 
     g_autoptr(spate_zones) self = g_new(spate_zones, 1);
     *self = (spate_zones){

@@ -24,7 +24,7 @@ def run(*command, check=True, **options):
         timeout=300,
         **options,
     )
-    assert done.returncode in ((0,) if check else (0, 1, 2)), done.stdout + done.stderr
+    assert done.returncode in ((0,) if check else (0, 1, 2, 255)), done.stdout + done.stderr
     assert "CRITICAL" not in done.stderr, done.stderr
     return done
 
@@ -39,11 +39,11 @@ def records(done):
     return {Path(line["input"]).name: line for line in lines}
 
 
-def with_plugins(*command):
+def with_plugins(*command, **options):
     environment = dict(os.environ, GST_PLUGIN_PATH=str(BUILD / "lib" / "gstreamer-1.0"))
     if preload := os.environ.get("SPATE_TEST_PRELOAD"):
         environment.update(LD_PRELOAD=preload, ASAN_OPTIONS="detect_leaks=0")
-    return run(*command, env=environment)
+    return run(*command, env=environment, **options)
 
 
 def launch(pipeline):

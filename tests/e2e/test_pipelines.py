@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from support import ROOT, launch, make_clip, rms, video_frames, with_plugins
+import tifffile
+
+from support import ROOT, launch, load, make_clip, rms, video_frames, with_plugins
 
 
 def script_frames(name, *inputs):
@@ -37,6 +39,22 @@ def test_key_live_background():
     behind = flat_clip("behind.mp4", "pattern=solid-color foreground-color=0xff4060c0")
     frame = script_frames("key-live-background", front, behind)[5]
     assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 6 and frame.min(2).max() > 240
+
+
+def test_ndvi_scene():
+    bands = np.random.default_rng(0).integers(1, 999, (600, 1100, 3), np.uint16)
+    tifffile.imwrite("a ! b.tif", bands, tile=(256, 256))
+    with_plugins(ROOT / "pipelines/ndvi-scene", "a ! b.tif", "c d.tif", "e.png", "red=1", "nir=2")
+    red, nir = bands[..., 0].astype(float), bands[..., 1]
+    expected = (nir - red) / (nir + red)
+    assert abs(load("c d.tif") - expected).max() < 1e-6
+    assert load("e.png")[expected > 0.9, 2].max() < load("e.png")[expected < -0.9, 2].min()
+
+
+def test_ndvi_camera():
+    clip = flat_clip("leaf.mp4", "pattern=solid-color foreground-color=0xff2040c0")
+    blue, green, red = np.median(script_frames("ndvi-camera", clip)[5], (0, 1))
+    assert green > 1.5 * max(red, blue)
 
 
 @pytest.mark.cuda_only
