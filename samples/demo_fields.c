@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     const int failed =
         spate_geotiff_create(&file, argc == 2 ? argv[1] : NULL, &layout, NULL, 0, &error) ||
         spate_geotiff_write(file, (spate_window){0, 0, WIDTH, HEIGHT}, bands, &error) ||
-        spate_geotiff_finish(file, NULL, &error);
+        spate_geotiff_finish(file, NULL, NULL, NULL, &error);
     spate_geotiff_destroy(file);
     if (failed)
         fprintf(stderr, "demo-fields: %s\n", error.message);

@@ -49,8 +49,10 @@ SPATE_API spate_status spate_geotiff_write(spate_geotiff *file, spate_window win
                                            const void *samples, spate_error *error);
 
 /* Records the first band's statistics, if not NULL, and moves the whole file to its path. Fails
- * if a pixel has not been written. */
+ * if a pixel has not been written. Making a COG takes a while, and fails if should_stop, which may
+ * be NULL, returns other than 0. */
 SPATE_API spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *statistics,
+                                            int (*should_stop)(void *data), void *data,
                                             spate_error *error);
 
 /* Removes a file that was not finished. Accepts NULL. */

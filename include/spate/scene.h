@@ -48,6 +48,7 @@ typedef struct spate_scene_info {
     double nodata;               /* of the first band, or NaN */
     const spate_choice *choices; /* ends with a NULL subject */
     const char *const *warnings; /* ends with NULL */
+    const char *const *files;    /* that its pixels come from; ends with NULL */
 } spate_scene_info;
 
 #define SPATE_RASTER_TILE 256

@@ -163,8 +163,10 @@ static spate_status compute(GstSpateNdvi *self, const spate_bands *bands, spate_
     else
         spate_statistics_merge(self->whole, self->part);
     GstStructure *fields = gst_spate_array_add_meta(*output, in->window);
-    if (in->fields && gst_structure_has_field(in->fields, "header"))
-        gst_structure_set_value(fields, "header", gst_structure_get_value(in->fields, "header"));
+    static const gchar *const kept[] = {"header", "files"};
+    for (gsize i = 0; in->fields && i < G_N_ELEMENTS(kept); i++)
+        if (gst_structure_has_field(in->fields, kept[i]))
+            gst_structure_set_value(fields, kept[i], gst_structure_get_value(in->fields, kept[i]));
     if (in->is_last)
         label_last(self, index, fields, *output);
     return SPATE_OK;

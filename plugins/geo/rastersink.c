@@ -1,5 +1,6 @@
 #include "common/properties.h"
 #include "elements.h"
+#include "support/partial.h"
 
 struct _GstSpateRasterSink {
     GstBaseSink parent;
@@ -31,6 +32,10 @@ static spate_status create_raster(GstSpateRasterSink *self, const GstStructure *
     const GstSpateFileSettings file = self->file;
     const spate_geotiff_params params = self->params;
     GST_OBJECT_UNLOCK(self);
+    g_auto(GStrv) inputs = NULL;
+    if (fields)
+        gst_structure_get(fields, "files", G_TYPE_STRV, &inputs, NULL);
+    SPATE_TRY(spate_spare_inputs(file.location, (const char *const *)inputs, error));
     const spate_geotiff_layout layout = {
         self->info.width, self->info.height, self->info.type, self->info.bands,
         fields ? gst_structure_get_string(fields, "header") : NULL};
@@ -51,7 +56,8 @@ static spate_status write_window(GstSpateRasterSink *self, GstBuffer *buffer, sp
         return SPATE_OK;
     return spate_geotiff_finish(
         self->raster,
-        gst_spate_fields_get_struct(view.fields, "statistics", sizeof(spate_statistics)), error);
+        gst_spate_fields_get_struct(view.fields, "statistics", sizeof(spate_statistics)), NULL,
+        NULL, error);
 }
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)

@@ -126,7 +126,8 @@ static spate_status read_window(void *data, int number, int slot, spate_error *e
     if (!isnan(info->nodata))
         gst_structure_set(fields, "nodata", G_TYPE_DOUBLE, info->nodata, NULL);
     if (number == 0)
-        gst_structure_set(fields, "header", G_TYPE_STRING, info->header, NULL);
+        gst_structure_set(fields, "header", G_TYPE_STRING, info->header, "files", G_TYPE_STRV,
+                          info->files, NULL);
     GST_BUFFER_PTS(buffer) = 0;
     self->slots->pdata[slot] = g_steal_pointer(&buffer);
     return SPATE_OK;

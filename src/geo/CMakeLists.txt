@@ -1,4 +1,4 @@
-pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6)
+pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate)
 pkg_check_modules(Json REQUIRED IMPORTED_TARGET json-glib-1.0)
 
 add_library(spate-geo SHARED
@@ -11,6 +11,7 @@ add_library(spate-geo SHARED
   grid.c
   grouping.c
   header.c
+  inflate.c
   kinds.c
   metadata_mtl.c
   metadata_stac.c

@@ -114,9 +114,9 @@ static void add_product(walker *self, spate_product *product, const place *where
         g_autofree char *stem = spate_stem(product->main.path);
         product->entry.path = JOIN(self, where->shown, product->main.path + strlen(where->path));
         product->entry.name = JOIN(self, where->name, stem);
-    } else if (product->id) {
-        product->entry.path = JOIN(self, where->shown, product->id);
-        product->entry.name = JOIN(self, where->name, *product->id ? product->id : "bands");
+    } else if (product->label) {
+        product->entry.path = JOIN(self, where->shown, product->label);
+        product->entry.name = JOIN(self, where->name, *product->label ? product->label : "bands");
     }
 
     GPtrArray *files = g_ptr_array_new();
@@ -142,14 +142,14 @@ static void add_problem(walker *self, const place *where, const char *problem)
     add_product(self, product, where, NULL);
 }
 
-/* One that does not open is kept, so that its failure is reported. */
+/* One that does not open is kept, so that its failure is reported, unless it could be anything. */
 static bool has_one_band(const spate_product *product)
 {
     g_autoptr(spate_dataset) dataset = NULL;
     if (product->kind)
         return false;
     if (spate_gdal_open(&dataset, product->main.path, NULL) != SPATE_OK)
-        return spate_matches(".*\\.(dat|img)", product->main.path); /* which could be anything */
+        return product->doubtful || spate_matches(".*\\.(dat|img)", product->main.path);
     return GDALGetRasterCount(dataset) == 1;
 }
 
@@ -250,9 +250,11 @@ static void add_file(walker *self, const char *path, const char *shown)
     guint recognised = 0;
     for (guint i = 0; i < products->len; i++)
         recognised += ((spate_product *)products->pdata[i])->kind != NULL;
+    /* From the end, where a product's stray stacks come after it. */
     spate_product *product = NULL;
-    for (guint i = 0; !product && i < products->len; i++)
-        if (holds(products->pdata[i], path, recognised == 1))
+    for (guint i = products->len; !product && i-- > 0;)
+        if (holds(products->pdata[i], path, recognised == 1) &&
+            (!((spate_product *)products->pdata[i])->doubtful || !has_one_band(products->pdata[i])))
             product = g_ptr_array_steal_index_fast(products, i);
     if (!product)
         product = spate_product_new_lone(path);

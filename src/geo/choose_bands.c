@@ -46,7 +46,7 @@ static int described_as(GDALDatasetH dataset, const char *pattern)
 }
 
 /* B4 and B8 alone could be Landsat's red and panchromatic, or merely the fourth and eighth. */
-bool spate_has_sentinel2_names(GDALDatasetH dataset)
+static bool has_sentinel2_names(GDALDatasetH dataset)
 {
     return described_as(dataset, "B8A|B08") != 0;
 }
@@ -70,6 +70,15 @@ static double wavelength_of(GDALRasterBandH band)
     return g_ascii_strtod(digits, NULL);
 }
 
+bool spate_is_spectral(GDALRasterBandH band)
+{
+    g_autofree char *description = g_strstrip(g_strdup(GDALGetDescription(band)));
+    bool named = wavelength_of(band) > 0;
+    for (int role = 0; role < SPATE_ROLE_COUNT; role++)
+        named |= spate_matches(spate_clues[role].names, description);
+    return named;
+}
+
 /* 0 if no band is in range, or if two are equally near. */
 static int nearest_wavelength(GDALDatasetH dataset, const spate_role_clues *clues)
 {
@@ -91,7 +100,7 @@ static void try_clues(search *self)
     const spate_role_clues *clues = &spate_clues[self->role];
     GDALDatasetH dataset = chosen_dataset(self);
     int number = described_as(dataset, clues->names);
-    if (number == 0 && spate_has_sentinel2_names(dataset))
+    if (number == 0 && has_sentinel2_names(dataset))
         number = described_as(dataset, clues->sentinel2);
     if (number > 0)
         settle(self, number, "its description");

@@ -27,8 +27,9 @@ static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *w
     GDALDatasetH dataset = spate_scene_file(scene, band->file)->dataset;
     for (int number = 1; number <= GDALGetRasterCount(dataset); number++) {
         GDALRasterBandH each = GDALGetRasterBand(dataset, number);
-        if ((GDALGetRasterColorInterpretation(each) == GCI_AlphaBand ||
-             spate_matches("alpha", GDALGetDescription(each))) &&
+        const bool tagged = GDALGetRasterColorInterpretation(each) == GCI_AlphaBand &&
+                            number == GDALGetRasterCount(dataset) && !spate_is_spectral(each);
+        if ((tagged || spate_matches("alpha", GDALGetDescription(each))) &&
             !is_used(scene, band->file, number, SPATE_USE_BAND))
             add_alpha(scene, words, (spate_layer){band->file, number, SPATE_USE_ALPHA},
                       spate_scene_print(scene, "alpha in band %d", number));
@@ -42,7 +43,7 @@ static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *w
                   "the mask band");
 
     /* A block that is not stored reads as the file's nodata, or else 0, which may be in use. */
-    if (g_str_equal(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "GTiff")) {
+    if (spate_has_driver(dataset, "GTiff")) {
         const int coverage = GDALGetDataCoverageStatus(
             spate_layer_band(scene, band), 0, 0, GDALGetRasterXSize(dataset),
             GDALGetRasterYSize(dataset), GDAL_DATA_COVERAGE_STATUS_EMPTY, NULL);

@@ -76,7 +76,7 @@ static spate_status find_figures(spate_scene *scene, const spate_chosen *band,
     const spate_kind *kind = kind_of(band);
     if (kind) {
         offer(&found->scale, kind->scale != 0, kind->scale, standard);
-        offer(&found->offset, kind->scale != 0 && !kind->may_hide_offset, kind->offset, standard);
+        offer(&found->offset, kind->scale != 0 && !kind->offset_varies, kind->offset, standard);
         offer(&found->nodata, kind->nodata, kind->nodata ? *kind->nodata : 0, standard);
         found->saturated = kind->saturated;
     }
@@ -147,10 +147,32 @@ static void note_figure(spate_scene *scene, const char *subject, const figures *
     spate_scene_note(scene, subject, join(scene, values), join(scene, sources));
 }
 
-static bool may_hide_offset(const spate_scene *scene, const spate_chosen *band)
+static bool betrays(const spate_scene *scene, const spate_chosen *band, const char *pattern)
 {
-    return (kind_of(band) && kind_of(band)->may_hide_offset) ||
-           spate_has_sentinel2_names(spate_scene_file(scene, band->layer.file)->dataset);
+    GDALDatasetH dataset = spate_scene_file(scene, band->layer.file)->dataset;
+    bool found = spate_product_find(band->product, pattern) != NULL;
+    for (int number = 1; number <= GDALGetRasterCount(dataset); number++)
+        found |= spate_matches(pattern, GDALGetDescription(GDALGetRasterBand(dataset, number)));
+    char **sources = GDALGetFileList(dataset);
+    for (char **path = sources; !found && path && *path; path++) {
+        g_autofree char *name = g_strconcat("/", spate_base_name(*path), NULL);
+        found = spate_matches(pattern, name);
+    }
+    CSLDestroy(sources);
+    return found;
+}
+
+static void warn_of_hidden_offset(spate_scene *scene, const spate_chosen *bands,
+                                  const figures *found)
+{
+    for (const spate_offset_clue *clue = spate_offset_clues; clue->pattern; clue++) {
+        for (int i = 0; i < scene->index->band_count; i++) {
+            if (found[i].offset.source == undeclared && betrays(scene, &bands[i], clue->pattern)) {
+                g_ptr_array_add(scene->warnings, (gpointer)clue->warning);
+                return;
+            }
+        }
+    }
 }
 
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
@@ -160,12 +182,15 @@ spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
     for (int i = 0; i < scene->index->band_count; i++) {
         const char *role = spate_role_name(bands[i].layer.role);
         SPATE_TRY(find_figures(scene, &bands[i], params, &found[i], error));
-        SPATE_REQUIRE(!spate_index_needs_scale(scene->index) ||
-                          gives_reflectance(spate_layer_band(scene, &bands[i].layer), &found[i]),
-                      error,
-                      "%s needs reflectance from 0 to 1, and the scale of %s is not declared; "
-                      "--scale settles it",
-                      scene->index->name, role);
+        const double offset = fabs(found[i].offset.value);
+        const char *needy = spate_index_needs_scale(scene->index) ? scene->index->name
+                            : offset > 0 && offset < 1            ? "an offset as small as that"
+                                                                  : NULL;
+        SPATE_REQUIRE(
+            !needy || gives_reflectance(spate_layer_band(scene, &bands[i].layer), &found[i]), error,
+            "%s needs reflectance from 0 to 1, and the scale of %s is not declared; "
+            "--scale settles it",
+            needy, role);
         scene->bands.bands[bands[i].layer.role] = (spate_band){
             .scale = found[i].scale.value,
             .offset = found[i].offset.value,
@@ -184,11 +209,6 @@ spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
     note_figure(scene, "scale", found, offsetof(figures, scale));
     note_figure(scene, "offset", found, offsetof(figures, offset));
     note_figure(scene, "nodata", found, offsetof(figures, nodata));
-    if (found[0].offset.source == undeclared && may_hide_offset(scene, &bands[0]))
-        g_ptr_array_add(
-            scene->warnings,
-            "these look like Sentinel-2 bands, but nothing declares their offset, so 0 "
-            "is used; from baseline 04.00 they need --scale 0.0001 --offset -0.1 unless "
-            "that has been applied, and --offset 0 says that it has");
+    warn_of_hidden_offset(scene, bands, found);
     return SPATE_OK;
 }

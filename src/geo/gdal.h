@@ -36,6 +36,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_dataset, GDALClose)
 
 GDALDataType spate_gdal_type(spate_type type);
 
+static inline bool spate_has_driver(GDALDatasetH dataset, const char *name)
+{
+    return g_str_equal(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), name);
+}
+
 static inline const char *spate_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

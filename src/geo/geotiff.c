@@ -237,7 +237,18 @@ static void discard(spate_partial *partial)
     spate_partial_discard(partial);
 }
 
-static spate_status copy_to_cog(spate_geotiff *self, spate_error *error)
+typedef struct stopper {
+    int (*should_stop)(void *data);
+    void *data;
+} stopper;
+
+static int CPL_STDCALL goes_on(double done, const char *message, void *data)
+{
+    const stopper *caller = data;
+    return !caller->should_stop || !caller->should_stop(caller->data);
+}
+
+static spate_status copy_to_cog(spate_geotiff *self, stopper *caller, spate_error *error)
 {
     spate_partial *plain = g_steal_pointer(&self->partial);
     g_autofree char *plain_path = spate_absolute_path(plain);
@@ -249,7 +260,7 @@ static spate_status copy_to_cog(spate_geotiff *self, spate_error *error)
         g_autofree char *absolute = vacate(self->partial);
         g_auto(GStrv) options = creation_options(self, true);
         GDALDatasetH copy = GDALCreateCopy(GDALGetDriverByName("COG"), absolute, self->dataset,
-                                           FALSE, options, NULL, NULL);
+                                           FALSE, options, goes_on, caller);
         if (copy)
             GDALClose(copy);
         if (!copy || *trap.failure)
@@ -276,7 +287,7 @@ static spate_status publish(spate_geotiff *self, spate_error *error)
 }
 
 spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *statistics,
-                                  spate_error *error)
+                                  int (*should_stop)(void *data), void *data, spate_error *error)
 {
     SPATE_REQUIRE(file && file->dataset, error, "the file is not open");
     const int64_t pixels = (int64_t)file->layout.width * file->layout.height;
@@ -290,7 +301,7 @@ spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *s
     if (*trap.failure)
         return write_failure(file, &trap, error);
     if (file->params.cog)
-        SPATE_TRY(copy_to_cog(file, error));
+        SPATE_TRY(copy_to_cog(file, &(stopper){should_stop, data}, error));
     return publish(file, error);
 }
 

@@ -87,6 +87,22 @@ static int whole_tiles(int length, int limit)
     return MIN(spate_divide_up(MIN(length, limit), SPATE_RASTER_TILE) * SPATE_RASTER_TILE, limit);
 }
 
+/* What a VRT costs to read depends on its sources' blocks, for which the first stands. */
+static void find_block_size(GDALDatasetH dataset, int number, int *across, int *down)
+{
+    GDALGetBlockSize(GDALGetRasterBand(dataset, number), across, down);
+    char **paths = spate_has_driver(dataset, "VRT") ? GDALGetFileList(dataset) : NULL;
+    for (int i = 1; i < CSLCount(paths); i++) {
+        g_autoptr(spate_dataset) source = NULL;
+        if (spate_gdal_open(&source, paths[i], NULL) == SPATE_OK &&
+            GDALGetRasterCount(source) > 0) {
+            GDALGetBlockSize(GDALGetRasterBand(source, 1), across, down);
+            break;
+        }
+    }
+    CSLDestroy(paths);
+}
+
 static spate_status cut_windows(spate_scene *scene, spate_error *error)
 {
     spate_scene_info *info = &scene->info;
@@ -95,7 +111,7 @@ static spate_status cut_windows(spate_scene *scene, spate_error *error)
         const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
         const spate_file *file = spate_scene_file(scene, layer->file);
         int across = 0, down = 0;
-        GDALGetBlockSize(spate_layer_band(scene, layer), &across, &down);
+        find_block_size(file->dataset, layer->number, &across, &down);
         block_width = MAX(block_width, footprint(across, &file->x, file->resampled));
         block_height = MAX(block_height, footprint(down, &file->y, file->resampled));
     }

@@ -2,7 +2,7 @@
 
 typedef struct group {
     const spate_kind *kind; /* the first with its pattern */
-    const char *id;
+    const char *id, *label;
     GArray *members;
 } group;
 
@@ -50,26 +50,15 @@ static const char *keep_group(const spate_grouper *self, const GMatchInfo *match
     return g_string_chunk_insert_const(self->text, text ? text : "");
 }
 
-static const spate_kind *recognise(const spate_grouper *self, spate_member *file, const char **id)
-{
-    g_autofree char *stem = spate_stem(file->path);
-    for (guint i = 0; i < self->patterns->len; i++) {
-        g_autoptr(GMatchInfo) match = NULL;
-        if (g_regex_match(self->patterns->pdata[i], stem, 0, &match)) {
-            *id = keep_group(self, match, "id");
-            file->part = keep_group(self, match, "part");
-            return &spate_kinds[i];
-        }
-    }
-    return NULL;
-}
-
 static void add_product(GPtrArray *products, const group *files, const spate_kind *kind,
                         spate_member main)
 {
     spate_product *product = g_new(spate_product, 1);
-    *product = (spate_product){
-        .kind = kind, .id = files->id, .members = g_array_ref(files->members), .main = main};
+    *product = (spate_product){.kind = kind,
+                               .id = files->id,
+                               .label = files->label,
+                               .members = g_array_ref(files->members),
+                               .main = main};
     g_ptr_array_add(products, product);
 }
 
@@ -93,19 +82,32 @@ static const spate_kind *kind_of_stack(const group *files, const spate_member *f
     return NULL;
 }
 
+static bool has_known_use(const spate_kind *kind, const char *part)
+{
+    bool known = spate_matches(kind->extras, part) || spate_matches(kind->mask.part, part);
+    for (int role = 0; role < SPATE_ROLE_COUNT; role++)
+        known |= spate_matches(kind->bands[role], part);
+    return known;
+}
+
 static void add_products(GPtrArray *products, const group *files)
 {
-    if (has_enough_bands(files)) {
-        add_product(products, files, files->kind, (spate_member){0});
-        return;
-    }
-    for (guint i = 0; i < files->members->len; i++) {
-        const spate_member *file = &g_array_index(files->members, spate_member, i);
+    /* A product of one file is likely a stack that is named after one of its bands. */
+    const bool has_bands = has_enough_bands(files);
+    const spate_member *all = (const spate_member *)files->members->data;
+    if (has_bands)
+        add_product(products, files, files->kind,
+                    files->members->len == 1 ? *all : (spate_member){0});
+    for (const spate_member *file = all; file < all + files->members->len; file++) {
         const spate_kind *kind = kind_of_stack(files, file);
-        if (kind)
+        const bool by_chance = files->kind->common_names && !has_bands;
+        if (kind) {
             add_product(products, files, kind, *file);
-        else if (files->kind->common_names)
-            g_ptr_array_add(products, spate_product_new_lone(file->path));
+        } else if (by_chance || !has_known_use(files->kind, file->part)) {
+            spate_product *lone = spate_product_new_lone(file->path);
+            lone->doubtful = !by_chance;
+            g_ptr_array_add(products, lone);
+        }
     }
 }
 
@@ -115,30 +117,69 @@ static void free_group(gpointer data)
     g_free(data);
 }
 
+typedef struct sorter {
+    const spate_grouper *grouper;
+    GPtrArray *groups;
+    GHashTable *by_key;
+} sorter;
+
+static group *group_for(sorter *self, const spate_kind *kind, const GMatchInfo *match)
+{
+    const char *id = keep_group(self->grouper, match, "id");
+    g_autofree char *label = g_strconcat(keep_group(self->grouper, match, "before"), id,
+                                         keep_group(self->grouper, match, "after"), NULL);
+    g_autofree char *key = g_strconcat(kind->name, "/", label, NULL);
+    group *files = g_hash_table_lookup(self->by_key, key);
+    if (!files) {
+        files = g_new(group, 1);
+        *files = (group){kind, id, g_string_chunk_insert_const(self->grouper->text, label),
+                         g_array_new(FALSE, FALSE, sizeof(spate_member))};
+        g_ptr_array_add(self->groups, files);
+        g_hash_table_insert(self->by_key, g_steal_pointer(&key), files);
+    }
+    return files;
+}
+
+/* Into the first kind whose pattern it matches. A mask goes into every one. */
+static bool sort_file(sorter *self, const char *path)
+{
+    g_autofree char *stem = spate_stem(path);
+    bool sorted = false;
+    for (guint i = 0; i < self->grouper->patterns->len; i++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(self->grouper->patterns->pdata[i], stem, 0, &match))
+            continue;
+        const spate_member file = {path, keep_group(self->grouper, match, "part")};
+        g_array_append_val(group_for(self, &spate_kinds[i], match)->members, file);
+        sorted = true;
+        if (!spate_matches(spate_kinds[i].mask.part, file.part))
+            break;
+    }
+    return sorted;
+}
+
 GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths)
 {
-    GPtrArray *products = g_ptr_array_new_with_free_func(spate_product_free);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < paths->len; i++) {
-        spate_member file = {paths->pdata[i]};
-        const char *id = NULL;
-        const spate_kind *kind = recognise(self, &file, &id);
-        if (!kind) {
-            g_ptr_array_add(products, spate_product_new_lone(file.path));
-            continue;
-        }
-        g_autofree char *key = g_strconcat(kind->name, "/", id, NULL);
-        group *files = g_hash_table_lookup(by_key, key);
-        if (!files) {
-            files = g_new(group, 1);
-            *files = (group){kind, id, g_array_new(FALSE, FALSE, sizeof(spate_member))};
-            g_ptr_array_add(groups, files);
-            g_hash_table_insert(by_key, g_steal_pointer(&key), files);
-        }
-        g_array_append_val(files->members, file);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < paths->len; i++)
+        if (!sort_file(&(sorter){self, groups, by_key}, paths->pdata[i]))
+            g_ptr_array_add(others, paths->pdata[i]);
+
+    GPtrArray *products = g_ptr_array_new_with_free_func(spate_product_free);
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < groups->len; i++) {
+        const group *files = groups->pdata[i];
+        add_products(products, files);
+        if (files->kind->common_names && has_enough_bands(files))
+            g_hash_table_add(labels, (gpointer)files->label);
     }
-    for (guint i = 0; i < groups->len; i++)
-        add_products(products, groups->pdata[i]);
+    /* Beside result_Red and result_NIR, plain result is the colour picture. */
+    for (guint i = 0; i < others->len; i++) {
+        g_autofree char *stem = spate_stem(others->pdata[i]);
+        if (!g_hash_table_contains(labels, stem))
+            g_ptr_array_add(products, spate_product_new_lone(others->pdata[i]));
+    }
     return products;
 }

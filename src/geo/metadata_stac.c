@@ -5,6 +5,8 @@
 
 enum {
     FIRST_BASELINE_WITH_OFFSET = 4,
+    /* In a larger folder, every scene would read every other's item. */
+    MAX_UNRELATED = 64,
 };
 
 /* Each of these takes NULL or a node of the wrong type, and then gives NULL or the fallback. */
@@ -48,8 +50,10 @@ static char *name_of(JsonNode *asset)
     return g_strdup(path ? spate_base_name(path) : "");
 }
 
-/* Downloaders keep the address's name, or put the item's before it, or use the asset's key. */
-static JsonNode *find_asset(JsonNode *item, const spate_member *file)
+/* Downloaders keep the address's name, or put the item's before it, or use the asset's key. Only
+ * the first tells that an item is this file's, if its own name is not `related` to the product's.
+ */
+static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool related)
 {
     JsonNode *assets = member(item, "assets"), *asset = NULL;
     if (!assets || !JSON_NODE_HOLDS_OBJECT(assets))
@@ -58,10 +62,11 @@ static JsonNode *find_asset(JsonNode *item, const spate_member *file)
     json_object_iter_init(&each, json_node_get_object(assets));
     while (json_object_iter_next(&each, NULL, &asset)) {
         g_autofree char *name = name_of(asset);
-        if (*name && g_str_has_suffix(file->path, name))
+        if (related ? *name && g_str_has_suffix(file->path, name)
+                    : g_str_equal(spate_base_name(file->path), name))
             return asset;
     }
-    return member(assets, file->part);
+    return related ? member(assets, file->part) : NULL;
 }
 
 /* Version 1.1 moved the fields of raster:bands to bands, or to the asset. */
@@ -98,7 +103,7 @@ static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared 
     }
 }
 
-static spate_status read_item(const char *path, const spate_member *file, int number,
+static spate_status read_item(const char *path, bool related, const spate_member *file, int number,
                               spate_declared *declared, spate_error *error)
 {
     g_autoptr(spate_document) text = NULL;
@@ -108,7 +113,7 @@ static spate_status read_item(const char *path, const spate_member *file, int nu
     if (!item)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is not JSON: %s", spate_base_name(path),
                           failure ? failure->message : "it is empty");
-    JsonNode *asset = find_asset(item, file);
+    JsonNode *asset = find_asset(item, file, related);
     if (asset) {
         g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));
         declare(item, asset, number, declared);
@@ -116,12 +121,10 @@ static spate_status read_item(const char *path, const spate_member *file, int nu
     return SPATE_OK;
 }
 
-/* One that is named after the product, or else one with a name that says nothing. */
-static bool may_describe(const char *name, const spate_product *product)
+/* Named after the product, or with a name that says nothing. */
+static bool is_related(const char *name, const spate_product *product)
 {
     const size_t length = strlen(product->id);
-    if (!g_str_has_suffix(name, ".json"))
-        return false;
     return length == 0 || (g_str_has_prefix(name, product->id) && !g_ascii_isalnum(name[length])) ||
            spate_matches("(stac|item|stac.item|metadata)\\.json", name);
 }
@@ -131,10 +134,13 @@ spate_status spate_read_stac(const spate_product *product, const spate_member *f
 {
     for (guint i = 0; !*declared->source && i < product->documents->len; i++) {
         const char *name = product->documents->pdata[i];
-        if (may_describe(name, product)) {
-            g_autofree char *path = g_build_filename(product->folder, name, NULL);
-            SPATE_TRY(read_item(path, file, number, declared, error));
-        }
+        if (!g_str_has_suffix(name, ".json"))
+            continue;
+        g_autofree char *path = g_build_filename(product->folder, name, NULL);
+        if (is_related(name, product))
+            SPATE_TRY(read_item(path, true, file, number, declared, error));
+        else if (product->documents->len <= MAX_UNRELATED)
+            read_item(path, false, file, number, declared, NULL);
     }
     return SPATE_OK;
 }

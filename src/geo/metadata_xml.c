@@ -65,6 +65,15 @@ static spate_status read_mtd(const char *path, bool level2, const char *part,
     return SPATE_OK;
 }
 
+/* Loose bands of several scenes may lie around one scene's metadata, which lists its own. */
+static bool lists_another_scene(const char *path, const char *id)
+{
+    g_autoptr(spate_document) text = NULL;
+    return spate_matches("T\\d\\d[A-Z]{3}_\\d{8}T\\d{6}", id) &&
+           spate_read_document(&text, path, NULL) == SPATE_OK && strstr(text, "<IMAGE_FILE") &&
+           !strstr(text, id);
+}
+
 spate_status spate_read_sentinel2(const spate_product *product, const spate_member *file,
                                   int number, spate_declared *declared, spate_error *error)
 {
@@ -74,7 +83,8 @@ spate_status spate_read_sentinel2(const spate_product *product, const spate_memb
     for (int level2 = 1; level2 >= 0; level2--) {
         g_autofree char *path =
             g_strconcat(folder, level2 ? "/MTD_MSIL2A.xml" : "/MTD_MSIL1C.xml", NULL);
-        if (VSIStatL(path, &(VSIStatBufL){0}) == 0)
+        if (VSIStatL(path, &(VSIStatBufL){0}) == 0 &&
+            (granules || !lists_another_scene(path, product->id)))
             return read_mtd(path, level2, file->part, declared, error);
     }
     SPATE_TRY(spate_read_stac(product, file, number, declared, error));

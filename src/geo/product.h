@@ -28,7 +28,8 @@ spate_metadata_fn spate_read_landsat, spate_read_planet, spate_read_sentinel2, s
 /* Patterns are regular expressions that match a whole text, in any case of letters. */
 typedef struct spate_kind {
     const char *name;
-    /* A raster's name without its extension. Files with the same `id` group belong together. */
+    /* A raster's name without its extension. Files belong together if they agree in the group `id`
+     * and in any groups `before` and `after`. */
     const char *files;
 
     /* Either a file for each band, by role: patterns for the `part` group... */
@@ -41,10 +42,12 @@ typedef struct spate_kind {
         int count, numbers[SPATE_ROLE_COUNT];
     } orders[2];
 
+    const char *extras; /* parts that have several bands, and are no scene */
+
     spate_metadata_fn *read_metadata;
     /* For what neither the metadata nor the file says. A scale of 0 is unknown. */
     double scale, offset;
-    bool may_hide_offset; /* Sentinel-2's */
+    bool offset_varies; /* so that only metadata can tell it */
     const double *nodata, *saturated;
 
     struct spate_mask_rule {
@@ -65,11 +68,21 @@ typedef struct spate_role_clues {
 
 extern const spate_role_clues spate_clues[SPATE_ROLE_COUNT];
 
+/* For bands with no declared offset, whose descriptions, parts or paths betray that they need one.
+ */
+typedef struct spate_offset_clue {
+    const char *pattern, *warning;
+} spate_offset_clue;
+
+extern const spate_offset_clue spate_offset_clues[]; /* ends with a NULL pattern */
+
 struct spate_product {
     spate_catalog_entry entry;
     const spate_kind *kind; /* NULL for a lone raster */
     const char *folder, *id;
-    GArray *members; /* of spate_member, finest first */
+    const char *label; /* the id, with what is before and after it */
+    bool doubtful;     /* a lone raster that is named like a product's lesser files */
+    GArray *members;   /* of spate_member, finest first */
     /* What band numbers refer to: the stack, or the file that the user named. May have no path. */
     spate_member main;
     GPtrArray *documents; /* the names of the folder's files that are not rasters */

@@ -28,7 +28,7 @@ static bool is_cut_short(GDALDatasetH dataset, const char *path)
     VSIStatBufL status;
     const double bytes =
         GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
-    return g_str_equal(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "ENVI") &&
+    return spate_has_driver(dataset, "ENVI") &&
            !GDALGetMetadataItem(dataset, "file_compression", "ENVI") &&
            VSIStatL(path, &status) == 0 &&
            (double)status.st_size < bytes * GDALGetRasterXSize(dataset) *
@@ -63,8 +63,9 @@ static spate_scene *new_scene(void)
     spate_scene *scene = g_new0(spate_scene, 1);
     scene->files = g_array_new(FALSE, FALSE, sizeof(spate_file));
     scene->layers = g_array_new(FALSE, FALSE, sizeof(spate_layer));
-    scene->idle = g_async_queue_new_full(spate_close_datasets);
+    scene->idle = g_async_queue_new_full(spate_close_handles);
     scene->choices = g_array_new(TRUE, FALSE, sizeof(spate_choice));
+    scene->paths = g_ptr_array_new();
     scene->warnings = g_ptr_array_new();
     scene->text = g_string_chunk_new(1 << 10);
     return scene;
@@ -140,10 +141,36 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     scene->info.choices = (const spate_choice *)scene->choices->data;
     SPATE_TRY(make_header(scene, spate_scene_file(scene, finest)->dataset, error));
 
-    GDALDatasetH *datasets = g_new0(GDALDatasetH, scene->files->len + 1);
-    for (int file = 0; file < (int)scene->files->len; file++)
-        datasets[file] = g_steal_pointer(&spate_scene_file(scene, file)->dataset);
-    g_async_queue_push(scene->idle, datasets);
+    spate_handle *handles = g_new0(spate_handle, scene->files->len + 1);
+    for (int file = 0; file < (int)scene->files->len; file++) {
+        GDALDatasetH dataset = g_steal_pointer(&spate_scene_file(scene, file)->dataset);
+        handles[file] = (spate_handle){
+            dataset, spate_inflater_new(dataset, spate_scene_file(scene, file)->path)};
+        char **paths = GDALGetFileList(dataset);
+        for (char **path = paths; path && *path; path++)
+            g_ptr_array_add(scene->paths, g_string_chunk_insert(scene->text, *path));
+        CSLDestroy(paths);
+    }
+    g_ptr_array_add(scene->paths, NULL);
+    scene->info.files = (const char *const *)scene->paths->pdata;
+    g_async_queue_push(scene->idle, handles);
+    return SPATE_OK;
+}
+
+/* Unless the user asked for just that. */
+static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_params *params,
+                                   const spate_chosen *bands, spate_error *error)
+{
+    for (int i = 0; i < scene->index->band_count; i++) {
+        for (int j = 0; j < scene->index->band_count; j++) {
+            const spate_layer *a = &bands[i].layer, *b = &bands[j].layer;
+            SPATE_REQUIRE(i == j || a->file != b->file || a->number != b->number ||
+                              spate_role_given(params, a->role),
+                          error, "%s and %s would be the same band; --%s settles it",
+                          spate_role_name(b->role), spate_role_name(a->role),
+                          spate_role_name(a->role));
+        }
+    }
     return SPATE_OK;
 }
 
@@ -157,6 +184,7 @@ static spate_status choose(spate_scene *scene, const spate_product *product,
         SPATE_TRY(spate_choose_band(scene, product, role, spate_role_given(params, role), &bands[i],
                                     error));
     }
+    SPATE_TRY(check_distinct(scene, params, bands, error));
     SPATE_TRY(spate_choose_scales(scene, bands, params, error));
     return spate_choose_masks(scene, bands, params->mask_clouds, error);
 }
@@ -236,6 +264,7 @@ void spate_scene_close(spate_scene *scene)
     g_array_unref(scene->layers);
     g_async_queue_unref(scene->idle);
     g_array_unref(scene->choices);
+    g_ptr_array_unref(scene->paths);
     g_ptr_array_unref(scene->warnings);
     g_string_chunk_free(scene->text);
     g_free(scene);

@@ -2,6 +2,7 @@
 #ifndef SPATE_GEO_SCENE_H
 #define SPATE_GEO_SCENE_H
 
+#include "geo/inflate.h"
 #include "geo/product.h"
 
 /* A pixel centre of the scene, at n + 0.5, lies at start + (n + 0.5) * step in a file. */
@@ -32,15 +33,21 @@ typedef struct spate_layer {
     spate_role role; /* of a band of an index */
 } spate_layer;
 
+/* A file as one reader has it open. */
+typedef struct spate_handle {
+    GDALDatasetH dataset;
+    spate_inflater *inflater;
+} spate_handle;
+
 struct spate_scene {
     spate_scene_info info;
     const spate_index_info *index; /* NULL for a raster as it is stored */
     GArray *files, *layers;        /* the bands come first */
     spate_bands bands;             /* with types and calibrations, but no pixels */
     int windows_across, chunk_rows;
-    GAsyncQueue *idle; /* arrays of a dataset for each file, which no thread is reading */
+    GAsyncQueue *idle; /* arrays of a handle for each file and an empty one, which no thread has */
     GArray *choices;
-    GPtrArray *warnings;
+    GPtrArray *warnings, *paths;
     GStringChunk *text;
 };
 
@@ -75,7 +82,7 @@ typedef struct spate_chosen {
 /* choose_bands.c, choose_scales.c and choose_masks.c. Each notes what it chose. */
 spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
                                const char *given, spate_chosen *chosen, spate_error *error);
-bool spate_has_sentinel2_names(GDALDatasetH dataset);
+bool spate_is_spectral(GDALRasterBandH band); /* by its description or wavelength */
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
                                  const spate_ndvi_params *params, spate_error *error);
 spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
@@ -87,6 +94,6 @@ spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *e
 /* scene_read.c */
 size_t spate_scene_place(const spate_scene *scene, spate_window window, void *memory,
                          spate_bands *bands);
-void spate_close_datasets(gpointer datasets);
+void spate_close_handles(gpointer handles);
 
 #endif

@@ -61,13 +61,20 @@ static void mark_stored_blocks(GDALRasterBandH band, const target *to)
 }
 
 /* The target's area is in the file's own pixels. */
-static bool read_as_stored(GDALRasterBandH band, spate_use use, const target *to)
+static bool read_as_stored(const spate_handle *handle, const spate_layer *layer, const target *to)
 {
+    GDALRasterBandH band = GDALGetRasterBand(handle->dataset, layer->number);
+    const spate_use use = layer->use;
+    if (!band)
+        return false;
     if (use == SPATE_USE_BLOCKS) {
         mark_stored_blocks(band, to);
         return true;
     }
     const spate_window area = to->area;
+    const spate_array samples = spate_array_tight(to->type, area.width, area.height, to->data);
+    if (handle->inflater && use != SPATE_USE_GDAL_MASK)
+        return spate_inflater_read(handle->inflater, band, area, &samples);
     return GDALRasterIO(use == SPATE_USE_GDAL_MASK ? GDALGetMaskBand(band) : band, GF_Read, area.x,
                         area.y, area.width, area.height, to->data, area.width, area.height,
                         spate_gdal_type(to->type), 0, 0) == CE_None;
@@ -93,8 +100,8 @@ SPATE_INLINE void gather(uint8_t *to, const uint8_t *from, const int *columns, i
         memcpy(to + (size_t)x * bytes, from + (size_t)columns[x] * bytes, bytes);
 }
 
-static bool read_resampled(GDALRasterBandH band, spate_use use, const spate_file *file,
-                           const target *to)
+static bool read_resampled(const spate_handle *handle, const spate_layer *layer,
+                           const spate_file *file, const target *to)
 {
     const spate_window area = to->area;
     const int x[] = {nearest_inside(&file->x, area.x),
@@ -105,7 +112,7 @@ static bool read_resampled(GDALRasterBandH band, spate_use use, const spate_file
                                  abs(y[1] - y[0]) + 1};
     const size_t bytes = spate_type_size(to->type);
     g_autofree uint8_t *stored = g_try_malloc(pixels_in(source) * bytes);
-    if (!stored || !read_as_stored(band, use, &(target){source, to->type, stored}))
+    if (!stored || !read_as_stored(handle, layer, &(target){source, to->type, stored}))
         return false;
 
     g_autofree int *columns = g_new(int, area.width);
@@ -145,14 +152,14 @@ static void hide_uncovered(const spate_file *file, const target *alpha)
     }
 }
 
-static spate_status read_layer(const spate_scene *scene, GDALDatasetH *datasets,
+static spate_status read_layer(const spate_scene *scene, spate_handle *handles,
                                const spate_layer *layer, const target *to, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
     const spate_file *file = spate_scene_file(scene, layer->file);
-    GDALRasterBandH band = GDALGetRasterBand(datasets[layer->file], layer->number);
-    const bool read = band && (file->resampled ? read_resampled(band, layer->use, file, to)
-                                               : read_as_stored(band, layer->use, to));
+    const spate_handle *handle = &handles[layer->file];
+    const bool read = file->resampled ? read_resampled(handle, layer, file, to)
+                                      : read_as_stored(handle, layer, to);
     if (!read || *trap.failure)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is damaged or cut short: %s",
                           spate_base_name(file->path), spate_gdal_reason(&trap));
@@ -165,7 +172,7 @@ static target rows_of(const spate_array *plane, spate_window area, int first_row
 }
 
 /* Every layer of some rows, while the blocks that they share are in GDAL's cache. */
-static spate_status read_chunk(const spate_scene *scene, GDALDatasetH *datasets,
+static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
                                const spate_array *first_band, const spate_bands *planes,
                                spate_window area, int first_row, spate_error *error)
 {
@@ -180,7 +187,7 @@ static spate_status read_chunk(const spate_scene *scene, GDALDatasetH *datasets,
             to = rows_of(first_band, area, (int)i * first_band->height + first_row);
         if (layer->use >= SPATE_USE_ALPHA)
             to = (target){area, SPATE_TYPE_UINT8, spare = g_realloc(spare, pixels_in(area))};
-        SPATE_TRY(read_layer(scene, datasets, layer, &to, error));
+        SPATE_TRY(read_layer(scene, handles, layer, &to, error));
 
         for (size_t pixel = 0; alpha.data && to.data == spare && pixel < pixels_in(area); pixel++)
             alpha.data[pixel] &= spare[pixel] != 0;
@@ -191,40 +198,48 @@ static spate_status read_chunk(const spate_scene *scene, GDALDatasetH *datasets,
 }
 
 /* GDAL would otherwise keep blocks that are never wanted again, up to a twentieth of all memory. */
-static void drop_blocks(const spate_scene *scene, GDALDatasetH *datasets)
+static void drop_blocks(const spate_scene *scene, spate_handle *handles)
 {
     for (guint i = 0; i < scene->layers->len; i++) {
         const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
         if (layer->use == SPATE_USE_GDAL_MASK)
             GDALFlushRasterCache(
-                GDALGetMaskBand(GDALGetRasterBand(datasets[layer->file], layer->number)));
+                GDALGetMaskBand(GDALGetRasterBand(handles[layer->file].dataset, layer->number)));
     }
-    for (GDALDatasetH *dataset = datasets; *dataset; dataset++)
-        for (int number = 1; number <= GDALGetRasterCount(*dataset); number++)
-            GDALFlushRasterCache(GDALGetRasterBand(*dataset, number));
+    for (const spate_handle *handle = handles; handle->dataset; handle++) {
+        spate_inflater_forget(handle->inflater);
+        for (int number = 1; number <= GDALGetRasterCount(handle->dataset); number++)
+            GDALFlushRasterCache(GDALGetRasterBand(handle->dataset, number));
+    }
 }
 
-void spate_close_datasets(gpointer datasets)
+void spate_close_handles(gpointer handles)
 {
-    for (GDALDatasetH *dataset = datasets; *dataset; dataset++)
-        GDALClose(*dataset);
-    g_free(datasets);
+    for (spate_handle *handle = handles; handle->dataset; handle++) {
+        spate_inflater_free(handle->inflater);
+        GDALClose(handle->dataset);
+    }
+    g_free(handles);
 }
 
-static spate_status read_window(spate_scene *scene, GDALDatasetH *datasets, spate_window window,
+static spate_status read_window(spate_scene *scene, spate_handle *handles, spate_window window,
                                 void *memory, const spate_bands *planes, spate_error *error)
 {
-    for (int file = 0; file < (int)scene->files->len; file++)
-        if (!datasets[file])
-            SPATE_TRY(spate_gdal_open(&datasets[file], spate_scene_file(scene, file)->path, error));
+    for (int file = 0; file < (int)scene->files->len; file++) {
+        const char *path = spate_scene_file(scene, file)->path;
+        if (handles[file].dataset)
+            continue;
+        SPATE_TRY(spate_gdal_open(&handles[file].dataset, path, error));
+        handles[file].inflater = spate_inflater_new(handles[file].dataset, path);
+    }
 
     const spate_array first_band =
         spate_array_tight(scene->info.type, window.width, window.height, memory);
     for (int row = 0; row < window.height; row += scene->chunk_rows) {
         const spate_window area = {window.x, window.y + row, window.width,
                                    MIN(scene->chunk_rows, window.height - row)};
-        SPATE_TRY(read_chunk(scene, datasets, &first_band, planes, area, row, error));
-        drop_blocks(scene, datasets);
+        SPATE_TRY(read_chunk(scene, handles, &first_band, planes, area, row, error));
+        drop_blocks(scene, handles);
     }
     return SPATE_OK;
 }
@@ -241,17 +256,17 @@ spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spat
     spate_scene_place(scene, window, memory, &planes);
 
     SPATE_GDAL_TRAP(trap);
-    GDALDatasetH *datasets = g_async_queue_try_pop(scene->idle);
-    if (!datasets)
-        datasets = g_new0(GDALDatasetH, scene->files->len + 1);
+    spate_handle *handles = g_async_queue_try_pop(scene->idle);
+    if (!handles)
+        handles = g_new0(spate_handle, scene->files->len + 1);
     /* The caller has the threads, and a decoder's own would print their errors. */
     CPLSetThreadLocalConfigOption("GDAL_NUM_THREADS", "1");
-    const spate_status status = read_window(scene, datasets, window, memory, &planes, error);
+    const spate_status status = read_window(scene, handles, window, memory, &planes, error);
     CPLSetThreadLocalConfigOption("GDAL_NUM_THREADS", NULL);
     if (status == SPATE_OK)
-        g_async_queue_push(scene->idle, datasets);
+        g_async_queue_push(scene->idle, handles);
     else
-        spate_close_datasets(datasets);
+        spate_close_handles(handles);
     if (bands)
         *bands = planes;
     return status;

@@ -40,11 +40,14 @@ static void free_zone(gpointer data)
     g_free(self);
 }
 
+/* -1 stands for the feature's own id. */
 static spate_status find_name_field(int *field, OGRLayerH layer, const char *wanted,
                                     const char *path, spate_error *error)
 {
     OGRFeatureDefnH fields = OGR_L_GetLayerDefn(layer);
     *field = OGR_FD_GetFieldIndex(fields, wanted ? wanted : "name");
+    if (*field < 0 && wanted && g_ascii_strcasecmp(wanted, "id") == 0)
+        return SPATE_OK;
     SPATE_REQUIRE(!wanted || *field >= 0, error, "%s has no field '%s'", path, wanted);
     if (*field < 0)
         *field = OGR_FD_GetFieldIndex(fields, "id");
@@ -80,9 +83,11 @@ static void add_zone(spate_zones *self, OGRFeatureH feature, int field,
 {
     zone *added = g_new0(zone, 1);
     added->number = (int)self->waiting->len;
-    added->name = g_strdup(field >= 0 ? OGR_F_GetFieldAsString(feature, field) : "");
+    added->name = field >= 0 ? g_strdup(OGR_F_GetFieldAsString(feature, field))
+                             : g_strdup_printf("%lld", (long long)OGR_F_GetFID(feature));
     added->pending = g_array_new(FALSE, FALSE, sizeof(float));
-    added->shape = OGR_F_StealGeometry(feature);
+    OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
+    added->shape = shape ? OGR_G_GetLinearGeometry(shape, 1, NULL) : NULL; /* arcs, by the degree */
     if (added->shape && OGR_G_GetDimension(added->shape) == 2 &&
         (!to_scene || OGR_G_Transform(added->shape, to_scene) == OGRERR_NONE))
         find_bounds(self, added);
@@ -98,7 +103,9 @@ static spate_status load(spate_zones *self, const char *path, const char *name_f
                          OGRSpatialReferenceH system, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
-    g_autofree char *absolute = spate_absolute_path(path);
+    g_autofree char *file = spate_absolute_path(path);
+    g_autofree char *absolute =
+        g_strconcat(g_str_has_suffix(path, ".zip") ? "/vsizip/" : "", file, NULL);
     /* Otherwise a name that looks like a date is rewritten as one. */
     const char *const options[] = {"@DATE_AS_STRING=YES", NULL};
     g_autoptr(spate_dataset) source =
@@ -106,9 +113,13 @@ static spate_status load(spate_zones *self, const char *path, const char *name_f
     if (!source)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot open %s: %s", path,
                           spate_gdal_reason(&trap));
-    SPATE_REQUIRE(GDALDatasetGetLayerCount(source) == 1, error,
-                  "%s has %d layers, and must have one", path, GDALDatasetGetLayerCount(source));
-    OGRLayerH layer = GDALDatasetGetLayer(source, 0);
+    OGRLayerH layer = NULL;
+    int layers = 0;
+    for (int i = 0; i < GDALDatasetGetLayerCount(source); i++)
+        if (OGR_L_GetGeomType(GDALDatasetGetLayer(source, i)) != wkbNone && layers++ == 0)
+            layer = GDALDatasetGetLayer(source, i);
+    SPATE_REQUIRE(layers == 1, error, "%s has %d layers of shapes, and must have one", path,
+                  layers);
     int field = -1;
     SPATE_TRY(find_name_field(&field, layer, name_field, path, error));
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 spate_status spate_partial_create(spate_partial **partial, const char *output, spate_error *error)
@@ -33,4 +34,16 @@ void spate_partial_discard(spate_partial *partial)
     if (partial)
         unlink(partial);
     g_free(partial);
+}
+
+spate_status spate_spare_inputs(const char *output, const char *const *inputs, spate_error *error)
+{
+    struct stat existing, input;
+    if (stat(output, &existing) != 0)
+        return SPATE_OK;
+    for (const char *const *path = inputs; path && *path; path++)
+        if (stat(*path, &input) == 0 && input.st_dev == existing.st_dev &&
+            input.st_ino == existing.st_ino)
+            return SPATE_FAIL(error, SPATE_ERROR_WRITE, "%s would overwrite an input", output);
+    return SPATE_OK;
 }

@@ -15,4 +15,7 @@ spate_status spate_partial_publish(spate_partial **partial, const char *output, 
 void spate_partial_discard(spate_partial *partial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_partial, spate_partial_discard)
 
+/* Fails if the output is one of the inputs, which may be NULL or ends with NULL. */
+spate_status spate_spare_inputs(const char *output, const char *const *inputs, spate_error *error);
+
 #endif

@@ -90,6 +90,13 @@ def test_plain_buffers_are_arrays_by_their_caps():
     np.testing.assert_allclose(tifffile.imread("b.tif"), NDVI, atol=1e-6)
 
 
+def test_the_sink_spares_the_sources_file():
+    assert "would overwrite an input" in failure(
+        f"{SOURCE} ! spatendvi BACKEND red=1 nir=3 ! spaterastersink location=./a.tif"
+    )
+    assert np.array_equal(tifffile.imread("a.tif"), BANDS)
+
+
 @pytest.mark.parametrize(
     "head, words",
     [

@@ -3,11 +3,12 @@
 import csv
 import json
 import resource
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from osgeo import gdal, osr
+from osgeo import gdal, ogr, osr
 from rasters import LEFT, TOP, assert_close, check, counts, difference, field, read, refused, write
 
 from support import DATA, files_under, launch, load, spate
@@ -222,6 +223,33 @@ def test_a_damaged_block_names_its_file_and_leaves_nothing(name, damage, options
     assert f": {name} is " in refused("in", *flags)
 
 
+@pytest.mark.parametrize("options", [{}, {"ENDIANNESS": "BIG"}])
+def test_damage_anywhere_in_a_deflated_block_is_seen(options):
+    field(shape=(100, 300), COMPRESS="DEFLATE", TILED="YES", **options)
+    data, dataset = Path("field.tif").read_bytes(), gdal.Open("field.tif")
+    start = int(dataset.GetRasterBand(1).GetMetadataItem("BLOCK_OFFSET_0_0", "TIFF"))
+    for place in np.random.default_rng(0).integers(start, len(data) - 9, 8):
+        Path("bad.tif").write_bytes(data[:place] + b"UUUU" + data[place + 4 :])
+        assert "bad.tif is damaged" in refused("bad.tif")
+
+
+@pytest.mark.parametrize(
+    "dtype, predictor", [("u1", 2), ("i2", 2), ("u4", 2), ("f8", 2), ("f4", 3), ("f8", 3)]
+)
+@pytest.mark.parametrize("layout", [{"INTERLEAVE": "BAND", "BLOCKYSIZE": 7}, {"TILED": "YES"}])
+def test_deflated_samples_are_gdals(dtype, predictor, layout):
+    bands = [counts(seed, (270, 300), 0, 2**31, dtype) for seed in range(3)]
+    write("a.tif", *bands, COMPRESS="DEFLATE", PREDICTOR=predictor, **layout)
+    launch("spaterastersrc location=a.tif ! spaterastersink location=b.tif compress=none")
+    assert np.array_equal(read("b.tif"), bands)
+
+
+def test_one_huge_deflated_strip():
+    red, nir = (counts(seed, (2100, 30), 1, 255, np.uint8) for seed in (1, 2))
+    write("a.tif", red, nir, names=NAMES, COMPRESS="DEFLATE", BLOCKYSIZE=2100)
+    check("a.tif", difference(nir, red))
+
+
 @pytest.mark.parametrize("flags", [("--compress", "none"), (), ("--cog",)])
 def test_a_full_disk_keeps_the_old_result(flags):
     field(shape=LARGE)
@@ -302,7 +330,7 @@ def test_zones():
             polygon("café, north\nside", ((0, 0), (40.2, 0), (0, 40.2))),
             x + y < 40.2,
         ),
-        "2020-01-02": (
+        "'2020-01-02": (
             polygon("2020-01-02", box(1023, 255, 1025, 257)),
             (abs(x - 1024) < 1) & (abs(y - 256) < 1),
         ),
@@ -331,6 +359,49 @@ def test_zones():
     assert Path("only.csv").read_text().count('"oats"') == 5 and not Path("only.tif").exists()
     Path("plots.geojson").write_text(Path("plots.geojson").read_text()[:-200])
     assert "plots.geojson" in refused("field.tif", "--zones", "plots.geojson")
+
+
+def test_zones_as_a_gis_saves_them():
+    field()
+    corners = (*box(LEFT, TOP, LEFT + 100, TOP - 100), (LEFT, TOP))
+    square = "(" + ",".join(f"{x} {y}" for x, y in corners) + ")"
+    circle = f"CIRCULARSTRING({LEFT} {TOP - 200},{LEFT + 300} {TOP - 200},{LEFT} {TOP - 200})"
+    source = ogr.GetDriverByName("GPKG").CreateDataSource("plots.gpkg")
+    source.CreateLayer("layer_styles", geom_type=ogr.wkbNone)
+    layer = source.CreateLayer("plots", gdal.Open("field.tif").GetSpatialRef())
+    layer.CreateField(ogr.FieldDefn("plot"))
+    for name, shape in ("007", f"MULTISURFACE(({square}))"), ("12", f"CURVEPOLYGON({circle})"):
+        feature = ogr.Feature(layer.GetLayerDefn())
+        feature["plot"] = name
+        feature.SetGeometry(ogr.CreateGeometryFromWkt(shape))
+        layer.CreateFeature(feature)
+    source = None
+    Path("shapes").mkdir()
+    gdal.VectorTranslate("shapes/plots.shp", "plots.gpkg", options="-nlt CONVERT_TO_LINEAR plots")
+
+    y, x = np.mgrid[:40, :60] + 0.5
+    round_pixels = (np.hypot(x - 15, y - 20) < 15).sum()
+    for zones in "plots.gpkg", shutil.make_archive("shapes", "zip", "shapes"):
+        spate("ndvi", "field.tif", "out.csv", "--zones", zones, "--overwrite")
+        rows = [row[:3] for row in csv.reader(Path("out.csv").read_text().splitlines())]
+        assert rows[1:] == [["'007", "1", "100"], ["12", "2", str(round_pixels)]]
+
+
+def test_a_vrts_source_is_never_overwritten_and_its_strips_are_read_whole():
+    expected = field(shape=(300, 2100), COMPRESS="DEFLATE")
+    gdal.Translate("view.vrt", "field.tif")
+    check("view.vrt", expected)
+    assert "would overwrite an input" in refused("view.vrt", "--overwrite", out="field.tif")
+    messages = launch("spaterastersrc location=view.vrt ! fakesink silent=false -v").stdout
+    assert messages.count("chain ") == 2
+
+
+def test_a_result_that_is_kept_is_said_to_be():
+    field()
+    Path("a.tif").write_text("old")
+    done = spate("ndvi", "field.tif", "a.tif", "--preview", "a.png", "--json", "--quiet")
+    assert json.loads(done.stdout)["kept"] == ["a.tif"] and "a.tif is already there" in done.stderr
+    assert Path("a.tif").read_text() == "old" and Path("a.png").exists()
 
 
 def test_the_elements_write_the_commands_file():

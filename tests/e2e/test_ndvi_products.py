@@ -130,6 +130,33 @@ def test_sentinel2_bands_with_no_metadata_warn_until_told():
         assert "--offset -0.1" in check(source, difference(NIR, RED))["warnings"][0]
         told = check(source, difference(NIR, RED, 1e-4, -0.1), "--scale", 1e-4, "--offset", -0.1)
         assert told["warnings"] == []
+    assert "--scale settles it" in refused("stack.tif", "--offset", -0.1)
+    assert "same band" in refused("stack.tif", "--red", 3)
+
+
+def test_loose_bands_take_only_their_own_scenes_metadata():
+    metadata = (sentinel2(offsets=[-1000] * 13) / "MTD_MSIL2A.xml").read_text()
+    ours, other = "T33XWJ_20220413T150759", "T33XWJ_20190101T150759"
+    for stem in ours, other:
+        write(f"flat/{stem}_B04_10m.tif", RED)
+        write(f"flat/{stem}_B08_10m.tif", NIR)
+    listed = f"<IMAGE_FILE>GRANULE/{ours}_B04_10m</IMAGE_FILE><List>"
+    Path("flat/MTD_MSIL2A.xml").write_text(metadata.replace("<List>", listed))
+    check(f"flat/{ours}_B04_10m.tif", difference(NIR, RED, 1e-4, -0.1))
+    assert check(f"flat/{other}_B04_10m.tif", difference(NIR, RED))["warnings"]
+
+
+def test_stac_items_are_also_found_by_their_addresses():
+    names = ("T33_B04_10m.tif", "T33_B08_10m.tif")
+    assets = {name: {"href": f"https://example.invalid/{name}", **LISTED} for name in names}
+    Path(stac({}, APPLIED, names), "other.json").write_text(json.dumps({"assets": assets}))
+    check("item", difference(NIR, RED, 1e-4, -0.1))
+
+
+def test_assets_saved_under_their_keys_have_their_mask():
+    write("item/scl.tif", CLASSES, pixel=20)
+    folder = stac(LISTED, {}, ("red.tif", "nir.tif"))
+    check(folder, difference(NIR, RED, 1e-4, -0.1, CLOUDY), "--mask-clouds")
 
 
 QA = counts(5, high=30000) & 0xFFE0 | 1 << counts(6, low=0, high=12)
@@ -185,6 +212,28 @@ def test_landsat_level_1_is_corrected_for_the_sun():
     assert "_MTL.txt" in refused(folder)
 
 
+def test_landsat_that_was_clipped_or_stacked():
+    folder, _ = landsat()
+    bands = [str(next(folder.glob(f"*_B{number}.TIF"))) for number in (4, 5)]
+    gdal.BuildVRT("stack.vrt", bands, separate=True)
+    write("engine.tif", RED, NIR, names=("SR_B4", "SR_B5"))
+    for source in "stack.vrt", "engine.tif":
+        line = check(source, difference(NIR, RED), "--red", 1, "--nir", 2)
+        assert "--offset -0.2" in line["warnings"][0]
+
+    for number, samples in (4, RED), (5, NIR):
+        write(f"{folder}/farm_{folder}_SR_B{number}_clip.tif", samples[:9])
+    stack = f"{folder}/{folder}_stack.tif"
+    check(stack, field(stack))
+    write(f"{folder}/field_B04_B08.tif", RED, NIR, names=("B04", "B08"))
+    spate("ndvi", folder, "out")
+    stems = (folder, f"{folder}_stack", f"farm_{folder}_clip", "field_B04_B08")
+    assert files_under("out") == [f"{stem}.tif" for stem in stems]
+    np.testing.assert_allclose(
+        read(f"out/{stems[2]}.tif"), difference(NIR, RED, 2.75e-5, -0.2)[:9], atol=1e-6
+    )
+
+
 def test_a_band_given_as_a_file_keeps_its_products_scale():
     folder, _ = landsat()
     red, nir = (next(folder.glob(f"*_B{number}.TIF")) for number in (4, 5))
@@ -226,6 +275,11 @@ def test_planetscope(count, eight):
     )
     Path(f"{stem}_AnalyticMS{eight}_metadata_clip.xml").write_text(f"<ps:a>{listed}</ps:a>")
     check(radiance, difference(NIR * 4.0, RED * 3.0))
+    check(write(f"{stem}_AnalyticMS{eight}_toar_clip.tif", *bands), difference(NIR, RED))
+
+    write("merged/composite_udm2.tif", clear, *[1 - clear] * 7)
+    write("merged/composite.tif", RED, NIR, names=("red", "nir"))
+    check("merged", difference(NIR, RED, hidden=clear == 0), "--mask-clouds")
 
 
 def test_naip_whose_nir_is_tagged_as_alpha():
@@ -233,6 +287,16 @@ def test_naip_whose_nir_is_tagged_as_alpha():
     naip = write("m_3211605_ne_11_060_20200415.tif", red, nir, nir // 2, nir, ALPHA="YES")
     assert check(naip, difference(nir, red))["choices"]["mask"]["value"] == "none"
     assert "--scale" in refused(naip, "--index", "savi")
+
+
+@pytest.mark.parametrize("tagged", [3, 4])
+def test_a_spectral_band_tagged_as_alpha_hides_nothing(tagged):
+    def tag(dataset):
+        dataset.GetRasterBand(tagged).SetColorInterpretation(gdal.GCI_AlphaBand)
+
+    bands = [np.float32(band / 1e5) for band in (RED, NIR, BLUE, BLUE)]
+    write("a.tif", *bands, names=("red", "nir", "", "Red edge"), edit=tag)
+    check("a.tif", difference(bands[1], bands[0]))
 
 
 def test_sen2r():
@@ -270,6 +334,7 @@ def test_drone_bands_by_description_and_not_by_colour_tags(names):
 def test_drone_files(red, nir, edge):
     for part, samples in {red: RED, nir: NIR, edge: BLUE}.items():
         write(f"flight/DJI_0001_{part}.TIF", samples, pixel=None)
+    write("flight/DJI_0001.TIF", RED, RED, RED)
     check("flight", difference(NIR, RED))
     check("flight", difference(NIR, BLUE), "--index", "ndre")
 

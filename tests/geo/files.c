@@ -25,7 +25,7 @@ Test(geo_files, a_raster_is_read_as_it_was_written)
     assert_ok(spate_geotiff_create(&file, "a.tif", &layout, NULL, 0, &error));
     assert_ok(spate_geotiff_write(file, (spate_window){0, 0, 300, 2}, samples, &error));
     cr_assert_neq(access("a.tif", F_OK), 0);
-    assert_ok(spate_geotiff_finish(file, NULL, &error));
+    assert_ok(spate_geotiff_finish(file, NULL, NULL, NULL, &error));
     spate_geotiff_destroy(file);
 
     spate_scene *scene = NULL;
@@ -42,6 +42,27 @@ Test(geo_files, a_raster_is_read_as_it_was_written)
     cr_assert(unlink("a.tif") == 0 && rmdir(folder) == 0);
 }
 
+static int at_once(void *data)
+{
+    return 1;
+}
+
+Test(geo_files, a_cog_can_be_given_up)
+{
+    spate_geotiff_params params = spate_geotiff_defaults();
+    params.cog = 1;
+    static uint8_t pixels[600 * 600];
+    spate_geotiff *file = NULL;
+    assert_ok(spate_geotiff_create(&file, "a.tif",
+                                   &(spate_geotiff_layout){600, 600, SPATE_TYPE_UINT8, 1}, &params,
+                                   1, &error));
+    assert_ok(spate_geotiff_write(file, (spate_window){0, 0, 600, 600}, pixels, &error));
+    assert_fails(spate_geotiff_finish(file, NULL, at_once, NULL, &error), SPATE_ERROR_WRITE,
+                 "a.tif");
+    spate_geotiff_destroy(file);
+    cr_assert_eq(rmdir(folder), 0, "something was left behind");
+}
+
 Test(geo_files, a_raster_with_a_hole_is_not_published)
 {
     spate_geotiff *file = NULL;
@@ -49,7 +70,7 @@ Test(geo_files, a_raster_with_a_hole_is_not_published)
     assert_fails(spate_geotiff_write(file, (spate_window){0, 0, 100, 2}, samples, &error),
                  SPATE_ERROR_ARGUMENT, "not whole tiles");
     assert_ok(spate_geotiff_write(file, (spate_window){256, 0, 44, 2}, samples, &error));
-    assert_fails(spate_geotiff_finish(file, NULL, &error), SPATE_ERROR_ARGUMENT,
+    assert_fails(spate_geotiff_finish(file, NULL, NULL, NULL, &error), SPATE_ERROR_ARGUMENT,
                  "88 of its 600 pixels");
     spate_geotiff_destroy(file);
     cr_assert_eq(rmdir(folder), 0, "something was left behind");

@@ -75,14 +75,20 @@ GPtrArray *table_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-/* Quoted, and after an apostrophe where a spreadsheet would take it for a formula. */
+/* A formula, or what would turn into a date or another number, such as 1-2 or 007. */
+static gboolean spreadsheet_would_change(const char *name)
+{
+    return g_regex_match_simple(
+        "^( *[-=+@\\t\\r\\n]|(?![1-9]\\d{0,14}\\z|0\\z)[ .]*\\d[-\\d.,/: e%]*\\z)", name,
+        G_REGEX_CASELESS, 0);
+}
+
 static void append_name(GString *row, const char *name)
 {
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     g_autoptr(GString) escaped = g_string_new(valid);
     g_string_replace(escaped, "\"", "\"\"", 0);
-    const char first = name[strspn(name, " ")];
-    g_string_append_printf(row, "\"%s%s\"", first && strchr("=+-@\t\r\n", first) ? "'" : "",
+    g_string_append_printf(row, "\"%s%s\"", spreadsheet_would_change(valid) ? "'" : "",
                            escaped->str);
 }
 

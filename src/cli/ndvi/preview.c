@@ -48,7 +48,7 @@ static void draw_legend(cairo_t *pen, const spate_palette *palette, const char *
     const double entry_width = (double)BAR_WIDTH / SPATE_PALETTE_SIZE;
     cairo_set_antialias(pen, CAIRO_ANTIALIAS_NONE);
     for (int i = 0; i < SPATE_PALETTE_SIZE; i++)
-        fill(pen, palette->rgba[i], MARGIN + i * entry_width, entry_width);
+        fill(pen, palette->rgba[i], MARGIN + i * entry_width, BAR_WIDTH - i * entry_width);
     const double swatch = LEGEND_WIDTH - MARGIN - 48;
     fill(pen, (uint8_t[]){NO_DATA_GREY, NO_DATA_GREY, NO_DATA_GREY}, swatch, 48);
     cairo_set_antialias(pen, CAIRO_ANTIALIAS_GRAY);

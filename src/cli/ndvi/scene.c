@@ -92,15 +92,36 @@ static spate_status stream(run *self, spate_error *error)
     return SPATE_OK;
 }
 
+static spate_status choose_paths(run *self, spate_error *error)
+{
+    JsonArray *kept = json_array_new();
+    json_object_set_array_member(self->job->figures, "kept", kept);
+    for (int i = 0; i < PLAN_OUTPUTS; i++) {
+        const char *path = self->job->item->outputs[i];
+        if (path && (self->request->overwrite || !g_file_test(path, G_FILE_TEST_EXISTS))) {
+            SPATE_TRY(spate_spare_inputs(path, self->info->files, error));
+            self->paths[result_of(path)] = path;
+        } else if (path) {
+            g_autofree char *valid = g_utf8_make_valid(path, -1);
+            g_autofree char *note =
+                g_strconcat(path, " is already there, and is kept; --overwrite replaces it", NULL);
+            json_array_add_string_element(kept, valid);
+            report_warning(self->job->report, self->job->item, note);
+        }
+    }
+    return SPATE_OK;
+}
+
+static int should_stop(void *data)
+{
+    return interrupted();
+}
+
 static spate_status begin_results(run *self, spate_error *error)
 {
     const ndvi_request *request = self->request;
     const spate_scene_info *info = self->info;
-    for (int i = 0; i < PLAN_OUTPUTS; i++) {
-        const char *path = self->job->item->outputs[i];
-        if (path && (request->overwrite || !g_file_test(path, G_FILE_TEST_EXISTS)))
-            self->paths[result_of(path)] = path;
-    }
+    SPATE_TRY(choose_paths(self, error));
     if (self->paths[RESULT_TABLE]) {
         self->table = table_new();
         SPATE_TRY(spate_zones_open(&self->zones, request->extras.zones, request->extras.zone_name,
@@ -136,7 +157,7 @@ static spate_status finish_results(run *self, spate_error *error)
                            "no polygon of --zones holds a pixel of this scene");
     }
     if (self->raster)
-        SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, error));
+        SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, should_stop, NULL, error));
     for (result kind = RESULT_PREVIEW; kind < RESULT_COUNT; kind++)
         if (self->paths[kind])
             SPATE_TRY(spate_partial_publish(&self->partials[kind], self->paths[kind], error));

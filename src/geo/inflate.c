@@ -1,0 +1,180 @@
+#include "geo/inflate.h"
+
+#include <libdeflate.h>
+
+#include "array/array.h"
+
+struct spate_inflater {
+    VSILFILE *file;
+    struct libdeflate_decompressor *decompressor;
+    GDALDataType type;
+    int width, height; /* of a block */
+    int samples;       /* in a block's pixel */
+    size_t sample_bytes, row_bytes;
+    int predictor;
+    bool is_plain;      /* otherwise blocks are only verified, and GDAL unpacks them */
+    GHashTable *blocks; /* by offset */
+};
+
+static const char *structure(GDALMajorObjectH object, const char *key, const char *fallback)
+{
+    const char *value = GDALGetMetadataItem(object, key, "IMAGE_STRUCTURE");
+    return value ? value : fallback;
+}
+
+/* `what` is OFFSET or SIZE. 0 for a block that is not stored. */
+static guint64 block_figure(GDALRasterBandH band, const char *what, int column, int row)
+{
+    char key[48];
+    g_snprintf(key, sizeof(key), "BLOCK_%s_%d_%d", what, column, row);
+    const char *text = GDALGetMetadataItem(band, key, "TIFF");
+    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
+}
+
+/* GDAL shows one huge strip as blocks of a row, of which only the first has an address. */
+static bool is_one_strip(GDALRasterBandH band, int block_height)
+{
+    SPATE_GDAL_TRAP(ignored);
+    return block_height == 1 && GDALGetRasterBandYSize(band) > 1 &&
+           !block_figure(band, "OFFSET", 0, 1);
+}
+
+spate_inflater *spate_inflater_new(GDALDatasetH dataset, const char *path)
+{
+    if (!spate_has_driver(dataset, "GTiff") ||
+        !g_str_equal(structure(dataset, "COMPRESSION", ""), "DEFLATE"))
+        return NULL;
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    spate_inflater made = {.type = GDALGetRasterDataType(band)};
+    GDALGetBlockSize(band, &made.width, &made.height);
+    if (is_one_strip(band, made.height) || !(made.file = VSIFOpenL(path, "rb")))
+        return NULL;
+
+    const bool interleaved = g_str_equal(structure(dataset, "INTERLEAVE", ""), "PIXEL");
+    made.samples = interleaved ? GDALGetRasterCount(dataset) : 1;
+    made.sample_bytes = (size_t)GDALGetDataTypeSizeBytes(made.type);
+    made.row_bytes = (size_t)made.width * (size_t)made.samples * made.sample_bytes;
+    made.predictor = (int)g_ascii_strtoll(structure(dataset, "PREDICTOR", "1"), NULL, 10);
+    char byte_order = 0;
+    made.is_plain = VSIFReadL(&byte_order, 1, 1, made.file) == 1 && byte_order == 'I' &&
+                    made.predictor <= 3 && !structure(band, "NBITS", NULL) &&
+                    !structure(dataset, "SOURCE_COLOR_SPACE", NULL);
+    made.decompressor = libdeflate_alloc_decompressor();
+    made.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    return g_memdup2(&made, sizeof(made));
+}
+
+void spate_inflater_free(spate_inflater *self)
+{
+    if (!self)
+        return;
+    (void)!VSIFCloseL(self->file);
+    libdeflate_free_decompressor(self->decompressor);
+    g_hash_table_unref(self->blocks);
+    g_free(self);
+}
+
+void spate_inflater_forget(spate_inflater *self)
+{
+    if (self)
+        g_hash_table_remove_all(self->blocks);
+}
+
+/* A register carries each sum, where the next sample would wait for the last one's store. */
+#define ACCUMULATE(Type, row, count, stride)                \
+    for (size_t first = 0; first < (stride); first++) {     \
+        Type sum = 0;                                       \
+        for (size_t i = first; i < (count); i += (stride))  \
+            ((Type *)(row))[i] = sum += ((Type *)(row))[i]; \
+    }
+
+/* Predictor 2 stores differences of samples. 3 stores those of bytes, with the most significant of
+ * every sample first. */
+static void undo_predictor(const spate_inflater *self, void *row, uint8_t *spare)
+{
+    const size_t bytes = self->sample_bytes, count = self->row_bytes / bytes,
+                 stride = (size_t)self->samples;
+    if (self->predictor == 3 || bytes == 1) {
+        ACCUMULATE(uint8_t, row, self->row_bytes, stride)
+    } else if (bytes == 2) {
+        ACCUMULATE(uint16_t, row, count, stride)
+    } else if (bytes == 4) {
+        ACCUMULATE(uint32_t, row, count, stride)
+    } else {
+        ACCUMULATE(uint64_t, row, count, stride)
+    }
+    if (self->predictor != 3)
+        return;
+    memcpy(spare, row, self->row_bytes);
+    for (size_t byte = 0; byte < bytes; byte++)
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)row)[i * bytes + byte] = spare[(bytes - 1 - byte) * count + i];
+}
+
+/* `rows` of it lie inside the raster. Some writers pad a last strip, hence the room to spare. */
+static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size, int rows)
+{
+    const size_t room = 2 * self->row_bytes * (size_t)self->height + (1 << 16);
+    size = MIN(size, 2 * room);
+    g_autofree uint8_t *packed = g_try_malloc(size), *block = g_try_malloc(room);
+    size_t length = 0;
+    if (!packed || !block || VSIFSeekL(self->file, offset, SEEK_SET) != 0 ||
+        libdeflate_zlib_decompress(self->decompressor, packed,
+                                   VSIFReadL(packed, 1, size, self->file), block, room,
+                                   &length) != LIBDEFLATE_SUCCESS ||
+        (self->is_plain && length < self->row_bytes * (size_t)rows)) {
+        CPLError(CE_Failure, CPLE_AppDefined, "the block at byte %" G_GUINT64_FORMAT " %s", offset,
+                 packed && block ? "does not inflate to its checksum" : "does not fit in memory");
+        return NULL;
+    }
+    for (size_t y = 0; self->is_plain && self->predictor > 1 && y < (size_t)rows; y++)
+        undo_predictor(self, block + y * self->row_bytes, block + room - self->row_bytes);
+    return g_steal_pointer(&block);
+}
+
+/* `part` lies within one block. */
+static bool read_part(spate_inflater *self, GDALRasterBandH band, spate_window part,
+                      const spate_array *to)
+{
+    const int column = part.x / self->width, row = part.y / self->height;
+    const guint64 offset = block_figure(band, "OFFSET", column, row);
+    uint8_t *block = g_hash_table_lookup(self->blocks, &offset);
+    if (offset && !block) {
+        block = inflate_block(self, offset, block_figure(band, "SIZE", column, row),
+                              MIN(self->height, GDALGetRasterBandYSize(band) - row * self->height));
+        if (!block)
+            return false;
+        g_hash_table_insert(self->blocks, g_memdup2(&offset, sizeof(offset)), block);
+    }
+    if (!block || !self->is_plain)
+        return GDALRasterIOEx(band, GF_Read, part.x, part.y, part.width, part.height, to->data,
+                              part.width, part.height, spate_gdal_type(to->type), 0, to->stride,
+                              NULL) == CE_None;
+
+    const size_t sample = (size_t)(part.x % self->width) * (size_t)self->samples +
+                          (size_t)(self->samples > 1 ? GDALGetBandNumber(band) - 1 : 0);
+    const uint8_t *from =
+        block + (size_t)(part.y % self->height) * self->row_bytes + sample * self->sample_bytes;
+    for (int y = 0; y < part.height; y++, from += self->row_bytes)
+        GDALCopyWords(from, self->type, self->samples * (int)self->sample_bytes,
+                      spate_array_row(to, y), spate_gdal_type(to->type),
+                      (int)spate_type_size(to->type), part.width);
+    return true;
+}
+
+bool spate_inflater_read(spate_inflater *self, GDALRasterBandH band, spate_window area,
+                         const spate_array *to)
+{
+    for (int y = area.y, bottom; y < area.y + area.height; y = bottom) {
+        bottom = MIN((y / self->height + 1) * self->height, area.y + area.height);
+        for (int x = area.x, right; x < area.x + area.width; x = right) {
+            right = MIN((x / self->width + 1) * self->width, area.x + area.width);
+            spate_array corner = *to;
+            corner.data = (uint8_t *)spate_array_row(to, y - area.y) +
+                          (size_t)(x - area.x) * spate_type_size(to->type);
+            if (!read_part(self, band, (spate_window){x, y, right - x, bottom - y}, &corner))
+                return false;
+        }
+    }
+    return true;
+}
