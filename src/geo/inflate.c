@@ -14,6 +14,9 @@ struct spate_inflater {
     int predictor;
     bool is_plain;      /* otherwise blocks are only verified, and GDAL unpacks them */
     GHashTable *blocks; /* by offset */
+    /* Memory is reused, since faulting it in again for each block is slow. */
+    size_t room;        /* of a buffer; some writers pad a last strip */
+    GPtrArray *buffers; /* the first is for packed bytes, and the next are the blocks' */
 };
 
 static const char *structure(GDALMajorObjectH object, const char *key, const char *fallback)
@@ -60,7 +63,9 @@ spate_inflater *spate_inflater_new(GDALDatasetH dataset, const char *path)
                     made.predictor <= 3 && !structure(band, "NBITS", NULL) &&
                     !structure(dataset, "SOURCE_COLOR_SPACE", NULL);
     made.decompressor = libdeflate_alloc_decompressor();
-    made.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    made.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    made.room = 2 * made.row_bytes * (size_t)made.height + (1 << 16);
+    made.buffers = g_ptr_array_new_with_free_func(g_free);
     return g_memdup2(&made, sizeof(made));
 }
 
@@ -71,6 +76,7 @@ void spate_inflater_free(spate_inflater *self)
     (void)!VSIFCloseL(self->file);
     libdeflate_free_decompressor(self->decompressor);
     g_hash_table_unref(self->blocks);
+    g_ptr_array_unref(self->buffers);
     g_free(self);
 }
 
@@ -111,12 +117,20 @@ static void undo_predictor(const spate_inflater *self, void *row, uint8_t *spare
             ((uint8_t *)row)[i * bytes + byte] = spare[(bytes - 1 - byte) * count + i];
 }
 
-/* `rows` of it lie inside the raster. Some writers pad a last strip, hence the room to spare. */
+static uint8_t *buffer_at(spate_inflater *self, guint index)
+{
+    if (index == self->buffers->len)
+        g_ptr_array_add(self->buffers, g_try_malloc(self->room));
+    return self->buffers->pdata[index];
+}
+
+/* `rows` of it lie inside the raster. */
 static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size, int rows)
 {
-    const size_t room = 2 * self->row_bytes * (size_t)self->height + (1 << 16);
-    size = MIN(size, 2 * room);
-    g_autofree uint8_t *packed = g_try_malloc(size), *block = g_try_malloc(room);
+    const size_t room = self->room;
+    size = MIN(size, room);
+    uint8_t *packed = buffer_at(self, 0),
+            *block = buffer_at(self, 1 + g_hash_table_size(self->blocks));
     size_t length = 0;
     if (!packed || !block || VSIFSeekL(self->file, offset, SEEK_SET) != 0 ||
         libdeflate_zlib_decompress(self->decompressor, packed,
@@ -129,7 +143,19 @@ static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size,
     }
     for (size_t y = 0; self->is_plain && self->predictor > 1 && y < (size_t)rows; y++)
         undo_predictor(self, block + y * self->row_bytes, block + room - self->row_bytes);
-    return g_steal_pointer(&block);
+    return block;
+}
+
+/* GDAL has no vector code for a pair of 16-bit bands, and the compiler makes it. */
+static void copy_row(const spate_inflater *self, const void *restrict from, void *restrict to,
+                     spate_type type, int count)
+{
+    if (self->samples == 2 && self->sample_bytes == 2 && self->type == spate_gdal_type(type))
+        for (ptrdiff_t x = 0; x < count; x++)
+            ((uint16_t *)to)[x] = ((const uint16_t *)from)[2 * x];
+    else
+        GDALCopyWords(from, self->type, self->samples * (int)self->sample_bytes, to,
+                      spate_gdal_type(type), (int)spate_type_size(type), count);
 }
 
 /* `part` lies within one block. */
@@ -156,9 +182,7 @@ static bool read_part(spate_inflater *self, GDALRasterBandH band, spate_window p
     const uint8_t *from =
         block + (size_t)(part.y % self->height) * self->row_bytes + sample * self->sample_bytes;
     for (int y = 0; y < part.height; y++, from += self->row_bytes)
-        GDALCopyWords(from, self->type, self->samples * (int)self->sample_bytes,
-                      spate_array_row(to, y), spate_gdal_type(to->type),
-                      (int)spate_type_size(to->type), part.width);
+        copy_row(self, from, spate_array_row(to, y), to->type, part.width);
     return true;
 }
 
