@@ -1,4 +1,4 @@
-pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate)
+pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=4.5)
 pkg_check_modules(Json REQUIRED IMPORTED_TARGET json-glib-1.0)
 
 add_library(spate-geo SHARED

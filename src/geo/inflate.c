@@ -1,6 +1,7 @@
 #include "geo/inflate.h"
 
 #include <libdeflate.h>
+#include <tiffio.h>
 
 #include "array/array.h"
 
@@ -42,6 +43,28 @@ static bool is_one_strip(GDALRasterBandH band, int block_height)
            !block_figure(band, "OFFSET", 0, 1);
 }
 
+static int stay_silent(TIFF *file, void *data, const char *module, const char *format,
+                       va_list arguments)
+{
+    return 1;
+}
+
+/* From libtiff, since GDAL does not report it for deflate's older code. 0 if the file is in an
+ * archive, where libtiff cannot reach, or if its bytes are in the other order. */
+static int native_predictor(const char *path)
+{
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    TIFFOpenOptionsSetErrorHandlerExtR(options, stay_silent, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, stay_silent, NULL);
+    TIFF *file = TIFFOpenExt(path, "rmO", options);
+    TIFFOpenOptionsFree(options);
+    uint16_t predictor = 0;
+    if (file && !TIFFIsByteSwapped(file))
+        TIFFGetFieldDefaulted(file, TIFFTAG_PREDICTOR, &predictor);
+    g_clear_pointer(&file, TIFFClose);
+    return predictor;
+}
+
 spate_inflater *spate_inflater_new(GDALDatasetH dataset, const char *path)
 {
     if (!spate_has_driver(dataset, "GTiff") ||
@@ -57,10 +80,9 @@ spate_inflater *spate_inflater_new(GDALDatasetH dataset, const char *path)
     made.samples = interleaved ? GDALGetRasterCount(dataset) : 1;
     made.sample_bytes = (size_t)GDALGetDataTypeSizeBytes(made.type);
     made.row_bytes = (size_t)made.width * (size_t)made.samples * made.sample_bytes;
-    made.predictor = (int)g_ascii_strtoll(structure(dataset, "PREDICTOR", "1"), NULL, 10);
-    char byte_order = 0;
-    made.is_plain = VSIFReadL(&byte_order, 1, 1, made.file) == 1 && byte_order == 'I' &&
-                    made.predictor <= 3 && !structure(band, "NBITS", NULL) &&
+    made.predictor = native_predictor(path);
+    made.is_plain = made.predictor >= PREDICTOR_NONE && made.predictor <= PREDICTOR_FLOATINGPOINT &&
+                    !structure(band, "NBITS", NULL) &&
                     !structure(dataset, "SOURCE_COLOR_SPACE", NULL);
     made.decompressor = libdeflate_alloc_decompressor();
     made.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);

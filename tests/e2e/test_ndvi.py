@@ -4,6 +4,7 @@ import csv
 import json
 import resource
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -242,6 +243,14 @@ def test_deflated_samples_are_gdals(dtype, predictor, layout):
     write("a.tif", *bands, COMPRESS="DEFLATE", PREDICTOR=predictor, **layout)
     launch("spaterastersrc location=a.tif ! spaterastersink location=b.tif compress=none")
     assert np.array_equal(read("b.tif"), bands)
+
+
+def test_a_predictor_under_deflates_older_code():
+    expected = field(COMPRESS="DEFLATE", PREDICTOR=2)
+    data, tag = Path("field.tif").read_bytes(), struct.Struct("<HHIH").pack
+    assert tag(259, 3, 1, 8) in data
+    Path("field.tif").write_bytes(data.replace(tag(259, 3, 1, 8), tag(259, 3, 1, 32946)))
+    check("field.tif", expected)
 
 
 def test_one_huge_deflated_strip():
