@@ -21,6 +21,7 @@ endif()
 add_subdirectory(src/support)
 add_subdirectory(src/files)
 add_subdirectory(src/geo)
+add_subdirectory(src/signal)
 add_subdirectory(plugins)
 add_subdirectory(src/cli)
 

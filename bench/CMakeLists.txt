@@ -4,11 +4,15 @@ target_link_libraries(bench-library PRIVATE spate spate-internal)
 add_executable(bench-ndvi ndvi.c)
 target_link_libraries(bench-ndvi PRIVATE spate-geo)
 
+add_executable(bench-spectrometer spectrometer.c)
+target_link_libraries(bench-spectrometer PRIVATE spate-signal)
+
 add_executable(bench-element element.c)
 target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
 
 if(SPATE_HAVE_CUDA)
   add_executable(bench-gpu-peers gpu_peers.cu)
+  target_link_libraries(bench-gpu-peers PRIVATE CUDA::cufft)
   if(TARGET CUDA::nppif AND TARGET CUDA::nppist)
     target_compile_definitions(bench-gpu-peers PRIVATE HAVE_NPP)
     target_link_libraries(bench-gpu-peers PRIVATE CUDA::nppif CUDA::nppist)

@@ -1,7 +1,9 @@
-/* Times the GPU's ceilings and NPP, by the method of bench-library.
+/* Times the GPU's ceilings, cuFFT and NPP, by the method of bench-library.
  *
- *     bench-gpu-peers copy|two-way BYTES
+ *     bench-gpu-peers copy|upload|two-way BYTES
+ *     bench-gpu-peers three-passes POINTS SAMPLES
  *     bench-gpu-peers npp-sobel|npp-histogram FRAME.raw WIDTH HEIGHT */
+#include <cufft.h>
 #include <functional>
 #include <string>
 #include <vector>
@@ -91,6 +93,60 @@ static void time_two_way(size_t size)
     });
 }
 
+static void time_upload(size_t size)
+{
+    const Rotation there(noise(size));
+    uint8_t *host;
+    CHECK(cudaMallocHost(&host, there.frames.size() * size));
+    const cudaStream_t stream = new_stream();
+    time_calls([&](size_t i) {
+        CHECK(cudaMemcpyAsync(there[i], host + i % there.frames.size() * size, size,
+                              cudaMemcpyHostToDevice, stream));
+    });
+}
+
+/* Two samples to a thread. */
+static __global__ void unpack(const char4 *packed, const float2 *window, int points, float4 *out)
+{
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    const char4 pair = packed[i];
+    const float2 weight = window[i & (points / 2 - 1)];
+    out[i] = {pair.x * weight.x, pair.y * weight.x, pair.z * weight.y, pair.w * weight.y};
+}
+
+static __global__ void add_power(const float2 *spectra, int points, int samples, float *sums)
+{
+    const unsigned first = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+#pragma unroll 4
+    for (unsigned i = first; i < samples; i += gridDim.x * blockDim.x)
+        sum += spectra[i].x * spectra[i].x + spectra[i].y * spectra[i].y;
+    atomicAdd(sums + (first & (points - 1)), sum);
+}
+
+/* Both are powers of two. */
+static void time_three_passes(int points, int samples)
+{
+    const Rotation packed(noise(2 * (size_t)samples));
+    float2 *spectra, *window;
+    float *sums;
+    CHECK(cudaMalloc(&spectra, samples * sizeof(float2)));
+    CHECK(cudaMalloc(&window, points * sizeof(float)));
+    CHECK(cudaMalloc(&sums, points * sizeof(float)));
+    CHECK(cudaMemset(window, 0x3c, points * sizeof(float)));
+    const cudaStream_t stream = new_stream();
+    cufftHandle plan;
+    CHECK(cufftPlan1d(&plan, points, CUFFT_C2C, samples / points));
+    CHECK(cufftSetStream(plan, stream));
+    time_calls([&](size_t i) {
+        unpack<<<samples / 512, 256, 0, stream>>>((char4 *)packed[i], window, points,
+                                                  (float4 *)spectra);
+        CHECK(cufftExecC2C(plan, spectra, spectra, CUFFT_FORWARD));
+        add_power<<<std::max(points, 1 << 18) / 256, 256, 0, stream>>>(spectra, points, samples,
+                                                                       sums);
+    });
+}
+
 #ifdef HAVE_NPP
 static NppStreamContext npp_context()
 {
@@ -142,6 +198,10 @@ int main(int argc, char **argv)
     const std::string name = argc > 2 ? argv[1] : "";
     if (name == "copy")
         time_copy(std::stoul(argv[2]));
+    else if (name == "upload")
+        time_upload(std::stoul(argv[2]));
+    else if (name == "three-passes" && argc == 4)
+        time_three_passes(std::stoi(argv[2]), std::stoi(argv[3]));
     else if (name == "two-way")
         time_two_way(std::stoul(argv[2]));
 #ifdef HAVE_NPP

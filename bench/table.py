@@ -13,6 +13,7 @@ import key
 import levels
 import ndvi
 import sobel
+import spectrum
 from measure import SPATE, Row
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
@@ -21,12 +22,14 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
     "gpu.ndvi": ndvi.gpu,
+    "gpu.spectrum": spectrum.gpu,
     "cpu.sobel": sobel.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
     "cpu.ndvi": ndvi.cpu,
+    "cpu.spectrum": spectrum.cpu,
     "quality.key": key.quality,
 }
 

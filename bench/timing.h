@@ -28,8 +28,8 @@ static inline int compare_doubles(const void *a, const void *b)
 /* Makes `calls` calls and waits for them all. */
 typedef void batch_fn(void *data, int calls);
 
-/* Prints the seconds that a call takes: the median over batches of 50 ms or more, after warming. */
-static inline void print_time(batch_fn *batch, void *data)
+/* The seconds that a call takes: the median over batches of 50 ms or more, after warming. */
+static inline double median_time(batch_fn *batch, void *data)
 {
     double times[BATCHES];
     int calls = 32;
@@ -44,7 +44,12 @@ static inline void print_time(batch_fn *batch, void *data)
             times[i++] = elapsed / calls;
     }
     qsort(times, BATCHES, sizeof(*times), compare_doubles);
-    printf("%.9g\n", times[BATCHES / 2]);
+    return times[BATCHES / 2];
+}
+
+static inline void print_time(batch_fn *batch, void *data)
+{
+    printf("%.9g\n", median_time(batch, data));
 }
 
 #endif

@@ -25,3 +25,9 @@ set_source_files_properties(image/key_screen.cu PROPERTIES COMPILE_OPTIONS --use
 # The toolkit's stub of the driver must not be found at run time.
 set_target_properties(spate-cuda PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(spate spate-cuda)
+
+# A module of its own, so that only a spectrometer needs cuFFT.
+add_library(spate-cuda-signal MODULE signal/engine.cu signal/fused.cu signal/passes.cu)
+target_include_directories(spate-cuda-signal PRIVATE .)
+target_link_libraries(spate-cuda-signal PRIVATE spate-internal CUDA::cufft)
+target_compile_options(spate-cuda-signal PRIVATE --threads=0 -Xcompiler=-Wall)

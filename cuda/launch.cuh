@@ -2,9 +2,10 @@
 
 #include "core/cuda/device.h"
 
-/* The first statement of every kernel. From sm_90 on, a kernel's blocks are placed while the one
- * before it is still finishing, which hides most of a launch; this waits for that one's writes.
- * The read-only cache is not covered, so kernels use neither __ldg() nor __restrict__. */
+/* Every kernel calls this before it touches what an earlier one wrote. From sm_90 on, a kernel's
+ * blocks are placed while the one before it is still finishing, which hides most of a launch; this
+ * waits for that one's writes. The read-only cache is not covered, so kernels use neither __ldg()
+ * nor __restrict__. */
 static __device__ __forceinline__ void begin_kernel()
 {
 #if __CUDA_ARCH__ >= 900
@@ -33,10 +34,15 @@ struct Items {
     }
 };
 
+struct Launch {
+    dim3 grid, block;
+    size_t shared_bytes;
+};
+
 /* Queues a kernel on the context's compute stream. */
 template <class... Parameters, class... Arguments>
-static spate_status launch(spate_context *context, void (*kernel)(Parameters...), dim3 grid,
-                           dim3 block, spate_error *error, const Arguments &...arguments)
+static spate_status launch(spate_context *context, void (*kernel)(Parameters...), Launch shape,
+                           spate_error *error, const Arguments &...arguments)
 {
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -44,12 +50,20 @@ static spate_status launch(spate_context *context, void (*kernel)(Parameters...)
     cudaLaunchConfig_t config = {};
     config.attrs = &early;
     config.numAttrs = context->cuda->launches_early ? 1 : 0;
-    config.gridDim = grid;
-    config.blockDim = block;
+    config.gridDim = shape.grid;
+    config.blockDim = shape.block;
+    config.dynamicSmemBytes = shape.shared_bytes;
     config.stream = context->cuda->compute;
     const cudaError_t result = cudaLaunchKernelEx(&config, kernel, arguments...);
     if (result == cudaSuccess)
         return SPATE_OK;
     return SPATE_FAIL(error, SPATE_ERROR_DEVICE, "CUDA: %s in a kernel launch",
                       cudaGetErrorString(result));
+}
+
+template <class... Parameters, class... Arguments>
+static spate_status launch(spate_context *context, void (*kernel)(Parameters...), dim3 grid,
+                           dim3 block, spate_error *error, const Arguments &...arguments)
+{
+    return launch(context, kernel, Launch{grid, block}, error, arguments...);
 }

@@ -5,6 +5,7 @@ add_library(spate-internal STATIC
   core/buffer.c
   core/context_options.c
   core/error.c
+  core/module.c
   core/options.c
   core/plane.c
   geo/options.c
@@ -12,16 +13,16 @@ add_library(spate-internal STATIC
   image/colormap_options.c
   image/key_options.c
   image/levels_options.c
-  image/sobel_options.c)
+  image/sobel_options.c
+  signal/options.c)
 target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 
 add_library(spate SHARED
   array/statistics.c
   core/context.c
   core/cpu.c
   core/history.c
-  core/module.c
   image/canny.c
   image/canny_cpu.c
   image/color.c
@@ -44,7 +45,7 @@ add_library(spate SHARED
 add_library(Spate::spate ALIAS spate)
 set_target_properties(spate PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(spate PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C)
 target_compile_options(spate PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -23,6 +23,9 @@ target_link_libraries(test-library PRIVATE test-support)
 add_executable(test-geo geo/files.c geo/ndvi.c)
 target_link_libraries(test-geo PRIVATE test-support spate-geo)
 
+add_executable(test-signal signal/recording.c signal/spectrometer.c)
+target_link_libraries(test-signal PRIVATE test-support spate-signal)
+
 add_executable(test-elements
   plugins/cuda_memory.c
   plugins/frames.c
@@ -62,11 +65,13 @@ endif()
 foreach(backend cpu cuda)
   add_test(NAME library.${backend} COMMAND test-library)
   add_test(NAME geo.${backend} COMMAND test-geo)
+  add_test(NAME signal.${backend} COMMAND test-signal)
   add_test(NAME elements.${backend} COMMAND test-elements)
   add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files")
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
-    library.${backend} geo.${backend} elements.${backend} end-to-end.${backend} real-files.${backend}
+    library.${backend} geo.${backend} signal.${backend} elements.${backend}
+    end-to-end.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.

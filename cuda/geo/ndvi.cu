@@ -21,7 +21,7 @@ constexpr int RUNS = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
 
 /* `Whole` runs are aligned and inside the row. Others repeat the row's last sample. */
 template <class T, bool Whole>
-__device__ Run<T> load(const spate_samples &from, int x, int y, int width)
+__device__ Run<T> load(const spate_ndvi_input &from, int x, int y, int width)
 {
     const T *row = reinterpret_cast<const T *>(from.data + y * from.stride);
     Run<T> run;
@@ -186,7 +186,7 @@ __global__ void __launch_bounds__(THREADS)
         spate_ndvi_conclude(&plan, totals);
 }
 
-bool holds_whole_runs(const spate_samples &samples)
+bool holds_whole_runs(const spate_ndvi_input &samples)
 {
     const uintptr_t bytes = RUN * spate_type_size(samples.type);
     return !samples.data ||
@@ -197,7 +197,7 @@ int whole_width(const spate_ndvi_plan &plan)
 {
     bool aligned = holds_whole_runs({plan.dst, plan.dst_stride, 1, SPATE_TYPE_FLOAT32}) &&
                    holds_whole_runs(plan.alpha) && holds_whole_runs(plan.mask);
-    for (const spate_samples &band : plan.bands)
+    for (const spate_ndvi_input &band : plan.bands)
         aligned &= holds_whole_runs(band);
     return aligned ? plan.width / RUN * RUN : 0;
 }

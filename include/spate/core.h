@@ -47,6 +47,7 @@ typedef enum spate_kernels {
     SPATE_KERNELS_PORTABLE, /* CPU: plain C only */
     SPATE_KERNELS_TEXTURE,  /* CUDA: read through a texture object wherever one can bind */
     SPATE_KERNELS_POINTER,  /* CUDA: read through plain pointers */
+    SPATE_KERNELS_CUFFT,    /* CUDA: transform with cuFFT alone */
 } spate_kernels;
 
 typedef enum spate_memory {

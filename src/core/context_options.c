@@ -1,7 +1,7 @@
 #include "core/options.h"
 
 static const char *const backends[] = {"auto", "cpu", "cuda", NULL};
-static const char *const kernels[] = {"fastest", "portable", "texture", "pointer", NULL};
+static const char *const kernels[] = {"fastest", "portable", "texture", "pointer", "cufft", NULL};
 
 enum {
     LIBRARY_ONLY = 2, /* the first options */

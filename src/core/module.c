@@ -6,30 +6,29 @@
 
 #define UNAVAILABLE(error, ...) SPATE_FAIL(error, SPATE_ERROR_UNAVAILABLE, __VA_ARGS__)
 
-/* Its address tells dladdr() which library we are. */
-static const char module_name[] = "libspate-cuda.so";
-
-spate_status spate_cuda_module_load(const spate_cuda_module **module, spate_error *error)
+spate_status spate_module_load(const void **entry, const char *file, const char *symbol,
+                               spate_error *error)
 {
     if (!SPATE_HAVE_CUDA)
         return UNAVAILABLE(error, "this Spate was built without CUDA");
     if (!dlopen("libcuda.so.1", RTLD_LAZY))
         return UNAVAILABLE(error, "no NVIDIA driver: %s", dlerror());
 
+    static const char anchor = 0; /* its address tells which library we are */
     Dl_info library;
-    const char *slash = dladdr(module_name, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    const char *slash = dladdr(&anchor, &library) ? strrchr(library.dli_fname, '/') : NULL;
     if (!slash)
-        return UNAVAILABLE(error, "cannot tell which folder holds libspate and %s", module_name);
+        return UNAVAILABLE(error, "cannot tell which folder holds libspate and %s", file);
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%.*s/%s", (int)(slash - library.dli_fname), library.dli_fname,
-             module_name);
+             file);
 
     void *handle = dlopen(path, RTLD_NOW);
-    *module = handle ? dlsym(handle, "spate_cuda_entry") : NULL;
-    if (!*module)
+    *entry = handle ? dlsym(handle, symbol) : NULL;
+    if (!*entry)
         return UNAVAILABLE(error, "cannot load the CUDA module: %s", dlerror());
-    if (strcmp((*module)->version, SPATE_VERSION) != 0)
-        return UNAVAILABLE(error, "the CUDA module is of Spate %s, not " SPATE_VERSION,
-                           (*module)->version);
+    const char *version = *(const char *const *)*entry;
+    if (strcmp(version, SPATE_VERSION) != 0)
+        return UNAVAILABLE(error, "the CUDA module is of Spate %s, not " SPATE_VERSION, version);
     return SPATE_OK;
 }

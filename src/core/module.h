@@ -12,7 +12,15 @@ typedef struct spate_cuda_module {
     spate_status (*open)(spate_context *context, spate_error *error);
 } spate_cuda_module;
 
-/* The module stays loaded for the life of the process, as the CUDA runtime inside it requires. */
-spate_status spate_cuda_module_load(const spate_cuda_module **module, spate_error *error);
+/* Finds a struct that starts with a version, in a module beside the calling library. The module
+ * stays loaded for the life of the process, as the CUDA runtime inside it requires. */
+spate_status spate_module_load(const void **entry, const char *file, const char *symbol,
+                               spate_error *error);
+
+static inline spate_status spate_cuda_module_load(const spate_cuda_module **module,
+                                                  spate_error *error)
+{
+    return spate_module_load((const void **)module, "libspate-cuda.so", "spate_cuda_entry", error);
+}
 
 #endif

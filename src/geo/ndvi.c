@@ -88,7 +88,7 @@ spate_status spate_ndvi(spate_context *context, const spate_bands *src, const sp
     spate_ndvi_plan plan = {info->formula, dst->width, dst->height, .mask_bits = src->mask_bits,
                             .mask_classes = src->mask_classes};
     const spate_array *inputs[INPUTS] = {[ALPHA] = &src->alpha, [MASK] = &src->mask};
-    spate_samples *samples[INPUTS] = {[ALPHA] = &plan.alpha, [MASK] = &plan.mask};
+    spate_ndvi_input *samples[INPUTS] = {[ALPHA] = &plan.alpha, [MASK] = &plan.mask};
     for (int i = 0; i < info->band_count; i++) {
         inputs[i] = &src->bands[info->roles[i]].samples;
         samples[i] = &plan.bands[i];
@@ -110,8 +110,8 @@ spate_status spate_ndvi(spate_context *context, const spate_bands *src, const sp
     next = first_input;
     for (int i = 0; i < INPUTS; i++) {
         if (inputs[i] && inputs[i]->data) {
-            *samples[i] = (spate_samples){next->data, next->stride, spate_max(inputs[i]->step, 1),
-                                          inputs[i]->type};
+            *samples[i] = (spate_ndvi_input){next->data, next->stride,
+                                             spate_max(inputs[i]->step, 1), inputs[i]->type};
             next++;
         }
     }

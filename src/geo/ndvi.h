@@ -11,12 +11,12 @@
 /* A pixel is counted in one slot: its bin, or after the bins its reason for having no value. */
 #define SPATE_NDVI_SLOTS (SPATE_STATISTICS_BINS + SPATE_MAX_ABSENCES)
 
-typedef struct spate_samples {
+typedef struct spate_ndvi_input {
     const uint8_t *data; /* NULL for an input that was not given */
     ptrdiff_t stride;
     int step;
     spate_type type;
-} spate_samples;
+} spate_ndvi_input;
 
 /* Reflectance is (sample - zero) * scale + rest. The subtraction is exact near a reflectance of 0,
  * so float has the sign, and the relative precision, that sample * scale + offset has in double. */
@@ -28,7 +28,7 @@ typedef struct spate_calibration {
 typedef struct spate_ndvi_plan {
     spate_formula formula;
     int width, height;
-    spate_samples bands[SPATE_INDEX_BANDS], alpha, mask;
+    spate_ndvi_input bands[SPATE_INDEX_BANDS], alpha, mask;
     spate_calibration calibrations[SPATE_INDEX_BANDS];
     uint32_t mask_bits, mask_classes;
     uint8_t *dst;

@@ -30,7 +30,7 @@ typedef struct piece {
         }                                                                                      \
     } while (0)
 
-static inline void load_band(float *restrict out, const spate_samples *samples,
+static inline void load_band(float *restrict out, const spate_ndvi_input *samples,
                              spate_calibration band, int x, int y, int count)
 {
     switch (samples->type) {

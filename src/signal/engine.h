@@ -1,0 +1,102 @@
+/* What a backend does for a spectrometer: it adds the power of segments to rows of sums. */
+#ifndef SPATE_SIGNAL_ENGINE_H
+#define SPATE_SIGNAL_ENGINE_H
+
+#include <spate/spectrometer.h>
+
+#include "core/context.h"
+#include "signal/decode.h"
+
+typedef struct spate_spectrum_plan {
+    spate_decoder decoder;
+    int parts; /* numbers in a sample: 1 or 2 */
+    int channels, planes;
+    int fft, taps, hop;
+    int bins; /* in the transform's order */
+    bool holds_max;
+    /* Sums are by integration, plane, channel, term and bin. Term 0 is power. The others, unless 0,
+     * are its square, and X times the conjugate of Y: the real part for X and the imaginary for Y.
+     */
+    int terms, square_term, cross_term;
+    const float *window; /* fft * taps */
+} spate_spectrum_plan;
+
+/* Some segments in a row, of some planes. Pointers are in the kernels' memory. */
+typedef struct spate_segments {
+    const uint8_t *data;
+    ptrdiff_t stride;
+    int64_t first_number; /* of the first segment, in `data` */
+    int planes, count;
+    /* The first `head` go to the integration at `sums`, and then `per_integration` to each next. */
+    int head, per_integration;
+    double *sums;
+} spate_segments;
+
+/* So that they can be shared out, each integration's segments are cut into slices. */
+typedef struct spate_slicing {
+    int length, per_integration, count;
+} spate_slicing;
+
+typedef struct spate_slice {
+    int first, end; /* of its segments, which may be none */
+    int integration;
+} spate_slice;
+
+SPATE_INLINE spate_slicing spate_slice_into(const spate_segments *run, int length)
+{
+    const int later = run->count - run->head;
+    const int longest = spate_max(run->head, spate_min(later, run->per_integration));
+    const int per_integration = spate_divide_up(longest, length);
+    const spate_slicing slicing = {spate_divide_up(longest, per_integration), per_integration,
+                                   per_integration *
+                                       (1 + spate_divide_up(later, run->per_integration))};
+    return slicing;
+}
+
+SPATE_INLINE spate_slice spate_slice_at(const spate_segments *run, spate_slicing slicing, int index)
+{
+    const int integration = index / slicing.per_integration;
+    const int end = run->head + integration * run->per_integration;
+    const int first = (integration ? end - run->per_integration : 0) +
+                      index % slicing.per_integration * slicing.length;
+    const spate_slice slice = {first, spate_min(first + slicing.length, spate_min(end, run->count)),
+                               integration};
+    return slice;
+}
+
+/* `stream` counts the channels of the run's planes. */
+SPATE_INLINE double *spate_sums_of(const spate_spectrum_plan *plan, const spate_segments *run,
+                                   int integration, int stream)
+{
+    return run->sums + ((ptrdiff_t)integration * plan->planes * plan->channels + stream) *
+                           plan->terms * plan->bins;
+}
+
+/* Where a segment of a stream starts. Its samples are channels * parts numbers apart. */
+typedef struct spate_cursor {
+    const uint8_t *data;
+    int64_t number;
+} spate_cursor;
+
+SPATE_INLINE spate_cursor spate_cursor_at(const spate_spectrum_plan *plan,
+                                          const spate_segments *run, int stream, int segment)
+{
+    const int64_t sample = (int64_t)segment * plan->hop * plan->channels + stream % plan->channels;
+    const spate_cursor cursor = {run->data + stream / plan->channels * run->stride,
+                                 run->first_number + sample * plan->parts};
+    return cursor;
+}
+
+/* All three are called between a call's begin() and end(). */
+typedef struct spate_engine_ops {
+    const char *version; /* must be libspate-signal's */
+    /* The plan outlives the engine. Even if this fails, close() must follow. */
+    spate_status (*open)(void **engine, spate_context *context, const spate_spectrum_plan *plan,
+                         spate_error *error);
+    spate_status (*add)(void *engine, const spate_segments *run, spate_error *error);
+    void (*close)(void *engine);
+} spate_engine_ops;
+
+extern const spate_engine_ops spate_cpu_engine;
+
+#endif
