@@ -1,6 +1,6 @@
 /* Times a spectrometer on complex 8-bit noise with no overlap, and prints the seconds for a sample.
  *
- *     bench-spectrometer cpu|pinned|resident|resident-cufft FFT */
+ *     bench-spectrometer cpu|resident|resident-cufft FFT */
 #include <spate/spate.h>
 #include <spate/spectrometer.h>
 #include <string.h>
@@ -53,15 +53,15 @@ static void make_noise(workload *work, spate_memory memory)
 int main(int argc, char **argv)
 {
     require(argc == 3, "see the top of bench/spectrometer.c for the arguments");
-    const bool on_cpu = strcmp(argv[1], "cpu") == 0, resident = strstr(argv[1], "resident") != NULL;
+    const bool on_cpu = strcmp(argv[1], "cpu") == 0;
     spate_context_params settings = spate_context_defaults();
     settings.backend = on_cpu ? SPATE_BACKEND_CPU : SPATE_BACKEND_CUDA;
     settings.kernels = strstr(argv[1], "cufft") ? SPATE_KERNELS_CUFFT : SPATE_KERNELS_FASTEST;
     settings.queue_depth = 4;
     static workload work;
     check(spate_context_create(&work.context, &settings, &error));
-    make_noise(&work, resident ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST);
-    work.pushes = on_cpu ? 64 : resident ? 2 : 8;
+    make_noise(&work, on_cpu ? SPATE_MEMORY_HOST : SPATE_MEMORY_DEVICE);
+    work.pushes = on_cpu ? 64 : 2;
 
     const spate_signal signal = {1e9, SPATE_ENCODING_SIGNED, 8, .is_complex = 1};
     spate_spectrum_params params = spate_spectrum_defaults();

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from measure import CORES, Row, gpu_peer, seconds_from
+from measure import CORES, SPATE, Row, element, faster, gpu_peer, raw, seconds_from, time_and_memory
 from scipy import fft, signal
+
+READ_SIZE = 8 << 20  # of spatesignalsrc's buffers
 
 
 def speed(seconds: float) -> str:
@@ -43,10 +45,17 @@ def gpu(scratch: Path) -> Iterator[Row]:
         theirs = min(three_passes(points, 1 << order) for order in (21, 22, 26))
         case, target = f"Spectrum, {points} points, resident", "2x" if points <= 4096 else ""
         yield beside(case, ours("resident", points), "three passes with cuFFT", theirs, target)
+    recording = raw(scratch, np.random.default_rng(0).integers(-128, 128, 20 * READ_SIZE, np.int8))
     for points in 4096, 1 << 20:
+        pipeline = (
+            f"spatesignalsrc location={recording} sample-format=cs8 rate=2e10 ! spatespectrum"
+            f" name=timed backend=cuda fft={points} overlap=0 integrate=1 ! fakesink async=false"
+        )
         upload = gpu_peer("upload", 64 << 20) / (32 << 20)
-        case = f"Spectrum, {points} points, from pinned memory"
-        yield beside(case, ours("pinned", points), "the upload alone", upload, "0.85x")
+        case = f"spatespectrum, {points} points, from pinned memory"
+        yield beside(
+            case, element(pipeline) / (READ_SIZE // 2), "the upload alone", upload, "0.85x"
+        )
 
 
 def cpu(scratch: Path) -> Iterator[Row]:
@@ -64,3 +73,25 @@ def cpu(scratch: Path) -> Iterator[Row]:
         yield beside(
             f"Spectrum, {points} points", ours("cpu", points), "SciPy's welch", theirs, "6x"
         )
+
+    audio = (
+        "audiotestsrc wave=white-noise samplesperbuffer=65536 ! audio/x-raw,format=S16LE,channels=2"
+    )
+    tail = "name=timed bands=513 ! fakesink sync=false"
+    times = [element(f"{audio} ! {name} {tail}") for name in ("spateaudiospectrum", "spectrum")]
+    yield faster("spateaudiospectrum, 513 bands", times[0], "spectrum", times[1], "4x")
+
+    peaks = []
+    for size in 10**8, 10**10:
+        with (scratch / "zeros_20Msps.cs8").open("wb") as file:
+            file.truncate(size)
+        command = (
+            SPATE,
+            "spectrum",
+            file.name,
+            scratch / f"{size}.fil",
+            "--integrate=1",
+            "--quiet",
+        )
+        peaks.append(f"{time_and_memory(*command, '--backend=cpu', '--overlap=0')[1]:.0f} MiB")
+    yield Row("spate spectrum, 10 GB, memory", peaks[1], "100 MB", peaks[0], target="flat")

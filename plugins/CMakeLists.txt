@@ -38,5 +38,16 @@ target_link_libraries(gstspateimage PRIVATE gstspate)
 add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
 target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
 
-set_target_properties(gstspategeo gstspateimage PROPERTIES
+pkg_check_modules(GStreamerAudio REQUIRED IMPORTED_TARGET gstreamer-audio-1.0)
+add_library(gstspatesignal MODULE
+  signal/audiospectrum.c
+  signal/media.c
+  signal/plugin.c
+  signal/signalsrc.c
+  signal/spectrum.c
+  signal/spectrumsink.c
+  signal/waterfall.c)
+target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
+
+set_target_properties(gstspategeo gstspateimage gstspatesignal PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

@@ -14,7 +14,8 @@ add_library(spate-internal STATIC
   image/key_options.c
   image/levels_options.c
   image/sobel_options.c
-  signal/options.c)
+  signal/options.c
+  signal/sample_format.c)
 target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 

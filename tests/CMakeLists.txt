@@ -46,11 +46,12 @@ set(environment
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
   SPATE_BUILD=${PROJECT_BINARY_DIR})
 if(SPATE_SANITIZE)
-  # gst-launch-1.0 needs the run-time loaded first if it is to load our plugins.
+  # gst-launch-1.0 needs the run-time loaded first if it is to load our plugins, and the C++ library
+  # with it if GDAL is to throw.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(APPEND environment
-    SPATE_TEST_PRELOAD=${asan}
+    SPATE_TEST_PRELOAD=${asan}:libstdc++.so.6
     GST_REGISTRY_FORK=no
     G_SLICE=always-malloc
     ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=12
@@ -67,11 +68,13 @@ foreach(backend cpu cuda)
   add_test(NAME geo.${backend} COMMAND test-geo)
   add_test(NAME signal.${backend} COMMAND test-signal)
   add_test(NAME elements.${backend} COMMAND test-elements)
-  add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files")
+  # Two halves, which run side by side.
+  add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files" -k "not test_ndvi")
+  add_test(NAME end-to-end-ndvi.${backend} COMMAND ${pytest} -m "not real_files" -k test_ndvi)
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
     library.${backend} geo.${backend} signal.${backend} elements.${backend}
-    end-to-end.${backend} real-files.${backend}
+    end-to-end.${backend} end-to-end-ndvi.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.

@@ -108,6 +108,10 @@ typedef struct spate_spectrum {
     /* The segments that it spans, and for each plane how many of them were whole. */
     int64_t segments;
     const int64_t *whole_segments;
+    int planes;
+    /* As in the params. */
+    spate_scaling scaling;
+    int holds_max, is_stokes;
 } spate_spectrum;
 
 typedef void spate_spectrum_fn(void *data, const spate_spectrum *spectrum);

@@ -38,13 +38,18 @@ GstStructure *gst_spate_array_add_meta(GstBuffer *buffer, spate_window window)
     return fields;
 }
 
+const GstStructure *gst_spate_array_fields(GstBuffer *buffer)
+{
+    GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, META_NAME);
+    return meta ? gst_custom_meta_get_structure(meta) : NULL;
+}
+
 spate_status gst_spate_array_view(GstSpateArrayView *view, const GstSpateArrayInfo *info,
                                   GstBuffer *buffer, spate_error *error)
 {
-    GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, META_NAME);
     spate_window at = {0, 0, info->width, info->height};
-    view->fields = meta ? gst_custom_meta_get_structure(meta) : NULL;
-    if (meta)
+    view->fields = gst_spate_array_fields(buffer);
+    if (view->fields)
         gst_structure_get(view->fields, "x", G_TYPE_INT, &at.x, "y", G_TYPE_INT, &at.y, "width",
                           G_TYPE_INT, &at.width, "height", G_TYPE_INT, &at.height, NULL);
     SPATE_REQUIRE(at.x >= 0 && at.y >= 0 && at.width <= info->width - at.x &&

@@ -26,6 +26,9 @@ GST_SPATE_API void gst_spate_array_register(void);
 /* Adds the meta, and gives its fields for more to be set. */
 GST_SPATE_API GstStructure *gst_spate_array_add_meta(GstBuffer *buffer, spate_window window);
 
+/* NULL without the meta. */
+GST_SPATE_API const GstStructure *gst_spate_array_fields(GstBuffer *buffer);
+
 /* A buffer that is mapped for reading, and found to hold what its caps and meta say. */
 typedef struct GstSpateArrayView {
     GstBuffer *buffer;

@@ -11,4 +11,9 @@
 #define GST_SPATE_CUDA_FEATURE "memory:CUDAMemory"
 #define GST_SPATE_AUTHOR "The Spate authors"
 
+static inline GstClockTime gst_spate_time(double seconds)
+{
+    return (GstClockTime)round(fmin(fmax(seconds, 0), 4e9) * GST_SECOND);
+}
+
 #endif

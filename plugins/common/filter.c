@@ -258,12 +258,7 @@ static void add_latency(GstBaseTransform *transform, GstQuery *query)
     GST_OBJECT_LOCK(transform);
     const GstClockTime latency = gst_spate_filter_private(transform)->latency;
     GST_OBJECT_UNLOCK(transform);
-
-    gboolean live = FALSE;
-    GstClockTime min = 0, max = 0;
-    gst_query_parse_latency(query, &live, &min, &max);
-    gst_query_set_latency(query, live, min + latency,
-                          GST_CLOCK_TIME_IS_VALID(max) ? max + latency : max);
+    gst_spate_add_latency(query, latency);
 }
 
 static gboolean filter_query(GstBaseTransform *transform, GstPadDirection direction,

@@ -148,9 +148,9 @@ void gst_spate_get_plain(GObject *object, const spate_schema *schema, const void
 }
 
 static const spate_option file_options[] = {
-    {"location", "The path to read or write", SPATE_TEXT(GstSpateFileSettings, location)},
     {"threads", "Threads that decode or compress, or 0 for one for each core",
      SPATE_INT(GstSpateFileSettings, threads, 0, 1024)},
+    {"location", "The path to read or write", SPATE_TEXT(GstSpateFileSettings, location)},
     {0},
 };
 
@@ -161,6 +161,9 @@ static void set_file_defaults(void *settings)
 
 const spate_schema gst_spate_file_schema = {"file", sizeof(GstSpateFileSettings), set_file_defaults,
                                             file_options};
+
+const spate_schema gst_spate_location_schema = {"file", sizeof(GstSpateFileSettings),
+                                                set_file_defaults, file_options + 1};
 
 gboolean gst_spate_file_is_named(GstElement *element, const gchar *location)
 {

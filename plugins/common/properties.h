@@ -23,6 +23,7 @@ typedef struct GstSpateFileSettings {
 } GstSpateFileSettings;
 
 GST_SPATE_API const spate_schema gst_spate_file_schema;
+GST_SPATE_API const spate_schema gst_spate_location_schema; /* with no threads */
 
 /* Posts an error if not. */
 GST_SPATE_API gboolean gst_spate_file_is_named(GstElement *element, const gchar *location);

@@ -73,19 +73,23 @@ static GstAllocator *new_allocator(const GstSpateTransform *self)
     return self->device->cuda ? gst_spate_pinned_allocator_new(self->device) : NULL;
 }
 
+void gst_spate_transform_offer_pinned(GstSpateTransform *self, GstQuery *query)
+{
+    g_autoptr(GstAllocator) allocator = new_allocator(self);
+    if (allocator)
+        gst_query_add_allocation_param(query, allocator, NULL);
+}
+
 /* Our sources keep a pool, so pinning for them is done once. */
 static gboolean transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
                                              GstQuery *query)
 {
     GstCaps *caps = NULL;
     gst_query_parse_allocation(query, &caps, NULL);
-    if (caps && gst_spate_array_info_from_caps(&(GstSpateArrayInfo){0}, caps)) {
-        g_autoptr(GstAllocator) allocator = new_allocator(GST_SPATE_TRANSFORM(transform));
-        if (allocator)
-            gst_query_add_allocation_param(query, allocator, NULL);
-    } else {
+    if (caps && gst_spate_array_info_from_caps(&(GstSpateArrayInfo){0}, caps))
+        gst_spate_transform_offer_pinned(GST_SPATE_TRANSFORM(transform), query);
+    else
         gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-    }
     return TRUE;
 }
 
@@ -98,8 +102,35 @@ spate_status gst_spate_transform_new_output(GstSpateTransform *self, GstBuffer *
         SPATE_TRY(gst_spate_array_pool_new(&self->pool, allocator, size, error));
     }
     SPATE_TRY(gst_spate_array_acquire(self->pool, size, output, error));
-    gst_buffer_copy_into(*output, input, GST_BUFFER_COPY_TIMESTAMPS, 0, (gsize)-1);
+    if (input)
+        gst_buffer_copy_into(*output, input, GST_BUFFER_COPY_TIMESTAMPS, 0, (gsize)-1);
     return SPATE_OK;
+}
+
+spate_status gst_spate_transform_paint(GstSpateTransform *self, GstBuffer *input,
+                                       const spate_array *values, const spate_palette *palette,
+                                       GstBuffer **output, spate_error *error)
+{
+    const ptrdiff_t stride = (ptrdiff_t)values->width * 4;
+    SPATE_TRY(gst_spate_transform_new_output(self, input, (gsize)(stride * values->height), output,
+                                             error));
+    GstMapInfo mapping;
+    gst_buffer_map(*output, &mapping, GST_MAP_WRITE);
+    const spate_image frame = {SPATE_FORMAT_RGBA, values->width, values->height,
+                               .data = {mapping.data}, .stride = {stride}};
+    const spate_status status =
+        spate_colormap(self->device->context, values, &frame, palette, error);
+    gst_buffer_unmap(*output, &mapping);
+    return status;
+}
+
+void gst_spate_add_latency(GstQuery *query, GstClockTime latency)
+{
+    gboolean live = FALSE;
+    GstClockTime min = 0, max = 0;
+    gst_query_parse_latency(query, &live, &min, &max);
+    gst_query_set_latency(query, live, min + latency,
+                          GST_CLOCK_TIME_IS_VALID(max) ? max + latency : max);
 }
 
 gboolean gst_spate_transform_posts(GstSpateTransform *self)

@@ -4,6 +4,7 @@
 #define GST_SPATE_TRANSFORM_H
 
 #include <gst/base/gstbasetransform.h>
+#include <spate/colormap.h>
 
 #include "core/options.h"
 #include "device.h"
@@ -56,10 +57,22 @@ GST_SPATE_API gboolean gst_spate_transform_take_params(GstSpateTransform *self);
 /* Replaces the device, by device_settings. Posts an error and leaves none if that fails. */
 gboolean gst_spate_transform_open_device(GstSpateTransform *self);
 
-/* A recycled buffer in system memory, pinned if the device is a GPU, with the input's times. */
+/* A recycled buffer in system memory, pinned if the device is a GPU, with any input's times. */
 GST_SPATE_API spate_status gst_spate_transform_new_output(GstSpateTransform *self, GstBuffer *input,
                                                           gsize size, GstBuffer **output,
                                                           spate_error *error);
+
+/* The same, filled with the values as RGBA. */
+GST_SPATE_API spate_status gst_spate_transform_paint(GstSpateTransform *self, GstBuffer *input,
+                                                     const spate_array *values,
+                                                     const spate_palette *palette,
+                                                     GstBuffer **output, spate_error *error);
+
+/* Adds an allocator of pinned memory to the query, if the device is a GPU. */
+GST_SPATE_API void gst_spate_transform_offer_pinned(GstSpateTransform *self, GstQuery *query);
+
+/* To a latency query that upstream has answered. */
+GST_SPATE_API void gst_spate_add_latency(GstQuery *query, GstClockTime latency);
 
 /* If post-messages is set: a message named after the element, with the buffer's times. */
 GST_SPATE_API gboolean gst_spate_transform_posts(GstSpateTransform *self);

@@ -87,17 +87,8 @@ static spate_status paint(GstSpateColormap *self, const spate_array *values,
                           const GstSpateArrayView *last, GstBuffer **output, spate_error *error)
 {
     SPATE_TRY(make_palette(self, values, last->fields, error));
-    const ptrdiff_t stride = (ptrdiff_t)values->width * 4;
-    SPATE_TRY(gst_spate_transform_new_output(&self->parent, last->buffer,
-                                             (gsize)(stride * values->height), output, error));
-    GstMapInfo mapping;
-    gst_buffer_map(*output, &mapping, GST_MAP_WRITE);
-    const spate_image frame = {SPATE_FORMAT_RGBA, values->width, values->height,
-                               .data = {mapping.data}, .stride = {stride}};
-    const spate_status status =
-        spate_colormap(self->parent.device->context, values, &frame, &self->palette, error);
-    gst_buffer_unmap(*output, &mapping);
-    return status;
+    return gst_spate_transform_paint(&self->parent, last->buffer, values, &self->palette, output,
+                                     error);
 }
 
 static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,

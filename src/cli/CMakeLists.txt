@@ -1,10 +1,9 @@
-pkg_check_modules(Json REQUIRED IMPORTED_TARGET json-glib-1.0)
 pkg_check_modules(GStreamerApp REQUIRED IMPORTED_TARGET gstreamer-app-1.0)
 pkg_check_modules(Cairo REQUIRED IMPORTED_TARGET cairo)
 
 # Linked into the command and into each of its modules.
-add_library(spate-batch STATIC batch.c command.c flags.c plan.c plan_media.c report.c)
-target_link_libraries(spate-batch PUBLIC spate spate-files spate-support PkgConfig::Json)
+add_library(spate-batch STATIC batch.c command.c flags.c plan.c plan_files.c report.c)
+target_link_libraries(spate-batch PUBLIC spate spate-files spate-support)
 
 add_executable(spate-command
   canny.c
@@ -29,7 +28,14 @@ file(RELATIVE_PATH plugins_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${SPATE_PL
 target_compile_definitions(spate-command PRIVATE
   SPATE_MODULES_FROM_BIN="${modules_from_bin}" SPATE_PLUGINS_FROM_BIN="${plugins_from_bin}")
 
-add_library(spate-command-ndvi MODULE ndvi/figures.c ndvi/main.c ndvi/preview.c ndvi/scene.c)
-set_target_properties(spate-command-ndvi PROPERTIES
-  PREFIX "" OUTPUT_NAME ndvi LIBRARY_OUTPUT_DIRECTORY ${module_dir})
-target_link_libraries(spate-command-ndvi PRIVATE spate-batch spate-geo PkgConfig::Cairo)
+function(add_command_module name)
+  add_library(spate-command-${name} MODULE ${ARGN})
+  set_target_properties(spate-command-${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${module_dir})
+  target_link_libraries(spate-command-${name} PRIVATE spate-batch)
+endfunction()
+
+add_command_module(ndvi ndvi/figures.c ndvi/main.c ndvi/preview.c ndvi/scene.c)
+target_link_libraries(spate-command-ndvi PRIVATE spate-geo PkgConfig::Cairo)
+add_command_module(spectrum spectrum/main.c)
+target_link_libraries(spate-command-spectrum PRIVATE spate-signal)

@@ -10,6 +10,17 @@ const char *backend_name(spate_backend backend)
     return spate_schema_find(&spate_context_schema, "backend")->choices[backend];
 }
 
+/* For what follows a number, such as "k" or "ms". Moves past it if it is understood. */
+static double read_suffix(char **text, const char *unit)
+{
+    static const char prefixes[] = "numkMG";
+    static const double factors[] = {1e-9, 1e-6, 1e-3, 1e3, 1e6, 1e9};
+    const char *prefix = **text ? strchr(prefixes, **text) : NULL;
+    *text += prefix != NULL;
+    *text += g_ascii_strcasecmp(*text, unit) == 0 ? strlen(unit) : 0;
+    return prefix ? factors[prefix - prefixes] : 1;
+}
+
 static gboolean parse_value(const spate_option *option, const char *text, double *value,
                             GError **error)
 {
@@ -33,6 +44,8 @@ static gboolean parse_value(const spate_option *option, const char *text, double
 
     char *end = NULL;
     *value = g_ascii_strtod(text, &end);
+    if (option->unit && end != text)
+        *value *= read_suffix(&end, option->unit);
     const gboolean whole = option->type == SPATE_OPTION_INT;
     if (option->type == SPATE_OPTION_NUMBER && g_ascii_strcasecmp(text, "auto") == 0) {
         *value = SPATE_AUTO;

@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 
 static const command *const commands[] = {&sobel_command, &canny_command, &levels_command,
-                                          &key_command,   &ndvi_command,  &run_command,
-                                          &info_command};
+                                          &key_command,   &ndvi_command,  &spectrum_command,
+                                          &run_command,   &info_command};
 
 static void print_help(void)
 {

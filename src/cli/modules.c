@@ -27,3 +27,15 @@ const command ndvi_command = {
                 "  spate ndvi scenes/ out/ --cog --preview previews/",
     .run = run_module,
 };
+
+const command spectrum_command = {
+    .name = "spectrum",
+    .operands = "IN OUT",
+    .summary = "Power spectra of raw IQ, SigMF, WAV, GUPPI RAW, DADA or VDIF",
+    .formats = "For a folder: csv (default), npy, fil or png",
+    .examples = "  spate spectrum capture_433.92M_250k.cu8 psd.csv --fft 1024 --window hann\n"
+                "  spate spectrum obs.raw obs.fil --fft 1048576 --overlap 0 --integrate 1s\n"
+                "  spate spectrum song.wav waterfall.png\n"
+                "  rtl_sdr -s 2.4e6 - | spate spectrum - psd.csv --sample-format cu8 --rate 2.4M",
+    .run = run_module,
+};

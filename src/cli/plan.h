@@ -54,4 +54,14 @@ void plan_settle(plan *self);
 gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,
                     GError **error);
 
+/* Files that each give one result of another kind. */
+typedef struct file_kinds {
+    int (*takes)(const char *extension); /* in a folder */
+    const char *const *formats; /* of results; ends with NULL, and the first is the default */
+} file_kinds;
+
+/* The same for those. IN may be "-", for standard input. */
+gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
+                    const file_kinds *kinds, GError **error);
+
 #endif

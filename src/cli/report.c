@@ -140,7 +140,7 @@ static void print_summary(const report *self)
     if (self->counts[OUTCOME_FAILED])
         fprintf(stderr, ", %u failed", self->counts[OUTCOME_FAILED]);
     if (self->ignored)
-        fprintf(stderr, ", %u ignored (not a picture or video)", self->ignored);
+        fprintf(stderr, ", %u ignored (of other kinds)", self->ignored);
     if (finished(self) < self->total)
         fprintf(stderr, ", %u not reached", self->total - finished(self));
     fprintf(stderr, ", in %.2f s\n",

@@ -24,6 +24,8 @@ typedef struct spate_backend_ops {
     /* Queues downloads unless the kernels' status is a failure, and returns the call's status. */
     spate_status (*end)(spate_context *context, spate_status status, spate_error *error);
     spate_status (*wait)(spate_context *context, int pending, spate_error *error);
+    /* Until the host planes that queued calls read are free again. NULL on the CPU. */
+    spate_status (*wait_for_uploads)(spate_context *context, spate_error *error);
 
     /* Between begin() and end(), on memory that kernels can reach. */
     spate_status (*copy)(spate_context *context, const spate_plane *src, const spate_plane *dst,

@@ -26,6 +26,7 @@ typedef struct spate_option {
     double min, max;
     const char *const *choices; /* ends with NULL */
     bool scalable;              /* an image whose file may be scaled to the frame */
+    const char *unit;           /* of a number, which a flag may then write with an SI prefix */
 } spate_option;
 
 typedef struct spate_schema {

@@ -1,5 +1,4 @@
 pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=4.5)
-pkg_check_modules(Json REQUIRED IMPORTED_TARGET json-glib-1.0)
 
 add_library(spate-geo SHARED
   catalog.c
@@ -25,7 +24,7 @@ add_library(spate-geo SHARED
 add_library(Spate::geo ALIAS spate-geo)
 set_target_properties(spate-geo PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-geo
-  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Gdal PkgConfig::Json)
+  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Gdal)
 target_compile_options(spate-geo PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -126,7 +126,7 @@ static const char *join(spate_scene *scene, const char *const *texts)
     g_autoptr(GString) each = g_string_new(NULL);
     bool same = true;
     for (int i = 0; i < scene->index->band_count; i++) {
-        same &= g_str_equal(texts[i], texts[0]);
+        same &= g_strcmp0(texts[i], texts[0]) == 0;
         g_string_append_printf(each, "%s%s %s", i ? ", " : "",
                                spate_role_name(scene->index->roles[i]), texts[i]);
     }

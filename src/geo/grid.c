@@ -92,7 +92,7 @@ static void find_block_size(GDALDatasetH dataset, int number, int *across, int *
 {
     GDALGetBlockSize(GDALGetRasterBand(dataset, number), across, down);
     char **paths = spate_has_driver(dataset, "VRT") ? GDALGetFileList(dataset) : NULL;
-    for (int i = 1; i < CSLCount(paths); i++) {
+    for (int i = 1; paths && i < CSLCount(paths); i++) {
         g_autoptr(spate_dataset) source = NULL;
         if (spate_gdal_open(&source, paths[i], NULL) == SPATE_OK &&
             GDALGetRasterCount(source) > 0) {

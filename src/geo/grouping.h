@@ -18,7 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_grouper, spate_grouper_clear)
 GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths);
 
 spate_product *spate_product_new_lone(const char *path);
-void spate_product_free(gpointer product);
+void spate_product_free(gpointer data);
 
 /* The name without its extension. */
 char *spate_stem(const char *path);

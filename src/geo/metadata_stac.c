@@ -1,7 +1,6 @@
 /* A STAC item that lies beside the files that it describes. */
-#include <json-glib/json-glib.h>
-
 #include "geo/product.h"
+#include "support/json.h"
 
 enum {
     FIRST_BASELINE_WITH_OFFSET = 4,
@@ -9,43 +8,10 @@ enum {
     MAX_UNRELATED = 64,
 };
 
-/* Each of these takes NULL or a node of the wrong type, and then gives NULL or the fallback. */
-
-static JsonNode *member(JsonNode *node, const char *key)
-{
-    return node && JSON_NODE_HOLDS_OBJECT(node)
-               ? json_object_get_member(json_node_get_object(node), key)
-               : NULL;
-}
-
-static JsonNode *element(JsonNode *node, guint index)
-{
-    JsonArray *array = node && JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
-    return array && index < json_array_get_length(array) ? json_array_get_element(array, index)
-                                                         : NULL;
-}
-
-static const char *text_of(JsonNode *node)
-{
-    return node && json_node_get_value_type(node) == G_TYPE_STRING ? json_node_get_string(node)
-                                                                   : NULL;
-}
-
-static double number_of(JsonNode *node, double fallback)
-{
-    const GType type = node ? json_node_get_value_type(node) : G_TYPE_NONE;
-    return type == G_TYPE_DOUBLE || type == G_TYPE_INT64 ? json_node_get_double(node) : fallback;
-}
-
-static bool is_true(JsonNode *node)
-{
-    return node && json_node_get_value_type(node) == G_TYPE_BOOLEAN && json_node_get_boolean(node);
-}
-
 /* The file's name in the asset's address, which may end with a query. */
 static char *name_of(JsonNode *asset)
 {
-    const char *href = text_of(member(asset, "href"));
+    const char *href = spate_json_text(spate_json_member(asset, "href"));
     g_autofree char *path = g_strndup(href, href ? strcspn(href, "?") : 0);
     return g_strdup(path ? spate_base_name(path) : "");
 }
@@ -55,7 +21,7 @@ static char *name_of(JsonNode *asset)
  */
 static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool related)
 {
-    JsonNode *assets = member(item, "assets"), *asset = NULL;
+    JsonNode *assets = spate_json_member(item, "assets"), *asset = NULL;
     if (!assets || !JSON_NODE_HOLDS_OBJECT(assets))
         return NULL;
     JsonObjectIter each;
@@ -66,31 +32,35 @@ static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool relat
                     : g_str_equal(spate_base_name(file->path), name))
             return asset;
     }
-    return related ? member(assets, file->part) : NULL;
+    return related ? spate_json_member(assets, file->part) : NULL;
 }
 
 /* Version 1.1 moved the fields of raster:bands to bands, or to the asset. */
 static double band_field(JsonNode *asset, int number, const char *old_key, const char *key)
 {
     const guint index = (guint)number - 1;
-    return number_of(member(element(member(asset, "raster:bands"), index), old_key),
-                     number_of(member(element(member(asset, "bands"), index), key),
-                               number_of(member(asset, key), SPATE_AUTO)));
+    return spate_json_number(
+        spate_json_member(spate_json_element(spate_json_member(asset, "raster:bands"), index),
+                          old_key),
+        spate_json_number(
+            spate_json_member(spate_json_element(spate_json_member(asset, "bands"), index), key),
+            spate_json_number(spate_json_member(asset, key), SPATE_AUTO)));
 }
 
 static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared *declared)
 {
-    JsonNode *properties = member(item, "properties");
+    JsonNode *properties = spate_json_member(item, "properties");
     declared->scale = band_field(asset, number, "scale", "raster:scale");
     declared->offset = band_field(asset, number, "offset", "raster:offset");
     declared->nodata = band_field(asset, number, "nodata", "nodata");
 
     /* Earth Search changes the pixels of its own copies, and not those of the originals. */
     g_autofree char *name = name_of(asset);
-    const bool applied = (is_true(member(properties, "earthsearch:boa_offset_applied")) ||
-                          is_true(member(properties, "sentinel:boa_offset_applied"))) &&
-                         !g_str_has_suffix(name, ".jp2");
-    const char *baseline = text_of(member(properties, "s2:processing_baseline"));
+    const bool applied =
+        (spate_json_is_true(spate_json_member(properties, "earthsearch:boa_offset_applied")) ||
+         spate_json_is_true(spate_json_member(properties, "sentinel:boa_offset_applied"))) &&
+        !g_str_has_suffix(name, ".jp2");
+    const char *baseline = spate_json_text(spate_json_member(properties, "s2:processing_baseline"));
     if (applied) {
         declared->offset = 0;
         g_strlcat(declared->source, ", which has boa_offset_applied", sizeof(declared->source));
@@ -108,11 +78,8 @@ static spate_status read_item(const char *path, bool related, const spate_member
 {
     g_autoptr(spate_document) text = NULL;
     SPATE_TRY(spate_read_document(&text, path, error));
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(JsonNode) item = json_from_string(text, &failure);
-    if (!item)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is not JSON: %s", spate_base_name(path),
-                          failure ? failure->message : "it is empty");
+    g_autoptr(JsonNode) item = NULL;
+    SPATE_TRY(spate_json_parse(&item, text, spate_base_name(path), error));
     JsonNode *asset = find_asset(item, file, related);
     if (asset) {
         g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));

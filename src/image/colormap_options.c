@@ -5,6 +5,8 @@ static const char *const colors[] = {"auto",  "viridis", "vegetation", "grey",
 static const char *const contrasts[] = {"fixed", "stretch", "equalize", NULL};
 
 static const spate_option options[] = {
+    {"max-size", "The picture's longest side; a larger scene is averaged down",
+     SPATE_INT(spate_colormap_params, max_size, 16, 16384)},
     {"colors", "The colour ramp; auto takes one that suits the data",
      SPATE_CHOICE(spate_colormap_params, colors, colors)},
     {"contrast", "From min to max, between percentiles, or equalised",
@@ -17,8 +19,6 @@ static const spate_option options[] = {
      SPATE_NUMBER(spate_colormap_params, min, -1e30, 1e30)},
     {"max", "For fixed: the value that gets the last colour",
      SPATE_NUMBER(spate_colormap_params, max, -1e30, 1e30)},
-    {"max-size", "The picture's longest side; a larger scene is averaged down",
-     SPATE_INT(spate_colormap_params, max_size, 16, 16384)},
     {0},
 };
 
@@ -31,6 +31,8 @@ static spate_status check(const void *data, spate_error *error)
 }
 
 SPATE_DEFINE_SCHEMA(colormap, max, options, check);
+const spate_schema spate_palette_schema = {"colormap", sizeof(spate_colormap_params),
+                                           set_colormap_defaults, options + 1, check};
 
 void spate_colormap_suggest(spate_colormap_params *params, spate_colors ramp, double min,
                             double max)

@@ -8,6 +8,7 @@
 
 extern const spate_schema spate_canny_schema, spate_colormap_schema, spate_key_schema,
     spate_levels_schema, spate_sobel_schema;
+extern const spate_schema spate_palette_schema; /* the colour map's, without max-size */
 
 /* What the user should be told about a keyed frame, or NULL. */
 const char *spate_key_warning(const spate_key_params *params, const spate_key_report *report);

@@ -1,16 +1,35 @@
 pkg_check_modules(Fftw REQUIRED IMPORTED_TARGET fftw3f)
+pkg_check_modules(SignalFiles REQUIRED IMPORTED_TARGET cairo sndfile)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${Fftw_LIBRARY_DIRS} REQUIRED)
 
-add_library(spate-signal SHARED deliver.c engine_cpu.c plan.c spectrometer.c stream.c)
+add_library(spate-signal SHARED
+  decibels.c
+  deliver.c
+  engine_cpu.c
+  plan.c
+  read_dada.c
+  read_guppi.c
+  read_raw.c
+  read_sigmf.c
+  read_vdif.c
+  read_wav.c
+  recording.c
+  spectrometer.c
+  spectrum_file.c
+  stream.c
+  write_csv.c
+  write_plot.c
+  write_series.c)
 add_library(Spate::signal ALIAS spate-signal)
 set_target_properties(spate-signal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-signal
-  PUBLIC spate PRIVATE spate-internal OpenMP::OpenMP_C PkgConfig::Fftw ${FFTW_THREADS})
+  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Fftw ${FFTW_THREADS}
+  PkgConfig::SignalFiles)
 target_compile_options(spate-signal PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_sources(spate-signal PRIVATE engine_avx2.c)
-  set_source_files_properties(engine_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  target_sources(spate-signal PRIVATE rows_avx2.c)
+  set_source_files_properties(rows_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()
 if(SPATE_HAVE_CUDA)
   add_dependencies(spate-signal spate-cuda-signal)

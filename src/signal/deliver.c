@@ -129,6 +129,10 @@ static void deliver(spate_spectrometer *self, int index)
         .flags = self->flags,
         .segments = segments,
         .whole_segments = whole,
+        .planes = plan->planes,
+        .scaling = self->params.scaling,
+        .holds_max = plan->holds_max,
+        .is_stokes = self->params.stokes,
     };
     self->deliver(self->deliver_data, &spectrum);
 }

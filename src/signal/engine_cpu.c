@@ -69,8 +69,9 @@ static void add_slice(const engine *self, const spate_segments *run, spate_slice
 {
     const spate_spectrum_plan *plan = self->plan;
     float *const spectra[] = {work + self->floats, work + (size_t)self->together * self->floats};
+    const int together = plan->cross_term ? 2 : 1;
     for (int segment = slice.first; segment < slice.end; segment++) {
-        for (int i = 0; i < self->together; i++) {
+        for (int i = 0; i < together; i++) {
             self->rows.prepare(work, plan, self->window,
                                spate_cursor_at(plan, run, stream + i, segment));
             if (plan->parts == 2)
@@ -79,7 +80,7 @@ static void add_slice(const engine *self, const spate_segments *run, spate_slice
             else
                 fftwf_execute_dft_r2c(self->transform, work, (fftwf_complex *)spectra[i]);
         }
-        for (int i = 0; i < self->together; i++)
+        for (int i = 0; i < together; i++)
             self->rows.detect(sums + (ptrdiff_t)i * plan->terms * plan->bins, plan, spectra[i],
                               spectra[!i], i);
     }

@@ -21,7 +21,7 @@ static const spate_option options[] = {
     {"kurtosis", "Flag bins whose spectral kurtosis is this many deviations from noise's, unless 0",
      SPATE_FLOAT(spate_spectrum_params, kurtosis, 0, 1000)},
     {"integrate", "Seconds in each spectrum",
-     SPATE_NUMBER(spate_spectrum_params, integrate, 0, 1e9)},
+     SPATE_NUMBER(spate_spectrum_params, integrate, 0, 1e9), .unit = "s"},
     {0},
 };
 
@@ -35,3 +35,20 @@ static spate_status check(const void *data, spate_error *error)
 }
 
 SPATE_DEFINE_SCHEMA(spectrum, integrate, options, check);
+
+static const spate_option recording_options[] = {
+    {"sample-format", "Such as cu8, cs16, cf32 or ri16_be; or wav, guppi, dada or vdif",
+     SPATE_TEXT(spate_recording_params, sample_format)},
+    {"rate", "Samples a second, such as 2.4M",
+     SPATE_NUMBER(spate_recording_params, rate, 1e-6, 1e15), .unit = "Hz"},
+    {"center", "The true frequency of the samples' 0 Hz",
+     SPATE_NUMBER(spate_recording_params, center, -1e15, 1e15), .unit = "Hz"},
+    {"channels", "How many channels of raw samples are interleaved",
+     SPATE_INT(spate_recording_params, channels, 1, 65536)},
+    {"iq", "Take a stereo WAV as I and Q", SPATE_SWITCH(spate_recording_params, iq)},
+    {"capture", "The one SigMF capture to read, from 0, or -1 for all",
+     SPATE_INT(spate_recording_params, capture, -1, INT32_MAX)},
+    {0},
+};
+
+SPATE_DEFINE_SCHEMA(recording, center, recording_options);

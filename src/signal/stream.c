@@ -253,7 +253,9 @@ spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spa
         SPATE_TRY(make_room(self, error));
     }
     SPATE_TRY(spate_deliver_integrations(self, finished_integrations(self), error));
-    return uploads ? self->context->backend.wait(self->context, 0, error) : SPATE_OK;
+    return uploads && self->context->cuda
+               ? self->context->backend.wait_for_uploads(self->context, error)
+               : SPATE_OK;
 }
 
 spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer, spate_error *error)

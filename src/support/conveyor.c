@@ -84,7 +84,7 @@ spate_conveyor *spate_conveyor_start(int items, int slots, int threads, spate_ma
 
 spate_status spate_conveyor_next(spate_conveyor *self, int *slot, spate_error *error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_mutex_lock(&self->lock);
     self->released = self->taken;
     g_cond_signal(&self->room);
     if (self->threads->len == 0)
@@ -95,6 +95,7 @@ spate_status spate_conveyor_next(spate_conveyor *self, int *slot, spate_error *e
     while (!next->made)
         g_cond_wait(&self->made, &self->lock);
     next->made = false;
+    g_mutex_unlock(&self->lock);
     if (next->result.status != SPATE_OK && error)
         *error = next->result;
     return next->result.status;

@@ -4,6 +4,7 @@
 #include "cli/ndvi/ndvi.h"
 #include "files/picture.h"
 #include "image/options.h"
+#include "support/ticks.h"
 
 enum {
     /* The legend is drawn in units of which the picture's width has this many. */
@@ -36,13 +37,6 @@ static void fill(cairo_t *pen, const uint8_t *rgb, double x, double width)
     cairo_fill(pen);
 }
 
-/* 1, 2 or 5 times a power of ten, for about six ticks. */
-static double tick_step(double span)
-{
-    const double power = pow(10, floor(log10(span / 6))), rest = span / 6 / power;
-    return power * (rest < 1.5 ? 1 : rest < 3.5 ? 2 : rest < 7.5 ? 5 : 10);
-}
-
 static void draw_legend(cairo_t *pen, const spate_palette *palette, const char *title)
 {
     const double entry_width = (double)BAR_WIDTH / SPATE_PALETTE_SIZE;
@@ -60,7 +54,7 @@ static void draw_legend(cairo_t *pen, const spate_palette *palette, const char *
     const double baseline = BAR_TOP + BAR_HEIGHT + 17;
     draw_text(pen, swatch + 24, baseline, TRUE, "no data");
 
-    const double span = (double)palette->high - palette->low, step = tick_step(span);
+    const double span = (double)palette->high - palette->low, step = spate_tick_step(span);
     const double first = ceil(palette->low / step - 1e-4);
     for (int i = 0; (first + i - 1e-4) * step <= palette->high; i++) {
         const double value = (first + i) * step,

@@ -78,6 +78,14 @@ static spate_status cuda_wait(spate_context *context, int pending, spate_error *
     return status;
 }
 
+static spate_status cuda_wait_for_uploads(spate_context *context, spate_error *error)
+{
+    SPATE_CU_TRY(cuCtxPushCurrent(context->cuda->context), error);
+    const spate_status status = SPATE_CU(cuStreamSynchronize(context->cuda->upload), error);
+    cuCtxPopCurrent(NULL);
+    return status;
+}
+
 /* A kernel that touched a host pointer would take the caller's whole CUDA context down. */
 static spate_status check_device_plane(const spate_plane *plane, spate_error *error)
 {
@@ -268,6 +276,7 @@ void spate_cuda_transfer_init_ops(spate_backend_ops *ops)
     ops->begin = cuda_begin;
     ops->end = cuda_end;
     ops->wait = cuda_wait;
+    ops->wait_for_uploads = cuda_wait_for_uploads;
     ops->copy = cuda_copy;
     ops->fill = cuda_fill;
 }

@@ -1,4 +1,4 @@
-/* Lists the pictures and videos under IN, and names their results. */
+/* Lists the files under IN, and names their results. */
 #include <errno.h>
 
 #include "cli/plan.h"
@@ -12,6 +12,7 @@ typedef struct ancestor {
 typedef struct planner {
     plan *made;
     const char *format;
+    const file_kinds *kinds; /* NULL for pictures and videos */
 } planner;
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -21,11 +22,12 @@ static int compare_names(gconstpointer a, gconstpointer b)
 
 static void add_input(planner *self, const char *input, const char *output, gboolean video)
 {
-    plan_item item = {input, {output}, .video = video};
+    plan_item item = {input, {output}, .video = video && !self->kinds};
     struct stat status;
-    if (stat(input, &status) != 0)
+    if ((self->kinds && g_str_equal(input, "-") ? stat("/dev/stdin", &status)
+                                                : stat(input, &status)) != 0)
         item.problem = g_strerror(errno);
-    else if (!S_ISREG(status.st_mode))
+    else if (!S_ISREG(status.st_mode) && !(self->kinds && S_ISFIFO(status.st_mode)))
         item.problem = "not a regular file";
     else
         item.size = status.st_size;
@@ -39,7 +41,9 @@ static char *output_in_folder(const planner *self, const char *folder, const cha
     const char *own = file_extension(name);
     const file_type type = file_type_of(own);
     const char *extension = !file_is_video(type) ? "png" : file_is_writable(type) ? own : "mp4";
-    if (self->format && file_is_video(file_type_of(self->format)) == file_is_video(type))
+    if (self->kinds)
+        extension = self->format ? self->format : self->kinds->formats[0];
+    else if (self->format && file_is_video(file_type_of(self->format)) == file_is_video(type))
         extension = self->format;
 
     g_autofree char *stem = own ? g_strndup(name, (gsize)(own - 1 - name)) : g_strdup(name);
@@ -79,9 +83,11 @@ static void add_folder(planner *self, const char *in, const char *out, const anc
         char *name = names->pdata[i];
         g_autofree char *input = g_build_filename(in, name, NULL);
         const file_type type = file_type_of(file_extension(name));
+        const gboolean taken =
+            self->kinds ? self->kinds->takes(file_extension(name)) : type != FILE_OTHER;
         if (g_file_test(input, G_FILE_TEST_IS_DIR)) {
             g_ptr_array_add(folders, name);
-        } else if (type == FILE_OTHER || g_str_has_prefix(name, "._")) {
+        } else if (!taken || g_str_has_prefix(name, "._")) {
             self->made->ignored++; /* "._" marks macOS's notes about the file of that name */
         } else {
             g_autofree char *output = output_in_folder(self, out, name);
@@ -125,7 +131,7 @@ static gboolean plan_file(planner *self, const char *in, const char *out, GError
     const file_type to = file_type_of(file_extension(out));
     const gboolean video = file_is_video(from == FILE_OTHER ? to : from);
     /* A missing input is the thing to report, whatever OUT looks like. */
-    if (g_file_test(in, G_FILE_TEST_EXISTS)) {
+    if (!self->kinds && g_file_test(in, G_FILE_TEST_EXISTS)) {
         if (!file_is_writable(to) || file_is_video(to) != video)
             return FAIL(error, "the extension of %s must be %s", out,
                         video ? WRITABLE_VIDEOS " for a video"
@@ -142,6 +148,18 @@ static void protect_file(gpointer option, gpointer path, gpointer made)
     plan_protect(made, path);
 }
 
+static gboolean plan_either(planner *self, const char *in, const char *out, const flags *options,
+                            GError **error)
+{
+    struct stat status;
+    const gboolean folder = stat(in, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!(folder ? plan_folder(self, in, &status, out, error) : plan_file(self, in, out, error)))
+        return FALSE;
+    g_hash_table_foreach(options->files, protect_file, self->made);
+    plan_settle(self->made);
+    return TRUE;
+}
+
 gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,
                     GError **error)
 {
@@ -150,14 +168,26 @@ gboolean plan_media(plan *self, const char *in, const char *out, const flags *op
     if (options->format && !file_is_writable(file_type_of(options->format)))
         return FAIL(error, "--format is '%s', not " WRITABLE_PICTURES ", nor " WRITABLE_VIDEOS,
                     options->format);
+    return plan_either(&(planner){self, options->format}, in, out, options, error);
+}
 
-    planner lister = {self, options->format};
-    struct stat status;
-    const gboolean folder = stat(in, &status) == 0 && S_ISDIR(status.st_mode);
-    if (!(folder ? plan_folder(&lister, in, &status, out, error)
-                 : plan_file(&lister, in, out, error)))
+gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
+                    const file_kinds *kinds, GError **error)
+{
+    if (!plan_init(self, in, out, error))
         return FALSE;
-    g_hash_table_foreach(options->files, protect_file, self);
-    plan_settle(self);
-    return TRUE;
+    const gboolean into_folder = g_str_has_suffix(out, "/") ||
+                                 g_file_test(out, G_FILE_TEST_IS_DIR) ||
+                                 g_file_test(in, G_FILE_TEST_IS_DIR);
+    const char *wanted = !into_folder      ? file_extension(out)
+                         : options->format ? options->format
+                                           : kinds->formats[0];
+    g_autofree char *format = g_ascii_strdown(wanted ? wanted : "", -1),
+                    *known = g_strjoinv(", ", (char **)kinds->formats);
+    if (!g_strv_contains(kinds->formats, format))
+        return FAIL(error, "%s must be one of %s",
+                    into_folder ? "--format" : "the extension of OUT", known);
+    if (options->format && g_ascii_strcasecmp(options->format, format) != 0)
+        return FAIL(error, "--format %s contradicts the extension of %s", options->format, out);
+    return plan_either(&(planner){self, options->format, kinds}, in, out, options, error);
 }

@@ -1,0 +1,38 @@
+/* Samples and spectra between elements; docs/spectrum.md defines both. */
+#ifndef GST_SPATE_SIGNAL_MEDIA_H
+#define GST_SPATE_SIGNAL_MEDIA_H
+
+#include <spate/signal.h>
+
+#include "common/array.h"
+
+#define GST_SPATE_SAMPLES "application/x-spate-samples"
+#define GST_SPATE_SPECTRA_CAPS \
+    GST_SPATE_ARRAY            \
+    ", type=float32, bands=1, width=[1, 16777216], height=[1, 1000000], framerate=0/1"
+
+/* A field of an allocation query, from a source that reuses what it allocates. */
+#define GST_SPATE_KEEPS_POOL "spate-keeps-pool"
+
+GstCaps *gst_spate_samples_to_caps(const spate_signal *signal, const spate_tuning *tuning);
+
+/* Takes raw audio too. */
+spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tuning,
+                                         const GstCaps *caps, spate_error *error);
+
+/* A meta for a buffer that is more than its planes end to end. `base` is its mapped memory. */
+void gst_spate_samples_register(void);
+void gst_spate_samples_describe(GstBuffer *buffer, const guint8 *base, const spate_samples *samples,
+                                int planes);
+spate_status gst_spate_samples_of(spate_samples *samples, GstBuffer *buffer,
+                                  const GstMapInfo *mapping, int planes, spate_error *error);
+
+/* Adds the meta of a buffer that holds the spectrum's power. */
+void gst_spate_spectrum_describe(GstBuffer *buffer, const spate_spectrum *spectrum,
+                                 const spate_tuning *tuning);
+
+/* The spectrum points into the buffer and its meta, and lasts until the view is cleared. */
+spate_status gst_spate_spectrum_view(GstSpateArrayView *view, spate_spectrum *spectrum,
+                                     spate_tuning *tuning, GstBuffer *buffer, spate_error *error);
+
+#endif

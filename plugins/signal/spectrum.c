@@ -1,0 +1,318 @@
+/* Spectra are pushed as the spectrometer delivers them, so any number may come of one buffer. */
+#include "elements.h"
+
+/* Where integrate is auto: often enough for a display. */
+#define AUTO_SECONDS (1 / 30.0)
+/* A live source's timestamps may run this far ahead of its samples before some count as lost. */
+#define LIVE_SLACK 0.2
+
+enum {
+    /* Smaller buffers are gathered, for up to GATHER_SECONDS, since each push has a fixed cost. */
+    GATHER_BYTES = 1 << 20,
+};
+#define GATHER_SECONDS 0.005
+
+struct _GstSpateSpectrum {
+    GstSpateTransform parent;
+    spate_signal signal;
+    spate_tuning tuning;
+    spate_spectrum_params params; /* that the spectrometer has */
+    spate_spectrometer *spectrometer;
+    guint8 *gathered;
+    gsize gathered_size;
+
+    GstClockTime origin; /* of the stream's first sample */
+    guint64 position;    /* bytes of a plane */
+    double lag;          /* seconds by which timestamps are known to lead the samples */
+    guint64 lost_samples;
+    GstFlowReturn flow;
+    spate_error failure;
+};
+
+G_DEFINE_TYPE(GstSpateSpectrum, gst_spate_spectrum, GST_SPATE_TYPE_TRANSFORM)
+
+#define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_spectrum_parent_class)
+
+static double bytes_per_second(const GstSpateSpectrum *self)
+{
+    return self->signal.rate * (double)spate_instant_bits(&self->signal) / 8;
+}
+
+static void push_spectrum(void *data, const spate_spectrum *spectrum)
+{
+    GstSpateSpectrum *self = data;
+    const gsize size = sizeof(float) * (gsize)spectrum->bins * (gsize)spectrum->rows;
+    GstBuffer *buffer = NULL;
+    if (self->flow != GST_FLOW_OK || self->failure.status ||
+        gst_spate_transform_new_output(&self->parent, NULL, size, &buffer, &self->failure) !=
+            SPATE_OK)
+        return;
+    gst_buffer_fill(buffer, 0, spectrum->power, size);
+    gst_spate_spectrum_describe(buffer, spectrum, &self->tuning);
+    GST_BUFFER_PTS(buffer) = self->origin + gst_spate_time(spectrum->start + self->lag);
+    GST_BUFFER_DURATION(buffer) = gst_spate_time(spectrum->duration);
+    self->flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
+}
+
+static spate_status push_gathered(GstSpateSpectrum *self, spate_error *error)
+{
+    const spate_samples samples = {self->gathered, self->gathered_size};
+    self->gathered_size = 0;
+    return samples.size ? spate_spectrometer_push(self->spectrometer, &samples, error) : SPATE_OK;
+}
+
+static spate_status push_samples(GstSpateSpectrum *self, const spate_samples *samples,
+                                 spate_error *error)
+{
+    self->position += samples->size;
+    const gsize enough = (gsize)fmin(GATHER_SECONDS * bytes_per_second(self), GATHER_BYTES);
+    if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough) {
+        SPATE_TRY(push_gathered(self, error));
+        return spate_spectrometer_push(self->spectrometer, samples, error);
+    }
+    memcpy(self->gathered + self->gathered_size, samples->data, samples->size);
+    self->gathered_size += samples->size;
+    return self->gathered_size >= enough ? push_gathered(self, error) : SPATE_OK;
+}
+
+static void drop_spectrometer(GstSpateSpectrum *self)
+{
+    g_clear_pointer(&self->spectrometer, spate_spectrometer_destroy);
+    if (self->gathered)
+        spate_free(self->parent.device->context, SPATE_MEMORY_HOST,
+                   g_steal_pointer(&self->gathered));
+    self->gathered_size = 0;
+}
+
+/* Pushes the integration in hand, and ends the stream. */
+static void drain(GstSpateSpectrum *self)
+{
+    spate_error error;
+    if (self->spectrometer &&
+        (push_gathered(self, &error) || spate_spectrometer_finish(self->spectrometer, &error)))
+        gst_spate_post_error(GST_ELEMENT(self), &error);
+    drop_spectrometer(self);
+}
+
+static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first, spate_error *error)
+{
+    spate_context *context = self->parent.device->context;
+    spate_spectrum_params params = self->params;
+    if (params.integrate == SPATE_AUTO)
+        params.integrate = AUTO_SECONDS;
+    self->origin = GST_BUFFER_PTS_IS_VALID(first) ? GST_BUFFER_PTS(first) : 0;
+    self->position = 0;
+    self->lag = 0;
+    SPATE_TRY(spate_spectrometer_create(&self->spectrometer, context, &self->signal, &params,
+                                        push_spectrum, self, error));
+    return spate_alloc(context, SPATE_MEMORY_HOST, (gsize)2 * GATHER_BYTES,
+                       (void **)&self->gathered, error);
+}
+
+/* A leaky queue marks what it drops as a discontinuity. A socket does not, and then all that shows
+ * is that its timestamps gain on its samples. */
+static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
+{
+    const double seconds = (double)self->position / bytes_per_second(self) + self->lag;
+    const double lead =
+        GST_BUFFER_PTS_IS_VALID(input)
+            ? (double)GST_CLOCK_DIFF(self->origin, input->pts) / GST_SECOND - seconds
+            : 0;
+    const gboolean discont = GST_BUFFER_IS_DISCONT(input) && self->position > 0;
+    if (!discont && lead < LIVE_SLACK)
+        return SPATE_OK;
+
+    const guint64 missing = (guint64)fmin(round(fmax(lead, 0) * self->signal.rate), 1e15);
+    self->lost_samples += missing;
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("the stream breaks at %.3f s; by its timestamps, %" G_GUINT64_FORMAT
+                         " samples are lost, and %" G_GUINT64_FORMAT " in all",
+                         seconds, missing, self->lost_samples),
+                        (NULL));
+    /* Eight instants are whole bytes, and are enough to keep a segment from spanning the break. */
+    const spate_samples gap = {NULL, (gsize)spate_instant_bits(&self->signal)};
+    SPATE_TRY(push_samples(self, &gap, error));
+    self->lag += lead - 8 / self->signal.rate;
+    return SPATE_OK;
+}
+
+static spate_status take_buffer(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
+{
+    if (!self->spectrometer)
+        SPATE_TRY(begin_stream(self, input, error));
+    SPATE_TRY(note_loss(self, input, error));
+    g_auto(GstSpateArrayView) view = {0};
+    SPATE_REQUIRE(gst_buffer_map(input, &view.mapping, GST_MAP_READ), error, "cannot map a buffer");
+    view.buffer = input;
+    spate_samples samples;
+    SPATE_TRY(gst_spate_samples_of(&samples, input, &view.mapping, self->signal.planes, error));
+    return samples.size ? push_samples(self, &samples, error) : SPATE_OK;
+}
+
+static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    g_autoptr(GstBuffer) input = g_steal_pointer(&transform->queued_buf);
+    self->flow = GST_FLOW_OK;
+    self->failure.status = SPATE_OK;
+    if (!input || (take_buffer(self, input, &self->failure) == SPATE_OK && !self->failure.status))
+        return self->flow;
+    drop_spectrometer(self);
+    gst_spate_post_error(GST_ELEMENT(self), &self->failure);
+    return GST_FLOW_ERROR;
+}
+
+static gboolean has_new_params(GstSpateSpectrum *self)
+{
+    gst_spate_transform_take_params(&self->parent);
+    for (const spate_option *option = spate_spectrum_schema.options; option->name; option++)
+        if (spate_option_get(option, &self->params) !=
+            spate_option_get(option, self->parent.frame_params))
+            return TRUE;
+    return FALSE;
+}
+
+/* New properties start a new stream, whose spectra may have another shape. */
+static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    if (has_new_params(self)) {
+        drain(self);
+        GST_OBJECT_LOCK(self);
+        self->params = *(spate_spectrum_params *)self->parent.frame_params;
+        GST_OBJECT_UNLOCK(self);
+        gst_base_transform_reconfigure_src(transform);
+    }
+    return PARENT->submit_input_buffer(transform, discont, input);
+}
+
+static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,
+                               GstCaps *caps, GstCaps *filter)
+{
+    GST_OBJECT_LOCK(transform);
+    const spate_spectrum_params params = GST_SPATE_SPECTRUM(transform)->params;
+    GST_OBJECT_UNLOCK(transform);
+    g_autoptr(GstCaps) result =
+        gst_spate_caps_across(transform, direction, caps, (const gchar *[]){NULL});
+    spate_signal signal;
+    if (direction == GST_PAD_SINK && gst_caps_is_fixed(caps) &&
+        gst_spate_samples_from_caps(&signal, &(spate_tuning){0}, caps, NULL) == SPATE_OK)
+        gst_caps_set_simple(
+            result, "width", G_TYPE_INT, signal.is_complex ? params.fft : params.fft / 2 + 1,
+            "height", G_TYPE_INT,
+            (int)fmin((double)signal.channels * signal.planes * (params.stokes ? 2 : 1),
+                      SPATE_MAX_SIDE),
+            NULL);
+    return gst_spate_caps_filter(result, filter);
+}
+
+static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    spate_error error;
+    if (gst_spate_samples_from_caps(&self->signal, &self->tuning, in, &error) == SPATE_OK)
+        return TRUE;
+    gst_spate_post_error(GST_ELEMENT(self), &error);
+    return FALSE;
+}
+
+/* Pinning is too slow to do for each buffer, so it is offered only to a source that asks for it. */
+static gboolean propose_allocation(GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+{
+    if (gst_structure_has_field(gst_query_get_structure(query), GST_SPATE_KEEPS_POOL))
+        gst_spate_transform_offer_pinned(GST_SPATE_TRANSFORM(transform), query);
+    return TRUE;
+}
+
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    const GstSegment *segment = NULL;
+    self->flow = GST_FLOW_OK;
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_FLUSH_STOP:
+        drop_spectrometer(self);
+        break;
+    case GST_EVENT_SEGMENT:
+        gst_event_parse_segment(event, &segment);
+        if (segment->format != GST_FORMAT_TIME) {
+            GstSegment timed;
+            gst_segment_init(&timed, GST_FORMAT_TIME);
+            gst_event_take(&event, gst_event_new_segment(&timed));
+        }
+        G_GNUC_FALLTHROUGH;
+    case GST_EVENT_CAPS:
+    case GST_EVENT_EOS:
+        drain(self);
+        break;
+    default:
+        break;
+    }
+    return PARENT->sink_event(transform, event);
+}
+
+static gboolean query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *asked)
+{
+    if (!PARENT->query(transform, direction, asked))
+        return FALSE;
+    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(asked) == GST_QUERY_LATENCY) {
+        const GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+        GST_OBJECT_LOCK(self);
+        const double integration =
+            self->params.integrate == SPATE_AUTO ? AUTO_SECONDS : self->params.integrate;
+        const double segment =
+            self->signal.rate > 0 ? (double)self->params.fft * self->params.taps / self->signal.rate
+                                  : 0;
+        GST_OBJECT_UNLOCK(self);
+        gst_spate_add_latency(asked, gst_spate_time(integration + segment + GATHER_SECONDS));
+    }
+    return TRUE;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    if (!PARENT->start(transform))
+        return FALSE;
+    GST_OBJECT_LOCK(self);
+    self->params = *(spate_spectrum_params *)self->parent.frame_params;
+    self->lost_samples = 0;
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static gboolean stop(GstBaseTransform *transform)
+{
+    drop_spectrometer(GST_SPATE_SPECTRUM(transform));
+    return PARENT->stop(transform);
+}
+
+static void gst_spate_spectrum_class_init(GstSpateSpectrumClass *klass)
+{
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
+    transform->start = start;
+    transform->stop = stop;
+    transform->transform_caps = transform_caps;
+    transform->set_caps = set_caps;
+    transform->propose_allocation = propose_allocation;
+    transform->submit_input_buffer = submit_input;
+    transform->generate_output = generate_output;
+    transform->sink_event = sink_event;
+    transform->query = query;
+    klass->parent_class.queue_depth = 4;
+    gst_spate_transform_class_set_schema(&klass->parent_class, &spate_spectrum_schema, FALSE);
+
+    GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    gst_spate_add_pad(element, GST_PAD_SINK,
+                      gst_caps_from_string(GST_SPATE_SAMPLES "; " GST_AUDIO_CAPS_MAKE(
+                          "{ F32LE, S16LE, S24LE, S32LE, F64LE, S8, U8, S16BE, S24BE, S32BE, "
+                          "F32BE, F64BE }") ", layout=interleaved"));
+    gst_spate_add_pad(element, GST_PAD_SRC, gst_caps_from_string(GST_SPATE_SPECTRA_CAPS));
+    gst_element_class_set_static_metadata(element, "Spectrometer", "Filter/Analyzer",
+                                          "Power spectra of samples or audio", GST_SPATE_AUTHOR);
+}
+
+static void gst_spate_spectrum_init(GstSpateSpectrum *self)
+{
+    self->params = spate_spectrum_defaults();
+}

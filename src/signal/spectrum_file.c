@@ -1,0 +1,87 @@
+#include "signal/spectrum_file.h"
+
+#include <errno.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_spectrum_file, spate_spectrum_file_destroy)
+
+static spate_status write_failure(const spate_spectrum_file *self, spate_error *error)
+{
+    return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write %s: %s", self->path,
+                      g_strerror(errno));
+}
+
+spate_status spate_spectrum_file_reserve(spate_spectrum_file *self, size_t size, spate_error *error)
+{
+    if (!self->state && !(self->state = g_try_malloc0(size)))
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %zu bytes", size);
+    return SPATE_OK;
+}
+
+spate_status spate_spectrum_file_create(spate_spectrum_file **file, const char *path,
+                                        const spate_tuning *tuning, spate_error *error)
+{
+    static const spate_spectrum_writer *const writers[] = {&spate_csv_writer, &spate_fil_writer,
+                                                           &spate_npy_writer, &spate_png_writer};
+    SPATE_REQUIRE(file && path, error, "file or path is NULL");
+    *file = NULL;
+    g_autoptr(spate_spectrum_file) self = g_new0(spate_spectrum_file, 1);
+    for (size_t i = 0; strrchr(path, '.') && i < G_N_ELEMENTS(writers); i++)
+        if (g_ascii_strcasecmp(strrchr(path, '.') + 1, writers[i]->extension) == 0)
+            self->writer = writers[i];
+    SPATE_REQUIRE(self->writer, error, "the extension of %s must be csv, npy, fil or png", path);
+    if (tuning)
+        self->tuning = *tuning;
+    self->path = g_strdup(path);
+    SPATE_TRY(spate_partial_create(&self->partial, path, error));
+    if (!(self->stream = fopen(self->partial, "r+be")))
+        return write_failure(self, error);
+    *file = g_steal_pointer(&self);
+    return SPATE_OK;
+}
+
+spate_status spate_spectrum_file_write(spate_spectrum_file *file, const spate_spectrum *spectrum,
+                                       spate_error *error)
+{
+    SPATE_REQUIRE(file && file->stream && spectrum, error,
+                  "the file is not open, or spectrum is NULL");
+    if (file->count == 0) {
+        file->first = *spectrum;
+        file->axis = spate_axis_of(spectrum, &file->tuning);
+    }
+    SPATE_REQUIRE(spectrum->bins == file->first.bins && spectrum->rows == file->first.rows &&
+                      spectrum->frequency_step == file->first.frequency_step &&
+                      !spectrum->flags == !file->first.flags,
+                  error, "the spectra change shape, and %s holds one", file->path);
+    SPATE_TRY(file->writer->write(file, spectrum, error));
+    file->count++;
+    file->duration += spectrum->duration;
+    for (int plane = 0; plane < spectrum->planes; plane++)
+        file->has_segments |= spectrum->whole_segments[plane] > 0;
+    return ferror(file->stream) ? write_failure(file, error) : SPATE_OK;
+}
+
+spate_status spate_spectrum_file_finish(spate_spectrum_file *file, spate_error *error)
+{
+    SPATE_REQUIRE(file && file->stream, error, "the file is not open");
+    SPATE_REQUIRE(
+        file->has_segments, error,
+        "there are too few samples in a row for one segment; a smaller --fft needs fewer");
+    if (file->writer->finish)
+        SPATE_TRY(file->writer->finish(file, error));
+    const bool failed = ferror(file->stream);
+    if (fclose(g_steal_pointer(&file->stream)) != 0 || failed)
+        return write_failure(file, error);
+    return spate_partial_publish(&file->partial, file->path, error);
+}
+
+void spate_spectrum_file_destroy(spate_spectrum_file *file)
+{
+    if (!file)
+        return;
+    if (file->stream)
+        fclose(file->stream);
+    spate_partial_discard(file->partial);
+    g_free(file->state);
+    g_free(file->path);
+    g_free(file);
+}

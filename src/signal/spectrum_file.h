@@ -1,0 +1,46 @@
+/* The inside of a spectrum file. Each format has a writer, which leaves stdio's errors to be found.
+ */
+#ifndef SPATE_SIGNAL_SPECTRUM_FILE_H
+#define SPATE_SIGNAL_SPECTRUM_FILE_H
+
+#include <spate/spectrum_file.h>
+#include <stdio.h>
+
+#include "signal/axis.h"
+#include "support/partial.h"
+
+typedef struct spate_spectrum_writer {
+    const char *extension;
+    spate_status (*write)(spate_spectrum_file *self, const spate_spectrum *spectrum,
+                          spate_error *error);
+    spate_status (*finish)(spate_spectrum_file *self, spate_error *error); /* may be NULL */
+} spate_spectrum_writer;
+
+extern const spate_spectrum_writer spate_csv_writer, spate_fil_writer, spate_npy_writer,
+    spate_png_writer;
+
+struct spate_spectrum_file {
+    const spate_spectrum_writer *writer;
+    char *path;
+    spate_partial *partial;
+    FILE *stream;
+    spate_tuning tuning;
+
+    spate_spectrum first; /* without its arrays */
+    spate_axis_plan axis;
+    int64_t count; /* of spectra before the one in hand */
+    double duration;
+    bool has_segments;
+    void *state; /* the writer's, in one block */
+};
+
+/* The whole segments behind a row of power. */
+static inline double spate_row_weight(const spate_spectrum *spectrum, int row)
+{
+    return (double)spectrum->whole_segments[row / (spectrum->rows / spectrum->planes)];
+}
+
+spate_status spate_spectrum_file_reserve(spate_spectrum_file *self, size_t size,
+                                         spate_error *error);
+
+#endif

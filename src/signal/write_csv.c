@@ -1,0 +1,91 @@
+/* One spectrum of the whole recording, with a column for each row of it. */
+#include "signal/spectrum_file.h"
+
+typedef struct totals {
+    double *weights; /* by row */
+    double *power, *kurtosis, *flagged;
+} totals;
+
+static int streams_of(const spate_spectrum *spectrum)
+{
+    return spectrum->flags ? spectrum->rows / (spectrum->is_stokes ? 2 : 1) : 0;
+}
+
+static totals totals_of(const spate_spectrum_file *self)
+{
+    double *weights = self->state, *power = weights + self->axis.rows;
+    double *kurtosis = power + (ptrdiff_t)self->axis.rows * self->axis.bins;
+    return (totals){weights, power, kurtosis,
+                    kurtosis + (ptrdiff_t)streams_of(&self->first) * self->axis.bins};
+}
+
+static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectrum,
+                        spate_error *error)
+{
+    const ptrdiff_t bins = spectrum->bins, streams = streams_of(spectrum);
+    SPATE_TRY(spate_spectrum_file_reserve(
+        self, sizeof(double) * (size_t)(spectrum->rows + (spectrum->rows + 2 * streams) * bins),
+        error));
+    const totals sums = totals_of(self);
+    for (int row = 0; row < spectrum->rows; row++) {
+        const double weight = spate_row_weight(spectrum, row);
+        sums.weights[row] += weight;
+        for (ptrdiff_t i = row * bins; weight > 0 && i < (row + 1) * bins; i++)
+            sums.power[i] = spectrum->holds_max ? fmax(sums.power[i], spectrum->power[i])
+                                                : sums.power[i] + weight * spectrum->power[i];
+    }
+    for (ptrdiff_t i = 0; i < streams * bins; i++) {
+        const double weight =
+            spate_row_weight(spectrum, (int)(i / bins * spectrum->rows / streams));
+        sums.kurtosis[i] += weight * (isnan(spectrum->kurtosis[i]) ? 1 : spectrum->kurtosis[i]);
+        sums.flagged[i] += weight * spectrum->flags[i];
+    }
+    return SPATE_OK;
+}
+
+static void print_number(FILE *stream, const char *before, const char *format, double number)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    fprintf(stream, "%s%s", before,
+            isnan(number) ? "nan" : g_ascii_formatd(text, sizeof(text), format, number));
+}
+
+/* "power", "power_1" or "q_0", and where coarse channels differ, "_at_" and the centre in Hz. */
+static void print_name(const spate_spectrum_file *self, const char *name, int index, int count)
+{
+    const int per_coarse = count / self->axis.coarse, coarse = index / per_coarse;
+    fprintf(self->stream, per_coarse > 1 ? ",%s_%d" : ",%s", name, index % per_coarse);
+    if (self->axis.coarse > 1)
+        print_number(self->stream, "_at_", "%.15g",
+                     self->axis.center + coarse * self->axis.coarse_step);
+}
+
+static spate_status finish(spate_spectrum_file *self, spate_error *error)
+{
+    static const char *const stokes[] = {"i", "q", "u", "v"};
+    const spate_axis_plan *axis = &self->axis;
+    const int streams = streams_of(&self->first), each = self->first.is_stokes ? 4 : 1;
+    fputs("frequency_hz", self->stream);
+    for (int row = 0; row < axis->rows; row++)
+        print_name(self, each == 4 ? stokes[row % 4] : "power", row / each, axis->rows / each);
+    for (int column = 0; column < 2 * streams; column++)
+        print_name(self, column < streams ? "kurtosis" : "flagged", column % streams, streams);
+
+    const totals sums = totals_of(self);
+    for (int n = 0; n < axis->bins; n++) {
+        print_number(self->stream, "\n", "%.15g",
+                     (axis->coarse > 1 ? 0 : axis->center) + axis->lowest + n * axis->step);
+        for (int row = 0; row < axis->rows; row++)
+            print_number(self->stream, ",", "%.8g",
+                         sums.power[spate_axis_index(axis, row, n)] /
+                             (self->first.holds_max ? sums.weights[row] > 0 : sums.weights[row]));
+        for (int column = 0; column < 2 * streams; column++)
+            print_number(self->stream, ",", "%.6g",
+                         sums.kurtosis[spate_axis_index(axis, column, n)] /
+                             sums.weights[column % streams * (axis->rows / streams)]);
+    }
+    fputc('\n', self->stream);
+    return SPATE_OK;
+}
+
+const spate_spectrum_writer spate_csv_writer = {"csv", add, finish};

@@ -1,0 +1,112 @@
+/* The two formats that hold every spectrum as float32: NumPy's and SIGPROC's. */
+#include "signal/spectrum_file.h"
+
+enum {
+    NPY_HEADER = 128,
+};
+
+/* NaN where kurtosis flags it, or flags either polarisation behind it. */
+static float value_at(const spate_spectrum *spectrum, ptrdiff_t index)
+{
+    if (!spectrum->flags)
+        return spectrum->power[index];
+    const ptrdiff_t bins = spectrum->bins,
+                    x = spectrum->is_stokes ? index / (4 * bins) * 2 * bins + index % bins : index;
+    return spectrum->flags[x] || (spectrum->is_stokes && spectrum->flags[x + bins])
+               ? NAN
+               : spectrum->power[index];
+}
+
+static spate_status write_npy_header(spate_spectrum_file *self, spate_error *error)
+{
+    g_autofree char *rows =
+        self->axis.rows > 1 ? g_strdup_printf(" %d,", self->axis.rows) : g_strdup("");
+    g_autofree char *fields =
+        g_strdup_printf("{'descr': '<f4', 'fortran_order': False, 'shape': (%lld,%s %d)}",
+                        (long long)self->count, rows, self->axis.bins);
+    if (fseek(self->stream, 0, SEEK_SET) != 0)
+        return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write %s", self->path);
+    const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, NPY_HEADER - 10, 0};
+    fwrite(start, sizeof(start), 1, self->stream);
+    fprintf(self->stream, "%-*s\n", NPY_HEADER - (int)sizeof(start) - 1, fields);
+    return SPATE_OK;
+}
+
+static spate_status write_npy(spate_spectrum_file *self, const spate_spectrum *spectrum,
+                              spate_error *error)
+{
+    SPATE_TRY(spate_spectrum_file_reserve(self, sizeof(float) * (size_t)spectrum->bins, error));
+    if (self->count == 0)
+        SPATE_TRY(write_npy_header(self, error));
+    float *line = self->state;
+    for (int row = 0; row < spectrum->rows; row++) {
+        for (int n = 0; n < spectrum->bins; n++)
+            line[n] = value_at(spectrum, spate_axis_index(&self->axis, row, n));
+        fwrite(line, sizeof(float), (size_t)spectrum->bins, self->stream);
+    }
+    return SPATE_OK;
+}
+
+const spate_spectrum_writer spate_npy_writer = {"npy", write_npy, write_npy_header};
+
+static void put(FILE *stream, const char *key, const void *value, size_t size)
+{
+    fwrite(&(int32_t){(int32_t)strlen(key)}, sizeof(int32_t), 1, stream);
+    fputs(key, stream);
+    if (value)
+        fwrite(value, size, 1, stream);
+}
+
+static void write_fil_header(const spate_spectrum_file *self, const spate_spectrum *first,
+                             int channels)
+{
+    const struct {
+        const char *key;
+        int32_t value;
+    } integers[] = {{"telescope_id", 0}, {"machine_id", 0},    {"data_type", 1},
+                    {"nbits", 32},       {"nchans", channels}, {"nifs", self->axis.per_coarse}};
+    const struct {
+        const char *key;
+        double value;
+    } reals[] = {
+        {"fch1", spate_band_frequency(&self->axis, channels - 1) / 1e6},
+        {"foff", -self->axis.step / 1e6},
+        {"tstart", self->tuning.start + first->start / 86400},
+        {"tsamp", first->duration},
+    };
+    g_autofree char *source = g_strndup(self->tuning.source, sizeof(self->tuning.source));
+    g_strcanon(source, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-_. ", '_');
+    put(self->stream, "HEADER_START", NULL, 0);
+    put(self->stream, "source_name", NULL, 0);
+    put(self->stream, *source ? source : "unknown", NULL, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(integers); i++)
+        put(self->stream, integers[i].key, &integers[i].value, sizeof(int32_t));
+    for (size_t i = 0; i < G_N_ELEMENTS(reals); i++)
+        put(self->stream, reals[i].key, &reals[i].value, sizeof(double));
+    put(self->stream, "HEADER_END", NULL, 0);
+}
+
+/* From the highest frequency down, and with 0 for NaN, as its readers expect. */
+static spate_status write_fil(spate_spectrum_file *self, const spate_spectrum *spectrum,
+                              spate_error *error)
+{
+    const spate_axis_plan *axis = &self->axis;
+    SPATE_REQUIRE(
+        axis->is_seamless, error,
+        "its coarse channels overlap or leave gaps, and a .fil has one even axis; .npy has not");
+    const int channels = axis->coarse * axis->bins;
+    SPATE_TRY(spate_spectrum_file_reserve(self, sizeof(float) * (size_t)channels, error));
+    if (self->count == 0)
+        write_fil_header(self, spectrum, channels);
+    float *line = self->state;
+    for (int row = 0; row < axis->per_coarse; row++) {
+        for (int n = 0; n < channels; n++) {
+            const float value = value_at(spectrum, spate_band_index(axis, row, channels - 1 - n));
+            line[n] = isnan(value) ? 0 : value;
+        }
+        fwrite(line, sizeof(float), (size_t)channels, self->stream);
+    }
+    return SPATE_OK;
+}
+
+const spate_spectrum_writer spate_fil_writer = {"fil", write_fil};

@@ -1,0 +1,106 @@
+"""The signal elements, against SciPy and GStreamer's own `spectrum`."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from signals import assert_power, noise, packed, table, welch
+
+from support import ROOT, launch, video_frames, with_plugins
+
+SAMPLES = noise(50_000)
+CAPS = "application/x-spate-samples,format=cs16,rate=5000000000,center=1e9"
+SINK = "spatespectrum BACKEND fft=256 ! spatespectrumsink location=out.csv"
+
+
+@pytest.mark.parametrize("size", [7, 1472, 1 << 20])
+def test_raw_samples_in_buffers_of_any_size(size):
+    Path("a.bin").write_bytes(packed(SAMPLES, "<i2"))
+    launch(f"filesrc location=a.bin blocksize={size} ! {CAPS} ! {SINK}")
+    axis, power = welch(SAMPLES / 32768, 5e9)
+    assert_power(table("out.csv")[2], power)
+    assert np.array_equal(table("out.csv")[1], axis + 1e9)
+
+
+def test_audio_gives_spectra_as_plain_buffers():
+    launch(
+        "audiotestsrc wave=pink-noise num-buffers=20"
+        " ! audio/x-raw,format=S16LE,rate=8000,channels=2"
+        " ! tee name=t ! queue ! filesink location=audio.s16"
+        " t. ! queue ! spatespectrum BACKEND fft=256 overlap=0 integrate=0.64"
+        " ! filesink location=out.f32 async=false"
+    )
+    audio = np.fromfile("audio.s16", "<i2").reshape(4, -1, 2).transpose(0, 2, 1) / 32768
+    assert_power(
+        np.fromfile("out.f32", "<f4").reshape(4, 2, 129), welch(audio, 8000, noverlap=0)[1]
+    )
+
+
+def test_a_live_input_that_outruns_us_is_reported():
+    done = launch(
+        "audiotestsrc is-live=true num-buffers=60 samplesperbuffer=441 ! queue leaky=downstream"
+        f" max-size-buffers=1 ! identity sleep-time=40000 ! {SINK}"
+    )
+    counts = [
+        int(count) for count in re.findall(r"(\d+) samples are lost", done.stdout + done.stderr)
+    ]
+    assert counts and all(count % 441 == 0 and count > 0 for count in counts)
+
+
+def test_the_waterfall_scrolls():
+    seconds = np.arange(40_000) / 40e3
+    samples = (
+        np.exp(2j * np.pi * np.where(seconds < 0.5, -10e3, 10e3) * seconds) + SAMPLES[:40_000] / 999
+    )
+    samples.astype(np.complex64).tofile("a_40k.cf32")
+    with_plugins(ROOT / "pipelines/waterfall-video", "a_40k.cf32", "out.mkv", "fft=256")
+    frames = video_frames("out.mkv")
+    brightest = frames[-1][..., 1].argmax(1)
+    assert len(frames) >= 30 and abs(brightest[4] - 768) < 9 and abs(brightest[25] - 256) < 9
+
+
+def test_the_script_that_writes_a_file():
+    Path("a b_1k.cs8").write_bytes(packed(SAMPLES))
+    with_plugins(ROOT / "pipelines/spectrum-file", "a b_1k.cs8", "out.csv", "fft=256")
+    assert_power(table("out.csv")[2], welch(SAMPLES / 128, 1e3)[1])
+
+
+def messages(element, caps, properties):
+    done = launch(
+        f"-m audiotestsrc wave=square freq=997 num-buffers=30 ! audio/x-raw,rate=44100,{caps}"
+        f" ! {element} {properties} ! filesink location={element}.raw"
+    )
+    return re.findall(r"\(element\): (spectrum, .*)", done.stdout)
+
+
+@pytest.mark.parametrize(
+    "caps, properties",
+    [
+        ("format=S16LE,channels=2", ""),
+        ("format=F32LE,channels=1", "bands=513 threshold=-90 interval=33333333"),
+        ("format=S24LE,channels=2", "multi-channel=true bands=20 message-phase=true"),
+        ("format=S32LE,channels=3", "bands=2000 interval=10000000"),
+        ("format=F64LE,channels=1", "message-magnitude=false"),
+    ],
+)
+def test_audio_spectrum_posts_what_spectrum_does(caps, properties):
+    ours, theirs = (messages(name, caps, properties) for name in ("spateaudiospectrum", "spectrum"))
+    assert len(ours) == len(theirs) >= 6
+    assert Path("spateaudiospectrum.raw").read_bytes() == Path("spectrum.raw").read_bytes()
+    number = re.compile(r"(?<=[ )])-?[\d.]+(?:e[-+]\d+)?(?=[, ])")
+    for pair in zip(ours, theirs, strict=True):
+        times, lists = zip(*(message.partition("magnitude")[::2] for message in pair), strict=True)
+        assert times[0] == times[1] and number.sub("", lists[0]) == number.sub("", lists[1])
+        a, b = (np.array(number.findall(text.partition("phase")[0]), float) for text in lists)
+        np.testing.assert_allclose(a, b, atol=0.05)
+
+
+@pytest.mark.parametrize("caps, bands", [("format=S24LE,channels=2", 128), ("format=F32LE", 32769)])
+def test_audio_spectrum_lacks_the_faults_of_spectrum(caps, bands):
+    def levels(caps):
+        text = messages("spateaudiospectrum", caps, f"bands={bands} interval=600000000")[0]
+        return np.array(re.search(r"\{(.*)\}", text)[1].split(","), float)
+
+    assert np.isfinite(levels(caps)).all() and -40 < levels(caps).max() < 0
+    np.testing.assert_allclose(levels(caps), levels("format=F64LE,channels=1"), atol=0.05)
