@@ -20,14 +20,24 @@ GstCaps *gst_spate_samples_to_caps(const spate_signal *signal, const spate_tunin
         "source", G_TYPE_STRING, source, NULL);
 }
 
-/* Of whatever type a description gave it: one past 2^31 may even be text. */
+/* Of whatever type a description gave it: one past 2^32 may even be text. NaN if it is no number.
+ */
 static double number_in(const GstStructure *fields, const gchar *name, double fallback)
 {
     const GValue *value = gst_structure_get_value(fields, name);
     g_autofree gchar *text = value ? gst_value_serialize(value) : NULL;
     if (value && G_VALUE_HOLDS_BOOLEAN(value))
         return g_value_get_boolean(value);
-    return text ? g_ascii_strtod(text, NULL) : fallback;
+    gchar *end = NULL;
+    const double number = text ? g_ascii_strtod(text, &end) : fallback;
+    return end && *end ? NAN : number;
+}
+
+/* GStreamer parses 2400000000 as an int, which wraps. */
+static double hertz_in(const GstStructure *fields, const gchar *name)
+{
+    gint whole;
+    return gst_structure_get_int(fields, name, &whole) ? (guint)whole : number_in(fields, name, 0);
 }
 
 static int count_in(const GstStructure *fields, const gchar *name)
@@ -60,7 +70,7 @@ spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tun
                                          const GstCaps *caps, spate_error *error)
 {
     const GstStructure *fields = gst_caps_get_structure(caps, 0);
-    *tuning = (spate_tuning){number_in(fields, "center", 0), number_in(fields, "step", 0),
+    *tuning = (spate_tuning){hertz_in(fields, "center"), number_in(fields, "step", 0),
                              count_in(fields, "per-coarse"), number_in(fields, "inverted", 0) != 0,
                              number_in(fields, "start", 0)};
     if (!gst_structure_has_name(fields, GST_SPATE_SAMPLES))
@@ -69,14 +79,17 @@ spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tun
     const gchar *format = gst_structure_get_string(fields, "format"),
                 *source = gst_structure_get_string(fields, "source");
     g_strlcpy(tuning->source, source ? source : "", sizeof(tuning->source));
-    *signal = (spate_signal){number_in(fields, "rate", 0), .channels = count_in(fields, "channels"),
+    *signal = (spate_signal){hertz_in(fields, "rate"), .channels = count_in(fields, "channels"),
                              .planes = count_in(fields, "planes")};
-    SPATE_REQUIRE(format && signal->rate > 0, error,
+    SPATE_REQUIRE(format && !(signal->rate <= 0), error,
                   "the caps of samples need a format and a rate");
     SPATE_TRY(spate_sample_format_parse(signal, format, "the caps' format", error));
     signal->zero = number_in(fields, "zero", signal->zero);
     signal->scale = number_in(fields, "scale", signal->scale);
     signal->outer_level = number_in(fields, "outer-level", 0);
+    SPATE_REQUIRE(isfinite(signal->rate + signal->zero + signal->scale + signal->outer_level +
+                           tuning->center + tuning->step + tuning->start),
+                  error, "the caps of samples take plain numbers, such as 2.4e6");
     return SPATE_OK;
 }
 

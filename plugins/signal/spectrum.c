@@ -5,6 +5,8 @@
 #define AUTO_SECONDS (1 / 30.0)
 /* A live source's timestamps may run this far ahead of its samples before some count as lost. */
 #define LIVE_SLACK 0.2
+/* Of a longer break, only this many seconds are given as lost spectra. */
+#define LONGEST_GAP 3600.0
 
 enum {
     /* Smaller buffers are gathered, for up to GATHER_SECONDS, since each push has a fixed cost. */
@@ -130,9 +132,11 @@ static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_er
                          seconds, missing, self->lost_samples),
                         (NULL));
     /* Eight instants are whole bytes, and are enough to keep a segment from spanning the break. */
-    const spate_samples gap = {NULL, (gsize)spate_instant_bits(&self->signal)};
+    const double eights =
+        fmax(round(fmin((double)missing, LONGEST_GAP * self->signal.rate) / 8), 1);
+    const spate_samples gap = {NULL, (gsize)eights * (gsize)spate_instant_bits(&self->signal)};
     SPATE_TRY(push_samples(self, &gap, error));
-    self->lag += lead - 8 / self->signal.rate;
+    self->lag += lead - 8 * eights / self->signal.rate;
     return SPATE_OK;
 }
 

@@ -5,6 +5,8 @@ struct _GstSpateSpectrumSink {
     GstSpateFileSettings file; /* under the object lock */
     const gchar *location;     /* as it was at the start */
     spate_spectrum_file *output;
+    spate_tuning tuning; /* of the output */
+    gboolean failed;     /* an EOS may still follow, and must not publish */
 };
 
 G_DEFINE_TYPE(GstSpateSpectrumSink, gst_spate_spectrum_sink, GST_TYPE_BASE_SINK)
@@ -16,8 +18,13 @@ static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer
     spate_spectrum spectrum;
     spate_tuning tuning;
     SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, buffer, error));
-    if (!self->output)
+    if (!self->output) {
         SPATE_TRY(spate_spectrum_file_create(&self->output, self->location, &tuning, error));
+        self->tuning = tuning;
+    }
+    SPATE_REQUIRE(tuning.center == self->tuning.center && tuning.step == self->tuning.step &&
+                      tuning.inverted == self->tuning.inverted,
+                  error, "the stream is retuned, and %s holds one band", self->location);
     return spate_spectrum_file_write(self->output, &spectrum, error);
 }
 
@@ -33,6 +40,7 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)
     spate_error error;
     if (write_spectrum(GST_SPATE_SPECTRUM_SINK(sink), buffer, &error) == SPATE_OK)
         return GST_FLOW_OK;
+    GST_SPATE_SPECTRUM_SINK(sink)->failed = TRUE;
     gst_spate_post_error(GST_ELEMENT(sink), &error);
     return GST_FLOW_ERROR;
 }
@@ -49,13 +57,14 @@ static gboolean start(GstBaseSink *sink)
 static gboolean stop(GstBaseSink *sink)
 {
     g_clear_pointer(&GST_SPATE_SPECTRUM_SINK(sink)->output, spate_spectrum_file_destroy);
+    GST_SPATE_SPECTRUM_SINK(sink)->failed = FALSE;
     return TRUE;
 }
 
 static gboolean on_event(GstBaseSink *sink, GstEvent *event)
 {
     spate_error error;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS &&
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !GST_SPATE_SPECTRUM_SINK(sink)->failed &&
         finish(GST_SPATE_SPECTRUM_SINK(sink), &error) != SPATE_OK)
         gst_spate_post_error(GST_ELEMENT(sink), &error);
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)

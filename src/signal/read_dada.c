@@ -65,7 +65,7 @@ spate_status spate_open_dada(spate_recording *self, spate_error *error)
     if (bits != 8 && bits != 16 && fabs(bits) != 32)
         return SPATE_BAD_FILE(error, "NBIT is %g, not 8, 16 or 32", bits);
     if (order && coarse * polarisations > 1 && !g_str_equal(order, "TFP") &&
-        !g_str_equal(order, "TF"))
+        !g_str_equal(order, "TF") && !(coarse == 1 && g_str_equal(order, "FTP")))
         return SPATE_BAD_FILE(error, "ORDER is '%.40s', not TFP", order);
 
     self->info.format = "DADA";

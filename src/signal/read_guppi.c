@@ -82,13 +82,16 @@ static spate_status parse_block(block *header, GHashTable *keys, spate_error *er
 }
 
 /* Without PIPERBLK, a block's worth of packets is what PKTSIZE implies, or else the first step. */
-static void count_lost(guppi *state)
+static void count_lost(spate_recording *self, guppi *state)
 {
     block *first = &state->first;
     const double step = state->next.packet - state->packet;
-    state->packet = state->next.packet;
+    if (step < 0 || (step == 0 && first->packets_per_block > 0))
+        spate_recording_warn(self,
+                             "PKTIDX repeats or goes back; blocks are used in the file's order");
     if (step <= 0)
         return;
+    state->packet = state->next.packet;
     const double implied =
         (first->size - first->overlap * first->coarse * instant_bytes(first)) / first->packet_size;
     if (first->packets_per_block == 0)
@@ -110,7 +113,7 @@ static spate_status read_next_header(spate_recording *self, guppi *state, spate_
         return SPATE_BAD_FILE(error,
                               "BLOCSIZE, OBSNCHAN, NPOL, NBITS or OVERLAP changes in block %lld",
                               (long long)state->blocks);
-    count_lost(state);
+    count_lost(self, state);
     if (state->lost * a->size / a->coarse / instant_bytes(a) > 86400 * self->info.signal.rate ||
         state->lost > 1e7)
         return SPATE_BAD_FILE(error, "PKTIDX leaps by %.0f blocks at block %lld", state->lost,
@@ -162,6 +165,16 @@ static void plan_reordering(guppi *state, int bits)
                           << (8 - bits - shift));
 }
 
+/* The STT cards give the start of the scan, which may lie in an earlier file. */
+static double instants_before(const block *first, double first_packet)
+{
+    const double packets = fmax(first->packet - first_packet, 0),
+                 instant = first->coarse * instant_bytes(first);
+    return first->packets_per_block > 0
+               ? packets / first->packets_per_block * (first->size / instant - first->overlap)
+               : packets * first->packet_size / instant;
+}
+
 static spate_status describe(spate_recording *self, const block *first, GHashTable *keys,
                              spate_error *error)
 {
@@ -172,6 +185,10 @@ static spate_status describe(spate_recording *self, const block *first, GHashTab
     SPATE_TRY(spate_header_number(&day, keys, "STT_IMJD", 0, 1e6, false, error));
     SPATE_TRY(spate_header_number(&second, keys, "STT_SMJD", 0, 1e6, false, error));
     SPATE_TRY(spate_header_number(&fraction, keys, "STT_OFFS", -1e6, 1e6, false, error));
+    double first_packet = 0;
+    SPATE_TRY(spate_header_number(&first_packet, keys, "PKTSTART", 0, 1e18, true, error));
+    if (day > 0)
+        second += instants_before(first, first_packet) * period;
     const char *packing = g_hash_table_lookup(keys, "PKTFMT"),
                *source = g_hash_table_lookup(keys, "SRC_NAME");
     if (first->coarse > 1 && g_strcmp0(packing, "SIMPLE") == 0)

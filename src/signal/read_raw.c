@@ -75,16 +75,26 @@ static double figure_in(const char *name, const char *pattern)
 #define NUMBER "(?:^|[-_])(\\d+(?:\\.\\d+)?)"
 #define END "(?=[-_.]|$)"
 #define GQRX "^gqrx_\\d+_\\d+_"
+#define RATE NUMBER "(?|([kKMG]?)[sS]ps|(k))" END
 
-/* As rtl_433 has it, a bare M is the centre and a bare k the rate. */
+/* Universal Radio Hacker writes a decimal point as an underscore. */
+static char *name_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (!g_regex_match_simple("-[\\d_]+[kKMG]?Hz-[\\d_]+[kKMG]?Sps", name, G_REGEX_RAW, 0))
+        return g_steal_pointer(&name);
+    g_autoptr(GRegex) point = g_regex_new("-\\d+\\K_(?=\\d+[kKMG]?(Hz|Sps))", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(point, name, -1, 0, ".", 0, NULL);
+}
+
+/* As rtl_433 has it, a bare M is the centre and a bare k the rate. Two rates are none. */
 void spate_read_name(spate_recording *self)
 {
-    g_autofree char *name = g_path_get_basename(self->path);
+    g_autofree char *name = name_of(self->path);
     self->info.tuning.center = figure_in(name, NUMBER "(?|([kKMG]?)Hz|([MG]))" END) +
                                figure_in(name, GQRX "(\\d+)_\\d+_fc");
-    if (self->info.signal.rate == 0)
-        self->info.signal.rate = figure_in(name, NUMBER "(?|([kKMG]?)[sS]ps|(k))" END) +
-                                 figure_in(name, GQRX "\\d+_(\\d+)_fc");
+    if (self->info.signal.rate == 0 && figure_in(name, RATE ".*" RATE) == 0)
+        self->info.signal.rate = figure_in(name, RATE) + figure_in(name, GQRX "\\d+_(\\d+)_fc");
 }
 
 spate_status spate_open_raw(spate_recording *self, spate_error *error)

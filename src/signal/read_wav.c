@@ -1,6 +1,11 @@
 #include <sndfile.h>
+#include <unistd.h>
 
 #include "signal/recording.h"
+
+enum {
+    ID3V1_SIZE = 128,
+};
 
 static void close_sound(gpointer sound)
 {
@@ -60,6 +65,30 @@ static bool holds_iq(const spate_recording *self, int channels)
            (channels == 2 && g_regex_match_simple("^baseband_|_(IQ|RF)[_.]", name, G_REGEX_RAW, 0));
 }
 
+/* A recorder that is killed, or passes 4 GiB, leaves more in the file than its header counts. */
+static bool outgrew_header(const spate_recording *self)
+{
+    uint32_t riff[2];
+    char after[3];
+    const int file = fileno(self->file);
+    return pread(file, riff, sizeof(riff), 0) == sizeof(riff) && memcmp(riff, "RIFF", 4) == 0 &&
+           self->file_size > 8 + (int64_t)riff[1] + ID3V1_SIZE &&
+           pread(file, after, sizeof(after), 8 + (off_t)riff[1]) == sizeof(after) &&
+           memcmp(after, "ID3", 3) != 0;
+}
+
+static spate_status read_to_the_end(spate_recording *self, spate_error *error)
+{
+    /* libsndfile leaves the descriptor at the first sample. */
+    const off_t first = lseek(fileno(self->file), 0, SEEK_CUR);
+    close_sound(g_steal_pointer(&self->state));
+    if (fseeko(self->file, first, SEEK_SET) != 0)
+        return SPATE_BAD_FILE(error, "cannot seek to its samples");
+    spate_recording_warn(self, "it is longer than its header says, and is read to its end");
+    spate_read_spans(self, NULL);
+    return SPATE_OK;
+}
+
 spate_status spate_open_wav(spate_recording *self, spate_error *error)
 {
     SF_INFO sound = {0};
@@ -94,5 +123,5 @@ spate_status spate_open_wav(spate_recording *self, spate_error *error)
         spate_recording_warn(self, "it is shorter than its header says");
     self->info.format = "WAV";
     self->read = packed ? read_packed : read_decoded;
-    return SPATE_OK;
+    return packed && outgrew_header(self) ? read_to_the_end(self, error) : SPATE_OK;
 }

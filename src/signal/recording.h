@@ -47,7 +47,7 @@ typedef struct spate_span {
 } spate_span;
 
 /* Takes the array. With NULL, the rest of the file is one span. */
-void spate_read_spans(spate_recording *self, GArray *spans);
+void spate_read_spans(spate_recording *self, GArray *list);
 
 /* A header's number, where `keys` is from text to text. Without the key, `*number` stays as it is,
  * and must not be NaN. */

@@ -37,7 +37,8 @@ struct spate_spectrum_file {
 /* The whole segments behind a row of power. */
 static inline double spate_row_weight(const spate_spectrum *spectrum, int row)
 {
-    return (double)spectrum->whole_segments[row / (spectrum->rows / spectrum->planes)];
+    const int plane = row / (spectrum->rows / spectrum->planes);
+    return (double)spectrum->whole_segments[plane];
 }
 
 spate_status spate_spectrum_file_reserve(spate_spectrum_file *self, size_t size,

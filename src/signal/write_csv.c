@@ -79,10 +79,13 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
             print_number(self->stream, ",", "%.8g",
                          sums.power[spate_axis_index(axis, row, n)] /
                              (self->first.holds_max ? sums.weights[row] > 0 : sums.weights[row]));
-        for (int column = 0; column < 2 * streams; column++)
-            print_number(self->stream, ",", "%.6g",
-                         sums.kurtosis[spate_axis_index(axis, column, n)] /
-                             sums.weights[column % streams * (axis->rows / streams)]);
+        for (int column = 0; column < 2 * streams; column++) {
+            const int row = column % streams * (axis->rows / streams);
+            const double mean =
+                sums.kurtosis[spate_axis_index(axis, column, n)] / sums.weights[row];
+            /* One segment has no kurtosis. */
+            print_number(self->stream, ",", "%.6g", self->first.segments > 1 ? mean : NAN);
+        }
     }
     fputc('\n', self->stream);
     return SPATE_OK;

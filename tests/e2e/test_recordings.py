@@ -42,6 +42,31 @@ def test_wav(dtype, zero, full):
     assert line["warnings"] == ["it is shorter than its header says"]
 
 
+@pytest.mark.parametrize("counted", [0, 4096])
+def test_wav_that_outgrew_its_header(counted):
+    wavfile.write("a.wav", 48000, SAMPLES[0].real.astype("i2"))
+    data = bytearray(Path("a.wav").read_bytes())
+    Path("tagged.wav").write_bytes(data + b"ID3" + bytes(999))
+    assert check("tagged.wav", SAMPLES[0].real / 32768, 48000)["warnings"] == []
+    data[4:8], data[40:44] = struct.pack("<I", counted + 36), struct.pack("<I", counted)
+    Path("a.wav").write_bytes(data)
+    assert "longer" in check("a.wav", SAMPLES[0].real / 32768, 48000)["warnings"][0]
+
+
+def test_names_of_universal_radio_hacker_and_names_with_two_rates():
+    name = "RTL-SDR-20200101_120000-868_300MHz-2_400MSps-2MHz.complex16s"
+    for each in name, "ssb_7100k_250k.cs8":
+        Path(each).write_bytes(packed(SAMPLES[0]))
+    check(name, SAMPLES[0] / 128, 2.4e6, center=868.3e6)
+    assert "--rate" in refused("ssb_7100k_250k.cs8")
+
+
+def start_in_seconds(source, *flags):
+    """From the start of 2020."""
+    analyse(source, *flags, out="out.fil")
+    return pytest.approx((read_filterbank("out.fil")[0]["tstart"] - 58849) * 86400, abs=1e-5)
+
+
 def sigmf(data, captures, **fields):
     fields = {"datatype": "ci16_be", "sample_rate": 1e6, **fields}
     everything = [
@@ -76,6 +101,17 @@ def test_sigmf_captures_with_headers_gaps_and_retuning():
     assert "core:num_channels" in refused(sigmf(data, [], num_channels=1e12))
 
 
+def test_sigmf_offset_and_times():
+    captures = [
+        {"sample_start": 10**6 + 1000, "datetime": "2020-01-01T00:00:10Z"},
+        {"sample_start": 10**6 + 4096, "datetime": "2020-01-01T01:00:00Z"},
+    ]
+    name = sigmf(packed(SAMPLES[0], ">i2"), captures, offset=10**6)
+    assert "apart in time" in check(name, SAMPLES[0] / 32768, 1e6)["warnings"][0]
+    check(name, SAMPLES[0, 4096:] / 32768, 1e6, "--capture", 1)
+    assert start_in_seconds(name) == 9.999 and start_in_seconds(name, "--capture", 1) == 3600
+
+
 def dada(samples, **keys):
     keys = {
         "HDR_SIZE": 1024,
@@ -93,7 +129,7 @@ def dada(samples, **keys):
 
 
 def test_dada_in_the_lower_sideband():
-    check(dada(SAMPLES[:2], FILE_SIZE=10**9), SAMPLES[:2], 16e6, center=320e6)
+    check(dada(SAMPLES[:2], FILE_SIZE=10**9, ORDER="FTP"), SAMPLES[:2], 16e6, center=320e6)
     rising = (99 * np.exp(2j * np.pi * np.arange(4096) / 8)).round()
     analyse(dada(np.stack([rising] * 2), BW=-16))
     _, frequencies, columns = table("out.csv")
@@ -153,6 +189,17 @@ def test_guppi_puts_a_tone_at_its_true_frequency(width, found):
     header, data = read_filterbank("out.fil")
     assert data.shape == (1, 2, 512) and header["source_name"] == "M 1"
     assert header["fch1"] + header["foff"] * data[0, 0].argmax() == pytest.approx(found, abs=1e-9)
+
+
+@pytest.mark.parametrize("keys", [{}, {"PIPERBLK": 16, "PKTSIZE": 0}])
+def test_guppi_from_later_in_a_scan(keys):
+    name = guppi(SAMPLES, (2, 3), STT_IMJD=58849, STT_SMJD=7, **keys)
+    assert start_in_seconds(name) == 7.004096
+
+
+def test_guppi_whose_packets_go_back():
+    line = analyse(guppi(SAMPLES, (0, 1, 1, 0, 2)))
+    assert line["lost_segments"] == 0 and "goes back" in line["warnings"][0]
 
 
 def test_guppi_with_a_lost_block_a_short_block_or_a_bad_header():

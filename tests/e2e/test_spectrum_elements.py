@@ -23,6 +23,49 @@ def test_raw_samples_in_buffers_of_any_size(size):
     assert np.array_equal(table("out.csv")[1], axis + 1e9)
 
 
+def launch_failure(pipeline):
+    done = with_plugins("gst-launch-1.0", *pipeline.split(), check=False)
+    assert done.returncode != 0 and not Path("out.csv").exists()
+    return done.stderr
+
+
+def test_numbers_in_caps():
+    Path("a.bin").write_bytes(packed(SAMPLES))
+    source = "filesrc location=a.bin ! application/x-spate-samples,format=cs8"
+    assert "plain numbers" in launch_failure(f"{source},rate=2.4M ! spatespectrum ! fakesink")
+    launch(f"{source},rate=3200000000,center=2400000000 ! {SINK}")
+    assert table("out.csv")[1][0] == 8e8
+
+
+def test_a_retuned_stream_is_not_averaged():
+    Path("a_1k.cs8").write_bytes(packed(SAMPLES))
+    assert "retuned" in launch_failure(
+        "concat name=c ! spatespectrum ! spatespectrumsink location=out.csv"
+        " spatesignalsrc location=a_1k.cs8 center=1e8 ! c."
+        " spatesignalsrc location=a_1k.cs8 center=2e8 ! c."
+    )
+
+
+def test_one_segment_has_no_kurtosis():
+    Path("a_1k.cs8").write_bytes(packed(SAMPLES))
+    launch(f"spatesignalsrc location=a_1k.cs8 ! {SINK.replace('fft', 'kurtosis=3 fft')}")
+    assert np.isnan(table("out.csv")[2][1:]).all()
+
+
+def test_a_break_keeps_its_place_in_time():
+    launch(
+        "concat name=c adjust-base=false ! identity single-segment=true"
+        " ! spatespectrum BACKEND fft=100 overlap=0 integrate=0.1"
+        " ! spatespectrumsink location=out.npy"
+        + "".join(
+            f" audiotestsrc num-buffers=5 samplesperbuffer=800 timestamp-offset={start}"
+            " ! audio/x-raw,rate=8000 ! c."
+            for start in (0, 10**9)
+        )
+    )
+    assert np.isnan(np.load("out.npy")).all(1).tolist() == [0] * 5 + [1] * 5 + [0] * 5
+
+
 def test_audio_gives_spectra_as_plain_buffers():
     launch(
         "audiotestsrc wave=pink-noise num-buffers=20"

@@ -58,7 +58,7 @@ static spate_status read_ahead(void *data, int item, int slot, spate_error *erro
 static spate_status stream(run *self, spate_error *error)
 {
     const spate_signal *signal = &self->info->signal;
-    const gboolean live = g_str_equal(self->job->item->input, "-");
+    const gboolean live = self->info->duration == 0;
     g_autoptr(spate_conveyor) reader =
         spate_conveyor_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
     for (int slot = 0; !(live && interrupted());) {
