@@ -2,7 +2,9 @@
 
 import csv
 import os
+import subprocess
 from pathlib import Path
+from signal import SIGINT
 
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ from signals import (
     welch,
 )
 
-from support import DATA, files_under, launch, load, spate
+from support import BACKEND, DATA, SPATE, files_under, launch, load, spate
 
 WINDOWS = ["hann", "hamming", "blackman", "blackmanharris", "nuttall", "flattop", "boxcar"]
 NAME = "tone_433.92M_250k.cf32"
@@ -204,3 +206,12 @@ def test_real_recordings_through_the_command_and_the_elements():
                 )
     assert "bits per sample are 5" in refused(DATA / "signal/sample_drao_corrupted.vdif")
     assert "has no samples" in refused(DATA / "signal/sample_blc.raw")
+
+
+def test_ctrl_c_on_a_named_pipe_keeps_the_result():
+    os.mkfifo("a_1k.cs8")
+    command = [SPATE, "spectrum", "a_1k.cs8", "out.csv", "--fft", "256", "--backend", BACKEND]
+    with subprocess.Popen(command) as process, open("a_1k.cs8", "wb", 0) as pipe:
+        pipe.write(packed(np.full(100_000, 64)))  # more than a pipe holds, so some has been read
+        process.send_signal(SIGINT)
+    assert_power(table("out.csv")[2], welch(np.full(256, 0.5 + 0j), 1e3)[1])
