@@ -75,14 +75,20 @@ static spate_status open_scene(GstSpateRasterSrc *self, spate_error *error)
     return SPATE_OK;
 }
 
+static gboolean ensure_scene(GstSpateRasterSrc *self)
+{
+    spate_error error;
+    if (self->scene || open_scene(self, &error) == SPATE_OK)
+        return TRUE;
+    post_failure(self, &error);
+    return FALSE;
+}
+
 static gboolean negotiate(GstBaseSrc *source)
 {
     GstSpateRasterSrc *self = GST_SPATE_RASTER_SRC(source);
-    spate_error error;
-    if (!self->scene && open_scene(self, &error) != SPATE_OK) {
-        post_failure(self, &error);
+    if (!ensure_scene(self))
         return FALSE;
-    }
     const spate_scene_info *info = self->info;
     g_autoptr(GstCaps) caps = gst_spate_array_info_to_caps(
         &(GstSpateArrayInfo){info->type, info->band_count, info->width, info->height});
@@ -173,10 +179,12 @@ static GstFlowReturn create(GstBaseSrc *source, guint64 offset, guint length, Gs
     return GST_FLOW_OK;
 }
 
+/* A bad file then fails the state change, as in filesrc. Unlinked, there is nobody to ask yet. */
 static gboolean start(GstBaseSrc *source)
 {
-    return gst_spate_file_is_named(GST_ELEMENT(source),
-                                   file_settings(GST_SPATE_RASTER_SRC(source)).location);
+    GstSpateRasterSrc *self = GST_SPATE_RASTER_SRC(source);
+    return gst_spate_file_is_named(GST_ELEMENT(self), file_settings(self).location) &&
+           (!gst_pad_is_linked(GST_BASE_SRC_PAD(self)) || ensure_scene(self));
 }
 
 static gboolean stop(GstBaseSrc *source)

@@ -15,13 +15,13 @@ BACKEND = os.environ.get("SPATE_TEST_BACKEND", "cpu")
 SPATE = BUILD / "bin" / "spate"
 
 
-def run(*command, check=True, **options):
+def run(*command, check=True, timeout=300, **options):
     done = subprocess.run(
         [str(word) for word in command],
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=300,
+        timeout=timeout,
         **options,
     )
     assert done.returncode in ((0,) if check else (0, 1, 2, 255)), done.stdout + done.stderr
@@ -46,10 +46,23 @@ def with_plugins(*command, **options):
     return run(*command, env=environment, **options)
 
 
-def launch(pipeline):
+def launch(pipeline, **options):
     return with_plugins(
-        "gst-launch-1.0", *pipeline.replace("BACKEND", f"backend={BACKEND}").split()
+        "gst-launch-1.0", *pipeline.replace("BACKEND", f"backend={BACKEND}").split(), **options
     )
+
+
+def launch_failure(pipeline, unwritten):
+    try:
+        done = launch(pipeline, check=False, timeout=30)
+        assert done.returncode != 0
+        output = done.stdout + done.stderr
+    except subprocess.TimeoutExpired as stuck:
+        # gst-launch-1.0 waits for ever if an error comes before its main loop runs.
+        output = (stuck.stdout + stuck.stderr).decode()
+        assert "want to preroll" in output and "Setting pipeline to NULL" not in output
+    assert not Path(unwritten).exists()
+    return output
 
 
 def load(path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from support import BACKEND, launch, load, picture, save, with_plugins
+from support import launch, launch_failure, load, picture, save
 
 BANDS = np.random.default_rng(0).integers(1, 9000, (3, 600, 1100), np.uint16)
 NDVI = (BANDS[2] - BANDS[0].astype(float)) / (BANDS[2] + BANDS[0])
@@ -23,10 +23,7 @@ def raster(in_scratch_folder):
 
 
 def failure(pipeline):
-    words = pipeline.replace("BACKEND", f"backend={BACKEND}").split()
-    done = with_plugins("gst-launch-1.0", *words, check=False)
-    assert done.returncode != 0 and not Path("b.tif").exists()
-    return done.stdout + done.stderr
+    return launch_failure(pipeline, "b.tif")
 
 
 @pytest.mark.parametrize("format", ["RGB", "xBGR", "RGBA64_LE", "Y444"])
@@ -115,3 +112,9 @@ def test_the_sink_spares_the_sources_file():
 def test_failures_reach_the_bus(head, words):
     assert words in failure(f"{head} ! spaterastersink location=b.tif")
     assert not list(Path().glob(".spate*"))
+
+
+def test_a_missing_raster_fails_the_state_change():
+    assert "Failed to set pipeline to PAUSED" in failure(
+        "spaterastersrc location=none.tif ! fakesink"
+    )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from signals import assert_power, noise, packed, table, welch
 
-from support import ROOT, launch, video_frames, with_plugins
+from support import ROOT, launch, launch_failure, video_frames, with_plugins
 
 SAMPLES = noise(50_000)
 CAPS = "application/x-spate-samples,format=cs16,rate=5000000000,center=1e9"
@@ -23,16 +23,12 @@ def test_raw_samples_in_buffers_of_any_size(size):
     assert np.array_equal(table("out.csv")[1], axis + 1e9)
 
 
-def launch_failure(pipeline):
-    done = with_plugins("gst-launch-1.0", *pipeline.split(), check=False)
-    assert done.returncode != 0 and not Path("out.csv").exists()
-    return done.stderr
-
-
 def test_numbers_in_caps():
     Path("a.bin").write_bytes(packed(SAMPLES))
     source = "filesrc location=a.bin ! application/x-spate-samples,format=cs8"
-    assert "plain numbers" in launch_failure(f"{source},rate=2.4M ! spatespectrum ! fakesink")
+    assert "plain numbers" in launch_failure(
+        f"{source},rate=2.4M ! spatespectrum ! fakesink", "out.csv"
+    )
     launch(f"{source},rate=3200000000,center=2400000000 ! {SINK}")
     assert table("out.csv")[1][0] == 8e8
 
@@ -42,7 +38,8 @@ def test_a_retuned_stream_is_not_averaged():
     assert "retuned" in launch_failure(
         "concat name=c ! spatespectrum ! spatespectrumsink location=out.csv"
         " spatesignalsrc location=a_1k.cs8 center=1e8 ! c."
-        " spatesignalsrc location=a_1k.cs8 center=2e8 ! c."
+        " spatesignalsrc location=a_1k.cs8 center=2e8 ! c.",
+        "out.csv",
     )
 
 
