@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from canny import spiral
+
 from support import DATA, assert_same, grey, launch, load, picture, records, save, spate
 
 

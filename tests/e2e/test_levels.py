@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+
 from support import DATA, assert_same, grey, load, picture, save, spate
 
 SIZES = [(1, 1), (5, 3), (64, 64), (64, 61), (300, 451), (600, 700)]

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps
+
 from support import DATA, assert_same, files_under, load, picture, records, rms, save, sobel, spate
 
 
