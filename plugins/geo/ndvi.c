@@ -209,16 +209,6 @@ static spate_status from_video(GstSpateNdvi *self, GstBuffer *input, GstBuffer *
     return status;
 }
 
-static gboolean same_params(const spate_ndvi_params *a, const spate_ndvi_params *b)
-{
-    for (const spate_option *option = spate_ndvi_schema.options; option->name; option++)
-        if (option->type == SPATE_OPTION_TEXT
-                ? *spate_option_text(option, a) != *spate_option_text(option, b)
-                : spate_option_get(option, a) != spate_option_get(option, b))
-            return FALSE;
-    return TRUE;
-}
-
 static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,
                             spate_error *error)
 {
@@ -234,7 +224,9 @@ static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstB
     spate_bands bands = {0};
     if (chosen) {
         SPATE_REQUIRE(
-            g_atomic_int_get(&self->was_asked) || same_params(params, &chosen->params), error,
+            g_atomic_int_get(&self->was_asked) ||
+                spate_schema_equal(&spate_ndvi_schema, params, &chosen->params),
+            error,
             "these bands were chosen for a spatendvi with other properties; give each its "
             "own spaterastersrc");
         params = &chosen->params;

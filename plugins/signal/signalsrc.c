@@ -86,7 +86,7 @@ static spate_status read_buffer(GstSpateSignalSrc *self, GstBuffer **out, spate_
     else
         gst_spate_samples_describe(buffer, base, &samples, signal->planes);
     GST_BUFFER_PTS(buffer) = gst_spate_time(self->seconds);
-    self->seconds += 8.0 * (double)samples.size / (double)spate_instant_bits(signal) / signal->rate;
+    self->seconds += (double)samples.size / spate_bytes_per_second(signal);
     GST_BUFFER_DURATION(buffer) = gst_spate_time(self->seconds) - GST_BUFFER_PTS(buffer);
     *out = g_steal_pointer(&buffer);
     return SPATE_OK;

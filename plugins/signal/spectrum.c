@@ -35,11 +35,6 @@ G_DEFINE_TYPE(GstSpateSpectrum, gst_spate_spectrum, GST_SPATE_TYPE_TRANSFORM)
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_spectrum_parent_class)
 
-static double bytes_per_second(const GstSpateSpectrum *self)
-{
-    return self->signal.rate * (double)spate_instant_bits(&self->signal) / 8;
-}
-
 static void push_spectrum(void *data, const spate_spectrum *spectrum)
 {
     GstSpateSpectrum *self = data;
@@ -67,7 +62,8 @@ static spate_status push_samples(GstSpateSpectrum *self, const spate_samples *sa
                                  spate_error *error)
 {
     self->position += samples->size;
-    const gsize enough = (gsize)fmin(GATHER_SECONDS * bytes_per_second(self), GATHER_BYTES);
+    const gsize enough =
+        (gsize)fmin(GATHER_SECONDS * spate_bytes_per_second(&self->signal), GATHER_BYTES);
     if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough) {
         SPATE_TRY(push_gathered(self, error));
         return spate_spectrometer_push(self->spectrometer, samples, error);
@@ -115,7 +111,8 @@ static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first,
  * is that its timestamps gain on its samples. */
 static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
 {
-    const double seconds = (double)self->position / bytes_per_second(self) + self->lag;
+    const double seconds =
+        (double)self->position / spate_bytes_per_second(&self->signal) + self->lag;
     const double lead =
         GST_BUFFER_PTS_IS_VALID(input)
             ? (double)GST_CLOCK_DIFF(self->origin, input->pts) / GST_SECOND - seconds
@@ -166,21 +163,12 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
     return GST_FLOW_ERROR;
 }
 
-static gboolean has_new_params(GstSpateSpectrum *self)
-{
-    gst_spate_transform_take_params(&self->parent);
-    for (const spate_option *option = spate_spectrum_schema.options; option->name; option++)
-        if (spate_option_get(option, &self->params) !=
-            spate_option_get(option, self->parent.frame_params))
-            return TRUE;
-    return FALSE;
-}
-
 /* New properties start a new stream, whose spectra may have another shape. */
 static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
 {
     GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
-    if (has_new_params(self)) {
+    gst_spate_transform_take_params(&self->parent);
+    if (!spate_schema_equal(&spate_spectrum_schema, &self->params, self->parent.frame_params)) {
         drain(self);
         GST_OBJECT_LOCK(self);
         self->params = *(spate_spectrum_params *)self->parent.frame_params;

@@ -35,6 +35,12 @@ void task_set_size(task *self, int width, int height)
     json_object_set_int_member(self->figures, "height", height);
 }
 
+void task_warn(task *self, const char *warning)
+{
+    report_warning(self->report, self->item, warning);
+    json_array_add_string_element(json_object_get_array_member(self->figures, "warnings"), warning);
+}
+
 static gboolean produce(const phase *work, task *job, GError **error)
 {
     if (work->steps->publishes)

@@ -27,6 +27,9 @@ spate_context *task_context(task *self, GError **error);
 
 void task_set_size(task *self, int width, int height);
 
+/* Prints it, and adds it to the figures' array "warnings", which must be there. */
+void task_warn(task *self, const char *warning);
+
 typedef struct batch {
     task_fn *side_by_side, *video;
     gpointer data;

@@ -36,6 +36,11 @@ static inline file_id id_of(const struct stat *status)
     return (file_id){status->st_dev, status->st_ino};
 }
 
+static inline gboolean names_folder(const char *path)
+{
+    return g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 /* Fails if IN or OUT is empty. */
 gboolean plan_init(plan *self, const char *in, const char *out, GError **error);
 void plan_clear(plan *self);

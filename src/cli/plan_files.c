@@ -121,7 +121,7 @@ static gboolean plan_folder(planner *self, const char *in, const struct stat *in
 static gboolean plan_file(planner *self, const char *in, const char *out, GError **error)
 {
     const file_type from = file_type_of(file_extension(in));
-    if (g_str_has_suffix(out, "/") || g_file_test(out, G_FILE_TEST_IS_DIR)) {
+    if (names_folder(out)) {
         g_autofree char *name = g_path_get_basename(in);
         g_autofree char *output = output_in_folder(self, out, name);
         add_input(self, in, output, file_is_video(from));
@@ -176,9 +176,7 @@ gboolean plan_files(plan *self, const char *in, const char *out, const flags *op
 {
     if (!plan_init(self, in, out, error))
         return FALSE;
-    const gboolean into_folder = g_str_has_suffix(out, "/") ||
-                                 g_file_test(out, G_FILE_TEST_IS_DIR) ||
-                                 g_file_test(in, G_FILE_TEST_IS_DIR);
+    const gboolean into_folder = names_folder(out) || g_file_test(in, G_FILE_TEST_IS_DIR);
     const char *wanted = !into_folder      ? file_extension(out)
                          : options->format ? options->format
                                            : kinds->formats[0];

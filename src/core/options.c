@@ -53,6 +53,16 @@ void spate_option_set(const spate_option *option, void *params, double value)
         *(int *)field = (int)value;
 }
 
+bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b)
+{
+    for (const spate_option *option = schema->options; option->name; option++)
+        if (option->type == SPATE_OPTION_TEXT
+                ? *spate_option_text(option, a) != *spate_option_text(option, b)
+                : spate_option_get(option, a) != spate_option_get(option, b))
+            return false;
+    return true;
+}
+
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error)
 {
     /* A number with no bounds takes NaN too. */

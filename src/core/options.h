@@ -94,6 +94,9 @@ static inline const char **spate_option_text(const spate_option *option, const v
     return (const char **)((const char *)params + option->offset);
 }
 
+/* Text is compared by address, so it must be interned. Images are not compared. */
+bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b);
+
 /* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1. */
 spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
                                       spate_error *error);

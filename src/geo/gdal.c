@@ -63,6 +63,14 @@ spate_status spate_gdal_open(GDALDatasetH *dataset, const char *path, spate_erro
     return SPATE_OK;
 }
 
+guint64 spate_block_figure(GDALRasterBandH band, const char *what, int column, int row)
+{
+    char key[48];
+    g_snprintf(key, sizeof(key), "BLOCK_%s_%d_%d", what, column, row);
+    const char *text = GDALGetMetadataItem(band, key, "TIFF");
+    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
+}
+
 GDALDataType spate_gdal_type(spate_type type)
 {
     static const GDALDataType types[] = {

@@ -34,6 +34,9 @@ spate_status spate_gdal_open(GDALDatasetH *dataset, const char *path, spate_erro
 typedef void spate_dataset;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_dataset, GDALClose)
 
+/* Of a GeoTIFF: `what` is OFFSET or SIZE. 0 for a block that is not stored. */
+guint64 spate_block_figure(GDALRasterBandH band, const char *what, int column, int row);
+
 GDALDataType spate_gdal_type(spate_type type);
 
 static inline bool spate_has_driver(GDALDatasetH dataset, const char *name)

@@ -11,7 +11,6 @@ typedef struct spate_grouper {
 
 void spate_grouper_init(spate_grouper *self, GStringChunk *text);
 void spate_grouper_clear(spate_grouper *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_grouper, spate_grouper_clear)
 
 /* Gives an array of spate_product with kind, id, members and main. A raster that belongs to no
  * product becomes one with no kind. The paths must last as long as the products. */

@@ -26,21 +26,12 @@ static const char *structure(GDALMajorObjectH object, const char *key, const cha
     return value ? value : fallback;
 }
 
-/* `what` is OFFSET or SIZE. 0 for a block that is not stored. */
-static guint64 block_figure(GDALRasterBandH band, const char *what, int column, int row)
-{
-    char key[48];
-    g_snprintf(key, sizeof(key), "BLOCK_%s_%d_%d", what, column, row);
-    const char *text = GDALGetMetadataItem(band, key, "TIFF");
-    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
-}
-
 /* GDAL shows one huge strip as blocks of a row, of which only the first has an address. */
 static bool is_one_strip(GDALRasterBandH band, int block_height)
 {
     SPATE_GDAL_TRAP(ignored);
     return block_height == 1 && GDALGetRasterBandYSize(band) > 1 &&
-           !block_figure(band, "OFFSET", 0, 1);
+           !spate_block_figure(band, "OFFSET", 0, 1);
 }
 
 static int stay_silent(TIFF *file, void *data, const char *module, const char *format,
@@ -185,10 +176,10 @@ static bool read_part(spate_inflater *self, GDALRasterBandH band, spate_window p
                       const spate_array *to)
 {
     const int column = part.x / self->width, row = part.y / self->height;
-    const guint64 offset = block_figure(band, "OFFSET", column, row);
+    const guint64 offset = spate_block_figure(band, "OFFSET", column, row);
     uint8_t *block = g_hash_table_lookup(self->blocks, &offset);
     if (offset && !block) {
-        block = inflate_block(self, offset, block_figure(band, "SIZE", column, row),
+        block = inflate_block(self, offset, spate_block_figure(band, "SIZE", column, row),
                               MIN(self->height, GDALGetRasterBandYSize(band) - row * self->height));
         if (!block)
             return false;

@@ -51,9 +51,7 @@ static void mark_stored_blocks(GDALRasterBandH band, const target *to)
         bottom = MIN((y / down + 1) * down, area.y + area.height);
         for (int x = area.x, right; x < area.x + area.width; x = right) {
             right = MIN((x / across + 1) * across, area.x + area.width);
-            char key[48];
-            g_snprintf(key, sizeof(key), "BLOCK_OFFSET_%d_%d", x / across, y / down);
-            const bool stored = GDALGetMetadataItem(band, key, "TIFF") != NULL;
+            const bool stored = spate_block_figure(band, "OFFSET", x / across, y / down) != 0;
             for (ptrdiff_t row = y - area.y; row < bottom - area.y; row++)
                 memset(to->data + row * area.width + (x - area.x), stored, (size_t)(right - x));
         }

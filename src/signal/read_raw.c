@@ -16,8 +16,7 @@ static void free_spans(gpointer data)
 /* A pipe is read a twentieth of a second at a time, so that a live display keeps moving. */
 static size_t piece_size(const spate_recording *self)
 {
-    const double live =
-        self->info.signal.rate / 20 * (double)spate_instant_bits(&self->info.signal) / 8;
+    const double live = spate_bytes_per_second(&self->info.signal) / 20;
     return self->file_size ? SPATE_READ_SIZE : (size_t)fmin(live + 64, SPATE_READ_SIZE) / 16 * 16;
 }
 

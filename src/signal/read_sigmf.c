@@ -34,8 +34,7 @@ static spate_status read_capture(capture *self, JsonNode *node, const capture *b
 
 static double mjd_at(const spate_recording *self, const capture *from, double sample)
 {
-    const double rate =
-        self->params.rate != SPATE_AUTO ? self->params.rate : self->info.signal.rate;
+    const double rate = spate_recording_rate(self);
     return from->time > 0 ? from->time + (sample - from->start) / rate / 86400 : 0;
 }
 

@@ -274,8 +274,7 @@ static spate_status describe(spate_recording *self, vdif *state, spate_error *er
     if (signal->rate == 0)
         signal->rate = (double)state->per_second * instants;
     SPATE_TRY(spate_recording_need_rate(self, error));
-    const double per_second =
-        (self->params.rate != SPATE_AUTO ? self->params.rate : signal->rate) / instants;
+    const double per_second = spate_recording_rate(self) / instants;
     state->per_second = (int64_t)fmin(fmax(round(per_second), 1), 1 << 24);
     self->info.format = "VDIF";
     return SPATE_OK;

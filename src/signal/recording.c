@@ -37,9 +37,14 @@ void spate_recording_warn(spate_recording *self, const char *format, ...)
         g_strlcat(all, text, sizeof(self->info.warning));
 }
 
+double spate_recording_rate(const spate_recording *self)
+{
+    return self->params.rate != SPATE_AUTO ? self->params.rate : self->info.signal.rate;
+}
+
 spate_status spate_recording_need_rate(const spate_recording *self, spate_error *error)
 {
-    SPATE_REQUIRE(self->params.rate != SPATE_AUTO || self->info.signal.rate > 0, error,
+    SPATE_REQUIRE(spate_recording_rate(self) > 0, error,
                   "it does not say what its sample rate is; --rate gives it");
     return SPATE_OK;
 }
@@ -132,16 +137,15 @@ spate_status spate_recording_open(spate_recording **recording, const char *path,
     SPATE_TRY(open_format(self, error));
     SPATE_TRY(spate_recording_need_rate(self, error));
 
-    if (self->params.rate != SPATE_AUTO)
-        info->signal.rate = self->params.rate;
+    info->signal.rate = spate_recording_rate(self);
     if (self->params.center != SPATE_AUTO) {
         const int coarse = info->tuning.step != 0 ? info->signal.channels * info->signal.planes /
                                                         info->tuning.per_coarse
                                                   : 1;
         info->tuning.center = self->params.center - (coarse - 1) * info->tuning.step / 2;
     }
-    info->duration = 8.0 * (double)self->file_size / (double)spate_instant_bits(&info->signal) /
-                     info->signal.planes / info->signal.rate;
+    info->duration =
+        (double)self->file_size / info->signal.planes / spate_bytes_per_second(&info->signal);
     *recording = g_steal_pointer(&self);
     return SPATE_OK;
 }

@@ -36,6 +36,9 @@ spate_status spate_recording_bytes(spate_recording *self, void *to, size_t size,
                                    spate_error *error);
 
 void spate_recording_warn(spate_recording *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The user's, or else the file's, which may be 0. */
+double spate_recording_rate(const spate_recording *self);
 spate_status spate_recording_need_rate(const spate_recording *self, spate_error *error);
 
 /* Sets the centre and the rate, where the file's name gives them. */

@@ -19,4 +19,10 @@ SPATE_INLINE int64_t spate_instant_bits(const spate_signal *signal)
     return (int64_t)spate_max(signal->channels, 1) * (signal->is_complex ? 2 : 1) * signal->bits;
 }
 
+/* Of one plane. */
+SPATE_INLINE double spate_bytes_per_second(const spate_signal *signal)
+{
+    return signal->rate * (double)spate_instant_bits(signal) / 8;
+}
+
 #endif

@@ -15,7 +15,7 @@ BACKEND = os.environ.get("SPATE_TEST_BACKEND", "cpu")
 SPATE = BUILD / "bin" / "spate"
 
 
-def run(*command, check=True, timeout=300, **options):
+def run(*command, check=True, failures=(1, 2), timeout=300, **options):
     done = subprocess.run(
         [str(word) for word in command],
         capture_output=True,
@@ -24,7 +24,7 @@ def run(*command, check=True, timeout=300, **options):
         timeout=timeout,
         **options,
     )
-    assert done.returncode in ((0,) if check else (0, 1, 2, 255)), done.stdout + done.stderr
+    assert done.returncode in ((0,) if check else (0, *failures)), done.stdout + done.stderr
     assert "CRITICAL" not in done.stderr, done.stderr
     return done
 
@@ -54,7 +54,7 @@ def launch(pipeline, **options):
 
 def launch_failure(pipeline, unwritten):
     try:
-        done = launch(pipeline, check=False, timeout=30)
+        done = launch(pipeline, check=False, failures=(1, 255), timeout=30)
         assert done.returncode != 0
         output = done.stdout + done.stderr
     except subprocess.TimeoutExpired as stuck:

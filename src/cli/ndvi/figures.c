@@ -5,12 +5,6 @@
 #include "cli/ndvi/ndvi.h"
 #include "geo/figures.h"
 
-static void warn(task *job, const char *warning)
-{
-    report_warning(job->report, job->item, warning);
-    json_array_add_string_element(json_object_get_array_member(job->figures, "warnings"), warning);
-}
-
 void report_choices(task *job, const spate_scene_info *scene, const char *index)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -31,7 +25,7 @@ void report_choices(task *job, const spate_scene_info *scene, const char *index)
     json_object_set_object_member(job->figures, "choices", choices);
     json_object_set_array_member(job->figures, "warnings", json_array_new());
     for (const char *const *warning = scene->warnings; *warning; warning++)
-        warn(job, *warning);
+        task_warn(job, *warning);
 }
 
 void report_statistics(task *job, const spate_statistics *statistics)
@@ -59,10 +53,10 @@ void report_statistics(task *job, const spate_statistics *statistics)
     report_note(job->report, job->item, text->str);
 
     if (statistics->absent[SPATE_ABSENT_NONPOSITIVE] > statistics->valid)
-        warn(job,
-             "most pixels have a reflectance of 0 or less: check the scale, offset and nodata");
+        task_warn(
+            job, "most pixels have a reflectance of 0 or less: check the scale, offset and nodata");
     else if (statistics->valid == 0)
-        warn(job, "no pixel is valid");
+        task_warn(job, "no pixel is valid");
 }
 
 typedef struct table_row {

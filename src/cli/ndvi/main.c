@@ -39,11 +39,6 @@ result result_of(const char *path)
     return result_named(file_extension(path));
 }
 
-static gboolean names_folder(const char *path)
-{
-    return g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
 /* `to` itself if it is a file, and otherwise the scene's name inside it. */
 static char *place_result(const char *to, const char *name, result kind)
 {

@@ -69,8 +69,7 @@ static spate_status stream(run *self, spate_error *error)
         SPATE_TRY(spate_spectrometer_push(self->spectrometer, &self->samples[slot], error));
         if (self->failure.status)
             break;
-        self->seconds += 8.0 * (double)self->samples[slot].size /
-                         (double)spate_instant_bits(signal) / signal->rate;
+        self->seconds += (double)self->samples[slot].size / spate_bytes_per_second(signal);
         if (self->info->duration > 0)
             report_progress(self->job->report, fmin(self->seconds / self->info->duration, 1));
     }
@@ -96,15 +95,11 @@ static void report_figures(const run *self)
 
     g_autofree char *lost = g_strdup_printf(
         "%" G_GINT64_FORMAT " segments touch lost samples, and are left out", self->lost_segments);
-    const char *warnings[] = {self->info->warning, self->lost_segments ? lost : ""};
-    JsonArray *listed = json_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(warnings); i++) {
-        if (*warnings[i]) {
-            report_warning(self->job->report, self->job->item, warnings[i]);
-            json_array_add_string_element(listed, warnings[i]);
-        }
-    }
-    json_object_set_array_member(figures, "warnings", listed);
+    json_object_set_array_member(figures, "warnings", json_array_new());
+    if (*self->info->warning)
+        task_warn(self->job, self->info->warning);
+    if (self->lost_segments)
+        task_warn(self->job, lost);
 }
 
 static spate_status analyse(run *self, const request *asked, spate_error *error)
