@@ -33,7 +33,8 @@ add_executable(test-elements
   plugins/key.c
   plugins/levels.c
   plugins/properties.c
-  plugins/queue.c)
+  plugins/queue.c
+  plugins/spectrum.c)
 target_link_libraries(test-elements PRIVATE
   test-support PkgConfig::GStreamer PkgConfig::GStreamerCheck)
 

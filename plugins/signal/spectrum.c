@@ -1,10 +1,9 @@
 /* Spectra are pushed as the spectrometer delivers them, so any number may come of one buffer. */
 #include "elements.h"
+#include "lateness.h"
 
 /* Where integrate is auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)
-/* A live source's timestamps may run this far ahead of its samples before some count as lost. */
-#define LIVE_SLACK 0.2
 /* Of a longer break, only this many seconds are given as lost spectra. */
 #define LONGEST_GAP 3600.0
 
@@ -26,6 +25,7 @@ struct _GstSpateSpectrum {
     GstClockTime origin; /* of the stream's first sample */
     guint64 position;    /* bytes of a plane */
     double lag;          /* seconds by which timestamps are known to lead the samples */
+    GstSpateLateness lateness;
     guint64 lost_samples;
     GstFlowReturn flow;
     spate_error failure;
@@ -82,13 +82,36 @@ static void drop_spectrometer(GstSpateSpectrum *self)
     self->gathered_size = 0;
 }
 
+static double stream_seconds(const GstSpateSpectrum *self)
+{
+    return (double)self->position / spate_bytes_per_second(&self->signal) + self->lag;
+}
+
+/* Returns the count of samples. */
+static guint64 report_loss(GstSpateSpectrum *self, double seconds)
+{
+    const guint64 missing = (guint64)fmin(round(fmax(seconds, 0) * self->signal.rate), 1e15);
+    self->lost_samples += missing;
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("the stream breaks by %.3f s; by its timestamps, %" G_GUINT64_FORMAT
+                         " samples are lost, and %" G_GUINT64_FORMAT " in all",
+                         stream_seconds(self), missing, self->lost_samples),
+                        (NULL));
+    return missing;
+}
+
 /* Pushes the integration in hand, and ends the stream. */
 static void drain(GstSpateSpectrum *self)
 {
-    spate_error error;
-    if (self->spectrometer &&
-        (push_gathered(self, &error) || spate_spectrometer_finish(self->spectrometer, &error)))
-        gst_spate_post_error(GST_ELEMENT(self), &error);
+    if (!self->spectrometer)
+        return;
+    const double lost = gst_spate_lateness_close(&self->lateness);
+    if (lost > 0)
+        report_loss(self, lost);
+    self->failure.status = SPATE_OK;
+    if (push_gathered(self, &self->failure) ||
+        spate_spectrometer_finish(self->spectrometer, &self->failure) || self->failure.status)
+        gst_spate_post_error(GST_ELEMENT(self), &self->failure);
     drop_spectrometer(self);
 }
 
@@ -101,39 +124,33 @@ static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first,
     self->origin = GST_BUFFER_PTS_IS_VALID(first) ? GST_BUFFER_PTS(first) : 0;
     self->position = 0;
     self->lag = 0;
+    self->lateness = (GstSpateLateness){0};
     SPATE_TRY(spate_spectrometer_create(&self->spectrometer, context, &self->signal, &params,
                                         push_spectrum, self, error));
     return spate_alloc(context, SPATE_MEMORY_HOST, (gsize)2 * GATHER_BYTES,
                        (void **)&self->gathered, error);
 }
 
-/* A leaky queue marks what it drops as a discontinuity. A socket does not, and then all that shows
- * is that its timestamps gain on its samples. */
+/* A leaky queue marks what it drops as a discontinuity. */
 static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
 {
-    const double seconds =
-        (double)self->position / spate_bytes_per_second(&self->signal) + self->lag;
-    const double lead =
-        GST_BUFFER_PTS_IS_VALID(input)
-            ? (double)GST_CLOCK_DIFF(self->origin, input->pts) / GST_SECOND - seconds
-            : 0;
-    const gboolean discont = GST_BUFFER_IS_DISCONT(input) && self->position > 0;
-    if (!discont && lead < LIVE_SLACK)
+    const double seconds = stream_seconds(self);
+    const double time = GST_BUFFER_PTS_IS_VALID(input)
+                            ? (double)GST_CLOCK_DIFF(self->origin, input->pts) / GST_SECOND
+                            : seconds;
+    double lost = time - seconds;
+    if (GST_BUFFER_IS_DISCONT(input) && self->position > 0)
+        self->lateness = (GstSpateLateness){0};
+    else if ((lost = gst_spate_lateness_note(&self->lateness, time, lost)) <= 0)
         return SPATE_OK;
 
-    const guint64 missing = (guint64)fmin(round(fmax(lead, 0) * self->signal.rate), 1e15);
-    self->lost_samples += missing;
-    GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                        ("the stream breaks at %.3f s; by its timestamps, %" G_GUINT64_FORMAT
-                         " samples are lost, and %" G_GUINT64_FORMAT " in all",
-                         seconds, missing, self->lost_samples),
-                        (NULL));
+    const guint64 missing = report_loss(self, lost);
     /* Eight instants are whole bytes, and are enough to keep a segment from spanning the break. */
     const double eights =
         fmax(round(fmin((double)missing, LONGEST_GAP * self->signal.rate) / 8), 1);
     const spate_samples gap = {NULL, (gsize)eights * (gsize)spate_instant_bits(&self->signal)};
     SPATE_TRY(push_samples(self, &gap, error));
-    self->lag += lead - 8 * eights / self->signal.rate;
+    self->lag += lost - 8 * eights / self->signal.rate;
     return SPATE_OK;
 }
 
