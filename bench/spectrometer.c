@@ -69,6 +69,6 @@ int main(int argc, char **argv)
     params.overlap = 0;
     check(spate_spectrometer_create(&work.spectrometer, work.context, &signal, &params, ignore,
                                     NULL, &error));
-    printf("%.9g\n", median_time(run_batch, &work) * 2 * work.pushes / ROTATION_BYTES);
+    printf("%.9g\n", median_time(run_batch, &work, 32) * 2 * work.pushes / ROTATION_BYTES);
     return EXIT_SUCCESS;
 }

@@ -11,6 +11,7 @@ import canny
 import folder
 import key
 import levels
+import mandelbrot
 import ndvi
 import sobel
 import spectrum
@@ -21,6 +22,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.canny": canny.gpu,
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
+    "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.spectrum": spectrum.gpu,
     "cpu.sobel": sobel.cpu,
@@ -28,6 +30,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
+    "cpu.mandelbrot": mandelbrot.cpu,
     "cpu.ndvi": ndvi.cpu,
     "cpu.spectrum": spectrum.cpu,
     "quality.key": key.quality,

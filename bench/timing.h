@@ -29,10 +29,9 @@ static inline int compare_doubles(const void *a, const void *b)
 typedef void batch_fn(void *data, int calls);
 
 /* The seconds that a call takes: the median over batches of 50 ms or more, after warming. */
-static inline double median_time(batch_fn *batch, void *data)
+static inline double median_time(batch_fn *batch, void *data, int calls)
 {
     double times[BATCHES];
-    int calls = 32;
     batch(data, calls);
     for (int i = 0; i < BATCHES;) {
         const double start = seconds_now();
@@ -49,7 +48,7 @@ static inline double median_time(batch_fn *batch, void *data)
 
 static inline void print_time(batch_fn *batch, void *data)
 {
-    printf("%.9g\n", median_time(batch, data));
+    printf("%.9g\n", median_time(batch, data, 32));
 }
 
 #endif

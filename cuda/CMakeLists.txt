@@ -12,6 +12,9 @@ add_library(spate-cuda MODULE
   image/key_screen.cu
   image/levels.cu
   image/line.cu
+  image/mandelbrot/double.cu
+  image/mandelbrot/float.cu
+  image/mandelbrot/paint.cu
   image/ops.cu
   image/sobel.cu
   probe.cu)

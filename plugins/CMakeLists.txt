@@ -2,6 +2,7 @@
 add_library(gstspate SHARED
   common/allocation.c
   common/array.c
+  common/backend.c
   common/caps.c
   common/device.c
   common/filter.c
@@ -10,6 +11,7 @@ add_library(gstspate SHARED
   common/frame.c
   common/pinned_pool.c
   common/properties.c
+  common/source.c
   common/transform.c
   common/transform_properties.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
@@ -31,6 +33,8 @@ add_library(gstspateimage MODULE
   image/chromakey.c
   image/colormap.c
   image/levels.c
+  image/mandelbrotsrc.c
+  image/navigation.c
   image/plugin.c
   image/sobel.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)

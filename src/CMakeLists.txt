@@ -13,6 +13,7 @@ add_library(spate-internal STATIC
   image/colormap_options.c
   image/key_options.c
   image/levels_options.c
+  image/mandelbrot/options.c
   image/sobel_options.c
   signal/options.c
   signal/sample_format.c)
@@ -39,6 +40,18 @@ add_library(spate SHARED
   image/line_cpu.c
   image/luma.c
   image/luma_cpu.c
+  image/mandelbrot/cpu.c
+  image/mandelbrot/cycles.c
+  image/mandelbrot/double.c
+  image/mandelbrot/escape.c
+  image/mandelbrot/float.c
+  image/mandelbrot/leaps.c
+  image/mandelbrot/mandelbrot.c
+  image/mandelbrot/orbit.c
+  image/mandelbrot/place.c
+  image/mandelbrot/reference.c
+  image/mandelbrot/series.c
+  image/mandelbrot/survey.c
   image/ops.c
   image/palette.c
   image/sobel.c
@@ -46,13 +59,15 @@ add_library(spate SHARED
 add_library(Spate::spate ALIAS spate)
 set_target_properties(spate PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(spate PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C)
+target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C PkgConfig::MPFR)
 target_compile_options(spate PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(avx2_sources
     image/key_avx2.c
     image/luma_avx2.c
+    image/mandelbrot/double_avx2.c
+    image/mandelbrot/float_avx2.c
     image/rows_avx2.c
     image/sobel_avx2.c)
   target_sources(spate PRIVATE ${avx2_sources})
@@ -60,4 +75,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # The keyer promises no exact bytes, so it may fuse. The other two make clamps one instruction.
   set_property(SOURCE image/key_avx2.c APPEND PROPERTY COMPILE_OPTIONS
     -ffp-contract=fast -ffinite-math-only -fno-signed-zeros)
+  set_property(SOURCE image/mandelbrot/double_avx2.c image/mandelbrot/float_avx2.c
+    APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 endif()
+
+# GCC 12.2 mixes up the exponents of series.c's terms when it vectorises straight-line code.
+get_target_property(mandelbrot_sources spate SOURCES)
+list(FILTER mandelbrot_sources INCLUDE REGEX "^image/mandelbrot/")
+set_property(SOURCE ${mandelbrot_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -16,9 +16,11 @@ add_executable(test-library
   image/image.c
   image/key.c
   image/levels.c
+  image/mandelbrot.c
   image/scene.c
-  image/sobel.c)
-target_link_libraries(test-library PRIVATE test-support)
+  image/sobel.c
+  support/exact.c)
+target_link_libraries(test-library PRIVATE test-support PkgConfig::MPFR OpenMP::OpenMP_C)
 
 add_executable(test-geo geo/files.c geo/ndvi.c)
 target_link_libraries(test-geo PRIVATE test-support spate-geo)
@@ -32,6 +34,7 @@ add_executable(test-elements
   plugins/harness.c
   plugins/key.c
   plugins/levels.c
+  plugins/mandelbrot.c
   plugins/properties.c
   plugins/queue.c
   plugins/spectrum.c)

@@ -27,6 +27,7 @@ typedef enum spate_status {
     SPATE_ERROR_DEVICE,      /* the GPU or its driver failed */
     SPATE_ERROR_READ,        /* a file is missing, damaged or not what it should be */
     SPATE_ERROR_WRITE,       /* a file cannot be written */
+    SPATE_ERROR_CANCELLED,   /* the caller asked for it to stop */
 } spate_status;
 
 /* Written only when a call fails. Every function accepts NULL in its place. */

@@ -10,6 +10,7 @@
 #include <spate/image.h>
 #include <spate/key.h>
 #include <spate/levels.h>
+#include <spate/mandelbrot.h>
 #include <spate/sobel.h>
 #include <spate/statistics.h>
 

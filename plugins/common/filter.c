@@ -54,7 +54,7 @@ static gboolean adopt_context(GstSpateFilter *self, GstBuffer *input)
 
     gst_spate_filter_drain(self);
     GST_OBJECT_LOCK(self);
-    gst_object_replace(&priv->base->shared_cuda, cuda);
+    gst_object_replace(&priv->base->backend.shared_cuda, cuda);
     GST_OBJECT_UNLOCK(self);
     gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
     priv->base->device_settings.backend = SPATE_BACKEND_CUDA;
@@ -87,9 +87,9 @@ static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirecti
 {
     const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
     GST_OBJECT_LOCK(transform);
-    const spate_backend backend = priv->base->active_backend != SPATE_BACKEND_AUTO
-                                      ? priv->base->active_backend
-                                      : priv->base->settings.backend;
+    const spate_backend backend = priv->base->backend.active != SPATE_BACKEND_AUTO
+                                      ? priv->base->backend.active
+                                      : priv->base->backend.settings.backend;
     GST_OBJECT_UNLOCK(transform);
 
     g_autoptr(GstCaps) other_template = gst_pad_get_pad_template_caps(

@@ -52,8 +52,10 @@ static GParamSpec *option_spec(const spate_schema *schema, const spate_option *o
     case SPATE_OPTION_COLOR:
     case SPATE_OPTION_IMAGE:
         /* Control bindings carry only numbers. */
-        return g_param_spec_string(option->name, NULL, option->help, NULL,
-                                   flags & ~GST_PARAM_CONTROLLABLE);
+        return g_param_spec_string(
+            option->name, NULL, option->help,
+            option->type == SPATE_OPTION_TEXT ? *spate_option_text(option, defaults) : NULL,
+            flags & ~GST_PARAM_CONTROLLABLE);
     }
     g_return_val_if_reached(NULL);
 }
@@ -102,7 +104,7 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
         g_value_set_double(value, number);
         break;
     case SPATE_OPTION_TEXT:
-        g_value_set_static_string(value, *spate_option_text(option, params));
+        g_value_set_string(value, *spate_option_text(option, params));
         break;
     case SPATE_OPTION_CHOICE:
         g_value_set_enum(value, (gint)number);

@@ -1,34 +1,26 @@
 #include "transform.h"
 
 #include "array.h"
-#include "cuda_interop.h"
 #include "pinned_pool.h"
 
 G_DEFINE_ABSTRACT_TYPE(GstSpateTransform, gst_spate_transform, GST_TYPE_BASE_TRANSFORM)
 
-static void replace_device(GstSpateTransform *self, GstSpateDevice *device)
+static void close_device(GstSpateTransform *self)
 {
     gst_spate_array_drop_pool(&self->pool);
     g_clear_pointer(&self->device, gst_spate_device_unref);
-    self->device = device;
-    GST_OBJECT_LOCK(self);
-    self->active_backend = device ? spate_context_backend(device->context) : SPATE_BACKEND_AUTO;
-    GST_OBJECT_UNLOCK(self);
 }
 
 gboolean gst_spate_transform_open_device(GstSpateTransform *self)
 {
-    replace_device(
-        self, gst_spate_device_open(GST_ELEMENT(self), self->device_settings, &self->shared_cuda));
+    close_device(self);
+    self->device = gst_spate_backend_open(GST_ELEMENT(self), &self->backend, self->device_settings);
     return self->device != NULL;
 }
 
 static void transform_set_context(GstElement *element, GstContext *context)
 {
-    GstSpateTransform *self = GST_SPATE_TRANSFORM(element);
-    GST_OBJECT_LOCK(self);
-    gst_spate_cuda_receive(element, context, self->settings.cuda_device_id, &self->shared_cuda);
-    GST_OBJECT_UNLOCK(self);
+    gst_spate_backend_receive(element, &GST_SPATE_TRANSFORM(element)->backend, context);
     GST_ELEMENT_CLASS(gst_spate_transform_parent_class)->set_context(element, context);
 }
 
@@ -36,7 +28,7 @@ static gboolean transform_start(GstBaseTransform *transform)
 {
     GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
     GST_OBJECT_LOCK(self);
-    self->device_settings = self->settings;
+    self->device_settings = self->backend.settings;
     GST_OBJECT_UNLOCK(self);
     self->device_settings.queue_depth = GST_SPATE_TRANSFORM_GET_CLASS(self)->queue_depth;
     self->params_were_good = FALSE;
@@ -46,24 +38,17 @@ static gboolean transform_start(GstBaseTransform *transform)
 static gboolean transform_stop(GstBaseTransform *transform)
 {
     GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
-    replace_device(self, NULL);
-    GST_OBJECT_LOCK(self);
-    gst_clear_object(&self->shared_cuda);
-    GST_OBJECT_UNLOCK(self);
+    close_device(self);
+    gst_spate_backend_stop(GST_ELEMENT(self), &self->backend);
     return TRUE;
 }
 
 static gboolean transform_query(GstBaseTransform *transform, GstPadDirection direction,
                                 GstQuery *query)
 {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT) {
-        const GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
-        GST_OBJECT_LOCK(transform);
-        g_autoptr(GstObject) cuda = self->shared_cuda ? gst_object_ref(self->shared_cuda) : NULL;
-        GST_OBJECT_UNLOCK(transform);
-        if (gst_spate_cuda_answer(GST_ELEMENT(transform), query, cuda))
-            return TRUE;
-    }
+    if (gst_spate_backend_answer(GST_ELEMENT(transform), &GST_SPATE_TRANSFORM(transform)->backend,
+                                 query))
+        return TRUE;
     return GST_BASE_TRANSFORM_CLASS(gst_spate_transform_parent_class)
         ->query(transform, direction, query);
 }
@@ -199,7 +184,7 @@ static void transform_constructed(GObject *object)
 static void transform_finalize(GObject *object)
 {
     GstSpateTransform *self = GST_SPATE_TRANSFORM(object);
-    gst_clear_object(&self->shared_cuda);
+    gst_clear_object(&self->backend.shared_cuda);
     g_free(self->paths);
     g_free(self->refusals);
     g_free(self->params);
@@ -209,7 +194,7 @@ static void transform_finalize(GObject *object)
 
 static void gst_spate_transform_init(GstSpateTransform *self)
 {
-    self->settings = spate_context_defaults();
+    self->backend.settings = spate_context_defaults();
 }
 
 static void gst_spate_transform_class_init(GstSpateTransformClass *klass)

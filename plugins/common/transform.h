@@ -6,20 +6,18 @@
 #include <gst/base/gstbasetransform.h>
 #include <spate/colormap.h>
 
+#include "backend.h"
 #include "core/options.h"
-#include "device.h"
 
 typedef struct GstSpateTransform {
     GstBaseTransform parent;
 
     /* Under the object lock. */
-    spate_context_params settings;
+    GstSpateBackend backend;
     void *params;
     const gchar **paths;   /* for each option that is an image; interned */
     spate_error *refusals; /* for each option: why the last value given was not taken */
     gboolean post_messages;
-    spate_backend active_backend; /* auto while stopped */
-    GstObject *shared_cuda;
 
     /* Under the stream lock. */
     GstSpateDevice *device;

@@ -1,38 +1,21 @@
 #include "properties.h"
 #include "transform.h"
 
-enum {
-    PROP_ACTIVE_BACKEND = 1,
-    PROP_FIRST_SETTING,
-};
-
 static void set_setting(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    gst_spate_set_plain(object, &spate_settings_schema, &GST_SPATE_TRANSFORM(object)->settings,
-                        spec, value);
+    gst_spate_backend_set(object, &GST_SPATE_TRANSFORM(object)->backend, spec, value);
 }
 
 static void get_setting(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    const GstSpateTransform *self = GST_SPATE_TRANSFORM(object);
-    gst_spate_get_plain(object, &spate_settings_schema, &self->settings, spec, value);
-    GST_OBJECT_LOCK(object);
-    if (id == PROP_ACTIVE_BACKEND)
-        g_value_set_enum(value, self->active_backend);
-    GST_OBJECT_UNLOCK(object);
+    gst_spate_backend_get(object, &GST_SPATE_TRANSFORM(object)->backend, spec, value);
 }
 
 void gst_spate_transform_install_settings(GObjectClass *klass)
 {
-    const spate_schema *schema = &spate_settings_schema;
     klass->set_property = set_setting;
     klass->get_property = get_setting;
-    gst_spate_install_options(klass, schema, PROP_FIRST_SETTING, GST_PARAM_MUTABLE_READY);
-    g_object_class_install_property(
-        klass, PROP_ACTIVE_BACKEND,
-        g_param_spec_enum("active-backend", NULL, "The backend in use, or auto while stopped",
-                          gst_spate_option_enum(schema, spate_schema_find(schema, "backend")),
-                          SPATE_BACKEND_AUTO, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+    gst_spate_backend_install(klass, 1);
 }
 
 /* An element's properties are numbered as its options are, from 1; post-messages follows them. */

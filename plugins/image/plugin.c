@@ -11,6 +11,8 @@ static gboolean plugin_init(GstPlugin *plugin)
                                 gst_spate_colormap_get_type()) &&
            gst_element_register(plugin, "spatelevels", GST_RANK_NONE,
                                 gst_spate_levels_get_type()) &&
+           gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,
+                                gst_spate_mandelbrot_src_get_type()) &&
            gst_element_register(plugin, "spatesobel", GST_RANK_NONE, gst_spate_sobel_get_type());
 }
 

@@ -12,6 +12,7 @@ add_executable(spate-command
   key.c
   levels.c
   main.c
+  mandelbrot.c
   modules.c
   pipeline.c
   run.c

@@ -131,7 +131,7 @@ int batch_execute(const flags *options, const plan *work, const batch *steps)
 
     phase stills = {pictures, 0, steps->side_by_side, steps, *settings, &progress};
     if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
-        picture_bytes < GPU_WORTHY_BYTES)
+        !steps->repays_gpu && picture_bytes < GPU_WORTHY_BYTES)
         stills.settings.backend = SPATE_BACKEND_CPU;
     run_phase(&stills, TRUE);
     /* A video's codecs use every core already. */

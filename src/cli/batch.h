@@ -33,7 +33,8 @@ void task_warn(task *self, const char *warning);
 typedef struct batch {
     task_fn *side_by_side, *video;
     gpointer data;
-    gboolean publishes; /* its tasks make their own outputs whole, and get no partial_path */
+    gboolean publishes;  /* its tasks make their own outputs whole, and get no partial_path */
+    gboolean repays_gpu; /* however small its inputs are */
 } batch;
 
 /* Runs videos one at a time, after all else. Returns the exit status. */

@@ -98,16 +98,7 @@ static gboolean filter_picture(task *job, gpointer data, GError **error)
 
 static void set_properties(GstElement *element, const invocation *call)
 {
-    for (const spate_option *option = call->filter->schema->options; option->name; option++) {
-        const double value = spate_option_get(option, call->params);
-        if (option->type == SPATE_OPTION_FLOAT)
-            g_object_set(element, option->name, value, NULL);
-        else if (option->type == SPATE_OPTION_COLOR)
-            g_object_set(element, option->name,
-                         spate_option_print_color((spate_color_text){0}, (int)value), NULL);
-        else if (option->type != SPATE_OPTION_IMAGE)
-            g_object_set(element, option->name, (gint)value, NULL);
-    }
+    pipeline_set_options(element, call->filter->schema, call->params);
     for (int i = 0; i < call->still_count; i++)
         g_object_set(element, call->stills[i].option->name, call->stills[i].path, NULL);
 }

@@ -1,5 +1,7 @@
 #include "cli/flags.h"
 
+#include "core/plane.h"
+
 typedef struct destination {
     flags *parsed;
     GArray *sets; /* of flag_set */
@@ -8,6 +10,23 @@ typedef struct destination {
 const char *backend_name(spate_backend backend)
 {
     return spate_schema_find(&spate_context_schema, "backend")->choices[backend];
+}
+
+gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,
+                          GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit_set(text, "xX", 0);
+    guint64 across = 0, down = 0;
+    if (g_strv_length(sides) != 2 ||
+        !g_ascii_string_to_unsigned(sides[0], 10, 0, G_MAXINT, &across, NULL) ||
+        !g_ascii_string_to_unsigned(sides[1], 10, 0, G_MAXINT, &down, NULL))
+        return FAIL(error, "--%s is '%s', not a size such as 640x480 with sides up to %d", name,
+                    text, SPATE_MAX_SIDE);
+    *width = (int)across;
+    *height = (int)down;
+    spate_error reason;
+    return spate_check_size(*width, *height, name, &reason) == SPATE_OK ||
+           FAIL(error, "--%s", reason.message);
 }
 
 /* For what follows a number, such as "k" or "ms". Moves past it if it is understood. */
@@ -93,13 +112,17 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
         help = g_strdup_printf("%s (default: %g)", option->help, initial);
         values = g_strdup_printf("%.10g..%.10g", option->min, option->max);
     } else if (option->type == SPATE_OPTION_NUMBER) {
-        help = g_strdup_printf("%s (default: auto)", option->help);
+        help = initial == SPATE_AUTO ? g_strdup_printf("%s (default: auto)", option->help)
+                                     : g_strdup_printf("%s (default: %g)", option->help, initial);
         values = g_strdup("NUMBER");
+    } else if (option->type == SPATE_OPTION_TEXT) {
+        const char *given = *spate_option_text(option, into->params);
+        help = given ? g_strdup_printf("%s (default: %s)", option->help, given)
+                     : g_strdup(option->help);
+        values = g_strdup(option->unit ? option->unit : "NAME");
     } else {
         help = g_strdup(option->help);
-        values = g_strdup(option->type == SPATE_OPTION_COLOR   ? "#RRGGBB"
-                          : option->type == SPATE_OPTION_IMAGE ? "FILE"
-                                                               : "NAME");
+        values = g_strdup(option->type == SPATE_OPTION_COLOR ? "#RRGGBB" : "FILE");
     }
 
     const gboolean bare = option->type == SPATE_OPTION_SWITCH;
@@ -127,12 +150,17 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const command *
     const GOptionEntry for_batches[] = {
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &parsed->overwrite,
          "Replace outputs that exist, rather than skip them"},
+        {0},
+    };
+    const GOptionEntry for_folders[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format, formats, "EXTENSION"},
         {0},
     };
     g_option_group_add_entries(group, always);
     if (*self->operands)
         g_option_group_add_entries(group, for_batches);
+    if (strchr(self->operands, ' '))
+        g_option_group_add_entries(group, for_folders);
 }
 
 static guint count_words(const char *text)

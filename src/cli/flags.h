@@ -28,6 +28,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(flags, flags_clear)
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const flag_set *sets);
 
+/* The value of --NAME, as WIDTHxHEIGHT within the limits of a picture. */
+gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,
+                          GError **error);
+
 /* "cpu" or "cuda" or "auto". */
 const char *backend_name(spate_backend backend);
 

@@ -3,15 +3,15 @@
 
 #include "cli/cli.h"
 
-static const command *const commands[] = {&sobel_command, &canny_command, &levels_command,
-                                          &key_command,   &ndvi_command,  &spectrum_command,
-                                          &run_command,   &info_command};
+static const command *const commands[] = {&sobel_command,    &canny_command,      &levels_command,
+                                          &key_command,      &mandelbrot_command, &ndvi_command,
+                                          &spectrum_command, &run_command,        &info_command};
 
 static void print_help(void)
 {
     printf("Usage:\n  spate SUBCOMMAND IN OUT [OPTION...]\n\nSubcommands:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-11s %s\n", commands[i]->name, commands[i]->summary);
     printf("\nIN is a file or a folder. 'spate SUBCOMMAND --help' gives options and examples.\n");
 }
 

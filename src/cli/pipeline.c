@@ -24,6 +24,22 @@ GstElement *pipeline_parse(const char *description, GError **error)
                                                error);
 }
 
+void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params)
+{
+    for (const spate_option *option = schema->options; option->name; option++) {
+        const double value = spate_option_get(option, params);
+        if (option->type == SPATE_OPTION_FLOAT || option->type == SPATE_OPTION_NUMBER)
+            g_object_set(element, option->name, value, NULL);
+        else if (option->type == SPATE_OPTION_TEXT)
+            g_object_set(element, option->name, *spate_option_text(option, params), NULL);
+        else if (option->type == SPATE_OPTION_COLOR)
+            g_object_set(element, option->name,
+                         spate_option_print_color((spate_color_text){0}, (int)value), NULL);
+        else if (option->type != SPATE_OPTION_IMAGE)
+            g_object_set(element, option->name, (gint)value, NULL);
+    }
+}
+
 void pipeline_fail(GstElement *element, const char *format, ...)
 {
     va_list arguments;

@@ -12,6 +12,9 @@ void pipeline_init(void);
 /* A floating bin with ghost pads. Never give it a file's name: set those as properties. */
 GstElement *pipeline_parse(const char *description, GError **error);
 
+/* Sets a property for each option that is not an image. */
+void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params);
+
 /* Plays the pipeline to its end and stops it. Spate's elements take the task's settings where they
  * have none of their own, and the task learns which backend they used. */
 gboolean pipeline_run(GstElement *pipeline, task *job, GError **error);

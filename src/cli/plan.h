@@ -10,7 +10,7 @@
 #define PLAN_OUTPUTS 3
 
 typedef struct plan_item {
-    const char *input;
+    const char *input; /* NULL for a generator's */
     /* The first is the one that is reported. Any may be NULL. */
     const char *outputs[PLAN_OUTPUTS];
     const char *problem; /* why it fails without being tried, or NULL */
@@ -68,5 +68,9 @@ typedef struct file_kinds {
 /* The same for those. IN may be "-", for standard input. */
 gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
                     const file_kinds *kinds, GError **error);
+
+/* A plan of one item, with no input. `formats` ends with NULL. */
+gboolean plan_generated(plan *self, const char *out, const flags *options,
+                        const char *const *formats, GError **error);
 
 #endif

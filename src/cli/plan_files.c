@@ -171,21 +171,38 @@ gboolean plan_media(plan *self, const char *in, const char *out, const flags *op
     return plan_either(&(planner){self, options->format}, in, out, options, error);
 }
 
-gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
-                    const file_kinds *kinds, GError **error)
+static gboolean check_format(const char *out, gboolean into_folder, const flags *options,
+                             const char *const *formats, GError **error)
 {
-    if (!plan_init(self, in, out, error))
-        return FALSE;
-    const gboolean into_folder = names_folder(out) || g_file_test(in, G_FILE_TEST_IS_DIR);
     const char *wanted = !into_folder      ? file_extension(out)
                          : options->format ? options->format
-                                           : kinds->formats[0];
+                                           : formats[0];
     g_autofree char *format = g_ascii_strdown(wanted ? wanted : "", -1),
-                    *known = g_strjoinv(", ", (char **)kinds->formats);
-    if (!g_strv_contains(kinds->formats, format))
+                    *known = g_strjoinv(", ", (char **)formats);
+    if (!g_strv_contains(formats, format))
         return FAIL(error, "%s must be one of %s",
                     into_folder ? "--format" : "the extension of OUT", known);
     if (options->format && g_ascii_strcasecmp(options->format, format) != 0)
         return FAIL(error, "--format %s contradicts the extension of %s", options->format, out);
-    return plan_either(&(planner){self, options->format, kinds}, in, out, options, error);
+    return TRUE;
+}
+
+gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
+                    const file_kinds *kinds, GError **error)
+{
+    const gboolean into_folder = names_folder(out) || g_file_test(in, G_FILE_TEST_IS_DIR);
+    return plan_init(self, in, out, error) &&
+           check_format(out, into_folder, options, kinds->formats, error) &&
+           plan_either(&(planner){self, options->format, kinds}, in, out, options, error);
+}
+
+gboolean plan_generated(plan *self, const char *out, const flags *options,
+                        const char *const *formats, GError **error)
+{
+    if (!plan_init(self, "-", out, error) || !check_format(out, FALSE, options, formats, error))
+        return FALSE;
+    plan_add(self,
+             (plan_item){NULL, {out}, .video = file_is_video(file_type_of(file_extension(out)))});
+    plan_settle(self);
+    return TRUE;
 }

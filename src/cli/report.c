@@ -78,11 +78,16 @@ void report_progress(report *self, double fraction)
     g_mutex_unlock(&self->lock);
 }
 
+static const char *name_of(const plan_item *item)
+{
+    return item->input ? item->input : item->outputs[0];
+}
+
 void report_warning(report *self, const plan_item *item, const char *message)
 {
     g_mutex_lock(&self->lock);
     clear_bar(self);
-    fprintf(stderr, "spate: %s: warning: %s\n", item->input, message);
+    fprintf(stderr, "spate: %s: warning: %s\n", name_of(item), message);
     g_mutex_unlock(&self->lock);
 }
 
@@ -92,7 +97,7 @@ void report_note(report *self, const plan_item *item, const char *message)
         return;
     g_mutex_lock(&self->lock);
     clear_bar(self);
-    fprintf(stderr, "spate: %s: %s\n", item->input, message);
+    fprintf(stderr, "spate: %s: %s\n", name_of(item), message);
     g_mutex_unlock(&self->lock);
 }
 
@@ -124,7 +129,7 @@ void report_item(report *self, const plan_item *item, outcome result, const char
     if (error || self->options->json)
         clear_bar(self);
     if (error)
-        fprintf(stderr, "spate: %s: %s\n", item->input, error);
+        fprintf(stderr, "spate: %s: %s\n", name_of(item), error);
     if (self->options->json)
         print_json(item, result, error, backend, figures);
     draw_bar(self, 0);

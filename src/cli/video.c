@@ -172,11 +172,7 @@ static gboolean build_output(transcode *self, GstElement *filter, GError **error
     const file_type container = self->job->output_type;
     GstElement *encoder = NULL;
     if (!(self->muxer = add(self, new_muxer(container, error))) ||
-        !(encoder = add(self, new_video_encoder(container, self->transparent, error))) ||
-        !(self->video_head =
-              add(self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
-                                                   "video-direction=auto ! videoconvert",
-                                       error))))
+        !(encoder = add(self, new_video_encoder(container, self->transparent, error))))
         return FALSE;
 
     GstElement *queue = add(self, pipeline_parse(VIDEO_QUEUE " ! videoscale", NULL));
@@ -213,9 +209,33 @@ gboolean video_filter(task *job, GstElement *filter, gboolean transparent, GErro
     g_autoptr(stream_ends) ends = stream_ends_new();
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
     transcode self = {.job = job, .pipeline = pipeline, .transparent = transparent, .ends = ends};
-    if (!build_output(&self, add(&self, filter), error) || !build_input(&self, error) ||
+    add(&self, filter);
+    self.video_head = add(&self, pipeline_parse(VIDEO_QUEUE " ! videoconvert ! videoflip "
+                                                            "video-direction=auto ! videoconvert",
+                                                error));
+    if (!self.video_head || !build_output(&self, filter, error) || !build_input(&self, error) ||
         !pipeline_run(pipeline, job, error))
         return FALSE;
     json_object_set_int_member(job->figures, "frames", (gint64)self.frames);
     return self.frames ? stream_ends_check(ends, job, error) : FAIL(error, "it gave no frames");
+}
+
+gboolean video_record(task *job, GstElement *source, int width, int height, double fps,
+                      GError **error)
+{
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    transcode self = {.job = job, .pipeline = pipeline};
+    self.video_head = add(&self, source);
+    gint frames = 0, seconds = 0;
+    gst_util_double_to_fraction(fps, &frames, &seconds);
+    /* 4:2:0 would blur the colour of an odd size, which is encoded at 4:4:4. */
+    g_autoptr(GstCaps) caps = gst_caps_new_simple(
+        "video/x-raw", "format", G_TYPE_STRING, (width | height) & 1 ? "RGBA" : "NV12", "width",
+        G_TYPE_INT, width, "height", G_TYPE_INT, height, "framerate", GST_TYPE_FRACTION, frames,
+        seconds, NULL);
+    GstElement *shape = add(&self, gst_element_factory_make_full("capsfilter", "caps", caps, NULL));
+    if (!build_output(&self, shape, error) || !pipeline_run(pipeline, job, error))
+        return FALSE;
+    json_object_set_int_member(job->figures, "frames", (gint64)self.frames);
+    return TRUE;
 }

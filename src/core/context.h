@@ -51,7 +51,8 @@ struct spate_context {
     spate_backend_ops backend;
     spate_image_ops image;
     spate_geo_ops geo;
-    bool has_avx2; /* and may use it, with FMA */
+    bool has_avx2;         /* and may use it, with FMA */
+    bool has_slow_doubles; /* as most GPUs do */
     spate_memory kernel_memory;
     spate_buffer between;    /* what a call passes from one table function to the next */
     spate_buffer scratch;    /* what one table function needs while it runs */

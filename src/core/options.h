@@ -26,7 +26,7 @@ typedef struct spate_option {
     double min, max;
     const char *const *choices; /* ends with NULL */
     bool scalable;              /* an image whose file may be scaled to the frame */
-    const char *unit;           /* of a number, which a flag may then write with an SI prefix */
+    const char *unit; /* of a number, which may then have an SI prefix; or a text's form */
 } spate_option;
 
 typedef struct spate_schema {

@@ -9,6 +9,7 @@ void spate_image_ops_init_c(spate_image_ops *ops)
     spate_levels_init_c(ops);
     spate_line_init_c(ops);
     spate_luma_init_c(ops);
+    spate_mandelbrot_init_c(ops);
     spate_sobel_init_c(ops);
 }
 
@@ -17,6 +18,8 @@ void spate_image_ops_init_avx2(spate_image_ops *ops)
 {
     spate_key_init_avx2(ops);
     spate_luma_init_avx2(ops);
+    spate_mandelbrot_double_init_avx2(ops);
+    spate_mandelbrot_float_init_avx2(ops);
     spate_rows_init_avx2(ops);
     spate_sobel_init_avx2(ops);
 }

@@ -7,6 +7,7 @@
 #include "image/key.h"
 #include "image/levels.h"
 #include "image/line.h"
+#include "image/mandelbrot/plan.h"
 #include "image/sobel.h"
 
 typedef struct spate_image_ops {
@@ -20,6 +21,8 @@ typedef struct spate_image_ops {
     spate_levels_apply_fn *levels_apply;
     spate_key_fn *key_find_screen, *key;
     spate_colormap_fn *colormap;
+    spate_escape_fn *escape[2]; /* in float and in double */
+    spate_paint_fn *paint;
 
     /* Rows, for the CPU's frame functions: portable C first, then vector overrides. */
     void (*read_luma_row)(void *luma, const spate_surface *src, int y);
@@ -31,6 +34,8 @@ typedef struct spate_image_ops {
     spate_relight_row_fn *relight_row;
     spate_key_rows_fn *key_rows;
     spate_key_screen_fn *key_screen;
+    spate_escape_tile_fn *escape_tile[2];
+    spate_paint_rows_fn *paint_rows;
 } spate_image_ops;
 
 SPATE_EXTERN void spate_image_ops_init_c(spate_image_ops *ops);
@@ -45,10 +50,15 @@ SPATE_EXTERN void spate_key_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_levels_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_line_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_luma_init_c(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_init_c(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_double_init_c(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_float_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_sobel_init_c(spate_image_ops *ops);
 
 SPATE_EXTERN void spate_key_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_luma_init_avx2(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_double_init_avx2(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_float_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_rows_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_sobel_init_avx2(spate_image_ops *ops);
 
@@ -59,6 +69,9 @@ SPATE_EXTERN void spate_key_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_key_screen_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_levels_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_line_init_cuda(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_init_cuda(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_double_init_cuda(spate_image_ops *ops);
+SPATE_EXTERN void spate_mandelbrot_float_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_sobel_init_cuda(spate_image_ops *ops);
 
 #endif

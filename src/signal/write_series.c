@@ -1,9 +1,6 @@
 /* The two formats that hold every spectrum as float32: NumPy's and SIGPROC's. */
 #include "signal/spectrum_file.h"
-
-enum {
-    NPY_HEADER = 128,
-};
+#include "support/npy.h"
 
 /* NaN where kurtosis flags it, or flags either polarisation behind it. */
 static float value_at(const spate_spectrum *spectrum, ptrdiff_t index)
@@ -19,16 +16,12 @@ static float value_at(const spate_spectrum *spectrum, ptrdiff_t index)
 
 static spate_status write_npy_header(spate_spectrum_file *self, spate_error *error)
 {
-    g_autofree char *rows =
-        self->axis.rows > 1 ? g_strdup_printf(" %d,", self->axis.rows) : g_strdup("");
-    g_autofree char *fields =
-        g_strdup_printf("{'descr': '<f4', 'fortran_order': False, 'shape': (%lld,%s %d)}",
-                        (long long)self->count, rows, self->axis.bins);
     if (fseek(self->stream, 0, SEEK_SET) != 0)
         return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write %s", self->path);
-    const char start[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, NPY_HEADER - 10, 0};
-    fwrite(start, sizeof(start), 1, self->stream);
-    fprintf(self->stream, "%-*s\n", NPY_HEADER - (int)sizeof(start) - 1, fields);
+    const bool has_rows = self->axis.rows > 1;
+    spate_npy_write_header(
+        self->stream, "<f4", 2 + has_rows,
+        (int64_t[]){self->count, has_rows ? self->axis.rows : self->axis.bins, self->axis.bins});
     return SPATE_OK;
 }
 

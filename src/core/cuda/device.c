@@ -117,6 +117,8 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
              attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     SPATE_TRY(spate_cuda_check_kernels(context, error));
 
+    context->has_slow_doubles =
+        attribute(cuda, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) > 4;
     cuda->multiprocessors = attribute(cuda, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     cuda->texture_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     cuda->texture_pitch_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);

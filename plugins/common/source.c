@@ -1,0 +1,282 @@
+#include "source.h"
+
+#include "allocation.h"
+#include "caps.h"
+#include "core/plane.h"
+#include "frame.h"
+
+enum {
+    PROP_IS_LIVE = 1,
+    PROP_FIRST_SETTING,
+};
+
+G_DEFINE_ABSTRACT_TYPE(GstSpateSource, gst_spate_source, GST_TYPE_PUSH_SRC)
+
+#define PARENT GST_BASE_SRC_CLASS(gst_spate_source_parent_class)
+
+static gboolean start(GstBaseSrc *source)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    GST_OBJECT_LOCK(self);
+    const spate_context_params settings = self->backend.settings;
+    GST_OBJECT_UNLOCK(self);
+    self->position = 0;
+    self->has_pushed = FALSE;
+    self->device = gst_spate_backend_open(GST_ELEMENT(self), &self->backend, settings);
+    return self->device != NULL;
+}
+
+static gboolean stop(GstBaseSrc *source)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    g_clear_pointer(&self->device, gst_spate_device_unref);
+    gst_spate_backend_stop(GST_ELEMENT(self), &self->backend);
+    GST_OBJECT_LOCK(self);
+    gst_video_info_init(&self->info);
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+/* System memory comes first, for a peer that takes anything. */
+static GstCaps *get_caps(GstBaseSrc *source, GstCaps *filter)
+{
+    const GstSpateBackend *backend = &GST_SPATE_SOURCE(source)->backend;
+    GST_OBJECT_LOCK(source);
+    const gboolean may_use_gpu =
+        (backend->active ? backend->active : backend->settings.backend) != SPATE_BACKEND_CPU;
+    GST_OBJECT_UNLOCK(source);
+    g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(source->srcpad);
+    g_autoptr(GstCaps) caps = gst_caps_copy_nth(all, gst_caps_get_size(all) - 1);
+    if (may_use_gpu)
+        caps = gst_caps_merge(caps, gst_caps_ref(all));
+    return gst_spate_caps_filter(caps, filter);
+}
+
+static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps)
+{
+    caps = gst_caps_make_writable(gst_caps_truncate(caps));
+    GstStructure *fields = gst_caps_get_structure(caps, 0);
+    gst_structure_fixate_field_nearest_int(fields, "width", 1280);
+    gst_structure_fixate_field_nearest_int(fields, "height", 720);
+    gst_structure_fixate_field_nearest_fraction(fields, "framerate", 30, 1);
+    if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
+        gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
+    caps = PARENT->fixate(source, caps);
+    /* Chroma is the mean of its four pixels. */
+    fields = gst_caps_get_structure(caps, 0);
+    if (g_str_equal(gst_structure_get_string(fields, "format"), "NV12") &&
+        !gst_structure_has_field(fields, "chroma-site"))
+        gst_structure_set(fields, "chroma-site", G_TYPE_STRING, "jpeg", NULL);
+    return caps;
+}
+
+static gboolean set_caps(GstBaseSrc *source, GstCaps *caps)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    gint width = 0, height = 0;
+    gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
+                      G_TYPE_INT, &height, NULL);
+    spate_error error;
+    if (spate_check_size(width, height, "the frame", &error) != SPATE_OK) {
+        gst_spate_post_error(GST_ELEMENT(self), &error);
+        return FALSE;
+    }
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, caps))
+        return FALSE;
+    GST_OBJECT_LOCK(self);
+    self->info = info;
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static gboolean decide_allocation(GstBaseSrc *source, GstQuery *query)
+{
+    return gst_spate_decide_pool(GST_SPATE_SOURCE(source)->device, query, 0);
+}
+
+static gboolean is_seekable(GstBaseSrc *source)
+{
+    return !gst_base_src_is_live(source);
+}
+
+static GstClockTime duration_of(GstSpateSource *self)
+{
+    GST_OBJECT_LOCK(self);
+    const double seconds = GST_SPATE_SOURCE_GET_CLASS(self)->duration(self);
+    GST_OBJECT_UNLOCK(self);
+    return seconds > 0 ? MAX(gst_spate_time(seconds), 1) : GST_CLOCK_TIME_NONE;
+}
+
+static gboolean do_seek(GstBaseSrc *source, GstSegment *segment)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    if (segment->rate < 0)
+        segment->position = segment->stop = MIN(segment->stop, duration_of(self));
+    segment->time = segment->start;
+    self->position = segment->position;
+    self->has_pushed = FALSE;
+    return GST_CLOCK_TIME_IS_VALID(self->position);
+}
+
+/* Rounded up, so that frame_at() gives the frame back. */
+static GstClockTime time_of(const GstVideoInfo *info, guint64 frame)
+{
+    return gst_util_uint64_scale_ceil(frame, info->fps_d * GST_SECOND, (guint64)info->fps_n);
+}
+
+static guint64 frame_at(const GstVideoInfo *info, GstClockTime time)
+{
+    return gst_util_uint64_scale(time, (guint64)info->fps_n, info->fps_d * GST_SECOND);
+}
+
+static gboolean query(GstBaseSrc *source, GstQuery *asked)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    GstFormat format = GST_FORMAT_UNDEFINED;
+    if (GST_QUERY_TYPE(asked) == GST_QUERY_DURATION)
+        gst_query_parse_duration(asked, &format, NULL);
+    if (format == GST_FORMAT_TIME) {
+        gst_query_set_duration(asked, format, (gint64)duration_of(self));
+        return TRUE;
+    }
+    if (GST_QUERY_TYPE(asked) == GST_QUERY_LATENCY && gst_base_src_is_live(source)) {
+        GST_OBJECT_LOCK(self);
+        const GstClockTime frame = self->info.fps_n ? time_of(&self->info, 1) : 0;
+        GST_OBJECT_UNLOCK(self);
+        gst_query_set_latency(asked, TRUE, frame, GST_CLOCK_TIME_NONE);
+        return TRUE;
+    }
+    return gst_spate_backend_answer(GST_ELEMENT(self), &self->backend, asked) ||
+           PARENT->query(source, asked);
+}
+
+static void get_times(GstBaseSrc *source, GstBuffer *buffer, GstClockTime *begin, GstClockTime *end)
+{
+    *begin = gst_base_src_is_live(source) ? GST_BUFFER_PTS(buffer) : GST_CLOCK_TIME_NONE;
+    *end = GST_CLOCK_TIME_NONE;
+}
+
+/* Stamps the buffer as the next frame, if there is one. A frame rate of 0 gives one picture. */
+static gboolean advance(GstSpateSource *self, GstBuffer *buffer, GstClockTime duration)
+{
+    GstBaseSrc *source = GST_BASE_SRC(self);
+    const GstVideoInfo *info = &self->info;
+    const gboolean backwards = source->segment.rate < 0;
+    if (info->fps_n == 0) {
+        GST_BUFFER_PTS(buffer) = self->position;
+        return !self->has_pushed;
+    }
+    /* A live source leaves out the frames that it had no time for. */
+    if (gst_base_src_is_live(source) && self->has_pushed) {
+        const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
+        self->position = MAX(self->position, GST_CLOCK_TIME_IS_VALID(now) ? now : 0);
+    }
+    if (backwards ? self->position <= source->segment.start
+                  : self->position >= MIN(duration, source->segment.stop))
+        return FALSE;
+
+    const guint64 frame = frame_at(info, self->position - (backwards ? 1 : 0));
+    GST_BUFFER_OFFSET(buffer) = frame;
+    GST_BUFFER_OFFSET_END(buffer) = frame + 1;
+    GST_BUFFER_PTS(buffer) = time_of(info, frame);
+    GST_BUFFER_DURATION(buffer) = time_of(info, frame + 1) - GST_BUFFER_PTS(buffer);
+    self->position = time_of(info, frame + !backwards);
+    return TRUE;
+}
+
+static GstFlowReturn fill(GstPushSrc *source, GstBuffer *buffer)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    const GstVideoInfo *info = &self->info;
+    const GstClockTime duration = duration_of(self), position = self->position;
+    if (!advance(self, buffer, duration))
+        return GST_FLOW_EOS;
+    gst_object_sync_values(GST_OBJECT(self), GST_BUFFER_PTS(buffer));
+    const GstClockTime last = GST_CLOCK_TIME_IS_VALID(duration) && info->fps_n
+                                  ? time_of(info, frame_at(info, duration - 1))
+                                  : 0;
+
+    GstSpateFrame frame;
+    if (!gst_spate_frame_map(&frame, self->device, info, buffer, GST_MAP_WRITE)) {
+        gst_spate_post_failure(GST_ELEMENT(self), SPATE_ERROR_DEVICE, "cannot map a frame");
+        return GST_FLOW_ERROR;
+    }
+    spate_error error;
+    const spate_status status = GST_SPATE_SOURCE_GET_CLASS(self)->draw(
+        self, &frame.image, (double)GST_BUFFER_PTS(buffer) / GST_SECOND, (double)last / GST_SECOND,
+        &error);
+    gst_spate_frame_unmap(&frame);
+    if (status == SPATE_ERROR_CANCELLED) {
+        self->position = position;
+        return GST_FLOW_FLUSHING;
+    }
+    self->has_pushed = TRUE;
+    if (status != SPATE_OK)
+        gst_spate_post_error(GST_ELEMENT(self), &error);
+    return status == SPATE_OK ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static void set_context(GstElement *element, GstContext *context)
+{
+    gst_spate_backend_receive(element, &GST_SPATE_SOURCE(element)->backend, context);
+    GST_ELEMENT_CLASS(gst_spate_source_parent_class)->set_context(element, context);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    if (id == PROP_IS_LIVE)
+        gst_base_src_set_live(GST_BASE_SRC(object), g_value_get_boolean(value));
+    else
+        gst_spate_backend_set(object, &GST_SPATE_SOURCE(object)->backend, spec, value);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    if (id == PROP_IS_LIVE)
+        g_value_set_boolean(value, gst_base_src_is_live(GST_BASE_SRC(object)));
+    else
+        gst_spate_backend_get(object, &GST_SPATE_SOURCE(object)->backend, spec, value);
+}
+
+static void finalize(GObject *object)
+{
+    gst_clear_object(&GST_SPATE_SOURCE(object)->backend.shared_cuda);
+    G_OBJECT_CLASS(gst_spate_source_parent_class)->finalize(object);
+}
+
+static void gst_spate_source_class_init(GstSpateSourceClass *klass)
+{
+    GObjectClass *object = G_OBJECT_CLASS(klass);
+    object->set_property = set_property;
+    object->get_property = get_property;
+    object->finalize = finalize;
+    g_object_class_install_property(
+        object, PROP_IS_LIVE,
+        g_param_spec_boolean("is-live", NULL, "Follow the clock, and leave out late frames", FALSE,
+                             G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
+    gst_spate_backend_install(object, PROP_FIRST_SETTING);
+
+    GST_ELEMENT_CLASS(klass)->set_context = set_context;
+    gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, gst_spate_caps_template("RGBA, NV12"));
+
+    GstBaseSrcClass *source = GST_BASE_SRC_CLASS(klass);
+    source->start = start;
+    source->stop = stop;
+    source->get_caps = get_caps;
+    source->fixate = fixate;
+    source->set_caps = set_caps;
+    source->decide_allocation = decide_allocation;
+    source->is_seekable = is_seekable;
+    source->do_seek = do_seek;
+    source->query = query;
+    source->get_times = get_times;
+    GST_PUSH_SRC_CLASS(klass)->fill = fill;
+}
+
+static void gst_spate_source_init(GstSpateSource *self)
+{
+    self->backend.settings = spate_context_defaults();
+    gst_video_info_init(&self->info);
+    gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
+}
