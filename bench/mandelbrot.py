@@ -11,8 +11,12 @@ PRECISIONS = ("auto", "single", "double", "mixed")
 SEAHORSE = ("-0.743643887037158704752191506114774", "0.131825904205311970493132056385139")
 # Centres, spans and iterations from FractalShark's presets.
 PRESETS = (
-    ("-1.7689694868673579727755649511024747", "0.0569928069030467089311563689999431")
-    + ("3.46e-28", 196608),
+    (
+        "-1.7689694868673579727755649511024747",
+        "0.0569928069030467089311563689999431",
+        "3.46e-28",
+        196608,
+    ),
     ("-0.813941992756098788751366262254", "0.194097098363915554587069817631", "7.24e-24", 4718592),
     (
         "-0.548205748070475708458212567546733029376699274622882",
@@ -54,7 +58,7 @@ def side_by_side(backend: dict[str, int], samples: int) -> Iterator[Row]:
 
 
 def gpu(_: Path) -> Iterator[Row]:
-    # In the neck, each pixel that escapes takes about 3,140 plain steps; the others are not counted.
+    # In the neck, a pixel that escapes takes over 3,000 plain steps. The others are not counted.
     neck = frame(CUDA, "single", -0.75, 0.001, 2e-7, 10000)
     result = f"{neck.iterations / neck.seconds:.2e} a second"
     yield Row("Mandelbrot, float iterations", duration(neck.seconds), result=result, target="3e12")

@@ -13,7 +13,7 @@
 enum {
     WIDTH = 1920, /* so that a pixel is as small a part of the view as it usually is */
     HEIGHT = 6,
-    WIDEST = 100000,
+    WIDEST = SPATE_MAX_SIDE,
 };
 
 typedef struct renderer {
