@@ -191,10 +191,9 @@ Test(mandelbrot, auto_and_the_offsets_widen_only_when_they_must)
     cr_assert_eq(count(&self, &view, WIDEST, 1).offset_bits, 64);
     assert_exact(&view, WIDEST, 1, 200);
     /* Beside the cusp, the errors of many slow steps add up. */
-    view = view_of("0.25000001", "0", "1e-8", 60000, SPATE_PRECISION_MIXED);
-    cr_assert_eq(count(&self, &view, WIDTH, 4).offset_bits, 64);
-    for (int x = 1505; x < WIDTH; x += 80)
-        cr_assert_eq(counts[WIDTH + x], exact_count(&view, WIDTH, 4, x, 1));
+    view = view_of("0.25000001", "2.6e-12", "1e-8", 60000, SPATE_PRECISION_MIXED);
+    cr_assert_eq(count(&self, &view, WIDTH, 1).offset_bits, 64);
+    assert_exact(&view, WIDTH, 1, 24);
 
     view = view_of(SEAHORSE, "1e-7", 10000, SPATE_PRECISION_SINGLE);
     count(&self, &view, WIDTH, HEIGHT);
