@@ -23,6 +23,7 @@ add_subdirectory(src/support)
 add_subdirectory(src/files)
 add_subdirectory(src/geo)
 add_subdirectory(src/signal)
+add_subdirectory(src/solve)
 add_subdirectory(plugins)
 add_subdirectory(src/cli)
 

@@ -1,4 +1,4 @@
-add_executable(bench-library library.c ${PROJECT_SOURCE_DIR}/src/image/format.c)
+add_executable(bench-library library.c)
 target_link_libraries(bench-library PRIVATE spate spate-internal)
 
 add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support/exact.c)
@@ -7,6 +7,9 @@ target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::Ope
 
 add_executable(bench-ndvi ndvi.c)
 target_link_libraries(bench-ndvi PRIVATE spate-geo)
+
+add_executable(bench-solve solve.c)
+target_link_libraries(bench-solve PRIVATE spate-solve m)
 
 add_executable(bench-spectrometer spectrometer.c)
 target_link_libraries(bench-spectrometer PRIVATE spate-signal)
@@ -17,6 +20,10 @@ target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
 if(SPATE_HAVE_CUDA)
   add_executable(bench-gpu-peers gpu_peers.cu)
   target_link_libraries(bench-gpu-peers PRIVATE CUDA::cufft)
+  if(TARGET CUDA::cusparse)
+    add_executable(bench-cusparse cusparse.cu)
+    target_link_libraries(bench-cusparse PRIVATE CUDA::cusparse)
+  endif()
   if(TARGET CUDA::nppif AND TARGET CUDA::nppist)
     target_compile_definitions(bench-gpu-peers PRIVATE HAVE_NPP)
     target_link_libraries(bench-gpu-peers PRIVATE CUDA::nppif CUDA::nppist)

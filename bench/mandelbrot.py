@@ -1,11 +1,10 @@
 """The Mandelbrot set's cases: 1080p frames, coloured, with each one's share of right pixels."""
 
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import BUILD, CPU, CUDA, Row, duration, rate
+from measure import CPU, CUDA, Row, duration, figures_from, rate
 
 PRECISIONS = ("auto", "single", "double", "mixed")
 SEAHORSE = ("-0.743643887037158704752191506114774", "0.131825904205311970493132056385139")
@@ -42,8 +41,7 @@ class Frame:
 
 def frame(backend: dict[str, int], precision: str, *view: object, samples: int = 0) -> Frame:
     arguments = (backend["backend"], PRECISIONS.index(precision), *view, samples)
-    output = subprocess.check_output([BUILD / "bin" / "bench-mandelbrot", *map(str, arguments)])
-    return Frame(*map(float, output.split()))
+    return Frame(*figures_from("bench-mandelbrot", *arguments))
 
 
 def side_by_side(backend: dict[str, int], samples: int) -> Iterator[Row]:

@@ -57,10 +57,14 @@ def rate(case: str, ours: float, target: str = "") -> Row:
     return Row(case, duration(ours), result=f"{1 / ours:,.0f} frames/s", target=target)
 
 
-def seconds_from(program: str, *arguments: object) -> float:
+def figures_from(program: str, *arguments: object) -> list[float]:
     environment = dict(os.environ, GST_PLUGIN_PATH=str(BUILD / "lib" / "gstreamer-1.0"))
     command = [str(BUILD / "bin" / program), *map(str, arguments)]
-    return float(subprocess.check_output(command, env=environment))
+    return [float(word) for word in subprocess.check_output(command, env=environment).split()]
+
+
+def seconds_from(program: str, *arguments: object) -> float:
+    return figures_from(program, *arguments)[0]
 
 
 def library(

@@ -17,6 +17,8 @@ import sobel
 import spectrum
 from measure import SPATE, Row
 
+import solve
+
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.sobel": sobel.gpu,
     "gpu.canny": canny.gpu,
@@ -25,6 +27,9 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.spectrum": spectrum.gpu,
+    "gpu.poisson": solve.gpu_poisson,
+    "gpu.spmv": solve.gpu_spmv,
+    "gpu.knn": solve.gpu_knn,
     "cpu.sobel": sobel.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
@@ -33,6 +38,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.mandelbrot": mandelbrot.cpu,
     "cpu.ndvi": ndvi.cpu,
     "cpu.spectrum": spectrum.cpu,
+    "cpu.solve": solve.cpu,
     "quality.key": key.quality,
 }
 

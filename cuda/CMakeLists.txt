@@ -34,3 +34,18 @@ add_library(spate-cuda-signal MODULE signal/engine.cu signal/fused.cu signal/pas
 target_include_directories(spate-cuda-signal PRIVATE .)
 target_link_libraries(spate-cuda-signal PRIVATE spate-internal CUDA::cufft)
 target_compile_options(spate-cuda-signal PRIVATE --threads=0 -Xcompiler=-Wall)
+
+add_library(spate-cuda-solve MODULE)
+target_link_libraries(spate-cuda-solve PRIVATE spate-internal)
+function(add_cuda_table real wide)
+  set(name spate_solve_${real}_cuda)
+  add_library(${name} OBJECT solve/table.cu)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_definitions(${name} PRIVATE SPATE_WIDE=${wide} SPATE_TABLE=${name})
+  target_compile_options(${name} PRIVATE --threads=0 --extended-lambda -Xcompiler=-Wall)
+  target_link_libraries(${name} PRIVATE spate-internal)
+  target_link_libraries(spate-cuda-solve PRIVATE ${name})
+endfunction()
+
+add_cuda_table(float 0)
+add_cuda_table(double 1)

@@ -5,10 +5,14 @@ set -euo pipefail
 build=${SPATE_BUILD:-$(dirname "${BASH_SOURCE[0]}")/../build}
 export GST_PLUGIN_PATH=$build/lib/gstreamer-1.0${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
 
-# location=NAME for gst-launch-1.0, quoted so that no name is read as pipeline text.
+# PROPERTY=NAME for gst-launch-1.0, quoted so that no name is read as pipeline text.
+quoted() {
+    local name=${2//\\/\\\\}
+    printf '%s="%s"' "$1" "${name//\"/\\\"}"
+}
+
 location() {
-    local name=${1//\\/\\\\}
-    printf 'location="%s"' "${name//\"/\\\"}"
+    quoted location "$1"
 }
 
 # Ctrl-C ends the stream, so that a muxer can finish its file.

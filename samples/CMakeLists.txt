@@ -5,5 +5,8 @@ pkg_check_modules(Png REQUIRED IMPORTED_TARGET libpng)
 add_executable(demo-fields demo_fields.c)
 target_link_libraries(demo-fields PRIVATE Spate::geo m)
 
+add_executable(sample-heated-plate heated_plate.c)
+target_link_libraries(sample-heated-plate PRIVATE Spate::solve)
+
 add_executable(demo-scene demo_scene.c)
 target_link_libraries(demo-scene PRIVATE PkgConfig::Png m)

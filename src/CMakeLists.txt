@@ -10,13 +10,17 @@ add_library(spate-internal STATIC
   core/plane.c
   geo/options.c
   image/canny_options.c
+  image/color.c
   image/colormap_options.c
+  image/format.c
+  image/image.c
   image/key_options.c
   image/levels_options.c
   image/mandelbrot/options.c
   image/sobel_options.c
   signal/options.c
-  signal/sample_format.c)
+  signal/sample_format.c
+  solve/options.c)
 target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 
@@ -27,11 +31,9 @@ add_library(spate SHARED
   core/history.c
   image/canny.c
   image/canny_cpu.c
-  image/color.c
   image/colormap.c
-  image/format.c
   image/histogram_cpu.c
-  image/image.c
+  image/image_memory.c
   image/key.c
   image/key_cpu.c
   image/levels.c

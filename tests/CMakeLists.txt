@@ -28,6 +28,9 @@ target_link_libraries(test-geo PRIVATE test-support spate-geo)
 add_executable(test-signal signal/recording.c signal/spectrometer.c)
 target_link_libraries(test-signal PRIVATE test-support spate-signal)
 
+add_executable(test-solve solve/knn.c solve/poisson.c solve/sparse.c)
+target_link_libraries(test-solve PRIVATE test-support spate-solve)
+
 add_executable(test-elements
   plugins/cuda_memory.c
   plugins/frames.c
@@ -71,13 +74,14 @@ foreach(backend cpu cuda)
   add_test(NAME library.${backend} COMMAND test-library)
   add_test(NAME geo.${backend} COMMAND test-geo)
   add_test(NAME signal.${backend} COMMAND test-signal)
+  add_test(NAME solve.${backend} COMMAND test-solve)
   add_test(NAME elements.${backend} COMMAND test-elements)
   # Two halves, which run side by side.
   add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files" -k "not test_ndvi")
   add_test(NAME end-to-end-ndvi.${backend} COMMAND ${pytest} -m "not real_files" -k test_ndvi)
   add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
   set_tests_properties(
-    library.${backend} geo.${backend} signal.${backend} elements.${backend}
+    library.${backend} geo.${backend} signal.${backend} solve.${backend} elements.${backend}
     end-to-end.${backend} end-to-end-ndvi.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"

@@ -28,6 +28,7 @@ typedef enum spate_status {
     SPATE_ERROR_READ,        /* a file is missing, damaged or not what it should be */
     SPATE_ERROR_WRITE,       /* a file cannot be written */
     SPATE_ERROR_CANCELLED,   /* the caller asked for it to stop */
+    SPATE_ERROR_CONVERGENCE, /* an iterative solver did not reach its tolerance */
 } spate_status;
 
 /* Written only when a call fails. Every function accepts NULL in its place. */
@@ -120,5 +121,10 @@ SPATE_API spate_status spate_context_wait(spate_context *context, int pending, s
 SPATE_API spate_status spate_alloc(spate_context *context, spate_memory memory, size_t size,
                                    void **data, spate_error *error);
 SPATE_API void spate_free(spate_context *context, spate_memory memory, void *data);
+
+/* Copies up to 2,000,000,000 bytes between any two memories, and returns with that complete. */
+SPATE_API spate_status spate_copy(spate_context *context, void *to, spate_memory to_memory,
+                                  const void *from, spate_memory from_memory, size_t size,
+                                  spate_error *error);
 
 #endif

@@ -18,8 +18,8 @@ GstSpateDevice *gst_spate_device_open(GstElement *element, spate_context_params 
 /* Whether params allows the GPU that holds this CUDA context. */
 gboolean gst_spate_device_allows(const spate_context_params *params, GstObject *cuda);
 
-GstSpateDevice *gst_spate_device_ref(GstSpateDevice *device);
-void gst_spate_device_unref(GstSpateDevice *device);
+GST_SPATE_API GstSpateDevice *gst_spate_device_ref(GstSpateDevice *device);
+GST_SPATE_API void gst_spate_device_unref(GstSpateDevice *device);
 
 /* Posts a library error on the bus. */
 GST_SPATE_API void gst_spate_post_error(GstElement *element, const spate_error *error);

@@ -13,6 +13,7 @@ GST_SPATE_API G_DECLARE_DERIVABLE_TYPE(GstSpateFilter, gst_spate_filter, GST_SPA
                                        GstSpateTransform)
 
     typedef struct GstSpateCall {
+    GstSpateFilter *filter;
     spate_context *context;
     spate_history *history; /* forgotten at a flush */
     const spate_image *src, *dst;

@@ -64,6 +64,7 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
 
     job->posts = gst_spate_transform_posts(priv->base);
     const GstSpateCall call = {
+        self,
         priv->base->device->context,
         priv->history,
         &job->in.image,

@@ -59,8 +59,6 @@ static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps)
     gst_structure_fixate_field_nearest_int(fields, "width", 1280);
     gst_structure_fixate_field_nearest_int(fields, "height", 720);
     gst_structure_fixate_field_nearest_fraction(fields, "framerate", 30, 1);
-    if (gst_structure_has_field(fields, "pixel-aspect-ratio"))
-        gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
     caps = PARENT->fixate(source, caps);
     /* Chroma is the mean of its four pixels. */
     fields = gst_caps_get_structure(caps, 0);
@@ -185,9 +183,8 @@ static gboolean advance(GstSpateSource *self, GstBuffer *buffer, GstClockTime du
     return TRUE;
 }
 
-static GstFlowReturn fill(GstPushSrc *source, GstBuffer *buffer)
+static GstFlowReturn draw_next(GstSpateSource *self, GstBuffer *buffer)
 {
-    GstSpateSource *self = GST_SPATE_SOURCE(source);
     const GstVideoInfo *info = &self->info;
     const GstClockTime duration = duration_of(self), position = self->position;
     if (!advance(self, buffer, duration))
@@ -215,6 +212,54 @@ static GstFlowReturn fill(GstPushSrc *source, GstBuffer *buffer)
     if (status != SPATE_OK)
         gst_spate_post_error(GST_ELEMENT(self), &error);
     return status == SPATE_OK ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+/* A live source that was paused in mid-frame starts a new one when it plays again. */
+static GstFlowReturn fill(GstPushSrc *source, GstBuffer *buffer)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    for (;;) {
+        const GstFlowReturn flow = draw_next(self, buffer);
+        GST_OBJECT_LOCK(self);
+        const gboolean is_unlocked = self->is_unlocked;
+        GST_OBJECT_UNLOCK(self);
+        if (flow != GST_FLOW_FLUSHING || is_unlocked || !gst_base_src_is_live(GST_BASE_SRC(self)) ||
+            gst_base_src_wait_playing(GST_BASE_SRC(self)) != GST_FLOW_OK)
+            return flow;
+    }
+}
+
+static gboolean set_reason_to_stop(GstSpateSource *self, gboolean *reason, gboolean holds)
+{
+    GST_OBJECT_LOCK(self);
+    *reason = holds;
+    GST_SPATE_SOURCE_GET_CLASS(self)->cancel(self, self->is_unlocked || self->is_paused);
+    GST_OBJECT_UNLOCK(self);
+    return TRUE;
+}
+
+static gboolean unlock(GstBaseSrc *source)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    return set_reason_to_stop(self, &self->is_unlocked, TRUE);
+}
+
+static gboolean unlock_stop(GstBaseSrc *source)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(source);
+    return set_reason_to_stop(self, &self->is_unlocked, FALSE);
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
+{
+    GstSpateSource *self = GST_SPATE_SOURCE(element);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED || change == GST_STATE_CHANGE_PAUSED_TO_PLAYING)
+        set_reason_to_stop(self, &self->is_paused, FALSE);
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_spate_source_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PLAYING_TO_PAUSED && gst_base_src_is_live(GST_BASE_SRC(self)))
+        set_reason_to_stop(self, &self->is_paused, TRUE);
+    return result;
 }
 
 static void set_context(GstElement *element, GstContext *context)
@@ -258,11 +303,16 @@ static void gst_spate_source_class_init(GstSpateSourceClass *klass)
     gst_spate_backend_install(object, PROP_FIRST_SETTING);
 
     GST_ELEMENT_CLASS(klass)->set_context = set_context;
-    gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, gst_spate_caps_template("RGBA, NV12"));
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    GstCaps *caps = gst_caps_make_writable(gst_spate_caps_template("RGBA, NV12"));
+    gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
+    gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, caps);
 
     GstBaseSrcClass *source = GST_BASE_SRC_CLASS(klass);
     source->start = start;
     source->stop = stop;
+    source->unlock = unlock;
+    source->unlock_stop = unlock_stop;
     source->get_caps = get_caps;
     source->fixate = fixate;
     source->set_caps = set_caps;

@@ -13,6 +13,7 @@ typedef struct GstSpateSource {
     /* Under the object lock. */
     GstSpateBackend backend;
     GstVideoInfo info;
+    gboolean is_unlocked, is_paused; /* the second only while live */
 
     /* Under the stream lock. */
     GstSpateDevice *device;
@@ -26,8 +27,10 @@ typedef struct GstSpateSourceClass {
     /* `last` is the time of the stream's last frame, or 0 if it has no end. */
     spate_status (*draw)(GstSpateSource *self, const spate_image *frame, double seconds,
                          double last, spate_error *error);
-    /* In seconds, or 0 for no end. Called with the object lock. */
-    double (*duration)(GstSpateSource *self);
+
+    /* These are called with the object lock. While cancelled, draw() must fail promptly. */
+    double (*duration)(GstSpateSource *self); /* in seconds, or 0 for no end */
+    void (*cancel)(GstSpateSource *self, gboolean cancelled);
 } GstSpateSourceClass;
 
 GST_SPATE_API GType gst_spate_source_get_type(void);

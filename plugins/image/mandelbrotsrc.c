@@ -104,24 +104,11 @@ static gboolean start(GstBaseSrc *source)
     return TRUE;
 }
 
-static gboolean set_cancelled(GstBaseSrc *source, gboolean cancelled)
+static void cancel(GstSpateSource *source, gboolean cancelled)
 {
     const GstSpateMandelbrotSrc *self = GST_SPATE_MANDELBROT_SRC(source);
-    GST_OBJECT_LOCK(source);
     if (self->mandelbrot)
         spate_mandelbrot_cancel(self->mandelbrot, cancelled);
-    GST_OBJECT_UNLOCK(source);
-    return TRUE;
-}
-
-static gboolean unlock(GstBaseSrc *source)
-{
-    return set_cancelled(source, TRUE);
-}
-
-static gboolean unlock_stop(GstBaseSrc *source)
-{
-    return set_cancelled(source, FALSE);
 }
 
 static gboolean event(GstBaseSrc *source, GstEvent *event)
@@ -190,9 +177,8 @@ static void gst_spate_mandelbrot_src_class_init(GstSpateMandelbrotSrcClass *klas
     GstBaseSrcClass *source = GST_BASE_SRC_CLASS(klass);
     source->start = start;
     source->stop = stop;
-    source->unlock = unlock;
-    source->unlock_stop = unlock_stop;
     source->event = event;
+    klass->parent_class.cancel = cancel;
     klass->parent_class.draw = draw;
     klass->parent_class.duration = duration;
 }

@@ -21,9 +21,17 @@ static gboolean press_key(const gchar *key, GstSpateMove *move)
         const gchar *key;
         GstSpateMove move;
     } keys[] = {
-        {"Left", {-KEY_PAN, 0, 1}},        {"Right", {KEY_PAN, 0, 1}},
-        {"Up", {0, KEY_PAN, 1}},           {"Down", {0, -KEY_PAN, 1}},
-        {"plus", {0, 0, CLICK_ZOOM}},      {"equal", {0, 0, CLICK_ZOOM}},
+        {"Left", {-KEY_PAN, 0, 1}},
+        {"Right", {KEY_PAN, 0, 1}},
+        {"Up", {0, KEY_PAN, 1}},
+        {"Down", {0, -KEY_PAN, 1}},
+        {"plus", {0, 0, CLICK_ZOOM}},
+        {"equal", {0, 0, CLICK_ZOOM}},
+        {"+", {0, 0, CLICK_ZOOM}},
+        {"=", {0, 0, CLICK_ZOOM}},
+        {"KP_Add", {0, 0, CLICK_ZOOM}},
+        {"-", {0, 0, 1 / CLICK_ZOOM}},
+        {"KP_Subtract", {0, 0, 1 / CLICK_ZOOM}},
         {"minus", {0, 0, 1 / CLICK_ZOOM}},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {

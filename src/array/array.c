@@ -72,3 +72,27 @@ double spate_array_at(const spate_array *array, int x, int y)
         return ((const double *)row)[i];
     }
 }
+
+void spate_array_read_row(const spate_array *array, int y, float *values)
+{
+    const uint8_t *bytes = spate_array_row(array, y);
+    const ptrdiff_t step = spate_max(array->step, 1);
+    for (int x = 0; x < array->width; x++)
+        values[x] = array->type == SPATE_TYPE_UINT8 ? (float)bytes[x * step]
+                                                    : (float)spate_array_at(array, x, y);
+}
+
+void spate_array_write_row(const spate_array *array, int y, const float *values)
+{
+    void *row = spate_array_row(array, y);
+    const ptrdiff_t step = spate_max(array->step, 1);
+    for (int x = 0; x < array->width; x++) {
+        const uint32_t level = spate_round16(spate_minf(spate_maxf(values[x], 0), UINT16_MAX));
+        if (array->type == SPATE_TYPE_UINT8)
+            ((uint8_t *)row)[x * step] = (uint8_t)spate_min((int)level, UINT8_MAX);
+        else if (array->type == SPATE_TYPE_UINT16)
+            ((uint16_t *)row)[x * step] = (uint16_t)level;
+        else
+            ((float *)row)[x * step] = values[x];
+    }
+}

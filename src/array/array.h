@@ -36,4 +36,9 @@ SPATE_INLINE void *spate_array_row(const spate_array *array, int y)
 /* One sample on the host, for code that is not hot. */
 double spate_array_at(const spate_array *array, int x, int y);
 
+/* A row on the host, as floats. The second takes FLOAT32, or rounds and clamps to UINT8 or UINT16.
+ */
+void spate_array_read_row(const spate_array *array, int y, float *values);
+void spate_array_write_row(const spate_array *array, int y, const float *values);
+
 #endif

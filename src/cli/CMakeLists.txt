@@ -17,11 +17,17 @@ add_executable(spate-command
   pipeline.c
   run.c
   sobel.c
+  solve/blend.c
+  solve/knn.c
+  solve/newmark.c
+  solve/numbers.c
+  solve/sparse.c
   stream_ends.c
   video.c
   video_encoders.c)
 set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
-target_link_libraries(spate-command PRIVATE spate-batch PkgConfig::GStreamerApp ${CMAKE_DL_LIBS})
+target_link_libraries(spate-command PRIVATE
+  spate-batch spate-solve PkgConfig::GStreamerApp ${CMAKE_DL_LIBS})
 
 set(module_dir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spate)
 file(RELATIVE_PATH modules_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${module_dir})

@@ -1,8 +1,9 @@
 #include "cli/batch.h"
 
-#include <stdio.h>
+#include <errno.h>
 
 #include "support/conveyor.h"
+#include "support/lines.h"
 #include "support/partial.h"
 
 /* With less than this in picture files, starting a GPU takes longer than it could save. */
@@ -33,6 +34,20 @@ void task_set_size(task *self, int width, int height)
 {
     json_object_set_int_member(self->figures, "width", width);
     json_object_set_int_member(self->figures, "height", height);
+}
+
+FILE *open_output(const task *job, GError **error)
+{
+    FILE *stream = fopen(job->partial_path, "wb");
+    if (!stream)
+        set_failure(error, "cannot write it: %s", g_strerror(errno));
+    return stream;
+}
+
+gboolean close_output(FILE *stream, GError **error)
+{
+    spate_error reason;
+    return spate_close_written(stream, &reason) == SPATE_OK || FAIL(error, "%s", reason.message);
 }
 
 void task_warn(task *self, const char *warning)

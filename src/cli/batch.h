@@ -2,6 +2,8 @@
 #ifndef SPATE_CLI_BATCH_H
 #define SPATE_CLI_BATCH_H
 
+#include <stdio.h>
+
 #include "cli/report.h"
 
 /* One file's work. */
@@ -26,6 +28,10 @@ typedef gboolean task_fn(task *self, gpointer data, GError **error);
 spate_context *task_context(task *self, GError **error);
 
 void task_set_size(task *self, int width, int height);
+
+/* For a task that writes its partial file itself. */
+FILE *open_output(const task *job, GError **error);
+gboolean close_output(FILE *stream, GError **error);
 
 /* Prints it, and adds it to the figures' array "warnings", which must be there. */
 void task_warn(task *self, const char *warning);

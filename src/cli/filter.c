@@ -106,10 +106,9 @@ static void set_properties(GstElement *element, const invocation *call)
 static gboolean filter_video(task *job, gpointer data, GError **error)
 {
     const invocation *call = data;
-    pipeline_init();
-    GstElement *element = gst_element_factory_make(call->filter->element, NULL);
+    GstElement *element = pipeline_make(call->filter->element, error);
     if (!element)
-        return FAIL(error, "GStreamer cannot find %s: set GST_PLUGIN_PATH", call->filter->element);
+        return FALSE;
     set_properties(element, call);
 
     gboolean transparent =

@@ -83,12 +83,12 @@ static gboolean on_flag(const char *flag, const char *text, gpointer data, GErro
     const destination *to = data;
     const flag_set *into = (const flag_set *)to->sets->data;
     const spate_option *option = NULL;
-    while (!(option = spate_schema_find(into->schema, flag + strlen("--"))))
+    while (!(option = spate_schema_find(into->schema, flag + strspn(flag, "-"))))
         into++;
-    if (option->type == SPATE_OPTION_IMAGE) {
+    if (option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0)
         g_hash_table_insert(to->parsed->files, (gpointer)option, g_strdup(text));
+    if (option->type == SPATE_OPTION_IMAGE)
         return TRUE;
-    }
     if (option->type == SPATE_OPTION_TEXT) {
         *spate_option_text(option, into->params) = g_string_chunk_insert(to->parsed->text, text);
         return TRUE;
@@ -127,8 +127,9 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
 
     const gboolean bare = option->type == SPATE_OPTION_SWITCH;
     const GOptionEntry entries[] = {
-        {option->name, 0, bare ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME,
-         G_OPTION_ARG_CALLBACK, (gpointer)on_flag, g_string_chunk_insert(text, help),
+        {option->name, option->name[1] ? 0 : option->name[0],
+         bare ? G_OPTION_FLAG_NO_ARG : G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+         (gpointer)on_flag, g_string_chunk_insert(text, help),
          bare ? NULL : g_string_chunk_insert(text, values)},
         {0},
     };

@@ -10,7 +10,7 @@ typedef struct flags {
     gboolean quiet, json, overwrite;
     char *format;
     char **operands;
-    GHashTable *files;  /* from a picture option to the name of its file */
+    GHashTable *files;  /* from an option to the name of its file */
     GStringChunk *text; /* of help and of text options, which GOption does not keep */
 } flags;
 

@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "cli/video.h"
 #include "core/plane.h"
 #include "files/picture.h"
@@ -61,14 +59,13 @@ static gboolean save_counts(spate_mandelbrot *mandelbrot, const task *job, const
         return FAIL(error, "out of memory for the counts");
     if (spate_mandelbrot_count(mandelbrot, counts, SPATE_MEMORY_HOST, asked->width, asked->height,
                                &asked->view, &reason))
-        return FAIL(error, "%s", reason.message);
-    FILE *stream = fopen(job->partial_path, "wb");
+        return FAIL(error, "%s", interrupted() ? "interrupted" : reason.message);
+    FILE *stream = open_output(job, error);
     if (!stream)
-        return FAIL(error, "cannot write it: %s", g_strerror(errno));
+        return FALSE;
     spate_npy_write_header(stream, "<u4", 2, (int64_t[]){asked->height, asked->width});
-    const gboolean written = fwrite(counts, sizeof(*counts), count, stream) == count;
-    return (fclose(stream) == 0 && written) ||
-           FAIL(error, "cannot write it: %s", g_strerror(errno));
+    fwrite(counts, sizeof(*counts), count, stream);
+    return close_output(stream, error);
 }
 
 static gboolean save_picture(spate_mandelbrot *mandelbrot, const task *job, const request *asked,
@@ -87,7 +84,7 @@ static gboolean save_picture(spate_mandelbrot *mandelbrot, const task *job, cons
                       error))
         return FALSE;
     if (spate_mandelbrot_draw(mandelbrot, &result.image, &view, &reason))
-        return FAIL(error, "%s", reason.message);
+        return FAIL(error, "%s", interrupted() ? "interrupted" : reason.message);
     return picture_write(&result, job->partial_path, job->output_type, error);
 }
 
@@ -127,10 +124,9 @@ static gboolean make_still(task *job, gpointer asked, GError **error)
 static gboolean make_video(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
-    pipeline_init();
-    GstElement *source = gst_element_factory_make("spatemandelbrotsrc", NULL);
+    GstElement *source = pipeline_make("spatemandelbrotsrc", error);
     if (!source)
-        return FAIL(error, "GStreamer does not find spatemandelbrotsrc");
+        return FALSE;
     spate_zoom_params film = asked->film;
     if (film.duration == 0 || film.duration == SPATE_AUTO)
         film.duration = DEFAULT_SECONDS;

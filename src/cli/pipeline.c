@@ -24,6 +24,15 @@ GstElement *pipeline_parse(const char *description, GError **error)
                                                error);
 }
 
+GstElement *pipeline_make(const char *name, GError **error)
+{
+    pipeline_init();
+    GstElement *element = gst_element_factory_make(name, NULL);
+    if (!element)
+        set_failure(error, "GStreamer cannot find %s: set GST_PLUGIN_PATH", name);
+    return element;
+}
+
 void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params)
 {
     for (const spate_option *option = schema->options; option->name; option++) {

@@ -12,6 +12,9 @@ void pipeline_init(void);
 /* A floating bin with ghost pads. Never give it a file's name: set those as properties. */
 GstElement *pipeline_parse(const char *description, GError **error);
 
+/* A floating element of ours. */
+GstElement *pipeline_make(const char *name, GError **error);
+
 /* Sets a property for each option that is not an image. */
 void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params);
 

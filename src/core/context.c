@@ -112,3 +112,21 @@ void spate_free(spate_context *context, spate_memory memory, void *data)
     if (data)
         context->backend.free(context, memory, data);
 }
+
+spate_status spate_copy(spate_context *context, void *to, spate_memory to_memory, const void *from,
+                        spate_memory from_memory, size_t size, spate_error *error)
+{
+    SPATE_REQUIRE(context && to && from, error, "context, to or from is NULL");
+    SPATE_REQUIRE((unsigned)(to_memory | from_memory) <= SPATE_MEMORY_DEVICE, error,
+                  "a memory is unknown");
+    SPATE_REQUIRE(size > 0 && size <= 2000000000, error, "size is %zu, not 1 to 2000000000", size);
+    spate_plane planes[] = {
+        {(uint8_t *)from, (ptrdiff_t)size, size, 1, from_memory, false},
+        {to, (ptrdiff_t)size, size, 1, to_memory, true},
+    };
+    SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "to and from overlap");
+    const spate_backend_ops *backend = &context->backend;
+    SPATE_TRY(backend->begin(context, planes, 2, error));
+    SPATE_TRY(backend->end(context, backend->copy(context, &planes[0], &planes[1], error), error));
+    return backend->wait(context, 0, error);
+}

@@ -37,6 +37,9 @@ typedef struct spate_schema {
     spate_status (*check)(const void *params, spate_error *error); /* across options, or NULL */
 } spate_schema;
 
+/* The `unit` of text that names an input, which the command then keeps from being overwritten. */
+#define SPATE_FILE "FILE"
+
 /* The middle of a spate_option's initialiser. */
 #define SPATE_INT(params, field, low, high) \
     SPATE_OPTION_INT, offsetof(params, field), low, high, NULL

@@ -5,7 +5,9 @@
 #include "core/context.h"
 #include "image/format.h"
 
-/* `role` names the image in messages. */
+/* `role` names the image in messages. The first leaves out its pixels. */
+spate_status spate_image_check_description(const spate_image *image, const char *role,
+                                           spate_error *error);
 spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error);
 
 /* Checks the input, and that it has the size of the checked dst and does not overlap it. */

@@ -2,11 +2,15 @@
 #ifndef SPATE_SUPPORT_NPY_H
 #define SPATE_SUPPORT_NPY_H
 
-#include <stdint.h>
 #include <stdio.h>
+
+#include "support/table.h"
 
 /* For rows of `type`, such as "<f4". Its length is fixed, so it can be written again once the shape
  * is known. */
 void spate_npy_write_header(FILE *stream, const char *type, int dimensions, const int64_t *shape);
+
+/* Finite real numbers of one or two dimensions. Clear the table even if this fails. */
+spate_status spate_npy_read(spate_table *table, const char *path, spate_error *error);
 
 #endif

@@ -77,6 +77,21 @@ def test_automatic_iterations_leave_little_for_more():
     assert (counts[0] == 0).mean() - (counts[1] == 0).mean() < 0.005
 
 
+def test_automatic_iterations_keep_a_thin_valley():
+    spate("mandelbrot", "n.npy", "--re", 0.25, "--span", 1e-4, "--size", "640x361")
+    assert np.load("n.npy")[180, 330:].all()
+
+
+def test_colours_do_not_jump_during_a_zoom():
+    place = " ".join(SEAHORSE).replace("--", "")
+    launch(
+        f"spatemandelbrotsrc BACKEND {place} span=6e-5 zoom-speed=2 num-buffers=30"
+        " ! video/x-raw,format=RGBA,width=320,height=180 ! filesink location=film"
+    )
+    brightness = np.fromfile("film", np.uint8).reshape(30, -1, 4)[..., :3].mean((1, 2))
+    assert abs(np.diff(brightness)).max() < 4
+
+
 def test_a_zoom_runs_from_the_whole_set_to_the_span():
     place = ("--re", 0, "--im", 1)
     film = ("--span", "1e-60", "--duration", 1, "--fps", 12, "--size", "160x90", "--json")

@@ -168,3 +168,16 @@ Test(mandelbrot_element, a_live_source_leaves_out_late_frames)
     assert_view(gst_harness_pull(harness), 1e-3);
     gst_harness_teardown(harness);
 }
+
+Test(mandelbrot_element, pausing_a_live_source_abandons_a_slow_frame, .timeout = 60)
+{
+    GstHarness *harness = play("re=0.25 im=0 span=1e-10000 iterations=16000000 is-live=true", CAPS);
+    g_usleep(G_USEC_PER_SEC / 5);
+    gst_element_set_state(harness->element, GST_STATE_PAUSED);
+    g_object_set(harness->element, "re", "0", "im", "1", "span", "1", "iterations", 0, NULL);
+    g_usleep(G_USEC_PER_SEC / 5);
+    gst_element_set_state(harness->element, GST_STATE_PLAYING);
+    cr_assert(gst_harness_crank_single_clock_wait(harness));
+    assert_view(gst_harness_pull(harness), 1);
+    gst_harness_teardown(harness);
+}

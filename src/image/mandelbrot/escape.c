@@ -2,8 +2,8 @@
 #include "image/mandelbrot/renderer.h"
 
 /* log2 of the smallest pixels that each gets right; docs/mandelbrot.md has the measurements. */
-#define FINEST_SINGLE (-17)
-#define FINEST_DOUBLE (-46)
+#define FINEST_SINGLE (-15)
+#define FINEST_DOUBLE (-44)
 
 static spate_precision cheapest(const spate_mandelbrot *self)
 {

@@ -9,6 +9,8 @@
 enum {
     /* The end of a pass costs as much as some blocks do. */
     SHORTEST_CUT = 1024,
+    /* log2 of a derivative that a repelling cycle has long passed by then, as it must to be cut. */
+    ATTRACTED = 64,
     /* Past any pixel's bailout, so that a pixel beside the reference escapes before it ends. */
     ESCAPED_NORM = 4 * SPATE_SMOOTH_BAILOUT,
 };
@@ -16,7 +18,8 @@ enum {
 static void clear_numbers(spate_orbit *self)
 {
     if (self->bits)
-        mpfr_clears(self->re, self->im, self->x, self->y, self->xx, self->yy, self->spare, NULL);
+        mpfr_clears(self->re, self->im, self->x, self->y, self->xx, self->yy, self->spare,
+                    self->seen_x, self->seen_y, NULL);
 }
 
 void spate_orbit_clear(spate_orbit *self)
@@ -33,12 +36,13 @@ static void restart(spate_orbit *self, const spate_mandelbrot_params *view)
     self->bits = (spate_place_bits(view) * 5 / 4 + 63) / 64 * 64;
     spate_place_parse(self->re, view->re, self->bits);
     spate_place_parse(self->im, view->im, self->bits);
-    mpfr_inits2(self->bits, self->x, self->y, self->xx, self->yy, self->spare, NULL);
+    mpfr_inits2(self->bits, self->x, self->y, self->xx, self->yy, self->spare, self->seen_x,
+                self->seen_y, NULL);
     mpfr_ptr const zeros[] = {self->x, self->y, self->xx, self->yy};
     for (size_t i = 0; i < SPATE_COUNT(zeros); i++)
         mpfr_set_zero(zeros[i], 1);
     self->derivative = scaled_of(0, 0, ZERO_EXPONENT);
-    self->length = 0;
+    self->length = self->seen_at = self->period = 0;
     self->has_escaped = false;
 }
 
@@ -128,6 +132,25 @@ static void step(spate_orbit *self)
     self->has_escaped = norm(rescale(z, 0)) > ESCAPED_NORM;
 }
 
+static void look_for_cycle(spate_orbit *self)
+{
+    if (self->length > SHORTEST_CUT && mpfr_equal_p(self->x, self->seen_x) &&
+        mpfr_equal_p(self->y, self->seen_y) && log2_size(self->derivative) < ATTRACTED) {
+        self->period = self->length - self->seen_at;
+    } else if (self->length >= 2 * self->seen_at) {
+        mpfr_set(self->seen_x, self->x, MPFR_RNDN);
+        mpfr_set(self->seen_y, self->y, MPFR_RNDN);
+        self->seen_at = self->length;
+    }
+}
+
+static void repeat_step(spate_orbit *self)
+{
+    spate_orbit_point *point = &self->points[++self->length];
+    *point = point[-self->period];
+    point->reach = point[-1].reach;
+}
+
 spate_status spate_orbit_extend(spate_orbit *self, int iterations, float log2_radius,
                                 const int *stop, int *last, spate_error *error)
 {
@@ -136,7 +159,12 @@ spate_status spate_orbit_extend(spate_orbit *self, int iterations, float log2_ra
         if (__atomic_load_n(stop, __ATOMIC_RELAXED))
             return SPATE_FAIL(error, SPATE_ERROR_CANCELLED, "cancelled");
         SPATE_TRY(make_room(self, error));
-        step(self);
+        if (self->period) {
+            repeat_step(self);
+        } else {
+            step(self);
+            look_for_cycle(self);
+        }
     }
     /* The same point as if no other view had come before. */
     *last = spate_min(self->length, iterations);

@@ -14,6 +14,9 @@ typedef struct spate_orbit {
     mpfr_prec_t bits; /* or 0 while the numbers below are not initialised */
     mpfr_t re, im, x, y, xx, yy, spare;
     spate_scaled derivative; /* of the last point, by c */
+    /* For Brent's search for a cycle, whose points are then copied. */
+    mpfr_t seen_x, seen_y;
+    int seen_at, period;
     bool has_escaped;
 } spate_orbit;
 

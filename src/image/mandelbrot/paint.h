@@ -17,8 +17,8 @@ typedef struct spate_shade {
 SPATE_INLINE spate_shade spate_shade_of(const spate_paint_plan *plan, float smooth, float across,
                                         float down)
 {
-    const float ratio = spate_maxf(1 + (smooth - plan->least) * plan->per_scale, 0.25f);
-    const float place = plan->offset + plan->turns * spate_log2(ratio);
+    const float excess = (smooth - plan->least) * plan->per_scale, ratio = 1 + fabsf(excess);
+    const float place = plan->offset + plan->turns * copysignf(spate_log2(ratio), excess);
     const float slope = plan->per_scale * spate_reciprocal(ratio);
     const float x = spate_minf(spate_maxf(across * slope, -1e3f), 1e3f);
     const float y = spate_minf(spate_maxf(down * slope, -1e3f), 1e3f);

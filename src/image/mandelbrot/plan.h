@@ -25,7 +25,7 @@ enum {
 #define SPATE_SMOOTH_BAILOUT 16
 
 /* A pixel nearer to 0 than this share of the reference is losing digits, and starts again. */
-#define SPATE_REBASE_RATIO (1.0f / 16)
+#define SPATE_REBASE_RATIO (1.0f / 32)
 
 /* log2 of the largest |dz / Z| whose square a leap drops, with offsets in float and in double. */
 #define SPATE_NEGLIGIBLE (-22)
@@ -132,7 +132,8 @@ typedef struct spate_paint_plan {
     int supersample;
     spate_color_view dst;
     const uint32_t *cycle;
-    /* The place in the cycle is offset + turns log2(1 + (smooth - least) / scale). */
+    /* The place in the cycle is offset + turns log2(1 + (smooth - least) / scale), mirrored
+     * below least. */
     float offset, turns, least, per_scale;
     float relief; /* a slope of one turn in a sample tilts the surface this much */
 } spate_paint_plan;

@@ -53,7 +53,7 @@ spate_status spate_mandelbrot_escape(spate_mandelbrot *self, spate_plane results
 /* survey.c. Settles the report's iterations and offsets, and finds the counts that the colours
  * should span. */
 typedef struct spate_survey {
-    float least, scale; /* of smooth counts; the second is their usual excess over the first */
+    float least, scale; /* the lowest smooth counts' mean, and the usual distance from it */
 } spate_survey;
 
 spate_status spate_mandelbrot_survey(spate_mandelbrot *self, spate_survey *survey,

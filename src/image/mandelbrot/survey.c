@@ -4,9 +4,11 @@
 
 enum {
     FEWEST_ITERATIONS = 256,
+    MOST_UNSEEN = 16384, /* that are spent on what the survey may have missed */
     /* Where nothing has escaped by now, the view is taken to be inside the set. */
     PATIENCE = 1 << 22,
     GROWTH = 4,
+    LOWERINGS = 5,
     /* Samples that may be left for more iterations to find. */
     STRAGGLERS = SPATE_SURVEY_SAMPLES / 500,
 };
@@ -50,17 +52,20 @@ static spate_status take_survey(spate_mandelbrot *self, int which, int iteration
 static spate_status find_iterations(spate_mandelbrot *self, spate_error *error)
 {
     const float *smooth = self->shared->surveys[0];
-    int iterations = FEWEST_ITERATIONS;
+    /* A valley can slip between the samples, and its counts grow as the root of the zoom. */
+    const int fewest =
+        (int)fmin(FEWEST_ITERATIONS * exp2(fmax(2 - self->log2_span, 0) / 2), MOST_UNSEEN);
+    int iterations = fewest;
     for (bool enough = false; !enough && iterations < SPATE_MAX_ORBIT;) {
-        iterations *= GROWTH;
+        iterations = spate_min(iterations * GROWTH, SPATE_MAX_ORBIT);
         SPATE_TRY(take_survey(self, 0, iterations, error));
         enough = escaped_after(smooth, -INFINITY) ? are_enough(smooth, iterations)
                                                   : iterations >= PATIENCE;
     }
     /* The fewest that do as well, in steps too small to see. */
-    while (iterations > FEWEST_ITERATIONS && are_enough(smooth, iterations - iterations / 8))
+    while (iterations > fewest && are_enough(smooth, iterations - iterations / 8))
         iterations -= iterations / 8;
-    self->report.iterations = spate_max(iterations, FEWEST_ITERATIONS);
+    self->report.iterations = spate_max(iterations, fewest);
     return SPATE_OK;
 }
 
@@ -105,18 +110,35 @@ static spate_status choose_offsets(spate_mandelbrot *self, const spate_survey *s
     return SPATE_OK;
 }
 
+/* Means of ever lower parts, since the very lowest count jumps as a zoom moves the samples. */
+static spate_survey summarise(const float *smooth, int iterations)
+{
+    const int escaped = escaped_after(smooth, -INFINITY);
+    if (escaped == 0)
+        return (spate_survey){0, (float)iterations / 16};
+    float least = SPATE_INSIDE / 2, middling = 0, logs = 0;
+    for (int round = 0; round < LOWERINGS; round++) {
+        double total = 0;
+        int count = 0;
+        for (int i = 0; i < SPATE_SURVEY_SAMPLES; i++) {
+            total += smooth[i] <= least ? smooth[i] : 0;
+            count += smooth[i] <= least;
+        }
+        least = (float)(total / count);
+        middling = round == 1 ? least : middling;
+    }
+    for (int i = 0; i < SPATE_SURVEY_SAMPLES; i++)
+        logs += smooth[i] < SPATE_INSIDE
+                    ? spate_log2(fabsf(smooth[i] - least) + (middling - least) / 2 + 1)
+                    : 0;
+    return (spate_survey){least, exp2f(logs / (float)escaped)};
+}
+
 spate_status spate_mandelbrot_survey(spate_mandelbrot *self, spate_survey *survey,
                                      spate_error *error)
 {
     SPATE_TRY(self->view.iterations ? take_survey(self, 0, self->view.iterations, error)
                                     : find_iterations(self, error));
-    const float *smooth = self->shared->surveys[0];
-    const int escaped = escaped_after(smooth, -INFINITY);
-    float least = (float)self->report.iterations, logs = 0;
-    for (int i = 0; i < SPATE_SURVEY_SAMPLES; i++)
-        least = spate_minf(least, smooth[i]);
-    for (int i = 0; i < SPATE_SURVEY_SAMPLES; i++)
-        logs += smooth[i] < SPATE_INSIDE ? spate_log2(smooth[i] - least + 1) : 0;
-    *survey = (spate_survey){least, exp2f(logs / (float)spate_max(escaped, 1))};
+    *survey = summarise(self->shared->surveys[0], self->report.iterations);
     return self->report.offset_bits ? choose_offsets(self, survey, error) : SPATE_OK;
 }

@@ -1,0 +1,22 @@
+/* The GPU's table, compiled for each precision. */
+#include "spmv.cuh"
+#include "sweep.cuh"
+#if SPATE_WIDE
+#include "build_tree.cuh"
+#endif
+
+static void copy(spate_engine *engine, void *to, const void *from, size_t size, bool waits)
+{
+    const cudaStream_t stream = engine->context->cuda->compute;
+    note(engine, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));
+    if (waits)
+        note(engine, cudaStreamSynchronize(stream));
+}
+
+static void zero(spate_engine *engine, void *data, size_t size)
+{
+    note(engine, cudaMemsetAsync(data, 0, size, engine->context->cuda->compute));
+}
+
+SPATE_API const spate_solve_ops SPATE_TABLE;
+#include "solve/kernels/table.h"

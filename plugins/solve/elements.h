@@ -1,0 +1,11 @@
+#ifndef GST_SPATE_SOLVE_ELEMENTS_H
+#define GST_SPATE_SOLVE_ELEMENTS_H
+
+#include "common/caps.h"
+#include "common/filter.h"
+#include "solve/options.h"
+
+G_DECLARE_FINAL_TYPE(GstSpatePoisson, gst_spate_poisson, GST_SPATE, POISSON, GstSpateFilter)
+G_DECLARE_FINAL_TYPE(GstSpateSpmv, gst_spate_spmv, GST_SPATE, SPMV, GstSpateTransform)
+
+#endif

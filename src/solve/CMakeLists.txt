@@ -1,0 +1,35 @@
+add_library(spate-solve SHARED
+  blend.c
+  cg.c
+  csr.c
+  engine.c
+  knn.c
+  krylov.c
+  levels.c
+  matrix_market.c
+  multigrid.c
+  newmark.c
+  poisson.c
+  spmv.c)
+add_library(Spate::solve ALIAS spate-solve)
+set_target_properties(spate-solve PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_libraries(spate-solve PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C)
+
+function(add_cpu_table real wide instructions)
+  set(name spate_solve_${real}_${instructions})
+  add_library(${name} OBJECT cpu/table.c)
+  target_compile_definitions(${name} PRIVATE SPATE_WIDE=${wide} SPATE_TABLE=${name})
+  target_compile_options(${name} PRIVATE ${SPATE_MATH_OPTIONS} ${ARGN})
+  target_link_libraries(${name} PRIVATE spate-internal OpenMP::OpenMP_C)
+  target_link_libraries(spate-solve PRIVATE ${name})
+endfunction()
+
+add_cpu_table(float 0 c)
+add_cpu_table(double 1 c)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_cpu_table(float 0 avx2 -mavx2 -mfma -ffp-contract=fast)
+  add_cpu_table(double 1 avx2 -mavx2 -mfma -ffp-contract=fast)
+endif()
+if(SPATE_HAVE_CUDA)
+  add_dependencies(spate-solve spate-cuda-solve)
+endif()

@@ -1,0 +1,63 @@
+/* What every solver does around its kernels. */
+#ifndef SPATE_SOLVE_ENGINE_H
+#define SPATE_SOLVE_ENGINE_H
+
+#include "solve/ops.h"
+
+/* Allocates an object whose first member is its engine, with all else zero. Free it even if this
+ * fails. */
+spate_status spate_engine_new(void **object, size_t size, spate_context *context, spate_type type,
+                              spate_error *error);
+/* Frees the object and all that its engine gave. Accepts NULL. */
+void spate_engine_free(void *object);
+
+/* Bracket each use of the table, as a backend's begin() and end() do. The second prefers the
+ * engine's own failure to `status`, and forgets it. */
+spate_status spate_engine_begin(spate_engine *self, spate_plane *planes, int count,
+                                spate_error *error);
+spate_status spate_engine_end(spate_engine *self, spate_status status, spate_error *error);
+/* The same, but it waits for the results. */
+spate_status spate_engine_finish(spate_engine *self, spate_status status, spate_error *error);
+
+/* In the kernels' memory: zeros, a copy, or doubles as the engine's type. NULL on failure. */
+void *spate_engine_alloc(spate_engine *self, size_t size);
+void *spate_engine_upload(spate_engine *self, const void *data, size_t size);
+void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count);
+
+/* NaN after a failure. */
+double spate_engine_read(spate_engine *self, const double *value);
+
+static inline spate_status spate_engine_check(const spate_engine *self, spate_error *error)
+{
+    return self->failure.status
+               ? SPATE_FAIL(error, self->failure.status, "%s", self->failure.message)
+               : SPATE_OK;
+}
+
+static inline spate_plane spate_vector_plane(const void *data, size_t size, spate_memory memory,
+                                             bool written)
+{
+    return (spate_plane){(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, written};
+}
+
+/* Calls one of the table's functions, unless the engine has failed. */
+#define SPATE_RUN(engine, op, ...)                  \
+    do {                                            \
+        if (!(engine)->failure.status)              \
+            (engine)->ops->op(engine, __VA_ARGS__); \
+    } while (0)
+
+/* The whole body of a spate_NAME_create(), around the call that sets *NAME up. */
+#define SPATE_CREATE(name, context, type, error, set_up)                                         \
+    SPATE_REQUIRE(name, error, #name " is NULL");                                                \
+    *name = NULL;                                                                                \
+    spate_status status = spate_engine_new((void **)name, sizeof(**name), context, type, error); \
+    if (status == SPATE_OK)                                                                      \
+        status = set_up;                                                                         \
+    if (status != SPATE_OK) {                                                                    \
+        spate_##name##_destroy(*name);                                                           \
+        *name = NULL;                                                                            \
+    }                                                                                            \
+    return status
+
+#endif

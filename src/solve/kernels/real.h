@@ -1,0 +1,58 @@
+/* The kernels here serve both backends, and are compiled once for each `real`. A backend first
+ * defines these loops, whose bodies may run in any order and must not return:
+ *
+ *   FOR_EACH(engine, count, i, body)
+ *   SUM_EACH(engine, count, i, total, body)         the body adds to `sum`; *total gets them all
+ *   FOR_GRID(engine, columns, rows, x, y, body)
+ *   FOR_CELLS(engine, level, first, colors, body)   the body sees `c` and the constant `has_medium`
+ *   SUM_CELLS(engine, level, total, body)
+ *
+ * A body works on copies of the variables about it, so it may follow only pointers to the kernels'
+ * memory. A sum does not depend on the number of threads. */
+#ifndef SPATE_SOLVE_REAL_H
+#define SPATE_SOLVE_REAL_H
+
+#include "solve/ops.h"
+
+#if SPATE_WIDE
+typedef double real;
+#else
+typedef float real;
+#endif
+
+/* `at` is a cell's place in a field, and `left` that of its neighbour. The one to the right is
+ * next after that, and `level_with` is between those above and below. */
+typedef struct cell {
+    int x, y;
+    ptrdiff_t at, left, level_with;
+} cell;
+
+/* Of the first cell of a colour in a row: 0 or 1. */
+SPATE_INLINE int first_column(int color, int y)
+{
+    return (color + y) & 1;
+}
+
+SPATE_INLINE int cells_in_row(const spate_level *level, int color, int y)
+{
+    return (level->x.cells + 1 - first_column(color, y)) / 2;
+}
+
+/* The `pair`th of its colour in its row. */
+SPATE_INLINE cell cell_of(const spate_level *level, int color, int pair, int y)
+{
+    const ptrdiff_t within =
+        (ptrdiff_t)(y + SPATE_MARGIN_ROWS) * level->pitch + SPATE_MARGIN_COLUMNS + pair;
+    const ptrdiff_t other = (1 - color) * level->plane + within;
+    const cell c = {2 * pair + first_column(color, y), y, color * level->plane + within,
+                    other - 1 + first_column(color, y), other};
+    return c;
+}
+
+/* x and y may be one beyond the grid. */
+SPATE_INLINE cell cell_at(const spate_level *level, int x, int y)
+{
+    return cell_of(level, (x + y) & 1, x >> 1, y);
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* Defines the table SPATE_TABLE, after a backend's own functions. */
+#include "solve/kernels/medium.h"
+#include "solve/kernels/vectors.h"
+#if SPATE_WIDE
+#include "solve/kernels/patch.h"
+#endif
+
+const spate_solve_ops SPATE_TABLE = {
+    .version = SPATE_VERSION,
+    .copy = copy,
+    .zero = zero,
+    .combine = combine,
+    .dot = dot,
+    .scale_and_dot = scale_and_dot,
+    .cg_turn = cg_turn,
+    .cg_step = cg_step,
+    .multiply = multiply,
+    .read_medium = read_medium,
+    .link_cells = link_cells,
+    .coarsen = coarsen,
+    .read_problem = read_problem,
+    .write_solution = write_solution,
+    .remove_mean = remove_mean,
+    .wrap = wrap,
+    .relax = relax,
+#ifdef __CUDACC__
+    .sweep = sweep,
+#endif
+    .apply = apply,
+    .residual = residual,
+    .descend = descend,
+    .ascend = ascend,
+#if SPATE_WIDE
+    .read_source = read_source,
+    .read_target = read_target,
+    .write_channel = write_channel,
+    .count_wild = count_wild,
+    .build_tree = build_tree,
+    .search_tree = search_tree,
+#endif
+};

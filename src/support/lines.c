@@ -1,0 +1,65 @@
+#include "support/lines.h"
+
+#include <errno.h>
+
+spate_status spate_lines_open(spate_lines *self, const char *path, spate_error *error)
+{
+    *self = (spate_lines){0};
+    g_autoptr(GError) reason = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(path, &self->text, &size, &reason))
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", reason->message);
+    if (memchr(self->text, 0, size))
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "it is not plain text: unpack it, or save it as UTF-8");
+    self->next = self->text + (strncmp(self->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    self->end = self->text + size;
+    return SPATE_OK;
+}
+
+void spate_lines_clear(spate_lines *self)
+{
+    g_clear_pointer(&self->text, g_free);
+}
+
+char *spate_lines_next(spate_lines *self)
+{
+    while (self->next < self->end) {
+        char *line = self->next + strspn(self->next, " "), *stop = line + strcspn(line, "\r\n");
+        self->next = stop + (*stop != '\0') + (stop[0] == '\r' && stop[1] == '\n');
+        self->number++;
+        while (stop > line && strchr(" \t\f\x1a", stop[-1]))
+            stop--;
+        *stop = '\0';
+        if (*line)
+            return line;
+    }
+    return NULL;
+}
+
+bool spate_parse_number(const char *text, double *value)
+{
+    if (!*text || text[strspn(text, "0123456789+-.eEdD")])
+        return false;
+    char *end = NULL;
+    g_autofree char *plain = strpbrk(text, "dD") ? g_strdelimit(g_strdup(text), "dD", 'e') : NULL;
+    *value = g_ascii_strtod(plain ? plain : text, &end);
+    return !*end && isfinite(*value);
+}
+
+void spate_print_number(FILE *stream, double value, char after)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (g_ascii_strtod(g_ascii_formatd(text, sizeof(text), "%.15g", value), NULL) != value)
+        g_ascii_formatd(text, sizeof(text), "%.17g", value);
+    fputs(text, stream);
+    fputc(after, stream);
+}
+
+spate_status spate_close_written(FILE *stream, spate_error *error)
+{
+    const bool failed = ferror(stream);
+    if (fclose(stream) != 0 || failed)
+        return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write it: %s", g_strerror(errno));
+    return SPATE_OK;
+}

@@ -1,0 +1,37 @@
+/* A text file, a line at a time, and the numbers in it in any locale. */
+#ifndef SPATE_SUPPORT_LINES_H
+#define SPATE_SUPPORT_LINES_H
+
+#include <glib.h>
+#include <stdio.h>
+
+#include "core/error.h"
+
+typedef struct spate_lines {
+    char *text, *next, *end;
+    int64_t number; /* of the line last given, from 1 */
+} spate_lines;
+
+/* Reads the whole file, and passes over a byte order mark. */
+spate_status spate_lines_open(spate_lines *self, const char *path, spate_error *error);
+void spate_lines_clear(spate_lines *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_lines, spate_lines_clear)
+
+/* The next line that is not blank, without the spaces at its ends, or NULL. It may be changed. */
+char *spate_lines_next(spate_lines *self);
+
+/* Fails with SPATE_ERROR_READ and the number of the line in hand. */
+#define SPATE_FAIL_AT(lines, error, format, ...)                                          \
+    SPATE_FAIL(error, SPATE_ERROR_READ, "line %lld: " format, (long long)(lines)->number, \
+               __VA_ARGS__)
+
+/* All of `text` as a finite decimal number, whose exponent may have Fortran's D. */
+bool spate_parse_number(const char *text, double *value);
+
+/* In digits that read back as the same double. */
+void spate_print_number(FILE *stream, double value, char after);
+
+/* Closes a stream that was written, and fails if any of it was lost. */
+spate_status spate_close_written(FILE *stream, spate_error *error);
+
+#endif
