@@ -16,10 +16,18 @@ typedef struct reader {
     int64_t point_line, comma_line, sure_line;
 } reader;
 
+/* Such as #N/A or #DIV/0!, which a spreadsheet puts in place of a number. */
+static bool is_error_cell(const char *text)
+{
+    const size_t length = *text == '#' ? 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+    return (length > 1 && (text[length] == '!' || text[length] == '?')) ||
+           g_str_has_prefix(text, "#N/A") || g_str_has_prefix(text, "#NV");
+}
+
 static bool is_remark(const char *line)
 {
     line += strspn(line, BLANK);
-    return *line == '#' || *line == '%' || g_str_has_prefix(line, "//") ||
+    return (*line == '#' && !is_error_cell(line)) || *line == '%' || g_str_has_prefix(line, "//") ||
            !line[strspn(line, BLANK ",;\"")];
 }
 
@@ -113,8 +121,8 @@ static spate_status read_header(reader *self, char *header, int64_t number, guin
     const char *word = "";
     for (guint i = 0; i < count; i++) {
         const char *field = self->fields->pdata[i], *rest = field + strspn(field, "+-.");
-        numbers += g_ascii_isdigit(*rest) || !g_ascii_strcasecmp(rest, "nan") ||
-                   !g_ascii_strcasecmp(rest, "inf");
+        numbers += g_ascii_isdigit(*rest) || is_error_cell(field) ||
+                   !g_ascii_strcasecmp(rest, "nan") || !g_ascii_strcasecmp(rest, "inf");
         word = is_all_numbers(field) ? word : field;
     }
     if (count == columns && 2 * numbers >= count)
@@ -177,8 +185,8 @@ spate_status spate_table_read(spate_table *self, const char *path, bool expects_
         header_number = header == line ? state.lines.number : header_number;
     }
     if (!line)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "none of its %lld lines is a row of numbers",
-                          (long long)state.lines.number);
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "no line has only numbers; the last is '%.80s'",
+                          header ? header : "");
 
     state.separator =
         choose_separator(line, expects_one_column && !(header && strchr(header, ',')));

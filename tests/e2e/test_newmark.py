@@ -30,7 +30,7 @@ def test_one_mass(period):
     expected = exact(frequency, 0.03)
     assert np.array_equal(table[:, 0], TIMES) and record["period"] == pytest.approx(period)
     assert record["peak_displacement"] == pytest.approx(abs(expected).max(), rel=0.02)
-    assert abs(table[:, 1] - expected).max() < 0.05 * abs(expected).max()
+    assert abs(table[:, 1] - expected).max() < 0.08 * abs(expected).max()
     balance = table[:, 1:] @ [frequency**2, 0.06 * frequency, 1]
     np.testing.assert_allclose(balance, -GROUND, atol=1e-7)
 

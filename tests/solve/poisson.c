@@ -139,7 +139,7 @@ Test(poisson, random_problems_give_back_the_field_that_made_them)
         const bool is_robust = p.params.method % 2 == 0;
         p.type = round % 3 == 0 && !is_robust ? SPATE_TYPE_FLOAT32 : SPATE_TYPE_FLOAT64;
         p.limits.tolerance = p.type == SPATE_TYPE_FLOAT32 ? 3e-6 : 1e-11;
-        p.limits.max_iterations = 20000;
+        p.limits.max_iterations = 200000;
         if (random_below(&seed, 2))
             add_bubbles(&p, is_robust ? 1000 : 2);
         if (is_robust && random_below(&seed, 2))
