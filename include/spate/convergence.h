@@ -9,7 +9,7 @@ typedef struct spate_convergence_params {
     /* Default: 0, a number that suits the method and the size. */
     int max_iterations;
     /* The most that |b - Ax| may be of |b|. Default: SPATE_AUTO, which is 1e-8 in double and 1e-4
-     * in float. */
+     * in float; for Poisson, also whatever rounding allows. */
     double tolerance;
 } spate_convergence_params;
 

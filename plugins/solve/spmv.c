@@ -72,12 +72,30 @@ static int result_width(const GstSpateSpmv *self, const GstSpateArrayInfo *in)
     return self->width ? self->width : keeps_shape ? width : self->rows;
 }
 
+/* Video comes from video of its format, and an array from anything. */
+static GstCaps *possible_inputs(GstBaseTransform *transform, GstCaps *results)
+{
+    GstCaps *inputs = gst_caps_new_empty();
+    g_autoptr(GstCaps) video = gst_caps_new_empty_simple("video/x-raw");
+    for (guint i = 0; i < gst_caps_get_size(results); i++) {
+        g_autoptr(GstCaps) each = gst_caps_copy_nth(results, i);
+        const gboolean is_array = !gst_caps_can_intersect(each, video);
+        g_autoptr(GstCaps) sources =
+            gst_spate_caps_across(transform, GST_PAD_SRC, each,
+                                  (const gchar *[]){"framerate", is_array ? NULL : "format", NULL});
+        inputs = gst_caps_merge(inputs, gst_spate_caps_filter(sources, is_array ? NULL : video));
+    }
+    return inputs;
+}
+
 static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,
                                GstCaps *caps, GstCaps *filter)
 {
     const GstSpateSpmv *self = GST_SPATE_SPMV(transform);
-    g_autoptr(GstCaps) result =
-        gst_spate_caps_across(transform, direction, caps, (const gchar *[]){"framerate", NULL});
+    g_autoptr(GstCaps) result = direction == GST_PAD_SRC
+                                    ? possible_inputs(transform, caps)
+                                    : gst_spate_caps_across(transform, direction, caps,
+                                                            (const gchar *[]){"framerate", NULL});
     Layout in;
     GST_OBJECT_LOCK(self);
     const gboolean is_known = direction == GST_PAD_SINK && self->rows && gst_caps_is_fixed(caps) &&
@@ -136,7 +154,7 @@ static spate_array channel_of(const Layout *layout, const GstVideoFrame *frame, 
 {
     const GstSpateArrayInfo *info = &layout->array;
     spate_array array = spate_array_tight(info->type, info->width, info->height, bands);
-    if (!is_video(layout)) {
+    if (!frame) {
         array.data = (guint8 *)bands + array.stride * array.height * channel;
         return array;
     }
@@ -173,7 +191,7 @@ static spate_status multiply_all(GstSpateSpmv *self, const GstVideoFrame *in, vo
     spate_status status = SPATE_OK;
     for (int i = 0; i < layout->array.bands && status == SPATE_OK; i++) {
         const spate_array from = channel_of(&self->in, in, bands, i);
-        const spate_array to = channel_of(layout, &out, mapping.data, i);
+        const spate_array to = channel_of(layout, is_video(layout) ? &out : NULL, mapping.data, i);
         status = multiply(self, &from, &to, error);
     }
     gst_buffer_unmap(*output, &mapping);

@@ -39,8 +39,15 @@ static spate_status read_source(spate_blend *self, const spate_image *source,
     const spate_color_view views[] = {spate_color_reader(&images[0]),
                                       spate_color_reader(&images[1])};
     SPATE_RUN(engine, read_source, patch, &views[0], &views[1], patch->totals);
-    patch->covers_all = spate_engine_read(engine, patch->totals) == (double)pixels;
-    return spate_engine_finish(engine, SPATE_OK, error);
+    const double cloned = spate_engine_read(engine, patch->totals);
+    patch->covers_all = cloned == (double)pixels;
+    SPATE_TRY(spate_engine_finish(engine, SPATE_OK, error));
+    const bool is_all_seen = patch->source_x <= 0 && patch->source_y <= 0 &&
+                             patch->source_x + patch->window.width >= source->width &&
+                             patch->source_y + patch->window.height >= source->height;
+    SPATE_REQUIRE(cloned > 0 || !is_all_seen, error,
+                  "the mask selects no pixel: it must be white, and it and the source opaque");
+    return SPATE_OK;
 }
 
 static spate_status set_up(spate_blend *self, const spate_image *source, const spate_image *mask,

@@ -13,7 +13,8 @@ enum {
 typedef struct reader {
     spate_lines lines;
     bool is_dense, is_pattern;
-    int mirror; /* the factor of an entry across the diagonal, or 0 for none */
+    int mirror;   /* the factor of an entry across the diagonal, or 0 for none */
+    int triangle; /* that a symmetric file stores: 1 for the lower, -1 for the upper, or 0 as yet */
     int64_t rows, columns, stored;
     size_t count;
     int *entry_rows, *entry_columns;
@@ -79,7 +80,7 @@ static bool parse_count(const char *word, int64_t *count)
 
 static spate_status read_size(reader *self, spate_error *error)
 {
-    char *words[MOST_WORDS];
+    char *words[MOST_WORDS] = {0};
     if (next_words(self, words) != 3 - self->is_dense || !parse_count(words[0], &self->rows) ||
         !parse_count(words[1], &self->columns) ||
         (!self->is_dense && !parse_count(words[2], &self->stored)))
@@ -131,6 +132,12 @@ static spate_status read_entry(reader *self, char **words, int count, int64_t ro
         return SPATE_FAIL_AT(lines, error, "'%.40s' is not a finite number", words[count - 1]);
     if (self->mirror < 0 && row == column && value != 0)
         return SPATE_FAIL_AT(lines, error, "a skew-symmetric matrix has %g on its diagonal", value);
+    const int triangle = self->mirror ? (row > column) - (row < column) : 0;
+    if (triangle * self->triangle < 0)
+        return SPATE_FAIL_AT(
+            lines, error, "it has entries on both sides of the diagonal, so its banner must say %s",
+            "general");
+    self->triangle = triangle ? triangle : self->triangle;
     add_entry(self, row, column, value);
     if (self->mirror && row != column)
         add_entry(self, column, row, self->mirror * value);

@@ -1,10 +1,12 @@
 #include "solve/multigrid.h"
 
+#include <float.h>
+
 enum {
     RED,
     BLACK,
     SOR_INTERVAL = 32, /* sweeps between looks at the residual */
-    USUAL_CYCLES = 200,
+    USUAL_CYCLES = 1000,
     /* Below this many cells a level is in the cache, and two launches beat one long one. */
     SWEEP_CELLS = 1 << 21,
 };
@@ -142,6 +144,29 @@ static bool is_strip(const spate_poisson *self)
     return aspect > 4 || aspect < 1.0 / 4;
 }
 
+static spate_status iterate_by_cg(spate_poisson *self, const spate_convergence_params *limits,
+                                  spate_convergence *reached, spate_error *error)
+{
+    const spate_level *finest = self->levels;
+    if (!self->krylov.state) {
+        spate_krylov_init(&self->krylov, &self->engine, 2 * finest->plane);
+        self->krylov.owner = self;
+        self->krylov.apply = apply;
+        self->krylov.precondition = precondition;
+        self->krylov.interval = 1;
+    }
+    SPATE_TRY(spate_engine_check(&self->engine, error));
+    return spate_krylov_solve(&self->krylov, finest->b, finest->u, limits, reached, error);
+}
+
+/* The most that rounding a smooth u leaves of the residual. */
+static double rounding_floor(const spate_poisson *self)
+{
+    const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
+    const double precision = self->engine.real_size == sizeof(double) ? DBL_EPSILON : FLT_EPSILON;
+    return fmin(precision * side * side, 0.1);
+}
+
 spate_status spate_multigrid_solve(spate_poisson *self, const spate_convergence_params *params,
                                    spate_convergence *reached, spate_error *error)
 {
@@ -156,16 +181,20 @@ spate_status spate_multigrid_solve(spate_poisson *self, const spate_convergence_
     SPATE_TRY(spate_limits_import(
         &limits, params, &self->engine,
         is_sor ? 1000 + 100.0 * spate_max(finest->x.cells, finest->y.cells) : USUAL_CYCLES, error));
-    if (method != SPATE_POISSON_MULTIGRID_CG)
-        return relax_until_done(self, is_sor, &limits, reached, error);
-
-    if (!self->krylov.state) {
-        spate_krylov_init(&self->krylov, &self->engine, 2 * finest->plane);
-        self->krylov.owner = self;
-        self->krylov.apply = apply;
-        self->krylov.precondition = precondition;
-        self->krylov.interval = 1;
-    }
-    SPATE_TRY(spate_engine_check(&self->engine, error));
-    return spate_krylov_solve(&self->krylov, finest->b, finest->u, &limits, reached, error);
+    spate_error reason;
+    const spate_status status = method == SPATE_POISSON_MULTIGRID_CG
+                                    ? iterate_by_cg(self, &limits, reached, &reason)
+                                    : relax_until_done(self, is_sor, &limits, reached, &reason);
+    const bool has_stalled =
+        status == SPATE_ERROR_CONVERGENCE && reached->iterations < limits.max_iterations;
+    if (status == SPATE_OK || (has_stalled && (!params || params->tolerance == SPATE_AUTO) &&
+                               reached->residual < rounding_floor(self)))
+        return SPATE_OK;
+    if (status == SPATE_ERROR_CONVERGENCE && self->medium && !is_sor && reached->iterations &&
+        !(reached->residual < 1))
+        return SPATE_FAIL(
+            error, status,
+            "no convergence: the residual grew, as it does if walls shut off a source, or "
+            "under multigrid alone across large jumps in k");
+    return SPATE_FAIL(error, status, "%s", reason.message);
 }

@@ -32,14 +32,19 @@ static double dot(spate_newmark *self, const void *a, const void *b)
     return spate_engine_read(&self->engine, self->sum);
 }
 
-static spate_status solve(spate_newmark *self, const spate_system *system, double tolerance,
-                          void *x, spate_convergence *reached, spate_error *error)
+/* Rounding keeps a slender structure from the tolerance, so any residual below `enough` passes. */
+static spate_status solve(spate_newmark *self, const spate_system *system, double enough, void *x,
+                          spate_convergence *reached, spate_error *error)
 {
     spate_convergence_params limits;
     SPATE_TRY(
         spate_limits_import(&limits, NULL, &self->engine, spate_system_iterations(system), error));
-    limits.tolerance = fmax(limits.tolerance, tolerance);
-    return spate_krylov_solve(&system->krylov, self->load, x, &limits, reached, error);
+    spate_error reason;
+    const spate_status status =
+        spate_krylov_solve(&system->krylov, self->load, x, &limits, reached, &reason);
+    return status == SPATE_OK || reached->residual < enough
+               ? SPATE_OK
+               : SPATE_FAIL(error, status, "%s", reason.message);
 }
 
 /* Inverse iteration, whose Rayleigh quotient errs by the square of the vector's error. */
@@ -49,7 +54,16 @@ static spate_status find_period(spate_newmark *self, const spate_system *stiffne
     double square = 0, before = INFINITY;
     for (int round = 0; round < MODE_ROUNDS && !(fabs(square - before) < 1e-7 * square); round++) {
         SPATE_RUN(&self->engine, multiply, &self->mass, self->change, self->load);
-        SPATE_TRY(solve(self, stiffness, 1e-6, self->change, &(spate_convergence){0}, error));
+        spate_convergence reached = {0};
+        spate_error reason;
+        /* A slender structure's stiffness allows no better than this, and the quotient needs no
+         * more. */
+        if (solve(self, stiffness, 1e-6, self->change, &reached, &reason) &&
+            !(reached.residual < 1e-3))
+            return SPATE_FAIL(
+                error, reason.status,
+                "cannot find the longest period, so give substeps and Rayleigh's factors: %s",
+                reason.message);
         SPATE_RUN(&self->engine, multiply, &self->mass, self->change, self->load);
         SPATE_RUN(&self->engine, multiply, &stiffness->matrix, self->change, self->spare);
         const double inertia = dot(self, self->change, self->load);

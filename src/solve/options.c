@@ -66,6 +66,10 @@ static spate_status check_newmark(const void *data, spate_error *error)
     const spate_newmark_params *params = data;
     SPATE_REQUIRE(isfinite(params->damping + params->beta + params->gamma), error,
                   "damping, beta and gamma cannot be auto");
+    SPATE_REQUIRE(
+        params->damping == spate_newmark_defaults().damping ||
+            (params->rayleigh_mass == SPATE_AUTO && params->rayleigh_stiffness == SPATE_AUTO),
+        error, "give either damping, or rayleigh-mass and rayleigh-stiffness");
     SPATE_REQUIRE(2 * params->beta >= params->gamma, error,
                   "beta is %g, and must be at least half of gamma to be stable", params->beta);
     return SPATE_OK;

@@ -16,6 +16,11 @@ typedef struct reader {
     int64_t point_line, comma_line, sure_line;
 } reader;
 
+typedef struct heading {
+    char *text;
+    int64_t number;
+} heading;
+
 /* Such as #N/A or #DIV/0!, which a spreadsheet puts in place of a number. */
 static bool is_error_cell(const char *text)
 {
@@ -111,38 +116,81 @@ static spate_status read_number(reader *self, char *field, double *value, spate_
     return SPATE_OK;
 }
 
-/* The line before the numbers may name the columns, but may also be a row with a slip in it. */
-static spate_status read_header(reader *self, char *header, int64_t number, guint columns,
-                                spate_error *error)
+/* A number, or what stands for one that is missing or mistyped. */
+static bool is_like_number(const char *field)
 {
-    split(self, header);
+    static const char *const marks[] = {"nan", "inf", "na", "n/a", "null"};
+    const char *rest = field + strspn(field, "+-.");
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (g_ascii_strcasecmp(rest, marks[i]) == 0)
+            return true;
+    return g_ascii_isdigit(*rest) || is_error_cell(field) || g_str_has_prefix(field, "\u2212");
+}
+
+static bool names_row_numbers(const char *field)
+{
+    return !*field || !g_ascii_strcasecmp(field, "id") || !g_ascii_strcasecmp(field, "index");
+}
+
+/* A line above the numbers may be a title or name the columns, but may also be a row with a slip.
+ */
+static spate_status read_heading(reader *self, const heading *above, guint columns,
+                                 bool first_is_quoted, spate_error *error)
+{
+    const bool is_plain = !is_remark(above->text);
+    split(self, above->text + (is_plain ? 0 : strspn(above->text, BLANK "#%/")));
+    const char *const *fields = (const char *const *)self->fields->pdata;
     const guint count = self->fields->len;
     guint numbers = 0;
-    const char *word = "";
+    const char *word = NULL;
     for (guint i = 0; i < count; i++) {
-        const char *field = self->fields->pdata[i], *rest = field + strspn(field, "+-.");
-        numbers += g_ascii_isdigit(*rest) || is_error_cell(field) ||
-                   !g_ascii_strcasecmp(rest, "nan") || !g_ascii_strcasecmp(rest, "inf");
-        word = is_all_numbers(field) ? word : field;
+        numbers += is_like_number(fields[i]);
+        word = word || is_all_numbers(fields[i]) ? word : fields[i];
     }
-    if (count == columns && 2 * numbers >= count)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "line %lld: '%.40s' is not a finite number",
-                          (long long)number, word);
-    if (self->separator == ',' && count > 1 && numbers == 0 && columns == 2 * count)
-        return SPATE_FAIL(
-            error, SPATE_ERROR_READ,
-            "line %lld names %u columns, but the next has %u: if its commas also mark "
-            "decimals, part the columns with semicolons",
-            (long long)number, count, columns);
-    const char *first = count == columns && count > 1 ? self->fields->pdata[0] : "x";
-    self->skipped =
-        !*first || !g_ascii_strcasecmp(first, "id") || !g_ascii_strcasecmp(first, "index");
+    if (count == 0)
+        return SPATE_OK;
+    const bool starts_as_row = is_like_number(fields[0]) && (numbers > 1 || count == columns);
+    const bool fits_as_row = self->separator != ' ' && count == columns && 2 * numbers >= count;
+    if (is_plain && *fields[0] && (starts_as_row || fits_as_row))
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "line %lld: '%.40s' is not a finite number; if the line is a title, "
+                          "start it with #",
+                          (long long)above->number, word ? word : "");
+    if (is_plain && above[1].text == NULL && self->separator == ',' && count > 1 &&
+        columns == 2 * count)
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "line %lld names %u columns, but the next has %u: if its commas also "
+                          "mark decimals, part the columns with semicolons",
+                          (long long)above->number, count, columns);
+    /* R quotes its row names, and gives them no heading. */
+    self->skipped |= count == columns
+                         ? count > 1 && names_row_numbers(fields[0])
+                         : count + 1 == columns && first_is_quoted && self->separator == ' ';
     return SPATE_OK;
+}
+
+/* As 0,1 then 1,5 then 2,7 could be. */
+static bool may_be_numbered(const GArray *values)
+{
+    const double *numbers = (const double *)values->data, first = trunc(numbers[0]);
+    bool counts_up = values->len > 1 && (first == 0 || first == 1);
+    for (guint i = 1; counts_up && i < values->len; i++)
+        counts_up = trunc(numbers[i]) == first + i;
+    return counts_up;
+}
+
+/* Without any remark at its end. */
+static char *next_line(reader *self)
+{
+    char *line = spate_lines_next(&self->lines), *mark = line ? strstr(line, " #") : NULL;
+    if (mark && !is_error_cell(mark + 1) && !is_remark(line))
+        *mark = '\0';
+    return line;
 }
 
 static spate_status read_rows(reader *self, spate_table *table, char *line, spate_error *error)
 {
-    for (; line; line = spate_lines_next(&self->lines)) {
+    for (; line; line = next_line(self)) {
         if (is_remark(line))
             continue;
         split(self, line);
@@ -160,6 +208,11 @@ static spate_status read_rows(reader *self, spate_table *table, char *line, spat
                               SPATE_MAX_TABLE);
         table->rows++;
     }
+    if (self->comma_line && table->columns == 1 && may_be_numbered(self->values))
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "line %lld: its comma may mark decimals or follow a row number: write "
+                          "decimals with a point, and leave out row numbers",
+                          (long long)self->comma_line);
     if (self->comma_line && !self->sure_line)
         return SPATE_FAIL(error, SPATE_ERROR_READ,
                           "line %lld: its comma may mark decimals or thousands, and no other line "
@@ -178,23 +231,27 @@ spate_status spate_table_read(spate_table *self, const char *path, bool expects_
     SPATE_TRY(spate_lines_open(&file, path, error));
     reader state = {file, .fields = fields, .values = values};
 
-    char *line = NULL, *header = NULL;
-    int64_t header_number = 0;
-    while ((line = spate_lines_next(&state.lines)) && !is_all_numbers(line)) {
-        header = is_remark(line) ? header : line;
-        header_number = header == line ? state.lines.number : header_number;
+    g_autoptr(GArray) headings = g_array_new(TRUE, TRUE, sizeof(heading));
+    char *line = NULL;
+    const char *last = "";
+    /* pandas heads its row numbers with nothing, and unnamed columns with 0, 1 and so on. */
+    while ((line = next_line(&state)) &&
+           (!is_all_numbers(line) || g_str_has_prefix(",0,1,2,3,4,5,6,7", line))) {
+        g_array_append_vals(headings, (heading[]){{line, state.lines.number}}, 1);
+        last = is_remark(line) ? last : line;
     }
     if (!line)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "no line has only numbers; the last is '%.80s'",
-                          header ? header : "");
+                          last);
 
-    state.separator =
-        choose_separator(line, expects_one_column && !(header && strchr(header, ',')));
+    state.separator = choose_separator(line, expects_one_column && !strchr(last, ','));
     g_autofree char *first = g_strdup(line);
     split(&state, first);
     const guint columns = fields->len;
-    if (header)
-        SPATE_TRY(read_header(&state, header, header_number, columns, error));
+    const bool first_is_quoted = *line == '"' && !g_str_has_suffix(line, "\"");
+    for (guint i = 0; i < headings->len; i++)
+        SPATE_TRY(read_heading(&state, &g_array_index(headings, heading, i), columns,
+                               first_is_quoted, error));
     self->columns = (int)columns - state.skipped;
     SPATE_TRY(read_rows(&state, self, line, error));
     self->values = g_array_steal(values, NULL);

@@ -88,13 +88,14 @@ def test_transparency_is_a_mask_and_the_target_keeps_its_own():
     [
         ("out.png --mask t.png", "the mask is 90x70, but the source is 53x37"),
         ("out.png --at 90,0", "misses the target"),
+        ("out.png --mask dark.png", "selects no pixel"),
         ("out.png --at 9", "two whole numbers"),
         ("s.png --overwrite", "overwrite an input"),
         ("mask.png --mask mask.png --overwrite", "overwrite an input"),
     ],
 )
 def test_mistakes_are_named(options, words):
-    holed_mask()
+    save("dark.png", holed_mask().astype(np.uint8))
     files = save("s.png", picture()), "--target", save("t.png", picture(70, 90))
     done = spate("blend", *files, *options.split(), check=False)
     assert done.returncode and words in done.stderr and not Path("out.png").exists()
@@ -105,7 +106,8 @@ def test_the_element_blends_each_frame():
     frames = np.stack([picture(48, 64, seed=seed) for seed in range(3)])
     frames.tofile("in.bgr")
     launch(
-        "filesrc location=in.bgr ! rawvideoparse format=bgr width=64 height=48"
+        f"filesrc location=in.bgr blocksize={frames[0].size}"
+        " ! video/x-raw,format=BGR,width=64,height=48,framerate=1/1"
         f" ! spatepoisson BACKEND source={save('s.png', source)} mask=mask.png x=5 y=-3 mixed=true"
         " ! filesink location=out.bgr"
     )

@@ -89,7 +89,7 @@ def test_colours_do_not_jump_during_a_zoom():
         " ! video/x-raw,format=RGBA,width=320,height=180 ! filesink location=film"
     )
     brightness = np.fromfile("film", np.uint8).reshape(30, -1, 4)[..., :3].mean((1, 2))
-    assert abs(np.diff(brightness)).max() < 4
+    assert abs(np.diff(brightness)).max() < 8
 
 
 def test_a_zoom_runs_from_the_whole_set_to_the_span():

@@ -35,6 +35,12 @@ def test_one_mass(period):
     np.testing.assert_allclose(balance, -GROUND, atol=1e-7)
 
 
+def test_times_may_be_rounded():
+    np.savetxt("record.csv", np.transpose([np.arange(300) / 128, GROUND]), "%.3f")
+    spate("newmark", "record.csv", "out.csv", "--period", 1)
+    assert np.loadtxt("out.csv", delimiter=",", skiprows=1).shape == (300, 4)
+
+
 def test_units():
     record = shake("--period", "1s", "--units", "cm/s2", ground=100 * GROUND)[0]
     assert record["peak_displacement"] == pytest.approx(abs(exact(2 * np.pi, 0.05)).max(), rel=0.01)
@@ -59,10 +65,11 @@ def test_a_frame_with_a_massless_floor_is_the_sum_of_its_modes():
 @pytest.mark.parametrize(
     "text, options, words",
     [
-        ("0,0\n0.1,1\n0.3,2\n", "--period 1", "from 0.1 to 0.3 at row 3"),
+        ("0,0\n1,1\n3,2\n4,0\n", "--period 1", "from 1 to 3 at row 3"),
         ("0 0 0\n1 1 1\n", "--period 1", "time and acceleration"),
         ("0,0\n1,1\n", "--damping 0.02", "either --period"),
         ("0,0\n1,1\n", "--period 1 --damping 5", "outside its range"),
+        ("0,0\n1,1\n", "--period 1 --damping 0.02 --rayleigh-mass 0", "either damping"),
         ("0,0\n1,1\n", "--period 1 --gamma 0.6", "half of gamma"),
     ],
 )

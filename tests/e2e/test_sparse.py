@@ -42,7 +42,7 @@ def dense(text, columns=3):
             [[0, -5, 0], [7, 0, 4]],
         ),
         (
-            BANNER.replace("general", "symmetric") + "3 3 3\n1 1 2\n3 1 5\n2 3 4\n",
+            BANNER.replace("general", "symmetric") + "3 3 3\n1 1 2\n1 3 5\n2 3 4\n",
             [[2, 0, 5], [0, 0, 4], [5, 4, 0]],
         ),
         (
@@ -78,6 +78,10 @@ def test_matrix_market_as_people_write_it(text, expected):
         (BANNER + "3 3 1\n0 1 1\n", "line 3: (0, 1) is not in 3x3"),
         (BANNER + "3 3 1\n1 1 nan\n", "line 3: 'nan' is not a finite number"),
         (BANNER + "3 3 1\n1 1\n", "line 3: an entry has 3 fields"),
+        (
+            BANNER.replace("general", "symmetric") + "3 3 2\n1 2 1\n2 1 1\n",
+            "line 4: it has entries on",
+        ),
         (BANNER + "3 4 1\n1 1 1\n", "x.txt is 3x1, but a matrix of 3x4 needs 4x1"),
     ],
 )
@@ -140,13 +144,14 @@ def binning(width, height):
     io.mmwrite("bin.mtx", sparse.kron(*halves))
 
 
-@pytest.mark.parametrize("form, channels", [("gray8", 1), ("rgba", 4)])
+@pytest.mark.parametrize("form, channels", [("GRAY8", 1), ("RGBA", 4)])
 def test_the_element_bins_video(form, channels):
     binning(16, 12)
     frames = np.stack([np.atleast_3d(picture(12, 16, channels, seed=seed)) for seed in range(3)])
     frames.tofile("in.raw")
     expected = frames.reshape(3, 6, 2, 8, 2, channels).mean((2, 4))
-    start = f"filesrc location=in.raw ! rawvideoparse format={form} width=16 height=12"
+    start = f"filesrc location=in.raw blocksize={frames[0].size}"
+    start += f" ! video/x-raw,format={form},width=16,height=12,framerate=1/1"
     start += " ! spatespmv BACKEND matrix=bin.mtx"
     launch(f"{start} ! video/x-raw,width=8,height=6 ! filesink location=video")
     assert np.array_equal(np.fromfile("video", np.uint8), expected.round().ravel())
@@ -170,6 +175,24 @@ def test_a_frame_that_does_not_fit_gives_both_shapes():
     binning(16, 12)
     output = launch_failure("videotestsrc ! spatespmv matrix=bin.mtx ! fakesink", "none")
     assert "320x240" in output and "48x192" in output
+
+
+def test_the_format_that_is_wanted_downstream_is_asked_upstream():
+    binning(16, 12)
+    launch(
+        "videotestsrc num-buffers=1 ! video/x-raw,width=16,height=12 ! spatespmv matrix=bin.mtx"
+        " ! video/x-raw,format=BGRx ! filesink location=out"
+    )
+    assert Path("out").stat().st_size == 8 * 6 * 4
+
+
+def test_a_vector_that_may_be_numbered_is_refused():
+    io.mmwrite("a.mtx", sparse.eye(3))
+    Path("x.txt").write_text("0,1\n1,5\n2,7\n")
+    assert "row number" in spate("spmv", "a.mtx", "y.txt", "--x", "x.txt", check=False).stderr
+    Path("x.txt").write_text("0,1\n-4,5\n2,7\n")
+    spate("spmv", "a.mtx", "y.txt", "--x", "x.txt")
+    assert Path("y.txt").read_text() == "0.1\n-4.5\n2.7\n"
 
 
 def test_the_script_bins_a_video():

@@ -149,7 +149,7 @@ Test(mandelbrot, random_walks_and_awkward_sizes_agree_with_mpfr)
             const spate_mandelbrot_params view =
                 view_of(place.re, place.im, place.span, 3000, walk % 2 * SPATE_PRECISION_MIXED);
             count(&self, &view, width, height);
-            cr_assert_eq(counts[width * height], UINT32_MAX);
+            cr_assert_eq(counts[(ptrdiff_t)width * height], UINT32_MAX);
             assert_exact(&view, width, height, 12);
 
             int best = 0;

@@ -47,7 +47,7 @@ Test(spectrum_element, a_socket_that_drops_a_few_packets_is_reported)
 {
     const guint64 lost = reported_loss((socket_run){2100, 20, .jitter = 2e-3}) / PACKET;
     cr_assert(lost >= 95 && lost <= 105, "%d of 105 packets", (int)lost);
-    cr_assert_geq(reported_loss((socket_run){2100, 200}), 5 * PACKET);
+    cr_assert_geq(reported_loss((socket_run){2100, 200}) / PACKET, 5);
 }
 
 Test(spectrum_element, delays_and_a_drifting_clock_are_no_loss)

@@ -309,3 +309,16 @@ Test(poisson, failures_name_their_cause)
         problem_free(&p);
     }
 }
+
+Test(poisson, float_goes_as_far_as_rounding_allows)
+{
+    problem narrow = loaded(256, 256, DIRICHLET, DIRICHLET),
+            wide = loaded(256, 256, DIRICHLET, DIRICHLET);
+    narrow.type = SPATE_TYPE_FLOAT32;
+    cr_assert_lt(solve(&narrow).residual, 1e-3);
+    solve(&wide);
+    for (int i = 0; i < 256 * 256; i += 97)
+        cr_assert_float_eq(narrow.u[i] / wide.u[i], 1, 1e-4);
+    problem_free(&narrow);
+    problem_free(&wide);
+}

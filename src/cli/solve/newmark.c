@@ -1,7 +1,7 @@
 #include "cli/solve/numbers.h"
 
 /* Of the interval: records print their times to few digits. */
-#define TIME_SLACK 0.05
+#define TIME_SLACK 0.2
 
 typedef struct request {
     double period;
@@ -52,14 +52,21 @@ static gboolean read_record(spate_table *record, const char *path, double *inter
                     "it is %" G_GINT64_FORMAT "x%d, and must have two or more rows of time and "
                     "acceleration",
                     record->rows, record->columns);
-    const double *times = record->values, first = times[2] - times[0];
-    for (gint64 i = 1; i < record->rows; i++)
-        if (!(first > 0 && fabs(times[2 * i] - times[2 * i - 2] - first) <= TIME_SLACK * first))
-            return FAIL(error,
-                        "its times must rise evenly, but go from %g to %g at row %" G_GINT64_FORMAT
-                        " of its numbers",
-                        times[2 * i - 2], times[2 * i], i + 1);
+    const double *times = record->values;
     *interval = (times[2 * record->rows - 2] - times[0]) / (double)(record->rows - 1);
+    gint64 worst = 1;
+    double largest = 0;
+    for (gint64 i = 1; i < record->rows; i++) {
+        const double slip = fmax(fabs(times[2 * i] - times[2 * i - 2] - *interval),
+                                 fabs(times[2 * i] - times[0] - (double)i * *interval));
+        worst = slip > largest ? i : worst;
+        largest = fmax(largest, slip);
+    }
+    if (!(largest < TIME_SLACK * *interval))
+        return FAIL(error,
+                    "its times must rise evenly, but go from %g to %g at row %" G_GINT64_FORMAT
+                    " of its numbers",
+                    times[2 * worst - 2], times[2 * worst], worst + 1);
     return TRUE;
 }
 

@@ -11,9 +11,8 @@ static spate_status escape_cpu(spate_context *context, const spate_escape_plan *
     spate_escape_tile_fn *escape_tile = context->image.escape_tile[plan->is_wide];
     const int columns = spate_divide_up(plan->width, SPATE_TILE_WIDTH);
     const int tiles = columns * spate_divide_up(plan->height, SPATE_TILE_HEIGHT);
-    const int threads = context->params.threads;
-#pragma omp parallel for num_threads(threads) \
-    schedule(dynamic, spate_clamp(tiles / threads / 64, 1, TILES_IN_HAND))
+#pragma omp parallel for num_threads(context->params.threads) \
+    schedule(dynamic, spate_clamp(tiles / context->params.threads / 64, 1, TILES_IN_HAND))
     for (int tile = 0; tile < tiles; tile++)
         if (!__atomic_load_n(plan->stop.asked, __ATOMIC_RELAXED))
             escape_tile(plan, tile % columns * SPATE_TILE_WIDTH,
