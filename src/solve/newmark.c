@@ -8,6 +8,8 @@
 /* The second frequency that has the asked damping: about a frame building's second mode. */
 #define UPPER_FREQUENCY 3
 #define MODE_ROUNDS 200
+#define ENOUGH_FOR_A_MODE 1e-3
+#define ENOUGH_FOR_A_STEP 1e-5
 
 struct spate_newmark {
     spate_engine engine;
@@ -54,12 +56,9 @@ static spate_status find_period(spate_newmark *self, const spate_system *stiffne
     double square = 0, before = INFINITY;
     for (int round = 0; round < MODE_ROUNDS && !(fabs(square - before) < 1e-7 * square); round++) {
         SPATE_RUN(&self->engine, multiply, &self->mass, self->change, self->load);
-        spate_convergence reached = {0};
         spate_error reason;
-        /* A slender structure's stiffness allows no better than this, and the quotient needs no
-         * more. */
-        if (solve(self, stiffness, 1e-6, self->change, &reached, &reason) &&
-            !(reached.residual < 1e-3))
+        if (solve(self, stiffness, ENOUGH_FOR_A_MODE, self->change, &(spate_convergence){0},
+                  &reason))
             return SPATE_FAIL(
                 error, reason.status,
                 "cannot find the longest period, so give substeps and Rayleigh's factors: %s",
@@ -205,7 +204,7 @@ static spate_status take_step(spate_newmark *self, double ground, spate_error *e
     SPATE_RUN(&self->engine, multiply, &self->stiffness, self->spare, self->change);
     combine(self, self->load, (spate_terms){{self->load, self->change}, {-1, -1}});
     spate_convergence reached = {0};
-    SPATE_TRY(solve(self, &self->effective, 0, self->a, &reached, error));
+    SPATE_TRY(solve(self, &self->effective, ENOUGH_FOR_A_STEP, self->a, &reached, error));
     self->report.iterations += reached.iterations;
     self->report.residual = fmax(self->report.residual, reached.residual);
 

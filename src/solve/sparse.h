@@ -30,7 +30,7 @@ spate_status spate_system_init(spate_system *self, spate_engine *engine, const s
 
 static inline double spate_system_iterations(const spate_system *self)
 {
-    return 1000 + 10.0 * self->matrix.rows;
+    return 10000 + 10.0 * self->matrix.rows;
 }
 
 #endif

@@ -77,3 +77,18 @@ def test_mistakes_are_named(text, options, words):
     Path("record.csv").write_text(text)
     done = spate("newmark", "record.csv", "out.csv", *options.split(), check=False)
     assert done.returncode and words in done.stderr and not Path("out.csv").exists()
+
+
+def test_a_slender_beam_has_its_known_period():
+    count = 120
+    h = 1 / count
+    bending = [[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]]
+    element = np.outer([1, h, 1, h], [1, h, 1, h]) * bending / h**3
+    stiffness = np.zeros((2 * count + 2,) * 2)
+    for i in range(0, 2 * count, 2):
+        stiffness[i : i + 4, i : i + 4] += element
+    io.mmwrite("k.mtx", sparse.coo_matrix(stiffness[2:, 2:]))
+    io.mmwrite("m.mtx", sparse.diags([h, 0] * (count - 1) + [h / 2, 0]))
+    Path("record.csv").write_text("0,0\n0.02,1\n0.04,0\n")
+    done = spate("newmark", "record.csv", "o.csv", "--mass=m.mtx", "--stiffness=k.mtx", "--json")
+    assert json.loads(done.stdout)["period"] == pytest.approx(2 * np.pi / 1.875104**2, 1e-4)

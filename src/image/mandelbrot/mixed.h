@@ -13,7 +13,9 @@
 /* An exponent well within the range of `real`. */
 #define IN_RANGE (32 - BIAS)
 /* log2 of the most plain blocks that are taken without a new look for a leap. */
-#define RUN_LEVEL 3
+#define RUN_LEVEL 4
+/* The same with no test for rebasing, which rests on an estimate of dz's growth. */
+#define SAFE_RUN_LEVEL 2
 
 typedef struct mixed_lanes {
     real x[LANES], y[LANES]; /* dz */
@@ -190,6 +192,23 @@ TILE_INLINE int largest_exponent(const mixed_lanes *z, int at, int iterations)
     return across_lanes_max(largest) + 2 * ZERO_EXPONENT;
 }
 
+/* log2 of how far the offsets are from being small enough for this leap. */
+TILE_INLINE float excess_over(const spate_leap *leap, float log2_dz, float log2_dc)
+{
+    return spate_maxf(log2_dz - leap->z_radius, log2_dc - leap->c_radius);
+}
+
+/* The end of the run of 2^level blocks that holds `block`, or 0 if it cannot be taken as one.
+ * Where dc is in range no offset can leave it, so the exponents may stand for that long. */
+TILE_INLINE int end_of_run(const spate_reference *reference, const mixed_lanes *z, int block,
+                           int level, int hazards)
+{
+    const int first = block >> level << level, end = 1 + (first + (1 << level)) * SPATE_BLOCK;
+    const bool is_plain = z->c_exponent > IN_RANGE && end <= reference->last &&
+                          !(reference->leaps[spate_leap_index(first, level)].hazards & hazards);
+    return is_plain ? end : 0;
+}
+
 /* Takes the pixels at `at` as far as one decision holds, and returns where that is. */
 TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, int largest)
 {
@@ -197,7 +216,8 @@ TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, i
     const int block = (int)((unsigned)at / SPATE_BLOCK);
     const spate_leap *first = &reference->leaps[spate_leap_index(block, 0)];
     const float log2_dz = (float)largest + 1.5f, log2_dc = (float)z->c_exponent + 1;
-    const float excess = spate_maxf(log2_dz - first->z_radius, log2_dc - first->c_radius);
+    const float excess = excess_over(first, log2_dz, log2_dc),
+                safe = FAR_FROM_ZERO - SPATE_NEGLIGIBLE;
     const int level = excess > 0 ? -1
                                  : spate_leap_level(reference->leaps, at, reference->last, log2_dz,
                                                     log2_dc, SPATE_WIDE);
@@ -210,14 +230,16 @@ TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, i
     int end = at + SPATE_BLOCK;
     if (first->hazards & hazards) {
         take_careful_block(z, reference->points, at, bailout_of(plan));
-    } else if (excess <= FAR_FROM_ZERO - SPATE_NEGLIGIBLE) {
+    } else if (excess <= safe) {
+        const int run_end = block % (1 << SAFE_RUN_LEVEL)
+                                ? 0
+                                : end_of_run(reference, z, block, SAFE_RUN_LEVEL, hazards);
+        if (run_end && excess_over(&reference->leaps[spate_leap_index(block, SAFE_RUN_LEVEL)],
+                                   log2_dz, log2_dc) <= safe)
+            end = run_end;
         take_plain_blocks(z, plan, at, end, false);
     } else {
-        /* Where dc is in range, no offset can leave it, so the exponents may stand for longer. */
-        const int run = 1 << RUN_LEVEL, run_end = 1 + (block / run + 1) * run * SPATE_BLOCK;
-        if (z->c_exponent > IN_RANGE && run_end <= reference->last &&
-            !(reference->leaps[spate_leap_index(block / run * run, RUN_LEVEL)].hazards & hazards))
-            end = run_end;
+        end = spate_max(end, end_of_run(reference, z, block, RUN_LEVEL, hazards));
         take_plain_blocks(z, plan, at, end, true);
     }
     return end;
