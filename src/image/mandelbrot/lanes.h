@@ -112,7 +112,7 @@ TILE_INLINE int row_of(const tile_result *self, int i)
 
 TILE_INLINE int is_in_picture(const spate_escape_plan *plan, const tile_result *self, int i)
 {
-    return (column_of(self, i) < plan->width) & (row_of(self, i) < plan->height);
+    return (int)(column_of(self, i) < plan->width) & (row_of(self, i) < plan->height);
 }
 
 TILE_INLINE real bailout_of(const spate_escape_plan *plan)

@@ -25,7 +25,7 @@ static void wrap(spate_engine *engine, const spate_level *given, void *field)
 
 /* Across a periodic side of an odd grid, two cells of one colour meet, and over-relaxing both at
  * once would diverge. */
-SPATE_INLINE bool is_on_seam(const spate_grid_axis *axis, int i)
+SPATE_INLINE int is_on_seam(const spate_grid_axis *axis, int i)
 {
     return axis->is_periodic & axis->cells & ((i == 0) | (i == axis->cells - 1));
 }
