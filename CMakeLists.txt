@@ -7,6 +7,7 @@ option(SPATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(SPATE_TESTS "Build the tests, samples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Settings.cmake)
+include(cmake/Cases.cmake)
 include(cmake/Cuda.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS C)

@@ -54,8 +54,8 @@ add_library(gstspatesignal MODULE
   signal/waterfall.c)
 target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
 
-add_library(gstspatesolve MODULE solve/plugin.c solve/poisson.c solve/spmv.c)
-target_link_libraries(gstspatesolve PRIVATE gstspate spate-files spate-solve)
+add_library(gstspatesolve MODULE solve/ftmsrc.c solve/heat.c solve/plugin.c solve/poisson.c solve/spmv.c)
+target_link_libraries(gstspatesolve PRIVATE gstspate spate-files spate-ftm-choice)
 
 set_target_properties(gstspategeo gstspateimage gstspatesignal gstspatesolve PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

@@ -20,7 +20,11 @@ add_library(spate-internal STATIC
   image/sobel_options.c
   signal/options.c
   signal/sample_format.c
+  solve/ftm/options.c
+  solve/heat/options.c
   solve/options.c)
+set_source_files_properties(solve/ftm/options.c PROPERTIES
+  COMPILE_DEFINITIONS SPATE_FTM_CASES="${SPATE_FTM_CASES}")
 target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 

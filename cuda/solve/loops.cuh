@@ -1,6 +1,8 @@
 /* The loops of kernels/real.h, as kernels. */
 #pragma once
 
+#include <cub/device/device_scan.cuh>
+
 #include "launch.cuh"
 #include "solve/kernels/real.h"
 
@@ -26,26 +28,44 @@ static unsigned blocks_for(ptrdiff_t threads)
     return (threads + block_threads - 1) / block_threads;
 }
 
+/* The two ways to reduce. */
+struct Sum {
+    static constexpr double none = 0;
+    template <class T>
+    static __device__ T of(T a, T b)
+    {
+        return a + b;
+    }
+};
+
+struct Max {
+    static constexpr double none = -INFINITY;
+    static __device__ double of(double a, double b)
+    {
+        return fmax(a, b);
+    }
+};
+
 /* Over each group of `lanes`, into its first. */
-template <class T>
-static __device__ __forceinline__ T lanes_sum(T value, int lanes = 32)
+template <class Way = Sum, class T>
+static __device__ __forceinline__ T reduce_lanes(T value, int lanes = 32)
 {
     for (int distance = lanes / 2; distance; distance /= 2)
-        value += __shfl_down_sync(~0u, value, distance);
+        value = Way::of(value, __shfl_down_sync(~0u, value, distance));
     return value;
 }
 
 /* Into thread 0. */
-template <class T>
-static __device__ T block_sum(T value)
+template <class Way = Sum, class T>
+static __device__ T reduce_block(T value)
 {
     __shared__ T warps[32];
-    value = lanes_sum(value);
+    value = reduce_lanes<Way>(value);
     __syncthreads();
     if (threadIdx.x % 32 == 0)
         warps[threadIdx.x / 32] = value;
     __syncthreads();
-    return lanes_sum(threadIdx.x < blockDim.x / 32 ? warps[threadIdx.x] : T(0));
+    return reduce_lanes<Way>(threadIdx.x < blockDim.x / 32 ? warps[threadIdx.x] : T(Way::none));
 }
 
 template <class Body>
@@ -57,18 +77,19 @@ static __global__ __launch_bounds__(block_threads) void each_kernel(unsigned cou
         body(i);
 }
 
-/* The last block to finish adds up all the blocks' sums, in their order. */
-template <class Body>
-static __global__ __launch_bounds__(block_threads) void sum_kernel(unsigned count, double *partials,
-                                                                   double *total, Body body)
+/* The last block to finish reduces all the blocks' results, in their order. */
+template <class Way, class Body>
+static __global__ __launch_bounds__(block_threads) void reduce_kernel(unsigned count,
+                                                                      double *partials,
+                                                                      double *total, Body body)
 {
     begin_kernel();
-    double sum = 0;
+    double sum = Way::none;
 #pragma unroll 2
     for (unsigned i = blockIdx.x * block_threads + threadIdx.x; i < count;
          i += gridDim.x * block_threads)
         body(i, sum);
-    sum = block_sum(sum);
+    sum = reduce_block<Way>(sum);
 
     bool is_last = false;
     if (threadIdx.x == 0) {
@@ -78,10 +99,10 @@ static __global__ __launch_bounds__(block_threads) void sum_kernel(unsigned coun
     }
     if (!__syncthreads_or(is_last))
         return;
-    sum = 0;
+    sum = Way::none;
     for (unsigned i = threadIdx.x; i < gridDim.x; i += block_threads)
-        sum += __ldcg(&partials[i]);
-    sum = block_sum(sum);
+        sum = Way::of(sum, __ldcg(&partials[i]));
+    sum = reduce_block<Way>(sum);
     if (threadIdx.x == 0)
         *total = sum;
 }
@@ -92,18 +113,18 @@ static void for_each(spate_engine *engine, ptrdiff_t count, Body body)
     start(engine, each_kernel<Body>, blocks_for(count), block_threads, (unsigned)count, body);
 }
 
-template <class Body>
-static void sum_each(spate_engine *engine, ptrdiff_t count, double *total, Body body)
+template <class Way = Sum, class Body>
+static void reduce_each(spate_engine *engine, ptrdiff_t count, double *total, Body body)
 {
-    start(engine, sum_kernel<Body>, spate_min(blocks_for(count), SPATE_PARTIALS), block_threads,
-          (unsigned)count, engine->partials, total, body);
+    start(engine, reduce_kernel<Way, Body>, spate_min(blocks_for(count), SPATE_PARTIALS),
+          block_threads, (unsigned)count, engine->partials, total, body);
 }
 
 #define FOR_EACH(engine, count, i, ...) \
     for_each(engine, count, [=] __device__(ptrdiff_t i) { __VA_ARGS__; })
 
 #define SUM_EACH(engine, count, i, total, ...) \
-    sum_each(engine, count, total, [=] __device__(ptrdiff_t i, double &sum) { __VA_ARGS__; })
+    reduce_each(engine, count, total, [=] __device__(ptrdiff_t i, double &sum) { __VA_ARGS__; })
 
 #define FOR_GRID(engine, columns, rows, x, y, ...)                                  \
     for_each(engine, (ptrdiff_t)(columns) * (rows), [=] __device__(unsigned item) { \
@@ -129,7 +150,89 @@ static void sum_each(spate_engine *engine, ptrdiff_t count, double *total, Body 
     for_each(engine, PAIRS_IN(level),                \
              [=] __device__(unsigned item) { PAIR_OF_CELLS(level, first, colors, __VA_ARGS__) })
 
-#define SUM_CELLS(engine, level, total, ...)                                              \
-    sum_each(engine, PAIRS_IN(level), total, [=] __device__(unsigned item, double &sum) { \
-        PAIR_OF_CELLS(level, 0, 2, __VA_ARGS__)                                           \
+#define SUM_CELLS(engine, level, total, ...)                                                 \
+    reduce_each(engine, PAIRS_IN(level), total, [=] __device__(unsigned item, double &sum) { \
+        PAIR_OF_CELLS(level, 0, 2, __VA_ARGS__)                                              \
     })
+
+#define PLACE_IN_MESH(mesh, ...)                                         \
+    const int y = item / mesh.x.cells, x = item - y * mesh.x.cells;      \
+    [[maybe_unused]] const ptrdiff_t at = (ptrdiff_t)y * mesh.pitch + x; \
+    __VA_ARGS__;
+
+#define FOR_MESH(engine, mesh, ...)                         \
+    for_each(engine, (ptrdiff_t)mesh.x.cells *mesh.y.cells, \
+             [=] __device__(unsigned item) { PLACE_IN_MESH(mesh, __VA_ARGS__) })
+
+#define REDUCE_MESH(Way, result, engine, mesh, total, ...)     \
+    reduce_each<Way>(                                          \
+        engine, (ptrdiff_t)mesh.x.cells * mesh.y.cells, total, \
+        [=] __device__(unsigned item, double &result) { PLACE_IN_MESH(mesh, __VA_ARGS__) })
+
+#define SUM_MESH(...) REDUCE_MESH(Sum, sum, __VA_ARGS__)
+#define MAX_MESH(...) REDUCE_MESH(Max, most, __VA_ARGS__)
+
+constexpr int tile_columns = 32, tile_rows = block_threads / tile_columns;
+
+/* A block brings its cells' faces, and a margin round them, into shared memory. */
+template <class Body>
+static __global__ __launch_bounds__(block_threads) void tile_kernel(spate_mesh mesh,
+                                                                    spate_faces faces, Body body)
+{
+    constexpr int margin = SPATE_MESH_MARGIN, pitch = tile_columns + 2 * margin;
+    constexpr int size = pitch * (tile_rows + 2 * margin);
+    __shared__ double u[size], v[size];
+    const int across = spate_divide_up(mesh.x.cells, tile_columns);
+    const int left = blockIdx.x % across * tile_columns, bottom = blockIdx.x / across * tile_rows;
+    begin_kernel();
+    for (int i = threadIdx.x; i < size; i += block_threads) {
+        const int x = left + i % pitch - margin, y = bottom + i / pitch - margin;
+        if (x < mesh.x.cells + margin && y < mesh.y.cells + margin) {
+            u[i] = faces.x[(ptrdiff_t)y * mesh.pitch + x];
+            v[i] = faces.y[(ptrdiff_t)y * mesh.pitch + x];
+        }
+    }
+    __syncthreads();
+    const int column = threadIdx.x % tile_columns, row = threadIdx.x / tile_columns;
+    const int own = (row + margin) * pitch + column + margin;
+    if (left + column < mesh.x.cells && bottom + row < mesh.y.cells)
+        body((ptrdiff_t)(bottom + row) * mesh.pitch + left + column, spate_tile{u + own, 1, pitch},
+             spate_tile{v + own, 1, pitch});
+}
+
+template <class Body>
+static void for_tiles(spate_engine *engine, const spate_mesh &mesh, spate_faces faces, Body body)
+{
+    start(engine, tile_kernel<Body>,
+          spate_divide_up(mesh.x.cells, tile_columns) * spate_divide_up(mesh.y.cells, tile_rows),
+          block_threads, mesh, faces, body);
+}
+
+#define FOR_TILES(engine, mesh, faces, ...) \
+    for_tiles(engine, mesh, faces,          \
+              [=] __device__(ptrdiff_t at, spate_tile u, spate_tile v) { __VA_ARGS__; })
+
+#define KERNEL_INLINE static __device__ __forceinline__
+
+KERNEL_INLINE void add_atomically(int64_t *total, int64_t term)
+{
+    atomicAdd((unsigned long long *)total, (unsigned long long)term);
+}
+
+KERNEL_INLINE void raise_atomically(int *most, int value)
+{
+    atomicMax(most, value);
+}
+
+#if SPATE_WIDE
+static void running_sum(spate_engine *engine, int64_t *values, ptrdiff_t count)
+{
+    spate_context *context = engine->context;
+    size_t size = 0;
+    note(engine, cub::DeviceScan::InclusiveSum(nullptr, size, values, values, (int)count));
+    if (!engine->failure.status &&
+        !spate_buffer_reserve(context, &context->scratch, size, &engine->failure))
+        note(engine, cub::DeviceScan::InclusiveSum(context->scratch.data, size, values, values,
+                                                   (int)count, context->cuda->compute));
+}
+#endif

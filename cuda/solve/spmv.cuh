@@ -31,7 +31,7 @@ __launch_bounds__(block_threads) void lanes_kernel(const __grid_constant__ spate
             total += (products[0] + products[1]) + (products[2] + products[3]);
         }
     }
-    total = lanes_sum(total, lanes);
+    total = reduce_lanes(total, lanes);
     if (row < matrix.rows && threadIdx.x % lanes == 0)
         y[row] = total;
 }
@@ -51,14 +51,14 @@ static __device__ void sum_rows(const int *offsets, const real *products, int fi
         real total = 0;
         for (int i = start + member; !is_long && i < end; i += lanes)
             total += products[i];
-        total = lanes_sum(total, lanes);
+        total = reduce_lanes(total, lanes);
         for (unsigned owners = __ballot_sync(~0u, is_long && member == 0); owners;
              owners &= owners - 1) {
             const int owner = __ffs(owners) - 1, last = __shfl_sync(~0u, end, owner);
             real share = 0;
             for (int i = __shfl_sync(~0u, start, owner) + lane; i < last; i += 32)
                 share += products[i];
-            share = __shfl_sync(~0u, lanes_sum(share), 0);
+            share = __shfl_sync(~0u, reduce_lanes(share), 0);
             total = lane == owner ? share : total;
         }
         if (row < rows && member == 0)
@@ -98,7 +98,7 @@ __launch_bounds__(chunk_threads) void chunks_kernel(const __grid_constant__ spat
     __syncthreads();
     if (!is_piece)
         return sum_rows(offsets, products, chunk.entry, rows, y + chunk.row);
-    total = block_sum(total);
+    total = reduce_block(total);
     if (threadIdx.x == 0)
         ((real *)matrix.pieces)[blockIdx.x] = total;
 }
@@ -110,7 +110,7 @@ static __global__ void long_rows_kernel(const __grid_constant__ spate_sparse mat
     real total = 0;
     for (int i = threadIdx.x; i < row.chunks; i += blockDim.x)
         total += ((const real *)matrix.pieces)[row.first_chunk + i];
-    total = block_sum(total);
+    total = reduce_block(total);
     if (threadIdx.x == 0)
         y[row.row] = total;
 }

@@ -1,4 +1,5 @@
 /* The GPU's table, compiled for each precision. */
+#include "chain.cuh"
 #include "spmv.cuh"
 #include "sweep.cuh"
 #if SPATE_WIDE

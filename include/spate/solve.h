@@ -3,8 +3,11 @@
 #define SPATE_SOLVE_H
 
 #include <spate/blend.h>
+#include <spate/chain.h>
+#include <spate/ftm.h>
 #include <spate/knn.h>
 #include <spate/newmark.h>
+#include <spate/plate.h>
 #include <spate/poisson.h>
 #include <spate/sparse.h>
 

@@ -4,7 +4,10 @@
 static gboolean plugin_init(GstPlugin *plugin)
 {
     gst_spate_array_register();
-    return gst_element_register(plugin, "spatepoisson", GST_RANK_NONE,
+    return gst_element_register(plugin, "spateftmsrc", GST_RANK_NONE,
+                                gst_spate_ftm_src_get_type()) &&
+           gst_element_register(plugin, "spateheat", GST_RANK_NONE, gst_spate_heat_get_type()) &&
+           gst_element_register(plugin, "spatepoisson", GST_RANK_NONE,
                                 gst_spate_poisson_get_type()) &&
            gst_element_register(plugin, "spatespmv", GST_RANK_NONE, gst_spate_spmv_get_type());
 }

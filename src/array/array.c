@@ -43,6 +43,16 @@ spate_status spate_array_check(const spate_array *array, const char *role, spate
     return spate_plane_check(&plane, spate_type_size(array->type), role, error);
 }
 
+spate_status spate_array_check_shape(const spate_array *array, const char *role, spate_type type,
+                                     int width, int height, spate_error *error)
+{
+    SPATE_TRY(spate_array_check(array, role, error));
+    SPATE_REQUIRE(array->width == width && array->height == height && array->type == type, error,
+                  "%s is %dx%d of %s, and must be %dx%d of %s", role, array->width, array->height,
+                  spate_type_name(array->type), width, height, spate_type_name(type));
+    return SPATE_OK;
+}
+
 spate_status spate_array_check_input(const spate_array *array, const char *role, int width,
                                      const spate_plane *output, spate_error *error)
 {

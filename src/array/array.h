@@ -14,6 +14,9 @@ spate_type spate_type_named(const char *name);
 /* `role` names the array in messages. */
 spate_status spate_array_check(const spate_array *array, const char *role, spate_error *error);
 
+spate_status spate_array_check_shape(const spate_array *array, const char *role, spate_type type,
+                                     int width, int height, spate_error *error);
+
 /* Also that it has the size of the output, `width` wide, and does not overlap it. */
 spate_status spate_array_check_input(const spate_array *array, const char *role, int width,
                                      const spate_plane *output, spate_error *error);

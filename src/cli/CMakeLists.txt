@@ -18,6 +18,10 @@ add_executable(spate-command
   run.c
   sobel.c
   solve/blend.c
+  solve/ftm.c
+  solve/ftm_files.c
+  solve/heat.c
+  solve/keeper.c
   solve/knn.c
   solve/newmark.c
   solve/numbers.c
@@ -27,7 +31,7 @@ add_executable(spate-command
   video_encoders.c)
 set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
 target_link_libraries(spate-command PRIVATE
-  spate-batch spate-solve PkgConfig::GStreamerApp ${CMAKE_DL_LIBS})
+  spate-batch spate-ftm-choice PkgConfig::GStreamerApp ${CMAKE_DL_LIBS})
 
 set(module_dir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spate)
 file(RELATIVE_PATH modules_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${module_dir})

@@ -1,7 +1,5 @@
 #include "cli/batch.h"
 
-#include <errno.h>
-
 #include "support/conveyor.h"
 #include "support/lines.h"
 #include "support/partial.h"
@@ -38,9 +36,10 @@ void task_set_size(task *self, int width, int height)
 
 FILE *open_output(const task *job, GError **error)
 {
-    FILE *stream = fopen(job->partial_path, "wb");
-    if (!stream)
-        set_failure(error, "cannot write it: %s", g_strerror(errno));
+    FILE *stream = NULL;
+    spate_error reason;
+    if (spate_open_written(&stream, job->partial_path, &reason) != SPATE_OK)
+        set_failure(error, "%s", reason.message);
     return stream;
 }
 

@@ -26,9 +26,9 @@ struct command {
     command_fn *run;
 };
 
-extern const command blend_command, canny_command, info_command, key_command, knn_command,
-    levels_command, mandelbrot_command, ndvi_command, newmark_command, run_command, sobel_command,
-    solve_command, spectrum_command, spmv_command;
+extern const command blend_command, canny_command, ftm_command, heat_command, info_command,
+    key_command, knn_command, levels_command, mandelbrot_command, ndvi_command, newmark_command,
+    run_command, sobel_command, solve_command, spectrum_command, spmv_command;
 
 /* Runs the subcommand so that Ctrl-C lets it clean up first. */
 int command_run(const command *self, command_fn *run, int argc, char **argv);

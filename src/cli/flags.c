@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "core/plane.h"
+#include "support/lines.h"
 
 typedef struct destination {
     flags *parsed;
@@ -15,15 +16,9 @@ const char *backend_name(spate_backend backend)
 gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,
                           GError **error)
 {
-    g_auto(GStrv) sides = g_strsplit_set(text, "xX", 0);
-    guint64 across = 0, down = 0;
-    if (g_strv_length(sides) != 2 ||
-        !g_ascii_string_to_unsigned(sides[0], 10, 0, G_MAXINT, &across, NULL) ||
-        !g_ascii_string_to_unsigned(sides[1], 10, 0, G_MAXINT, &down, NULL))
+    if (!spate_parse_size(text, width, height))
         return FAIL(error, "--%s is '%s', not a size such as 640x480 with sides up to %d", name,
                     text, SPATE_MAX_SIDE);
-    *width = (int)across;
-    *height = (int)down;
     spate_error reason;
     return spate_check_size(*width, *height, name, &reason) == SPATE_OK ||
            FAIL(error, "--%s", reason.message);
@@ -44,11 +39,8 @@ static gboolean parse_value(const spate_option *option, const char *text, double
                             GError **error)
 {
     if (option->type == SPATE_OPTION_CHOICE) {
-        for (int i = 0; option->choices[i]; i++) {
-            *value = i;
-            if (g_ascii_strcasecmp(text, option->choices[i]) == 0)
-                return TRUE;
-        }
+        if ((*value = spate_option_choice(option, text)) >= 0)
+            return TRUE;
         g_autofree char *choices = g_strjoinv(", ", (char **)option->choices);
         return FAIL(error, "--%s is '%s', not one of %s", option->name, text, choices);
     }

@@ -4,9 +4,10 @@
 #include "cli/cli.h"
 
 static const command *const commands[] = {
-    &sobel_command,   &canny_command,    &levels_command, &key_command,  &mandelbrot_command,
-    &ndvi_command,    &spectrum_command, &blend_command,  &spmv_command, &solve_command,
-    &newmark_command, &knn_command,      &run_command,    &info_command};
+    &sobel_command,      &canny_command, &levels_command,   &key_command,
+    &mandelbrot_command, &ndvi_command,  &spectrum_command, &blend_command,
+    &spmv_command,       &solve_command, &newmark_command,  &knn_command,
+    &heat_command,       &ftm_command,   &run_command,      &info_command};
 
 static void print_help(void)
 {

@@ -203,6 +203,7 @@ gboolean plan_generated(plan *self, const char *out, const flags *options,
         return FALSE;
     plan_add(self,
              (plan_item){NULL, {out}, .video = file_is_video(file_type_of(file_extension(out)))});
+    g_hash_table_foreach(options->files, protect_file, self);
     plan_settle(self);
     return TRUE;
 }

@@ -19,6 +19,14 @@ void json_set_text(JsonObject *object, const char *key, const char *text)
         json_object_set_null_member(object, key);
 }
 
+void json_set_number(JsonObject *object, const char *key, double value)
+{
+    if (isfinite(value))
+        json_object_set_double_member(object, key, value);
+    else
+        json_object_set_null_member(object, key);
+}
+
 void json_print_line(JsonObject *object)
 {
     g_autoptr(JsonNode) node = json_node_init_object(json_node_alloc(), object);

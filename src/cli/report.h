@@ -39,6 +39,8 @@ int report_end(report *self);
 
 /* A string, with bytes that are not UTF-8 replaced, or null. */
 void json_set_text(JsonObject *object, const char *key, const char *text);
+/* Null unless it is finite. */
+void json_set_number(JsonObject *object, const char *key, double value);
 void json_print_line(JsonObject *object);
 
 #endif

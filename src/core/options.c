@@ -74,6 +74,14 @@ spate_status spate_option_check(const spate_option *option, double value, spate_
     return SPATE_OK;
 }
 
+int spate_option_choice(const spate_option *option, const char *name)
+{
+    for (int i = 0; option->choices[i]; i++)
+        if (strcasecmp(name, option->choices[i]) == 0)
+            return i;
+    return -1;
+}
+
 spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
                                       spate_error *error)
 {

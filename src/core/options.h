@@ -86,6 +86,9 @@ double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
 
+/* The value of a choice's name in either case, or -1. */
+int spate_option_choice(const spate_option *option, const char *name);
+
 static inline const struct spate_image **spate_option_image(const spate_option *option,
                                                             void *params)
 {

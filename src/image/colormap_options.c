@@ -1,14 +1,14 @@
 #include "image/options.h"
 
-static const char *const colors[] = {"auto",  "viridis", "vegetation", "grey",
-                                     "magma", "water",   "diverging",  NULL};
+const char *const spate_color_names[] = {"auto",  "viridis", "vegetation", "grey",
+                                         "magma", "water",   "diverging",  NULL};
 static const char *const contrasts[] = {"fixed", "stretch", "equalize", NULL};
 
 static const spate_option options[] = {
     {"max-size", "The picture's longest side; a larger scene is averaged down",
      SPATE_INT(spate_colormap_params, max_size, 16, 16384)},
     {"colors", "The colour ramp; auto takes one that suits the data",
-     SPATE_CHOICE(spate_colormap_params, colors, colors)},
+     SPATE_CHOICE(spate_colormap_params, colors, spate_color_names)},
     {"contrast", "From min to max, between percentiles, or equalised",
      SPATE_CHOICE(spate_colormap_params, contrast, contrasts)},
     {"low-percentile", "For stretch: the percentile that gets the first colour",
@@ -22,11 +22,17 @@ static const spate_option options[] = {
     {0},
 };
 
+spate_status spate_check_ends(double min, double max, spate_error *error)
+{
+    SPATE_REQUIRE(min == SPATE_AUTO || min < max, error, "min is %g, and must be below max, %g",
+                  min, max);
+    return SPATE_OK;
+}
+
 static spate_status check(const void *data, spate_error *error)
 {
     const spate_colormap_params *params = data;
-    SPATE_REQUIRE(params->min == SPATE_AUTO || params->min < params->max, error,
-                  "min is %g, and must be below max, %g", params->min, params->max);
+    SPATE_TRY(spate_check_ends(params->min, params->max, error));
     return spate_check_percentiles(params->low_percentile, params->high_percentile, error);
 }
 

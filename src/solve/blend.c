@@ -15,10 +15,8 @@ struct spate_blend {
 
 static spate_array patch_array(const spate_blend *self, spate_type type, void *data)
 {
-    spate_array array =
-        spate_array_tight(type, self->patch.window.width, self->patch.window.height, data);
-    array.memory = self->engine.context->kernel_memory;
-    return array;
+    return spate_engine_array(&self->engine, type, self->patch.window.width,
+                              self->patch.window.height, data);
 }
 
 static spate_status read_source(spate_blend *self, const spate_image *source,

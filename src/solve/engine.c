@@ -65,6 +65,20 @@ spate_status spate_engine_begin(spate_engine *self, spate_plane *planes, int cou
     return self->context->backend.begin(self->context, planes, count, error);
 }
 
+spate_status spate_engine_begin_array(spate_engine *self, const spate_array *array,
+                                      const char *role, int width, int height, bool is_written,
+                                      spate_grid *grid, spate_error *error)
+{
+    SPATE_TRY(spate_array_check_shape(array, role, SPATE_TYPE_FLOAT64, width, height, error));
+    /* A staged copy would be written back whole, over the other channels. */
+    SPATE_REQUIRE(!is_written || array->step <= 1, error, "%s must have a step of 1", role);
+    spate_plane plane = spate_array_plane(array);
+    plane.written = is_written;
+    SPATE_TRY(spate_engine_begin(self, &plane, 1, error));
+    *grid = (spate_grid){plane.data, plane.stride, spate_max(array->step, 1)};
+    return SPATE_OK;
+}
+
 spate_status spate_engine_end(spate_engine *self, spate_status status, spate_error *error)
 {
     if (self->failure.status)

@@ -2,6 +2,7 @@
 #ifndef SPATE_SOLVE_ENGINE_H
 #define SPATE_SOLVE_ENGINE_H
 
+#include "array/array.h"
 #include "solve/ops.h"
 
 /* Allocates an object whose first member is its engine, with all else zero. Free it even if this
@@ -19,6 +20,11 @@ spate_status spate_engine_end(spate_engine *self, spate_status status, spate_err
 /* The same, but it waits for the results. */
 spate_status spate_engine_finish(spate_engine *self, spate_status status, spate_error *error);
 
+/* Begins a call on one array, which must be FLOAT64 of this size. */
+spate_status spate_engine_begin_array(spate_engine *self, const spate_array *array,
+                                      const char *role, int width, int height, bool is_written,
+                                      spate_grid *grid, spate_error *error);
+
 /* In the kernels' memory: zeros, a copy, or doubles as the engine's type. NULL on failure. */
 void *spate_engine_alloc(spate_engine *self, size_t size);
 void *spate_engine_upload(spate_engine *self, const void *data, size_t size);
@@ -34,6 +40,15 @@ static inline spate_status spate_engine_check(const spate_engine *self, spate_er
                : SPATE_OK;
 }
 
+/* Tight, and in the kernels' memory. */
+static inline spate_array spate_engine_array(const spate_engine *self, spate_type type, int width,
+                                             int height, void *data)
+{
+    spate_array array = spate_array_tight(type, width, height, data);
+    array.memory = self->context->kernel_memory;
+    return array;
+}
+
 static inline spate_plane spate_vector_plane(const void *data, size_t size, spate_memory memory,
                                              bool written)
 {
@@ -46,6 +61,10 @@ static inline spate_plane spate_vector_plane(const void *data, size_t size, spat
         if (!(engine)->failure.status)              \
             (engine)->ops->op(engine, __VA_ARGS__); \
     } while (0)
+
+/* For a run, whose state a failure may leave half changed. */
+#define SPATE_REQUIRE_SOUND(run, error) \
+    SPATE_REQUIRE(run && !run->is_broken, error, #run " %s", run ? "has failed" : "is NULL")
 
 /* The whole body of a spate_NAME_create(), around the call that sets *NAME up. */
 #define SPATE_CREATE(name, context, type, error, set_up)                                         \

@@ -5,7 +5,8 @@
 #include <spate/solve.h>
 
 #include "core/context.h"
-#include "image/color.h"
+#include "solve/ftm/ops.h"
+#include "solve/heat/ops.h"
 
 /* A table, and the memory of the object that uses it. Its functions only queue work. The first
  * failure is kept here, and nothing runs after it. */
@@ -83,13 +84,6 @@ enum {
     SPATE_MARGIN_COLUMNS = 4,
 };
 
-/* The caller's array. */
-typedef struct spate_grid {
-    uint8_t *data; /* or NULL */
-    ptrdiff_t stride;
-    int step;
-} spate_grid;
-
 typedef struct spate_problem {
     spate_grid f, u;
     const double *sides[4];
@@ -162,6 +156,8 @@ typedef struct spate_solve_ops {
     void (*ascend)(spate_engine *engine, const spate_level *fine, const spate_level *coarse,
                    bool is_flat);
 
+    spate_chain_ops chain;
+
     /* Only the table for double has the rest. */
     void (*read_source)(spate_engine *engine, const spate_patch *patch,
                         const spate_color_view *source, const spate_color_view *mask,
@@ -175,6 +171,10 @@ typedef struct spate_solve_ops {
     void (*build_tree)(spate_engine *engine, const spate_tree *tree, const void *points,
                        bool is_float);
     void (*search_tree)(spate_engine *engine, const spate_tree *tree, const spate_search *search);
+    void (*copy_grid)(spate_engine *engine, spate_grid to, spate_grid from, int columns, int rows);
+    void (*read_luma)(spate_engine *engine, const spate_color_view *picture, double *field);
+    void (*paint)(spate_engine *engine, const spate_scene *scene);
+    spate_ftm_ops ftm;
 } spate_solve_ops;
 
 #endif

@@ -37,11 +37,8 @@ typedef struct call {
 static spate_status add_array(call *self, const spate_poisson *poisson, const spate_array *array,
                               spate_type type, const char *role, spate_error *error)
 {
-    SPATE_TRY(spate_array_check(array, role, error));
-    const int width = poisson->levels->x.cells, height = poisson->levels->y.cells;
-    SPATE_REQUIRE(array->width == width && array->height == height && array->type == type, error,
-                  "%s is %dx%d of %s, and must be %dx%d of %s", role, array->width, array->height,
-                  spate_type_name(array->type), width, height, spate_type_name(type));
+    SPATE_TRY(spate_array_check_shape(array, role, type, poisson->levels->x.cells,
+                                      poisson->levels->y.cells, error));
     self->planes[self->count++] = spate_array_plane(array);
     return SPATE_OK;
 }

@@ -47,6 +47,19 @@ bool spate_parse_number(const char *text, double *value)
     return !*end && isfinite(*value);
 }
 
+bool spate_parse_size(const char *text, int *width, int *height)
+{
+    g_auto(GStrv) sides = g_strsplit_set(text, "xX", 3);
+    guint64 across = 0, down = 0;
+    if (g_strv_length(sides) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(sides[0]), 10, 0, G_MAXINT, &across, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(sides[1]), 10, 0, G_MAXINT, &down, NULL))
+        return false;
+    *width = (int)across;
+    *height = (int)down;
+    return true;
+}
+
 void spate_print_number(FILE *stream, double value, char after)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -54,6 +67,13 @@ void spate_print_number(FILE *stream, double value, char after)
         g_ascii_formatd(text, sizeof(text), "%.17g", value);
     fputs(text, stream);
     fputc(after, stream);
+}
+
+spate_status spate_open_written(FILE **stream, const char *path, spate_error *error)
+{
+    if (!(*stream = fopen(path, "wb")))
+        return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write it: %s", g_strerror(errno));
+    return SPATE_OK;
 }
 
 spate_status spate_close_written(FILE *stream, spate_error *error)

@@ -28,9 +28,13 @@ char *spate_lines_next(spate_lines *self);
 /* All of `text` as a finite decimal number, whose exponent may have Fortran's D. */
 bool spate_parse_number(const char *text, double *value);
 
+/* Two whole numbers with an x between them. */
+bool spate_parse_size(const char *text, int *width, int *height);
+
 /* In digits that read back as the same double. */
 void spate_print_number(FILE *stream, double value, char after);
 
+spate_status spate_open_written(FILE **stream, const char *path, spate_error *error);
 /* Closes a stream that was written, and fails if any of it was lost. */
 spate_status spate_close_written(FILE *stream, spate_error *error);
 

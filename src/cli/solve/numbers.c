@@ -107,6 +107,17 @@ gboolean write_vector(const task *job, const double *values, int length, GError 
     return close_output(stream, error);
 }
 
+void write_row(FILE *stream, const double *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const char after = i + 1 < count ? ',' : '\n';
+        if (isnan(values[i]))
+            fputc(after, stream);
+        else
+            spate_print_number(stream, values[i], after);
+    }
+}
+
 int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
                  task_fn *process, gpointer data)
 {

@@ -26,6 +26,8 @@ gboolean read_vector(spate_table *vector, const char *flag, const char *path, in
 gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path, GError **error);
 
 gboolean write_vector(const task *job, const double *values, int length, GError **error);
+/* A line of CSV, where NaN is an empty field. */
+void write_row(FILE *stream, const double *values, int count);
 
 /* Plans IN and OUT, and runs `process` on each. */
 int run_on_files(const command *self, const flags *options, const file_kinds *kinds,

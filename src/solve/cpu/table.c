@@ -1,5 +1,5 @@
 /* The CPU's table, compiled for each precision and each instruction set. */
-#include "solve/cpu/loops.h"
+#include "solve/cpu/chain.h"
 #if SPATE_WIDE
 #include "solve/cpu/build_tree.h"
 #endif

@@ -4,11 +4,6 @@
 
 #include "solve/kernels/cycle.h"
 
-SPATE_INLINE real *sample_of(spate_grid grid, int x, int y)
-{
-    return (real *)(grid.data + y * grid.stride) + (ptrdiff_t)x * grid.step;
-}
-
 static void read_medium(spate_engine *engine, const spate_level *given, void *medium, spate_grid k,
                         spate_grid mask, double *bad_cells)
 {

@@ -6,6 +6,13 @@
  *   FOR_GRID(engine, columns, rows, x, y, body)
  *   FOR_CELLS(engine, level, first, colors, body)   the body sees `c` and the constant `has_medium`
  *   SUM_CELLS(engine, level, total, body)
+ *   FOR_MESH(engine, mesh, body)                    the body sees `x`, `y` and the place `at`
+ *   SUM_MESH(engine, mesh, total, body)
+ *   MAX_MESH(engine, mesh, total, body)             the body raises `most`
+ *   FOR_TILES(engine, mesh, faces, body)            the body sees `at`, and the tiles `u` and `v`
+ *
+ * It also defines zero(), running_sum(), add_atomically() and raise_atomically(), and KERNEL_INLINE
+ * for the callers of those last two.
  *
  * A body works on copies of the variables about it, so it may follow only pointers to the kernels'
  * memory. A sum does not depend on the number of threads. */
@@ -18,6 +25,19 @@
 typedef double real;
 #else
 typedef float real;
+#endif
+
+SPATE_INLINE real *sample_of(spate_grid grid, int x, int y)
+{
+    return (real *)(grid.data + y * grid.stride) + (ptrdiff_t)x * grid.step;
+}
+
+#ifdef __CUDA_ARCH__
+#define UNROLL_FULLY _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL_FULLY
+#else
+#define UNROLL_FULLY _Pragma("GCC unroll 16")
 #endif
 
 /* `at` is a cell's place in a field, and `left` that of its neighbour. The one to the right is

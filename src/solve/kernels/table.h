@@ -2,7 +2,8 @@
 #include "solve/kernels/medium.h"
 #include "solve/kernels/vectors.h"
 #if SPATE_WIDE
-#include "solve/kernels/patch.h"
+#include "solve/kernels/ftm/view.h"
+#include "solve/kernels/scene.h"
 #endif
 
 const spate_solve_ops SPATE_TABLE = {
@@ -30,6 +31,7 @@ const spate_solve_ops SPATE_TABLE = {
     .residual = residual,
     .descend = descend,
     .ascend = ascend,
+    .chain = {.start = start_chains, .run = run_chains, .weigh = weigh_chains},
 #if SPATE_WIDE
     .read_source = read_source,
     .read_target = read_target,
@@ -37,5 +39,24 @@ const spate_solve_ops SPATE_TABLE = {
     .count_wild = count_wild,
     .build_tree = build_tree,
     .search_tree = search_tree,
+    .copy_grid = copy_grid,
+    .read_luma = read_luma,
+    .paint = paint,
+    .ftm =
+        {
+            .drift = drift,
+            .remesh = remesh,
+            .measure = measure,
+            .spread = spread,
+            .mix = mix,
+            .accelerate = accelerate,
+            .diffuse = diffuse,
+            .diverge = diverge,
+            .project = project,
+            .fill_margins = fill_margins,
+            .survey = survey,
+            .derive = derive,
+            .trace = trace,
+        },
 #endif
 };

@@ -1,0 +1,267 @@
+#include "cli/solve/ftm_files.h"
+#include "cli/solve/keeper.h"
+#include "cli/video.h"
+#include "files/picture.h"
+#include "solve/ftm/choice.h"
+#include "support/partial.h"
+
+#define USUAL_FPS 30
+
+typedef struct request {
+    const char *size;
+    double fps;
+    int snapshots;
+    int width, height; /* 0 unless there is a size */
+    spate_ftm_choice_params choice;
+    spate_ftm_view_params view;
+    spate_ftm_film_params film;
+    keeper checkpoints;
+} request;
+
+static const spate_option output_options[] = {
+    {"size", "Of a picture or a video; by default the box's shape, 1024 pixels long",
+     SPATE_TEXT(request, size), .unit = "WIDTHxHEIGHT"},
+    {"fps", "Frames in a second of video", SPATE_NUMBER(request, fps, 0.01, 1000)},
+    {"snapshots", "Also write this many numbered pictures or VTK files, from the start to the end",
+     SPATE_INT(request, snapshots, 0, 10000)},
+    {0},
+};
+
+static void set_defaults(void *asked)
+{
+    *(request *)asked = (request){.fps = USUAL_FPS};
+}
+
+static const spate_schema output_schema = {"output", sizeof(request), set_defaults, output_options};
+
+/* A run in hand. */
+typedef struct simulation {
+    request *asked;
+    task *job;
+    const spate_ftm_params *params;
+    spate_ftm *ftm;
+} simulation;
+
+static char *with_suffix(const char *path, const char *suffix)
+{
+    const char *extension = file_extension(path);
+    return g_strdup_printf("%.*s-%s.%s", (int)(extension - path - 1), path, suffix, extension);
+}
+
+static gboolean write_stream(const simulation *self, const char *path, ftm_writer *write,
+                             GError **error)
+{
+    FILE *stream = NULL;
+    spate_error reason;
+    if (!SUCCEEDS(spate_open_written(&stream, path, &reason), error))
+        return FALSE;
+    const gboolean done = SUCCEEDS(write(stream, self->ftm, self->params, &reason), error);
+    return close_output(stream, done ? error : NULL) && done;
+}
+
+static gboolean write_picture(const simulation *self, const char *path, GError **error)
+{
+    const request *asked = self->asked;
+    g_auto(picture) result = {0};
+    spate_error reason;
+    return picture_init(&result, SPATE_FORMAT_RGB, (guint32)asked->width, (guint32)asked->height,
+                        error) &&
+           SUCCEEDS(spate_ftm_draw(self->ftm, &result.image, &asked->view, &reason), error) &&
+           picture_write(&result, path, self->job->output_type, error);
+}
+
+/* A picture, or the fields. */
+static gboolean write_state(const simulation *self, const char *path, GError **error)
+{
+    return self->job->output_type == FILE_OTHER ? write_stream(self, path, write_vtk_fields, error)
+                                                : write_picture(self, path, error);
+}
+
+static gboolean write_front(const simulation *self, const char *path, GError **error)
+{
+    return write_stream(self, path, write_vtk_front, error);
+}
+
+static gboolean publish(const simulation *self, const char *path,
+                        gboolean (*write)(const simulation *, const char *, GError **),
+                        GError **error)
+{
+    g_autoptr(spate_partial) partial = NULL;
+    spate_error reason;
+    const char *const inputs[] = {self->asked->choice.name, self->asked->checkpoints.path, NULL};
+    return SUCCEEDS(spate_spare_inputs(path, inputs, &reason), error) &&
+           SUCCEEDS(spate_partial_create(&partial, path, &reason), error) &&
+           write(self, partial, error) &&
+           SUCCEEDS(spate_partial_publish(&partial, path, &reason), error);
+}
+
+/* Writes those that fell due after the time `before`. */
+static gboolean take_snapshots(const simulation *self, double before, GError **error)
+{
+    const int count = self->asked->snapshots;
+    const double per_time = (count - 1) / self->params->end_time, slack = 1e-9;
+    const int first = before < 0 ? 0 : (int)(before * per_time + slack) + 1;
+    for (int i = first; i < count && i <= spate_ftm_describe(self->ftm)->time * per_time + slack;
+         i++) {
+        g_autofree char *number = g_strdup_printf("%04d", i);
+        const char *const *outputs = self->job->item->outputs;
+        for (int j = 0; j < 2 && outputs[j]; j++) {
+            g_autofree char *path = with_suffix(outputs[j], number);
+            if (!publish(self, path, j ? write_front : write_state, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean run_to_the_end(const simulation *self, GError **error)
+{
+    keeper *checkpoints = &self->asked->checkpoints;
+    spate_error reason;
+    if (keeper_begin(checkpoints, self->job)) {
+        if (spate_ftm_resume(self->ftm, checkpoints->path, &reason))
+            return FAIL(error, "%s; remove it to start afresh", reason.message);
+    } else if (!take_snapshots(self, -1, error)) {
+        return FALSE;
+    }
+    const spate_ftm_report *made = spate_ftm_describe(self->ftm);
+    while (made->time < self->params->end_time) {
+        const double before = made->time;
+        if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) ||
+            !take_snapshots(self, before, error) ||
+            (keeper_is_due(checkpoints, self->job, made->time / self->params->end_time) &&
+             !SUCCEEDS(spate_ftm_save(self->ftm, checkpoints->path, &reason), error)) ||
+            !keeper_goes_on(checkpoints, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean write_result(const simulation *self, GError **error)
+{
+    const task *job = self->job;
+    if (has_extension(job->item->outputs[0], "csv"))
+        return write_stream(self, job->partial_path, write_series, error);
+    return write_state(self, job->partial_path, error) &&
+           (!job->item->outputs[1] || publish(self, job->item->outputs[1], write_front, error));
+}
+
+static void report_figures(task *job, const spate_ftm_figure *figures)
+{
+    for (int i = 0; i < SPATE_FTM_FIGURES; i++) {
+        g_autofree char *key = g_strdelimit(g_strdup(figures[i].name), "-", '_');
+        if (figures[i].is_count)
+            json_object_set_int_member(job->figures, key, (gint64)figures[i].value);
+        else
+            json_set_number(job->figures, key, figures[i].value);
+    }
+}
+
+static gboolean simulate(task *job, request *asked, const spate_ftm_params *params, GError **error)
+{
+    simulation self = {asked, job, params};
+    spate_context *context = task_context(job, error);
+    spate_error reason;
+    const gboolean done = context &&
+                          SUCCEEDS(spate_ftm_create(&self.ftm, context, params, &reason), error) &&
+                          run_to_the_end(&self, error) && write_result(&self, error);
+    if (done)
+        report_figures(job, spate_ftm_figures_of(self.ftm).each);
+    spate_ftm_destroy(self.ftm);
+    return done;
+}
+
+static gboolean film(task *job, const request *asked, GError **error)
+{
+    GstElement *source = pipeline_make("spateftmsrc", error);
+    if (!source)
+        return FALSE;
+    g_autoptr(GstObject) kept = gst_object_ref(source);
+    pipeline_set_options(source, &spate_ftm_choice_schema, &asked->choice);
+    pipeline_set_options(source, &spate_ftm_view_schema, &asked->view);
+    pipeline_set_options(source, &spate_ftm_film_schema, &asked->film);
+    if (!video_record(job, source, asked->width, asked->height,
+                      asked->fps == SPATE_AUTO ? USUAL_FPS : asked->fps, error))
+        return FALSE;
+    g_autoptr(GstStructure) stats = NULL;
+    g_object_get(kept, "stats", &stats, NULL);
+    spate_ftm_figures figures = spate_ftm_figures_of(NULL);
+    for (int i = 0; i < SPATE_FTM_FIGURES; i++)
+        gst_structure_get_double(stats, figures.each[i].name, &figures.each[i].value);
+    report_figures(job, figures.each);
+    return TRUE;
+}
+
+static gboolean make(task *job, gpointer data, GError **error)
+{
+    request *asked = data;
+    spate_ftm_params *params = NULL;
+    spate_error reason;
+    if (!SUCCEEDS(spate_ftm_choose(&params, &asked->choice, &reason), error))
+        return FALSE;
+    if (!asked->size)
+        spate_ftm_usual_size(params, &asked->width, &asked->height);
+    const gboolean done =
+        job->item->video ? film(job, asked, error)
+        : has_extension(job->item->outputs[0], "case")
+            ? SUCCEEDS(spate_ftm_case_write(params, job->partial_path, &reason), error)
+            : simulate(job, asked, params, error);
+    spate_ftm_case_free(params);
+    return done;
+}
+
+static gboolean check_usage(request *asked, const plan_item *item, GError **error)
+{
+    const char *out = item->outputs[0];
+    const gboolean has_no_state = item->video || has_extension(out, "case");
+    if (asked->snapshots && (has_no_state || has_extension(out, "csv")))
+        return FAIL(error, "--snapshots needs OUT to be a picture or .vtk");
+    if (asked->snapshots == 1)
+        return FAIL(error, "--snapshots must be 2 or more: the start and the end");
+    if (asked->checkpoints.asked_path && has_no_state)
+        return FAIL(error, "--checkpoint needs OUT to be .csv, .vtk or a picture");
+    if (asked->choice.grid && !spate_parse_size(asked->choice.grid, &(int){0}, &(int){0}))
+        return FAIL(error, "--grid is '%s', not columns and rows such as 128x256",
+                    asked->choice.grid);
+    return !asked->size ||
+           flags_parse_size("size", asked->size, &asked->width, &asked->height, error);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    static const char *const formats[] = {"csv", "vtk", "png", "jpg",  "jpeg", "tif", "tiff",
+                                          "mp4", "mov", "mkv", "webm", "case", NULL};
+    request asked;
+    g_auto(flags) options = {0};
+    /* The first set's defaults clear the whole request. */
+    const flag_set sets[] = {{&output_schema, &asked},
+                             {&spate_ftm_choice_schema, &asked.choice},
+                             {&spate_ftm_view_schema, &asked.view},
+                             {&spate_ftm_film_schema, &asked.film},
+                             {&keeper_schema, &asked.checkpoints},
+                             {0}};
+    if (!flags_parse(&options, self, argc, argv, sets))
+        return EXIT_USAGE;
+    g_auto(plan) work = {0};
+    g_autoptr(GError) error = NULL;
+    const char *out = options.operands[0];
+    if (!plan_generated(&work, out, &options, formats, &error) ||
+        !check_usage(&asked, &g_array_index(work.items, plan_item, 0), &error))
+        return usage_error(self, "%s", error->message);
+    g_autofree char *front = has_extension(out, "vtk") ? with_suffix(out, "front") : NULL;
+    g_array_index(work.items, plan_item, 0).outputs[1] = front;
+    plan_settle(&work);
+    return keeper_execute(&asked.checkpoints, self, &options, &work,
+                          &(batch){make, make, &asked, .repays_gpu = TRUE});
+}
+
+const command ftm_command = {
+    .name = "ftm",
+    .operands = "OUT",
+    .summary = "Bubbles and drops by front tracking: a time series, VTK, a picture or a video",
+    .examples = "  spate ftm bubble.csv --case rising-bubble-1 --grid 128x256 --json\n"
+                "  spate ftm swarm.mp4 --case swarm --field vorticity\n"
+                "  spate ftm skirt.vtk --case rising-bubble-2 --snapshots 31\n"
+                "  spate ftm mine.case --case still-drop    # a copy to edit, and give to --case",
+    .run = run,
+};

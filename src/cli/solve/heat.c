@@ -1,0 +1,104 @@
+#include "cli/solve/keeper.h"
+#include "cli/solve/numbers.h"
+#include "solve/heat/options.h"
+
+typedef struct request {
+    spate_chain_params chain;
+    keeper checkpoints;
+} request;
+
+static gboolean run_to_the_end(spate_chain *chain, keeper *checkpoints, task *job, GError **error)
+{
+    spate_error reason;
+    if (keeper_begin(checkpoints, job) && spate_chain_resume(chain, checkpoints->path, &reason))
+        return FAIL(error, "%s; remove it to start afresh", reason.message);
+    const spate_chain_report *made = spate_chain_describe(chain);
+    while (made->steps < made->total_steps) {
+        if (spate_chain_advance(chain, &reason) ||
+            (keeper_is_due(checkpoints, job, (double)made->steps / (double)made->total_steps) &&
+             spate_chain_save(chain, checkpoints->path, &reason)))
+            return FAIL(error, "%s", reason.message);
+        if (!keeper_goes_on(checkpoints, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean write_profile(const spate_chain *chain, int particles, const task *job,
+                              GError **error)
+{
+    g_autofree spate_estimate *temperatures = g_new(spate_estimate, particles);
+    g_autofree spate_estimate *fluxes = g_new(spate_estimate, particles);
+    spate_error reason;
+    FILE *stream = NULL;
+    if (!SUCCEEDS(spate_chain_read(chain, temperatures, fluxes, &reason), error) ||
+        !(stream = open_output(job, error)))
+        return FALSE;
+    fputs("particle,temperature,temperature_error,flux,flux_error\n", stream);
+    for (int i = 0; i < particles; i++)
+        write_row(stream,
+                  (double[]){i + 1, temperatures[i].mean, temperatures[i].error, fluxes[i].mean,
+                             fluxes[i].error},
+                  5);
+    return close_output(stream, error);
+}
+
+static void report_figures(task *job, const spate_chain_report *made)
+{
+    json_set_number(job->figures, "flux", made->flux.mean);
+    json_set_number(job->figures, "flux_error", made->flux.error);
+    json_set_number(job->figures, "conductivity", made->conductivity.mean);
+    json_set_number(job->figures, "conductivity_error", made->conductivity.error);
+    json_set_number(job->figures, "first_energy", made->first_energy);
+    json_set_number(job->figures, "final_energy", made->energy);
+    json_set_number(job->figures, "time_step", made->time_step);
+    json_object_set_int_member(job->figures, "steps", made->steps);
+    json_object_set_int_member(job->figures, "replicas", made->replicas);
+    json_object_set_array_member(job->figures, "warnings", json_array_new());
+    if (made->is_unsteady)
+        task_warn(job, "the flux differs along the chain, so it is not yet steady and its error is "
+                       "too small: raise --warm-up");
+}
+
+static gboolean conduct(task *job, gpointer data, GError **error)
+{
+    request *asked = data;
+    spate_context *context = task_context(job, error);
+    spate_chain *chain = NULL;
+    spate_error reason;
+    const gboolean done =
+        context && SUCCEEDS(spate_chain_create(&chain, context, &asked->chain, &reason), error) &&
+        run_to_the_end(chain, &asked->checkpoints, job, error) &&
+        write_profile(chain, asked->chain.particles, job, error);
+    if (done)
+        report_figures(job, spate_chain_describe(chain));
+    spate_chain_destroy(chain);
+    return done;
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    request asked;
+    g_auto(flags) options = {0};
+    const flag_set sets[] = {
+        {&spate_chain_schema, &asked.chain}, {&keeper_schema, &asked.checkpoints}, {0}};
+    if (!flags_parse(&options, self, argc, argv, sets))
+        return EXIT_USAGE;
+    g_auto(plan) work = {0};
+    g_autoptr(GError) error = NULL;
+    if (!plan_generated(&work, options.operands[0], &options, (const char *[]){"csv", NULL},
+                        &error))
+        return usage_error(self, "%s", error->message);
+    return keeper_execute(&asked.checkpoints, self, &options, &work,
+                          &(batch){conduct, .data = &asked, .repays_gpu = TRUE});
+}
+
+const command heat_command = {
+    .name = "heat",
+    .operands = "OUT.csv",
+    .summary = "Heat conduction along a chain of particles between two baths",
+    .examples =
+        "  spate heat chain.csv --model harmonic --particles 32 --t-left 1.2 --t-right 0.8 --json\n"
+        "  spate heat fpu.csv --model fpu-beta --particles 1024 --run-time 1e6 --seed 7",
+    .run = run,
+};

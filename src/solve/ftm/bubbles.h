@@ -1,0 +1,15 @@
+/* The bubbles as a case gives them. */
+#ifndef SPATE_SOLVE_FTM_BUBBLES_H
+#define SPATE_SOLVE_FTM_BUBBLES_H
+
+#include "solve/ftm/ops.h"
+#include "solve/ftm/options.h"
+
+/* As spate_schema_import(), and it checks the bubbles too. */
+spate_status spate_ftm_import(spate_ftm_params *params, const spate_ftm_params *given,
+                              spate_error *error);
+
+/* Gives the number of a bubble's first markers, and sets them unless `markers` is NULL. */
+int spate_bubble_outline(const spate_ftm_bubble *bubble, double cell, spate_point *markers);
+
+#endif

@@ -1,0 +1,53 @@
+#include "solve/ftm/choice.h"
+
+#include <glib.h>
+
+#define USUAL_LENGTH 1024 /* pixels */
+
+spate_status spate_ftm_choose(spate_ftm_params **params, const spate_ftm_choice_params *choice,
+                              spate_error *error)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_auto(GStrv) others = g_strsplit(choice->set ? choice->set : "", ";", 0);
+    g_strv_builder_addv(lines, (const char **)others);
+    if (choice->grid) {
+        g_autofree char *line = g_strconcat("grid = ", choice->grid, NULL);
+        g_strv_builder_add(lines, line);
+    }
+    if (choice->end_time != SPATE_AUTO) {
+        char line[64] = "end-time = ";
+        g_ascii_dtostr(line + strlen(line), G_ASCII_DTOSTR_BUF_SIZE, choice->end_time);
+        g_strv_builder_add(lines, line);
+    }
+    if (choice->solver != SPATE_FTM_SOLVER_AUTO)
+        g_strv_builder_add(lines, choice->solver == SPATE_FTM_SOLVER_SOR ? "solver = sor"
+                                                                         : "solver = multigrid");
+    g_auto(GStrv) changes = g_strv_builder_end(lines);
+    return spate_ftm_case_read(params, choice->name, (const char *const *)changes, error);
+}
+
+void spate_ftm_usual_size(const spate_ftm_params *params, int *width, int *height)
+{
+    const double scale = USUAL_LENGTH / fmax(params->width, params->height);
+    *width = 2 * (int)fmax(round(params->width * scale / 2), 8);
+    *height = 2 * (int)fmax(round(params->height * scale / 2), 8);
+}
+
+spate_ftm_figures spate_ftm_figures_of(const spate_ftm *ftm)
+{
+    const spate_ftm_report made = ftm ? *spate_ftm_describe(ftm) : (spate_ftm_report){0};
+    const spate_ftm_sample last =
+        ftm ? *spate_ftm_sample_at(ftm, made.samples - 1) : (spate_ftm_sample){0};
+    return (spate_ftm_figures){{
+        {"min-circularity", made.min_circularity},
+        {"max-rise-velocity", made.max_rise_velocity},
+        {"final-centroid", last.centroid_y},
+        {"area-drift", made.area_drift},
+        {"final-pressure-jump", last.pressure_jump},
+        {"final-max-speed", last.max_speed},
+        {"time", made.time},
+        {"steps", (double)made.steps, true},
+        {"iterations", (double)made.iterations, true},
+        {"markers", (double)made.markers, true},
+    }};
+}

@@ -1,0 +1,53 @@
+/* The inside of a front-tracking run. */
+#ifndef SPATE_SOLVE_FTM_FTM_H
+#define SPATE_SOLVE_FTM_FTM_H
+
+#include "solve/ftm/bubbles.h"
+#include "solve/painter.h"
+
+#define SPATE_FTM_MAX_MARKERS 50000000
+
+struct spate_ftm {
+    spate_engine engine;
+    spate_ftm_params params; /* with its own bubbles, and the interval settled */
+    spate_ftm_report report;
+    bool is_broken;
+
+    spate_flow flow;
+    spate_faces changes[2]; /* of the velocity, in a step's last two stages */
+    spate_poisson *poisson;
+    /* The last step's length, and what it found that bounds the next. */
+    double last_step, pace, stiffness;
+
+    spate_front front, spare_front;
+    int marker_room;
+    int64_t *places;
+    spate_outline *parts, *outlines, *outlines_on_host;
+    spate_ftm_sample *samples;
+    double *figures; /* room for a survey, or any fewer sums */
+
+    spate_painter painter;
+    spate_buffer ink;
+};
+
+static inline double spate_ftm_cell(const spate_ftm *self)
+{
+    return fmin(self->flow.mesh.x.spacing, self->flow.mesh.y.spacing);
+}
+
+/* The samples of a whole run, and the time of each. */
+int64_t spate_ftm_sample_count(const spate_ftm *self);
+double spate_ftm_sample_time(const spate_ftm *self, int64_t index);
+
+/* The rest run between the engine's begin and end. */
+
+/* Keeps the markers, and makes room for remeshing `count` of them. */
+spate_status spate_ftm_reserve_markers(spate_ftm *self, int64_t count, spate_error *error);
+
+/* series.c. Brings the report up to date, and takes a sample if one is due. */
+spate_status spate_ftm_observe(spate_ftm *self, spate_error *error);
+
+/* step.c, which begins and ends calls itself. Finds the pressure of the fluids at rest. */
+spate_status spate_ftm_start(spate_ftm *self, spate_error *error);
+
+#endif

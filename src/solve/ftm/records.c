@@ -1,0 +1,119 @@
+/* What a run's checkpoint holds. */
+#include <glib.h>
+
+#include "solve/checkpoint.h"
+#include "solve/ftm/ftm.h"
+
+/* Samples may gain fields, but this version's stay as they are. */
+_Static_assert(sizeof(spate_ftm_sample) == 9 * sizeof(double), "the samples' record would change");
+
+static spate_status case_records(const spate_ftm *self, spate_checkpoint *file, spate_error *error)
+{
+    const spate_ftm_params *params = &self->params;
+    SPATE_TRY(spate_checkpoint_setting(file, "grid", (double[]){params->columns, params->rows}, 2,
+                                       error));
+    SPATE_TRY(spate_checkpoint_settings(file, &spate_ftm_schema, params, "end-time", error));
+    g_autofree double(*numbers)[5] = g_malloc_n(params->bubble_count, sizeof(*numbers));
+    for (size_t i = 0; i < params->bubble_count; i++) {
+        const spate_ftm_bubble *bubble = &params->bubbles[i];
+        const double row[] = {bubble->x, bubble->y, bubble->radius, bubble->mode,
+                              bubble->amplitude};
+        memcpy(numbers[i], row, sizeof(row));
+    }
+    return spate_checkpoint_setting(file, "bubble", *numbers, 5 * params->bubble_count, error);
+}
+
+/* A run that ended between two samples cannot go on in step with one that did not end there. */
+static spate_status check_time(const spate_ftm *self, double time, int64_t samples,
+                               spate_error *error)
+{
+    const double slack = 1e-6 * self->params.interval;
+    SPATE_REQUIRE(time <= self->params.end_time, error, "it is at time %g, which is past end-time",
+                  time);
+    if (samples < 1 || samples > spate_ftm_sample_count(self))
+        return SPATE_FAIL_DAMAGED(error);
+    const bool is_over = samples == spate_ftm_sample_count(self);
+    SPATE_REQUIRE(
+        is_over ? time >= self->params.end_time - slack
+                : time >= spate_ftm_sample_time(self, samples - 1) - slack &&
+                      time < spate_ftm_sample_time(self, samples),
+        error, "it is of a run that ended at %g, which is not a whole number of intervals", time);
+    return SPATE_OK;
+}
+
+static spate_status progress_records(spate_ftm *self, spate_checkpoint *file, spate_error *error)
+{
+    spate_ftm_report *report = &self->report;
+    double time = report->time;
+    int64_t samples = report->samples;
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "time", time, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "samples", samples, error));
+    SPATE_TRY(check_time(self, time, samples, error));
+    self->is_broken = spate_checkpoint_resumes(file);
+    report->time = samples == spate_ftm_sample_count(self) ? self->params.end_time : time;
+    report->samples = samples;
+    SPATE_TRY(spate_checkpoint_host(file, "series", self->samples,
+                                    sizeof(spate_ftm_sample) * (size_t)samples, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "steps", report->steps, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "iterations", report->iterations, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "min-circularity", report->min_circularity, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "max-rise-velocity", report->max_rise_velocity, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "area-drift", report->area_drift, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "last-step", self->last_step, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "pace", self->pace, error));
+    return SPATE_CHECKPOINT_VALUE(file, "stiffness", self->stiffness, error);
+}
+
+static spate_status front_records(spate_ftm *self, spate_checkpoint *file, spate_error *error)
+{
+    spate_front *front = &self->front;
+    const size_t size = sizeof(int) * (size_t)(front->bubbles + 1);
+    g_autofree int *starts = g_malloc0(size);
+    SPATE_RUN(&self->engine, copy, starts, front->starts, size, true);
+    SPATE_TRY(spate_checkpoint_host(file, "starts", starts, size, error));
+    for (int i = 0; i < front->bubbles; i++)
+        if (starts[0] != 0 || starts[i + 1] < (int64_t)starts[i] + SPATE_FEWEST_MARKERS / 2)
+            return SPATE_FAIL_DAMAGED(error);
+    SPATE_RUN(&self->engine, copy, front->starts, starts, size, true);
+    SPATE_TRY(spate_ftm_reserve_markers(self, starts[front->bubbles], error));
+    self->report.markers = front->count = starts[front->bubbles];
+    return spate_checkpoint_rows(file, "markers", front->markers,
+                                 sizeof(spate_point) * (size_t)front->count, 0, 1, error);
+}
+
+static spate_status records(void *object, spate_checkpoint *file, spate_error *error)
+{
+    spate_ftm *self = object;
+    const spate_flow *flow = &self->flow;
+    SPATE_TRY(case_records(self, file, error));
+    SPATE_TRY(progress_records(self, file, error));
+    SPATE_TRY(front_records(self, file, error));
+    const struct {
+        const char *name;
+        double *values;
+    } fields[] = {
+        {"velocity-x", flow->velocity.x},   {"velocity-y", flow->velocity.y},
+        {"advection-x", flow->advection.x}, {"advection-y", flow->advection.y},
+        {"pressure", flow->pressure},       {"correction", flow->correction},
+        {"fraction", flow->fraction},
+    };
+    for (size_t i = 0; i < SPATE_COUNT(fields); i++)
+        SPATE_TRY(spate_checkpoint_rows(
+            file, fields[i].name, fields[i].values, sizeof(double) * (size_t)flow->mesh.x.cells,
+            sizeof(double) * (size_t)flow->mesh.pitch, flow->mesh.y.cells, error));
+    SPATE_RUN(&self->engine, ftm.fill_margins, flow);
+    self->is_broken = false;
+    return SPATE_OK;
+}
+
+spate_status spate_ftm_save(spate_ftm *ftm, const char *path, spate_error *error)
+{
+    SPATE_REQUIRE_SOUND(ftm, error);
+    return spate_checkpoint_save(ftm, "ftm", records, path, error);
+}
+
+spate_status spate_ftm_resume(spate_ftm *ftm, const char *path, spate_error *error)
+{
+    SPATE_REQUIRE(ftm, error, "ftm is NULL");
+    return spate_checkpoint_resume(ftm, "ftm", records, path, error);
+}

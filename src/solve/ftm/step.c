@@ -1,0 +1,227 @@
+/* A time step: the front drifts for half of it, the flow takes all of it about that front, and the
+ * front drifts again. docs/ftm.md derives the parts. */
+#include "solve/ftm/ftm.h"
+#include <stdlib.h>
+
+#define COURANT_NUMBER 0.4
+/* With more stages the pressure, which they hold still, would lag. */
+#define MOST_STAGES 15
+/* The share of its volume that a cell may gain or lose in a step, as a root mean square. */
+#define LEAKAGE (getenv("LEAK") ? atof(getenv("LEAK")) : 1e-8)
+#define MOST_STEPS 1e9
+
+/* Runge-Kutta-Legendre is stable while the step times the stiffness is below this. */
+static double stable_span(int stages)
+{
+    return (stages * stages + stages - 2) / 2.0;
+}
+
+static double legendre_weight(int stage)
+{
+    return stage < 2 ? 1.0 / 3 : stable_span(stage) / (stage * (stage + 1.0));
+}
+
+/* Meyer, Balsara and Aslam's second-order scheme, for the change since the step's start. */
+static spate_stage stage_of(int j, int stages, double step)
+{
+    const double unit = 2 * step / stable_span(stages), weight = legendre_weight(j);
+    const double last = (2 * j - 1.0) / j * weight / legendre_weight(j - 1);
+    return (spate_stage){
+        .last = last,
+        .before_last = j > 2 ? (1.0 - j) / j * weight / legendre_weight(j - 2) : 0,
+        .viscous = last * unit,
+        .acceleration = weight * (2 * j - 1.0) / j * unit,
+    };
+}
+
+/* Gives the velocity's change, before the projection. One stage is Euler's. */
+static spate_faces predict(spate_ftm *self, double step, int stages)
+{
+    const double lead = self->report.steps ? step / self->last_step / 2 : 0;
+    const double first = stages > 1 ? legendre_weight(1) * 2 * step / stable_span(stages) : step;
+    SPATE_RUN(&self->engine, ftm.accelerate, &self->flow, lead, first, self->changes[1]);
+    for (int j = 2; j <= stages; j++)
+        SPATE_RUN(&self->engine, ftm.diffuse, &self->flow, stage_of(j, stages, step),
+                  self->changes[(j - 1) % 2], self->changes[j % 2]);
+    return self->changes[stages % 2];
+}
+
+static void spread_front(spate_ftm *self)
+{
+    SPATE_RUN(&self->engine, ftm.spread, &self->flow, &self->front);
+    SPATE_RUN(&self->engine, ftm.mix, &self->flow, self->figures);
+    self->stiffness = spate_engine_read(&self->engine, self->figures);
+}
+
+static double divergence_after(spate_ftm *self, spate_faces change, double step)
+{
+    SPATE_RUN(&self->engine, ftm.diverge, &self->flow, change, step, self->figures);
+    const double cells = (double)self->params.columns * self->params.rows;
+    return step * step * sqrt(spate_engine_read(&self->engine, self->figures) / cells);
+}
+
+static spate_array array_of(const spate_ftm *self, double *field)
+{
+    const spate_mesh *mesh = &self->flow.mesh;
+    spate_array array =
+        spate_engine_array(&self->engine, SPATE_TYPE_FLOAT64, mesh->x.cells, mesh->y.cells, field);
+    array.stride = (ptrdiff_t)sizeof(double) * mesh->pitch;
+    return array;
+}
+
+/* Starts from the last step's correction, which extrapolates the pressure. */
+static spate_status find_correction(spate_ftm *self, double leakage, double *result,
+                                    spate_error *error)
+{
+    if (!isfinite(leakage))
+        return SPATE_FAIL(
+            error, SPATE_ERROR_CONVERGENCE,
+            "the flow became unstable: make the grid finer, or set a shorter time-step");
+    const spate_array k = array_of(self, self->flow.cell_lightness);
+    const spate_array f = array_of(self, self->flow.divergence), u = array_of(self, result);
+    spate_convergence_params limits = spate_convergence_defaults();
+    limits.tolerance = fmin(LEAKAGE / leakage, 0.1);
+    spate_convergence reached = {0};
+    spate_error reason;
+    SPATE_TRY(spate_poisson_set_medium(self->poisson, &k, NULL, error));
+    const spate_status status =
+        spate_poisson_solve(self->poisson, &f, NULL, &u, &limits, &reached, &reason);
+    self->report.iterations += reached.iterations;
+    if (status == SPATE_ERROR_CONVERGENCE && self->params.solver == SPATE_FTM_SOLVER_SOR)
+        return SPATE_FAIL(error, status, "solver is sor, which gave %s; try multigrid",
+                          reason.message);
+    return status ? SPATE_FAIL(error, status, "the pressure: %s", reason.message) : SPATE_OK;
+}
+
+/* The longest stable step, and the setting that bounds it. */
+static double stable_step(const spate_ftm *self, const char **cause)
+{
+    const spate_ftm_params *params = &self->params;
+    const double cell = spate_ftm_cell(self),
+                 inertia = params->outer_density + params->inner_density;
+    const double buoyancy =
+        fabs(params->gravity * (params->outer_density - params->inner_density)) / inertia;
+    const struct {
+        const char *cause;
+        double step;
+    } bounds[] = {
+        {"the flow's speed", COURANT_NUMBER / self->pace},
+        {"surface-tension",
+         sqrt(inertia * cell * cell * cell / (4 * M_PI * params->surface_tension))},
+        {"gravity", sqrt(cell / buoyancy) / 4},
+        {"viscosity", stable_span(MOST_STAGES) / self->stiffness},
+    };
+    size_t least = 0;
+    for (size_t i = 1; i < SPATE_COUNT(bounds); i++)
+        least = bounds[i].step < bounds[least].step ? i : least;
+    *cause = bounds[least].cause;
+    return bounds[least].step;
+}
+
+/* Steps divide what is left until the next sample evenly, so that none is a sliver. */
+static spate_status choose_step(const spate_ftm *self, double *step, double *end,
+                                spate_error *error)
+{
+    const spate_ftm_params *params = &self->params;
+    const char *cause = NULL;
+    double longest = stable_step(self, &cause);
+    if (params->time_step != SPATE_AUTO) {
+        SPATE_REQUIRE(params->time_step <= longest, error,
+                      "time-step is %g, but %s makes any above %.3g unstable on this grid",
+                      params->time_step, cause, longest);
+        longest = params->time_step;
+        cause = "time-step";
+    }
+    if (!((params->end_time - self->report.time) / longest <= MOST_STEPS))
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
+                          "%s allows steps of only %.3g, so end-time is past the limit of %g steps",
+                          cause, longest, MOST_STEPS);
+    const double next = spate_ftm_sample_time(self, self->report.samples),
+                 left = next - self->report.time;
+    const double steps = ceil(left / longest * (1 - 1e-9));
+    *step = left / steps;
+    *end = steps > 1 ? self->report.time + *step : next;
+    return SPATE_OK;
+}
+
+/* A periodic box has no floor, so the whole mixture's weight is taken as borne. */
+static void bear_weight(spate_ftm *self)
+{
+    const spate_ftm_params *params = &self->params;
+    double area = 0;
+    for (size_t i = 0; i < params->bubble_count; i++)
+        area += M_PI * params->bubbles[i].radius * params->bubbles[i].radius;
+    if (spate_is_periodic(&self->flow.mesh.y))
+        self->flow.fluids.borne_density += (params->inner_density - params->outer_density) * area /
+                                           (params->width * params->height);
+}
+
+spate_status spate_ftm_start(spate_ftm *self, spate_error *error)
+{
+    spate_engine *engine = &self->engine;
+    double step = 0, end = 0;
+    bear_weight(self);
+    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    spread_front(self);
+    self->report.samples = 1;
+    const spate_status status = choose_step(self, &step, &end, error);
+    self->report.samples = 0;
+    const double leakage = status ? 0 : divergence_after(self, predict(self, step, 1), step);
+    SPATE_TRY(spate_engine_end(engine, status, error));
+    SPATE_TRY(find_correction(self, leakage, self->flow.pressure, error));
+    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    SPATE_RUN(engine, ftm.fill_margins, &self->flow);
+    return spate_engine_finish(engine, spate_ftm_observe(self, error), error);
+}
+
+static spate_status remesh(spate_ftm *self, spate_error *error)
+{
+    spate_engine *engine = &self->engine;
+    SPATE_RUN(engine, ftm.remesh, &self->flow.mesh, &self->front, &self->spare_front, self->places);
+    const spate_front before = self->front;
+    self->front = self->spare_front;
+    self->spare_front = before;
+    SPATE_RUN(engine, copy, &self->front.count, self->front.starts + before.bubbles, sizeof(int),
+              true);
+    return spate_ftm_reserve_markers(self, self->front.count, error);
+}
+
+static spate_status take_step(spate_ftm *self, spate_error *error)
+{
+    spate_engine *engine = &self->engine;
+    double step = 0, end = 0;
+    SPATE_TRY(choose_step(self, &step, &end, error));
+
+    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    SPATE_RUN(engine, ftm.drift, &self->flow, &self->front, step / 2);
+    const spate_status status = remesh(self, error);
+    spread_front(self);
+    int stages = 2;
+    while (stable_span(stages) < step * self->stiffness)
+        stages++;
+    const spate_faces change = predict(self, step, stages);
+    const double leakage = divergence_after(self, change, step);
+    SPATE_TRY(spate_engine_end(engine, status, error));
+
+    SPATE_TRY(find_correction(self, leakage, self->flow.correction, error));
+
+    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    SPATE_RUN(engine, ftm.project, &self->flow, change, step, self->figures);
+    SPATE_RUN(engine, ftm.drift, &self->flow, &self->front, step / 2);
+    self->pace = spate_engine_read(engine, self->figures);
+    self->last_step = step;
+    self->report.time = end;
+    self->report.steps++;
+    return spate_engine_finish(engine, spate_ftm_observe(self, error), error);
+}
+
+spate_status spate_ftm_step(spate_ftm *ftm, spate_error *error)
+{
+    SPATE_REQUIRE_SOUND(ftm, error);
+    const double time = ftm->report.time;
+    spate_error reason;
+    if (time >= ftm->params.end_time || take_step(ftm, &reason) == SPATE_OK)
+        return SPATE_OK;
+    ftm->is_broken = true;
+    return SPATE_FAIL(error, reason.status, "at time %g: %s", time, reason.message);
+}

@@ -1,0 +1,208 @@
+/* Crank and Nicolson's step is an implicit half step, doubled. It would let sharp detail ring, so
+ * after any change the first steps are pairs of implicit half steps instead, after Rannacher. */
+#include <stdlib.h>
+
+#include "solve/heat/options.h"
+#include "solve/painter.h"
+
+enum {
+    DAMPED_STEPS = 2,
+};
+
+struct spate_plate {
+    spate_engine engine;
+    spate_plate_params params;
+    int width, height;
+    int steps_to_damp;
+    spate_poisson *poisson;
+    double *temperature, *halfway, *source;
+    double *edges[4]; /* on the host; NULL where insulated */
+    spate_painter painter;
+};
+
+static spate_array array_of(const spate_plate *self, double *field)
+{
+    return spate_engine_array(&self->engine, SPATE_TYPE_FLOAT64, self->width, self->height, field);
+}
+
+static double shift_of(const spate_plate *self)
+{
+    return 2 / (self->params.diffusivity * self->params.time_step);
+}
+
+static spate_status set_up(spate_plate *self, int width, int height,
+                           const spate_plate_params *params, spate_error *error)
+{
+    spate_engine *engine = &self->engine;
+    SPATE_TRY(spate_schema_import(&spate_plate_schema, &self->params, params, error));
+    SPATE_TRY(spate_check_size(width, height, "the plate", error));
+    self->width = width;
+    self->height = height;
+    self->steps_to_damp = DAMPED_STEPS;
+
+    spate_poisson_params problem = spate_poisson_defaults();
+    problem.shift = shift_of(self);
+    const double held[] = {self->params.t_left, self->params.t_right, self->params.t_top,
+                           self->params.t_bottom};
+    for (int side = 0; side < 4; side++) {
+        problem.sides[side] =
+            held[side] == SPATE_AUTO ? SPATE_BOUNDARY_NEUMANN : SPATE_BOUNDARY_DIRICHLET;
+        if (held[side] == SPATE_AUTO)
+            continue;
+        const int length = side < SPATE_SIDE_TOP ? height : width;
+        if (!(self->edges[side] = malloc(sizeof(double) * (size_t)length)))
+            return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a plate");
+        for (int i = 0; i < length; i++)
+            self->edges[side][i] = held[side];
+    }
+    SPATE_TRY(spate_poisson_create(&self->poisson, engine->context, SPATE_TYPE_FLOAT64, width,
+                                   height, &problem, error));
+    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    double **const fields[] = {&self->temperature, &self->halfway, &self->source};
+    for (size_t i = 0; i < SPATE_COUNT(fields); i++)
+        *fields[i] = spate_engine_alloc(engine, sizeof(double) * (size_t)width * (size_t)height);
+    return spate_engine_finish(engine, SPATE_OK, error);
+}
+
+spate_status spate_plate_create(spate_plate **plate, spate_context *context, int width, int height,
+                                const spate_plate_params *params, spate_error *error)
+{
+    SPATE_CREATE(plate, context, SPATE_TYPE_FLOAT64, error,
+                 set_up(*plate, width, height, params, error));
+}
+
+void spate_plate_destroy(spate_plate *plate)
+{
+    if (plate) {
+        spate_poisson_destroy(plate->poisson);
+        for (int side = 0; side < 4; side++)
+            free(plate->edges[side]);
+    }
+    spate_engine_free(plate);
+}
+
+/* Between the caller's array and one of our fields. */
+static spate_status transfer(spate_plate *self, const spate_array *array, double *field,
+                             bool is_written, spate_error *error)
+{
+    spate_grid theirs;
+    SPATE_TRY(spate_engine_begin_array(&self->engine, array, "temperature", self->width,
+                                       self->height, is_written, &theirs, error));
+    const spate_grid ours = spate_tight_grid(field, self->width);
+    SPATE_RUN(&self->engine, copy_grid, is_written ? theirs : ours, is_written ? ours : theirs,
+              self->width, self->height);
+    return spate_engine_finish(&self->engine, SPATE_OK, error);
+}
+
+spate_status spate_plate_set(spate_plate *plate, const spate_array *temperature,
+                             const spate_array *conductivity, spate_error *error)
+{
+    SPATE_REQUIRE(plate, error, "plate is NULL");
+    spate_engine *engine = &plate->engine;
+    if (temperature) {
+        SPATE_TRY(transfer(plate, temperature, plate->halfway, false, error));
+        SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+        SPATE_RUN(engine, count_wild, (ptrdiff_t)plate->width * plate->height, plate->halfway,
+                  false, plate->source);
+        const double wild = spate_engine_read(engine, plate->source);
+        SPATE_TRY(spate_engine_finish(engine, SPATE_OK, error));
+        SPATE_REQUIRE(wild == 0, error, "temperature is not a finite number in %.0f cells", wild);
+    }
+    if (conductivity)
+        SPATE_TRY(spate_poisson_set_medium(plate->poisson, conductivity, NULL, error));
+    if (temperature) {
+        double *const before = plate->temperature;
+        plate->temperature = plate->halfway;
+        plate->halfway = before;
+    }
+    plate->steps_to_damp = DAMPED_STEPS;
+    return SPATE_OK;
+}
+
+static spate_status check_picture(const spate_plate *self, const spate_image *picture,
+                                  const char *role, spate_error *error)
+{
+    if (!picture)
+        return SPATE_OK;
+    SPATE_TRY(spate_image_check(picture, role, error));
+    SPATE_REQUIRE(picture->width == self->width && picture->height == self->height, error,
+                  "%s is %dx%d, but the plate is %dx%d", role, picture->width, picture->height,
+                  self->width, self->height);
+    return SPATE_OK;
+}
+
+static spate_status read_luma(spate_plate *self, spate_image picture, double *field,
+                              spate_error *error)
+{
+    SPATE_TRY(spate_image_begin(self->engine.context, &picture, 1, 0, error));
+    const spate_color_view view = spate_color_reader(&picture);
+    SPATE_RUN(&self->engine, read_luma, &view, field);
+    return spate_engine_finish(&self->engine, SPATE_OK, error);
+}
+
+spate_status spate_plate_set_pictures(spate_plate *plate, const spate_image *temperature,
+                                      const spate_image *conductivity, spate_error *error)
+{
+    SPATE_REQUIRE(plate, error, "plate is NULL");
+    SPATE_TRY(check_picture(plate, temperature, "temperature", error));
+    SPATE_TRY(check_picture(plate, conductivity, "conductivity", error));
+    if (temperature)
+        SPATE_TRY(read_luma(plate, *temperature, plate->temperature, error));
+    if (conductivity)
+        SPATE_TRY(read_luma(plate, *conductivity, plate->source, error));
+    const spate_array k = array_of(plate, plate->source);
+    return spate_plate_set(plate, NULL, conductivity ? &k : NULL, error);
+}
+
+static spate_status combine(spate_plate *self, double *result, spate_terms terms,
+                            spate_error *error)
+{
+    SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
+    SPATE_RUN(&self->engine, combine, (ptrdiff_t)self->width * self->height, result, terms);
+    return spate_engine_end(&self->engine, SPATE_OK, error);
+}
+
+static spate_status half_step(spate_plate *self, spate_error *error)
+{
+    const spate_array source = array_of(self, self->source),
+                      halfway = array_of(self, self->halfway);
+    SPATE_TRY(
+        combine(self, self->source, (spate_terms){{self->halfway}, {-shift_of(self)}}, error));
+    return spate_poisson_solve(self->poisson, &source, (const double *const *)self->edges, &halfway,
+                               NULL, NULL, error);
+}
+
+spate_status spate_plate_step(spate_plate *plate, spate_error *error)
+{
+    SPATE_REQUIRE(plate, error, "plate is NULL");
+    const bool is_damped = plate->steps_to_damp > 0;
+    SPATE_TRY(combine(plate, plate->halfway, (spate_terms){{plate->temperature}, {1}}, error));
+    for (int half = 0; half <= is_damped; half++)
+        SPATE_TRY(half_step(plate, error));
+    plate->steps_to_damp -= is_damped;
+    return combine(plate, plate->temperature,
+                   is_damped ? (spate_terms){{plate->halfway}, {1}}
+                             : (spate_terms){{plate->halfway, plate->temperature}, {2, -1}},
+                   error);
+}
+
+spate_status spate_plate_read(spate_plate *plate, const spate_array *temperature,
+                              spate_error *error)
+{
+    SPATE_REQUIRE(plate, error, "plate is NULL");
+    return transfer(plate, temperature, plate->temperature, true, error);
+}
+
+spate_status spate_plate_draw(spate_plate *plate, const spate_image *dst, spate_error *error)
+{
+    SPATE_REQUIRE(plate, error, "plate is NULL");
+    spate_scene scene = {.values = spate_tight_grid(plate->temperature, plate->width),
+                         .columns = plate->width,
+                         .rows = plate->height,
+                         .high = 1};
+    SPATE_TRY(spate_painter_begin(
+        &plate->painter, &plate->engine, &scene, dst, (double)plate->width / plate->height,
+        plate->params.colors ? plate->params.colors : SPATE_COLORS_MAGMA, error));
+    SPATE_RUN(&plate->engine, paint, &scene);
+    return spate_engine_end(&plate->engine, SPATE_OK, error);
+}
