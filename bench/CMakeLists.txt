@@ -8,6 +8,13 @@ target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::Ope
 add_executable(bench-ndvi ndvi.c)
 target_link_libraries(bench-ndvi PRIVATE spate-geo)
 
+add_executable(bench-plain-chain plain_chain.c)
+target_compile_options(bench-plain-chain PRIVATE -O2)
+target_link_libraries(bench-plain-chain PRIVATE m)
+
+add_executable(bench-simulate simulate.c)
+target_link_libraries(bench-simulate PRIVATE spate-solve)
+
 add_executable(bench-solve solve.c)
 target_link_libraries(bench-solve PRIVATE spate-solve m)
 

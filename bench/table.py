@@ -13,6 +13,7 @@ import key
 import levels
 import mandelbrot
 import ndvi
+import simulate
 import sobel
 import spectrum
 from measure import SPATE, Row
@@ -30,6 +31,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.poisson": solve.gpu_poisson,
     "gpu.spmv": solve.gpu_spmv,
     "gpu.knn": solve.gpu_knn,
+    "gpu.ftm": simulate.gpu_ftm,
+    "gpu.chain": simulate.gpu_chain,
     "cpu.sobel": sobel.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
@@ -39,6 +42,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.ndvi": ndvi.cpu,
     "cpu.spectrum": spectrum.cpu,
     "cpu.solve": solve.cpu,
+    "cpu.simulate": simulate.cpu,
     "quality.key": key.quality,
 }
 

@@ -28,7 +28,8 @@ target_link_libraries(test-geo PRIVATE test-support spate-geo)
 add_executable(test-signal signal/recording.c signal/spectrometer.c)
 target_link_libraries(test-signal PRIVATE test-support spate-signal)
 
-add_executable(test-solve solve/knn.c solve/poisson.c solve/sparse.c)
+add_executable(test-solve
+  solve/chain.c solve/ftm.c solve/knn.c solve/plate.c solve/poisson.c solve/sparse.c)
 target_link_libraries(test-solve PRIVATE test-support spate-solve)
 
 add_executable(test-elements
@@ -40,6 +41,7 @@ add_executable(test-elements
   plugins/mandelbrot.c
   plugins/properties.c
   plugins/queue.c
+  plugins/simulations.c
   plugins/spectrum.c)
 target_link_libraries(test-elements PRIVATE
   test-support PkgConfig::GStreamer PkgConfig::GStreamerCheck)

@@ -53,7 +53,7 @@ static __device__ __forceinline__ void run_round(Particles &own, forces law, con
                         : fma(own.kick.at[i], force,
                               fma(own.keep.at[i], before, own.is_bathed.at[i] * noise.at[step]));
             if (step + 1 == SPATE_CHAIN_ROUND) {
-                own.temperatures.at[i] += temperature_of(law, before, force);
+                own.temperatures.at[i] += temperature_of(law, before, after, force);
                 own.fluxes.at[i] += flux_of(before, after, tensions[i], tensions[i + 1]);
             }
             own.v.at[i] = after;

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 
-from support import ROOT, launch, load, make_clip, rms, video_frames, with_plugins
+from support import ROOT, launch, load, make_clip, picture, rms, save, video_frames, with_plugins
 
 
 def script_frames(name, *inputs):
@@ -62,3 +62,17 @@ def test_sobel_nvdec():
     with_plugins(ROOT / "pipelines/sobel-nvdec", make_clip("clip.mp4", sound=None), "out.gray")
     frames = np.fromfile("out.gray", np.uint8).reshape(20, 240, 320)
     assert np.median(frames[5]) == 0 and frames[5].max() == 255
+
+
+def test_bubble_video():
+    options = ("grid=40x80", "end-time=0.2", "duration=0.2")
+    with_plugins(ROOT / "pipelines/bubble-video", "out.mkv", *options)
+    frames = video_frames("out.mkv")
+    assert np.shape(frames) == (6, 1024, 512, 3) and rms(frames[0], frames[5]) > 10
+
+
+def test_heat_video():
+    start = save("a ! b.png", picture(48, 64))
+    with_plugins(ROOT / "pipelines/heat-video", start, "out.mkv", "duration=0.5")
+    frames = video_frames("out.mkv")
+    assert len(frames) == 15 and frames[14][..., 2].std() < frames[0][..., 2].std() / 3

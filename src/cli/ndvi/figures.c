@@ -40,13 +40,9 @@ void report_statistics(task *job, const spate_statistics *statistics)
             g_string_append_printf(text, ", %" G_GUINT64_FORMAT " %s", statistics->absent[i],
                                    spate_absence_names[i]);
     }
-    for (int i = 0; i < SPATE_FIGURE_COUNT; i++) {
-        if (statistics->valid)
-            json_object_set_double_member(job->figures, spate_figure_names[i],
-                                          spate_figure(statistics, i));
-        else
-            json_object_set_null_member(job->figures, spate_figure_names[i]);
-    }
+    for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
+        json_set_number(job->figures, spate_figure_names[i],
+                        statistics->valid ? spate_figure(statistics, i) : NAN);
     if (statistics->valid)
         g_string_append_printf(text, "; mean %.4f, from %.4f to %.4f",
                                spate_statistics_mean(statistics), statistics->min, statistics->max);

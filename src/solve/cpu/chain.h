@@ -34,7 +34,7 @@ SPATE_INLINE void step_window(chain_window *self, spate_chain_model model, force
         const real force = force_at(model, law, q[i], left, right), before = self->v[i];
         const real after = self->keep[i] * before + self->noise[i] + self->kick[i] * force;
         if (measures) {
-            self->temperatures[i] += temperature_of(law, before, force);
+            self->temperatures[i] += temperature_of(law, before, after, force);
             self->fluxes[i] += flux_of(before, after, left, right);
         }
         self->v[i] = after;

@@ -11,8 +11,7 @@ typedef struct spate_point {
     double x, y;
 } spate_point;
 
-/* Integrals over a bubble. The moments are about its first marker, and then about the origin for
- * the first two and the centroid for the others. */
+/* Integrals over a bubble: x and y about the origin, and xx and yy about its centroid. */
 typedef struct spate_outline {
     double area, perimeter, x, y, xx, yy, rise;
 } spate_outline;

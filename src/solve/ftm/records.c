@@ -4,6 +4,10 @@
 #include "solve/checkpoint.h"
 #include "solve/ftm/ftm.h"
 
+/* In cells. */
+#define MOST_LINK 16
+#define MOST_CELLS_AWAY 1e9
+
 /* Samples may gain fields, but this version's stay as they are. */
 _Static_assert(sizeof(spate_ftm_sample) == 9 * sizeof(double), "the samples' record would change");
 
@@ -61,7 +65,44 @@ static spate_status progress_records(spate_ftm *self, spate_checkpoint *file, sp
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "area-drift", report->area_drift, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "last-step", self->last_step, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "pace", self->pace, error));
-    return SPATE_CHECKPOINT_VALUE(file, "stiffness", self->stiffness, error);
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "stiffness", self->stiffness, error));
+    return self->pace >= 0 && self->stiffness > 0 ? SPATE_OK : SPATE_FAIL_DAMAGED(error);
+}
+
+static bool is_within(const spate_mesh_axis *axis, double place)
+{
+    return spate_is_periodic(axis) ? fabs(place) < MOST_CELLS_AWAY * axis->spacing
+                                   : place >= 0 && place <= axis->cells * axis->spacing;
+}
+
+/* Markers index the grid, so they must be within it and close to one another. */
+static bool are_sound(const spate_ftm *self, const spate_point *markers, const int *starts)
+{
+    const double most_link = MOST_LINK * spate_ftm_cell(self);
+    for (int bubble = 0; bubble < self->front.bubbles; bubble++) {
+        spate_point before = markers[starts[bubble + 1] - 1];
+        for (int i = starts[bubble]; i < starts[bubble + 1]; before = markers[i++])
+            if (!(hypot(markers[i].x - before.x, markers[i].y - before.y) < most_link) ||
+                !is_within(&self->flow.mesh.x, markers[i].x) ||
+                !is_within(&self->flow.mesh.y, markers[i].y))
+                return false;
+    }
+    return true;
+}
+
+static spate_status marker_records(spate_ftm *self, spate_checkpoint *file, const int *starts,
+                                   spate_error *error)
+{
+    const size_t size = sizeof(spate_point) * (size_t)self->front.count;
+    g_autofree spate_point *markers = g_try_malloc0(size);
+    if (!markers)
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the markers");
+    SPATE_RUN(&self->engine, copy, markers, self->front.markers, size, true);
+    SPATE_TRY(spate_checkpoint_host(file, "markers", markers, size, error));
+    if (spate_checkpoint_resumes(file) && !are_sound(self, markers, starts))
+        return SPATE_FAIL_DAMAGED(error);
+    SPATE_RUN(&self->engine, copy, self->front.markers, markers, size, true);
+    return SPATE_OK;
 }
 
 static spate_status front_records(spate_ftm *self, spate_checkpoint *file, spate_error *error)
@@ -77,8 +118,21 @@ static spate_status front_records(spate_ftm *self, spate_checkpoint *file, spate
     SPATE_RUN(&self->engine, copy, front->starts, starts, size, true);
     SPATE_TRY(spate_ftm_reserve_markers(self, starts[front->bubbles], error));
     self->report.markers = front->count = starts[front->bubbles];
-    return spate_checkpoint_rows(file, "markers", front->markers,
-                                 sizeof(spate_point) * (size_t)front->count, 0, 1, error);
+    return marker_records(self, file, starts, error);
+}
+
+/* The next step's length rests on the pace, and keeps the markers from leaving their cells. */
+static bool is_calm(spate_ftm *self)
+{
+    const spate_mesh *mesh = &self->flow.mesh;
+    const ptrdiff_t count = (ptrdiff_t)mesh->pitch * mesh->y.cells;
+    const spate_faces velocity = self->flow.velocity;
+    double sums[2] = {0};
+    SPATE_RUN(&self->engine, dot, count, velocity.x, velocity.x, &self->figures[0]);
+    SPATE_RUN(&self->engine, dot, count, velocity.y, velocity.y, &self->figures[1]);
+    SPATE_RUN(&self->engine, copy, sums, self->figures, sizeof(sums), true);
+    const double most = self->pace * fmax(mesh->x.spacing, mesh->y.spacing);
+    return sums[0] + sums[1] <= 2 * (double)count * most * most;
 }
 
 static spate_status records(void *object, spate_checkpoint *file, spate_error *error)
@@ -102,6 +156,8 @@ static spate_status records(void *object, spate_checkpoint *file, spate_error *e
             file, fields[i].name, fields[i].values, sizeof(double) * (size_t)flow->mesh.x.cells,
             sizeof(double) * (size_t)flow->mesh.pitch, flow->mesh.y.cells, error));
     SPATE_RUN(&self->engine, ftm.fill_margins, flow);
+    if (!is_calm(self))
+        return SPATE_FAIL_DAMAGED(error);
     self->is_broken = false;
     return SPATE_OK;
 }

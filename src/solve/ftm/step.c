@@ -1,13 +1,12 @@
 /* A time step: the front drifts for half of it, the flow takes all of it about that front, and the
  * front drifts again. docs/ftm.md derives the parts. */
 #include "solve/ftm/ftm.h"
-#include <stdlib.h>
 
 #define COURANT_NUMBER 0.4
 /* With more stages the pressure, which they hold still, would lag. */
 #define MOST_STAGES 15
 /* The share of its volume that a cell may gain or lose in a step, as a root mean square. */
-#define LEAKAGE (getenv("LEAK") ? atof(getenv("LEAK")) : 1e-8)
+#define LEAKAGE 1e-8
 #define MOST_STEPS 1e9
 
 /* Runge-Kutta-Legendre is stable while the step times the stiffness is below this. */
@@ -53,7 +52,7 @@ static void spread_front(spate_ftm *self)
     self->stiffness = spate_engine_read(&self->engine, self->figures);
 }
 
-static double divergence_after(spate_ftm *self, spate_faces change, double step)
+static double leakage_after(spate_ftm *self, spate_faces change, double step)
 {
     SPATE_RUN(&self->engine, ftm.diverge, &self->flow, change, step, self->figures);
     const double cells = (double)self->params.columns * self->params.rows;
@@ -119,7 +118,7 @@ static double stable_step(const spate_ftm *self, const char **cause)
 }
 
 /* Steps divide what is left until the next sample evenly, so that none is a sliver. */
-static spate_status choose_step(const spate_ftm *self, double *step, double *end,
+static spate_status choose_step(const spate_ftm *self, int64_t sample, double *step, double *end,
                                 spate_error *error)
 {
     const spate_ftm_params *params = &self->params;
@@ -136,8 +135,7 @@ static spate_status choose_step(const spate_ftm *self, double *step, double *end
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
                           "%s allows steps of only %.3g, so end-time is past the limit of %g steps",
                           cause, longest, MOST_STEPS);
-    const double next = spate_ftm_sample_time(self, self->report.samples),
-                 left = next - self->report.time;
+    const double next = spate_ftm_sample_time(self, sample), left = next - self->report.time;
     const double steps = ceil(left / longest * (1 - 1e-9));
     *step = left / steps;
     *end = steps > 1 ? self->report.time + *step : next;
@@ -163,10 +161,8 @@ spate_status spate_ftm_start(spate_ftm *self, spate_error *error)
     bear_weight(self);
     SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
     spread_front(self);
-    self->report.samples = 1;
-    const spate_status status = choose_step(self, &step, &end, error);
-    self->report.samples = 0;
-    const double leakage = status ? 0 : divergence_after(self, predict(self, step, 1), step);
+    const spate_status status = choose_step(self, 1, &step, &end, error);
+    const double leakage = status ? 0 : leakage_after(self, predict(self, step, 1), step);
     SPATE_TRY(spate_engine_end(engine, status, error));
     SPATE_TRY(find_correction(self, leakage, self->flow.pressure, error));
     SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
@@ -190,7 +186,7 @@ static spate_status take_step(spate_ftm *self, spate_error *error)
 {
     spate_engine *engine = &self->engine;
     double step = 0, end = 0;
-    SPATE_TRY(choose_step(self, &step, &end, error));
+    SPATE_TRY(choose_step(self, self->report.samples, &step, &end, error));
 
     SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
     SPATE_RUN(engine, ftm.drift, &self->flow, &self->front, step / 2);
@@ -200,7 +196,7 @@ static spate_status take_step(spate_ftm *self, spate_error *error)
     while (stable_span(stages) < step * self->stiffness)
         stages++;
     const spate_faces change = predict(self, step, stages);
-    const double leakage = divergence_after(self, change, step);
+    const double leakage = leakage_after(self, change, step);
     SPATE_TRY(spate_engine_end(engine, status, error));
 
     SPATE_TRY(find_correction(self, leakage, self->flow.correction, error));

@@ -44,6 +44,7 @@ static void choose_ends(spate_ftm *self, const spate_ftm_view_params *view, spat
     scene->high = view->max != SPATE_AUTO ? view->max : ends[1];
     if (scene->low < scene->high)
         return;
+    /* A field that is flat, or lies wholly past the one end that was given. */
     const double span = fmax(fabs(scene->low) + fabs(scene->high), 1);
     if (view->max == SPATE_AUTO)
         scene->high = scene->low + span;

@@ -37,10 +37,11 @@ SPATE_INLINE real force_at(spate_chain_model model, forces law, real q, real lef
                                                   : right - left;
 }
 
-SPATE_INLINE real temperature_of(forces law, real before, real force)
+/* The mean of the two sides of a bath's step, either of which alone is off by the heat it gives. */
+SPATE_INLINE real temperature_of(forces law, real before, real after, real force)
 {
-    const real velocity = before + law.step / 2 * force;
-    return velocity * velocity;
+    const real entering = before + law.step / 2 * force, leaving = after - law.step / 2 * force;
+    return (entering * entering + leaving * leaving) / 2;
 }
 
 /* The mean of the power that comes from the left and that goes to the right. */
@@ -169,7 +170,8 @@ static void weigh_chains(spate_engine *engine, const spate_chains *given, double
                 force_at(model, law, q[slot], tension_of(model, law, q[slot] - q[slot - 1]),
                          tension_of(model, law, right));
             const double sine = sine_of_turns(q[slot] / 2);
-            sum += temperature_of(law, ((const real *)chains.v)[slot], force) / 2.0;
+            const double velocity = ((const real *)chains.v)[slot] + law.step / 2 * force;
+            sum += velocity * velocity / 2;
             sum += model == SPATE_CHAIN_FRENKEL_KONTOROVA ? law.pinning * sine * sine / M_PI : 0;
         }
     });

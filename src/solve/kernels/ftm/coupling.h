@@ -9,12 +9,11 @@
 
 #include "solve/kernels/ftm/front.h"
 
-#ifndef REACH
-#define REACH 3
-#endif
-#ifndef CREACH
-#define CREACH 2
-#endif
+/* The grid points that a spline touches, which are one more than its degree. */
+enum {
+    REACH = 4,       /* along a face's own axis */
+    COVER_REACH = 2, /* which gives a cell the very share of it that a bubble covers */
+};
 
 #define PULL_UNIT 0x1p40
 #define COVERAGE_UNIT 0x1p20 /* along each axis */
@@ -29,13 +28,12 @@ SPATE_INLINE spline spline_at(double centre, int reach)
 {
     const double start = floor(centre + 1 - 0.5 * reach), t = centre + 1 - 0.5 * reach - start;
     const double s = 1 - t;
-    const spline box = {(int)start, {1}};
     const spline linear = {(int)start, {s, t}};
     const spline quadratic = {(int)start, {s * s / 2, 0.5 + s * t, t * t / 2}};
     const spline cubic = {(int)start,
                           {s * s * s / 6, 2.0 / 3 - t * t + t * t * t / 2,
                            2.0 / 3 - s * s + s * s * s / 2, t * t * t / 6}};
-    return reach == 1 ? box : reach == 2 ? linear : reach == 3 ? quadratic : cubic;
+    return reach == 2 ? linear : reach == 3 ? quadratic : cubic;
 }
 
 /* The faces of one direction that a point touches. */
@@ -126,7 +124,7 @@ static void measure(spate_engine *engine, const spate_flow *given, const spate_f
 SPATE_INLINE int64_t share_up_to(const spline *curve, int index)
 {
     double share = 0;
-    for (int i = 0; i < CREACH; i++)
+    for (int i = 0; i < COVER_REACH; i++)
         share += curve->first + i <= index ? curve->weights[i] : 0;
     return (int64_t)(share * COVERAGE_UNIT + 0.5);
 }
@@ -156,13 +154,13 @@ KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column
  * whole numbers that depend on one marker each, so round a bubble they cancel exactly. */
 KERNEL_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point a, spate_point b)
 {
-    const spline from = spline_at(a.y / mesh->y.spacing, CREACH),
-                 to = spline_at(b.y / mesh->y.spacing, CREACH);
-    const spline middle = spline_at((a.x + b.x) / 2 / mesh->x.spacing, CREACH);
+    const spline from = spline_at(a.y / mesh->y.spacing, COVER_REACH),
+                 to = spline_at(b.y / mesh->y.spacing, COVER_REACH);
+    const spline middle = spline_at((a.x + b.x) / 2 / mesh->x.spacing, COVER_REACH);
     for (int row = spate_min(from.first, to.first);
-         row < spate_max(from.first, to.first) + CREACH - 1; row++) {
+         row < spate_max(from.first, to.first) + COVER_REACH - 1; row++) {
         const int64_t fall = share_up_to(&to, row) - share_up_to(&from, row);
-        for (int column = middle.first; column < middle.first + CREACH; column++)
+        for (int column = middle.first; column < middle.first + COVER_REACH; column++)
             deposit(mesh, coverage, column, row,
                     fall * (share_up_to(&middle, column) - share_up_to(&middle, column - 1)));
     }

@@ -64,15 +64,11 @@ SPATE_INLINE double lightness_of(const spate_fluids *fluids, double fraction)
     return 1 / (fluids->outer_density + fraction * (fluids->inner_density - fluids->outer_density));
 }
 
-#ifndef MIXING
-#define MIXING 3
-#endif
 /* In series, which keeps the shear stress continuous across the front. */
-SPATE_INLINE double viscosity_of(const spate_fluids *fluids, double fraction, int harmonic)
+SPATE_INLINE double viscosity_of(const spate_fluids *fluids, double fraction)
 {
     const double outer = fluids->outer_viscosity, inner = fluids->inner_viscosity;
-    return harmonic ? outer * inner / (inner + fraction * (outer - inner))
-                    : outer + fraction * (inner - outer);
+    return outer * inner / (inner + fraction * (outer - inner));
 }
 
 /* Gershgorin's bound, for one face. */
@@ -106,9 +102,8 @@ static void mix(spate_engine *engine, const spate_flow *given, double *stiffness
         flow.cell_lightness[at] = lightness_of(&flow.fluids, here);
         flow.lightness.x[at] = lightness_of(&flow.fluids, (here + left) / 2);
         flow.lightness.y[at] = lightness_of(&flow.fluids, (here + below) / 2);
-        flow.cell_viscosity[at] = viscosity_of(&flow.fluids, here, MIXING & 1);
-        flow.corner_viscosity[at] =
-            viscosity_of(&flow.fluids, (here + left + below + beyond) / 4, MIXING & 2);
+        flow.cell_viscosity[at] = viscosity_of(&flow.fluids, here);
+        flow.corner_viscosity[at] = viscosity_of(&flow.fluids, (here + left + below + beyond) / 4);
     });
     fill(engine, &flow.mesh, no_faces, flow.cell_viscosity);
     MAX_MESH(engine, flow.mesh, stiffness,

@@ -10,6 +10,14 @@ SPATE_INLINE spate_point cell_velocity(const spate_flow *flow, ptrdiff_t at)
                     (flow->velocity.y[at] + flow->velocity.y[at + flow->mesh.pitch]) / 2);
 }
 
+/* The pressure's jump is spread over the cells that the front crosses, and their neighbours. */
+SPATE_INLINE bool is_deep_in(const spate_flow *flow, ptrdiff_t at, double fraction)
+{
+    const double *above = flow->fraction + at + flow->mesh.pitch,
+                 *below = flow->fraction + at - flow->mesh.pitch;
+    return flow->fraction[at] + above[-1] + above[1] + below[-1] + below[1] == 5 * fraction;
+}
+
 static void survey(spate_engine *engine, const spate_flow *given, spate_survey *found)
 {
     const spate_flow flow = *given;
@@ -20,8 +28,8 @@ static void survey(spate_engine *engine, const spate_flow *given, spate_survey *
     for (int side = 0; side < 2; side++) {
         const double fraction = side;
         SUM_MESH(engine, flow.mesh, &found->pressures[side],
-                 sum += flow.fraction[at] == fraction ? flow.pressure[at] : 0);
-        SUM_MESH(engine, flow.mesh, &found->cells[side], sum += flow.fraction[at] == fraction);
+                 sum += is_deep_in(&flow, at, fraction) ? flow.pressure[at] : 0);
+        SUM_MESH(engine, flow.mesh, &found->cells[side], sum += is_deep_in(&flow, at, fraction));
     }
 }
 
