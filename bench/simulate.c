@@ -1,6 +1,6 @@
 /* Times the simulations.
  *
- *     bench-simulate BACKEND THREADS ftm GRID                  prints the seconds of a step of
+ *     bench-simulate BACKEND THREADS ftm GRID CHECKPOINT       prints the seconds of a step of
  *                                                              rising-bubble-1, and its iterations
  *     bench-simulate BACKEND THREADS chain MODEL PARTICLES     of a step of one replica
  *
@@ -13,11 +13,11 @@
 
 /* Every backend takes the same steps. */
 enum {
-    WARMING_STEPS = 10,
-    TIMED_STEPS = 20,
+    WARMING_STEPS = 2,
+    TIMED_STEPS = 10,
 };
 
-static void time_ftm(spate_context *context, const char *grid)
+static void time_ftm(spate_context *context, const char *grid, const char *checkpoint)
 {
     char change[64];
     snprintf(change, sizeof(change), "grid = %s", grid);
@@ -25,6 +25,7 @@ static void time_ftm(spate_context *context, const char *grid)
     spate_ftm *ftm = NULL;
     check(spate_ftm_case_read(&params, "rising-bubble-1", (const char *[]){change, NULL}, &error));
     check(spate_ftm_create(&ftm, context, params, &error));
+    check(spate_ftm_resume(ftm, checkpoint, &error));
     for (int i = 0; i < WARMING_STEPS; i++)
         check(spate_ftm_step(ftm, &error));
     const int64_t before = spate_ftm_describe(ftm)->iterations;
@@ -63,16 +64,15 @@ static int number(const char *text)
 
 int main(int argc, char **argv)
 {
-    const bool is_chain = argc > 3 && strcmp(argv[3], "chain") == 0;
-    require(argc == 5 + is_chain, "see the top of bench/simulate.c for the arguments");
+    require(argc == 6, "see the top of bench/simulate.c for the arguments");
     spate_context_params settings = spate_context_defaults();
     settings.backend = (spate_backend)number(argv[1]);
     settings.threads = number(argv[2]);
     spate_context *context = NULL;
     check(spate_context_create(&context, &settings, &error));
-    if (is_chain)
+    if (strcmp(argv[3], "chain") == 0)
         time_chain(context, number(argv[4]), number(argv[5]));
     else
-        time_ftm(context, argv[4]);
+        time_ftm(context, argv[4], argv[5]);
     return EXIT_SUCCESS;
 }

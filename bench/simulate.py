@@ -24,10 +24,15 @@ def whole_run(case: str, target: str, *command: object) -> Row:
 
 
 def gpu_ftm(scratch: Path) -> Iterator[Row]:
+    """Both backends go on from one checkpoint, since the first steps from rest are easier."""
     for grid, target in (("128x256", ""), ("1024x2048", "60x")):
-        seconds, case = ours(CUDA, "ftm", grid), f"Front-tracking step, {grid}"
-        yield faster(case, seconds, "one CPU core", ours(CPU, "ftm", grid, threads=1), target)
-        yield faster(case, seconds, f"{CORES} CPU cores", ours(CPU, "ftm", grid))
+        state = scratch / grid
+        lead = ("--grid", grid, "--end-time", 0.2, "--checkpoint", state, "--quiet")
+        time_and_memory(SPATE, "ftm", f"{state}.csv", *lead)
+        seconds, case = ours(CUDA, "ftm", grid, state), f"Front-tracking step, {grid}"
+        alone = ours(CPU, "ftm", grid, state, threads=1)
+        yield faster(case, seconds, "one CPU core", alone, target)
+        yield faster(case, seconds, f"{CORES} CPU cores", ours(CPU, "ftm", grid, state))
     yield whole_run("Rising bubble 1, 128x256", "", "ftm", scratch / "a.csv", "--backend", "cuda")
 
 

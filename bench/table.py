@@ -16,6 +16,7 @@ import ndvi
 import simulate
 import sobel
 import spectrum
+import validate
 from measure import SPATE, Row
 
 import solve
@@ -44,6 +45,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.solve": solve.cpu,
     "cpu.simulate": simulate.cpu,
     "quality.key": key.quality,
+    "quality.ftm": validate.ftm,
+    "quality.heat": validate.heat,
 }
 
 

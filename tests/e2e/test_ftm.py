@@ -7,7 +7,7 @@ from pathlib import Path
 import meshio
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import integrate, optimize
 
 from support import DATA, launch, launch_failure, load, rms, spate, video_frames
 
@@ -83,7 +83,7 @@ def test_the_series_holds_the_figures():
     assert record["final_centroid"] == table["centroid_y"][-1]
     assert record["area_drift"] == pytest.approx(table["area"][-1] / table["area"][0] - 1)
     assert record["max_rise_velocity"] == pytest.approx(table["rise_velocity"].max(), rel=1e-3)
-    risen = np.trapz(table["rise_velocity"], table["time"])
+    risen = integrate.trapezoid(table["rise_velocity"], table["time"])
     assert table["centroid_y"][-1] - 0.5 == pytest.approx(risen, rel=0.01)
 
 
@@ -106,7 +106,7 @@ def test_vtk_opens_in_another_reader():
     np.testing.assert_allclose(vorticity[1:-1, 1:-1], curl[1:-1, 1:-1], atol=1e-12)
 
     front = meshio.read("run-front.vtk")
-    a, b = front.points[front.cells[0].data.T][..., :2]
+    a, b = front.points[front.cells[0].data.T]
     assert np.cross(a, b).sum() / 2 == pytest.approx(np.pi / 16, rel=0.005)
 
 

@@ -90,10 +90,12 @@ static void run_window(const spate_chains *chains, pass plan, int index)
     }
 }
 
-static void run_windows(spate_engine *engine, const spate_chains *chains, pass plan)
+static int run_pass(spate_engine *engine, const spate_chains *chains, int first_round, int rounds)
 {
+    const pass plan = pass_of(chains, OVERLAP_ROUNDS, first_round, rounds);
     IN_PIECES(engine, plan.windows, (all - 1) * WORK_FOR_A_THREAD, NULL,
               for (int i = (int)start; i < stop; i++) run_window(chains, plan, i));
+    return plan.rounds;
 }
 
 #endif

@@ -88,8 +88,20 @@ typedef struct pass {
     int first_round, rounds;
 } pass;
 
-/* The backend's, which also defines WINDOW_SLOTS and OVERLAP_ROUNDS. */
-static void run_windows(spate_engine *engine, const spate_chains *chains, pass plan);
+static pass pass_of(const spate_chains *chains, int overlap_rounds, int first_round, int rounds)
+{
+    const bool fits = chains->stride <= WINDOW_SLOTS;
+    const int overlap = fits ? 0 : spate_min(overlap_rounds, rounds) * SPATE_CHAIN_ROUND;
+    const int owned =
+        fits ? WINDOW_SLOTS / chains->stride * chains->stride : WINDOW_SLOTS - 2 * overlap;
+    const pass plan = {owned, overlap, spate_divide_up(chains->slots, owned), first_round,
+                       fits ? rounds : overlap / SPATE_CHAIN_ROUND};
+    return plan;
+}
+
+/* The backend's, which also defines WINDOW_SLOTS. Takes one pass of up to `rounds`, from the state
+ * into its spare, and gives the rounds that it took. */
+static int run_pass(spate_engine *engine, const spate_chains *chains, int first_round, int rounds);
 
 static void make_noise(spate_engine *engine, const spate_chains *chains, int64_t first_round,
                        int rounds)
@@ -113,20 +125,13 @@ static void make_noise(spate_engine *engine, const spate_chains *chains, int64_t
 static void run_chains(spate_engine *engine, spate_chains *chains, int64_t first_round, int rounds)
 {
     make_noise(engine, chains, first_round, rounds);
-    const bool fits = chains->stride <= WINDOW_SLOTS;
     for (int done = 0; done < rounds;) {
-        const int now = fits ? rounds : spate_min(OVERLAP_ROUNDS, rounds - done);
-        const int overlap = fits ? 0 : now * SPATE_CHAIN_ROUND;
-        const int owned =
-            fits ? WINDOW_SLOTS / chains->stride * chains->stride : WINDOW_SLOTS - 2 * overlap;
-        const pass plan = {owned, overlap, spate_divide_up(chains->slots, owned), done, now};
-        run_windows(engine, chains, plan);
+        done += run_pass(engine, chains, done, rounds - done);
         const spate_chains before = *chains;
         chains->q = before.next_q;
         chains->v = before.next_v;
         chains->next_q = before.q;
         chains->next_v = before.v;
-        done += now;
     }
 }
 
