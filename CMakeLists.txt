@@ -3,7 +3,9 @@ project(Spate VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "GStreamer elements around CUDA kernels")
 
 option(SPATE_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(SPATE_MPI "Build spate-mpi if MPI is found" ON)
 option(SPATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SPATE_FUZZ "With SPATE_SANITIZE and Clang, build the fuzzer" OFF)
 option(SPATE_TESTS "Build the tests, samples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Settings.cmake)
@@ -27,6 +29,10 @@ add_subdirectory(src/signal)
 add_subdirectory(src/solve)
 add_subdirectory(plugins)
 add_subdirectory(src/cli)
+include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packages.cmake)
+endif()
 
 if(SPATE_TESTS)
   enable_testing()

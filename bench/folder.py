@@ -9,7 +9,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import cv2
-from measure import CORES, SPATE, Row, faster, photos, time_and_memory
+from measure import CORES, SPATE, Row, duration, faster, photos, time_and_memory
 
 
 def opencv_sobel(source: Path, folder: Path) -> None:
@@ -62,6 +62,22 @@ def cpu(scratch: Path) -> Iterator[Row]:
     take_megabytes(out)
     peaks = (f"{large_peak:.0f} MiB", "1,000 photos", f"{peak:.0f} MiB")
     yield Row("spate sobel, 10,000 photos, memory", *peaks, f"{large_peak / peak:.2f}x", "flat")
+
+
+def ranks(scratch: Path) -> Iterator[Row]:
+    """Whole runs, with mpirun's start, beside one process with as many threads."""
+    source, out = fill(scratch / "in", photos(scratch), 4000), scratch / "out"
+    mpirun = ("mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "--bind-to", "none", "-n")
+    first = 0.0
+    for count in (count for count in (1, 2, 4, 8, 16) if count <= CORES):
+        job = ("sobel", source, out, "--quiet", "--backend", "cpu", "--threads")
+        ours, _ = time_and_memory(*mpirun, count, f"{SPATE}-mpi", *job, 1)
+        shutil.rmtree(out)
+        threaded, _ = time_and_memory(SPATE, *job, count)
+        shutil.rmtree(out)
+        first = first or ours
+        case, gain = f"spate-mpi sobel, 4,000 photos, {count} ranks", f"{first / ours:.2f}x one rank"
+        yield Row(case, duration(ours), f"spate, {count} threads", duration(threaded), gain)
 
 
 if __name__ == "__main__":

@@ -91,17 +91,18 @@ def npp_row(case: str, ours: float, peer: str, target: str, *arguments: object) 
         return Row(case, duration(ours), peer, "not measured", target=target)
 
 
-def time_and_memory(*command: object) -> tuple[float, float]:
+def time_and_memory(*command: object, fails: bool = False) -> tuple[float, float]:
     """Returns seconds and peak MiB. getrusage() would count this process's memory at the fork."""
     start, peak = time.perf_counter(), 0
-    with subprocess.Popen([str(word) for word in command]) as process:
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, stderr=subprocess.DEVNULL if fails else None) as process:
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
             if "VmHWM:" in status:
                 peak = int(status.split("VmHWM:")[1].split()[0])
             time.sleep(0.01)
-    if process.returncode:
-        raise RuntimeError(f"{command[0]} failed")
+    if bool(process.returncode) != fails:
+        raise RuntimeError(f"{words} ended with {process.returncode}")
     return time.perf_counter() - start, peak / 1024
 
 

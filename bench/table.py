@@ -11,6 +11,7 @@ import canny
 import folder
 import key
 import levels
+import limits
 import mandelbrot
 import ndvi
 import simulate
@@ -39,6 +40,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
+    "cpu.ranks": folder.ranks,
+    "cpu.limits": limits.cpu,
     "cpu.mandelbrot": mandelbrot.cpu,
     "cpu.ndvi": ndvi.cpu,
     "cpu.spectrum": spectrum.cpu,

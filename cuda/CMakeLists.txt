@@ -49,3 +49,7 @@ endfunction()
 
 add_cuda_table(float 0)
 add_cuda_table(double 1)
+
+foreach(name cuda cuda-signal cuda-solve)
+  spate_module(spate-${name} ${name})
+endforeach()

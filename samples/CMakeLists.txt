@@ -10,3 +10,12 @@ target_link_libraries(sample-heated-plate PRIVATE Spate::solve)
 
 add_executable(demo-scene demo_scene.c)
 target_link_libraries(demo-scene PRIVATE PkgConfig::Png m)
+
+pkg_check_modules(SampleApp REQUIRED IMPORTED_TARGET gstreamer-app-1.0)
+add_executable(sample-app-keyer app_keyer.c)
+target_link_libraries(sample-app-keyer PRIVATE PkgConfig::SampleApp)
+
+if(SPATE_HAVE_CUDA)
+  add_executable(sample-own-stream own_stream.c)
+  target_link_libraries(sample-own-stream PRIVATE Spate::spate CUDA::cudart_static)
+endif()

@@ -64,7 +64,7 @@ add_library(spate SHARED
   image/sobel_cpu.c)
 add_library(Spate::spate ALIAS spate)
 set_target_properties(spate PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_include_directories(spate PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(spate PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(spate PRIVATE spate-internal OpenMP::OpenMP_C PkgConfig::MPFR)
 target_compile_options(spate PRIVATE ${SPATE_MATH_OPTIONS})
 

@@ -46,11 +46,17 @@ add_executable(test-elements
 target_link_libraries(test-elements PRIVATE
   test-support PkgConfig::GStreamer PkgConfig::GStreamerCheck)
 
+add_executable(test-stress stress/memory.c stress/rig.c stress/streams.c)
+target_link_libraries(test-stress PRIVATE test-support PkgConfig::GStreamer)
+
 # The distribution's interpreter, since that is the one that has its OpenCV.
 find_program(SPATE_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(pytest ${SPATE_PYTHON} -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set(pytest ${SPATE_PYTHON} -m pytest -q -rs)
+set(e2e ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+add_subdirectory(fuzz)
 
 set(environment
+  G_SLICE=always-malloc
   GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
   SPATE_BUILD=${PROJECT_BINARY_DIR})
@@ -62,7 +68,6 @@ if(SPATE_SANITIZE)
   list(APPEND environment
     SPATE_TEST_PRELOAD=${asan}:libstdc++.so.6
     GST_REGISTRY_FORK=no
-    G_SLICE=always-malloc
     ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=12
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
@@ -78,15 +83,18 @@ foreach(backend cpu cuda)
   add_test(NAME signal.${backend} COMMAND test-signal)
   add_test(NAME solve.${backend} COMMAND test-solve)
   add_test(NAME elements.${backend} COMMAND test-elements)
+  add_test(NAME stress.${backend} COMMAND test-stress $<$<STREQUAL:${backend},cuda>:--jobs=1>
+    COMMAND_EXPAND_LISTS)
   # Two halves, which run side by side.
-  add_test(NAME end-to-end.${backend} COMMAND ${pytest} -m "not real_files" -k "not test_ndvi")
-  add_test(NAME end-to-end-ndvi.${backend} COMMAND ${pytest} -m "not real_files" -k test_ndvi)
-  add_test(NAME real-files.${backend} COMMAND ${pytest} -m real_files)
+  add_test(NAME end-to-end.${backend} COMMAND ${e2e} -m "not real_files" -k "not test_ndvi")
+  add_test(NAME end-to-end-ndvi.${backend} COMMAND ${e2e} -m "not real_files" -k test_ndvi)
+  add_test(NAME real-files.${backend} COMMAND ${e2e} -m real_files)
   set_tests_properties(
     library.${backend} geo.${backend} signal.${backend} solve.${backend} elements.${backend}
-    end-to-end.${backend} end-to-end-ndvi.${backend} real-files.${backend}
+    stress.${backend} end-to-end.${backend} end-to-end-ndvi.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.
     FAIL_REGULAR_EXPRESSION "ERROR: LeakSanitizer")
 endforeach()
+set_tests_properties(stress.cuda PROPERTIES RUN_SERIAL ON)

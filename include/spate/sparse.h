@@ -30,6 +30,11 @@ SPATE_API spate_status spate_csr_read(spate_csr *matrix, const char *path, spate
 SPATE_API spate_status spate_csr_write(const spate_csr *matrix, const char *path,
                                        spate_error *error);
 
+/* The size that a file's first lines state, or zeros if they cannot be read ahead, as a pipe's
+ * cannot. It fails only for a size past the limits. */
+SPATE_API spate_status spate_csr_peek(int *rows, int *columns, const char *path,
+                                      spate_error *error);
+
 /* Frees what spate_csr_from_entries() or spate_csr_read() gave. */
 SPATE_API void spate_csr_clear(spate_csr *matrix);
 

@@ -69,18 +69,16 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)
     return GST_FLOW_ERROR;
 }
 
-static gboolean stop(GstBaseSink *sink)
+static void start_again(GstSpateRasterSink *self)
 {
-    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(sink);
     g_clear_pointer(&self->raster, spate_geotiff_destroy);
     self->finished = FALSE;
-    return TRUE;
 }
 
 static gboolean on_event(GstBaseSink *sink, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-        stop(sink);
+        start_again(GST_SPATE_RASTER_SINK(sink));
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && GST_SPATE_RASTER_SINK(sink)->raster &&
         !GST_SPATE_RASTER_SINK(sink)->finished)
         gst_spate_post_failure(GST_ELEMENT(sink), SPATE_ERROR_WRITE,
@@ -88,12 +86,20 @@ static gboolean on_event(GstBaseSink *sink, GstEvent *event)
     return GST_BASE_SINK_CLASS(gst_spate_raster_sink_parent_class)->event(sink, event);
 }
 
-static gboolean start(GstBaseSink *sink)
+/* GstBaseSink's start and stop are not called for a pipeline that goes only as far as READY. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
-    GST_OBJECT_LOCK(sink);
-    const gchar *location = GST_SPATE_RASTER_SINK(sink)->file.location;
-    GST_OBJECT_UNLOCK(sink);
-    return gst_spate_file_is_named(GST_ELEMENT(sink), location);
+    GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(element);
+    GST_OBJECT_LOCK(self);
+    const gchar *location = self->file.location;
+    GST_OBJECT_UNLOCK(self);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !gst_spate_file_is_named(element, location))
+        return GST_STATE_CHANGE_FAILURE;
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_spate_raster_sink_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        start_again(self);
+    return result;
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -120,13 +126,12 @@ static void gst_spate_raster_sink_class_init(GstSpateRasterSinkClass *klass)
     gst_spate_install_options(object, &spate_geotiff_schema, next, GST_PARAM_MUTABLE_READY);
 
     GstBaseSinkClass *sink = GST_BASE_SINK_CLASS(klass);
-    sink->start = start;
-    sink->stop = stop;
     sink->set_caps = set_caps;
     sink->render = render;
     sink->event = on_event;
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    element->change_state = change_state;
     gst_spate_add_pad(element, GST_PAD_SINK, gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS));
     gst_element_class_set_static_metadata(element, "Raster sink", "Sink/File",
                                           "Writes an array as a GeoTIFF", GST_SPATE_AUTHOR);

@@ -247,7 +247,9 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
         if (segment->format != GST_FORMAT_TIME) {
             GstSegment timed;
             gst_segment_init(&timed, GST_FORMAT_TIME);
-            gst_event_take(&event, gst_event_new_segment(&timed));
+            GstEvent *replacement = gst_event_new_segment(&timed);
+            gst_event_set_seqnum(replacement, gst_event_get_seqnum(event));
+            gst_event_take(&event, replacement);
         }
         G_GNUC_FALLTHROUGH;
     case GST_EVENT_CAPS:

@@ -45,20 +45,28 @@ static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)
     return GST_FLOW_ERROR;
 }
 
-static gboolean start(GstBaseSink *sink)
+static void start_again(GstSpateSpectrumSink *self)
 {
-    GstSpateSpectrumSink *self = GST_SPATE_SPECTRUM_SINK(sink);
-    GST_OBJECT_LOCK(self);
-    self->location = self->file.location;
-    GST_OBJECT_UNLOCK(self);
-    return gst_spate_file_is_named(GST_ELEMENT(self), self->location);
+    g_clear_pointer(&self->output, spate_spectrum_file_destroy);
+    self->failed = FALSE;
 }
 
-static gboolean stop(GstBaseSink *sink)
+/* GstBaseSink's start and stop are not called for a pipeline that goes only as far as READY. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
-    g_clear_pointer(&GST_SPATE_SPECTRUM_SINK(sink)->output, spate_spectrum_file_destroy);
-    GST_SPATE_SPECTRUM_SINK(sink)->failed = FALSE;
-    return TRUE;
+    GstSpateSpectrumSink *self = GST_SPATE_SPECTRUM_SINK(element);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
+        GST_OBJECT_LOCK(self);
+        self->location = self->file.location;
+        GST_OBJECT_UNLOCK(self);
+        if (!gst_spate_file_is_named(element, self->location))
+            return GST_STATE_CHANGE_FAILURE;
+    }
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_spate_spectrum_sink_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        start_again(self);
+    return result;
 }
 
 static gboolean on_event(GstBaseSink *sink, GstEvent *event)
@@ -68,7 +76,7 @@ static gboolean on_event(GstBaseSink *sink, GstEvent *event)
         finish(GST_SPATE_SPECTRUM_SINK(sink), &error) != SPATE_OK)
         gst_spate_post_error(GST_ELEMENT(sink), &error);
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS || GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
-        stop(sink);
+        start_again(GST_SPATE_SPECTRUM_SINK(sink));
     return GST_BASE_SINK_CLASS(gst_spate_spectrum_sink_parent_class)->event(sink, event);
 }
 
@@ -96,8 +104,7 @@ static void gst_spate_spectrum_sink_class_init(GstSpateSpectrumSinkClass *klass)
     gst_spate_install_options(G_OBJECT_CLASS(klass), &gst_spate_location_schema, 1,
                               GST_PARAM_MUTABLE_READY);
 
-    GST_BASE_SINK_CLASS(klass)->start = start;
-    GST_BASE_SINK_CLASS(klass)->stop = stop;
+    element->change_state = change_state;
     GST_BASE_SINK_CLASS(klass)->render = render;
     GST_BASE_SINK_CLASS(klass)->event = on_event;
 }

@@ -3,15 +3,15 @@ pkg_check_modules(Cairo REQUIRED IMPORTED_TARGET cairo)
 
 # Linked into the command and into each of its modules.
 add_library(spate-batch STATIC batch.c command.c flags.c plan.c plan_files.c report.c)
-target_link_libraries(spate-batch PUBLIC spate spate-files spate-support)
+target_link_libraries(spate-batch PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS})
 
-add_executable(spate-command
+add_library(spate-subcommands STATIC
   canny.c
+  dispatch.c
   filter.c
   info.c
   key.c
   levels.c
-  main.c
   mandelbrot.c
   modules.c
   pipeline.c
@@ -29,20 +29,26 @@ add_executable(spate-command
   stream_ends.c
   video.c
   video_encoders.c)
-set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
-target_link_libraries(spate-command PRIVATE
-  spate-batch spate-ftm-choice PkgConfig::GStreamerApp ${CMAKE_DL_LIBS})
+target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-choice PkgConfig::GStreamerApp)
 
-set(module_dir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/spate)
-file(RELATIVE_PATH modules_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${module_dir})
-file(RELATIVE_PATH plugins_from_bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${SPATE_PLUGIN_DIR})
-target_compile_definitions(spate-command PRIVATE
-  SPATE_MODULES_FROM_BIN="${modules_from_bin}" SPATE_PLUGINS_FROM_BIN="${plugins_from_bin}")
+add_executable(spate-command main.c)
+add_executable(Spate::command ALIAS spate-command)
+set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
+target_link_libraries(spate-command PRIVATE spate-subcommands)
+
+if(SPATE_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(SPATE_MPI AND MPI_C_FOUND)
+  add_executable(spate-mpi mpi/main.c)
+  target_link_libraries(spate-mpi PRIVATE spate-subcommands MPI::MPI_C)
+elseif(SPATE_MPI)
+  message(STATUS "spate-mpi: left out, because no MPI was found")
+endif()
 
 function(add_command_module name)
   add_library(spate-command-${name} MODULE ${ARGN})
-  set_target_properties(spate-command-${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${module_dir})
+  spate_module(spate-command-${name} ${name})
   target_link_libraries(spate-command-${name} PRIVATE spate-batch)
 endfunction()
 

@@ -4,6 +4,7 @@
 
 #include <spate/spate.h>
 
+#include "cli/crew.h"
 #include "files/failure.h"
 
 enum {
@@ -24,11 +25,15 @@ struct command {
     const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
     command_fn *run;
+    const crew *team; /* set when it runs; NULL for a process on its own */
 };
 
 extern const command blend_command, canny_command, ftm_command, heat_command, info_command,
     key_command, knn_command, levels_command, mandelbrot_command, ndvi_command, newmark_command,
     run_command, sobel_command, solve_command, spectrum_command, spmv_command;
+
+/* The whole program. Returns the exit status. */
+int dispatch(int argc, char **argv, const crew *team);
 
 /* Runs the subcommand so that Ctrl-C lets it clean up first. */
 int command_run(const command *self, command_fn *run, int argc, char **argv);
@@ -36,8 +41,8 @@ int command_run(const command *self, command_fn *run, int argc, char **argv);
 /* What a module exports. It has its own copy of the shared code, and so calls command_run(). */
 SPATE_API command_fn spate_command_main;
 
-/* A path that is given from the folder of the running program. */
-char *beside_program(const char *relative);
+/* A path that is given from libspate's folder, where the plugins and modules are installed too. */
+char *beside_library(const char *relative);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int usage_error(const command *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,4 +1,5 @@
 /* What surrounds every subcommand. */
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -39,11 +40,13 @@ int usage_error(const command *self, const char *format, ...)
     return EXIT_USAGE;
 }
 
-char *beside_program(const char *relative)
+char *beside_library(const char *relative)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : "/usr/bin/spate");
-    return g_canonicalize_filename(relative, folder);
+    Dl_info library = {0};
+    dladdr(spate_version(), &library);
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    g_autofree char *path = g_build_filename(folder, relative, NULL);
+    return g_canonicalize_filename(path, NULL);
 }
 
 int command_run(const command *self, command_fn *run, int argc, char **argv)

@@ -128,6 +128,20 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
     g_option_group_add_entries(group, entries);
 }
 
+static gboolean on_shard(const char *flag, const char *text, gpointer data, GError **error)
+{
+    flags *parsed = ((destination *)data)->parsed;
+    g_auto(GStrv) parts = g_strsplit(text, "/", 0);
+    guint64 shard = 0, shards = 0;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXINT, &shards, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 0, shards - 1, &shard, NULL))
+        return FAIL(error, "--shard is '%s', not I/N with I from 0 to N - 1, such as 0/8", text);
+    parsed->shard = (int)shard;
+    parsed->shards = (int)shards;
+    return TRUE;
+}
+
 static void add_common_flags(GOptionGroup *group, flags *parsed, const command *self)
 {
     const char *formats = self->formats
@@ -147,6 +161,8 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const command *
     };
     const GOptionEntry for_folders[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format, formats, "EXTENSION"},
+        {"shard", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)on_shard,
+         "Do only every Nth input, starting with the Ith, which counts from 0", "I/N"},
         {0},
     };
     g_option_group_add_entries(group, always);
@@ -173,7 +189,9 @@ static spate_status check_sets(const flag_set *sets, spate_error *error)
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const flag_set *sets)
 {
-    *parsed = (flags){.files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *parsed = (flags){.shards = 1,
+                      .team = self->team,
+                      .files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                       .text = g_string_chunk_new(1024)};
     g_autoptr(GArray) all = g_array_new(TRUE, FALSE, sizeof(flag_set));
     for (const flag_set *set = sets; set && set->schema; set++)

@@ -8,11 +8,19 @@
 typedef struct flags {
     spate_context_params settings;
     gboolean quiet, json, overwrite;
+    int shard, shards; /* item i is ours if i % shards is shard */
+    const crew *team;
     char *format;
     char **operands;
     GHashTable *files;  /* from an option to the name of its file */
     GStringChunk *text; /* of help and of text options, which GOption does not keep */
 } flags;
+
+/* Whether this process prints, for itself or for its crew. */
+static inline gboolean speaks(const flags *options)
+{
+    return !options->team || options->team->rank == 0;
+}
 
 /* A struct that flags fill. */
 typedef struct flag_set {

@@ -1,47 +1,6 @@
-#include <locale.h>
-#include <stdio.h>
-
 #include "cli/cli.h"
-
-static const command *const commands[] = {
-    &sobel_command,      &canny_command, &levels_command,   &key_command,
-    &mandelbrot_command, &ndvi_command,  &spectrum_command, &blend_command,
-    &spmv_command,       &solve_command, &newmark_command,  &knn_command,
-    &heat_command,       &ftm_command,   &run_command,      &info_command};
-
-static void print_help(void)
-{
-    printf("Usage:\n  spate SUBCOMMAND IN OUT [OPTION...]\n\nSubcommands:\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        printf("  %-11s %s\n", commands[i]->name, commands[i]->summary);
-    printf("\nIN is a file or a folder. 'spate SUBCOMMAND --help' gives options and examples.\n");
-}
-
-static int dispatch(int argc, char **argv)
-{
-    if (argc < 2)
-        return usage_error(NULL, "a subcommand is needed");
-    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
-        print_help();
-        return EXIT_DONE;
-    }
-    if (g_str_equal(argv[1], "--version")) {
-        printf("spate %s\n", spate_version());
-        return EXIT_DONE;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(argv[1], commands[i]->name))
-            return command_run(commands[i], commands[i]->run, argc - 1, argv + 1);
-    return usage_error(NULL, "there is no subcommand '%s'", argv[1]);
-}
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "");
-    const int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "spate: cannot write to standard output\n");
-        return EXIT_INPUT_FAILED;
-    }
-    return status;
+    return dispatch(argc, argv, NULL);
 }

@@ -6,8 +6,8 @@
 
 static int run_module(const command *self, int argc, char **argv)
 {
-    g_autofree char *name = g_strconcat(SPATE_MODULES_FROM_BIN "/", self->name, ".so", NULL);
-    g_autofree char *path = beside_program(name);
+    g_autofree char *name = g_strconcat("spate/", self->name, ".so", NULL);
+    g_autofree char *path = beside_library(name);
     void *module = dlopen(path, RTLD_LAZY);
     command_fn *run = module ? (command_fn *)dlsym(module, "spate_command_main") : NULL;
     if (run)

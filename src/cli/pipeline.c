@@ -12,7 +12,7 @@ void pipeline_init(void)
     if (!g_once_init_enter(&done))
         return;
     gst_init(NULL, NULL);
-    g_autofree char *plugins = beside_program(SPATE_PLUGINS_FROM_BIN);
+    g_autofree char *plugins = beside_library("gstreamer-1.0");
     gst_registry_scan_path(gst_registry_get(), plugins);
     g_once_init_leave(&done, TRUE);
 }

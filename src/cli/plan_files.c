@@ -13,6 +13,7 @@ typedef struct planner {
     plan *made;
     const char *format;
     const file_kinds *kinds; /* NULL for pictures and videos */
+    gboolean lacks_stdin;    /* as all of a crew but the first do, whose plans must still agree */
 } planner;
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -24,8 +25,10 @@ static void add_input(planner *self, const char *input, const char *output, gboo
 {
     plan_item item = {input, {output}, .video = video && !self->kinds};
     struct stat status;
-    if ((self->kinds && g_str_equal(input, "-") ? stat("/dev/stdin", &status)
-                                                : stat(input, &status)) != 0)
+    const gboolean is_stdin = self->kinds && g_str_equal(input, "-");
+    if (is_stdin && self->lacks_stdin)
+        item.size = 0;
+    else if (stat(is_stdin ? "/dev/stdin" : input, &status) != 0)
         item.problem = g_strerror(errno);
     else if (!S_ISREG(status.st_mode) && !(self->kinds && S_ISFIFO(status.st_mode)))
         item.problem = "not a regular file";
@@ -193,7 +196,8 @@ gboolean plan_files(plan *self, const char *in, const char *out, const flags *op
     const gboolean into_folder = names_folder(out) || g_file_test(in, G_FILE_TEST_IS_DIR);
     return plan_init(self, in, out, error) &&
            check_format(out, into_folder, options, kinds->formats, error) &&
-           plan_either(&(planner){self, options->format, kinds}, in, out, options, error);
+           plan_either(&(planner){self, options->format, kinds, !speaks(options)}, in, out, options,
+                       error);
 }
 
 gboolean plan_generated(plan *self, const char *out, const flags *options,

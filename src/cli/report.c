@@ -27,12 +27,16 @@ void json_set_number(JsonObject *object, const char *key, double value)
         json_object_set_null_member(object, key);
 }
 
-void json_print_line(JsonObject *object)
+static char *json_line(JsonObject *object)
 {
     g_autoptr(JsonNode) node = json_node_init_object(json_node_alloc(), object);
-    g_autofree char *line = json_to_string(node, FALSE);
+    return json_to_string(node, FALSE);
+}
+
+void json_print_line(JsonObject *object)
+{
+    g_autofree char *line = json_line(object);
     puts(line);
-    fflush(stdout);
 }
 
 static guint finished(const report *self)
@@ -67,13 +71,24 @@ static void draw_bar(report *self, double fraction)
                 (double)(now - self->started) / G_USEC_PER_SEC / worked * (self->total - done));
 }
 
-void report_begin(report *self, const flags *options, const plan *work)
+/* mpirun gives its ranks pipes, and passes on what comes through them. */
+static gboolean reaches_terminal(const crew *team)
+{
+    if (!team)
+        return isatty(STDERR_FILENO);
+    g_autofree char *link = g_strdup_printf("/proc/%d/fd/2", getppid());
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return team->rank == 0 && path &&
+           (g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty"));
+}
+
+void report_begin(report *self, const flags *options, guint total, guint ignored)
 {
     *self = (report){
         .options = options,
-        .total = work->items->len,
-        .ignored = work->ignored,
-        .has_bar = !options->quiet && isatty(STDERR_FILENO),
+        .total = total,
+        .ignored = ignored,
+        .has_bar = !options->quiet && reaches_terminal(options->team),
         .started = g_get_monotonic_time(),
     };
     g_mutex_init(&self->lock);
@@ -86,27 +101,47 @@ void report_progress(report *self, double fraction)
     g_mutex_unlock(&self->lock);
 }
 
-static const char *name_of(const plan_item *item)
+void report_hear(void *data, const news *item)
 {
-    return item->input ? item->input : item->outputs[0];
+    report *self = data;
+    g_mutex_lock(&self->lock);
+    if (*item->message || *item->json)
+        clear_bar(self);
+    fputs(item->message, stderr);
+    if (*item->json) {
+        puts(item->json);
+        fflush(stdout);
+    }
+    if (item->outcome >= 0) {
+        self->counts[item->outcome]++;
+        draw_bar(self, 0);
+    }
+    g_mutex_unlock(&self->lock);
+}
+
+static void tell(report *self, const plan_item *item, int result, const char *prefix,
+                 const char *message, const char *json)
+{
+    g_autofree char *line =
+        message ? g_strdup_printf("spate: %s: %s%s\n", item->input ? item->input : item->outputs[0],
+                                  prefix, message)
+                : NULL;
+    const news told = {result, line ? line : "", json ? json : ""};
+    if (speaks(self->options))
+        report_hear(self, &told);
+    else
+        self->options->team->tell(&told);
 }
 
 void report_warning(report *self, const plan_item *item, const char *message)
 {
-    g_mutex_lock(&self->lock);
-    clear_bar(self);
-    fprintf(stderr, "spate: %s: warning: %s\n", name_of(item), message);
-    g_mutex_unlock(&self->lock);
+    tell(self, item, -1, "warning: ", message, NULL);
 }
 
 void report_note(report *self, const plan_item *item, const char *message)
 {
-    if (self->options->quiet)
-        return;
-    g_mutex_lock(&self->lock);
-    clear_bar(self);
-    fprintf(stderr, "spate: %s: %s\n", name_of(item), message);
-    g_mutex_unlock(&self->lock);
+    if (!self->options->quiet)
+        tell(self, item, -1, "", message, NULL);
 }
 
 static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpointer to)
@@ -114,8 +149,8 @@ static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpoi
     json_object_set_member(to, key, json_node_copy(value));
 }
 
-static void print_json(const plan_item *item, outcome result, const char *error,
-                       spate_backend backend, JsonObject *figures)
+static char *describe(const plan_item *item, outcome result, const char *error,
+                      spate_backend backend, JsonObject *figures)
 {
     static const char *const names[] = {"ok", "skipped", "failed"};
     g_autoptr(JsonObject) line = json_object_new();
@@ -126,22 +161,15 @@ static void print_json(const plan_item *item, outcome result, const char *error,
     json_set_text(line, "backend", backend == SPATE_BACKEND_AUTO ? NULL : backend_name(backend));
     if (figures)
         json_object_foreach_member(figures, copy_member, line);
-    json_print_line(line);
+    return json_line(line);
 }
 
 void report_item(report *self, const plan_item *item, outcome result, const char *error,
                  spate_backend backend, JsonObject *figures)
 {
-    g_mutex_lock(&self->lock);
-    self->counts[result]++;
-    if (error || self->options->json)
-        clear_bar(self);
-    if (error)
-        fprintf(stderr, "spate: %s: %s\n", name_of(item), error);
-    if (self->options->json)
-        print_json(item, result, error, backend, figures);
-    draw_bar(self, 0);
-    g_mutex_unlock(&self->lock);
+    g_autofree char *json =
+        self->options->json ? describe(item, result, error, backend, figures) : NULL;
+    tell(self, item, result, "", error, json);
 }
 
 static void print_summary(const report *self)
@@ -163,7 +191,7 @@ static void print_summary(const report *self)
 int report_end(report *self)
 {
     clear_bar(self);
-    if (!self->options->quiet)
+    if (!self->options->quiet && speaks(self->options))
         print_summary(self);
     g_mutex_clear(&self->lock);
     return self->counts[OUTCOME_FAILED] ? EXIT_INPUT_FAILED : EXIT_DONE;

@@ -21,7 +21,10 @@ typedef struct report {
     gint64 started, drawn;
 } report;
 
-void report_begin(report *self, const flags *options, const plan *work);
+void report_begin(report *self, const flags *options, guint total, guint ignored);
+
+/* For a crew_member, whose data is the report. */
+void report_hear(void *data, const news *item);
 
 /* How far the one long file in hand has come, from 0 to 1. */
 void report_progress(report *self, double fraction);

@@ -20,8 +20,8 @@ spate_status spate_module_load(const void **entry, const char *file, const char 
     if (!slash)
         return UNAVAILABLE(error, "cannot tell which folder holds libspate and %s", file);
     char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%.*s/%s", (int)(slash - library.dli_fname), library.dli_fname,
-             file);
+    snprintf(path, sizeof(path), "%.*s/spate/%s", (int)(slash - library.dli_fname),
+             library.dli_fname, file);
 
     void *handle = dlopen(path, RTLD_NOW);
     *entry = handle ? dlsym(handle, symbol) : NULL;

@@ -20,7 +20,7 @@ spate_status spate_module_load(const void **entry, const char *file, const char 
 static inline spate_status spate_cuda_module_load(const spate_cuda_module **module,
                                                   spate_error *error)
 {
-    return spate_module_load((const void **)module, "libspate-cuda.so", "spate_cuda_entry", error);
+    return spate_module_load((const void **)module, "cuda.so", "spate_cuda_entry", error);
 }
 
 #endif

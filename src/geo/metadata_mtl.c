@@ -25,7 +25,7 @@ static spate_status read_number(double *number, char **lines, const char *group,
 {
     g_autofree char *both = g_strconcat(key, " in a whole ", group, NULL);
     const char *text = look_up(lines, group, key);
-    return spate_parse_number(number, text, text ? key : both, path, error);
+    return spate_metadata_number(number, text, text ? key : both, path, error);
 }
 
 spate_status spate_read_landsat(const spate_product *product, const spate_member *file, int number,

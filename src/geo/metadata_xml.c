@@ -32,7 +32,8 @@ static CPLXMLNode *numbered(CPLXMLNode *first, const char *key, int number)
 static spate_status read_number(double *number, CPLXMLNode *node, const char *key, const char *path,
                                 spate_error *error)
 {
-    return spate_parse_number(number, node ? CPLGetXMLValue(node, "", "") : NULL, key, path, error);
+    return spate_metadata_number(number, node ? CPLGetXMLValue(node, "", "") : NULL, key, path,
+                                 error);
 }
 
 /* From 0, where B8A comes between B08 and B09. */

@@ -24,6 +24,10 @@ const spate_member *spate_product_find(const spate_product *product, const char 
 spate_status spate_read_document(char **text, const char *path, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
+    VSIStatBufL status;
+    if (VSIStatL(path, &status) == 0 && status.st_size > MAX_DOCUMENT_BYTES)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is past the limit of %d MiB",
+                          spate_base_name(path), MAX_DOCUMENT_BYTES >> 20);
     vsi_l_offset size = 0;
     if (!VSIIngestFile(NULL, path, (GByte **)text, &size, MAX_DOCUMENT_BYTES))
         return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot read %s: %s", spate_base_name(path),
@@ -33,8 +37,8 @@ spate_status spate_read_document(char **text, const char *path, spate_error *err
     return SPATE_OK;
 }
 
-spate_status spate_parse_number(double *number, const char *text, const char *key, const char *path,
-                                spate_error *error)
+spate_status spate_metadata_number(double *number, const char *text, const char *key,
+                                   const char *path, spate_error *error)
 {
     if (!text)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s has no %s", spate_base_name(path), key);

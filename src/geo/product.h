@@ -104,7 +104,7 @@ typedef char spate_document;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_document, VSIFree)
 
 /* A finite number with nothing but space around it. `key` and `path` are for the message. */
-spate_status spate_parse_number(double *number, const char *text, const char *key, const char *path,
-                                spate_error *error);
+spate_status spate_metadata_number(double *number, const char *text, const char *key,
+                                   const char *path, spate_error *error);
 
 #endif

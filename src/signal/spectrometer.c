@@ -15,8 +15,8 @@ static spate_status choose_engine(spate_spectrometer *self, spate_error *error)
     self->ops = &spate_cpu_engine;
     if (!self->context->cuda)
         return SPATE_OK;
-    return spate_module_load((const void **)&self->ops, "libspate-cuda-signal.so",
-                             "spate_cuda_engine", error);
+    return spate_module_load((const void **)&self->ops, "cuda-signal.so", "spate_cuda_engine",
+                             error);
 }
 
 static spate_status allocate(spate_spectrometer *self, spate_error *error)

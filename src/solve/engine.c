@@ -16,7 +16,7 @@ static spate_status choose_ops(const spate_solve_ops **ops, const spate_context 
                                bool is_wide, spate_error *error)
 {
     if (context->params.backend == SPATE_BACKEND_CUDA)
-        return spate_module_load((const void **)ops, "libspate-cuda-solve.so",
+        return spate_module_load((const void **)ops, "cuda-solve.so",
                                  is_wide ? "spate_solve_double_cuda" : "spate_solve_float_cuda",
                                  error);
     *ops = is_wide ? &spate_solve_double_c : &spate_solve_float_c;

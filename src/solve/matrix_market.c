@@ -86,7 +86,11 @@ static spate_status read_size(reader *self, spate_error *error)
         (!self->is_dense && !parse_count(words[2], &self->stored)))
         return SPATE_FAIL_AT(&self->lines, error, "it should give the %s",
                              self->is_dense ? "rows and columns" : "rows, columns and entries");
-    SPATE_TRY(spate_csr_check_size(self->rows, self->columns, self->stored, error));
+    return spate_csr_check_size(self->rows, self->columns, self->stored, error);
+}
+
+static spate_status make_room(reader *self, spate_error *error)
+{
     if (self->mirror && self->rows != self->columns)
         return SPATE_FAIL_AT(&self->lines, error, "a matrix of %lldx%lld can have no symmetry",
                              (long long)self->rows, (long long)self->columns);
@@ -166,12 +170,32 @@ static spate_status read_entries(reader *self, spate_error *error)
     return SPATE_OK;
 }
 
+spate_status spate_csr_peek(int *rows, int *columns, const char *path, spate_error *error)
+{
+    SPATE_REQUIRE(rows && columns && path, error, "rows, columns or path is NULL");
+    *rows = *columns = 0;
+    g_auto(spate_lines) head = {0};
+    if (!spate_lines_open_head(&head, path))
+        return SPATE_OK;
+    reader self = {head};
+    spate_error reason;
+    if (read_banner(&self, &reason) || read_size(&self, &reason))
+        return reason.status == SPATE_ERROR_LIMIT
+                   ? SPATE_FAIL(error, reason.status, "%s", reason.message)
+                   : SPATE_OK;
+    *rows = (int)self.rows;
+    *columns = (int)self.columns;
+    return SPATE_OK;
+}
+
 static spate_status read_matrix(reader *self, spate_csr *matrix, const char *path,
                                 spate_error *error)
 {
+    SPATE_TRY(spate_csr_peek(&(int){0}, &(int){0}, path, error));
     SPATE_TRY(spate_lines_open(&self->lines, path, error));
     SPATE_TRY(read_banner(self, error));
     SPATE_TRY(read_size(self, error));
+    SPATE_TRY(make_room(self, error));
     SPATE_TRY(read_entries(self, error));
     spate_lines_clear(&self->lines);
     return spate_csr_from_entries(matrix, (int)self->rows, (int)self->columns, self->count,

@@ -2,6 +2,20 @@
 
 #include <errno.h>
 
+enum {
+    HEAD_BYTES = 1 << 18,
+};
+
+static spate_status begin(spate_lines *self, size_t size, spate_error *error)
+{
+    if (memchr(self->text, 0, size))
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "it is not plain text: unpack it, or save it as UTF-8");
+    self->next = self->text + (strncmp(self->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    self->end = self->text + size;
+    return SPATE_OK;
+}
+
 spate_status spate_lines_open(spate_lines *self, const char *path, spate_error *error)
 {
     *self = (spate_lines){0};
@@ -9,12 +23,40 @@ spate_status spate_lines_open(spate_lines *self, const char *path, spate_error *
     gsize size = 0;
     if (!g_file_get_contents(path, &self->text, &size, &reason))
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", reason->message);
-    if (memchr(self->text, 0, size))
-        return SPATE_FAIL(error, SPATE_ERROR_READ,
-                          "it is not plain text: unpack it, or save it as UTF-8");
-    self->next = self->text + (strncmp(self->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    self->end = self->text + size;
-    return SPATE_OK;
+    return begin(self, size, error);
+}
+
+bool spate_lines_open_head(spate_lines *self, const char *path)
+{
+    *self = (spate_lines){0};
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    self->text = g_malloc(HEAD_BYTES + 1);
+    size_t size = fread(self->text, 1, HEAD_BYTES, file);
+    while (!feof(file) && size > 0 && !strchr("\r\n", self->text[size - 1]))
+        size--;
+    fclose(file);
+    self->text[size] = '\0';
+    return begin(self, size, NULL) == SPATE_OK;
+}
+
+int64_t spate_count_lines(const char *path, int64_t enough)
+{
+    FILE *file = fopen(path, "rbe");
+    char block[1 << 16];
+    int64_t count = 0;
+    for (size_t size; file && count < enough && (size = fread(block, 1, sizeof(block), file));) {
+        uint32_t feeds = 0, returns = 0;
+        for (size_t i = 0; i < size; i++) {
+            feeds += block[i] == '\n';
+            returns += block[i] == '\r';
+        }
+        count += feeds ? feeds : returns;
+    }
+    if (file)
+        fclose(file);
+    return count;
 }
 
 void spate_lines_clear(spate_lines *self)

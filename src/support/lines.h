@@ -14,11 +14,16 @@ typedef struct spate_lines {
 
 /* Reads the whole file, and passes over a byte order mark. */
 spate_status spate_lines_open(spate_lines *self, const char *path, spate_error *error);
+/* Only its first lines, to check a limit before the rest is read. False for a pipe or a failure. */
+bool spate_lines_open_head(spate_lines *self, const char *path);
 void spate_lines_clear(spate_lines *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_lines, spate_lines_clear)
 
 /* The next line that is not blank, without the spaces at its ends, or NULL. It may be changed. */
 char *spate_lines_next(spate_lines *self);
+
+/* Of a regular file, without holding it. It may stop early, at `enough` or more. */
+int64_t spate_count_lines(const char *path, int64_t enough);
 
 /* Fails with SPATE_ERROR_READ and the number of the line in hand. */
 #define SPATE_FAIL_AT(lines, error, format, ...)                                          \

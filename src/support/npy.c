@@ -63,16 +63,19 @@ static spate_status read_shape(spate_table *table, const char *shape, spate_erro
 spate_status spate_npy_read(spate_table *table, const char *path, spate_error *error)
 {
     *table = (spate_table){0};
-    g_autofree guint8 *bytes = NULL;
     g_autoptr(GError) reason = NULL;
-    gsize size = 0;
-    if (!g_file_get_contents(path, (char **)&bytes, &size, &reason))
+    /* Mapped, so that the header is judged before the numbers are fetched. */
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &reason);
+    if (!file)
         return DAMAGED(error, "%s", reason->message);
+    const guint8 *bytes = (const guint8 *)g_mapped_file_get_contents(file);
+    const gsize size = g_mapped_file_get_length(file);
     if (size < 12 || memcmp(bytes, "\x93NUMPY", 6) != 0)
         return DAMAGED(error, "it is not a .npy file");
     const gsize start = bytes[6] == 1 ? 10 : 12;
     const gsize data = start + (gsize)number_at(bytes + 8, bytes[6] == 1 ? "<u2" : "<u4");
-    g_autofree char *header = g_strndup((char *)bytes + start, MIN(data, size) - start);
+    g_autofree char *header =
+        g_strndup((const char *)bytes + start, MIN(MIN(data, size) - start, 1 << 16));
     g_autofree char *type = field_of(header, "'descr': *'([<>|](f[48]|[iu][1248]|b1))'");
     g_autofree char *shape = field_of(header, "'shape': *\\(([^)]*)\\)");
     g_autofree char *by_columns = field_of(header, "'fortran_order': *(True)");

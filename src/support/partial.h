@@ -15,6 +15,9 @@ spate_status spate_partial_publish(spate_partial **partial, const char *output, 
 void spate_partial_discard(spate_partial *partial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_partial, spate_partial_discard)
 
+/* Removes the partial files of these outputs that a killed process left. */
+void spate_partials_sweep(const char *const *outputs, size_t count);
+
 /* Fails if the output is one of the inputs, which may be NULL or ends with NULL. */
 spate_status spate_spare_inputs(const char *output, const char *const *inputs, spate_error *error);
 

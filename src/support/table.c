@@ -1,10 +1,14 @@
 #include "support/table.h"
 
+#include <sys/stat.h>
+
 #include "support/lines.h"
 
 #define DIGITS "0123456789"
 #define BLANK " \t"
 #define NUMERALS DIGITS "+-.eEdD"
+#define FAIL_PAST_LIMIT(error) \
+    SPATE_FAIL(error, SPATE_ERROR_LIMIT, "it is past the limit of %d numbers", SPATE_MAX_TABLE)
 
 typedef struct reader {
     spate_lines lines;
@@ -204,8 +208,7 @@ static spate_status read_rows(reader *self, spate_table *table, char *line, spat
             g_array_append_val(self->values, value);
         }
         if (self->values->len > SPATE_MAX_TABLE)
-            return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "it is past the limit of %d numbers",
-                              SPATE_MAX_TABLE);
+            return FAIL_PAST_LIMIT(error);
         table->rows++;
     }
     if (self->comma_line && table->columns == 1 && may_be_numbered(self->values))
@@ -221,10 +224,32 @@ static spate_status read_rows(reader *self, spate_table *table, char *line, spat
     return SPATE_OK;
 }
 
+/* Refuses a large file by its count of lines, which is far quicker than to read its numbers. */
+static spate_status check_length(const char *path, bool expects_one_column, spate_error *error)
+{
+    struct stat status;
+    g_auto(spate_lines) head = {0};
+    if (stat(path, &status) != 0 || status.st_size / 2 <= SPATE_MAX_TABLE ||
+        !spate_lines_open_head(&head, path))
+        return SPATE_OK;
+    g_autoptr(GPtrArray) fields = g_ptr_array_new();
+    reader state = {head, .fields = fields};
+    char *line = NULL;
+    while ((line = next_line(&state)) && !is_all_numbers(line))
+        continue;
+    if (!line)
+        return SPATE_OK;
+    state.separator = choose_separator(line, expects_one_column);
+    split(&state, line);
+    const int64_t most = SPATE_MAX_TABLE / MAX(fields->len, 1) + state.lines.number - 1;
+    return spate_count_lines(path, most + 1) > most ? FAIL_PAST_LIMIT(error) : SPATE_OK;
+}
+
 spate_status spate_table_read(spate_table *self, const char *path, bool expects_one_column,
                               spate_error *error)
 {
     *self = (spate_table){0};
+    SPATE_TRY(check_length(path, expects_one_column, error));
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     g_auto(spate_lines) file = {0};

@@ -1,5 +1,7 @@
 #include "cli/solve/keeper.h"
 
+#include "support/partial.h"
+
 #include <glib/gstdio.h>
 
 static const spate_option keeper_options[] = {
@@ -42,6 +44,8 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
     self->path = path;
     if (self->interval == SPATE_AUTO)
         self->interval = USUAL_INTERVAL;
+    if (speaks(options))
+        spate_partials_sweep((const char *[]){path}, 1);
     const int status = batch_execute(options, work, steps);
     if (status == EXIT_DONE && self->has_run && !self->asked_path)
         g_unlink(path);

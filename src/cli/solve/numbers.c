@@ -38,13 +38,22 @@ static gboolean fail_on(const char *flag, const char *path, const spate_error *r
                 : FAIL(error, "%s", reason->message);
 }
 
+static spate_status check_dense(int rows, int columns, spate_error *error)
+{
+    if ((int64_t)rows * columns > SPATE_MAX_TABLE)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%dx%d is past the limit of %d numbers", rows,
+                          columns, SPATE_MAX_TABLE);
+    return SPATE_OK;
+}
+
 static spate_status read_dense(spate_table *table, const char *path, spate_error *error)
 {
     g_auto(spate_csr) matrix = {0};
+    int rows = 0, columns = 0;
+    SPATE_TRY(spate_csr_peek(&rows, &columns, path, error));
+    SPATE_TRY(check_dense(rows, columns, error));
     SPATE_TRY(spate_csr_read(&matrix, path, error));
-    if (matrix.rows > SPATE_MAX_TABLE / matrix.columns)
-        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%dx%d is past the limit of %d numbers",
-                          matrix.rows, matrix.columns, SPATE_MAX_TABLE);
+    SPATE_TRY(check_dense(matrix.rows, matrix.columns, error));
     *table = (spate_table){matrix.rows, matrix.columns,
                            g_try_new0(double, (gsize)matrix.rows *(gsize)matrix.columns)};
     if (!table->values)
