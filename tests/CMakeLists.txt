@@ -6,6 +6,9 @@ add_library(test-support OBJECT
   support/backend.c support/canvas.c support/checker.c support/grid.c)
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-support PUBLIC spate PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
+if(CMAKE_CROSSCOMPILING)
+  target_sources(test-support PRIVATE support/emulator.c)
+endif()
 
 add_executable(test-library
   array/statistics.c
@@ -60,6 +63,9 @@ set(environment
   GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
   SPATE_BUILD=${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING)
+  list(APPEND environment QEMU_LD_PREFIX=${CMAKE_SYSROOT})
+endif()
 if(SPATE_SANITIZE)
   # gst-launch-1.0 needs the run-time loaded first if it is to load our plugins, and the C++ library
   # with it if GDAL is to throw.
@@ -71,12 +77,15 @@ if(SPATE_SANITIZE)
     ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:fast_unwind_on_malloc=0:malloc_context_size=12
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
+  # These two load Spate into bash, compilers and Python, which are not ours to sanitize.
+  set(left_out --ignore-glob=*/test_docs.py --deselect=tests/e2e/test_samples.py::test_python)
   # Other people's plugins leak while they are scanned, so that is done once beforehand.
   add_test(NAME plugin-registry COMMAND ${CMAKE_COMMAND} -E env ${environment}
     LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0 gst-inspect-1.0 spateimage)
   set_tests_properties(plugin-registry PROPERTIES FIXTURES_SETUP registry)
 endif()
 
+set(second_half "test_ndvi or test_cluster or test_mishaps or test_limits")
 foreach(backend cpu cuda)
   add_test(NAME library.${backend} COMMAND test-library)
   add_test(NAME geo.${backend} COMMAND test-geo)
@@ -86,12 +95,13 @@ foreach(backend cpu cuda)
   add_test(NAME stress.${backend} COMMAND test-stress $<$<STREQUAL:${backend},cuda>:--jobs=1>
     COMMAND_EXPAND_LISTS)
   # Two halves, which run side by side.
-  add_test(NAME end-to-end.${backend} COMMAND ${e2e} -m "not real_files" -k "not test_ndvi")
-  add_test(NAME end-to-end-ndvi.${backend} COMMAND ${e2e} -m "not real_files" -k test_ndvi)
+  add_test(NAME end-to-end.${backend} COMMAND ${e2e} -m "not real_files" -k "not (${second_half})"
+    ${left_out})
+  add_test(NAME end-to-end-2.${backend} COMMAND ${e2e} -m "not real_files" -k "${second_half}")
   add_test(NAME real-files.${backend} COMMAND ${e2e} -m real_files)
   set_tests_properties(
     library.${backend} geo.${backend} signal.${backend} solve.${backend} elements.${backend}
-    stress.${backend} end-to-end.${backend} end-to-end-ndvi.${backend} real-files.${backend}
+    stress.${backend} end-to-end.${backend} end-to-end-2.${backend} real-files.${backend}
     PROPERTIES SKIP_RETURN_CODE 77 FIXTURES_REQUIRED registry
     ENVIRONMENT "SPATE_TEST_BACKEND=${backend};${environment}"
     # Criterion has passed a test by the time that its leaks are found.
