@@ -132,6 +132,7 @@ CASES: dict[str, tuple[str, str, Callable[[], str]]] = {
         lambda: put("a.dada", b"HDR_SIZE 16777217\n", 1 << 30),
     ),
     "SigMF": ("spectrum {} o.csv", "256 MiB", lambda: put("a.sigmf-meta", b"", 4 << 30)),
+    "JSON depth": ("spectrum {} o.csv", "256", lambda: put("a.sigmf-meta", b"[" * 2_000_000)),
     "span": ("mandelbrot o.png --span 1e-10001", "1e-10000", str),
     "coordinate": ("mandelbrot o.png --re 1001", "1000", str),
     "samples": ("mandelbrot o.png --size 4096x4096 --supersample 5", "268435456", str),

@@ -119,7 +119,7 @@ def elements_page() -> Iterator[str]:
         if not factory.get_plugin().get_filename() or factory.get_plugin().get_source() != "spate":
             continue
         yield f"## {factory.get_name()}\n\n{factory.get_metadata('description')}.\n"
-        for template in factory.get_static_pad_templates():
+        for template in sorted(factory.get_static_pad_templates(), key=lambda t: t.name_template):
             yield f"- {template.name_template}: {', or '.join(media_of(template))}"
         element = factory.create()
         ours = [s for s in element.list_properties() if s.owner_type.name.startswith("GstSpate")]

@@ -6,6 +6,11 @@
 
 #include "geo/header.h"
 
+enum {
+    /* To be read all at once. GDAL takes time as the square of their count to describe them. */
+    MAX_BANDS = 4096,
+};
+
 const char *spate_scene_print(spate_scene *scene, const char *format, ...)
 {
     va_list arguments;
@@ -241,6 +246,9 @@ spate_status spate_scene_open_raster(spate_scene **scene, const char *path, spat
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", g_strerror(errno));
     SPATE_TRY(spate_scene_add_file(opened, absolute, &layer.file, error));
     opened->info.band_count = GDALGetRasterCount(spate_scene_file(opened, layer.file)->dataset);
+    if (opened->info.band_count > MAX_BANDS)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "its %d bands are past the limit of %d",
+                          opened->info.band_count, MAX_BANDS);
     for (layer.number = 1; layer.number <= opened->info.band_count; layer.number++)
         g_array_append_val(opened->layers, layer);
     SPATE_TRY(complete(opened, error));

@@ -29,8 +29,8 @@ PRELUDE = """
 set -euo pipefail
 spate() {
     case "$1 ${2:-}" in
-    mandelbrot*) command spate "$@" --size 32x18 ;;
-    ftm*.mp4) command spate "$@" --grid 48x48 --size 48x48 --end-time 0.2 --duration 0.2 ;;
+    mandelbrot*) command spate "$@" --size 16x16 --iterations 200 ;;
+    ftm*.mp4) command spate "$@" --grid 64x128 --size 48x48 --end-time 0.01 --duration 0.2 ;;
     ftm*) command spate "$@" --grid 16x16 ;;
     heat*) command spate "$@" --run-time 50 ;;
     *) command spate "$@" ;;
@@ -100,6 +100,7 @@ def inputs(tmp_path_factory):
 @pytest.fixture
 def as_a_user(monkeypatch):
     monkeypatch.setenv("PATH", f"{BUILD}/bin", prepend=os.pathsep)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # tiny jobs, on a busy machine
     monkeypatch.setenv("HOME", os.getcwd())
     for name in "ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe":
         monkeypatch.setenv(f"OMPI_{name}", "1")

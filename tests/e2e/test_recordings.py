@@ -101,6 +101,16 @@ def test_sigmf_captures_with_headers_gaps_and_retuning():
     assert "core:num_channels" in refused(sigmf(data, [], num_channels=1e12))
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "words"), [("5", "", "does not start"), ("", "{}", "more follows")]
+)
+def test_sigmf_with_more_than_one_value(before, after, words):
+    path = Path(sigmf(bytes(4096), [], description='a "[{\\'))
+    analyse(path)
+    path.write_text(before + path.read_text() + after)
+    assert words in refused(path)
+
+
 def test_sigmf_offset_and_times():
     captures = [
         {"sample_start": 10**6 + 1000, "datetime": "2020-01-01T00:00:10Z"},

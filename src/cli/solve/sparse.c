@@ -85,7 +85,7 @@ static int run(const command *self, int argc, char **argv)
 {
     static const char *const formats[] = {"npy", "mtx", "txt", "csv", NULL};
     static const file_kinds kinds = {is_matrix_extension, formats};
-    const gboolean solves = self == &solve_command;
+    const gboolean solves = g_str_equal(self->name, solve_command.name);
     spate_schema vector = spate_vector_schema;
     vector.options = solves ? rhs_options : x_options;
     request asked;
