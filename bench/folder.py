@@ -9,7 +9,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import cv2
-from measure import CORES, SPATE, Row, duration, faster, photos, time_and_memory
+from measure import CORES, SPATE, Row, faster, photos, time_and_memory
 
 
 def opencv_sobel(source: Path, folder: Path) -> None:
@@ -66,18 +66,25 @@ def cpu(scratch: Path) -> Iterator[Row]:
 
 def ranks(scratch: Path) -> Iterator[Row]:
     """Whole runs, with mpirun's start, beside one process with as many threads."""
-    source, out = fill(scratch / "in", photos(scratch), 4000), scratch / "out"
     mpirun = ("mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "--bind-to", "none", "-n")
-    first = 0.0
+    first, out = 0.0, scratch / "out"
     for count in (count for count in (1, 2, 4, 8, 16) if count <= CORES):
+        source = fill(scratch / str(count), photos(scratch), 300 * count)
         job = ("sobel", source, out, "--quiet", "--backend", "cpu", "--threads")
-        ours, _ = time_and_memory(*mpirun, count, f"{SPATE}-mpi", *job, 1)
+        ours = 300 * count / time_and_memory(*mpirun, count, f"{SPATE}-mpi", *job, 1)[0]
         shutil.rmtree(out)
-        threaded, _ = time_and_memory(SPATE, *job, count)
+        theirs = 300 * count / time_and_memory(SPATE, *job, count)[0]
         shutil.rmtree(out)
         first = first or ours
-        case, gain = f"spate-mpi sobel, 4,000 photos, {count} ranks", f"{first / ours:.2f}x one rank"
-        yield Row(case, duration(ours), f"spate, {count} threads", duration(threaded), gain)
+        rates = (f"{ours:.0f}/s", f"spate, {count} threads", f"{theirs:.0f}/s")
+        yield Row(f"spate-mpi sobel, photos, {count} ranks", *rates, f"{ours / first:.2f}x one rank")
+
+    # With nothing to read, the time is that of dealing and reporting.
+    (scratch / "empty.png").touch()
+    source = fill(scratch / "empty", [scratch / "empty.png"], 50_000)
+    job = ("sobel", source, out, "--quiet", "--backend", "cpu", "--threads")
+    seconds, _ = time_and_memory(*mpirun, CORES, f"{SPATE}-mpi", *job, 1, fails=True)
+    yield Row(f"spate-mpi, empty files, {CORES} ranks", f"{50_000 / seconds:.0f}/s")
 
 
 if __name__ == "__main__":
