@@ -24,6 +24,9 @@ target_link_libraries(bench-spectrometer PRIVATE spate-signal)
 add_executable(bench-element element.c)
 target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
 
+add_executable(bench-pipeline pipeline.c)
+target_link_libraries(bench-pipeline PRIVATE PkgConfig::GStreamer)
+
 if(SPATE_HAVE_CUDA)
   add_executable(bench-gpu-peers gpu_peers.cu)
   target_link_libraries(bench-gpu-peers PRIVATE CUDA::cufft)

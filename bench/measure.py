@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("SPATE_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("SPATE_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 SPATE = BUILD / "bin" / "spate"
+ENVIRONMENT = dict(os.environ, GST_PLUGIN_PATH=str(BUILD / "lib" / "gstreamer-1.0"))
 CORES = len(os.sched_getaffinity(0))
 
 CPU, CUDA = {"backend": 1}, {"backend": 2}
@@ -60,9 +61,8 @@ def rate(case: str, ours: float, target: str = "") -> Row:
 
 
 def figures_from(program: str, *arguments: object) -> list[float]:
-    environment = dict(os.environ, GST_PLUGIN_PATH=str(BUILD / "lib" / "gstreamer-1.0"))
     command = [str(BUILD / "bin" / program), *map(str, arguments)]
-    return [float(word) for word in subprocess.check_output(command, env=environment).split()]
+    return [float(word) for word in subprocess.check_output(command, env=ENVIRONMENT).split()]
 
 
 def seconds_from(program: str, *arguments: object) -> float:

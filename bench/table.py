@@ -14,6 +14,7 @@ import levels
 import limits
 import mandelbrot
 import ndvi
+import pipelines
 import simulate
 import sobel
 import spectrum
@@ -35,6 +36,9 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.knn": solve.gpu_knn,
     "gpu.ftm": simulate.gpu_ftm,
     "gpu.chain": simulate.gpu_chain,
+    "gpu.decoding": pipelines.decoding,
+    "gpu.latency": pipelines.latency,
+    "gpu.first-result": pipelines.first_result,
     "cpu.sobel": sobel.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
