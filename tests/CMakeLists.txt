@@ -59,7 +59,9 @@ set(e2e ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 add_subdirectory(fuzz)
 
 set(environment
+  # Neither GLib nor the C library may hold freed memory back from the tests that count it.
   G_SLICE=always-malloc
+  GLIBC_TUNABLES=glibc.malloc.tcache_count=0
   GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
   SPATE_BUILD=${PROJECT_BINARY_DIR})

@@ -53,6 +53,17 @@ static gboolean transform_query(GstBaseTransform *transform, GstPadDirection dir
         ->query(transform, direction, query);
 }
 
+/* Unlike a buffer, a serialized query is let into an element that is not running, so it could meet
+ * a device that is being closed. Stopping waits for the stream lock, which such a query holds. */
+static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    if (GST_QUERY_IS_SERIALIZED(query) &&
+        (!gst_pad_is_active(pad) || !GST_SPATE_TRANSFORM(parent)->device))
+        return FALSE;
+    return GST_BASE_TRANSFORM_GET_CLASS(parent)->query(GST_BASE_TRANSFORM(parent), GST_PAD_SINK,
+                                                       query);
+}
+
 static GstAllocator *new_allocator(const GstSpateTransform *self)
 {
     return self->device->cuda ? gst_spate_pinned_allocator_new(self->device) : NULL;
@@ -195,6 +206,7 @@ static void transform_finalize(GObject *object)
 static void gst_spate_transform_init(GstSpateTransform *self)
 {
     self->backend.settings = spate_context_defaults();
+    gst_pad_set_query_function(GST_BASE_TRANSFORM_SINK_PAD(self), sink_query);
 }
 
 static void gst_spate_transform_class_init(GstSpateTransformClass *klass)

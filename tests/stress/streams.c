@@ -67,6 +67,26 @@ RIG_TEST(streams, renegotiation, *kind->caps)
     }
 }
 
+/* As from a source that is still negotiating while the pipeline stops. */
+RIG_TEST(streams, a_stopped_element_offers_no_memory, true)
+{
+    g_autoptr(rig) self = rig_new(number);
+    for (guint i = 0; i < self->ours->len; i++) {
+        g_autoptr(GstPad) pad = gst_element_get_static_pad(self->ours->pdata[i], "sink");
+        if (!pad)
+            continue;
+        rig_play(self, 2);
+        rig_set_state(self, GST_STATE_PAUSED);
+        g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+        rig_set_state(self, GST_STATE_READY);
+        g_autoptr(GstQuery) drain = gst_query_new_drain();
+        g_autoptr(GstQuery) allocation = gst_query_new_allocation(caps, TRUE);
+        gst_pad_query(pad, drain);
+        cr_expect_not(gst_pad_query(pad, allocation), "%s", self->kind->name);
+    }
+    rig_play(self, 2);
+}
+
 /* Numbers stay small, so that frames stay quick. */
 static void change(GValue *value, GParamSpec *spec, GRand *random)
 {
