@@ -25,6 +25,14 @@ static bool is_aligned(const uint8_t *data, ptrdiff_t stride, int bytes)
     return ((uintptr_t)data | (uintptr_t)stride) % bytes == 0;
 }
 
+/* A stride fits in an int, but the compiler would spend five instructions on this. */
+static __device__ uint8_t *rows_below(uint8_t *top, ptrdiff_t stride, int y)
+{
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(top) : "r"(y), "r"((int)stride));
+    __builtin_assume(__isGlobal(top));
+    return top;
+}
+
 /* Puts the byte under the exponent of 2^23, since the conversion unit is slow. */
 static __device__ float byte_as_float(uint32_t word, int index)
 {
@@ -131,7 +139,7 @@ struct Rgb32 {
 
     __device__ uint4 &words_at(const spate_color_view &view, int x, int y) const
     {
-        return *reinterpret_cast<uint4 *>(data + y * view.channels[0].stride + 4 * x);
+        return *reinterpret_cast<uint4 *>(rows_below(data + 4 * x, view.channels[0].stride, y));
     }
 
     struct Fetched {
@@ -170,6 +178,18 @@ struct Rgb32 {
 };
 
 struct Nv12 {
+    /* For each column, in quarters, across the four samples of the near row and of the far. */
+    uint32_t near[PATCH_WIDTH], far[PATCH_WIDTH];
+
+    explicit Nv12(const spate_color_view &view)
+    {
+        const uint32_t before = 4 * view.before, after = 4 * view.after;
+        const uint32_t even = before | (4 - before) << 8, odd = (4 - after) << 8 | after << 16;
+        for (int column = 0; column < PATCH_WIDTH; column++) {
+            far[column] = (column % 2 ? odd : even) << column / 2 * 8;
+            near[column] = 3 * far[column];
+        }
+    }
 
     static bool suits(const spate_color_view &view)
     {
@@ -181,25 +201,28 @@ struct Nv12 {
     /* The luma of pixels x to x + 3, or the two pairs of chroma that go with them. */
     static __device__ uint32_t &word_at(const spate_channel &channel, int x, int y)
     {
-        return *reinterpret_cast<uint32_t *>(channel.data + y * channel.stride + x);
+        return *reinterpret_cast<uint32_t *>(rows_below(channel.data + x, channel.stride, y));
     }
 
     /* Three rows of chroma: the patch's two pairs, and the pair to either side. */
     struct Fetched {
         uint32_t luma[PATCH_HEIGHT], inner[3], left[3], right[3];
+        uint32_t selector; /* of the four samples of U, which repeats a pair at an edge */
     };
 
     __device__ Fetched fetch(const spate_color_view &view, int x, int y) const
     {
+        const bool has_left = x > 0, has_right = x + PATCH_WIDTH < view.width;
+        const int chroma_rows[] = {max(y - 2, 0) >> 1, y >> 1, min(y + 2, view.height - 1) >> 1};
         Fetched fetched = {{word_at(view.channels[0], x, y), word_at(view.channels[0], x, y + 1)}};
+        fetched.selector = (has_right ? 0x6200 : 0x2200) | (has_left ? 4 : 0);
 #pragma unroll
         for (int r = 0; r < 3; r++) {
-            const uint32_t &word =
-                word_at(view.channels[1], x, spate_clamp(y / 2 + r - 1, 0, view.height / 2 - 1));
+            const uint32_t &word = word_at(view.channels[1], x, chroma_rows[r]);
             const auto *pairs = reinterpret_cast<const uint16_t *>(&word);
             fetched.inner[r] = word;
-            fetched.left[r] = pairs[x ? -1 : 0];
-            fetched.right[r] = pairs[x + 4 < view.width ? 2 : 1];
+            fetched.left[r] = has_left ? pairs[-1] : 0;
+            fetched.right[r] = has_right ? pairs[2] : 0;
         }
         return fetched;
     }
@@ -211,20 +234,16 @@ struct Nv12 {
 #pragma unroll
         for (int r = 0; r < 3; r++) {
             const uint32_t outer = __byte_perm(fetched.left[r], fetched.right[r], 0x5410);
-            rows[0][r] = __byte_perm(fetched.inner[r], outer, 0x6204);
-            rows[1][r] = __byte_perm(fetched.inner[r], outer, 0x7315);
+            rows[0][r] = __byte_perm(fetched.inner[r], outer, fetched.selector);
+            rows[1][r] = __byte_perm(fetched.inner[r], outer, fetched.selector + 0x1111);
         }
-        /* In quarters, across those four samples. */
-        const uint32_t before = 4 * view.before, after = 4 * view.after;
-        const uint32_t even = before | (4 - before) << 8, odd = (4 - after) << 8 | after << 16;
-        const uint32_t weights[] = {even, odd, even << 8, odd << 8};
 
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
             /* 3 near + 1 far, summed into a float whose last place is worth a sixteenth. */
             const auto chroma = [&](int c) {
-                const uint32_t far = __dp4a(rows[c][2 * row], weights[column], 0x49000000u);
-                return __uint_as_float(__dp4a(rows[c][1], 3 * weights[column], far)) - 524288.0f;
+                const uint32_t sum = __dp4a(rows[c][2 * row], far[column], 0x49000000u);
+                return __uint_as_float(__dp4a(rows[c][1], near[column], sum)) - 524288.0f;
             };
             const spate_rgb *m = view.matrix;
             const float u = chroma(0), v = chroma(1),
@@ -264,7 +283,7 @@ template <class Function>
 static spate_status with_format(const spate_color_view &view, Function function)
 {
     if (Nv12::suits(view))
-        return function(Nv12());
+        return function(Nv12(view));
     if (Rgb32(view).suits(view))
         return function(Rgb32(view));
     return function(AnyFormat());
