@@ -84,8 +84,10 @@ __global__ void apply_kernel(Items runs, AnyAccess access, spate_luma_io io, spa
         const uint32_t luma = luma_of(in, i, io.src);
         const spate_levels_between column =
             spate_levels_locate(min(x + i, io.src.width - 1), plan.per_column, tiles);
-        const uint32_t target = Tiled ? spate_levels_blend(&plan, luma >> shift, column, row)
-                                      : plan.tables[luma >> shift];
+        const uint32_t target =
+            Tiled ? spate_levels_blend(spate_levels_look_up(&plan, luma >> shift, column, row),
+                                       column.share, row.share)
+                  : plan.tables[luma >> shift];
         if constexpr (P::samples == 1)
             out.put(i, target << shift);
         else

@@ -211,9 +211,8 @@ spate_status upload_twiddles(Engine &self, spate_error *error)
     }
     const size_t size = table.size() * sizeof(float2);
     SPATE_TRY(spate_buffer_reserve(self.context, &self.twiddles, size, error));
-    const spate_plane from = spate_bytes_as_plane(table.data(), size);
-    spate_plane to = spate_bytes_as_plane(self.twiddles.data, size);
-    to.memory = SPATE_MEMORY_DEVICE;
+    const spate_plane from = spate_bytes_read(table.data(), size, SPATE_MEMORY_HOST);
+    const spate_plane to = spate_bytes_written(self.twiddles.data, size, SPATE_MEMORY_DEVICE);
     return self.context->backend.copy(self.context, &from, &to,
                                       error); /* pageable, so read at once */
 }

@@ -47,6 +47,14 @@ void gst_spate_backend_stop(GstElement *element, GstSpateBackend *self)
     GST_OBJECT_UNLOCK(element);
 }
 
+gboolean gst_spate_backend_may_use_gpu(GstElement *element, const GstSpateBackend *self)
+{
+    GST_OBJECT_LOCK(element);
+    const spate_backend backend = self->active ? self->active : self->settings.backend;
+    GST_OBJECT_UNLOCK(element);
+    return backend != SPATE_BACKEND_CPU;
+}
+
 void gst_spate_backend_receive(GstElement *element, GstSpateBackend *self, GstContext *context)
 {
     GST_OBJECT_LOCK(element);

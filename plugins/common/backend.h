@@ -23,6 +23,9 @@ GstSpateDevice *gst_spate_backend_open(GstElement *element, GstSpateBackend *sel
                                        spate_context_params settings);
 void gst_spate_backend_stop(GstElement *element, GstSpateBackend *self);
 
+/* Whether to offer CUDA memory: it runs on a GPU, or is stopped and may come to. */
+gboolean gst_spate_backend_may_use_gpu(GstElement *element, const GstSpateBackend *self);
+
 /* For set_context(), and for any query: returns whether it was one for our CUDA context. */
 void gst_spate_backend_receive(GstElement *element, GstSpateBackend *self, GstContext *context);
 gboolean gst_spate_backend_answer(GstElement *element, const GstSpateBackend *self,

@@ -85,18 +85,12 @@ static gboolean filter_start(GstBaseTransform *transform)
 static GstCaps *filter_transform_caps(GstBaseTransform *transform, GstPadDirection direction,
                                       GstCaps *caps, GstCaps *filter)
 {
-    const GstSpateFilterPrivate *priv = gst_spate_filter_private(transform);
-    GST_OBJECT_LOCK(transform);
-    const spate_backend backend = priv->base->backend.active != SPATE_BACKEND_AUTO
-                                      ? priv->base->backend.active
-                                      : priv->base->backend.settings.backend;
-    GST_OBJECT_UNLOCK(transform);
-
+    const gboolean may_use_gpu = gst_spate_backend_may_use_gpu(
+        GST_ELEMENT(transform), &GST_SPATE_TRANSFORM(transform)->backend);
     g_autoptr(GstCaps) other_template = gst_pad_get_pad_template_caps(
         direction == GST_PAD_SINK ? transform->srcpad : transform->sinkpad);
-    g_autoptr(GstCaps) result =
-        gst_spate_caps_transform(caps, other_template, backend != SPATE_BACKEND_CPU,
-                                 !GST_SPATE_FILTER_GET_CLASS(transform)->keeps_format);
+    g_autoptr(GstCaps) result = gst_spate_caps_transform(
+        caps, other_template, may_use_gpu, !GST_SPATE_FILTER_GET_CLASS(transform)->keeps_format);
     return gst_spate_caps_filter(result, filter);
 }
 

@@ -40,14 +40,9 @@ static gboolean stop(GstBaseSrc *source)
 /* System memory comes first, for a peer that takes anything. */
 static GstCaps *get_caps(GstBaseSrc *source, GstCaps *filter)
 {
-    const GstSpateBackend *backend = &GST_SPATE_SOURCE(source)->backend;
-    GST_OBJECT_LOCK(source);
-    const gboolean may_use_gpu =
-        (backend->active ? backend->active : backend->settings.backend) != SPATE_BACKEND_CPU;
-    GST_OBJECT_UNLOCK(source);
     g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(source->srcpad);
     g_autoptr(GstCaps) caps = gst_caps_copy_nth(all, gst_caps_get_size(all) - 1);
-    if (may_use_gpu)
+    if (gst_spate_backend_may_use_gpu(GST_ELEMENT(source), &GST_SPATE_SOURCE(source)->backend))
         caps = gst_caps_merge(caps, gst_caps_ref(all));
     return gst_spate_caps_filter(caps, filter);
 }

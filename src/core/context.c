@@ -121,8 +121,8 @@ spate_status spate_copy(spate_context *context, void *to, spate_memory to_memory
                   "a memory is unknown");
     SPATE_REQUIRE(size > 0 && size <= 2000000000, error, "size is %zu, not 1 to 2000000000", size);
     spate_plane planes[] = {
-        {(uint8_t *)from, (ptrdiff_t)size, size, 1, from_memory, false},
-        {to, (ptrdiff_t)size, size, 1, to_memory, true},
+        spate_bytes_read(from, size, from_memory),
+        spate_bytes_written(to, size, to_memory),
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "to and from overlap");
     const spate_backend_ops *backend = &context->backend;

@@ -24,10 +24,16 @@ SPATE_INLINE size_t spate_plane_pitch(const spate_plane *plane)
     return (size_t)(plane->stride < 0 ? -plane->stride : plane->stride);
 }
 
-/* So that a table or a result on the host can be among a call's planes. */
-SPATE_INLINE spate_plane spate_bytes_as_plane(void *data, size_t size)
+/* So that a table, a vector or a result can be among a call's planes. */
+SPATE_INLINE spate_plane spate_bytes_read(const void *data, size_t size, spate_memory memory)
 {
-    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, SPATE_MEMORY_HOST, false};
+    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, false};
+    return plane;
+}
+
+SPATE_INLINE spate_plane spate_bytes_written(void *data, size_t size, spate_memory memory)
+{
+    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, true};
     return plane;
 }
 

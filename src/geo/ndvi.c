@@ -95,9 +95,10 @@ spate_status spate_ndvi(spate_context *context, const spate_bands *src, const sp
         plan.calibrations[i] = calibrate(&src->bands[info->roles[i]]);
     }
 
-    spate_plane planes[INPUTS + 2] = {spate_array_plane(dst),
-                                      spate_bytes_as_plane(statistics, sizeof(*statistics))};
-    planes[0].written = planes[1].written = true;
+    spate_plane planes[INPUTS + 2] = {
+        spate_array_plane(dst),
+        spate_bytes_written(statistics, sizeof(*statistics), SPATE_MEMORY_HOST)};
+    planes[0].written = true;
     spate_plane *const first_input = planes + (statistics ? 2 : 1), *next = first_input;
     for (int i = 0; i < INPUTS; i++)
         if (inputs[i] && inputs[i]->data)

@@ -35,7 +35,7 @@ spate_status spate_colormap(spate_context *context, const spate_array *src, cons
     spate_plane planes[] = {
         spate_array_plane(src),
         output,
-        spate_bytes_as_plane((void *)palette->rgba, sizeof(palette->rgba)),
+        spate_bytes_read(palette->rgba, sizeof(palette->rgba), SPATE_MEMORY_HOST),
     };
     planes[1].written = true;
     SPATE_TRY(context->backend.begin(context, planes, SPATE_COUNT(planes), error));

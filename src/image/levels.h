@@ -7,6 +7,10 @@
 
 #include "image/luma.h"
 
+enum {
+    SPATE_LEVELS_MOST_TILES = 32, /* across */
+};
+
 typedef struct spate_histogram_plan {
     int tiles;                   /* across, and as many down */
     int tile_width, tile_height; /* what passes the picture's edge is reflected */
@@ -107,16 +111,28 @@ SPATE_INLINE spate_levels_between spate_levels_locate(int position, float per_pi
     return between;
 }
 
-SPATE_INLINE uint32_t spate_levels_blend(const spate_levels_plan *plan, uint32_t bin,
-                                         spate_levels_between x, spate_levels_between y)
+/* Of one bin, in the tables of the four tiles about a pixel. */
+typedef struct spate_levels_corners {
+    uint16_t upper_left, upper_right, lower_left, lower_right;
+} spate_levels_corners;
+
+SPATE_INLINE spate_levels_corners spate_levels_look_up(const spate_levels_plan *plan, uint32_t bin,
+                                                       spate_levels_between x,
+                                                       spate_levels_between y)
 {
     const int bins = plan->histogram.bins, pitch = plan->histogram.tiles * bins;
     const uint16_t *above = &plan->tables[y.first * pitch + (int)bin];
     const uint16_t *below = &plan->tables[y.second * pitch + (int)bin];
     const int left = x.first * bins, right = x.second * bins;
-    const float upper = (float)above[left] * (1 - x.share) + (float)above[right] * x.share;
-    const float lower = (float)below[left] * (1 - x.share) + (float)below[right] * x.share;
-    return spate_round16(upper * (1 - y.share) + lower * y.share);
+    const spate_levels_corners corners = {above[left], above[right], below[left], below[right]};
+    return corners;
+}
+
+SPATE_INLINE uint32_t spate_levels_blend(spate_levels_corners at, float across, float down)
+{
+    const float upper = (float)at.upper_left * (1 - across) + (float)at.upper_right * across;
+    const float lower = (float)at.lower_left * (1 - across) + (float)at.lower_right * across;
+    return spate_round16(upper * (1 - down) + lower * down);
 }
 
 /* Giving a colour a new luma keeps its differences from grey, times this: 1, or less where a
@@ -141,6 +157,10 @@ typedef spate_status spate_levels_tables_fn(spate_context *context, const spate_
 typedef spate_status spate_levels_apply_fn(spate_context *context, const spate_luma_io *io,
                                            const spate_levels_plan *plan, spate_error *error);
 
+/* Writes samples of `bytes` each, moved up by `shift`. */
+typedef void spate_blend_tiles_row_fn(void *target, const spate_levels_corners *corners,
+                                      const float *across, float down, int width, int bytes,
+                                      int shift);
 /* Row y of an RGB dst, from that of src, its luma and the luma that it should have. */
 typedef void spate_relight_row_fn(const spate_luma_io *io, int y, const void *luma,
                                   const void *target);

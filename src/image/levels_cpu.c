@@ -34,44 +34,54 @@ static spate_status levels_tables_cpu(spate_context *context, const spate_levels
                            error);
 }
 
+/* Columns that lie between the same two tiles. */
+typedef struct stretch {
+    spate_levels_between tiles;
+    int end;
+} stretch;
+
 typedef struct levels_job {
     const spate_image_ops *ops;
     const spate_luma_io *io;
     const spate_levels_plan *plan;
-    const spate_levels_between *columns;
+    const float *shares; /* for each column */
+    stretch stretches[SPATE_LEVELS_MOST_TILES + 1];
 } levels_job;
 
-SPATE_INLINE void look_up(void *restrict target, const void *restrict luma, const levels_job *job,
-                          int y, int bytes)
+/* Looking up cannot be vectorised and blending can, so they are apart. */
+SPATE_INLINE void look_up(void *restrict target, spate_levels_corners *restrict corners,
+                          const void *restrict luma, const levels_job *job, int y, int bytes)
 {
     const spate_levels_plan plan = *job->plan;
     const int width = job->io->src.width, shift = bytes == 1 ? 0 : plan.scale.shift;
     if (plan.histogram.tiles == 1) {
+#pragma GCC unroll 4
         for (int x = 0; x < width; x++)
             store_sample(target, x, bytes,
                          (uint32_t)plan.tables[load_sample(luma, x, bytes) >> shift] << shift);
         return;
     }
-    const spate_levels_between *columns = job->columns;
     const spate_levels_between row = spate_levels_locate(y, plan.per_row, plan.histogram.tiles);
-    for (int x = 0; x < width; x++) {
-        const uint32_t bin = load_sample(luma, x, bytes) >> shift;
-        store_sample(target, x, bytes, spate_levels_blend(&plan, bin, columns[x], row) << shift);
-    }
+    for (int i = 0, x = 0; x < width; i++)
+        for (const stretch columns = job->stretches[i]; x < columns.end; x++)
+            corners[x] = spate_levels_look_up(&plan, load_sample(luma, x, bytes) >> shift,
+                                              columns.tiles, row);
+    job->ops->blend_tiles_row(target, corners, job->shares, row.share, width, bytes, shift);
 }
 
 static void apply_band(const void *data, int top, int bottom, void *spare)
 {
     const levels_job *job = data;
     const spate_surface *src = &job->io->src;
+    uint8_t *spare_target = (uint8_t *)spare + spate_luma_row_size(src->width);
+    void *corners = spare_target + spate_luma_row_size(src->width);
     for (int y = top; y < bottom; y++) {
         const void *luma = spate_luma_row(job->ops, src, y, spare);
-        void *target =
-            spate_grey_row(&job->io->dst, y, (uint8_t *)spare + spate_luma_row_size(src->width));
+        void *target = spate_grey_row(&job->io->dst, y, spare_target);
         if (spate_pixel_sample_bytes(src->pixel) == 1)
-            look_up(target, luma, job, y, 1);
+            look_up(target, corners, luma, job, y, 1);
         else
-            look_up(target, luma, job, y, 2);
+            look_up(target, corners, luma, job, y, 2);
         if (spate_pixel_samples(src->pixel) > 1)
             job->ops->relight_row(job->io, y, luma, target);
     }
@@ -81,18 +91,27 @@ static spate_status levels_apply_cpu(spate_context *context, const spate_luma_io
                                      const spate_levels_plan *plan, spate_error *error)
 {
     const int width = io->src.width;
-    SPATE_TRY(spate_buffer_reserve(context, &context->scratch,
-                                   sizeof(spate_levels_between) * (size_t)width, error));
-    spate_levels_between *columns = context->scratch.data;
-    for (int x = 0; x < width; x++)
-        columns[x] = spate_levels_locate(x, plan->per_column, plan->histogram.tiles);
-    return spate_cpu_bands(context, width, io->src.height, 2 * spate_luma_row_size(width),
-                           apply_band, &(levels_job){&context->image, io, plan, columns}, error);
+    SPATE_TRY(
+        spate_buffer_reserve(context, &context->scratch, sizeof(float) * (size_t)width, error));
+    float *shares = context->scratch.data;
+    levels_job job = {&context->image, io, plan, shares};
+    stretch *last = job.stretches;
+    for (int x = 0; x < width; x++) {
+        const spate_levels_between tiles =
+            spate_levels_locate(x, plan->per_column, plan->histogram.tiles);
+        last += x > 0 && (tiles.first != last->tiles.first || tiles.second != last->tiles.second);
+        *last = (stretch){tiles, x + 1};
+        shares[x] = tiles.share;
+    }
+    const size_t spare =
+        2 * spate_luma_row_size(width) + sizeof(spate_levels_corners) * (size_t)width;
+    return spate_cpu_bands(context, width, io->src.height, spare, apply_band, &job, error);
 }
 
 void spate_levels_init_c(spate_image_ops *ops)
 {
     ops->levels_tables = levels_tables_cpu;
     ops->levels_apply = levels_apply_cpu;
+    ops->blend_tiles_row = blend_tiles_row;
     ops->relight_row = relight_row;
 }

@@ -1,5 +1,4 @@
-#include <spate/levels.h>
-
+#include "image/levels.h"
 #include "image/options.h"
 
 static const char *const modes[] = {"stretch", "equalize", "clahe", NULL};
@@ -13,7 +12,8 @@ static const spate_option options[] = {
      SPATE_FLOAT(spate_levels_params, high_percentile, 0, 100)},
     {"clip-limit", "For clahe: the most that contrast may grow, or 0 for no limit",
      SPATE_FLOAT(spate_levels_params, clip_limit, 0, 1000)},
-    {"tiles", "For clahe: tiles across and down", SPATE_INT(spate_levels_params, tiles, 1, 32)},
+    {"tiles", "For clahe: tiles across and down",
+     SPATE_INT(spate_levels_params, tiles, 1, SPATE_LEVELS_MOST_TILES)},
     {"smoothing", "For video: the share of the last frame's mapping that is kept",
      SPATE_FLOAT(spate_levels_params, smoothing, 0, 1)},
     {0},

@@ -4,6 +4,19 @@
 
 #include "image/luma_rows.h"
 
+static inline void blend_tiles_row(void *restrict target,
+                                   const spate_levels_corners *restrict corners,
+                                   const float *restrict across, float down, int width, int bytes,
+                                   int shift)
+{
+    if (bytes == 1)
+        for (int x = 0; x < width; x++)
+            store_sample(target, x, 1, spate_levels_blend(corners[x], across[x], down));
+    else
+        for (int x = 0; x < width; x++)
+            store_sample(target, x, 2, spate_levels_blend(corners[x], across[x], down) << shift);
+}
+
 /* Colour is the three samples from `first`; any other is copied. */
 SPATE_INLINE void relight_pixels(void *restrict out, const void *restrict in, int width,
                                  const void *luma, const void *target, spate_pixel pixel, int first)

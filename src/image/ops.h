@@ -31,6 +31,7 @@ typedef struct spate_image_ops {
     spate_canny_gradient_row_fn *canny_gradient_row;
     spate_canny_ridge_row_fn *canny_ridge_row;
     spate_line_row_fn *line_row;
+    spate_blend_tiles_row_fn *blend_tiles_row;
     spate_relight_row_fn *relight_row;
     spate_key_rows_fn *key_rows;
     spate_key_screen_fn *key_screen;

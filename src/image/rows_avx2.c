@@ -8,5 +8,6 @@ void spate_rows_init_avx2(spate_image_ops *ops)
     ops->canny_gradient_row = canny_gradient_row;
     ops->canny_ridge_row = canny_ridge_row;
     ops->line_row = line_row;
+    ops->blend_tiles_row = blend_tiles_row;
     ops->relight_row = relight_row;
 }

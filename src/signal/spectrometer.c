@@ -61,7 +61,7 @@ static spate_status start(spate_spectrometer *self, float *weights, size_t size,
 {
     spate_context *context = self->context;
     self->normaliser = spate_spectrum_window(weights, &self->params, self->rate);
-    spate_plane plane = spate_bytes_as_plane(weights, size);
+    spate_plane plane = spate_bytes_read(weights, size, SPATE_MEMORY_HOST);
     SPATE_TRY(spate_buffer_reserve(context, &self->window, size, error));
     SPATE_TRY(context->backend.begin(context, &plane, 1, error));
     SPATE_TRY(context->backend.end(context, start_engine(self, &plane, error), error));

@@ -121,9 +121,7 @@ static spate_status write_result(spate_blend *self, const spate_image *target,
     spate_context *context = self->engine.context;
     spate_image images[] = {*target, *dst};
     SPATE_TRY(spate_image_begin(context, images, 1, 1, error));
-    const spate_plane from = spate_image_plane(&images[0], 0),
-                      to = spate_image_plane(&images[1], 0);
-    const spate_status status = context->backend.copy(context, &from, &to, error);
+    const spate_status status = spate_image_copy_planes(context, &images[0], &images[1], 0, error);
     const spate_color_view view = spate_color_writer(&images[1]);
     for (int channel = 0; status == SPATE_OK && channel < channels_of(dst); channel++)
         SPATE_RUN(&self->engine, write_channel, &self->patch, &view, channel);

@@ -20,7 +20,7 @@ static void apply(void *owner, void *x, void *result)
 static void precondition(void *owner, const spate_krylov *krylov)
 {
     const spate_system *self = owner;
-    SPATE_RUN(krylov->engine, scale_and_dot, krylov->n, krylov->z, self->inverse_diagonal,
+    SPATE_RUN(krylov->engine, scale_and_dot, krylov->equations.n, krylov->z, self->inverse_diagonal,
               krylov->r, &krylov->state->rz);
 }
 
@@ -41,11 +41,9 @@ spate_status spate_system_init(spate_system *self, spate_engine *engine, const s
     free(inverses);
 
     spate_sparse_init(&self->matrix, engine, matrix);
-    spate_krylov_init(&self->krylov, engine, matrix->rows);
-    self->krylov.owner = self;
-    self->krylov.apply = apply;
-    self->krylov.precondition = precondition;
-    self->krylov.interval = engine->context->kernel_memory == SPATE_MEMORY_HOST ? 1 : GPU_INTERVAL;
+    const int interval = engine->context->kernel_memory == SPATE_MEMORY_HOST ? 1 : GPU_INTERVAL;
+    spate_krylov_init(&self->krylov, engine,
+                      (spate_equations){matrix->rows, self, apply, precondition, interval});
     return spate_engine_check(engine, error);
 }
 
@@ -80,9 +78,9 @@ spate_status spate_cg_solve(spate_cg *cg, const void *b, void *x, spate_memory m
         spate_limits_import(&limits, params, engine, spate_system_iterations(&cg->system), error));
     const size_t size = engine->real_size * (size_t)cg->system.matrix.rows;
     spate_plane planes[] = {
-        spate_vector_plane(b, size, memory, false),
-        spate_vector_plane(x, size, memory, false),
-        spate_vector_plane(x, size, memory, true),
+        spate_bytes_read(b, size, memory),
+        spate_bytes_read(x, size, memory),
+        spate_bytes_written(x, size, memory),
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "b and x overlap");
     SPATE_TRY(spate_engine_begin(engine, planes, 3, error));

@@ -49,12 +49,6 @@ static inline spate_array spate_engine_array(const spate_engine *self, spate_typ
     return array;
 }
 
-static inline spate_plane spate_vector_plane(const void *data, size_t size, spate_memory memory,
-                                             bool written)
-{
-    return (spate_plane){(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, written};
-}
-
 /* Calls one of the table's functions, unless the engine has failed. */
 #define SPATE_RUN(engine, op, ...)                  \
     do {                                            \

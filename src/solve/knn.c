@@ -54,7 +54,7 @@ static spate_status set_up(spate_knn *self, const void *points, spate_type type,
         tree->depth++;
     self->is_float = type == SPATE_TYPE_FLOAT32;
 
-    spate_plane plane = spate_vector_plane(points, coordinates_size(self, count), memory, false);
+    spate_plane plane = spate_bytes_read(points, coordinates_size(self, count), memory);
     SPATE_TRY(spate_engine_begin(engine, &plane, 1, error));
     /* One block, since a GPU's allocations take as long as several levels of the tree. */
     const size_t coordinates = (size_t)count * (size_t)dimensions;
@@ -100,9 +100,9 @@ spate_status spate_knn_search(spate_knn *knn, const void *queries, int count, in
 
     const size_t results = (size_t)count * (size_t)k;
     spate_plane planes[] = {
-        spate_vector_plane(neighbors, sizeof(int) * results, memory, true),
-        spate_vector_plane(distances, sizeof(double) * results, memory, true),
-        spate_vector_plane(queries, coordinates_size(knn, count), memory, false),
+        spate_bytes_written(neighbors, sizeof(int) * results, memory),
+        spate_bytes_written(distances, sizeof(double) * results, memory),
+        spate_bytes_read(queries, coordinates_size(knn, count), memory),
     };
     SPATE_TRY(spate_engine_begin(&knn->engine, planes, queries ? 3 : 2, error));
     const spate_search search = {

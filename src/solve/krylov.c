@@ -30,18 +30,18 @@ spate_status spate_limits_judge(const spate_convergence_params *limits,
                                                                    : "");
 }
 
-void spate_krylov_init(spate_krylov *self, spate_engine *engine, ptrdiff_t n)
+void spate_krylov_init(spate_krylov *self, spate_engine *engine, spate_equations equations)
 {
-    *self = (spate_krylov){engine, n};
+    *self = (spate_krylov){engine, equations};
     void **const vectors[] = {&self->r, &self->z, &self->p, &self->q};
     for (size_t i = 0; i < SPATE_COUNT(vectors); i++)
-        *vectors[i] = spate_engine_alloc(engine, engine->real_size * (size_t)n);
+        *vectors[i] = spate_engine_alloc(engine, engine->real_size * (size_t)equations.n);
     self->state = spate_engine_alloc(engine, sizeof(*self->state));
 }
 
 static double squared_norm(const spate_krylov *self, const void *vector)
 {
-    SPATE_RUN(self->engine, dot, self->n, vector, vector, &self->state->rr);
+    SPATE_RUN(self->engine, dot, self->equations.n, vector, vector, &self->state->rr);
     return spate_engine_read(self->engine, &self->state->rr);
 }
 
@@ -51,12 +51,13 @@ static spate_cg_state iterate(const spate_krylov *self, void *x, spate_cg_state 
     spate_engine *engine = self->engine;
     SPATE_RUN(engine, copy, self->state, &state, sizeof(state), true);
     while (!state.is_done && state.iterations < most && !engine->failure.status) {
-        for (int i = spate_min(self->interval, most - state.iterations); i > 0; i--) {
-            self->precondition(self->owner, self);
-            SPATE_RUN(engine, cg_turn, self->n, self->p, self->z, self->state);
-            self->apply(self->owner, self->p, self->q);
-            SPATE_RUN(engine, dot, self->n, self->p, self->q, &self->state->pq);
-            SPATE_RUN(engine, cg_step, self->n, x, self->r, self->p, self->q, self->state);
+        for (int i = spate_min(self->equations.interval, most - state.iterations); i > 0; i--) {
+            self->equations.precondition(self->equations.owner, self);
+            SPATE_RUN(engine, cg_turn, self->equations.n, self->p, self->z, self->state);
+            self->equations.apply(self->equations.owner, self->p, self->q);
+            SPATE_RUN(engine, dot, self->equations.n, self->p, self->q, &self->state->pq);
+            SPATE_RUN(engine, cg_step, self->equations.n, x, self->r, self->p, self->q,
+                      self->state);
         }
         SPATE_RUN(engine, copy, &state, self->state, sizeof(state), true);
     }
@@ -72,13 +73,14 @@ spate_status spate_krylov_solve(const spate_krylov *self, const void *b, void *x
     const double bb = squared_norm(self, b);
     *reached = (spate_convergence){0};
     if (bb == 0) {
-        SPATE_RUN(engine, zero, x, engine->real_size * (size_t)self->n);
+        SPATE_RUN(engine, zero, x, engine->real_size * (size_t)self->equations.n);
         return SPATE_OK;
     }
     spate_cg_state state = {0};
     for (double before = INFINITY;; before = reached->residual) {
-        self->apply(self->owner, x, self->q);
-        SPATE_RUN(engine, combine, self->n, self->r, (spate_terms){{b, self->q}, {1, -1}});
+        self->equations.apply(self->equations.owner, x, self->q);
+        SPATE_RUN(engine, combine, self->equations.n, self->r,
+                  (spate_terms){{b, self->q}, {1, -1}});
         *reached = (spate_convergence){state.iterations, sqrt(squared_norm(self, self->r) / bb)};
         if (state.is_indefinite && reached->residual > limits->tolerance)
             return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,

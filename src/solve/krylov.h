@@ -4,21 +4,27 @@
 
 #include "solve/engine.h"
 
-typedef struct spate_krylov {
-    spate_engine *engine;
-    ptrdiff_t n;
-    void *r, *z, *p, *q;
-    spate_cg_state *state;
+typedef struct spate_krylov spate_krylov;
 
+/* In n unknowns. */
+typedef struct spate_equations {
+    ptrdiff_t n;
     void *owner;
     void (*apply)(void *owner, void *x, void *result);
     /* From r to z, with their dot product into the state's rz. */
-    void (*precondition)(void *owner, const struct spate_krylov *krylov);
+    void (*precondition)(void *owner, const spate_krylov *krylov);
     int interval; /* iterations between the host's looks at the state */
-} spate_krylov;
+} spate_equations;
+
+struct spate_krylov {
+    spate_engine *engine;
+    spate_equations equations;
+    void *r, *z, *p, *q;
+    spate_cg_state *state;
+};
 
 /* Allocates the vectors and the state. */
-void spate_krylov_init(spate_krylov *self, spate_engine *engine, ptrdiff_t n);
+void spate_krylov_init(spate_krylov *self, spate_engine *engine, spate_equations equations);
 
 spate_status spate_krylov_solve(const spate_krylov *self, const void *b, void *x,
                                 const spate_convergence_params *limits, spate_convergence *reached,

@@ -77,7 +77,7 @@ static void precondition(void *owner, const spate_krylov *krylov)
         SPATE_RUN(&self->engine, remove_mean, &level, level.b, self->sums);
     SPATE_RUN(&self->engine, zero, level.u, spate_field_size(self, &level));
     cycle(self, &level, true);
-    SPATE_RUN(&self->engine, dot, krylov->n, krylov->r, krylov->z, &krylov->state->rz);
+    SPATE_RUN(&self->engine, dot, krylov->equations.n, krylov->r, krylov->z, &krylov->state->rz);
 }
 
 /* Young's, from the slowest mode of the rectangle. */
@@ -148,13 +148,10 @@ static spate_status iterate_by_cg(spate_poisson *self, const spate_convergence_p
                                   spate_convergence *reached, spate_error *error)
 {
     const spate_level *finest = self->levels;
-    if (!self->krylov.state) {
-        spate_krylov_init(&self->krylov, &self->engine, 2 * finest->plane);
-        self->krylov.owner = self;
-        self->krylov.apply = apply;
-        self->krylov.precondition = precondition;
-        self->krylov.interval = 1;
-    }
+    if (!self->krylov.state)
+        spate_krylov_init(
+            &self->krylov, &self->engine,
+            (spate_equations){2 * finest->plane, self, apply, precondition, .interval = 1});
     SPATE_TRY(spate_engine_check(&self->engine, error));
     return spate_krylov_solve(&self->krylov, finest->b, finest->u, limits, reached, error);
 }

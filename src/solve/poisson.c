@@ -134,9 +134,10 @@ spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
         if (!side_values[side])
             continue;
         sides[side] = &given.planes[given.count++];
-        *sides[side] = spate_bytes_as_plane(
-            (void *)side_values[side],
-            sizeof(double) * (size_t)(side < SPATE_SIDE_TOP ? u->height : u->width));
+        *sides[side] = spate_bytes_read(side_values[side],
+                                        sizeof(double) *
+                                            (size_t)(side < SPATE_SIDE_TOP ? u->height : u->width),
+                                        SPATE_MEMORY_HOST);
     }
 
     spate_engine *engine = &poisson->engine;

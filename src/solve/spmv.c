@@ -89,8 +89,8 @@ spate_status spate_spmv_apply(spate_spmv *spmv, const void *x, void *y, spate_me
     SPATE_REQUIRE(spmv && x && y, error, "spmv, x or y is NULL");
     spate_engine *engine = &spmv->engine;
     spate_plane planes[] = {
-        spate_vector_plane(x, engine->real_size * (size_t)spmv->matrix.columns, memory, false),
-        spate_vector_plane(y, engine->real_size * (size_t)spmv->matrix.rows, memory, true),
+        spate_bytes_read(x, engine->real_size * (size_t)spmv->matrix.columns, memory),
+        spate_bytes_written(y, engine->real_size * (size_t)spmv->matrix.rows, memory),
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "x and y overlap");
     SPATE_TRY(spate_engine_begin(engine, planes, 2, error));

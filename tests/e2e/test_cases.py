@@ -27,6 +27,7 @@ def test_a_name_its_file_and_a_copy_are_one_case(file):
     [
         "\ufeff" + BUBBLE.replace("\n", "\r\n"),
         BUBBLE.replace("\n", "\r"),
+        BUBBLE.replace(" ", "\u00a0"),
         BUBBLE.upper().replace("-", "_").replace(" = ", ":\t").rstrip(),
         BUBBLE.replace("0.5 0.5 0.25", "+.5, 5e-1, 0.250").replace("version = 1", ""),
         "\n".join(reversed(BUBBLE.splitlines())),

@@ -58,9 +58,8 @@ spate_status spate_mandelbrot_escape(spate_mandelbrot *self, spate_plane results
         SPATE_TRY(spate_mandelbrot_refer(self, &plan, error));
 
     /* As one row, a copy on the GPU is tight too. */
-    spate_plane whole = spate_bytes_as_plane(results.data, results.row_bytes * (size_t)height);
-    whole.memory = results.memory;
-    whole.written = true;
+    spate_plane whole =
+        spate_bytes_written(results.data, results.row_bytes * (size_t)height, results.memory);
     SPATE_TRY(context->backend.begin(context, &whole, 1, error));
     plan.smooth = is_smooth ? (float *)whole.data : NULL;
     plan.counts = is_smooth ? NULL : (uint32_t *)whole.data;

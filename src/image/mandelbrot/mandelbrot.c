@@ -13,7 +13,8 @@ static spate_status clear_stop_seen(spate_mandelbrot *self, spate_error *error)
 {
     spate_context *context = self->context;
     SPATE_TRY(spate_buffer_reserve(context, &self->stop_seen, sizeof(int), error));
-    const spate_plane plane = spate_bytes_as_plane(self->stop_seen.data, sizeof(int));
+    const spate_plane plane =
+        spate_bytes_written(self->stop_seen.data, sizeof(int), context->kernel_memory);
     SPATE_TRY(context->backend.begin(context, NULL, 0, error));
     return context->backend.end(context, context->backend.fill(context, &plane, 1, 0, error),
                                 error);

@@ -16,9 +16,8 @@ static spate_status upload(spate_mandelbrot *self, const void **tables, const si
     SPATE_TRY(context->backend.begin(context, NULL, 0, error));
     spate_status status = SPATE_OK;
     for (int i = 0; i < TABLES && sizes[i] && status == SPATE_OK; i++) {
-        const spate_plane from = spate_bytes_as_plane((void *)tables[i], sizes[i]);
-        spate_plane to = spate_bytes_as_plane(copies[i], sizes[i]);
-        to.memory = SPATE_MEMORY_DEVICE;
+        const spate_plane from = spate_bytes_read(tables[i], sizes[i], SPATE_MEMORY_HOST);
+        const spate_plane to = spate_bytes_written(copies[i], sizes[i], SPATE_MEMORY_DEVICE);
         status = context->backend.copy(context, &from, &to, error);
         tables[i] = copies[i];
     }

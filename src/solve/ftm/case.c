@@ -93,6 +93,9 @@ static spate_status read_version(const char *text, spate_error *error)
 static spate_status read_line(reader *self, char *line, spate_error *error)
 {
     line[strcspn(line, "#")] = '\0';
+    /* Text from a web page has no-break spaces. */
+    for (char *space = line; (space = strstr(space, "\xc2\xa0"));)
+        space[0] = space[1] = ' ';
     if (!*g_strstrip(line))
         return SPATE_OK;
     char *value = strpbrk(line, "=:");

@@ -79,6 +79,7 @@ static spate_status make_front(spate_ftm *self, spate_error *error)
         total += spate_bubble_outline(&bubbles[i], spate_ftm_cell(self), NULL);
     SPATE_TRY(spate_ftm_reserve_markers(self, total, error));
 
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): there is always a bubble. */
     spate_point *markers = malloc(sizeof(*markers) * (size_t)total);
     int *starts = calloc(count + 1, sizeof(*starts));
     if (markers && starts) {

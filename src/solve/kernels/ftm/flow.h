@@ -21,7 +21,8 @@ static void fill(spate_engine *engine, const spate_mesh *given, spate_faces flow
 {
     const spate_mesh mesh = *given;
     const int length = spate_max(mesh.x.cells, mesh.y.cells) + 2 * SPATE_MESH_MARGIN;
-    FOR_GRID(engine, length, 2 * (2 * SPATE_MESH_MARGIN + 1), place, line, {
+    const int lines = 2 * (2 * SPATE_MESH_MARGIN + 1);
+    FOR_GRID(engine, length, lines, place, line, {
         const bool is_row = line % 2;
         const int along = place - SPATE_MESH_MARGIN, depth = line / 2 - SPATE_MESH_MARGIN;
         const int across = depth <= 0 ? depth : depth - 1 + (is_row ? mesh.y.cells : mesh.x.cells);
