@@ -77,7 +77,9 @@ def ranks(scratch: Path) -> Iterator[Row]:
         shutil.rmtree(out)
         first = first or ours
         rates = (f"{ours:.0f}/s", f"spate, {count} threads", f"{theirs:.0f}/s")
-        yield Row(f"spate-mpi sobel, photos, {count} ranks", *rates, f"{ours / first:.2f}x one rank")
+        yield Row(
+            f"spate-mpi sobel, photos, {count} ranks", *rates, f"{ours / first:.2f}x one rank"
+        )
 
     # With nothing to read, the time is that of dealing and reporting.
     (scratch / "empty.png").touch()

@@ -16,7 +16,11 @@ ON_GPU = "video/x-raw(memory:CUDAMemory)"
 CHAINS = {
     "spatesobel": ["spatesobel"],
     "spatechromakey": ["spatechromakey"],
-    "key, levels and Canny": ["spatechromakey background-color=#203040", "spatelevels", "spatecanny"],
+    "key, levels and Canny": [
+        "spatechromakey background-color=#203040",
+        "spatelevels",
+        "spatecanny",
+    ],
 }
 
 
@@ -54,7 +58,9 @@ def decoding(scratch: Path) -> Iterator[Row]:
         alone = decoded(clip, [])
         for label, elements in CHAINS.items():
             target = "95%" if len(elements) == 1 else ""
-            yield beside_decoder(f"nvh264dec, {label}, {name}", decoded(clip, elements), alone, target)
+            yield beside_decoder(
+                f"nvh264dec, {label}, {name}", decoded(clip, elements), alone, target
+            )
 
     alone = decoded(clip, [], 16)
     for element in "spatesobel", "spatechromakey":

@@ -14,13 +14,13 @@ import levels
 import limits
 import mandelbrot
 import ndvi
-import pipelines
 import simulate
 import sobel
 import spectrum
 import validate
 from measure import SPATE, Row
 
+import pipelines
 import solve
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {

@@ -55,4 +55,5 @@ install(FILES packaging/completion.bash RENAME spate
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT runtime)
 install(FILES LICENSE RENAME copyright
   DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/spate COMPONENT runtime)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/spate COMPONENT runtime)
+install(DIRECTORY cases docs samples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/spate
+  COMPONENT runtime)

@@ -22,6 +22,7 @@ launch() {
 
 # filter_video IN OUT.mkv ELEMENT [PROPERTY...]
 filter_video() {
+    : <"$1" # before filesink empties OUT
     launch filesrc "$(location "$1")" ! decodebin ! videoconvert ! "${@:3}" \
         ! videoconvert ! x264enc pass=qual speed-preset=veryfast ! matroskamux \
         ! filesink "$(location "$2")"

@@ -10,6 +10,8 @@ set -euo pipefail
 options=(--json --threads "$SLURM_CPUS_PER_TASK")
 
 if [[ -n ${SLURM_ARRAY_TASK_ID:-} ]]; then
-    exec spate "$@" "${options[@]}" --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT"
+    # The array may be any unbroken range. After a failure, submit all of it again.
+    shard=$((SLURM_ARRAY_TASK_ID - ${SLURM_ARRAY_TASK_MIN:?}))
+    exec spate "$@" "${options[@]}" --shard "$shard/$SLURM_ARRAY_TASK_COUNT"
 fi
 exec mpirun --bind-to none spate-mpi "$@" "${options[@]}"

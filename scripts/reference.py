@@ -67,7 +67,7 @@ def roff(text: str) -> str:
 def man_page(commands: list[Subcommand]) -> Iterator[str]:
     yield f'.\\" {NOTICE}\n.TH SPATE 1\n.SH NAME'
     yield r"spate \- image, raster and signal filters and solvers, on CUDA or the CPU"
-    yield ".SH SYNOPSIS\n.B spate\n.IR SUBCOMMAND \" \" IN \" \" OUT \" [\" OPTION ...]"
+    yield '.SH SYNOPSIS\n.B spate\n.IR SUBCOMMAND " " IN " " OUT " [" OPTION ...]'
     yield ".SH DESCRIPTION\nIN is a file or a folder, whose tree OUT then mirrors."
     yield "An output appears whole or not at all. One that exists is skipped, so a rerun resumes."
     yield "Under mpirun,\n.B spate\\-mpi\ntakes the same words and shares out the files."
@@ -113,7 +113,7 @@ def elements_page() -> Iterator[str]:
     os.environ["GST_PLUGIN_PATH"] = str(BUILD / "lib/gstreamer-1.0")
     Gst.init(None)
     yield f"# Properties and pads\n\n{NOTICE}\n[The elements](elements.md) has what they share."
-    yield "As a property, auto is infinity.\n"
+    yield "As a number, auto is infinity: write `inf` in a pipeline.\n"
     factories = Gst.Registry.get().get_feature_list(Gst.ElementFactory)
     for factory in sorted(factories, key=lambda each: each.get_name()):
         if not factory.get_plugin().get_filename() or factory.get_plugin().get_source() != "spate":

@@ -76,6 +76,7 @@ typedef struct spate_chain_report {
     double time_step;
     int replicas;
     int is_unsteady;             /* the two halves' fluxes differ by more than chance */
+    int is_coarse;               /* time_step is long enough to bias the flux by a per cent */
     double first_energy, energy; /* of a particle, on average */
     spate_estimate flux;         /* to the right */
     spate_estimate conductivity; /* flux particles / (t_left - t_right); NaN if they are equal */

@@ -82,7 +82,10 @@ static gboolean on_flag(const char *flag, const char *text, gpointer data, GErro
     if (option->type == SPATE_OPTION_IMAGE)
         return TRUE;
     if (option->type == SPATE_OPTION_TEXT) {
-        *spate_option_text(option, into->params) = g_string_chunk_insert(to->parsed->text, text);
+        const char **field = spate_option_text(option, into->params);
+        const gboolean adds = *field && g_strcmp0(option->unit, SPATE_ASSIGNMENTS) == 0;
+        g_autofree char *whole = adds ? g_strjoin(";", *field, text, NULL) : g_strdup(text);
+        *field = g_string_chunk_insert(to->parsed->text, whole);
         return TRUE;
     }
     double value = 1;

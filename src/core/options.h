@@ -39,6 +39,8 @@ typedef struct spate_schema {
 
 /* The `unit` of text that names an input, which the command then keeps from being overwritten. */
 #define SPATE_FILE "FILE"
+/* That of a list with semicolons, to which each use of the flag adds. */
+#define SPATE_ASSIGNMENTS "KEY=VALUE"
 
 /* The middle of a spate_option's initialiser. */
 #define SPATE_INT(params, field, low, high) \

@@ -48,6 +48,13 @@ def test_a_kept_checkpoint_lengthens_a_run():
     assert "past end-time" in done.stderr
 
 
+def test_snapshots_from_before_a_checkpoint_must_be_there():
+    options = ("--grid", "16x32", "--end-time", 0.2, "--checkpoint", "state", "--snapshots", 3)
+    spate("ftm", "a.png", *options)
+    spate("ftm", "a.png", *options, "--overwrite")
+    assert "b-0000.png, which is missing" in spate("ftm", "b.png", *options, check=False).stderr
+
+
 def resume_ftm(*options):
     case = STORED / "version-1.case"
     return spate("ftm", "out.csv", "--case", case, "--checkpoint", "state", *options, check=False)

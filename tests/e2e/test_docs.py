@@ -124,7 +124,8 @@ def test_the_slurm_script(as_a_user, monkeypatch):
     fill("sobel", "abc")
     job = (ROOT / "samples/slurm-job.sh", "sobel", "in", "out")
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
-    run(*job, env=os.environ | {"SLURM_ARRAY_TASK_ID": "1", "SLURM_ARRAY_TASK_COUNT": "2"})
+    array = {"ID": "2", "MIN": "1", "COUNT": "2"}
+    run(*job, env=os.environ | {f"SLURM_ARRAY_TASK_{key}": value for key, value in array.items()})
     assert files_under("out") == ["b.png"]
     assert "2 done, 1 skipped" in run(*job).stderr
 

@@ -46,7 +46,7 @@ def test_rising_bubble_2():
 @pytest.mark.real_files
 @pytest.mark.parametrize(("case", "until"), [(1, 3), (2, 1.5)])
 def test_the_published_curves(case, until):
-    ftm("--case", f"rising-bubble-{case}", "--grid", "48x96", "--end-time", until)
+    ftm("--case", f"rising-bubble-{case}", "--grid", "96x192", "--end-time", until)
     ours, theirs = series(), np.loadtxt(DATA / f"solve/c{case}g3l4.txt")
     for column, name in enumerate(("circularity", "centroid_y", "rise_velocity"), 2):
         expected = np.interp(ours["time"], theirs[:, 0], theirs[:, column])
@@ -87,9 +87,48 @@ def test_the_series_holds_the_figures():
     assert table["centroid_y"][-1] - 0.5 == pytest.approx(risen, rel=0.01)
 
 
+def air_and_water(air, water, height, *options):
+    """Of 2 mm, in SI units."""
+    settings = (
+        "width=0.01; height=0.02; surface-tension=0.072; gravity=9.81; interval=0.005",
+        f"{air}-density=1.2; {air}-viscosity=1.8e-5; {water}-density=998; {water}-viscosity=1e-3",
+        f"bubble=0.005 {height} 0.002",
+    )
+    return ftm("--grid", "32x64", *(f"--set={each}" for each in settings), *options)
+
+
+def test_a_raindrop_falls_freely_and_stays_round():
+    record = air_and_water("outer", "inner", 0.016, "--end-time", 0.04)
+    assert 0.016 - record["final_centroid"] == pytest.approx(9.81 * 0.04**2 / 2, rel=0.01)
+    assert record["min_circularity"] > 0.99 and record["warnings"] == []
+
+
+def test_air_rises_in_water_whole():
+    record = air_and_water("inner", "outer", 0.005, "--end-time", 0.05)
+    assert record["min_circularity"] > 0.8 and abs(record["area_drift"]) < 0.002
+    assert 0.5 < record["max_rise_velocity"] / np.sqrt(9.81 * 0.002) < 1
+
+
+def test_a_run_that_loses_area_says_so():
+    record = ftm("--grid", "16x32", "--end-time", 20, "--set", "bubble=0.5 1.6 0.25")
+    assert f"{record['area_drift']:+.1%}" in record["warnings"][0]
+
+
+@pytest.mark.parametrize("name", ["a-0001.vtk", "a-front.vtk", "a-front-0002.vtk"])
+def test_a_file_that_is_named_after_out_is_not_replaced_unasked(name):
+    Path(name).write_text("precious")
+    command = ("ftm", "a.vtk", *SMALL, "--snapshots", 3)
+    assert f"{name} is in the way" in spate(*command, check=False).stderr
+    assert os.listdir() == [name] and Path(name).read_text() == "precious"
+    spate(*command, "--overwrite")
+    assert Path(name).read_bytes().startswith(b"# vtk")
+
+
 def test_vtk_opens_in_another_reader():
     record = ftm("--grid", "24x32", "--end-time", 0.5, "--snapshots", 3, out="run.vtk")
-    names = [f"run{part}{n}.vtk" for part in ("", "-front") for n in ("", "-0000", "-0001", "-0002")]
+    names = [
+        f"run{part}{n}.vtk" for part in ("", "-front") for n in ("", "-0000", "-0001", "-0002")
+    ]
     assert sorted(os.listdir()) == sorted(names)
     assert Path("run-0002.vtk").read_bytes() == Path("run.vtk").read_bytes()
     assert b"at time 0.25" in Path("run-0001.vtk").read_bytes()
@@ -155,6 +194,7 @@ def test_the_element_says_what_is_wrong(properties, words):
         ("out.csv", "--snapshots", 3),
         ("out.png", "--min", 2, "--max", 1),
         ("out.mp4", "--checkpoint", "state"),
+        ("out.mp4", "--case", "/dev/null"),
         ("out.csv", "--checkpoint", "./out.csv"),
     ],
 )

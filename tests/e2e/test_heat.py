@@ -35,7 +35,9 @@ def assert_agrees(record, table, temperatures, flux):
 
 @pytest.mark.skipif("SPATE_TEST_PRELOAD" in os.environ, reason="too slow if sanitized")
 def test_rieder_lebowitz_and_lieb():
-    record, table = heat("--model", "harmonic", "--particles", 32, "--t-left", 1.2, "--t-right", 0.8)
+    record, table = heat(
+        "--model", "harmonic", "--particles", 32, "--t-left", 1.2, "--t-right", 0.8
+    )
     assert exact(32)[1] == pytest.approx(0.0763932)
     assert_agrees(record, table, *exact(32))
     assert record["flux_error"] < 0.004 * record["flux"] and record["warnings"] == []
@@ -79,6 +81,11 @@ def test_the_error_is_the_scatter_between_seeds(replicas):
     records = [heat(*options, "--backend", "cpu", "--seed", seed)[0] for seed in range(24)]
     misses = [(record["flux"] - exact(4)[1]) / record["flux_error"] for record in records]
     assert 0.6 < np.sqrt(np.mean(np.square(misses))) < 1.5
+
+
+def test_steps_that_are_too_long_say_so():
+    record, _ = heat("--particles", 4, "--time-step", 0.9, "--run-time", 100)
+    assert "lower --time-step" in record["warnings"][0]
 
 
 def test_a_run_that_is_too_short_says_so():

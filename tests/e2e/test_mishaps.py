@@ -40,9 +40,9 @@ def test_kill_at_any_moment_and_a_rerun_finishes(job):
 def test_a_rerun_removes_only_its_own_partial_files():
     fill("knn", "b")
     os.mkfifo("in/a.csv")
-    with subprocess.Popen([SPATE, "knn", "in/a.csv", "out/a.csv"]) as process:
-        with open("in/a.csv", "w"):
-            process.kill()
+    command = [SPATE, "knn", "in/a.csv", "out/a.csv"]
+    with subprocess.Popen(command) as process, open("in/a.csv", "w"):
+        process.kill()
     (partial,) = files_under("out")
     spate("knn", "in/b.csv", "out/b.csv")
     assert files_under("out") == [partial, "b.csv"]

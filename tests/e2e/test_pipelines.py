@@ -1,10 +1,23 @@
 """Every script in pipelines/."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
 
-from support import ROOT, launch, load, make_clip, picture, rms, save, video_frames, with_plugins
+from support import (
+    ROOT,
+    launch,
+    load,
+    make_clip,
+    picture,
+    rms,
+    run,
+    save,
+    video_frames,
+    with_plugins,
+)
 
 
 def script_frames(name, *inputs):
@@ -17,6 +30,12 @@ def test_edges_whatever_the_name(name):
     frames = script_frames(name, make_clip("clip.mp4", sound=None).rename('a "b" ! c\\d 猫.mp4'))
     assert len(frames) == 20
     assert np.median(frames[5]) < 3 and frames[5].max() > 200
+
+
+def test_a_missing_input_leaves_the_old_output():
+    Path("out.mkv").write_text("old")
+    assert run(ROOT / "pipelines/sobel-video", "absent.mp4", "out.mkv", check=False).returncode
+    assert Path("out.mkv").read_text() == "old"
 
 
 def flat_clip(path, source):

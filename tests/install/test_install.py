@@ -90,7 +90,16 @@ def test_a_prefix_that_is_then_moved(monkeypatch):
     assert "mpi" not in run("readelf", "-d", prefix / "bin/spate").stdout
     for header in (prefix / "include/spate").iterdir():
         for language in "c", "c++":
-            run("cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{prefix}/include", "-x", language, header)
+            run(
+                "cc",
+                "-fsyntax-only",
+                "-Wall",
+                "-Werror",
+                f"-I{prefix}/include",
+                "-x",
+                language,
+                header,
+            )
 
 
 def completions(line):
@@ -121,7 +130,9 @@ def test_debian_packages():
             assert "2 done" in run(*mpirun, "/usr/bin/spate-mpi", "sobel", "in", "out").stderr
         assert completions("spate s") == ["sobel", "spectrum", "spmv", "solve"]
         assert completions("spate sobel --thr") == ["--threshold", "--threads"]
-        assert completions("spate sobel --norm ") == completions("spate sobel --norm=") == ["l1", "l2"]
+        assert (
+            completions("spate sobel --norm ") == completions("spate sobel --norm=") == ["l1", "l2"]
+        )
         assert completions("spate sobel --quiet ph") == []
         # Container images tell dpkg to leave manuals out.
         run("dpkg-deb", "-x", packages[names.index("spate")], "unpacked")

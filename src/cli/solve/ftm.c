@@ -6,6 +6,8 @@
 #include "support/partial.h"
 
 #define USUAL_FPS 30
+/* A front that the grid resolves keeps its area a hundred times better. */
+#define TRUSTED_DRIFT 0.01
 
 typedef struct request {
     const char *size;
@@ -40,6 +42,7 @@ typedef struct simulation {
     task *job;
     const spate_ftm_params *params;
     spate_ftm *ftm;
+    int snapshots_taken;
 } simulation;
 
 static char *with_suffix(const char *path, const char *suffix)
@@ -95,18 +98,25 @@ static gboolean publish(const simulation *self, const char *path,
            SUCCEEDS(spate_partial_publish(&partial, path, &reason), error);
 }
 
-/* Writes those that fell due after the time `before`. */
-static gboolean take_snapshots(const simulation *self, double before, GError **error)
+static char *snapshot_path(const char *output, int index)
+{
+    g_autofree char *number = g_strdup_printf("%04d", index);
+    return with_suffix(output, number);
+}
+
+static int snapshots_due(const simulation *self)
 {
     const int count = self->asked->snapshots;
-    const double per_time = (count - 1) / self->params->end_time, slack = 1e-9;
-    const int first = before < 0 ? 0 : (int)(before * per_time + slack) + 1;
-    for (int i = first; i < count && i <= spate_ftm_describe(self->ftm)->time * per_time + slack;
-         i++) {
-        g_autofree char *number = g_strdup_printf("%04d", i);
-        const char *const *outputs = self->job->item->outputs;
+    const double progress = spate_ftm_describe(self->ftm)->time / self->params->end_time;
+    return MIN((int)(progress * (count - 1) + 1e-9) + 1, count);
+}
+
+static gboolean take_snapshots(simulation *self, GError **error)
+{
+    const char *const *outputs = self->job->item->outputs;
+    for (; self->snapshots_taken < snapshots_due(self); self->snapshots_taken++) {
         for (int j = 0; j < 2 && outputs[j]; j++) {
-            g_autofree char *path = with_suffix(outputs[j], number);
+            g_autofree char *path = snapshot_path(outputs[j], self->snapshots_taken);
             if (!publish(self, path, j ? write_front : write_state, error))
                 return FALSE;
         }
@@ -114,21 +124,44 @@ static gboolean take_snapshots(const simulation *self, double before, GError **e
     return TRUE;
 }
 
-static gboolean run_to_the_end(const simulation *self, GError **error)
+static gboolean is_free(const char *path, GError **error)
+{
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           FAIL(error, "%s is in the way; --overwrite replaces it", path);
+}
+
+/* Of the files that are named after OUT. A run that resumes may have made any of them itself. */
+static gboolean check_other_files(const simulation *self, gboolean resumes, GError **error)
+{
+    const char *const *outputs = self->job->item->outputs;
+    const gboolean replaces = resumes || self->job->report->options->overwrite;
+    for (int j = 0; j < 2 && outputs[j]; j++) {
+        if (!replaces && !is_free(outputs[j], error))
+            return FALSE;
+        for (int i = 0; i < self->asked->snapshots; i++) {
+            g_autofree char *path = snapshot_path(outputs[j], i);
+            if (i < self->snapshots_taken && !g_file_test(path, G_FILE_TEST_EXISTS))
+                return FAIL(error, "the checkpoint is past the time of %s, which is missing", path);
+            if (!replaces && !is_free(path, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean run_to_the_end(simulation *self, GError **error)
 {
     keeper *checkpoints = &self->asked->checkpoints;
     spate_error reason;
-    if (keeper_begin(checkpoints, self->job)) {
-        if (spate_ftm_resume(self->ftm, checkpoints->path, &reason))
-            return FAIL(error, "%s; remove it to start afresh", reason.message);
-    } else if (!take_snapshots(self, -1, error)) {
+    const gboolean resumes = keeper_begin(checkpoints, self->job);
+    if (resumes && spate_ftm_resume(self->ftm, checkpoints->path, &reason))
+        return keeper_refuse(checkpoints, &reason, error);
+    self->snapshots_taken = resumes ? snapshots_due(self) : 0;
+    if (!check_other_files(self, resumes, error) || !take_snapshots(self, error))
         return FALSE;
-    }
     const spate_ftm_report *made = spate_ftm_describe(self->ftm);
     while (made->time < self->params->end_time) {
-        const double before = made->time;
-        if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) ||
-            !take_snapshots(self, before, error) ||
+        if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) || !take_snapshots(self, error) ||
             (keeper_is_due(checkpoints, self->job, made->time / self->params->end_time) &&
              !SUCCEEDS(spate_ftm_save(self->ftm, checkpoints->path, &reason), error)) ||
             !keeper_goes_on(checkpoints, error))
@@ -154,6 +187,15 @@ static void report_figures(task *job, const spate_ftm_figure *figures)
             json_object_set_int_member(job->figures, key, (gint64)figures[i].value);
         else
             json_set_number(job->figures, key, figures[i].value);
+    }
+    json_object_set_array_member(job->figures, "warnings", json_array_new());
+    const double drift = json_object_get_double_member(job->figures, "area_drift");
+    if (fabs(drift) > TRUSTED_DRIFT) {
+        g_autofree char *warning = g_strdup_printf(
+            "the area has changed by %+.1f%%, so a film or a neck is thinner than the grid can "
+            "hold: make the grid finer, or end sooner",
+            100 * drift);
+        task_warn(job, warning);
     }
 }
 
@@ -216,6 +258,10 @@ static gboolean check_usage(request *asked, const plan_item *item, GError **erro
     const gboolean has_no_state = item->video || has_extension(out, "case");
     if (asked->snapshots && (has_no_state || has_extension(out, "csv")))
         return FAIL(error, "--snapshots needs OUT to be a picture or .vtk");
+    const char *name = asked->choice.name;
+    if (item->video && name && g_file_test(name, G_FILE_TEST_EXISTS) &&
+        !g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return FAIL(error, "a video reads --case twice, so it must be an ordinary file");
     if (asked->snapshots == 1)
         return FAIL(error, "--snapshots must be 2 or more: the start and the end");
     if (asked->checkpoints.asked_path && has_no_state)

@@ -11,7 +11,7 @@ static gboolean run_to_the_end(spate_chain *chain, keeper *checkpoints, task *jo
 {
     spate_error reason;
     if (keeper_begin(checkpoints, job) && spate_chain_resume(chain, checkpoints->path, &reason))
-        return FAIL(error, "%s; remove it to start afresh", reason.message);
+        return keeper_refuse(checkpoints, &reason, error);
     const spate_chain_report *made = spate_chain_describe(chain);
     while (made->steps < made->total_steps) {
         if (spate_chain_advance(chain, &reason) ||
@@ -55,6 +55,9 @@ static void report_figures(task *job, const spate_chain_report *made)
     json_object_set_int_member(job->figures, "steps", made->steps);
     json_object_set_int_member(job->figures, "replicas", made->replicas);
     json_object_set_array_member(job->figures, "warnings", json_array_new());
+    if (made->is_coarse)
+        task_warn(job, "the steps are so long that they bias the result, which its error leaves "
+                       "out: lower --time-step");
     if (made->is_unsteady)
         task_warn(job, "the flux differs along the chain, so it is not yet steady and its error is "
                        "too small: raise --warm-up");

@@ -64,6 +64,12 @@ gboolean keeper_begin(keeper *self, task *job)
     return TRUE;
 }
 
+gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **error)
+{
+    return FAIL(error, "%s; to start afresh, %s", reason->message,
+                self->asked_path ? "give --checkpoint a new name" : "remove it");
+}
+
 gboolean keeper_is_due(keeper *self, task *job, double progress)
 {
     report_progress(job->report, progress);

@@ -22,6 +22,8 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
 
 /* Starts the clock. Whether there is a checkpoint to resume from. */
 gboolean keeper_begin(keeper *self, task *job);
+/* Fails, for a checkpoint that could not be resumed. */
+gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **error);
 
 /* After each step: shows the progress, which is 1 at the end, and says whether to save now. */
 gboolean keeper_is_due(keeper *self, task *job, double progress);

@@ -117,7 +117,7 @@ static const spate_option choice_options[] = {
     {"solver", "For the pressure, in place of the case's",
      SPATE_CHOICE(spate_ftm_choice_params, solver, solvers)},
     {"set", "Other changes to the case, with semicolons between them",
-     SPATE_TEXT(spate_ftm_choice_params, set), .unit = "KEY=VALUE"},
+     SPATE_TEXT(spate_ftm_choice_params, set), .unit = SPATE_ASSIGNMENTS},
     {0},
 };
 

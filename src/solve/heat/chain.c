@@ -129,6 +129,7 @@ static void plan_run(spate_chain *self)
         .total_steps = (self->warm_rounds + self->blocks * self->block_rounds) * SPATE_CHAIN_ROUND,
         .time_step = params->time_step,
         .replicas = params->replicas,
+        .is_coarse = spate_chain_is_coarse(params),
     };
 }
 

@@ -8,6 +8,7 @@ enum {
 
 /* Of the fastest mode, in a step. Leapfrog is unstable from 2 on. */
 #define USUAL_RADIANS 0.1
+#define COARSE_RADIANS 0.4
 #define MOST_RADIANS 2
 
 static const char *const models[] = {"harmonic", "fpu-beta", "frenkel-kontorova", NULL};
@@ -45,6 +46,11 @@ static double fastest_frequency(const spate_chain_params *params)
     const double stiffness = (1 + sqrt(1 + 12 * beta * fmax(params->t_left, params->t_right))) / 2;
     return sqrt(4 * stiffness +
                 (params->model == SPATE_CHAIN_FRENKEL_KONTOROVA ? params->pinning : 0));
+}
+
+bool spate_chain_is_coarse(const spate_chain_params *params)
+{
+    return params->time_step * fmax(fastest_frequency(params), params->friction) > COARSE_RADIANS;
 }
 
 void spate_chain_settle(spate_chain_params *params)

@@ -13,6 +13,7 @@ extern const spate_schema spate_chain_schema, spate_plate_schema;
 
 /* Replaces what is automatic. */
 void spate_chain_settle(spate_chain_params *params);
+bool spate_chain_is_coarse(const spate_chain_params *settled);
 
 /* The element adds its own to these. */
 #define SPATE_PLATE_EDGE(side)                                                                    \

@@ -3,16 +3,18 @@
  * The smoothed delta function is a product of B-splines: along a face's own axis, one degree higher
  * than across it. A difference of one degree is the derivative of the next, so a flow with no
  * divergence on the grid has none between its faces either, and markers keep their area. For the
- * same reason a uniform tension is a gradient on the grid, which the pressure can cancel. */
+ * same reason a uniform tension is a gradient on the grid, which the pressure can cancel.
+ *
+ * The density is smoothed as widely as the tension. Were it sharper, some tension would fall on the
+ * light fluid alone, and an air bubble in water would tear itself apart. */
 #ifndef SPATE_SOLVE_FTM_COUPLING_H
 #define SPATE_SOLVE_FTM_COUPLING_H
 
 #include "solve/kernels/ftm/front.h"
 
-/* The grid points that a spline touches, which are one more than its degree. */
+/* The grid points that a spline touches along a face's own axis: one more than its degree. */
 enum {
-    REACH = 4,       /* along a face's own axis */
-    COVER_REACH = 2, /* which gives a cell the very share of it that a bubble covers */
+    REACH = 4,
 };
 
 #define PULL_UNIT 0x1p40
@@ -28,12 +30,11 @@ SPATE_INLINE spline spline_at(double centre, int reach)
 {
     const double start = floor(centre + 1 - 0.5 * reach), t = centre + 1 - 0.5 * reach - start;
     const double s = 1 - t;
-    const spline linear = {(int)start, {s, t}};
     const spline quadratic = {(int)start, {s * s / 2, 0.5 + s * t, t * t / 2}};
     const spline cubic = {(int)start,
                           {s * s * s / 6, 2.0 / 3 - t * t + t * t * t / 2,
                            2.0 / 3 - s * s + s * s * s / 2, t * t * t / 6}};
-    return reach == 2 ? linear : reach == 3 ? quadratic : cubic;
+    return reach == 3 ? quadratic : cubic;
 }
 
 /* The faces of one direction that a point touches. */
@@ -124,7 +125,7 @@ static void measure(spate_engine *engine, const spate_flow *given, const spate_f
 SPATE_INLINE int64_t share_up_to(const spline *curve, int index)
 {
     double share = 0;
-    for (int i = 0; i < COVER_REACH; i++)
+    for (int i = 0; i < REACH; i++)
         share += curve->first + i <= index ? curve->weights[i] : 0;
     return (int64_t)(share * COVERAGE_UNIT + 0.5);
 }
@@ -154,13 +155,13 @@ KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column
  * whole numbers that depend on one marker each, so round a bubble they cancel exactly. */
 KERNEL_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point a, spate_point b)
 {
-    const spline from = spline_at(a.y / mesh->y.spacing, COVER_REACH),
-                 to = spline_at(b.y / mesh->y.spacing, COVER_REACH);
-    const spline middle = spline_at((a.x + b.x) / 2 / mesh->x.spacing, COVER_REACH);
+    const spline from = spline_at(a.y / mesh->y.spacing, REACH),
+                 to = spline_at(b.y / mesh->y.spacing, REACH);
+    const spline middle = spline_at((a.x + b.x) / 2 / mesh->x.spacing, REACH);
     for (int row = spate_min(from.first, to.first);
-         row < spate_max(from.first, to.first) + COVER_REACH - 1; row++) {
+         row < spate_max(from.first, to.first) + REACH - 1; row++) {
         const int64_t fall = share_up_to(&to, row) - share_up_to(&from, row);
-        for (int column = middle.first; column < middle.first + COVER_REACH; column++)
+        for (int column = middle.first; column < middle.first + REACH; column++)
             deposit(mesh, coverage, column, row,
                     fall * (share_up_to(&middle, column) - share_up_to(&middle, column - 1)));
     }
