@@ -8,7 +8,7 @@
 namespace
 {
 
-constexpr int WARPS = 4, PATCHES_PER_LANE = 5, WARP_WIDTH = 32 * PATCH_WIDTH;
+constexpr int WARPS = 4, RESIDENT_BLOCKS = 5, PATCHES_PER_LANE = 5, WARP_WIDTH = 32 * PATCH_WIDTH;
 static_assert(SPATE_KEY_BLOCK == PATCH_WIDTH, "a node for each patch");
 static_assert(SPATE_KEY_COLUMNS == 32, "a lane for each node");
 
@@ -57,16 +57,16 @@ __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node
 }
 
 template <class In, class Out, Options options>
-__global__ void __launch_bounds__(32 * WARPS)
+__global__ void __launch_bounds__(32 * WARPS, RESIDENT_BLOCKS)
     key_kernel(const __grid_constant__ spate_key_plan plan, In in, Out out)
 {
     __shared__ Span rows[WARPS][SPATE_KEY_COLUMNS];
-    begin_kernel();
     const int lane = threadIdx.x, y = (blockIdx.x * WARPS + threadIdx.y) * PATCH_HEIGHT;
-    if (y >= plan.src.height)
-        return;
     const int left = blockIdx.y * PATCHES_PER_LANE * WARP_WIDTH, start = left + lane * PATCH_WIDTH;
     const int right = min(left + PATCHES_PER_LANE * WARP_WIDTH, plan.src.width);
+    begin_kernel();
+    if (y >= plan.src.height)
+        return;
     auto fetched = in.fetch(plan.src, start < right ? start : left, y);
 
     Span *spans = rows[threadIdx.y];
@@ -82,11 +82,10 @@ __global__ void __launch_bounds__(32 * WARPS)
 
 #pragma unroll 1
     for (int x = start; x < right; x += WARP_WIDTH) {
-        Patch patch = in.decode(plan.src, fetched);
-        if (x + WARP_WIDTH < right)
-            fetched = in.fetch(plan.src, x + WARP_WIDTH, y);
         const Span &span = spans[spate_key_locate(x, plan.per_column, SPATE_KEY_COLUMNS, &share)];
         const spate_key_node node = advance(span.node, share, span.rise);
+        Patch patch = in.decode(plan.src, fetched);
+        fetched = in.fetch(plan.src, x + WARP_WIDTH < right ? x + WARP_WIDTH : x, y);
         FOR_EACH_PIXEL(row, column)
             patch.at[row][column] =
                 key_pixel<options>(plan, node, patch.at[row][column], x + column, y + row);

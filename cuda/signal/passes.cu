@@ -1,11 +1,13 @@
-/* Any plan, in three passes: unpack, cuFFT, detect. A batch is small enough to stay in the L2 cache
- * from one pass to the next. */
+/* Any plan, in three passes: unpack, cuFFT, detect. */
 #include "signal/engine.cuh"
 
 namespace
 {
 
-constexpr int BATCH_SAMPLES = 1 << 22, THREADS = Items::block, SAMPLES_PER_THREAD = 4;
+/* A batch stays in the L2 cache from one pass to the next, unless it would have so few segments
+ * that adding to the sums took longer than the cache saved. */
+constexpr int CACHED_SAMPLES = 1 << 22, FEW_SEGMENTS = 16, MOST_SAMPLES = 1 << 24;
+constexpr int THREADS = Items::block, SAMPLES_PER_THREAD = 4;
 
 /* A transform's input and output, by segment and then by stream. */
 struct Batch {
@@ -146,7 +148,10 @@ spate_status add_in_passes(Engine &self, const spate_segments &run, spate_error 
 {
     const spate_spectrum_plan &plan = *self.plan;
     const int all_streams = plan.planes * plan.channels;
-    const int most = 1 << (31 - __builtin_clz(max(BATCH_SAMPLES / (plan.fft * all_streams), 1)));
+    const int segment = plan.fft * all_streams;
+    const int wanted =
+        max(CACHED_SAMPLES / segment, spate_clamp(MOST_SAMPLES / segment, 1, FEW_SEGMENTS));
+    const int most = 1 << (31 - __builtin_clz(wanted));
     const size_t transforms = size_t(most) * all_streams;
     const size_t sizes[] = {transforms * plan.bins * sizeof(float2),
                             plan.parts == 2 ? 0 : transforms * plan.fft * sizeof(float)};

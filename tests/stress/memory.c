@@ -18,6 +18,7 @@ static size_t free_on_device(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context = NULL;
     size_t available = 0, total = 0;
+    cr_assert_eq(((int (*)(unsigned))dlsym(driver, "cuInit"))(0), 0);
     cr_assert_eq(((int (*)(void **, int))dlsym(driver, "cuDevicePrimaryCtxRetain"))(&context, 0),
                  0);
     cr_assert_eq(((int (*)(void *))dlsym(driver, "cuCtxSetCurrent"))(context), 0);

@@ -101,6 +101,12 @@ int scaled(int count)
     return g_strcmp0(g_getenv("SPATE_TEST_FULL"), "1") == 0 ? count : MAX(count / 20, 1);
 }
 
+gboolean rig_is_wanted(const rig_kind *kind)
+{
+    const char *names = g_getenv("SPATE_TEST_RIGS");
+    return !names || strstr(names, kind->name);
+}
+
 static void note_error(rig *self, const char *error)
 {
     if (!self->error)

@@ -46,7 +46,7 @@ void rigs_check_leaks(void);
         static int numbers[32];                                    \
         size_t count = 0;                                          \
         for (const rig_kind *kind = rig_kinds; kind->name; kind++) \
-            if (condition)                                         \
+            if (rig_is_wanted(kind) && (condition))                \
                 numbers[count++] = (int)(kind - rig_kinds);        \
         return cr_make_param_array(int, numbers, count);           \
     }                                                              \
@@ -61,6 +61,8 @@ void rigs_check_leaks(void);
 
 /* The count itself with SPATE_TEST_FULL=1, and otherwise a twentieth of it. */
 int scaled(int count);
+/* All are, unless SPATE_TEST_RIGS names some. */
+gboolean rig_is_wanted(const rig_kind *kind);
 
 rig *rig_new(int number);
 void rig_free(rig *self);
