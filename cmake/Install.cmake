@@ -39,6 +39,8 @@ set(requires "")
 foreach(library ${libraries})
   string(REGEX REPLACE "^spate-" "" area ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${area})
+  target_link_options(${library} PRIVATE
+    "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
   configure_file(packaging/spate.pc.in pkgconfig/${library}.pc @ONLY)
   set(requires spate) # of all but the first
 endforeach()
