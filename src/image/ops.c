@@ -2,15 +2,10 @@
 
 void spate_image_ops_init_c(spate_image_ops *ops)
 {
-    spate_canny_init_c(ops);
-    spate_colormap_init_c(ops);
-    spate_histogram_init_c(ops);
-    spate_key_init_c(ops);
-    spate_levels_init_c(ops);
-    spate_line_init_c(ops);
     spate_luma_init_c(ops);
-    spate_mandelbrot_init_c(ops);
-    spate_sobel_init_c(ops);
+#define X(part) spate_##part##_init_c(ops);
+    SPATE_IMAGE_PARTS(X)
+#undef X
 }
 
 #ifdef __x86_64__

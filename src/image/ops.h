@@ -43,18 +43,19 @@ SPATE_EXTERN void spate_image_ops_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_image_ops_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_image_ops_init_cuda(spate_image_ops *ops);
 
-/* Each fills its own entries. */
-SPATE_EXTERN void spate_canny_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_colormap_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_histogram_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_key_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_levels_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_line_init_c(spate_image_ops *ops);
+/* Each part fills its own entries, in C and in CUDA. */
+#define SPATE_IMAGE_PARTS(X) \
+    X(canny) X(colormap) X(histogram) X(key) X(levels) X(line) X(mandelbrot) X(sobel)
+
+#define X(part)                                                    \
+    SPATE_EXTERN void spate_##part##_init_c(spate_image_ops *ops); \
+    SPATE_EXTERN void spate_##part##_init_cuda(spate_image_ops *ops);
+SPATE_IMAGE_PARTS(X)
+#undef X
+
 SPATE_EXTERN void spate_luma_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_mandelbrot_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_double_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_float_init_c(spate_image_ops *ops);
-SPATE_EXTERN void spate_sobel_init_c(spate_image_ops *ops);
 
 SPATE_EXTERN void spate_key_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_luma_init_avx2(spate_image_ops *ops);
@@ -63,16 +64,8 @@ SPATE_EXTERN void spate_mandelbrot_float_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_rows_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_sobel_init_avx2(spate_image_ops *ops);
 
-SPATE_EXTERN void spate_canny_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_colormap_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_histogram_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_key_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_key_screen_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_levels_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_line_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_mandelbrot_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_double_init_cuda(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_float_init_cuda(spate_image_ops *ops);
-SPATE_EXTERN void spate_sobel_init_cuda(spate_image_ops *ops);
 
 #endif
