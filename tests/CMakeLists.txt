@@ -62,6 +62,8 @@ set(environment
   # Neither GLib nor the C library may hold freed memory back from the tests that count it.
   G_SLICE=always-malloc
   GLIBC_TUNABLES=glibc.malloc.tcache_count=0
+  # Suites share the cores, so a thread that spins holds up the one that it waits for.
+  OMP_WAIT_POLICY=passive
   GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
   SPATE_BUILD=${PROJECT_BINARY_DIR})
@@ -80,7 +82,8 @@ if(SPATE_SANITIZE)
     UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp)
   # These two load Spate into bash, compilers and Python, which are not ours to sanitize.
-  set(left_out --ignore-glob=*/test_docs.py --deselect=tests/e2e/test_samples.py::test_python)
+  set(left_out --ignore=${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_docs.py
+    --deselect=tests/e2e/test_samples.py::test_python)
   # Other people's plugins leak while they are scanned, so that is done once beforehand.
   add_test(NAME plugin-registry COMMAND ${CMAKE_COMMAND} -E env ${environment}
     LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0 gst-inspect-1.0 spateimage)
@@ -109,4 +112,11 @@ foreach(backend cpu cuda)
     # Criterion has passed a test by the time that its leaks are found.
     FAIL_REGULAR_EXPRESSION "ERROR: LeakSanitizer")
 endforeach()
+# The longest start first.
+set_tests_properties(end-to-end.cpu end-to-end-2.cpu PROPERTIES COST 100)
+# Telling our leaks from GLib's takes whole stack traces, which triple a short command's time.
+if(SPATE_SANITIZE AND NOT "$ENV{SPATE_TEST_FULL}")
+  set_tests_properties(end-to-end.cpu end-to-end-2.cpu PROPERTIES ENVIRONMENT_MODIFICATION
+    ASAN_OPTIONS=string_append::detect_leaks=0:fast_unwind_on_malloc=1)
+endif()
 set_tests_properties(stress.cuda PROPERTIES RUN_SERIAL ON)

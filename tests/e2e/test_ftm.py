@@ -43,6 +43,7 @@ def test_rising_bubble_2():
     assert abs(record["area_drift"]) < 1e-3
 
 
+@full_size
 @pytest.mark.real_files
 @pytest.mark.parametrize(("case", "until"), [(1, 3), (2, 1.5)])
 def test_the_published_curves(case, until):
