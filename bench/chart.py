@@ -45,7 +45,7 @@ def ratios_in(tables: list[str]) -> dict[str, float]:
 
 
 def draw(panel: Axes, title: str, bars: dict[str, float]) -> None:
-    panel.bar_label(panel.barh(list(bars), list(bars.values())), fmt="%.2f×", padding=3)
+    panel.bar_label(panel.barh(list(bars), list(bars.values())), fmt="%.2fx", padding=3)
     panel.axvline(1, color="black", linewidth=1, linestyle=":")
     panel.set(xlim=(0, 1.25 * max(bars.values())), xticks=[])
     panel.set_title(title, fontsize=10)
