@@ -117,7 +117,7 @@ static void note_error(rig *self, const char *error)
 static GstBusSyncReply on_message(GstBus *bus, GstMessage *message, gpointer data)
 {
     rig *self = data;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
     g_autoptr(GError) error = NULL;
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
         gst_message_parse_error(message, &error, NULL);
@@ -134,7 +134,7 @@ static GstBusSyncReply on_message(GstBus *bus, GstMessage *message, gpointer dat
 static GstPadProbeReturn on_data(GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
     rig *self = data;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
     if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
         const GstClockTime time = GST_BUFFER_PTS(info->data);
         if (!gst_pad_has_current_caps(pad) || !GST_CLOCK_TIME_IS_VALID(time))
