@@ -114,9 +114,12 @@ foreach(backend cpu cuda)
 endforeach()
 # The longest start first.
 set_tests_properties(end-to-end.cpu end-to-end-2.cpu PROPERTIES COST 100)
-# Telling our leaks from GLib's takes whole stack traces, which triple a short command's time.
+# Telling our leaks from GLib's takes whole stack traces, which triple a test's time. The libraries'
+# own suites have none of GLib's.
 if(SPATE_SANITIZE AND NOT "$ENV{SPATE_TEST_FULL}")
-  set_tests_properties(end-to-end.cpu end-to-end-2.cpu PROPERTIES ENVIRONMENT_MODIFICATION
-    ASAN_OPTIONS=string_append::detect_leaks=0:fast_unwind_on_malloc=1)
+  set(quick ASAN_OPTIONS=string_append::fast_unwind_on_malloc=1)
+  set_tests_properties(library.cpu signal.cpu solve.cpu PROPERTIES ENVIRONMENT_MODIFICATION ${quick})
+  set_tests_properties(end-to-end.cpu end-to-end-2.cpu real-files.cpu
+    PROPERTIES ENVIRONMENT_MODIFICATION ${quick}:detect_leaks=0)
 endif()
 set_tests_properties(stress.cuda PROPERTIES RUN_SERIAL ON)
