@@ -48,9 +48,14 @@ static double fastest_frequency(const spate_chain_params *params)
                 (params->model == SPATE_CHAIN_FRENKEL_KONTOROVA ? params->pinning : 0));
 }
 
+static double fastest_rate(const spate_chain_params *params)
+{
+    return fmax(fastest_frequency(params), params->friction);
+}
+
 bool spate_chain_is_coarse(const spate_chain_params *params)
 {
-    return params->time_step * fmax(fastest_frequency(params), params->friction) > COARSE_RADIANS;
+    return params->time_step * fastest_rate(params) > COARSE_RADIANS;
 }
 
 void spate_chain_settle(spate_chain_params *params)
@@ -62,8 +67,7 @@ void spate_chain_settle(spate_chain_params *params)
         params->replicas = spate_clamp(USUAL_PARTICLES / params->particles, 1, MOST_USUAL_REPLICAS);
     /* Rounded, so that a checkpoint does not hang on a library's last digit. */
     if (params->time_step == SPATE_AUTO)
-        params->time_step =
-            (float)(USUAL_RADIANS / fmax(fastest_frequency(params), params->friction));
+        params->time_step = (float)(USUAL_RADIANS / fastest_rate(params));
     if (params->warm_up == SPATE_AUTO)
         params->warm_up = params->run_time / 4;
 }
