@@ -22,7 +22,8 @@ launch() {
 
 # filter_video IN OUT.mkv ELEMENT [PROPERTY...]
 filter_video() {
-    : <"$1" # before filesink empties OUT
+    # Before filesink empties OUT. To open a pipe and close it would stop its writer.
+    [[ -r $1 ]] || { echo "cannot read $1" >&2 && return 1; }
     launch filesrc "$(location "$1")" ! decodebin ! videoconvert ! "${@:3}" \
         ! videoconvert ! x264enc pass=qual speed-preset=veryfast ! matroskamux \
         ! filesink "$(location "$2")"

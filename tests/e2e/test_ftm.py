@@ -169,6 +169,14 @@ def test_a_video_is_the_same_run():
     assert rms(frames[-1], load("out.png")) < 8 < rms(frames[0], load("out.png"))
 
 
+def test_a_video_may_go_in_a_folder_with_its_cases_name():
+    os.mkdir("still-drop")
+    ftm(
+        *SMALL, "--case", "still-drop", "--duration", 0.1, "--size", "32x64", out="still-drop/a.mp4"
+    )
+    assert len(video_frames("still-drop/a.mp4")) == 3
+
+
 def test_the_element_keeps_the_boxs_shape():
     launch(
         "spateftmsrc BACKEND grid=16x32 end-time=0.5 field=pressure"

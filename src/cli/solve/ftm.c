@@ -258,14 +258,15 @@ static gboolean check_usage(request *asked, const plan_item *item, GError **erro
     const gboolean has_no_state = item->video || has_extension(out, "case");
     if (asked->snapshots && (has_no_state || has_extension(out, "csv")))
         return FAIL(error, "--snapshots needs OUT to be a picture or .vtk");
-    const char *name = asked->choice.name;
-    if (item->video && name && g_file_test(name, G_FILE_TEST_EXISTS) &&
-        !g_file_test(name, G_FILE_TEST_IS_REGULAR))
-        return FAIL(error, "a video reads --case twice, so it must be an ordinary file");
     if (asked->snapshots == 1)
         return FAIL(error, "--snapshots must be 2 or more: the start and the end");
     if (asked->checkpoints.asked_path && has_no_state)
         return FAIL(error, "--checkpoint needs OUT to be .csv, .vtk or a picture");
+    /* A folder may share its name with one of our own cases. */
+    const char *name = asked->choice.name;
+    if (item->video && name && g_file_test(name, G_FILE_TEST_EXISTS) &&
+        !g_file_test(name, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        return FAIL(error, "a video reads --case twice, so it must be an ordinary file");
     if (asked->choice.grid && !spate_parse_size(asked->choice.grid, &(int){0}, &(int){0}))
         return FAIL(error, "--grid is '%s', not columns and rows such as 128x256",
                     asked->choice.grid);
