@@ -64,6 +64,24 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
                                                        query);
 }
 
+/* An element that stops closes its source pad first. A plain refusal of an event that comes just
+ * then would make upstream post an error. */
+static GstFlowReturn sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstBaseTransform *transform = GST_BASE_TRANSFORM(parent);
+    const gboolean is_caps = GST_EVENT_TYPE(event) == GST_EVENT_CAPS;
+    if (GST_BASE_TRANSFORM_GET_CLASS(transform)->sink_event(transform, event))
+        return GST_FLOW_OK;
+    if (!gst_pad_is_active(transform->srcpad))
+        return GST_FLOW_FLUSHING;
+    return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+}
+
+void gst_spate_flush_events_when_stopping(GstBaseTransform *transform)
+{
+    gst_pad_set_event_full_function(transform->sinkpad, sink_event);
+}
+
 static GstAllocator *new_allocator(const GstSpateTransform *self)
 {
     return self->device->cuda ? gst_spate_pinned_allocator_new(self->device) : NULL;
@@ -207,6 +225,7 @@ static void gst_spate_transform_init(GstSpateTransform *self)
 {
     self->backend.settings = spate_context_defaults();
     gst_pad_set_query_function(GST_BASE_TRANSFORM_SINK_PAD(self), sink_query);
+    gst_spate_flush_events_when_stopping(GST_BASE_TRANSFORM(self));
 }
 
 static void gst_spate_transform_class_init(GstSpateTransformClass *klass)

@@ -69,6 +69,9 @@ GST_SPATE_API spate_status gst_spate_transform_paint(GstSpateTransform *self, Gs
 /* Adds an allocator of pinned memory to the query, if the device is a GPU. */
 GST_SPATE_API void gst_spate_transform_offer_pinned(GstSpateTransform *self, GstQuery *query);
 
+/* In the init of a transform that is not of this class. */
+GST_SPATE_API void gst_spate_flush_events_when_stopping(GstBaseTransform *transform);
+
 /* To a latency query that upstream has answered. */
 GST_SPATE_API void gst_spate_add_latency(GstQuery *query, GstClockTime latency);
 

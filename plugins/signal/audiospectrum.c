@@ -322,4 +322,5 @@ static void gst_spate_audio_spectrum_class_init(GstSpateAudioSpectrumClass *klas
 
 static void gst_spate_audio_spectrum_init(GstSpateAudioSpectrum *self)
 {
+    gst_spate_flush_events_when_stopping(GST_BASE_TRANSFORM(self));
 }

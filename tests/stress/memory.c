@@ -38,10 +38,18 @@ static usage measure(void)
 
 static void assert_flat(const rig *self, usage before, const char *span)
 {
-    const usage after = measure();
+    const gint64 slack = 256 << 10;
+    usage after = measure();
+    /* A busy machine leaves idle threads in GLib's pool, each with some of the heap until it ends.
+     */
+    g_thread_pool_set_max_unused_threads(0);
+    for (int i = 0; i < 50 && after.host - before.host > slack; i++) {
+        g_usleep(G_USEC_PER_SEC / 10);
+        after = measure();
+    }
     printf("%s, %s: the heap grew by %lld bytes and the GPU's memory by %lld\n", self->kind->name,
            span, (long long)(after.host - before.host), (long long)(after.device - before.device));
-    cr_expect_leq(after.host - before.host, 256 << 10, "%s", self->kind->name);
+    cr_expect_leq(after.host - before.host, slack, "%s", self->kind->name);
     cr_expect_leq(after.device - before.device, 0, "%s", self->kind->name);
 }
 

@@ -114,6 +114,13 @@ static void note_error(rig *self, const char *error)
     g_cond_signal(&self->changed);
 }
 
+/* GStreamer's capsfilter refuses events while it stops, and the source takes that for a failure. */
+static gboolean is_capsfilters_fault(const rig *self, const GError *error)
+{
+    return self->is_stopping && *self->kind->caps &&
+           g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED);
+}
+
 static GstBusSyncReply on_message(GstBus *bus, GstMessage *message, gpointer data)
 {
     rig *self = data;
@@ -121,7 +128,8 @@ static GstBusSyncReply on_message(GstBus *bus, GstMessage *message, gpointer dat
     g_autoptr(GError) error = NULL;
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
         gst_message_parse_error(message, &error, NULL);
-        note_error(self, error->message);
+        if (!is_capsfilters_fault(self, error))
+            note_error(self, error->message);
     } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS) {
         self->has_ended = TRUE;
         g_cond_signal(&self->changed);
@@ -198,11 +206,14 @@ void rig_free(rig *self)
     g_free(self);
 }
 
-static gboolean change_state(rig *self, GstState state)
+gboolean rig_try_state(rig *self, GstState state)
 {
+    g_mutex_lock(&self->lock);
+    self->is_stopping = state <= GST_STATE_READY;
+    g_mutex_unlock(&self->lock);
     const gboolean changed =
         gst_element_set_state(self->pipeline, state) == GST_STATE_CHANGE_SUCCESS;
-    if (state <= GST_STATE_READY)
+    if (self->is_stopping)
         self->has_ended = FALSE;
     return changed;
 }
@@ -218,7 +229,7 @@ gboolean rig_try(rig *self, int frames)
         g_mutex_unlock(&self->lock);
         if (restarts)
             rig_set_state(self, GST_STATE_READY);
-        const gboolean plays = change_state(self, GST_STATE_PLAYING);
+        const gboolean plays = rig_try_state(self, GST_STATE_PLAYING);
         g_mutex_lock(&self->lock);
         if (!plays)
             note_error(self, "it does not play, and the bus has no reason");
@@ -238,7 +249,7 @@ void rig_play(rig *self, int frames)
 
 void rig_set_state(rig *self, GstState state)
 {
-    const gboolean changed = change_state(self, state);
+    const gboolean changed = rig_try_state(self, state);
     cr_assert(changed, "%s: %s", self->kind->name, self->error);
 }
 

@@ -28,7 +28,7 @@ typedef struct rig {
     guint64 frames, wanted, new_caps;
     GstClockTime first_time; /* of the first frame after a flush */
     guint32 seek;            /* the sequence number that segments must have, or 0 */
-    gboolean has_ended;
+    gboolean has_ended, is_stopping;
     char *error; /* the first from the bus, or a broken rule */
 } rig;
 
@@ -71,6 +71,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig, rig_free)
 /* Plays until that many more frames have reached the sink. False if there is an error. */
 gboolean rig_try(rig *self, int frames);
 void rig_play(rig *self, int frames);
+gboolean rig_try_state(rig *self, GstState state);
 void rig_set_state(rig *self, GstState state);
 
 /* Goes to NULL, and returns the error, which may be NULL. */

@@ -87,6 +87,31 @@ RIG_TEST(streams, a_stopped_element_offers_no_memory, true)
     rig_play(self, 2);
 }
 
+/* An element that stops closes its source pad first, and the stream's first events may come then.
+ * Upstream takes anything but "flushing" for an error. */
+RIG_TEST(streams, a_half_stopped_element_is_flushing, true)
+{
+    g_autoptr(rig) self = rig_new(number);
+    for (guint i = 0; i < self->ours->len; i++) {
+        const GstElement *element = self->ours->pdata[i];
+        if (!element->sinkpads || !element->srcpads)
+            continue;
+        gst_element_set_locked_state(self->source, TRUE);
+        rig_set_state(self, GST_STATE_PLAYING);
+        gst_pad_set_active(element->srcpads->data, FALSE);
+        gst_element_set_locked_state(self->source, FALSE);
+        cr_assert(gst_element_sync_state_with_parent(self->source));
+        GstPad *first = self->source->srcpads->data;
+        while (gst_pad_get_task_state(first) != GST_TASK_PAUSED)
+            g_usleep(1000);
+        const GstFlowReturn flow = gst_pad_get_last_flow_return(first);
+        cr_expect_eq(flow, GST_FLOW_FLUSHING, "%s: %s", GST_OBJECT_NAME(element),
+                     gst_flow_get_name(flow));
+        rig_set_state(self, GST_STATE_NULL);
+    }
+    rig_play(self, 2);
+}
+
 /* Numbers stay small, so that frames stay quick. */
 static void change(GValue *value, GParamSpec *spec, GRand *random)
 {
@@ -138,10 +163,8 @@ RIG_TEST(streams, properties_from_another_thread, true)
 static gpointer come_and_go(gpointer self)
 {
     gboolean works = TRUE;
-    for (int i = 0; works && i < scaled(40); i++) {
-        works = rig_try(self, 10);
-        gst_element_set_state(((rig *)self)->pipeline, GST_STATE_READY);
-    }
+    for (int i = 0; works && i < scaled(40); i++)
+        works = rig_try(self, 10) && rig_try_state(self, GST_STATE_READY);
     return works ? self : NULL;
 }
 
