@@ -54,7 +54,7 @@ target_link_libraries(test-stress PRIVATE test-support PkgConfig::GStreamer)
 
 # The distribution's interpreter, since that is the one that has its OpenCV.
 find_program(SPATE_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(pytest ${SPATE_PYTHON} -m pytest -q -rs)
+set(pytest ${SPATE_PYTHON} -m pytest -q -rsfE)
 set(e2e ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 add_subdirectory(fuzz)
 
