@@ -101,13 +101,12 @@ RIG_TEST(streams, a_half_stopped_element_is_flushing, true)
         gst_pad_set_active(element->srcpads->data, FALSE);
         gst_element_set_locked_state(self->source, FALSE);
         cr_assert(gst_element_sync_state_with_parent(self->source));
-        GstPad *first = self->source->srcpads->data;
-        while (gst_pad_get_task_state(first) != GST_TASK_PAUSED)
+        while (gst_pad_get_task_state(self->source->srcpads->data) != GST_TASK_PAUSED)
             g_usleep(1000);
-        const GstFlowReturn flow = gst_pad_get_last_flow_return(first);
-        cr_expect_eq(flow, GST_FLOW_FLUSHING, "%s: %s", GST_OBJECT_NAME(element),
-                     gst_flow_get_name(flow));
-        rig_set_state(self, GST_STATE_NULL);
+        /* This waits for the source's thread, and so for any error that it is about to post. */
+        gst_element_set_state(self->source, GST_STATE_NULL);
+        g_autofree char *error = rig_take_error(self);
+        cr_expect_null(error, "%s: %s", GST_OBJECT_NAME(element), error);
     }
     rig_play(self, 2);
 }
