@@ -22,7 +22,7 @@ struct _GstSpateFtmSrc {
     spate_ftm *ftm;
     double aim; /* the time that was last asked of the run */
     spate_ftm_view_params shown;
-    gboolean view_is_bad;
+    gboolean view_is_bad, has_warned;
 };
 
 G_DEFINE_TYPE(GstSpateFtmSrc, gst_spate_ftm_src, GST_SPATE_TYPE_SOURCE)
@@ -59,6 +59,15 @@ static spate_status run_until(GstSpateFtmSrc *self, double aim, spate_error *err
     return SPATE_OK;
 }
 
+static void warn_once(GstSpateFtmSrc *self)
+{
+    g_autofree char *warning = self->has_warned ? NULL : spate_ftm_warning(self->ftm);
+    if (!warning)
+        return;
+    self->has_warned = TRUE;
+    GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS, ("%s", warning), (NULL));
+}
+
 static spate_status draw(GstSpateSource *source, const spate_image *frame, double seconds,
                          double last, spate_error *error)
 {
@@ -70,6 +79,7 @@ static spate_status draw(GstSpateSource *source, const spate_image *frame, doubl
     self->view_is_bad = is_bad;
     SPATE_TRY(
         run_until(self, self->params->end_time * (seconds < last ? seconds / last : 1), error));
+    warn_once(self);
     return spate_ftm_draw(self->ftm, frame, &self->shown, error);
 }
 
@@ -101,7 +111,7 @@ static gboolean start(GstBaseSrc *source)
     const spate_ftm_choice_params choice = self->choice;
     self->figures = spate_ftm_figures_of(NULL);
     GST_OBJECT_UNLOCK(self);
-    self->view_is_bad = FALSE;
+    self->view_is_bad = self->has_warned = FALSE;
     spate_error error;
     if (!take_view(self, &error) && !spate_ftm_choose(&self->params, &choice, &error))
         return TRUE;

@@ -55,7 +55,10 @@ gboolean close_output(FILE *stream, GError **error)
 void task_warn(task *self, const char *warning)
 {
     report_warning(self->report, self->item, warning);
-    json_array_add_string_element(json_object_get_array_member(self->figures, "warnings"), warning);
+    g_autofree char *valid = g_utf8_make_valid(warning, -1);
+    g_mutex_lock(&self->report->lock);
+    json_array_add_string_element(self->warnings, valid);
+    g_mutex_unlock(&self->report->lock);
 }
 
 static gboolean produce(const phase *work, task *job, GError **error)
@@ -91,20 +94,22 @@ static gpointer run_worker(gpointer data)
     spate_context *context = NULL;
     for (const plan_item *item; (item = claim(work));) {
         g_autoptr(JsonObject) figures = json_object_new();
+        g_autoptr(JsonArray) warnings = json_array_new();
         task job = {
             .item = item,
             .output_type = file_type_of(file_extension(item->outputs[0])),
             .settings = work->settings,
             .report = work->report,
             .figures = figures,
+            .warnings = warnings,
             .context = &context,
         };
         g_autoptr(GError) error = NULL;
         produce(work, &job, &error);
-        if (error)
-            report_item(work->report, item, OUTCOME_FAILED, error->message, job.backend, NULL);
-        else
-            report_item(work->report, item, OUTCOME_OK, NULL, job.backend, figures);
+        const verdict given =
+            error ? (verdict){OUTCOME_FAILED, error->message, job.backend, NULL, warnings}
+                  : (verdict){OUTCOME_OK, NULL, job.backend, figures, warnings};
+        report_item(work->report, item, &given);
     }
     spate_context_destroy(context);
     return NULL;
@@ -219,8 +224,9 @@ int batch_execute(const flags *options, const plan *work, const batch *steps)
         return EXIT_INPUT_FAILED;
     for (guint i = 0; speaks(options) && i < to_do.settled->len; i++) {
         const plan_item *item = to_do.settled->pdata[i];
-        report_item(&progress, item, item->problem ? OUTCOME_FAILED : OUTCOME_SKIPPED,
-                    item->problem, SPATE_BACKEND_AUTO, NULL);
+        report_item(&progress, item,
+                    &(verdict){item->problem ? OUTCOME_FAILED : OUTCOME_SKIPPED, item->problem,
+                               SPATE_BACKEND_AUTO});
     }
 
     phase stills = {0, to_do.pictures, 0, steps->side_by_side, steps, *settings, &progress};

@@ -19,6 +19,7 @@ typedef struct task {
     spate_backend backend;
     JsonObject *figures;
 
+    JsonArray *warnings;     /* from task_warn() */
     spate_context **context; /* the worker's, made by task_context() */
 } task;
 
@@ -33,7 +34,7 @@ void task_set_size(task *self, int width, int height);
 FILE *open_output(const task *job, GError **error);
 gboolean close_output(FILE *stream, GError **error);
 
-/* Prints it, and adds it to the figures' array "warnings", which must be there. */
+/* Prints it, and keeps it for the JSON line. Safe from any thread. */
 void task_warn(task *self, const char *warning);
 
 typedef struct batch {

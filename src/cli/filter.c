@@ -32,7 +32,7 @@ gboolean task_read_picture(task *job, picture *source, GError **error)
     if (!picture_read(source, job->item->input, error))
         return FALSE;
     if (source->warning)
-        report_warning(job->report, job->item, source->warning);
+        task_warn(job, source->warning);
     return TRUE;
 }
 
@@ -114,8 +114,7 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
     gboolean transparent =
         call->filter->result_format(SPATE_FORMAT_RGB, call->params) == SPATE_FORMAT_RGBA;
     if (transparent && job->output_type != FILE_MOV) {
-        report_warning(job->report, job->item,
-                       "only a .mov can be transparent, so the background is black; "
+        task_warn(job, "only a .mov can be transparent, so the background is black; "
                        "--background-color or --background-image gives another");
         g_object_set(element, "background-color", "black", NULL);
         transparent = FALSE;

@@ -12,7 +12,7 @@ static spate_status apply(task *job, spate_context *context, const spate_image *
     json_object_set_double_member(job->figures, "coverage", round(screen.coverage * 1e3) / 1e3);
     const char *warning = spate_key_warning(params, &screen);
     if (warning)
-        report_warning(job->report, job->item, warning);
+        task_warn(job, warning);
     return SPATE_OK;
 }
 

@@ -122,7 +122,7 @@ static void pass_on_warning(GstMessage *message, task *job)
 {
     g_autoptr(GError) warning = NULL;
     gst_message_parse_warning(message, &warning, NULL);
-    report_warning(job->report, job->item, warning->message);
+    task_warn(job, warning->message);
 }
 
 static void show_progress(GstElement *pipeline, task *job)

@@ -149,27 +149,27 @@ static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpoi
     json_object_set_member(to, key, json_node_copy(value));
 }
 
-static char *describe(const plan_item *item, outcome result, const char *error,
-                      spate_backend backend, JsonObject *figures)
+static char *describe(const plan_item *item, const verdict *given)
 {
     static const char *const names[] = {"ok", "skipped", "failed"};
     g_autoptr(JsonObject) line = json_object_new();
     json_set_text(line, "input", item->input);
     json_set_text(line, "output", item->outputs[0]);
-    json_set_text(line, "status", names[result]);
-    json_set_text(line, "error", error);
-    json_set_text(line, "backend", backend == SPATE_BACKEND_AUTO ? NULL : backend_name(backend));
-    if (figures)
-        json_object_foreach_member(figures, copy_member, line);
+    json_set_text(line, "status", names[given->result]);
+    json_set_text(line, "error", given->error);
+    json_object_set_array_member(
+        line, "warnings", given->warnings ? json_array_ref(given->warnings) : json_array_new());
+    json_set_text(line, "backend",
+                  given->backend == SPATE_BACKEND_AUTO ? NULL : backend_name(given->backend));
+    if (given->figures)
+        json_object_foreach_member(given->figures, copy_member, line);
     return json_line(line);
 }
 
-void report_item(report *self, const plan_item *item, outcome result, const char *error,
-                 spate_backend backend, JsonObject *figures)
+void report_item(report *self, const plan_item *item, const verdict *given)
 {
-    g_autofree char *json =
-        self->options->json ? describe(item, result, error, backend, figures) : NULL;
-    tell(self, item, result, "", error, json);
+    g_autofree char *json = self->options->json ? describe(item, given) : NULL;
+    tell(self, item, given->result, "", given->error, json);
 }
 
 static void print_summary(const report *self)

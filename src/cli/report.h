@@ -13,6 +13,15 @@ typedef enum outcome {
     OUTCOME_COUNT,
 } outcome;
 
+/* What became of an item. Each pointer may be NULL, and the backend is auto if none ran. */
+typedef struct verdict {
+    outcome result;
+    const char *error;
+    spate_backend backend;
+    JsonObject *figures;
+    JsonArray *warnings;
+} verdict;
+
 typedef struct report {
     GMutex lock;
     const flags *options;
@@ -33,9 +42,7 @@ void report_progress(report *self, double fraction);
 void report_warning(report *self, const plan_item *item, const char *message);
 void report_note(report *self, const plan_item *item, const char *message);
 
-/* `error` and `figures` may be NULL, and the backend is auto if none ran. */
-void report_item(report *self, const plan_item *item, outcome result, const char *error,
-                 spate_backend backend, JsonObject *figures);
+void report_item(report *self, const plan_item *item, const verdict *given);
 
 /* Prints the summary and returns the exit status. */
 int report_end(report *self);

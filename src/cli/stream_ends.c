@@ -77,7 +77,7 @@ gboolean stream_ends_check(const stream_ends *self, task *job, GError **error)
         return FAIL(error, "the file is cut short: it %s", all);
     if (sound) {
         g_autofree char *message = g_strconcat("its sound, as GStreamer reads it, ", sound, NULL);
-        report_warning(job->report, job->item, message);
+        task_warn(job, message);
     }
     return TRUE;
 }

@@ -48,7 +48,7 @@ static void leave_out(const transcode *self, const GstCaps *caps)
 {
     g_autofree char *message = g_strdup_printf(
         "a stream of %s was left out", gst_structure_get_name(gst_caps_get_structure(caps, 0)));
-    report_warning(self->job->report, self->job->item, message);
+    task_warn(self->job, message);
 }
 
 static void on_unknown_type(GstElement *decoder, GstPad *pad, GstCaps *caps, transcode *self)

@@ -51,6 +51,7 @@ def test_json_has_one_line_for_each_input():
         "output": "out/good.png",
         "status": "ok",
         "error": None,
+        "warnings": [],
         "backend": BACKEND,
         "width": 53,
         "height": 37,

@@ -111,8 +111,11 @@ def test_air_rises_in_water_whole():
 
 
 def test_a_run_that_loses_area_says_so():
-    record = ftm("--grid", "16x32", "--end-time", 20, "--set", "bubble=0.5 1.6 0.25")
+    squeezed = "--grid", "16x32", "--end-time", 20, "--set", "bubble=0.5 1.6 0.25"
+    record = ftm(*squeezed)
     assert f"{record['area_drift']:+.1%}" in record["warnings"][0]
+    (from_element,) = ftm(*squeezed, "--size", "32x64", "--duration", 1, out="out.mp4")["warnings"]
+    assert "area has changed" in from_element
 
 
 @pytest.mark.parametrize("name", ["a-0001.vtk", "a-front.vtk", "a-front-0002.vtk"])

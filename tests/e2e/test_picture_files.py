@@ -106,7 +106,10 @@ def test_tiff_with_premultiplied_alpha():
 
 def test_further_tiff_pages_are_mentioned():
     tifffile.imwrite("in.tif", np.zeros((2, 8, 8), np.uint8), photometric="minisblack")
-    assert "only the first of its pages" in spate("sobel", "in.tif", "out.png").stderr
+    done = spate("sobel", "in.tif", "out.png", "--json")
+    (warning,) = records(done)["in.tif"]["warnings"]
+    assert "only the first of its pages" in warning and warning in done.stderr
+    assert records(spate("sobel", "in.tif", "out.png", "--json"))["in.tif"]["warnings"] == []
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,6 @@ void report_choices(task *job, const spate_scene_info *scene, const char *index)
     task_set_size(job, scene->width, scene->height);
     json_set_text(job->figures, "index", index);
     json_object_set_object_member(job->figures, "choices", choices);
-    json_object_set_array_member(job->figures, "warnings", json_array_new());
     for (const char *const *warning = scene->warnings; *warning; warning++)
         task_warn(job, *warning);
 }

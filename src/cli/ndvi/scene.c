@@ -106,7 +106,7 @@ static spate_status choose_paths(run *self, spate_error *error)
             g_autofree char *note =
                 g_strconcat(path, " is already there, and is kept; --overwrite replaces it", NULL);
             json_array_add_string_element(kept, valid);
-            report_warning(self->job->report, self->job->item, note);
+            task_warn(self->job, note);
         }
     }
     return SPATE_OK;
@@ -153,8 +153,7 @@ static spate_status finish_results(run *self, spate_error *error)
     if (self->table) {
         SPATE_TRY(table_write(self->table, self->partials[RESULT_TABLE], error));
         if (!table_has_pixels(self->table))
-            report_warning(self->job->report, self->job->item,
-                           "no polygon of --zones holds a pixel of this scene");
+            task_warn(self->job, "no polygon of --zones holds a pixel of this scene");
     }
     if (self->raster)
         SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, should_stop, NULL, error));

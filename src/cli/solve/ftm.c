@@ -6,8 +6,6 @@
 #include "support/partial.h"
 
 #define USUAL_FPS 30
-/* A front that the grid resolves keeps its area a hundred times better. */
-#define TRUSTED_DRIFT 0.01
 
 typedef struct request {
     const char *size;
@@ -188,15 +186,6 @@ static void report_figures(task *job, const spate_ftm_figure *figures)
         else
             json_set_number(job->figures, key, figures[i].value);
     }
-    json_object_set_array_member(job->figures, "warnings", json_array_new());
-    const double drift = json_object_get_double_member(job->figures, "area_drift");
-    if (fabs(drift) > TRUSTED_DRIFT) {
-        g_autofree char *warning = g_strdup_printf(
-            "the area has changed by %+.1f%%, so a film or a neck is thinner than the grid can "
-            "hold: make the grid finer, or end sooner",
-            100 * drift);
-        task_warn(job, warning);
-    }
 }
 
 static gboolean simulate(task *job, request *asked, const spate_ftm_params *params, GError **error)
@@ -209,6 +198,9 @@ static gboolean simulate(task *job, request *asked, const spate_ftm_params *para
                           run_to_the_end(&self, error) && write_result(&self, error);
     if (done)
         report_figures(job, spate_ftm_figures_of(self.ftm).each);
+    g_autofree char *warning = done ? spate_ftm_warning(self.ftm) : NULL;
+    if (warning)
+        task_warn(job, warning);
     spate_ftm_destroy(self.ftm);
     return done;
 }

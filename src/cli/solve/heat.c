@@ -54,7 +54,6 @@ static void report_figures(task *job, const spate_chain_report *made)
     json_set_number(job->figures, "time_step", made->time_step);
     json_object_set_int_member(job->figures, "steps", made->steps);
     json_object_set_int_member(job->figures, "replicas", made->replicas);
-    json_object_set_array_member(job->figures, "warnings", json_array_new());
     if (made->is_coarse)
         task_warn(job, "the steps are so long that they bias the result, which its error leaves "
                        "out: lower --time-step");

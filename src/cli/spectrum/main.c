@@ -95,7 +95,6 @@ static void report_figures(const run *self)
 
     g_autofree char *lost = g_strdup_printf(
         "%" G_GINT64_FORMAT " segments touch lost samples, and are left out", self->lost_segments);
-    json_object_set_array_member(figures, "warnings", json_array_new());
     if (*self->info->warning)
         task_warn(self->job, self->info->warning);
     if (self->lost_segments)

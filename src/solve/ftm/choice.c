@@ -3,6 +3,8 @@
 #include <glib.h>
 
 #define USUAL_LENGTH 1024 /* pixels */
+/* A front that the grid resolves keeps its area a hundred times better. */
+#define TRUSTED_DRIFT 0.01
 
 spate_status spate_ftm_choose(spate_ftm_params **params, const spate_ftm_choice_params *choice,
                               spate_error *error)
@@ -50,4 +52,14 @@ spate_ftm_figures spate_ftm_figures_of(const spate_ftm *ftm)
         {"iterations", (double)made.iterations, true},
         {"markers", (double)made.markers, true},
     }};
+}
+
+char *spate_ftm_warning(const spate_ftm *ftm)
+{
+    const double drift = spate_ftm_describe(ftm)->area_drift;
+    if (fabs(drift) <= TRUSTED_DRIFT)
+        return NULL;
+    return g_strdup_printf("the area has changed by %+.1f%%, so a film or a neck is thinner than "
+                           "the grid can hold: make the grid finer, or end sooner",
+                           100 * drift);
 }
