@@ -21,6 +21,7 @@ from measure import (
     seconds_from,
 )
 from scipy import sparse, spatial
+from scipy.sparse import _sparsetools
 
 SIDE = 4096
 POINTS = 1_000_000
@@ -139,10 +140,16 @@ def gpu_knn(scratch: Path) -> Iterator[Row]:
     yield faster(case, both, "CuPy KDTree", theirs, "4x")
 
 
+def scipy_product(matrix: Array, x: Array, y: Array) -> None:
+    """What `matrix @ x` runs, less its new result, whose page faults can double the time."""
+    y.fill(0)
+    _sparsetools.csr_matvec(*matrix.shape, matrix.indptr, matrix.indices, matrix.data, x, y)
+
+
 def cpu(scratch: Path) -> Iterator[Row]:
     for name, matrix in matrices():
         path, x = saved(scratch, matrix)
-        theirs = median_seconds(partial(matrix.dot, x))
+        theirs = median_seconds(partial(scipy_product, matrix, x, np.empty_like(x)))
         yield faster(f"SpMV, {name}", ours(CPU, "spmv", path)[0], "SciPy", theirs, "1.5x")
 
     path, points = cloud(scratch)

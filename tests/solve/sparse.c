@@ -6,10 +6,11 @@
 enum {
     MOST_ENTRIES = 400000,
     MOST_ROWS = 5000,
+    MOST_COLUMNS = 200000, /* too many for a cache, which the CPU treats apart */
 };
 
 static int rows_of[MOST_ENTRIES], columns_of[MOST_ENTRIES];
-static double values[MOST_ENTRIES], x[MOST_ROWS], y[MOST_ROWS], expected[MOST_ROWS];
+static double values[MOST_ENTRIES], x[MOST_COLUMNS], y[MOST_ROWS], expected[MOST_ROWS];
 
 /* Even rows of each width of group, and every kind of skew. */
 static int row_length(uint32_t kind, int row, int rows, uint32_t *seed)
@@ -32,7 +33,8 @@ static int row_length(uint32_t kind, int row, int rows, uint32_t *seed)
 Test(sparse, products_equal_sums_over_the_entries)
 {
     for (uint32_t round = 0, seed = 2; round < 44; round++) {
-        const int rows = 1 + (int)random_below(&seed, 2500), columns = MOST_ROWS - (int)round;
+        const int rows = 1 + (int)random_below(&seed, 2500);
+        const int columns = (round % 3 ? MOST_ROWS : MOST_COLUMNS) - (int)round;
         size_t count = 0;
         for (int i = 0; i < columns; i++)
             x[i] = random_real(&seed);
