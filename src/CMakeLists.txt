@@ -71,6 +71,7 @@ target_compile_options(spate PRIVATE ${SPATE_MATH_OPTIONS})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(avx2_sources
     image/key_avx2.c
+    image/levels_avx2.c
     image/luma_avx2.c
     image/mandelbrot/double_avx2.c
     image/mandelbrot/float_avx2.c

@@ -54,6 +54,10 @@ SPATE_INLINE void look_up(void *restrict target, spate_levels_corners *restrict 
 {
     const spate_levels_plan plan = *job->plan;
     const int width = job->io->src.width, shift = bytes == 1 ? 0 : plan.scale.shift;
+    if (plan.histogram.tiles == 1 && bytes == 1) {
+        job->ops->map_bytes_row(target, luma, plan.tables, width);
+        return;
+    }
     if (plan.histogram.tiles == 1) {
 #pragma GCC unroll 4
         for (int x = 0; x < width; x++)
@@ -112,6 +116,7 @@ void spate_levels_init_c(spate_image_ops *ops)
 {
     ops->levels_tables = levels_tables_cpu;
     ops->levels_apply = levels_apply_cpu;
+    ops->map_bytes_row = map_bytes_row;
     ops->blend_tiles_row = blend_tiles_row;
     ops->relight_row = relight_row;
 }

@@ -4,6 +4,14 @@
 
 #include "image/luma_rows.h"
 
+static inline void map_bytes_row(uint8_t *target, const uint8_t *luma, const uint16_t *table,
+                                 int width)
+{
+#pragma GCC unroll 4
+    for (int x = 0; x < width; x++)
+        target[x] = (uint8_t)table[luma[x]];
+}
+
 static inline void blend_tiles_row(void *restrict target,
                                    const spate_levels_corners *restrict corners,
                                    const float *restrict across, float down, int width, int bytes,

@@ -12,6 +12,7 @@ void spate_image_ops_init_c(spate_image_ops *ops)
 void spate_image_ops_init_avx2(spate_image_ops *ops)
 {
     spate_key_init_avx2(ops);
+    spate_levels_init_avx2(ops);
     spate_luma_init_avx2(ops);
     spate_mandelbrot_double_init_avx2(ops);
     spate_mandelbrot_float_init_avx2(ops);

@@ -31,6 +31,7 @@ typedef struct spate_image_ops {
     spate_canny_gradient_row_fn *canny_gradient_row;
     spate_canny_ridge_row_fn *canny_ridge_row;
     spate_line_row_fn *line_row;
+    void (*map_bytes_row)(uint8_t *target, const uint8_t *luma, const uint16_t *table, int width);
     spate_blend_tiles_row_fn *blend_tiles_row;
     spate_relight_row_fn *relight_row;
     spate_key_rows_fn *key_rows;
@@ -58,6 +59,7 @@ SPATE_EXTERN void spate_mandelbrot_double_init_c(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_float_init_c(spate_image_ops *ops);
 
 SPATE_EXTERN void spate_key_init_avx2(spate_image_ops *ops);
+SPATE_EXTERN void spate_levels_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_luma_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_double_init_avx2(spate_image_ops *ops);
 SPATE_EXTERN void spate_mandelbrot_float_init_avx2(spate_image_ops *ops);

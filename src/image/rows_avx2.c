@@ -1,6 +1,5 @@
 /* The row loops that need no intrinsics, compiled again for AVX2. */
 #include "image/canny_rows.h"
-#include "image/levels_rows.h"
 #include "image/line_rows.h"
 
 void spate_rows_init_avx2(spate_image_ops *ops)
@@ -8,6 +7,4 @@ void spate_rows_init_avx2(spate_image_ops *ops)
     ops->canny_gradient_row = canny_gradient_row;
     ops->canny_ridge_row = canny_ridge_row;
     ops->line_row = line_row;
-    ops->blend_tiles_row = blend_tiles_row;
-    ops->relight_row = relight_row;
 }
