@@ -46,11 +46,12 @@ def flat_clip(path, source):
     return path
 
 
-def test_levels_video():
+def test_levels_video_keeps_the_detail_of_every_frame():
     clip = flat_clip(
         "dull.mp4", "pattern=snow foreground-color=0xff909090 background-color=0xff606060"
     )
-    assert script_frames("levels-video", clip)[9].std() > 1.5 * video_frames(clip)[9].std()
+    for after, before in zip(script_frames("levels-video", clip), video_frames(clip), strict=True):
+        assert after.std() > 1.5 * before.std()
 
 
 def test_key_live_background():
