@@ -5,8 +5,17 @@ set -euo pipefail
 build=${SPATE_BUILD:-$(dirname "${BASH_SOURCE[0]}")/../build}
 export GST_PLUGIN_PATH=$build/lib/gstreamer-1.0${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
 
-# With a buffer, x264enc holds even constant quality to 2 Mbit/s, and smears what does not fit.
-h264_in_matroska=(x264enc pass=qual vbv-buf-capacity=0 speed-preset=veryfast ! matroskamux)
+# Phones store frames sideways with a tag. In a JPEG only jpegparse reads it, and decodebin does
+# not pick that unless it outranks the decoder.
+export GST_PLUGIN_FEATURE_RANK=jpegparse:MAX${GST_PLUGIN_FEATURE_RANK:+,$GST_PLUGIN_FEATURE_RANK}
+decode_upright=(decodebin ! videoconvert ! videoflip video-direction=auto ! videoconvert)
+
+# x264enc refuses odd sizes. With a buffer, it holds even constant quality to 2 Mbit/s, and smears
+# what does not fit.
+h264_in_matroska=(
+    videoscale ! "video/x-raw,width=[2,32768,2],height=[2,32768,2]"
+    ! x264enc pass=qual vbv-buf-capacity=0 speed-preset=veryfast ! matroskamux
+)
 
 # PROPERTY=NAME for gst-launch-1.0, quoted so that no name is read as pipeline text.
 quoted() {
@@ -27,7 +36,7 @@ launch() {
 filter_video() {
     # Before filesink empties OUT. To open a pipe and close it would stop its writer.
     [[ -r $1 ]] || { echo "cannot read $1" >&2 && return 1; }
-    launch filesrc "$(location "$1")" ! decodebin ! videoconvert ! "${@:3}" \
+    launch filesrc "$(location "$1")" ! "${decode_upright[@]}" ! "${@:3}" \
         ! videoconvert ! "${h264_in_matroska[@]}" \
         ! filesink "$(location "$2")"
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -121,6 +122,16 @@ def make_clip(path, frames=20, size="width=320,height=240", muxer="mp4mux", soun
         + (f" {audio} ! {sound} ! queue max-size-time=0 ! mux." if sound else "")
     )
     return Path(path)
+
+
+def tag_as_turned(mp4):
+    """A copy that a player turns a quarter clockwise, as it does a phone's portrait video."""
+    data = bytearray(Path(mp4).read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -(1 << 16), 0)
+    turned = Path(f"turned-{mp4}")
+    turned.write_bytes(data)
+    return turned
 
 
 def video_frames(path):

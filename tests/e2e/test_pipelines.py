@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image, ImageOps
 
 from support import (
     ROOT,
@@ -15,6 +16,7 @@ from support import (
     rms,
     run,
     save,
+    tag_as_turned,
     video_frames,
     with_plugins,
 )
@@ -30,6 +32,13 @@ def test_edges_whatever_the_name(name):
     frames = script_frames(name, make_clip("clip.mp4", sound=None).rename('a "b" ! c\\d 猫.mp4'))
     assert len(frames) == 20
     assert np.median(frames[5]) < 3 and frames[5].max() > 200
+
+
+@pytest.mark.parametrize("name, inputs", [("sobel-video", 1), ("key-live-background", 2)])
+def test_a_phone_video_comes_out_upright(name, inputs):
+    plain = make_clip("clip.mp4", sound=None)
+    expected = np.rot90(script_frames(name, *[plain] * inputs)[5], -1)
+    assert rms(script_frames(name, *[tag_as_turned(plain)] * inputs)[5], expected) < 2
 
 
 def test_a_missing_input_leaves_the_old_output():
@@ -96,3 +105,18 @@ def test_heat_video():
     with_plugins(ROOT / "pipelines/heat-video", start, "out.mkv", "duration=0.5")
     frames = video_frames("out.mkv")
     assert len(frames) == 15 and frames[14][..., 2].std() < frames[0][..., 2].std() / 3
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_heat_video_takes_a_photo_as_a_phone_saves_it(orientation):
+    """Odd in size, turned by a tag, and followed by a smaller picture."""
+    photo, exif = Image.linear_gradient("L").resize((97, 65)).convert("RGB"), Image.Exif()
+    photo.paste("white", (0, 0, 30, 20))
+    exif[0x112] = orientation
+    photo.save("photo.jpg", "MPO", exif=exif, save_all=True, append_images=[photo.reduce(2)])
+    ImageOps.exif_transpose(Image.open("photo.jpg")).save("upright.png")
+    for name in "photo.jpg", "upright.png":
+        with_plugins(ROOT / "pipelines/heat-video", name, f"{name}.mkv", "duration=0.2")
+    frames, expected = video_frames("photo.jpg.mkv"), video_frames("upright.png.mkv")
+    # The first is encoded as 4:2:0 and the second as 4:4:4.
+    assert len(frames) == 6 and rms(frames, expected) < 8

@@ -1,6 +1,5 @@
 """Videos through the command."""
 
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from support import (
     rms,
     sobel,
     spate,
+    tag_as_turned,
     video_frames,
 )
 
@@ -65,11 +65,7 @@ def test_options_reach_the_element():
 
 def test_a_phone_video_comes_out_upright():
     plain = make_clip("plain.mp4", sound=None)
-    data = bytearray(plain.read_bytes())
-    matrix = data.rindex(b"tkhd") + 44
-    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -(1 << 16), 0)
-    Path("turned.mp4").write_bytes(data)
-    spate("sobel", "turned.mp4", "out.mp4")
+    spate("sobel", tag_as_turned(plain), "out.mp4")
     assert_edges_of("out.mp4", plain, turns=-1)
 
 
