@@ -8,12 +8,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPATE_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("SPATE_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 BACKEND = os.environ.get("SPATE_TEST_BACKEND", "cpu")
 SPATE = BUILD / "bin" / "spate"
+
+# Sanitizers make a run ten times as long, and a smaller one takes the same paths.
+full_size = pytest.mark.skipif("SPATE_TEST_PRELOAD" in os.environ, reason="too slow if sanitized")
 
 
 def run(*command, check=True, failures=(1, 2), timeout=300, **options):

@@ -9,13 +9,11 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize
 
-from support import DATA, launch, launch_failure, load, rms, spate, video_frames
+from support import DATA, full_size, launch, launch_failure, load, rms, spate, video_frames
 
 FIGURES = ("min_circularity", "max_rise_velocity", "final_centroid")
 PUBLISHED = np.array([0.9013, 0.2417, 1.0817])
 SMALL = ("--grid", "16x32", "--end-time", 0.5)
-# Sanitizers make a run ten times as long, and a coarser one takes the same paths.
-full_size = pytest.mark.skipif("SPATE_TEST_PRELOAD" in os.environ, reason="too slow if sanitized")
 
 
 def ftm(*options, out="out.csv"):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import fft, linalg
 
-from support import launch, launch_failure, picture, save, spate
+from support import full_size, launch, launch_failure, picture, save, spate
 
 
 def heat(*options):
@@ -33,7 +33,7 @@ def assert_agrees(record, table, temperatures, flux):
     assert np.all(abs(table["flux"] - flux) < 4 * table["flux_error"])
 
 
-@pytest.mark.skipif("SPATE_TEST_PRELOAD" in os.environ, reason="too slow if sanitized")
+@full_size
 def test_rieder_lebowitz_and_lieb():
     record, table = heat(
         "--model", "harmonic", "--particles", 32, "--t-left", 1.2, "--t-right", 0.8

@@ -8,7 +8,7 @@ import numpy as np
 import plates
 import pytest
 
-from support import DATA, assert_same, launch, records, rms, spate, video_frames
+from support import DATA, assert_same, full_size, launch, records, rms, spate, video_frames
 
 GREEN = plates.SCREENS["green"]
 
@@ -280,6 +280,7 @@ def test_the_real_plate():
 
 
 @pytest.mark.real_files
+@full_size
 def test_the_real_clip_stays_keyed_from_frame_to_frame():
     launch(
         f"filesrc location={DATA}/keying/mdn-chroma-keying.mp4 ! decodebin"

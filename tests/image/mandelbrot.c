@@ -183,7 +183,7 @@ Test(mandelbrot, the_limit_is_the_last_count_given)
     renderer_free(&self);
 }
 
-Test(mandelbrot, auto_and_the_offsets_widen_only_when_they_must)
+Test(mandelbrot, auto_and_the_offsets_widen_only_when_they_must, .disabled = SANITIZED)
 {
     renderer self = renderer_on(open_context(test_params()));
     spate_mandelbrot_params view = view_of(SEAHORSE, "0.1", 10000, SPATE_PRECISION_AUTO);

@@ -287,7 +287,7 @@ static spate_spectrum_params apart(void)
     return params;
 }
 
-Test(spectrometer, a_billion_samples_do_not_drift)
+Test(spectrometer, a_billion_samples_do_not_drift, .disabled = SANITIZED)
 {
     const spate_signal signal = {1, SPATE_ENCODING_SIGNED, 8, 1, 0, 1, 1, .scale = 1};
     recording block = recording_new(signal, 1 << 20, 5);

@@ -48,11 +48,7 @@ const rig_kind rig_kinds[] = {
 };
 
 /* The tracer itself leaks, so LeakSanitizer takes its place. */
-#ifdef __SANITIZE_ADDRESS__
-#define USES_TRACER false
-#else
-#define USES_TRACER true
-#endif
+#define USES_TRACER (!SANITIZED)
 
 static char *folder;
 

@@ -8,6 +8,14 @@
 
 #include "core/common.h"
 
+/* The sanitizers make kernels tens of times slower. A test that is long only for accuracy's sake is
+ * disabled under them, since shorter ones take the same paths. */
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
 /* For a call whose last argument is `&error`. */
 #define assert_ok(call)                                    \
     do {                                                   \
