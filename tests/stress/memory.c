@@ -90,7 +90,7 @@ RIG_TEST(memory, soak, !kind->ends)
     g_autoptr(rig) self = rig_new(number);
     play_and_pause(self, 200);
     const usage before = measure();
-    play_and_pause(self, scaled(SANITIZED ? 10000 : 100000));
+    play_and_pause(self, scaled_by(100000, SANITIZED ? 200 : 20));
     assert_flat(self, before, "soak");
 }
 

@@ -92,9 +92,14 @@ void rigs_check_leaks(void)
         gst_deinit();
 }
 
+int scaled_by(int count, int divisor)
+{
+    return g_strcmp0(g_getenv("SPATE_TEST_FULL"), "1") == 0 ? count : MAX(count / divisor, 1);
+}
+
 int scaled(int count)
 {
-    return g_strcmp0(g_getenv("SPATE_TEST_FULL"), "1") == 0 ? count : MAX(count / 20, 1);
+    return scaled_by(count, 20);
 }
 
 gboolean rig_is_wanted(const rig_kind *kind)

@@ -59,7 +59,9 @@ void rigs_check_leaks(void);
     }                                                              \
     static void title(int number)
 
-/* The count itself with SPATE_TEST_FULL=1, and otherwise a twentieth of it. */
+/* The count itself with SPATE_TEST_FULL=1, and otherwise divided. */
+int scaled_by(int count, int divisor);
+/* By 20. */
 int scaled(int count);
 /* All are, unless SPATE_TEST_RIGS names some. */
 gboolean rig_is_wanted(const rig_kind *kind);
