@@ -1,6 +1,7 @@
 /* Patches of 4x2 pixels as RGBA: by vectors for the usual formats, and by samples for any.
- * Reading is split into fetch() and decode(), so that a kernel can ask for a patch ahead of time.
- */
+ *
+ * A thread reads down a column of patches: start() at the top, and then decode() each in turn.
+ * fetch() is apart, so that a kernel can ask for a patch ahead of time. */
 #pragma once
 
 #include "image/color.h"
@@ -33,6 +34,13 @@ static __device__ uint8_t *rows_below(uint8_t *top, ptrdiff_t stride, int y)
     return top;
 }
 
+/* The same place in the next row of the first plane. */
+template <class T>
+static __device__ T &below(T &place, const spate_color_view &view)
+{
+    return *(T *)((uint8_t *)&place + view.channels[0].stride);
+}
+
 /* Puts the byte under the exponent of 2^23, since the conversion unit is slow. */
 static __device__ float byte_as_float(uint32_t word, int index)
 {
@@ -52,6 +60,9 @@ static __device__ uint32_t pack_low_bytes(uint32_t a, uint32_t b, uint32_t c, ui
 }
 
 struct AnyFormat {
+    __device__ void start(const spate_color_view &, int, int)
+    {
+    }
 
     static __device__ __noinline__ spate_rgba read(const spate_color_view *view, int x, int y)
     {
@@ -142,13 +153,18 @@ struct Rgb32 {
         return *reinterpret_cast<uint4 *>(rows_below(data + 4 * x, view.channels[0].stride, y));
     }
 
+    __device__ void start(const spate_color_view &, int, int)
+    {
+    }
+
     struct Fetched {
         uint4 rows[PATCH_HEIGHT];
     };
 
     __device__ Fetched fetch(const spate_color_view &view, int x, int y) const
     {
-        return {{__ldca(&words_at(view, x, y)), __ldca(&words_at(view, x, y + 1))}};
+        const uint4 &words = words_at(view, x, y);
+        return {{__ldca(&words), __ldca(&below(words, view))}};
     }
 
     __device__ Patch decode(const spate_color_view &view, const Fetched &fetched) const
@@ -172,23 +188,27 @@ struct Rgb32 {
                 level_bits(255 * color.r), level_bits(255 * color.g), level_bits(255 * color.b),
                 level_bits(255 * patch.at[row][column].alpha), from_pairs);
         }
-        words_at(view, x, y) = rows[0];
-        words_at(view, x, y + 1) = rows[1];
+        uint4 &words = words_at(view, x, y);
+        words = rows[0];
+        below(words, view) = rows[1];
     }
 };
 
 struct Nv12 {
-    /* For each column, in quarters, across the four samples of the near row and of the far. */
-    uint32_t near[PATCH_WIDTH], far[PATCH_WIDTH];
+    uint32_t weights[PATCH_WIDTH]; /* for each column, in quarters, across four samples */
+
+    /* A quarter of U and of V about neutral, in each column. */
+    struct ChromaRow {
+        float of[2][PATCH_WIDTH];
+    } over, level;     /* beside the next patch */
+    uint32_t selector; /* of the four samples of U, which repeats one at an edge */
 
     explicit Nv12(const spate_color_view &view)
     {
         const uint32_t before = 4 * view.before, after = 4 * view.after;
         const uint32_t even = before | (4 - before) << 8, odd = (4 - after) << 8 | after << 16;
-        for (int column = 0; column < PATCH_WIDTH; column++) {
-            far[column] = (column % 2 ? odd : even) << column / 2 * 8;
-            near[column] = 3 * far[column];
-        }
+        for (int column = 0; column < PATCH_WIDTH; column++)
+            weights[column] = (column % 2 ? odd : even) << column / 2 * 8;
     }
 
     static bool suits(const spate_color_view &view)
@@ -204,55 +224,69 @@ struct Nv12 {
         return *reinterpret_cast<uint32_t *>(rows_below(channel.data + x, channel.stride, y));
     }
 
-    /* Three rows of chroma: the patch's two pairs, and the pair to either side. */
+    /* A patch's word of chroma, and the words to either side. */
+    struct Pairs {
+        uint32_t left, inner, right;
+    };
+
+    static __device__ Pairs fetch_pairs(const spate_color_view &view, int x, int row)
+    {
+        const uint32_t *word = &word_at(view.channels[1], x, row);
+        return {x > 0 ? word[-1] : 0, *word, x + PATCH_WIDTH < view.width ? word[1] : 0};
+    }
+
+    __device__ ChromaRow spread(Pairs pairs) const
+    {
+        const uint32_t outer = __byte_perm(pairs.left, pairs.right, 0x5432);
+        ChromaRow row;
+#pragma unroll
+        for (int c = 0; c < 2; c++) {
+            const uint32_t samples = __byte_perm(pairs.inner, outer, selector + 0x1111 * c);
+            /* Summed into 2^19, whose last place is worth a sixteenth. */
+#pragma unroll
+            for (int column = 0; column < PATCH_WIDTH; column++)
+                row.of[c][column] = __uint_as_float(__dp4a(samples, weights[column], 0x49000000u)) -
+                                    (0x1p19f + 128 / 4);
+        }
+        return row;
+    }
+
+    __device__ void start(const spate_color_view &view, int x, int y)
+    {
+        selector = (x + PATCH_WIDTH < view.width ? 0x6200 : 0x2200) | (x > 0 ? 4 : 0);
+        over = spread(fetch_pairs(view, x, max(y / 2 - 1, 0)));
+        level = spread(fetch_pairs(view, x, y / 2));
+    }
+
     struct Fetched {
-        uint32_t luma[PATCH_HEIGHT], inner[3], left[3], right[3];
-        uint32_t selector; /* of the four samples of U, which repeats a pair at an edge */
+        uint32_t luma[PATCH_HEIGHT];
+        Pairs pairs;
     };
 
     __device__ Fetched fetch(const spate_color_view &view, int x, int y) const
     {
-        const bool has_left = x > 0, has_right = x + PATCH_WIDTH < view.width;
-        const int chroma_rows[] = {max(y - 2, 0) >> 1, y >> 1, min(y + 2, view.height - 1) >> 1};
-        Fetched fetched = {{word_at(view.channels[0], x, y), word_at(view.channels[0], x, y + 1)}};
-        fetched.selector = (has_right ? 0x6200 : 0x2200) | (has_left ? 4 : 0);
-#pragma unroll
-        for (int r = 0; r < 3; r++) {
-            const uint32_t &word = word_at(view.channels[1], x, chroma_rows[r]);
-            const auto *pairs = reinterpret_cast<const uint16_t *>(&word);
-            fetched.inner[r] = word;
-            fetched.left[r] = has_left ? pairs[-1] : 0;
-            fetched.right[r] = has_right ? pairs[2] : 0;
-        }
-        return fetched;
+        const uint32_t &luma = word_at(view.channels[0], x, y);
+        return {{luma, below(luma, view)}, fetch_pairs(view, x, min(y + 2, view.height - 1) >> 1)};
     }
 
-    __device__ Patch decode(const spate_color_view &view, const Fetched &fetched) const
+    __device__ Patch decode(const spate_color_view &view, const Fetched &fetched)
     {
-        /* For each row, its four samples of U in one word and of V in another. */
-        uint32_t rows[2][3];
-#pragma unroll
-        for (int r = 0; r < 3; r++) {
-            const uint32_t outer = __byte_perm(fetched.left[r], fetched.right[r], 0x5410);
-            rows[0][r] = __byte_perm(fetched.inner[r], outer, fetched.selector);
-            rows[1][r] = __byte_perm(fetched.inner[r], outer, fetched.selector + 0x1111);
-        }
-
+        const ChromaRow under = spread(fetched.pairs);
+        const spate_rgb *m = view.matrix;
+        /* Luma goes under the exponent of 2^15, and taking that off costs 1e-5 of accuracy. */
+        const float black = view.offset.r + 128 * m[0].b - 0x1p15f * m[0].r;
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
-            /* 3 near + 1 far, summed into a float whose last place is worth a sixteenth. */
-            const auto chroma = [&](int c) {
-                const uint32_t sum = __dp4a(rows[c][2 * row], far[column], 0x49000000u);
-                return __uint_as_float(__dp4a(rows[c][1], near[column], sum)) - 524288.0f;
-            };
-            const spate_rgb *m = view.matrix;
-            const float u = chroma(0), v = chroma(1),
-                        level = byte_as_float(fetched.luma[row], column);
-            patch.at[row][column] = {{view.offset.r + m[0].r * level + m[0].b * v,
-                                      view.offset.g + m[1].r * level + m[1].g * u + m[1].b * v,
-                                      view.offset.b + m[2].r * level + m[2].g * u},
-                                     1};
+            const ChromaRow &far = row ? under : over;
+            const float u = 3 * level.of[0][column] + far.of[0][column];
+            const float v = 3 * level.of[1][column] + far.of[1][column];
+            const uint32_t luma = __byte_perm(fetched.luma[row], 0x47000000, 0x7404 | column << 4);
+            const float grey = black + m[0].r * __uint_as_float(luma);
+            patch.at[row][column] = {
+                {grey + m[0].b * v, grey + m[1].g * u + m[1].b * v, grey + m[2].g * u}, 1};
         }
+        over = level;
+        level = under;
         return patch;
     }
 

@@ -1,4 +1,8 @@
-#include <initializer_list>
+/* A launch for each stage of key_screen.h, a block for each row and a lane for each column. Waiting
+ * is all that takes time, so sums are shared among warps, and loads are asked for early.
+ * Bounds of one block keep the compiler from sparing registers by making loads wait in turn. */
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 
 #include "image/key_screen.h"
 #include "launch.cuh"
@@ -6,91 +10,170 @@
 namespace
 {
 
-constexpr int ROW_SAMPLES = SPATE_KEY_COLUMNS * KEY_SAMPLES;
-
-/* A block reads one row of cells, a thread for each sample. */
-__global__ void __launch_bounds__(ROW_SAMPLES)
-    survey_kernel(const __grid_constant__ spate_key_plan plan, key_survey *survey)
+/* A thread for each sample. A warp takes neighbours in a line, to touch the least memory. */
+__global__ void __launch_bounds__(32 * KEY_SAMPLES, 1)
+    survey_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
     /* The odd pitch keeps the cells in different banks. */
     __shared__ spate_rgb colors[SPATE_KEY_COLUMNS][KEY_SAMPLES + 1];
     __shared__ spate_rgb grains[SPATE_KEY_COLUMNS][KEY_SAMPLES + 1];
     __shared__ key_cell cells[SPATE_KEY_COLUMNS];
+    const int first = blockIdx.x * SPATE_KEY_COLUMNS, warp = threadIdx.y;
+    const int cell = (warp % KEY_SIDE * 32 + threadIdx.x) / KEY_SIDE;
+    const int sample = warp / KEY_SIDE * KEY_SIDE + threadIdx.x % KEY_SIDE;
+    const int column = threadIdx.x, i = first + column;
     begin_kernel();
-    const int column = threadIdx.x % SPATE_KEY_COLUMNS, sample = threadIdx.x / SPATE_KEY_COLUMNS;
-    const int cell = blockIdx.x * SPATE_KEY_COLUMNS + column;
-    key_read_sample(&plan, cell, sample, &colors[column][sample], &grains[column][sample]);
+    key_read_sample(&plan, first + cell, sample, &colors[cell][sample], &grains[cell][sample]);
     __syncthreads();
-
-    if (sample == 0)
-        survey->cells[cell] = cells[column] =
-            key_measure(&plan, cell, colors[column], grains[column]);
-    __syncthreads();
-    if (sample == 0)
-        survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
+    key_survey *survey = &scratch->survey;
+    if (warp == 1)
+        survey->covariances[i] = key_covariance(colors[column]);
+    if (warp > 0)
+        return;
+    survey->cells[i] = cells[column] = key_measure(&plan, i, colors[column], grains[column]);
+    __syncwarp();
+    survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
 }
 
-struct Scratch {
-    key_survey survey;
-    key_board boards[2]; /* a launch reads one and writes the other */
-    key_progress progress[SPATE_KEY_CELLS];
+/* A warp for each of the row's sums. */
+template <key_kernel kernel>
+struct Sums {
+    struct Shared {
+        key_taps taps;
+        key_row row;
+    };
+
+    Shared &shared;
+    float taps[SPATE_KEY_COLUMNS];
+
+    __device__ explicit Sums(Shared &memory) : shared(memory)
+    {
+        const int i = threadIdx.y * SPATE_KEY_COLUMNS + threadIdx.x;
+        if (i <= 2 * KEY_REACH)
+            key_set_taps(&shared.taps, kernel, i);
+        __syncthreads();
+        memcpy(taps, key_taps_along(&shared.taps, threadIdx.y, threadIdx.x), sizeof(taps));
+    }
+
+    __device__ const key_row *take(const key_offers *offers) const
+    {
+        const int column = threadIdx.x, sum = threadIdx.y;
+        if (sum < KEY_TERMS)
+            shared.row.down[sum][column] =
+                key_sum_down(&shared.taps, kernel, offers, sum, blockIdx.x, column);
+        __syncthreads();
+        if (sum < key_sum_count(kernel))
+            shared.row.sums[sum][column] = key_sum_along(taps, &shared.row, sum);
+        __syncthreads();
+        return &shared.row;
+    }
 };
 
-__device__ void copy_board(key_board *to, const key_board *from, size_t first, size_t end)
+/* A thread for each cell. Every block holds the election for itself, which is quicker than one
+ * more launch. */
+__global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
+    elect_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
-#pragma unroll
-    for (size_t i = first / sizeof(int2) + threadIdx.x; i < end / sizeof(int2);
-         i += SPATE_KEY_CELLS)
-        reinterpret_cast<int2 *>(to)[i] = reinterpret_cast<const int2 *>(from)[i];
+    namespace cg = cooperative_groups;
+    __shared__ Sums<KEY_WIDE>::Shared shared;
+    __shared__ key_offers offers;
+    __shared__ float totals[KEY_TOTALS];
+    __shared__ key_verdict verdict;
+    const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    const int column = threadIdx.x, row = threadIdx.y, i = row * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_WIDE> sums(shared);
+    begin_kernel();
+    key_cell cell = scratch->survey.cells[i];
+    const spate_key_memory before = key_recall(&plan);
+    /* Positive floats are ordered as their bits are. */
+    const int votes = __float_as_int(key_count_votes(&plan, &scratch->survey, before, column));
+    const int winner = __ffs(warp.ballot(votes == cg::reduce(warp, votes, cg::greater<int>()))) - 1;
+    key_terms terms = key_join_winner(&cell, key_hue_at(&plan, winner));
+    key_offer(&offers, KEY_TOTALS, i, terms);
+    __syncthreads();
+    if (row < KEY_TOTALS) {
+        const float total =
+            cg::reduce(warp, key_column_total(&offers, row, column), cg::plus<float>());
+        if (column == 0)
+            totals[row] = total;
+    }
+    __syncthreads();
+    if (i == 0)
+        verdict = key_decide(&plan, before, totals);
+    __syncthreads();
+
+    terms = key_offer_if_smooth(&verdict, &cell, terms.of[0]);
+    key_offer(&offers, KEY_BY_Y, i, terms);
+    __syncthreads();
+    const key_row *about = sums.take(&offers);
+    if (row == blockIdx.x)
+        key_offer(&scratch->pure, KEY_BY_Y, i,
+                  key_offer_if_pure(&plan, &verdict, &cell, terms.of[0],
+                                    key_fit_plate(about, column).screen));
+    if (blockIdx.x == 0 && i == SPATE_KEY_CELLS - 1)
+        scratch->verdict = verdict;
 }
 
-/* A block owns a row of cells, and a launch ends where a row needs the others' sums. Every block
- * holds the election for itself, which is quicker than one more launch. */
-template <int First, int End>
-__global__ void __launch_bounds__(SPATE_KEY_CELLS)
-    steps_kernel(const __grid_constant__ spate_key_plan plan, Scratch *scratch)
+__global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *scratch)
 {
-    __shared__ key_board board;
+    __shared__ Sums<KEY_FINE>::Shared shared;
+    const int column = threadIdx.x, i = blockIdx.x * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_FINE> sums(shared);
     begin_kernel();
-    const int index = threadIdx.x;
-    const bool owned = index / SPATE_KEY_COLUMNS == blockIdx.x;
-    key_progress own;
-    if (First > 0) {
-        if (owned)
-            own = scratch->progress[index];
-        copy_board(&board, &scratch->boards[First / 2 % 2], 0, offsetof(key_board, values));
-        __syncthreads();
+    const bool is_last = threadIdx.y == KEY_SUMS - 1;
+    key_verdict verdict;
+    spate_rgb mean;
+    spate_moments covariance;
+    if (is_last) {
+        verdict = scratch->verdict;
+        mean = scratch->survey.cells[i].mean;
+        covariance = scratch->survey.covariances[i];
     }
-
-#pragma unroll
-    for (int step = First; step < End; step++) {
-        if (owned || step < KEY_FIT_WIDE)
-            key_step(step, &plan, &scratch->survey, &board, &own, index);
-        __syncthreads();
-    }
-
-    if (End == KEY_STEPS)
+    const key_row *about = sums.take(&scratch->pure);
+    if (!is_last)
         return;
-    key_board *next = &scratch->boards[End / 2 % 2];
-    if (owned) {
-        scratch->progress[index] = own;
-        next->rows[index] = board.rows[index];
+    const key_plate plate = scratch->plates[i] = key_fit_plate(about, column);
+    key_offer(&scratch->subject, KEY_TERMS, i,
+              key_offer_subject(&verdict, plate.screen, mean, covariance));
+}
+
+__global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
+    learn_kernel(const __grid_constant__ spate_key_plan plan, const key_scratch *scratch)
+{
+    __shared__ Sums<KEY_NEAR>::Shared shared;
+    const int column = threadIdx.x, i = blockIdx.x * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_NEAR> sums(shared);
+    begin_kernel();
+    const bool is_last = threadIdx.y == KEY_TERMS;
+    key_verdict verdict;
+    key_plate plate;
+    spate_key_node last;
+    if (is_last) {
+        verdict = scratch->verdict;
+        plate = scratch->plates[i];
+        last = plan.state->nodes[i];
     }
-    if (blockIdx.x == 0)
-        copy_board(next, &board, offsetof(key_board, kernels), offsetof(key_board, values));
+    const key_row *about = sums.take(&scratch->subject);
+    if (!is_last)
+        return;
+    plan.state->nodes[i] =
+        key_steady(&verdict, key_learn_subject(&verdict, plate, about, column), &last);
+    if (i == 0)
+        key_publish(&plan, &verdict);
 }
 
 spate_status key_find_screen_cuda(spate_context *context, const spate_key_plan *plan,
                                   spate_error *error)
 {
-    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(Scratch), error));
-    auto *scratch = static_cast<Scratch *>(context->scratch.data);
-    SPATE_TRY(launch(context, survey_kernel, SPATE_KEY_ROWS, ROW_SAMPLES, error, *plan,
-                     &scratch->survey));
-    for (auto kernel :
-         {steps_kernel<0, 7>, steps_kernel<7, 9>, steps_kernel<9, 11>, steps_kernel<11, KEY_STEPS>})
-        SPATE_TRY(launch(context, kernel, SPATE_KEY_ROWS, SPATE_KEY_CELLS, error, *plan, scratch));
-    return SPATE_OK;
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(key_scratch), error));
+    auto *scratch = static_cast<key_scratch *>(context->scratch.data);
+    const auto stage = [&](auto kernel, int warps, const auto &...arguments) {
+        return launch(context, kernel, SPATE_KEY_ROWS, dim3(32, warps), error, arguments...);
+    };
+    SPATE_TRY(stage(survey_kernel, KEY_SAMPLES, *plan, scratch));
+    SPATE_TRY(stage(elect_kernel, SPATE_KEY_ROWS, *plan, scratch));
+    SPATE_TRY(stage(refine_kernel, KEY_SUMS, scratch));
+    return stage(learn_kernel, KEY_TERMS + 1, *plan, scratch);
 }
 
 } // namespace

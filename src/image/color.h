@@ -73,8 +73,6 @@ SPATE_INLINE float spate_color_chroma_column(const spate_color_view *view, int c
 
 SPATE_INLINE float spate_color_chroma(const spate_color_view *view, int channel, int x, int y)
 {
-    if (!view->halved_x)
-        return spate_color_sample(view, channel, x, y);
     const int near_y = y >> view->halved_y;
     const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
     const float own = spate_color_chroma_column(view, channel, x >> 1, near_y, far_y);
@@ -83,13 +81,20 @@ SPATE_INLINE float spate_color_chroma(const spate_color_view *view, int channel,
     return own + (x & 1 ? view->after : view->before) * (other - own);
 }
 
+/* One branch, so that a GPU asks for all the samples before it waits for any. */
 SPATE_INLINE spate_rgba spate_color_read(const spate_color_view *view, int x, int y)
 {
-    const spate_rgb samples = {spate_color_sample(view, 0, x, y), spate_color_chroma(view, 1, x, y),
-                               spate_color_chroma(view, 2, x, y)};
-    const spate_rgba pixel = {spate_color_convert(view, samples),
-                              view->has_alpha ? spate_color_sample(view, 3, x, y) * view->per_alpha
-                                              : 1};
+    spate_rgba pixel = {{spate_color_sample(view, 0, x, y)}, 1};
+    if (view->halved_x) {
+        pixel.rgb.g = spate_color_chroma(view, 1, x, y);
+        pixel.rgb.b = spate_color_chroma(view, 2, x, y);
+    } else {
+        pixel.rgb.g = spate_color_sample(view, 1, x, y);
+        pixel.rgb.b = spate_color_sample(view, 2, x, y);
+        if (view->has_alpha)
+            pixel.alpha = spate_color_sample(view, 3, x, y) * view->per_alpha;
+    }
+    pixel.rgb = spate_color_convert(view, pixel.rgb);
     return pixel;
 }
 

@@ -24,7 +24,7 @@ enum {
 typedef union __attribute__((aligned(16))) spate_key_node {
     struct {
         spate_rgb screen;
-        spate_rgb higher, lower; /* the two sides of a wedge of hues; both give 0 for grey */
+        spate_rgb middle, aside; /* their sum and difference are the sides of a wedge of hues */
         float per_floor;         /* alpha below the floor is the screen's noise */
         spate_rgb fitted;        /* as near 0 as can be for the subject's colours nearby */
         float per_toe;           /* t below the toe is the subject's noise and spill */
@@ -34,11 +34,15 @@ typedef union __attribute__((aligned(16))) spate_key_node {
     float fields[SPATE_KEY_FIELDS];
 } spate_key_node;
 
+typedef struct spate_key_memory {
+    float hue;
+    int patience; /* counts down while no screen is seen */
+} spate_key_memory;
+
 /* What lasts from frame to frame. */
 typedef struct spate_key_state {
     spate_key_node nodes[SPATE_KEY_CELLS];
-    float hue;
-    int patience; /* counts down while no screen is seen */
+    spate_key_memory memory;
 } spate_key_state;
 
 typedef struct spate_key_plan {
@@ -88,18 +92,20 @@ SPATE_INLINE float spate_ramp(float value, float zero, float one)
     return spate_saturate((value - zero) * (1 / (one - zero)));
 }
 
+/* The lesser of the two sides, each of which gives 0 for grey. */
 SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
 {
-    return spate_minf(rgb_dot(node->higher, color), rgb_dot(node->lower, color));
+    return rgb_dot(node->middle, color) - fabsf(rgb_dot(node->aside, color));
 }
 
-/* t, before the toe. */
-SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color)
+/* t, before the toe. If `is_clamped`, it is from 0 to 1; a GPU clamps these two for nothing. */
+SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, bool is_clamped)
 {
-    const float off_hue = fabsf(rgb_dot(node->higher, color) - rgb_dot(node->lower, color));
-    const float most = spate_minf(1 - node->per_width * off_hue,
+    const float wedge = spate_key_wedge(node, color), fitted = rgb_dot(node->fitted, color);
+    const float most = spate_minf(1 - node->per_width * fabsf(rgb_dot(node->aside, color)),
                                   node->per_headroom - node->per_headroom * rgb_max(color));
-    return spate_maxf(spate_key_wedge(node, color), spate_minf(rgb_dot(node->fitted, color), most));
+    return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge,
+                      spate_minf(is_clamped ? spate_saturate(fitted) : fitted, most));
 }
 
 /* 0 up to a threshold, and the value itself from twice that, so that no more is lost than need be.
@@ -111,11 +117,11 @@ SPATE_INLINE float spate_key_gate(float value, float per_threshold)
 
 /* Takes a share t of `screen` away, then the tint that the wedge still finds, at constant luma. */
 SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb color,
-                                        spate_rgb screen, float t, float wedge_of_screen,
-                                        float despill)
+                                        spate_rgb screen, float t, float wedge,
+                                        float wedge_of_screen, float despill)
 {
-    t = spate_key_gate(spate_saturate(t), node->per_toe);
-    const float spill = spate_saturate(spate_key_wedge(node, color) - t * wedge_of_screen);
+    t = spate_key_gate(t, node->per_toe);
+    const float spill = spate_saturate(wedge - t * wedge_of_screen);
     const float luma = rgb_dot(node->screen, rgb_of(0.2126f, 0.7152f, 0.0722f));
     const spate_rgb tint = rgb_scale(rgb_add(node->screen, -luma, rgb_of(1, 1, 1)), despill);
 
@@ -128,19 +134,22 @@ SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb co
 
 SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb color, float despill)
 {
-    return spate_key_unmix(node, color, node->screen, spate_key_share(node, color), 1, despill);
+    return spate_key_unmix(node, color, node->screen, spate_key_share(node, color, true),
+                           spate_saturate(spate_key_wedge(node, color)), 1, despill);
 }
 
 /* Where the clean plate is not screen, such as on a stand, what matches it is keyed. */
 SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spate_rgb color,
                                                 spate_rgb clean, float despill)
 {
-    const float purity = spate_key_share(node, clean);
+    const float purity = spate_key_share(node, clean, false);
     const spate_rgb change = rgb_add(color, -1, clean);
     const float matching = spate_ramp(rgb_dot(change, change), 0.015f, 0.004f);
-    const float ratio = spate_key_share(node, color) * spate_reciprocal(spate_maxf(purity, 0.1f));
+    const float ratio =
+        spate_key_share(node, color, false) * spate_reciprocal(spate_maxf(purity, 0.1f));
     const float t = matching + spate_ramp(purity, 0.2f, 0.4f) * (ratio - matching);
-    return spate_key_unmix(node, color, clean, t, spate_key_wedge(node, clean), despill);
+    return spate_key_unmix(node, color, clean, spate_saturate(t), spate_key_wedge(node, color),
+                           spate_key_wedge(node, clean), despill);
 }
 
 SPATE_INLINE bool spate_key_is_inside(const spate_key_plan *plan, int x, int y)
@@ -153,15 +162,23 @@ SPATE_INLINE float spate_key_clip(const spate_key_plan *plan, float alpha)
     return spate_saturate((alpha - plan->clip_black) * plan->clip_gain);
 }
 
-/* From the keyed subject to what is shown. */
-SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
-                                          spate_rgba source, spate_rgb backdrop, int x, int y)
+/* The subject, its inverse, or the matte of either. */
+SPATE_INLINE spate_rgba spate_key_choose(const spate_key_plan *plan, spate_rgba subject,
+                                         spate_rgb source)
 {
-    const float alpha = (plan->inverts ? 1 - subject.alpha : subject.alpha) *
-                        (spate_key_is_inside(plan, x, y) ? source.alpha : 0);
-    spate_rgb color = rgb_mix(subject.rgb, source.rgb, plan->inverts ? 1 : 0);
-    color = rgb_saturate(color);
-    color = rgb_mix(color, rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0);
+    const spate_rgb color = rgb_mix(subject.rgb, source, plan->inverts ? 1 : 0);
+    const spate_rgba chosen = {
+        rgb_mix(rgb_saturate(color), rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0),
+        plan->inverts ? 1 - subject.alpha : subject.alpha};
+    return chosen;
+}
+
+/* Takes the garbage away, and lays the rest over any backdrop. */
+SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
+                                          float source_alpha, spate_rgb backdrop, int x, int y)
+{
+    const float alpha = subject.alpha * (spate_key_is_inside(plan, x, y) ? source_alpha : 0);
+    const spate_rgb color = rgb_saturate(subject.rgb);
     const spate_rgba shown = {rgb_mix(color, backdrop, plan->flattens ? 1 - alpha : 0),
                               plan->flattens ? 1 : alpha};
     return shown;

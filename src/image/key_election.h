@@ -2,104 +2,89 @@
 #ifndef SPATE_IMAGE_KEY_ELECTION_H
 #define SPATE_IMAGE_KEY_ELECTION_H
 
-#include "image/key_survey.h"
+#include "image/key_sums.h"
 
-SPATE_INLINE void key_count_votes(const spate_key_plan *plan, const key_survey *survey,
-                                  key_board *board, int index)
+enum {
+    KEY_PATIENCE = 60, /* frames for which a screen that has gone is still expected */
+    KEY_TOTALS = 9,
+};
+
+typedef struct key_verdict {
+    spate_rgb color;
+    float hue, noise, coverage, higher_slope, lower_slope;
+    spate_key_memory before;
+    bool found, from_hint;
+} key_verdict;
+
+SPATE_INLINE spate_key_memory key_recall(const spate_key_plan *plan)
 {
-    if (index >= KEY_HUES)
-        return;
-    const int patience = plan->has_past ? plan->state->patience : 0;
+    const spate_key_memory nothing = {0};
+    return plan->has_past ? plan->state->memory : nothing;
+}
+
+SPATE_INLINE bool key_expects(spate_key_memory before, float hue)
+{
+    return before.patience > 0 && hue_distance(hue, before.hue) < 25;
+}
+
+SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_survey *survey,
+                                   spate_key_memory before, int hue)
+{
     float sum = 0;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += survey->votes[row][index];
+        sum += survey->votes[row][hue];
     /* Enough that two colours do not take turns, but not so much that a mistake lasts. */
-    const bool incumbent =
-        patience > 0 && hue_distance(key_hue_at(plan, index), plan->state->hue) < 25;
-    board->votes[index] = incumbent ? 2 * sum : sum;
-    if (index == 0)
-        board->patience = patience;
-
-    /* Heavy tails reach across the subject, yet let near cells rule where there are any. */
-    const float squared = (float)(index * index);
-    const float wide = 1 / (1 + squared / 16), fine = 1 / (1 + squared / 6.25f);
-    const float near = 1 / (1 + squared / 2.9f);
-    board->kernels[KEY_WIDE][index] = wide * wide * wide;
-    board->kernels[KEY_FINE][index] = fine * fine * fine * fine;
-    board->kernels[KEY_NEAR][index] = near * near * near;
+    return key_expects(before, key_hue_at(plan, hue)) ? 2 * sum : sum;
 }
 
-SPATE_INLINE void key_offer(key_board *board, int index, float weight, spate_rgb color, float extra)
+SPATE_INLINE key_terms key_weigh(float weight, spate_rgb color, float extra)
 {
-    float *value = board->values[index].of;
-    value[0] = weight;
-    value[1] = weight * color.r;
-    value[2] = weight * color.g;
-    value[3] = weight * color.b;
-    value[4] = weight * extra;
+    const key_terms terms = {
+        {weight, weight * color.r, weight * color.g, weight * color.b, weight * extra}};
+    return terms;
 }
 
-SPATE_INLINE void key_join_winner(const spate_key_plan *plan, key_board *board, key_cell *cell,
-                                  int index)
+/* A cell's share of the totals. The first is its weight as a part of the screen. */
+SPATE_INLINE key_terms key_join_winner(const key_cell *cell, float hue)
 {
-    int winner = 0;
-    float most = 0;
-    KEY_UNROLL
-    for (int i = 0; i < KEY_HUES; i++) {
-        winner = board->votes[i] > most ? i : winner;
-        most = spate_maxf(board->votes[i], most);
-    }
-    const float off = cell->hue - key_hue_at(plan, winner), distance = hue_distance(off, 0);
-    cell->weight = cell->candidacy * spate_ramp(distance, 22, 12);
+    const float off = cell->hue - hue, distance = hue_distance(off, 0);
     /* A harmonic mean, so that the cells with hair in them do not set the noise. */
-    key_offer(board, index, cell->weight, cell->mean, 1 / (cell->noise * cell->noise + 1.6e-5f));
+    key_terms terms = key_weigh(cell->candidacy * spate_ramp(distance, 22, 12), cell->mean,
+                                1 / (cell->noise * cell->noise + 1.6e-5f));
 
     /* Plain cloth of a neighbouring hue, on one side or the other. */
     const float cloth = cell->candidacy * spate_ramp(cell->roughness, 0.12f, 0.06f) *
                         spate_ramp(distance, 24, 30) * spate_ramp(distance, 70, 60);
-    float *value = board->values[index].of;
-    value[5] = off < 0 ? cloth : 0;
-    value[6] = value[5] * distance;
-    value[7] = cloth - value[5];
-    value[8] = value[7] * distance;
-    value[9] = 0;
+    terms.of[5] = off < 0 ? cloth : 0;
+    terms.of[6] = terms.of[5] * distance;
+    terms.of[7] = cloth - terms.of[5];
+    terms.of[8] = terms.of[7] * distance;
+    return terms;
 }
 
-SPATE_INLINE void key_sum_columns(key_board *board, int index)
+/* The totals are those of the columns, summed. Each is above 0. */
+SPATE_INLINE float key_column_total(const key_offers *offers, int term, int column)
 {
-    const int column = index % SPATE_KEY_COLUMNS, term = index / SPATE_KEY_COLUMNS;
-    if (term >= KEY_SUMS)
-        return;
-    float sum = 0;
+    float sum = 1e-9f / SPATE_KEY_COLUMNS;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += board->values[row * SPATE_KEY_COLUMNS + column].of[term];
-    board->rows[column].of[term] = sum;
-}
-
-SPATE_INLINE void key_sum_totals(key_board *board, int term)
-{
-    if (term >= KEY_SUMS)
-        return;
-    float sum = 1e-9f;
-    for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
-        sum += board->rows[column].of[term];
-    board->totals[term] = sum;
+        sum += offers->of[term][row * SPATE_KEY_COLUMNS + column];
+    return sum;
 }
 
 /* The more of the picture it covers, the duller a screen may be. A sky can be as even as a blue
  * one, but is seldom as pure. A screen that is expected may be smaller. */
-SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_board *board)
+SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_verdict *verdict)
 {
     if (plan->hinted)
-        return board->coverage >= SPATE_KEY_LEAST_COVERAGE;
-    const float saturation = chroma_length(chroma_of(board->color));
-    const float purity = saturation / spate_maxf(rgb_max(board->color), 1e-3f);
-    const bool expected = board->patience > 0 && hue_distance(board->hue, plan->state->hue) < 25;
+        return verdict->coverage >= SPATE_KEY_LEAST_COVERAGE;
+    const float saturation = chroma_length(chroma_of(verdict->color));
+    const float purity = saturation / spate_maxf(rgb_max(verdict->color), 1e-3f);
+    const bool expected = key_expects(verdict->before, verdict->hue);
     const float dullest =
-        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(board->coverage, 0.1f, 0.35f);
-    return board->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
+        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(verdict->coverage, 0.1f, 0.35f);
+    return verdict->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
            saturation * purity >= dullest &&
-           (board->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
+           (verdict->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
 }
 
 /* Of the wedge's side, which must stop short of skin, and of any cloth that fills a few cells.
@@ -111,41 +96,43 @@ SPATE_INLINE float key_wedge_slope(float to_skin, const float *cloth)
     return 1 / tanf(spate_maxf(degrees, 22) * SPATE_DEGREE);
 }
 
-SPATE_INLINE void key_decide(const spate_key_plan *plan, key_board *board, int index)
+SPATE_INLINE key_verdict key_decide(const spate_key_plan *plan, spate_key_memory before,
+                                    const float *total)
 {
-    if (index != 0)
-        return;
-    const float *total = board->totals;
     const float cells = (float)(plan->right - plan->left) * plan->per_column *
                         (float)(plan->bottom - plan->top) * plan->per_row;
-    board->coverage = spate_saturate(total[0] / cells);
-    board->color = rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0]);
-    board->hue = chroma_hue(chroma_of(board->color));
-    board->noise = sqrtf(total[0] / total[4]);
+    key_verdict verdict = {rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0])};
+    verdict.hue = chroma_hue(chroma_of(verdict.color));
+    verdict.noise = sqrtf(total[0] / total[4]);
+    verdict.coverage = spate_saturate(total[0] / cells);
+    verdict.before = before;
 
-    const bool seen = key_is_screen(plan, board);
-    board->found = !plan->disabled && (seen || plan->hinted);
-    board->from_hint = !seen;
+    const bool seen = key_is_screen(plan, &verdict);
+    verdict.found = !plan->disabled && (seen || plan->hinted);
+    verdict.from_hint = !seen;
     if (!seen) {
-        board->color = plan->hint;
-        board->hue = chroma_hue(chroma_of(plan->hint));
+        verdict.color = plan->hint;
+        verdict.hue = chroma_hue(chroma_of(plan->hint));
     }
     /* Skin and hair lie from 10 to 36 degrees. */
-    board->lower_slope = key_wedge_slope(board->hue - 36, total + 5);
-    board->higher_slope = key_wedge_slope(10 - board->hue, total + 7);
+    verdict.lower_slope = key_wedge_slope(verdict.hue - 36, total + 5);
+    verdict.higher_slope = key_wedge_slope(10 - verdict.hue, total + 7);
+    return verdict;
 }
 
-SPATE_INLINE void key_publish(const spate_key_plan *plan, const key_board *board)
+SPATE_INLINE void key_publish(const spate_key_plan *plan, const key_verdict *verdict)
 {
-    plan->state->patience = board->found ? (int)KEY_PATIENCE : spate_max(board->patience - 1, 0);
-    if (board->found)
-        plan->state->hue = board->hue;
+    const spate_key_memory seen = {verdict->hue, KEY_PATIENCE};
+    const spate_key_memory fading = {verdict->before.hue,
+                                     spate_max(verdict->before.patience - 1, 0)};
+    plan->state->memory = verdict->found ? seen : fading;
     if (plan->report) {
-        const uint32_t color = spate_color_level(255 * board->color.r, 255) << 16 |
-                               spate_color_level(255 * board->color.g, 255) << 8 |
-                               spate_color_level(255 * board->color.b, 255);
-        const spate_key_report report = {board->found ? (int)color : SPATE_NO_COLOR,
-                                         board->found && !board->from_hint ? board->coverage : 0};
+        const uint32_t color = spate_color_level(255 * verdict->color.r, 255) << 16 |
+                               spate_color_level(255 * verdict->color.g, 255) << 8 |
+                               spate_color_level(255 * verdict->color.b, 255);
+        const spate_key_report report = {verdict->found ? (int)color : SPATE_NO_COLOR,
+                                         verdict->found && !verdict->from_hint ? verdict->coverage
+                                                                               : 0};
         *plan->report = report;
     }
 }

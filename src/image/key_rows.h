@@ -3,32 +3,7 @@
 #define SPATE_IMAGE_KEY_ROWS_H
 
 #include "image/color_rows.h"
-#include "image/key_screen.h"
-
-typedef struct key_scratch {
-    key_survey survey;
-    key_board board;
-    key_progress progress[SPATE_KEY_CELLS];
-} key_scratch;
-
-static inline void key_screen(const spate_key_plan *plan, void *memory)
-{
-    key_scratch *scratch = memory;
-    key_survey *survey = &scratch->survey;
-    for (int cell = 0; cell < SPATE_KEY_CELLS; cell++) {
-        spate_rgb colors[KEY_SAMPLES], grains[KEY_SAMPLES];
-        for (int i = 0; i < KEY_SAMPLES; i++)
-            key_read_sample(plan, cell, i, &colors[i], &grains[i]);
-        survey->cells[cell] = key_measure(plan, cell, colors, grains);
-    }
-    for (ptrdiff_t row = 0; row < SPATE_KEY_ROWS; row++)
-        for (int hue = 0; hue < KEY_HUES; hue++)
-            survey->votes[row][hue] = key_vote(plan, &survey->cells[row * SPATE_KEY_COLUMNS], hue);
-
-    for (int step = 0; step < KEY_STEPS; step++)
-        for (int cell = 0; cell < SPATE_KEY_CELLS; cell++)
-            key_step(step, plan, survey, &scratch->board, &scratch->progress[cell], cell);
-}
+#include "image/key_screen_rows.h"
 
 enum {
     LANES = 8,
@@ -71,7 +46,7 @@ SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
 {
 #define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
 #define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
-    return (spate_key_node){COLOR(screen),     COLOR(higher),       COLOR(lower),
+    return (spate_key_node){COLOR(screen),     COLOR(middle),       COLOR(aside),
                             COLOR(fitted),     NUMBER(per_floor),   NUMBER(per_toe),
                             NUMBER(per_width), NUMBER(per_headroom)};
 #undef COLOR
@@ -115,8 +90,9 @@ static inline void present_run(color_run *restrict out, const color_run *restric
     for (int i = 0; i < count; i++) {
         const spate_rgb backdrop = {behind.channels[0][i], behind.channels[1][i],
                                     behind.channels[2][i]};
-        const spate_rgba shown =
-            spate_key_present(&plan, run_get(out, i), run_get(source, i), backdrop, x + i, y);
+        const spate_rgba pixel = run_get(source, i);
+        const spate_rgba chosen = spate_key_choose(&plan, run_get(out, i), pixel.rgb);
+        const spate_rgba shown = spate_key_present(&plan, chosen, pixel.alpha, backdrop, x + i, y);
         run_set_rgb(out, i, shown.rgb);
         out->channels[3][i] = shown.alpha;
     }

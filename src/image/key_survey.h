@@ -1,4 +1,4 @@
-/* For key_screen.h: what the steps share, and the measuring of each cell. */
+/* For key_screen.h: the measuring of each cell. */
 #ifndef SPATE_IMAGE_KEY_SURVEY_H
 #define SPATE_IMAGE_KEY_SURVEY_H
 
@@ -8,63 +8,28 @@ enum {
     KEY_SIDE = 4,
     KEY_SAMPLES = KEY_SIDE * KEY_SIDE,
     KEY_HUES = SPATE_KEY_COLUMNS, /* one for each cell of a row */
-    KEY_SUMS = 10,
-    KEY_PATIENCE = 60, /* frames for which a screen that has gone is still expected */
 };
 
 /* A lone warp runs these loops, so unrolling must hide the wait for shared memory. */
 #ifdef __CUDA_ARCH__
-#define KEY_UNROLL _Pragma("unroll 8")
+#define KEY_UNROLL _Pragma("unroll")
 #else
 #define KEY_UNROLL
 #endif
 
-typedef struct key_cell {
+typedef struct __attribute__((aligned(16))) key_cell {
     spate_rgb mean;
-    spate_moments covariance;
-    float hue, saturation;
+    float hue;
     float roughness, noise; /* as shares of the cell's own chroma; noise leaves out its slope */
     float candidacy;        /* how much it looks like a screen of any hue, from 0 to 1 */
     float vote;
-    float weight; /* in the fit of the plate */
 } key_cell;
 
-/* What measuring leaves for the steps. */
 typedef struct key_survey {
     key_cell cells[SPATE_KEY_CELLS];
+    spate_moments covariances[SPATE_KEY_CELLS];
     float votes[SPATE_KEY_ROWS][KEY_HUES];
 } key_survey;
-
-typedef struct __attribute__((aligned(8))) key_sums {
-    float of[KEY_SUMS];
-} key_sums;
-
-enum {
-    KEY_WIDE,
-    KEY_FINE,
-    KEY_NEAR,
-    KEY_KERNELS
-};
-
-/* What the cells share. */
-typedef struct key_board {
-    key_sums rows[SPATE_KEY_CELLS];
-    float kernels[KEY_KERNELS][SPATE_KEY_COLUMNS];
-    float votes[KEY_HUES], totals[KEY_SUMS];
-    float hue, noise, coverage, higher_slope, lower_slope;
-    spate_rgb color;
-    int patience;
-    bool found, from_hint;
-    key_sums values[SPATE_KEY_CELLS];
-} key_board;
-
-/* What one cell keeps between steps. */
-typedef struct key_progress {
-    key_cell cell;
-    spate_key_node node;
-    spate_rgb across; /* weights that measure hue off the screen's */
-    float noise;
-} key_progress;
 
 SPATE_INLINE int key_sample_position(int cell, int sample, int cells, int size)
 {
@@ -87,23 +52,36 @@ SPATE_INLINE void key_read_sample(const spate_key_plan *plan, int cell, int samp
         *grain = rgb_add(*color, -1, spate_color_read(&plan->clean, x, y).rgb);
 }
 
+SPATE_INLINE spate_rgb key_mean(const spate_rgb *colors)
+{
+    spate_rgb mean = {0};
+    for (int i = 0; i < KEY_SAMPLES; i++)
+        mean = rgb_add(mean, 1.0f / KEY_SAMPLES, colors[i]);
+    return mean;
+}
+
+SPATE_INLINE spate_moments key_covariance(const spate_rgb *colors)
+{
+    const spate_rgb mean = key_mean(colors);
+    spate_moments covariance = {0};
+    for (int i = 0; i < KEY_SAMPLES; i++)
+        covariance = moments_add(covariance, 1.0f / KEY_SAMPLES, rgb_add(colors[i], -1, mean));
+    return covariance;
+}
+
 SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const spate_rgb *colors,
                                   const spate_rgb *grains)
 {
-    key_cell cell = {{0}};
-    for (int i = 0; i < KEY_SAMPLES; i++)
-        cell.mean = rgb_add(cell.mean, 1.0f / KEY_SAMPLES, colors[i]);
+    key_cell cell = {key_mean(colors)};
     const spate_chroma chroma = chroma_of(cell.mean);
     cell.hue = chroma_hue(chroma);
-    cell.saturation = chroma_length(chroma) + 1e-6f;
+    const float saturation = chroma_length(chroma) + 1e-6f;
     const spate_rgb along =
-        rgb_scale(chroma_weights(chroma.a, chroma.b), 1 / (cell.saturation * cell.saturation));
+        rgb_scale(chroma_weights(chroma.a, chroma.b), 1 / (saturation * saturation));
 
     float sum = 0, squares = 0, across = 0, down = 0;
     KEY_UNROLL
     for (int i = 0; i < KEY_SAMPLES; i++) {
-        cell.covariance =
-            moments_add(cell.covariance, 1.0f / KEY_SAMPLES, rgb_add(colors[i], -1, cell.mean));
         const float value = rgb_dot(along, rgb_add(grains[i], -1, grains[0]));
         const int column = i % KEY_SIDE, row = i / KEY_SIDE;
         sum += value;
@@ -116,23 +94,20 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const s
     cell.roughness = sqrtf(varied / KEY_SAMPLES);
     cell.noise = sqrtf(spate_maxf(varied - (across * across + down * down) / 20, 0) / 13);
 
-    const float purity = cell.saturation / spate_maxf(rgb_max(cell.mean), 1e-3f);
+    const float purity = saturation / spate_maxf(rgb_max(cell.mean), 1e-3f);
     /* A dim screen may have a camera's grain and still be smooth. */
-    const float grain = spate_minf(cell.noise, (plan->hinted ? 0.06f : 0.025f) / cell.saturation);
+    const float grain = spate_minf(cell.noise, (plan->hinted ? 0.06f : 0.025f) / saturation);
     cell.candidacy = spate_ramp(cell.roughness - 0.8f * grain, 0.18f, 0.06f);
     if (plan->hinted)
-        cell.candidacy *=
-            spate_ramp(cell.saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
+        cell.candidacy *= spate_ramp(saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
     else /* hues below 50 degrees are skin, hair and wood */
-        cell.candidacy *= spate_ramp(cell.saturation, 0.06f, 0.11f) *
-                          spate_ramp(purity, 0.15f, 0.27f) * spate_ramp(cell.hue, 48, 54) *
-                          spate_ramp(cell.hue, 265, 255);
+        cell.candidacy *= spate_ramp(saturation, 0.06f, 0.11f) * spate_ramp(purity, 0.15f, 0.27f) *
+                          spate_ramp(cell.hue, 48, 54) * spate_ramp(cell.hue, 265, 255);
 
     /* A screen reaches the top and the sides, where clothes seldom do. */
     const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
     const int inset = spate_min(spate_min(column, SPATE_KEY_COLUMNS - 1 - column), row);
-    cell.vote =
-        cell.candidacy * (0.3f + cell.saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
+    cell.vote = cell.candidacy * (0.3f + saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
     return cell;
 }
 

@@ -106,6 +106,19 @@ static canvas key_once(spate_context *context, check what)
     return dst;
 }
 
+static void assert_like_reference(const checker *all, check what)
+{
+    canvas expected = key_once(all->reference, what);
+    canvas actual = key_once(all->variants[1], what);
+    const difference apart = compare(&actual.image, &expected.image);
+    cr_assert_lt(apart.worst, 3.5, "seed %u, %s to %s, %dx%d: %g", what.seed,
+                 format_name(what.from), format_name(what.to), what.width, what.height,
+                 apart.worst);
+    cr_assert_eq(actual.block[actual.size - 1] == 0xa5, expected.block[actual.size - 1] == 0xa5);
+    canvas_free(&expected);
+    canvas_free(&actual);
+}
+
 Test(key, every_variant_is_within_rounding_of_portable_c)
 {
     checker all = checker_new();
@@ -122,18 +135,34 @@ Test(key, every_variant_is_within_rounding_of_portable_c)
         what.width *= usual ? 4 : 1;
         what.height *= usual ? 2 : 1;
         what.seed = seed | usual;
-
-        canvas expected = key_once(all.reference, what);
-        canvas actual = key_once(all.variants[1], what);
-        const difference apart = compare(&actual.image, &expected.image);
-        cr_assert_lt(apart.worst, 3.5, "round %d, %s to %s, %dx%d: %g", round,
-                     format_name(what.from), format_name(what.to), what.width, what.height,
-                     apart.worst);
-        cr_assert_eq(actual.block[actual.size - 1] == 0xa5,
-                     expected.block[actual.size - 1] == 0xa5);
-        canvas_free(&expected);
-        canvas_free(&actual);
+        assert_like_reference(&all, what);
     }
+    checker_free(&all);
+}
+
+/* Only these give a GPU thread several blocks, and so more than one row of nodes. */
+Test(key, large_frames_are_within_rounding_too)
+{
+    checker all = checker_new();
+    const check large[] = {
+        {.from = SPATE_FORMAT_NV12,
+         .to = SPATE_FORMAT_RGBA,
+         .width = 3840,
+         .height = 702,
+         .seed = 1},
+        {.from = SPATE_FORMAT_BGRA,
+         .to = SPATE_FORMAT_NV12,
+         .width = 1080,
+         .height = 1350,
+         .seed = 3},
+        {.from = SPATE_FORMAT_I420,
+         .to = SPATE_FORMAT_RGBA,
+         .width = 1367,
+         .height = 1001,
+         .seed = 5},
+    };
+    for (size_t i = 0; i < SPATE_COUNT(large); i++)
+        assert_like_reference(&all, large[i]);
     checker_free(&all);
 }
 
