@@ -1,19 +1,18 @@
 /* A block takes a window of the chains, and keeps it in registers.
  *
  * A step waits for one shuffle and no barrier: warps overlap as windows do, by a round's worth of
- * slots, and mend their ends through shared memory between rounds. If every window has
- * a multiprocessor, they mend theirs in the same launch, through global memory. */
+ * slots, and mend their ends through shared memory between rounds. If every window has a
+ * multiprocessor, they mend theirs in the same launch, by mail. */
 #pragma once
 
-#include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 
 #include "loops.cuh"
+#include "mail.cuh"
 
-constexpr int chain_warps = 4, group_slots = SPATE_CHAIN_GROUP;
+constexpr int chain_warps = 4, chain_threads = 32 * chain_warps, group_slots = SPATE_CHAIN_GROUP;
 constexpr int end_lanes = SPATE_CHAIN_ROUND / group_slots, inner_lanes = 32 - 2 * end_lanes;
 constexpr int WINDOW_SLOTS = chain_warps * inner_lanes * group_slots;
-constexpr int chain_threads = 32 * chain_warps, noise_ahead = sizeof(double) / sizeof(real) * 2;
 constexpr int fewest_overlap_rounds = 4, most_overlap_rounds = 24;
 
 #include "solve/kernels/chain.h"
@@ -26,8 +25,12 @@ struct alignas(16) Reals {
 using Group = Reals<group_slots>;
 using Noise = Reals<SPATE_CHAIN_ROUND>;
 
-struct Particles {
-    Group q, v, keep, kick, is_bathed, temperatures, fluxes;
+struct Motion {
+    Group q, v;
+};
+
+struct Particles : Motion {
+    Group keep, kick, is_bathed, temperatures, fluxes;
 };
 
 template <spate_chain_model model>
@@ -59,80 +62,107 @@ static __device__ __forceinline__ void run_round(Particles &own, forces law, con
     }
 }
 
-/* A plain load would hold up the shuffles, and with them the whole line. */
-static __device__ __forceinline__ void fetch_noise(Noise *to, const real *from)
-{
-    for (int done = 0; from && done < sizeof(Noise); done += 16)
-        __pipeline_memcpy_async((char *)to + done, (const char *)from + done, 16);
-    __pipeline_commit();
-}
+/* A thread's shared memory. The padding keeps a warp's in different banks. */
+struct Shelf {
+    Motion motion;
+    Noise noise;
+    char padding[16];
+};
 
+/* Brings a bath's noise to the shelves, two rounds ahead. A plain load would hold up the shuffles,
+ * and with them the whole line. */
+struct NoiseFeed {
+    const real *next;
+    int step, rounds;
+
+    __device__ void fetch(Shelf *shelf)
+    {
+#pragma unroll
+        for (int done = 0; done < sizeof(Noise); done += 16)
+            if (rounds > 0)
+                __pipeline_memcpy_async((char *)&shelf->noise + done, (const char *)next + done,
+                                        16);
+        __pipeline_commit();
+        next += step;
+        rounds--;
+    }
+
+    __device__ Noise take(Shelf *shelf)
+    {
+        __pipeline_wait_prior(1);
+        const Noise noise = shelf->noise;
+        fetch(shelf);
+        return noise;
+    }
+};
+
+/* A bound of one block lets the compiler spend registers on starting each shuffle early. */
 template <spate_chain_model model>
 static __global__
-__launch_bounds__(chain_threads) void chain_kernel(const __grid_constant__ spate_chains chains,
-                                                   pass plan, forces law)
+__launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ spate_chains chains,
+                                                      pass plan, forces law, Mail<Motion> mail)
 {
-    __shared__ Group shared_q[2][chain_threads], shared_v[2][chain_threads];
-    __shared__ Noise noises[noise_ahead][chain_threads];
+    __shared__ Shelf shelves[2][chain_threads];
     const int thread = threadIdx.x, lane = thread % 32;
     const int own_from = blockIdx.x * plan.owned, own_to = min(own_from + plan.owned, chains.slots);
     const int slot =
         own_from - plan.overlap + (thread / 32 * inner_lanes + lane - end_lanes) * group_slots;
+    const int group = slot / group_slots;
     const bool is_seen =
         slot >= max(own_from - plan.overlap, 0) && slot < min(own_to + plan.overlap, chains.slots);
+    const bool is_ours = slot >= own_from && slot < own_to;
     /* The thread that has these slots away from its warp's ends. */
     const int twin = thread + 2 * end_lanes * ((lane >= 32 - end_lanes) - (lane < end_lanes));
-    const int source = twin >= 0 && twin < chain_threads ? twin : thread;
-    const bool is_owned = twin == thread && slot >= own_from && slot < own_to;
+    const int to_twin = twin >= 0 && twin < chain_threads ? twin - thread : 0;
+    const bool is_owner = is_ours && twin == thread;
 
     Particles own = {};
+    Motion &motion = own;
     int bath = -1;
 #pragma unroll
     for (int i = 0; i < group_slots; i++) {
         const role part = is_seen ? role_of(&chains, slot + i) : role{0, 0, -1};
-        own.keep.at[i] = part.keep;
         own.kick.at[i] = part.kick;
+        own.keep.at[i] = part.keep;
         own.is_bathed.at[i] = part.bath >= 0;
         bath = max(bath, part.bath);
     }
-    const auto fetch = [&](unsigned round) {
-        const real *noise = noise_for(&chains, plan.first_round + round, bath);
-        fetch_noise(&noises[round % noise_ahead][thread],
-                    bath >= 0 && round < plan.rounds ? noise : nullptr);
-    };
-    const auto state = [&](void *first, void *spare, bool is_spare) {
-        return (Group *)((real *)(is_spare ? spare : first) + slot);
-    };
+    NoiseFeed feed = {noise_for(&chains, plan.first_round, bath),
+                      int(noise_for(&chains, 1, 0) - noise_for(&chains, 0, 0)),
+                      bath >= 0 ? plan.rounds : 0};
+    Shelf *shelf = &shelves[0][thread], *other_shelf = &shelves[1][thread];
+    shelf->noise = other_shelf->noise = {};
 
     begin_kernel();
-    for (int round = 0; round < noise_ahead; round++) {
-        noises[round][thread] = {};
-        fetch(round);
-    }
+    feed.fetch(other_shelf);
+    feed.fetch(shelf);
+    if (is_seen)
+        motion = {((Group *)chains.q)[group], ((Group *)chains.v)[group]};
+    Noise noise = feed.take(other_shelf);
     const int span = plan.overlap ? plan.overlap / SPATE_CHAIN_ROUND : plan.rounds;
-    bool is_in_spare = false;
-    for (unsigned round = 0; round < plan.rounds; is_in_spare = !is_in_spare) {
-        if (round > 0)
-            cooperative_groups::this_grid().sync();
-        own.q = is_seen ? *state(chains.q, chains.next_q, is_in_spare) : Group{};
-        own.v = is_seen ? *state(chains.v, chains.next_v, is_in_spare) : Group{};
-        for (const int end = min(round + span, plan.rounds); round < end; round++) {
-            __pipeline_wait_prior(noise_ahead - 1);
-            run_round<model>(own, law, noises[round % noise_ahead][thread]);
-            shared_q[round % 2][thread] = own.q;
-            shared_v[round % 2][thread] = own.v;
+    for (int left = plan.rounds, turn = 1;; left -= span, turn++) {
+#pragma unroll 1
+        for (int rounds = min(span, left); rounds > 0; rounds--) {
+            run_round<model>(own, law, noise);
+            shelf->motion = motion;
             __syncthreads();
-            own.q = shared_q[round % 2][source];
-            own.v = shared_v[round % 2][source];
-            fetch(round + noise_ahead);
+            motion = shelf[to_twin].motion;
+            noise = feed.take(shelf);
+            cuda::std::swap(shelf, other_shelf);
         }
-        if (is_owned) {
-            *state(chains.q, chains.next_q, !is_in_spare) = own.q;
-            *state(chains.v, chains.next_v, !is_in_spare) = own.v;
-        }
+        if (left <= span)
+            break;
+        if (is_owner)
+            mail.send(motion, group, turn);
+        __syncwarp();
+        if (is_seen && !is_ours)
+            motion = mail.receive(group, turn);
+        __syncwarp();
     }
 
-    if (is_owned) {
+    if (is_owner) {
+        ((Group *)chains.next_q)[group] = own.q;
+        ((Group *)chains.next_v)[group] = own.v;
         /* A slot has one owner: these only spare the wait for a load. */
 #pragma unroll
         for (int i = 0; i < group_slots; i++) {
@@ -156,14 +186,17 @@ static int run_pass(spate_engine *engine, const spate_chains *chains, int first_
                             ? chain_kernel<SPATE_CHAIN_FPU_BETA>
                             : chain_kernel<SPATE_CHAIN_FRENKEL_KONTOROVA>;
     forces law = forces_of(&chains->params);
-    if (plan.rounds == rounds || plan.windows > cuda->multiprocessors) {
-        start(engine, kernel, plan.windows, chain_threads, *chains, plan, law);
+    Mail<Motion> mail = {};
+    if (plan.windows > cuda->multiprocessors) {
+        start(engine, kernel, plan.windows, chain_threads, *chains, plan, law, mail);
         return plan.rounds;
     }
-    /* An odd number of spans ends in the spare. */
-    plan.rounds = spate_min(((spate_divide_up(rounds, span) - 1) | 1) * span, rounds);
-    void *arguments[] = {(void *)chains, &plan, &law};
-    note(engine, cudaLaunchCooperativeKernel(kernel, plan.windows, chain_threads, arguments, 0,
-                                             cuda->compute));
-    return plan.rounds;
+    /* Even with no mail, since an early launch crowds onto the first multiprocessors to be free. */
+    const bool needs_mail = plan.rounds < rounds;
+    plan.rounds = rounds;
+    void *arguments[] = {(void *)chains, &plan, &law, &mail};
+    if (!needs_mail || mail.open(engine, chains->slots / group_slots))
+        note(engine, cudaLaunchCooperativeKernel(kernel, plan.windows, chain_threads, arguments, 0,
+                                                 cuda->compute));
+    return rounds;
 }

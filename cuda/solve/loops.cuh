@@ -23,6 +23,11 @@ static void note(spate_engine *engine, cudaError_t result)
                         cudaGetErrorString(result));
 }
 
+static void zero(spate_engine *engine, void *data, size_t size)
+{
+    note(engine, cudaMemsetAsync(data, 0, size, engine->context->cuda->compute));
+}
+
 static unsigned blocks_for(ptrdiff_t threads)
 {
     return (threads + block_threads - 1) / block_threads;

@@ -14,10 +14,5 @@ static void copy(spate_engine *engine, void *to, const void *from, size_t size, 
         note(engine, cudaStreamSynchronize(stream));
 }
 
-static void zero(spate_engine *engine, void *data, size_t size)
-{
-    note(engine, cudaMemsetAsync(data, 0, size, engine->context->cuda->compute));
-}
-
 SPATE_API const spate_solve_ops SPATE_TABLE;
 #include "solve/kernels/table.h"

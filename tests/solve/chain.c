@@ -61,8 +61,8 @@ Test(chain, the_generator_is_philox)
 /* The backends cut the line into windows at different places, so a fault at a seam shows. */
 Test(chain, every_set_of_kernels_follows_the_portable_one)
 {
-    static const int sizes[][2] = {{2, 3},   {5, 70},   {33, 40}, {509, 2},
-                                   {893, 1}, {1021, 2}, {3000, 1}};
+    static const int sizes[][2] = {{2, 3},    {5, 70},   {33, 40},  {509, 2},  {893, 1},
+                                   {1021, 2}, {3000, 1}, {2999, 5}, {1500, 41}};
     for (size_t i = 0; i < SPATE_COUNT(sizes); i++) {
         spate_chain_params params = chain_of(i % 3, sizes[i][0], sizes[i][1], 4);
         params.time_step = 0.02;
