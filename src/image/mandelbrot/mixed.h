@@ -59,6 +59,23 @@ typedef struct plain_lanes {
     real x[LANES], y[LANES], cx[LANES], cy[LANES], unit[LANES];
 } plain_lanes;
 
+/* The next dz; and of the present z, its squared size and whether it is clear of rebasing. */
+typedef struct plain_step {
+    real x, y, size;
+    int is_clear;
+} plain_step;
+
+TILE_INLINE plain_step step_plainly(const plain_lanes *z, int i, real x, real y,
+                                    const plain_quad *quad, int point)
+{
+    const real twice_x = quad->x[point], twice_y = quad->y[point];
+    const real tx = twice_x + z->unit[i] * x, ty = twice_y + z->unit[i] * y;
+    const real zx = tx - twice_x * 0.5f, zy = ty - twice_y * 0.5f;
+    const plain_step next = {tx * x + z->cx[i] - ty * y, ty * x + z->cy[i] + tx * y,
+                             zx * zx + zy * zy, larger_size(zx, zy) >= quad->floor[point]};
+    return next;
+}
+
 /* `may_rebase` is a constant. A pixel that has escaped stays out, so one test finds it. Returns
  * whether any pixel got through. */
 TILE_INLINE bool take_plain_block(plain_lanes *z, int *places, const plain_quad *quads, int at,
@@ -76,17 +93,13 @@ TILE_INLINE bool take_plain_block(plain_lanes *z, int *places, const plain_quad 
     for (int step = 0; step < SPATE_BLOCK; step++) {
         if (step % 4 == 0)
             quad = quads[(unsigned)at / 4 + (size_t)step / 4];
-        const real twice_x = quad.x[step % 4], twice_y = quad.y[step % 4];
-        const real floor = quad.floor[step % 4];
         FOR_LANES(i) {
-            const real tx = twice_x + z->unit[i] * x[i], ty = twice_y + z->unit[i] * y[i];
-            const real zx = tx - twice_x * 0.5f, zy = ty - twice_y * 0.5f;
+            const plain_step next = step_plainly(z, i, x[i], y[i], &quad, step % 4);
             if (may_rebase)
-                goes[i] &= larger_size(zx, zy) >= floor;
-            size[i] = zx * zx + zy * zy;
-            const real next_x = tx * x[i] + z->cx[i] - ty * y[i];
-            y[i] = ty * x[i] + z->cy[i] + tx * y[i];
-            x[i] = next_x;
+                goes[i] &= next.is_clear;
+            size[i] = next.size;
+            x[i] = next.x;
+            y[i] = next.y;
         }
     }
     int any = 0;
@@ -100,28 +113,70 @@ TILE_INLINE bool take_plain_block(plain_lanes *z, int *places, const plain_quad 
     return across_lanes_any(any);
 }
 
-TILE_INLINE void take_plain_blocks(mixed_lanes *z, const spate_escape_plan *plan, int first,
-                                   int end, bool may_rebase)
+TILE_INLINE void make_plain(plain_lanes *plain, const mixed_lanes *z)
 {
-    plain_lanes plain;
     FOR_LANES(i) {
         const int exponent = spate_max(z->exponent[i], z->c_exponent);
         const scaled dz = rescale(offset_of(z, i), exponent);
         const scaled dc = rescale(delta_of(z, i), exponent);
-        plain.x[i] = dz.x;
-        plain.y[i] = dz.y;
-        plain.cx[i] = dc.x;
-        plain.cy[i] = dc.y;
-        plain.unit[i] = power_of_two(exponent);
+        plain->x[i] = dz.x;
+        plain->y[i] = dz.y;
+        plain->cx[i] = dc.x;
+        plain->cy[i] = dc.y;
+        plain->unit[i] = power_of_two(exponent);
     }
+}
+
+TILE_INLINE void keep_plain(mixed_lanes *z, const plain_lanes *plain)
+{
+    FOR_LANES(i) {
+        const int exponent = spate_max(z->exponent[i], z->c_exponent);
+        set_offset(z, i, 1, normalise(scaled_of(plain->x[i], plain->y[i], exponent)));
+    }
+}
+
+TILE_INLINE void take_plain_blocks(mixed_lanes *z, const spate_escape_plan *plan, int first,
+                                   int end, bool may_rebase)
+{
+    plain_lanes plain;
+    make_plain(&plain, z);
     const plain_quad *quads = (const plain_quad *)plan->reference.plain[SPATE_WIDE];
     for (int at = first; at < end; at += SPATE_BLOCK)
         if (!take_plain_block(&plain, z->at, quads, at, bailout_of(plan), may_rebase))
             break;
-    FOR_LANES(i) {
-        const int exponent = spate_max(z->exponent[i], z->c_exponent);
-        set_offset(z, i, 1, normalise(scaled_of(plain.x[i], plain.y[i], exponent)));
+    keep_plain(z, &plain);
+}
+
+TILE_INLINE int hazards_of(const spate_escape_plan *plan)
+{
+    return plan->counts ? SPATE_NEAR_ZERO | SPATE_NEAR_RIM : SPATE_NEAR_ZERO;
+}
+
+/* Takes each pixel that waits at a plain block as far into it as is surely safe, for a fifth of the
+ * cost of careful steps. Each has its own block, so this suits a GPU alone. */
+TILE_INLINE void approach(mixed_lanes *z, const spate_escape_plan *plan)
+{
+    const spate_reference *reference = &plan->reference;
+    const int at = z->at[0], block = (int)((unsigned)at / SPATE_BLOCK);
+    if (at % SPATE_BLOCK != 1 || at + SPATE_BLOCK > reference->last ||
+        reference->leaps[spate_leap_index(block, 0)].hazards & hazards_of(plan))
+        return;
+    const plain_quad *quads = (const plain_quad *)reference->plain[SPATE_WIDE] + (unsigned)at / 4;
+    plain_lanes plain;
+    make_plain(&plain, z);
+    plain_quad quad;
+    int goes = 1;
+    UNROLL
+    for (int step = 0; step < SPATE_BLOCK - 1; step++) {
+        if (step % 4 == 0)
+            quad = quads[step / 4];
+        const plain_step next = step_plainly(&plain, 0, plain.x[0], plain.y[0], &quad, step % 4);
+        goes &= next.is_clear & (next.size <= 0.99f * bailout_of(plan));
+        plain.x[0] = choose(goes, next.x, plain.x[0]);
+        plain.y[0] = choose(goes, next.y, plain.y[0]);
+        z->at[0] += goes;
     }
+    keep_plain(z, &plain);
 }
 
 /* A pixel at a point of the orbit. */
@@ -226,7 +281,7 @@ TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, i
         return at + (SPATE_BLOCK << level);
     }
 
-    const int hazards = plan->counts ? SPATE_NEAR_ZERO | SPATE_NEAR_RIM : SPATE_NEAR_ZERO;
+    const int hazards = hazards_of(plan);
     int end = at + SPATE_BLOCK;
     if (first->hazards & hazards) {
         take_careful_block(z, reference->points, at, bailout_of(plan));
@@ -262,6 +317,8 @@ TILE_INLINE bool end_pass(const spate_escape_plan *plan, mixed_lanes *z, tile_re
 {
     spate_orbit_point points[LANES];
     const real bailout = bailout_of(plan);
+    if (LANES == 1)
+        approach(z, plan);
     catch_up(z, &plan->reference, bailout, points);
     int any = 0;
     FOR_LANES(i) {
