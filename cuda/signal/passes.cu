@@ -7,7 +7,7 @@ namespace
 /* A batch stays in the L2 cache from one pass to the next, unless it would have so few segments
  * that adding to the sums took longer than the cache saved. */
 constexpr int CACHED_SAMPLES = 1 << 22, FEW_SEGMENTS = 16, MOST_SAMPLES = 1 << 24;
-constexpr int THREADS = Items::block, SAMPLES_PER_THREAD = 4;
+constexpr int THREADS = Items::block, SAMPLES_PER_THREAD = 8;
 
 /* A transform's input and output, by segment and then by stream. */
 struct Batch {
