@@ -4,12 +4,20 @@
 #include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
-gboolean gst_spate_cuda_ensure(GstElement *element, gint device_id, GstObject **cuda)
+static gpointer load_library(gpointer unused)
 {
     if (!gst_cuda_load_library())
-        return FALSE;
+        return GINT_TO_POINTER(FALSE);
     gst_cuda_memory_init_once();
-    return gst_cuda_ensure_element_context(element, device_id, (GstCudaContext **)cuda);
+    return GINT_TO_POINTER(TRUE);
+}
+
+gboolean gst_spate_cuda_ensure(GstElement *element, gint device_id, GstObject **cuda)
+{
+    /* GStreamer 1.22's loader has no lock, and a second load clears entries that are in use. */
+    static GOnce loaded = G_ONCE_INIT;
+    return g_once(&loaded, load_library, NULL) &&
+           gst_cuda_ensure_element_context(element, device_id, (GstCudaContext **)cuda);
 }
 
 void gst_spate_cuda_receive(GstElement *element, GstContext *offer, gint device_id,
