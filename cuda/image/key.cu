@@ -10,19 +10,6 @@ namespace
 constexpr int THREADS = 128, RESIDENT_BLOCKS = 4, PATCHES = SPATE_KEY_BLOCK / PATCH_HEIGHT;
 static_assert(SPATE_KEY_BLOCK == PATCH_WIDTH, "a node for each patch");
 
-__device__ spate_key_node advance(spate_key_node node, float share, const spate_key_node rise)
-{
-#pragma unroll
-    for (int i = 0; i < SPATE_KEY_FIELDS; i++)
-        node.fields[i] += share * rise.fields[i];
-    return node;
-}
-
-__device__ spate_key_node between(const spate_key_node *pair, float share)
-{
-    return advance(pair[0], share, advance(pair[1], -1, pair[0]));
-}
-
 /* The node of each block of a strip in turn. */
 struct Nodes {
     spate_key_node node, rise;
@@ -36,12 +23,19 @@ struct Nodes {
         if (upper != row) {
             const int left = spate_key_locate(x, plan.per_column, SPATE_KEY_COLUMNS, &across);
             const spate_key_node *pair = &plan.state->nodes[upper * SPATE_KEY_COLUMNS + left];
-            node = between(pair, across);
-            rise = advance(between(pair + SPATE_KEY_COLUMNS, across), -1, node);
+            node = spate_key_between(pair, pair + 1, across);
+            rise =
+                spate_key_between(pair + SPATE_KEY_COLUMNS, pair + SPATE_KEY_COLUMNS + 1, across);
+#pragma unroll
+            for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+                rise.fields[i] -= node.fields[i];
             row = upper;
             share = 0;
         }
-        node = advance(node, down - share, rise);
+#pragma unroll
+        for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+            node.fields[i] +=
+                (spate_key_field_share(i, down) - spate_key_field_share(i, share)) * rise.fields[i];
         share = down;
     }
 };
@@ -75,6 +69,8 @@ __device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node
                                    : plan.backdrop;
     if (is_all)
         subject = spate_key_choose(&plan, subject, source.rgb);
+    else
+        subject.rgb = rgb_saturate(subject.rgb);
     return spate_key_present(&plan, subject, source.alpha, backdrop, x, y);
 }
 

@@ -1,6 +1,6 @@
 /* A launch for each stage of key_screen.h, a block for each row and a lane for each column. Waiting
  * is all that takes time, so sums are shared among warps, and loads are asked for early.
- * Bounds of one block keep the compiler from sparing registers by making loads wait in turn. */
+ * Launch bounds of one block keep the compiler from making loads take turns to spare registers. */
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 

@@ -96,7 +96,7 @@ struct NoiseFeed {
     }
 };
 
-/* A bound of one block lets the compiler spend registers on starting each shuffle early. */
+/* Launch bounds of one block let the compiler spend registers on starting each shuffle early. */
 template <spate_chain_model model>
 static __global__
 __launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ spate_chains chains,
@@ -191,7 +191,8 @@ static int run_pass(spate_engine *engine, const spate_chains *chains, int first_
         start(engine, kernel, plan.windows, chain_threads, *chains, plan, law, mail);
         return plan.rounds;
     }
-    /* Even with no mail, since an early launch crowds onto the first multiprocessors to be free. */
+    /* Cooperative even with no mail: begin_kernel()'s early launch would crowd the windows onto the
+     * first multiprocessors to be free. */
     const bool needs_mail = plan.rounds < rounds;
     plan.rounds = rounds;
     void *arguments[] = {(void *)chains, &plan, &law, &mail};

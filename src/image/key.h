@@ -20,7 +20,8 @@ enum {
 
 #define SPATE_KEY_LEAST_COVERAGE 0.01f
 
-/* Each set of weights gives t when dotted with a pixel: 1 for the screen. */
+/* `middle` and `fitted` give t when dotted with a pixel: 1 for the screen. `aside` gives 0 for it.
+ */
 typedef union __attribute__((aligned(16))) spate_key_node {
     struct {
         spate_rgb screen;
@@ -76,14 +77,31 @@ SPATE_INLINE int spate_key_hint(const spate_key_params *params)
                                                      : SPATE_NO_COLOR;
 }
 
-/* The first of the two nodes for a pixel along one axis, and the second's share. The outer half
- * cells are extrapolated. */
+/* The first of the two nodes for a pixel along one axis, and the second's share, which is outside 0
+ * to 1 in the outer half cells. */
 SPATE_INLINE int spate_key_locate(int position, float per_pixel, int nodes, float *share)
 {
     const int centre = (position & -SPATE_KEY_BLOCK) + SPATE_KEY_BLOCK / 2;
     const float place = (float)centre * per_pixel - 0.5f;
     const int node = spate_min((int)place, nodes - 2);
     *share = spate_minf(place - (float)node, 1.5f);
+    return node;
+}
+
+/* Only the light goes on changing past the last node. A threshold might cross 0 there. */
+SPATE_INLINE float spate_key_field_share(int field, float share)
+{
+    return field < (int)(offsetof(spate_key_node, per_floor) / sizeof(float))
+               ? share
+               : spate_saturate(share);
+}
+
+SPATE_INLINE spate_key_node spate_key_between(const spate_key_node *first,
+                                              const spate_key_node *second, float share)
+{
+    spate_key_node node = *first;
+    for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+        node.fields[i] += spate_key_field_share(i, share) * (second->fields[i] - node.fields[i]);
     return node;
 }
 
@@ -98,7 +116,7 @@ SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
     return rgb_dot(node->middle, color) - fabsf(rgb_dot(node->aside, color));
 }
 
-/* t, before the toe. If `is_clamped`, it is from 0 to 1; a GPU clamps these two for nothing. */
+/* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
 SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, bool is_clamped)
 {
     const float wedge = spate_key_wedge(node, color), fitted = rgb_dot(node->fitted, color);
@@ -173,13 +191,12 @@ SPATE_INLINE spate_rgba spate_key_choose(const spate_key_plan *plan, spate_rgba 
     return chosen;
 }
 
-/* Takes the garbage away, and lays the rest over any backdrop. */
+/* Takes the garbage away, and lays the rest over any backdrop. The subject is within 0 to 1. */
 SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
                                           float source_alpha, spate_rgb backdrop, int x, int y)
 {
     const float alpha = subject.alpha * (spate_key_is_inside(plan, x, y) ? source_alpha : 0);
-    const spate_rgb color = rgb_saturate(subject.rgb);
-    const spate_rgba shown = {rgb_mix(color, backdrop, plan->flattens ? 1 - alpha : 0),
+    const spate_rgba shown = {rgb_mix(subject.rgb, backdrop, plan->flattens ? 1 - alpha : 0),
                               plan->flattens ? 1 : alpha};
     return shown;
 }

@@ -62,7 +62,7 @@ SPATE_INLINE key_terms key_join_winner(const key_cell *cell, float hue)
     return terms;
 }
 
-/* The totals are those of the columns, summed. Each is above 0. */
+/* One column's part of a total. It is above 0, so that the total may divide. */
 SPATE_INLINE float key_column_total(const key_offers *offers, int term, int column)
 {
     float sum = 1e-9f / SPATE_KEY_COLUMNS;

@@ -22,13 +22,16 @@ static inline void spread_nodes(node_run *restrict run, const spate_key_node *re
     for (int start = 0, end = 0; start < count; start = end) {
         float share = 0;
         const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
-        const int blocks = (int)((1 - share) / (SPATE_KEY_BLOCK * per_column));
+        const int blocks =
+            (int)(((share < 0 ? 0.0f : 1.0f) - share) / (SPATE_KEY_BLOCK * per_column));
         end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
 
         const int vectors = spate_divide_up(end - start, LANES);
         for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
             const float rise = row[column + 1].fields[field] - row[column].fields[field];
-            const float step = rise * per_column, base = row[column].fields[field] + share * rise;
+            const float taken = spate_key_field_share(field, share);
+            const float step = taken == share ? rise * per_column : 0;
+            const float base = row[column].fields[field] + taken * rise;
             lanes values = base + (lanes){0, 0, 0, 0, 4, 4, 4, 4} * step;
             for (int i = 0; i < vectors; i++, values += LANES * step)
                 memcpy(&run->fields[field][start + i * LANES], &values, sizeof(values));
@@ -124,9 +127,7 @@ static inline void key_rows(const spate_key_plan *plan, int y)
     const spate_key_node *below = above + SPATE_KEY_COLUMNS;
     spate_key_node row[SPATE_KEY_COLUMNS];
     for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
-        for (int i = 0; i < SPATE_KEY_FIELDS; i++)
-            row[column].fields[i] = above[column].fields[i] +
-                                    share * (below[column].fields[i] - above[column].fields[i]);
+        row[column] = spate_key_between(&above[column], &below[column], share);
 
     const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
     for (int x = 0; x < plan->src.width; x += COLOR_RUN) {

@@ -54,6 +54,16 @@ def test_the_screen_is_reported_and_wholly_removed():
     assert (plates.read(Path("b.png"))[bare, 3] == 0).mean() > 0.98
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_screen_beside_a_spilt_corner_is_clear_to_the_very_edge(turns):
+    plate = np.full((360, 640, 3), (30, 170, 50), np.uint8)
+    plate[:20, :20] = (120, 160, 60)
+    plate[:, 0] = (10, 220, 30)
+    alpha = np.rot90(key(np.ascontiguousarray(np.rot90(plate, turns))), -turns)[..., 3]
+    assert not alpha[:, 0].any()
+    assert alpha[:20, 1:20].min() > 200
+
+
 def test_sixteen_bits_stay_sixteen():
     result = key(plates.shoot(subject(), GREEN).astype(np.uint16) * 257)
     assert result.dtype == np.uint16 and plates.key_error(result / 257, subject()) < 2
