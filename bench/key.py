@@ -33,7 +33,7 @@ def gpu(scratch: Path) -> Iterator[Row]:
     planes, pixels = i420_plate(UHD).ravel(), UHD[0] * UHD[1]
     frame = raw(scratch, np.append(planes[:pixels], planes[pixels:].reshape(2, -1).T))
     ours = library("key", frame, UHD, "NV12 RGBA", CUDA)
-    yield near_copy("Key, 4K NV12 to RGBA, resident", ours, planes.size + 4 * pixels, "2.5x")
+    yield near_copy("Key, 4K NV12 to RGBA, resident", ours, planes.size + 4 * pixels, "1.5x")
     ours = library("key", frame, UHD, "NV12 NV12", CUDA | {"background-color": 0x203040})
     yield near_copy("Key, 4K NV12 over a colour to NV12, resident", ours, 2 * planes.size)
 

@@ -45,7 +45,7 @@ def gpu(scratch: Path) -> Iterator[Row]:
     frame = raw(scratch, grey)
     case = "Sobel, 4096x4096 grey, resident"
     ours = library("sobel", frame, SQUARE, "GRAY8 GRAY8", CUDA)
-    yield near_copy(case, ours, 2 * grey.size, "1.2x")
+    yield near_copy(case, ours, 2 * grey.size, "1.1x")
     yield npp_row(case, ours, "NPP L1 magnitude", "3x", "npp-sobel", frame, *SQUARE)
     for label, options in (("texture loader", TEXTURE), ("L2", {**CUDA, "norm": 1})):
         ours = library("sobel", frame, SQUARE, "GRAY8 GRAY8", options)

@@ -43,7 +43,7 @@ def three_passes(points: int, samples: int) -> float:
 def gpu(scratch: Path) -> Iterator[Row]:
     for points in 1024, 4096, 1 << 20:
         theirs = min(three_passes(points, 1 << order) for order in (21, 22, 26))
-        case, target = f"Spectrum, {points} points, resident", "2x" if points <= 4096 else ""
+        case, target = f"Spectrum, {points} points, resident", "3x" if points <= 4096 else ""
         yield beside(case, ours("resident", points), "three passes with cuFFT", theirs, target)
     recording = raw(scratch, np.random.default_rng(0).integers(-128, 128, 20 * READ_SIZE, np.int8))
     for points in 4096, 1 << 20:
