@@ -10,10 +10,10 @@ export GST_PLUGIN_PATH=$build/lib/gstreamer-1.0${GST_PLUGIN_PATH:+:$GST_PLUGIN_P
 export GST_PLUGIN_FEATURE_RANK=jpegparse:MAX${GST_PLUGIN_FEATURE_RANK:+,$GST_PLUGIN_FEATURE_RANK}
 decode_upright=(decodebin ! videoconvert ! videoflip video-direction=auto ! videoconvert)
 
-# x264enc refuses odd sizes. With a buffer, it holds even constant quality to 2 Mbit/s, and smears
-# what does not fit.
+# Many players take only 8-bit 4:2:0, which cannot have odd sizes. With a buffer, x264enc holds even
+# constant quality to 2 Mbit/s, and smears what does not fit.
 h264_in_matroska=(
-    videoscale ! "video/x-raw,width=[2,32768,2],height=[2,32768,2]"
+    videoscale ! "video/x-raw,format=NV12,width=[2,32768,2],height=[2,32768,2]"
     ! x264enc pass=qual vbv-buf-capacity=0 speed-preset=veryfast ! matroskamux
 )
 

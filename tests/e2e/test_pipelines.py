@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -107,6 +108,14 @@ def test_heat_video():
     assert len(frames) == 15 and frames[14][..., 2].std() < frames[0][..., 2].std() / 3
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "I;16"])
+def test_any_picture_gives_the_h264_that_every_player_takes(mode):
+    Image.linear_gradient("L").convert("I").convert(mode).save("start.png")
+    with_plugins(ROOT / "pipelines/heat-video", "start.png", "out.mkv", "duration=0.1")
+    layout = cv2.VideoCapture("out.mkv", cv2.CAP_FFMPEG).get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)
+    assert layout == cv2.VideoWriter_fourcc(*"I420")
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_heat_video_takes_a_photo_as_a_phone_saves_it(orientation):
     """Odd in size, turned by a tag, and followed by a smaller picture."""
@@ -118,5 +127,4 @@ def test_heat_video_takes_a_photo_as_a_phone_saves_it(orientation):
     for name in "photo.jpg", "upright.png":
         with_plugins(ROOT / "pipelines/heat-video", name, f"{name}.mkv", "duration=0.2")
     frames, expected = video_frames("photo.jpg.mkv"), video_frames("upright.png.mkv")
-    # The first is encoded as 4:2:0 and the second as 4:4:4.
     assert len(frames) == 6 and rms(frames, expected) < 8
