@@ -1,9 +1,22 @@
 pkg_check_modules(GStreamerApp REQUIRED IMPORTED_TARGET gstreamer-app-1.0)
 pkg_check_modules(Cairo REQUIRED IMPORTED_TARGET cairo)
+pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Linked into the command and into each of its modules.
-add_library(spate-batch STATIC batch.c command.c flags.c plan.c plan_files.c report.c)
-target_link_libraries(spate-batch PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS})
+add_library(spate-batch STATIC
+  batch.c
+  command.c
+  commit.c
+  flags.c
+  json_line.c
+  plan.c
+  plan_files.c
+  provenance.c
+  report.c
+  stop.c
+  task.c)
+target_link_libraries(spate-batch
+  PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
   canny.c

@@ -5,6 +5,7 @@
 #include <spate/spate.h>
 
 #include "cli/crew.h"
+#include "cli/stop.h"
 #include "files/failure.h"
 
 enum {
@@ -32,6 +33,9 @@ extern const command blend_command, canny_command, ftm_command, heat_command, in
     key_command, knn_command, levels_command, mandelbrot_command, ndvi_command, newmark_command,
     run_command, sobel_command, solve_command, spectrum_command, spmv_command;
 
+/* Keeps files from taking the numbers of standard streams that are closed. Call it first. */
+void reserve_standard_streams(void);
+
 /* The whole program. Returns the exit status. */
 int dispatch(int argc, char **argv, const crew *team);
 
@@ -46,8 +50,5 @@ char *beside_library(const char *relative);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int usage_error(const command *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* Whether Ctrl-C or SIGTERM has asked us to stop. */
-gboolean interrupted(void);
 
 #endif

@@ -1,33 +1,8 @@
 /* What surrounds every subcommand. */
 #include <dlfcn.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
-
-static atomic_int stop_signal;
-
-gboolean interrupted(void)
-{
-    return stop_signal != 0;
-}
-
-static void on_stop(int number)
-{
-    stop_signal = number;
-}
-
-/* The first signal lets unfinished outputs be removed; a second one kills. */
-static void handle_signals(void)
-{
-    const struct sigaction stop = {.sa_handler = on_stop,
-                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &stop, NULL);
-    sigaction(SIGTERM, &stop, NULL);
-    /* A write past the file size limit should fail like one to a full disk. */
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 int usage_error(const command *self, const char *format, ...)
 {
@@ -51,12 +26,8 @@ char *beside_library(const char *relative)
 
 int command_run(const command *self, command_fn *run, int argc, char **argv)
 {
-    handle_signals();
+    stop_handle_signals();
     const int status = run(self, argc, argv);
-    if (interrupted()) {
-        fflush(stdout);
-        signal(stop_signal, SIG_DFL);
-        raise(stop_signal);
-    }
+    stop_if_interrupted();
     return status;
 }

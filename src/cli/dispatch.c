@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 
@@ -36,6 +38,14 @@ static int run_named(int argc, char **argv, const crew *team)
             return command_run(&chosen, chosen.run, argc - 1, argv + 1);
         }
     return usage_error(NULL, "there is no subcommand '%s'", argv[1]);
+}
+
+void reserve_standard_streams(void)
+{
+    /* Each is opened the wrong way round, so that using it still fails. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 int dispatch(int argc, char **argv, const crew *team)

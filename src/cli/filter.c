@@ -125,7 +125,7 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
 static gboolean read_stills(invocation *call, const command *subcommand, const flags *options)
 {
     for (const spate_option *option = call->filter->schema->options; option->name; option++) {
-        const char *path = g_hash_table_lookup(options->files, option);
+        const char *path = flags_file(options, option);
         if (!path)
             continue;
         g_assert(call->still_count < MAX_STILLS);
@@ -150,7 +150,7 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
     if (flags_parse(&options, subcommand, argc, argv, (flag_set[]){{self->schema, params}, {0}}) &&
         read_stills(&call, subcommand, &options))
         status = batch_run(subcommand, &options, options.operands[0], options.operands[1],
-                           filter_picture, filter_video, &call);
+                           &(batch){filter_picture, filter_video, &call});
     for (int i = 0; i < call.still_count; i++)
         picture_clear(&call.stills[i].file);
     return status;

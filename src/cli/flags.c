@@ -5,7 +5,8 @@
 
 typedef struct destination {
     flags *parsed;
-    GArray *sets; /* of flag_set */
+    GArray *sets;      /* of flag_set */
+    GHashTable *given; /* from a flag to its text */
 } destination;
 
 const char *backend_name(spate_backend backend)
@@ -70,15 +71,46 @@ static gboolean parse_value(const spate_option *option, const char *text, double
     return TRUE;
 }
 
-static gboolean on_flag(const char *flag, const char *text, gpointer data, GError **error)
+static char *flag_of(const spate_option *option)
+{
+    return g_strconcat("--", option->name, NULL);
+}
+
+const char *flags_file(const flags *parsed, const spate_option *option)
+{
+    g_autofree char *flag = flag_of(option);
+    return g_hash_table_lookup(parsed->files, flag);
+}
+
+/* A later setting overrides an earlier one, as scripts expect. But whoever names two things to read
+ * or to make wants both, and would get one. */
+static gboolean check_once(const destination *to, const char *flag, const char *text,
+                           gboolean is_file, GError **error)
+{
+    static const char *const subjects[] = {"--capture", "--field",   "--format", "--index",
+                                           "--period",  "--preview", "--shard",  NULL};
+    const char *earlier = g_hash_table_lookup(to->given, flag);
+    if (earlier && !g_str_equal(earlier, text) && (is_file || g_strv_contains(subjects, flag)))
+        return FAIL(error, "%s is given twice, as '%s' and '%s', and takes one value", flag,
+                    earlier, text);
+    g_hash_table_insert(to->given, g_strdup(flag), g_strdup(text));
+    return TRUE;
+}
+
+static gboolean on_flag(const char *typed, const char *text, gpointer data, GError **error)
 {
     const destination *to = data;
     const flag_set *into = (const flag_set *)to->sets->data;
     const spate_option *option = NULL;
-    while (!(option = spate_schema_find(into->schema, flag + strspn(flag, "-"))))
+    while (!(option = spate_schema_find(into->schema, typed + strspn(typed, "-"))))
         into++;
-    if (option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0)
-        g_hash_table_insert(to->parsed->files, (gpointer)option, g_strdup(text));
+    g_autofree char *flag = flag_of(option);
+    const gboolean is_file =
+        option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0;
+    if (text && !check_once(to, flag, text, is_file, error))
+        return FALSE;
+    if (is_file)
+        g_hash_table_insert(to->parsed->files, g_steal_pointer(&flag), g_strdup(text));
     if (option->type == SPATE_OPTION_IMAGE)
         return TRUE;
     if (option->type == SPATE_OPTION_TEXT) {
@@ -134,6 +166,8 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
 static gboolean on_shard(const char *flag, const char *text, gpointer data, GError **error)
 {
     flags *parsed = ((destination *)data)->parsed;
+    if (!check_once(data, flag, text, FALSE, error))
+        return FALSE;
     g_auto(GStrv) parts = g_strsplit(text, "/", 0);
     guint64 shard = 0, shards = 0;
     if (g_strv_length(parts) != 2 ||
@@ -143,6 +177,13 @@ static gboolean on_shard(const char *flag, const char *text, gpointer data, GErr
     parsed->shard = (int)shard;
     parsed->shards = (int)shards;
     return TRUE;
+}
+
+static gboolean on_format(const char *flag, const char *text, gpointer data, GError **error)
+{
+    flags *parsed = ((destination *)data)->parsed;
+    parsed->format = g_string_chunk_insert(parsed->text, text);
+    return check_once(data, flag, text, FALSE, error);
 }
 
 static void add_common_flags(GOptionGroup *group, flags *parsed, const command *self)
@@ -159,11 +200,14 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const command *
     };
     const GOptionEntry for_batches[] = {
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &parsed->overwrite,
-         "Replace outputs that exist, rather than skip them"},
+         "Make every output again, even one that is current"},
+        {"update", 0, 0, G_OPTION_ARG_NONE, &parsed->update,
+         "Replace outputs that are not current, rather than fail"},
         {0},
     };
     const GOptionEntry for_folders[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &parsed->format, formats, "EXTENSION"},
+        {"format", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, (gpointer)on_format, formats,
+         "EXTENSION"},
         {"shard", 0, 0, G_OPTION_ARG_CALLBACK, (gpointer)on_shard,
          "Do only every Nth input, starting with the Ith, which counts from 0", "I/N"},
         {0},
@@ -189,12 +233,56 @@ static spate_status check_sets(const flag_set *sets, spate_error *error)
     return SPATE_OK;
 }
 
+static char *value_text(const spate_option *option, const void *params)
+{
+    const double value = spate_option_get(option, params);
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    switch (option->type) {
+    case SPATE_OPTION_TEXT:
+        return g_strdup(*spate_option_text(option, params));
+    case SPATE_OPTION_CHOICE:
+        return g_strdup(option->choices[(int)value]);
+    case SPATE_OPTION_COLOR:
+        return g_strdup(value < 0 ? "none" : spate_option_print_color(text, (int)value));
+    case SPATE_OPTION_SWITCH:
+        return value ? g_strdup("") : NULL;
+    default:
+        /* The fewest digits that tell it from its neighbours. */
+        for (int digits = 6;; digits++) {
+            g_autofree char *format = g_strdup_printf("%%.%dg", digits);
+            const double read =
+                g_ascii_strtod(g_ascii_formatd(text, sizeof(text), format, value), NULL);
+            if (digits == 17 || (option->type == SPATE_OPTION_FLOAT ? (float)read : read) == value)
+                return g_strdup(value == SPATE_AUTO ? "auto" : text);
+        }
+    }
+}
+
+static void note_chosen(flags *parsed, const flag_set *set)
+{
+    g_autofree void *defaults = g_malloc0(set->schema->size);
+    set->schema->set_defaults(defaults);
+    for (const spate_option *option = set->schema->options; option->name; option++) {
+        g_autofree char *value = value_text(option, set->params);
+        g_autofree char *usual = value_text(option, defaults);
+        if (value && g_strcmp0(value, usual) != 0)
+            g_hash_table_insert(parsed->chosen, flag_of(option), g_steal_pointer(&value));
+    }
+}
+
+static GHashTable *new_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const flag_set *sets)
 {
-    *parsed = (flags){.shards = 1,
+    *parsed = (flags){.subcommand = self->name,
+                      .shards = 1,
                       .team = self->team,
-                      .files = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .chosen = new_table(),
+                      .files = new_table(),
                       .text = g_string_chunk_new(1024)};
     g_autoptr(GArray) all = g_array_new(TRUE, FALSE, sizeof(flag_set));
     for (const flag_set *set = sets; set && set->schema; set++)
@@ -208,7 +296,8 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     g_option_context_set_summary(parser, self->summary);
     g_option_context_set_description(parser, examples);
 
-    destination to = {parsed, all};
+    g_autoptr(GHashTable) given = new_table();
+    destination to = {parsed, all, given};
     GOptionGroup *group = g_option_group_new("main", NULL, NULL, &to, NULL);
     g_option_context_set_main_group(parser, group);
     for (const flag_set *set = (flag_set *)all->data; set->schema; set++) {
@@ -220,21 +309,22 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
 
     const guint wanted = count_words(self->operands);
     g_autoptr(GError) error = NULL;
-    spate_error clash;
-    if (!g_option_context_parse(parser, &argc, &argv, &error))
+    spate_error reason;
+    if (!g_option_context_parse(parser, &argc, &argv, &error) ||
+        ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted &&
+         !FAIL(&error, "%s takes %s", self->name, wanted ? self->operands : "no operands")) ||
+        !SUCCEEDS(check_sets(sets, &reason), &error)) {
         usage_error(self, "%s", error->message);
-    else if ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted)
-        usage_error(self, "%s takes %s", self->name, wanted ? self->operands : "no operands");
-    else if (check_sets(sets, &clash) != SPATE_OK)
-        usage_error(self, "%s", clash.message);
-    else
-        return TRUE;
-    return FALSE;
+        return FALSE;
+    }
+    for (const flag_set *set = sets; set && set->schema; set++)
+        note_chosen(parsed, set);
+    return TRUE;
 }
 
 void flags_clear(flags *parsed)
 {
-    g_free(parsed->format);
+    g_clear_pointer(&parsed->chosen, g_hash_table_unref);
     g_clear_pointer(&parsed->files, g_hash_table_unref);
     g_clear_pointer(&parsed->text, g_string_chunk_free);
     g_strfreev(parsed->operands);

@@ -6,13 +6,16 @@
 #include "core/options.h"
 
 typedef struct flags {
+    const char *subcommand;
     spate_context_params settings;
-    gboolean quiet, json, overwrite;
+    gboolean quiet, json, overwrite, update;
     int shard, shards; /* item i is ours if i % shards is shard */
     const crew *team;
-    char *format;
+    const char *format;
     char **operands;
-    GHashTable *files;  /* from an option to the name of its file */
+    /* From a flag such as "--mask", or an operand such as "--CHAIN", to: */
+    GHashTable *chosen; /* its value as text, unless that is the default; "" for a switch */
+    GHashTable *files;  /* the name of the file that it reads */
     GStringChunk *text; /* of help and of text options, which GOption does not keep */
 } flags;
 
@@ -35,6 +38,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(flags, flags_clear)
  * of `sets`, which may be NULL or ends with no schema. On wrong usage it says why and fails. */
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const flag_set *sets);
+
+/* The file that an option names, or NULL. */
+const char *flags_file(const flags *parsed, const spate_option *option);
 
 /* The value of --NAME, as WIDTHxHEIGHT within the limits of a picture. */
 gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,

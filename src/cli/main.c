@@ -2,5 +2,6 @@
 
 int main(int argc, char **argv)
 {
+    reserve_standard_streams();
     return dispatch(argc, argv, NULL);
 }

@@ -1,9 +1,18 @@
 #include "cli/plan.h"
 
+#include "cli/provenance.h"
+#include "support/partial.h"
+
+enum {
+    MAX_KINDS_NAMED = 8,
+};
+
 gboolean plan_init(plan *self, const char *in, const char *out, GError **error)
 {
     *self = (plan){g_array_new(FALSE, FALSE, sizeof(plan_item)),
-                   g_array_new(FALSE, FALSE, sizeof(file_id)), g_string_chunk_new(1 << 16)};
+                   g_array_new(FALSE, FALSE, sizeof(file_id)), g_string_chunk_new(1 << 16),
+                   g_tree_new((GCompareFunc)strcmp),
+                   g_file_test(in, G_FILE_TEST_IS_DIR) ? realpath(in, NULL) : NULL};
     return (*in && *out) || FAIL(error, "%s is an empty name", *in ? "OUT" : "IN");
 }
 
@@ -12,6 +21,8 @@ void plan_clear(plan *self)
     g_clear_pointer(&self->items, g_array_unref);
     g_clear_pointer(&self->inputs, g_array_unref);
     g_clear_pointer(&self->text, g_string_chunk_free);
+    g_clear_pointer(&self->ignored, g_tree_unref);
+    g_clear_pointer(&self->input_folder, free);
 }
 
 static const char *keep(plan *self, const char *text)
@@ -35,6 +46,37 @@ void plan_protect(plan *self, const char *path)
         g_array_append_vals(self->inputs, (file_id[]){id_of(&status)}, 1);
 }
 
+gboolean plan_is_among_inputs(const plan *self, const char *path)
+{
+    g_autofree char *real = self->input_folder ? realpath(path, NULL) : NULL;
+    return self->holds_out || (real && g_str_has_prefix(real, self->input_folder) &&
+                               real[strlen(self->input_folder)] == '/');
+}
+
+void plan_ignore(plan *self, const char *name)
+{
+    const char *extension = file_extension(name + 1);
+    g_autofree char *lower = g_ascii_strdown(extension ? extension - 1 : "with no extension", -1);
+    char *kind = g_string_chunk_insert_const(self->text, *name == '.' ? "hidden" : lower);
+    g_tree_insert(self->ignored, kind,
+                  GUINT_TO_POINTER(GPOINTER_TO_UINT(g_tree_lookup(self->ignored, kind)) + 1));
+}
+
+char *plan_describe_ignored(const plan *self)
+{
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    guint total = 0, named = 0;
+    for (GTreeNode *node = g_tree_node_first(self->ignored); node; node = g_tree_node_next(node)) {
+        const guint count = GPOINTER_TO_UINT(g_tree_node_value(node));
+        total += count;
+        if (named++ < MAX_KINDS_NAMED)
+            g_string_append_printf(kinds, ", %u %s", count, (char *)g_tree_node_key(node));
+    }
+    return total ? g_strdup_printf("%u ignored (%s%s)", total, kinds->str + 2,
+                                   named > MAX_KINDS_NAMED ? " and others" : "")
+                 : NULL;
+}
+
 static int compare_ids(gconstpointer a, gconstpointer b)
 {
     return memcmp(a, b, sizeof(file_id));
@@ -42,7 +84,8 @@ static int compare_ids(gconstpointer a, gconstpointer b)
 
 static void claim(plan *self, GHashTable *owners, plan_item *item, const char *output)
 {
-    plan_item *rival = g_hash_table_lookup(owners, output);
+    char *target = spate_output_target(output);
+    plan_item *rival = g_hash_table_lookup(owners, target);
     if (rival) {
         g_autofree char *problem =
             rival == item ? g_strdup_printf("two of its results would be written to %s", output)
@@ -50,7 +93,7 @@ static void claim(plan *self, GHashTable *owners, plan_item *item, const char *o
                                             item->input, output);
         item->problem = rival->problem = keep(self, problem);
     }
-    g_hash_table_insert(owners, (gpointer)output, item);
+    g_hash_table_insert(owners, target, item);
 }
 
 static void check_output(plan *self, plan_item *item, const char *output)
@@ -64,10 +107,56 @@ static void check_output(plan *self, plan_item *item, const char *output)
         item->problem = "its output exists and is not a regular file";
 }
 
-void plan_settle(plan *self)
+static gboolean has_id(const char *path, GArray *ids, file_id *id)
+{
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return FALSE;
+    *id = id_of(&status);
+    return g_array_binary_search(ids, id, compare_ids, NULL);
+}
+
+/* Where OUT overlaps IN, the listing holds what an earlier run or another shard made of it. */
+static void drop_own_results(plan *self, const flags *options)
+{
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(file_id));
+    file_id id;
+    for (guint i = 0; self->input_folder && i < self->items->len; i++) {
+        const plan_item *item = &g_array_index(self->items, plan_item, i);
+        if (has_id(item->outputs[0], self->inputs, &id) &&
+            !g_str_equal(item->input, item->outputs[0]) &&
+            provenance_is_result(item->outputs[0], options->subcommand, item->input))
+            g_array_append_val(results, id);
+    }
+    if (results->len == 0)
+        return;
+    g_array_sort(results, compare_ids);
+    guint kept = 0;
+    for (guint i = 0; i < self->items->len; i++)
+        if (!has_id(g_array_index(self->items, plan_item, i).input, results, &id))
+            g_array_index(self->items, plan_item, kept++) =
+                g_array_index(self->items, plan_item, i);
+    g_array_set_size(self->items, kept);
+    kept = 0;
+    for (guint i = 0; i < self->inputs->len; i++)
+        if (!g_array_binary_search(results, &g_array_index(self->inputs, file_id, i), compare_ids,
+                                   NULL))
+            g_array_index(self->inputs, file_id, kept++) = g_array_index(self->inputs, file_id, i);
+    g_array_set_size(self->inputs, kept);
+}
+
+static void protect_file(gpointer flag, gpointer path, gpointer self)
+{
+    plan_protect(self, path);
+}
+
+void plan_settle(plan *self, const flags *options)
 {
     g_array_sort(self->inputs, compare_ids);
-    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    drop_own_results(self, options);
+    g_hash_table_foreach(options->files, protect_file, self);
+    g_array_sort(self->inputs, compare_ids);
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < self->items->len; i++) {
         plan_item *item = &g_array_index(self->items, plan_item, i);
         item->exists = TRUE;
@@ -77,5 +166,7 @@ void plan_settle(plan *self)
             if (item->outputs[j] && !item->problem)
                 check_output(self, item, item->outputs[j]);
         }
+        for (const char *const *path = item->series; path && *path && !item->problem; path++)
+            check_output(self, item, *path);
     }
 }

@@ -18,13 +18,18 @@ typedef struct plan_item {
     gboolean video;
     gboolean exists; /* every output does */
     goffset size;
+    /* Each may be NULL or ends with NULL, and must outlast the plan. */
+    const char *const *files;  /* that it reads beside its input */
+    const char *const *series; /* further outputs, which its task publishes as it goes */
 } plan_item;
 
 typedef struct plan {
     GArray *items;  /* of plan_item, in the order of their names */
     GArray *inputs; /* of file_id */
     GStringChunk *text;
-    guint ignored;
+    GTree *ignored;     /* from an extension to its count of files */
+    char *input_folder; /* IN's real path, if it is a folder */
+    gboolean holds_out; /* OUT was met under it */
 } plan;
 
 typedef struct file_id {
@@ -53,7 +58,15 @@ void plan_add(plan *self, plan_item item);
 void plan_protect(plan *self, const char *path);
 
 /* Once all is added: finds outputs that clash or exist. */
-void plan_settle(plan *self);
+void plan_settle(plan *self, const flags *options);
+
+/* Whether a file that exists lies in the folder IN. */
+gboolean plan_is_among_inputs(const plan *self, const char *path);
+
+/* Counts a file that is of no kind that the subcommand takes. */
+void plan_ignore(plan *self, const char *name);
+/* Such as "3 ignored (2 .txt, 1 .xmp)", or NULL. */
+char *plan_describe_ignored(const plan *self);
 
 /* The whole plan for pictures and videos. Fails only for wrong usage. */
 gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,

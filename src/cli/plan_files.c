@@ -2,18 +2,16 @@
 #include <errno.h>
 
 #include "cli/plan.h"
-
-/* The folders above the one being listed, to notice a link that leads back to one. */
-typedef struct ancestor {
-    file_id id;
-    const struct ancestor *parent;
-} ancestor;
+#include "support/partial.h"
 
 typedef struct planner {
     plan *made;
     const char *format;
     const file_kinds *kinds; /* NULL for pictures and videos */
     gboolean lacks_stdin;    /* as all of a crew but the first do, whose plans must still agree */
+    GHashTable *listed;      /* the folders so far, as file_id */
+    GQueue links;            /* to folders, each followed by its place in OUT */
+    file_id out;
 } planner;
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -30,7 +28,8 @@ static void add_input(planner *self, const char *input, const char *output, gboo
         item.size = 0;
     else if (stat(is_stdin ? "/dev/stdin" : input, &status) != 0)
         item.problem = g_strerror(errno);
-    else if (!S_ISREG(status.st_mode) && !(self->kinds && S_ISFIFO(status.st_mode)))
+    else if (!S_ISREG(status.st_mode) &&
+             !(self->kinds && !self->listed && S_ISFIFO(status.st_mode)))
         item.problem = "not a regular file";
     else
         item.size = status.st_size;
@@ -69,17 +68,28 @@ static GPtrArray *list_folder(planner *self, const char *path)
     return names;
 }
 
-static gboolean is_among(file_id id, const ancestor *folders)
+static gboolean is_same(file_id a, file_id b)
 {
-    for (; folders; folders = folders->parent)
-        if (id.device == folders->id.device && id.inode == folders->id.inode)
-            return TRUE;
-    return FALSE;
+    return a.device == b.device && a.inode == b.inode;
+}
+
+/* Leaving OUT out keeps a rerun from taking its own results as input. */
+static gboolean is_new_folder(planner *self, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return FALSE;
+    const file_id id = id_of(&status);
+    self->made->holds_out |= is_same(id, self->out);
+    return (!is_same(id, self->out) || g_hash_table_size(self->listed) == 0) &&
+           g_hash_table_add(self->listed, g_bytes_new(&id, sizeof(id)));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, which PATH_MAX bounds. */
-static void add_folder(planner *self, const char *in, const char *out, const ancestor *above)
+static void add_folder(planner *self, const char *in, const char *out)
 {
+    if (interrupted() || !is_new_folder(self, in))
+        return;
     g_autoptr(GPtrArray) names = list_folder(self, in);
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
     for (guint i = 0; i < names->len; i++) {
@@ -90,8 +100,11 @@ static void add_folder(planner *self, const char *in, const char *out, const anc
             self->kinds ? self->kinds->takes(file_extension(name)) : type != FILE_OTHER;
         if (g_file_test(input, G_FILE_TEST_IS_DIR)) {
             g_ptr_array_add(folders, name);
+        } else if (g_str_has_prefix(name, SPATE_HIDDEN_PREFIX)) {
+            continue;
         } else if (!taken || g_str_has_prefix(name, "._")) {
-            self->made->ignored++; /* "._" marks macOS's notes about the file of that name */
+            plan_ignore(self->made,
+                        name); /* "._" marks macOS's notes about the file of that name */
         } else {
             g_autofree char *output = output_in_folder(self, out, name);
             add_input(self, input, output, file_is_video(type));
@@ -101,23 +114,42 @@ static void add_folder(planner *self, const char *in, const char *out, const anc
     for (guint i = 0; i < folders->len; i++) {
         g_autofree char *input = g_build_filename(in, folders->pdata[i], NULL);
         g_autofree char *output = g_build_filename(out, folders->pdata[i], NULL);
-        struct stat status;
-        if (stat(input, &status) == 0 && !is_among(id_of(&status), above))
-            add_folder(self, input, output, &(ancestor){id_of(&status), above});
+        if (g_file_test(input, G_FILE_TEST_IS_SYMLINK)) {
+            g_queue_push_tail(&self->links, g_steal_pointer(&input));
+            g_queue_push_tail(&self->links, g_steal_pointer(&output));
+        } else {
+            add_folder(self, input, output);
+        }
     }
 }
 
-static gboolean plan_folder(planner *self, const char *in, const struct stat *in_status,
-                            const char *out, GError **error)
+static gboolean plan_folder(planner *self, const char *in, const char *out, GError **error)
 {
     struct stat status;
-    const gboolean out_exists = stat(out, &status) == 0;
-    if (out_exists && !S_ISDIR(status.st_mode))
-        return FAIL(error, "%s is a folder, so %s must be one too", in, out);
+    if (stat(out, &status) == 0) {
+        if (!S_ISDIR(status.st_mode))
+            return FAIL(error, "%s is a folder, so %s must be one too", in, out);
+        self->out = id_of(&status);
+    }
+    g_autoptr(GHashTable) listed =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    self->listed = listed;
+    add_folder(self, in, out);
+    /* Links come last, so that a folder keeps its own name if it has one under IN. */
+    while (!g_queue_is_empty(&self->links)) {
+        g_autofree char *input = g_queue_pop_head(&self->links);
+        g_autofree char *output = g_queue_pop_head(&self->links);
+        add_folder(self, input, output);
+    }
+    self->listed = NULL;
 
-    /* Counting OUT as an ancestor keeps a rerun from taking its own results as input. */
-    const ancestor results = {id_of(out_exists ? &status : in_status)};
-    add_folder(self, in, out, &(ancestor){id_of(in_status), &results});
+    if (self->made->items->len == 0) {
+        g_autofree char *ignored = plan_describe_ignored(self->made);
+        g_autofree char *problem =
+            ignored ? g_strconcat("it holds no file of a kind that is taken: ", ignored, NULL)
+                    : g_strdup("it holds no files");
+        plan_add(self->made, (plan_item){in, .problem = problem});
+    }
     return TRUE;
 }
 
@@ -146,20 +178,12 @@ static gboolean plan_file(planner *self, const char *in, const char *out, GError
     return TRUE;
 }
 
-static void protect_file(gpointer option, gpointer path, gpointer made)
-{
-    plan_protect(made, path);
-}
-
 static gboolean plan_either(planner *self, const char *in, const char *out, const flags *options,
                             GError **error)
 {
-    struct stat status;
-    const gboolean folder = stat(in, &status) == 0 && S_ISDIR(status.st_mode);
-    if (!(folder ? plan_folder(self, in, &status, out, error) : plan_file(self, in, out, error)))
+    if (!(g_file_test(in, G_FILE_TEST_IS_DIR) ? plan_folder : plan_file)(self, in, out, error))
         return FALSE;
-    g_hash_table_foreach(options->files, protect_file, self->made);
-    plan_settle(self->made);
+    plan_settle(self->made, options);
     return TRUE;
 }
 
@@ -207,7 +231,6 @@ gboolean plan_generated(plan *self, const char *out, const flags *options,
         return FALSE;
     plan_add(self,
              (plan_item){NULL, {out}, .video = file_is_video(file_type_of(file_extension(out)))});
-    g_hash_table_foreach(options->files, protect_file, self);
-    plan_settle(self);
+    plan_settle(self, options);
     return TRUE;
 }

@@ -10,35 +10,6 @@ enum {
     REDRAW_MICROSECONDS = 100000,
 };
 
-void json_set_text(JsonObject *object, const char *key, const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    if (valid)
-        json_object_set_string_member(object, key, valid);
-    else
-        json_object_set_null_member(object, key);
-}
-
-void json_set_number(JsonObject *object, const char *key, double value)
-{
-    if (isfinite(value))
-        json_object_set_double_member(object, key, value);
-    else
-        json_object_set_null_member(object, key);
-}
-
-static char *json_line(JsonObject *object)
-{
-    g_autoptr(JsonNode) node = json_node_init_object(json_node_alloc(), object);
-    return json_to_string(node, FALSE);
-}
-
-void json_print_line(JsonObject *object)
-{
-    g_autofree char *line = json_line(object);
-    puts(line);
-}
-
 static guint finished(const report *self)
 {
     return self->counts[OUTCOME_OK] + self->counts[OUTCOME_SKIPPED] + self->counts[OUTCOME_FAILED];
@@ -82,12 +53,12 @@ static gboolean reaches_terminal(const crew *team)
            (g_str_has_prefix(path, "/dev/pts/") || g_str_has_prefix(path, "/dev/tty"));
 }
 
-void report_begin(report *self, const flags *options, guint total, guint ignored)
+void report_begin(report *self, const flags *options, const plan *work, guint total)
 {
     *self = (report){
         .options = options,
+        .work = work,
         .total = total,
-        .ignored = ignored,
         .has_bar = !options->quiet && reaches_terminal(options->team),
         .started = g_get_monotonic_time(),
     };
@@ -176,12 +147,13 @@ static void print_summary(const report *self)
 {
     fprintf(stderr, "spate: %u done", self->counts[OUTCOME_OK]);
     if (self->counts[OUTCOME_SKIPPED])
-        fprintf(stderr, ", %u skipped (already there; --overwrite replaces them)",
+        fprintf(stderr, ", %u skipped (current; --overwrite makes them again)",
                 self->counts[OUTCOME_SKIPPED]);
     if (self->counts[OUTCOME_FAILED])
         fprintf(stderr, ", %u failed", self->counts[OUTCOME_FAILED]);
-    if (self->ignored)
-        fprintf(stderr, ", %u ignored (of other kinds)", self->ignored);
+    g_autofree char *ignored = plan_describe_ignored(self->work);
+    if (ignored)
+        fprintf(stderr, ", %s", ignored);
     if (finished(self) < self->total)
         fprintf(stderr, ", %u not reached", self->total - finished(self));
     fprintf(stderr, ", in %.2f s\n",

@@ -2,8 +2,7 @@
 #ifndef SPATE_CLI_REPORT_H
 #define SPATE_CLI_REPORT_H
 
-#include <json-glib/json-glib.h>
-
+#include "cli/json_line.h"
 #include "cli/plan.h"
 
 typedef enum outcome {
@@ -25,12 +24,13 @@ typedef struct verdict {
 typedef struct report {
     GMutex lock;
     const flags *options;
-    guint total, ignored, counts[OUTCOME_COUNT];
+    const plan *work;
+    guint total, counts[OUTCOME_COUNT];
     gboolean has_bar;
     gint64 started, drawn;
 } report;
 
-void report_begin(report *self, const flags *options, guint total, guint ignored);
+void report_begin(report *self, const flags *options, const plan *work, guint total);
 
 /* For a crew_member, whose data is the report. */
 void report_hear(void *data, const news *item);
@@ -46,11 +46,5 @@ void report_item(report *self, const plan_item *item, const verdict *given);
 
 /* Prints the summary and returns the exit status. */
 int report_end(report *self);
-
-/* A string, with bytes that are not UTF-8 replaced, or null. */
-void json_set_text(JsonObject *object, const char *key, const char *text);
-/* Null unless it is finite. */
-void json_set_number(JsonObject *object, const char *key, double value);
-void json_print_line(JsonObject *object);
 
 #endif

@@ -116,6 +116,25 @@ static gboolean run_video(task *job, gpointer chain, GError **error)
     return elements && video_filter(job, elements, FALSE, error);
 }
 
+/* Any text property that names a file is taken to read it, unless its element is a sink. */
+static void note_files(const GValue *item, gpointer files)
+{
+    GObject *element = g_value_get_object(item);
+    guint count = 0;
+    g_autofree GParamSpec **properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+    for (guint i = 0; i < count && !GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK); i++) {
+        g_autofree char *path = NULL;
+        if (properties[i]->value_type == G_TYPE_STRING && properties[i]->flags & G_PARAM_READABLE &&
+            properties[i]->owner_type != GST_TYPE_OBJECT)
+            g_object_get(element, properties[i]->name, &path, NULL);
+        if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            char *key = g_strdup_printf("--CHAIN's %s", path);
+            g_hash_table_insert(files, key, g_steal_pointer(&path));
+        }
+    }
+}
+
 static int run(const command *self, int argc, char **argv)
 {
     g_auto(flags) options = {0};
@@ -127,9 +146,12 @@ static int run(const command *self, int argc, char **argv)
     GstElement *trial = parse_chain(chain, &error);
     if (!trial)
         return usage_error(self, "CHAIN: %s", error->message);
+    g_hash_table_insert(options.chosen, g_strdup("--CHAIN"), g_strdup(options.operands[0]));
+    g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(trial));
+    gst_iterator_foreach(elements, note_files, options.files);
     gst_object_unref(gst_object_ref_sink(trial));
-    return batch_run(self, &options, options.operands[1], options.operands[2], run_picture,
-                     run_video, chain);
+    return batch_run(self, &options, options.operands[1], options.operands[2],
+                     &(batch){run_picture, run_video, chain});
 }
 
 const command run_command = {

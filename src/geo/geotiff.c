@@ -228,15 +228,6 @@ static void record_statistics(spate_geotiff *self, const spate_statistics *stati
     }
 }
 
-/* GDAL puts what a GeoTIFF cannot hold, such as some projections, in a file beside it. */
-static void discard(spate_partial *partial)
-{
-    g_autofree char *side = partial ? g_strconcat(partial, ".aux.xml", NULL) : NULL;
-    if (side)
-        unlink(side);
-    spate_partial_discard(partial);
-}
-
 typedef struct stopper {
     int (*should_stop)(void *data);
     void *data;
@@ -267,23 +258,8 @@ static spate_status copy_to_cog(spate_geotiff *self, stopper *caller, spate_erro
             status = write_failure(self, &trap, error);
     }
     g_clear_pointer(&self->dataset, GDALClose);
-    discard(plain);
+    spate_partial_discard(plain);
     return status;
-}
-
-/* What lay beside an older file of this name would be taken for the new one's. */
-static spate_status publish(spate_geotiff *self, spate_error *error)
-{
-    static const char *const endings[] = {".aux.xml", ".ovr", ".msk"};
-    g_autofree char *written = g_strdup(self->partial);
-    SPATE_TRY(spate_partial_publish(&self->partial, self->path, error));
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *from = g_strconcat(written, endings[i], NULL);
-        g_autofree char *to = g_strconcat(self->path, endings[i], NULL);
-        if (rename(from, to) != 0)
-            unlink(to);
-    }
-    return SPATE_OK;
 }
 
 spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *statistics,
@@ -302,7 +278,7 @@ spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *s
         return write_failure(file, &trap, error);
     if (file->params.cog)
         SPATE_TRY(copy_to_cog(file, &(stopper){should_stop, data}, error));
-    return publish(file, error);
+    return spate_partial_publish(&file->partial, file->path, error);
 }
 
 void spate_geotiff_destroy(spate_geotiff *file)
@@ -311,7 +287,7 @@ void spate_geotiff_destroy(spate_geotiff *file)
         return;
     SPATE_GDAL_TRAP(trap);
     g_clear_pointer(&file->dataset, GDALClose);
-    discard(file->partial);
+    spate_partial_discard(file->partial);
     g_free(file->path);
     g_free(file);
 }

@@ -25,8 +25,9 @@ spate_status spate_spectrum_file_create(spate_spectrum_file **file, const char *
     SPATE_REQUIRE(file && path, error, "file or path is NULL");
     *file = NULL;
     g_autoptr(spate_spectrum_file) self = g_new0(spate_spectrum_file, 1);
-    for (size_t i = 0; strrchr(path, '.') && i < G_N_ELEMENTS(writers); i++)
-        if (g_ascii_strcasecmp(strrchr(path, '.') + 1, writers[i]->extension) == 0)
+    g_autofree char *extension = spate_output_extension(path);
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
+        if (g_str_equal(extension, writers[i]->extension))
             self->writer = writers[i];
     SPATE_REQUIRE(self->writer, error, "the extension of %s must be csv, npy, fil or png", path);
     if (tuning)

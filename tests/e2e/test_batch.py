@@ -36,13 +36,13 @@ def test_a_tree_is_mirrored_whatever_its_names():
     Path("in/._A.JPG").write_text("macOS metadata")
     done = spate("sobel", "in", "out")
     assert files_under("out") == sorted(str(Path(name).with_suffix(".png")) for name in names)
-    assert "6 done, 2 ignored" in done.stderr and done.stdout == ""
+    assert "6 done, 2 ignored (1 .txt, 1 hidden)" in done.stderr and done.stdout == ""
 
 
 def test_json_has_one_line_for_each_input():
     save("in/good.png", picture())
     save("in/old.png", picture())
-    save("out/old.png", picture())
+    spate("sobel", "in/old.png", "out/")
     Path(os.fsdecode(b"in/bad\xff.png")).write_text("text")
     done = spate("sobel", "in", "out", "--json", "--quiet", check=False)
     lines = records(done)
@@ -59,17 +59,6 @@ def test_json_has_one_line_for_each_input():
     assert lines["old.png"]["status"] == "skipped"
     assert lines["bad\ufffd.png"]["status"] == "failed"
     assert done.returncode == 1 and len(done.stderr.splitlines()) == 1
-
-
-def test_a_rerun_resumes_unless_told_to_overwrite():
-    image = picture()
-    save("in/a.png", image)
-    save("in/b.png", image)
-    save("out/a.png", image)
-    assert "1 done, 1 skipped" in spate("sobel", "in", "out").stderr
-    assert_same(load("out/a.png"), image)
-    assert "2 done" in spate("sobel", "in", "out", "--overwrite").stderr
-    assert_same(load("out/a.png"), sobel(image))
 
 
 def test_inputs_that_would_share_an_output_both_fail():

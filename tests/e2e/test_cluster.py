@@ -1,6 +1,7 @@
 """spate-mpi and --shard."""
 
 import contextlib
+import fcntl
 import json
 import os
 import pty
@@ -55,14 +56,24 @@ def test_videos_a_generator_and_standard_input():
     assert Path("near.csv").read_text().splitlines()[1] == "0,1,5"
 
 
+@contextlib.contextmanager
+def held(*paths):
+    """A lease keeps whoever opens these files waiting."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGIO, signal.signal(signal.SIGIO, signal.SIG_IGN))
+        for path in paths:
+            fcntl.fcntl(stack.enter_context(open(path)), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        yield stack
+
+
 def test_a_rank_that_is_stuck_leaves_the_rest_to_the_others():
-    fill("knn", range(1, 30))
-    os.mkfifo("in/0.csv")
+    fill("knn", range(30))
     command = on_ranks("knn", "in", "out", "--json", "--threads", "1")
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        statuses = [json.loads(process.stdout.readline())["status"] for _ in range(29)]
-        Path("in/0.csv").write_bytes(Path("in/1.csv").read_bytes())
-        statuses += [json.loads(line)["status"] for line in process.stdout]
+    with held("in/0.csv") as hold, subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        first = [json.loads(process.stdout.readline()) for _ in range(29)]
+        hold.close()
+        statuses = [line["status"] for line in (*first, *map(json.loads, process.stdout))]
+    assert "in/0.csv" not in [line["input"] for line in first]
     assert process.returncode == 0 and statuses == ["ok"] * 30
 
 
@@ -70,20 +81,15 @@ def test_a_rank_that_is_stuck_leaves_the_rest_to_the_others():
 def test_a_rerun_finishes_after_a_killed_rank(victim):
     fill("knn", range(40))
     spate("knn", "in", "whole")
-    # Pipes hold the job open until the kill.
-    for number in range(30, 40):
-        os.rename(f"in/{number}.csv", f"{number}.csv")
-        os.mkfifo(f"in/{number}.csv")
     command = on_ranks("knn", "in", "out", "--json")
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    last = (f"in/{number}.csv" for number in range(30, 40))
+    with held(*last), subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         for _ in range(20):
             process.stdout.readline()
         ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         os.kill(int(ranks[victim]), signal.SIGKILL)
         process.communicate()
     assert process.returncode != 0 and published("out").items() < contents("whole").items()
-    for number in range(30, 40):
-        os.rename(f"{number}.csv", f"in/{number}.csv")
     assert "skipped" in run(*on_ranks("knn", "in", "out")).stderr
     assert contents("out") == contents("whole")
 
@@ -130,6 +136,16 @@ def test_shards_split_a_job_whatever_is_done_already(job):
             assert [int(Path(each["input"]).stem) for each in made] == list(range(shard, 8, 3))
             assert {each["status"] for each in made} == {status}
     assert contents("out") == contents("whole")
+
+
+def test_ranks_and_shards_find_what_is_stale():
+    fill("knn", range(6))
+    spate("knn", "in", "out")
+    Path("in/4.csv").write_text("0 0\n3 4\n")
+    done = run(*on_ranks("knn", "in", "out"), check=False)
+    assert done.returncode == 1 and "5 skipped" in done.stderr and "1 failed" in done.stderr
+    assert spate("knn", "in", "out", "--shard", "0/2", check=False).returncode == 1
+    assert "1 done, 5 skipped" in run(*on_ranks("knn", "in", "out", "--update")).stderr
 
 
 @pytest.mark.parametrize("text", ["3/3", "-1/3", "0/0", "1", "a/b", "1/2/3", ""])

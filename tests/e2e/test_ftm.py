@@ -120,7 +120,7 @@ def test_a_run_that_loses_area_says_so():
 def test_a_file_that_is_named_after_out_is_not_replaced_unasked(name):
     Path(name).write_text("precious")
     command = ("ftm", "a.vtk", *SMALL, "--snapshots", 3)
-    assert f"{name} is in the way" in spate(*command, check=False).stderr
+    assert f"{name} has no record" in spate(*command, check=False).stderr
     assert os.listdir() == [name] and Path(name).read_text() == "precious"
     spate(*command, "--overwrite")
     assert Path(name).read_bytes().startswith(b"# vtk")

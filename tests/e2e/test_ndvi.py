@@ -405,14 +405,6 @@ def test_a_vrts_source_is_never_overwritten_and_its_strips_are_read_whole():
     assert messages.count("chain ") == 2
 
 
-def test_a_result_that_is_kept_is_said_to_be():
-    field()
-    Path("a.tif").write_text("old")
-    done = spate("ndvi", "field.tif", "a.tif", "--preview", "a.png", "--json", "--quiet")
-    assert json.loads(done.stdout)["kept"] == ["a.tif"] and "a.tif is already there" in done.stderr
-    assert Path("a.tif").read_text() == "old" and Path("a.png").exists()
-
-
 def test_the_elements_write_the_commands_file():
     field(shape=LARGE, TILED="YES")
     spate("ndvi", "field.tif", "a.tif", "--int16")

@@ -146,6 +146,7 @@ static void finish(void)
 
 int main(int argc, char **argv)
 {
+    reserve_standard_streams();
     int threading = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threading);
     if (threading < MPI_THREAD_MULTIPLE) {

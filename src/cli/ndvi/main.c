@@ -9,7 +9,7 @@ static const spate_option extra_options[] = {
     {"preview", "Also draw the index, with a legend, in this PNG; for a batch, in this folder",
      SPATE_TEXT(struct ndvi_extras, preview)},
     {"zones", "A vector file; each polygon's figures go to a CSV with OUT's stem",
-     SPATE_TEXT(struct ndvi_extras, zones)},
+     SPATE_TEXT(struct ndvi_extras, zones), .unit = SPATE_FILE},
     {"zone-name", "The field that names a polygon (default: name, id or the first text)",
      SPATE_TEXT(struct ndvi_extras, zone_name)},
     {0},
@@ -59,7 +59,9 @@ static void add_scene(plan *work, const ndvi_request *request, const spate_catal
         extras->zones && kind != RESULT_TABLE
             ? g_strdup_printf("%.*scsv", (int)(file_extension(first) - first), first)
             : NULL;
-    plan_add(work, (plan_item){entry->path, {first, preview, table}, .number = number});
+    plan_add(
+        work,
+        (plan_item){entry->path, {first, preview, table}, .number = number, .files = entry->files});
     for (const char *const *file = entry->files; *file; file++)
         plan_protect(work, *file);
 }
@@ -124,15 +126,26 @@ static gboolean make_plan(plan *work, ndvi_request *request, const flags *option
     for (int number = 0; (entry = spate_catalog_at(request->catalog, number)); number++)
         add_scene(work, request, entry, number, out, kind);
     plan_protect(work, in);
-    plan_protect(work, request->extras.zones);
     for (int role = 0; role < SPATE_ROLE_COUNT; role++) {
         const char *given = spate_role_given(&request->ndvi, role);
         g_autofree char *inside = given ? g_build_filename(in, given, NULL) : NULL;
         plan_protect(work, given);
         plan_protect(work, inside);
     }
-    plan_settle(work);
+    plan_settle(work, options);
     return TRUE;
+}
+
+static gboolean flag_bears_on(const char *flag, const char *output)
+{
+    const char *name = flag + strlen("--");
+    if (spate_schema_find(&spate_geotiff_schema, name))
+        return result_of(output) == RESULT_RASTER;
+    if (spate_schema_find(&spate_colormap_schema, name))
+        return result_of(output) == RESULT_PREVIEW;
+    if (g_str_has_prefix(name, "zone"))
+        return result_of(output) == RESULT_TABLE;
+    return !g_str_equal(name, "preview");
 }
 
 static int run(const command *self, int argc, char **argv)
@@ -148,7 +161,7 @@ static int run(const command *self, int argc, char **argv)
     };
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    request.overwrite = options.overwrite;
+    request.in = options.operands[0];
 
     /* In MiB. GDAL's own default is a twentieth of the machine, which making a COG would fill. */
     g_autofree char *cache =
@@ -160,7 +173,7 @@ static int run(const command *self, int argc, char **argv)
     const int status =
         make_plan(&work, &request, &options, &error)
             ? batch_execute(&options, &work,
-                            &(batch){ndvi_scene, .data = &request, .publishes = TRUE})
+                            &(batch){ndvi_scene, .data = &request, .scope = flag_bears_on})
             : usage_error(self, "%s", error->message);
     spate_catalog_close(request.catalog);
     return status;

@@ -23,7 +23,7 @@ typedef struct ndvi_request {
     struct ndvi_extras {
         const char *preview, *zones, *zone_name;
     } extras;
-    gboolean overwrite;
+    const char *in;
     spate_catalog *catalog;
 } ndvi_request;
 

@@ -2,7 +2,6 @@
  * order to whichever results are wanted. GDAL's own threads compress. */
 #include "cli/ndvi/ndvi.h"
 #include "support/conveyor.h"
-#include "support/partial.h"
 
 typedef struct slot {
     spate_context *context;
@@ -18,12 +17,11 @@ typedef struct run {
     slot *slots;
     int slot_count;
 
-    const char *paths[RESULT_COUNT]; /* of the results that are wanted */
+    const char *paths[RESULT_COUNT]; /* the partial files of the results that are wanted */
     spate_geotiff *raster;
     spate_overview overview;
     spate_zones *zones;
     GPtrArray *table;
-    spate_partial *partials[RESULT_COUNT]; /* except the raster's, which is its own */
     spate_statistics statistics;
 } run;
 
@@ -98,18 +96,16 @@ static spate_status choose_paths(run *self, spate_error *error)
     json_object_set_array_member(self->job->figures, "kept", kept);
     for (int i = 0; i < PLAN_OUTPUTS; i++) {
         const char *path = self->job->item->outputs[i];
-        if (path && (self->request->overwrite || !g_file_test(path, G_FILE_TEST_EXISTS))) {
-            SPATE_TRY(spate_spare_inputs(path, self->info->files, error));
-            self->paths[result_of(path)] = path;
-        } else if (path) {
-            g_autofree char *valid = g_utf8_make_valid(path, -1);
-            g_autofree char *note =
-                g_strconcat(path, " is already there, and is kept; --overwrite replaces it", NULL);
-            json_array_add_string_element(kept, valid);
-            task_warn(self->job, note);
-        }
+        if (self->job->partial_paths[i])
+            self->paths[result_of(path)] = self->job->partial_paths[i];
+        else if (path)
+            json_array_add_string_element(kept, path);
     }
-    return SPATE_OK;
+    g_autoptr(GError) clash = NULL;
+    gboolean is_safe = task_add_input(self->job, self->request->in, &clash);
+    for (const char *const *file = self->info->files; *file && is_safe; file++)
+        is_safe = task_add_input(self->job, *file, &clash);
+    return is_safe ? SPATE_OK : SPATE_FAIL(error, SPATE_ERROR_WRITE, "%s", clash->message);
 }
 
 static int should_stop(void *data)
@@ -130,9 +126,6 @@ static spate_status begin_results(run *self, spate_error *error)
     if (self->paths[RESULT_PREVIEW])
         SPATE_TRY(spate_overview_init(&self->overview, info->width, info->height,
                                       request->colormap.max_size, error));
-    for (result kind = RESULT_PREVIEW; kind < RESULT_COUNT; kind++)
-        if (self->paths[kind])
-            SPATE_TRY(spate_partial_create(&self->partials[kind], self->paths[kind], error));
 
     const spate_geotiff_layout layout = {info->width, info->height, SPATE_TYPE_FLOAT32, 1,
                                          info->header};
@@ -142,24 +135,20 @@ static spate_status begin_results(run *self, spate_error *error)
                : SPATE_OK;
 }
 
-/* None appears until all are written. */
 static spate_status finish_results(run *self, spate_error *error)
 {
     if (self->paths[RESULT_PREVIEW]) {
         spate_overview_finish(&self->overview);
         SPATE_TRY(preview_write(&self->overview.means, &self->statistics, self->request,
-                                self->partials[RESULT_PREVIEW], error));
+                                self->paths[RESULT_PREVIEW], error));
     }
     if (self->table) {
-        SPATE_TRY(table_write(self->table, self->partials[RESULT_TABLE], error));
+        SPATE_TRY(table_write(self->table, self->paths[RESULT_TABLE], error));
         if (!table_has_pixels(self->table))
             task_warn(self->job, "no polygon of --zones holds a pixel of this scene");
     }
     if (self->raster)
         SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, should_stop, NULL, error));
-    for (result kind = RESULT_PREVIEW; kind < RESULT_COUNT; kind++)
-        if (self->paths[kind])
-            SPATE_TRY(spate_partial_publish(&self->partials[kind], self->paths[kind], error));
     return SPATE_OK;
 }
 
@@ -195,8 +184,6 @@ static void free_run(run *self)
     spate_overview_clear(&self->overview);
     spate_zones_close(self->zones);
     g_clear_pointer(&self->table, g_ptr_array_unref);
-    for (result kind = 0; kind < RESULT_COUNT; kind++)
-        spate_partial_discard(self->partials[kind]);
     spate_scene_close(self->scene);
     g_free(self);
 }

@@ -86,6 +86,12 @@ static gboolean read_still(picture *still, const char *path, GError **error)
     return FALSE;
 }
 
+/* The target is each item's own input. */
+static gboolean flag_bears_on(const char *flag, const char *output)
+{
+    return !g_str_equal(flag, "--target");
+}
+
 static int run(const command *self, int argc, char **argv)
 {
     request asked;
@@ -100,12 +106,12 @@ static int run(const command *self, int argc, char **argv)
         return usage_error(self, "%s", error->message);
 
     asked.source_path = options.operands[0];
-    g_hash_table_insert(options.files, &asked, g_strdup(asked.source_path));
+    g_hash_table_insert(options.files, g_strdup("--SOURCE"), g_strdup(asked.source_path));
     int status = EXIT_INPUT_FAILED;
     if (read_still(&asked.source, asked.source_path, &error) &&
         read_still(&asked.mask, asked.mask_path, &error))
-        status = batch_run(self, &options, asked.target, options.operands[1], blend_picture,
-                           blend_video, &asked);
+        status = batch_run(self, &options, asked.target, options.operands[1],
+                           &(batch){blend_picture, blend_video, &asked, flag_bears_on});
     else
         fprintf(stderr, "spate: %s\n", error->message);
     picture_clear(&asked.source);

@@ -1,11 +1,13 @@
+#include <glib/gstdio.h>
+
 #include "cli/solve/ftm_files.h"
 #include "cli/solve/keeper.h"
 #include "cli/video.h"
 #include "files/picture.h"
 #include "solve/ftm/choice.h"
-#include "support/partial.h"
 
 #define USUAL_FPS 30
+#define MAX_SNAPSHOTS 10000
 
 typedef struct request {
     const char *size;
@@ -23,7 +25,7 @@ static const spate_option output_options[] = {
      SPATE_TEXT(request, size), .unit = "WIDTHxHEIGHT"},
     {"fps", "Frames in a second of video", SPATE_NUMBER(request, fps, 0.01, 1000)},
     {"snapshots", "Also write this many numbered pictures or VTK files, from the start to the end",
-     SPATE_INT(request, snapshots, 0, 10000)},
+     SPATE_INT(request, snapshots, 0, MAX_SNAPSHOTS)},
     {0},
 };
 
@@ -72,28 +74,16 @@ static gboolean write_picture(const simulation *self, const char *path, GError *
 }
 
 /* A picture, or the fields. */
-static gboolean write_state(const simulation *self, const char *path, GError **error)
+static gboolean write_state(gconstpointer run, const char *path, GError **error)
 {
+    const simulation *self = run;
     return self->job->output_type == FILE_OTHER ? write_stream(self, path, write_vtk_fields, error)
                                                 : write_picture(self, path, error);
 }
 
-static gboolean write_front(const simulation *self, const char *path, GError **error)
+static gboolean write_front(gconstpointer run, const char *path, GError **error)
 {
-    return write_stream(self, path, write_vtk_front, error);
-}
-
-static gboolean publish(const simulation *self, const char *path,
-                        gboolean (*write)(const simulation *, const char *, GError **),
-                        GError **error)
-{
-    g_autoptr(spate_partial) partial = NULL;
-    spate_error reason;
-    const char *const inputs[] = {self->asked->choice.name, self->asked->checkpoints.path, NULL};
-    return SUCCEEDS(spate_spare_inputs(path, inputs, &reason), error) &&
-           SUCCEEDS(spate_partial_create(&partial, path, &reason), error) &&
-           write(self, partial, error) &&
-           SUCCEEDS(spate_partial_publish(&partial, path, &reason), error);
+    return write_stream(run, path, write_vtk_front, error);
 }
 
 static char *snapshot_path(const char *output, int index)
@@ -115,34 +105,32 @@ static gboolean take_snapshots(simulation *self, GError **error)
     for (; self->snapshots_taken < snapshots_due(self); self->snapshots_taken++) {
         for (int j = 0; j < 2 && outputs[j]; j++) {
             g_autofree char *path = snapshot_path(outputs[j], self->snapshots_taken);
-            if (!publish(self, path, j ? write_front : write_state, error))
+            if (!task_publish(self->job, path, j ? write_front : write_state, self, error))
                 return FALSE;
         }
     }
     return TRUE;
 }
 
-static gboolean is_free(const char *path, GError **error)
+/* A series must be of one run: whole up to the checkpoint, and with no tail of a longer one. */
+static gboolean check_series(const simulation *self, const char *output, GError **error)
 {
-    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
-           FAIL(error, "%s is in the way; --overwrite replaces it", path);
-}
-
-/* Of the files that are named after OUT. A run that resumes may have made any of them itself. */
-static gboolean check_other_files(const simulation *self, gboolean resumes, GError **error)
-{
-    const char *const *outputs = self->job->item->outputs;
-    const gboolean replaces = resumes || self->job->report->options->overwrite;
-    for (int j = 0; j < 2 && outputs[j]; j++) {
-        if (!replaces && !is_free(outputs[j], error))
-            return FALSE;
-        for (int i = 0; i < self->asked->snapshots; i++) {
-            g_autofree char *path = snapshot_path(outputs[j], i);
-            if (i < self->snapshots_taken && !g_file_test(path, G_FILE_TEST_EXISTS))
-                return FAIL(error, "the checkpoint is past the time of %s, which is missing", path);
-            if (!replaces && !is_free(path, error))
-                return FALSE;
-        }
+    const flags *options = self->job->report->options;
+    for (int i = 0; i < self->snapshots_taken; i++) {
+        g_autofree char *path = snapshot_path(output, i);
+        if (!task_has_current(self->job, path))
+            return FAIL(error, "the checkpoint is past the time of %s, which is %s", path,
+                        g_file_test(path, G_FILE_TEST_EXISTS) ? "not of these options" : "missing");
+    }
+    for (int i = self->asked->snapshots; i && i < MAX_SNAPSHOTS; i++) {
+        g_autofree char *path = snapshot_path(output, i);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            break;
+        if (!provenance_is_result(path, options->subcommand, NULL))
+            return FAIL(error, "%s would be taken for part of the series", path);
+        if (!options->overwrite && !options->update)
+            return FAIL(error, "%s is of a longer series; --update removes it", path);
+        g_unlink(path);
     }
     return TRUE;
 }
@@ -151,11 +139,15 @@ static gboolean run_to_the_end(simulation *self, GError **error)
 {
     keeper *checkpoints = &self->asked->checkpoints;
     spate_error reason;
-    const gboolean resumes = keeper_begin(checkpoints, self->job);
+    gboolean resumes = FALSE;
+    if (!keeper_begin(checkpoints, self->job, &resumes, error))
+        return FALSE;
     if (resumes && spate_ftm_resume(self->ftm, checkpoints->path, &reason))
         return keeper_refuse(checkpoints, &reason, error);
     self->snapshots_taken = resumes ? snapshots_due(self) : 0;
-    if (!check_other_files(self, resumes, error) || !take_snapshots(self, error))
+    const char *const *outputs = self->job->item->outputs;
+    if (!check_series(self, outputs[0], error) ||
+        (outputs[1] && !check_series(self, outputs[1], error)) || !take_snapshots(self, error))
         return FALSE;
     const spate_ftm_report *made = spate_ftm_describe(self->ftm);
     while (made->time < self->params->end_time) {
@@ -173,8 +165,8 @@ static gboolean write_result(const simulation *self, GError **error)
     const task *job = self->job;
     if (has_extension(job->item->outputs[0], "csv"))
         return write_stream(self, job->partial_path, write_series, error);
-    return write_state(self, job->partial_path, error) &&
-           (!job->item->outputs[1] || publish(self, job->item->outputs[1], write_front, error));
+    return (!job->partial_paths[0] || write_state(self, job->partial_paths[0], error)) &&
+           (!job->partial_paths[1] || write_front(self, job->partial_paths[1], error));
 }
 
 static void report_figures(task *job, const spate_ftm_figure *figures)
@@ -288,8 +280,16 @@ static int run(const command *self, int argc, char **argv)
         !check_usage(&asked, &g_array_index(work.items, plan_item, 0), &error))
         return usage_error(self, "%s", error->message);
     g_autofree char *front = has_extension(out, "vtk") ? with_suffix(out, "front") : NULL;
-    g_array_index(work.items, plan_item, 0).outputs[1] = front;
-    plan_settle(&work);
+    g_autoptr(GPtrArray) series = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (int i = 0; i < asked.snapshots; i++) {
+        g_ptr_array_add(series, snapshot_path(out, i));
+        if (front)
+            g_ptr_array_add(series, snapshot_path(front, i));
+    }
+    plan_item *item = &g_array_index(work.items, plan_item, 0);
+    item->outputs[1] = front;
+    item->series = (const char *const *)series->pdata;
+    plan_settle(&work, &options);
     return keeper_execute(&asked.checkpoints, self, &options, &work,
                           &(batch){make, make, &asked, .repays_gpu = TRUE});
 }

@@ -10,7 +10,10 @@ typedef struct request {
 static gboolean run_to_the_end(spate_chain *chain, keeper *checkpoints, task *job, GError **error)
 {
     spate_error reason;
-    if (keeper_begin(checkpoints, job) && spate_chain_resume(chain, checkpoints->path, &reason))
+    gboolean resumes = FALSE;
+    if (!keeper_begin(checkpoints, job, &resumes, error))
+        return FALSE;
+    if (resumes && spate_chain_resume(chain, checkpoints->path, &reason))
         return keeper_refuse(checkpoints, &reason, error);
     const spate_chain_report *made = spate_chain_describe(chain);
     while (made->steps < made->total_steps) {

@@ -1,8 +1,9 @@
 #include "cli/solve/keeper.h"
 
-#include "support/partial.h"
-
+#include <errno.h>
 #include <glib/gstdio.h>
+
+#include "support/partial.h"
 
 static const spate_option keeper_options[] = {
     {"checkpoint",
@@ -30,7 +31,16 @@ static gboolean is_an_output(const plan_item *item, const char *path)
         g_autofree char *output = g_canonicalize_filename(item->outputs[i], NULL);
         found |= g_str_equal(output, whole);
     }
+    for (const char *const *output = item->series; output && *output; output++) {
+        g_autofree char *other = g_canonicalize_filename(*output, NULL);
+        found |= g_str_equal(other, whole);
+    }
     return found;
+}
+
+static gboolean flag_bears_on(const char *flag, const char *output)
+{
+    return !spate_schema_find(&keeper_schema, flag + strlen("--"));
 }
 
 int keeper_execute(keeper *self, const command *subcommand, const flags *options, const plan *work,
@@ -46,21 +56,32 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
         self->interval = USUAL_INTERVAL;
     if (speaks(options))
         spate_partials_sweep((const char *[]){path}, 1);
-    const int status = batch_execute(options, work, steps);
+    batch scoped = *steps;
+    scoped.scope = flag_bears_on;
+    const int status = batch_execute(options, work, &scoped);
     if (status == EXIT_DONE && self->has_run && !self->asked_path)
         g_unlink(path);
     self->path = NULL;
     return status;
 }
 
-gboolean keeper_begin(keeper *self, task *job)
+gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error)
 {
+    g_autoptr(spate_partial) trial = NULL;
+    spate_error reason;
+    if (spate_partial_create(&trial, self->path, &reason) != SPATE_OK)
+        return FAIL(error, "the checkpoint %s: %s", self->path, reason.message);
+    if (g_str_has_suffix(self->path, "/") || (g_access(self->path, F_OK) != 0 && errno != ENOENT))
+        return FAIL(error, "the checkpoint %s cannot be a file", self->path);
+    stop_wait_for_run();
     self->has_run = TRUE;
     self->last_due = g_get_monotonic_time();
-    if (!g_file_test(self->path, G_FILE_TEST_EXISTS))
-        return FALSE;
+    *resumes = g_file_test(self->path, G_FILE_TEST_EXISTS);
+    if (*resumes && !g_file_test(self->path, G_FILE_TEST_IS_REGULAR))
+        return FAIL(error, "the checkpoint %s is not a regular file", self->path);
     g_autofree char *note = g_strdup_printf("resuming from %s", self->path);
-    report_note(job->report, job->item, note);
+    if (*resumes)
+        report_note(job->report, job->item, note);
     return TRUE;
 }
 

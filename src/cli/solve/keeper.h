@@ -20,8 +20,9 @@ extern const spate_schema keeper_schema;
 int keeper_execute(keeper *self, const command *subcommand, const flags *options, const plan *work,
                    const batch *steps);
 
-/* Starts the clock. Whether there is a checkpoint to resume from. */
-gboolean keeper_begin(keeper *self, task *job);
+/* Starts the clock, and says whether there is a checkpoint to resume from. Fails if none could be
+ * written. */
+gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error);
 /* Fails, for a checkpoint that could not be resumed. */
 gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **error);
 

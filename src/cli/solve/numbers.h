@@ -9,9 +9,6 @@
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_csr, spate_csr_clear)
 
-/* For a library call whose last argument is `&reason`. */
-#define SUCCEEDS(call, error) ((call) == SPATE_OK || FAIL(error, "%s", reason.message))
-
 gboolean has_extension(const char *path, const char *extension);
 
 /* For file_kinds. */

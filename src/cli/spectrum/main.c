@@ -59,6 +59,8 @@ static spate_status stream(run *self, spate_error *error)
 {
     const spate_signal *signal = &self->info->signal;
     const gboolean live = self->info->duration == 0;
+    if (live)
+        stop_wait_for_run();
     g_autoptr(spate_conveyor) reader =
         spate_conveyor_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
     for (int slot = 0; !(live && interrupted());) {
@@ -118,7 +120,8 @@ static spate_status analyse(run *self, const request *asked, spate_error *error)
         params.integrate = info->duration > 0 ? info->duration / PLOT_LINES : 0.01;
     SPATE_TRY(spate_spectrometer_create(&self->spectrometer, self->context, &info->signal, &params,
                                         take_spectrum, self, error));
-    SPATE_TRY(spate_spectrum_file_create(&self->file, item->outputs[0], &info->tuning, error));
+    SPATE_TRY(
+        spate_spectrum_file_create(&self->file, self->job->partial_path, &info->tuning, error));
     SPATE_TRY(stream(self, error));
     report_figures(self);
     return spate_spectrum_file_finish(self->file, error);
@@ -155,8 +158,7 @@ static int run_command_line(const command *self, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!plan_files(&work, options.operands[0], options.operands[1], &options, &kinds, &error))
         return usage_error(self, "%s", error->message);
-    return batch_execute(&options, &work,
-                         &(batch){analyse_file, .data = &asked, .publishes = TRUE});
+    return batch_execute(&options, &work, &(batch){analyse_file, .data = &asked});
 }
 
 int spate_command_main(const command *self, int argc, char **argv)

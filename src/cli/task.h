@@ -1,0 +1,79 @@
+/* One item's work: its partial files, what it reads, and what it has to report. */
+#ifndef SPATE_CLI_TASK_H
+#define SPATE_CLI_TASK_H
+
+#include <stdio.h>
+
+#include "cli/provenance.h"
+#include "cli/report.h"
+
+/* A file that is written, and is not yet in its place. */
+typedef struct pending_output {
+    const char *path;
+    char *partial;
+    gboolean replaces;
+} pending_output;
+
+typedef struct task {
+    const plan_item *item;
+    /* Write each of the item's outputs here, except one that is current, which has NULL. They take
+     * their names only if the task succeeds. */
+    union {
+        const char *partial_paths[PLAN_OUTPUTS];
+        const char *partial_path;
+    };
+    file_type output_type;
+    spate_context_params settings; /* with this task's share of the threads */
+    report *report;
+
+    /* For the task to fill. */
+    spate_backend backend;
+    JsonObject *figures;
+
+    JsonArray *warnings;     /* from task_warn() */
+    spate_context **context; /* the worker's, made by task_context() */
+    provenance *origin;
+    GArray *pending; /* of pending_output */
+    GError *error;
+} task;
+
+typedef gboolean task_fn(task *self, gpointer data, GError **error);
+
+task *task_new(const plan_item *item, const provenance *shared, report *progress);
+void task_free(task *self);
+
+/* Compares the outputs that exist with what would make them now, and makes the partial files of
+ * those that are needed. Fails for one that is in the way. `has_work` is cleared if all are
+ * current. */
+gboolean task_prepare(task *self, gboolean *has_work, GError **error);
+
+/* Gives each pending output its record. */
+gboolean task_record(task *self, GError **error);
+
+/* Reports what became of it, which is a failure if it has an error. */
+void task_report(task *self);
+
+/* The worker's library context, made on first use. */
+spate_context *task_context(task *self, GError **error);
+
+/* Declares a file that it reads and the plan does not know. Fails if that is one of its outputs. */
+gboolean task_add_input(task *self, const char *path, GError **error);
+
+/* Whether this file of the item's series is there, and current. */
+gboolean task_has_current(task *self, const char *path);
+
+/* Writes one file of the item's series, and publishes it at once. */
+gboolean task_publish(task *self, const char *path,
+                      gboolean (*write)(gconstpointer data, const char *partial, GError **error),
+                      gconstpointer data, GError **error);
+
+void task_set_size(task *self, int width, int height);
+
+/* For a task that writes its partial file itself. */
+FILE *open_output(const task *job, GError **error);
+gboolean close_output(FILE *stream, GError **error);
+
+/* Prints it, and keeps it for the JSON line. Safe from any thread. */
+void task_warn(task *self, const char *warning);
+
+#endif
