@@ -18,6 +18,8 @@ struct Engine {
     /* passes.cu. Plan n, made when first needed, transforms 2^n segments of every stream. */
     cufftHandle transforms[32];
     bool has_transform[32];
+    spate_buffer marks; /* see Batch */
+    uint64_t batches;
 };
 
 spate_status open_fused(Engine &self, spate_error *error);

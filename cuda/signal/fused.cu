@@ -143,6 +143,57 @@ __device__ __forceinline__ void load(float2 *points, const spate_spectrum_plan &
 template <int N>
 constexpr int BLOCK = N / POINTS > MIN_BLOCK ? N / POINTS : MIN_BLOCK;
 
+/* The OR of two bits over a team. They are nearly always 0, which one vote settles. */
+template <int N>
+__device__ __forceinline__ unsigned team_or(unsigned bits)
+{
+    constexpr int team = N / POINTS;
+    if constexpr (team <= 32) {
+        if (__any_sync(~0u, bits))
+            for (int distance = 1; distance < team; distance *= 2)
+                bits |= __shfl_xor_sync(~0u, bits, distance);
+    } else if (__syncthreads_or(bits)) {
+        for (int each = 0; each < BLOCK<N> / team; each++) {
+            const bool mine = threadIdx.x / team == each;
+            for (unsigned bit = 1; bit <= 2; bit++)
+                if (__syncthreads_or(mine && (bits & bit)) && mine)
+                    bits |= bit;
+        }
+    }
+    return bits;
+}
+
+/* Zeroes a segment of floats that is not all finite, or either of two real ones, and tallies them.
+ */
+template <int N>
+__device__ __forceinline__ void tally(float2 *points, bool &nonzero,
+                                      const spate_spectrum_plan &plan, const spate_segments &run,
+                                      int stream, int segment, spate_slice slice, int t)
+{
+    float probe = 0;
+#pragma unroll
+    for (int i = 0; i < POINTS; i++)
+        probe += fabsf(points[i].x) + fabsf(points[i].y);
+    nonzero |= probe != 0;
+    unsigned skipped = 0;
+    if (!isfinite(probe))
+        for (int i = 0; i < 3 - plan.parts && segment + i < slice.end; i++)
+            if (!spate_samples_are_finite(&plan, spate_cursor_at(&plan, &run, stream, segment + i),
+                                          t, N, N / POINTS))
+                skipped |= 1 << i;
+    skipped = team_or<N>(skipped);
+    if (!skipped)
+        return;
+#pragma unroll
+    for (int i = 0; i < POINTS; i++)
+        points[i] = {skipped & 1 ? 0 : points[i].x,
+                     skipped & 2 || plan.parts == 2 ? 0 : points[i].y};
+    if (t == 0)
+        atomicAdd(spate_sums_of(&plan, &run, slice.integration, stream) +
+                      spate_tally(&plan, SPATE_TALLY_SKIPPED),
+                  double(__popc(skipped)));
+}
+
 template <int N, bool Bytes>
 __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
     fused_kernel(const __grid_constant__ spate_spectrum_plan plan, spate_segments run,
@@ -159,11 +210,14 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
 
     /* Every team goes round as often, since they share barriers. */
     float sums[POINTS] = {};
+    bool nonzero = false;
     for (int segment = slice.first; segment < slice.first + slicing.length;
          segment += Bytes ? 1 : 3 - plan.parts) {
         float2 points[POINTS] = {};
         if (segment < slice.end)
             load<N, Bytes>(points, plan, run, stream, segment, slice.end, t);
+        if (!Bytes && plan.has_tallies)
+            tally<N>(points, nonzero, plan, run, stream, segment, slice, t);
         transform<N, 1>(points, t, exchanges + threadIdx.x / team * padded(N), twiddles);
 #pragma unroll
         for (int i = 0; i < POINTS; i++)
@@ -181,6 +235,8 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
         const bool folds = plan.parts == 1 && k % (N / 2) != 0;
         atomicAdd(row + (folds ? min(k, N - k) : k), folds ? 0.5 * sums[i] : sums[i]);
     }
+    if (nonzero)
+        row[spate_tally(&plan, SPATE_TALLY_NONZERO)] = 1;
 }
 
 template <int N>
@@ -245,7 +301,7 @@ spate_status open_fused(Engine &self, spate_error *error)
 
 spate_status add_fused(Engine &self, const spate_segments &run, spate_error *error)
 {
-    /* Slices are as long as gives every team of a whole number of waves one each. */
+    /* Choose the slice length so that the blocks fill a whole number of waves. */
     const int streams = run.planes * self.plan->channels;
     const double per_team =
         double(run.count) * streams / (self.resident_blocks * self.segments_per_block);

@@ -99,13 +99,15 @@ typedef struct spate_spectrum {
     int bins;
     double first_frequency, frequency_step;
     /* A row of bins for each channel of each plane, or four for each pair with stokes. NaN where a
-     * plane had no whole segment. */
+     * channel had no whole segment. */
     int rows;
     const float *power;
     /* With kurtosis, a row for each channel of each plane; otherwise NULL. Noise gives 1. */
     const float *kurtosis;
     const uint8_t *flags;
-    /* The segments that it spans, and for each plane how many of them were whole. */
+    /* The segments that it spans, and for each plane how many of them were whole: not lost, and
+     * with no NaN or infinity. Where those leave a plane's channels with different counts, each
+     * channel is given as a plane. */
     int64_t segments;
     const int64_t *whole_segments;
     int planes;
@@ -139,11 +141,13 @@ typedef struct spate_samples {
 
 /* Delivers every integration that the samples complete. Host memory is free again on return, and
  * is fastest pinned and in pieces of several MiB. Device memory follows the context's queue. After
- * a failure the spectrometer can only be destroyed. */
+ * a failure the spectrometer can only be destroyed. Power that overflows a float is one, with
+ * SPATE_ERROR_LIMIT. */
 SPATE_API spate_status spate_spectrometer_push(spate_spectrometer *spectrometer,
                                                const spate_samples *samples, spate_error *error);
 
-/* Delivers the integration in hand if it has a segment, and starts a new stream at time 0. */
+/* Delivers the integration in hand if it has a segment, and starts a new stream at time 0. Fails
+ * with SPATE_ERROR_LIMIT if float samples were not silent, but no bin's power reached 1e-32. */
 SPATE_API spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer,
                                                  spate_error *error);
 

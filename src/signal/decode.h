@@ -71,9 +71,21 @@ SPATE_INLINE float spate_decode(const spate_decoder *decoder, spate_word word, c
                      spate_swap32((uint32_t)(stored >> 32));
         double value;
         memcpy(&value, &stored, sizeof(value));
-        return (float)value;
+        /* What is too small for a float must not pass for silence. */
+        return (float)value == 0 && value != 0 ? 1e-30f : (float)value;
     }
     }
+}
+
+/* Of a stored float. A double may be finite though it decodes to infinity. */
+SPATE_INLINE bool spate_is_finite_number(const spate_decoder *decoder, const uint8_t *data,
+                                         ptrdiff_t index)
+{
+    const int size = decoder->bits / 8, exponent = size == 4 ? 0x7f80 : 0x7ff0;
+    const uint8_t *bytes = data + size * index;
+    const int top =
+        decoder->swapped ? bytes[0] << 8 | bytes[1] : bytes[size - 1] << 8 | bytes[size - 2];
+    return (top & exponent) != exponent;
 }
 
 #endif

@@ -7,6 +7,13 @@
 #include "core/context.h"
 #include "signal/decode.h"
 
+/* Where samples are floats, these follow each stream's sums. */
+enum {
+    SPATE_TALLY_SKIPPED, /* segments that were left out for a NaN or an infinity */
+    SPATE_TALLY_NONZERO, /* above 0 if a segment was not all zeros, though its power may be */
+    SPATE_TALLIES = 8,   /* with room to keep the next stream's sums aligned */
+};
+
 typedef struct spate_spectrum_plan {
     spate_decoder decoder;
     int parts; /* numbers in a sample: 1 or 2 */
@@ -18,6 +25,8 @@ typedef struct spate_spectrum_plan {
      * are its square, and X times the conjugate of Y: the real part for X and the imaginary for Y.
      */
     int terms, square_term, cross_term;
+    bool has_tallies;
+    int stream_sums;     /* from one stream's to the next */
     const float *window; /* fft * taps */
 } spate_spectrum_plan;
 
@@ -68,8 +77,14 @@ SPATE_INLINE spate_slice spate_slice_at(const spate_segments *run, spate_slicing
 SPATE_INLINE double *spate_sums_of(const spate_spectrum_plan *plan, const spate_segments *run,
                                    int integration, int stream)
 {
-    return run->sums + ((ptrdiff_t)integration * plan->planes * plan->channels + stream) *
-                           plan->terms * plan->bins;
+    return run->sums +
+           ((ptrdiff_t)integration * plan->planes * plan->channels + stream) * plan->stream_sums;
+}
+
+/* Its index among a stream's sums. */
+SPATE_INLINE int spate_tally(const spate_spectrum_plan *plan, int which)
+{
+    return plan->terms * plan->bins + which;
 }
 
 /* Where a segment of a stream starts. Its samples are channels * parts numbers apart. */
@@ -85,6 +100,18 @@ SPATE_INLINE spate_cursor spate_cursor_at(const spate_spectrum_plan *plan,
     const spate_cursor cursor = {run->data + stream / plan->channels * run->stride,
                                  run->first_number + sample * plan->parts};
     return cursor;
+}
+
+/* Whether float samples from `first` up to `end`, `step` apart, are all finite. */
+SPATE_INLINE bool spate_samples_are_finite(const spate_spectrum_plan *plan, spate_cursor at,
+                                           int first, int end, int step)
+{
+    for (ptrdiff_t n = first; n < end; n += step)
+        for (int part = 0; part < plan->parts; part++)
+            if (!spate_is_finite_number(&plan->decoder, at.data,
+                                        at.number + n * plan->channels * plan->parts + part))
+                return false;
+    return true;
 }
 
 /* All three are called between a call's begin() and end(). */

@@ -63,6 +63,20 @@ static spate_status open_engine(void **opened, spate_context *context,
     return make_transform(self, error);
 }
 
+/* Whether a segment of floats counts. Bin 0 is the sum of its samples, so they are looked at only
+ * if that is not finite. If they all are, the transform overflowed, and the sums must show it. */
+static bool tally_segment(const spate_spectrum_plan *plan, spate_cursor at, const float *spectrum,
+                          double *sums)
+{
+    sums[spate_tally(plan, SPATE_TALLY_NONZERO)] += spectrum[0] != 0;
+    if (isfinite(spectrum[0] + spectrum[1]))
+        return true;
+    if (!spate_samples_are_finite(plan, at, 0, plan->fft * plan->taps, 1))
+        return false;
+    sums[0] = INFINITY;
+    return true;
+}
+
 /* `work` has room for a segment, and then for each spectrum. */
 static void add_slice(const engine *self, const spate_segments *run, spate_slice slice, int stream,
                       float *work, double *sums)
@@ -71,25 +85,36 @@ static void add_slice(const engine *self, const spate_segments *run, spate_slice
     float *const spectra[] = {work + self->floats, work + (size_t)self->together * self->floats};
     const int together = plan->cross_term ? 2 : 1;
     for (int segment = slice.first; segment < slice.end; segment++) {
+        bool counts = true;
         for (int i = 0; i < together; i++) {
-            self->rows.prepare(work, plan, self->window,
-                               spate_cursor_at(plan, run, stream + i, segment));
+            const spate_cursor at = spate_cursor_at(plan, run, stream + i, segment);
+            self->rows.prepare(work, plan, self->window, at);
             if (plan->parts == 2)
                 fftwf_execute_dft(self->transform, (fftwf_complex *)work,
                                   (fftwf_complex *)spectra[i]);
             else
                 fftwf_execute_dft_r2c(self->transform, work, (fftwf_complex *)spectra[i]);
+            if (plan->has_tallies)
+                counts &=
+                    tally_segment(plan, at, spectra[i], sums + (ptrdiff_t)i * plan->stream_sums);
         }
-        for (int i = 0; i < together; i++)
-            self->rows.detect(sums + (ptrdiff_t)i * plan->terms * plan->bins, plan, spectra[i],
-                              spectra[!i], i);
+        for (int i = 0; i < together; i++) {
+            double *own = sums + (ptrdiff_t)i * plan->stream_sums;
+            if (counts)
+                self->rows.detect(own, plan, spectra[i], spectra[!i], i);
+            else
+                own[spate_tally(plan, SPATE_TALLY_SKIPPED)]++;
+        }
     }
 }
 
-static void merge(double *sums, const double *own, size_t count, bool holds_max)
+static void merge(double *sums, const double *own, size_t count, const spate_spectrum_plan *plan)
 {
-    for (size_t i = 0; i < count; i++)
-        sums[i] = !holds_max ? sums[i] + own[i] : own[i] > sums[i] ? own[i] : sums[i];
+    const size_t maxima = plan->holds_max ? (size_t)plan->bins : 0;
+    for (size_t i = 0; i < maxima; i++)
+        sums[i] = own[i] > sums[i] ? own[i] : sums[i];
+    for (size_t i = maxima; i < count; i++)
+        sums[i] += own[i];
 }
 
 static spate_status add(void *opened, const spate_segments *run, spate_error *error)
@@ -106,7 +131,7 @@ static spate_status add(void *opened, const spate_segments *run, spate_error *er
 
     /* Slices that share an integration sum apart, and are merged in order so that reruns agree. */
     const bool shared = slicing.per_integration > 1;
-    const size_t sum_count = (size_t)self->together * (size_t)plan->terms * (size_t)plan->bins;
+    const size_t sum_count = (size_t)self->together * (size_t)plan->stream_sums;
     const size_t work_size = (size_t)(1 + self->together) * self->floats * sizeof(float);
     const size_t share =
         spate_align(work_size + (shared ? sum_count * sizeof(double) : 0), SPATE_CPU_ALIGNMENT);
@@ -124,7 +149,7 @@ static spate_status add(void *opened, const spate_segments *run, spate_error *er
         add_slice(self, run, slice, stream, (float *)spare, own);
         if (shared) {
 #pragma omp ordered
-            merge(sums, own, sum_count, plan->holds_max);
+            merge(sums, own, sum_count, plan);
         }
     }
     return SPATE_OK;

@@ -78,7 +78,9 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
         .terms = 1 + square_term + params->stokes,
         .square_term = square_term,
         .cross_term = params->stokes ? 1 + square_term : 0,
+        .has_tallies = signal->encoding == SPATE_ENCODING_FLOAT,
     };
+    plan->stream_sums = plan->terms * plan->bins + (plan->has_tallies ? SPATE_TALLIES : 0);
     const double streams = (double)plan->channels * plan->planes;
     if (streams > MAX_STREAMS || streams * plan->fft * plan->taps > SPATE_MAX_SEGMENT_SAMPLES)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
@@ -118,4 +120,22 @@ double spate_spectrum_window(float *weights, const spate_spectrum_params *params
         squares += weight * weight;
     }
     return params->scaling == SPATE_SCALING_DENSITY ? 1 / (rate * squares) : 1 / (sum * sum);
+}
+
+/* Segments whose powers have a correlation of c have one of c^2 in their terms of the kurtosis. */
+double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *plan)
+{
+    const int length = plan->fft * plan->taps, step = spate_divide_up(length, 4096);
+    double energy = 0, variance = 1;
+    for (int lag = 0; lag < length; lag += plan->hop) {
+        double product = 0;
+        for (int n = 0; n + lag < length; n += step)
+            product += (double)weights[n] * weights[n + lag];
+        if (lag == 0)
+            energy = product;
+        else
+            variance += 2 * pow(product / energy, 4);
+    }
+    /* The variance for independent segments is itself no closer than this. */
+    return variance < 1.01 ? 1 : sqrt(variance);
 }

@@ -1,4 +1,4 @@
-/* A spectrometer's making and unmaking. */
+/* Creates and destroys a spectrometer. */
 #include "signal/spectrometer.h"
 
 #include <stdlib.h>
@@ -25,8 +25,9 @@ static spate_status allocate(spate_spectrometer *self, spate_error *error)
     const double segments = fmax(round(self->params.integrate * self->rate / plan->hop), 1);
     self->per_integration = segments < (double)ENDLESS ? (int64_t)segments : ENDLESS;
 
-    const size_t values = (size_t)plan->planes * (size_t)plan->channels * (size_t)plan->bins;
-    const size_t size = values * (size_t)plan->terms * sizeof(double);
+    const size_t streams = (size_t)plan->planes * (size_t)plan->channels;
+    const size_t values = streams * (size_t)plan->bins;
+    const size_t size = streams * (size_t)plan->stream_sums * sizeof(double);
     self->capacity = segments > INT32_MAX ? 1 : spate_max((int)(FETCHED_BYTES / size), 1);
     SPATE_TRY(
         spate_buffer_reserve(self->context, &self->sums, (size_t)self->capacity * size, error));
@@ -35,10 +36,11 @@ static spate_status allocate(spate_spectrometer *self, spate_error *error)
 
     self->clean_from = calloc((size_t)plan->planes, sizeof(int64_t));
     self->whole_segments = calloc((size_t)self->capacity * (size_t)plan->planes, sizeof(int64_t));
+    self->counted = calloc(streams, sizeof(int64_t));
     self->power = malloc((plan->cross_term ? 2 : 1) * values * sizeof(float));
     self->kurtosis = plan->square_term ? malloc(values * sizeof(float)) : NULL;
     self->flags = plan->square_term ? malloc(values) : NULL;
-    if (!self->clean_from || !self->whole_segments || !self->power ||
+    if (!self->clean_from || !self->whole_segments || !self->counted || !self->power ||
         (plan->square_term && !(self->kurtosis && self->flags)))
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %zu bins", values);
     return SPATE_OK;
@@ -61,6 +63,8 @@ static spate_status start(spate_spectrometer *self, float *weights, size_t size,
 {
     spate_context *context = self->context;
     self->normaliser = spate_spectrum_window(weights, &self->params, self->rate);
+    if (self->plan.square_term)
+        self->kurtosis_spread = spate_kurtosis_spread(weights, &self->plan);
     spate_plane plane = spate_bytes_read(weights, size, SPATE_MEMORY_HOST);
     SPATE_TRY(spate_buffer_reserve(context, &self->window, size, error));
     SPATE_TRY(context->backend.begin(context, &plane, 1, error));
@@ -122,6 +126,7 @@ void spate_spectrometer_destroy(spate_spectrometer *spectrometer)
     spate_free(context, SPATE_MEMORY_HOST, self->fetched);
     free(self->clean_from);
     free(self->whole_segments);
+    free(self->counted);
     free(self->power);
     free(self->kurtosis);
     free(self->flags);

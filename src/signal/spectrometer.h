@@ -10,7 +10,8 @@ struct spate_spectrometer {
     double rate;
     spate_spectrum_plan plan;
     spate_buffer window;
-    double normaliser; /* of power, for the scaling */
+    double normaliser;      /* of power, for the scaling */
+    double kurtosis_spread; /* by which overlap widens the deviation of noise's */
     const spate_engine_ops *ops;
     void *engine;
 
@@ -30,6 +31,9 @@ struct spate_spectrometer {
     int64_t *whole_segments; /* by integration there, and plane */
 
     double *fetched;
+    int64_t *counted; /* by stream: the whole segments that were finite too */
+    float peak;       /* of the stream's spectra so far */
+    bool has_nonzero_floats;
     float *power, *kurtosis;
     uint8_t *flags;
     spate_spectrum_fn *deliver;
@@ -41,8 +45,16 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
                                       const spate_spectrum_params *params, spate_error *error);
 double spate_spectrum_window(float *weights, const spate_spectrum_params *params, double rate);
 
+double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *plan);
+
 /* deliver.c. Delivers the first `count` integrations in hand, and moves the next to the front. */
 spate_status spate_deliver_integrations(spate_spectrometer *self, int count, spate_error *error);
+
+/* Delivers integrations that have no whole segment, without touching the sums. */
+void spate_deliver_lost(spate_spectrometer *self, int64_t count);
+
+/* At the end of a stream. Fails if its power was too small for floats. */
+spate_status spate_check_underflow(const spate_spectrometer *self, spate_error *error);
 
 /* As planes for the backend's copy() and fill(). */
 spate_plane spate_sums_plane(const spate_spectrometer *self, int first, int count);

@@ -88,7 +88,7 @@ static spate_status add_segments(spate_spectrometer *self, const source *from, i
         .head = (int)least(length - first % length, end - first),
         .per_integration = (int)least(length, MAX_RUN),
         .sums = (double *)self->sums.data +
-                (integration * plan->planes + plane) * plan->channels * plan->terms * plan->bins,
+                (integration * plan->planes + plane) * plan->channels * plan->stream_sums,
     };
     return self->ops->add(self->engine, &run, error);
 }
@@ -180,12 +180,6 @@ static spate_status push_piece(spate_spectrometer *self, const spate_samples *sa
                                size_t offset, int64_t end, spate_error *error)
 {
     spate_context *context = self->context;
-    if (!samples->data) {
-        SPATE_TRY(advance(self, &(source){0}, end, error));
-        self->position = end;
-        restart_carry(self);
-        return SPATE_OK;
-    }
     const size_t size = (size_t)(end - self->position);
     source from = {{(uint8_t *)samples->data + offset,
                     (ptrdiff_t)(self->plan.planes > 1 ? samples->stride : size), size,
@@ -216,6 +210,18 @@ static spate_status make_room(spate_spectrometer *self, spate_error *error)
     }
 }
 
+/* Every segment that ends within a gap is lost, so only the integration in hand has sums. */
+static spate_status push_gap(spate_spectrometer *self, int64_t end, spate_error *error)
+{
+    self->position = end;
+    self->next_segment = segments_within(&self->plan, end);
+    restart_carry(self);
+    const int64_t finished = self->next_segment / self->per_integration - self->first_integration;
+    SPATE_TRY(spate_deliver_integrations(self, finished > 0, error));
+    spate_deliver_lost(self, finished - 1);
+    return SPATE_OK;
+}
+
 static spate_status reserve_carry(spate_spectrometer *self, spate_error *error)
 {
     const spate_spectrum_plan *plan = &self->plan;
@@ -244,7 +250,10 @@ spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spa
         if (!samples->data || (samples->lost && samples->lost[plane]))
             self->clean_from[plane] = segment_from(&self->plan, end);
 
-    const bool uploads = samples->data && samples->memory != self->context->kernel_memory;
+    if (!samples->data)
+        return end > start ? push_gap(self, end, error) : SPATE_OK;
+
+    const bool uploads = samples->memory != self->context->kernel_memory;
     const int64_t longest = uploads ? piece_bytes(&self->plan) : 1 << 30;
     while (self->position < end) {
         const int64_t next = least(least(self->position + longest, end),
@@ -264,7 +273,10 @@ spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer, spate_e
     SPATE_REQUIRE(self, error, "spectrometer is NULL");
     SPATE_TRY(
         spate_deliver_integrations(self, self->next_segment % self->per_integration != 0, error));
+    SPATE_TRY(spate_check_underflow(self, error));
     self->position = self->next_segment = self->carry_start = self->first_integration = 0;
+    self->peak = 0;
+    self->has_nonzero_floats = false;
     memset(self->clean_from, 0, (size_t)self->plan.planes * sizeof(*self->clean_from));
     return SPATE_OK;
 }

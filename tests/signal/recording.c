@@ -62,6 +62,16 @@ recording recording_new(spate_signal signal, size_t instants, uint32_t seed)
     return self;
 }
 
+void recording_spoil(recording *self, size_t number, double value)
+{
+    const float narrow = (float)value;
+    uint64_t code = 0;
+    memcpy(&code, self->signal.bits == 64 ? (const void *)&value : &narrow,
+           (size_t)self->signal.bits / 8);
+    pack(self->bytes, number, &self->signal, code);
+    self->values[self->signal.is_complex ? number / 2 : number] = NAN;
+}
+
 void recording_free(recording *self)
 {
     free(self->bytes);

@@ -16,6 +16,9 @@ typedef struct recording {
 
 spate_signal draw_signal(uint32_t *seed);
 recording recording_new(spate_signal signal, size_t instants, uint32_t seed);
+/* Makes one part of a float sample NaN or infinite. `number` counts the parts of every plane. */
+void recording_spoil(recording *self, size_t number, double value);
+
 void recording_free(recording *self);
 
 /* `stream` counts the channels of every plane. */

@@ -37,7 +37,7 @@ static bool is_whole(const trial *self, int plane, int64_t segment)
 /* One frequency of one stream over an integration, straight from the definition. */
 typedef struct bin_sums {
     double count, power, squares, most;
-    double complex cross; /* with the next stream */
+    double complex cross; /* with the other stream of its pair */
 } bin_sums;
 
 static bin_sums sum_bin(const trial *self, const double complex *kernel, int stream,
@@ -52,8 +52,10 @@ static bin_sums sum_bin(const trial *self, const double complex *kernel, int str
         for (int n = 0; n < self->params.fft * self->params.taps; n++) {
             const size_t instant = (size_t)(segment * self->hop + n);
             own += kernel[n] * recording_at(&self->input, stream, instant);
-            next += crosses ? kernel[n] * recording_at(&self->input, stream + 1, instant) : 0;
+            next += crosses ? kernel[n] * recording_at(&self->input, stream ^ 1, instant) : 0;
         }
+        if (isnan(creal(own + next)))
+            continue;
         const double power = creal(own * conj(own));
         sums = (bin_sums){sums.count + 1, sums.power + power, sums.squares + power * power,
                           fmax(sums.most, power), sums.cross + own * conj(next)};
@@ -83,9 +85,10 @@ static void check_bin(const trial *self, const spate_spectrum *spectrum, int bin
     const bool real_bin = !signal->is_complex && (bin == 0 || 2 * bin == self->params.fft);
     const bool stokes = self->params.stokes;
     const bin_sums x = sum_bin(self, kernel, stream, spectrum->segments, stokes);
-    const bin_sums y = stokes ? sum_bin(self, kernel, stream + 1, spectrum->segments, false) : x;
+    const bin_sums y = stokes ? sum_bin(self, kernel, stream + 1, spectrum->segments, true) : x;
     free(kernel);
-    if (spectrum->whole_segments[stream / signal->channels] != (int64_t)x.count)
+    if (spectrum->whole_segments[stream * spectrum->planes / (signal->planes * signal->channels)] !=
+        (int64_t)x.count)
         cr_assert_fail("seed %u: %g segments are whole", self->seed, x.count);
 
     /* A bin that happens to be nearly empty still has the rounding of a usual one, which is
@@ -217,6 +220,32 @@ Test(spectrometer, every_format_option_cut_and_loss_follows_the_definition)
     }
 }
 
+Test(spectrometer, segments_that_are_not_finite_are_left_out_of_their_own_stream)
+{
+    static const int lengths[] = {16, 17, 64, 100, 254, 512, 1024, 2048, 16384};
+    static const double values[] = {NAN, INFINITY, -INFINITY};
+    for (uint32_t seed = 1, state = 5; seed <= 72; seed++) {
+        spate_signal signal = draw_signal(&state);
+        signal.encoding = SPATE_ENCODING_FLOAT;
+        signal.bits = random_below(&state, 2) ? 32 : 64;
+        signal.is_complex = (int)(seed % 2);
+        const int fft = lengths[seed % SPATE_COUNT(lengths)];
+        trial self = plain_trial(signal, fft, fft / 4, (fft > 2048 ? 4 : 12) * (size_t)fft, seed);
+        if (seed > 36) {
+            self.params.taps = 1 + (int)random_below(&state, 3);
+            self.params.hold = seed % 5 == 0;
+            self.params.stokes = !self.params.hold && signal.channels % 2 == 0;
+            self.params.kurtosis = !self.params.hold && seed % 3 == 0 ? 3 : 0;
+        }
+        if (random_below(&state, 2))
+            self.params.integrate = 5 * self.hop / signal.rate;
+        const size_t numbers = 8 * self.input.size * (size_t)signal.planes / (size_t)signal.bits;
+        for (size_t i = 0; i < SPATE_COUNT(values); i++)
+            recording_spoil(&self.input, random_below(&state, (uint32_t)numbers), values[i]);
+        run_trial(&self);
+    }
+}
+
 Test(spectrometer, every_power_of_two_real_and_complex)
 {
     for (int fft = 16; fft <= 1 << 17; fft *= 2) {
@@ -310,6 +339,65 @@ Test(spectrometer, kurtosis_flags_a_steady_tone_and_not_noise)
     params.kurtosis = 5;
     const kept result = analyse(signal, params, samples, noise.size, 1);
     cr_assert(result.flagged == 1 && result.kurtosis[128 - 40] < 0.1, "%d flagged", result.flagged);
+    recording_free(&noise);
+}
+
+/* Of a tone in a faint noise, as floats or doubles. */
+static spate_status analyse_level(kept *result, spate_spectrum_params params, int bits,
+                                  double level)
+{
+    static float narrow[4096];
+    static double wide[SPATE_COUNT(narrow)];
+    uint32_t seed = 1;
+    for (size_t n = 0; n < SPATE_COUNT(wide); n++) {
+        wide[n] = level * (cos(M_PI / 4 * (double)n) + 1e-6 * random_below(&seed, 10));
+        narrow[n] = bits == 32 ? (float)wide[n] : 0;
+    }
+    const spate_signal signal = {1e6, SPATE_ENCODING_FLOAT, bits};
+    const spate_samples samples = {bits == 32 ? (void *)narrow : wide,
+                                   SPATE_COUNT(wide) * (size_t)bits / 8};
+    spate_context *context = open_context(test_params());
+    spate_spectrometer *spectrometer = NULL;
+    assert_ok(
+        spate_spectrometer_create(&spectrometer, context, &signal, &params, keep, result, &error));
+    spate_status status = spate_spectrometer_push(spectrometer, &samples, NULL);
+    if (status == SPATE_OK)
+        status = spate_spectrometer_finish(spectrometer, NULL);
+    spate_spectrometer_destroy(spectrometer);
+    spate_context_destroy(context);
+    return status;
+}
+
+Test(spectrometer, power_is_right_or_past_the_range_of_floats)
+{
+    static const double levels[] = {0, 1e-12, 1e15, 1e-200, 1e-30, 1e-20, 1e20, 3e38, 1e200};
+    for (size_t i = 0; i < 4 * SPATE_COUNT(levels); i++) {
+        const double level = levels[i / 4];
+        const int bits = i % 2 ? 64 : 32;
+        spate_spectrum_params params = apart();
+        params.scaling = SPATE_SCALING_SPECTRUM;
+        params.hold = i / 2 % 2;
+        kept result = {0};
+        if (bits == 32 && level != 0 && fabs(log10(level)) > 39)
+            continue;
+        const spate_status status = analyse_level(&result, params, bits, level);
+        cr_assert_eq(status, i / 4 < 3 ? SPATE_OK : SPATE_ERROR_LIMIT, "%g in case %zu", level, i);
+        if (status == SPATE_OK)
+            cr_assert_leq(fabs(result.power[32] - level * level / 2), 1e-5 * level * level);
+    }
+}
+
+Test(spectrometer, overlap_does_not_get_noise_flagged)
+{
+    const spate_signal signal = {1, SPATE_ENCODING_SIGNED, 8, 1, 0, 1, 1, -0.5, 1};
+    recording noise = recording_new(signal, 1 << 18, 7);
+    spate_spectrum_params params = apart();
+    params.overlap = 0.95f;
+    params.kurtosis = 3;
+    cr_assert_leq(analyse(signal, params, noise.bytes, noise.size, 1).flagged, 4);
+    params.kurtosis = 1;
+    const int flagged = analyse(signal, params, noise.bytes, noise.size, 1).flagged;
+    cr_assert(flagged > 55 && flagged < 110, "%d of 256, and 81 are expected", flagged);
     recording_free(&noise);
 }
 
