@@ -45,7 +45,7 @@ target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
 pkg_check_modules(GStreamerAudio REQUIRED IMPORTED_TARGET gstreamer-audio-1.0)
 add_library(gstspatesignal MODULE
   signal/audiospectrum.c
-  signal/lateness.c
+  signal/endings.c signal/lateness.c
   signal/media.c
   signal/plugin.c
   signal/signalsrc.c

@@ -16,6 +16,10 @@ SPATE_API spate_status spate_spectrum_file_write(spate_spectrum_file *file,
                                                  const spate_spectrum *spectrum,
                                                  spate_error *error);
 
+/* Once should_stop returns nonzero, a finish that takes long fails with SPATE_ERROR_CANCELLED. */
+SPATE_API void spate_spectrum_file_stop_when(spate_spectrum_file *file,
+                                             int (*should_stop)(void *data), void *data);
+
 /* Fails if no spectrum had a whole segment. */
 SPATE_API spate_status spate_spectrum_file_finish(spate_spectrum_file *file, spate_error *error);
 

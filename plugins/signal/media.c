@@ -17,7 +17,9 @@ GstCaps *gst_spate_samples_to_caps(const spate_signal *signal, const spate_tunin
         "outer-level", G_TYPE_DOUBLE, signal->outer_level, "center", G_TYPE_DOUBLE, tuning->center,
         "step", G_TYPE_DOUBLE, tuning->step, "per-coarse", G_TYPE_INT, tuning->per_coarse,
         "inverted", G_TYPE_BOOLEAN, tuning->inverted, "start", G_TYPE_DOUBLE, tuning->start,
-        "source", G_TYPE_STRING, source, NULL);
+        "source", G_TYPE_STRING, source, "right-ascension", G_TYPE_DOUBLE, tuning->right_ascension,
+        "declination", G_TYPE_DOUBLE, tuning->declination, "telescope", G_TYPE_INT,
+        tuning->telescope, NULL);
 }
 
 /* Of whatever type a description gave it: one past 2^32 may even be text. NaN if it is no number.
@@ -70,9 +72,14 @@ spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tun
                                          const GstCaps *caps, spate_error *error)
 {
     const GstStructure *fields = gst_caps_get_structure(caps, 0);
-    *tuning = (spate_tuning){hertz_in(fields, "center"), number_in(fields, "step", 0),
-                             count_in(fields, "per-coarse"), number_in(fields, "inverted", 0) != 0,
-                             number_in(fields, "start", 0)};
+    *tuning = (spate_tuning){hertz_in(fields, "center"),
+                             number_in(fields, "step", 0),
+                             count_in(fields, "per-coarse"),
+                             number_in(fields, "inverted", 0) != 0,
+                             number_in(fields, "start", 0),
+                             .right_ascension = number_in(fields, "right-ascension", 0),
+                             .declination = number_in(fields, "declination", 0)};
+    gst_structure_get_int(fields, "telescope", &tuning->telescope);
     if (!gst_structure_has_name(fields, GST_SPATE_SAMPLES))
         return from_audio(signal, caps, error);
 
@@ -88,7 +95,8 @@ spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tun
     signal->scale = number_in(fields, "scale", signal->scale);
     signal->outer_level = number_in(fields, "outer-level", 0);
     SPATE_REQUIRE(isfinite(signal->rate + signal->zero + signal->scale + signal->outer_level +
-                           tuning->center + tuning->step + tuning->start),
+                           tuning->center + tuning->step + tuning->start + tuning->right_ascension +
+                           tuning->declination),
                   error, "the caps of samples take plain numbers, such as 2.4e6");
     return SPATE_OK;
 }

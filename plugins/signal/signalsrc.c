@@ -1,4 +1,5 @@
 #include "elements.h"
+#include "endings.h"
 
 struct _GstSpateSignalSrc {
     GstBaseSrc parent;
@@ -9,17 +10,42 @@ struct _GstSpateSignalSrc {
     const spate_recording_info *info;
     GstBufferPool *pool;
     double seconds;
+    double duration;  /* under the object lock */
+    gint is_unlocked; /* atomic */
 };
 
 G_DEFINE_TYPE(GstSpateSignalSrc, gst_spate_signal_src, GST_TYPE_BASE_SRC)
+
+/* Only a pipe can keep a read waiting. */
+static int should_stop(void *data)
+{
+    GstSpateSignalSrc *self = data;
+    return self->info && self->info->is_pipe && g_atomic_int_get(&self->is_unlocked);
+}
+
+static gboolean unlock(GstBaseSrc *source)
+{
+    g_atomic_int_set(&GST_SPATE_SIGNAL_SRC(source)->is_unlocked, TRUE);
+    return TRUE;
+}
+
+static gboolean unlock_stop(GstBaseSrc *source)
+{
+    g_atomic_int_set(&GST_SPATE_SIGNAL_SRC(source)->is_unlocked, FALSE);
+    return TRUE;
+}
 
 static gboolean start(GstBaseSrc *source)
 {
     GstSpateSignalSrc *self = GST_SPATE_SIGNAL_SRC(source);
     GST_OBJECT_LOCK(self);
     const gchar *location = self->file.location;
-    const spate_recording_params params = self->params;
+    spate_recording_params params = self->params;
     GST_OBJECT_UNLOCK(self);
+    params.should_stop = should_stop;
+    params.stop_data = self;
+    self->info = NULL;
+    unlock_stop(source);
     if (!gst_spate_file_is_named(GST_ELEMENT(self), location))
         return FALSE;
     spate_error error;
@@ -32,6 +58,9 @@ static gboolean start(GstBaseSrc *source)
     }
     self->info = spate_recording_describe(self->recording);
     self->seconds = 0;
+    GST_OBJECT_LOCK(self);
+    self->duration = self->info->duration;
+    GST_OBJECT_UNLOCK(self);
     return TRUE;
 }
 
@@ -98,12 +127,28 @@ static GstFlowReturn create(GstBaseSrc *source, guint64 offset, guint length, Gs
     spate_error error;
     *buffer = NULL;
     if (read_buffer(self, buffer, &error) != SPATE_OK) {
-        gst_spate_post_error(GST_ELEMENT(self), &error);
+        gst_spate_fail_stream(GST_BASE_SRC_PAD(self), &error);
         return GST_FLOW_ERROR;
     }
+    if (!*buffer && should_stop(self))
+        return GST_FLOW_FLUSHING;
     if (!*buffer && *self->info->warning)
         GST_ELEMENT_WARNING(self, STREAM, FORMAT, ("%s", self->info->warning), (NULL));
     return *buffer ? GST_FLOW_OK : GST_FLOW_EOS;
+}
+
+static gboolean query(GstBaseSrc *source, GstQuery *asked)
+{
+    GstFormat format = GST_FORMAT_UNDEFINED;
+    if (GST_QUERY_TYPE(asked) == GST_QUERY_DURATION)
+        gst_query_parse_duration(asked, &format, NULL);
+    GST_OBJECT_LOCK(source);
+    const double duration = GST_SPATE_SIGNAL_SRC(source)->duration;
+    GST_OBJECT_UNLOCK(source);
+    if (format != GST_FORMAT_TIME || duration == 0)
+        return GST_BASE_SRC_CLASS(gst_spate_signal_src_parent_class)->query(source, asked);
+    gst_query_set_duration(asked, format, (gint64)gst_spate_time(duration));
+    return TRUE;
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -138,6 +183,9 @@ static void gst_spate_signal_src_class_init(GstSpateSignalSrcClass *klass)
     GST_BASE_SRC_CLASS(klass)->stop = stop;
     GST_BASE_SRC_CLASS(klass)->negotiate = negotiate;
     GST_BASE_SRC_CLASS(klass)->create = create;
+    GST_BASE_SRC_CLASS(klass)->query = query;
+    GST_BASE_SRC_CLASS(klass)->unlock = unlock;
+    GST_BASE_SRC_CLASS(klass)->unlock_stop = unlock_stop;
 }
 
 static void gst_spate_signal_src_init(GstSpateSignalSrc *self)

@@ -1,6 +1,8 @@
 /* Spectra are pushed as the spectrometer delivers them, so any number may come of one buffer. */
 #include "elements.h"
+#include "endings.h"
 #include "lateness.h"
+#include "signal/pieces.h"
 
 /* Where integrate is auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)
@@ -27,6 +29,9 @@ struct _GstSpateSpectrum {
     double lag;          /* seconds by which timestamps are known to lead the samples */
     GstSpateLateness lateness;
     guint64 lost_samples;
+    gint64 lost_segments;
+    gboolean is_capture;     /* upstream knows of no end, so being stopped is how it ends */
+    GstBufferList *unpushed; /* the spectra of a capture that downstream was too stopped to take */
     GstFlowReturn flow;
     spate_error failure;
 };
@@ -35,20 +40,52 @@ G_DEFINE_TYPE(GstSpateSpectrum, gst_spate_spectrum, GST_SPATE_TYPE_TRANSFORM)
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_spectrum_parent_class)
 
-static void push_spectrum(void *data, const spate_spectrum *spectrum)
+static GstBuffer *fill_buffer(GstSpateSpectrum *self, GstBuffer *buffer,
+                              const spate_spectrum *spectrum, gsize size)
 {
-    GstSpateSpectrum *self = data;
-    const gsize size = sizeof(float) * (gsize)spectrum->bins * (gsize)spectrum->rows;
-    GstBuffer *buffer = NULL;
-    if (self->flow != GST_FLOW_OK || self->failure.status ||
-        gst_spate_transform_new_output(&self->parent, NULL, size, &buffer, &self->failure) !=
-            SPATE_OK)
-        return;
     gst_buffer_fill(buffer, 0, spectrum->power, size);
     gst_spate_spectrum_describe(buffer, spectrum, &self->tuning);
     GST_BUFFER_PTS(buffer) = self->origin + gst_spate_time(spectrum->start + self->lag);
     GST_BUFFER_DURATION(buffer) = gst_spate_time(spectrum->duration);
-    self->flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
+    return buffer;
+}
+
+static void push_spectrum(void *data, const spate_spectrum *spectrum)
+{
+    GstSpateSpectrum *self = data;
+    for (int plane = 0; plane < spectrum->planes; plane++)
+        self->lost_segments += spectrum->segments - spectrum->whole_segments[plane];
+    const gsize size = sizeof(float) * (gsize)spectrum->bins * (gsize)spectrum->rows;
+    GstBuffer *buffer = NULL;
+    if (self->flow == GST_FLOW_OK && !self->failure.status &&
+        gst_spate_transform_new_output(&self->parent, NULL, size, &buffer, &self->failure) ==
+            SPATE_OK)
+        self->flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self),
+                                  fill_buffer(self, buffer, spectrum, size));
+    if (self->flow != GST_FLOW_FLUSHING || !self->is_capture)
+        return;
+    if (!self->unpushed)
+        self->unpushed = gst_buffer_list_new();
+    gst_buffer_list_add(self->unpushed,
+                        fill_buffer(self, gst_buffer_new_and_alloc(size), spectrum, size));
+}
+
+static spate_spectrum_params params_in_force(const GstSpateSpectrum *self)
+{
+    spate_spectrum_params params = self->params;
+    if (params.integrate == SPATE_AUTO)
+        params.integrate = AUTO_SECONDS;
+    return params;
+}
+
+static spate_status push_in_pieces(GstSpateSpectrum *self, spate_samples rest, spate_error *error)
+{
+    const spate_spectrum_params params = params_in_force(self);
+    do {
+        const spate_samples piece = spate_take_piece(&rest, &self->signal, &params);
+        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &piece, error));
+    } while (rest.size > 0 && self->flow == GST_FLOW_OK);
+    return SPATE_OK;
 }
 
 static spate_status push_gathered(GstSpateSpectrum *self, spate_error *error)
@@ -66,7 +103,7 @@ static spate_status push_samples(GstSpateSpectrum *self, const spate_samples *sa
         (gsize)fmin(GATHER_SECONDS * spate_bytes_per_second(&self->signal), GATHER_BYTES);
     if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough) {
         SPATE_TRY(push_gathered(self, error));
-        return spate_spectrometer_push(self->spectrometer, samples, error);
+        return push_in_pieces(self, *samples, error);
     }
     memcpy(self->gathered + self->gathered_size, samples->data, samples->size);
     self->gathered_size += samples->size;
@@ -100,6 +137,12 @@ static guint64 report_loss(GstSpateSpectrum *self, double seconds)
     return missing;
 }
 
+static void fail(GstSpateSpectrum *self)
+{
+    self->is_capture = FALSE;
+    gst_spate_fail_stream(GST_BASE_TRANSFORM_SRC_PAD(self), &self->failure);
+}
+
 /* Pushes the integration in hand, and ends the stream. */
 static void drain(GstSpateSpectrum *self)
 {
@@ -111,16 +154,36 @@ static void drain(GstSpateSpectrum *self)
     self->failure.status = SPATE_OK;
     if (push_gathered(self, &self->failure) ||
         spate_spectrometer_finish(self->spectrometer, &self->failure) || self->failure.status)
-        gst_spate_post_error(GST_ELEMENT(self), &self->failure);
+        fail(self);
+    else if (self->lost_segments && !self->lost_samples)
+        GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                            ("%" G_GINT64_FORMAT " segments touch samples that are lost, NaN or "
+                             "infinite, and are left out",
+                             self->lost_segments),
+                            (NULL));
     drop_spectrometer(self);
+}
+
+static gboolean upstream_has_duration(GstSpateSpectrum *self, GstFormat format)
+{
+    gint64 duration = 0;
+    return gst_pad_peer_query_duration(GST_BASE_TRANSFORM_SINK_PAD(self), format, &duration) &&
+           duration > 0;
 }
 
 static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first, spate_error *error)
 {
     spate_context *context = self->parent.device->context;
-    spate_spectrum_params params = self->params;
-    if (params.integrate == SPATE_AUTO)
-        params.integrate = AUTO_SECONDS;
+    const spate_spectrum_params params = params_in_force(self);
+    if (params.kurtosis > 0 &&
+        params.integrate * self->signal.rate < 1.5 * params.fft * (1 - params.overlap))
+        GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                            ("kurtosis flags nothing in spectra of one segment; a longer integrate "
+                             "gives them more"),
+                            (NULL));
+    self->is_capture = !upstream_has_duration(self, GST_FORMAT_TIME) &&
+                       !upstream_has_duration(self, GST_FORMAT_BYTES);
+    self->lost_segments = 0;
     self->origin = GST_BUFFER_PTS_IS_VALID(first) ? GST_BUFFER_PTS(first) : 0;
     self->position = 0;
     self->lag = 0;
@@ -176,7 +239,7 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
     if (!input || (take_buffer(self, input, &self->failure) == SPATE_OK && !self->failure.status))
         return self->flow;
     drop_spectrometer(self);
-    gst_spate_post_error(GST_ELEMENT(self), &self->failure);
+    fail(self);
     return GST_FLOW_ERROR;
 }
 
@@ -241,6 +304,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_STOP:
         drop_spectrometer(self);
+        gst_clear_buffer_list(&self->unpushed);
         break;
     case GST_EVENT_SEGMENT:
         gst_event_parse_segment(event, &segment);
@@ -294,7 +358,15 @@ static gboolean start(GstBaseTransform *transform)
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    drop_spectrometer(GST_SPATE_SPECTRUM(transform));
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    self->flow = GST_FLOW_FLUSHING;
+    if (self->is_capture)
+        drain(self);
+    drop_spectrometer(self);
+    g_autoptr(GstBufferList) last = self->unpushed ? self->unpushed : gst_buffer_list_new();
+    gst_spate_send_stop(GST_BASE_TRANSFORM_SRC_PAD(self), self->is_capture ? last : NULL);
+    self->unpushed = NULL;
+    self->is_capture = FALSE;
     return PARENT->stop(transform);
 }
 

@@ -1,4 +1,5 @@
 #include "elements.h"
+#include "endings.h"
 
 struct _GstSpateSpectrumSink {
     GstBaseSink parent;
@@ -7,10 +8,13 @@ struct _GstSpateSpectrumSink {
     spate_spectrum_file *output;
     spate_tuning tuning; /* of the output */
     gboolean failed;     /* an EOS may still follow, and must not publish */
+    double next_start;   /* of the spectrum that would follow those written */
+    gboolean is_stopped; /* with its output kept for a capture's end; under the state lock */
 };
 
 G_DEFINE_TYPE(GstSpateSpectrumSink, gst_spate_spectrum_sink, GST_TYPE_BASE_SINK)
 
+/* Once stopped, it takes only what follows on, since a queue may have dropped some. */
 static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer,
                                    spate_error *error)
 {
@@ -18,6 +22,10 @@ static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer
     spate_spectrum spectrum;
     spate_tuning tuning;
     SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, buffer, error));
+    if (self->is_stopped && self->output &&
+        fabs(spectrum.start - self->next_start) > spectrum.duration / 2)
+        return SPATE_OK;
+    self->next_start = spectrum.start + spectrum.duration;
     if (!self->output) {
         SPATE_TRY(spate_spectrum_file_create(&self->output, self->location, &tuning, error));
         self->tuning = tuning;
@@ -51,10 +59,40 @@ static void start_again(GstSpateSpectrumSink *self)
     self->failed = FALSE;
 }
 
+static spate_status keep_capture(GstSpateSpectrumSink *self, GstBufferList *last_spectra,
+                                 spate_error *error)
+{
+    for (guint i = 0; i < gst_buffer_list_length(last_spectra); i++)
+        SPATE_TRY(write_spectrum(self, gst_buffer_list_get(last_spectra, i), error));
+    return self->output ? finish(self, error) : SPATE_OK;
+}
+
+/* It answers FALSE to a stop, so that a tee tells its other sinks too. */
+static gboolean on_query(GstBaseSink *sink, GstQuery *query)
+{
+    GstSpateSpectrumSink *self = GST_SPATE_SPECTRUM_SINK(sink);
+    GstBufferList *last_spectra = NULL;
+    if (!gst_spate_parse_stop(query, &last_spectra))
+        return GST_BASE_SINK_CLASS(gst_spate_spectrum_sink_parent_class)->query(sink, query);
+    spate_error error;
+    GST_STATE_LOCK(self);
+    if (self->is_stopped) {
+        if (last_spectra && !self->failed && keep_capture(self, last_spectra, &error) != SPATE_OK)
+            gst_spate_post_error(GST_ELEMENT(self), &error);
+        start_again(self);
+    }
+    GST_STATE_UNLOCK(self);
+    return FALSE;
+}
+
 /* GstBaseSink's start and stop are not called for a pipeline that goes only as far as READY. */
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
     GstSpateSpectrumSink *self = GST_SPATE_SPECTRUM_SINK(element);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED || change == GST_STATE_CHANGE_READY_TO_NULL) {
+        start_again(self);
+        self->is_stopped = FALSE;
+    }
     if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
         GST_OBJECT_LOCK(self);
         self->location = self->file.location;
@@ -65,13 +103,15 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
     const GstStateChangeReturn result =
         GST_ELEMENT_CLASS(gst_spate_spectrum_sink_parent_class)->change_state(element, change);
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
-        start_again(self);
+        self->is_stopped = TRUE;
     return result;
 }
 
 static gboolean on_event(GstBaseSink *sink, GstEvent *event)
 {
     spate_error error;
+    if (gst_spate_event_is_failure(event))
+        GST_SPATE_SPECTRUM_SINK(sink)->failed = TRUE;
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !GST_SPATE_SPECTRUM_SINK(sink)->failed &&
         finish(GST_SPATE_SPECTRUM_SINK(sink), &error) != SPATE_OK)
         gst_spate_post_error(GST_ELEMENT(sink), &error);
@@ -107,6 +147,7 @@ static void gst_spate_spectrum_sink_class_init(GstSpateSpectrumSinkClass *klass)
     element->change_state = change_state;
     GST_BASE_SINK_CLASS(klass)->render = render;
     GST_BASE_SINK_CLASS(klass)->event = on_event;
+    GST_BASE_SINK_CLASS(klass)->query = on_query;
 }
 
 static void gst_spate_spectrum_sink_init(GstSpateSpectrumSink *self)

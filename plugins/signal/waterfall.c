@@ -1,12 +1,13 @@
 /* Each spectrum becomes the top line of a frame, in decibels, and the others move down. */
 #include "elements.h"
 #include "image/options.h"
-#include "signal/axis.h"
+#include "signal/columns.h"
 
 struct _GstSpateWaterfall {
     GstSpateTransform parent;
     spate_array levels;           /* the frame's, or NaN */
     spate_statistics *statistics; /* of those */
+    spate_column *columns;        /* of one line */
     spate_palette palette;
 };
 
@@ -38,6 +39,7 @@ static gboolean stop(GstBaseTransform *transform)
     GstSpateWaterfall *self = GST_SPATE_WATERFALL(transform);
     g_clear_pointer(&self->levels.data, g_free);
     g_clear_pointer(&self->statistics, g_free);
+    g_clear_pointer(&self->columns, g_free);
     return PARENT->stop(transform);
 }
 
@@ -56,6 +58,7 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     for (gsize i = 0; i < count; i++)
         ((float *)self->levels.data)[i] = NAN;
     self->statistics = g_renew(spate_statistics, self->statistics, 1);
+    self->columns = g_renew(spate_column, self->columns, (gsize)video.width);
     return TRUE;
 }
 
@@ -66,9 +69,9 @@ static void add_line(GstSpateWaterfall *self, const spate_spectrum *spectrum,
     float *line = levels->data;
     memmove(spate_array_row(levels, 1), line, (gsize)(levels->stride * (levels->height - 1)));
     const spate_axis_plan axis = spate_axis_of(spectrum, tuning);
-    spate_band_columns(line, levels->width, &axis, spectrum->power, spectrum->is_stokes);
+    spate_band_columns(self->columns, levels->width, &axis, spectrum, spectrum->duration);
     for (int x = 0; x < levels->width; x++)
-        line[x] = 10 * log10f(line[x]);
+        line[x] = self->columns[x].flagged > 0.5f ? NAN : 10 * log10f(self->columns[x].power);
 
     /* Every eighth line is enough for the contrast. */
     spate_statistics_init(self->statistics, -400, 400);

@@ -6,17 +6,25 @@ add_library(spate-signal SHARED
   decibels.c
   deliver.c
   engine_cpu.c
+  file_name.c
+  header.c
+  input.c
   plan.c
   read_dada.c
   read_guppi.c
   read_raw.c
   read_sigmf.c
+  read_sound.c
   read_vdif.c
   read_wav.c
   recording.c
+  spans.c
   spectrometer.c
   spectrum_file.c
   stream.c
+  vdif_frame.c
+  vdif_threads.c
+  wav_sdr.c
   write_csv.c
   write_plot.c
   write_series.c)

@@ -12,6 +12,8 @@ typedef struct spate_axis_plan {
     bool inverted, descends; /* bins, and coarse channels */
     double lowest, step;     /* of a row, from its coarse channel's centre */
     double center, coarse_step;
+    /* Along the band. Where real channels meet, the bin at half the rate is left to the next. */
+    int band_bins;
     bool is_seamless; /* the coarse channels make one even axis */
 } spate_axis_plan;
 
@@ -22,7 +24,9 @@ static inline spate_axis_plan spate_axis_of(const spate_spectrum *spectrum,
     const bool several = tuning->step != 0 && wanted > 0 && spectrum->rows % wanted == 0;
     const double highest =
         spectrum->first_frequency + (spectrum->bins - 1) * spectrum->frequency_step;
-    const double width = spectrum->bins * spectrum->frequency_step;
+    const double spacing = fabs(tuning->step) / spectrum->frequency_step;
+    const bool shares_edge = several && spectrum->first_frequency == 0 &&
+                             fabs(spacing / (spectrum->bins - 1) - 1) < 1e-6;
     return (spate_axis_plan){
         .bins = spectrum->bins,
         .rows = spectrum->rows,
@@ -34,7 +38,8 @@ static inline spate_axis_plan spate_axis_of(const spate_spectrum *spectrum,
         .step = spectrum->frequency_step,
         .center = tuning->center,
         .coarse_step = tuning->step,
-        .is_seamless = !several || fabs(fabs(tuning->step) - width) < 1e-6 * width,
+        .band_bins = spectrum->bins - shares_edge,
+        .is_seamless = !several || shares_edge || fabs(spacing / spectrum->bins - 1) < 1e-6,
     };
 }
 
@@ -47,33 +52,37 @@ static inline ptrdiff_t spate_axis_index(const spate_axis_plan *axis, int row, i
 /* The same along all the coarse channels, for one of the rows that each has. */
 static inline ptrdiff_t spate_band_index(const spate_axis_plan *axis, int row, int n)
 {
-    const int coarse = axis->descends ? axis->coarse - 1 - n / axis->bins : n / axis->bins;
-    return spate_axis_index(axis, coarse * axis->per_coarse + row, n % axis->bins);
+    const int rank = n / axis->band_bins, coarse = axis->descends ? axis->coarse - 1 - rank : rank;
+    const int skipped = axis->inverted ? axis->bins - axis->band_bins : 0;
+    return spate_axis_index(axis, coarse * axis->per_coarse + row, skipped + n % axis->band_bins);
+}
+
+/* In Hz from the band's lowest bin. */
+static inline double spate_band_offset(const spate_axis_plan *axis, int n)
+{
+    const int rank = n / axis->band_bins;
+    return rank * fabs(axis->coarse_step) + n % axis->band_bins * axis->step;
+}
+
+static inline double spate_band_width(const spate_axis_plan *axis)
+{
+    return spate_band_offset(axis, axis->coarse * axis->band_bins - 1) + axis->step;
 }
 
 static inline double spate_band_frequency(const spate_axis_plan *axis, int n)
 {
-    const int coarse = axis->descends ? axis->coarse - 1 - n / axis->bins : n / axis->bins;
-    return axis->center + coarse * axis->coarse_step + axis->lowest + n % axis->bins * axis->step;
+    const int skipped = axis->inverted ? axis->bins - axis->band_bins : 0;
+    return axis->center + (axis->descends ? (axis->coarse - 1) * axis->coarse_step : 0) +
+           axis->lowest + skipped * axis->step + spate_band_offset(axis, n);
 }
 
-/* The band's total power in `columns` columns, each the most of its bins so that no line is lost.
- */
-static inline void spate_band_columns(float *out, int columns, const spate_axis_plan *axis,
-                                      const float *power, bool is_stokes)
+/* Whether kurtosis flags a value of the power, or flags either polarisation behind it. */
+static inline bool spate_is_flagged(const spate_spectrum *spectrum, ptrdiff_t index)
 {
-    const int64_t length = (int64_t)axis->coarse * axis->bins;
-    for (int column = 0; column < columns; column++) {
-        const int first = (int)(column * length / columns),
-                  end = spate_max((int)((column + 1) * length / columns), first + 1);
-        out[column] = NAN;
-        for (int n = first; n < end; n++) {
-            float sum = 0;
-            for (int row = 0; row < axis->per_coarse; row += is_stokes ? 4 : 1)
-                sum += power[spate_band_index(axis, row, n)];
-            out[column] = fmaxf(out[column], sum);
-        }
-    }
+    if (!spectrum->flags || !spectrum->is_stokes)
+        return spectrum->flags && spectrum->flags[index];
+    const ptrdiff_t bins = spectrum->bins, x = index / (4 * bins) * 2 * bins + index % bins;
+    return spectrum->flags[x] || spectrum->flags[x + bins];
 }
 
 #endif

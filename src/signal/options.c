@@ -46,9 +46,9 @@ static const spate_option recording_options[] = {
     {"channels", "How many channels of raw samples are interleaved",
      SPATE_INT(spate_recording_params, channels, 1, 65536)},
     {"iq", "Take a stereo WAV as I and Q", SPATE_SWITCH(spate_recording_params, iq)},
-    {"capture", "The one SigMF capture to read, from 0, or -1 for all",
+    {"capture", "The one SigMF capture or VDIF tuning to read, from 0, or -1 for all",
      SPATE_INT(spate_recording_params, capture, -1, INT32_MAX)},
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(recording, center, recording_options);
+SPATE_DEFINE_SCHEMA(recording, stop_data, recording_options);

@@ -8,13 +8,23 @@ enum {
     MAX_BLOCK = 1 << 30,
 };
 
+/* What every block must share. */
+typedef struct layout {
+    double size, coarse, antennas, polarisations, parts, bits, overlap, is_float;
+    double period, middle, width;
+} layout;
+
 typedef struct block {
-    double size, coarse, polarisations, bits, overlap;
-    double packet, packet_size, packets_per_block;
+    layout layout;
+    double packet;      /* or -1 */
+    double day, second; /* of the scan's start */
+    double dropped;
 } block;
 
 typedef struct guppi {
-    block first, next;
+    block first;
+    double packets_per_block; /* or 0 until it is known */
+    double implied_packets;   /* by PKTSIZE, or 0 */
     bool has_next;
     int64_t blocks; /* that have been given */
     double packet;  /* the last one's */
@@ -22,13 +32,19 @@ typedef struct guppi {
     uint8_t reordered[256];
 } guppi;
 
+bool spate_is_guppi(const uint8_t *bytes, size_t size)
+{
+    g_autofree char *text = size ? g_strndup((const char *)bytes, size) : NULL;
+    return text && g_regex_match_simple("^[A-Z][A-Z0-9_ ]{7}=[ -~]{71}", text, G_REGEX_RAW, 0);
+}
+
 /* `*keys` stays NULL at the end of the file. */
 static spate_status read_cards(GHashTable **keys, spate_recording *self, spate_error *error)
 {
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    char card[DIRECT_IO_BLOCK] = {0};
+    char card[CARD + 1] = {0};
     for (size_t cards = 1, count = 0; cards <= MAX_CARDS; cards++) {
-        SPATE_TRY(spate_recording_bytes(self, card, CARD, &count, error));
+        SPATE_TRY(spate_input_read(&self->input, card, CARD, &count, error));
         if (count < CARD) {
             if (count > 0 || cards > 1)
                 spate_recording_warn(self, "its last header is cut short");
@@ -38,8 +54,9 @@ static spate_status read_cards(GHashTable **keys, spate_recording *self, spate_e
             double direct = 0;
             SPATE_TRY(spate_header_number(&direct, found, "DIRECTIO", -1e9, 1e9, true, error));
             *keys = g_steal_pointer(&found);
-            return spate_recording_bytes(
-                self, card, direct != 0 ? -(cards * CARD) % DIRECT_IO_BLOCK : 0, &count, error);
+            return spate_input_skip(&self->input,
+                                    direct != 0 ? (int64_t)(-(cards * CARD) % DIRECT_IO_BLOCK) : 0,
+                                    error);
         }
         if (card[8] != '=')
             return SPATE_BAD_FILE(error, "card %zu of a header is neither KEY = value nor END",
@@ -53,71 +70,193 @@ static spate_status read_cards(GHashTable **keys, spate_recording *self, spate_e
     return SPATE_BAD_FILE(error, "a header has no END in its first %d cards", MAX_CARDS);
 }
 
-static double instant_bytes(const block *header)
+static double instant_bytes(const layout *shape)
 {
-    return header->polarisations * 2 * header->bits / 8;
+    return shape->polarisations * shape->parts * shape->bits / 8;
+}
+
+/* That it adds to those before it. */
+static double block_instants(const layout *shape)
+{
+    return shape->size / shape->coarse / instant_bytes(shape) - shape->overlap;
+}
+
+static spate_status parse_band(layout *shape, GHashTable *keys, spate_error *error)
+{
+    double step = 0;
+    SPATE_TRY(spate_header_number(&shape->coarse, keys, "OBSNCHAN", 1, 65536, true, error));
+    SPATE_TRY(spate_header_number(&shape->antennas, keys, "NANTS", 1, 65536, true, error));
+    SPATE_TRY(spate_header_number(&shape->period, keys, "TBIN", 1e-15, 1e6, false, error));
+    SPATE_TRY(spate_header_number(&shape->middle, keys, "OBSFREQ", -1e9, 1e9, false, error));
+    SPATE_TRY(spate_header_number(&shape->width, keys, "OBSBW", -1e9, 1e9, false, error));
+    if (fmod(shape->coarse, shape->antennas) != 0)
+        return SPATE_BAD_FILE(error, "OBSNCHAN is %g, which is not a multiple of NANTS, %g",
+                              shape->coarse, shape->antennas);
+    if (shape->width == 0) {
+        SPATE_TRY(spate_header_number(&step, keys, "CHAN_BW", -1e9, 1e9, false, error));
+        step = step == 0 && shape->period > 0 ? 1e-6 / shape->period : step;
+        shape->width = step * shape->coarse / shape->antennas;
+    }
+    /* A band that was not split into channels may be real, at twice the rate of its width. */
+    const bool is_real = shape->coarse == shape->antennas &&
+                         fabs(2e6 * fabs(shape->width) * shape->period - 1) < 1e-3;
+    shape->parts = is_real ? 1 : 2;
+    return SPATE_OK;
+}
+
+/* `shape` starts with the values for cards that are missing. */
+static spate_status parse_layout(layout *shape, GHashTable *keys, spate_error *error)
+{
+    SPATE_TRY(parse_band(shape, keys, error));
+    SPATE_TRY(spate_header_number(&shape->size, keys, "BLOCSIZE", 1, MAX_BLOCK, true, error));
+    SPATE_TRY(spate_header_number(&shape->polarisations, keys, "NPOL", 1, 4, true, error));
+    SPATE_TRY(spate_header_number(&shape->bits, keys, "NBITS", 2, 32, true, error));
+    if (shape->polarisations == 3)
+        return SPATE_BAD_FILE(error, "NPOL is 3, not 1, 2 or 4");
+    shape->polarisations = fmin(shape->polarisations, 2);
+
+    const char *type = spate_header_text(keys, "DATATYPE"),
+               *packing = spate_header_text(keys, "PKTFMT");
+    if (type && !g_str_equal(type, "INTEGER") && !g_str_equal(type, "FLOAT"))
+        return SPATE_BAD_FILE(error, "DATATYPE is '%.40s', not INTEGER or FLOAT", type);
+    if (type)
+        shape->is_float = g_str_equal(type, "FLOAT");
+    if (shape->is_float ? shape->bits != 32 : fmod(16, shape->bits) != 0)
+        return SPATE_BAD_FILE(error, "NBITS is %g, not %s", shape->bits,
+                              shape->is_float ? "32 for a DATATYPE of FLOAT" : "2, 4, 8 or 16");
+    if (g_strcmp0(packing, "VDIF") == 0 || (shape->coarse > 1 && g_strcmp0(packing, "SIMPLE") == 0))
+        return SPATE_BAD_FILE(error, "PKTFMT is %s, whose layout of samples is not read", packing);
+    if (fmod(shape->size, shape->coarse * ceil(instant_bytes(shape))) != 0)
+        return SPATE_BAD_FILE(error, "BLOCSIZE is %.0f, which is not whole samples of OBSNCHAN, %g",
+                              shape->size, shape->coarse);
+    SPATE_TRY(spate_header_number(&shape->overlap, keys, "OVERLAP", 0,
+                                  shape->size / shape->coarse / instant_bytes(shape) - 1, true,
+                                  error));
+    if (fmod(shape->overlap * instant_bytes(shape), 1) != 0)
+        return SPATE_BAD_FILE(error, "OVERLAP is %g, which is not whole bytes", shape->overlap);
+    return SPATE_OK;
 }
 
 static spate_status parse_block(block *header, GHashTable *keys, spate_error *error)
 {
-    *header = (block){NAN, NAN, NAN, 8, .packet = -1};
-    SPATE_TRY(spate_header_number(&header->size, keys, "BLOCSIZE", 1, MAX_BLOCK, true, error));
-    SPATE_TRY(spate_header_number(&header->coarse, keys, "OBSNCHAN", 1, 32768, true, error));
-    SPATE_TRY(spate_header_number(&header->polarisations, keys, "NPOL", 1, 4, true, error));
-    SPATE_TRY(spate_header_number(&header->bits, keys, "NBITS", 2, 16, true, error));
+    header->dropped = 0;
+    SPATE_TRY(parse_layout(&header->layout, keys, error));
     SPATE_TRY(spate_header_number(&header->packet, keys, "PKTIDX", -1, 1e18, true, error));
-    SPATE_TRY(
-        spate_header_number(&header->packet_size, keys, "PKTSIZE", 0, MAX_BLOCK, true, error));
-    SPATE_TRY(
-        spate_header_number(&header->packets_per_block, keys, "PIPERBLK", 0, 1e18, true, error));
-    header->polarisations = fmin(header->polarisations, 2);
-    if (fmod(16, header->bits) != 0)
-        return SPATE_BAD_FILE(error, "NBITS is %g, not 2, 4, 8 or 16", header->bits);
-    if (fmod(header->size, header->coarse * ceil(instant_bytes(header))) != 0)
-        return SPATE_BAD_FILE(error, "BLOCSIZE is %.0f, which is not whole samples of OBSNCHAN, %g",
-                              header->size, header->coarse);
-    return spate_header_number(&header->overlap, keys, "OVERLAP", 0,
-                               header->size / header->coarse / instant_bytes(header) - 1, true,
-                               error);
+    SPATE_TRY(spate_header_number(&header->day, keys, "STT_IMJD", 0, 1e6, false, error));
+    SPATE_TRY(spate_header_number(&header->second, keys, "STT_SMJD", 0, 1e6, false, error));
+    return spate_header_number(&header->dropped, keys, "NDROP", -1e18, 1e18, false, error);
 }
 
-/* Without PIPERBLK, a block's worth of packets is what PKTSIZE implies, or else the first step. */
-static void count_lost(spate_recording *self, guppi *state)
+/* `*found` stays false at the end of the file. */
+static spate_status read_later_header(spate_recording *self, block *next, bool *found,
+                                      spate_error *error)
 {
-    block *first = &state->first;
-    const double step = state->next.packet - state->packet;
-    if (step < 0 || (step == 0 && first->packets_per_block > 0))
-        spate_recording_warn(self,
-                             "PKTIDX repeats or goes back; blocks are used in the file's order");
-    if (step <= 0)
-        return;
-    state->packet = state->next.packet;
-    const double implied =
-        (first->size - first->overlap * first->coarse * instant_bytes(first)) / first->packet_size;
-    if (first->packets_per_block == 0)
-        first->packets_per_block = fmod(step, implied) == 0 ? implied : step;
-    state->lost = fmax(round(step / first->packets_per_block) - 1, 0);
-}
-
-static spate_status read_next_header(spate_recording *self, guppi *state, spate_error *error)
-{
+    const block *first = &((const guppi *)self->state)->first;
     g_autoptr(GHashTable) keys = NULL;
     SPATE_TRY(read_cards(&keys, self, error));
-    state->has_next = keys != NULL;
-    if (!keys)
+    if (!(*found = keys != NULL))
         return SPATE_OK;
-    SPATE_TRY(parse_block(&state->next, keys, error));
-    const block *a = &state->first, *b = &state->next;
-    if (a->size != b->size || a->coarse != b->coarse || a->polarisations != b->polarisations ||
-        a->bits != b->bits || a->overlap != b->overlap)
-        return SPATE_BAD_FILE(error,
-                              "BLOCSIZE, OBSNCHAN, NPOL, NBITS or OVERLAP changes in block %lld",
+    *next = *first;
+    SPATE_TRY(parse_block(next, keys, error));
+    const layout *a = &first->layout, *b = &next->layout;
+    if (a->size != b->size || a->coarse != b->coarse || a->antennas != b->antennas ||
+        a->polarisations != b->polarisations || a->bits != b->bits || a->overlap != b->overlap)
+        return SPATE_BAD_FILE(
+            error, "BLOCSIZE, OBSNCHAN, NANTS, NPOL, NBITS or OVERLAP changes in a later block");
+    if (a->period != b->period || a->middle != b->middle || a->width != b->width)
+        return SPATE_BAD_FILE(error, "OBSFREQ, OBSBW or TBIN changes in a later block");
+    return SPATE_OK;
+}
+
+/* Without PIPERBLK, PKTIDX counts instants, or packets of PKTSIZE. Failing both, the least step
+ * that is known is a block. */
+static void settle_packets(guppi *state, double step)
+{
+    const double implied = state->implied_packets;
+    if (state->packets_per_block == 0 && step > 0)
+        state->packets_per_block =
+            step != block_instants(&state->first.layout) && fmod(step, implied) == 0 ? implied
+                                                                                     : step;
+}
+
+static void note_dropped(spate_recording *self, const block *header)
+{
+    if (header->dropped > 0)
+        spate_recording_warn(self, "by NDROP, the recorder lost packets within its blocks");
+}
+
+/* Skips blocks whose time has passed, as DSPSR does. A PKTIDX that never moves says nothing. */
+static spate_status find_next_block(spate_recording *self, guppi *state, spate_error *error)
+{
+    const layout *shape = &state->first.layout;
+    block next;
+    double step = 0;
+    for (;;) {
+        SPATE_TRY(read_later_header(self, &next, &state->has_next, error));
+        if (!state->has_next)
+            return SPATE_OK;
+        note_dropped(self, &next);
+        step = next.packet - state->packet;
+        if (step <= 0 && (next.day != state->first.day || next.second != state->first.second))
+            return SPATE_BAD_FILE(error, "STT_SMJD starts another scan after block %lld",
+                                  (long long)state->blocks - 1);
+        if (next.packet < 0 || (step == 0 && state->packets_per_block == 0))
+            return SPATE_OK;
+        if (step > 0)
+            break;
+        spate_recording_warn(self, "blocks whose PKTIDX repeats or goes back are left out");
+        SPATE_TRY(spate_input_skip(&self->input, (int64_t)shape->size, error));
+    }
+    settle_packets(state, step);
+    state->packet = next.packet;
+    state->lost = step / state->packets_per_block - 1;
+    if (state->lost != floor(state->lost) || state->lost > 1e7 ||
+        state->lost * block_instants(shape) > 86400 * self->info.signal.rate)
+        return SPATE_BAD_FILE(error, "PKTIDX leaps by %.10g blocks at block %lld", state->lost + 1,
                               (long long)state->blocks);
-    count_lost(self, state);
-    if (state->lost * a->size / a->coarse / instant_bytes(a) > 86400 * self->info.signal.rate ||
-        state->lost > 1e7)
-        return SPATE_BAD_FILE(error, "PKTIDX leaps by %.0f blocks at block %lld", state->lost,
-                              (long long)state->blocks);
+    return SPATE_OK;
+}
+
+/* Looks through a file's headers for the least step of PKTIDX, and for its length with gaps. */
+static spate_status scan_blocks(spate_recording *self, guppi *state, spate_error *error)
+{
+    const layout *shape = &state->first.layout;
+    const int64_t start = self->input.position;
+    double least = INFINITY, last = state->packet;
+    for (bool found = true; found;) {
+        block next = state->first;
+        SPATE_TRY(spate_input_skip(&self->input, (int64_t)shape->size, error));
+        SPATE_TRY(read_later_header(self, &next, &found, error));
+        least = next.packet > last ? fmin(least, next.packet - last) : least;
+        last = fmax(last, next.packet);
+    }
+    if (isfinite(least)) {
+        settle_packets(state, least);
+        self->length = ((last - state->packet) / state->packets_per_block + 1) *
+                       block_instants(shape) * instant_bytes(shape);
+    }
+    return spate_input_seek(&self->input, start, error);
+}
+
+/* The file has each antenna's channels in turn. Planes have each channel's antennas, so that those
+ * share a coarse channel. */
+static size_t plane_of(const layout *shape, size_t index)
+{
+    const size_t antennas = (size_t)shape->antennas, coarse = (size_t)shape->coarse / antennas;
+    return index % coarse * antennas + index / coarse;
+}
+
+static spate_status read_planes(spate_recording *self, const layout *shape, uint8_t *memory,
+                                size_t *total, spate_error *error)
+{
+    if (shape->antennas == 1)
+        return spate_input_read(&self->input, memory, (size_t)shape->size, total, error);
+    const size_t stride = (size_t)(shape->size / shape->coarse);
+    for (size_t i = 0, count = stride; i < (size_t)shape->coarse && count == stride; i++) {
+        SPATE_TRY(spate_input_read(&self->input, memory + plane_of(shape, i) * stride, stride,
+                                   &count, error));
+        *total += count;
+    }
     return SPATE_OK;
 }
 
@@ -125,10 +264,9 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
                                spate_error *error)
 {
     guppi *state = self->state;
-    const size_t size = (size_t)state->first.size, planes = (size_t)state->first.coarse,
-                 stride = size / planes;
-    const size_t repeated =
-        state->blocks ? (size_t)(state->first.overlap * instant_bytes(&state->first)) : 0;
+    const layout *shape = &state->first.layout;
+    const size_t size = (size_t)shape->size, planes = (size_t)shape->coarse, stride = size / planes;
+    const size_t repeated = state->blocks ? (size_t)(shape->overlap * instant_bytes(shape)) : 0;
     if (state->lost > 0) {
         *samples = (spate_samples){NULL, (size_t)state->lost * (stride - repeated)};
         state->lost = 0;
@@ -137,19 +275,20 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
     if (!state->has_next)
         return SPATE_OK;
     size_t count = 0;
-    SPATE_TRY(spate_recording_bytes(self, memory, size, &count, error));
-    for (size_t i = 0; i < (state->first.bits < 8 ? count : 0); i++)
+    SPATE_TRY(read_planes(self, shape, memory, &count, error));
+    const size_t packed = shape->bits >= 8 ? 0 : shape->antennas == 1 ? count : size;
+    for (size_t i = 0; i < packed; i++)
         memory[i] = state->reordered[memory[i]];
     const size_t length = MIN(count, stride);
     *samples = (spate_samples){memory + repeated, length - MIN(repeated, length), stride};
     state->blocks++;
     if (count == size)
-        return read_next_header(self, state, error);
+        return find_next_block(self, state, error);
 
     spate_recording_warn(self,
                          count ? "its last block is cut short" : "its last block has no samples");
-    for (size_t plane = 0; plane < planes; plane++)
-        memory[size + plane] = plane * stride + length > count;
+    for (size_t i = 0; i < planes; i++)
+        memory[size + plane_of(shape, i)] = i * stride + length > count;
     samples->lost = memory + size;
     state->has_next = false;
     return SPATE_OK;
@@ -165,55 +304,75 @@ static void plan_reordering(guppi *state, int bits)
                           << (8 - bits - shift));
 }
 
-/* The STT cards give the start of the scan, which may lie in an earlier file. */
-static double instants_before(const block *first, double first_packet)
+/* The STT cards give the time of PKTSTART, which may lie in an earlier file. Arrays also give that
+ * of packet 0, as SYNCTIME. */
+static spate_status read_start(spate_recording *self, const guppi *state, GHashTable *keys,
+                               spate_error *error)
 {
-    const double packets = fmax(first->packet - first_packet, 0),
-                 instant = first->coarse * instant_bytes(first);
-    return first->packets_per_block > 0
-               ? packets / first->packets_per_block * (first->size / instant - first->overlap)
-               : packets * first->packet_size / instant;
+    const block *first = &state->first;
+    double fraction = 0, first_packet = 0, is_valid = 1, synchronised = 0;
+    SPATE_TRY(spate_header_number(&fraction, keys, "STT_OFFS", -1e6, 1e6, false, error));
+    SPATE_TRY(spate_header_number(&first_packet, keys, "PKTSTART", 0, 1e18, true, error));
+    SPATE_TRY(spate_header_number(&is_valid, keys, "STTVALID", -1e9, 1e9, true, error));
+    SPATE_TRY(spate_header_number(&synchronised, keys, "SYNCTIME", 0, 1e11, false, error));
+    const double packets =
+        state->packets_per_block > 0 ? state->packets_per_block : state->implied_packets;
+    const double days_per_packet =
+        packets > 0 && first->packet >= 0
+            ? block_instants(&first->layout) / packets / spate_recording_rate(self) / 86400
+            : 0;
+    if (synchronised > 0 && days_per_packet > 0 && (first->day == 0 || is_valid == 0))
+        self->info.tuning.start = spate_mjd_of(synchronised) + first->packet * days_per_packet;
+    else if (first->day > 0)
+        self->info.tuning.start = first->day + (first->second + fraction) / 86400 +
+                                  (first->packet - first_packet) * days_per_packet;
+    return SPATE_OK;
 }
 
-static spate_status describe(spate_recording *self, const block *first, GHashTable *keys,
-                             spate_error *error)
+static spate_status read_packet_size(guppi *state, GHashTable *keys, spate_error *error)
 {
-    double period = 0, middle = 0, width = 0, day = 0, second = 0, fraction = 0;
-    SPATE_TRY(spate_header_number(&period, keys, "TBIN", 1e-15, 1e6, false, error));
-    SPATE_TRY(spate_header_number(&middle, keys, "OBSFREQ", -1e9, 1e9, false, error));
-    SPATE_TRY(spate_header_number(&width, keys, "OBSBW", -1e9, 1e9, false, error));
-    SPATE_TRY(spate_header_number(&day, keys, "STT_IMJD", 0, 1e6, false, error));
-    SPATE_TRY(spate_header_number(&second, keys, "STT_SMJD", 0, 1e6, false, error));
-    SPATE_TRY(spate_header_number(&fraction, keys, "STT_OFFS", -1e6, 1e6, false, error));
-    double first_packet = 0;
-    SPATE_TRY(spate_header_number(&first_packet, keys, "PKTSTART", 0, 1e18, true, error));
-    if (day > 0)
-        second += instants_before(first, first_packet) * period;
-    const char *packing = g_hash_table_lookup(keys, "PKTFMT"),
-               *source = g_hash_table_lookup(keys, "SRC_NAME");
-    if (first->coarse > 1 && g_strcmp0(packing, "SIMPLE") == 0)
-        return SPATE_BAD_FILE(error, "PKTFMT is SIMPLE, whose order of samples is not read");
+    const layout *shape = &state->first.layout;
+    double size = 0;
+    SPATE_TRY(spate_header_number(&size, keys, "PKTSIZE", 0, MAX_BLOCK, true, error));
+    /* The packets had 8 bits, which the recorder cut to 2. */
+    if (shape->bits == 2 && g_strcmp0(spate_header_text(keys, "PKTFMT"), "1SFA") == 0)
+        size /= 4;
+    if (size > 0)
+        state->implied_packets =
+            block_instants(shape) * instant_bytes(shape) * shape->coarse / size;
+    return spate_header_number(&state->packets_per_block, keys, "PIPERBLK", 0, 1e18, true, error);
+}
 
-    const double step = 1e6 * width / first->coarse;
-    const int polarisations = (int)first->polarisations;
-    self->info.format = "GUPPI RAW";
-    self->info.read_size = (size_t)(first->size + first->coarse);
-    self->info.signal = (spate_signal){period > 0 ? 1 / period : fabs(step),
-                                       SPATE_ENCODING_SIGNED,
-                                       (int)first->bits,
-                                       1,
-                                       0,
-                                       polarisations,
-                                       (int)first->coarse};
-    if (first->bits == 2)
-        self->info.signal =
-            (spate_signal){self->info.signal.rate, SPATE_ENCODING_UNSIGNED, 2,   1, 0,
-                           polarisations,          (int)first->coarse,      1.5, 2, 3.335875};
-    self->info.tuning =
-        (spate_tuning){1e6 * (middle - width / 2) + step / 2, first->coarse > 1 ? step : 0,
-                       polarisations, width < 0, day + (second + fraction) / 86400};
-    g_strlcpy(self->info.tuning.source, source ? source : "", sizeof(self->info.tuning.source));
-    return SPATE_OK;
+static void describe(spate_recording_info *info, const layout *shape, GHashTable *keys)
+{
+    const double coarse = shape->coarse / shape->antennas, step = 1e6 * shape->width / coarse;
+    info->format = "GUPPI RAW";
+    info->read_size = (size_t)(shape->size + shape->coarse);
+    info->signal = (spate_signal){
+        .rate = shape->period > 0 ? 1 / shape->period : fabs(step),
+        .encoding = shape->is_float ? SPATE_ENCODING_FLOAT : SPATE_ENCODING_SIGNED,
+        .bits = (int)shape->bits,
+        .is_complex = shape->parts == 2,
+        .channels = (int)shape->polarisations,
+        .planes = (int)shape->coarse,
+    };
+    if (shape->bits == 2) {
+        info->signal.encoding = SPATE_ENCODING_UNSIGNED;
+        info->signal.zero = 1.5;
+        info->signal.scale = 2;
+        info->signal.outer_level = 3.335875;
+    }
+    /* A real channel's 0 Hz is at its edge, and a complex one's in its middle. */
+    info->tuning = (spate_tuning){
+        1e6 * (shape->middle - shape->width / 2) + (shape->parts - 1) * step / 2,
+        coarse > 1 ? step : 0, (int)(shape->polarisations * shape->antennas), shape->width < 0};
+
+    /* RA and DEC are in degrees. */
+    spate_header_number(&info->tuning.right_ascension, keys, "RA", 0, 360, false, NULL);
+    spate_header_number(&info->tuning.declination, keys, "DEC", -90, 90, false, NULL);
+    spate_describe_source(&info->tuning, spate_header_text(keys, "SRC_NAME"),
+                          spate_header_text(keys, "RA_STR"), spate_header_text(keys, "DEC_STR"),
+                          spate_header_text(keys, "TELESCOP"));
 }
 
 spate_status spate_open_guppi(spate_recording *self, spate_error *error)
@@ -225,9 +384,19 @@ spate_status spate_open_guppi(spate_recording *self, spate_error *error)
     guppi *state = self->state = g_new0(guppi, 1);
     self->free_state = g_free;
     self->read = read_block;
+    state->first = (block){
+        {.size = NAN, .coarse = NAN, .antennas = 1, .polarisations = NAN, .bits = 8}, .packet = -1};
     SPATE_TRY(parse_block(&state->first, keys, error));
     state->has_next = true;
     state->packet = state->first.packet;
-    plan_reordering(state, (int)state->first.bits);
-    return describe(self, &state->first, keys, error);
+    note_dropped(self, &state->first);
+    plan_reordering(state, (int)state->first.layout.bits);
+    describe(&self->info, &state->first.layout, keys);
+    SPATE_TRY(spate_recording_need_rate(self, error));
+    self->info.signal.rate = spate_recording_rate(self);
+
+    SPATE_TRY(read_packet_size(state, keys, error));
+    if (!self->input.is_pipe)
+        SPATE_TRY(scan_blocks(self, state, error));
+    return read_start(self, state, keys, error);
 }

@@ -1,30 +1,29 @@
 /* Frames of several threads, which may come out of order. A set is every thread's frame for one
  * time; sets wait in a ring until frames from well after them arrive. */
 #include "signal/recording.h"
+#include "signal/vdif_frame.h"
 
 enum {
-    LEGACY_HEADER = 16,
-    HEADER = 32,
-    THREAD_IDS = 1024,
     MIN_SETS = 8,
     LONGEST_GAP = 3600, /* seconds */
+    /* Where every thread must appear, and a second end if the rate is to be counted. */
+    SURVEYED_BYTES = 2 * SPATE_READ_SIZE,
+    UNSEEN = -2,
+    UNWANTED = -1,
 };
 
-typedef struct frame {
-    bool invalid, legacy, is_complex;
-    int bits, channels, thread, number;
-    size_t size;
-    int64_t second; /* since 1970 */
-} frame;
+typedef spate_vdif_frame frame;
 
 typedef struct vdif {
     frame first;
-    size_t header_size, payload;
-    int planes, plane_of[THREAD_IDS]; /* the second from 1 */
-    int64_t per_second, start;        /* frames; the second since 1970 */
+    size_t header_size;
+    GArray *threads;                  /* the first frame of each that is read */
+    int index_of[SPATE_VDIF_THREADS]; /* there */
+    /* A thread is one plane. If its frames may be partly valid, each bit of their mask is one. */
+    int shares, planes;
+    size_t payload;            /* of a plane */
+    int64_t per_second, start; /* frames */
 
-    GByteArray *ahead; /* read to find the threads */
-    size_t ahead_used;
     uint8_t *held; /* a frame that the ring has no room for yet */
     size_t held_size;
     bool ended;
@@ -34,68 +33,91 @@ typedef struct vdif {
     size_t head_used;
     uint8_t *ring;     /* by set and plane */
     uint32_t *lengths; /* of each there: 0 if it is missing */
-    int64_t missing, late;
+    int64_t missing, invalid, late;
 } vdif;
 
 static void free_vdif(gpointer data)
 {
     vdif *state = data;
-    g_byte_array_unref(state->ahead);
+    g_array_unref(state->threads);
     g_free(state->held);
     g_free(state->ring);
     g_free(state->lengths);
     g_free(state);
 }
 
-static uint32_t field(const uint8_t *header, size_t word, int shift, int bits)
+static int64_t set_of(const vdif *state, const frame *each)
 {
-    uint32_t value;
-    memcpy(&value, header + 4 * word, sizeof(value));
-    return value >> shift & ((1u << bits) - 1);
+    return each->second * state->per_second + each->number - state->start;
 }
 
-static frame parse_frame(const uint8_t *header)
+static bool is_partly_valid(const frame *each)
 {
-    /* Epochs are half years from 2000, in which every fourth year is a leap year. */
-    const int64_t years = field(header, 1, 25, 5), july = field(header, 1, 24, 1);
-    const int64_t days = 10957 + 365 * years + (years + 3) / 4 + july * (181 + (years % 4 == 0));
-    return (frame){
-        .invalid = field(header, 0, 31, 1),
-        .legacy = field(header, 0, 30, 1),
-        .is_complex = field(header, 3, 31, 1),
-        .bits = (int)field(header, 3, 26, 5) + 1,
-        .channels = 1 << MIN(field(header, 2, 24, 5), 30),
-        .thread = (int)field(header, 3, 16, 10),
-        .number = (int)field(header, 1, 0, 24),
-        .size = 8 * (size_t)field(header, 2, 0, 24),
-        .second = 86400 * days + field(header, 0, 0, 30),
-    };
+    return each->mask != UINT64_MAX >> (64 - each->mask_length);
+}
+
+static spate_status hold_next(spate_recording *self, vdif *state, spate_error *error)
+{
+    SPATE_TRY(
+        spate_input_read(&self->input, state->held, state->first.size, &state->held_size, error));
+    if (state->held_size > 0 && state->held_size < state->first.size)
+        spate_recording_warn(self, "its last frame is cut short");
+    state->ended = state->held_size <= state->header_size;
+    return SPATE_OK;
+}
+
+/* Takes `bits` of every `step`, from bit `first` on. */
+static void copy_share(uint8_t *to, size_t size, const uint8_t *from, size_t first, size_t bits,
+                       size_t step)
+{
+    if (bits >= 8) {
+        for (size_t at = 0; at < size; at += bits / 8, first += step)
+            memcpy(to + at, from + first / 8, bits / 8);
+        return;
+    }
+    for (size_t at = 0; at < size; at++) {
+        unsigned byte = 0;
+        for (size_t shift = 0; shift < 8; shift += bits, first += step)
+            byte |= (from[first / 8] >> first % 8 & ((1u << bits) - 1)) << shift;
+        to[at] = (uint8_t)byte;
+    }
+}
+
+static void store_held(const spate_signal *signal, vdif *state, const frame *each, int64_t set)
+{
+    const size_t shares = (size_t)state->shares, bits = (size_t)spate_instant_bits(signal),
+                 size = state->held_size - state->header_size;
+    const uint8_t *from = state->held + state->header_size;
+    size_t slot = (size_t)(set % state->sets * state->planes) +
+                  (size_t)state->index_of[each->thread] * shares;
+    state->end = MAX(state->end, set + 1);
+    if (shares == 1) {
+        state->lengths[slot] = (uint32_t)size;
+        memcpy(state->ring + slot * state->payload, from, size);
+        return;
+    }
+    for (size_t share = 0; share < shares; share++, slot++) {
+        state->lengths[slot] =
+            each->mask >> share & 1 ? (uint32_t)(8 * size / (bits * shares) * bits / 8) : 0;
+        copy_share(state->ring + slot * state->payload, state->lengths[slot], from, share * bits,
+                   bits, bits * shares);
+    }
 }
 
 static spate_status check_frame(const vdif *state, const frame *each, spate_error *error)
 {
-    const frame *first = &state->first;
-    const char *changed = each->size != first->size               ? "frame length"
-                          : each->bits != first->bits             ? "bits per sample"
-                          : each->channels != first->channels     ? "number of channels"
-                          : each->is_complex != first->is_complex ? "data type"
-                                                                  : NULL;
-    return changed ? SPATE_BAD_FILE(error, "the %s changes from one frame's header to another's",
-                                    changed)
-                   : SPATE_OK;
-}
-
-static spate_status next_bytes(spate_recording *self, vdif *state, spate_error *error)
-{
-    const size_t known = MIN(state->first.size, state->ahead->len - state->ahead_used);
-    memcpy(state->held, state->ahead->data + state->ahead_used, known);
-    state->ahead_used += known;
-    SPATE_TRY(spate_recording_bytes(self, state->held + known, state->first.size - known,
-                                    &state->held_size, error));
-    state->held_size += known;
-    if (state->held_size > 0 && state->held_size < state->first.size)
-        spate_recording_warn(self, "its last frame is cut short");
-    state->ended = state->held_size <= state->header_size;
+    const int index = state->index_of[each->thread];
+    SPATE_TRY(spate_vdif_check(
+        index >= 0 ? &g_array_index(state->threads, frame, index) : &state->first, each, error));
+    if (index == UNSEEN)
+        return SPATE_BAD_FILE(error, "the thread id %d first appears long after the others",
+                              each->thread);
+    if (each->number >= state->per_second)
+        return SPATE_BAD_FILE(error,
+                              "a frame number is %d, but the rate makes %lld frames a second",
+                              each->number, (long long)state->per_second);
+    if (llabs(set_of(state, each) - state->head) > LONGEST_GAP * state->per_second + state->sets)
+        return SPATE_BAD_FILE(error, "the seconds field leaps by more than an hour");
     return SPATE_OK;
 }
 
@@ -105,35 +127,24 @@ static spate_status fill_ring(spate_recording *self, vdif *state, int64_t *held_
 {
     for (;; state->held_size = 0) {
         if (!state->held_size && !state->ended)
-            SPATE_TRY(next_bytes(self, state, error));
+            SPATE_TRY(hold_next(self, state, error));
         if (state->ended)
             return SPATE_OK;
-        const frame each = parse_frame(state->held);
-        if (each.invalid)
+        const frame each = spate_vdif_parse(state->held, state->held_size);
+        if (each.invalid || (state->shares == 1 && is_partly_valid(&each))) {
+            state->invalid++;
+            continue;
+        }
+        if (state->index_of[each.thread] == UNWANTED)
             continue;
         SPATE_TRY(check_frame(state, &each, error));
-        if (!state->plane_of[each.thread])
-            return SPATE_BAD_FILE(error, "the thread id %d first appears long after the others",
-                                  each.thread);
-        if (each.number >= state->per_second)
-            return SPATE_BAD_FILE(error,
-                                  "a frame number is %d, but the rate makes %lld frames a second",
-                                  each.number, (long long)state->per_second);
-        const int64_t set = *held_set =
-            each.second * state->per_second + each.number - state->start;
-        if (llabs(set - state->head) > LONGEST_GAP * state->per_second + state->sets)
-            return SPATE_BAD_FILE(error, "the seconds field leaps by more than an hour");
+        const int64_t set = *held_set = set_of(state, &each);
         if (set >= state->head + state->sets)
             return SPATE_OK;
-        state->late += set < state->head;
         if (set < state->head)
-            continue;
-        const size_t slot =
-            (size_t)(set % state->sets * state->planes + state->plane_of[each.thread] - 1);
-        state->lengths[slot] = (uint32_t)(state->held_size - state->header_size);
-        memcpy(state->ring + slot * state->payload, state->held + state->header_size,
-               state->lengths[slot]);
-        state->end = MAX(state->end, set + 1);
+            state->late++;
+        else
+            store_held(&self->info.signal, state, &each, set);
     }
 }
 
@@ -186,65 +197,69 @@ static spate_status read_sets(spate_recording *self, uint8_t *memory, spate_samp
     for (const int64_t stop = MIN(state->head + state->sets / 2, state->end); state->head < stop;)
         if (!take_head(state, memory, lost, samples))
             break;
-    if (samples->size == 0 && state->missing)
+    /* Invalid frames at either end leave no hole. */
+    const int64_t missing =
+        MAX((state->missing + state->shares - 1) / state->shares, state->invalid);
+    if (samples->size == 0 && (missing || state->late))
         spate_recording_warn(
             self, "%lld frames are missing or marked invalid, and %lld came too late to be used",
-            (long long)state->missing, (long long)state->late);
+            (long long)missing, (long long)state->late);
     return SPATE_OK;
 }
 
-/* In the extended headers 1, 3 and 4: the bandwidth, in kHz or MHz. */
-static double stated_rate(const uint8_t *header, const frame *each)
-{
-    const uint32_t version = each->legacy ? 0 : field(header, 4, 24, 8);
-    if (version != 1 && version != 3 && version != 4)
-        return 0;
-    return field(header, 4, 0, 23) * (field(header, 4, 23, 1) ? 1e6 : 1e3) *
-           (each->is_complex ? 1 : 2);
-}
+/* What the first frames show. */
+typedef struct overview {
+    frame earliest;
+    int64_t last_second;
+    int most; /* of the frame numbers */
+    /* Whether a frame with that number is followed by an earlier number, and by an invalid frame.
+     * With only the second, the last frame of a second may be what was lost. */
+    bool most_wraps, most_precedes_loss;
+    bool has_partly_valid;
+} overview;
 
-static spate_status read_ahead(spate_recording *self, vdif *state, size_t size, spate_error *error)
-{
-    const guint had = state->ahead->len;
-    size_t count = 0;
-    g_byte_array_set_size(state->ahead, (guint)size);
-    SPATE_TRY(spate_recording_bytes(self, state->ahead->data + had, size - had, &count, error));
-    g_byte_array_set_size(state->ahead, had + (guint)count);
-    return SPATE_OK;
-}
-
-/* Finds the first valid frame, the threads and the rate. */
-static spate_status survey(spate_recording *self, vdif *state, frame *earliest, spate_error *error)
+static spate_status look_over(vdif *state, overview *seen, const uint8_t *bytes, size_t count,
+                              spate_error *error)
 {
     const size_t size = state->first.size;
-    int64_t last_second = 0, most = 0;
-    for (size_t at = 0; at + state->header_size <= state->ahead->len; at += size) {
-        const frame each = parse_frame(state->ahead->data + at);
-        if (each.invalid)
+    int previous = -1;
+    for (size_t at = 0; at + state->header_size <= count; at += size) {
+        const frame each = spate_vdif_parse(bytes + at, MIN(size, count - at));
+        if (each.invalid) {
+            seen->most_precedes_loss |= previous == seen->most;
+            previous = -1;
             continue;
-        if (state->planes == 0) {
-            state->first = *earliest = each;
-            state->first.size = size;
-            self->info.signal.rate = stated_rate(state->ahead->data + at, &each);
         }
-        SPATE_TRY(check_frame(state, &each, error));
-        state->planes += !state->plane_of[each.thread];
-        state->plane_of[each.thread] = 1;
-        if (each.second < earliest->second ||
-            (each.second == earliest->second && each.number < earliest->number))
-            *earliest = each;
-        last_second = MAX(last_second, each.second);
-        most = MAX(most, each.number);
+        if (state->threads->len == 0) {
+            seen->earliest = each;
+            const bool legacy = state->first.legacy;
+            state->first = each;
+            state->first.size = size;
+            state->first.legacy = legacy;
+        }
+        SPATE_TRY(spate_vdif_check(&state->first, &each, error));
+        if (state->index_of[each.thread] == UNSEEN)
+            g_array_append_val(state->threads, each);
+        state->index_of[each.thread] = UNWANTED;
+        if (each.second < seen->earliest.second ||
+            (each.second == seen->earliest.second && each.number < seen->earliest.number))
+            seen->earliest = each;
+        seen->last_second = MAX(seen->last_second, each.second);
+        seen->most_wraps |= previous == seen->most && each.number < previous;
+        if (each.number > seen->most) {
+            seen->most = each.number;
+            seen->most_wraps = seen->most_precedes_loss = false;
+        }
+        seen->has_partly_valid |= is_partly_valid(&each);
+        previous = each.number;
     }
-    for (int thread = 0, plane = 0; thread < THREAD_IDS; thread++)
-        state->plane_of[thread] = state->plane_of[thread] ? ++plane : 0;
-    state->per_second = last_second > earliest->second ? most + 1 : 0;
-    return state->planes ? SPATE_OK
-                         : SPATE_BAD_FILE(error, "its first frames are all marked invalid");
+    return state->threads->len ? SPATE_OK
+                               : SPATE_BAD_FILE(error, "its first frames are all marked invalid");
 }
 
 /* The levels give noise a deviation near 1, as Mark 5 software has them. */
-static spate_status describe(spate_recording *self, vdif *state, spate_error *error)
+static spate_status describe_signal(spate_signal *signal, vdif *state, const overview *seen,
+                                    spate_error *error)
 {
     static const double levels[][2] = {[1] = {0.5, 2},
                                        [2] = {1.5, 2},
@@ -255,13 +270,20 @@ static spate_status describe(spate_recording *self, vdif *state, spate_error *er
     if (16 % first->bits != 0)
         return SPATE_BAD_FILE(error, "its bits per sample are %d, not 1, 2, 4, 8 or 16",
                               first->bits);
-    spate_signal *signal = &self->info.signal;
-    *signal = (spate_signal){signal->rate,
+    if (first->version == SPATE_VDIF_MARK5B)
+        return SPATE_BAD_FILE(error, "its frames hold Mark 5B, whose samples are not read");
+    const size_t payload = first->size - state->header_size;
+    const bool splits = seen->has_partly_valid && first->channels % first->mask_length == 0 &&
+                        payload % (size_t)first->mask_length == 0;
+    state->shares = splits ? first->mask_length : 1;
+    state->planes = (int)state->threads->len * state->shares;
+    state->payload = payload / (size_t)state->shares;
+    *signal = (spate_signal){0,
                              SPATE_ENCODING_UNSIGNED,
                              first->bits,
                              first->is_complex,
                              0,
-                             first->channels,
+                             first->channels / state->shares,
                              state->planes,
                              levels[first->bits][0],
                              levels[first->bits][1],
@@ -270,40 +292,85 @@ static spate_status describe(spate_recording *self, vdif *state, spate_error *er
         return SPATE_BAD_FILE(
             error, "its frame length, %zu, is not whole samples of its number of channels, %d",
             first->size, first->channels);
+    return SPATE_OK;
+}
+
+static spate_status settle_rate(spate_recording *self, vdif *state, const overview *seen,
+                                spate_error *error)
+{
+    spate_signal *signal = &self->info.signal;
     const double instants = 8.0 * (double)state->payload / (double)spate_instant_bits(signal);
-    if (signal->rate == 0)
-        signal->rate = (double)state->per_second * instants;
+    const double counted =
+        seen->last_second > seen->earliest.second && (seen->most_wraps || !seen->most_precedes_loss)
+            ? (seen->most + 1) * instants
+            : 0;
+    /* Some writers of version 1 give the rate of real samples, rather than their bandwidth. */
+    const bool is_halved = state->first.version == 1 && 2 * counted == state->first.rate;
+    signal->rate = state->first.rate > 0 && !is_halved ? state->first.rate : counted;
     SPATE_TRY(spate_recording_need_rate(self, error));
     const double per_second = spate_recording_rate(self) / instants;
     state->per_second = (int64_t)fmin(fmax(round(per_second), 1), 1 << 24);
-    self->info.format = "VDIF";
+    state->start = seen->earliest.second * state->per_second + seen->earliest.number;
+    self->info.tuning.start = spate_vdif_mjd(&seen->earliest, (double)state->per_second);
     return SPATE_OK;
+}
+
+/* A file's length with its gaps, by its last frames. */
+static spate_status measure(spate_recording *self, vdif *state, spate_error *error)
+{
+    spate_input *input = &self->input;
+    const int64_t start = input->position, size = (int64_t)state->first.size,
+                  frames = (input->size - start) / size;
+    for (int64_t i = frames - 1; i >= MAX(frames - 16, 0); i--) {
+        SPATE_TRY(spate_input_seek(input, start + i * size, error));
+        SPATE_TRY(spate_input_read(input, state->held, (size_t)size, &(size_t){0}, error));
+        const frame each = spate_vdif_parse(state->held, (size_t)size);
+        if (!each.invalid)
+            self->length =
+                fmax(self->length, (double)(set_of(state, &each) + 1) * (double)state->payload);
+    }
+    return spate_input_seek(input, start, error);
+}
+
+/* The first header that was written gives the length of every frame. */
+static spate_status find_first(spate_input *input, vdif *state, spate_error *error)
+{
+    const uint8_t *bytes = NULL;
+    size_t count = 0, at = 0;
+    SPATE_TRY(spate_input_peek(input, SURVEYED_BYTES, &bytes, &count, error));
+    while (at + 8 <= count && spate_vdif_is_fill(bytes + at))
+        at += 8;
+    if (count < at + SPATE_VDIF_HEADER)
+        return SPATE_BAD_FILE(error, "it ends within its first header");
+    state->first = spate_vdif_parse(bytes + at, SPATE_VDIF_HEADER);
+    state->header_size = state->first.legacy ? SPATE_VDIF_LEGACY_HEADER : SPATE_VDIF_HEADER;
+    if (state->first.size <= state->header_size || state->first.size > SPATE_READ_SIZE)
+        return SPATE_BAD_FILE(error, "its frame length is %zu, not from %zu to %d",
+                              state->first.size, state->header_size + 8, SPATE_READ_SIZE);
+    return spate_input_skip(input, (int64_t)(at % state->first.size), error);
 }
 
 spate_status spate_open_vdif(spate_recording *self, spate_error *error)
 {
     vdif *state = self->state = g_new0(vdif, 1);
-    state->ahead = g_byte_array_new();
+    state->threads = g_array_new(FALSE, FALSE, sizeof(frame));
+    for (int thread = 0; thread < SPATE_VDIF_THREADS; thread++)
+        state->index_of[thread] = UNSEEN;
     self->free_state = free_vdif;
     self->read = read_sets;
-    SPATE_TRY(read_ahead(self, state, HEADER, error));
-    if (state->ahead->len < HEADER)
-        return SPATE_BAD_FILE(error, "it ends within its first header");
-    state->first = parse_frame(state->ahead->data);
-    state->header_size = state->first.legacy ? LEGACY_HEADER : HEADER;
-    if (state->first.size <= state->header_size || state->first.size > SPATE_READ_SIZE)
-        return SPATE_BAD_FILE(error, "its frame length is %zu, not from %zu to %d",
-                              state->first.size, state->header_size + 8, SPATE_READ_SIZE);
-    state->payload = state->first.size - state->header_size;
+    self->info.format = "VDIF";
 
-    frame earliest = {0};
-    SPATE_TRY(read_ahead(self, state, (size_t)2 * SPATE_READ_SIZE, error));
-    SPATE_TRY(survey(self, state, &earliest, error));
-    SPATE_TRY(describe(self, state, error));
-    state->start = earliest.second * state->per_second + earliest.number;
-    self->info.tuning.start =
-        SPATE_MJD_OF_1970 +
-        ((double)earliest.second + earliest.number / (double)state->per_second) / 86400;
+    SPATE_TRY(find_first(&self->input, state, error));
+    const uint8_t *bytes = NULL;
+    size_t count = 0;
+    overview seen = {0};
+    SPATE_TRY(spate_input_peek(&self->input, SURVEYED_BYTES, &bytes, &count, error));
+    SPATE_TRY(look_over(state, &seen, bytes, count, error));
+    SPATE_TRY(spate_vdif_order_threads(state->threads, &self->info.tuning, &self->params, error));
+    for (guint i = 0; i < state->threads->len; i++)
+        state->index_of[g_array_index(state->threads, frame, i).thread] = (int)i;
+    SPATE_TRY(describe_signal(&self->info.signal, state, &seen, error));
+    SPATE_TRY(settle_rate(self, state, &seen, error));
 
     const size_t set_size = (size_t)state->planes * state->payload;
     state->sets = (int)MAX(SPATE_READ_SIZE / set_size, MIN_SETS / 2) * 2;
@@ -311,5 +378,5 @@ spate_status spate_open_vdif(spate_recording *self, spate_error *error)
     state->ring = g_malloc0_n((gsize)state->sets, set_size);
     state->lengths = g_new0(uint32_t, (gsize)state->sets * (gsize)state->planes);
     self->info.read_size = (size_t)(state->sets / 2) * set_size + (size_t)state->planes;
-    return SPATE_OK;
+    return self->input.is_pipe ? SPATE_OK : measure(self, state, error);
 }

@@ -2,26 +2,62 @@
 #include "signal/recording.h"
 
 #include <errno.h>
-#include <sys/stat.h>
+#include <stdlib.h>
+
+enum {
+    PROBED_BYTES = 512,
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_recording, spate_recording_close)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_input, spate_input_close)
 
-spate_status spate_recording_open_file(spate_recording *self, const char *path, spate_error *error)
+static bool lies_in_folder_of(const char *real_path, const char *file)
 {
-    struct stat status;
-    self->file = g_str_equal(path, "-") ? stdin : fopen(path, "rbe");
-    if (!self->file || fstat(fileno(self->file), &status) != 0)
+    g_autofree char *folder = g_path_get_dirname(file), *real_folder = realpath(folder, NULL);
+    g_autofree char *prefix = real_folder ? g_build_filename(real_folder, "/", NULL) : NULL;
+    return prefix && g_str_has_prefix(real_path, prefix);
+}
+
+/* A pair of links to a pair of files is in one folder too. */
+static spate_status check_part(const spate_recording *self, const char *path, spate_error *error)
+{
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
         return SPATE_BAD_FILE(error, "cannot open %s: %s", path, g_strerror(errno));
-    self->file_size = S_ISREG(status.st_mode) ? status.st_size : 0;
+    g_autofree char *real_named = realpath(self->path, NULL);
+    if (!lies_in_folder_of(real, self->path) &&
+        !(real_named && lies_in_folder_of(real, real_named)))
+        return SPATE_BAD_FILE(
+            error, "%s leads out of its folder, and only a file that you name may", path);
+    if (!g_file_test(real, G_FILE_TEST_IS_REGULAR))
+        return SPATE_BAD_FILE(error, "%s is not a regular file", path);
     return SPATE_OK;
 }
 
-spate_status spate_recording_bytes(spate_recording *self, void *to, size_t size, size_t *count,
-                                   spate_error *error)
+spate_status spate_recording_open_part(spate_recording *self, spate_input *input, const char *path,
+                                       spate_error *error)
 {
-    *count = fread(to, 1, size, self->file);
-    return ferror(self->file) ? SPATE_BAD_FILE(error, "cannot read: %s", g_strerror(errno))
-                              : SPATE_OK;
+    if (g_str_equal(path, self->path))
+        return spate_input_open(input, path, error);
+    SPATE_TRY(check_part(self, path, error));
+    /* Here "-" is a file's name. */
+    g_autofree char *plain = g_strconcat(g_str_equal(path, "-") ? "./" : "", path, NULL);
+    g_ptr_array_insert(self->files, (int)self->files->len - 1, g_strdup(plain));
+    return spate_input_open(input, plain, error);
+}
+
+spate_status spate_recording_load_part(spate_recording *self, char **text, const char *path,
+                                       int limit_mib, spate_error *error)
+{
+    g_auto(spate_input) part = {0};
+    SPATE_TRY(spate_recording_open_part(self, &part, path, error));
+    if (part.size > (int64_t)limit_mib << 20)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is past the limit of %d MiB", path,
+                          limit_mib);
+    g_autofree char *bytes = g_malloc0((gsize)part.size + 1);
+    SPATE_TRY(spate_input_read(&part, bytes, (size_t)part.size, &(size_t){0}, error));
+    *text = g_strdup(bytes + (g_str_has_prefix(bytes, "\xef\xbb\xbf") ? 3 : 0));
+    return SPATE_OK;
 }
 
 void spate_recording_warn(spate_recording *self, const char *format, ...)
@@ -49,31 +85,6 @@ spate_status spate_recording_need_rate(const spate_recording *self, spate_error 
     return SPATE_OK;
 }
 
-spate_status spate_header_number(double *number, GHashTable *keys, const char *key, double least,
-                                 double most, bool whole, spate_error *error)
-{
-    const char *text = g_hash_table_lookup(keys, key);
-    if (!text)
-        return isnan(*number) ? SPATE_BAD_FILE(error, "its header has no %s", key) : SPATE_OK;
-    char *end = NULL;
-    *number = g_ascii_strtod(text, &end);
-    if (end == text || *end || !(*number >= least && *number <= most) ||
-        (whole && *number != floor(*number)))
-        return SPATE_BAD_FILE(error, "%s is '%.40s', not a %snumber from %.10g to %.10g", key, text,
-                              whole ? "whole " : "", least, most);
-    return SPATE_OK;
-}
-
-double spate_mjd_of(const char *text)
-{
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, utc) : NULL;
-    return time ? SPATE_MJD_OF_1970 + ((double)g_date_time_to_unix(time) +
-                                       g_date_time_get_microsecond(time) / 1e6) /
-                                          86400
-                : 0;
-}
-
 static const struct {
     const char *name;
     spate_open_fn *open;
@@ -98,15 +109,20 @@ int spate_is_recording(const char *extension)
             spate_sample_format_parse(&(spate_signal){0}, extension, "", NULL) == SPATE_OK);
 }
 
-/* Many kinds of file are called .raw. */
-static bool starts_with_card(spate_recording *self)
+/* A header says more than a name: many kinds of file are called .raw, or after their samples. A
+ * pipe whose samples are named is not probed, since that would wait for its writer. */
+static spate_status probe(spate_recording *self, spate_open_fn **open, bool names_samples,
+                          spate_error *error)
 {
-    char card[10] = {0};
-    const bool found = self->file_size > 0 && fread(card, 1, 9, self->file) == 9 &&
-                       g_regex_match_simple("^[A-Z][A-Z0-9_ ]{7}=", card, G_REGEX_RAW, 0);
-    if (self->file_size > 0)
-        rewind(self->file);
-    return found;
+    const uint8_t *bytes = NULL;
+    size_t size = 0;
+    if (!(self->input.is_pipe && names_samples))
+        SPATE_TRY(spate_input_peek(&self->input, PROBED_BYTES, &bytes, &size, error));
+    *open = spate_is_wav(bytes, size)     ? spate_open_wav
+            : spate_is_guppi(bytes, size) ? spate_open_guppi
+            : spate_is_dada(bytes, size)  ? spate_open_dada
+                                          : spate_open_raw;
+    return SPATE_OK;
 }
 
 static spate_status open_format(spate_recording *self, spate_error *error)
@@ -116,9 +132,14 @@ static spate_status open_format(spate_recording *self, spate_error *error)
     if (!open)
         open = container_named(dot ? dot + 1 : NULL);
     if (open != spate_open_sigmf)
-        SPATE_TRY(spate_recording_open_file(self, self->path, error));
+        SPATE_TRY(spate_input_open(&self->input, self->path, error));
     if (!open)
-        open = !given && starts_with_card(self) ? spate_open_guppi : spate_open_raw;
+        SPATE_TRY(probe(self, &open,
+                        given || (dot && spate_sample_format_parse(&(spate_signal){0}, dot + 1, "",
+                                                                   NULL) == SPATE_OK),
+                        error));
+    SPATE_REQUIRE(self->params.capture <= 0 || open == spate_open_sigmf || open == spate_open_vdif,
+                  error, "it has no capture %d", self->params.capture);
     return open(self, error);
 }
 
@@ -131,6 +152,11 @@ spate_status spate_recording_open(spate_recording **recording, const char *path,
     g_autoptr(spate_recording) self = g_new0(spate_recording, 1);
     SPATE_TRY(spate_schema_import(&spate_recording_schema, &self->params, params, error));
     self->path = path;
+    self->files = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(self->files, g_strdup(path));
+    g_ptr_array_add(self->files, NULL);
+    self->input = (spate_input){self->params.should_stop, self->params.stop_data};
+    self->read = spate_read_spans;
     spate_recording_info *info = &self->info;
     *info = (spate_recording_info){.signal = {.channels = 1, .planes = 1},
                                    .read_size = SPATE_READ_SIZE};
@@ -144,8 +170,11 @@ spate_status spate_recording_open(spate_recording **recording, const char *path,
                                                   : 1;
         info->tuning.center = self->params.center - (coarse - 1) * info->tuning.step / 2;
     }
-    info->duration =
-        (double)self->file_size / info->signal.planes / spate_bytes_per_second(&info->signal);
+    if (self->length == 0)
+        self->length = (double)(self->input.size - self->input.position) / info->signal.planes;
+    info->is_pipe = self->input.is_pipe;
+    info->duration = info->is_pipe ? 0 : self->length / spate_bytes_per_second(&info->signal);
+    info->files = (const char *const *)self->files->pdata;
     *recording = g_steal_pointer(&self);
     return SPATE_OK;
 }
@@ -156,8 +185,8 @@ void spate_recording_close(spate_recording *recording)
         return;
     if (recording->state)
         recording->free_state(recording->state);
-    if (recording->file && recording->file != stdin)
-        fclose(recording->file);
+    spate_input_close(&recording->input);
+    g_clear_pointer(&recording->files, g_ptr_array_unref);
     g_free(recording);
 }
 

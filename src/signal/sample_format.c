@@ -6,9 +6,9 @@
 #include <strings.h>
 
 static const char *const aliases[][2] = {
-    {"complex16s", "cs8"},  {"complex16u", "cu8"}, {"complex32s", "cs16"},
-    {"complex32u", "cu16"}, {"complex", "cf32"},   {"cfile", "cf32"},
-    {"fc32", "cf32"},       {"sc16", "cs16"},      {"sc8", "cs8"},
+    {"complex16s", "cs8"}, {"complex16u", "cu8"}, {"complex32s", "cs16"}, {"complex32u", "cu16"},
+    {"complex", "cf32"},   {"cfile", "cf32"},     {"fc32", "cf32"},       {"sc16", "cs16"},
+    {"sc8", "cs8"},        {"fc64", "cf64"},      {"c16", "cs16"},        {"c8", "cs8"},
 };
 
 spate_status spate_sample_format_parse(spate_signal *signal, const char *name, const char *what,

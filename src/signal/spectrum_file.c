@@ -10,6 +10,33 @@ static spate_status write_failure(const spate_spectrum_file *self, spate_error *
                       g_strerror(errno));
 }
 
+int64_t spate_most_whole_segments(const spate_spectrum *spectrum)
+{
+    int64_t most = 0;
+    for (int plane = 0; plane < spectrum->planes; plane++)
+        most = MAX(most, spectrum->whole_segments[plane]);
+    return most;
+}
+
+void spate_totals_add(double *totals, const spate_spectrum *spectrum)
+{
+    const ptrdiff_t bins = spectrum->bins;
+    double *power = totals + spectrum->rows;
+    for (int row = 0; row < spectrum->rows; row++) {
+        const double weight = spate_row_weight(spectrum, row);
+        totals[row] += weight;
+        for (ptrdiff_t i = row * bins; weight > 0 && i < (row + 1) * bins; i++)
+            power[i] = spectrum->holds_max ? fmax(power[i], spectrum->power[i])
+                                           : power[i] + weight * spectrum->power[i];
+    }
+}
+
+double spate_total_power(const double *totals, const spate_spectrum *shape, int row,
+                         ptrdiff_t index)
+{
+    return totals[shape->rows + index] / (shape->holds_max ? totals[row] > 0 : totals[row]);
+}
+
 spate_status spate_spectrum_file_reserve(spate_spectrum_file *self, size_t size, spate_error *error)
 {
     if (!self->state && !(self->state = g_try_malloc0(size)))
@@ -56,17 +83,23 @@ spate_status spate_spectrum_file_write(spate_spectrum_file *file, const spate_sp
     SPATE_TRY(file->writer->write(file, spectrum, error));
     file->count++;
     file->duration += spectrum->duration;
-    for (int plane = 0; plane < spectrum->planes; plane++)
-        file->has_segments |= spectrum->whole_segments[plane] > 0;
+    file->has_segments |= spate_most_whole_segments(spectrum) > 0;
     return ferror(file->stream) ? write_failure(file, error) : SPATE_OK;
+}
+
+void spate_spectrum_file_stop_when(spate_spectrum_file *file, int (*should_stop)(void *data),
+                                   void *data)
+{
+    file->should_stop = should_stop;
+    file->stop_data = data;
 }
 
 spate_status spate_spectrum_file_finish(spate_spectrum_file *file, spate_error *error)
 {
     SPATE_REQUIRE(file && file->stream, error, "the file is not open");
-    SPATE_REQUIRE(
-        file->has_segments, error,
-        "there are too few samples in a row for one segment; a smaller --fft needs fewer");
+    SPATE_REQUIRE(file->has_segments, error, "%s; a smaller --fft needs fewer samples in a row",
+                  file->count ? "every segment touches samples that are lost, NaN or infinite"
+                              : "there are too few samples for one segment");
     if (file->writer->finish)
         SPATE_TRY(file->writer->finish(file, error));
     const bool failed = ferror(file->stream);

@@ -31,6 +31,8 @@ struct spate_spectrum_file {
     int64_t count; /* of spectra before the one in hand */
     double duration;
     bool has_segments;
+    int (*should_stop)(void *data);
+    void *stop_data;
     void *state; /* the writer's, in one block */
 };
 
@@ -40,6 +42,21 @@ static inline double spate_row_weight(const spate_spectrum *spectrum, int row)
     const int plane = row / (spectrum->rows / spectrum->planes);
     return (double)spectrum->whole_segments[plane];
 }
+
+/* The most behind any row. */
+int64_t spate_most_whole_segments(const spate_spectrum *spectrum);
+
+/* Totals over spectra are each row's weight, and then each row's bins. */
+static inline size_t spate_totals_count(const spate_spectrum *spectrum)
+{
+    return (size_t)spectrum->rows * (1 + (size_t)spectrum->bins);
+}
+
+void spate_totals_add(double *totals, const spate_spectrum *spectrum);
+
+/* The mean or the most, or NaN for a row that had no segment. */
+double spate_total_power(const double *totals, const spate_spectrum *shape, int row,
+                         ptrdiff_t index);
 
 spate_status spate_spectrum_file_reserve(spate_spectrum_file *self, size_t size,
                                          spate_error *error);

@@ -1,22 +1,15 @@
 /* One spectrum of the whole recording, with a column for each row of it. */
 #include "signal/spectrum_file.h"
 
-typedef struct totals {
-    double *weights; /* by row */
-    double *power, *kurtosis, *flagged;
-} totals;
-
 static int streams_of(const spate_spectrum *spectrum)
 {
     return spectrum->flags ? spectrum->rows / (spectrum->is_stokes ? 2 : 1) : 0;
 }
 
-static totals totals_of(const spate_spectrum_file *self)
+/* After the totals of power: a row of kurtosis for each stream, and then one of flags. */
+static double *kurtosis_totals(const spate_spectrum_file *self)
 {
-    double *weights = self->state, *power = weights + self->axis.rows;
-    double *kurtosis = power + (ptrdiff_t)self->axis.rows * self->axis.bins;
-    return (totals){weights, power, kurtosis,
-                    kurtosis + (ptrdiff_t)streams_of(&self->first) * self->axis.bins};
+    return (double *)self->state + spate_totals_count(&self->first);
 }
 
 static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectrum,
@@ -24,21 +17,16 @@ static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectru
 {
     const ptrdiff_t bins = spectrum->bins, streams = streams_of(spectrum);
     SPATE_TRY(spate_spectrum_file_reserve(
-        self, sizeof(double) * (size_t)(spectrum->rows + (spectrum->rows + 2 * streams) * bins),
+        self, sizeof(double) * (spate_totals_count(spectrum) + (size_t)(2 * streams * bins)),
         error));
-    const totals sums = totals_of(self);
-    for (int row = 0; row < spectrum->rows; row++) {
-        const double weight = spate_row_weight(spectrum, row);
-        sums.weights[row] += weight;
-        for (ptrdiff_t i = row * bins; weight > 0 && i < (row + 1) * bins; i++)
-            sums.power[i] = spectrum->holds_max ? fmax(sums.power[i], spectrum->power[i])
-                                                : sums.power[i] + weight * spectrum->power[i];
-    }
-    for (ptrdiff_t i = 0; i < streams * bins; i++) {
-        const double weight =
-            spate_row_weight(spectrum, (int)(i / bins * spectrum->rows / streams));
-        sums.kurtosis[i] += weight * (isnan(spectrum->kurtosis[i]) ? 1 : spectrum->kurtosis[i]);
-        sums.flagged[i] += weight * spectrum->flags[i];
+    spate_totals_add(self->state, spectrum);
+    double *kurtosis = kurtosis_totals(self), *flagged = kurtosis + streams * bins;
+    for (ptrdiff_t stream = 0; stream < streams; stream++) {
+        const double weight = spate_row_weight(spectrum, (int)(stream * spectrum->rows / streams));
+        for (ptrdiff_t i = stream * bins; weight > 0 && i < (stream + 1) * bins; i++) {
+            kurtosis[i] += weight * (isnan(spectrum->kurtosis[i]) ? 1 : spectrum->kurtosis[i]);
+            flagged[i] += weight * spectrum->flags[i];
+        }
     }
     return SPATE_OK;
 }
@@ -71,18 +59,19 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
     for (int column = 0; column < 2 * streams; column++)
         print_name(self, column < streams ? "kurtosis" : "flagged", column % streams, streams);
 
-    const totals sums = totals_of(self);
+    const double *totals = self->state, *kurtosis = kurtosis_totals(self);
     for (int n = 0; n < axis->bins; n++) {
+        if (self->should_stop && self->should_stop(self->stop_data))
+            return SPATE_FAIL(error, SPATE_ERROR_CANCELLED, "interrupted");
         print_number(self->stream, "\n", "%.15g",
                      (axis->coarse > 1 ? 0 : axis->center) + axis->lowest + n * axis->step);
         for (int row = 0; row < axis->rows; row++)
-            print_number(self->stream, ",", "%.8g",
-                         sums.power[spate_axis_index(axis, row, n)] /
-                             (self->first.holds_max ? sums.weights[row] > 0 : sums.weights[row]));
+            print_number(
+                self->stream, ",", "%.8g",
+                spate_total_power(totals, &self->first, row, spate_axis_index(axis, row, n)));
         for (int column = 0; column < 2 * streams; column++) {
             const int row = column % streams * (axis->rows / streams);
-            const double mean =
-                sums.kurtosis[spate_axis_index(axis, column, n)] / sums.weights[row];
+            const double mean = kurtosis[spate_axis_index(axis, column, n)] / totals[row];
             /* One segment has no kurtosis. */
             print_number(self->stream, ",", "%.6g", self->first.segments > 1 ? mean : NAN);
         }

@@ -3,6 +3,7 @@
 #include <spate/colormap.h>
 
 #include "array/statistics.h"
+#include "signal/columns.h"
 #include "signal/spectrum_file.h"
 #include "support/ticks.h"
 
@@ -16,15 +17,19 @@ enum {
     BAR_LEFT = LEFT + COLUMNS + 14,
     WIDTH = BAR_LEFT + 90,
     HEIGHT = FALL_TOP + LINES + 56,
+    LOST_COLOR = 0xb4b4b4,
+    FLAGGED_COLOR = 0xff2020,
 };
 
 typedef struct plot {
     int shift; /* a line holds 2 to this power of spectra */
-    float sums[LINES][COLUMNS], weights[LINES][COLUMNS];
-    double curve[COLUMNS], curve_weights[COLUMNS];
+    float sums[LINES][COLUMNS], flagged[LINES][COLUMNS], weights[LINES][COLUMNS];
+    double seconds; /* of whole segments */
+    spate_column columns[COLUMNS];
     uint32_t pixels[LINES][COLUMNS];
     spate_statistics statistics;
     spate_palette palette;
+    double totals[];
 } plot;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cairo_t, cairo_destroy)
@@ -40,24 +45,29 @@ static void halve(float lines[LINES][COLUMNS])
 static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectrum,
                         spate_error *error)
 {
-    SPATE_TRY(spate_spectrum_file_reserve(self, sizeof(plot), error));
+    SPATE_TRY(spate_spectrum_file_reserve(
+        self, sizeof(plot) + sizeof(double) * spate_totals_count(spectrum), error));
     plot *state = self->state;
     if (self->count >> state->shift == LINES) {
         halve(state->sums);
+        halve(state->flagged);
         halve(state->weights);
         state->shift++;
     }
-    float columns[COLUMNS];
-    spate_band_columns(columns, COLUMNS, &self->axis, spectrum->power, spectrum->is_stokes);
-    const double weight = (double)spectrum->segments;
+    const double seconds = spectrum->duration * (double)spate_most_whole_segments(spectrum) /
+                           (double)spectrum->segments;
+    if (seconds == 0)
+        return SPATE_OK;
+    state->seconds += seconds;
+    spate_totals_add(state->totals, spectrum);
+    spate_band_columns(state->columns, COLUMNS, &self->axis, spectrum, seconds);
+    const int64_t line = self->count >> state->shift;
     for (int x = 0; x < COLUMNS; x++) {
-        if (isnan(columns[x]))
+        if (isnan(state->columns[x].power))
             continue;
-        state->sums[self->count >> state->shift][x] += columns[x];
-        state->weights[self->count >> state->shift][x]++;
-        state->curve[x] = spectrum->holds_max ? fmax(state->curve[x], columns[x])
-                                              : state->curve[x] + weight * columns[x];
-        state->curve_weights[x] = spectrum->holds_max ? 1 : state->curve_weights[x] + weight;
+        state->sums[line][x] += state->columns[x].power;
+        state->flagged[line][x] += state->columns[x].flagged;
+        state->weights[line][x]++;
     }
     return SPATE_OK;
 }
@@ -105,11 +115,28 @@ static void draw_ruler(cairo_t *pen, ruler axis)
               axis.title);
 }
 
+/* The mean over time comes first, so that a column sees the same bins as a CSV has. */
+static spate_status find_curve(const spate_spectrum_file *self, plot *state, spate_error *error)
+{
+    spate_spectrum whole = self->first;
+    const ptrdiff_t bins = whole.bins;
+    g_autofree float *power = g_try_new(float, (gsize)(whole.rows * bins));
+    if (!power)
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a plot");
+    for (int row = 0; row < whole.rows; row++)
+        for (ptrdiff_t i = row * bins; i < (row + 1) * bins; i++)
+            power[i] = (float)spate_total_power(state->totals, &whole, row, i);
+    whole.power = power;
+    whole.flags = NULL;
+    spate_band_columns(state->columns, COLUMNS, &self->axis, &whole, state->seconds);
+    return SPATE_OK;
+}
+
 static void draw_curve(cairo_t *pen, const plot *state, const char *unit)
 {
     double levels[COLUMNS], low = INFINITY, high = -INFINITY;
     for (int x = 0; x < COLUMNS; x++) {
-        levels[x] = 10 * log10(state->curve[x] / state->curve_weights[x]);
+        levels[x] = 10 * log10f(state->columns[x].power);
         low = isfinite(levels[x]) ? fmin(low, levels[x]) : low;
         high = isfinite(levels[x]) ? fmax(high, levels[x]) : high;
     }
@@ -124,6 +151,8 @@ static void draw_curve(cairo_t *pen, const plot *state, const char *unit)
         if (levels[x] <= high)
             cairo_line_to(pen, LEFT + x + 0.5,
                           TOP + CURVE_HEIGHT * (high - fmax(levels[x], low)) / (high - low));
+        else
+            cairo_new_sub_path(pen);
     cairo_stroke(pen);
     cairo_restore(pen);
 }
@@ -133,7 +162,30 @@ static uint32_t pixel_of(const spate_palette *palette, float level)
     const float per_unit = SPATE_PALETTE_SIZE / (palette->high - palette->low);
     const uint8_t *rgba =
         palette->rgba[spate_step_of(level, palette->low, per_unit, SPATE_PALETTE_SIZE)];
-    return isnan(level) ? 0xb4b4b4 : (uint32_t)(rgba[0] << 16 | rgba[1] << 8 | rgba[2]);
+    return isnan(level) ? LOST_COLOR : (uint32_t)(rgba[0] << 16 | rgba[1] << 8 | rgba[2]);
+}
+
+static uint32_t mark_flagged(uint32_t pixel, float share)
+{
+    uint32_t marked = 0;
+    for (int shift = 0; shift < 24; shift += 8)
+        marked |= (uint32_t)lrintf((1 - share) * (float)(pixel >> shift & 0xff) +
+                                   share * (float)(FLAGGED_COLOR >> shift & 0xff))
+                  << shift;
+    return marked;
+}
+
+static void draw_key(cairo_t *pen, bool has_kurtosis)
+{
+    const double y = FALL_TOP + LINES + 38;
+    label(pen, LEFT + 18, y, 0, 0,
+          has_kurtosis ? "Flagged by kurtosis" : "Kurtosis flags nothing in lines of one segment");
+    cairo_save(pen);
+    cairo_set_source_rgb(pen, (FLAGGED_COLOR >> 16) / 255.0, (FLAGGED_COLOR >> 8 & 0xff) / 255.0,
+                         (FLAGGED_COLOR & 0xff) / 255.0);
+    cairo_rectangle(pen, LEFT, y - 6, 12, 12);
+    cairo_fill(pen);
+    cairo_restore(pen);
 }
 
 static void paint(cairo_t *pen, plot *state, int left, int width)
@@ -162,9 +214,13 @@ static spate_status draw_waterfall(cairo_t *pen, plot *state, int lines, const c
     SPATE_TRY(spate_palette_make(&state->palette, &colors, &state->statistics, error));
     const float low = state->palette.low, high = state->palette.high;
 
-    for (int i = 0; i < LINES * COLUMNS; i++)
-        state->pixels[i / COLUMNS][i % COLUMNS] =
-            pixel_of(&state->palette, state->sums[i / COLUMNS * lines / LINES][i % COLUMNS]);
+    for (int y = 0; y < LINES; y++) {
+        const int line = y * lines / LINES;
+        for (int x = 0; x < COLUMNS; x++)
+            state->pixels[y][x] =
+                mark_flagged(pixel_of(&state->palette, state->sums[line][x]),
+                             state->flagged[line][x] / fmaxf(state->weights[line][x], 1));
+    }
     paint(pen, state, LEFT, COLUMNS);
     for (int i = 0; i < LINES * 16; i++)
         state->pixels[i % LINES][i / LINES] =
@@ -195,14 +251,17 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
     const char *unit =
         self->first.scaling == SPATE_SCALING_DENSITY ? "Power (dB/Hz)" : "Power (dB)";
     const int lines = (int)((self->count - 1) >> state->shift) + 1;
+    SPATE_TRY(find_curve(self, state, error));
     draw_curve(pen, state, unit);
+    if (self->first.flags)
+        draw_key(pen, self->first.segments > 1);
     SPATE_TRY(draw_waterfall(pen, state, lines, unit, error));
     draw_ruler(pen, (ruler){LEFT, FALL_TOP, 0, LINES, 0,
                             ldexp(lines * self->first.duration, state->shift), -1, "Time (s)"});
 
     const spate_axis_plan *axis = &self->axis;
     const double low = spate_band_frequency(axis, 0) - axis->step / 2;
-    const double high = spate_band_frequency(axis, axis->coarse * axis->bins - 1) + axis->step / 2;
+    const double high = low + spate_band_width(axis);
     const double reach = fmax(fabs(low), fabs(high)), hertz = reach >= 1e6   ? 1e6
                                                               : reach >= 1e3 ? 1e3
                                                                              : 1;

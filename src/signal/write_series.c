@@ -2,16 +2,9 @@
 #include "signal/spectrum_file.h"
 #include "support/npy.h"
 
-/* NaN where kurtosis flags it, or flags either polarisation behind it. */
 static float value_at(const spate_spectrum *spectrum, ptrdiff_t index)
 {
-    if (!spectrum->flags)
-        return spectrum->power[index];
-    const ptrdiff_t bins = spectrum->bins,
-                    x = spectrum->is_stokes ? index / (4 * bins) * 2 * bins + index % bins : index;
-    return spectrum->flags[x] || (spectrum->is_stokes && spectrum->flags[x + bins])
-               ? NAN
-               : spectrum->power[index];
+    return spate_is_flagged(spectrum, index) ? NAN : spectrum->power[index];
 }
 
 static spate_status write_npy_header(spate_spectrum_file *self, spate_error *error)
@@ -50,14 +43,26 @@ static void put(FILE *stream, const char *key, const void *value, size_t size)
         fwrite(value, size, 1, stream);
 }
 
+/* SIGPROC writes 12:34:56.7 as 123456.7. */
+static double sexagesimal(double value)
+{
+    const double seconds = round(fabs(value) * 3600e6) / 1e6, minutes = floor(seconds / 60);
+    return copysign(floor(minutes / 60) * 1e4 + fmod(minutes, 60) * 100 + seconds - 60 * minutes,
+                    value);
+}
+
 static void write_fil_header(const spate_spectrum_file *self, const spate_spectrum *first,
                              int channels)
 {
     const struct {
         const char *key;
         int32_t value;
-    } integers[] = {{"telescope_id", 0}, {"machine_id", 0},    {"data_type", 1},
-                    {"nbits", 32},       {"nchans", channels}, {"nifs", self->axis.per_coarse}};
+    } integers[] = {{"telescope_id", self->tuning.telescope},
+                    {"machine_id", 0},
+                    {"data_type", 1},
+                    {"nbits", 32},
+                    {"nchans", channels},
+                    {"nifs", self->axis.per_coarse}};
     const struct {
         const char *key;
         double value;
@@ -66,6 +71,8 @@ static void write_fil_header(const spate_spectrum_file *self, const spate_spectr
         {"foff", -self->axis.step / 1e6},
         {"tstart", self->tuning.start + first->start / 86400},
         {"tsamp", first->duration},
+        {"src_raj", sexagesimal(self->tuning.right_ascension / 15)},
+        {"src_dej", sexagesimal(self->tuning.declination)},
     };
     g_autofree char *source = g_strndup(self->tuning.source, sizeof(self->tuning.source));
     g_strcanon(source, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-_. ", '_');
@@ -87,7 +94,7 @@ static spate_status write_fil(spate_spectrum_file *self, const spate_spectrum *s
     SPATE_REQUIRE(
         axis->is_seamless, error,
         "its coarse channels overlap or leave gaps, and a .fil has one even axis; .npy has not");
-    const int channels = axis->coarse * axis->bins;
+    const int channels = axis->coarse * axis->band_bins;
     SPATE_TRY(spate_spectrum_file_reserve(self, sizeof(float) * (size_t)channels, error));
     if (self->count == 0)
         write_fil_header(self, spectrum, channels);

@@ -2,9 +2,12 @@
 
 import json
 import struct
+import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scipy import signal
 
 from support import files_under, spate
@@ -64,6 +67,30 @@ def refused(source, *flags):
     return done.stderr
 
 
+def peaks(source, *flags, **options):
+    """The frequency of each column's highest bin."""
+    analyse(source, *flags, **options)
+    _, frequencies, columns = table("out.csv")
+    return frequencies[columns.argmax(1)].tolist()
+
+
+def start_in_seconds(source, *flags):
+    """From the start of 2020."""
+    analyse(source, *flags, out="out.fil")
+    return pytest.approx((read_filterbank("out.fil")[0]["tstart"] - 58849) * 86400, abs=1e-5)
+
+
+def mean_of_stretches(stretches, rate):
+    """Of whole segments that do not overlap."""
+    return welch(np.concatenate(stretches, -1), rate, noverlap=0)[1]
+
+
+@contextmanager
+def piped(path):
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        yield cat.stdout
+
+
 def read_filterbank(path):
     """The header, and the data by time, IF and channel."""
     data, header, at = Path(path).read_bytes(), {}, 0
@@ -78,7 +105,7 @@ def read_filterbank(path):
 
     assert text() == "HEADER_START"
     while (key := text()) != "HEADER_END":
-        real = key in ("fch1", "foff", "tstart", "tsamp")
+        real = key in ("fch1", "foff", "tstart", "tsamp", "src_raj", "src_dej")
         header[key] = text() if key == "source_name" else take("<d" if real else "<i")
     return header, np.frombuffer(data, "<f4", offset=at).reshape(
         -1, header["nifs"], header["nchans"]

@@ -11,22 +11,18 @@ from signals import (
     analyse,
     assert_power,
     check,
+    mean_of_stretches,
     noise,
     packed,
     read_filterbank,
     refused,
+    start_in_seconds,
     table,
-    welch,
 )
 
 from support import launch
 
 SAMPLES = noise(8192, streams=4)
-
-
-def mean_of_stretches(stretches, rate):
-    """Of whole segments that do not overlap."""
-    return welch(np.concatenate(stretches, -1), rate, noverlap=0)[1]
 
 
 @pytest.mark.parametrize(
@@ -59,12 +55,6 @@ def test_names_of_universal_radio_hacker_and_names_with_two_rates():
         Path(each).write_bytes(packed(SAMPLES[0]))
     check(name, SAMPLES[0] / 128, 2.4e6, center=868.3e6)
     assert "--rate" in refused("ssb_7100k_250k.cs8")
-
-
-def start_in_seconds(source, *flags):
-    """From the start of 2020."""
-    analyse(source, *flags, out="out.fil")
-    return pytest.approx((read_filterbank("out.fil")[0]["tstart"] - 58849) * 86400, abs=1e-5)
 
 
 def sigmf(data, captures, **fields):
@@ -117,12 +107,13 @@ def test_sigmf_offset_and_times():
         {"sample_start": 10**6 + 4096, "datetime": "2020-01-01T01:00:00Z"},
     ]
     name = sigmf(packed(SAMPLES[0], ">i2"), captures, offset=10**6)
-    assert "apart in time" in check(name, SAMPLES[0] / 32768, 1e6)["warnings"][0]
+    assert analyse(name)["duration"] == pytest.approx(3590.001 + 0.004096, abs=1e-9)
     check(name, SAMPLES[0, 4096:] / 32768, 1e6, "--capture", 1)
     assert start_in_seconds(name) == 9.999 and start_in_seconds(name, "--capture", 1) == 3600
 
 
 def dada(samples, **keys):
+    """Takes streams of samples, or their bytes."""
     keys = {
         "HDR_SIZE": 1024,
         "NBIT": 8,
@@ -134,7 +125,8 @@ def dada(samples, **keys):
         **keys,
     }
     text = "".join(f"{key}  {value} # note\r\n" for key, value in keys.items())
-    Path("a.dada").write_bytes(text.encode().ljust(1024, b"\0") + packed(samples.T))
+    body = samples if isinstance(samples, bytes) else packed(samples.T)
+    Path("a.dada").write_bytes(text.encode().ljust(1024, b"\0") + body)
     return "a.dada"
 
 
@@ -208,7 +200,7 @@ def test_guppi_from_later_in_a_scan(keys):
 
 
 def test_guppi_whose_packets_go_back():
-    line = analyse(guppi(SAMPLES, (0, 1, 1, 0, 2)))
+    line = check(guppi(SAMPLES, (0, 1, 1, 0, 2)), SAMPLES[:, :6144], 1e6)
     assert line["lost_segments"] == 0 and "goes back" in line["warnings"][0]
 
 

@@ -21,7 +21,7 @@ from signals import (
     welch,
 )
 
-from support import BACKEND, DATA, SPATE, files_under, launch, load, spate
+from support import BACKEND, DATA, SPATE, files_under, launch, launch_failure, load, spate
 
 WINDOWS = ["hann", "hamming", "blackman", "blackmanharris", "nuttall", "flattop", "boxcar"]
 NAME = "tone_433.92M_250k.cf32"
@@ -215,3 +215,34 @@ def test_ctrl_c_on_a_named_pipe_keeps_the_result():
         pipe.write(packed(np.full(100_000, 64)))  # more than a pipe holds, so some has been read
         process.send_signal(SIGINT)
     assert_power(table("out.csv")[2], welch(np.full(256, 0.5 + 0j), 1e3)[1])
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_sample_that_is_not_finite_costs_only_its_segments(value):
+    samples = noise(25600, streams=2)
+    spoiled = samples.copy()
+    spoiled[1, 3000] = value
+    spoiled.T.astype(np.complex64).tofile(NAME)
+    line = analyse(NAME, "--channels", 2, "--overlap", 0)
+    assert line["lost_segments"] == 1 and "left out" in line["warnings"][0]
+    done = launch(
+        f"spatesignalsrc location={NAME} channels=2 ! spatespectrum BACKEND fft=256 overlap=0"
+        " ! spatespectrumsink location=elements.csv"
+    )
+    assert "1 segments touch" in done.stdout + done.stderr
+    kept = samples[0], np.delete(samples[1], np.s_[2816:3072])
+    for name in "out.csv", "elements.csv":
+        assert_power(table(name)[2], [welch(each, 250e3, noverlap=0)[1] for each in kept])
+    record(np.full(999, value))
+    assert "NaN" in refused(NAME, "--fft", 256)
+
+
+@pytest.mark.parametrize("level, words", [(1e20, "overflows"), (1e-25, "underflows")])
+def test_power_that_no_float_holds_is_refused(level, words):
+    record(level * tone(31250))
+    assert words in refused(NAME)
+    assert words in launch_failure(
+        f"spatesignalsrc location={NAME} ! spatespectrum BACKEND"
+        " ! spatespectrumsink location=b.fil",
+        "b.fil",
+    )
