@@ -27,6 +27,7 @@ add_library(spate-subcommands STATIC
   levels.c
   mandelbrot.c
   modules.c
+  picture_task.c
   pipeline.c
   run.c
   sobel.c

@@ -27,21 +27,6 @@ spate_format grey_result(spate_format source, const void *params)
     return deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
 }
 
-gboolean task_read_picture(task *job, picture *source, GError **error)
-{
-    if (!picture_read(source, job->item->input, error))
-        return FALSE;
-    if (source->warning)
-        task_warn(job, source->warning);
-    return TRUE;
-}
-
-gboolean task_write_picture(task *job, const picture *result, GError **error)
-{
-    task_set_size(job, result->image.width, result->image.height);
-    return picture_write(result, job->partial_path, job->output_type, error);
-}
-
 /* Points the options at copies of those stills that must be scaled for this picture. */
 static gboolean fit_stills(const invocation *call, void *params, picture *fitted,
                            const spate_image *frame, GError **error)
@@ -90,8 +75,7 @@ static gboolean filter_picture(task *job, gpointer data, GError **error)
         !apply_filter(job, call, &source, &result, error))
         return FALSE;
 
-    if (picture_channels(&result) > 1)
-        result.profile = g_steal_pointer(&source.profile);
+    picture_inherit(&result, &source);
     picture_clear(&source);
     return task_write_picture(job, &result, error);
 }

@@ -3,7 +3,7 @@
 #define SPATE_CLI_FILTER_H
 
 #include "cli/batch.h"
-#include "files/picture.h"
+#include "cli/picture_task.h"
 
 typedef struct filter {
     const spate_schema *schema;
@@ -17,9 +17,5 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
 
 /* For result_format: one channel, as deep as the source. */
 spate_format grey_result(spate_format source, const void *params);
-
-/* Reads the task's picture and passes on its warning. */
-gboolean task_read_picture(task *job, picture *source, GError **error);
-gboolean task_write_picture(task *job, const picture *result, GError **error);
 
 #endif

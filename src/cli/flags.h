@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "core/options.h"
+#include "files/picture.h"
 
 typedef struct flags {
     const char *subcommand;
@@ -12,6 +13,7 @@ typedef struct flags {
     int shard, shards; /* item i is ours if i % shards is shard */
     const crew *team;
     const char *format;
+    picture_options pictures;
     char **operands;
     /* From a flag such as "--mask", or an operand such as "--CHAIN", to: */
     GHashTable *chosen; /* its value as text, unless that is the default; "" for a switch */

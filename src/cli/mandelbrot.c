@@ -85,7 +85,8 @@ static gboolean save_picture(spate_mandelbrot *mandelbrot, const task *job, cons
         return FALSE;
     if (spate_mandelbrot_draw(mandelbrot, &result.image, &view, &reason))
         return FAIL(error, "%s", interrupted() ? "interrupted" : reason.message);
-    return picture_write(&result, job->partial_path, job->output_type, error);
+    return picture_write(&result, job->partial_path, job->output_type,
+                         &job->report->options->pictures, error);
 }
 
 static void report_figures(task *job, const request *asked, const spate_mandelbrot_report *made)

@@ -104,8 +104,7 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
     g_auto(picture) result = {0};
     if (!pipeline_run(pipeline, job, error) || !picture_from_sample(&result, sample, error))
         return FALSE;
-    if (picture_channels(&result) > 1)
-        result.profile = g_steal_pointer(&source.profile);
+    picture_inherit(&result, &source);
     picture_collapse_grey(&result);
     return task_write_picture(job, &result, error);
 }

@@ -1,8 +1,11 @@
 # Picture files, for the command and for the elements' stills.
-pkg_check_modules(PictureLibraries REQUIRED IMPORTED_TARGET libexif libjpeg libpng libtiff-4>=4.5)
+pkg_check_modules(PictureLibraries REQUIRED IMPORTED_TARGET libexif libjpeg libpng libtiff-4>=4.5
+  libwebpdemux)
 
 add_library(spate-files STATIC
+  animation.c
   failure.c
+  frame_count.c
   file_type.c
   jpeg.c
   orientation.c

@@ -12,7 +12,7 @@ gboolean read_jpeg(picture *self, FILE *file, int *orientation, GError **error);
 gboolean read_tiff(picture *self, FILE *stream, int *orientation, GError **error);
 
 gboolean write_png(const picture *self, FILE *file, GError **error);
-gboolean write_jpeg(const picture *self, FILE *file, GError **error);
+gboolean write_jpeg(const picture *self, FILE *file, int quality, GError **error);
 gboolean write_tiff(const picture *self, FILE *stream, GError **error);
 
 /* Fails for a size that is past the limits. */

@@ -9,6 +9,9 @@ typedef enum file_type {
     FILE_PNG,
     FILE_JPEG,
     FILE_TIFF,
+    FILE_WEBP,
+    FILE_EXR,
+    FILE_OTHER_PICTURE, /* read, but not written */
     FILE_MP4,
     FILE_MOV,
     FILE_MKV,
@@ -16,7 +19,7 @@ typedef enum file_type {
     FILE_OTHER_VIDEO, /* read, but not written */
 } file_type;
 
-#define WRITABLE_PICTURES "png, jpg or tif"
+#define WRITABLE_PICTURES "png, jpg, tif, webp or exr"
 #define WRITABLE_VIDEOS "mp4, mov, mkv or webm"
 
 /* What follows the last dot of the path's last part, or NULL. */
@@ -32,7 +35,13 @@ static inline gboolean file_is_video(file_type type)
 
 static inline gboolean file_is_writable(file_type type)
 {
-    return type != FILE_OTHER && type != FILE_OTHER_VIDEO;
+    return type != FILE_OTHER && type != FILE_OTHER_PICTURE && type != FILE_OTHER_VIDEO;
+}
+
+/* Whether a picture of this type takes a quality. */
+static inline gboolean file_is_lossy(file_type type)
+{
+    return type == FILE_JPEG || type == FILE_WEBP;
 }
 
 #endif

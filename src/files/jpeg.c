@@ -154,7 +154,7 @@ static void flatten_row(guint8 *flat, const picture *self, guint32 y)
     }
 }
 
-static gboolean encode(const picture *self, j_compress_ptr codec, FILE *file)
+static gboolean encode(const picture *self, j_compress_ptr codec, FILE *file, int quality)
 {
     if (setjmp(((jpeg_state *)codec->err)->escape))
         return FALSE;
@@ -165,7 +165,7 @@ static gboolean encode(const picture *self, j_compress_ptr codec, FILE *file)
     codec->input_components = MIN(picture_channels(self), 3);
     codec->in_color_space = codec->input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, QUALITY, TRUE);
+    jpeg_set_quality(codec, quality, TRUE);
     jpeg_start_compress(codec, TRUE);
     if (self->profile)
         jpeg_write_icc_profile(codec, g_bytes_get_data(self->profile, NULL),
@@ -184,11 +184,11 @@ static gboolean encode(const picture *self, j_compress_ptr codec, FILE *file)
     return TRUE;
 }
 
-gboolean write_jpeg(const picture *self, FILE *file, GError **error)
+gboolean write_jpeg(const picture *self, FILE *file, int quality, GError **error)
 {
     jpeg_state state = {.error = error};
     struct jpeg_compress_struct codec = {.err = handle_errors(&state)};
-    const gboolean written = encode(self, &codec, file);
+    const gboolean written = encode(self, &codec, file, quality ? quality : QUALITY);
     jpeg_destroy_compress(&codec);
     return written;
 }

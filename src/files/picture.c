@@ -62,14 +62,23 @@ gboolean picture_read(picture *self, const char *path, GError **error)
     return decoded && turn_upright(self, orientation, error);
 }
 
-gboolean picture_write(const picture *self, const char *path, file_type type, GError **error)
+void picture_inherit(picture *result, picture *source)
+{
+    if (picture_channels(result) > 1)
+        result->profile = g_steal_pointer(&source->profile);
+}
+
+gboolean picture_write(const picture *self, const char *path, file_type type,
+                       const picture_options *options, GError **error)
 {
     FILE *file = fopen(path, "w+be");
     gboolean written = file || FAIL(error, "%s", g_strerror(errno));
     if (file) {
-        written = type == FILE_PNG    ? write_png(self, file, error)
-                  : type == FILE_JPEG ? write_jpeg(self, file, error)
-                                      : write_tiff(self, file, error);
+        written = type == FILE_PNG ? write_png(self, file, error)
+                  : type == FILE_JPEG
+                      ? write_jpeg(self, file, options ? options->quality : 0, error)
+                  : type == FILE_TIFF ? write_tiff(self, file, error)
+                                      : FAIL(error, "it is not a PNG, JPEG or TIFF");
         if (fclose(file) != 0 && written)
             written = FAIL(error, "%s", g_strerror(errno));
     }

@@ -12,6 +12,12 @@ typedef struct picture {
     const char *warning;
 } picture;
 
+typedef struct picture_options {
+    int quality; /* 1 to 100, or 0 for the format's default */
+    int strip_metadata;
+    int input_bits; /* significant bits of 16-bit samples, or 0 */
+} picture_options;
+
 /* Allocates the pixels, or refuses a size that is past the limits. */
 gboolean picture_init(picture *self, spate_format format, guint32 width, guint32 height,
                       GError **error);
@@ -21,7 +27,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
 /* Tells the format from the content, and turns the picture upright. */
 gboolean picture_read(picture *self, const char *path, GError **error);
 
-gboolean picture_write(const picture *self, const char *path, file_type type, GError **error);
+/* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
+gboolean picture_is_animated(const char *path);
+
+/* The result takes over the source's profile and metadata, as far as they are true of it. */
+void picture_inherit(picture *result, picture *source);
+
+/* `options` may be NULL. */
+gboolean picture_write(const picture *self, const char *path, file_type type,
+                       const picture_options *options, GError **error);
 
 /* Makes an opaque picture whose channels are all equal into one channel. */
 void picture_collapse_grey(picture *self);

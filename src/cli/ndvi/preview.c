@@ -147,7 +147,7 @@ spate_status preview_write(const spate_array *values, const spate_statistics *st
                                                                  spate_statistics_mean(statistics))
                                                : g_strdup(name);
     SPATE_TRY(paint_legend(&page, top, palette, title, error));
-    if (!picture_write(&page, path, FILE_PNG, &failure))
+    if (!picture_write(&page, path, FILE_PNG, NULL, &failure))
         return SPATE_FAIL(error, SPATE_ERROR_WRITE, "the preview: %s", failure->message);
     return SPATE_OK;
 }

@@ -49,7 +49,7 @@ static gboolean blend_picture(task *job, gpointer data, GError **error)
     spate_blend_destroy(blend);
     json_object_set_int_member(job->figures, "iterations", reached.iterations);
     json_object_set_double_member(job->figures, "residual", reached.residual);
-    result.profile = g_steal_pointer(&target.profile);
+    picture_inherit(&result, &target);
     return done && task_write_picture(job, &result, error);
 }
 

@@ -70,7 +70,8 @@ static gboolean write_picture(const simulation *self, const char *path, GError *
     return picture_init(&result, SPATE_FORMAT_RGB, (guint32)asked->width, (guint32)asked->height,
                         error) &&
            SUCCEEDS(spate_ftm_draw(self->ftm, &result.image, &asked->view, &reason), error) &&
-           picture_write(&result, path, self->job->output_type, error);
+           picture_write(&result, path, self->job->output_type,
+                         &self->job->report->options->pictures, error);
 }
 
 /* A picture, or the fields. */

@@ -1,0 +1,11 @@
+/* A task's picture files, read and written as the flags ask, with their warnings passed on. */
+#ifndef SPATE_CLI_PICTURE_TASK_H
+#define SPATE_CLI_PICTURE_TASK_H
+
+#include "cli/task.h"
+#include "files/picture.h"
+
+gboolean task_read_picture(task *job, picture *source, GError **error);
+gboolean task_write_picture(task *job, const picture *result, GError **error);
+
+#endif
