@@ -1,4 +1,4 @@
-/* Reads raw IQ, SigMF, WAV, GUPPI RAW, DADA and VDIF. In libspate-signal. */
+/* Reads raw IQ, SigMF, WAV, .sdriq, GUPPI RAW, DADA and VDIF. In libspate-signal. */
 #ifndef SPATE_RECORDING_H
 #define SPATE_RECORDING_H
 

@@ -11,14 +11,11 @@ typedef struct spate_spectrum_file spate_spectrum_file;
 SPATE_API spate_status spate_spectrum_file_create(spate_spectrum_file **file, const char *path,
                                                   const spate_tuning *tuning, spate_error *error);
 
-/* Every spectrum has the shape of the first. */
+/* Every spectrum has the shape, scaling and hold of the first. In a .fil, all but the last also
+ * have its duration. */
 SPATE_API spate_status spate_spectrum_file_write(spate_spectrum_file *file,
                                                  const spate_spectrum *spectrum,
                                                  spate_error *error);
-
-/* Once should_stop returns nonzero, a finish that takes long fails with SPATE_ERROR_CANCELLED. */
-SPATE_API void spate_spectrum_file_stop_when(spate_spectrum_file *file,
-                                             int (*should_stop)(void *data), void *data);
 
 /* Fails if no spectrum had a whole segment. */
 SPATE_API spate_status spate_spectrum_file_finish(spate_spectrum_file *file, spate_error *error);

@@ -13,6 +13,7 @@ add_library(spate-signal SHARED
   read_dada.c
   read_guppi.c
   read_raw.c
+  read_sdriq.c
   read_sigmf.c
   read_sound.c
   read_vdif.c

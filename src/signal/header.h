@@ -6,6 +6,14 @@
 
 #include "signal/input.h"
 
+static inline uint64_t spate_little_endian(const uint8_t *bytes, int size)
+{
+    uint64_t value = 0;
+    while (size-- > 0)
+        value = value << 8 | bytes[size];
+    return value;
+}
+
 /* A header's text, or NULL if it is missing or left blank. */
 const char *spate_header_text(GHashTable *keys, const char *key);
 

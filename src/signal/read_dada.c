@@ -333,5 +333,10 @@ spate_status spate_open_dada(spate_recording *self, spate_error *error)
         state->heaps = g_malloc(self->info.read_size);
         self->read = read_heaps;
     }
-    return start_span(self, state->first, &self->span, error);
+    SPATE_TRY(start_span(self, state->first, &self->span, error));
+    const double next_offset = state->next_offset;
+    if (!self->input.is_pipe)
+        SPATE_TRY(spate_measure_spans(self, error));
+    state->next_offset = next_offset;
+    return SPATE_OK;
 }

@@ -184,7 +184,7 @@ static spate_status plan_captures(spate_recording *self, JsonNode *captures, int
     SPATE_REQUIRE(wanted <= 0 || spate_json_element(captures, (guint)wanted), error,
                   "it has no capture %d", wanted);
     timeline line = {spate_recording_rate(self)};
-    capture now = {0}, next;
+    capture now = {.frequency = self->info.tuning.center}, next;
     SPATE_TRY(read_capture(&next, spate_json_element(captures, 0), &now, error));
     /* Some writers count from the file in spite of core:offset. */
     origin = next.start >= origin ? origin : 0;
@@ -282,6 +282,8 @@ spate_status spate_open_sigmf(spate_recording *self, spate_error *error)
     SPATE_TRY(read_number(&self->info.signal.rate, global, "core:sample_rate", 1e-6, 1e15, error));
     SPATE_TRY(read_count(&channels, global, "core:num_channels", 1, 65536, error));
     SPATE_TRY(read_count(&trailing, global, "core:trailing_bytes", 0, INT64_MAX, error));
+    /* Some writers put it here, rather than in a capture. */
+    SPATE_TRY(read_number(&self->info.tuning.center, global, "core:frequency", -1e15, 1e15, error));
     self->info.signal.channels = (int)channels;
     self->info.format = "SigMF";
 

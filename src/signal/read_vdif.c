@@ -295,15 +295,31 @@ static spate_status describe_signal(spate_signal *signal, vdif *state, const ove
     return SPATE_OK;
 }
 
+/* Whether its only factors are 2, 3 and 5, as with the frame rates that recorders have. */
+static bool is_round(int number)
+{
+    for (int factor = 2; factor <= 5; factor++)
+        while (number % factor == 0)
+            number /= factor;
+    return number == 1;
+}
+
+/* 0 unless a second ends, and its last frame cannot be one that was lost. */
+static int count_frames_per_second(const overview *seen)
+{
+    const int64_t ends = seen->last_second - seen->earliest.second;
+    const int count = seen->most + 1;
+    const bool is_doubtful = (seen->most_precedes_loss && !seen->most_wraps) ||
+                             (ends == 1 && !is_round(count) && is_round(count + 1));
+    return ends > 0 && !is_doubtful ? count : 0;
+}
+
 static spate_status settle_rate(spate_recording *self, vdif *state, const overview *seen,
                                 spate_error *error)
 {
     spate_signal *signal = &self->info.signal;
     const double instants = 8.0 * (double)state->payload / (double)spate_instant_bits(signal);
-    const double counted =
-        seen->last_second > seen->earliest.second && (seen->most_wraps || !seen->most_precedes_loss)
-            ? (seen->most + 1) * instants
-            : 0;
+    const double counted = count_frames_per_second(seen) * instants;
     /* Some writers of version 1 give the rate of real samples, rather than their bandwidth. */
     const bool is_halved = state->first.version == 1 && 2 * counted == state->first.rate;
     signal->rate = state->first.rate > 0 && !is_halved ? state->first.rate : counted;

@@ -225,21 +225,12 @@ static spate_status walk_chunks(spate_recording *self, wav *found, const uint8_t
     state->riff_end = input->position + header_size(state) + chunk_at(state, header).size;
     SPATE_TRY(spate_input_skip(input, state->is_wave64 ? 40 : 12, error));
     SPATE_TRY(next_span(self, &self->span, error));
-    *found = *state;
-    if (input->is_pipe)
-        return SPATE_OK;
-
     const wav at_first = *state;
-    const int64_t first = input->position;
-    for (spate_span span = self->span; span.size > 0;) {
-        self->length += (double)(span.lost + MIN(span.size, input->size - input->position));
-        SPATE_TRY(spate_input_skip(input, span.size, error));
-        span = (spate_span){0};
-        SPATE_TRY(next_span(self, &span, error));
-    }
+    if (!input->is_pipe)
+        SPATE_TRY(spate_measure_spans(self, error));
     *found = *state;
     *state = at_first;
-    return spate_input_seek(input, first, error);
+    return SPATE_OK;
 }
 
 static spate_status describe_samples(spate_recording *self, const wav *found, int64_t start,

@@ -91,7 +91,7 @@ static const struct {
 } containers[] = {
     {"dada", spate_open_dada},        {"guppi", spate_open_guppi},      {"vdif", spate_open_vdif},
     {"wav", spate_open_wav},          {"rf64", spate_open_wav},         {"w64", spate_open_wav},
-    {"sigmf-data", spate_open_sigmf}, {"sigmf-meta", spate_open_sigmf},
+    {"sigmf-data", spate_open_sigmf}, {"sigmf-meta", spate_open_sigmf}, {"sdriq", spate_open_sdriq},
 };
 
 static spate_open_fn *container_named(const char *name)

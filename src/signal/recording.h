@@ -39,8 +39,8 @@ struct spate_recording {
 
 /* Each fills in the info and the reader. The rate may stay 0 if the file has none. */
 typedef spate_status spate_open_fn(spate_recording *self, spate_error *error);
-spate_open_fn spate_open_dada, spate_open_guppi, spate_open_raw, spate_open_sigmf, spate_open_vdif,
-    spate_open_wav;
+spate_open_fn spate_open_dada, spate_open_guppi, spate_open_raw, spate_open_sdriq, spate_open_sigmf,
+    spate_open_vdif, spate_open_wav;
 
 /* The same for a file that starts at `start` and is known to be libsndfile's. Channels are real. */
 spate_status spate_open_sound(spate_recording *self, int64_t start, spate_error *error);
@@ -74,5 +74,9 @@ int spate_name_says_iq(const char *path);
 spate_read_fn spate_read_spans;
 spate_status spate_read_blocks(spate_recording *self, uint8_t *memory, size_t block,
                                spate_samples *samples, spate_error *error);
+
+/* Walks a regular file's spans to find its length, and comes back. The reader must put its own
+ * state back. */
+spate_status spate_measure_spans(spate_recording *self, spate_error *error);
 
 #endif

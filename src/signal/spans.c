@@ -54,3 +54,23 @@ spate_status spate_read_spans(spate_recording *self, uint8_t *memory, spate_samp
         spate_recording_warn(self, "it ends in the middle of a sample, which is left out");
     return SPATE_OK;
 }
+
+spate_status spate_measure_spans(spate_recording *self, spate_error *error)
+{
+    spate_input *input = &self->input;
+    const spate_recording before = *self;
+    while (self->span.lost > 0 || self->span.size > 0) {
+        const int64_t size = MIN(self->span.size, input->size - input->position);
+        self->length += (double)(self->span.lost + size) / self->info.signal.planes;
+        self->span_bytes += size;
+        if (size < self->span.size)
+            break;
+        SPATE_TRY(spate_input_skip(input, size, error));
+        self->span = (spate_span){0};
+        SPATE_TRY(start_span(self, error));
+    }
+    self->span = before.span;
+    self->span_bytes = before.span_bytes;
+    self->next_span = before.next_span;
+    return spate_input_seek(input, before.input.position, error);
+}

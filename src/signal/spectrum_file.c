@@ -80,18 +80,14 @@ spate_status spate_spectrum_file_write(spate_spectrum_file *file, const spate_sp
                       spectrum->frequency_step == file->first.frequency_step &&
                       !spectrum->flags == !file->first.flags,
                   error, "the spectra change shape, and %s holds one", file->path);
+    SPATE_REQUIRE(spectrum->scaling == file->first.scaling &&
+                      spectrum->holds_max == file->first.holds_max,
+                  error, "the spectra change their scaling or hold, and %s has one", file->path);
     SPATE_TRY(file->writer->write(file, spectrum, error));
     file->count++;
     file->duration += spectrum->duration;
     file->has_segments |= spate_most_whole_segments(spectrum) > 0;
     return ferror(file->stream) ? write_failure(file, error) : SPATE_OK;
-}
-
-void spate_spectrum_file_stop_when(spate_spectrum_file *file, int (*should_stop)(void *data),
-                                   void *data)
-{
-    file->should_stop = should_stop;
-    file->stop_data = data;
 }
 
 spate_status spate_spectrum_file_finish(spate_spectrum_file *file, spate_error *error)

@@ -31,8 +31,6 @@ struct spate_spectrum_file {
     int64_t count; /* of spectra before the one in hand */
     double duration;
     bool has_segments;
-    int (*should_stop)(void *data);
-    void *stop_data;
     void *state; /* the writer's, in one block */
 };
 

@@ -4,14 +4,6 @@
 
 #include "signal/header.h"
 
-static inline uint64_t spate_little_endian(const uint8_t *bytes, int size)
-{
-    uint64_t value = 0;
-    while (size-- > 0)
-        value = value << 8 | bytes[size];
-    return value;
-}
-
 /* Reads the centre and the start from an auxi chunk or from Perseus's rcvr. */
 spate_status spate_read_receiver_chunk(spate_tuning *tuning, const char *id, const uint8_t *body,
                                        size_t size, spate_error *error);

@@ -61,8 +61,6 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
 
     const double *totals = self->state, *kurtosis = kurtosis_totals(self);
     for (int n = 0; n < axis->bins; n++) {
-        if (self->should_stop && self->should_stop(self->stop_data))
-            return SPATE_FAIL(error, SPATE_ERROR_CANCELLED, "interrupted");
         print_number(self->stream, "\n", "%.15g",
                      (axis->coarse > 1 ? 0 : axis->center) + axis->lowest + n * axis->step);
         for (int row = 0; row < axis->rows; row++)

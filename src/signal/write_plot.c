@@ -198,8 +198,9 @@ static void paint(cairo_t *pen, plot *state, int left, int width)
     cairo_restore(pen);
 }
 
-static spate_status draw_waterfall(cairo_t *pen, plot *state, int lines, const char *unit,
-                                   spate_error *error)
+/* `span` is the time that it covers in lines, of which the last may be short. */
+static spate_status draw_waterfall(cairo_t *pen, plot *state, int lines, double span,
+                                   const char *unit, spate_error *error)
 {
     spate_statistics_init(&state->statistics, -400, 400);
     for (int line = 0; line < lines; line++) {
@@ -215,7 +216,7 @@ static spate_status draw_waterfall(cairo_t *pen, plot *state, int lines, const c
     const float low = state->palette.low, high = state->palette.high;
 
     for (int y = 0; y < LINES; y++) {
-        const int line = y * lines / LINES;
+        const int line = (int)fmin((y + 0.5) * span / LINES, lines - 1);
         for (int x = 0; x < COLUMNS; x++)
             state->pixels[y][x] =
                 mark_flagged(pixel_of(&state->palette, state->sums[line][x]),
@@ -255,9 +256,9 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
     draw_curve(pen, state, unit);
     if (self->first.flags)
         draw_key(pen, self->first.segments > 1);
-    SPATE_TRY(draw_waterfall(pen, state, lines, unit, error));
-    draw_ruler(pen, (ruler){LEFT, FALL_TOP, 0, LINES, 0,
-                            ldexp(lines * self->first.duration, state->shift), -1, "Time (s)"});
+    const double span = self->duration / ldexp(self->first.duration, state->shift);
+    SPATE_TRY(draw_waterfall(pen, state, lines, span, unit, error));
+    draw_ruler(pen, (ruler){LEFT, FALL_TOP, 0, LINES, 0, self->duration, -1, "Time (s)"});
 
     const spate_axis_plan *axis = &self->axis;
     const double low = spate_band_frequency(axis, 0) - axis->step / 2;

@@ -94,6 +94,11 @@ static spate_status write_fil(spate_spectrum_file *self, const spate_spectrum *s
     SPATE_REQUIRE(
         axis->is_seamless, error,
         "its coarse channels overlap or leave gaps, and a .fil has one even axis; .npy has not");
+    /* Only the last may be shorter, or one that a restart of the stream cut short. */
+    const double step = self->first.duration;
+    SPATE_REQUIRE(spectrum->duration < 1.001 * step &&
+                      (double)self->count * step - self->duration < step,
+                  error, "the spectra change their duration, and a .fil has one step of time");
     const int channels = axis->coarse * axis->band_bins;
     SPATE_TRY(spate_spectrum_file_reserve(self, sizeof(float) * (size_t)channels, error));
     if (self->count == 0)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from signals import (
 )
 from test_recordings import sigmf
 
-from support import launch, launch_failure
+from support import launch, launch_failure, spate
 
 SAMPLES = noise(8192)
 IQ = packed(SAMPLES, "<i2")
@@ -59,6 +60,17 @@ def test_portapack():
     assert "--rate" in refused("BBD_0001.C16")
     Path("BBD_0001.TXT").write_bytes(b"sample_rate=500000\r\ncenter_frequency=433920000\r\n")
     check("BBD_0001.C16", SCALED, 5e5, center=433.92e6)
+
+
+@pytest.mark.parametrize("bits, time", [(16, 1577836810), (24, 1577836810000)])
+def test_sdrangel(bits, time):
+    header = struct.pack("<IQQII", 48000, 10**10, time, bits, 0)
+    body = IQ if bits == 16 else packed(256 * SAMPLES, "<i4")
+    Path("a.sdriq").write_bytes(header + struct.pack("<I", zlib.crc32(header)) + body)
+    check("a.sdriq", SCALED, 48000, center=1e10)
+    assert start_in_seconds("a.sdriq") == 10
+    Path("a.sdriq").write_bytes(header + body)
+    assert "CRC" in refused("a.sdriq")
 
 
 def chunk(name, body, size=None):
@@ -253,6 +265,19 @@ def test_sigmf_checksum_covers_every_byte():
     assert "core:sha512" in launch_failure(pipeline, "elements.csv")
     sigmf(data, captures, **fields)
     launch(pipeline)
+
+
+def test_a_result_knows_every_file_that_made_it():
+    spate("spectrum", sigmf(BIG, []), "out.csv")
+    assert "skipped" in spate("spectrum", "a.sigmf-meta", "out.csv").stderr
+    Path("a.sigmf-data").write_bytes(BIG[::-1])
+    assert "a.sigmf-data" in spate("spectrum", "a.sigmf-meta", "out.csv", check=False).stderr
+
+    Path("data.npy").write_bytes(BIG)
+    done = spate(
+        "spectrum", sigmf(b"", [], dataset="data.npy"), "data.npy", "--overwrite", check=False
+    )
+    assert done.returncode == 1 and Path("data.npy").read_bytes() == BIG
 
 
 def test_metadata_reaches_only_its_own_folder(monkeypatch):

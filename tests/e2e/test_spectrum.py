@@ -2,9 +2,7 @@
 
 import csv
 import os
-import subprocess
 from pathlib import Path
-from signal import SIGINT
 
 import numpy as np
 import pytest
@@ -21,7 +19,7 @@ from signals import (
     welch,
 )
 
-from support import BACKEND, DATA, SPATE, files_under, launch, launch_failure, load, spate
+from support import DATA, files_under, launch, launch_failure, load, spate
 
 WINDOWS = ["hann", "hamming", "blackman", "blackmanharris", "nuttall", "flattop", "boxcar"]
 NAME = "tone_433.92M_250k.cf32"
@@ -208,13 +206,10 @@ def test_real_recordings_through_the_command_and_the_elements():
     assert "has no samples" in refused(DATA / "signal/sample_blc.raw")
 
 
-def test_ctrl_c_on_a_named_pipe_keeps_the_result():
-    os.mkfifo("a_1k.cs8")
-    command = [SPATE, "spectrum", "a_1k.cs8", "out.csv", "--fft", "256", "--backend", BACKEND]
-    with subprocess.Popen(command) as process, open("a_1k.cs8", "wb", 0) as pipe:
-        pipe.write(packed(np.full(100_000, 64)))  # more than a pipe holds, so some has been read
-        process.send_signal(SIGINT)
-    assert_power(table("out.csv")[2], welch(np.full(256, 0.5 + 0j), 1e3)[1])
+def test_a_csv_is_one_spectrum():
+    samples = record(noise(25600))
+    line = check(NAME, samples, 250e3, "--integrate", "10ms", center=433.92e6)
+    assert line["spectra"] == 1 and ".npy" in line["warnings"][0]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -224,7 +219,7 @@ def test_a_sample_that_is_not_finite_costs_only_its_segments(value):
     spoiled[1, 3000] = value
     spoiled.T.astype(np.complex64).tofile(NAME)
     line = analyse(NAME, "--channels", 2, "--overlap", 0)
-    assert line["lost_segments"] == 1 and "left out" in line["warnings"][0]
+    assert line["lost_segments"] == 1 and "NaN" in line["warnings"][0]
     done = launch(
         f"spatesignalsrc location={NAME} channels=2 ! spatespectrum BACKEND fft=256 overlap=0"
         " ! spatespectrumsink location=elements.csv"

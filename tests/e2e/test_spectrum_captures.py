@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from signals import assert_power, noise, packed, table, welch
+from test_recordings import sigmf
 
-from support import BACKEND, BUILD
+from support import BACKEND, BUILD, SPATE
 
 SAMPLES = noise(8192)
 CAPS = "application/x-spate-samples,format=cs8,rate=1000"
@@ -98,3 +99,36 @@ def test_ctrl_c_keeps_nothing_of_half_a_file():
     ):
         wait_until(lambda: len(os.listdir()) > 1)
     assert os.listdir() == ["a_1k.cs8"]
+
+
+@contextmanager
+def running(*arguments):
+    """From when it has started its output."""
+    command = [SPATE, "spectrum", "--fft", "256", "--backend", BACKEND, *arguments]
+    before = len(os.listdir())
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(lambda: len(os.listdir()) >= before + 2)
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_keeps_a_capture_from_a_silent_pipe(number):
+    os.mkfifo("a_1Msps.cs8")
+    pipe = os.open("a_1Msps.cs8", os.O_RDWR)
+    with running("a_1Msps.cs8", "out.csv") as process:
+        os.write(pipe, packed(SAMPLES))
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    os.close(pipe)
+    assert_power(table("out.csv")[2], welch(SAMPLES / 128, 1e6)[1])
+
+
+def test_a_signal_ends_a_gap_of_a_year():
+    name = sigmf(bytes(8192), [{}, {"sample_start": 1024, "global_index": 3 * 10**13}])
+    with running(name, "out.png", "--integrate", "1ms") as process:
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert sorted(os.listdir()) == ["a.sigmf-data", "a.sigmf-meta"]

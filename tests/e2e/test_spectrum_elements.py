@@ -43,6 +43,17 @@ def test_a_retuned_stream_is_not_averaged():
     )
 
 
+def test_a_filterbank_has_one_step_of_time():
+    Path("a_1k.cs8").write_bytes(packed(SAMPLES))
+    source = "spatesignalsrc location=a_1k.cs8 ! spatespectrum BACKEND"
+    for change, words in ("integrate=2", "step of time"), ("scaling=spectrum", "scaling"):
+        assert words in launch_failure(
+            "concat name=c ! spatespectrumsink location=out.fil"
+            f" {source} ! c. {source} {change} ! c.",
+            "out.fil",
+        )
+
+
 def test_one_segment_has_no_kurtosis():
     Path("a_1k.cs8").write_bytes(packed(SAMPLES))
     launch(f"spatesignalsrc location=a_1k.cs8 ! {SINK.replace('fft', 'kurtosis=3 fft')}")

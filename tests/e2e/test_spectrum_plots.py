@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from signals import analyse, noise, packed, table
-from test_recordings import dada
+from test_recordings import dada, sigmf
 
 from support import load
 
@@ -45,6 +45,16 @@ def test_flagged_bins_show():
     count = 1 << 16
     samples = noise(count) + (30 * np.exp(2j * np.pi * np.arange(count) / 4)).round()
     Path("a_1k.cs8").write_bytes(packed(samples))
-    analyse("a_1k.cs8", "--kurtosis", 4, "--integrate", 16, out="out.png")
+    analyse("a_1k.cs8", "--kurtosis", 4, out="out.png")
     is_red = (np.sort(waterfall()[..., :3]) == [0x20, 0x20, 0xFF]).all(2)
-    assert is_red[:400, 768:772].all() and is_red[:, :700].mean() < 0.02
+    assert is_red[:, 768:772].all() and is_red[:, :700].mean() < 0.02
+    line = analyse("a_1k.cs8", "--kurtosis", 4, "--integrate", 0, out="out.png")
+    assert "one segment" in line["warnings"][0]
+
+
+def test_a_long_gap_adds_no_lines():
+    captures = [{}, {"sample_start": 4096, "global_index": 10**13}]
+    line = analyse(sigmf(packed(noise(8192), ">i2"), captures), out="out.png")
+    assert line["spectra"] in (512, 513)
+    is_blank = (waterfall()[..., :3] == 0xB4).all((1, 2))
+    assert not is_blank[0] and not is_blank[-1] and is_blank[2:-2].all()

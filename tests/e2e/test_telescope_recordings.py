@@ -159,6 +159,7 @@ def test_dada_with_a_header_after_each_file_size():
 
     check(joined(OBS_OFFSET=16384), SAMPLES[:2], 16e6, center=320e6)
     assert analyse(joined(OBS_OFFSET=16384 + 2048), "--overlap", 0)["lost_segments"] == 2
+    assert analyse(joined(OBS_OFFSET=1 << 40), out="out.png")["spectra"] <= 513
     assert "FREQ changes" in refused(joined(OBS_OFFSET=16384, FREQ=400))
     assert "OBS_OFFSET" in refused(joined(OBS_OFFSET=0))
     check(dada(SAMPLES[:2], FILE_SIZE=1001), SAMPLES[:2], 16e6, center=320e6)
@@ -277,6 +278,9 @@ def test_vdif_with_a_fill_pattern(number, kept):
 
 def test_vdif_that_lost_the_end_of_its_only_second_has_no_rate():
     assert "--rate" in refused(vdif([*map(frame, range(3)), 264 * FILL, frame(4), frame(5)]))
+    seventh = bytearray(frame(0))
+    seventh[4] = 6
+    assert "--rate" in refused(vdif([seventh, frame(4)]))
 
 
 def test_vdif_counts_leap_seconds():

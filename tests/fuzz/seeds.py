@@ -7,6 +7,8 @@ import numpy as np
 import rasters
 import test_ndvi_products as products
 import test_recordings as recordings
+import test_sdr_recordings as sdr
+import test_telescope_recordings as telescope
 import tifffile
 from PIL import Image
 from scipy.io import wavfile
@@ -104,6 +106,7 @@ def sigmf():
 def guppi():
     cards = {"BLOCSIZE": 64, "OBSNCHAN": 2, "NPOL": 4, "NBITS": 8, "TBIN": 1e-6, "OBSFREQ": 1400}
     cards |= {"OBSBW": 2, "PKTSIZE": 16, "OVERLAP": 1, "STT_IMJD": 58849, "DIRECTIO": 0}
+    cards |= {"NANTS": 2, "RA_STR": "1:2:3", "DEC_STR": "-4:5:6"}
     blocks = (
         "".join(f"{key:8}= {value}".ljust(80) for key, value in (cards | {"PKTIDX": at}).items())
         + "END".ljust(80 + 64)
@@ -115,17 +118,25 @@ def guppi():
 def vdif():
     for legacy in False, True:
         yield Path(recordings.vdif(recordings.EVERY[:11], invalid=[(1, 2)], legacy=legacy))
+    for extension in (3 << 24 | 2, 0, 1 << 30, 0), (4 << 24 | 2 << 16, 0, 1, 0):
+        yield b"".join(telescope.frame(n, extension, bytes(64), layout=1) for n in range(6))
 
 
 def dada():
     start = {"UTC_START": "2020-01-01-00:00:00", "OBS_OFFSET": 64, "NCHAN": 2, "SOURCE": "a"}
     yield Path(recordings.dada(recordings.SAMPLES[:2, :16], **start))
+    heaps = {"INSTRUMENT": "CASPSR", "NDIM": 1, "FILE_SIZE": 32}
+    yield b"".join(
+        Path(recordings.dada(bytes(32), OBS_OFFSET=at, **heaps)).read_bytes() for at in (0, 64)
+    )
 
 
 def wav():
     for dtype in "u1", "i2", "f4":
         wavfile.write("a.wav", 48000, np.ones((99, 2), dtype))
         yield Path("a.wav")
+    stamp = sdr.chunk(b"kiwi", bytes([0, 0, 1, 0, 0, 0, 0, 0, 0, 0]))
+    yield Path(sdr.wav(sdr.AUXI, *3 * [stamp, sdr.chunk(b"data", bytes(64))]))
 
 
 MAKERS = {"picture": pictures} | {

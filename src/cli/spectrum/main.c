@@ -3,12 +3,13 @@
 
 #include "cli/batch.h"
 #include "signal/options.h"
-#include "signal/sample_format.h"
+#include "signal/pieces.h"
 #include "support/conveyor.h"
 
 enum {
     SLOTS = 3,
     PLOT_LINES = 512,
+    KURTOSIS_SEGMENTS = 128, /* the least in a line of a plot, unless --integrate is given */
 };
 
 typedef struct request {
@@ -21,7 +22,9 @@ typedef struct run {
     spate_context *context;
     spate_recording *recording;
     const spate_recording_info *info;
+    spate_spectrum_params params;
     spate_spectrometer *spectrometer;
+    gint is_over; /* atomic: nothing more is wanted of the reader */
     spate_spectrum_file *file;
     spate_error failure; /* of the file */
     void *memory[SLOTS];
@@ -54,31 +57,59 @@ static spate_status read_ahead(void *data, int item, int slot, spate_error *erro
     return spate_recording_read(self->recording, self->memory[slot], &self->samples[slot], error);
 }
 
-/* Ctrl-C is how a live capture ends, so that one keeps what it has. */
-static spate_status stream(run *self, spate_error *error)
+static int should_stop(void *data)
 {
-    const spate_signal *signal = &self->info->signal;
-    const gboolean live = self->info->duration == 0;
-    if (live)
-        stop_wait_for_run();
-    g_autoptr(spate_conveyor) reader =
-        spate_conveyor_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
-    for (int slot = 0; !(live && interrupted());) {
-        SPATE_REQUIRE(!interrupted(), error, "interrupted");
+    return interrupted() || g_atomic_int_get(&((run *)data)->is_over);
+}
+
+/* An interrupt is how a capture from a pipe ends: the reader gives what it holds, and then no more.
+ * Only a gap could make that long. */
+static spate_status push(run *self, spate_samples rest, spate_error *error)
+{
+    const spate_recording_info *info = self->info;
+    while (rest.size > 0 && !self->failure.status) {
+        SPATE_REQUIRE(info->is_pipe || !interrupted(), error, "interrupted");
+        const spate_samples piece = spate_take_piece(&rest, &info->signal, &self->params);
+        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &piece, error));
+        self->seconds += (double)piece.size / spate_bytes_per_second(&info->signal);
+        if (info->duration > 0)
+            report_progress(self->job->report, fmin(self->seconds / info->duration, 1));
+        if (info->is_pipe && rest.size > 0 && interrupted()) {
+            g_atomic_int_set(&self->is_over, TRUE);
+            break;
+        }
+    }
+    return SPATE_OK;
+}
+
+static spate_status push_all(run *self, spate_conveyor *reader, spate_error *error)
+{
+    for (int slot = 0; !self->failure.status && !g_atomic_int_get(&self->is_over);) {
         SPATE_TRY(spate_conveyor_next(reader, &slot, error));
         if (self->samples[slot].size == 0)
             break;
-        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &self->samples[slot], error));
-        if (self->failure.status)
-            break;
-        self->seconds += (double)self->samples[slot].size / spate_bytes_per_second(signal);
-        if (self->info->duration > 0)
-            report_progress(self->job->report, fmin(self->seconds / self->info->duration, 1));
+        SPATE_TRY(push(self, self->samples[slot], error));
     }
-    SPATE_TRY(spate_spectrometer_finish(self->spectrometer, error));
+    return SPATE_OK;
+}
+
+static spate_status stream(run *self, spate_error *error)
+{
+    spate_conveyor *reader = spate_conveyor_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
+    const spate_status status = push_all(self, reader, error);
+    g_atomic_int_set(&self->is_over, TRUE);
+    spate_conveyor_stop(reader);
+    SPATE_TRY(status);
+    if (!self->failure.status)
+        SPATE_TRY(spate_spectrometer_finish(self->spectrometer, error));
     return self->failure.status
                ? SPATE_FAIL(error, self->failure.status, "%s", self->failure.message)
                : SPATE_OK;
+}
+
+static gboolean writes_csv(const run *self)
+{
+    return g_ascii_strcasecmp(file_extension(self->job->item->outputs[0]), "csv") == 0;
 }
 
 static void report_figures(const run *self)
@@ -90,36 +121,76 @@ static void report_figures(const run *self)
     json_object_set_double_member(figures, "rate", signal->rate);
     json_object_set_double_member(figures, "duration", self->seconds);
     json_object_set_int_member(figures, "streams", (gint64)signal->channels * signal->planes);
-    json_object_set_int_member(figures, "spectra", self->spectra);
+    json_object_set_int_member(figures, "spectra", writes_csv(self) ? 1 : self->spectra);
     json_object_set_int_member(figures, "segments", self->segments);
     json_object_set_int_member(figures, "lost_segments", self->lost_segments);
     json_object_set_int_member(figures, "flagged", self->flagged);
 
-    g_autofree char *lost = g_strdup_printf(
-        "%" G_GINT64_FORMAT " segments touch lost samples, and are left out", self->lost_segments);
+    g_autofree char *lost =
+        g_strdup_printf("%" G_GINT64_FORMAT
+                        " segments touch samples that are lost, NaN or infinite, and are left out",
+                        self->lost_segments);
     if (*self->info->warning)
         task_warn(self->job, self->info->warning);
     if (self->lost_segments)
         task_warn(self->job, lost);
+    if (self->params.kurtosis > 0 && self->segments == self->spectra && self->spectra > 0)
+        task_warn(self->job, "kurtosis flags nothing in spectra of one segment; a longer "
+                             "--integrate or a smaller --fft gives them more");
 }
 
-static spate_status analyse(run *self, const request *asked, spate_error *error)
+static void note_recording(const run *self)
 {
-    const plan_item *item = self->job->item;
-    SPATE_TRY(spate_recording_open(&self->recording, item->input, &asked->recording, error));
-    const spate_recording_info *info = self->info = spate_recording_describe(self->recording);
+    const spate_recording_info *info = self->info;
+    const int streams = info->signal.channels * info->signal.planes;
     g_autofree char *note = g_strdup_printf(
-        "%s, %d of %s at %.10g Hz, with 0 Hz at %.12g Hz%s", info->format,
-        info->signal.channels * info->signal.planes,
-        spate_sample_format_print((spate_sample_format_name){0}, &info->signal), info->signal.rate,
+        "%s, %d channel%s, %s %d-bit%s, %.10g Hz, tuned to %.12g Hz%s", info->format, streams,
+        streams == 1 ? "" : "s", info->signal.is_complex ? "complex" : "real", info->signal.bits,
+        info->signal.encoding == SPATE_ENCODING_FLOAT ? " float" : "", info->signal.rate,
         info->tuning.center, info->tuning.inverted ? ", lower sideband" : "");
-    report_note(self->job->report, item, note);
+    report_note(self->job->report, self->job->item, note);
+}
 
-    spate_spectrum_params params = asked->spectrum;
-    if (params.integrate == SPATE_AUTO && self->job->output_type == FILE_PNG)
-        params.integrate = info->duration > 0 ? info->duration / PLOT_LINES : 0.01;
-    SPATE_TRY(spate_spectrometer_create(&self->spectrometer, self->context, &info->signal, &params,
-                                        take_spectrum, self, error));
+static void choose_integration(run *self)
+{
+    const spate_recording_info *info = self->info;
+    spate_spectrum_params *params = &self->params;
+    if (params->integrate == SPATE_AUTO && self->job->output_type == FILE_PNG) {
+        const double segment = params->fft * (1.0 - params->overlap) / info->signal.rate;
+        params->integrate = fmax(info->duration > 0 ? info->duration / PLOT_LINES : 0.01,
+                                 params->kurtosis > 0 ? KURTOSIS_SEGMENTS * segment : 0);
+        params->integrate = params->integrate <= 1e9 ? params->integrate : SPATE_AUTO;
+    } else if (params->integrate != SPATE_AUTO && params->kurtosis == 0 && writes_csv(self)) {
+        task_warn(self->job, "a .csv holds one spectrum of the whole recording; .npy and .fil hold "
+                             "one for each --integrate");
+        params->integrate = SPATE_AUTO;
+    }
+}
+
+static gboolean open_recording(run *self, spate_recording_params params, GError **error)
+{
+    params.should_stop = should_stop;
+    params.stop_data = self;
+    spate_error reason;
+    if (!SUCCEEDS(spate_recording_open(&self->recording, self->job->item->input, &params, &reason),
+                  error))
+        return FALSE;
+    self->info = spate_recording_describe(self->recording);
+    if (self->info->is_pipe)
+        stop_wait_for_run();
+    for (const char *const *path = self->info->files + 1; *path; path++)
+        if (!task_add_input(self->job, *path, error))
+            return FALSE;
+    return TRUE;
+}
+
+static spate_status analyse(run *self, spate_error *error)
+{
+    const spate_recording_info *info = self->info;
+    note_recording(self);
+    choose_integration(self);
+    SPATE_TRY(spate_spectrometer_create(&self->spectrometer, self->context, &info->signal,
+                                        &self->params, take_spectrum, self, error));
     SPATE_TRY(
         spate_spectrum_file_create(&self->file, self->job->partial_path, &info->tuning, error));
     SPATE_TRY(stream(self, error));
@@ -127,20 +198,22 @@ static spate_status analyse(run *self, const request *asked, spate_error *error)
     return spate_spectrum_file_finish(self->file, error);
 }
 
-static gboolean analyse_file(task *job, gpointer asked, GError **error)
+static gboolean analyse_file(task *job, gpointer data, GError **error)
 {
+    const request *asked = data;
     job->settings.queue_depth = 4;
-    run self = {job, task_context(job, error)};
+    run self = {job, task_context(job, error), .params = asked->spectrum};
     if (!self.context)
         return FALSE;
     spate_error reason;
-    const spate_status status = analyse(&self, asked, &reason);
+    const gboolean done =
+        open_recording(&self, asked->recording, error) && SUCCEEDS(analyse(&self, &reason), error);
     spate_spectrum_file_destroy(self.file);
     spate_spectrometer_destroy(self.spectrometer);
     spate_recording_close(self.recording);
     for (int slot = 0; slot < SLOTS; slot++)
         spate_free(self.context, SPATE_MEMORY_HOST, self.memory[slot]);
-    return status == SPATE_OK || FAIL(error, "%s", reason.message);
+    return done;
 }
 
 static int run_command_line(const command *self, int argc, char **argv)
