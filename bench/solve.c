@@ -3,8 +3,9 @@
  *     bench-solve BACKEND THREADS sor SIDE              prints the seconds of a sweep
  *     bench-solve BACKEND THREADS multigrid SIDE        of a solve from zero, and its cycles
  *     bench-solve BACKEND THREADS spmv MATRIX.raw       of a product, and of the set-up
- *     bench-solve BACKEND THREADS knn POINTS.raw        of a build with its search, and of the
- * search
+ *     bench-solve BACKEND THREADS cg SIDE               of a first solve and of a later one, and
+ * its iterations, on a grid's Laplacian bench-solve BACKEND THREADS knn POINTS.raw        of a
+ * build with its search, and of the search
  *
  * BACKEND is the enum's number. The points have three coordinates; matrix_file.h has the other. */
 #include <spate/solve.h>
@@ -101,6 +102,52 @@ static void time_spmv(const char *path)
 }
 
 static struct {
+    spate_csr matrix;
+    spate_cg *cg;
+    void *b, *x, *zeros;
+    spate_convergence reached;
+} linear;
+
+static void solve_linear(void *creates, int calls)
+{
+    for (int i = 0; i < calls; i++) {
+        if (creates) {
+            spate_cg_destroy(linear.cg);
+            check(spate_cg_create(&linear.cg, context, &linear.matrix, SPATE_TYPE_FLOAT64, &error));
+        }
+        check(spate_copy(context, linear.x, memory, linear.zeros, memory,
+                         sizeof(double) * (size_t)linear.matrix.rows, &error));
+        check(spate_cg_solve(linear.cg, linear.b, linear.x, memory, NULL, &linear.reached, &error));
+    }
+}
+
+static void time_cg(int side)
+{
+    const int rows = side * side, steps[] = {-side, -1, 0, 1, side};
+    const size_t count = (size_t)rows;
+    spate_csr *matrix = &linear.matrix;
+    *matrix = (spate_csr){rows, rows, calloc(count + 1, sizeof(int)),
+                          calloc(5 * count, sizeof(int)), calloc(5 * count, sizeof(double))};
+    double *values = calloc(count, sizeof(double));
+    linear.zeros = resident(values, sizeof(double) * count);
+    for (int row = 0, at = 0; row < rows; matrix->offsets[++row] = at) {
+        values[row] = 1 + sin((double)row * row);
+        for (int i = 0; i < 5; i++) {
+            const int column = row + steps[i];
+            if (column >= 0 && column < rows && (i % 2 == 0 || column / side == row / side)) {
+                matrix->indices[at] = column;
+                matrix->values[at++] = column == row ? 4 : -1;
+            }
+        }
+    }
+    linear.b = resident(values, sizeof(double) * count);
+    linear.x = resident(NULL, sizeof(double) * count);
+    const double first = median_time(solve_linear, &linear, 1);
+    const double later = median_time(solve_linear, NULL, 1);
+    printf("%.9g %.9g %d\n", first, later, linear.reached.iterations);
+}
+
+static struct {
     spate_knn *knn;
     int count;
     void *points, *neighbors, *distances;
@@ -142,6 +189,8 @@ int main(int argc, char **argv)
     memory = settings.backend == SPATE_BACKEND_CUDA ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST;
     if (strcmp(argv[3], "spmv") == 0)
         time_spmv(argv[4]);
+    else if (strcmp(argv[3], "cg") == 0)
+        time_cg((int)strtol(argv[4], NULL, 10));
     else if (strcmp(argv[3], "knn") == 0)
         time_knn(argv[4]);
     else

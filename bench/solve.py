@@ -102,6 +102,9 @@ def gpu_poisson(_: Path) -> Iterator[Row]:
             result=f"{cycles:.0f} cycles",
             target=target,
         )
+    first, later, iterations = ours(CUDA, "cg", 1024)
+    result = f"{iterations:.0f} iterations"
+    yield Row("CG to 1e-8, 1024x1024", duration(later), "the first solve", duration(first), result)
 
 
 def gpu_spmv(scratch: Path) -> Iterator[Row]:

@@ -128,8 +128,14 @@ static void reduce_each(spate_engine *engine, ptrdiff_t count, double *total, Bo
 #define FOR_EACH(engine, count, i, ...) \
     for_each(engine, count, [=] __device__(ptrdiff_t i) { __VA_ARGS__; })
 
+#define FOR_TASKS FOR_EACH
+
 #define SUM_EACH(engine, count, i, total, ...) \
     reduce_each(engine, count, total, [=] __device__(ptrdiff_t i, double &sum) { __VA_ARGS__; })
+
+#define MAX_EACH(engine, count, i, total, ...) \
+    reduce_each<Max>(engine, count, total,     \
+                     [=] __device__(ptrdiff_t i, double &most) { __VA_ARGS__; })
 
 #define FOR_GRID(engine, columns, rows, x, y, ...)                                  \
     for_each(engine, (ptrdiff_t)(columns) * (rows), [=] __device__(unsigned item) { \

@@ -13,6 +13,7 @@ constexpr int useful_lanes = 32 - 2 * spare_lanes;
 constexpr int sweep_threads = 128;
 constexpr int rows_in_hand = 4;
 constexpr int strip_rows = 14; /* with the two spare, a whole number of handfuls */
+constexpr int most_grid_rows = 65535;
 
 /* The other colour's values about a cell: `beside` is in the cell's own pair. */
 static __device__ __forceinline__ sides neighbours(real above, real beside, real below, int column)
@@ -97,10 +98,11 @@ __launch_bounds__(sweep_threads) void sweep_kernel(const __grid_constant__ spate
                                                    real *result, real omega)
 {
     begin_kernel();
+    const int strip = blockIdx.z * gridDim.y + blockIdx.y;
     const int warp = blockIdx.x * (sweep_threads / 32) + threadIdx.x / 32;
     const int first_pair = warp * useful_lanes - spare_lanes, pair = first_pair + threadIdx.x % 32;
-    const int top = blockIdx.y * strip_rows, bottom = min(top + strip_rows, level.y.cells);
-    if (2 * (first_pair + spare_lanes) >= level.x.cells)
+    const int top = strip * strip_rows, bottom = min(top + strip_rows, level.y.cells);
+    if (2 * (first_pair + spare_lanes) >= level.x.cells || top >= level.y.cells)
         return;
     if (has_medium)
         sweep_strip<first, Cells::medium>(level, result, omega, pair, top, bottom);
@@ -114,8 +116,10 @@ __launch_bounds__(sweep_threads) void sweep_kernel(const __grid_constant__ spate
 static void sweep(spate_engine *engine, const spate_level *level, void *result, int first_color,
                   double omega)
 {
+    const int strips = spate_divide_up(level->y.cells, strip_rows);
+    const int layers = spate_divide_up(strips, most_grid_rows);
     const dim3 grid(spate_divide_up(level->x.cells, 2 * useful_lanes * (sweep_threads / 32)),
-                    spate_divide_up(level->y.cells, strip_rows));
+                    spate_divide_up(strips, layers), layers);
     const auto kernel = level->left
                             ? (first_color ? sweep_kernel<1, true> : sweep_kernel<0, true>)
                             : (first_color ? sweep_kernel<1, false> : sweep_kernel<0, false>);

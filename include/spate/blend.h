@@ -12,11 +12,13 @@ typedef struct spate_blend_params {
     int x, y;
     /* 1 keeps the target's gradient wherever it is the stronger. Default: 0. */
     int mixed;
+    /* For spate_blend_apply(). Default: none. */
+    spate_cancel cancel;
 } spate_blend_params;
 
 static inline spate_blend_params spate_blend_defaults(void)
 {
-    const spate_blend_params params = {sizeof(params), 0, 0, 0};
+    const spate_blend_params params = {sizeof(params), 0, 0, 0, {NULL, NULL}};
     return params;
 }
 

@@ -75,11 +75,13 @@ typedef struct spate_chain_report {
     int64_t steps, total_steps;
     double time_step;
     int replicas;
-    int is_unsteady;             /* the two halves' fluxes differ by more than chance */
+    int is_unsteady;             /* the run had not settled, so no estimate holds */
     int is_coarse;               /* time_step is long enough to bias the flux by a per cent */
     double first_energy, energy; /* of a particle, on average */
     spate_estimate flux;         /* to the right */
     spate_estimate conductivity; /* flux particles / (t_left - t_right); NaN if they are equal */
+    /* If it is unsteady, a warm_up that should be enough; otherwise 0. */
+    double needed_warm_up;
 } spate_chain_report;
 
 /* Destroy it before its context. */

@@ -1,5 +1,8 @@
-/* A structure's response to ground motion, by Newmark's method:
- * M u'' + C u' + K u = -M influence ground'', from rest, with C = a M + b K. */
+/* A structure's response to ground motion:
+ * M u'' + C u' + K u = -M influence ground'', from rest, with C = a M + b K.
+ *
+ * By default it is a sum of modes, each integrated exactly. With substeps, beta or gamma of your
+ * own it is stepped by Newmark's method, whose error depends on those. */
 #ifndef SPATE_NEWMARK_H
 #define SPATE_NEWMARK_H
 
@@ -7,7 +10,8 @@
 
 typedef struct spate_newmark_params {
     uint32_t struct_size;
-    /* Steps between samples of the ground. Default: 0, enough for 25 in the longest period. */
+    /* Steps between samples of the ground. Default: 0, modes; or with another beta or gamma,
+     * enough for 200 in the longest period. */
     int substeps;
     /* The share of critical damping at the lowest natural frequency, and at three times it.
      * Default: 0.05. */
@@ -17,12 +21,14 @@ typedef struct spate_newmark_params {
     double rayleigh_mass, rayleigh_stiffness;
     /* 2 beta >= gamma >= 1/2, which is stable at any step. Defaults: 1/4 and 1/2. */
     double beta, gamma;
+    /* For spate_newmark_create() and spate_newmark_advance(). Default: none. */
+    spate_cancel cancel;
 } spate_newmark_params;
 
 static inline spate_newmark_params spate_newmark_defaults(void)
 {
     const spate_newmark_params params = {
-        sizeof(params), 0, 0.05, SPATE_AUTO, SPATE_AUTO, 0.25, 0.5,
+        sizeof(params), 0, 0.05, SPATE_AUTO, SPATE_AUTO, 0.25, 0.5, {NULL, NULL},
     };
     return params;
 }
@@ -31,8 +37,12 @@ static inline spate_newmark_params spate_newmark_defaults(void)
 typedef struct spate_newmark_report {
     double period; /* the longest natural one, or 0 if no default needed it */
     int substeps;
-    int64_t iterations; /* of CG, in all the steps so far */
+    int64_t iterations; /* of CG, for the modes or in all the steps so far */
     double residual;    /* the largest of theirs */
+    int modes;          /* or 0 if it steps */
+    /* The largest displacement of any row so far, between samples too, and its time from the
+     * start. */
+    double peak, peak_time;
 } spate_newmark_report;
 
 /* Destroy it before its context. */

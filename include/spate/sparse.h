@@ -30,6 +30,14 @@ SPATE_API spate_status spate_csr_read(spate_csr *matrix, const char *path, spate
 SPATE_API spate_status spate_csr_write(const spate_csr *matrix, const char *path,
                                        spate_error *error);
 
+/* As spate_csr_read(), but first it shows `check` what the file declares, and a failure there is
+ * the call's. A few bytes can declare millions of rows, each of which costs time and memory. */
+typedef spate_status spate_csr_check_fn(void *data, int rows, int columns, int64_t stored_entries,
+                                        spate_error *error);
+SPATE_API spate_status spate_csr_read_checked(spate_csr *matrix, const char *path,
+                                              spate_csr_check_fn *check, void *data,
+                                              spate_error *error);
+
 /* The size that a file's first lines state, or zeros if they cannot be read ahead, as a pipe's
  * cannot. It fails only for a size past the limits. */
 SPATE_API spate_status spate_csr_peek(int *rows, int *columns, const char *path,
@@ -57,7 +65,9 @@ SPATE_API spate_status spate_cg_create(spate_cg **cg, spate_context *context,
                                        spate_error *error);
 SPATE_API void spate_cg_destroy(spate_cg *cg);
 
-/* Solves A x = b, starting from what x holds. params and reached may be NULL. */
+/* Solves A x = b, starting from what x holds. It succeeds only if its bound on the error meets the
+ * tolerance. The first call also probes the matrix for that bound, which costs about a solve.
+ * params and reached may be NULL. */
 SPATE_API spate_status spate_cg_solve(spate_cg *cg, const void *b, void *x, spate_memory memory,
                                       const spate_convergence_params *params,
                                       spate_convergence *reached, spate_error *error);

@@ -16,9 +16,13 @@ add_library(spate-solve SHARED
   knn.c
   krylov.c
   levels.c
+  limits.c
   matrix_market.c
   multigrid.c
-  newmark.c
+  newmark/modal.c
+  newmark/modes.c
+  newmark/newmark.c
+  newmark/stepping.c
   painter.c
   poisson.c
   spmv.c)

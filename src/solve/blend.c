@@ -1,16 +1,17 @@
 #include "array/array.h"
 #include "image/image.h"
-#include "solve/engine.h"
+#include "solve/multigrid.h"
 #include "solve/options.h"
 
-/* The error is the residual times up to the square of the patch's side. */
-#define TOLERANCE 1e-9
+#define RESIDUAL 1e-9
+#define LARGEST_ERROR 1e-6 /* a fifteenth of a step of 16 bits */
 
 struct spate_blend {
     spate_engine engine;
     int width, height;
     spate_patch patch;
     spate_poisson *poisson;
+    spate_limits limits;
 };
 
 static spate_array patch_array(const spate_blend *self, spate_type type, void *data)
@@ -73,6 +74,8 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
                                  spate_min(params.y + source->height + 1, height) - top};
     self->width = width;
     self->height = height;
+    self->limits =
+        (spate_limits){0, RESIDUAL, LARGEST_ERROR, LARGEST_ERROR, .cancel = params.cancel};
     self->patch = (spate_patch){window, left - params.x, top - params.y, params.mixed};
     SPATE_TRY(read_source(self, source, mask, error));
 
@@ -141,13 +144,12 @@ spate_status spate_blend_apply(spate_blend *blend, const spate_image *target,
                   target->height, blend->width, blend->height);
     SPATE_TRY(read_target(blend, *target, error));
 
-    spate_convergence_params limits = spate_convergence_defaults();
-    limits.tolerance = TOLERANCE;
     spate_convergence slowest = {0}, each;
     for (int channel = 0; channel < channels_of(target); channel++) {
         const spate_array f = patch_array(blend, SPATE_TYPE_FLOAT64, blend->patch.f[channel]);
         const spate_array u = patch_array(blend, SPATE_TYPE_FLOAT64, blend->patch.u[channel]);
-        SPATE_TRY(spate_poisson_solve(blend->poisson, &f, NULL, &u, &limits, &each, error));
+        SPATE_TRY(
+            spate_poisson_solve_within(blend->poisson, &f, NULL, &u, &blend->limits, &each, error));
         slowest = each.iterations >= slowest.iterations ? each : slowest;
     }
     if (reached)

@@ -40,7 +40,8 @@ spate_status spate_engine_new(void **object, size_t size, spate_context *context
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a solver");
     *self = (spate_engine){context, ops, spate_type_size(type)};
     SPATE_TRY(spate_engine_begin(self, NULL, 0, error));
-    self->partials = spate_engine_alloc(self, sizeof(double) * (SPATE_PARTIALS + 1));
+    self->partials = spate_engine_alloc(self, sizeof(double) * (SPATE_PARTIALS + 2));
+    self->figure = self->partials ? self->partials + SPATE_PARTIALS + 1 : NULL;
     return spate_engine_end(self, SPATE_OK, error);
 }
 
@@ -127,16 +128,25 @@ void *spate_engine_upload(spate_engine *self, const void *data, size_t size)
     return copy;
 }
 
-void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count)
+void spate_engine_write_reals(spate_engine *self, void *to, const double *values, size_t count)
 {
-    if (self->real_size == sizeof(double))
-        return spate_engine_upload(self, values, sizeof(double) * count);
-    float *copy = reserve(self, sizeof(float) * count), run[4096];
-    for (size_t done = 0, length = 0; copy && done < count; done += length) {
+    if (self->real_size == sizeof(double)) {
+        SPATE_RUN(self, copy, to, values, sizeof(double) * count, true);
+        return;
+    }
+    float run[4096];
+    for (size_t done = 0, length = 0; done < count; done += length) {
         for (length = 0; length < SPATE_COUNT(run) && done + length < count; length++)
             run[length] = (float)values[done + length];
-        SPATE_RUN(self, copy, copy + done, run, sizeof(float) * length, true);
+        SPATE_RUN(self, copy, (float *)to + done, run, sizeof(float) * length, true);
     }
+}
+
+void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count)
+{
+    void *copy = reserve(self, self->real_size * count);
+    if (count)
+        spate_engine_write_reals(self, copy, values, count);
     return copy;
 }
 
@@ -145,4 +155,25 @@ double spate_engine_read(spate_engine *self, const double *value)
     double result = NAN;
     SPATE_RUN(self, copy, &result, value, sizeof(result), true);
     return result;
+}
+
+double spate_engine_dot(spate_engine *self, ptrdiff_t n, const void *a, const void *b)
+{
+    SPATE_RUN(self, dot, n, a, b, self->figure);
+    return spate_engine_read(self, self->figure);
+}
+
+double spate_engine_largest(spate_engine *self, ptrdiff_t n, const void *vector,
+                            const void *weights)
+{
+    SPATE_RUN(self, largest, n, vector, weights, self->figure);
+    return spate_engine_read(self, self->figure);
+}
+
+bool spate_engine_goes_on(spate_engine *self)
+{
+    if (!self->failure.status && self->cancel.is_wanted &&
+        self->cancel.is_wanted(self->cancel.data))
+        spate_error_set(&self->failure, SPATE_ERROR_CANCELLED, "interrupted");
+    return !self->failure.status;
 }

@@ -2,6 +2,8 @@
 #ifndef SPATE_SOLVE_ENGINE_H
 #define SPATE_SOLVE_ENGINE_H
 
+#include <float.h>
+
 #include "array/array.h"
 #include "solve/ops.h"
 
@@ -29,9 +31,35 @@ spate_status spate_engine_begin_array(spate_engine *self, const spate_array *arr
 void *spate_engine_alloc(spate_engine *self, size_t size);
 void *spate_engine_upload(spate_engine *self, const void *data, size_t size);
 void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count);
+/* The same into any memory. */
+void spate_engine_write_reals(spate_engine *self, void *to, const double *values, size_t count);
 
 /* NaN after a failure. */
 double spate_engine_read(spate_engine *self, const double *value);
+/* The table's functions of these names, with their results read. */
+double spate_engine_dot(spate_engine *self, ptrdiff_t n, const void *a, const void *b);
+double spate_engine_largest(spate_engine *self, ptrdiff_t n, const void *vector,
+                            const void *weights);
+
+/* False after a failure, which the caller's wish to cancel becomes. */
+bool spate_engine_goes_on(spate_engine *self);
+
+static inline double spate_engine_epsilon(const spate_engine *self)
+{
+    return self->real_size == sizeof(double) ? DBL_EPSILON : FLT_EPSILON;
+}
+
+static inline bool spate_engine_holds(const spate_engine *self, double value)
+{
+    return fabs(value) <= (self->real_size == sizeof(double) ? DBL_MAX : FLT_MAX);
+}
+
+/* Whether a sum of squares, and any that a solver makes from it, is safe from the ends of the
+ * range. */
+static inline bool spate_is_moderate(double squares)
+{
+    return squares > 1e-200 && squares < 1e200;
+}
 
 static inline spate_status spate_engine_check(const spate_engine *self, spate_error *error)
 {

@@ -2,7 +2,13 @@
 
 enum {
     LEAF_POINTS = 16,
+    /* For each thread, between looks at whether to cancel. */
+    BATCH_NEIGHBORS = 16384,
+    LEAST_BATCH = 256,
 };
+
+/* Below this, the square of a distance that the coordinates can tell apart would underflow. */
+#define LEAST_EXTENT 1e-130
 
 struct spate_knn {
     spate_engine engine;
@@ -38,6 +44,15 @@ static spate_status check_coordinates(spate_knn *self, const void *numbers, int 
     return SPATE_OK;
 }
 
+static spate_status check_extent(spate_knn *self, const void *points, spate_error *error)
+{
+    const ptrdiff_t n = (ptrdiff_t)self->tree.count * self->tree.dimensions;
+    const double most = self->is_float ? 0 : spate_engine_largest(&self->engine, n, points, NULL);
+    SPATE_REQUIRE(most == 0 || most >= LEAST_EXTENT, error,
+                  "the points' largest coordinate is %g, and must be 1e-130 or more", most);
+    return SPATE_OK;
+}
+
 static spate_status set_up(spate_knn *self, const void *points, spate_type type,
                            spate_memory memory, int count, int dimensions, spate_error *error)
 {
@@ -61,7 +76,9 @@ static spate_status set_up(spate_knn *self, const void *points, spate_type type,
     const size_t sides = (size_t)dimensions * 4 << tree->depth;
     self->wild = spate_engine_alloc(engine, sizeof(double) * (1 + coordinates + sides) +
                                                 sizeof(int) * (size_t)count);
-    const spate_status status = check_coordinates(self, plane.data, count, "points", error);
+    spate_status status = check_coordinates(self, plane.data, count, "points", error);
+    if (status == SPATE_OK)
+        status = check_extent(self, plane.data, error);
     if (status == SPATE_OK) {
         tree->points = self->wild + 1;
         tree->boxes = tree->points + coordinates;
@@ -82,6 +99,26 @@ spate_status spate_knn_create(spate_knn **knn, spate_context *context, const voi
 void spate_knn_destroy(spate_knn *knn)
 {
     spate_engine_free(knn);
+}
+
+void spate_knn_set_cancel(spate_knn *knn, spate_cancel cancel)
+{
+    if (knn)
+        knn->engine.cancel = cancel;
+}
+
+static void search_in_batches(spate_knn *self, spate_search search)
+{
+    spate_engine *engine = &self->engine;
+    const int count = search.count;
+    const int batch =
+        engine->cancel.is_wanted && engine->context->kernel_memory == SPATE_MEMORY_HOST
+            ? engine->context->params.threads * spate_max(BATCH_NEIGHBORS / search.k, LEAST_BATCH)
+            : count;
+    for (; search.first < count && spate_engine_goes_on(engine); search.first += batch) {
+        search.count = spate_min(batch, count - search.first);
+        SPATE_RUN(engine, search_tree, &self->tree, &search);
+    }
 }
 
 spate_status spate_knn_search(spate_knn *knn, const void *queries, int count, int k, int *neighbors,
@@ -111,6 +148,6 @@ spate_status spate_knn_search(spate_knn *knn, const void *queries, int count, in
     const spate_status status =
         queries ? check_coordinates(knn, search.queries, count, "queries", error) : SPATE_OK;
     if (status == SPATE_OK)
-        SPATE_RUN(&knn->engine, search_tree, &knn->tree, &search);
+        search_in_batches(knn, search);
     return spate_engine_finish(&knn->engine, status, error);
 }

@@ -1,34 +1,10 @@
+/* The residual that CG carries falls without end, even below the rounding of x, so it can be driven
+ * down until it hides no error that matters. But it drifts from the true residual. Where that drift
+ * may matter, another round starts from the true one, and its correction measures the error. */
 #include "solve/krylov.h"
 
-#include "solve/options.h"
-
-spate_status spate_limits_import(spate_convergence_params *limits,
-                                 const spate_convergence_params *given, const spate_engine *engine,
-                                 double usual_iterations, spate_error *error)
-{
-    SPATE_TRY(spate_schema_import(&spate_convergence_schema, limits, given, error));
-    if (limits->tolerance == SPATE_AUTO)
-        limits->tolerance = engine->real_size == sizeof(double) ? 1e-8 : 1e-4;
-    if (limits->max_iterations == 0)
-        limits->max_iterations = (int)fmin(usual_iterations, 1e9);
-    return SPATE_OK;
-}
-
-spate_status spate_limits_judge(const spate_convergence_params *limits,
-                                const spate_convergence *reached, spate_error *error)
-{
-    if (reached->residual <= limits->tolerance)
-        return SPATE_OK;
-    if (!isfinite(reached->residual))
-        return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
-                          "no convergence: the input has a NaN, or numbers too large to square");
-    return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
-                      "no convergence: the residual is %.3g after %d iterations, above the "
-                      "tolerance of %.3g%s",
-                      reached->residual, reached->iterations, limits->tolerance,
-                      reached->iterations < limits->max_iterations ? ", and has stopped falling"
-                                                                   : "");
-}
+/* The rounding of a whole round, in units of that of one operation. */
+#define DRIFT 16
 
 void spate_krylov_init(spate_krylov *self, spate_engine *engine, spate_equations equations)
 {
@@ -39,19 +15,50 @@ void spate_krylov_init(spate_krylov *self, spate_engine *engine, spate_equations
     self->state = spate_engine_alloc(engine, sizeof(*self->state));
 }
 
-static double squared_norm(const spate_krylov *self, const void *vector)
+static double largest(const spate_krylov *self, const void *vector, const void *weights)
 {
-    SPATE_RUN(self->engine, dot, self->equations.n, vector, vector, &self->state->rr);
-    return spate_engine_read(self->engine, &self->state->rr);
+    return spate_engine_largest(self->engine, self->equations.n, vector, weights);
 }
 
-/* Once the state says that it is done, further iterations change nothing. */
-static spate_cg_state iterate(const spate_krylov *self, void *x, spate_cg_state state, int most)
+double spate_krylov_share(const spate_krylov *self, const void *part, const void *x)
+{
+    const void *weights = self->equations.weights;
+    const double plain = largest(self, part, NULL) / largest(self, x, NULL);
+    return weights ? fmax(plain, largest(self, part, weights) / largest(self, x, weights)) : plain;
+}
+
+/* Near `size`, and such that the engine's type holds both it and its inverse. */
+static double power_of_two(const spate_krylov *self, double size)
+{
+    const double most = self->engine->real_size == sizeof(double) ? 1000 : 120;
+    return exp2(fmax(-most, fmin(logb(size), most)));
+}
+
+static void divide(const spate_krylov *self, void *result, const void *vector, double divisor)
+{
+    SPATE_RUN(self->engine, combine, self->equations.n, result,
+              (spate_terms){{vector}, {1 / divisor}});
+}
+
+/* Of any size that the type holds. It may use q. */
+static double norm(const spate_krylov *self, const void *vector)
+{
+    const double squares = spate_engine_dot(self->engine, self->equations.n, vector, vector);
+    if (isnan(squares) || spate_is_moderate(squares))
+        return sqrt(squares);
+    const double scale = power_of_two(self, largest(self, vector, NULL));
+    divide(self, self->q, vector, scale);
+    return scale * sqrt(spate_engine_dot(self->engine, self->equations.n, self->q, self->q));
+}
+
+/* Once the state says that it is done, further iterations change nothing but z. */
+void spate_krylov_iterate(const spate_krylov *self, void *x, spate_cg_state *state, int most)
 {
     spate_engine *engine = self->engine;
-    SPATE_RUN(engine, copy, self->state, &state, sizeof(state), true);
-    while (!state.is_done && state.iterations < most && !engine->failure.status) {
-        for (int i = spate_min(self->equations.interval, most - state.iterations); i > 0; i--) {
+    state->is_done = false;
+    SPATE_RUN(engine, copy, self->state, state, sizeof(*state), true);
+    while (!state->is_done && state->iterations < most && spate_engine_goes_on(engine)) {
+        for (int i = spate_min(self->equations.interval, most - state->iterations); i > 0; i--) {
             self->equations.precondition(self->equations.owner, self);
             SPATE_RUN(engine, cg_turn, self->equations.n, self->p, self->z, self->state);
             self->equations.apply(self->equations.owner, self->p, self->q);
@@ -59,40 +66,111 @@ static spate_cg_state iterate(const spate_krylov *self, void *x, spate_cg_state 
             SPATE_RUN(engine, cg_step, self->equations.n, x, self->r, self->p, self->q,
                       self->state);
         }
-        SPATE_RUN(engine, copy, &state, self->state, sizeof(state), true);
+        SPATE_RUN(engine, copy, state, self->state, sizeof(*state), true);
     }
-    return state;
 }
 
-/* The residual that CG carries drifts from the true one, so it starts again while that helps. */
-spate_status spate_krylov_solve(const spate_krylov *self, const void *b, void *x,
-                                const spate_convergence_params *limits, spate_convergence *reached,
+/* Scales r so that neither it, z nor their products leave the type's range as they fall. */
+static spate_cg_state begin_round(const spate_krylov *self, double size, double aim, int iterations)
+{
+    double scale = power_of_two(self, size / sqrt(self->equations.diagonal));
+    if (scale >= 1 && scale < 0x1p20)
+        scale = 1;
+    else
+        divide(self, self->r, self->r, scale);
+    return (spate_cg_state){.rr_goal = pow(aim / scale, 2),
+                            .rz_goal = INFINITY,
+                            .scale = scale,
+                            .iterations = iterations};
+}
+
+/* Adds to `sum`, which is x or a correction to it, until the bound meets the aim. */
+static spate_error_bound run_round(const spate_krylov *self, void *sum, const void *x,
+                                   spate_cg_state *state, const spate_limits *limits)
+{
+    const double aim = 0.75 * fmax(limits->error, spate_engine_epsilon(self->engine));
+    for (;;) {
+        spate_krylov_iterate(self, sum, state, limits->max_iterations);
+        if (isinf(aim) || state->is_indefinite || self->engine->failure.status)
+            return (spate_error_bound){INFINITY};
+        const spate_error_bound bound =
+            self->equations.bound_error(self->equations.owner, self, state, x);
+        if (!(bound.error > aim && isfinite(bound.error) && state->pq > 0) ||
+            state->iterations >= limits->max_iterations)
+            return bound;
+        /* In stages, since x is not yet a sure measure. */
+        state->rz_goal = fabs(state->rz_before) * fmax(0.5 * pow(aim / bound.error, 2), 1e-12);
+    }
+}
+
+/* One round, which gives the error that is left. The first adds straight to x. */
+static double refine(spate_krylov *self, void *x, bool is_first, spate_cg_state *state,
+                     const spate_limits *limits)
+{
+    spate_engine *engine = self->engine;
+    if (isinf(limits->error))
+        return run_round(self, x, x, state, limits).error;
+
+    spate_error_bound bound;
+    double change = 1;
+    if (is_first) {
+        const double start = largest(self, x, NULL);
+        bound = run_round(self, x, x, state, limits);
+        change = start > 0 ? fmax(start / largest(self, x, NULL), 1) : 1;
+    } else {
+        const size_t size = engine->real_size * (size_t)self->equations.n;
+        if (!self->correction)
+            self->correction = spate_engine_alloc(engine, size);
+        SPATE_RUN(engine, zero, self->correction, size);
+        bound = run_round(self, self->correction, x, state, limits);
+        SPATE_RUN(engine, combine, self->equations.n, x,
+                  (spate_terms){{x, self->correction}, {1, 1}});
+        change = spate_krylov_share(self, self->correction, x);
+        bound.error *= 1 + change;
+    }
+    const double epsilon = spate_engine_epsilon(engine);
+    const double error =
+        bound.error + fmin(DRIFT * epsilon * bound.condition, 1) * change + epsilon / 2;
+    return isnan(error) ? INFINITY : error;
+}
+
+spate_status spate_krylov_solve(spate_krylov *self, const void *b, void *x,
+                                const spate_limits *limits, spate_progress *progress,
                                 spate_error *error)
 {
     spate_engine *engine = self->engine;
-    const double bb = squared_norm(self, b);
-    *reached = (spate_convergence){0};
-    if (bb == 0) {
+    const double size = norm(self, b), epsilon = spate_engine_epsilon(engine);
+    if (size <= limits->negligible) {
         SPATE_RUN(engine, zero, x, engine->real_size * (size_t)self->equations.n);
+        *progress = (spate_progress){progress->iterations};
         return SPATE_OK;
     }
-    spate_cg_state state = {0};
-    for (double before = INFINITY;; before = reached->residual) {
-        self->equations.apply(self->equations.owner, x, self->q);
-        SPATE_RUN(engine, combine, self->equations.n, self->r,
-                  (spate_terms){{b, self->q}, {1, -1}});
-        *reached = (spate_convergence){state.iterations, sqrt(squared_norm(self, self->r) / bb)};
-        if (state.is_indefinite && reached->residual > limits->tolerance)
+    spate_cg_state state = {.iterations = progress->iterations};
+    spate_progress before = {0, INFINITY, INFINITY};
+    progress->error = INFINITY;
+    for (int round = 0;; round++) {
+        self->equations.find_residual(self->equations.owner, b, x, self->r);
+        const double left_over = norm(self, self->r);
+        progress->iterations = state.iterations;
+        progress->residual = left_over / size;
+        progress->error = left_over == 0 ? 0 : progress->error;
+        if (spate_limits_are_met(limits, progress))
+            return SPATE_OK;
+        if (state.is_indefinite)
             return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
                               "the matrix is indefinite or singular, which CG found in iteration "
                               "%d: it must be positive definite",
                               state.iterations + 1);
-        if (!(reached->residual > limits->tolerance && reached->residual < 0.9 * before) ||
-            state.iterations >= limits->max_iterations)
-            return spate_limits_judge(limits, reached, error);
-        const double aim = limits->tolerance * (state.iterations ? 0.5 : 1);
-        state = iterate(self, x,
-                        (spate_cg_state){.goal = aim * aim * bb, .iterations = state.iterations},
-                        limits->max_iterations);
+        /* A right x that has had a correction is as near as it can be stored. */
+        const bool gains = isinf(limits->error) ? progress->residual < 0.9 * before.residual
+                           : progress->error <= limits->error
+                               ? round < 2 || progress->residual < 0.1 * before.residual
+                               : round == 0 || progress->error < 0.5 * before.error;
+        if (!gains || !isfinite(progress->residual) || state.iterations >= limits->max_iterations)
+            return spate_limits_judge(limits, progress, engine, error);
+        before = *progress;
+        const double aim = fmax(limits->residual, epsilon * epsilon) * (round ? 0.5 : 1);
+        state = begin_round(self, left_over, aim * size, state.iterations);
+        progress->error = refine(self, x, round == 0, &state, limits);
     }
 }

@@ -71,8 +71,7 @@ spate_status spate_multigrid_build(spate_poisson *self, int width, int height, s
         level->b = spate_engine_alloc(engine, spate_field_size(self, level));
         x.joined <<= level->x.halving;
         y.joined <<= level->y.halving;
-        goes_on =
-            (level->x.halving || level->y.halving) && self->params.method != SPATE_POISSON_SOR;
+        goes_on = level->x.halving || level->y.halving;
     }
     free(room);
     if (engine->ops->sweep)

@@ -189,30 +189,38 @@ spate_status spate_csr_peek(int *rows, int *columns, const char *path, spate_err
 }
 
 static spate_status read_matrix(reader *self, spate_csr *matrix, const char *path,
-                                spate_error *error)
+                                spate_csr_check_fn *check, void *data, spate_error *error)
 {
     SPATE_TRY(spate_csr_peek(&(int){0}, &(int){0}, path, error));
     SPATE_TRY(spate_lines_open(&self->lines, path, error));
     SPATE_TRY(read_banner(self, error));
     SPATE_TRY(read_size(self, error));
     SPATE_TRY(make_room(self, error));
+    if (check)
+        SPATE_TRY(check(data, (int)self->rows, (int)self->columns, self->stored, error));
     SPATE_TRY(read_entries(self, error));
     spate_lines_clear(&self->lines);
     return spate_csr_from_entries(matrix, (int)self->rows, (int)self->columns, self->count,
                                   self->entry_rows, self->entry_columns, self->values, error);
 }
 
-spate_status spate_csr_read(spate_csr *matrix, const char *path, spate_error *error)
+spate_status spate_csr_read_checked(spate_csr *matrix, const char *path, spate_csr_check_fn *check,
+                                    void *data, spate_error *error)
 {
     SPATE_REQUIRE(matrix && path, error, "matrix or path is NULL");
     *matrix = (spate_csr){0};
     reader self = {0};
-    const spate_status status = read_matrix(&self, matrix, path, error);
+    const spate_status status = read_matrix(&self, matrix, path, check, data, error);
     spate_lines_clear(&self.lines);
     g_free(self.entry_rows);
     g_free(self.entry_columns);
     g_free(self.values);
     return status;
+}
+
+spate_status spate_csr_read(spate_csr *matrix, const char *path, spate_error *error)
+{
+    return spate_csr_read_checked(matrix, path, NULL, NULL, error);
 }
 
 spate_status spate_csr_write(const spate_csr *matrix, const char *path, spate_error *error)

@@ -1,18 +1,19 @@
 #include "solve/multigrid.h"
 
-#include <float.h>
-
 enum {
     RED,
     BLACK,
     SOR_INTERVAL = 32, /* sweeps between looks at the residual */
-    USUAL_CYCLES = 1000,
+    USUAL_CYCLES = 100,
+    USUAL_ITERATIONS = 5000, /* of CG, which needs some for each stiff part */
     /* Below this many cells a level is in the cache, and two launches beat one long one. */
     SWEEP_CELLS = 1 << 21,
 };
 
 /* Over-relaxing a little smooths better than Gauss-Seidel does. */
 #define SMOOTHING_OMEGA 1.15
+/* The most that a cycle underrates an error by, where k has no jumps. */
+#define CYCLE_SHORTFALL 8
 
 static void wrap(spate_poisson *self, const spate_level *level, void *field)
 {
@@ -67,6 +68,14 @@ static void apply(void *owner, void *x, void *result)
     SPATE_RUN(&self->engine, apply, &level, result);
 }
 
+static void find_residual(void *owner, const void *b, void *x, void *result)
+{
+    spate_poisson *self = owner;
+    apply(self, x, result);
+    SPATE_RUN(&self->engine, combine, 2 * self->levels->plane, result,
+              (spate_terms){{b, result}, {1, -1}});
+}
+
 static void precondition(void *owner, const spate_krylov *krylov)
 {
     spate_poisson *self = owner;
@@ -78,6 +87,41 @@ static void precondition(void *owner, const spate_krylov *krylov)
     SPATE_RUN(&self->engine, zero, level.u, spate_field_size(self, &level));
     cycle(self, &level, true);
     SPATE_RUN(&self->engine, dot, krylov->equations.n, krylov->r, krylov->z, &krylov->state->rz);
+}
+
+/* A cycle makes z about the error. But coarse cells that span a jump in k, or a wall, tie together
+ * parts that are really free, and a cycle sees only a share of the error between those. */
+static spate_error_bound bound_error(void *owner, const spate_krylov *krylov,
+                                     const spate_cg_state *state, const void *x)
+{
+    const spate_poisson *self = owner;
+    const double condition = fmax(self->contrast, state->x_gain);
+    const ptrdiff_t n = krylov->equations.n;
+    const double by_cycle = condition * spate_engine_largest(krylov->engine, n, krylov->z, NULL);
+    /* No eigenvalue is below the shift's term. */
+    const double by_shift =
+        sqrt(state->rr) / (self->params.shift * self->params.dx * self->params.dy);
+    const double size = spate_engine_largest(krylov->engine, n, x, NULL);
+    return (spate_error_bound){fmin(by_cycle, by_shift) * state->scale / size, condition};
+}
+
+static void survey_medium(spate_poisson *self)
+{
+    struct {
+        double most, most_inverse, walls;
+    } k = {1, 1, 0};
+    if (self->medium) {
+        SPATE_RUN(&self->engine, survey_medium, self->levels, self->medium, self->sums);
+        SPATE_RUN(&self->engine, copy, &k, self->sums, sizeof(k), true);
+    }
+    const spate_poisson_params *params = &self->params;
+    const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
+    const double coupling = k.most / (params->dx * params->dx) + k.most / (params->dy * params->dy);
+    /* A shift holds every cell, however loosely its neighbours do. */
+    const double contrast =
+        fmin(k.most * k.most_inverse * (k.walls > 0 ? side : 1), coupling / params->shift);
+    self->contrast = self->engine.failure.status ? 0 : fmax(contrast, CYCLE_SHORTFALL);
+    self->usual_k = sqrt(k.most) / sqrt(k.most_inverse);
 }
 
 /* Young's, from the slowest mode of the rectangle. */
@@ -104,36 +148,64 @@ static double residual_norm(spate_poisson *self)
     return sqrt(spate_engine_read(&self->engine, self->sums));
 }
 
-static spate_status relax_until_done(spate_poisson *self, bool is_sor,
-                                     const spate_convergence_params *limits,
-                                     spate_convergence *reached, spate_error *error)
+/* With no medium, a cycle leaves less of the error than it has just corrected. `rate` is what
+ * it left of the residual, which can fall faster. */
+static double error_after_cycle(spate_poisson *self, double rate)
 {
     spate_engine *engine = &self->engine;
-    const spate_level *finest = self->levels;
-    SPATE_RUN(engine, dot, 2 * finest->plane, finest->b, finest->b, self->sums);
-    const double size = sqrt(spate_engine_read(engine, self->sums));
-    if (size == 0) {
-        SPATE_RUN(engine, zero, finest->u, spate_field_size(self, finest));
-        return SPATE_OK;
-    }
+    const spate_level *finest = self->levels, *next = finest + 1;
+    const double correction =
+        self->level_count > 1 ? spate_engine_largest(engine, 2 * next->plane, next->u, NULL) : 0;
+    return fmin(fmax(2 * rate, 0.2), 1) * correction /
+               spate_engine_largest(engine, 2 * finest->plane, finest->u, NULL) +
+           spate_engine_epsilon(engine) / 2;
+}
+
+static void run_sor(spate_poisson *self, double size, const spate_limits *limits,
+                    spate_progress *progress)
+{
     const double omega = self->params.omega == SPATE_AUTO ? best_omega(self) : self->params.omega;
-    wrap(self, finest, finest->u);
-    reached->residual = residual_norm(self) / size;
-    /* SOR's residual rises before it falls, but a cycle that gains nothing has met rounding. */
-    for (int idle = 0; reached->residual > limits->tolerance && isfinite(reached->residual) &&
-                       reached->iterations < limits->max_iterations && idle < 3;) {
-        const int end = spate_min(reached->iterations + SOR_INTERVAL, limits->max_iterations);
-        for (; is_sor && reached->iterations < end; reached->iterations += 2)
-            sweep_twice(self, finest, RED, omega);
-        if (!is_sor) {
-            cycle(self, finest, false);
-            reached->iterations++;
-        }
-        const double before = reached->residual;
-        reached->residual = residual_norm(self) / size;
-        idle += !is_sor && reached->residual > 0.99 * before;
+    while (progress->residual > limits->residual && isfinite(progress->residual) &&
+           progress->iterations < limits->max_iterations && spate_engine_goes_on(&self->engine)) {
+        const int end = spate_min(progress->iterations + SOR_INTERVAL, limits->max_iterations);
+        for (; progress->iterations < end; progress->iterations += 2)
+            sweep_twice(self, self->levels, RED, omega);
+        progress->residual = residual_norm(self) / size;
     }
-    return spate_limits_judge(limits, reached, error);
+}
+
+/* A cycle that gains nothing has met rounding, or jumps in k that it cannot cross. */
+static void run_cycles(spate_poisson *self, double size, const spate_limits *limits,
+                       spate_progress *progress)
+{
+    for (int idle = 0; idle < 3 && progress->residual > 0 && isfinite(progress->residual) &&
+                       progress->iterations < limits->max_iterations &&
+                       spate_engine_goes_on(&self->engine);) {
+        const double before = progress->residual;
+        cycle(self, self->levels, false);
+        progress->iterations++;
+        progress->residual = residual_norm(self) / size;
+        const bool fits = progress->residual <= limits->residual;
+        const bool is_idle = progress->residual > 0.99 * before;
+        idle += is_idle;
+        if (!self->medium && (fits || is_idle))
+            progress->error = error_after_cycle(self, progress->residual / before);
+        if (progress->error <= limits->error || (self->medium && fits))
+            return;
+    }
+}
+
+/* Does nothing for a b whose squares are out of range. */
+static void relax(spate_poisson *self, bool is_sor, const spate_limits *limits,
+                  spate_progress *progress)
+{
+    const spate_level *finest = self->levels;
+    const double squares = spate_engine_dot(&self->engine, 2 * finest->plane, finest->b, finest->b);
+    if (!spate_is_moderate(squares))
+        return;
+    wrap(self, finest, finest->u);
+    progress->residual = residual_norm(self) / sqrt(squares);
+    (is_sor ? run_sor : run_cycles)(self, sqrt(squares), limits, progress);
 }
 
 /* Most of a strip's levels are lines, on which a cycle alone gains less. */
@@ -144,54 +216,53 @@ static bool is_strip(const spate_poisson *self)
     return aspect > 4 || aspect < 1.0 / 4;
 }
 
-static spate_status iterate_by_cg(spate_poisson *self, const spate_convergence_params *limits,
-                                  spate_convergence *reached, spate_error *error)
+static spate_status iterate_by_cg(spate_poisson *self, const spate_limits *limits,
+                                  spate_progress *progress, spate_error *error)
 {
     const spate_level *finest = self->levels;
+    const spate_poisson_params *params = &self->params;
     if (!self->krylov.state)
-        spate_krylov_init(
-            &self->krylov, &self->engine,
-            (spate_equations){2 * finest->plane, self, apply, precondition, .interval = 1});
+        spate_krylov_init(&self->krylov, &self->engine,
+                          (spate_equations){2 * finest->plane, self, apply, find_residual,
+                                            precondition, bound_error, .interval = 1});
+    if (self->contrast == 0 && isfinite(limits->error))
+        survey_medium(self);
     SPATE_TRY(spate_engine_check(&self->engine, error));
-    return spate_krylov_solve(&self->krylov, finest->b, finest->u, limits, reached, error);
+    self->krylov.equations.diagonal =
+        (self->contrast > 0 ? self->usual_k : 1) + params->shift * params->dx * params->dy;
+    return spate_krylov_solve(&self->krylov, finest->b, finest->u, limits, progress, error);
 }
 
-/* The most that rounding a smooth u leaves of the residual. */
-static double rounding_floor(const spate_poisson *self)
+/* Whatever the method, CG finishes a solve whose error is still in doubt. */
+spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
+                                   spate_progress *progress, spate_error *error)
 {
-    const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
-    const double precision = self->engine.real_size == sizeof(double) ? DBL_EPSILON : FLT_EPSILON;
-    return fmin(precision * side * side, 0.1);
-}
-
-spate_status spate_multigrid_solve(spate_poisson *self, const spate_convergence_params *params,
-                                   spate_convergence *reached, spate_error *error)
-{
-    const spate_level *finest = self->levels;
     spate_poisson_method method = self->params.method;
     if (method == SPATE_POISSON_AUTO)
         method =
             self->medium || is_strip(self) ? SPATE_POISSON_MULTIGRID_CG : SPATE_POISSON_MULTIGRID;
-    const bool is_sor = method == SPATE_POISSON_SOR;
-    spate_convergence_params limits;
-    *reached = (spate_convergence){0};
-    SPATE_TRY(spate_limits_import(
-        &limits, params, &self->engine,
-        is_sor ? 1000 + 100.0 * spate_max(finest->x.cells, finest->y.cells) : USUAL_CYCLES, error));
+    const bool is_sor = method == SPATE_POISSON_SOR, is_usual = limits.max_iterations == 0;
+    if (is_usual)
+        limits.max_iterations =
+            is_sor ? 1000 + 100 * spate_max(self->levels->x.cells, self->levels->y.cells)
+                   : USUAL_CYCLES;
+    self->engine.cancel = limits.cancel;
+    *progress = (spate_progress){0, NAN, INFINITY};
+    if (method != SPATE_POISSON_MULTIGRID_CG)
+        relax(self, is_sor, &limits, progress);
+    if (isfinite(progress->residual) &&
+        (progress->error <= limits.error ||
+         (!is_usual && progress->iterations >= limits.max_iterations)))
+        return spate_limits_judge(&limits, progress, &self->engine, error);
+
+    if (is_usual)
+        limits.max_iterations = progress->iterations + USUAL_ITERATIONS;
     spate_error reason;
-    const spate_status status = method == SPATE_POISSON_MULTIGRID_CG
-                                    ? iterate_by_cg(self, &limits, reached, &reason)
-                                    : relax_until_done(self, is_sor, &limits, reached, &reason);
-    const bool has_stalled =
-        status == SPATE_ERROR_CONVERGENCE && reached->iterations < limits.max_iterations;
-    if (status == SPATE_OK || (has_stalled && (!params || params->tolerance == SPATE_AUTO) &&
-                               reached->residual < rounding_floor(self)))
-        return SPATE_OK;
-    if (status == SPATE_ERROR_CONVERGENCE && self->medium && !is_sor && reached->iterations &&
-        !(reached->residual < 1))
-        return SPATE_FAIL(
-            error, status,
-            "no convergence: the residual grew, as it does if walls shut off a source, or "
-            "under multigrid alone across large jumps in k");
-    return SPATE_FAIL(error, status, "%s", reason.message);
+    const spate_status status = iterate_by_cg(self, &limits, progress, &reason);
+    if (status == SPATE_ERROR_CONVERGENCE && self->medium && progress->iterations &&
+        !(progress->residual < 1) && !(progress->error < 1))
+        return SPATE_FAIL(error, status,
+                          "no convergence: the residual grew, as it does if walls shut off a "
+                          "source, or if k varies too much for the type");
+    return status ? SPATE_FAIL(error, status, "%s", reason.message) : SPATE_OK;
 }

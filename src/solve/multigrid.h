@@ -13,6 +13,8 @@ struct spate_poisson {
     int level_count;
     void *medium; /* as in a spate_problem */
     bool is_singular, medium_is_bad;
+    /* The most that a cycle may underrate an error by, and a typical k; 0 until they are needed. */
+    double contrast, usual_k;
     void *spare; /* a field of the finest level, if the table sweeps out of place */
     double *sums;
     spate_krylov krylov; /* allocated when it is first needed */
@@ -27,7 +29,13 @@ static inline size_t spate_field_size(const spate_poisson *self, const spate_lev
 spate_status spate_multigrid_build(spate_poisson *self, int width, int height, spate_error *error);
 
 /* multigrid.c. Solves the finest level's A u = b. */
-spate_status spate_multigrid_solve(spate_poisson *self, const spate_convergence_params *params,
-                                   spate_convergence *reached, spate_error *error);
+spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
+                                   spate_progress *progress, spate_error *error);
+
+/* poisson.c. spate_poisson_solve(), for a caller that knows what accuracy it needs. */
+spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
+                                        const double *const side_values[4], const spate_array *u,
+                                        const spate_limits *limits, spate_convergence *reached,
+                                        spate_error *error);
 
 #endif

@@ -16,6 +16,8 @@ typedef struct spate_engine {
     size_t real_size;
     spate_error failure;
     double *partials; /* SPATE_PARTIALS of a sum, and then a counter */
+    double *figure;   /* a sum on its way to the host */
+    spate_cancel cancel;
     struct spate_allocation *allocations;
 } spate_engine;
 
@@ -23,7 +25,12 @@ typedef struct spate_engine {
 
 /* The scalars of conjugate gradients, which stay in the kernels' memory. */
 typedef struct spate_cg_state {
-    double rz, rz_before, pq, rr, goal;
+    double rz, rz_before, pq, rr;
+    double rr_goal, rz_goal; /* it is done when it meets both */
+    double scale;            /* of x over r, z and p */
+    /* What p and x would be of z, in a mode whose eigenvalue is 0. The second is the sum of the
+     * inverses of the Ritz values. */
+    double p_gain, x_gain;
     int iterations;
     int is_indefinite, is_done;
 } spate_cg_state;
@@ -116,6 +123,7 @@ typedef struct spate_search {
     int count, k;
     int *neighbors;
     double *distances;
+    int first; /* of the `count` queries */
 } spate_search;
 
 typedef struct spate_solve_ops {
@@ -127,6 +135,11 @@ typedef struct spate_solve_ops {
 
     void (*combine)(spate_engine *engine, ptrdiff_t n, void *result, spate_terms terms);
     void (*dot)(spate_engine *engine, ptrdiff_t n, const void *a, const void *b, double *total);
+    /* The most of |vector| times the weights, which may be NULL. */
+    void (*largest)(spate_engine *engine, ptrdiff_t n, const void *vector, const void *weights,
+                    double *total);
+    /* With the weights times normal numbers, which are the same each time. */
+    void (*fill_randomly)(spate_engine *engine, ptrdiff_t n, void *vector, const void *weights);
     void (*scale_and_dot)(spate_engine *engine, ptrdiff_t n, void *z, const void *factors,
                           const void *r, double *total);
     void (*cg_turn)(spate_engine *engine, ptrdiff_t n, void *p, const void *z,
@@ -134,11 +147,17 @@ typedef struct spate_solve_ops {
     void (*cg_step)(spate_engine *engine, ptrdiff_t n, void *x, void *r, const void *p,
                     const void *q, spate_cg_state *state);
     void (*multiply)(spate_engine *engine, const spate_sparse *matrix, const void *x, void *y);
+    /* b - A x, with these as A's values and in twice the digits of a double. */
+    void (*subtract_product)(spate_engine *engine, const spate_sparse *matrix, const double *values,
+                             const void *b, const void *x, void *result);
 
     void (*read_medium)(spate_engine *engine, const spate_level *level, void *medium, spate_grid k,
                         spate_grid mask, double *bad_cells);
     void (*link_cells)(spate_engine *engine, const spate_level *level, const void *medium,
                        double *anchorage);
+    /* The largest k, the largest 1 / k outside walls, and the cells of walls. */
+    void (*survey_medium)(spate_engine *engine, const spate_level *level, const void *medium,
+                          double *figures);
     void (*coarsen)(spate_engine *engine, const spate_level *fine, const spate_level *coarse);
     void (*read_problem)(spate_engine *engine, const spate_level *level,
                          const spate_problem *problem);

@@ -1,14 +1,14 @@
 #include "solve/options.h"
 
 static const spate_option convergence_options[] = {
-    {"tolerance", "The most that |b - Ax| may be of |b|; auto is 1e-8",
+    {"tolerance", "The most that the error may be of x, and the residual of b; auto is 1e-8",
      SPATE_NUMBER(spate_convergence_params, tolerance, 0, 1)},
     {"max-iterations", "The most to try, or 0 for a number that suits the size",
      SPATE_INT(spate_convergence_params, max_iterations, 0, 1e9)},
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(convergence, tolerance, convergence_options);
+SPATE_DEFINE_SCHEMA(convergence, cancel, convergence_options);
 
 static const char *const methods[] = {"auto", "multigrid", "multigrid-cg", "sor", NULL};
 static const char *const boundaries[] = {"dirichlet", "neumann", "periodic", NULL};
@@ -45,7 +45,7 @@ static const spate_option blend_options[] = {
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(blend, mixed, blend_options);
+SPATE_DEFINE_SCHEMA(blend, cancel, blend_options);
 
 static const spate_option newmark_options[] = {
     {"damping", "The share of critical damping, such as 0.02 for 2%",
@@ -54,7 +54,7 @@ static const spate_option newmark_options[] = {
      SPATE_NUMBER(spate_newmark_params, rayleigh_mass, 0, 1e15)},
     {"rayleigh-stiffness", "In place of damping: the stiffness matrix's factor in it",
      SPATE_NUMBER(spate_newmark_params, rayleigh_stiffness, 0, 1e15)},
-    {"substeps", "Steps between samples, or 0 for 25 or more in the longest period",
+    {"substeps", "Newmark's steps between samples, or 0 to integrate the modes exactly",
      SPATE_INT(spate_newmark_params, substeps, 0, 1000)},
     {"beta", "Newmark's beta", SPATE_NUMBER(spate_newmark_params, beta, 0.25, 1)},
     {"gamma", "Newmark's gamma", SPATE_NUMBER(spate_newmark_params, gamma, 0.5, 1)},
@@ -75,4 +75,4 @@ static spate_status check_newmark(const void *data, spate_error *error)
     return SPATE_OK;
 }
 
-SPATE_DEFINE_SCHEMA(newmark, gamma, newmark_options, check_newmark);
+SPATE_DEFINE_SCHEMA(newmark, cancel, newmark_options, check_newmark);

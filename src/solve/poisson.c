@@ -11,7 +11,7 @@ static spate_status set_up(spate_poisson *self, int width, int height,
     for (int side = 0; side < 4; side++)
         self->is_singular &= self->params.sides[side] != SPATE_BOUNDARY_DIRICHLET;
     SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    self->sums = spate_engine_alloc(&self->engine, 2 * sizeof(double));
+    self->sums = spate_engine_alloc(&self->engine, 3 * sizeof(double));
     return spate_engine_finish(&self->engine, spate_multigrid_build(self, width, height, error),
                                error);
 }
@@ -59,6 +59,7 @@ static spate_status link_levels(spate_poisson *self, spate_grid k, spate_grid ma
 {
     spate_engine *engine = &self->engine;
     self->medium_is_bad = true;
+    self->contrast = 0;
     for (spate_level *level = self->levels; level < self->levels + self->level_count; level++) {
         void **const fields[] = {&level->left, &level->top, &level->anchor, &level->extra};
         for (size_t i = 0; i < SPATE_COUNT(fields); i++)
@@ -99,7 +100,7 @@ spate_status spate_poisson_set_medium(spate_poisson *poisson, const spate_array 
 }
 
 static spate_status solve(spate_poisson *self, const spate_problem *problem,
-                          const spate_convergence_params *params, spate_convergence *reached,
+                          const spate_limits *limits, spate_convergence *reached,
                           spate_error *error)
 {
     spate_engine *engine = &self->engine;
@@ -108,7 +109,12 @@ static spate_status solve(spate_poisson *self, const spate_problem *problem,
     /* Twice, since a large mean leaves its rounding behind. */
     for (int round = 0; round < 2 * self->is_singular; round++)
         SPATE_RUN(engine, remove_mean, finest, finest->b, self->sums);
-    const spate_status status = spate_multigrid_solve(self, params, reached, error);
+    /* The error is measured against u, which a stray mean would swell. */
+    if (self->is_singular && isfinite(limits->error))
+        SPATE_RUN(engine, remove_mean, finest, finest->u, self->sums);
+    spate_progress progress;
+    const spate_status status = spate_multigrid_solve(self, *limits, &progress, error);
+    *reached = (spate_convergence){progress.iterations, progress.residual};
     if (status != SPATE_OK && status != SPATE_ERROR_CONVERGENCE)
         return status;
     if (self->is_singular)
@@ -117,12 +123,11 @@ static spate_status solve(spate_poisson *self, const spate_problem *problem,
     return status;
 }
 
-spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
-                                 const double *const side_values[4], const spate_array *u,
-                                 const spate_convergence_params *params, spate_convergence *reached,
-                                 spate_error *error)
+spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
+                                        const double *const side_values[4], const spate_array *u,
+                                        const spate_limits *limits, spate_convergence *reached,
+                                        spate_error *error)
 {
-    SPATE_REQUIRE(poisson, error, "poisson is NULL");
     SPATE_REQUIRE(!poisson->medium_is_bad, error, "the last medium was refused");
     call given = {0};
     SPATE_TRY(add_array(&given, poisson, f, type_of(poisson), "f", error));
@@ -151,6 +156,17 @@ spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
         status = engine->context->backend.copy(engine->context, &given.planes[1], result, error);
     if (status == SPATE_OK)
         status =
-            solve(poisson, &problem, params, reached ? reached : &(spate_convergence){0}, error);
+            solve(poisson, &problem, limits, reached ? reached : &(spate_convergence){0}, error);
     return spate_engine_finish(engine, status, error);
+}
+
+spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
+                                 const double *const side_values[4], const spate_array *u,
+                                 const spate_convergence_params *params, spate_convergence *reached,
+                                 spate_error *error)
+{
+    SPATE_REQUIRE(poisson, error, "poisson is NULL");
+    spate_limits limits;
+    SPATE_TRY(spate_limits_import(&limits, params, &poisson->engine, error));
+    return spate_poisson_solve_within(poisson, f, side_values, u, &limits, reached, error);
 }

@@ -41,8 +41,20 @@ static void cut_into_chunks(const spate_csr *matrix, GArray *chunks, GArray *lon
     g_array_append_vals(chunks, (spate_chunk[]){{matrix->rows, offsets[matrix->rows]}}, 1);
 }
 
-void spate_sparse_init(spate_sparse *self, spate_engine *engine, const spate_csr *matrix)
+static spate_status check_range(const spate_engine *engine, const spate_csr *matrix,
+                                const char *role, spate_error *error)
 {
+    for (int i = 0; i < matrix->offsets[matrix->rows]; i++)
+        SPATE_REQUIRE(spate_engine_holds(engine, matrix->values[i]) || !isfinite(matrix->values[i]),
+                      error, "%s has %g, which is too large for float", role, matrix->values[i]);
+    return SPATE_OK;
+}
+
+spate_status spate_sparse_init(spate_sparse *self, spate_engine *engine, const spate_csr *matrix,
+                               const char *role, spate_error *error)
+{
+    if (engine->real_size == sizeof(float))
+        SPATE_TRY(check_range(engine, matrix, role, error));
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(spate_chunk));
     g_autoptr(GArray) long_rows = g_array_new(FALSE, FALSE, sizeof(spate_long_row));
     cut_into_chunks(matrix, chunks, long_rows);
@@ -62,14 +74,16 @@ void spate_sparse_init(spate_sparse *self, spate_engine *engine, const spate_csr
             spate_engine_upload(engine, long_rows->data, sizeof(spate_long_row) * long_rows->len),
         .pieces = spate_engine_alloc(engine, engine->real_size * chunks->len),
     };
+    return SPATE_OK;
 }
 
 static spate_status set_up(spate_spmv *self, const spate_csr *matrix, spate_error *error)
 {
     SPATE_TRY(spate_csr_check(matrix, "the matrix", error));
     SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    spate_sparse_init(&self->matrix, &self->engine, matrix);
-    return spate_engine_finish(&self->engine, SPATE_OK, error);
+    return spate_engine_finish(
+        &self->engine, spate_sparse_init(&self->matrix, &self->engine, matrix, "the matrix", error),
+        error);
 }
 
 spate_status spate_spmv_create(spate_spmv **spmv, spate_context *context, const spate_csr *matrix,

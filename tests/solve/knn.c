@@ -114,3 +114,26 @@ Test(knn, bad_points_are_refused)
     spate_knn_destroy(knn);
     spate_context_destroy(context);
 }
+
+Test(knn, a_search_that_may_be_cancelled_is_whole_until_it_is)
+{
+    spate_context *context = open_context(test_params());
+    const int count = 1500, k = 40;
+    for (uint32_t i = 0, seed = 1; i < 2 * count; i++)
+        points[i] = random_real(&seed);
+    spate_knn *knn = NULL;
+    assert_ok(spate_knn_create(&knn, context, points, SPATE_TYPE_FLOAT64, SPATE_MEMORY_HOST, count,
+                               2, &error));
+    int calls = 1000;
+    spate_knn_set_cancel(knn, (spate_cancel){count_down, &calls});
+    assert_ok(
+        spate_knn_search(knn, NULL, count, k, neighbors, distances, SPATE_MEMORY_HOST, &error));
+    for (ptrdiff_t i = 0; i < count; i += 7)
+        assert_nearest(points + 2 * i, (int)i, count, 2, k, i * k);
+    calls = 0;
+    assert_fails(
+        spate_knn_search(knn, NULL, count, k, neighbors, distances, SPATE_MEMORY_HOST, &error),
+        SPATE_ERROR_CANCELLED, "interrupted");
+    spate_knn_destroy(knn);
+    spate_context_destroy(context);
+}

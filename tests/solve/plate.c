@@ -115,3 +115,17 @@ Test(plate, what_is_not_physical_is_refused_and_changes_nothing)
     spate_plate_destroy(plate);
     spate_context_destroy(context);
 }
+
+Test(plate, a_plate_cools_past_the_smallest_numbers)
+{
+    field temperature;
+    FOR_EACH_CELL()
+        temperature[y][x] = 1e-245;
+    spate_plate_params params = spate_plate_defaults();
+    params.t_left = params.t_right = params.t_top = params.t_bottom = 0;
+    params.diffusivity = 1e8;
+    params.time_step = 1;
+    conduct(temperature, NULL, &params, 40);
+    FOR_EACH_CELL()
+        cr_assert_lt(fabs(temperature[y][x]), 1e-250);
+}

@@ -322,3 +322,140 @@ Test(poisson, float_goes_as_far_as_rounding_allows)
     problem_free(&narrow);
     problem_free(&wide);
 }
+
+/* Upright layers in series, whose exact solution is the running sum of their resistances. */
+static void assert_layers(spate_type type, spate_poisson_method method, int side, double contrast,
+                          double scale)
+{
+    problem p = problem_new(side, side, DIRICHLET, NEUMANN);
+    p.type = type;
+    p.params.method = method;
+    add_bubbles(&p, 1);
+    for (int i = 0; i < side * side; i++) {
+        p.k[i] = (float)(scale * (i % side * 8 / side % 2 ? 1 : contrast));
+        p.sides[SPATE_SIDE_LEFT][i / side] = 100;
+    }
+    solve(&p);
+    double whole = 0, behind = 0;
+    for (int x = 0; x < side; x++)
+        whole += 1 / p.k[x];
+    for (int x = 0; x < side; behind += 1 / p.k[x++])
+        cr_assert_float_eq(p.u[side / 2 * side + x], 100 * (1 - (behind + 0.5 / p.k[x]) / whole),
+                           type == SPATE_TYPE_FLOAT32 ? 1e-2 : 1e-6,
+                           "column %d at a contrast of %g by method %d", x, contrast, method);
+    problem_free(&p);
+}
+
+Test(poisson, layers_of_any_contrast_are_right)
+{
+    assert_layers(SPATE_TYPE_FLOAT32, SPATE_POISSON_AUTO, 192, 1e3, 1);
+    assert_layers(SPATE_TYPE_FLOAT32, SPATE_POISSON_AUTO, 192, 1e4, 1);
+    assert_layers(SPATE_TYPE_FLOAT64, SPATE_POISSON_AUTO, 192, 1e7, 1);
+    for (spate_poisson_method method = 1; method <= SPATE_POISSON_SOR; method++) {
+        assert_layers(SPATE_TYPE_FLOAT32, method, 27, 1e5, 1e-18);
+        assert_layers(SPATE_TYPE_FLOAT64, method, 27, 1e11, 1);
+        assert_layers(SPATE_TYPE_FLOAT64, method, 27, 1e-9, 1e20);
+    }
+}
+
+/* Walls fold the box into one long channel. */
+static void add_baffles(problem *self)
+{
+    for (int y = 0; y < self->height; y++)
+        for (int x = 5; x < self->width; x += 7)
+            self->k[y * self->width + x] = x % 2 ? y < 2 : y >= self->height - 2;
+}
+
+Test(poisson, float_succeeds_where_only_its_residual_is_large)
+{
+    for (int round = 0; round < 4; round++) {
+        problem both[2];
+        for (int i = 0; i < 2; i++) {
+            problem *p = &both[i];
+            *p = loaded(96, 80, round == 1 ? NEUMANN : DIRICHLET, round ? NEUMANN : DIRICHLET);
+            p->type = i ? SPATE_TYPE_FLOAT64 : SPATE_TYPE_FLOAT32;
+            if (round < 3)
+                add_bubbles(p, round < 2 ? 1000 : 1);
+            if (round == 2)
+                add_baffles(p);
+            p->params.dy = round == 3 ? 1e-3 : 1;
+            cr_assert(solve(p).residual > 1e-4 || i);
+        }
+        double size = 0, miss = 0;
+        for (int i = 0; i < 96 * 80; i++) {
+            size = fmax(size, fabs(both[1].u[i]));
+            miss = fmax(miss, fabs(both[0].u[i] - both[1].u[i]));
+        }
+        cr_assert_lt(miss, 1e-4 * size, "round %d", round);
+        problem_free(&both[0]);
+        problem_free(&both[1]);
+    }
+}
+
+Test(poisson, a_source_too_small_or_large_to_square_scales_the_solution)
+{
+    for (int round = 0; round < 6; round++) {
+        const double scale = round % 2 ? 1e-170 : 1e170;
+        problem plain = loaded(20, 17, DIRICHLET, NEUMANN), p = loaded(20, 17, DIRICHLET, NEUMANN);
+        p.params.method = 1 + round / 2;
+        for (int i = 0; i < 20 * 17; i++)
+            p.f[i] *= scale;
+        solve(&plain);
+        solve(&p);
+        for (int i = 0; i < 20 * 17; i++)
+            cr_assert_float_eq(p.u[i] / scale, plain.u[i], 1e-5);
+        problem_free(&plain);
+        problem_free(&p);
+    }
+}
+
+Test(poisson, a_cavity_with_a_balanced_source_is_solved_and_any_other_refused)
+{
+    for (int round = 0; round < 4; round++) {
+        problem p = loaded(40, 40, DIRICHLET, DIRICHLET);
+        p.type = round % 2 ? SPATE_TYPE_FLOAT32 : SPATE_TYPE_FLOAT64;
+        add_bubbles(&p, 1);
+        for (int i = 0; i < 40 * 40; i++) {
+            const int ring = spate_max(abs(i % 40 - 20), abs(i / 40 - 20));
+            p.k[i] = ring != 9;
+            p.f[i] = ring < 9 ? 0.1 * (i % 40 - 20) + (round > 1) : p.f[i];
+        }
+        if (round > 1) {
+            assert_fails(try_solve(&p, 0, NULL, &error), SPATE_ERROR_CONVERGENCE, "walls shut off");
+        } else {
+            solve(&p);
+            cr_assert_float_eq(p.u[20 * 40 + 20] - p.u[20 * 40 + 21], 3.6, 1e-2);
+        }
+        problem_free(&p);
+    }
+}
+
+/* More strips of rows than one dimension of a CUDA grid holds. */
+Test(poisson, the_longest_grids_give_a_parabola)
+{
+    for (int round = 0; round < 2; round++) {
+        const int length = test_params().backend == SPATE_BACKEND_CUDA ? SPATE_MAX_SIDE : 30000;
+        const int width = round ? length : 4;
+        problem p = problem_new(width, 4 * length / width, round ? DIRICHLET : NEUMANN,
+                                round ? NEUMANN : DIRICHLET);
+        for (int i = 0; i < 4 * length; i++)
+            p.f[i] = -8.0 / length / length;
+        solve(&p);
+        for (int i = 0; i < 4 * length; i += 997) {
+            const double along = ((round ? i % length : i / 4) + 0.5) / length;
+            cr_assert_float_eq(p.u[i], 4 * along * (1 - along), 1e-7);
+        }
+        problem_free(&p);
+    }
+}
+
+Test(poisson, every_method_can_be_cancelled)
+{
+    for (spate_poisson_method method = 1; method <= SPATE_POISSON_SOR; method++) {
+        problem p = loaded(64, 64, DIRICHLET, DIRICHLET);
+        p.params.method = method;
+        p.limits.cancel = (spate_cancel){count_down, &(int){2}};
+        assert_fails(try_solve(&p, 0, NULL, &error), SPATE_ERROR_CANCELLED, "interrupted");
+        problem_free(&p);
+    }
+}

@@ -136,6 +136,76 @@ Test(sparse, cg_fails_with_its_true_residual_or_the_cause)
     cr_assert(isfinite(x[7]));
 }
 
+/* Springs in a row between two walls, of whole stiffnesses, so that the loads for a whole x are
+ * exact. Some are `contrast` times as stiff as the rest, and each unknown has its own unit. */
+static void assert_springs(spate_type type, double contrast, int spread, uint32_t *seed)
+{
+    const int n = spate_max((int)random_below(seed, 62), 2);
+    double springs[64], units[64];
+    for (int i = 0; i <= n; i++) {
+        springs[i] = (1 + random_below(seed, 4)) * (random_below(seed, 3) ? 1 : contrast);
+        units[i] = exp2(round(spread * random_real(seed)));
+        expected[i] = i < n ? 1 + random_below(seed, 8) : 0;
+    }
+    spate_csr matrix = chain(n, 0);
+    for (int row = 0; row < n; row++) {
+        x[row] = y[row] = 0;
+        for (int i = matrix.offsets[row]; i < matrix.offsets[row + 1]; i++) {
+            const int column = matrix.indices[i];
+            const double k =
+                column == row ? springs[row] + springs[row + 1] : -springs[spate_max(row, column)];
+            matrix.values[i] = k * units[row] * units[column];
+            y[row] += k * units[row] * expected[column];
+        }
+    }
+    spate_context *context = open_variant((int)random_below(seed, 2));
+    spate_cg *cg = NULL;
+    assert_ok(spate_cg_create(&cg, context, &matrix, type, &error));
+    vector b = vector_of(context, type, y, (size_t)n), u = vector_of(context, type, x, (size_t)n);
+    assert_ok(spate_cg_solve(cg, b.data, u.data, b.memory, NULL, NULL, &error));
+    vector_take(&b, NULL);
+    vector_take(&u, x);
+    for (int i = 0; i < n; i++)
+        cr_assert_float_eq(x[i] * units[i], expected[i], type == SPATE_TYPE_FLOAT32 ? 2e-3 : 1e-6,
+                           "row %d of %d, at a contrast of %g", i, n, contrast);
+    spate_cg_destroy(cg);
+    spate_csr_clear(&matrix);
+    spate_context_destroy(context);
+}
+
+Test(sparse, cg_finds_the_soft_modes_that_stiff_springs_hide)
+{
+    for (uint32_t round = 0, seed = 3; round < 24; round++) {
+        assert_springs(SPATE_TYPE_FLOAT64, exp2(8 * (round % 6)), round % 4 ? 0 : 30, &seed);
+        assert_springs(SPATE_TYPE_FLOAT32, exp2(2 * (round % 6)), round % 4 ? 0 : 15, &seed);
+    }
+}
+
+Test(sparse, cg_and_newmark_can_be_cancelled)
+{
+    spate_context *context = open_context(test_params());
+    spate_csr matrix = chain(400, 2), mass = chain(400, 4);
+    spate_cg *cg = NULL;
+    assert_ok(spate_cg_create(&cg, context, &matrix, SPATE_TYPE_FLOAT64, &error));
+    spate_convergence_params limits = spate_convergence_defaults();
+    limits.cancel = (spate_cancel){count_down, &(int){2}};
+    y[0] = 401;
+    assert_fails(spate_cg_solve(cg, y, x, SPATE_MEMORY_HOST, &limits, NULL, &error),
+                 SPATE_ERROR_CANCELLED, "interrupted");
+    assert_ok(spate_cg_solve(cg, y, x, SPATE_MEMORY_HOST, NULL, NULL, &error));
+    cr_assert_float_eq(x[100], 300, 1e-5);
+
+    spate_newmark_params params = spate_newmark_defaults();
+    params.cancel = limits.cancel;
+    assert_fails(spate_newmark_create(&(spate_newmark *){NULL}, context, &mass, &matrix, NULL,
+                                      SPATE_TYPE_FLOAT64, 1, 0, &params, &error),
+                 SPATE_ERROR_CANCELLED, "interrupted");
+    spate_cg_destroy(cg);
+    spate_csr_clear(&matrix);
+    spate_csr_clear(&mass);
+    spate_context_destroy(context);
+}
+
 Test(sparse, a_file_holds_a_matrix_exactly)
 {
     char folder[] = "/tmp/spate-XXXXXX", path[64];
@@ -164,8 +234,9 @@ Test(sparse, newmark_follows_a_step_in_both_precisions)
     spate_csr mass = chain(1, 2), stiffness = chain(1, 18);
     spate_newmark_params params = spate_newmark_defaults();
     params.damping = 0;
-    params.substeps = 20;
-    for (spate_type type = SPATE_TYPE_FLOAT32; type <= SPATE_TYPE_FLOAT64; type++) {
+    for (int round = 0; round < 4; round++) {
+        const spate_type type = round % 2 ? SPATE_TYPE_FLOAT32 : SPATE_TYPE_FLOAT64;
+        params.substeps = round < 2 ? 20 : 0;
         spate_newmark *newmark = NULL;
         assert_ok(spate_newmark_create(&newmark, context, &mass, &stiffness, NULL, type, 0.1, 1,
                                        &params, &error));
@@ -179,6 +250,8 @@ Test(sparse, newmark_follows_a_step_in_both_precisions)
             cr_assert_float_eq(type == SPATE_TYPE_FLOAT32 ? u.narrow : u.wide,
                                (cos(0.3 * step) - 1) / 9, 1e-4);
         }
+        cr_assert_float_eq(spate_newmark_describe(newmark)->peak, 2.0 / 9, 1e-4);
+        cr_assert_float_eq(spate_newmark_describe(newmark)->peak_time, M_PI / 3, 1e-2);
         spate_newmark_destroy(newmark);
     }
     spate_csr_clear(&mass);

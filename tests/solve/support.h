@@ -11,6 +11,12 @@ static inline double random_real(uint32_t *seed)
     return random_below(seed, 20001) / 1e4 - 1;
 }
 
+/* For a spate_cancel, with an int of the calls that are let through. */
+static inline int count_down(void *calls)
+{
+    return (*(int *)calls)-- <= 0;
+}
+
 /* Doubles as `type`, in the memory that the context computes in. */
 typedef struct vector {
     spate_context *context;

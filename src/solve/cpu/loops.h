@@ -72,6 +72,20 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
 
 #define FOR_EACH(engine, count, i, ...) SUM_EACH(engine, count, i, NULL, __VA_ARGS__)
 
+#define FOR_TASKS(engine, count, i, ...) \
+    IN_PIECES(                           \
+        engine, count, all * 64, NULL, for (ptrdiff_t i = start; i < stop; i++) { __VA_ARGS__; })
+
+#define MAX_EACH(engine, count, i, total, ...)            \
+    REDUCE_PIECES(engine, count, all, take_most, total, { \
+        double most = -INFINITY;                          \
+        PRAGMA(omp simd reduction(max : most))            \
+        for (ptrdiff_t i = start; i < stop; i++) {        \
+            __VA_ARGS__;                                  \
+        }                                                 \
+        sum = most;                                       \
+    })
+
 #define FOR_GRID(engine, columns, rows, x, y, ...)                             \
     IN_PIECES(                                                                 \
         engine, rows, all *(columns), NULL,                                    \

@@ -1,6 +1,7 @@
 /* A time step: the front drifts for half of it, the flow takes all of it about that front, and the
  * front drifts again. docs/ftm.md derives the parts. */
 #include "solve/ftm/ftm.h"
+#include "solve/multigrid.h"
 
 #define COURANT_NUMBER 0.4
 /* With more stages the pressure, which they hold still, would lag. */
@@ -78,13 +79,13 @@ static spate_status find_correction(spate_ftm *self, double leakage, double *res
             "the flow became unstable: make the grid finer, or set a shorter time-step");
     const spate_array k = array_of(self, self->flow.cell_lightness);
     const spate_array f = array_of(self, self->flow.divergence), u = array_of(self, result);
-    spate_convergence_params limits = spate_convergence_defaults();
-    limits.tolerance = fmin(LEAKAGE / leakage, 0.1);
+    /* The residual is the flow's divergence, which is the very error that matters. */
+    const spate_limits limits = {.residual = fmin(LEAKAGE / leakage, 0.1), .error = INFINITY};
     spate_convergence reached = {0};
     spate_error reason;
     SPATE_TRY(spate_poisson_set_medium(self->poisson, &k, NULL, error));
     const spate_status status =
-        spate_poisson_solve(self->poisson, &f, NULL, &u, &limits, &reached, &reason);
+        spate_poisson_solve_within(self->poisson, &f, NULL, &u, &limits, &reached, &reason);
     self->report.iterations += reached.iterations;
     if (status == SPATE_ERROR_CONVERGENCE && self->params.solver == SPATE_FTM_SOLVER_SOR)
         return SPATE_FAIL(error, status, "solver is sor, which gave %s; try multigrid",

@@ -14,6 +14,12 @@ enum {
     UNSTEADY_ERRORS = 5,
 };
 
+/* The share of the start's offset that may be left, on average over the measured time. The offset
+ * is up to an eighth of the temperature, so this is about one standard error of a usual run. */
+#define MOST_MEMORY 0.07
+/* In relaxation times. The estimate of one is good to a quarter. */
+#define ADVISED_WARM_UP 5
+
 /* Welford's running mean, and sum of squared deviations. */
 typedef struct tally {
     double mean, squares;
@@ -69,17 +75,48 @@ static spate_estimate estimate_of(const spate_chain *self, size_t index)
                      : (spate_estimate){NAN, NAN};
 }
 
+/* The time in which heat's slowest mode decays, N / (pi^2 conductance). The conductance comes from
+ * the flux's fluctuations, after Green and Kubo, since its mean means nothing until it is steady.
+ */
+static double relaxation_time(const spate_chain *self)
+{
+    const int n = self->chains.params.particles;
+    double squares = 0;
+    for (int i = 0; i < n; i++)
+        squares += pow(self->tallies[TALLY_PARTICLES + 2 * i].mean, 2) / n;
+    const double block_time =
+        (double)self->block_rounds * SPATE_CHAIN_ROUND * self->report.time_step;
+    const double variance = self->tallies[TALLY_FLUX].squares / (double)(observations(self) - 1);
+    return n / (M_PI * M_PI * variance * block_time / (2 * squares));
+}
+
+/* A start can lie so near the steady state, or so far from the baths, that nothing is seen to drift
+ * in a whole run. So the warm-up is also held against the relaxation time. */
+static double needed_warm_up(const spate_chain *self)
+{
+    const spate_chain_params *params = &self->chains.params;
+    const double relaxation = relaxation_time(self);
+    if (observations(self) < FEWEST_OBSERVATIONS || params->friction == 0 || !isfinite(relaxation))
+        return 0;
+    const double memory = exp(-params->warm_up / relaxation) *
+                          -expm1(-params->run_time / relaxation) * relaxation / params->run_time;
+    const spate_estimate imbalance = estimate_of(self, TALLY_IMBALANCE);
+    if (memory <= MOST_MEMORY && fabs(imbalance.mean) <= UNSTEADY_ERRORS * imbalance.error)
+        return 0;
+    return fmax(ADVISED_WARM_UP * relaxation, 2 * (params->warm_up + params->run_time));
+}
+
 static void update_report(spate_chain *self)
 {
     const spate_chain_params *params = &self->chains.params;
     const spate_estimate flux = estimate_of(self, TALLY_FLUX);
-    const spate_estimate imbalance = estimate_of(self, TALLY_IMBALANCE);
     const double length = params->t_left == params->t_right
                               ? NAN
                               : params->particles / (params->t_left - params->t_right);
     self->report.flux = flux;
     self->report.conductivity = (spate_estimate){flux.mean * length, flux.error * fabs(length)};
-    self->report.is_unsteady = fabs(imbalance.mean) > UNSTEADY_ERRORS * imbalance.error;
+    self->report.needed_warm_up = needed_warm_up(self);
+    self->report.is_unsteady = self->report.needed_warm_up > 0;
 }
 
 static void observe_block(spate_chain *self)

@@ -3,11 +3,16 @@
 #include <stdlib.h>
 
 #include "solve/heat/options.h"
+#include "solve/multigrid.h"
 #include "solve/painter.h"
 
 enum {
     DAMPED_STEPS = 2,
 };
+
+/* A plate that cools towards 0 must not end among numbers too small to hold these digits. */
+static const spate_limits limits = {
+    .residual = 1e-8, .error = 1e-5, .enough = 1e-5, .negligible = 1e-250};
 
 struct spate_plate {
     spate_engine engine;
@@ -168,8 +173,8 @@ static spate_status half_step(spate_plate *self, spate_error *error)
                       halfway = array_of(self, self->halfway);
     SPATE_TRY(
         combine(self, self->source, (spate_terms){{self->halfway}, {-shift_of(self)}}, error));
-    return spate_poisson_solve(self->poisson, &source, (const double *const *)self->edges, &halfway,
-                               NULL, NULL, error);
+    return spate_poisson_solve_within(self->poisson, &source, (const double *const *)self->edges,
+                                      &halfway, &limits, NULL, error);
 }
 
 spate_status spate_plate_step(spate_plate *plate, spate_error *error)

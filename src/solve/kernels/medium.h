@@ -17,6 +17,17 @@ static void read_medium(spate_engine *engine, const spate_level *given, void *me
     });
 }
 
+static void survey_medium(spate_engine *engine, const spate_level *given, const void *medium,
+                          double *figures)
+{
+    const spate_level level = *given;
+    const real *k = (const real *)medium;
+    MAX_EACH(engine, 2 * level.plane, i, &figures[0], most = fmax(most, fabs((double)k[i])));
+    MAX_EACH(engine, 2 * level.plane, i, &figures[1],
+             most = fmax(most, k[i] == 0 ? 0 : 1 / fabs((double)k[i])));
+    SUM_CELLS(engine, level, &figures[2], sum += k[c.at] == 0);
+}
+
 /* Half a cell of each, in series. */
 SPATE_INLINE real between(real k, real other)
 {

@@ -2,13 +2,15 @@
  * defines these loops, whose bodies may run in any order and must not return:
  *
  *   FOR_EACH(engine, count, i, body)
+ *   FOR_TASKS(engine, count, i, body)               for a body of some microseconds
  *   SUM_EACH(engine, count, i, total, body)         the body adds to `sum`; *total gets them all
+ *   MAX_EACH(engine, count, i, total, body)         the body raises `most`
  *   FOR_GRID(engine, columns, rows, x, y, body)
  *   FOR_CELLS(engine, level, first, colors, body)   the body sees `c` and the constant `has_medium`
  *   SUM_CELLS(engine, level, total, body)
  *   FOR_MESH(engine, mesh, body)                    the body sees `x`, `y` and the place `at`
  *   SUM_MESH(engine, mesh, total, body)
- *   MAX_MESH(engine, mesh, total, body)             the body raises `most`
+ *   MAX_MESH(engine, mesh, total, body)
  *   FOR_TILES(engine, mesh, faces, body)            the body sees `at`, and the tiles `u` and `v`
  *
  * It also defines zero(), running_sum(), add_atomically() and raise_atomically(), and KERNEL_INLINE

@@ -134,11 +134,12 @@ static void search_tree(spate_engine *engine, const spate_tree *given, const spa
     const spate_tree tree = *given;
     const spate_search search = *asked;
     if (tree.dimensions == 2)
-        FOR_EACH(engine, search.count, i, search_one(&tree, &search, (int)i, 2));
+        FOR_TASKS(engine, search.count, i, search_one(&tree, &search, search.first + (int)i, 2));
     else if (tree.dimensions == 3)
-        FOR_EACH(engine, search.count, i, search_one(&tree, &search, (int)i, 3));
+        FOR_TASKS(engine, search.count, i, search_one(&tree, &search, search.first + (int)i, 3));
     else
-        FOR_EACH(engine, search.count, i, search_one(&tree, &search, (int)i, tree.dimensions));
+        FOR_TASKS(engine, search.count, i,
+                  search_one(&tree, &search, search.first + (int)i, tree.dimensions));
 }
 
 #endif
