@@ -5,6 +5,10 @@
 
 #define VIDEO_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, RGBA, BGRA, RGBx, BGRx, RGB, BGR }")
 
+enum {
+    FEW_ROWS = 1 << 20, /* which cost little even if they are empty */
+};
+
 typedef struct Params {
     const char *matrix;
     int width;
@@ -18,8 +22,9 @@ typedef struct Layout {
 
 struct _GstSpateSpmv {
     GstSpateTransform parent;
+    gchar *path;
     spate_spmv *spmv;
-    float *x, *y;
+    float *x, *y; /* NULL while a matrix of mostly empty rows waits for a frame that fits */
     int rows, columns, width; /* under the object lock, and 0 while stopped */
     Layout in, out;
 };
@@ -164,12 +169,22 @@ static spate_array channel_of(const Layout *layout, const GstVideoFrame *frame, 
     return array;
 }
 
+static gboolean is_finite(const float *values, int count)
+{
+    int all = 1;
+    for (int i = 0; i < count; i++)
+        all &= fabsf(values[i]) < INFINITY;
+    return all;
+}
+
 static spate_status multiply(GstSpateSpmv *self, const spate_array *from, const spate_array *to,
                              spate_error *error)
 {
     for (int y = 0; y < from->height; y++)
         spate_array_read_row(from, y, self->x + (ptrdiff_t)y * from->width);
     SPATE_TRY(spate_spmv_apply(self->spmv, self->x, self->y, SPATE_MEMORY_HOST, error));
+    if (!is_finite(self->y, self->rows) && is_finite(self->x, self->columns))
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "the product overflows float");
     for (int y = 0; y < to->height; y++)
         spate_array_write_row(to, y, self->y + (ptrdiff_t)y * to->width);
     return SPATE_OK;
@@ -198,10 +213,50 @@ static spate_status multiply_all(GstSpateSpmv *self, const GstVideoFrame *in, vo
     return status;
 }
 
+static spate_status check_size(void *data, int rows, int columns, int64_t stored_entries,
+                               spate_error *error)
+{
+    GstSpateSpmv *self = data;
+    if (self->rows) {
+        SPATE_REQUIRE(rows == self->rows && columns == self->columns, error,
+                      "the matrix's file has changed since the start");
+        return SPATE_OK;
+    }
+    SPATE_REQUIRE(self->width == 0 || rows % self->width == 0, error,
+                  "the matrix is %dx%d, and its rows do not fill lines of width %d", rows, columns,
+                  self->width);
+    GST_OBJECT_LOCK(self);
+    self->rows = rows;
+    self->columns = columns;
+    GST_OBJECT_UNLOCK(self);
+    return MAX(rows, columns) > MAX(stored_entries, FEW_ROWS) ? SPATE_ERROR_CANCELLED : SPATE_OK;
+}
+
+/* The first call may only learn the size, and give SPATE_ERROR_CANCELLED. */
+static spate_status load_matrix(GstSpateSpmv *self, spate_error *error)
+{
+    spate_context *context = self->parent.device->context;
+    spate_csr matrix = {0};
+    SPATE_TRY(spate_csr_read_checked(&matrix, self->path, check_size, self, error));
+    const spate_status status =
+        spate_spmv_create(&self->spmv, context, &matrix, SPATE_TYPE_FLOAT32, error);
+    spate_csr_clear(&matrix);
+    SPATE_TRY(status);
+    SPATE_TRY(spate_alloc(context, SPATE_MEMORY_HOST,
+                          sizeof(float) * ((gsize)self->columns + (gsize)self->rows),
+                          (void **)&self->x, error));
+    self->y = self->x + self->columns;
+    return SPATE_OK;
+}
+
 static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,
                             spate_error *error)
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
+    if (!self->y) {
+        g_clear_pointer(&self->spmv, spate_spmv_destroy);
+        SPATE_TRY(load_matrix(self, error));
+    }
     if (!is_video(&self->in)) {
         g_auto(GstSpateArrayView) view = {0};
         SPATE_TRY(gst_spate_array_view(&view, &self->in.array, input, error));
@@ -218,32 +273,14 @@ static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstB
     return status;
 }
 
-static spate_status prepare(GstSpateSpmv *self, const spate_csr *matrix, int width,
-                            spate_error *error)
-{
-    spate_context *context = self->parent.device->context;
-    SPATE_REQUIRE(width == 0 || matrix->rows % width == 0, error,
-                  "the matrix is %dx%d, and its rows do not fill lines of width %d", matrix->rows,
-                  matrix->columns, width);
-    SPATE_TRY(spate_spmv_create(&self->spmv, context, matrix, SPATE_TYPE_FLOAT32, error));
-    SPATE_TRY(spate_alloc(context, SPATE_MEMORY_HOST,
-                          sizeof(float) * ((gsize)matrix->columns + (gsize)matrix->rows),
-                          (void **)&self->x, error));
-    self->y = self->x + matrix->columns;
-    GST_OBJECT_LOCK(self);
-    self->rows = matrix->rows;
-    self->columns = matrix->columns;
-    self->width = width;
-    GST_OBJECT_UNLOCK(self);
-    return SPATE_OK;
-}
-
 static gboolean stop(GstBaseTransform *transform)
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
     g_clear_pointer(&self->spmv, spate_spmv_destroy);
     if (self->x)
         spate_free(self->parent.device->context, SPATE_MEMORY_HOST, g_steal_pointer(&self->x));
+    self->y = NULL;
+    g_clear_pointer(&self->path, g_free);
     GST_OBJECT_LOCK(self);
     self->rows = 0;
     GST_OBJECT_UNLOCK(self);
@@ -256,12 +293,13 @@ static gboolean start(GstBaseTransform *transform)
         return FALSE;
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
     const Params *params = self->parent.frame_params;
-    spate_csr matrix = {0};
+    self->path = g_strdup(params->matrix);
+    GST_OBJECT_LOCK(self);
+    self->width = params->width;
+    GST_OBJECT_UNLOCK(self);
     spate_error error = {SPATE_ERROR_ARGUMENT, "it is not set"};
-    const gboolean is_ready = params->matrix && !spate_csr_read(&matrix, params->matrix, &error) &&
-                              !prepare(self, &matrix, params->width, &error);
-    spate_csr_clear(&matrix);
-    if (is_ready)
+    const spate_status status = self->path ? load_matrix(self, &error) : error.status;
+    if (status == SPATE_OK || status == SPATE_ERROR_CANCELLED)
         return TRUE;
     g_autofree gchar *message =
         g_strdup_printf("%s: %s", params->matrix ? params->matrix : "matrix", error.message);

@@ -32,6 +32,7 @@ add_library(spate-subcommands STATIC
   run.c
   sobel.c
   solve/blend.c
+  solve/columns.c
   solve/ftm.c
   solve/ftm_files.c
   solve/heat.c
@@ -39,6 +40,8 @@ add_library(spate-subcommands STATIC
   solve/knn.c
   solve/newmark.c
   solve/numbers.c
+  solve/points.c
+  solve/record.c
   solve/sparse.c
   stream_ends.c
   video.c

@@ -25,8 +25,7 @@ static char *field_of(const char *header, const char *pattern)
     return g_regex_match(regex, header, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* `type` is as ">f8". */
-static double number_at(const guint8 *bytes, const char *type)
+double spate_npy_number(const guint8 *bytes, const char *type)
 {
     const int size = type[2] - '0';
     guint64 bits = 0;
@@ -73,7 +72,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, spate_error *e
     if (size < 12 || memcmp(bytes, "\x93NUMPY", 6) != 0)
         return DAMAGED(error, "it is not a .npy file");
     const gsize start = bytes[6] == 1 ? 10 : 12;
-    const gsize data = start + (gsize)number_at(bytes + 8, bytes[6] == 1 ? "<u2" : "<u4");
+    const gsize data = start + (gsize)spate_npy_number(bytes + 8, bytes[6] == 1 ? "<u2" : "<u4");
     g_autofree char *header =
         g_strndup((const char *)bytes + start, MIN(MIN(data, size) - start, 1 << 16));
     g_autofree char *type = field_of(header, "'descr': *'([<>|](f[48]|[iu][1248]|b1))'");
@@ -91,7 +90,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, spate_error *e
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for its numbers");
     for (gsize i = 0; i < rows * columns; i++) {
         const gsize at = by_columns ? i % columns * rows + i / columns : i;
-        table->values[i] = number_at(bytes + data + at * each, type);
+        table->values[i] = spate_npy_number(bytes + data + at * each, type);
         if (!isfinite(table->values[i]))
             return DAMAGED(error, "its row %zu, counted from 0, has %g", i / columns,
                            table->values[i]);

@@ -91,7 +91,16 @@ def test_steps_that_are_too_long_say_so():
 def test_a_run_that_is_too_short_says_so():
     options = ("--model", "fpu-beta", "--particles", 64, "--t-left", 9, "--t-right", 0)
     record, _ = heat(*options, "--warm-up", 0, "--run-time", 100)
-    assert "not yet steady" in record["warnings"][0]
+    assert "not yet steady" in record["warnings"][0] and not record["steady"]
+
+
+@full_size
+def test_a_chain_too_long_to_settle_is_an_error():
+    options = ("--model", "frenkel-kontorova", "--replicas", 1, "--checkpoint-interval", 0)
+    done = spate("heat", "out.csv", *options, "--particles", 4096, check=False)
+    assert done.returncode == 1 and "not yet steady" in done.stderr and not os.listdir()
+    record, table = heat(*options, "--particles", 128)
+    assert record["steady"] and table["temperature"][48:80].mean() == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize(

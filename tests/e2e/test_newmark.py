@@ -19,47 +19,154 @@ def shake(*options, ground=GROUND / 9.80665):
     return json.loads(done.stdout), np.loadtxt("out.csv", delimiter=",", skiprows=1)
 
 
-def exact(frequency, damping):
-    return signal.lsim(([-1], [1, 2 * damping * frequency, frequency**2]), GROUND, TIMES)[1]
+def exact(frequency, damping, fineness=1):
+    """At `fineness` times in each interval."""
+    times = np.linspace(0, TIMES[-1], (len(TIMES) - 1) * fineness + 1)
+    ground = np.interp(times, TIMES, GROUND)
+    system = [
+        [0, 1, 0, 0],
+        [-(frequency**2), -2 * damping * frequency, -1, 0],
+        [0, 0, 0, 1],
+        [0] * 4,
+    ]
+    step = linalg.expm(np.array(system) * times[1])[:2]
+    pushes = step[:, 2:] @ [ground[:-1], np.diff(ground) / times[1]]
+    poles = np.poly(step[:, :2])
+    found = signal.lfilter([1, -step[1, 1]], poles, pushes[0])
+    return np.r_[0, found + signal.lfilter([0, step[0, 1]], poles, pushes[1])]
 
 
-@pytest.mark.parametrize("period", [0.05, 0.5, 3])
-def test_one_mass(period):
-    record, table = shake("--period", period, "--damping", 0.03)
+def test_the_oracle_is_lsim():
+    expected = signal.lsim(([-1], [1, 2 * 0.03 * 9, 81]), GROUND, TIMES)[1]
+    np.testing.assert_allclose(exact(9, 0.03, 4)[::4], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("damping", [0, 0.03, 1])
+@pytest.mark.parametrize("period", [0.0013, 0.02, 0.05, 0.5, 3, 1e4])
+def test_one_mass(period, damping):
+    record, table = shake("--period", period, "--damping", damping)
     frequency = 2 * np.pi / period
-    expected = exact(frequency, 0.03)
+    fineness = int(2 / period) + 10
+    expected = exact(frequency, damping, fineness)
+    peak = abs(expected).max()
     assert np.array_equal(table[:, 0], TIMES) and record["period"] == pytest.approx(period)
-    assert record["peak_displacement"] == pytest.approx(abs(expected).max(), rel=0.02)
-    assert abs(table[:, 1] - expected).max() < 0.08 * abs(expected).max()
-    balance = table[:, 1:] @ [frequency**2, 0.06 * frequency, 1]
+    assert record["peak_displacement"] == pytest.approx(peak, rel=1e-3)
+    assert abs(expected[round(record["peak_time"] / 0.02 * fineness)]) > 0.998 * peak
+    assert abs(table[:, 1] - expected[::fineness]).max() < 1e-6 * peak
+    balance = table[:, 1:] @ [frequency**2, 2 * damping * frequency, 1]
     np.testing.assert_allclose(balance, -GROUND, atol=1e-7)
 
 
-def test_times_may_be_rounded():
-    np.savetxt("record.csv", np.transpose([np.arange(300) / 128, GROUND]), "%.3f")
-    spate("newmark", "record.csv", "out.csv", "--period", 1)
-    assert np.loadtxt("out.csv", delimiter=",", skiprows=1).shape == (300, 4)
+def test_a_sudden_start_doubles_the_displacement_of_the_stiffest_spring():
+    record = shake("--period", 1e-6, "--damping", 0, ground=np.ones(300))[0]
+    assert record["peak_displacement"] == pytest.approx(2 * 9.80665 / (2e6 * np.pi) ** 2, 1e-3)
 
 
-def test_units():
-    record = shake("--period", "1s", "--units", "cm/s2", ground=100 * GROUND)[0]
-    assert record["peak_displacement"] == pytest.approx(abs(exact(2 * np.pi, 0.05)).max(), rel=0.01)
+@pytest.mark.parametrize("options", ["--substeps 40", "--beta 0.3"])
+def test_stepping_finds_its_peak_between_samples(options):
+    record = shake("--period", 0.05, *options.split())[0]
+    peak = abs(exact(2 * np.pi / 0.05, 0.05, 50)).max()
+    assert record["modes"] == 0 and record["peak_displacement"] == pytest.approx(peak, rel=2e-3)
 
 
-def test_a_frame_with_a_massless_floor_is_the_sum_of_its_modes():
-    stiffness = 400 * sparse.diags([[-1] * 3, [2, 2, 2, 1], [-1] * 3], [-1, 0, 1]).toarray()
-    mass = np.diag([2.0, 0, 1, 1.5])
+@pytest.mark.parametrize("rate", [128, 256, 512])
+def test_times_may_be_rounded(rate):
+    peaks = []
+    for form in ("%.3f", "%.17g"):
+        np.savetxt("record.csv", np.transpose([np.arange(300) / rate, GROUND]), [form, "%.17g"])
+        done = spate("newmark", "record.csv", f"{len(peaks)}.csv", "--period", 0.2, "--json")
+        peaks.append(json.loads(done.stdout)["peak_displacement"])
+    assert peaks[0] == pytest.approx(peaks[1], rel=5e-4)
+
+
+G = 9.80665
+
+
+@pytest.mark.parametrize(
+    "header, row, unit, options",
+    [
+        ("t,a", "{t},{a}", 0.01, "--units cm/s2"),
+        ("t,a (g)", "{t},{a}", 0.01, "--units gal"),
+        ("t,a (counts)", "{t},{a}", 0.001, "--units mm/s2"),
+        ("time (s),acceleration (m/s2)", "{t},{a}", 1, ""),
+        ("Time [s];Acc [cm/s\u00b2]", "{t};{a}", 0.01, ""),
+        ("Time[s]\tAccel[g]", "{t}\t{a}", G, ""),
+        ("Time (sec)\tGround acceleration (in/sec^2)", "{t}\t{a}", 0.0254, ""),
+        ("# time (s)  acc (ft/s/s)", "{t} {a}", 0.3048, ""),
+        ("t_s,acc_m_s2", "{t},{a}", 1, ""),
+        ("t,ag [m s-2]", "{t},{a}", 1, ""),
+        ("time_ms,accel_mg", "{ms},{a}", G / 1000, ""),
+        ("time,acc\nms,gal", "{ms},{a}", 0.01, ""),
+        ("time,N-S (%g)", "{t},{a}", G / 100, ""),
+        ("time,acc (N-S)", "{t},{a}", G, ""),
+        ("# Peak 0.32 g\n# Units: mm/s^2", "{t} {a}", 0.001, ""),
+        ("ACCELERATION TIME SERIES IN UNITS OF CM/SEC/SEC", "{t} {a}", 0.01, ""),
+        ("# Station G, scaled with g = 9.81 m/s2", "{t} {a}", G, ""),
+        ("acc (m/s2),time (s)", "{a},{t}", 1, ""),
+        ("time,velocity (cm/s),acceleration (cm/s2),displacement (cm)", "{t},7,{a},9", 0.01, ""),
+        (",time,acc", "{i},{t},{a}", G, ""),
+        ("0,1", "{t},{a}", G, ""),
+        ("time,ns (g),ew (m/s2)", "{t},1,{a}", 1, "--columns time,ew"),
+        ("", "1 {a} {t}", G, "--columns 3,2"),
+    ],
+)
+def test_columns_and_units_come_from_the_header(header, row, unit, options):
+    rows = (row.format(i=i, t=TIMES[i], ms=20 * i, a=a / unit) for i, a in enumerate(GROUND))
+    Path("record.csv").write_text("\n".join([header, *rows]), "utf-8")
+    done = spate("newmark", "record.csv", "out.csv", "--period", 1, "--json", *options.split())
+    peak = abs(exact(2 * np.pi, 0.05, 10)).max()
+    assert json.loads(done.stdout)["peak_displacement"] == pytest.approx(peak, rel=1e-3)
+    assert ("another unit" in done.stderr) == (options == "--units gal")
+
+
+def springs(stiffnesses):
+    """In a row from the ground."""
+    k = np.asarray(stiffnesses, float)
+    return sparse.diags([-k[1:], k + np.r_[k[1:], 0], -k[1:]], [-1, 0, 1]).toarray()
+
+
+def membrane(side):
+    line = springs(np.linspace(4e3, 9e3, side))
+    return sparse.kronsum(line, line / 3).toarray()
+
+
+STRUCTURES = {
+    "a massless floor": (np.diag([2.0, 0, 1, 1.5]), springs([400] * 4)),
+    "a stiff frame": (np.eye(5), springs([3e5] * 5)),
+    "a light mast": (np.diag([1.0] * 40 + [1e-5]), springs([4e4] * 40 + [0.1])),
+    "a penalty": (np.eye(30), springs([1e20] + [1e4] * 29)),
+    "a long chain": (np.eye(300), springs([1e5] * 300)),
+    "a membrane": (np.eye(400), membrane(20)),
+}
+
+
+@pytest.mark.parametrize("ratio", [0, 0.05])
+@pytest.mark.parametrize("name", STRUCTURES)
+def test_a_structure_is_the_sum_of_all_its_modes(name, ratio):
+    mass, stiffness = STRUCTURES[name]
     io.mmwrite("k.mtx", sparse.coo_matrix(stiffness))
     io.mmwrite("m.mtx", sparse.coo_matrix(mass))
-    record, table = shake("--mass", "m.mtx", "--stiffness", "k.mtx", "--substeps", 10)
+    record, table = shake("--mass", "m.mtx", "--stiffness", "k.mtx", "--damping", ratio)
     inverses, shapes = linalg.eigh(mass, stiffness)
-    lowest, expected = inverses[-1] ** -0.5, 0
-    for inverse, shape in zip(inverses[1:], shapes.T[1:], strict=True):
-        frequency = inverse**-0.5
-        damping = 0.05 * (3 * lowest / frequency + frequency / lowest) / 4
-        expected += np.outer(exact(frequency, damping), shape) * (shape @ mass).sum() / inverse
+    is_mode = inverses > 1e-12 * inverses[-1]
+    frequencies, shapes = inverses[is_mode] ** -0.5, shapes[:, is_mode]
+    lowest = frequencies[-1]
+    motions = [exact(w, ratio * (3 * lowest / w + w / lowest) / 4, 20) for w in frequencies]
+    expected = shapes * (shapes.T @ mass).sum(1) * frequencies**2 @ motions
+    peaks = abs(expected).max(1)
     assert record["period"] == pytest.approx(2 * np.pi / lowest, rel=1e-6)
-    assert abs(table[:, 1:] - expected).max() < 1e-3 * abs(expected).max()
+    assert record["peak_displacement"] == pytest.approx(peaks.max(), rel=1e-3)
+    errors = abs(table[:, 1:] - expected[:, ::20].T).max(0)
+    assert np.all(errors < 1e-3 * np.maximum(peaks, 1e-3 * peaks.max()))
+
+
+def test_stepping_a_structure_agrees_with_its_modes():
+    for name, matrix in zip("mk", STRUCTURES["a massless floor"], strict=True):
+        io.mmwrite(f"{name}.mtx", sparse.coo_matrix(matrix))
+    Path("i.txt").write_text("1\n0\n-1\n0.5\n")
+    options = ("--mass=m.mtx", "--stiffness=k.mtx", "--influence=i.txt", "--overwrite")
+    modal, stepped = (shake(*options, "--substeps", count)[1][:, 1:] for count in (0, 20))
+    assert abs(modal - stepped).max() < 1e-3 * abs(modal).max()
 
 
 @pytest.mark.parametrize(
@@ -67,6 +174,16 @@ def test_a_frame_with_a_massless_floor_is_the_sum_of_its_modes():
     [
         ("0,0\n1,1\n3,2\n4,0\n", "--period 1", "from 1 to 3 at row 3"),
         ("0 0 0\n1 1 1\n", "--period 1", "time and acceleration"),
+        ("t,ns (g),ew (g)\n0,0,0\n1,1,1\n", "--period 1", "--columns"),
+        ("t,a\n0,0\n1,1\n", "--period 1 --columns t,ew", "no column named 'ew'"),
+        ("t,velocity\n0,0\n1,1\n", "--period 1", "not an acceleration"),
+        ("t,v (cm/s)\n0,0\n1,1\n", "--period 1", "not an acceleration"),
+        ("t,a (g/10)\n0,0\n1,1\n", "--period 1", "known unit"),
+        ("t,a (0.01 g)\n0,0\n1,1\n", "--period 1", "known unit"),
+        ("t,a (nm/s2)\n0,0\n1,1\n", "--period 1", "known unit"),
+        ("t,a (g)\ns,m/s2\n0,0\n1,1\n", "--period 1", "more than one unit"),
+        ("0,0\n1,312\n", "--period 1", "unlikely to be in g"),
+        ("0.000,0\n0.004,1\n0.008,0\n0.016,0\n0.020,1\n", "--period 1", "from 0.008 to 0.016"),
         ("0,0\n1,1\n", "--damping 0.02", "either --period"),
         ("0,0\n1,1\n", "--period 1 --damping 5", "outside its range"),
         ("0,0\n1,1\n", "--period 1 --damping 0.02 --rayleigh-mass 0", "either damping"),

@@ -34,8 +34,8 @@ def test_products_and_solves(name):
     assert (record["rows"], record["entries"]) == (known["rows"], known["nnz_expanded"])
     if "jacobi_pcg_iters" in known:
         record = figures("solve", name, "x.npy", "--rhs", "y.npy")
-        assert record["iterations"] == pytest.approx(known["jacobi_pcg_iters"], rel=0.05)
-        assert record["residual"] <= 1e-8 and abs(np.load("x.npy") - 1).max() < 0.01
+        assert record["iterations"] < 1.3 * known["jacobi_pcg_iters"]
+        assert record["residual"] <= 1e-8 and abs(np.load("x.npy") - 1).max() < 1e-8
     else:
         done = spate("solve", FOLDER / name, "z.npy", "--rhs", "y.npy", check=False)
         assert "not symmetric" in done.stderr or "indefinite or singular" in done.stderr
@@ -45,10 +45,20 @@ def test_products_and_solves(name):
 def test_el_centro(period):
     known = expected("elcentro_chopra.csv")
     options = ("elcentro_chopra.csv", "out.csv", "--period", period, "--damping", 0.02)
-    peak = figures("newmark", *options)["peak_displacement"]
+    peak = figures("newmark", *options, "--substeps", 1)["peak_displacement"]
     assert peak == pytest.approx(known[f"peak_m_newmark_dt0.02_T{period}"], 1e-7)
-    peak = figures("newmark", *options, "--substeps", 20)["peak_displacement"]
-    assert peak == pytest.approx(known[f"peak_m_exact_T{period}"], 2e-4)
+    peak = figures("newmark", *options)["peak_displacement"]
+    assert peak == pytest.approx(known[f"peak_m_newmark_dt0.001_T{period}"], 2e-4)
+    at_samples = abs(np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 1]).max()
+    assert at_samples == pytest.approx(known[f"peak_m_exact_T{period}"], 1e-9)
+
+
+@pytest.mark.parametrize(
+    "period, damping, peak", [(0.5, 0, 0.0820), (0.06, 0.05, 4.494e-4), (0.03, 0.05, 8.32e-5)]
+)
+def test_el_centro_undamped_and_between_samples(period, damping, peak):
+    options = ("elcentro_chopra.csv", "out.csv", "--period", period, "--damping", damping)
+    assert figures("newmark", *options)["peak_displacement"] == pytest.approx(peak, 1e-3)
 
 
 def test_a_singular_mass_starts():

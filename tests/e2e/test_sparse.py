@@ -1,14 +1,17 @@
 """spmv, solve, Matrix Market and spatespmv, against SciPy."""
 
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import io, sparse
+from scipy import io, linalg, sparse
 
 from support import (
     ROOT,
+    SPATE,
     launch,
     launch_failure,
     make_clip,
@@ -186,13 +189,130 @@ def test_the_format_that_is_wanted_downstream_is_asked_upstream():
     assert Path("out").stat().st_size == 8 * 6 * 4
 
 
-def test_a_vector_that_may_be_numbered_is_refused():
+def vector(text, *options):
     io.mmwrite("a.mtx", sparse.eye(3))
-    Path("x.txt").write_text("0,1\n1,5\n2,7\n")
-    assert "row number" in spate("spmv", "a.mtx", "y.txt", "--x", "x.txt", check=False).stderr
-    Path("x.txt").write_text("0,1\n-4,5\n2,7\n")
-    spate("spmv", "a.mtx", "y.txt", "--x", "x.txt")
-    assert Path("y.txt").read_text() == "0.1\n-4.5\n2.7\n"
+    Path("x.csv").write_text(text)
+    done = spate("spmv", "a.mtx", "y.txt", "--x", "x.csv", *options, check=False)
+    return done.stderr if done.returncode else np.loadtxt("y.txt").tolist()
+
+
+@pytest.mark.parametrize(
+    "text, options",
+    [
+        ("load\n1,5\n-4,5\n2,0\n", ""),
+        ("1,5\n-4,5\n2\n", ""),
+        ('"1,5"\n"-4,5"\n"2,0"\n', ""),
+        ("1,5E+00\n-4,5E+00\n2,0E+00\n", ""),
+        (",0\n0,1.5\n1,-4.5\n2,2.0\n", ""),
+        ("load,node_id\n1.5,10\n-4.5,20\n2,30\n", ""),
+        ("dof,load\nux,1.5\nuy,-4.5\nrz,2\n", ""),
+        ("dead,live\n7,1.5\n8,-4.5\n9,2\n", "--column live"),
+        ("7,1.5\n8,-4.5\n9,2\n", "--column 2"),
+        ("1.5 -4.5 2\n", ""),
+    ],
+)
+def test_a_vector_as_people_save_it(text, options):
+    assert vector(text, *options.split()) == [1.5, -4.5, 2]
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("100,0\n0,250\n50,75\n", "line 1: its comma is ambiguous"),
+        ("0,1\n1,5\n2,7\n", "row number"),
+        ("dead,live\n100,0\n0,250\n50,75\n", "is 3x2, but a matrix of 3x3 needs 3x1; --column"),
+        ("id,load\n2,1.5\n0,3\n1,4\n", "out of order"),
+    ],
+)
+def test_a_doubtful_vector_is_refused(text, words):
+    assert words in vector(text)
+
+
+def solved(matrix, b, **settings):
+    io.mmwrite("a.mtx", sparse.coo_matrix(matrix), precision=17)
+    np.save("b.npy", b)
+    done = spate("solve", "a.mtx", "x.npy", "--rhs", "b.npy", **settings)
+    return done.stderr if done.returncode else np.load("x.npy")
+
+
+@pytest.mark.parametrize("penalty", [1e6, 1e10, 1e20, 1e40])
+def test_ends_that_penalties_hold(penalty):
+    matrix = sparse.diags([[-1] * 4, [penalty, 2, 2, 2, penalty], [-1] * 4], [-1, 0, 1])
+    found = solved(matrix, [100 * penalty, 0, 0, 0, 20 * penalty])
+    np.testing.assert_allclose(found, [100, 80, 60, 40, 20], 1e-8 + 2 / penalty)
+
+
+@pytest.mark.parametrize("stiffness, load", [(1, 1e-170), (1, 1e170), (1e-200, 1e-200), (1e200, 1)])
+def test_numbers_too_small_or_large_to_square(stiffness, load):
+    x = np.random.default_rng(0).random(25)
+    found = solved(laplacian(5) * stiffness, laplacian(5) @ x * load)
+    np.testing.assert_allclose(found, x * (load / stiffness), 1e-7)
+
+
+@pytest.mark.parametrize(
+    "matrix, load, words",
+    [
+        (np.eye(2) * 1e-200, 1e200, "overflows"),
+        (np.eye(2) * 1e200, 1e-200, "no convergence"),
+        ([[1, -1], [-1, 1]], 1, "singular"),
+        (linalg.hilbert(16), 1, "singular"),
+    ],
+)
+def test_an_answer_that_cannot_be_had_is_an_error(matrix, load, words):
+    assert words in solved(matrix, np.full(len(matrix), float(load)), check=False)
+
+
+def test_a_product_that_overflows_is_an_error():
+    io.mmwrite("a.mtx", sparse.diags([1, 1e30]))
+    np.save("x.npy", [1, 1e300])
+    done = spate("spmv", "a.mtx", "y.npy", "--x", "x.npy", check=False)
+    assert "overflows in row 2" in done.stderr and not Path("y.npy").exists()
+    np.float32([1, 1e30]).tofile("in.raw")
+    pipeline = (
+        "filesrc location=in.raw"
+        " ! application/x-spate-array,type=float32,bands=1,width=2,height=1,framerate=0/1"
+        " ! spatespmv BACKEND matrix=a.mtx ! multifilesink location=out"
+    )
+    assert "overflows float" in launch_failure(pipeline, "out")
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        ("solve square.mtx x.txt --rhs b.txt", "stores only 1 entries"),
+        ("solve - x.txt --rhs b.txt", "stores only 1 entries"),
+        ("spmv square.mtx x.txt --x b.txt", "needs 250000000x1"),
+        ("spmv small.mtx x.txt --x column.mtx", "needs 2x1"),
+        ("knn points.mtx x.csv", "stores only 1 entries"),
+        ("newmark points.mtx x.csv --period 1", "stores only 1 entries"),
+        ("newmark record.csv x.csv --mass square.mtx --stiffness small.mtx", "stiffness is 2x2"),
+        ("newmark record.csv x.csv --mass small.mtx --stiffness square.mtx", "stores only 1"),
+    ],
+)
+def test_a_size_that_is_only_declared_takes_no_memory(words, message):
+    sizes = {"square": (250e6, 250e6), "column": (250e6, 1), "points": (125e6, 2), "small": (2, 2)}
+    for name, (rows, columns) in sizes.items():
+        Path(f"{name}.mtx").write_text(f"{BANNER}{rows:.0f} {columns:.0f} 1\n1 1 1\n")
+    Path("b.txt").write_text("1\n2\n")
+    Path("record.csv").write_text("0,0\n1,1\n")
+    with subprocess.Popen(
+        [SPATE, *words.split(), "--backend", "cpu"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        os.write(process.stdin.fileno(), Path("square.mtx").read_bytes() * ("-" in words.split()))
+        process.stdin.close()
+        assert message in process.stderr.read().decode()
+        assert os.wait4(process.pid, 0)[2].ru_maxrss < 450_000
+
+
+def test_the_element_reads_a_mostly_empty_matrix_only_for_a_frame_that_fits():
+    io.mmwrite("a.mtx", sparse.coo_matrix(([2.0], ([0], [5])), (1, 2000 * 1000)))
+    pipeline = (
+        "videotestsrc num-buffers=1 pattern=white ! video/x-raw,format=RGB,width=2000,height={}"
+        " ! spatespmv BACKEND matrix=a.mtx ! application/x-spate-array ! multifilesink location=out"
+    )
+    assert "1x2000000" in launch_failure(pipeline.format(10), "out")
+    launch(pipeline.format(1000))
+    assert np.fromfile("out", "f4").tolist() == [510] * 3
 
 
 def test_the_script_bins_a_video():

@@ -34,6 +34,17 @@ def nearest(*options, **settings):
         "id,x,y\n-,m,m\n1,0,0\n2,1.5,2\n3,1.5,-10\n",
         "Survey 2024\n0 0\n1.5 2\n1.5 -10\n",
         "0, 0\n+1.5, 2\n1.5, -10\n",
+        "fid,x,y\n1,0,0\n2,1.5,2\n3,1.5,-10\n",
+        "name,x,y\nA,0,0\n7,1.5,2\nC,1.5,-10\n",
+        'town,Y,X,population\n"Ay, East",0,0,900\nBee 2,2,1.5,\nSea,-10,1.5,n/a\n',
+        "x;y;note\n0;0;\n1,5;2;far, dry\n1,5;-10;\n",
+        "Site\tEasting (m)\tNorthing (m)\tnote\nOld Mill\t0\t0\ta\nB\t1,5\t2\nC\t1,5\t-10\tb\n",
+        "//X,Y,Z,R,G,B,Nx,Ny,Nz\n3\n0,0,5,9,9,9,1,0,0\n1.5,2,5,0,0,0,0,1,0\n1.5,-10,5,9,9,9,1,0,0\n",
+        "POINT_X,POINT_Y,elevation,OBJECTID\n0,0,4,30\n1.5,2,4,10\n1.5,-10,4,20\n",
+        "x,y,z,gain\n0,0,1,50\n1.5,2,1,0\n1.5,-10,1,50\n",
+        "VERSION .7\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 3\n"
+        "DATA ascii\n0 0 0 4.2e6\n1.5 2 0 1e3\n1.5 -10 0 4.2e6\n",
+        "sample_id,kind,pc1,pc2\n5,oak,0,0\n9,ash,1.5,2\n2,oak,1.5,-10\n",
     ],
 )
 def test_every_way_of_saving_gives_the_same(text):
@@ -61,6 +72,19 @@ def test_every_way_of_saving_gives_the_same(text):
         ("1,2\n3,4\n".encode("utf-16"), "save it as UTF-8"),
         (b"1\n2\n", "1 coordinate, and must have 2 to 8"),
         (b"1 2\n", "only 0 points"),
+        (b"0,1\n10.5,10.5\n15.5,15.5\n", "may be a header"),
+        (b"1,0,0\n2,0.5,0.5\n3,0.1,0\n", "column 1 counts up as ids do"),
+        (b"0.5 1.5 2.5 255 0 9\n3.5 1 2 0 0 7\n", "columns 1 and 4 hold unlike numbers"),
+        (b"5.5 1.5 2.5 0.1 0.2 0.9\n3.5 1 2 0 0.5 1\n", "columns 1 and 4 hold unlike numbers"),
+        (b"5.5 1.5 2.5 -0.6 0.8 0\n3.5 1 2.5 0 -0.6 0.8\n", "columns 4 to 6 may be normals"),
+        (b"A,0,0\nB,5,5\n", "'A' is not a finite number: list them with --columns"),
+        (b"x,y,q\n0,0,5\n1,1,0\n", "'q' may be one more"),
+        (b"x,y,X\n0,0,5\n1,1,0\n", "several may be x"),
+        (b"lat,lon,alt\n0,0,5\n1,1,0\n", "'alt' is not in degrees"),
+        (b"a,b,intensity\n0,0,5\n1,1,0\n", "it has 'intensity' but no x and y"),
+        (b"name,x,y\nA,0,0\nB,,5\nC,1,1\nD,2,2\n", "line 3: '' is not a finite number"),
+        (b"3\n0 0 0\n1 1 1\n", "may be cut short"),
+        (b"1e-170 0\n0 3e-170\n", "must be 1e-130 or more"),
     ],
 )
 def test_a_doubtful_table_gets_its_line_and_cause(text, words):
@@ -87,3 +111,57 @@ def test_queries_equal_scipy():
     distances, neighbors = cKDTree(points).query(queries, 5)
     assert np.array_equal(found[:, :2].T, [np.arange(250) // 5, neighbors.ravel()])
     np.testing.assert_allclose(found[:, 2], distances.ravel(), 1e-14)
+
+
+POINTS = np.random.default_rng(1).normal(size=(50, 3)).astype("f4").astype(float)
+COLORS = np.random.default_rng(2).integers(256, size=(50, 4))
+
+
+def assert_neighbors(found, points=POINTS):
+    distances, neighbors = cKDTree(points).query(points, 2)
+    assert np.array_equal(found[:, 1], neighbors[:, 1])
+    np.testing.assert_allclose(found[:, 2], distances[:, 1], 1e-14)
+
+
+@pytest.mark.parametrize("name, scans", [("a.pts", 1), ("a.pts", 2), ("a.xyz", 0)])
+def test_a_scan_has_its_coordinates_first(name, scans):
+    with open(name, "w") as file:
+        for part in np.split(np.c_[POINTS, COLORS], max(scans, 1)):
+            np.savetxt(file, part, header=str(len(part)) if scans else "", comments="")
+    assert_neighbors(nearest(name))
+
+
+@pytest.mark.parametrize("form", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_ply(form):
+    order = ">" if "big" in form else "<"
+    vertices = np.rec.fromarrays([COLORS[:, 0], *POINTS.T, POINTS[::-1, 0]], "u1,f4,f8,f4,f4")
+    properties = ("uchar red", "float x", "double y", "float32 z", "float nx")
+    lines = ["ply", f"format {form} 1.0", "comment 3 scans", "element vertex 50"]
+    lines += [f"property {each}" for each in properties]
+    lines += ["element face 1", "property list uchar int vertex_indices", "end_header", ""]
+    body = vertices.astype(vertices.dtype.newbyteorder(order)).tobytes()
+    if form == "ascii":
+        body = "".join(" ".join(map(str, row)) + "\n" for row in vertices.tolist()).encode()
+    Path("a.ply").write_bytes("\n".join(lines).encode() + body + b"3 0 1 2\n")
+    assert_neighbors(nearest("a.ply"))
+    Path("b.ply").write_bytes("\n".join(lines).encode() + body[:-200])
+    assert spate("knn", "b.ply", "b.csv", check=False).returncode == 1
+
+
+@pytest.mark.parametrize("columns", ["red,Green,4", "4, 5,6"])
+def test_a_flag_chooses_columns(columns):
+    header = "x,y,z,Blue,Red,Green"
+    np.savetxt("p.csv", np.c_[COLORS[:, :3], POINTS], delimiter=",", header=header, comments="")
+    assert_neighbors(nearest("p.csv", "--columns", columns))
+
+
+def test_queries_are_matched_by_name():
+    Path("p.csv").write_text("id,x,y\n1,0,10\n2,10,0\n")
+    Path("q.csv").write_text("name,north,east\nA,1,10\n")
+    assert nearest("p.csv", "--queries", "q.csv").tolist() == [[0, 1, 1]]
+    Path("q.csv").write_text("lat,lon\n1,10\n")
+    assert (
+        "--query-columns" in spate("knn", "p.csv", "o.csv", "--queries=q.csv", check=False).stderr
+    )
+    options = ("--queries", "q.csv", "--query-columns", "lon,lat")
+    assert nearest("p.csv", *options).tolist() == [[0, 1, 1]]

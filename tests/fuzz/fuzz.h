@@ -15,6 +15,7 @@ typedef struct fuzz_input {
 #define FUZZ_TARGETS(X) \
     X(table)            \
     X(npy)              \
+    X(ply)              \
     X(matrix)           \
     X(case)             \
     X(checkpoint)       \

@@ -22,12 +22,22 @@ def table():
     yield b"x,y\r\n1.5,-2e3\r\n3,4\r\n"
     yield b'\xef\xbb\xbf# note\n"a";"b"\n1,5;2,5\n'
     yield b"1\t2 3\n4D+1\t5 6\n"
+    yield b"name,x,y,note\nA,0,0,\nB,1.5,2,far\n"
+    yield b"2\n0 0 0 7\n1 2 3 9\n1\n4 5 6 8\n"
 
 
 def npy():
     for dtype, order in ("<f8", "C"), (">f4", "F"), ("<i2", "C"), ("u1", "C"):
         np.save("a.npy", np.arange(6).reshape(3, 2).astype(dtype, order=order))
         yield Path("a.npy")
+
+
+def ply():
+    header = (
+        b"ply\nformat %s 1.0\nelement vertex 2\nproperty float x\nproperty uchar y\nend_header\n"
+    )
+    yield header % b"ascii" + b"0.5 1\n2 3\n"
+    yield header % b"binary_big_endian" + bytes(range(10))
 
 
 def matrix():
@@ -142,7 +152,7 @@ def wav():
 MAKERS = {"picture": pictures} | {
     maker.__name__: maker
     for maker in (
-        *(table, npy, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
+        *(table, npy, ply, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
         *(sigmf, guppi, vdif, dada, wav),
     )
 }

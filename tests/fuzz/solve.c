@@ -2,6 +2,7 @@
 
 #include "fuzz.h"
 #include "support/npy.h"
+#include "support/ply.h"
 
 static bool read_table(const char *path, bool expects_one_column)
 {
@@ -9,7 +10,7 @@ static bool read_table(const char *path, bool expects_one_column)
     if (!FUZZ_CALL(spate_table_read, &table, path, expects_one_column))
         return false;
     for (int64_t i = 0; i < table.rows * table.columns; i++)
-        g_assert_true(isfinite(table.values[i]));
+        g_assert_true(isfinite(table.values[i]) || table.contents[i % table.columns].fault);
     return true;
 }
 
@@ -23,6 +24,12 @@ bool fuzz_npy(fuzz_input input)
 {
     g_auto(spate_table) table = {0};
     return FUZZ_CALL(spate_npy_read, &table, fuzz_file("a.npy", input));
+}
+
+bool fuzz_ply(fuzz_input input)
+{
+    g_auto(spate_table) table = {0};
+    return FUZZ_CALL(spate_ply_read, &table, fuzz_file("a.ply", input));
 }
 
 bool fuzz_matrix(fuzz_input input)

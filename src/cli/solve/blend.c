@@ -105,6 +105,7 @@ static int run(const command *self, int argc, char **argv)
     if (asked.at && !read_place(&asked, &error))
         return usage_error(self, "%s", error->message);
 
+    asked.blend.cancel = on_interruption;
     asked.source_path = options.operands[0];
     g_hash_table_insert(options.files, g_strdup("--SOURCE"), g_strdup(asked.source_path));
     int status = EXIT_INPUT_FAILED;

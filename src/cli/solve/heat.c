@@ -1,3 +1,5 @@
+#include <glib/gstdio.h>
+
 #include "cli/solve/keeper.h"
 #include "cli/solve/numbers.h"
 #include "solve/heat/options.h"
@@ -57,12 +59,31 @@ static void report_figures(task *job, const spate_chain_report *made)
     json_set_number(job->figures, "time_step", made->time_step);
     json_object_set_int_member(job->figures, "steps", made->steps);
     json_object_set_int_member(job->figures, "replicas", made->replicas);
+    json_object_set_boolean_member(job->figures, "steady", !made->is_unsteady);
     if (made->is_coarse)
         task_warn(job, "the steps are so long that they bias the result, which its error leaves "
                        "out: lower --time-step");
-    if (made->is_unsteady)
-        task_warn(job, "the flux differs along the chain, so it is not yet steady and its error is "
-                       "too small: raise --warm-up");
+}
+
+/* A user who sets the warm-up, or shortens the run, may mean to watch the chain settle. */
+static gboolean check_steady(const request *asked, const spate_chain_report *made, task *job,
+                             GError **error)
+{
+    if (!made->is_unsteady)
+        return TRUE;
+    g_autofree char *message = g_strdup_printf(
+        "the chain is not yet steady, so its figures are wrong by more than their errors: it needs "
+        "about --warm-up %.1e",
+        made->needed_warm_up);
+    if (asked->chain.warm_up != SPATE_AUTO ||
+        asked->chain.run_time < spate_chain_defaults().run_time) {
+        task_warn(job, message);
+        return TRUE;
+    }
+    /* It would only refuse the run with the longer warm-up. */
+    if (!asked->checkpoints.asked_path)
+        g_unlink(asked->checkpoints.path);
+    return FAIL(error, "%s", message);
 }
 
 static gboolean conduct(task *job, gpointer data, GError **error)
@@ -74,6 +95,7 @@ static gboolean conduct(task *job, gpointer data, GError **error)
     const gboolean done =
         context && SUCCEEDS(spate_chain_create(&chain, context, &asked->chain, &reason), error) &&
         run_to_the_end(chain, &asked->checkpoints, job, error) &&
+        check_steady(asked, spate_chain_describe(chain), job, error) &&
         write_profile(chain, asked->chain.particles, job, error);
     if (done)
         report_figures(job, spate_chain_describe(chain));

@@ -1,7 +1,7 @@
-#include "cli/solve/numbers.h"
+#include "cli/solve/points.h"
 
 typedef struct request {
-    const char *queries;
+    const char *queries, *columns, *query_columns;
     int k;
 } request;
 
@@ -9,6 +9,10 @@ static const spate_option knn_options[] = {
     {"k", "Neighbours for each point", SPATE_INT(request, k, 1, SPATE_KNN_MAX_K)},
     {"queries", "Points to find neighbours for, in place of the points themselves",
      SPATE_TEXT(request, queries), .unit = SPATE_FILE},
+    {"columns", "The coordinates, by name or counted from 1; by default, as the header shows",
+     SPATE_TEXT(request, columns), .unit = "X,Y,..."},
+    {"query-columns", "The same for the queries; by default, as --columns",
+     SPATE_TEXT(request, query_columns), .unit = "X,Y,..."},
     {0},
 };
 
@@ -26,11 +30,11 @@ static gboolean write_neighbors(task *job, int count, int k, const int *neighbor
     if (!stream)
         return FALSE;
     fputs("point,neighbor,distance\n", stream);
-    for (int i = 0; i < count * k; i++) {
+    for (int i = 0; i < count * k && !interrupted(); i++) {
         fprintf(stream, "%d,%d,", i / k, neighbors[i]);
         spate_print_number(stream, distances[i], '\n');
     }
-    return close_output(stream, error);
+    return close_output(stream, error) && (!interrupted() || FAIL(error, "interrupted"));
 }
 
 static gboolean search(task *job, spate_knn *knn, const double *queries, int count, int k,
@@ -43,44 +47,74 @@ static gboolean search(task *job, spate_knn *knn, const double *queries, int cou
     if (!neighbors || !distances)
         return FAIL(error, "out of memory for %zu neighbours", results);
     spate_error reason;
+    spate_knn_set_cancel(knn, on_interruption);
     return SUCCEEDS(spate_knn_search(knn, queries, count, k, neighbors, distances,
                                      SPATE_MEMORY_HOST, &reason),
                     error) &&
            write_neighbors(job, count, k, neighbors, distances, error);
 }
 
+static gboolean read_queries(const request *asked, const cloud *points, cloud *queries,
+                             GError **error)
+{
+    if (!cloud_read(queries, "--queries", asked->queries, "--query-columns",
+                    asked->query_columns ? asked->query_columns : asked->columns, error))
+        return FALSE;
+    if (queries->table.columns != points->table.columns)
+        return FAIL(error, "its points have %d coordinates, but those of --queries have %d",
+                    points->table.columns, queries->table.columns);
+    return asked->columns || asked->query_columns || cloud_align(queries, points, error);
+}
+
+static void describe(task *job, const cloud *points)
+{
+    JsonArray *columns = json_array_new();
+    for (int i = 0; i < points->table.columns; i++)
+        json_array_add_int_element(columns, points->sources[i] + 1);
+    json_object_set_int_member(job->figures, "points", points->table.rows);
+    json_object_set_int_member(job->figures, "dimensions", points->table.columns);
+    json_object_set_array_member(job->figures, "columns", columns);
+    if (points->is_in_degrees)
+        task_warn(job, "its distances are in degrees, as on a flat map: for distances on the "
+                       "ground, project the points first");
+}
+
 static gboolean search_file(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
-    g_auto(spate_table) points = {0};
-    g_auto(spate_table) queries = {0};
+    g_auto(cloud) points = {0};
+    g_auto(cloud) queries = {0};
     spate_context *context = NULL;
-    if (!read_table(&points, NULL, job->item->input, error) ||
-        (asked->queries && !read_table(&queries, "--queries", asked->queries, error)) ||
+    if (!cloud_read(&points, NULL, job->item->input, "--columns", asked->columns, error) ||
+        (asked->queries && !read_queries(asked, &points, &queries, error)) ||
         !(context = task_context(job, error)))
         return FALSE;
-    if (asked->queries && queries.columns != points.columns)
-        return FAIL(error, "its points have %d coordinates, but those of --queries have %d",
-                    points.columns, queries.columns);
-    json_object_set_int_member(job->figures, "points", points.rows);
-    json_object_set_int_member(job->figures, "dimensions", points.columns);
+    describe(job, &points);
 
+    const spate_table *table = &points.table;
     spate_error reason;
     spate_knn *knn = NULL;
     const gboolean done =
-        SUCCEEDS(spate_knn_create(&knn, context, points.values, SPATE_TYPE_FLOAT64,
-                                  SPATE_MEMORY_HOST, (int)points.rows, points.columns, &reason),
+        SUCCEEDS(spate_knn_create(&knn, context, table->values, SPATE_TYPE_FLOAT64,
+                                  SPATE_MEMORY_HOST, (int)table->rows, table->columns, &reason),
                  error) &&
-        search(job, knn, queries.values, (int)(asked->queries ? queries.rows : points.rows),
-               asked->k, error);
+        search(job, knn, queries.table.values,
+               (int)(asked->queries ? queries.table.rows : table->rows), asked->k, error);
     spate_knn_destroy(knn);
     return done;
+}
+
+static int is_cloud_extension(const char *extension)
+{
+    return is_table_extension(extension) ||
+           (extension && g_regex_match_simple("^(ply|pts|xyzn|xyzrgb)$", extension,
+                                              G_REGEX_CASELESS | G_REGEX_RAW, 0));
 }
 
 static int run(const command *self, int argc, char **argv)
 {
     static const char *const formats[] = {"csv", NULL};
-    static const file_kinds kinds = {is_table_extension, formats};
+    static const file_kinds kinds = {is_cloud_extension, formats};
     request asked;
     g_auto(flags) options = {0};
     if (!flags_parse(&options, self, argc, argv, (flag_set[]){{&schema, &asked}, {0}}))
@@ -94,6 +128,7 @@ const command knn_command = {
     .summary = "The exact nearest neighbours of points in 2 to 8 dimensions",
     .formats = "For a folder: csv",
     .examples = "  spate knn survey.xyz nearest.csv -k 1\n"
+                "  spate knn trees.csv nearest.csv --columns east,north\n"
                 "  spate knn towns.csv nearest.csv -k 3 --queries farms.npy",
     .run = run,
 };

@@ -1,6 +1,19 @@
 #include "cli/solve/numbers.h"
 
+#include "cli/solve/columns.h"
 #include "support/npy.h"
+#include "support/ply.h"
+
+enum {
+    FEW_ROWS = 1 << 20, /* which cost little even if they are empty */
+};
+
+static int is_interrupted(void *data)
+{
+    return interrupted();
+}
+
+const spate_cancel on_interruption = {is_interrupted};
 
 static gboolean is_named(const char *extension, const char *name)
 {
@@ -31,29 +44,43 @@ static const char *readable(const char *path)
     return g_str_equal(path, "-") ? "/dev/stdin" : path;
 }
 
-static gboolean fail_on(const char *flag, const char *path, const spate_error *reason,
-                        GError **error)
+gboolean fail_on(const char *flag, const char *path, const spate_error *reason, GError **error)
 {
     return flag ? FAIL(error, "%s %s: %s", flag, path, reason->message)
                 : FAIL(error, "%s", reason->message);
 }
 
-static spate_status check_dense(int rows, int columns, spate_error *error)
+spate_status check_filled(void *data, int rows, int columns, int64_t stored_entries,
+                          spate_error *error)
+{
+    SPATE_REQUIRE(MAX(rows, columns) <= MAX(stored_entries, FEW_ROWS), error,
+                  "it is %dx%d but stores only %lld entries, so some rows or columns are empty",
+                  rows, columns, (long long)stored_entries);
+    return SPATE_OK;
+}
+
+static spate_status check_dense(void *data, int rows, int columns, int64_t stored_entries,
+                                spate_error *error)
 {
     if ((int64_t)rows * columns > SPATE_MAX_TABLE)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%dx%d is past the limit of %d numbers", rows,
                           columns, SPATE_MAX_TABLE);
+    const int *length = data;
+    if (!length)
+        return check_filled(NULL, rows, columns, stored_entries, error);
+    SPATE_REQUIRE(rows == *length || columns == *length || MAX(rows, columns) <= FEW_ROWS, error,
+                  "it is %dx%d, but the matrix needs %dx1", rows, columns, *length);
     return SPATE_OK;
 }
 
-static spate_status read_dense(spate_table *table, const char *path, spate_error *error)
+static spate_status read_dense(spate_table *table, const char *path, int *length,
+                               spate_error *error)
 {
     g_auto(spate_csr) matrix = {0};
     int rows = 0, columns = 0;
     SPATE_TRY(spate_csr_peek(&rows, &columns, path, error));
-    SPATE_TRY(check_dense(rows, columns, error));
-    SPATE_TRY(spate_csr_read(&matrix, path, error));
-    SPATE_TRY(check_dense(matrix.rows, matrix.columns, error));
+    SPATE_TRY(check_dense(length, rows, columns, INT64_MAX, error));
+    SPATE_TRY(spate_csr_read_checked(&matrix, path, check_dense, length, error));
     *table = (spate_table){matrix.rows, matrix.columns,
                            g_try_new0(double, (gsize)matrix.rows *(gsize)matrix.columns)};
     if (!table->values)
@@ -64,42 +91,79 @@ static spate_status read_dense(spate_table *table, const char *path, spate_error
     return SPATE_OK;
 }
 
-static gboolean read_numbers(spate_table *table, const char *flag, const char *path,
-                             gboolean is_vector, GError **error)
+/* `length` is that of the vector that is expected, or NULL for a table. */
+static spate_status read_numbers(spate_table *table, const char *path, int *length,
+                                 bool expects_one_column, spate_error *error)
 {
-    spate_error reason;
-    const spate_status status = has_extension(path, "npy") ? spate_npy_read(table, path, &reason)
-                                : has_extension(path, "mtx")
-                                    ? read_dense(table, path, &reason)
-                                    : spate_table_read(table, readable(path), is_vector, &reason);
-    return status == SPATE_OK || fail_on(flag, path, &reason, error);
+    return has_extension(path, "npy")   ? spate_npy_read(table, path, error)
+           : has_extension(path, "ply") ? spate_ply_read(table, path, error)
+           : has_extension(path, "mtx")
+               ? read_dense(table, path, length, error)
+               : spate_table_read(table, readable(path), expects_one_column, error);
 }
 
 gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error)
 {
-    return read_numbers(table, flag, path, FALSE, error);
+    spate_error reason;
+    return read_numbers(table, path, NULL, false, &reason) == SPATE_OK ||
+           fail_on(flag, path, &reason, error);
 }
 
-gboolean read_vector(spate_table *vector, const char *flag, const char *path, int length,
-                     const spate_csr *matrix, GError **error)
+/* All but words and row numbers. Those must be in order, since nothing is moved by them. */
+static spate_status choose_values(const spate_table *table, GArray *columns, spate_error *error)
 {
-    if (!read_numbers(vector, flag, path, TRUE, error))
-        return FALSE;
-    if (MIN(vector->rows, vector->columns) == 1 && vector->rows * vector->columns == length)
-        return TRUE;
-    return FAIL(error, "%s %s is %" G_GINT64_FORMAT "x%d, but a matrix of %dx%d needs %dx1", flag,
-                path, vector->rows, vector->columns, matrix->rows, matrix->columns, length);
+    const char *const *names =
+        table->columns > 1 && table->rows > 1 ? best_header(table, "") : NULL;
+    for (int i = 0; i < table->columns; i++) {
+        if (is_data_column(table, names, i))
+            g_array_append_val(columns, i);
+        else
+            SPATE_REQUIRE(table->contents[i].fault || is_rising_column(table, i), error,
+                          "the row numbers in its column %d are out of order: sort the rows, or "
+                          "take them as they are with --column",
+                          i + 1);
+    }
+    return SPATE_OK;
 }
 
-gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path, GError **error)
+static spate_status read_values(spate_table *vector, vector_file file, int length,
+                                spate_error *error)
+{
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
+    SPATE_TRY(read_numbers(vector, file.path, &length, !file.column, error));
+    SPATE_TRY(file.column ? find_columns(vector, file.column, columns, error)
+                          : choose_values(vector, columns, error));
+    SPATE_REQUIRE(columns->len > 0, error, "it has only words and row numbers");
+    return spate_table_keep(vector, (const int *)columns->data, (int)columns->len, error);
+}
+
+spate_status read_vector(spate_table *vector, vector_file file, int length, int rows, int columns,
+                         spate_error *error)
 {
     spate_error reason;
-    return spate_csr_read(matrix, readable(path), &reason) == SPATE_OK ||
+    if (read_values(vector, file, length, &reason))
+        return SPATE_FAIL(error, reason.status, "%s %s: %s", file.flag, file.path, reason.message);
+    SPATE_REQUIRE(MIN(vector->rows, vector->columns) == 1 &&
+                      vector->rows * vector->columns == length,
+                  error, "%s %s is %lldx%d, but a matrix of %dx%d needs %dx1%s", file.flag,
+                  file.path, (long long)vector->rows, vector->columns, rows, columns, length,
+                  vector->rows == length ? "; --column chooses one" : "");
+    return SPATE_OK;
+}
+
+gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path,
+                     spate_csr_check_fn *check, void *data, GError **error)
+{
+    spate_error reason;
+    return spate_csr_read_checked(matrix, readable(path), check, data, &reason) == SPATE_OK ||
            fail_on(flag, path, &reason, error);
 }
 
 gboolean write_vector(const task *job, const double *values, int length, GError **error)
 {
+    for (int i = 0; i < length; i++)
+        if (!isfinite(values[i]))
+            return FAIL(error, "the result overflows in row %d, counted from 1", i + 1);
     const char *path = job->item->outputs[0];
     FILE *stream = open_output(job, error);
     if (!stream)
@@ -111,9 +175,9 @@ gboolean write_vector(const task *job, const double *values, int length, GError 
     }
     if (has_extension(path, "mtx"))
         fprintf(stream, "%%%%MatrixMarket matrix array real general\n%d 1\n", length);
-    for (int i = 0; i < length; i++)
+    for (int i = 0; i < length && !interrupted(); i++)
         spate_print_number(stream, values[i], '\n');
-    return close_output(stream, error);
+    return close_output(stream, error) && (!interrupted() || FAIL(error, "interrupted"));
 }
 
 void write_row(FILE *stream, const double *values, int count)

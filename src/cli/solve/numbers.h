@@ -15,13 +15,31 @@ gboolean has_extension(const char *path, const char *extension);
 int is_matrix_extension(const char *extension);
 int is_table_extension(const char *extension);
 
-/* Each reads .npy, .mtx or text. A message starts with `flag` and the path, if there is a flag. */
-gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error);
-/* It must have `length` numbers, which `matrix` needs. */
-gboolean read_vector(spate_table *vector, const char *flag, const char *path, int length,
-                     const spate_csr *matrix, GError **error);
-gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path, GError **error);
+/* Asks interrupted(). */
+extern const spate_cancel on_interruption;
 
+/* Fails with the reason, after `flag` and the path if there is a flag. So do the readers. */
+gboolean fail_on(const char *flag, const char *path, const spate_error *reason, GError **error);
+
+/* Reads .npy, .mtx, .ply or text. Its columns are yet to be chosen. */
+gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error);
+
+typedef struct vector_file {
+    const char *flag, *path;
+    const char *column; /* its name or number, or NULL */
+} vector_file;
+
+/* It must have `length` numbers, which a matrix of `rows` and `columns` needs. */
+spate_status read_vector(spate_table *vector, vector_file file, int length, int rows, int columns,
+                         spate_error *error);
+
+/* `check` sees the size that the file declares, before room is made for it. */
+gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path,
+                     spate_csr_check_fn *check, void *data, GError **error);
+/* A check that a large matrix has an entry for each row. */
+spate_csr_check_fn check_filled;
+
+/* Fails if a value is not finite. */
 gboolean write_vector(const task *job, const double *values, int length, GError **error);
 /* A line of CSV, where NaN is an empty field. */
 void write_row(FILE *stream, const double *values, int count);

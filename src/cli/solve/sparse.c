@@ -2,7 +2,7 @@
 #include "cli/solve/numbers.h"
 
 typedef struct spate_vector_params {
-    const char *path;
+    const char *path, *column;
 } spate_vector_params;
 
 static spate_vector_params spate_vector_defaults(void)
@@ -10,25 +10,53 @@ static spate_vector_params spate_vector_defaults(void)
     return (spate_vector_params){0};
 }
 
+#define COLUMN_OPTION                                                         \
+    {                                                                         \
+        "column", "The vector's, in a table: its name, or its number from 1", \
+            SPATE_TEXT(spate_vector_params, column), .unit = "COLUMN"         \
+    }
+
 static const spate_option x_options[] = {
     {"x", "The vector to multiply", SPATE_TEXT(spate_vector_params, path), .unit = SPATE_FILE},
+    COLUMN_OPTION,
     {0},
 };
 static const spate_option rhs_options[] = {
     {"rhs", "The right-hand side", SPATE_TEXT(spate_vector_params, path), .unit = SPATE_FILE},
+    COLUMN_OPTION,
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(vector, path, x_options);
+SPATE_DEFINE_SCHEMA(vector, column, x_options);
 
 typedef struct request {
     spate_vector_params vector;
     spate_convergence_params limits;
 } request;
 
-static gboolean read_input(task *job, spate_csr *matrix, GError **error)
+typedef struct operand {
+    vector_file file;
+    bool is_rhs;
+    spate_table *values;
+} operand;
+
+/* The vector is read as soon as the matrix's size is known, so that a mismatch costs nothing. */
+static spate_status read_operand(void *data, int rows, int columns, int64_t stored_entries,
+                                 spate_error *error)
 {
-    if (!read_matrix(matrix, NULL, job->item->input, error))
+    const operand *vector = data;
+    if (vector->is_rhs)
+        SPATE_TRY(check_filled(NULL, rows, columns, stored_entries, error));
+    return read_vector(vector->values, vector->file, vector->is_rhs ? rows : columns, rows, columns,
+                       error);
+}
+
+static gboolean read_input(task *job, const request *asked, bool is_rhs, spate_csr *matrix,
+                           spate_table *values, GError **error)
+{
+    operand vector = {
+        {is_rhs ? "--rhs" : "--x", asked->vector.path, asked->vector.column}, is_rhs, values};
+    if (!read_matrix(matrix, NULL, job->item->input, read_operand, &vector, error))
         return FALSE;
     json_object_set_int_member(job->figures, "rows", matrix->rows);
     json_object_set_int_member(job->figures, "columns", matrix->columns);
@@ -42,9 +70,7 @@ static gboolean multiply_file(task *job, gpointer data, GError **error)
     g_auto(spate_csr) matrix = {0};
     g_auto(spate_table) x = {0};
     spate_context *context = NULL;
-    if (!read_input(job, &matrix, error) ||
-        !read_vector(&x, "--x", asked->vector.path, matrix.columns, &matrix, error) ||
-        !(context = task_context(job, error)))
+    if (!read_input(job, asked, false, &matrix, &x, error) || !(context = task_context(job, error)))
         return FALSE;
     g_autofree double *y = g_new(double, matrix.rows);
     spate_error reason;
@@ -62,9 +88,7 @@ static gboolean solve_file(task *job, gpointer data, GError **error)
     g_auto(spate_csr) matrix = {0};
     g_auto(spate_table) b = {0};
     spate_context *context = NULL;
-    if (!read_input(job, &matrix, error) ||
-        !read_vector(&b, "--rhs", asked->vector.path, matrix.rows, &matrix, error) ||
-        !(context = task_context(job, error)))
+    if (!read_input(job, asked, true, &matrix, &b, error) || !(context = task_context(job, error)))
         return FALSE;
     g_autofree double *x = g_new0(double, matrix.rows);
     spate_error reason;
@@ -94,6 +118,7 @@ static int run(const command *self, int argc, char **argv)
         {&vector, &asked.vector}, {solves ? &spate_convergence_schema : NULL, &asked.limits}, {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
+    asked.limits.cancel = on_interruption;
     if (!asked.vector.path)
         return usage_error(self, "--%s is needed", vector.options->name);
     return run_on_files(self, &options, &kinds, solves ? solve_file : multiply_file, &asked);
