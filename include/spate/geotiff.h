@@ -17,7 +17,8 @@ typedef struct spate_geotiff_params {
     spate_compression compress;
     /* 1 makes a Cloud Optimized GeoTIFF, with overviews. Default: 0. */
     int cog;
-    /* 1 stores FLOAT32 as INT16 with a scale of 1e-4, and NaN as -32768. Default: 0. */
+    /* 1 stores FLOAT32 as INT16 with a scale of 1e-4, and as -32768 both NaN and what does not
+     * fit. Default: 0. */
     int int16;
 } spate_geotiff_params;
 
@@ -47,6 +48,9 @@ SPATE_API spate_status spate_geotiff_create(spate_geotiff **file, const char *pa
  * on a multiple of SPATE_RASTER_TILE or on the raster's edge. */
 SPATE_API spate_status spate_geotiff_write(spate_geotiff *file, spate_window window,
                                            const void *samples, spate_error *error);
+
+/* How many values so far were too large for int16, and are stored as nodata. */
+SPATE_API uint64_t spate_geotiff_unfit(const spate_geotiff *file);
 
 /* Records the first band's statistics, if not NULL, and moves the whole file to its path. Fails
  * if a pixel has not been written. Making a COG takes a while, and fails if should_stop, which may

@@ -55,4 +55,20 @@ SPATE_API spate_status spate_ndvi(spate_context *context, const spate_bands *src
                                   const spate_array *dst, spate_index index,
                                   spate_statistics *statistics, spate_error *error);
 
+/* The values outside that span, which EVI can have, so that its percentiles are right too. */
+typedef struct spate_outliers spate_outliers;
+
+SPATE_API spate_outliers *spate_outliers_new(void);
+SPATE_API void spate_outliers_free(spate_outliers *outliers); /* accepts NULL */
+
+/* The values are in host memory. statistics may be NULL; if it covers them, it can save the pass.
+ */
+SPATE_API void spate_outliers_add(spate_outliers *outliers, const float *values, size_t count,
+                                  const spate_statistics *statistics);
+
+/* As spate_statistics_percentile(), for statistics of the same values. Outside the span it is
+ * within 1e-4 of the value, relatively. outliers may be NULL. */
+SPATE_API double spate_outliers_percentile(const spate_outliers *outliers,
+                                           const spate_statistics *statistics, double percent);
+
 #endif

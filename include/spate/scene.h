@@ -48,7 +48,8 @@ typedef struct spate_scene_info {
     double nodata;               /* of the first band, or NaN */
     const spate_choice *choices; /* ends with a NULL subject */
     const char *const *warnings; /* ends with NULL */
-    const char *const *files;    /* that its pixels come from; ends with NULL */
+    /* Every file that it reads: rasters, sidecars, metadata, or their archive. Ends with NULL. */
+    const char *const *files;
 } spate_scene_info;
 
 #define SPATE_RASTER_TILE 256
@@ -91,6 +92,11 @@ typedef struct spate_catalog spate_catalog;
 SPATE_API spate_status spate_catalog_open(spate_catalog **catalog, const char *path,
                                           const char *except, const spate_ndvi_params *params,
                                           spate_error *error);
+/* The same, but it fails as soon as should_stop, which may be NULL, returns other than 0. */
+SPATE_API spate_status spate_catalog_search(spate_catalog **catalog, const char *path,
+                                            const char *except, const spate_ndvi_params *params,
+                                            int (*should_stop)(void *data), void *data,
+                                            spate_error *error);
 SPATE_API void spate_catalog_close(spate_catalog *catalog);
 
 /* In the order of their paths, and NULL past the last. There is always a first: whatever cannot be

@@ -13,6 +13,7 @@ struct _GstSpateNdvi {
     GstVideoConverter *converter; /* to `rgb`, for video that is not packed RGB already */
     GstBuffer *converted;
     spate_statistics *whole, *part; /* too large for a GObject */
+    spate_outliers *outliers;
 };
 
 G_DEFINE_TYPE(GstSpateNdvi, gst_spate_ndvi, GST_SPATE_TYPE_TRANSFORM)
@@ -126,8 +127,8 @@ static void post_statistics(GstSpateNdvi *self, const GstBuffer *buffer)
     for (int i = 0; i < SPATE_ABSENCE_COUNT; i++)
         gst_structure_set(message, spate_absence_names[i], G_TYPE_UINT64, whole->absent[i], NULL);
     for (int i = 0; whole->valid && i < SPATE_FIGURE_COUNT; i++)
-        gst_structure_set(message, spate_figure_names[i], G_TYPE_DOUBLE, spate_figure(whole, i),
-                          NULL);
+        gst_structure_set(message, spate_figure_names[i], G_TYPE_DOUBLE,
+                          spate_figure(whole, self->outliers, i), NULL);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
 }
 
@@ -155,6 +156,13 @@ static spate_status compute(GstSpateNdvi *self, const spate_bands *bands, spate_
     values.data = mapping.data;
     const spate_status status =
         spate_ndvi(self->parent.device->context, bands, &values, index, self->part, error);
+    if (in->is_first) {
+        spate_outliers_free(self->outliers);
+        self->outliers = spate_outliers_new();
+    }
+    if (status == SPATE_OK)
+        spate_outliers_add(self->outliers, values.data,
+                           (size_t)values.width * (size_t)values.height, self->part);
     gst_buffer_unmap(*output, &mapping);
     SPATE_TRY(status);
 
@@ -249,6 +257,7 @@ static void finalize(GObject *object)
 {
     g_free(GST_SPATE_NDVI(object)->whole);
     g_free(GST_SPATE_NDVI(object)->part);
+    spate_outliers_free(GST_SPATE_NDVI(object)->outliers);
     G_OBJECT_CLASS(gst_spate_ndvi_parent_class)->finalize(object);
 }
 
@@ -280,4 +289,5 @@ static void gst_spate_ndvi_init(GstSpateNdvi *self)
 {
     self->whole = g_new0(spate_statistics, 1);
     self->part = g_new0(spate_statistics, 1);
+    self->outliers = spate_outliers_new();
 }

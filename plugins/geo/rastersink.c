@@ -54,6 +54,12 @@ static spate_status write_window(GstSpateRasterSink *self, GstBuffer *buffer, sp
     self->finished = view.is_last;
     if (!view.is_last)
         return SPATE_OK;
+    if (spate_geotiff_unfit(self->raster))
+        GST_ELEMENT_WARNING(self, STREAM, ENCODE,
+                            ("%" G_GUINT64_FORMAT
+                             " values do not fit int16, and are stored as nodata",
+                             spate_geotiff_unfit(self->raster)),
+                            (NULL));
     return spate_geotiff_finish(
         self->raster,
         gst_spate_fields_get_struct(view.fields, "statistics", sizeof(spate_statistics)), NULL,

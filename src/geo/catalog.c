@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "geo/archive.h"
 #include "geo/grouping.h"
+#include "geo/input.h"
 
 #define RASTERS ".*\\.(tiff?|jp2|vrt|img|dat|bsq|bil|bip)"
-#define ARCHIVES ".*\\.(zip|tar|tgz|tar\\.gz)"
-#define DOCUMENTS ".*(_MTL\\.(txt|xml|json)|MTD_MSIL..\\.xml|manifest\\.safe|\\.json)"
+#define DOCUMENTS ".*(_MTL\\.(txt|xml|json)|MTD_[^/]*\\.xml|manifest\\.safe|\\.json)"
 /* The folders in which a Sentinel-2 product keeps its bands, and those that it has besides. */
-#define INNER_FOLDERS "(.*/)?(GRANULE(/[^/]+)?|IMG_DATA|R[126]0m)"
-#define SIDE_FOLDERS "QI_DATA|AUX_DATA|DATASTRIP|HTML|rep_info|__MACOSX"
+#define INNER_FOLDERS "(.*/)?(GRANULE(/[^/]+)?|IMG_DATA|R[126]0m)|.*/SENTINEL2[A-DX]_[^/]*/MASKS"
+#define SIDE_FOLDERS "QI_DATA|AUX_DATA|DATASTRIP|HTML|rep_info|__MACOSX|PaxHeaders?(\\.\\d+)?"
 
 struct spate_catalog {
     GPtrArray *products;
@@ -20,14 +21,18 @@ struct spate_catalog {
 typedef struct place {
     const char *path, *shown, *name;
     const char *archive; /* the real file that holds it, or NULL */
+    const char *reach;   /* see spate_input */
     VSIStatBufL status;
-    const struct place *parent;
 } place;
 
 typedef struct walker {
     spate_catalog *catalog;
     spate_grouper grouper;
     VSIStatBufL except;
+    GHashTable *visited; /* folders, by device and inode */
+    GArray *links; /* of place: folders that wait, so that each goes by its own name if it can */
+    int (*should_stop)(void *data);
+    void *data;
 } walker;
 
 typedef struct listing {
@@ -49,9 +54,9 @@ static bool same_file(const VSIStatBufL *a, const VSIStatBufL *b)
     return a->st_ino != 0 && a->st_ino == b->st_ino && a->st_dev == b->st_dev;
 }
 
-static int compare_names(const void *a, const void *b)
+static bool stopped(const walker *self)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    return self->should_stop && self->should_stop(self->data);
 }
 
 static void clear_listing(listing *found)
@@ -70,8 +75,8 @@ static void list_into(walker *self, listing *found, const char *folder, int dept
     };
     char **names = VSIReadDir(folder);
     if (names)
-        qsort(names, g_strv_length(names), sizeof(*names), compare_names);
-    for (char **name = names; name && *name; name++) {
+        qsort(names, g_strv_length(names), sizeof(*names), spate_compare_names);
+    for (char **name = names; name && *name && !stopped(self); name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         VSIStatBufL status = {0};
         const bool is_folder = VSIStatL(path, &status) == 0 && VSI_ISDIR(status.st_mode);
@@ -83,8 +88,7 @@ static void list_into(walker *self, listing *found, const char *folder, int dept
         else if (!is_folder && spate_matches(RASTERS, *name))
             g_ptr_array_add(found->rasters, (gpointer)keep(self, g_steal_pointer(&path)));
         else if (depth == 0)
-            g_ptr_array_add(is_folder || spate_matches(ARCHIVES, *name) ? found->deeper
-                                                                        : found->documents,
+            g_ptr_array_add(is_folder || spate_is_archive(*name) ? found->deeper : found->documents,
                             (gpointer)keep(self, g_strdup(*name)));
     }
     CSLDestroy(names);
@@ -105,10 +109,45 @@ static const char *without_wrapping(walker *self, const char *name)
     return keep(self, g_regex_replace_literal(wrapping, name, -1, 0, "", 0, NULL));
 }
 
+static void add_raster(walker *self, GPtrArray *files, const char *path)
+{
+    static const char *const sidecars[] = {".aux.xml", ".msk"};
+    g_ptr_array_add(files, (gpointer)path);
+    for (size_t i = 0; i < G_N_ELEMENTS(sidecars); i++) {
+        g_autofree char *sidecar = g_strconcat(path, sidecars[i], NULL);
+        if (g_file_test(sidecar, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(files, (gpointer)keep(self, g_steal_pointer(&sidecar)));
+    }
+}
+
+/* With the metadata, so that a result is not taken as current once some has been added. */
+static void list_files(walker *self, const spate_product *product, GPtrArray *files)
+{
+    const spate_kind *kind = product->kind;
+    const spate_member *band = product->main.path ? &product->main : NULL;
+    if (band)
+        add_raster(self, files, band->path);
+    for (int role = 0; kind && role <= SPATE_ROLE_COUNT; role++) {
+        const spate_member *member = spate_product_find(
+            product, role < SPATE_ROLE_COUNT ? kind->bands[role] : kind->mask.part);
+        if (member)
+            add_raster(self, files, member->path);
+        if (member && role == SPATE_ROLE_RED)
+            band = member;
+    }
+    spate_metadata_fn *read = kind ? kind->read_metadata : spate_read_stac;
+    spate_declared declared = SPATE_NOTHING_DECLARED;
+    if (band && read)
+        read(product, band, 1, &declared, NULL);
+    if (*declared.path)
+        g_ptr_array_add(files, (gpointer)keep(self, g_strdup(declared.path)));
+}
+
 static void add_product(walker *self, spate_product *product, const place *where,
                         GPtrArray *documents)
 {
     product->folder = where->path;
+    product->reach = where->reach;
     product->documents = documents ? g_ptr_array_ref(documents) : NULL;
     if (product->main.path) {
         g_autofree char *stem = spate_stem(product->main.path);
@@ -120,15 +159,10 @@ static void add_product(walker *self, spate_product *product, const place *where
     }
 
     GPtrArray *files = g_ptr_array_new();
-    if (where->archive || product->main.path)
-        g_ptr_array_add(files, (gpointer)(where->archive ? where->archive : product->main.path));
-    for (int role = 0; !where->archive && product->kind && role <= SPATE_ROLE_COUNT; role++) {
-        const spate_member *member =
-            spate_product_find(product, role < SPATE_ROLE_COUNT ? product->kind->bands[role]
-                                                                : product->kind->mask.part);
-        if (member)
-            g_ptr_array_add(files, (gpointer)member->path);
-    }
+    if (where->archive)
+        g_ptr_array_add(files, (gpointer)where->archive);
+    else
+        list_files(self, product, files);
     g_ptr_array_add(files, NULL);
     product->entry.files = (const char *const *)g_ptr_array_free(files, FALSE);
     g_ptr_array_add(self->catalog->products, product);
@@ -143,12 +177,15 @@ static void add_problem(walker *self, const place *where, const char *problem)
 }
 
 /* One that does not open is kept, so that its failure is reported, unless it could be anything. */
-static bool has_one_band(const spate_product *product)
+static bool has_one_band(const spate_product *product, const char *reach)
 {
-    g_autoptr(spate_dataset) dataset = NULL;
     if (product->kind)
         return false;
-    if (spate_gdal_open(&dataset, product->main.path, NULL) != SPATE_OK)
+    SPATE_GDAL_TRAP(trap);
+    g_autoptr(spate_sandbox) sandbox = spate_sandbox_new();
+    g_autoptr(spate_dataset) dataset = NULL;
+    const spate_input input = {product->main.path, reach, GDAL_OF_RASTER};
+    if (spate_input_open(&dataset, NULL, sandbox, input, NULL) != SPATE_OK)
         return product->doubtful || spate_matches(".*\\.(dat|img)", product->main.path);
     return GDALGetRasterCount(dataset) == 1;
 }
@@ -165,64 +202,87 @@ static void name_after(walker *self, const place *where, guint first, bool alway
         *where->name ? where->name : without_wrapping(self, spate_base_name(where->path));
 }
 
-static void walk(walker *self, place *where);
+static void walk(walker *self, const place *where);
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, which PATH_MAX bounds. */
 static void walk_archive(walker *self, const place *where)
 {
-    SPATE_GDAL_TRAP(trap);
-    const char *handler = spate_matches(".*\\.zip", where->path) ? "/vsizip/" : "/vsitar/";
     place inside = *where;
-    inside.path = keep(self, g_strconcat(handler, where->path, NULL));
+    inside.reach = inside.path = keep(self, spate_archive_root(where->path));
     inside.archive = where->archive ? where->archive : where->path;
     inside.status = (VSIStatBufL){.st_mode = S_IFDIR};
 
     const guint first = self->catalog->products->len;
-    char **names = VSIReadDir(inside.path);
-    if (names)
-        walk(self, &inside);
+    const char *problem = strlen(inside.path) < PATH_MAX ? spate_archive_problem(where->path)
+                                                         : "archives are nested too deeply";
+    if (problem)
+        add_problem(self, &inside, problem);
     else
-        add_problem(self, &inside, "the archive is empty, damaged or cut short");
-    CSLDestroy(names);
+        walk(self, &inside);
     name_after(self, where, first, true);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as above. */
-static void walk(walker *self, place *where)
+static bool is_first_visit(walker *self, const place *folder)
 {
-    for (const place *above = where->parent; above; above = above->parent)
-        if (same_file(&above->status, &where->status))
-            return;
+    const guint64 id[] = {folder->status.st_dev, folder->status.st_ino};
+    return folder->archive || g_hash_table_add(self->visited, g_bytes_new(id, sizeof(id)));
+}
+
+static void add_products(walker *self, const place *where, const listing *found)
+{
+    g_autoptr(GPtrArray) products = spate_group(&self->grouper, found->rasters);
+    g_autoptr(GPtrArray) unwanted = g_ptr_array_new_with_free_func(spate_product_free);
+    const guint first = self->catalog->products->len;
+    g_ptr_array_set_free_func(products, NULL);
+    for (guint i = 0; i < products->len; i++) {
+        spate_product *product = products->pdata[i];
+        if (stopped(self) || spate_has_better_form(products, product) ||
+            has_one_band(product, where->reach))
+            g_ptr_array_add(unwanted, product);
+        else
+            add_product(self, product, where, found->documents);
+    }
+    name_after(self, where, first, false);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above. */
+static void walk(walker *self, const place *where)
+{
+    const bool is_folder = VSI_ISDIR(where->status.st_mode);
+    if (stopped(self) || (is_folder && !is_first_visit(self, where)))
+        return;
     if (!where->archive && access(where->path, R_OK) != 0) {
         add_problem(self, where, g_strerror(errno));
         return;
     }
-    if (!VSI_ISDIR(where->status.st_mode)) {
+    if (!is_folder) {
         walk_archive(self, where);
         return;
     }
 
     g_auto(listing) found = list_folder(self, where->path);
-    g_autoptr(GPtrArray) products = spate_group(&self->grouper, found.rasters);
-    const guint first = self->catalog->products->len;
-    g_ptr_array_set_free_func(products, NULL);
-    for (guint i = 0; i < products->len; i++) {
-        if (has_one_band(products->pdata[i]))
-            spate_product_free(products->pdata[i]);
-        else
-            add_product(self, products->pdata[i], where, found.documents);
-    }
-    name_after(self, where, first, false);
-
+    add_products(self, where, &found);
     for (guint i = 0; i < found.deeper->len; i++) {
         const char *name = found.deeper->pdata[i];
         place below = {JOIN(self, where->path, name), JOIN(self, where->shown, name),
                        JOIN(self, where->name, without_wrapping(self, name)), where->archive,
-                       .parent = where};
-        if (VSIStatL(below.path, &below.status) == 0)
-            walk(self, &below);
-        else
+                       where->reach};
+        if (VSIStatL(below.path, &below.status) != 0)
             add_problem(self, &below, "it leads nowhere");
+        else if (VSI_ISDIR(below.status.st_mode) && g_file_test(below.path, G_FILE_TEST_IS_SYMLINK))
+            g_array_append_val(self->links, below);
+        else
+            walk(self, &below);
+    }
+}
+
+static void walk_tree(walker *self, const place *start)
+{
+    walk(self, start);
+    for (guint i = 0; i < self->links->len; i++) {
+        place link = g_array_index(self->links, place, i);
+        link.reach = link.path = keep(self, spate_absolute_path(link.path));
+        walk(self, &link);
     }
 }
 
@@ -237,13 +297,15 @@ static bool holds(spate_product *product, const char *path, bool alone)
     return g_strcmp0(product->main.path, path) == 0;
 }
 
-/* Adds the product that the file is part of, or else the file alone. */
-static void add_file(walker *self, const char *path, const char *shown)
+/* Adds the product that the file is part of, or else the file alone. `reach` is NULL if the user
+ * named the file. */
+static spate_product *add_file(walker *self, const char *path, const char *shown, const char *reach)
 {
     char *folder = g_path_get_dirname(path);
     while (spate_matches(INNER_FOLDERS, folder))
         *strrchr(folder, '/') = '\0';
-    const place where = {keep(self, folder), "", ""};
+    place where = {keep(self, folder), "", ""};
+    where.reach = reach ? reach : where.path;
     g_auto(listing) found = list_folder(self, where.path);
     g_autoptr(GPtrArray) products = spate_group(&self->grouper, found.rasters);
 
@@ -254,40 +316,64 @@ static void add_file(walker *self, const char *path, const char *shown)
     spate_product *product = NULL;
     for (guint i = products->len; !product && i-- > 0;)
         if (holds(products->pdata[i], path, recognised == 1) &&
-            (!((spate_product *)products->pdata[i])->doubtful || !has_one_band(products->pdata[i])))
+            (!((spate_product *)products->pdata[i])->doubtful ||
+             !has_one_band(products->pdata[i], where.reach)))
             product = g_ptr_array_steal_index_fast(products, i);
     if (!product)
         product = spate_product_new_lone(path);
     add_product(self, product, &where, found.documents);
     product->entry.path = shown;
+    product->named = reach ? NULL : path;
+    return product;
 }
 
-/* Where a folder holds nothing that we know, a band that is given as a file stands for it. */
-static const char *given_file(walker *self, const char *folder, const spate_ndvi_params *params)
+/* A band that is given as a file, in the folder or elsewhere, or NULL. With `all`, only if every
+ * band is. */
+static const char *given_file(walker *self, const char *folder, const spate_ndvi_params *params,
+                              bool all)
 {
     const spate_index_info *index = spate_index_describe(params->index);
+    const char *found = NULL;
     for (int i = 0; i < index->band_count; i++) {
-        const char *given = spate_role_given(params, index->roles[i]);
-        for (int inside = 1; given && inside >= 0; inside--) {
-            const char *path = keep(self, g_canonicalize_filename(given, inside ? folder : NULL));
-            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-                return path;
+        const char *given = spate_role_given(params, index->roles[i]), *path = NULL;
+        for (int inside = 0; given && !path && inside <= 1; inside++) {
+            g_autofree char *tried = g_build_filename(inside ? folder : "", given, NULL);
+            if (!spate_matches("\\d+", given) && g_file_test(tried, G_FILE_TEST_IS_REGULAR))
+                path = keep(self, spate_absolute_path(tried));
         }
+        if (all && !path)
+            return NULL;
+        found = found ? found : path;
     }
-    return NULL;
+    return found;
+}
+
+/* SNAP keeps the bands of NAME.dim in NAME.data. */
+static void enter_snap_folder(walker *self, place *start)
+{
+    if (!spate_matches(".*\\.dim", start->path))
+        return;
+    const char *data = keep(
+        self, g_strdup_printf("%.*sdata", (int)(strlen(start->path) - strlen("dim")), start->path));
+    if (g_file_test(data, G_FILE_TEST_IS_DIR) && VSIStatL(data, &start->status) == 0)
+        start->reach = start->path = keep(self, spate_absolute_path(data));
 }
 
 static void search(walker *self, place *start, const spate_ndvi_params *params)
 {
+    enter_snap_folder(self, start);
     const bool is_folder = VSI_ISDIR(start->status.st_mode);
-    if (!is_folder && !spate_matches(ARCHIVES, start->path)) {
-        add_file(self, start->path, start->shown);
+    if (!is_folder && !spate_is_archive(start->path)) {
+        add_file(self, start->path, start->shown, NULL);
         return;
     }
-    walk(self, start);
-    const char *given = is_folder ? given_file(self, start->path, params) : NULL;
-    if (given && self->catalog->products->len == 0) {
-        add_file(self, given, start->shown);
+    /* Files for all the bands make one scene, whatever else the folder holds. */
+    const char *given = is_folder ? given_file(self, start->path, params, true) : NULL;
+    if (!given)
+        walk_tree(self, start);
+    if (is_folder && self->catalog->products->len == 0 &&
+        (given || (given = given_file(self, start->path, params, false)))) {
+        add_file(self, given, start->shown, start->path)->named = given;
         name_after(self, start, 0, true);
     }
     if (self->catalog->products->len == 0)
@@ -302,35 +388,74 @@ static int compare_products(gconstpointer a, gconstpointer b)
                   (*(spate_product *const *)b)->entry.path);
 }
 
-spate_status spate_catalog_open(spate_catalog **catalog, const char *path, const char *except,
-                                const spate_ndvi_params *params, spate_error *error)
+static walker start_walker(void)
+{
+    walker self = {
+        g_new(spate_catalog, 1),
+        .visited =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .links = g_array_new(FALSE, FALSE, sizeof(place)),
+    };
+    *self.catalog = (spate_catalog){g_ptr_array_new_with_free_func(spate_product_free),
+                                    g_string_chunk_new(1 << 12)};
+    spate_grouper_init(&self.grouper, self.catalog->text);
+    return self;
+}
+
+static spate_catalog *finish_walker(walker *self)
+{
+    g_ptr_array_sort(self->catalog->products, compare_products);
+    spate_grouper_clear(&self->grouper);
+    g_hash_table_unref(self->visited);
+    g_array_unref(self->links);
+    return self->catalog;
+}
+
+spate_catalog *spate_catalog_of_source(const char *path, const char *reach)
+{
+    SPATE_GDAL_TRAP(trap);
+    walker self = start_walker();
+    const char *kept = keep(&self, g_strdup(path));
+    add_file(&self, kept, kept, reach ? keep(&self, g_strdup(reach)) : NULL);
+    return finish_walker(&self);
+}
+
+spate_status spate_catalog_search(spate_catalog **catalog, const char *path, const char *except,
+                                  const spate_ndvi_params *params, int (*should_stop)(void *data),
+                                  void *data, spate_error *error)
 {
     SPATE_REQUIRE(catalog, error, "catalog is NULL");
     *catalog = NULL;
     SPATE_REQUIRE(path && *path, error, "no file or folder is named");
     spate_ndvi_params checked;
     SPATE_TRY(spate_schema_import(&spate_ndvi_schema, &checked, params, error));
+    SPATE_GDAL_TRAP(trap);
     VSIStatBufL status;
     g_autofree char *absolute = spate_absolute_path(path);
     if (access(path, F_OK) != 0 || VSIStatL(absolute, &status) != 0)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", g_strerror(errno));
 
-    SPATE_GDAL_TRAP(trap);
-    *catalog = g_new(spate_catalog, 1);
-    **catalog = (spate_catalog){g_ptr_array_new_with_free_func(spate_product_free),
-                                g_string_chunk_new(1 << 12)};
-    walker self = {*catalog};
-    spate_grouper_init(&self.grouper, (*catalog)->text);
+    walker self = start_walker();
+    self.should_stop = should_stop;
+    self.data = data;
     place start = {keep(&self, g_steal_pointer(&absolute)), keep(&self, g_strdup(path)), "",
                    .status = status};
+    start.reach = start.path;
     if (except && (VSIStatL(keep(&self, spate_absolute_path(except)), &self.except) != 0 ||
                    same_file(&self.except, &start.status)))
         self.except = (VSIStatBufL){0};
 
     search(&self, &start, &checked);
-    g_ptr_array_sort((*catalog)->products, compare_products);
-    spate_grouper_clear(&self.grouper);
+    g_autoptr(spate_catalog) found = finish_walker(&self);
+    SPATE_REQUIRE(!stopped(&self), error, "interrupted");
+    *catalog = g_steal_pointer(&found);
     return SPATE_OK;
+}
+
+spate_status spate_catalog_open(spate_catalog **catalog, const char *path, const char *except,
+                                const spate_ndvi_params *params, spate_error *error)
+{
+    return spate_catalog_search(catalog, path, except, params, NULL, NULL, error);
 }
 
 void spate_catalog_close(spate_catalog *catalog)

@@ -1,6 +1,12 @@
 /* Which band of which file plays a role. Colour tags and band counts are never taken as clues. */
 #include "geo/grouping.h"
 #include "geo/scene.h"
+#include "geo/tags.h"
+
+enum {
+    /* Each band of a VRT that is traced to its product costs a listing of a folder. */
+    MAX_TRACED_BANDS = 32,
+};
 
 typedef struct search {
     spate_scene *scene;
@@ -18,7 +24,8 @@ static GDALDatasetH chosen_dataset(const search *self)
 static spate_status enter(search *self, const spate_member *member)
 {
     self->chosen->member = *member;
-    return spate_scene_add_file(self->scene, member->path, &self->chosen->layer.file, self->error);
+    return spate_scene_add_file(self->scene, self->chosen->product, member->path,
+                                &self->chosen->layer.file, self->error);
 }
 
 static spate_status settle(search *self, int number, const char *source)
@@ -30,82 +37,103 @@ static spate_status settle(search *self, int number, const char *source)
 
 static char *description_of(GDALDatasetH dataset, int number)
 {
-    return g_strstrip(g_strdup(GDALGetDescription(GDALGetRasterBand(dataset, number))));
+    return spate_band_name(GDALGetRasterBand(dataset, number));
 }
 
-/* The only band whose description matches, or 0 for none, or -1 for several. */
-static int described_as(GDALDatasetH dataset, const char *pattern)
-{
-    int found = 0;
-    for (int number = 1; number <= GDALGetRasterCount(dataset); number++) {
-        g_autofree char *description = description_of(dataset, number);
-        if (spate_matches(pattern, description))
-            found = found ? -1 : number;
-    }
-    return found;
-}
-
-/* B4 and B8 alone could be Landsat's red and panchromatic, or merely the fourth and eighth. */
-static bool has_sentinel2_names(GDALDatasetH dataset)
-{
-    return described_as(dataset, "B8A|B08") != 0;
-}
-
-/* In nm, or 0. */
-static double wavelength_of(GDALRasterBandH band)
-{
-    const char *listed = GDALGetMetadataItem(band, "wavelength", NULL);
-    if (!listed)
-        listed = GDALGetMetadataItem(band, "CENTRAL_WAVELENGTH_UM", "IMAGERY");
-    if (listed) {
-        const double value = g_ascii_strtod(listed, NULL);
-        return value < 100 ? 1000 * value : value;
-    }
-    g_autoptr(GRegex) pattern = g_regex_new("(\\d{3,4}(\\.\\d+)?)[ _]?n(m\\b|anomet)",
-                                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, GDALGetDescription(band), 0, &match))
-        return 0;
-    g_autofree char *digits = g_match_info_fetch(match, 1);
-    return g_ascii_strtod(digits, NULL);
-}
-
-bool spate_is_spectral(GDALRasterBandH band)
-{
-    g_autofree char *description = g_strstrip(g_strdup(GDALGetDescription(band)));
-    bool named = wavelength_of(band) > 0;
-    for (int role = 0; role < SPATE_ROLE_COUNT; role++)
-        named |= spate_matches(spate_clues[role].names, description);
-    return named;
-}
-
-/* 0 if no band is in range, or if two are equally near. */
+/* Of two that are equally near, the shorter. 0 if no band is in range, or if two have the very same
+ * wavelength, as in a series of dates. */
 static int nearest_wavelength(GDALDatasetH dataset, const spate_role_clues *clues)
 {
+    g_autofree bool *is_bad = spate_bad_bands(dataset);
     int found = 0;
-    double nearest = INFINITY;
+    double best = INFINITY;
     for (int number = 1; number <= GDALGetRasterCount(dataset); number++) {
-        const double wavelength = wavelength_of(GDALGetRasterBand(dataset, number));
-        const double distance = fabs(wavelength - clues->best);
-        if (wavelength >= clues->shortest && wavelength <= clues->longest && distance <= nearest) {
-            found = distance < nearest ? number : 0;
-            nearest = distance;
+        const double wavelength = spate_band_wavelength(GDALGetRasterBand(dataset, number));
+        const double gain = fabs(best - clues->best) - fabs(wavelength - clues->best);
+        if (is_bad[number] || wavelength < clues->shortest || wavelength > clues->longest)
+            continue;
+        if (gain > 1e-6 || (gain > -1e-6 && wavelength <= best)) {
+            found = wavelength == best ? 0 : number;
+            best = wavelength;
         }
     }
     return found;
+}
+
+static int named_by_satellite(const search *self)
+{
+    g_autofree char *names = spate_stack_names(chosen_dataset(self));
+    for (int by_file = 0; by_file <= 1; by_file++) {
+        for (const spate_band_naming *each = spate_band_namings; each->in_name; each++) {
+            g_autofree char *pattern = by_file ? g_strdup_printf("[^\n]*(%s).*", each->in_name)
+                                               : g_strdup_printf("(%s).*", each->among_bands);
+            if (spate_matches(pattern, names))
+                return spate_described_as(chosen_dataset(self), each->bands[self->role]);
+        }
+    }
+    return 0;
+}
+
+static const spate_product *product_of_source(spate_scene *scene, const spate_chosen *vrt,
+                                              const char *path)
+{
+    spate_catalog *catalog = g_hash_table_lookup(scene->catalogs, path);
+    if (!catalog) {
+        const bool is_named = g_strcmp0(vrt->product->named, vrt->member.path) == 0;
+        catalog = spate_catalog_of_source(path, is_named ? NULL : vrt->product->reach);
+        g_hash_table_insert(scene->catalogs, g_strdup(path), catalog);
+    }
+    return spate_catalog_product(catalog, 0);
+}
+
+spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
+                               const spate_vrt_source *source, spate_chosen *found,
+                               spate_error *error)
+{
+    const spate_product *product = product_of_source(scene, band, source->path);
+    *found = (spate_chosen){band->layer, product, product->main};
+    found->layer.number = source->number;
+    SPATE_TRY(spate_scene_add_file(scene, product, source->path, &found->layer.file, error));
+    SPATE_REQUIRE(product->main.path && spate_layer_band(scene, &found->layer), error,
+                  "%s has no band %d", spate_base_name(source->path), source->number);
+    return SPATE_OK;
+}
+
+/* The only band of a VRT that comes from the file that has this role in its own product, or 0. */
+static int traced_to_source(const search *self)
+{
+    const int count = GDALGetRasterCount(chosen_dataset(self));
+    int found = 0;
+    for (int number = 1; count <= MAX_TRACED_BANDS && number <= count; number++) {
+        g_autoptr(GArray) sources =
+            spate_vrt_sources(GDALGetRasterBand(chosen_dataset(self), number), false);
+        if (sources->len == 0)
+            continue;
+        const spate_product *product = product_of_source(
+            self->scene, self->chosen, g_array_index(sources, spate_vrt_source, 0).path);
+        const spate_member *wanted =
+            product->kind ? spate_product_find(product, product->kind->bands[self->role]) : NULL;
+        if (wanted && g_strcmp0(wanted->part, product->main.part) == 0)
+            found = found ? -1 : number;
+    }
+    return MAX(found, 0);
 }
 
 static void try_clues(search *self)
 {
     const spate_role_clues *clues = &spate_clues[self->role];
     GDALDatasetH dataset = chosen_dataset(self);
-    int number = described_as(dataset, clues->names);
-    if (number == 0 && has_sentinel2_names(dataset))
-        number = described_as(dataset, clues->sentinel2);
+    int number = spate_described_as(dataset, clues->names);
+    if (number == 0)
+        number = named_by_satellite(self);
+    if (number == 0)
+        number = spate_described_as(dataset, clues->stand_in);
     if (number > 0)
         settle(self, number, "its description");
     else if ((number = nearest_wavelength(dataset, clues)))
         settle(self, number, "its wavelength");
+    else if ((number = traced_to_source(self)))
+        settle(self, number, "the name of its source");
 }
 
 static void try_order(search *self, const spate_kind *kind)
@@ -170,10 +198,41 @@ static spate_status take_file(search *self, const spate_member *member, const ch
     return self->source ? SPATE_OK : refuse_to_guess(self, self->chosen->product);
 }
 
+/* Numbers differ between cameras, and two joined cameras have several reds, of which the one with
+ * the plain name comes first. The file that is usual for the role is tried before the others. */
+static const spate_member *frame_by_tags(search *self, const spate_member *usual, bool *has_tags)
+{
+    const GArray *members = self->chosen->product->members;
+    const spate_member *found = NULL;
+    for (int i = usual ? -1 : 0; i < (int)members->len; i++) {
+        const spate_member *each = i < 0 ? usual : &g_array_index(members, spate_member, i);
+        g_autofree char *name =
+            enter(self, each) == SPATE_OK ? spate_frame_band(chosen_dataset(self)) : NULL;
+        if (i < 0 && !name)
+            break;
+        *has_tags |= name != NULL;
+        if (!name || !spate_matches(spate_clues[self->role].names, name))
+            continue;
+        if (!strpbrk(name, "0123456789"))
+            return each;
+        found = found ? found : each;
+    }
+    return found;
+}
+
 static spate_status find_by_itself(search *self, const spate_product *product)
 {
     const spate_member *member =
         product->kind ? spate_product_find(product, product->kind->bands[self->role]) : NULL;
+    if (product->kind && product->kind->is_camera) {
+        bool has_tags = false;
+        const spate_member *tagged = frame_by_tags(self, member, &has_tags);
+        if (tagged)
+            return take_file(self, tagged, "its tags");
+        self->chosen->member = (spate_member){0};
+        if (has_tags)
+            return refuse_to_guess(self, product);
+    }
     if (member)
         return take_file(self, member, "its name");
     if (product->main.path) {
@@ -188,8 +247,10 @@ static spate_status find_by_itself(search *self, const spate_product *product)
 /* The file brings its own product's scale with it. */
 static spate_status take_other_file(search *self, const char *path, const char *source)
 {
-    SPATE_TRY(spate_catalog_open(&self->chosen->own_catalog, path, NULL, NULL, self->error));
-    const spate_product *product = spate_catalog_product(self->chosen->own_catalog, 0);
+    spate_catalog *catalog = NULL;
+    SPATE_TRY(spate_catalog_open(&catalog, path, NULL, NULL, self->error));
+    g_hash_table_insert(self->scene->catalogs, g_strdup(source), catalog);
+    const spate_product *product = spate_catalog_product(catalog, 0);
     SPATE_REQUIRE(product && product->main.path, self->error, "%s %s is not a raster", source,
                   path);
     self->chosen->product = product;
@@ -220,8 +281,8 @@ static spate_status find_given(search *self, const spate_product *product, const
     if (product->main.path) {
         SPATE_TRY(enter(self, &product->main));
         g_autofree char *name = g_regex_escape_string(given, -1);
-        const gint64 number =
-            is_number ? g_ascii_strtoll(given, NULL, 10) : described_as(chosen_dataset(self), name);
+        const gint64 number = is_number ? g_ascii_strtoll(given, NULL, 10)
+                                        : spate_described_as(chosen_dataset(self), name);
         if (number > 0 && number <= GDALGetRasterCount(chosen_dataset(self)))
             return settle(self, (int)number, source);
         SPATE_REQUIRE(number >= 0, self->error, "%s is '%s', the name of several bands: %s", source,
@@ -233,19 +294,30 @@ static spate_status find_given(search *self, const spate_product *product, const
         return take_file(self, member, source);
 
     g_autofree char *beside = g_build_filename(product->folder, given, NULL);
+    g_autofree char *searched = g_build_filename(product->reach, given, NULL);
     if (!is_number && g_file_test(given, G_FILE_TEST_IS_REGULAR))
         return take_other_file(self, given, source);
     if (!is_number && g_file_test(beside, G_FILE_TEST_IS_REGULAR))
         return take_other_file(self, beside, source);
+    if (!is_number && g_file_test(searched, G_FILE_TEST_IS_REGULAR))
+        return take_other_file(self, searched, source);
     return SPATE_FAIL(self->error, SPATE_ERROR_ARGUMENT,
                       "%s is '%.100s', which is no band and no file: the bands are %s", source,
                       given, list_bands(self, product));
 }
 
+bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,
+                     spate_chosen *found)
+{
+    *found = (spate_chosen){{.use = SPATE_USE_BAND, .role = role}, product};
+    return find_by_itself(&(search){scene, role, found}, product) == SPATE_OK;
+}
+
 spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
                                const char *given, spate_chosen *chosen, spate_error *error)
 {
-    *chosen = (spate_chosen){{.use = SPATE_USE_BAND, .role = role}, product};
+    *chosen =
+        (spate_chosen){{.use = SPATE_USE_BAND, .role = role}, product, .is_given = given != NULL};
     search self = {scene, role, chosen, .error = error};
     SPATE_TRY(given ? find_given(&self, product, given) : find_by_itself(&self, product));
     g_array_append_val(scene->layers, chosen->layer);

@@ -1,5 +1,6 @@
 /* What hides pixels besides a nodata value: alpha, GDAL's masks, sparse blocks and clouds. */
 #include "geo/scene.h"
+#include "geo/tags.h"
 
 static bool is_used(const spate_scene *scene, int file, int number, spate_use use)
 {
@@ -53,26 +54,42 @@ static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *w
     }
 }
 
-static spate_status add_cloud_mask(spate_scene *scene, const spate_product *product,
-                                   GPtrArray *words, spate_error *error)
+/* In a stack, a band that is named as some product's mask is. */
+static const struct spate_mask_rule *find_mask_band(const spate_scene *scene, spate_layer *layer)
 {
+    GDALDatasetH dataset = spate_scene_file(scene, layer->file)->dataset;
+    for (const spate_kind *kind = spate_kinds; kind->name; kind++)
+        if (kind->mask.part && (layer->number = spate_described_as(dataset, kind->mask.part)) > 0)
+            return &kind->mask;
+    return NULL;
+}
+
+static spate_status add_cloud_mask(spate_scene *scene, const spate_chosen *band, GPtrArray *words,
+                                   spate_error *error)
+{
+    const spate_product *product = band->product;
     const struct spate_mask_rule *rule = product->kind ? &product->kind->mask : NULL;
     const spate_member *member = rule ? spate_product_find(product, rule->part) : NULL;
-    SPATE_REQUIRE(member || !rule || !rule->part || product->kind->common_names, error,
-                  "--mask-clouds needs the product's %.*s file, which is missing",
-                  (int)strcspn(rule->part, "."), rule->part);
-    SPATE_REQUIRE(member, error,
-                  "--mask-clouds needs a product with a cloud mask, and this has none");
-
-    spate_layer layer = {.number = 1, .use = SPATE_USE_CLOUD_MASK};
-    SPATE_TRY(spate_scene_add_file(scene, member->path, &layer.file, error));
+    spate_layer layer = {band->layer.file, 1, SPATE_USE_CLOUD_MASK};
+    if (member) {
+        SPATE_TRY(spate_scene_add_file(scene, product, member->path, &layer.file, error));
+    } else {
+        const char *missing = rule && !product->kind->common_names ? rule->part : NULL;
+        rule = find_mask_band(scene, &layer);
+        SPATE_REQUIRE(rule || !missing, error,
+                      "--mask-clouds needs the product's %.*s file, which is missing",
+                      (int)strcspn(missing, ".|"), missing);
+        SPATE_REQUIRE(rule, error,
+                      "--mask-clouds needs a product with a cloud mask, and this has none");
+    }
     g_array_append_val(scene->layers, layer);
     const bool narrow = GDALGetRasterDataType(spate_layer_band(scene, &layer)) == GDT_Byte;
     scene->bands.mask.type = narrow ? SPATE_TYPE_UINT8 : SPATE_TYPE_UINT16;
     scene->bands.mask_bits = rule->bits;
     scene->bands.mask_classes = rule->classes;
-    g_ptr_array_add(words, (gpointer)spate_scene_print(scene, "%s of %s", rule->words,
-                                                       spate_base_name(member->path)));
+    g_ptr_array_add(words, (gpointer)spate_scene_print(
+                               scene, "%s of %s", rule->words,
+                               spate_base_name(spate_scene_file(scene, layer.file)->path)));
     return SPATE_OK;
 }
 
@@ -84,7 +101,7 @@ spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, b
         add_alphas(scene, &bands[i].layer, words);
     const bool own = words->len > 0;
     if (mask_clouds)
-        SPATE_TRY(add_cloud_mask(scene, bands[0].product, words, error));
+        SPATE_TRY(add_cloud_mask(scene, &bands[0], words, error));
 
     g_ptr_array_add(words, NULL);
     g_autofree char *all = g_strjoinv("; ", (char **)words->pdata);

@@ -2,7 +2,7 @@
 #ifndef SPATE_GEO_FIGURES_H
 #define SPATE_GEO_FIGURES_H
 
-#include <spate/statistics.h>
+#include <spate/ndvi.h>
 #include <stdlib.h>
 
 #include "core/common.h"
@@ -14,11 +14,12 @@ static const char *const spate_figure_names[] = {"mean", "min", "max", "deviatio
 #define SPATE_ABSENCE_COUNT ((int)SPATE_COUNT(spate_absence_names))
 #define SPATE_FIGURE_COUNT ((int)SPATE_COUNT(spate_figure_names))
 
-static inline double spate_figure(const spate_statistics *statistics, int figure)
+static inline double spate_figure(const spate_statistics *statistics,
+                                  const spate_outliers *outliers, int figure)
 {
     const char *name = spate_figure_names[figure];
     if (*name == 'p')
-        return spate_statistics_percentile(statistics, (double)strtol(name + 1, NULL, 10));
+        return spate_outliers_percentile(outliers, statistics, (double)strtol(name + 1, NULL, 10));
     return (double[]){spate_statistics_mean(statistics), statistics->min, statistics->max,
                       spate_statistics_deviation(statistics)}[figure];
 }

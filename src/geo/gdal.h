@@ -5,15 +5,19 @@
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <gdal.h>
-#include <glib.h>
 #include <spate/array.h>
 
-#include "core/error.h"
+#include "geo/files.h"
 
-/* While one is alive, GDAL prints nothing on this thread. */
+/* The start of the paths by which GDAL knows our inputs: see sandbox.h. */
+#define SPATE_ALIASES "/vsispate/"
+
+/* While one is alive, GDAL prints nothing and calls no server on this thread. Other threads, and
+ * this one afterwards, have the application's own settings. */
 typedef struct spate_gdal_trap {
     char failure[320]; /* the first, which is nearest the cause */
-    bool sets_option;
+    bool called_server, is_outermost;
+    char **options; /* the thread's own */
 } spate_gdal_trap;
 
 void spate_gdal_trap_begin(spate_gdal_trap *trap);
@@ -25,14 +29,22 @@ void spate_gdal_trap_end(spate_gdal_trap *trap);
 
 const char *spate_gdal_reason(const spate_gdal_trap *trap);
 
-/* The path with its folder resolved; its last part keeps its name even if it is a link. */
-char *spate_absolute_path(const char *path);
+/* For the rest of the scope, decoders start no threads, which would be outside the trap. */
+char *spate_gdal_threads_off(void);
+void spate_gdal_threads_restore(char **setting);
 
-/* `path` is absolute, so that GDAL reads no syntax into it. */
-spate_status spate_gdal_open(GDALDatasetH *dataset, const char *path, spate_error *error);
+#define SPATE_GDAL_ONE_THREAD(name)                                           \
+    __attribute__((cleanup(spate_gdal_threads_restore), unused)) char *name = \
+        spate_gdal_threads_off()
 
 typedef void spate_dataset;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_dataset, GDALClose)
+
+/* But for the order of their axes, which GDAL's files all give as x and y. */
+bool spate_same_system(OGRSpatialReferenceH a, OGRSpatialReferenceH b);
+
+/* Whether a coordinate system's text gives a path or a URL for a grid of shifts. */
+bool spate_names_grid_file(const char *definition);
 
 /* Of a GeoTIFF: `what` is OFFSET or SIZE. 0 for a block that is not stored. */
 guint64 spate_block_figure(GDALRasterBandH band, const char *what, int column, int row);
@@ -42,12 +54,6 @@ GDALDataType spate_gdal_type(spate_type type);
 static inline bool spate_has_driver(GDALDatasetH dataset, const char *name)
 {
     return g_str_equal(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), name);
-}
-
-static inline const char *spate_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 #endif

@@ -18,6 +18,7 @@ struct spate_geotiff {
     spate_partial *partial;
     GDALDatasetH dataset;
     int64_t pixels_written;
+    uint64_t unfit;
     double tile[TILE * TILE]; /* room for one of any type */
 };
 
@@ -139,10 +140,26 @@ spate_status spate_geotiff_create(spate_geotiff **file, const char *path,
     return SPATE_OK;
 }
 
+SPATE_INLINE bool is_unfit(float value)
+{
+    return fabsf(value * INT16_UNITS) >= INT16_MAX + 0.5f;
+}
+
 SPATE_INLINE int16_t to_int16(float value)
 {
     const float units = spate_minf(spate_maxf(value * INT16_UNITS, -INT16_MAX), INT16_MAX);
-    return isnan(value) ? INT16_MIN : (int16_t)((int)spate_round16(units + 32768) - 32768);
+    return isnan(value) || is_unfit(value) ? INT16_MIN
+                                           : (int16_t)((int)spate_round16(units + 32768) - 32768);
+}
+
+static int convert_row(int16_t *row, const float *values, int count)
+{
+    int unfit = 0;
+    for (int x = 0; x < count; x++) {
+        row[x] = to_int16(values[x]);
+        unfit += is_unfit(values[x]);
+    }
+    return unfit;
 }
 
 static void fill_tile(spate_geotiff *self, const spate_array *part)
@@ -154,8 +171,7 @@ static void fill_tile(spate_geotiff *self, const spate_array *part)
         void *row = (uint8_t *)self->tile + (size_t)y * TILE * bytes;
         const float *values = spate_array_row(part, y);
         if (self->params.int16)
-            for (int x = 0; x < part->width; x++)
-                ((int16_t *)row)[x] = to_int16(values[x]);
+            self->unfit += (uint64_t)convert_row(row, values, part->width);
         else
             memcpy(row, values, (size_t)part->width * bytes);
     }
@@ -202,6 +218,11 @@ spate_status spate_geotiff_write(spate_geotiff *file, spate_window window, const
     return SPATE_OK;
 }
 
+uint64_t spate_geotiff_unfit(const spate_geotiff *file)
+{
+    return file->unfit;
+}
+
 /* GDAL's own keys, in the units of the stored samples. */
 static void record_statistics(spate_geotiff *self, const spate_statistics *statistics)
 {
@@ -244,10 +265,12 @@ static spate_status copy_to_cog(spate_geotiff *self, stopper *caller, spate_erro
     spate_partial *plain = g_steal_pointer(&self->partial);
     g_autofree char *plain_path = spate_absolute_path(plain);
     spate_status status = spate_partial_create(&self->partial, self->path, error);
-    if (status == SPATE_OK)
-        status = spate_gdal_open(&self->dataset, plain_path, error);
+    SPATE_GDAL_TRAP(trap);
+    self->dataset =
+        GDALOpenEx(plain_path, GDAL_OF_RASTER, (const char *[]){"GTiff", NULL}, NULL, NULL);
+    if (status == SPATE_OK && !self->dataset)
+        status = write_failure(self, &trap, error);
     if (status == SPATE_OK) {
-        SPATE_GDAL_TRAP(trap);
         g_autofree char *absolute = vacate(self->partial);
         g_auto(GStrv) options = creation_options(self, true);
         GDALDatasetH copy = GDALCreateCopy(GDALGetDriverByName("COG"), absolute, self->dataset,
@@ -271,7 +294,7 @@ spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *s
                   file->path, (long long)file->pixels_written, (long long)pixels);
 
     SPATE_GDAL_TRAP(trap);
-    if (statistics)
+    if (statistics && !file->unfit) /* or they are not those of what is stored */
         record_statistics(file, statistics);
     g_clear_pointer(&file->dataset, GDALClose);
     if (*trap.failure)

@@ -1,6 +1,4 @@
 /* One grid for all of a scene's files, and windows that follow their blocks. */
-#include <ogr_srs_api.h>
-
 #include "geo/scene.h"
 
 enum {
@@ -23,10 +21,8 @@ static double pixel_area(const spate_file *file)
 
 static bool same_system(GDALDatasetH a, GDALDatasetH b)
 {
-    const char *const loosely[] = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
-                                   "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", NULL};
     return !GDALGetSpatialRef(a) || !GDALGetSpatialRef(b) ||
-           OSRIsSameEx(GDALGetSpatialRef(a), GDALGetSpatialRef(b), loosely);
+           spate_same_system(GDALGetSpatialRef(a), GDALGetSpatialRef(b));
 }
 
 static bool overlaps(spate_axis axis, int size)
@@ -88,19 +84,16 @@ static int whole_tiles(int length, int limit)
 }
 
 /* What a VRT costs to read depends on its sources' blocks, for which the first stands. */
-static void find_block_size(GDALDatasetH dataset, int number, int *across, int *down)
+static void find_block_size(GDALRasterBandH band, int *across, int *down)
 {
-    GDALGetBlockSize(GDALGetRasterBand(dataset, number), across, down);
-    char **paths = spate_has_driver(dataset, "VRT") ? GDALGetFileList(dataset) : NULL;
-    for (int i = 1; paths && i < CSLCount(paths); i++) {
-        g_autoptr(spate_dataset) source = NULL;
-        if (spate_gdal_open(&source, paths[i], NULL) == SPATE_OK &&
-            GDALGetRasterCount(source) > 0) {
-            GDALGetBlockSize(GDALGetRasterBand(source, 1), across, down);
-            break;
-        }
-    }
-    CSLDestroy(paths);
+    GDALGetBlockSize(band, across, down);
+    g_autoptr(GArray) sources = spate_vrt_sources(band, false);
+    g_autoptr(spate_dataset) source = NULL;
+    if (sources->len &&
+        spate_input_reopen(&source, g_array_index(sources, spate_vrt_source, 0).alias,
+                           GDAL_OF_RASTER, NULL) == SPATE_OK &&
+        GDALGetRasterCount(source) > 0)
+        GDALGetBlockSize(GDALGetRasterBand(source, 1), across, down);
 }
 
 static spate_status cut_windows(spate_scene *scene, spate_error *error)
@@ -111,7 +104,7 @@ static spate_status cut_windows(spate_scene *scene, spate_error *error)
         const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
         const spate_file *file = spate_scene_file(scene, layer->file);
         int across = 0, down = 0;
-        find_block_size(file->dataset, layer->number, &across, &down);
+        find_block_size(spate_layer_band(scene, layer), &across, &down);
         block_width = MAX(block_width, footprint(across, &file->x, file->resampled));
         block_height = MAX(block_height, footprint(down, &file->y, file->resampled));
     }
@@ -135,20 +128,12 @@ static spate_status cut_windows(spate_scene *scene, spate_error *error)
     return SPATE_OK;
 }
 
-static bool has_layer(const spate_scene *scene, int file)
-{
-    for (guint i = 0; i < scene->layers->len; i++)
-        if (g_array_index(scene->layers, spate_layer, i).file == file)
-            return true;
-    return false;
-}
-
 spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error)
 {
     *finest = g_array_index(scene->layers, spate_layer, 0).file;
     for (int file = 0; file < (int)scene->files->len; file++)
-        if (has_layer(scene, file) && pixel_area(spate_scene_file(scene, file)) * (1 + SLACK) <
-                                          pixel_area(spate_scene_file(scene, *finest)))
+        if (pixel_area(spate_scene_file(scene, file)) * (1 + SLACK) <
+            pixel_area(spate_scene_file(scene, *finest)))
             *finest = file;
 
     const spate_file *grid = spate_scene_file(scene, *finest);
@@ -156,8 +141,7 @@ spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *e
     scene->info.height = GDALGetRasterYSize(grid->dataset);
     bool resamples = false;
     for (int file = 0; file < (int)scene->files->len; file++) {
-        if (has_layer(scene, file))
-            SPATE_TRY(place_file(scene, spate_scene_file(scene, file), grid, error));
+        SPATE_TRY(place_file(scene, spate_scene_file(scene, file), grid, error));
         resamples |= spate_scene_file(scene, file)->resampled;
     }
     if (resamples)

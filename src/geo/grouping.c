@@ -6,12 +6,6 @@ typedef struct group {
     GArray *members;
 } group;
 
-char *spate_stem(const char *path)
-{
-    const char *name = spate_base_name(path), *dot = strrchr(name, '.');
-    return dot && dot != name ? g_strndup(name, (gsize)(dot - name)) : g_strdup(name);
-}
-
 void spate_grouper_init(spate_grouper *self, GStringChunk *text)
 {
     *self = (spate_grouper){g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref), text};
@@ -90,17 +84,43 @@ static bool has_known_use(const spate_kind *kind, const char *part)
     return known;
 }
 
-static void add_products(GPtrArray *products, const group *files)
+static bool has_witness(const group *files, const spate_kind *kind)
 {
+    bool found = !kind->witness;
+    for (guint i = 0; !found && i < files->members->len; i++) {
+        g_autofree char *tail =
+            spate_extract("([^/]*/[^/]*)\\z", g_array_index(files->members, spate_member, i).path);
+        found = spate_matches(kind->witness, tail);
+    }
+    return found;
+}
+
+/* Moves on to the first kind of the same pattern that has its witness, if any does. */
+static bool settle_kind(group *files)
+{
+    for (const spate_kind *kind = files->kind; g_strcmp0(kind->files, files->kind->files) == 0;
+         kind++) {
+        if (has_witness(files, kind)) {
+            files->kind = kind;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_products(GPtrArray *products, group *files)
+{
+    const bool is_known = settle_kind(files);
     /* A product of one file is likely a stack that is named after one of its bands. */
-    const bool has_bands = has_enough_bands(files);
+    const bool has_bands = is_known && has_enough_bands(files);
     const spate_member *all = (const spate_member *)files->members->data;
     if (has_bands)
         add_product(products, files, files->kind,
                     files->members->len == 1 ? *all : (spate_member){0});
     for (const spate_member *file = all; file < all + files->members->len; file++) {
         const spate_kind *kind = kind_of_stack(files, file);
-        const bool by_chance = files->kind->common_names && !has_bands;
+        const bool by_chance = (!is_known || files->kind->common_names) && !has_bands &&
+                               !spate_matches(files->kind->mask.part, file->part);
         if (kind) {
             add_product(products, files, kind, *file);
         } else if (by_chance || !has_known_use(files->kind, file->part)) {
@@ -144,18 +164,31 @@ static group *group_for(sorter *self, const spate_kind *kind, const GMatchInfo *
 static bool sort_file(sorter *self, const char *path)
 {
     g_autofree char *stem = spate_stem(path);
-    bool sorted = false;
+    bool sorted = false, is_mask = false;
     for (guint i = 0; i < self->grouper->patterns->len; i++) {
         g_autoptr(GMatchInfo) match = NULL;
-        if (!g_regex_match(self->grouper->patterns->pdata[i], stem, 0, &match))
+        if ((i && g_str_equal(spate_kinds[i].files, spate_kinds[i - 1].files)) ||
+            !g_regex_match(self->grouper->patterns->pdata[i], stem, 0, &match))
             continue;
         const spate_member file = {path, keep_group(self->grouper, match, "part")};
         g_array_append_val(group_for(self, &spate_kinds[i], match)->members, file);
         sorted = true;
-        if (!spate_matches(spate_kinds[i].mask.part, file.part))
+        is_mask |= spate_matches(spate_kinds[i].mask.part, file.part);
+        if (!is_mask)
             break;
     }
     return sorted;
+}
+
+bool spate_has_better_form(const GPtrArray *products, const spate_product *product)
+{
+    for (guint i = 0; product->kind && product->kind->secondary && i < products->len; i++) {
+        const spate_product *other = products->pdata[i];
+        if (other->kind && g_str_equal(other->label, product->label) &&
+            (!other->kind->secondary || other->kind < product->kind))
+            return true;
+    }
+    return false;
 }
 
 GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths)
@@ -170,16 +203,19 @@ GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths)
     GPtrArray *products = g_ptr_array_new_with_free_func(spate_product_free);
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < groups->len; i++) {
-        const group *files = groups->pdata[i];
+        group *files = groups->pdata[i];
         add_products(products, files);
         if (files->kind->common_names && has_enough_bands(files))
             g_hash_table_add(labels, (gpointer)files->label);
     }
+    for (guint i = 0; i < others->len; i++)
+        g_ptr_array_add(products, spate_product_new_lone(others->pdata[i]));
     /* Beside result_Red and result_NIR, plain result is the colour picture. */
-    for (guint i = 0; i < others->len; i++) {
-        g_autofree char *stem = spate_stem(others->pdata[i]);
-        if (!g_hash_table_contains(labels, stem))
-            g_ptr_array_add(products, spate_product_new_lone(others->pdata[i]));
+    for (guint i = products->len; g_hash_table_size(labels) && i-- > 0;) {
+        const spate_product *product = products->pdata[i];
+        g_autofree char *stem = product->kind ? NULL : spate_stem(product->main.path);
+        if (stem && g_hash_table_contains(labels, stem))
+            g_ptr_array_remove_index(products, i);
     }
     return products;
 }

@@ -16,10 +16,10 @@ void spate_grouper_clear(spate_grouper *self);
  * product becomes one with no kind. The paths must last as long as the products. */
 GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths);
 
+/* Such as surface reflectance beside top of atmosphere. */
+bool spate_has_better_form(const GPtrArray *products, const spate_product *product);
+
 spate_product *spate_product_new_lone(const char *path);
 void spate_product_free(gpointer data);
-
-/* The name without its extension. */
-char *spate_stem(const char *path);
 
 #endif

@@ -1,9 +1,9 @@
 #include "geo/inflate.h"
 
 #include <libdeflate.h>
-#include <tiffio.h>
 
 #include "array/array.h"
+#include "geo/tiff.h"
 
 struct spate_inflater {
     VSILFILE *file;
@@ -34,25 +34,14 @@ static bool is_one_strip(GDALRasterBandH band, int block_height)
            !spate_block_figure(band, "OFFSET", 0, 1);
 }
 
-static int stay_silent(TIFF *file, void *data, const char *module, const char *format,
-                       va_list arguments)
-{
-    return 1;
-}
-
-/* From libtiff, since GDAL does not report it for deflate's older code. 0 if the file is in an
- * archive, where libtiff cannot reach, or if its bytes are in the other order. */
+/* From libtiff, since GDAL does not report it for deflate's older code. 0 if the file's bytes are
+ * in the other order. */
 static int native_predictor(const char *path)
 {
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    TIFFOpenOptionsSetErrorHandlerExtR(options, stay_silent, NULL);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, stay_silent, NULL);
-    TIFF *file = TIFFOpenExt(path, "rmO", options);
-    TIFFOpenOptionsFree(options);
+    g_autoptr(TIFF) file = spate_tiff_open(path);
     uint16_t predictor = 0;
     if (file && !TIFFIsByteSwapped(file))
         TIFFGetFieldDefaulted(file, TIFFTAG_PREDICTOR, &predictor);
-    g_clear_pointer(&file, TIFFClose);
     return predictor;
 }
 

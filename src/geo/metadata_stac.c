@@ -1,9 +1,8 @@
-/* A STAC item that lies beside the files that it describes. */
+/* A STAC item that lies beside the files that it describes. Its addresses are never opened. */
 #include "geo/product.h"
 #include "support/json.h"
 
 enum {
-    FIRST_BASELINE_WITH_OFFSET = 4,
     /* In a larger folder, every scene would read every other's item. */
     MAX_UNRELATED = 64,
 };
@@ -28,31 +27,70 @@ static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool relat
     json_object_iter_init(&each, json_node_get_object(assets));
     while (json_object_iter_next(&each, NULL, &asset)) {
         g_autofree char *name = name_of(asset);
-        if (related ? *name && g_str_has_suffix(file->path, name)
-                    : g_str_equal(spate_base_name(file->path), name))
+        const char *own = spate_base_name(file->path);
+        if (g_str_equal(own, name) || (related && *name && g_str_has_suffix(own, name) &&
+                                       !g_ascii_isalnum(own[strlen(own) - strlen(name) - 1])))
             return asset;
     }
-    return related ? spate_json_member(assets, file->part) : NULL;
+    return related && file->part ? spate_json_member(assets, file->part) : NULL;
 }
 
-/* Version 1.1 moved the fields of raster:bands to bands, or to the asset. */
-static double band_field(JsonNode *asset, int number, const char *old_key, const char *key)
+/* Version 1.1 moved the fields of raster:bands to bands, and lets their owner have them too. */
+static double own_field(JsonNode *owner, guint index, const char *old_key, const char *key)
 {
-    const guint index = (guint)number - 1;
     return spate_json_number(
-        spate_json_member(spate_json_element(spate_json_member(asset, "raster:bands"), index),
+        spate_json_member(spate_json_element(spate_json_member(owner, "raster:bands"), index),
                           old_key),
         spate_json_number(
-            spate_json_member(spate_json_element(spate_json_member(asset, "bands"), index), key),
-            spate_json_number(spate_json_member(asset, key), SPATE_AUTO)));
+            spate_json_member(spate_json_element(spate_json_member(owner, "bands"), index), key),
+            spate_json_number(spate_json_member(owner, key), SPATE_AUTO)));
+}
+
+/* An item's own list has the bands of all its assets, which pick theirs by name. */
+static guint index_in_item(JsonNode *properties, JsonNode *asset, guint index)
+{
+    const char *name = spate_json_text(
+        spate_json_member(spate_json_element(spate_json_member(asset, "bands"), index), "name"));
+    JsonNode *band = NULL;
+    for (guint i = 0;
+         name && (band = spate_json_element(spate_json_member(properties, "bands"), i)); i++)
+        if (g_strcmp0(spate_json_text(spate_json_member(band, "name")), name) == 0)
+            return i;
+    return name ? G_MAXINT : index;
+}
+
+static double band_field(JsonNode *properties, JsonNode *asset, int number, const char *old_key,
+                         const char *key)
+{
+    const guint index = (guint)number - 1;
+    const double own = own_field(asset, index, old_key, key);
+    return own != SPATE_AUTO
+               ? own
+               : own_field(properties, index_in_item(properties, asset, index), old_key, key);
+}
+
+/* Each catalogue has its own place for it. 0 if there is none. */
+static double baseline_of(JsonNode *item, JsonNode *properties)
+{
+    JsonNode *stated = spate_json_member(properties, "s2:processing_baseline");
+    if (stated)
+        return spate_json_text(stated) ? g_ascii_strtod(spate_json_text(stated), NULL)
+                                       : spate_json_number(stated, 0);
+    JsonNode *names[] = {spate_json_member(properties, "s2:product_uri"),
+                         spate_json_member(properties, "sentinel:product_id"),
+                         spate_json_member(item, "id")};
+    double baseline = 0;
+    for (size_t i = 0; !baseline && i < G_N_ELEMENTS(names); i++)
+        baseline = spate_baseline_in(spate_json_text(names[i]));
+    return baseline;
 }
 
 static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared *declared)
 {
     JsonNode *properties = spate_json_member(item, "properties");
-    declared->scale = band_field(asset, number, "scale", "raster:scale");
-    declared->offset = band_field(asset, number, "offset", "raster:offset");
-    declared->nodata = band_field(asset, number, "nodata", "nodata");
+    declared->scale = band_field(properties, asset, number, "scale", "raster:scale");
+    declared->offset = band_field(properties, asset, number, "offset", "raster:offset");
+    declared->nodata = band_field(properties, asset, number, "nodata", "nodata");
 
     /* Earth Search changes the pixels of its own copies, and not those of the originals. */
     g_autofree char *name = name_of(asset);
@@ -60,54 +98,81 @@ static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared 
         (spate_json_is_true(spate_json_member(properties, "earthsearch:boa_offset_applied")) ||
          spate_json_is_true(spate_json_member(properties, "sentinel:boa_offset_applied"))) &&
         !g_str_has_suffix(name, ".jp2");
-    const char *baseline = spate_json_text(spate_json_member(properties, "s2:processing_baseline"));
     if (applied) {
         declared->offset = 0;
         g_strlcat(declared->source, ", which has boa_offset_applied", sizeof(declared->source));
-    } else if (declared->offset == SPATE_AUTO && baseline) {
-        declared->scale = 1e-4;
-        declared->offset = g_ascii_strtod(baseline, NULL) >= FIRST_BASELINE_WITH_OFFSET ? -0.1 : 0;
-        g_strlcat(declared->source, ", by its processing baseline", sizeof(declared->source));
-    } else if (declared->offset == SPATE_AUTO && declared->scale != SPATE_AUTO) {
-        declared->offset = 0;
+    } else if (declared->offset == SPATE_AUTO && baseline_of(item, properties)) {
+        spate_declare_baseline(declared, baseline_of(item, properties));
+        return;
     }
+    declared->doubtful = declared->offset == 0;
 }
 
-static spate_status read_item(const char *path, bool related, const spate_member *file, int number,
-                              spate_declared *declared, spate_error *error)
+/* Two that both name the file must agree, for either could be its own. */
+static spate_status read_item(JsonNode *item, const char *path, bool related,
+                              const spate_member *file, int number, spate_declared *declared,
+                              spate_error *error)
 {
-    g_autoptr(spate_document) text = NULL;
-    SPATE_TRY(spate_read_document(&text, path, error));
-    g_autoptr(JsonNode) item = NULL;
-    SPATE_TRY(spate_json_parse(&item, text, spate_base_name(path), error));
     JsonNode *asset = find_asset(item, file, related);
-    if (asset) {
-        g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));
-        declare(item, asset, number, declared);
-    }
+    if (!asset)
+        return SPATE_OK;
+    spate_declared found = SPATE_NOTHING_DECLARED;
+    spate_declare_source(&found, path);
+    declare(item, asset, number, &found);
+    if (declared->offset == SPATE_AUTO && (found.offset != SPATE_AUTO || !*declared->source))
+        *declared = found;
+    if (found.offset != SPATE_AUTO && found.offset != declared->offset)
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "STAC items in %s and %s give %s offsets of %g and %g",
+                          spate_base_name(declared->path), spate_base_name(path),
+                          spate_base_name(file->path), declared->offset, found.offset);
     return SPATE_OK;
 }
 
-/* Named after the product, or with a name that says nothing. */
-static bool is_related(const char *name, const spate_product *product)
+/* A file of one item, or of a search's several. */
+static spate_status read_items(const char *path, bool related, const spate_member *file, int number,
+                               spate_declared *declared, spate_error *error)
 {
-    const size_t length = strlen(product->id);
-    return length == 0 || (g_str_has_prefix(name, product->id) && !g_ascii_isalnum(name[length])) ||
-           spate_matches("(stac|item|stac.item|metadata)\\.json", name);
+    g_autoptr(spate_document) text = NULL;
+    g_autoptr(JsonNode) root = NULL;
+    spate_status status = spate_read_document(&text, path, error);
+    const bool has_assets = status == SPATE_OK && strstr(text, "\"assets\"");
+    if (status == SPATE_OK && (has_assets || (related && file->part)))
+        status = spate_json_parse(&root, text, spate_base_name(path), error);
+    if (!root)
+        return related && (has_assets || file->part) ? status : SPATE_OK;
+
+    JsonNode *features = spate_json_member(root, "features"), *item = NULL;
+    for (guint i = 0; (item = spate_json_element(features, i)); i++)
+        SPATE_TRY(read_item(item, path, related, file, number, declared, error));
+    return read_item(root, path, related, file, number, declared, error);
+}
+
+/* Named after the product, or with a name that says nothing. */
+static bool is_related(const char *name, const char *id)
+{
+    static const char *const plain[] = {"stac.json",      "item.json",     "stac-item.json",
+                                        "stac_item.json", "metadata.json", NULL};
+    const size_t length = strlen(id);
+    return length == 0 || (g_str_has_prefix(name, id) && !g_ascii_isalnum(name[length])) ||
+           CSLFindString((CSLConstList)plain, name) >= 0;
 }
 
 spate_status spate_read_stac(const spate_product *product, const spate_member *file, int number,
                              spate_declared *declared, spate_error *error)
 {
-    for (guint i = 0; !*declared->source && i < product->documents->len; i++) {
-        const char *name = product->documents->pdata[i];
-        if (!g_str_has_suffix(name, ".json"))
-            continue;
-        g_autofree char *path = g_build_filename(product->folder, name, NULL);
-        if (is_related(name, product))
-            SPATE_TRY(read_item(path, true, file, number, declared, error));
-        else if (product->documents->len <= MAX_UNRELATED)
-            read_item(path, false, file, number, declared, NULL);
+    g_autofree char *id = product->id ? g_strdup(product->id) : spate_stem(file->path);
+    const GPtrArray *names = product->documents;
+    for (int related = 1; related >= 0; related--) {
+        for (guint i = 0; i < names->len; i++) {
+            if (!g_str_has_suffix(names->pdata[i], ".json") ||
+                is_related(names->pdata[i], id) != related)
+                continue;
+            g_autofree char *path = g_build_filename(product->folder, names->pdata[i], NULL);
+            SPATE_TRY(read_items(path, related, file, number, declared, error));
+        }
+        if (declared->offset != SPATE_AUTO || names->len > MAX_UNRELATED)
+            break;
     }
     return SPATE_OK;
 }

@@ -1,22 +1,12 @@
 /* The XML files of Sentinel-2 and PlanetScope. */
-#include <cpl_minixml.h>
-
 #include "geo/product.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CPLXMLNode, CPLDestroyXMLNode)
 
 static spate_status read_xml(CPLXMLNode **root, const char *path, spate_declared *declared,
                              spate_error *error)
 {
-    g_autoptr(spate_document) text = NULL;
-    SPATE_TRY(spate_read_document(&text, path, error));
-    SPATE_GDAL_TRAP(trap);
-    *root = CPLParseXMLString(text);
-    if (!*root)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is not XML: %s", spate_base_name(path),
-                          spate_gdal_reason(&trap));
+    SPATE_TRY(spate_read_xml(root, path, error));
     CPLStripXMLNamespace(*root, NULL, TRUE);
-    g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));
+    spate_declare_source(declared, path);
     return SPATE_OK;
 }
 
@@ -43,22 +33,24 @@ static int sentinel2_band_id(const char *part)
     return number > 8 || g_ascii_strcasecmp(part, "B8A") == 0 ? number : number - 1;
 }
 
-static spate_status read_mtd(const char *path, bool level2, const char *part,
-                             spate_declared *declared, spate_error *error)
+static spate_status read_mtd(const char *path, const char *part, spate_declared *declared,
+                             spate_error *error)
 {
     g_autoptr(CPLXMLNode) root = NULL;
     SPATE_TRY(read_xml(&root, path, declared, error));
-    const char *unit_key = level2 ? "BOA_QUANTIFICATION_VALUE" : "QUANTIFICATION_VALUE";
     CPLXMLNode *unit_node = CPLSearchXMLNode(root, "=L2A_BOA_QUANTIFICATION_VALUE"); /* of 2017 */
+    if (!unit_node)
+        unit_node = CPLSearchXMLNode(root, "=BOA_QUANTIFICATION_VALUE");
+    const char *offset_key = unit_node ? "=BOA_ADD_OFFSET" : "=RADIO_ADD_OFFSET";
     double unit = 0, added = 0;
-    g_autofree char *anywhere = g_strconcat("=", unit_key, NULL);
-    SPATE_TRY(read_number(&unit, unit_node ? unit_node : CPLSearchXMLNode(root, anywhere), unit_key,
-                          path, error));
+    SPATE_TRY(read_number(&unit,
+                          unit_node ? unit_node : CPLSearchXMLNode(root, "=QUANTIFICATION_VALUE"),
+                          "QUANTIFICATION_VALUE", path, error));
 
     /* Baselines before 04.00 have no list of offsets. */
-    const char *offset_key = level2 ? "=BOA_ADD_OFFSET" : "=RADIO_ADD_OFFSET";
     CPLXMLNode *offsets = CPLSearchXMLNode(root, offset_key);
-    if (offsets)
+    CPLXMLNode *baseline = CPLSearchXMLNode(root, "=PROCESSING_BASELINE");
+    if (offsets || (baseline && spate_matches("\\s*0[4-9]\\..*", CPLGetXMLValue(baseline, "", ""))))
         SPATE_TRY(read_number(&added, numbered(offsets, "band_id", sentinel2_band_id(part)),
                               offset_key + 1, path, error));
     declared->scale = unit > 0 ? 1 / unit : 0;
@@ -75,20 +67,55 @@ static bool lists_another_scene(const char *path, const char *id)
            !strstr(text, id);
 }
 
-spate_status spate_read_sentinel2(const spate_product *product, const spate_member *file,
-                                  int number, spate_declared *declared, spate_error *error)
+/* The product's own, under ESA's names or a catalogue's. */
+static char *find_mtd(const spate_product *product, const char *granules, const char *band)
 {
-    const char *granules = g_strrstr(file->path, "/GRANULE/");
-    g_autofree char *folder = granules ? g_strndup(file->path, (gsize)(granules - file->path))
-                                       : g_strdup(product->folder);
+    g_autofree char *folder =
+        granules ? g_strndup(band, (gsize)(granules - band)) : g_strdup(product->folder);
     for (int level2 = 1; level2 >= 0; level2--) {
         g_autofree char *path =
             g_strconcat(folder, level2 ? "/MTD_MSIL2A.xml" : "/MTD_MSIL1C.xml", NULL);
         if (VSIStatL(path, &(VSIStatBufL){0}) == 0 &&
             (granules || !lists_another_scene(path, product->id)))
-            return read_mtd(path, level2, file->part, declared, error);
+            return g_steal_pointer(&path);
     }
-    SPATE_TRY(spate_read_stac(product, file, number, declared, error));
+    for (guint i = 0; i < product->documents->len; i++) {
+        const char *name = product->documents->pdata[i];
+        g_autofree char *path = g_build_filename(product->folder, name, NULL);
+        if (spate_matches("(product[_-]metadata|S2._...._MTD_SAFL.*)\\.xml", name) &&
+            !lists_another_scene(path, product->id))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+/* ESA's own JPEG 2000 files, as a tile's folder on AWS has them. */
+static void read_tile_baseline(const spate_product *product, spate_declared *declared)
+{
+    for (guint i = 0; declared->offset == SPATE_AUTO && i < product->documents->len; i++) {
+        const char *name = product->documents->pdata[i];
+        g_autofree char *path = g_build_filename(product->folder, name, NULL);
+        g_autoptr(spate_document) text = NULL;
+        if (spate_matches("(tile|product)Info\\.json|(MTD_TL|(granule_)?metadata)\\.xml", name) &&
+            spate_read_document(&text, path, NULL) == SPATE_OK && spate_baseline_in(text)) {
+            spate_declare_source(declared, path);
+            spate_declare_baseline(declared, spate_baseline_in(text));
+        }
+    }
+}
+
+spate_status spate_read_sentinel2(const spate_product *product, const spate_member *file,
+                                  int number, spate_declared *declared, spate_error *error)
+{
+    /* A catalogue's item knows what became of the pixels since the product's own was written. */
+    const char *granules = g_strrstr(file->path, "/GRANULE/");
+    g_autofree char *mtd = find_mtd(product, granules, file->path);
+    if (!granules || !mtd)
+        SPATE_TRY(spate_read_stac(product, file, number, declared, error));
+    if (declared->offset == SPATE_AUTO && mtd)
+        return read_mtd(mtd, file->part, declared, error);
+    if (!*product->id && spate_matches(".*\\.jp2", file->path))
+        read_tile_baseline(product, declared);
     if (granules && declared->offset == SPATE_AUTO)
         return SPATE_FAIL(error, SPATE_ERROR_READ,
                           "MTD_MSIL2A.xml or MTD_MSIL1C.xml, which has the offset, is missing");

@@ -1,18 +1,6 @@
 /* What the catalog and the metadata readers share. */
 #include "geo/product.h"
 
-enum {
-    MAX_DOCUMENT_BYTES = 16 << 20,
-};
-
-bool spate_matches(const char *pattern, const char *text)
-{
-    if (!pattern || !text)
-        return false;
-    g_autofree char *whole = g_strconcat("^(?:", pattern, ")\\z", NULL);
-    return g_regex_match_simple(whole, text, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOTALL, 0);
-}
-
 const spate_member *spate_product_find(const spate_product *product, const char *pattern)
 {
     for (guint i = 0; product->members && i < product->members->len; i++)
@@ -21,20 +9,23 @@ const spate_member *spate_product_find(const spate_product *product, const char 
     return NULL;
 }
 
-spate_status spate_read_document(char **text, const char *path, spate_error *error)
+void spate_declare_source(spate_declared *declared, const char *path)
 {
-    SPATE_GDAL_TRAP(trap);
-    VSIStatBufL status;
-    if (VSIStatL(path, &status) == 0 && status.st_size > MAX_DOCUMENT_BYTES)
-        return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is past the limit of %d MiB",
-                          spate_base_name(path), MAX_DOCUMENT_BYTES >> 20);
-    vsi_l_offset size = 0;
-    if (!VSIIngestFile(NULL, path, (GByte **)text, &size, MAX_DOCUMENT_BYTES))
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot read %s: %s", spate_base_name(path),
-                          spate_gdal_reason(&trap));
-    if (g_str_has_prefix(*text, "\xef\xbb\xbf"))
-        memmove(*text, *text + 3, size - 2);
-    return SPATE_OK;
+    g_strlcpy(declared->path, path, sizeof(declared->path));
+    g_strlcpy(declared->source, spate_base_name(path), sizeof(declared->source));
+}
+
+void spate_declare_baseline(spate_declared *declared, double baseline)
+{
+    declared->scale = 1e-4;
+    declared->offset = baseline >= 4 ? -0.1 : 0;
+    g_strlcat(declared->source, ", by its processing baseline", sizeof(declared->source));
+}
+
+double spate_baseline_in(const char *text)
+{
+    g_autofree char *major = spate_extract("S2[A-D]_\\w*_N(0[1-9])\\.?\\d\\d(?![^_\\W])", text);
+    return major ? g_ascii_strtod(major, NULL) : 0;
 }
 
 spate_status spate_metadata_number(double *number, const char *text, const char *key,

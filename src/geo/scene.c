@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "geo/header.h"
+#include "geo/tags.h"
 
 enum {
     /* To be read all at once. GDAL takes time as the square of their count to describe them. */
@@ -27,27 +28,16 @@ void spate_scene_note(spate_scene *scene, const char *subject, const char *value
     g_array_append_val(scene->choices, choice);
 }
 
-/* GDAL makes up zeros for what an ENVI file lacks. */
-static bool is_cut_short(GDALDatasetH dataset, const char *path)
-{
-    VSIStatBufL status;
-    const double bytes =
-        GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
-    return spate_has_driver(dataset, "ENVI") &&
-           !GDALGetMetadataItem(dataset, "file_compression", "ENVI") &&
-           VSIStatL(path, &status) == 0 &&
-           (double)status.st_size < bytes * GDALGetRasterXSize(dataset) *
-                                        GDALGetRasterYSize(dataset) * GDALGetRasterCount(dataset);
-}
-
-spate_status spate_scene_add_file(spate_scene *scene, const char *path, int *file,
-                                  spate_error *error)
+spate_status spate_scene_add_file(spate_scene *scene, const spate_product *product,
+                                  const char *path, int *file, spate_error *error)
 {
     for (*file = 0; *file < (int)scene->files->len; ++*file)
         if (g_str_equal(spate_scene_file(scene, *file)->path, path))
             return SPATE_OK;
     spate_file opened = {spate_scene_print(scene, "%s", path)};
-    SPATE_TRY(spate_gdal_open(&opened.dataset, path, error));
+    const bool is_named = !product || g_strcmp0(product->named, path) == 0;
+    const spate_input input = {opened.path, is_named ? NULL : product->reach, GDAL_OF_RASTER};
+    SPATE_TRY(spate_input_open(&opened.dataset, &opened.alias, scene->sandbox, input, error));
     g_array_append_val(scene->files, opened);
 
     const char *name = spate_base_name(path);
@@ -58,19 +48,28 @@ spate_status spate_scene_add_file(spate_scene *scene, const char *path, int *fil
     if (width > SPATE_MAX_SIDE || height > SPATE_MAX_SIDE)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is %dx%d, past the limit of %d a side",
                           name, width, height, SPATE_MAX_SIDE);
-    if (is_cut_short(opened.dataset, path))
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is shorter than its header says", name);
+    spate_import_snap_labels(opened.dataset, path);
     return SPATE_OK;
+}
+
+static void clear_file(gpointer data)
+{
+    spate_file *file = data;
+    g_clear_pointer(&file->dataset, GDALClose);
+    g_free(file->frame);
 }
 
 static spate_scene *new_scene(void)
 {
     spate_scene *scene = g_new0(spate_scene, 1);
     scene->files = g_array_new(FALSE, FALSE, sizeof(spate_file));
+    g_array_set_clear_func(scene->files, clear_file);
     scene->layers = g_array_new(FALSE, FALSE, sizeof(spate_layer));
     scene->idle = g_async_queue_new_full(spate_close_handles);
     scene->choices = g_array_new(TRUE, FALSE, sizeof(spate_choice));
-    scene->paths = g_ptr_array_new();
+    scene->sandbox = spate_sandbox_new();
+    scene->catalogs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)spate_catalog_close);
     scene->warnings = g_ptr_array_new();
     scene->text = g_string_chunk_new(1 << 10);
     return scene;
@@ -85,7 +84,8 @@ static spate_status choose_type(spate_scene *scene, spate_error *error)
         if (GDALDataTypeIsComplex(own))
             return SPATE_FAIL(error, SPATE_ERROR_READ, "%s holds complex numbers",
                               spate_base_name(spate_scene_file(scene, layer->file)->path));
-        all = GDALDataTypeUnion(all, own);
+        all =
+            GDALDataTypeUnion(all, spate_scene_file(scene, layer->file)->frame ? GDT_Float32 : own);
     }
     spate_type type = SPATE_TYPE_UINT8;
     while (type < SPATE_TYPE_FLOAT64 &&
@@ -132,15 +132,33 @@ static spate_status make_header(spate_scene *scene, GDALDatasetH grid, spate_err
     return SPATE_OK;
 }
 
+/* Those that were opened only to look at them. */
+static void drop_unused_files(spate_scene *scene)
+{
+    spate_layer *first = (spate_layer *)scene->layers->data, *end = first + scene->layers->len;
+    for (int file = (int)scene->files->len; file-- > 0;) {
+        bool is_used = false;
+        for (const spate_layer *layer = first; layer < end; layer++)
+            is_used |= layer->file == file;
+        if (is_used)
+            continue;
+        g_array_remove_index(scene->files, (guint)file);
+        for (spate_layer *layer = first; layer < end; layer++)
+            layer->file -= layer->file > file;
+    }
+}
+
 /* Once the layers are known. The datasets that are open become the first reader's. */
 static spate_status complete(spate_scene *scene, spate_error *error)
 {
     int finest = 0, has_nodata = 0;
+    drop_unused_files(scene);
+    g_hash_table_remove_all(scene->catalogs);
     SPATE_TRY(choose_type(scene, error));
     SPATE_TRY(spate_scene_lay_out(scene, &finest, error));
     const double nodata = GDALGetRasterNoDataValue(
         spate_layer_band(scene, &g_array_index(scene->layers, spate_layer, 0)), &has_nodata);
-    scene->info.nodata = has_nodata ? nodata : NAN;
+    scene->info.nodata = has_nodata && !spate_scene_file(scene, finest)->frame ? nodata : NAN;
     g_ptr_array_add(scene->warnings, NULL);
     scene->info.warnings = (const char *const *)scene->warnings->pdata;
     scene->info.choices = (const spate_choice *)scene->choices->data;
@@ -151,13 +169,8 @@ static spate_status complete(spate_scene *scene, spate_error *error)
         GDALDatasetH dataset = g_steal_pointer(&spate_scene_file(scene, file)->dataset);
         handles[file] = (spate_handle){
             dataset, spate_inflater_new(dataset, spate_scene_file(scene, file)->path)};
-        char **paths = GDALGetFileList(dataset);
-        for (char **path = paths; path && *path; path++)
-            g_ptr_array_add(scene->paths, g_string_chunk_insert(scene->text, *path));
-        CSLDestroy(paths);
     }
-    g_ptr_array_add(scene->paths, NULL);
-    scene->info.files = (const char *const *)scene->paths->pdata;
+    scene->info.files = (const char *const *)spate_sandbox_files(scene->sandbox);
     g_async_queue_push(scene->idle, handles);
     return SPATE_OK;
 }
@@ -180,8 +193,9 @@ static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_pa
 }
 
 static spate_status choose(spate_scene *scene, const spate_product *product,
-                           const spate_ndvi_params *params, spate_chosen *bands, spate_error *error)
+                           const spate_ndvi_params *params, spate_error *error)
 {
+    spate_chosen bands[SPATE_INDEX_BANDS] = {0};
     if (product->kind)
         spate_scene_note(scene, "product", product->kind->name, "the names of its files");
     for (int i = 0; i < scene->index->band_count; i++) {
@@ -190,7 +204,10 @@ static spate_status choose(spate_scene *scene, const spate_product *product,
                                     error));
     }
     SPATE_TRY(check_distinct(scene, params, bands, error));
-    SPATE_TRY(spate_choose_scales(scene, bands, params, error));
+    bool are_frames = false;
+    SPATE_TRY(spate_choose_frames(scene, bands, params, &are_frames, error));
+    if (!are_frames)
+        SPATE_TRY(spate_choose_scales(scene, bands, params, error));
     return spate_choose_masks(scene, bands, params->mask_clouds, error);
 }
 
@@ -210,11 +227,7 @@ spate_status spate_catalog_open_scene(const spate_catalog *catalog, int number, 
     g_autoptr(spate_scene) opened = new_scene();
     opened->index = spate_index_describe(checked.index);
     opened->info.band_count = opened->index->band_count;
-    spate_chosen bands[SPATE_INDEX_BANDS] = {0};
-    const spate_status status = choose(opened, product, &checked, bands, error);
-    for (int i = 0; i < SPATE_INDEX_BANDS; i++)
-        spate_catalog_close(bands[i].own_catalog);
-    SPATE_TRY(status);
+    SPATE_TRY(choose(opened, product, &checked, error));
     SPATE_TRY(complete(opened, error));
     *scene = g_steal_pointer(&opened);
     return SPATE_OK;
@@ -244,7 +257,7 @@ spate_status spate_scene_open_raster(spate_scene **scene, const char *path, spat
     spate_layer layer = {.use = SPATE_USE_BAND};
     if (access(absolute, R_OK) != 0)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", g_strerror(errno));
-    SPATE_TRY(spate_scene_add_file(opened, absolute, &layer.file, error));
+    SPATE_TRY(spate_scene_add_file(opened, NULL, absolute, &layer.file, error));
     opened->info.band_count = GDALGetRasterCount(spate_scene_file(opened, layer.file)->dataset);
     if (opened->info.band_count > MAX_BANDS)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "its %d bands are past the limit of %d",
@@ -266,13 +279,13 @@ void spate_scene_close(spate_scene *scene)
     if (!scene)
         return;
     SPATE_GDAL_TRAP(trap);
-    for (int file = 0; file < (int)scene->files->len; file++)
-        g_clear_pointer(&spate_scene_file(scene, file)->dataset, GDALClose);
     g_array_unref(scene->files);
     g_array_unref(scene->layers);
     g_async_queue_unref(scene->idle);
     g_array_unref(scene->choices);
-    g_ptr_array_unref(scene->paths);
+    g_hash_table_unref(scene->catalogs);
+    spate_sandbox_free(scene->sandbox);
+    g_strfreev((GStrv)scene->info.files);
     g_ptr_array_unref(scene->warnings);
     g_string_chunk_free(scene->text);
     g_free(scene);

@@ -2,7 +2,9 @@
 #ifndef SPATE_GEO_SCENE_H
 #define SPATE_GEO_SCENE_H
 
+#include "geo/frame.h"
 #include "geo/inflate.h"
+#include "geo/input.h"
 #include "geo/product.h"
 
 /* A pixel centre of the scene, at n + 0.5, lies at start + (n + 0.5) * step in a file. */
@@ -12,10 +14,11 @@ typedef struct spate_axis {
 } spate_axis;
 
 typedef struct spate_file {
-    const char *path;
+    const char *path, *alias;
     GDALDatasetH dataset; /* only while the scene is being opened */
     spate_axis x, y;
     bool resampled;
+    spate_frame *frame; /* the calibration of a camera's raw frame, or NULL */
 } spate_file;
 
 typedef enum spate_use {
@@ -47,7 +50,9 @@ struct spate_scene {
     int windows_across, chunk_rows;
     GAsyncQueue *idle; /* arrays of a handle for each file and an empty one, which no thread has */
     GArray *choices;
-    GPtrArray *warnings, *paths;
+    GPtrArray *warnings;
+    spate_sandbox *sandbox;
+    GHashTable *catalogs; /* of files outside the product, by path, while it is being opened */
     GStringChunk *text;
 };
 
@@ -68,25 +73,36 @@ const char *spate_scene_print(spate_scene *scene, const char *format, ...) G_GNU
 void spate_scene_note(spate_scene *scene, const char *subject, const char *value,
                       const char *source);
 /* Opens the file unless it is there already, and gives its number. */
-spate_status spate_scene_add_file(spate_scene *scene, const char *path, int *file,
-                                  spate_error *error);
+spate_status spate_scene_add_file(spate_scene *scene, const spate_product *product,
+                                  const char *path, int *file, spate_error *error);
 
 /* A band that has been chosen for a role. */
 typedef struct spate_chosen {
     spate_layer layer;
     const spate_product *product;
     spate_member member;
-    spate_catalog *own_catalog; /* holds the product, if the band was given as a file */
+    bool is_given; /* by the user */
 } spate_chosen;
 
-/* choose_bands.c, choose_scales.c and choose_masks.c. Each notes what it chose. */
+/* The choose_*.c files. Each notes what it chose. */
 spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
                                const char *given, spate_chosen *chosen, spate_error *error);
-bool spate_is_spectral(GDALRasterBandH band); /* by its description or wavelength */
+spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
+                                 const spate_ndvi_params *params, bool *are_frames,
+                                 spate_error *error);
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
                                  const spate_ndvi_params *params, spate_error *error);
 spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
                                 spate_error *error);
+
+/* choose_bands.c. Finds a band without making it a layer. */
+bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,
+                     spate_chosen *found);
+
+/* The band that a VRT's band takes its samples from. */
+spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
+                               const spate_vrt_source *source, spate_chosen *found,
+                               spate_error *error);
 
 /* grid.c. Places every file on the finest grid, whose file it gives, and cuts that into windows. */
 spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error);

@@ -150,6 +150,17 @@ static void hide_uncovered(const spate_file *file, const target *alpha)
     }
 }
 
+static void calibrate(const spate_file *file, const target *to)
+{
+    float *sample = (float *)to->data;
+    for (int y = to->area.y; y < to->area.y + to->area.height; y++) {
+        const int row = nearest_inside(&file->y, y);
+        for (int x = to->area.x; x < to->area.x + to->area.width; x++, sample++)
+            *sample = spate_frame_value(file->frame, *sample,
+                                        file->resampled ? nearest_inside(&file->x, x) : x, row);
+    }
+}
+
 static spate_status read_layer(const spate_scene *scene, spate_handle *handles,
                                const spate_layer *layer, const target *to, spate_error *error)
 {
@@ -161,6 +172,8 @@ static spate_status read_layer(const spate_scene *scene, spate_handle *handles,
     if (!read || *trap.failure)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is damaged or cut short: %s",
                           spate_base_name(file->path), spate_gdal_reason(&trap));
+    if (file->frame && layer->use == SPATE_USE_BAND)
+        calibrate(file, to);
     return SPATE_OK;
 }
 
@@ -224,11 +237,11 @@ static spate_status read_window(spate_scene *scene, spate_handle *handles, spate
                                 void *memory, const spate_bands *planes, spate_error *error)
 {
     for (int file = 0; file < (int)scene->files->len; file++) {
-        const char *path = spate_scene_file(scene, file)->path;
+        const spate_file *each = spate_scene_file(scene, file);
         if (handles[file].dataset)
             continue;
-        SPATE_TRY(spate_gdal_open(&handles[file].dataset, path, error));
-        handles[file].inflater = spate_inflater_new(handles[file].dataset, path);
+        SPATE_TRY(spate_input_reopen(&handles[file].dataset, each->alias, GDAL_OF_RASTER, error));
+        handles[file].inflater = spate_inflater_new(handles[file].dataset, each->path);
     }
 
     const spate_array first_band =
@@ -257,10 +270,8 @@ spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spat
     spate_handle *handles = g_async_queue_try_pop(scene->idle);
     if (!handles)
         handles = g_new0(spate_handle, scene->files->len + 1);
-    /* The caller has the threads, and a decoder's own would print their errors. */
-    CPLSetThreadLocalConfigOption("GDAL_NUM_THREADS", "1");
+    SPATE_GDAL_ONE_THREAD(single);
     const spate_status status = read_window(scene, handles, window, memory, &planes, error);
-    CPLSetThreadLocalConfigOption("GDAL_NUM_THREADS", NULL);
     if (status == SPATE_OK)
         g_async_queue_push(scene->idle, handles);
     else

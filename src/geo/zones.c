@@ -1,9 +1,10 @@
-#include <gdal_alg.h>
-#include <ogr_api.h>
-#include <ogr_srs_api.h>
 #include <spate/zones.h>
 
+#include "geo/archive.h"
 #include "geo/header.h"
+#include "geo/input.h"
+#include "geo/projection.h"
+#include "support/json.h"
 
 enum {
     /* A zone keeps its bare values until they would take more room than its statistics. */
@@ -13,17 +14,17 @@ enum {
 typedef struct zone {
     int number;
     char *name;
-    OGRGeometryH shape;           /* on the scene's map */
-    int left, top, right, bottom; /* the scene's pixels that it could hold */
+    GPtrArray *polygons;
+    spate_window bounds;
     GArray *pending;
     spate_statistics *statistics;
+    spate_outliers *outliers;
 } zone;
 
 struct spate_zones {
-    int width, height;
-    double to_map[6], to_pixels[6];
     GPtrArray *waiting; /* with the topmost last */
     GPtrArray *active;
+    const zone *reported;
     spate_zone_fn *report;
     void *data;
 };
@@ -34,7 +35,8 @@ static void free_zone(gpointer data)
 {
     zone *self = data;
     g_free(self->name);
-    g_clear_pointer(&self->shape, OGR_G_DestroyGeometry);
+    g_ptr_array_unref(self->polygons);
+    spate_outliers_free(self->outliers);
     g_array_unref(self->pending);
     g_free(self->statistics);
     g_free(self);
@@ -57,62 +59,118 @@ static spate_status find_name_field(int *field, OGRLayerH layer, const char *wan
     return SPATE_OK;
 }
 
-static void find_bounds(const spate_zones *self, zone *each)
+/* Counts whatever stands where a position should. */
+/* NOLINTNEXTLINE(misc-no-recursion): spate_json_parse() limits the depth. */
+static size_t count_positions(JsonNode *node)
 {
-    OGREnvelope box;
-    OGR_G_GetEnvelope(each->shape, &box);
-    double left = INFINITY, top = INFINITY, right = -INFINITY, bottom = -INFINITY;
-    for (int corner = 0; corner < 4; corner++) {
-        double x = 0, y = 0;
-        GDALApplyGeoTransform((double *)self->to_pixels, corner & 1 ? box.MaxX : box.MinX,
-                              corner & 2 ? box.MaxY : box.MinY, &x, &y);
-        left = fmin(left, x);
-        right = fmax(right, x);
-        top = fmin(top, y);
-        bottom = fmax(bottom, y);
+    JsonNode *members = spate_json_member(node, "geometries");
+    if (node && JSON_NODE_HOLDS_OBJECT(node))
+        node = members ? members : spate_json_member(node, "coordinates");
+    size_t count = 0;
+    bool has_lists = false;
+    JsonNode *item = NULL;
+    for (guint i = 0; (item = spate_json_element(node, i)); i++) {
+        const bool is_list = JSON_NODE_HOLDS_ARRAY(item) || JSON_NODE_HOLDS_OBJECT(item);
+        has_lists |= is_list;
+        count += is_list ? count_positions(item) : 1;
     }
-    each->left = (int)fmin(fmax(floor(left), 0), self->width);
-    each->right = (int)fmin(fmax(ceil(right), 0), self->width);
-    each->top = (int)fmin(fmax(floor(top), 0), self->height);
-    each->bottom = (int)fmin(fmax(ceil(bottom), 0), self->height);
+    return has_lists ? count : count > 0;
 }
 
-/* A feature that is no polygon, or that has no place on the scene's map, holds no pixels. */
-static void add_zone(spate_zones *self, OGRFeatureH feature, int field,
-                     OGRCoordinateTransformationH to_scene)
+/* NOLINTNEXTLINE(misc-no-recursion): as above. */
+static size_t count_vertices(OGRGeometryH shape)
+{
+    const int parts = shape ? OGR_G_GetGeometryCount(shape) : 0;
+    size_t count =
+        shape && !parts && !OGR_G_IsEmpty(shape) ? (size_t)OGR_G_GetPointCount(shape) : 0;
+    for (int i = 0; i < parts; i++)
+        count += count_vertices(OGR_G_GetGeometryRef(shape, i));
+    return count;
+}
+
+/* GDAL silently drops a GeoJSON ring or polygon that has a vertex such as null. */
+static bool has_lost_vertices(OGRFeatureH feature)
+{
+    g_autoptr(JsonNode) root = NULL;
+    const char *text = OGR_F_GetNativeData(feature);
+    return text && spate_json_parse(&root, text, "", NULL) == SPATE_OK &&
+           count_positions(spate_json_member(root, "geometry")) >
+               count_vertices(OGR_F_GetGeometryRef(feature));
+}
+
+static spate_status add_zone(spate_zones *self, OGRFeatureH feature, int field,
+                             spate_projection *projection, const char *path, spate_error *error)
 {
     zone *added = g_new0(zone, 1);
     added->number = (int)self->waiting->len;
     added->name = field >= 0 ? g_strdup(OGR_F_GetFieldAsString(feature, field))
                              : g_strdup_printf("%lld", (long long)OGR_F_GetFID(feature));
+    added->polygons = g_ptr_array_new_with_free_func(spate_polygon_free);
     added->pending = g_array_new(FALSE, FALSE, sizeof(float));
-    OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
-    added->shape = shape ? OGR_G_GetLinearGeometry(shape, 1, NULL) : NULL; /* arcs, by the degree */
-    if (added->shape && OGR_G_GetDimension(added->shape) == 2 &&
-        (!to_scene || OGR_G_Transform(added->shape, to_scene) == OGRERR_NONE))
-        find_bounds(self, added);
     g_ptr_array_add(self->waiting, added);
+
+    OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
+    const char *problem = has_lost_vertices(feature) ? "has a vertex that is not a pair of numbers"
+                          : shape ? spate_project(projection, shape, added->polygons)
+                                  : NULL;
+    if (problem)
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "feature %d ('%.80s') of %s %s",
+                          added->number + 1, added->name, path, problem);
+    for (guint i = 0; i < added->polygons->len; i++) {
+        const spate_window bounds = spate_polygon_bounds(added->polygons->pdata[i]);
+        added->bounds = i ? spate_window_union(added->bounds, bounds) : bounds;
+    }
+    return SPATE_OK;
 }
 
 static int topmost_last(gconstpointer a, gconstpointer b)
 {
-    return (*(zone *const *)b)->top - (*(zone *const *)a)->top;
+    return (*(zone *const *)b)->bounds.y - (*(zone *const *)a)->bounds.y;
+}
+
+/* An archive stands for the one set of shapes in it. */
+static spate_status find_file(char **found, const char *folder, const char *shown,
+                              spate_error *error)
+{
+    char **names = VSIReadDirRecursive(folder);
+    int count = 0;
+    for (char **name = names; name && *name; name++)
+        if (!spate_matches("(.*/)?(\\.|__MACOSX).*", *name) &&
+            spate_matches(".*\\.(shp|geojson|gpkg|fgb|km[lz]|gml|tab|mif|gdb/)", *name) &&
+            count++ == 0)
+            *found = g_strdup_printf("%s/%.*s", folder,
+                                     (int)strlen(*name) - g_str_has_suffix(*name, "/"), *name);
+    CSLDestroy(names);
+    SPATE_REQUIRE(count == 1, error, "%s holds %d files of shapes, and must hold one", shown,
+                  count);
+    return SPATE_OK;
+}
+
+static spate_status open_file(GDALDatasetH *dataset, spate_sandbox *sandbox, const char *path,
+                              spate_error *error)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot open %s: there is no such file", path);
+    g_autofree char *file = spate_absolute_path(path);
+    g_autofree char *root = NULL, *inner = NULL;
+    if (spate_is_archive(file)) {
+        const char *problem = spate_archive_problem(file);
+        if (problem)
+            return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot open %s: %s", path, problem);
+        root = spate_archive_root(file);
+        SPATE_TRY(find_file(&inner, root, path, error));
+    }
+    return spate_input_open(dataset, NULL, sandbox,
+                            (spate_input){inner ? inner : file, root, GDAL_OF_VECTOR}, error);
 }
 
 static spate_status load(spate_zones *self, const char *path, const char *name_field,
-                         OGRSpatialReferenceH system, spate_error *error)
+                         GDALDatasetH scene, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
-    g_autofree char *file = spate_absolute_path(path);
-    g_autofree char *absolute =
-        g_strconcat(g_str_has_suffix(path, ".zip") ? "/vsizip/" : "", file, NULL);
-    /* Otherwise a name that looks like a date is rewritten as one. */
-    const char *const options[] = {"@DATE_AS_STRING=YES", NULL};
-    g_autoptr(spate_dataset) source =
-        GDALOpenEx(absolute, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, NULL, options, NULL);
-    if (!source)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot open %s: %s", path,
-                          spate_gdal_reason(&trap));
+    g_autoptr(spate_sandbox) sandbox = spate_sandbox_new();
+    g_autoptr(spate_dataset) source = NULL;
+    SPATE_TRY(open_file(&source, sandbox, path, error));
     OGRLayerH layer = NULL;
     int layers = 0;
     for (int i = 0; i < GDALDatasetGetLayerCount(source); i++)
@@ -122,21 +180,17 @@ static spate_status load(spate_zones *self, const char *path, const char *name_f
                   layers);
     int field = -1;
     SPATE_TRY(find_name_field(&field, layer, name_field, path, error));
+    g_autoptr(spate_projection) projection = NULL;
+    SPATE_TRY(spate_projection_new(&projection, OGR_L_GetSpatialRef(layer), scene, error));
 
-    OGRCoordinateTransformationH to_scene = NULL;
-    if (system && OGR_L_GetSpatialRef(layer) &&
-        !(to_scene = OCTNewCoordinateTransformation(OGR_L_GetSpatialRef(layer), system)))
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot project %s onto the scene: %s", path,
-                          spate_gdal_reason(&trap));
-    for (OGRFeatureH feature; (feature = OGR_L_GetNextFeature(layer)); OGR_F_Destroy(feature)) {
-        SPATE_GDAL_TRAP(far_away);
-        add_zone(self, feature, field, to_scene);
-    }
-    g_clear_pointer(&to_scene, OCTDestroyCoordinateTransformation);
+    spate_status status = SPATE_OK;
+    for (OGRFeatureH feature; status == SPATE_OK && (feature = OGR_L_GetNextFeature(layer));
+         OGR_F_Destroy(feature))
+        status = add_zone(self, feature, field, projection, path, error);
     if (*trap.failure)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot read %s: %s", path, trap.failure);
     g_ptr_array_sort(self->waiting, topmost_last);
-    return SPATE_OK;
+    return status;
 }
 
 spate_status spate_zones_open(spate_zones **zones, const char *path, const char *name_field,
@@ -152,17 +206,12 @@ spate_status spate_zones_open(spate_zones **zones, const char *path, const char 
 
     g_autoptr(spate_zones) self = g_new(spate_zones, 1);
     *self = (spate_zones){
-        .width = GDALGetRasterXSize(scene),
-        .height = GDALGetRasterYSize(scene),
         .waiting = g_ptr_array_new_with_free_func(free_zone),
         .active = g_ptr_array_new_with_free_func(free_zone),
         .report = report,
         .data = data,
     };
-    SPATE_REQUIRE(GDALGetGeoTransform(scene, self->to_map) == CE_None &&
-                      GDALInvGeoTransform(self->to_map, self->to_pixels),
-                  error, "the scene has no geotransform, so polygons cannot be placed on it");
-    SPATE_TRY(load(self, path, name_field, GDALGetSpatialRef(scene), error));
+    SPATE_TRY(load(self, path, name_field, scene, error));
     *zones = g_steal_pointer(&self);
     return SPATE_OK;
 }
@@ -172,40 +221,28 @@ static void count_pending(zone *self)
     if (!self->statistics) {
         self->statistics = g_new(spate_statistics, 1);
         spate_statistics_init(self->statistics, -SPATE_INDEX_SPAN, SPATE_INDEX_SPAN);
+        self->outliers = spate_outliers_new();
     }
-    if (self->pending->len)
-        spate_statistics_add(self->statistics, (float *)self->pending->data, self->pending->len);
+    if (self->pending->len) {
+        const float *values = (const float *)self->pending->data;
+        spate_statistics_add(self->statistics, values, self->pending->len);
+        spate_outliers_add(self->outliers, values, self->pending->len, self->statistics);
+    }
     g_array_set_size(self->pending, 0);
 }
 
-static bool rasterise(const spate_zones *self, zone *each, spate_window area, uint8_t *inside)
+static void gather(zone *each, spate_window window, const float *values)
 {
-    g_autoptr(spate_dataset) canvas =
-        GDALCreate(GDALGetDriverByName("MEM"), "", area.width, area.height, 1, GDT_Byte, NULL);
-    double transform[6];
-    memcpy(transform, self->to_map, sizeof(transform));
-    GDALApplyGeoTransform((double *)self->to_map, area.x, area.y, &transform[0], &transform[3]);
-    return canvas && GDALSetGeoTransform(canvas, transform) == CE_None &&
-           GDALRasterizeGeometries(canvas, 1, (int[]){1}, 1, &each->shape, NULL, NULL,
-                                   (double[]){1}, NULL, NULL, NULL) == CE_None &&
-           GDALRasterIO(GDALGetRasterBand(canvas, 1), GF_Read, 0, 0, area.width, area.height,
-                        inside, area.width, area.height, GDT_Byte, 0, 0) == CE_None;
-}
-
-static bool gather(const spate_zones *self, zone *each, spate_window window, const float *values)
-{
-    const int left = MAX(each->left, window.x), top = MAX(each->top, window.y);
-    const spate_window area = {left, top, MIN(each->right, window.x + window.width) - left,
-                               MIN(each->bottom, window.y + window.height) - top};
-    if (area.width <= 0 || area.height <= 0)
-        return true;
-    g_autofree uint8_t *inside = g_malloc_n((gsize)area.width, (gsize)area.height);
-    if (!rasterise(self, each, area, inside))
-        return false;
+    const spate_window area = spate_window_intersect(each->bounds, window);
+    if (area.width == 0 || area.height == 0)
+        return;
+    g_autofree uint8_t *inside = g_malloc0_n((gsize)area.width, (gsize)area.height);
+    for (guint i = 0; i < each->polygons->len; i++)
+        spate_polygon_fill(each->polygons->pdata[i], area, inside);
 
     for (ptrdiff_t y = 0; y < area.height; y++) {
         const uint8_t *marks = inside + y * area.width;
-        const float *row = values + (top - window.y + y) * window.width + (left - window.x);
+        const float *row = values + (area.y - window.y + y) * window.width + (area.x - window.x);
         for (int x = 0, end; x < area.width; x = end) {
             for (end = x + 1; end < area.width && marks[end] == marks[x];)
                 end++;
@@ -215,7 +252,6 @@ static bool gather(const spate_zones *self, zone *each, spate_window window, con
         if (each->pending->len > MAX_PENDING)
             count_pending(each);
     }
-    return true;
 }
 
 spate_status spate_zones_add(spate_zones *zones, spate_window window, const float *values,
@@ -224,22 +260,45 @@ spate_status spate_zones_add(spate_zones *zones, spate_window window, const floa
     SPATE_REQUIRE(zones && values, error, "%s is NULL", zones ? "values" : "zones");
     const int bottom = window.y + window.height, right = window.x + window.width;
     GPtrArray *waiting = zones->waiting, *active = zones->active;
-    while (waiting->len && ((zone *)waiting->pdata[waiting->len - 1])->top <= bottom)
+    while (waiting->len && ((zone *)waiting->pdata[waiting->len - 1])->bounds.y <= bottom)
         g_ptr_array_add(active, g_ptr_array_steal_index(waiting, waiting->len - 1));
 
-    SPATE_GDAL_TRAP(trap);
     for (guint i = active->len; i-- > 0;) {
         zone *each = active->pdata[i];
-        if (!gather(zones, each, window, values))
-            return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot draw the polygon '%s': %s",
-                              each->name, spate_gdal_reason(&trap));
-        if (each->bottom <= bottom && each->right <= right) {
+        gather(each, window, values);
+        if (each->bounds.y + each->bounds.height <= bottom &&
+            each->bounds.x + each->bounds.width <= right) {
             count_pending(each);
+            zones->reported = each;
             zones->report(zones->data, each->number, each->name, each->statistics);
+            zones->reported = NULL;
             g_ptr_array_remove_index_fast(active, i);
         }
     }
     return SPATE_OK;
+}
+
+const spate_outliers *spate_zones_outliers(const spate_zones *zones)
+{
+    return zones->reported ? zones->reported->outliers : NULL;
+}
+
+char **spate_zones_files(const char *path)
+{
+    SPATE_GDAL_TRAP(trap);
+    g_autoptr(spate_sandbox) sandbox = spate_sandbox_new();
+    g_autoptr(spate_dataset) source = NULL;
+    if (!path || open_file(&source, sandbox, path, NULL) != SPATE_OK)
+        return NULL;
+    /* Some are opened only when they are needed. */
+    for (int i = 0; i < GDALDatasetGetLayerCount(source); i++)
+        OGR_L_GetSpatialRef(GDALDatasetGetLayer(source, i));
+    return spate_sandbox_files(sandbox);
+}
+
+void spate_zones_free_files(char **files)
+{
+    g_strfreev(files);
 }
 
 void spate_zones_close(spate_zones *zones)

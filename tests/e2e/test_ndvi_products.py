@@ -122,12 +122,13 @@ def test_stac(asset, properties, names, offset):
     assert line["warnings"] == [] and "S2A_1.json" in line["choices"]["offset"]["source"]
 
 
-def test_sentinel2_bands_with_no_metadata_warn_until_told():
+def test_sentinel2_bands_with_no_metadata_stop_until_told():
     write("stack.tif", BLUE, RED, NIR, names=("B02", "B04", "B08"))
     write("loose/B04.tif", RED)
     write("loose/B08.tif", NIR)
     for source in "stack.tif", "loose":
-        assert "--offset -0.1" in check(source, difference(NIR, RED))["warnings"][0]
+        assert "--scale 0.0001 --offset -0.1" in refused(source)
+        check(source, difference(NIR, RED), "--offset", 0)
         told = check(source, difference(NIR, RED, 1e-4, -0.1), "--scale", 1e-4, "--offset", -0.1)
         assert told["warnings"] == []
     assert "--scale settles it" in refused("stack.tif", "--offset", -0.1)
@@ -143,7 +144,7 @@ def test_loose_bands_take_only_their_own_scenes_metadata():
     listed = f"<IMAGE_FILE>GRANULE/{ours}_B04_10m</IMAGE_FILE><List>"
     Path("flat/MTD_MSIL2A.xml").write_text(metadata.replace("<List>", listed))
     check(f"flat/{ours}_B04_10m.tif", difference(NIR, RED, 1e-4, -0.1))
-    assert check(f"flat/{other}_B04_10m.tif", difference(NIR, RED))["warnings"]
+    assert "nothing declares it" in refused(f"flat/{other}_B04_10m.tif")
 
 
 def test_stac_items_are_also_found_by_their_addresses():
@@ -218,14 +219,13 @@ def test_landsat_that_was_clipped_or_stacked():
     gdal.BuildVRT("stack.vrt", bands, separate=True)
     write("engine.tif", RED, NIR, names=("SR_B4", "SR_B5"))
     for source in "stack.vrt", "engine.tif":
-        line = check(source, difference(NIR, RED), "--red", 1, "--nir", 2)
-        assert "--offset -0.2" in line["warnings"][0]
+        check(source, difference(NIR, RED, 2.75e-5, -0.2), "--red", 1, "--nir", 2)
 
     for number, samples in (4, RED), (5, NIR):
         write(f"{folder}/farm_{folder}_SR_B{number}_clip.tif", samples[:9])
     stack = f"{folder}/{folder}_stack.tif"
     check(stack, field(stack))
-    write(f"{folder}/field_B04_B08.tif", RED, NIR, names=("B04", "B08"))
+    write(f"{folder}/field_B04_B08.tif", RED - 8800, NIR, names=("B04", "B08"))
     spate("ndvi", folder, "out")
     stems = (folder, f"{folder}_stack", f"farm_{folder}_clip", "field_B04_B08")
     assert files_under("out") == [f"{stem}.tif" for stem in stems]

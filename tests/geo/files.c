@@ -47,6 +47,14 @@ static int at_once(void *data)
     return 1;
 }
 
+Test(geo_files, a_search_can_be_given_up)
+{
+    spate_catalog *catalog = NULL;
+    assert_fails(spate_catalog_search(&catalog, ".", NULL, NULL, at_once, NULL, &error),
+                 SPATE_ERROR_ARGUMENT, "interrupted");
+    cr_assert(!catalog && rmdir(folder) == 0);
+}
+
 Test(geo_files, a_cog_can_be_given_up)
 {
     spate_geotiff_params params = spate_geotiff_defaults();

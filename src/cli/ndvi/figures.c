@@ -27,7 +27,8 @@ void report_choices(task *job, const spate_scene_info *scene, const char *index)
         task_warn(job, *warning);
 }
 
-void report_statistics(task *job, const spate_statistics *statistics)
+void report_statistics(task *job, const spate_statistics *statistics,
+                       const spate_outliers *outliers)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%" G_GUINT64_FORMAT " valid", statistics->valid);
@@ -41,7 +42,7 @@ void report_statistics(task *job, const spate_statistics *statistics)
     }
     for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
         json_set_number(job->figures, spate_figure_names[i],
-                        statistics->valid ? spate_figure(statistics, i) : NAN);
+                        statistics->valid ? spate_figure(statistics, outliers, i) : NAN);
     if (statistics->valid)
         g_string_append_printf(text, "; mean %.4f, from %.4f to %.4f",
                                spate_statistics_mean(statistics), statistics->min, statistics->max);
@@ -52,6 +53,17 @@ void report_statistics(task *job, const spate_statistics *statistics)
             job, "most pixels have a reflectance of 0 or less: check the scale, offset and nodata");
     else if (statistics->valid == 0)
         task_warn(job, "no pixel is valid");
+}
+
+void report_unfit(task *job, uint64_t count)
+{
+    json_object_set_int_member(job->figures, "unfit", (gint64)count);
+    g_autofree char *warning = g_strdup_printf(
+        "%" G_GUINT64_FORMAT " values do not fit --int16, which holds -3.2767 to 3.2767, and are "
+        "stored as nodata; float32 keeps them",
+        count);
+    if (count)
+        task_warn(job, warning);
 }
 
 typedef struct table_row {
@@ -81,7 +93,8 @@ static void append_name(GString *row, const char *name)
                            escaped->str);
 }
 
-void table_add_row(void *data, int number, const char *name, const spate_statistics *statistics)
+void table_add_row(GPtrArray *table, int number, const char *name,
+                   const spate_statistics *statistics, const spate_outliers *outliers)
 {
     const uint64_t absent = statistics->absent[SPATE_ABSENT_NODATA];
     g_autoptr(GString) text = g_string_new(NULL);
@@ -91,13 +104,12 @@ void table_add_row(void *data, int number, const char *name, const spate_statist
     for (int i = 0; i < SPATE_FIGURE_COUNT; i++) {
         g_string_append_c(text, ',');
         if (statistics->valid)
-            g_string_append_printf(text, "%.8f", spate_figure(statistics, i));
+            g_string_append_printf(text, "%.8f", spate_figure(statistics, outliers, i));
     }
 
     table_row *row = g_malloc(sizeof(*row) + text->len + 1);
     row->has_pixels = statistics->valid + absent > 0;
     memcpy(row->text, text->str, text->len + 1);
-    GPtrArray *table = data;
     g_ptr_array_set_size(table, MAX((int)table->len, number + 1));
     table->pdata[number] = row;
 }
@@ -110,15 +122,17 @@ gboolean table_has_pixels(const GPtrArray *table)
     return FALSE;
 }
 
-spate_status table_write(const GPtrArray *table, const char *path, spate_error *error)
+spate_status table_write(const GPtrArray *table, const char *index, const char *path,
+                         spate_error *error)
 {
     FILE *file = fopen(path, "w");
     if (file) {
         fputs("name,feature,pixels,valid", file);
         for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
             fprintf(file, ",%s", spate_figure_names[i]);
+        fputs(",index", file);
         for (guint i = 0; i < table->len; i++)
-            fprintf(file, "\n%s", ((const table_row *)table->pdata[i])->text);
+            fprintf(file, "\n%s,%s", ((const table_row *)table->pdata[i])->text, index);
         fputc('\n', file);
         const gboolean failed = ferror(file);
         if (fclose(file) == 0 && !failed)

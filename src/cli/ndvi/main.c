@@ -114,7 +114,8 @@ static gboolean make_plan(plan *work, ndvi_request *request, const flags *option
     if (!plan_init(work, in, out, error) || !choose_result(&kind, request, options, error))
         return FALSE;
     spate_error reason;
-    if (spate_catalog_open(&request->catalog, in, out, &request->ndvi, &reason) != SPATE_OK) {
+    if (spate_catalog_search(&request->catalog, in, out, &request->ndvi, should_stop, NULL,
+                             &reason) != SPATE_OK) {
         plan_add(work, (plan_item){in, {out}, reason.message});
         return TRUE;
     }
@@ -134,6 +135,20 @@ static gboolean make_plan(plan *work, ndvi_request *request, const flags *option
     }
     plan_settle(work, options);
     return TRUE;
+}
+
+/* A table depends on all the files of its zones, such as a shapefile's .dbf and .prj. A scene
+ * reports a file that does not open. */
+static void declare_zone_files(flags *options, const char *zones)
+{
+    char **paths = zones ? spate_zones_files(zones) : NULL;
+    for (char **path = paths; path && *path; path++) {
+        g_autofree char *name = g_path_get_basename(*path), *own = g_path_get_basename(zones);
+        if (!g_str_equal(name, own))
+            g_hash_table_insert(options->files, g_strdup_printf("--zones (%s)", name),
+                                g_strdup(*path));
+    }
+    spate_zones_free_files(paths);
 }
 
 static gboolean flag_bears_on(const char *flag, const char *output)
@@ -167,6 +182,9 @@ static int run(const command *self, int argc, char **argv)
     g_autofree char *cache =
         g_strdup_printf("%d", MAX(64, 32 * spate_thread_count(options.settings.threads)));
     g_setenv("GDAL_CACHEMAX", cache, FALSE);
+    /* An input's coordinate system would otherwise make PROJ download its grids. */
+    g_setenv("PROJ_NETWORK", "OFF", TRUE);
+    declare_zone_files(&options, request.extras.zones);
 
     g_auto(plan) work = {0};
     g_autoptr(GError) error = NULL;

@@ -30,18 +30,25 @@ typedef struct ndvi_request {
 /* By its extension, or RESULT_COUNT. */
 result result_of(const char *path);
 
+/* For the library's long calls. */
+int should_stop(void *data);
+
 /* scene.c: one item of the plan, from its files to its results. */
 task_fn ndvi_scene;
 
 /* figures.c */
 void report_choices(task *job, const spate_scene_info *scene, const char *index);
-void report_statistics(task *job, const spate_statistics *statistics);
+void report_statistics(task *job, const spate_statistics *statistics,
+                       const spate_outliers *outliers);
+void report_unfit(task *job, uint64_t count);
 
 /* The zones' CSV, a row for each. */
 GPtrArray *table_new(void);
-spate_zone_fn table_add_row;
+void table_add_row(GPtrArray *table, int number, const char *name,
+                   const spate_statistics *statistics, const spate_outliers *outliers);
 gboolean table_has_pixels(const GPtrArray *table);
-spate_status table_write(const GPtrArray *table, const char *path, spate_error *error);
+spate_status table_write(const GPtrArray *table, const char *index, const char *path,
+                         spate_error *error);
 
 /* preview.c */
 spate_status preview_write(const spate_array *values, const spate_statistics *statistics,

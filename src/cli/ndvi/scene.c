@@ -23,6 +23,7 @@ typedef struct run {
     spate_zones *zones;
     GPtrArray *table;
     spate_statistics statistics;
+    spate_outliers *outliers;
 } run;
 
 static spate_status open_slot(slot *self, const run *work, spate_error *error)
@@ -61,6 +62,8 @@ static spate_status deliver(run *self, const slot *made, spate_window window, sp
     self->job->backend = spate_context_backend(made->context);
     spate_statistics_merge(&self->statistics, &made->statistics);
     const spate_array values = values_of(made, window);
+    spate_outliers_add(self->outliers, values.data, (size_t)window.width * (size_t)window.height,
+                       &made->statistics);
     if (self->paths[RESULT_PREVIEW])
         spate_overview_add(&self->overview, &values, window.x, window.y, NAN);
     if (self->zones)
@@ -108,9 +111,15 @@ static spate_status choose_paths(run *self, spate_error *error)
     return is_safe ? SPATE_OK : SPATE_FAIL(error, SPATE_ERROR_WRITE, "%s", clash->message);
 }
 
-static int should_stop(void *data)
+int should_stop(void *data)
 {
     return interrupted();
+}
+
+static void on_zone(void *data, int number, const char *name, const spate_statistics *statistics)
+{
+    const run *self = data;
+    table_add_row(self->table, number, name, statistics, spate_zones_outliers(self->zones));
 }
 
 static spate_status begin_results(run *self, spate_error *error)
@@ -121,7 +130,7 @@ static spate_status begin_results(run *self, spate_error *error)
     if (self->paths[RESULT_TABLE]) {
         self->table = table_new();
         SPATE_TRY(spate_zones_open(&self->zones, request->extras.zones, request->extras.zone_name,
-                                   info->header, table_add_row, self->table, error));
+                                   info->header, on_zone, self, error));
     }
     if (self->paths[RESULT_PREVIEW])
         SPATE_TRY(spate_overview_init(&self->overview, info->width, info->height,
@@ -143,10 +152,13 @@ static spate_status finish_results(run *self, spate_error *error)
                                 self->paths[RESULT_PREVIEW], error));
     }
     if (self->table) {
-        SPATE_TRY(table_write(self->table, self->paths[RESULT_TABLE], error));
+        SPATE_TRY(table_write(self->table, spate_index_describe(self->request->ndvi.index)->name,
+                              self->paths[RESULT_TABLE], error));
         if (!table_has_pixels(self->table))
             task_warn(self->job, "no polygon of --zones holds a pixel of this scene");
     }
+    if (self->raster && self->request->geotiff.int16)
+        report_unfit(self->job, spate_geotiff_unfit(self->raster));
     if (self->raster)
         SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, should_stop, NULL, error));
     return SPATE_OK;
@@ -162,7 +174,7 @@ static spate_status process(run *self, spate_error *error)
     SPATE_TRY(begin_results(self, error));
     SPATE_TRY(stream(self, error));
     SPATE_TRY(finish_results(self, error));
-    report_statistics(self->job, &self->statistics);
+    report_statistics(self->job, &self->statistics, self->outliers);
     for (int i = 1; i < PLAN_OUTPUTS; i++) {
         const char *path = self->job->item->outputs[i];
         if (path)
@@ -184,6 +196,7 @@ static void free_run(run *self)
     spate_overview_clear(&self->overview);
     spate_zones_close(self->zones);
     g_clear_pointer(&self->table, g_ptr_array_unref);
+    spate_outliers_free(self->outliers);
     spate_scene_close(self->scene);
     g_free(self);
 }
@@ -193,6 +206,7 @@ gboolean ndvi_scene(task *job, gpointer request, GError **error)
     run *self = g_new0(run, 1);
     self->job = job;
     self->request = request;
+    self->outliers = spate_outliers_new();
     spate_error reason;
     const spate_status status = process(self, &reason);
     free_run(self);
