@@ -26,7 +26,7 @@ SPATE_API spate_status spate_zones_add(spate_zones *zones, spate_window window, 
 SPATE_API const spate_outliers *spate_zones_outliers(const spate_zones *zones);
 
 /* The files that spate_zones_open() would read, such as a shapefile's several, ending with NULL.
- * NULL if it does not open. */
+ * It may be NULL if they do not open. */
 SPATE_API char **spate_zones_files(const char *path);
 SPATE_API void spate_zones_free_files(char **files);
 

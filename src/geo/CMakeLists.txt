@@ -11,6 +11,7 @@ add_library(spate-geo SHARED
   frame.c
   frame_tags.c
   gdal.c
+  geojson.c
   geotiff.c
   grid.c
   grouping.c

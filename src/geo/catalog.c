@@ -30,7 +30,8 @@ typedef struct walker {
     spate_grouper grouper;
     VSIStatBufL except;
     GHashTable *visited; /* folders, by device and inode */
-    GArray *links; /* of place: folders that wait, so that each goes by its own name if it can */
+    GArray *links;    /* of place: folders that wait, so that each goes by its own name if it can */
+    const char *only; /* the one raster to list, or NULL */
     int (*should_stop)(void *data);
     void *data;
 } walker;
@@ -77,6 +78,8 @@ static void list_into(walker *self, listing *found, const char *folder, int dept
     if (names)
         qsort(names, g_strv_length(names), sizeof(*names), spate_compare_names);
     for (char **name = names; name && *name && !stopped(self); name++) {
+        if (self->only && !g_str_equal(*name, self->only) && spate_matches(RASTERS, *name))
+            continue;
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         VSIStatBufL status = {0};
         const bool is_folder = VSIStatL(path, &status) == 0 && VSI_ISDIR(status.st_mode);
@@ -411,11 +414,12 @@ static spate_catalog *finish_walker(walker *self)
     return self->catalog;
 }
 
-spate_catalog *spate_catalog_of_source(const char *path, const char *reach)
+spate_catalog *spate_catalog_of_source(const char *path, const char *reach, bool alone)
 {
     SPATE_GDAL_TRAP(trap);
     walker self = start_walker();
     const char *kept = keep(&self, g_strdup(path));
+    self.only = alone ? spate_base_name(kept) : NULL;
     add_file(&self, kept, kept, reach ? keep(&self, g_strdup(reach)) : NULL);
     return finish_walker(&self);
 }

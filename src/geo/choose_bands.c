@@ -75,13 +75,14 @@ static int named_by_satellite(const search *self)
 }
 
 static const spate_product *product_of_source(spate_scene *scene, const spate_chosen *vrt,
-                                              const char *path)
+                                              const char *path, bool alone)
 {
-    spate_catalog *catalog = g_hash_table_lookup(scene->catalogs, path);
+    g_autofree char *key = g_strconcat(alone ? "alone " : "", path, NULL);
+    spate_catalog *catalog = g_hash_table_lookup(scene->catalogs, key);
     if (!catalog) {
         const bool is_named = g_strcmp0(vrt->product->named, vrt->member.path) == 0;
-        catalog = spate_catalog_of_source(path, is_named ? NULL : vrt->product->reach);
-        g_hash_table_insert(scene->catalogs, g_strdup(path), catalog);
+        catalog = spate_catalog_of_source(path, is_named ? NULL : vrt->product->reach, alone);
+        g_hash_table_insert(scene->catalogs, g_steal_pointer(&key), catalog);
     }
     return spate_catalog_product(catalog, 0);
 }
@@ -90,7 +91,7 @@ spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
                                const spate_vrt_source *source, spate_chosen *found,
                                spate_error *error)
 {
-    const spate_product *product = product_of_source(scene, band, source->path);
+    const spate_product *product = product_of_source(scene, band, source->path, true);
     *found = (spate_chosen){band->layer, product, product->main};
     found->layer.number = source->number;
     SPATE_TRY(spate_scene_add_file(scene, product, source->path, &found->layer.file, error));
@@ -110,7 +111,7 @@ static int traced_to_source(const search *self)
         if (sources->len == 0)
             continue;
         const spate_product *product = product_of_source(
-            self->scene, self->chosen, g_array_index(sources, spate_vrt_source, 0).path);
+            self->scene, self->chosen, g_array_index(sources, spate_vrt_source, 0).path, false);
         const spate_member *wanted =
             product->kind ? spate_product_find(product, product->kind->bands[self->role]) : NULL;
         if (wanted && g_strcmp0(wanted->part, product->main.part) == 0)

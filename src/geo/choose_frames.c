@@ -1,24 +1,21 @@
 /* The calibration of bands that are a camera's raw frames. */
 #include "geo/scene.h"
 
-/* Without a maker's tags, it still shows by its name or its band's tag. */
+/* Without a maker's tags, it still shows by its name, or by naming its band though it is no map. */
 static bool looks_raw(GDALDatasetH dataset, const spate_product *product)
 {
-    g_autofree char *band = spate_frame_band(dataset);
-    return spate_could_be_frame(dataset) && !GDALGetSpatialRef(dataset) &&
-           (band || (product->kind && product->kind->is_camera));
+    if (!spate_could_be_frame(dataset))
+        return false;
+    char **xmp = GDALGetMetadata(dataset, "xml:XMP");
+    return (product->kind && product->kind->is_camera) ||
+           (xmp && *xmp && strstr(*xmp, ":BandName") && !GDALGetSpatialRef(dataset));
 }
 
 static spate_status read_frame(spate_scene *scene, const spate_chosen *band, spate_frame *frame,
                                spate_error *error)
 {
     const spate_file *file = spate_scene_file(scene, band->layer.file);
-    const spate_status status = spate_frame_read(frame, file->dataset, file->path, error);
-    /* A map that was made from frames may have kept some of their tags. */
-    if (status != SPATE_OK && GDALGetSpatialRef(file->dataset))
-        frame->maker = NULL;
-    else if (status != SPATE_OK)
-        return status;
+    SPATE_TRY(spate_frame_read(frame, file->dataset, file->path, error));
     if (!frame->maker && looks_raw(file->dataset, band->product))
         return SPATE_FAIL(error, SPATE_ERROR_READ,
                           "%s is a raw frame that records no exposure in DJI's, MicaSense's or "

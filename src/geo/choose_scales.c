@@ -117,6 +117,7 @@ static spate_status offer_own(spate_scene *scene, const spate_chosen *band, figu
                                    nearly_equal(kind->scale, found->scale.value)),
           kind->offset, standard);
     offer(&found->nodata, kind->nodata, kind->nodata ? *kind->nodata : 0, standard);
+    found->doubtful &= kind->offset_varies;
     found->saturated = kind->saturated ? *kind->saturated : found->saturated;
     return SPATE_OK;
 }
@@ -137,8 +138,10 @@ static spate_status offer_sources(spate_scene *scene, const spate_chosen *band, 
     for (guint i = 0; i < sources->len; i++) {
         spate_chosen source;
         figures each = {0};
+        const guint open_files = scene->files->len;
         SPATE_TRY(spate_find_source(scene, band, &all[i], &source, error));
         SPATE_TRY(offer_own(scene, &source, &each, error));
+        g_array_set_size(scene->files, open_files);
         first = i ? first : each;
         SPATE_REQUIRE(agree(&first.scale, &each.scale) &&
                           nearly_equal(first.offset.value, each.offset.value),

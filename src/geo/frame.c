@@ -22,7 +22,11 @@ char *spate_frame_band(GDALDatasetH dataset)
 bool spate_could_be_frame(GDALDatasetH dataset)
 {
     const GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(dataset, 1));
-    return GDALGetRasterCount(dataset) == 1 && (type == GDT_Byte || type == GDT_UInt16);
+    if (GDALGetRasterCount(dataset) > 1 || (type != GDT_Byte && type != GDT_UInt16))
+        return false;
+    g_autoptr(CPLXMLNode) xmp = parse_xmp(dataset);
+    g_autofree char *calibrated = spate_xmp_text(&(spate_frame_tags){.xmp = xmp}, "IsNormalized");
+    return !spate_matches("true|1", calibrated);
 }
 
 static void read_tiff_tags(spate_frame_tags *tags, const char *path)

@@ -35,7 +35,8 @@ typedef struct spate_frame {
 /* The name of the frame's band, or NULL. */
 char *spate_frame_band(GDALDatasetH dataset);
 
-/* Whether the file could be as a camera wrote it: one band of integers. */
+/* Whether the file could be as a camera wrote it: one band of integers, not marked as calibrated.
+ */
 bool spate_could_be_frame(GDALDatasetH dataset);
 
 /* Fails for a maker's frame that lacks what its calibration needs. */

@@ -35,7 +35,7 @@ spate_status spate_input_reopen(GDALDatasetH *dataset, const char *alias, unsign
                                 spate_error *error)
 {
     /* Otherwise a name that looks like a date is rewritten as one. */
-    static const char *const vector_options[] = {"@DATE_AS_STRING=YES", "@NATIVE_DATA=YES", NULL};
+    static const char *const vector_options[] = {"@DATE_AS_STRING=YES", NULL};
     SPATE_GDAL_TRAP(trap);
     SPATE_GDAL_ONE_THREAD(single);
     *dataset = GDALOpenEx(alias, type, drivers_for(alias, type),
@@ -74,13 +74,11 @@ static bool has_virtual_table(GDALDatasetH dataset)
     if (!spate_has_driver(dataset, "GPKG"))
         return false;
     OGRLayerH tables = GDALDatasetExecuteSQL(
-        dataset,
-        "SELECT sql FROM sqlite_master WHERE type LIKE 'table' AND IFNULL(rootpage, 0) = 0", NULL,
-        NULL);
+        dataset, "SELECT sql FROM sqlite_master WHERE sql LIKE '%VIRTUAL%'", NULL, NULL);
     bool found = !tables;
     for (OGRFeatureH row; tables && (row = OGR_L_GetNextFeature(tables)); OGR_F_Destroy(row))
-        found |= !spate_matches("CREATE VIRTUAL TABLE (IF NOT EXISTS )?(\"[^\"]*\"|'[^']*'|\\w+) "
-                                "USING (rtree|fts\\d) ?\\(.*",
+        found |= !spate_matches("CREATE (TABLE|VIEW|(UNIQUE )?INDEX|TRIGGER|VIRTUAL TABLE "
+                                "(\"[^\"]*\"|'[^']*'|\\w+) USING (rtree|fts\\d))\\b.*",
                                 OGR_F_GetFieldAsString(row, 0));
     if (tables)
         GDALDatasetReleaseResultSet(dataset, tables);
@@ -111,6 +109,20 @@ static const char *problem_as_source(GDALDatasetH dataset, const char *alias, un
         names_file |= names_overview_file(
             GDALGetBandDataset(GDALGetMaskBand(GDALGetRasterBand(dataset, number))));
     return names_file ? "names another file as its overviews" : NULL;
+}
+
+static const char *problem_of(GDALDatasetH dataset, const char *path)
+{
+    if (is_cut_short(dataset, path))
+        return "is shorter than its header says";
+    if (has_virtual_table(dataset))
+        return "has a table that stands for another file";
+    if (has_foreign_mask(path))
+        return "has a .msk file that is not a TIFF";
+    if ((spate_has_driver(dataset, "GeoJSON") || spate_has_driver(dataset, "GeoJSONSeq")) &&
+        spate_has_broken_polygon(path))
+        return "has a polygon with a vertex that is not a pair of numbers";
+    return NULL;
 }
 
 typedef struct opener {
@@ -156,11 +168,9 @@ static spate_status open_checked(opener *self, spate_input input, GDALDatasetH *
     g_autoptr(spate_dataset) opened = NULL;
     SPATE_TRY(spate_input_reopen(&opened, *alias, input.type, error));
 
-    const char *problem = is_cut_short(opened, input.path) ? "is shorter than its header says"
-                          : has_virtual_table(opened) ? "has a table that stands for another file"
-                          : has_foreign_mask(input.path) ? "has a .msk file that is not a TIFF"
-                          : self->depth > 0 ? problem_as_source(opened, *alias, input.type)
-                                            : NULL;
+    const char *problem = problem_of(opened, input.path);
+    if (!problem && self->depth > 0)
+        problem = problem_as_source(opened, *alias, input.type);
     if (problem)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s %s", spate_base_name(input.path), problem);
     *dataset = g_steal_pointer(&opened);

@@ -19,6 +19,9 @@ spate_status spate_input_open(GDALDatasetH *dataset, const char **alias, spate_s
 spate_status spate_input_reopen(GDALDatasetH *dataset, const char *alias, unsigned type,
                                 spate_error *error);
 
+/* geojson.c */
+bool spate_has_broken_polygon(const char *path);
+
 /* vrt.c. The VRT's text with each source checked and replaced by its alias. */
 typedef spate_status spate_source_fn(void *data, spate_input source, bool is_raw,
                                      const char **alias, spate_error *error);

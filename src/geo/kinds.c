@@ -75,8 +75,6 @@
     SENTINEL2_BANDS, .extras = "..._(R\\d|ALL).*", .scale = 1e-4, .nodata = &theia_fill,       \
     .mask = {"CLM_R1", "any bit", .bits = 0xff}
 
-#define CAMERA .common_names = true, .is_camera = true
-
 #define UDM2                                               \
     {                                                      \
         "udm2.*", "not clear in band 1", .classes = BIT(0) \
@@ -146,14 +144,14 @@ const spate_kind spate_kinds[] = {
      .read_metadata = spate_read_stac},
     {"Landsat 4, 5 or 7", LOOSE_BANDS, ".*" NAMES_TM ".*", TM_BANDS, .offset_varies = true,
      .read_metadata = spate_read_stac},
-    {"DJI Mavic 3M frames", "(?<id>DJI_\\d{14}_\\d{4}_MS)_(?<part>R|NIR|G|RE)", CAMERA,
+    {"DJI Mavic 3M frames", "(?<id>DJI_\\d{14}_\\d{4}_MS)_(?<part>R|NIR|G|RE)", .is_camera = true,
      .bands = {"R", "NIR", "G", NULL, "RE"}},
-    {"DJI P4 Multispectral frames", "(?<id>DJI_\\d{3})(?<part>[1-5])", CAMERA,
-     .bands = {"3", "5", "2", "1", "4"}},
-    {"MicaSense frames", "(?<id>(.*_)?IMG_\\d{4})_(?<part>[1-9]|1[01])", CAMERA,
+    {"DJI P4 Multispectral frames", "(?<id>DJI_\\d{3})(?<part>[1-5])", .is_camera = true,
+     .common_names = true, .bands = {"3", "5", "2", "1", "4"}},
+    {"MicaSense frames", "(?<id>(.*_)?IMG_\\d{4})_(?<part>[1-9]|1[01])", .is_camera = true,
      .bands = {"3", "4", "2", "1", "5"}},
-    {"Parrot Sequoia frames", "(?<id>IMG_\\d{6}_\\d{6}_\\d{4})_(?<part>RED|NIR|GRE|REG)", CAMERA,
-     .bands = {"RED", "NIR", "GRE", NULL, "REG"}},
+    {"Parrot Sequoia frames", "(?<id>IMG_\\d{6}_\\d{6}_\\d{4})_(?<part>RED|NIR|GRE|REG)",
+     .is_camera = true, .bands = {"RED", "NIR", "GRE", NULL, "REG"}},
     {
         "files named after their bands",
         .files =

@@ -35,15 +35,22 @@ static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool relat
     return related && file->part ? spate_json_member(assets, file->part) : NULL;
 }
 
+/* Nodata may be "nan", and some catalogues quote every number. Other text gives NaN. */
+static double number_in(JsonNode *owner, const char *key, double fallback)
+{
+    JsonNode *node = spate_json_member(owner, key);
+    double number = NAN;
+    if (!spate_json_text(node))
+        return spate_json_number(node, fallback);
+    return spate_metadata_number(&number, spate_json_text(node), key, "", NULL) ? NAN : number;
+}
+
 /* Version 1.1 moved the fields of raster:bands to bands, and lets their owner have them too. */
 static double own_field(JsonNode *owner, guint index, const char *old_key, const char *key)
 {
-    return spate_json_number(
-        spate_json_member(spate_json_element(spate_json_member(owner, "raster:bands"), index),
-                          old_key),
-        spate_json_number(
-            spate_json_member(spate_json_element(spate_json_member(owner, "bands"), index), key),
-            spate_json_number(spate_json_member(owner, key), SPATE_AUTO)));
+    JsonNode *old_band = spate_json_element(spate_json_member(owner, "raster:bands"), index);
+    JsonNode *band = spate_json_element(spate_json_member(owner, "bands"), index);
+    return number_in(old_band, old_key, number_in(band, key, number_in(owner, key, SPATE_AUTO)));
 }
 
 /* An item's own list has the bands of all its assets, which pick theirs by name. */
@@ -72,15 +79,12 @@ static double band_field(JsonNode *properties, JsonNode *asset, int number, cons
 /* Each catalogue has its own place for it. 0 if there is none. */
 static double baseline_of(JsonNode *item, JsonNode *properties)
 {
-    JsonNode *stated = spate_json_member(properties, "s2:processing_baseline");
-    if (stated)
-        return spate_json_text(stated) ? g_ascii_strtod(spate_json_text(stated), NULL)
-                                       : spate_json_number(stated, 0);
+
     JsonNode *names[] = {spate_json_member(properties, "s2:product_uri"),
                          spate_json_member(properties, "sentinel:product_id"),
                          spate_json_member(item, "id")};
-    double baseline = 0;
-    for (size_t i = 0; !baseline && i < G_N_ELEMENTS(names); i++)
+    double baseline = number_in(properties, "s2:processing_baseline", 0);
+    for (size_t i = 0; !(baseline > 0) && i < G_N_ELEMENTS(names); i++)
         baseline = spate_baseline_in(spate_json_text(names[i]));
     return baseline;
 }
@@ -121,7 +125,7 @@ static spate_status read_item(JsonNode *item, const char *path, bool related,
     declare(item, asset, number, &found);
     if (declared->offset == SPATE_AUTO && (found.offset != SPATE_AUTO || !*declared->source))
         *declared = found;
-    if (found.offset != SPATE_AUTO && found.offset != declared->offset)
+    else if (found.offset != SPATE_AUTO && found.offset != declared->offset)
         return SPATE_FAIL(error, SPATE_ERROR_READ,
                           "STAC items in %s and %s give %s offsets of %g and %g",
                           spate_base_name(declared->path), spate_base_name(path),

@@ -101,9 +101,9 @@ spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *ban
 static bool has_lifted_plants(const GArray *red, const GArray *nir, double black, double unit)
 {
     const double darkest = spate_sample_percentile(red, 1) / unit - black;
-    return darkest > 0 && darkest < 0.045 &&
+    return darkest > -0.01 && darkest < 0.045 &&
            spate_sample_percentile(red, 99) > spate_sample_percentile(red, 1) &&
-           spate_sample_percentile(red, 50) / unit - black < 0.1 &&
+           spate_sample_percentile(red, 25) / unit - black < 0.06 &&
            (spate_sample_percentile(nir, 75) - spate_sample_percentile(red, 25)) / unit > 0.2;
 }
 

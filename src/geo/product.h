@@ -113,8 +113,9 @@ struct spate_product {
 
 const spate_product *spate_catalog_product(const spate_catalog *catalog, int number);
 
-/* The one product that a VRT's source is part of. */
-spate_catalog *spate_catalog_of_source(const char *path, const char *reach);
+/* The one product that a VRT's source is part of. With `alone` its other rasters are left out,
+ * which is quicker for each of a mosaic's many sources. */
+spate_catalog *spate_catalog_of_source(const char *path, const char *reach, bool alone);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_catalog, spate_catalog_close)
 
 /* The first member whose part matches, or NULL. */

@@ -77,7 +77,6 @@ GArray *spate_sample(GDALRasterBandH band, double nodata)
             break;
     }
     g_free(self.patch);
-    GDALFlushRasterCache(band);
     g_array_sort(self.values, compare_floats);
     return self.values;
 }

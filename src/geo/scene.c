@@ -167,6 +167,7 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     spate_handle *handles = g_new0(spate_handle, scene->files->len + 1);
     for (int file = 0; file < (int)scene->files->len; file++) {
         GDALDatasetH dataset = g_steal_pointer(&spate_scene_file(scene, file)->dataset);
+        GDALFlushCache(dataset); /* of the blocks that were sampled */
         handles[file] = (spate_handle){
             dataset, spate_inflater_new(dataset, spate_scene_file(scene, file)->path)};
     }

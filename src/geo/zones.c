@@ -4,7 +4,6 @@
 #include "geo/header.h"
 #include "geo/input.h"
 #include "geo/projection.h"
-#include "support/json.h"
 
 enum {
     /* A zone keeps its bare values until they would take more room than its statistics. */
@@ -59,43 +58,11 @@ static spate_status find_name_field(int *field, OGRLayerH layer, const char *wan
     return SPATE_OK;
 }
 
-/* Counts whatever stands where a position should. */
-/* NOLINTNEXTLINE(misc-no-recursion): spate_json_parse() limits the depth. */
-static size_t count_positions(JsonNode *node)
+/* GDAL gives no shape, and no error, for a CSV's text that does not parse. */
+static bool has_shape_as_text(OGRFeatureH feature)
 {
-    JsonNode *members = spate_json_member(node, "geometries");
-    if (node && JSON_NODE_HOLDS_OBJECT(node))
-        node = members ? members : spate_json_member(node, "coordinates");
-    size_t count = 0;
-    bool has_lists = false;
-    JsonNode *item = NULL;
-    for (guint i = 0; (item = spate_json_element(node, i)); i++) {
-        const bool is_list = JSON_NODE_HOLDS_ARRAY(item) || JSON_NODE_HOLDS_OBJECT(item);
-        has_lists |= is_list;
-        count += is_list ? count_positions(item) : 1;
-    }
-    return has_lists ? count : count > 0;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): as above. */
-static size_t count_vertices(OGRGeometryH shape)
-{
-    const int parts = shape ? OGR_G_GetGeometryCount(shape) : 0;
-    size_t count =
-        shape && !parts && !OGR_G_IsEmpty(shape) ? (size_t)OGR_G_GetPointCount(shape) : 0;
-    for (int i = 0; i < parts; i++)
-        count += count_vertices(OGR_G_GetGeometryRef(shape, i));
-    return count;
-}
-
-/* GDAL silently drops a GeoJSON ring or polygon that has a vertex such as null. */
-static bool has_lost_vertices(OGRFeatureH feature)
-{
-    g_autoptr(JsonNode) root = NULL;
-    const char *text = OGR_F_GetNativeData(feature);
-    return text && spate_json_parse(&root, text, "", NULL) == SPATE_OK &&
-           count_positions(spate_json_member(root, "geometry")) >
-               count_vertices(OGR_F_GetGeometryRef(feature));
+    const int field = OGR_F_GetFieldIndex(feature, "WKT");
+    return field >= 0 && *OGR_F_GetFieldAsString(feature, field);
 }
 
 static spate_status add_zone(spate_zones *self, OGRFeatureH feature, int field,
@@ -110,9 +77,9 @@ static spate_status add_zone(spate_zones *self, OGRFeatureH feature, int field,
     g_ptr_array_add(self->waiting, added);
 
     OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
-    const char *problem = has_lost_vertices(feature) ? "has a vertex that is not a pair of numbers"
-                          : shape ? spate_project(projection, shape, added->polygons)
-                                  : NULL;
+    const char *problem = shape ? spate_project(projection, shape, added->polygons)
+                          : has_shape_as_text(feature) ? "has WKT that is not a shape"
+                                                       : NULL;
     if (problem)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "feature %d ('%.80s') of %s %s",
                           added->number + 1, added->name, path, problem);
@@ -285,6 +252,9 @@ const spate_outliers *spate_zones_outliers(const spate_zones *zones)
 
 char **spate_zones_files(const char *path)
 {
+    /* It has no sidecars, and GDAL would parse all of it. */
+    if (spate_matches(".*\\.(geo)?json", path))
+        return g_strdupv((char *[]){(char *)path, NULL});
     SPATE_GDAL_TRAP(trap);
     g_autoptr(spate_sandbox) sandbox = spate_sandbox_new();
     g_autoptr(spate_dataset) source = NULL;

@@ -128,6 +128,11 @@ def test_dji_p4_multispectral_and_frames_that_were_renamed():
     assert "different captures" in refused("in/DJI_0023.TIF")
 
 
+def test_a_capture_that_lacks_a_band_fails_in_a_batch():
+    dji(M3M.format("R"), "Red")
+    assert "cannot tell which band is nir" in refused("in", out="refused/")
+
+
 def test_a_sun_sensor_that_failed_is_used_for_no_band():
     dji(M3M.format("R"), "Red", LS_status=0)
     dji(M3M.format("NIR"), "NIR")

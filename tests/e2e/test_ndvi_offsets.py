@@ -145,6 +145,7 @@ DECLARED = {"raster:scale": 0.0001, "raster:offset": -0.1}
     "properties, asset",
     [
         (DECLARED, {}),
+        ({key: str(value) for key, value in DECLARED.items()}, {}),
         (
             {"bands": [{"name": "x", "raster:offset": 0}, {"name": "b", **DECLARED}]},
             {"bands": [{"name": "b"}]},

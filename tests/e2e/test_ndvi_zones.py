@@ -72,7 +72,9 @@ def test_a_collection_holds_the_union_of_its_polygons_and_nothing_of_its_lines()
     ]
 
 
-@pytest.mark.parametrize("vertex", [None, [None, 1], [1], ["1", 2], [float("nan"), 1]])
+@pytest.mark.parametrize(
+    "vertex", [None, [None, 1], [], [1], [[1, 2]], ["1", 2], [float("nan"), 1]]
+)
 def test_a_vertex_that_is_no_pair_of_numbers_is_an_error(vertex):
     field()
     outer, hole = on_map([(0, 0), (30, 0), (0, 30)]), on_map([(1, 1), (9, 1), (1, 9)])
@@ -83,6 +85,32 @@ def test_a_vertex_that_is_no_pair_of_numbers_is_an_error(vertex):
         {"type": "MultiPolygon", "coordinates": parts},
     ):
         assert "z.geojson" in refused("field.tif", "--zones", save([shape], UTM))
+
+
+def test_a_broken_polygon_in_other_kinds_of_file():
+    field()
+    shape = json.dumps(polygon([(15, 46), (16, 46), (15, 47)], [(15, 46), None, (15, 46.1)]))
+    feature = f'{{"type": "Feature", "properties": {{}}, "geometry": {shape}}}\n'
+    for name, text in (
+        ("bare.geojson", shape),
+        ("lines.geojsonl", feature * 2),
+        (
+            "flat.geojsonl",
+            feature.replace("[[[", "[[")
+            .replace("]], [[", "], [")
+            .replace("]]]", "]]")
+            .replace("null, ", "")
+            * 2,
+        ),
+        ("text.csv", 'name,WKT\na,"POLYGON((0 0, x, 1 1))"\n'),
+    ):
+        Path(name).write_text(text)
+        assert name in refused("field.tif", "--zones", name)
+
+    notes = {"coordinates": ["46 N", None], "note": '\\"} "type": "Polygon"'}
+    whole = {"type": "Feature", "properties": notes, "geometry": box(14, 45, 16, 47)}
+    Path("z.geojson").write_text(json.dumps(whole, indent=1))
+    assert table("z.geojson")[0]["pixels"] == "2400"
 
 
 def test_metres_in_a_file_of_degrees_are_an_error():

@@ -6,7 +6,7 @@ static bool declares(spate_metadata_fn *read, const char *id, const char *part, 
     g_autoptr(GPtrArray) documents = g_ptr_array_new();
     g_ptr_array_add(documents, (gpointer)name);
     const spate_product product = {.folder = ".", .id = id, .documents = documents};
-    spate_declared declared = {SPATE_AUTO, SPATE_AUTO, SPATE_AUTO};
+    spate_declared declared = SPATE_NOTHING_DECLARED;
     return FUZZ_CALL(read, &product, &(spate_member){"./B04.tif", part}, 1, &declared) &&
            declared.scale != SPATE_AUTO;
 }
@@ -43,5 +43,11 @@ bool fuzz_geotiff(fuzz_input input)
     for (int i = 0; taken && i < MIN(info->window_count, 4); i++)
         taken = FUZZ_CALL(spate_scene_read, scene, i, memory, NULL);
     spate_scene_close(scene);
+
+    /* As a scene's bands, its tags are read too. */
+    spate_ndvi_params params = spate_ndvi_defaults();
+    params.red = params.nir = "1";
+    if (taken && FUZZ_CALL(spate_scene_open, &scene, "a.tif", &params))
+        spate_scene_close(scene);
     return taken;
 }
