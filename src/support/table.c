@@ -253,12 +253,23 @@ static void count_columns(reader *self, guint first)
     self->table->columns = (int)columns;
 }
 
+/* Under a header, this is a row that has lost a field or was broken within its quotes. */
+static bool is_broken_row(reader *self, const char *text)
+{
+    bool is_quoted = false;
+    for (const char *c = text; *c; c++)
+        is_quoted ^= *c == '"';
+    try_split(self, text, self->separator);
+    return self->separator != ' ' && (is_quoted || count_fields(self, spate_is_all_numbers));
+}
+
 static spate_status read_headings(reader *self, guint first, spate_error *error)
 {
     spate_table *table = self->table;
     const char *row = line_at(self, first)->text;
     table->headers = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     table->titles = g_ptr_array_new_with_free_func(g_free);
+    const line *broken = NULL;
     for (guint i = 0; i < first; i++) {
         const line *above = line_at(self, i);
         const bool is_plain = !spate_is_remark(above->text);
@@ -269,8 +280,16 @@ static spate_status read_headings(reader *self, guint first, spate_error *error)
         GStrv names = read_header(self, above->text, *row == '"' && !g_str_has_suffix(row, "\""));
         g_ptr_array_add(names ? table->headers : table->titles,
                         names ? (void *)names : g_strdup(above->text));
+        if (is_plain && self->has_named_column && is_broken_row(self, above->text))
+            broken = broken ? broken : above;
+        else if (is_plain && names)
+            broken = NULL;
         self->has_named_column |= names && is_plain;
     }
+    if (broken)
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "line %lld: '%.40s' is under the header, but is not a whole row",
+                          (long long)broken->number, broken->text);
     table->first_may_be_header = !self->has_named_column && counts_from_zero(row);
     return SPATE_OK;
 }
@@ -324,6 +343,16 @@ static spate_status check_count(const reader *self, spate_error *error)
     return SPATE_OK;
 }
 
+static bool is_summary(const char *label)
+{
+    static const char *const words[] = {"total",       "totals", "total:", "subtotal",
+                                        "grand total", "sum",    "mean",   "average"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_ascii_strcasecmp(label, words[i]) == 0)
+            return true;
+    return false;
+}
+
 static spate_status read_row(reader *self, line row, spate_error *error)
 {
     spate_table *table = self->table;
@@ -348,6 +377,10 @@ static spate_status read_row(reader *self, line row, spate_error *error)
         spate_column *column = &table->contents[i];
         double value = 0;
         SPATE_TRY(read_number(self, field_at(self, (guint)i), row.number, &value, error));
+        if (isnan(value) && is_summary(field_at(self, (guint)i)))
+            return SPATE_FAIL(error, SPATE_ERROR_READ,
+                              "line %lld: '%.40s' seems to sum up the other rows: remove it",
+                              (long long)row.number, field_at(self, (guint)i));
         column->has_numbers |= !isnan(value);
         if (isnan(value) && !column->fault)
             column->fault = g_strdup_printf("line %lld: '%.40s' is not a finite number",

@@ -102,6 +102,7 @@ G = 9.80665
         ("# Peak 0.32 g\n# Units: mm/s^2", "{t} {a}", 0.001, ""),
         ("ACCELERATION TIME SERIES IN UNITS OF CM/SEC/SEC", "{t} {a}", 0.01, ""),
         ("# Station G, scaled with g = 9.81 m/s2", "{t} {a}", G, ""),
+        ("# units: m/s2\nt,a_g", "{t},{a}", 1, ""),
         ("acc (m/s2),time (s)", "{a},{t}", 1, ""),
         ("time,velocity (cm/s),acceleration (cm/s2),displacement (cm)", "{t},7,{a},9", 0.01, ""),
         (",time,acc", "{i},{t},{a}", G, ""),

@@ -3,14 +3,25 @@
 /* What pandas, R, GDAL and ArcGIS call their row numbers. */
 #define ROW_NUMBERS "(f|g|o|u|object|point|pt|node|row|vertex|ogcf)?id|index|idx|unnamed0"
 
-GRegex *compile_pattern(const char *pattern)
+/* A table may have thousands of columns, and compiling takes far longer than matching. */
+const GRegex *compiled(const char *pattern)
 {
-    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    static GMutex mutex;
+    static GHashTable *regexes;
+    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
+    if (!regexes)
+        regexes = g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(regexes, pattern);
+    if (!regex) {
+        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+        g_hash_table_insert(regexes, g_strdup(pattern), regex);
+    }
+    return regex;
 }
 
 bool text_matches(const char *text, const char *pattern)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    return g_regex_match(compiled(pattern), text, 0, NULL);
 }
 
 char *plain_name(const char *name)
@@ -30,17 +41,14 @@ bool name_is(const char *name, const char *pattern)
 
 const char *const *best_header(const spate_table *table, const char *known)
 {
-    g_autofree char *whole = g_strdup_printf("^(?:%s|%s)$", known, ROW_NUMBERS);
-    g_autoptr(GRegex) regex = compile_pattern(whole);
     const char *const *best = NULL;
     int most = -1;
     for (guint i = 0; table->headers && i < table->headers->len; i++) {
         const char *const *names = table->headers->pdata[i];
         int count = 0;
-        for (int column = 0; column < table->columns; column++) {
-            g_autofree char *plain = plain_name(names[column]);
-            count += g_regex_match(regex, plain, 0, NULL);
-        }
+        for (int column = 0; column < table->columns; column++)
+            count += *names[column] &&
+                     (name_is(names[column], known) || name_is(names[column], ROW_NUMBERS));
         best = count > most ? names : best;
         most = MAX(most, count);
     }

@@ -5,7 +5,7 @@
 #include "support/table.h"
 
 /* The text of a name is in no known encoding, so these match its bytes, ignoring ASCII's case. */
-GRegex *compile_pattern(const char *pattern);
+const GRegex *compiled(const char *pattern);
 bool text_matches(const char *text, const char *pattern);
 
 /* In small letters and digits, without a unit in brackets: "Pos. X (m)" gives "posx". */

@@ -30,6 +30,7 @@ typedef struct chooser {
     const char *const *names; /* or NULL */
     const char *flag;
     GArray *columns;
+    bool has_colors; /* as r, g and b */
 } chooser;
 
 #define UNCLEAR(self, error, format, ...)                                                  \
@@ -58,8 +59,7 @@ static int find_named(const chooser *self, const char *pattern, int *column)
 
 static bool is_attribute(const chooser *self, int column)
 {
-    const bool has_colors = find_named(self, "[rgb]", &(int){0}) == 3;
-    return name_is(self->names[column], has_colors ? ATTRIBUTES "|[rgbai]" : ATTRIBUTES);
+    return name_is(self->names[column], self->has_colors ? ATTRIBUTES "|[rgbai]" : ATTRIBUTES);
 }
 
 static const frame *find_frame(const chooser *self)
@@ -150,6 +150,7 @@ static spate_status check_values(const chooser *self, spate_error *error)
 
 static spate_status choose(chooser *self, const char *path, spate_error *error)
 {
+    self->has_colors = find_named(self, "[rgb]", &(int){0}) == 3;
     const frame *axes = find_frame(self);
     if (axes)
         return choose_by_axes(self, axes, error);

@@ -9,6 +9,8 @@
 /* In g. The strongest shaking ever recorded is about 4. */
 #define MOST_LIKELY_PEAK 10
 
+#define CONTEXT 60 /* bytes before a unit that may qualify it */
+
 #define TIME                                                                                       \
     "(t|time|times|elapsed|elapsedtime|zeit|temps|tiempo)(in)?(s|secs?|seconds|m?sec|[mu]s|min)?|" \
     "secs?|seconds"
@@ -40,7 +42,7 @@ static const known_unit accelerations[] = {
     {START "(ft|feet)" PER_SECOND_SQUARED END, 0.3048},
     {START "(mg|milli[ -]?g)" END, GRAVITY / 1000},
     {"(%|percent)( of)? ?g" END, GRAVITY / 100},
-    {START "g" END, GRAVITY},
+    {START "(?<!^[aux]_)g" END, GRAVITY}, /* in a_g it stands for the ground */
 };
 
 static const known_unit times[] = {
@@ -54,13 +56,13 @@ static const known_unit times[] = {
 static double find_unit(const char *text, const known_unit *units, size_t count, bool is_title)
 {
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(GRegex) regex = compile_pattern(units[i].pattern);
         g_autoptr(GMatchInfo) match = NULL;
-        for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-             g_match_info_next(match, NULL)) {
+        for (g_regex_match(compiled(units[i].pattern), text, 0, &match);
+             g_match_info_matches(match); g_match_info_next(match, NULL)) {
             int start = 0, end = 0;
             g_match_info_fetch_pos(match, 0, &start, &end);
-            g_autofree char *before = g_strndup(text, (gsize)start);
+            g_autofree char *before =
+                g_strndup(text + MAX(start - CONTEXT, 0), (gsize)MIN(start, CONTEXT));
             const bool is_announced =
                 text_matches(before, "([([]|units?( of| is| are)?\\W*|\\bin )$");
             if (text_matches(text + end, "^ *[/*x] *[0-9]"))

@@ -11,9 +11,10 @@ enum {
 
 #define PEAK_TOLERANCE 1e-4
 /* By which half as many modes again may change a row's response to the trial record. A row that
- * hardly moves is measured against a share of the one that moves most. */
-#define TRIAL_TOLERANCE 1e-3
-#define SMALLEST_ROW 1e-3
+ * hardly moves is measured against a share of the one that moves most, as all are once no more
+ * modes can be had. The larger set, which is kept, is far better than that. */
+#define TRIAL_TOLERANCE 3e-3
+#define SMALLEST_ROW 0.03
 
 typedef struct motion {
     double q, v;
@@ -235,7 +236,7 @@ static spate_status take_modes(spate_modal *self, const spate_lanczos *lanczos,
 /* Runs a record that is harsher than any earthquake: a sudden start, and then white noise with
  * only its drift filtered out. Says whether the displacements are as `seen` has them from the last
  * trial, and leaves the new ones there. `squares` has room for two numbers a row. */
-static bool passes_trial(spate_modal *self, double *seen, double *squares)
+static bool passes_trial(spate_modal *self, double smallest_row, double *seen, double *squares)
 {
     const int rows = self->modes.rows;
     double *sizes = squares, *changes = squares + rows, drifts[2] = {0};
@@ -256,7 +257,7 @@ static bool passes_trial(spate_modal *self, double *seen, double *squares)
             seen[row] = found[row];
         }
     }
-    const double smallest = SMALLEST_ROW * SMALLEST_ROW * largest_of(sizes, rows);
+    const double smallest = smallest_row * smallest_row * largest_of(sizes, rows);
     for (int row = 0; row < rows; row++)
         if (!(changes[row] <= TRIAL_TOLERANCE * TRIAL_TOLERANCE * fmax(sizes[row], smallest)))
             return false;
@@ -276,7 +277,8 @@ static spate_status choose_modes(spate_modal *self, const spate_structure *struc
     for (int count = FEWEST_MODES; lanczos->count < SPATE_MOST_MODES; count += count / 2) {
         SPATE_TRY(spate_lanczos_grow(lanczos, spate_min(count, SPATE_MOST_MODES), error));
         SPATE_TRY(take_modes(self, lanczos, params, error));
-        if (lanczos->is_complete || passes_trial(self, room + 2 * rows, room))
+        const double smallest_row = lanczos->count < SPATE_MOST_MODES ? SMALLEST_ROW : 1;
+        if (lanczos->is_complete || passes_trial(self, smallest_row, room + 2 * rows, room))
             return SPATE_OK;
     }
     return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
