@@ -25,6 +25,7 @@ add_library(spate-subcommands STATIC
   info.c
   key.c
   levels.c
+  levels_nodata.c
   mandelbrot.c
   modules.c
   picture_task.c

@@ -1,17 +1,128 @@
 #include "cli/picture_task.h"
 
+#include "files/depth.h"
+#include "files/nodata.h"
+
+enum {
+    DIM_BITS = 14,   /* the most that cameras store unscaled */
+    BLACK_BITS = 12, /* no gradient of so few reaches Canny's default threshold */
+};
+
+static gboolean is_subcommand(const task *job, const char *name)
+{
+    return g_strcmp0(job->report->options->subcommand, name) == 0;
+}
+
+static gboolean finds_edges(const task *job)
+{
+    return is_subcommand(job, "sobel") || is_subcommand(job, "canny");
+}
+
+static const char *chosen(const task *job, const char *flag)
+{
+    return g_hash_table_lookup(job->report->options->chosen, flag);
+}
+
+static void pass_on_warnings(task *job, const picture *file)
+{
+    for (guint i = 0; file->warnings && i < file->warnings->len; i++)
+        task_warn(job, file->warnings->pdata[i]);
+    if (file->warnings)
+        g_ptr_array_set_size(file->warnings, 0);
+}
+
+static gboolean apply_input_bits(task *job, picture *source, int bits, GError **error)
+{
+    const int declared = picture_sample_bytes(source) == 1 ? 8 : source->bits;
+    if (declared && declared != bits) {
+        g_autofree char *warning = g_strdup_printf(
+            "--input-bits is not used, because the file says that it has %d", declared);
+        task_warn(job, warning);
+    }
+    if (declared)
+        return TRUE;
+    const guint peak = picture_peak(source);
+    if (peak >> bits)
+        return FAIL(error, "it has a sample of %u, which is more than --input-bits %d can hold",
+                    peak, bits);
+    picture_scale_up(source, bits);
+    return TRUE;
+}
+
+/* A picture that may have fewer than its 16 bits would be nearly black to a filter with thresholds.
+ */
+static gboolean check_brightness(task *job, const picture *source, GError **error)
+{
+    if (picture_sample_bytes(source) == 1 || source->bits)
+        return TRUE;
+    const guint peak = picture_peak(source);
+    if (peak == 0 || peak >> DIM_BITS)
+        return TRUE;
+    const guint bits = MAX(g_bit_storage(peak) + g_bit_storage(peak) % 2, 10);
+    g_autofree char *advice = g_strdup_printf(
+        "its brightest sample is %u of 65535, so it is nearly black. Give --input-bits %u if it "
+        "has only that many bits, or --input-bits 16 if it is really so dark",
+        peak, bits);
+    if (bits <= BLACK_BITS && is_subcommand(job, "canny") && !chosen(job, "--high"))
+        return FAIL(error, "%s", advice);
+    task_warn(job, advice);
+    return TRUE;
+}
+
+/* Whether each element is known to leave pixels where they are, if it leaves the size. */
+static gboolean keeps_positions(const char *chain)
+{
+    static const char *const known[] = {
+        "alpha", "capsfilter",  "coloreffects", "gamma",        "gaussianblur", "identity",
+        "queue", "video/x-raw", "videobalance", "videoconvert", "videomedian",  NULL};
+    g_auto(GStrv) elements = g_strsplit(chain, "!", 0);
+    for (char **element = elements; *element; element++) {
+        char *name = g_strchug(*element);
+        name[strcspn(name, " \t\n,")] = '\0';
+        if (!g_str_has_prefix(name, "spate") && !g_strv_contains(known, name))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean task_read_picture(task *job, picture *source, GError **error)
 {
+    const flags *options = job->report->options;
     if (!picture_read(source, job->item->input, error))
         return FALSE;
-    if (source->warning)
-        task_warn(job, source->warning);
+    if (is_subcommand(job, "run") && !keeps_positions(options->operands[0]))
+        picture_forget_positions(source);
+    pass_on_warnings(job, source);
+
+    if (options->pictures.input_bits) {
+        if (!apply_input_bits(job, source, options->pictures.input_bits, error))
+            return FALSE;
+    } else if ((finds_edges(job) || is_subcommand(job, "key")) &&
+               !check_brightness(job, source, error)) {
+        return FALSE;
+    }
+    if (finds_edges(job))
+        nodata_fill(source);
+    /* So that 12 bits give the edges of their top 8, which rounding from 16 would not. */
+    if (is_subcommand(job, "canny") && source->bits > 8 && source->bits < 16)
+        picture_truncate(source);
     return TRUE;
 }
 
 gboolean task_write_picture(task *job, const picture *result, GError **error)
 {
+    /* Edges and mattes are measurements, to which the source's colours do not apply. */
+    picture view = *result;
+    view.is_coverage = is_subcommand(job, "key") && g_strcmp0(chosen(job, "--view"), "matte") == 0;
+    if (view.is_coverage || finds_edges(job)) {
+        view.profile = NULL;
+        view.linear = NULL;
+        view.was_lossy = FALSE;
+    }
     task_set_size(job, result->image.width, result->image.height);
-    return picture_write(result, job->partial_path, job->output_type,
-                         &job->report->options->pictures, error);
+    if (!picture_write(&view, job->partial_path, job->output_type, &job->report->options->pictures,
+                       error))
+        return FALSE;
+    pass_on_warnings(job, result);
+    return TRUE;
 }

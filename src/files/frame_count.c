@@ -71,19 +71,25 @@ static gboolean gif_is_animated(FILE *file)
     }
 }
 
+gboolean file_is_animated(FILE *file)
+{
+    char magic[12] = {0};
+    rewind(file);
+    take(file, magic, sizeof(magic));
+    rewind(file);
+    return memcmp(magic, "\x89PNG", 4) == 0    ? png_is_animated(file)
+           : memcmp(magic, "GIF8", 4) == 0     ? gif_is_animated(file)
+           : memcmp(magic + 8, "WEBP", 4) == 0 ? webp_is_animated(file)
+                                               : FALSE;
+}
+
 gboolean picture_is_animated(const char *path)
 {
     /* Opening a FIFO would wait for its writer. */
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
     if (!file)
         return FALSE;
-    char magic[12] = {0};
-    take(file, magic, sizeof(magic));
-    rewind(file);
-    const gboolean animated = memcmp(magic, "\x89PNG", 4) == 0    ? png_is_animated(file)
-                              : memcmp(magic, "GIF8", 4) == 0     ? gif_is_animated(file)
-                              : memcmp(magic + 8, "WEBP", 4) == 0 ? webp_is_animated(file)
-                                                                  : FALSE;
+    const gboolean animated = file_is_animated(file);
     fclose(file);
     return animated;
 }

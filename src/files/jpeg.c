@@ -1,11 +1,8 @@
 #include <errno.h>
-#include <math.h>
 #include <setjmp.h>
-#include <stdlib.h>
 
-#include "files/codecs.h"
-
-#include <jpeglib.h>
+#include "files/color.h"
+#include "files/jpeg_markers.h"
 
 #include <jerror.h>
 
@@ -72,32 +69,7 @@ static struct jpeg_error_mgr *handle_errors(jpeg_state *state)
     return &state->manager;
 }
 
-static void read_metadata(picture *self, j_decompress_ptr codec, int *orientation)
-{
-    static const char prefix[] = "Exif\0";
-    for (jpeg_saved_marker_ptr marker = codec->marker_list; marker; marker = marker->next) {
-        if (marker->marker == JPEG_APP0 + 1 && marker->data_length > sizeof(prefix) &&
-            memcmp(marker->data, prefix, sizeof(prefix)) == 0) {
-            *orientation = exif_orientation(marker->data + sizeof(prefix),
-                                            marker->data_length - sizeof(prefix));
-            break;
-        }
-    }
-    JOCTET *profile = NULL;
-    unsigned size = 0;
-    if (codec->num_components == 3 && jpeg_read_icc_profile(codec, &profile, &size))
-        self->profile = g_bytes_new_with_free_func(profile, size, free, profile);
-}
-
-/* Adobe's CMYK, the only kind in use, stores 255 for no ink. */
-static void cmyk_to_rgb(guint8 *rgb, const guint8 *cmyk, size_t width)
-{
-    for (size_t x = 0; x < width; x++)
-        for (size_t i = 0; i < 3; i++)
-            rgb[3 * x + i] = (guint8)((cmyk[4 * x + i] * cmyk[4 * x + 3] + 127) / 255);
-}
-
-static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file, int *orientation)
+static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
 {
     jpeg_state *state = (jpeg_state *)codec->err;
     struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
@@ -106,89 +78,68 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file, int *o
     jpeg_create_decompress(codec);
     codec->progress = &progress;
     jpeg_stdio_src(codec, file);
-    jpeg_save_markers(codec, JPEG_APP0 + 1, G_MAXUINT16);
-    jpeg_save_markers(codec, JPEG_APP0 + 2, G_MAXUINT16);
+    jpeg_markers_save(codec);
     jpeg_read_header(codec, TRUE);
     if (codec->out_color_space == JCS_UNKNOWN)
         return FAIL(state->error, "a JPEG of %d channels is not supported", codec->num_components);
-    if (!picture_init(self, codec->num_components == 1 ? SPATE_FORMAT_GRAY8 : SPATE_FORMAT_RGB,
-                      codec->image_width, codec->image_height, state->error))
+    const gboolean inks = codec->out_color_space == JCS_CMYK;
+    if (!picture_init_for(self, (pixel_layout){MIN(codec->num_components, 3), inks, 1},
+                          codec->image_width, codec->image_height, state->error))
         return FALSE;
-    read_metadata(self, codec, orientation);
+    self->was_lossy = TRUE;
+    jpeg_markers_read(self, codec);
 
     jpeg_start_decompress(codec);
-    JSAMPARRAY inks =
-        codec->out_color_space == JCS_CMYK
-            ? codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 4 * codec->output_width, 1)
-            : NULL;
     while (codec->output_scanline < codec->output_height) {
         JSAMPROW row = picture_row(self, codec->output_scanline);
-        jpeg_read_scanlines(codec, inks ? inks : &row, 1);
-        if (inks)
-            cmyk_to_rgb(row, *inks, codec->output_width);
+        jpeg_read_scanlines(codec, &row, 1);
+        /* Adobe's CMYK, the only kind in use, stores 255 for no ink. */
+        for (size_t i = 0; inks && i < 4 * (size_t)codec->output_width; i++)
+            row[i] ^= G_MAXUINT8;
     }
-    return TRUE;
+    return !inks || color_convert_inks(self, state->error);
 }
 
-gboolean read_jpeg(picture *self, FILE *file, int *orientation, GError **error)
+gboolean read_jpeg(picture *self, picture_input *input, GError **error)
 {
     jpeg_state state = {.error = error};
     struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
-    const gboolean read = decode(self, &codec, file, orientation);
+    const gboolean read = decode(self, &codec, input->file);
     jpeg_destroy_decompress(&codec);
     return read;
 }
 
-/* JPEG has 8 bits and no alpha, so what is transparent goes black. */
-static void flatten_row(guint8 *flat, const picture *self, guint32 y)
-{
-    const guint8 *row = picture_row(self, y);
-    const int bytes = picture_sample_bytes(self);
-    const size_t channels = (size_t)picture_channels(self), colours = MIN(channels, 3);
-    const float white = bytes == 1 ? G_MAXUINT8 : G_MAXUINT16;
-    for (size_t x = 0; x < (size_t)self->image.width; x++) {
-        const float alpha = channels == 4 ? (float)sample_get(row, 4 * x + 3, bytes) / white : 1;
-        for (size_t i = 0; i < colours; i++)
-            flat[x * colours + i] = (guint8)lrintf((float)sample_get(row, x * channels + i, bytes) *
-                                                   alpha * (G_MAXUINT8 / white));
-    }
-}
-
-static gboolean encode(const picture *self, j_compress_ptr codec, FILE *file, int quality)
+static gboolean encode(const picture *self, const picture_output *output, j_compress_ptr codec,
+                       const GArray *markers)
 {
     if (setjmp(((jpeg_state *)codec->err)->escape))
         return FALSE;
     jpeg_create_compress(codec);
-    jpeg_stdio_dest(codec, file);
+    jpeg_stdio_dest(codec, output->file);
     codec->image_width = (JDIMENSION)self->image.width;
     codec->image_height = (JDIMENSION)self->image.height;
-    codec->input_components = MIN(picture_channels(self), 3);
+    codec->input_components = output->layout.colors;
     codec->in_color_space = codec->input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, quality, TRUE);
-    jpeg_start_compress(codec, TRUE);
-    if (self->profile)
-        jpeg_write_icc_profile(codec, g_bytes_get_data(self->profile, NULL),
-                               (unsigned)g_bytes_get_size(self->profile));
+    jpeg_set_quality(codec, output->quality ? output->quality : QUALITY, TRUE);
+    jpeg_markers_start(self, codec, markers);
 
-    const gboolean as_is = picture_pixel_bytes(self) == (size_t)codec->input_components;
-    JSAMPARRAY flat =
-        codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 3 * codec->image_width, 1);
+    JSAMPARRAY spare =
+        codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 8 * codec->image_width, 1);
     while (codec->next_scanline < codec->image_height) {
-        JSAMPROW row = picture_row(self, codec->next_scanline);
-        if (!as_is)
-            flatten_row(*flat, self, codec->next_scanline);
-        jpeg_write_scanlines(codec, as_is ? &row : flat, 1);
+        const guint8 *row = picture_pack_row(self, output->layout, codec->next_scanline, *spare);
+        jpeg_write_scanlines(codec, (JSAMPARRAY)&row, 1);
     }
     jpeg_finish_compress(codec);
     return TRUE;
 }
 
-gboolean write_jpeg(const picture *self, FILE *file, int quality, GError **error)
+gboolean write_jpeg(const picture *self, const picture_output *output, GError **error)
 {
+    g_autoptr(GArray) markers = jpeg_markers_make(self);
     jpeg_state state = {.error = error};
     struct jpeg_compress_struct codec = {.err = handle_errors(&state)};
-    const gboolean written = encode(self, &codec, file, quality ? quality : QUALITY);
+    const gboolean written = encode(self, output, &codec, markers);
     jpeg_destroy_compress(&codec);
     return written;
 }

@@ -1,28 +1,8 @@
-#include <libexif/exif-data.h>
-
 #include "files/codecs.h"
 
 enum {
     TILE = 32, /* keeps a transposition in the cache */
 };
-
-int exif_orientation(const guint8 *exif, size_t size)
-{
-    /* libexif wants the prefix that JPEG gives it. */
-    g_autoptr(GByteArray) prefixed = g_byte_array_new();
-    g_byte_array_append(prefixed, (const guint8 *)"Exif\0", sizeof("Exif\0"));
-    g_byte_array_append(prefixed, exif, (guint)size);
-    ExifData *data = exif_data_new_from_data(prefixed->data, prefixed->len);
-    if (!data)
-        return 1;
-
-    const ExifEntry *entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    const int orientation = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2
-                                ? exif_get_short(entry->data, exif_data_get_byte_order(data))
-                                : 1;
-    exif_data_unref(data);
-    return orientation;
-}
 
 static inline void gather(const picture *to, const guint8 *origin, ptrdiff_t step_x,
                           ptrdiff_t step_y, size_t pixel_bytes)
@@ -50,7 +30,7 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
         orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
 
     const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
-    picture upright = *self;
+    g_auto(picture) upright = {0};
     if (!picture_init(&upright, self->image.format, transposed ? height : width,
                       transposed ? width : height, error))
         return FALSE;
@@ -66,7 +46,6 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
     else
         gather(&upright, origin, transposed ? down : across, transposed ? across : down, bytes);
 
-    g_free(self->image.data[0]);
-    *self = upright;
+    picture_take_pixels(self, &upright);
     return TRUE;
 }

@@ -1,6 +1,7 @@
-#include <errno.h>
-
+/* A picture in memory. */
 #include "files/codecs.h"
+#include "files/linear.h"
+#include "files/nodata.h"
 
 gboolean check_picture_size(guint32 width, guint32 height, GError **error)
 {
@@ -18,103 +19,95 @@ gboolean picture_init(picture *self, spate_format format, guint32 width, guint32
 {
     if (!check_picture_size(width, height, error))
         return FALSE;
+    if (!self->warnings)
+        self->warnings = g_ptr_array_new_with_free_func(g_free);
     self->image = (spate_image){.format = format, .width = (int)width, .height = (int)height};
-    /* A multiple of four, as GStreamer lays frames out. */
-    const size_t stride = (width * picture_pixel_bytes(self) + 3) / 4 * 4;
-    self->image.stride[0] = (ptrdiff_t)stride;
-    self->image.data[0] = g_try_malloc(stride * height);
+    self->image.stride[0] = picture_stride(self);
+    self->image.data[0] = g_try_malloc((size_t)self->image.stride[0] * height);
     return self->image.data[0] || FAIL(error, "out of memory for %ux%u pixels", width, height);
+}
+
+gboolean picture_init_for(picture *self, pixel_layout layout, guint32 width, guint32 height,
+                          GError **error)
+{
+    const gboolean deep = layout.sample_bytes == 2;
+    self->was_grey = layout.colors == 1;
+    self->was_opaque = !layout.alpha;
+    const spate_format format = self->was_grey && self->was_opaque
+                                    ? (deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8)
+                                : deep         ? SPATE_FORMAT_RGBA64
+                                : layout.alpha ? SPATE_FORMAT_RGBA
+                                               : SPATE_FORMAT_RGB;
+    return picture_init(self, format, width, height, error);
 }
 
 void picture_clear(picture *self)
 {
-    g_clear_pointer(&self->image.data[0], g_free);
-    g_clear_pointer(&self->profile, g_bytes_unref);
+    g_free(self->image.data[0]);
+    g_bytes_unref(self->profile);
+    g_clear_pointer(&self->linear, linear_light_free);
+    g_free(self->nodata.mask);
+    metadata_clear(&self->metadata);
+    g_clear_pointer(&self->warnings, g_ptr_array_unref);
+    *self = (picture){0};
 }
 
-static gboolean decode(picture *self, FILE *file, int *orientation, GError **error)
+gboolean picture_copy(picture *self, const picture *source, GError **error)
 {
-    char magic[4] = {0};
-    const size_t length = fread(magic, 1, sizeof(magic), file);
-    if (ferror(file))
-        return FAIL(error, "%s", g_strerror(errno));
-    if (length == 0)
-        return FAIL(error, "the file is empty");
-    rewind(file);
-
-    if (memcmp(magic, "\x89PNG", 4) == 0)
-        return read_png(self, file, orientation, error);
-    if (memcmp(magic, "\xff\xd8\xff", 3) == 0)
-        return read_jpeg(self, file, orientation, error);
-    if (memcmp(magic, "II", 2) == 0 || memcmp(magic, "MM\0", 3) == 0)
-        return read_tiff(self, file, orientation, error);
-    return FAIL(error, "it does not start with the signature of a PNG, JPEG or TIFF file");
+    const spate_image *image = &source->image;
+    if (!picture_init(self, image->format, (guint32)image->width, (guint32)image->height, error))
+        return FALSE;
+    for (guint32 y = 0; y < (guint32)image->height; y++)
+        memcpy(picture_row(self, y), picture_row(source, y),
+               (size_t)image->width * picture_pixel_bytes(self));
+    return TRUE;
 }
 
-gboolean picture_read(picture *self, const char *path, GError **error)
+void picture_take_pixels(picture *self, picture *other)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return FAIL(error, "%s", g_strerror(errno));
-    int orientation = 1;
-    const gboolean decoded = decode(self, file, &orientation, error);
-    fclose(file);
-    return decoded && turn_upright(self, orientation, error);
+    g_free(self->image.data[0]);
+    self->image = other->image;
+    other->image.data[0] = NULL;
+}
+
+void picture_warn(const picture *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (self->warnings)
+        g_ptr_array_add(self->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void picture_forget_positions(picture *self)
+{
+    if (self->metadata.georeferencing)
+        picture_warn(self, "its georeferencing was dropped, because its pixels may have moved");
+    g_clear_pointer(&self->metadata.georeferencing, g_array_unref);
+    g_clear_pointer(&self->nodata.mask, g_free);
+    if (self->linear)
+        g_array_set_size(self->linear->clipped, 0);
 }
 
 void picture_inherit(picture *result, picture *source)
 {
-    if (picture_channels(result) > 1)
+    const int width = result->image.width, height = result->image.height;
+    if (width != source->image.width || height != source->image.height) {
+        picture_forget_positions(source);
+        metadata_set_size(&source->metadata, width, height);
+    }
+    nodata_inherit(result, source);
+    result->metadata = source->metadata;
+    source->metadata = (metadata){0};
+    if (picture_channels(result) > 1 || source->was_grey) {
         result->profile = g_steal_pointer(&source->profile);
-}
-
-gboolean picture_write(const picture *self, const char *path, file_type type,
-                       const picture_options *options, GError **error)
-{
-    FILE *file = fopen(path, "w+be");
-    gboolean written = file || FAIL(error, "%s", g_strerror(errno));
-    if (file) {
-        written = type == FILE_PNG ? write_png(self, file, error)
-                  : type == FILE_JPEG
-                      ? write_jpeg(self, file, options ? options->quality : 0, error)
-                  : type == FILE_TIFF ? write_tiff(self, file, error)
-                                      : FAIL(error, "it is not a PNG, JPEG or TIFF");
-        if (fclose(file) != 0 && written)
-            written = FAIL(error, "%s", g_strerror(errno));
+        result->linear = g_steal_pointer(&source->linear);
     }
-    if (!written)
-        g_prefix_error(error, "cannot write the result: ");
-    return written;
-}
-
-static gboolean is_opaque_grey(const picture *self)
-{
-    const int bytes = picture_sample_bytes(self);
-    const size_t channels = (size_t)picture_channels(self);
-    const guint opaque = bytes == 1 ? G_MAXUINT8 : G_MAXUINT16;
-    for (int y = 0; y < self->image.height; y++) {
-        const guint8 *row = picture_row(self, (guint32)y);
-        for (size_t i = 0; i < (size_t)self->image.width * channels; i += channels) {
-            const guint red = sample_get(row, i, bytes);
-            if (red != sample_get(row, i + 1, bytes) || red != sample_get(row, i + 2, bytes) ||
-                (channels == 4 && sample_get(row, i + 3, bytes) != opaque))
-                return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-void picture_collapse_grey(picture *self)
-{
-    const int bytes = picture_sample_bytes(self);
-    const size_t channels = (size_t)picture_channels(self);
-    if (channels == 1 || !is_opaque_grey(self))
-        return;
-    for (int y = 0; y < self->image.height; y++) {
-        guint8 *row = picture_row(self, (guint32)y);
-        for (size_t x = 0; x < (size_t)self->image.width; x++)
-            sample_set(row, x, bytes, sample_get(row, x * channels, bytes));
-    }
-    self->image.format = bytes == 1 ? SPATE_FORMAT_GRAY8 : SPATE_FORMAT_GRAY16;
-    g_clear_pointer(&self->profile, g_bytes_unref);
+    result->was_grey = source->was_grey;
+    /* Alpha was asked for, unless the source had it too or there is no such format without it. */
+    result->was_opaque = source->was_opaque && (picture_channels(source) == 4 ||
+                                                result->image.format == SPATE_FORMAT_RGBA64);
+    result->was_lossy = source->was_lossy && (picture_channels(result) > 1 || source->was_grey);
+    if (result->warnings && source->warnings)
+        g_ptr_array_extend_and_steal(result->warnings, g_steal_pointer(&source->warnings));
 }

@@ -5,11 +5,39 @@
 #include <spate/image.h>
 
 #include "files/file_type.h"
+#include "files/metadata.h"
+
+/* CIE x and y, in OpenEXR's order. */
+typedef struct chromaticities {
+    float red[2], green[2], blue[2], white[2];
+} chromaticities;
+
+/* What is needed to turn samples back into the linear light that they were read from. */
+typedef struct linear_light {
+    chromaticities primaries;
+    gboolean half;   /* whether 16-bit floats held it */
+    GArray *clipped; /* see linear.h */
+} linear_light;
+
+/* The pixels of a GeoTIFF that hold no measurement. */
+typedef struct nodata {
+    guint8 *mask;       /* a byte for each pixel, not 0 for those; NULL for other pictures */
+    gboolean has_value; /* if not, they are transparent */
+    guint value;
+} nodata;
 
 typedef struct picture {
     spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */
-    GBytes *profile;   /* ICC, or NULL */
-    const char *warning;
+    /* The file had fewer channels than the format. It is written so if the pixels allow. */
+    gboolean was_grey, was_opaque;
+    gboolean was_lossy;
+    gboolean is_coverage; /* a matte, whose samples are not light */
+    int bits;             /* significant in each 16-bit sample, from the top; 0 if not declared */
+    GBytes *profile;      /* ICC, or NULL for sRGB */
+    linear_light *linear; /* or NULL */
+    nodata nodata;
+    metadata metadata;
+    GPtrArray *warnings; /* of text: what reading, inheriting or writing could not keep */
 } picture;
 
 typedef struct picture_options {
@@ -30,12 +58,19 @@ gboolean picture_read(picture *self, const char *path, GError **error);
 /* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
 gboolean picture_is_animated(const char *path);
 
-/* The result takes over the source's profile and metadata, as far as they are true of it. */
+/* The result takes over the source's profile and metadata, as far as they are true of it. Where
+ * the source has no data, neither has the result. */
 void picture_inherit(picture *result, picture *source);
 
-/* `options` may be NULL. */
+/* Call it on a source whose pixels will be moved, though its size may stay. */
+void picture_forget_positions(picture *self);
+
+/* `options` may be NULL. What the format cannot hold is added to the picture's warnings. */
 gboolean picture_write(const picture *self, const char *path, file_type type,
                        const picture_options *options, GError **error);
+
+/* Applies the profile, if there is one, and drops it. */
+gboolean picture_to_srgb(picture *self, GError **error);
 
 /* Makes an opaque picture whose channels are all equal into one channel. */
 void picture_collapse_grey(picture *self);
@@ -50,6 +85,17 @@ static inline int picture_sample_bytes(const picture *self)
 {
     const spate_format format = self->image.format;
     return format == SPATE_FORMAT_GRAY16 || format == SPATE_FORMAT_RGBA64 ? 2 : 1;
+}
+
+/* Without alpha. */
+static inline int picture_colors(const picture *self)
+{
+    return MIN(picture_channels(self), 3);
+}
+
+static inline guint picture_white(const picture *self)
+{
+    return picture_sample_bytes(self) == 1 ? G_MAXUINT8 : G_MAXUINT16;
 }
 
 static inline size_t picture_pixel_bytes(const picture *self)

@@ -3,7 +3,10 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "files/codecs.h"
+#include "files/color.h"
+#include "files/depth.h"
+
+#define XMP_KEY "XML:com.adobe.xmp"
 
 enum {
     SAMPLED_ROWS = 48,
@@ -44,48 +47,105 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t count)
         png_error(png, ferror(file) ? g_strerror(errno) : "the file is cut short");
 }
 
-/* Samples are taken as stored, with no gamma or background, as OpenCV takes them. */
-static spate_format choose_format(png_structp png, png_infop info)
+/* Samples are taken as stored. What the file says of their colours goes into the profile. */
+static pixel_layout expand(png_structp png, png_infop info)
 {
     const int type = png_get_color_type(png, info);
-    const gboolean deep = png_get_bit_depth(png, info) == 16;
-    const gboolean alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(png, info, PNG_INFO_tRNS);
+    const pixel_layout layout = {
+        .colors = type & PNG_COLOR_MASK_COLOR ? 3 : 1,
+        .alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(png, info, PNG_INFO_tRNS),
+        .sample_bytes = png_get_bit_depth(png, info) == 16 ? 2 : 1,
+    };
     png_set_expand(png);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(png);
-    if (type == PNG_COLOR_TYPE_GRAY && !alpha)
-        return deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
-
-    png_set_gray_to_rgb(png);
-    if (deep && !alpha)
+    if (layout.alpha)
+        png_set_gray_to_rgb(png);
+    else if (layout.colors == 3 && layout.sample_bytes == 2)
         png_set_add_alpha(png, G_MAXUINT16, PNG_FILLER_AFTER);
-    return deep ? SPATE_FORMAT_RGBA64 : alpha ? SPATE_FORMAT_RGBA : SPATE_FORMAT_RGB;
+    return layout;
 }
 
-static void read_metadata(picture *self, png_structp png, png_infop info, int *orientation)
+/* ImageMagick and GIMP write EXIF as text: a name, a length, and then lines of hex digits. */
+static exif *parse_raw_profile(const char *text)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (int line = 0; text && line < 3; line++)
+        text = strchr(text + (line > 0), '\n');
+    for (; text && text[0] && text[1]; text++) {
+        const int high = g_ascii_xdigit_value(text[0]), low = g_ascii_xdigit_value(text[1]);
+        if (high >= 0 && low >= 0) {
+            g_byte_array_append(bytes, &(guint8){(guint8)(high << 4 | low)}, 1);
+            text++;
+        }
+    }
+    return exif_parse(bytes->data, bytes->len);
+}
+
+static void read_metadata(metadata *self, png_structp png, png_infop info)
 {
     png_bytep bytes = NULL;
-    png_uint_32 size = 0;
+    png_uint_32 size = 0, x = 0, y = 0;
     if (png_get_eXIf_1(png, info, &size, &bytes))
-        *orientation = exif_orientation(bytes, size);
+        self->exif = exif_parse(bytes, size);
 
-    png_charp name = NULL;
-    int compression = 0;
-    if (png_get_iCCP(png, info, &name, &compression, &bytes, &size) &&
-        png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR)
-        self->profile = g_bytes_new(bytes, size);
+    png_textp texts = NULL;
+    const int count = png_get_text(png, info, &texts, NULL);
+    for (int i = 0; i < count; i++) {
+        if (!self->xmp && g_str_equal(texts[i].key, XMP_KEY))
+            self->xmp = xmp_new(texts[i].text, strlen(texts[i].text));
+        if (!self->exif && (g_str_equal(texts[i].key, "Raw profile type exif") ||
+                            g_str_equal(texts[i].key, "Raw profile type APP1")))
+            self->exif = parse_raw_profile(texts[i].text);
+    }
+
+    int unit = 0;
+    png_get_pHYs(png, info, &x, &y, &unit);
+    if (unit == PNG_RESOLUTION_METER)
+        metadata_set_pixels_per_meter(self, x, y);
+    else
+        metadata_set_resolution(self, x, y, RESOLUTION_RATIO);
 }
 
-static gboolean decode(picture *self, png_structp png, png_infop info, int *orientation,
+/* In the standard's order: cICP, then iCCP, then sRGB, then cHRM and gAMA. */
+static gboolean read_color(picture *self, picture_input *input, png_structp png, png_infop info,
+                           GError **error)
+{
+    png_unknown_chunkp cicp = NULL;
+    if (png_get_unknown_chunks(png, info, &cicp) && cicp->size == 4)
+        return color_set_code_points(self, input, cicp->data[0], cicp->data[1], error);
+
+    png_charp name = NULL;
+    png_bytep bytes = NULL;
+    png_uint_32 size = 0;
+    if (png_get_iCCP(png, info, &name, &(int){0}, &bytes, &size))
+        self->profile = g_bytes_new(bytes, size);
+    if (self->profile || png_get_valid(png, info, PNG_INFO_sRGB))
+        return TRUE;
+
+    chromaticities primaries = srgb_primaries;
+    double xy[8], encoding = 1 / 2.2;
+    if (png_get_cHRM(png, info, xy + 6, xy + 7, xy, xy + 1, xy + 2, xy + 3, xy + 4, xy + 5))
+        primaries = (chromaticities){{(float)xy[0], (float)xy[1]},
+                                     {(float)xy[2], (float)xy[3]},
+                                     {(float)xy[4], (float)xy[5]},
+                                     {(float)xy[6], (float)xy[7]}};
+    png_get_gAMA(png, info, &encoding);
+    /* Programs write 2.2 to mean sRGB. */
+    return color_set_space(self, &primaries, fabs(1 / encoding - 2.2) < 0.03 ? 0 : 1 / encoding,
+                           error);
+}
+
+static gboolean decode(picture *self, picture_input *input, png_structp png, png_infop info,
                        GError **error)
 {
     if (setjmp(png_jmpbuf(png)))
         return FALSE;
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours has a better message */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "cICP", 1);
     png_read_info(png, info);
     const guint32 height = png_get_image_height(png, info);
-    if (!picture_init(self, choose_format(png, info), png_get_image_width(png, info), height,
-                      error))
+    if (!picture_init_for(self, expand(png, info), png_get_image_width(png, info), height, error))
         return FALSE;
 
     const int passes = png_set_interlace_handling(png);
@@ -94,19 +154,24 @@ static gboolean decode(picture *self, png_structp png, png_infop info, int *orie
         for (guint32 y = 0; y < height; y++)
             png_read_row(png, picture_row(self, y), NULL);
     png_read_end(png, info);
-    read_metadata(self, png, info, orientation);
-    return TRUE;
+
+    png_color_8p bits = NULL;
+    if (png_get_sBIT(png, info, &bits))
+        picture_declare_bits(self, self->was_grey ? bits->gray
+                                                  : MAX(bits->red, MAX(bits->green, bits->blue)));
+    read_metadata(&self->metadata, png, info);
+    return read_color(self, input, png, info, error);
 }
 
-gboolean read_png(picture *self, FILE *file, int *orientation, GError **error)
+gboolean read_png(picture *self, picture_input *input, GError **error)
 {
     png_state state = {error};
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, on_read_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, file, read_bytes);
+    png_set_read_fn(png, input->file, read_bytes);
     const gboolean read =
-        info ? decode(self, png, info, orientation, error) : FAIL(error, "out of memory");
+        info ? decode(self, input, png, info, error) : FAIL(error, "out of memory");
     png_destroy_read_struct(&png, &info, NULL);
     return read;
 }
@@ -144,20 +209,50 @@ static int choose_filter(const picture *self)
     return sub <= MIN(none, up) ? PNG_FILTER_SUB : none <= up ? PNG_FILTER_NONE : PNG_FILTER_UP;
 }
 
-static gboolean encode(const picture *self, png_structp png, png_infop info)
+static void set_resolution(png_structp png, png_infop info, resolution density)
 {
-    static const int types[] = {
-        [1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB, [4] = PNG_COLOR_TYPE_RGBA};
-    if (setjmp(png_jmpbuf(png)))
-        return FALSE;
-    png_set_IHDR(png, info, (guint32)self->image.width, (guint32)self->image.height,
-                 8 * picture_sample_bytes(self), types[picture_channels(self)], PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_set_benign_errors(png, TRUE); /* a profile that libpng dislikes is left out */
-    if (self->profile)
+    const gboolean ratio = density.unit == RESOLUTION_RATIO;
+    const gboolean whole = density.x == round(density.x) && density.y == round(density.y);
+    const double scale = !ratio  ? 1 / (resolution_inches(density.unit) * METERS_PER_INCH)
+                         : whole ? 1
+                                 : 1e6 / MAX(density.x, density.y);
+    png_set_pHYs(png, info, (guint32)CLAMP(round(density.x * scale), 1, G_MAXINT32),
+                 (guint32)CLAMP(round(density.y * scale), 1, G_MAXINT32),
+                 ratio ? PNG_RESOLUTION_UNKNOWN : PNG_RESOLUTION_METER);
+}
+
+static void set_metadata(const picture *self, png_structp png, png_infop info, GBytes *exif_block)
+{
+    png_set_benign_errors(png, TRUE);
+    if (self->profile) {
         png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
                      g_bytes_get_data(self->profile, NULL),
                      (png_uint_32)g_bytes_get_size(self->profile));
+        if (!png_get_valid(png, info, PNG_INFO_iCCP))
+            picture_warn(self, "PNG cannot hold its ICC profile: %s",
+                         ((const png_state *)png_get_error_ptr(png))->warning);
+    }
+    if (exif_block)
+        png_set_eXIf_1(png, info, (png_uint_32)g_bytes_get_size(exif_block),
+                       (png_bytep)g_bytes_get_data(exif_block, NULL));
+    if (self->metadata.xmp)
+        png_set_text(png, info, &(png_text){PNG_ITXT_COMPRESSION_NONE, XMP_KEY, self->metadata.xmp},
+                     1);
+    if (self->metadata.resolution.unit)
+        set_resolution(png, info, self->metadata.resolution);
+}
+
+static gboolean encode(const picture *self, const pixel_layout *layout, png_structp png,
+                       png_infop info, GBytes *exif_block, guint8 *spare)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return FALSE;
+    png_set_IHDR(png, info, (guint32)self->image.width, (guint32)self->image.height,
+                 8 * layout->sample_bytes,
+                 (layout->colors == 3 ? PNG_COLOR_MASK_COLOR : 0) |
+                     (layout->alpha ? PNG_COLOR_MASK_ALPHA : 0),
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    set_metadata(self, png, info, exif_block);
     png_set_filter(png, PNG_FILTER_TYPE_BASE, choose_filter(self));
     png_set_compression_level(png, Z_BEST_SPEED);
     png_set_compression_strategy(png, Z_RLE);
@@ -166,19 +261,22 @@ static gboolean encode(const picture *self, png_structp png, png_infop info)
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(png);
     for (int y = 0; y < self->image.height; y++)
-        png_write_row(png, picture_row(self, (guint32)y));
+        png_write_row(png, picture_pack_row(self, *layout, (guint32)y, spare));
     png_write_end(png, NULL);
     return TRUE;
 }
 
-gboolean write_png(const picture *self, FILE *file, GError **error)
+gboolean write_png(const picture *self, const picture_output *output, GError **error)
 {
+    g_autoptr(GBytes) exif_block = self->metadata.exif ? exif_serialize(self->metadata.exif) : NULL;
+    g_autofree guint8 *spare = g_malloc_n((size_t)self->image.width, 8);
     png_state state = {error};
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &state, on_write_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    png_init_io(png, file);
-    const gboolean written = info ? encode(self, png, info) : FAIL(error, "out of memory");
+    png_init_io(png, output->file);
+    const gboolean written = info ? encode(self, &output->layout, png, info, exif_block, spare)
+                                  : FAIL(error, "out of memory");
     png_destroy_write_struct(&png, &info);
     return written;
 }

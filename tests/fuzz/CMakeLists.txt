@@ -6,6 +6,7 @@ add_executable(fuzz geo.c image.c main.c signal.c solve.c
 pkg_check_modules(FuzzedGdal REQUIRED IMPORTED_TARGET gdal)
 target_link_libraries(fuzz PRIVATE
   spate-files spate-geo spate-signal spate-solve spate-support PkgConfig::FuzzedGdal)
+add_dependencies(fuzz ${SPATE_PICTURE_MODULES})
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 
 if(SPATE_FUZZ)

@@ -1,0 +1,34 @@
+/* Files name their colours in many ways. A picture has one: an ICC profile, or none for sRGB. */
+#ifndef SPATE_FILES_COLOR_H
+#define SPATE_FILES_COLOR_H
+
+#include "files/codecs.h"
+
+/* From ITU-T H.273. */
+enum {
+    TRANSFER_PQ = 16,
+    TRANSFER_HLG = 18,
+};
+
+extern const chromaticities srgb_primaries;
+
+gboolean primaries_are_srgb(const chromaticities *primaries);
+
+/* The colours, 1, 3 or 4, that an ICC profile is for; 0 for others and for NULL. */
+int profile_colors(GBytes *profile);
+
+/* Makes the picture's profile, unless these are sRGB's. A gamma of 0 is sRGB's curve. */
+gboolean color_set_space(picture *self, const chromaticities *primaries, double gamma,
+                         GError **error);
+
+/* The same from H.273's code points, as in HEIF's nclx and PNG's cICP. */
+gboolean color_set_code_points(picture *self, picture_input *input, int primaries, int transfer,
+                               GError **error);
+
+/* From PQ or HLG, with white at 203 nits as in ITU-R BT.2408. */
+gboolean color_convert_hdr(picture *self, int transfer, GError **error);
+
+/* Turns a picture whose four channels are CMYK, with 0 for no ink, into RGB. */
+gboolean color_convert_inks(picture *self, GError **error);
+
+#endif

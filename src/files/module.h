@@ -1,0 +1,31 @@
+/* Each library that PNG, JPEG and TIFF do not need is in a module, lib/spate/picture-NAME.so, so
+ * that only those who use it wait for it to load. */
+#ifndef SPATE_FILES_MODULE_H
+#define SPATE_FILES_MODULE_H
+
+#include "files/codecs.h"
+
+typedef struct picture_module {
+    const char *version; /* must be ours, since the two share private structs */
+    picture_reader *read;
+    picture_writer *write;
+
+    /* In "webp", as in animation.h. */
+    struct webp_frames *(*open_frames)(GBytes *file, GError **error);
+    gboolean (*next_frame)(struct webp_frames *self, picture *frame, gint64 *duration_ms,
+                           GError **error);
+    void (*close_frames)(struct webp_frames *self);
+
+    /* In "icc". A profile without primaries is grey, and a gamma of 0 is sRGB's curve. */
+    GBytes *(*make_profile)(const chromaticities *primaries, double gamma);
+    /* By the source's profile. The two may be one, unless the source is CMYK. */
+    gboolean (*to_srgb)(const picture *result, const picture *source, GError **error);
+} picture_module;
+
+/* Each module defines it. */
+__attribute__((visibility("default"))) extern const picture_module spate_picture_module;
+
+/* It stays loaded. */
+const picture_module *picture_module_load(const char *name, GError **error);
+
+#endif

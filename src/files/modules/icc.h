@@ -1,0 +1,16 @@
+/* ICC profiles, through Little CMS. */
+#ifndef SPATE_FILES_MODULES_ICC_H
+#define SPATE_FILES_MODULES_ICC_H
+
+#include <lcms2.h>
+
+#include "files/picture.h"
+
+/* With no primaries it is grey, and a gamma of 0 is sRGB's curve. NULL if they make no space. */
+cmsHPROFILE icc_create(const chromaticities *primaries, double gamma);
+
+/* From the profile to sRGB's primaries with this gamma. */
+cmsHTRANSFORM icc_transform(GBytes *profile, cmsUInt32Number from, cmsUInt32Number to, double gamma,
+                            GError **error);
+
+#endif
