@@ -136,7 +136,8 @@ static spate_status write_streams(spate_spectrometer *self, int index, spate_err
         }
         self->counted[stream] = count;
         write_stream(self, stream, sums, count);
-        const float peak = count ? peak_of(self->power + stream * values, values) : 0;
+        const float peak =
+            count && self->checks_range ? peak_of(self->power + stream * values, values) : 0;
         if (!isfinite(peak))
             return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
                               "the samples are so large that their power overflows a 32-bit float; "

@@ -72,12 +72,22 @@ static spate_status start(spate_spectrometer *self, float *weights, size_t size,
     return context->backend.wait(context, 0, error);
 }
 
+static bool could_overflow(const spate_spectrometer *self, const spate_signal *signal)
+{
+    const double sample =
+        (ldexp(1, signal->bits) + fabs(signal->zero)) * fabs((double)self->plan.decoder.scale) +
+        fabs(signal->outer_level);
+    return self->plan.has_tallies ||
+           sample * self->plan.fft * self->plan.taps / sqrt(fmin(signal->rate, 1)) > 1e15;
+}
+
 static spate_status set_up(spate_spectrometer *self, const spate_signal *signal,
                            const spate_spectrum_params *params, spate_error *error)
 {
     SPATE_TRY(spate_schema_import(&spate_spectrum_schema, &self->params, params, error));
     SPATE_TRY(spate_spectrum_plan_make(&self->plan, signal, &self->params, error));
     self->rate = signal->rate;
+    self->checks_range = could_overflow(self, signal);
     SPATE_TRY(choose_engine(self, error));
     SPATE_TRY(allocate(self, error));
 

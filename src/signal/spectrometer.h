@@ -31,8 +31,9 @@ struct spate_spectrometer {
     int64_t *whole_segments; /* by integration there, and plane */
 
     double *fetched;
-    int64_t *counted; /* by stream: the whole segments that were finite too */
-    float peak;       /* of the stream's spectra so far */
+    int64_t *counted;  /* by stream: the whole segments that were finite too */
+    bool checks_range; /* of the power, which ordinary integers cannot pass */
+    float peak;        /* of the stream's spectra so far */
     bool has_nonzero_floats;
     float *power, *kurtosis;
     uint8_t *flags;

@@ -12,6 +12,9 @@ from scipy import signal
 
 from support import files_under, spate
 
+# gst-launch-1.0 misses an error that comes before its main loop runs, and then waits.
+PAUSE = "identity sleep-time=100000"
+
 
 def noise(count, seed=0, streams=None, deviation=20):
     """Complex, with whole parts that fit in a signed byte."""

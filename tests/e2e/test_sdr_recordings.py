@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from signals import (
+    PAUSE,
     analyse,
     assert_power,
     check,
@@ -259,7 +260,7 @@ def test_sigmf_checksum_covers_every_byte():
     assert "core:sha512" in refused(sigmf(data[:-1] + b"!", captures, **fields), "--capture", 0)
     assert "core:sha512" in refused(sigmf(data[:-4096], captures, **fields))
     pipeline = (
-        "spatesignalsrc location=a.sigmf-meta ! queue ! spatespectrum BACKEND"
+        f"spatesignalsrc location=a.sigmf-meta ! {PAUSE} ! queue ! spatespectrum BACKEND"
         " ! spatespectrumsink location=elements.csv"
     )
     assert "core:sha512" in launch_failure(pipeline, "elements.csv")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import signal
 from signals import (
+    PAUSE,
     analyse,
     assert_power,
     check,
@@ -237,7 +238,7 @@ def test_power_that_no_float_holds_is_refused(level, words):
     record(level * tone(31250))
     assert words in refused(NAME)
     assert words in launch_failure(
-        f"spatesignalsrc location={NAME} ! spatespectrum BACKEND"
+        f"spatesignalsrc location={NAME} ! {PAUSE} ! spatespectrum BACKEND"
         " ! spatespectrumsink location=b.fil",
         "b.fil",
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from signals import assert_power, noise, packed, table, welch
+from signals import PAUSE, assert_power, noise, packed, table, welch
 
 from support import ROOT, launch, launch_failure, video_frames, with_plugins
 
@@ -25,10 +25,11 @@ def test_raw_samples_in_buffers_of_any_size(size):
 
 def test_numbers_in_caps():
     Path("a.bin").write_bytes(packed(SAMPLES))
-    source = "filesrc location=a.bin ! application/x-spate-samples,format=cs8"
+    source = f"filesrc location=a.bin blocksize=100000 ! {PAUSE} ! application/x-spate-samples,format=cs8"
     assert "plain numbers" in launch_failure(
         f"{source},rate=2.4M ! spatespectrum ! fakesink", "out.csv"
     )
+    assert "overflows" in launch_failure(f"{source},rate=1000,scale=1e25 ! {SINK}", "out.csv")
     launch(f"{source},rate=3200000000,center=2400000000 ! {SINK}")
     assert table("out.csv")[1][0] == 8e8
 
@@ -45,7 +46,7 @@ def test_a_retuned_stream_is_not_averaged():
 
 def test_a_filterbank_has_one_step_of_time():
     Path("a_1k.cs8").write_bytes(packed(SAMPLES))
-    source = "spatesignalsrc location=a_1k.cs8 ! spatespectrum BACKEND"
+    source = f"spatesignalsrc location=a_1k.cs8 ! {PAUSE} ! spatespectrum BACKEND"
     for change, words in ("integrate=2", "step of time"), ("scaling=spectrum", "scaling"):
         assert words in launch_failure(
             "concat name=c ! spatespectrumsink location=out.fil"
