@@ -8,27 +8,10 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from pictures import as_read, bgr, failure
 from PIL import Image, ImageCms, ImageOps
 
 from support import DATA, assert_same, files_under, load, picture, records, rms, save, sobel, spate
-
-
-def as_read(path):
-    """The pixels that the command sees in the file."""
-    spate("run", "identity", path, "copy.png", "--overwrite")
-    return load("copy.png")
-
-
-def failure(path):
-    done = spate("sobel", path, "out/result.png", "--json", check=False)
-    line = records(done)[Path(path).name]
-    assert (done.returncode, line["status"], files_under("out")) == (1, "failed", [])
-    assert f"{path}: {line['error']}" in done.stderr
-    return line["error"]
-
-
-def bgr(image):
-    return np.array(image.convert("RGB"))[..., ::-1]
 
 
 @pytest.mark.real_files

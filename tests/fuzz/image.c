@@ -12,6 +12,10 @@ bool fuzz_picture(fuzz_input input)
     g_autoptr(GError) error = NULL;
     const bool taken = picture_read(&read, fuzz_file("a.png", input), &error);
     g_assert_true(taken == !error);
+    /* Its metadata goes through each writer that rebuilds it. */
+    const bool small = taken && (long)read.image.width * read.image.height < 1 << 12;
+    for (file_type type = FILE_PNG; small && type <= FILE_TIFF; type++)
+        picture_write(&read, "written", type, NULL, NULL);
     return taken;
 }
 

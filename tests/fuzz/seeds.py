@@ -68,6 +68,19 @@ def pictures():
     for options in {"tile": (16, 16)}, {"planarconfig": "separate", "compression": "zlib"}:
         tifffile.imwrite("a.tif", colour[:3, :, :], photometric="rgb", **options)
         yield Path("a.tif")
+    yield from described_pictures(Image.fromarray(colour))
+
+
+def described_pictures(image):
+    exif = Image.Exif()
+    exif.update({0x010F: "Acme", 0x0112: 6, 0x8769: {0x927C: b"a maker note", 0xA002: 11}})
+    xmp = b"<x tiff:Orientation='6'><xmp:Thumbnails>1</xmp:Thumbnails></x>"
+    for name in "a.png", "a.jpg", "a.webp", "a.gif", "a.bmp", "a.ppm":
+        image.save(name, exif=exif.tobytes(), xmp=xmp, dpi=(204, 98))
+        yield Path(name)
+    place = [(33550, "d", 3, (1, 1, 0)), (42113, "s", 0, "0"), (281, "H", 1, 4095)]
+    tifffile.imwrite("a.tif", picture(9, 11, 1, np.uint16) >> 4, extratags=place)
+    yield Path("a.tif")
 
 
 def words():

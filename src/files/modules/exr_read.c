@@ -134,8 +134,8 @@ static gboolean start_decoding(exr_reader *self, const char *path, gboolean half
         return FALSE;
     self->block_width = (guint32)columns;
     self->band_rows = (guint32)rows;
-    /* DWA rounds colours to halves anyway. */
-    if (half || compression >= EXR_COMPRESSION_DWAA) {
+    /* The core of OpenEXR 3.1 lacks DWA and misreads floats in B44. Both are meant for halves. */
+    if (half || compression >= EXR_COMPRESSION_B44) {
         self->band_rows = 1;
         self->half_row = g_new0(ImfRgba, self->width);
         self->halves = ImfOpenInputFile(path);

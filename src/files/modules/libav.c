@@ -45,28 +45,56 @@ static gboolean read_bmp_header(picture *self, const guint8 *bytes, size_t size,
                               (guint32)llabs((gint32)AV_RL32(bytes + BMP_HEIGHT)), error);
 }
 
-/* The same for a PNM: its size, and how many bits its largest value needs. */
-static gboolean read_pnm_header(picture *self, const char *text, GError **error)
+/* The same for a PNM: its size and its largest value. */
+static gboolean read_pnm_header(const char *text, guint32 *largest, GError **error)
 {
     const int count = text[1] == '7' ? 4 : text[1] == '1' || text[1] == '4' ? 2 : 3;
     guint32 numbers[4] = {0};
     text += 2;
     for (int i = 0; i < count && *text;) {
         char *end = (char *)text + 1;
-        if (*text == '#')
+        if (*text == '#') {
             end += strcspn(end, "\r\n");
-        else if (g_ascii_isdigit(*text)) {
+        } else if (g_ascii_isdigit(*text)) {
             const guint64 number = g_ascii_strtoull(text, &end, 10);
             numbers[i++] = (guint32)MIN(number, G_MAXUINT32);
         }
         text = end;
     }
-    const guint32 white = count > 2 ? numbers[count - 1] : 1;
-    self->bits = white > G_MAXUINT8 && white < G_MAXUINT16 ? (int)g_bit_storage(white) : 0;
+    *largest = count > 2 ? numbers[count - 1] : 1;
     return check_picture_size(numbers[0], numbers[1], error);
 }
 
-static gboolean copy_frame(picture *self, const AVFrame *frame, GError **error)
+/* One of the picture's channels, from the frame's component or from its palette. */
+static void copy_channel(const picture *self, size_t channel, const AVFrame *frame, guint32 largest)
+{
+    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
+    const guint32 *palette =
+        frame->format == AV_PIX_FMT_PAL8 ? (const guint32 *)frame->data[1] : NULL;
+    const int last = format->nb_components - 1;
+    const int component = channel == 3 ? last : last < 2 ? 0 : (int)channel;
+    /* libavcodec scales a PNM from its largest value, except one of 8 bits with alpha. */
+    const gboolean unscaled = largest && !self->was_opaque && picture_sample_bytes(self) == 1;
+    const guint most = unscaled ? largest : (1u << format->comp[component].depth) - 1;
+    const guint white = picture_white(self);
+    const guint invert = frame->format == AV_PIX_FMT_MONOWHITE ? white : 0;
+    const gboolean opaque = channel == 3 && self->was_opaque;
+
+    const size_t channels = (size_t)picture_channels(self);
+    g_autofree guint16 *line = g_new(guint16, frame->width);
+    for (int y = 0; y < frame->height; y++) {
+        av_read_image_line(line, (const uint8_t **)frame->data, frame->linesize, format, 0, y,
+                           component, frame->width, FALSE);
+        for (size_t x = 0; x < (size_t)frame->width; x++)
+            sample_set(picture_row(self, (guint32)y), x * channels + channel,
+                       picture_sample_bytes(self),
+                       opaque    ? white
+                       : palette ? palette[line[x]] >> (16 - 8 * channel) & G_MAXUINT8
+                                 : sample_rescale(line[x], most, white) ^ invert);
+    }
+}
+
+static gboolean copy_frame(picture *self, const AVFrame *frame, guint32 largest, GError **error)
 {
     const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
     const gboolean palette = frame->format == AV_PIX_FMT_PAL8;
@@ -74,35 +102,17 @@ static gboolean copy_frame(picture *self, const AVFrame *frame, GError **error)
                                  format->nb_components % 2 == 0, format->comp[0].depth > 8 ? 2 : 1};
     if (!picture_init_for(self, layout, (guint32)frame->width, (guint32)frame->height, error))
         return FALSE;
-
-    const size_t channels = (size_t)picture_channels(self);
-    const guint white = picture_white(self);
-    const guint invert = frame->format == AV_PIX_FMT_MONOWHITE ? white : 0;
-    g_autofree guint16 *line = g_new(guint16, frame->width);
-    for (int y = 0; y < frame->height; y++) {
-        guint8 *row = picture_row(self, (guint32)y);
-        for (size_t i = 0; i < channels; i++) {
-            const int last = format->nb_components - 1;
-            const int component =
-                i == 3 || palette || layout.colors == 1 ? (i == 3 ? last : 0) : (int)i;
-            const guint most = (1u << format->comp[component].depth) - 1;
-            av_read_image_line(line, (const uint8_t **)frame->data, frame->linesize, format, 0, y,
-                               component, frame->width, FALSE);
-            for (size_t x = 0; x < (size_t)frame->width; x++) {
-                const guint value =
-                    palette ? ((const guint32 *)frame->data[1])[line[x]] >> (16 - 8 * i) & 0xff
-                    : i == 3 && !layout.alpha ? white
-                                              : sample_rescale(line[x], most, white) ^ invert;
-                sample_set(row, x * channels + i, layout.sample_bytes, value);
-            }
-        }
-    }
+    for (size_t i = 0; i < (size_t)picture_channels(self); i++)
+        copy_channel(self, i, frame, largest);
     if (palette)
         picture_collapse_grey(self);
+    self->bits = largest > G_MAXUINT8 && largest < G_MAXUINT16 ? (int)g_bit_storage(largest) : 0;
     return TRUE;
 }
 
-static gboolean decode(picture *self, enum AVCodecID id, GBytes *file, GError **error)
+/* `largest` is a PNM's largest value, or 0. */
+static gboolean decode(picture *self, enum AVCodecID id, GBytes *file, guint32 largest,
+                       GError **error)
 {
     const AVCodec *codec = avcodec_find_decoder(id);
     AVCodecContext *context = avcodec_alloc_context3(codec);
@@ -117,7 +127,7 @@ static gboolean decode(picture *self, enum AVCodecID id, GBytes *file, GError **
         read = avcodec_open2(context, codec, NULL) == 0 &&
                        avcodec_send_packet(context, packet) == 0 &&
                        avcodec_receive_frame(context, frame) == 0
-                   ? copy_frame(self, frame, error)
+                   ? copy_frame(self, frame, largest, error)
                    : FAIL(error, "the %s is damaged, cut short, or of a kind that is not supported",
                           id == AV_CODEC_ID_BMP ? "BMP" : "PNM");
     }
@@ -136,11 +146,12 @@ static gboolean read_picture(picture *self, picture_input *input, GError **error
     const guint8 *bytes = g_bytes_get_data(file, &size);
     if (size > 0 && bytes[0] == 'B')
         return read_bmp_header(self, bytes, size, error) &&
-               decode(self, AV_CODEC_ID_BMP, file, error);
+               decode(self, AV_CODEC_ID_BMP, file, 0, error);
+    guint32 largest = 0;
     /* This decoder takes every kind of PNM. */
     return (size > 2 || FAIL(error, "the PNM is cut short")) &&
-           read_pnm_header(self, (const char *)bytes, error) &&
-           decode(self, AV_CODEC_ID_PAM, file, error);
+           read_pnm_header((const char *)bytes, &largest, error) &&
+           decode(self, AV_CODEC_ID_PAM, file, largest, error);
 }
 
 const picture_module spate_picture_module = {SPATE_VERSION, read_picture};

@@ -1,0 +1,63 @@
+"""What the tests of picture files share."""
+
+import json
+import os
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from support import files_under, load, records, run, spate
+
+os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+
+
+def as_read(path, *flags):
+    """The pixels that the command sees in the file."""
+    spate("run", "identity", path, "copy.png", "--overwrite", *flags)
+    return load("copy.png")
+
+
+def convert(source, result, *flags, chain="identity"):
+    """Returns the warnings, as one text."""
+    return warnings("run", chain, source, result, *flags)
+
+
+def warnings(*arguments):
+    done = spate(*arguments, "--json", "--overwrite")
+    (line,) = records(done).values()
+    assert all(warning in done.stderr for warning in line["warnings"])
+    return "\n".join(line["warnings"])
+
+
+def failure(path, *flags, subcommand="sobel"):
+    done = spate(subcommand, path, "out/result.png", "--json", *flags, check=False)
+    line = records(done)[Path(path).name]
+    assert (done.returncode, line["status"], files_under("out")) == (1, "failed", [])
+    assert f"{path}: {line['error']}" in done.stderr
+    return line["error"]
+
+
+def bgr(image):
+    return np.array(image.convert("RGB"))[..., ::-1]
+
+
+def tags(path):
+    """What exiftool finds, by group and name."""
+    return json.loads(run("exiftool", "-j", "-G1", "-n", path).stdout)[0]
+
+
+def add_png_chunk(path, name, data):
+    whole, body = Path(path).read_bytes(), name + data
+    chunk = struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
+    Path(path).write_bytes(whole[:33] + chunk + whole[33:])
+
+
+def to_linear(signal):
+    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+
+
+def from_linear(light):
+    light = np.clip(light, 0, 1)
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)

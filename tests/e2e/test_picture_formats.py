@@ -1,0 +1,345 @@
+"""HEIC, AVIF, WebP, GIF, BMP, PNM and OpenEXR."""
+
+import io
+import re
+import struct
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from pictures import (
+    add_png_chunk,
+    as_read,
+    bgr,
+    convert,
+    failure,
+    from_linear,
+    tags,
+    to_linear,
+    warnings,
+)
+from PIL import Image, ImageCms
+
+from support import SPATE, assert_same, files_under, load, picture, records, rms, run, save, spate
+
+FLOAT, HALF = ([cv2.IMWRITE_EXR_TYPE, kind] for kind in (2, 1))
+# Linear Display P3 to linear sRGB, from SMPTE EG 432-1's primaries.
+P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
+
+
+def avif(name, image, *options):
+    run("avifenc", "--speed", "10", *options, save("source.png", image), name)
+    return name
+
+
+def heic(name, image):
+    quality = "-q", 100, "-p", "chroma=444", "-p", "preset=ultrafast"
+    run("heif-enc", *quality, save("source.png", image), "-o", name)
+
+
+def write(name):
+    """Makes a file of the format, and returns its pixels."""
+    image = picture(64, 80)
+    if name.endswith("avif"):
+        avif(name, image, "--lossless")
+    elif name.endswith("heic"):
+        heic(name, image)
+    elif name.endswith("exr"):
+        cv2.imwrite(name, to_linear(image / 255).astype(np.float32), HALF if "half" in name else [])
+    else:
+        Image.fromarray(image[..., ::-1]).save(name, lossless=True)
+        return bgr(Image.open(name))
+    return image
+
+
+NAMES = ["a.heic", "b.avif", "c.webp", "d.gif", "e.bmp", "f.ppm", "g.exr", "half.exr"]
+
+
+def test_a_folder_of_every_format_is_done_by_its_content():
+    Path("in").mkdir()
+    expected = {name: write(f"in/{name}") for name in NAMES}
+    for name in NAMES:
+        Path(f"in/{name}-misnamed.jpg").write_bytes(Path(f"in/{name}").read_bytes())
+    lines = records(spate("run", "identity", "in", "out", "--json", "--format", "png"))
+    assert [line["warnings"] for line in lines.values()] == [[]] * 2 * len(NAMES)
+    for name, image in expected.items():
+        actual = load(Path("out", name).with_suffix(".png"))
+        assert_same(load(f"out/{name}-misnamed.png"), actual)
+        tolerance = {".heic": 1.5, ".exr": 0.1}.get(Path(name).suffix, 0)
+        assert rms(actual / (257 if name.endswith("exr") else 1), image) <= tolerance, name
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_file_cut_short_anywhere_fails(name):
+    write(name)
+    whole = Path(name).read_bytes()
+    Path("in").mkdir()
+    for size in [*range(1, 60, 7), *range(60, len(whole) - 8, len(whole) // 9), len(whole) - 8]:
+        Path(f"in/{size}.png").write_bytes(whole[:size])
+    done = spate("sobel", "in", "out", "--json", check=False)
+    assert {line["status"] for line in records(done).values()} == {"failed"}
+    assert files_under("out") == []
+    assert all(line.startswith("spate: ") for line in done.stderr.splitlines())
+
+
+def test_random_damage_never_crashes():
+    random = np.random.default_rng(3)
+    Path("in").mkdir()
+    for name in NAMES:
+        write(name)
+        for i in range(20):
+            damaged = np.fromfile(name, np.uint8)
+            damaged[random.integers(-100, 400, 2)] ^= random.choice([1, 2, 4], 2).astype(np.uint8)
+            damaged.tofile(f"in/{name}{i}.png")
+    lines = records(spate("sobel", "in", "out", "--json", check=False)).values()
+    assert len(lines) == 20 * len(NAMES)
+    assert len(files_under("out")) == sum(line["status"] == "ok" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "marker", "offset", "size"),
+    [
+        ("a.avif", b"ispe", 8, struct.pack(">II", 20000, 20000)),
+        ("a.gif", b"GIF8", 6, struct.pack("<HH", 20000, 20000)),
+        ("a.bmp", b"BM", 18, struct.pack("<ii", 20000, -20000)),
+        ("a.ppm", b"P6", 3, b"20000 20000\n255\n"),
+        ("a.exr", b"displayWindow", 32, struct.pack("<ii", 19999, 19999)),
+    ],
+)
+def test_a_picture_past_the_limit_is_refused_from_its_header(name, marker, offset, size):
+    write(name)
+    data = bytearray(Path(name).read_bytes())
+    start = data.index(marker) + offset
+    data[start : start + len(size)] = size
+    Path(name).write_bytes(data)
+    assert "20000x20000 is past the limit of 268435456 pixels" in failure(name)
+
+
+def test_png_loads_none_of_the_other_libraries():
+    save("in.png", picture())
+    log = run("env", "LD_DEBUG=files", SPATE, "sobel", "in.png", "out.png", "--backend", "cpu")
+    assert "libpng" in log.stderr
+    assert not re.search("picture-|libheif|OpenEXR|lcms|libavcodec|libgif", log.stderr)
+
+
+@pytest.mark.parametrize("depth", [10, 12])
+@pytest.mark.parametrize("limits", ["full", "limited"])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_deep_avif(depth, limits, channels):
+    image = picture(channels=channels, dtype=np.uint16)
+    layout = "400" if channels == 1 else "444"
+    avif("in.avif", image, "-d", depth, "-y", layout, "-r", limits, "--min", 0, "--max", 0)
+    actual = as_read("in.avif")
+    assert (actual.shape, actual.dtype) == (image.shape, np.uint16)
+    assert rms(actual, image) < 100
+
+
+def test_grey_avif_of_limited_range():
+    image = picture(channels=1)
+    avif("in.avif", image, "-y", "400", "-r", "limited", "--min", 0, "--max", 0)
+    assert rms(as_read("in.avif"), image) < 0.6
+
+
+def test_premultiplied_avif_comes_out_straight():
+    image = np.full((16, 16, 4), (40, 100, 200, 128), np.uint8)
+    avif("in.avif", image, "--premultiply", "--min", 0, "--max", 0)
+    assert abs(as_read("in.avif") - image.astype(int)).max() <= 3
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_heif_is_turned_once_though_its_exif_repeats_the_turn(turns):
+    exif = Image.Exif()
+    exif[0x112] = {1: 8, 2: 3, 3: 6}[turns]
+    Path("exif").write_bytes(exif.tobytes()[6:])
+    image = picture()
+    avif("in.avif", image, "--lossless", "--exif", "exif", "--irot", turns)
+    assert_same(as_read("in.avif"), np.rot90(image, turns))
+    assert tags("copy.png")["IFD0:Orientation"] == 1
+
+
+def in_srgb(path):
+    image = Image.open(path)
+    profile = io.BytesIO(image.info["icc_profile"])
+    return bgr(ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB")))
+
+
+@pytest.mark.parametrize("name", ["in.avif", "in.png"])
+def test_code_points_become_a_profile(name):
+    image = picture()
+    avif("in.avif", image, "--lossless", "--cicp", "12/13/0")
+    add_png_chunk(save("in.png", image), b"cICP", bytes([12, 13, 0, 1]))
+    light = (to_linear(image[..., ::-1] / 255) @ P3_TO_SRGB.T)[..., ::-1]
+    assert_same(as_read(name), image)
+    assert rms(in_srgb("copy.png"), from_linear(light) * 255) < 1
+    convert(name, "out.exr")
+    assert abs(load("out.exr") - light).max() < 2e-3
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_png_gamma_is_kept(channels):
+    image = picture(channels=channels)
+    add_png_chunk(save("in.png", image), b"gAMA", struct.pack(">I", 100000))
+    convert("in.png", "out.exr")
+    assert abs(load("out.exr") - image / 255).max() < 6e-3
+    assert_same(as_read("in.png"), image)
+    convert("copy.png", "again.exr")
+    assert_same(load("again.exr"), load("out.exr"))
+    spate("sobel", "in.png", "edges.png")
+    assert "icc_profile" not in Image.open("edges.png").info
+
+
+# The signals of 203 and 1000 nits, from ITU-R BT.2408.
+@pytest.mark.parametrize(("transfer", "white", "peak"), [(16, 0.5807, 0.7518), (18, 0.7499, 1)])
+def test_hdr_has_its_white_at_203_nits(transfer, white, peak):
+    image = np.full((16, 16, 3), round(white * 65535) - 100, np.uint16)
+    image[:4] = round(peak * 65535)
+    avif("in.avif", image, "-d", 12, "--min", 0, "--max", 0, "--cicp", f"9/{transfer}/9")
+    assert re.search(r"64 of its pixels are clipped.* 4\.9\d times", convert("in.avif", "out.png"))
+    assert 0.985 < load("out.png")[8:].mean() / 65535 < 0.999
+    convert("in.avif", "out.exr")
+    assert load("out.exr")[0, 0] == pytest.approx(1000 / 203, rel=0.01)
+
+
+@pytest.mark.parametrize("extension", ["png", "gif", "webp"])
+def test_an_animation_is_never_cut_to_one_frame_in_silence(extension):
+    first, *others = [Image.fromarray(picture(seed=i)).convert("P") for i in range(4)]
+    first.save(f"in.{extension}", save_all=True, append_images=others, lossless=True)
+    assert re.search("first|one frame", convert(f"in.{extension}", "out.tif"))
+    assert_same(load("out.tif")[..., :3], bgr(first))
+    first.save(f"in.{extension}", lossless=True)
+    assert convert(f"in.{extension}", "out.tif") == ""
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+def test_gif_with_transparency(interlace):
+    image = Image.fromarray(picture()).convert("P")
+    image.save("in.gif", transparency=image.getpixel((0, 0)), interlace=interlace)
+    expected = np.array(Image.open("in.gif").convert("RGBA"))[..., [2, 1, 0, 3]]
+    assert expected[..., 3].min() == 0
+    assert_same(as_read("in.gif"), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("in.bmp", mode) for mode in ("1", "L", "P", "RGBA")] + [("in.pbm", "1"), ("in.pgm", "L")],
+)
+def test_kinds_of_bmp_and_pnm(name, mode):
+    image = Image.fromarray(picture(channels=4 if mode == "RGBA" else 3)).convert(mode)
+    image.save(name)
+    expected = {"P": bgr(image), "RGBA": np.array(image.convert("RGBA"))[..., [2, 1, 0, 3]]}
+    assert_same(as_read(name), expected.get(mode, np.array(image.convert("L"))))
+
+
+@pytest.mark.parametrize("white", [15, 100, 255, 1023, 4095, 65535])
+@pytest.mark.parametrize("kind", ["P2", "P3", "P5", "P6", "P7"])
+def test_pnm_is_scaled_from_its_largest_value(kind, white):
+    channels = {"P3": 3, "P6": 3, "P7": 4}.get(kind, 1)
+    image = np.random.default_rng(0).integers(0, white + 1, (6, 10, channels))
+    image[0, 0] = white
+    header = f"{kind}\n# 3 comments\n10 6\n{white}\n"
+    if kind == "P7":
+        header = f"P7\nWIDTH 10\nHEIGHT 6\nDEPTH 4\nMAXVAL {white}\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+    binary = image.astype(">u2" if white > 255 else "u1").tobytes()
+    data = " ".join(map(str, image.ravel())).encode() + b"\n" if kind < "P4" else binary
+    Path("in.pnm").write_bytes(header.encode() + data)
+    actual = np.atleast_3d(as_read("in.pnm"))
+    expected = image[..., [2, 1, 0, 3][:channels]] if channels > 1 else image
+    assert abs(actual - expected * (np.iinfo(actual.dtype).max / white)).max() <= 1
+    Path("in.pnm").write_bytes(header.encode() + data[: len(data) // 2])
+    assert "cut short" in failure("in.pnm")
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_webp_output_is_lossless(channels):
+    image = picture(channels=channels)
+    image[:3] = 0 if channels < 4 else (9, 8, 7, 0)
+    assert convert(save("in.png", image), "out.webp") == ""
+    assert_same(load("out.webp"), image if channels > 1 else np.dstack([image] * 3))
+    assert_same(as_read("out.webp"), image)
+
+
+def test_webp_of_a_lossy_picture_is_lossy():
+    image = load(save("in.jpg", picture(200, 200)))
+    convert("in.jpg", "out.webp")
+    assert Path("out.webp").read_bytes()[12:16] == b"VP8 "
+    assert rms(load("out.webp"), image) < 6
+
+
+def test_a_picture_too_wide_for_webp_is_refused():
+    done = spate("sobel", save("in.png", picture(2, 16384)), "out.webp", check=False)
+    assert "limit of 16383" in done.stderr and files_under(".") == ["in.png"]
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_exr_output_is_linear_and_premultiplied_and_reads_back(channels, dtype):
+    image = picture(channels=channels, dtype=dtype)
+    assert convert(save("in.png", image), "out.exr") == ""
+    signal = image / np.iinfo(dtype).max
+    light = to_linear(signal)
+    if channels == 4:
+        light = np.dstack([light[..., :3] * signal[..., 3:], signal[..., 3]])
+    assert np.allclose(load("out.exr"), light, rtol=1e-3 if dtype == np.uint8 else 1e-5, atol=1e-7)
+    assert convert("out.exr", "back.png") == ""
+    assert_same(np.rint(load("back.png") / (257 if dtype == np.uint8 else 1)).astype(dtype), image)
+
+
+@pytest.mark.parametrize("kind", [FLOAT, HALF], ids=["float", "half"])
+def test_every_exr_compression_in_rows_and_tiles(kind):
+    light = (picture(70, 45, channels=4, dtype=np.uint16) / 65535).astype(np.float32)
+    light[..., :3] *= light[..., 3:] * 0.9
+    Path("in").mkdir()
+    names = ["none", "rle", "zips", "zip", "piz", "pxr24", "b44", "b44a", "dwaa", "dwab"]
+    for number, name in enumerate(names):
+        cv2.imwrite(f"in/{name}.exr", light, [*kind, cv2.IMWRITE_EXR_COMPRESSION, number])
+        tiles = "-t", 16, 32, "-z", name.replace("zips", "zip")
+        run("exrmaketiled", *tiles, f"in/{name}.exr", f"in/{name}-tiled.exr")
+    spate("run", "identity", "in", "out", "--format", "exr")
+    for name in files_under("in"):
+        assert np.allclose(load(f"out/{name}"), load(f"in/{name}"), atol=6e-4), name
+
+
+def test_exr_light_past_white_is_reported_and_comes_back():
+    light = np.full((40, 40, 3), (0.02, 0.5, 0.03), np.float32)
+    light[10:30, 10:30] = (6, 6, 12.5)
+    cv2.imwrite("in.exr", light)
+    told = warnings("key", "in.exr", "out.exr")
+    assert "400 of its pixels are clipped" in told and "12.5 times white" in told
+    assert load("out.exr")[20, 20].tolist() == [6, 6, 12.5, 1]
+    assert load("out.exr")[2, 2].tolist() == [0, 0, 0, 0]
+
+
+def test_a_matte_in_exr_is_the_alpha():
+    image = np.full((40, 256, 3), (40, 200, 30), np.uint8)
+    image[10:30] = np.linspace((40, 200, 30), (90, 90, 200), 256)
+    save("in.png", image)
+    spate("key", "in.png", "matte.exr", "--view", "matte", "--key-color", "#1ec828")
+    spate("key", "in.png", "matte.png", "--view", "matte", "--key-color", "#1ec828")
+    assert len(np.unique(load("matte.png"))) > 20
+    assert np.allclose(load("matte.exr"), load("matte.png") / 255, atol=1e-3)
+
+
+def test_exr_attributes_and_primaries_are_kept():
+    cv2.imwrite("plain.exr", (picture() / 255).astype(np.float32))
+    p3 = [0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329]
+    shot = "-owner", "Ann", "-timeCode", "01020304", 0, "-focus", 3.5, "-pixelAspectRatio", 2
+    run("exrstdattr", "-chromaticities", *p3, *shot, "plain.exr", "in.exr")
+    assert convert("in.exr", "out.exr") == ""
+    before, after = (run("exrheader", name).stdout for name in ("in.exr", "out.exr"))
+    assert after.split("channels (")[1] == before.split("channels (")[1]
+    assert convert("in.exr", "out.tif") == "TIFF cannot hold its OpenEXR attributes"
+    convert("in.exr", "out.jpg")
+    light = (load("in.exr")[..., ::-1] @ P3_TO_SRGB.T)[..., ::-1]
+    assert abs((in_srgb("out.jpg") - from_linear(light) * 255).mean((0, 1))).max() < 1
+
+
+def test_an_exr_is_its_display_window():
+    cv2.imwrite("in.exr", np.ones((4, 6, 4), np.float32))
+    data = bytearray(Path("in.exr").read_bytes())
+    struct.pack_into("<4i", data, data.index(b"displayWindow") + 24, -2, 1, 3, 5)
+    Path("in.exr").write_bytes(data)
+    assert "outside the display window" in convert("in.exr", "out.png")
+    expected = np.zeros((5, 6, 4), np.uint16)
+    expected[:3, 2:] = 65535
+    assert_same(load("out.png"), expected)

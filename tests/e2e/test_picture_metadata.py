@@ -1,0 +1,316 @@
+"""What a result keeps of its source, besides the pixels."""
+
+import struct
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from osgeo import gdal, osr
+from pictures import convert, tags, warnings
+from PIL import Image, PngImagePlugin
+
+from support import assert_same, load, picture, run, save, sobel, spate
+
+gdal.UseExceptions()
+FORMATS = ["jpg", "png", "tif", "webp"]
+TRANSFORM = (500000, 10, 0, 5500000, 0, -10)
+KEPT = {
+    "IFD0:Make": "Acme",
+    "IFD0:Copyright": "Zoë",
+    "ExifIFD:DateTimeOriginal": "2021:02:03 04:05:06",
+    "ExifIFD:ExposureTime": 0.004,
+    "ExifIFD:ExposureCompensation": -0.5,
+    "GPS:GPSLatitude": 48.25,
+    "InteropIFD:InteropIndex": "R98",
+    "XMP-dc:Title": "Größe <1>",
+}
+STORED = {
+    "IFD0:Orientation": (6, 1),
+    "XMP-tiff:Orientation": (6, 1),
+    "ExifIFD:ExifImageWidth": (53, 37),
+    "ExifIFD:ExifImageHeight": (37, 53),
+    "XMP-exif:ExifImageWidth": (53, 37),
+    "XMP-tiff:XResolution": (204, 98),
+    "XMP-tiff:YResolution": (98, 204),
+}
+
+
+def exiftool(path, values, *more):
+    assignments = [f"-{name}={value}" for name, value in values.items()]
+    run("exiftool", "-n", "-overwrite_original", *assignments, *more, path)
+
+
+def dpi(found):
+    if "PNG-pHYs:PixelsPerUnitX" in found:
+        return [round(found[f"PNG-pHYs:PixelsPerUnit{axis}"] * 0.0254) for axis in "XY"]
+    group = "JFIF" if "JFIF:XResolution" in found else "IFD0"
+    assert found[f"{group}:ResolutionUnit"] == (1 if group == "JFIF" else 2)
+    return [found[f"{group}:{axis}Resolution"] for axis in "XY"]
+
+
+@pytest.mark.parametrize(("source", "order"), zip(FORMATS, ["MM", "II", "II", "MM"]))
+def test_metadata_passes_between_all_formats(source, order):
+    name = f"in.{source}"
+    Image.fromarray(picture()).save(name, dpi=(204, 98))
+    values = KEPT | {key: before for key, (before, _) in STORED.items()}
+    exiftool(
+        name, {"ExifByteOrder": order, "IFD0:XResolution": 204, "IFD0:YResolution": 98} | values
+    )
+    expected = KEPT | {key: after for key, (_, after) in STORED.items()}
+    for result in FORMATS:
+        assert convert(name, f"out.{result}") == ""
+        found = tags(f"out.{result}")
+        found.setdefault("IFD0:Orientation", 1)  # a TIFF's is not part of its EXIF
+        assert {key: found.get(key) for key in expected} == expected
+        assert dpi(found) == [98, 204] and "ExifTool:Warning" not in found
+        assert Image.open(f"out.{result}").size == (37, 53)
+    assert convert(name, "out.exr") == "OpenEXR cannot hold its EXIF; XMP"
+    convert("out.exr", "back.tif")
+    assert dpi(tags("back.tif")) == pytest.approx([98, 204])
+
+
+def test_metadata_of_an_avif():
+    exiftool(save("in.jpg", picture()), KEPT)
+    Path("exif").write_bytes(Image.open("in.jpg").info["exif"][6:])
+    Path("xmp").write_text(run("exiftool", "-b", "-xmp", "in.jpg").stdout)
+    run("avifenc", "-s", 10, "--exif", "exif", "--xmp", "xmp", save("a.png", picture()), "in.avif")
+    spate("sobel", "in.avif", "out.png")
+    assert KEPT.items() <= tags("out.png").items()
+
+
+def test_exif_as_imagemagick_puts_it_in_a_png():
+    exif = Image.Exif()
+    exif[0x112] = 3
+    data = exif.tobytes()
+    text = PngImagePlugin.PngInfo()
+    lines = f"{data[:9].hex()}\n{data[9:].hex()}"
+    text.add_text("Raw profile type exif", f"\nexif\n{len(data):8}\n{lines}\n", zip=True)
+    Image.fromarray(picture(channels=1)).save("in.png", pnginfo=text)
+    convert("in.png", "out.png")
+    assert_same(load("out.png"), np.rot90(picture(channels=1), 2))
+
+
+def test_iptc_is_kept_where_it_can_be():
+    exiftool(save("in.jpg", picture()), {"IPTC:Caption-Abstract": "A lake", "IPTC:By-line": "Ann"})
+    assert convert("in.jpg", "out.tif") == convert("out.tif", "out.jpg") == ""
+    assert tags("out.tif")["IPTC:By-line"] == tags("out.jpg")["IPTC:By-line"] == "Ann"
+    assert convert("in.jpg", "out.png") == "PNG cannot hold its IPTC"
+
+
+def exif_with_maker_note(preview):
+    """Canon's note is a directory whose offsets count from the TIFF header."""
+
+    def directory(*entries):
+        packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+        return struct.pack("<H", len(entries)) + packed + bytes(4)
+
+    note = directory((9, 2, 10, 318)) + b"Ann Other\0" + preview
+    parts = {
+        0: b"II*\0\x08\0\0\0" + directory((0x10F, 2, 6, 60), (0x8769, 4, 1, 100)),
+        60: b"Canon\0",
+        100: directory((0x927C, 7, len(note), 300)),
+        300: note,
+    }
+    block = b""
+    for offset, part in parts.items():
+        block = block.ljust(offset, b"\0") + part
+    return b"Exif\0\0" + block
+
+
+@pytest.mark.parametrize("result", FORMATS)
+def test_a_maker_note_stays_readable_and_no_thumbnail_is_left(result):
+    thumbnail = save("thumbnail.jpg", picture(16, 16, seed=5)).read_bytes()
+    Image.fromarray(picture()).save("in.jpg", exif=exif_with_maker_note(thumbnail))
+    assert tags("in.jpg")["Canon:OwnerName"] == "Ann Other"
+    convert("in.jpg", f"out.{result}")
+    assert tags(f"out.{result}")["Canon:OwnerName"] == "Ann Other"
+    assert thumbnail[-60:] not in Path(f"out.{result}").read_bytes()
+
+    thumbnails = "-IFD1:ThumbnailImage<=thumbnail.jpg", "-XMP:ThumbnailImage<=thumbnail.jpg"
+    exiftool(save("in.jpg", picture()), KEPT, *thumbnails)
+    assert sum("ThumbnailImage" in key for key in tags("in.jpg")) == 2
+    convert("in.jpg", f"out.{result}")
+    found = tags(f"out.{result}")
+    assert not any("Thumbnail" in key for key in found) and KEPT.items() <= found.items()
+    assert thumbnail[-60:] not in Path(f"out.{result}").read_bytes()
+
+
+def test_xmp_in_attributes_and_of_a_scaled_picture():
+    packet = (
+        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-"
+        "syntax-ns#'><rdf:Description xmlns:tiff='http://ns.adobe.com/tiff/1.0/' tiff:Make='Acme' "
+        "tiff:Orientation='3' tiff:ImageWidth=\"53\" GCamera:MicroVideoOffset='99' "
+        "xmlns:GCamera='http://ns.google.com/photos/1.0/camera/'/></rdf:RDF></x:xmpmeta>"
+    )
+    exif = Image.Exif()
+    exif[0x112] = 3
+    Image.fromarray(picture()).save("in.webp", xmp=packet.encode(), exif=exif)
+    convert(
+        "in.webp",
+        "out.png",
+        chain="videoscale ! video/x-raw,width=20,height=10,pixel-aspect-ratio=1/1",
+    )
+    found = {key: value for key, value in tags("out.png").items() if key.startswith("XMP")}
+    assert found == {"XMP-tiff:Make": "Acme", "XMP-tiff:Orientation": 1, "XMP-tiff:ImageWidth": 20}
+
+
+def test_xmp_too_large_for_a_jpeg_is_named():
+    exiftool(save("in.png", picture()), {"XMP-dc:Description": "x" * 70000})
+    assert "JPEG cannot hold its XMP" in convert("in.png", "out.jpg")
+
+
+def test_a_fax_keeps_its_resolution_and_its_pixels():
+    image = Image.fromarray(picture(channels=1)).convert("1")
+    image.save("fax.tif", compression="group3", dpi=(204, 98))
+    for result in FORMATS:
+        assert convert("fax.tif", f"out.{result}") == ""
+        assert dpi(tags(f"out.{result}")) == [204, 98]
+    assert_same(load("out.png"), np.array(image.convert("L")))
+
+
+def test_a_microscopes_resolution_is_exact():
+    tifffile.imwrite("in.tif", picture(), resolution=(15384.625, 15384.625, "CENTIMETER"))
+    for result in "tif", "jpg":
+        convert("in.tif", f"out.{result}")
+        found = tags(f"out.{result}")
+        assert (found["IFD0:XResolution"], found["IFD0:ResolutionUnit"]) == (15384.625, 3)
+
+
+def test_what_a_format_cannot_hold_is_named():
+    told = convert(save("in.png", picture(channels=4, dtype=np.uint16)), "out.jpg")
+    assert "JPEG cannot hold its transparency" in told and "16-bit samples" in told
+
+
+def geotiff(image, nodata=None, options=(), name="in.tif"):
+    bands = np.moveaxis(np.atleast_3d(image), 2, 0)
+    kind = gdal.GDT_Byte if image.dtype == np.uint8 else gdal.GDT_UInt16
+    made = gdal.GetDriverByName("GTiff").Create(
+        name, *image.shape[1::-1], len(bands), kind, options
+    )
+    place = osr.SpatialReference()
+    place.ImportFromEPSG(32632)
+    made.SetSpatialRef(place)
+    made.SetGeoTransform(TRANSFORM)
+    for index, band in enumerate(bands, 1):
+        if nodata is not None:
+            made.GetRasterBand(index).SetNoDataValue(nodata)
+        made.GetRasterBand(index).WriteArray(band)
+    return made
+
+
+def read_geotiff(name="out.tif"):
+    """The pixels, where they are valid, and the nodata value."""
+    found = gdal.Open(name)
+    assert found.GetGeoTransform() == TRANSFORM
+    assert found.GetSpatialRef().GetAuthorityCode(None) == "32632"
+    bands = [found.GetRasterBand(i + 1) for i in range(found.RasterCount)]
+    image = np.dstack([band.ReadAsArray() for band in bands]).squeeze()
+    valid = np.all([band.GetMaskBand().ReadAsArray() > 0 for band in bands], axis=0)
+    return image, valid, bands[0].GetNoDataValue()
+
+
+def scene(channels=1, dtype=np.uint8, nodata=0, size=(64, 96)):
+    """Hazy, with nodata in the left half."""
+    white = np.iinfo(dtype).max
+    image = picture(*size, channels, dtype) // 3 + dtype(white // 3)
+    valid = np.indices(size)[1] >= size[1] // 2
+    image[~valid] = nodata
+    return image, valid
+
+
+@pytest.mark.parametrize("mode", ["stretch", "equalize"])
+@pytest.mark.parametrize(
+    ("channels", "dtype", "nodata", "options"),
+    [
+        (1, np.uint8, 0, []),
+        (3, np.uint8, 255, ["BIGTIFF=YES"]),
+        (1, np.uint16, 65535, ["ENDIANNESS=BIG"]),
+        (3, np.uint16, 0, ["TILED=YES", "BLOCKXSIZE=16", "BLOCKYSIZE=16", "SPARSE_OK=YES"]),
+    ],
+)
+def test_nodata_stays_and_does_not_count(mode, channels, dtype, nodata, options):
+    image, valid = scene(channels, dtype, nodata)
+    geotiff(image, nodata, options)
+    assert warnings("levels", "in.tif", "out.tif", "--mode", mode) == ""
+    actual, still_valid, value = read_geotiff()
+    assert value == nodata and (still_valid == valid).all()
+    tifffile.imwrite("half.tif", image[:, 48:])
+    spate("levels", "half.tif", "expected.tif", "--mode", mode)
+    expected = tifffile.imread("expected.tif")
+    assert (expected == nodata).any()
+    assert_same(actual[:, 48:], np.where(expected == nodata, expected ^ 1, expected))
+
+
+def test_nodata_does_not_count_in_over_a_million_pixels():
+    image, valid = scene(size=(1001, 2002))
+    geotiff(image, 0)
+    spate("levels", "in.tif", "out.tif", "--mode", "equalize")
+    assert_same(read_geotiff()[0][:, 1001:], np.maximum(cv2.equalizeHist(image[:, 1001:]), 1))
+
+
+def test_nodata_does_not_count_in_clahe():
+    image, valid = scene(size=(128, 256))
+    valid[::3] = False
+    image[~valid] = 0
+    geotiff(image, 0)
+    spate("levels", "in.tif", "out.tif", "--mode", "clahe", "--tiles", 1, "--clip-limit", 0)
+    actual, still_valid, _ = read_geotiff()
+    expected = cv2.createCLAHE(0, (1, 1)).apply(image[valid][None])[0]
+    assert (still_valid == valid).all() and abs(actual[valid] - expected.astype(int)).max() <= 2
+    results = []
+    for nodata in 0, 255:
+        geotiff(np.where(valid, image, np.uint8(nodata)), nodata)
+        spate("levels", "in.tif", "out.tif", "--mode", "clahe", "--overwrite")
+        results.append(read_geotiff()[0][valid].clip(1, 254))
+    assert_same(*results)
+
+
+@pytest.mark.parametrize("subcommand", ["sobel", "canny"])
+def test_the_border_of_nodata_is_no_edge(subcommand):
+    image, valid = scene(dtype=np.uint16, nodata=65535)
+    image[valid] = 20000
+    image[20:40, 70:90] = 50000
+    geotiff(image, 65535)
+    spate(subcommand, "in.tif", "out.tif")
+    actual, still_valid, _ = read_geotiff()
+    half = image[:, 48:]
+    edges = cv2.Canny(np.rint(half / 257).astype(np.uint8), 50, 150)
+    assert (still_valid == valid).all()
+    assert_same(actual[:, 48:], edges if subcommand == "canny" else sobel(half))
+
+
+@pytest.mark.parametrize("kind", ["alpha", "mask", "palette"])
+def test_other_ways_to_mark_missing_pixels(kind):
+    image, valid = scene(3)
+    if kind == "alpha":
+        geotiff(np.dstack([image, valid * np.uint8(255)]), options=["ALPHA=YES"])
+    elif kind == "mask":
+        gdal.SetConfigOption("GDAL_TIFF_INTERNAL_MASK", "YES")
+        made = geotiff(image)
+        made.CreateMaskBand(gdal.GMF_PER_DATASET)
+        made.GetRasterBand(1).GetMaskBand().WriteArray(valid * np.uint8(255))
+    else:
+        made = geotiff(image[..., 0], 0, ["PHOTOMETRIC=PALETTE"])
+        table = gdal.ColorTable()
+        table.CreateColorRamp(0, (0, 0, 9, 255), 255, (255, 200, 100, 255))
+        made.GetRasterBand(1).SetColorTable(table)
+    made = None
+    spate("levels", "in.tif", "out.tif")
+    actual, still_valid, _ = read_geotiff()
+    assert (still_valid == valid).all() and actual[valid][:, :3].min() < 10
+    spate("sobel", "in.tif", "out.tif", "--overwrite")
+    assert (read_geotiff()[1] == valid).all()
+
+
+@pytest.mark.parametrize(
+    "chain", ["videoscale ! video/x-raw,width=48,height=32", "videoflip method=rotate-180"]
+)
+def test_georeferencing_is_dropped_when_pixels_move(chain):
+    geotiff(scene()[0], 0)
+    assert "georeferencing was dropped" in convert("in.tif", "out.tif", chain=chain)
+    assert gdal.Open("out.tif").GetSpatialRef() is None
+    assert convert("in.tif", "out.tif", chain="spatelevels ! identity") == ""
+    assert (read_geotiff()[1] == scene()[1]).all()
+    assert convert("in.tif", "out.png") == "PNG cannot hold its georeferencing; nodata"
