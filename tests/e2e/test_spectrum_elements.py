@@ -25,7 +25,8 @@ def test_raw_samples_in_buffers_of_any_size(size):
 
 def test_numbers_in_caps():
     Path("a.bin").write_bytes(packed(SAMPLES))
-    source = f"filesrc location=a.bin blocksize=100000 ! {PAUSE} ! application/x-spate-samples,format=cs8"
+    source = f"filesrc location=a.bin blocksize=100000 ! {PAUSE}"
+    source += " ! application/x-spate-samples,format=cs8"
     assert "plain numbers" in launch_failure(
         f"{source},rate=2.4M ! spatespectrum ! fakesink", "out.csv"
     )
