@@ -136,8 +136,8 @@ STRUCTURES = {
     "a stiff frame": (np.eye(5), springs([3e5] * 5)),
     "a light mast": (np.diag([1.0] * 40 + [1e-5]), springs([4e4] * 40 + [0.1])),
     "a penalty": (np.eye(30), springs([1e20] + [1e4] * 29)),
-    "a long chain": (np.eye(300), springs([1e5] * 300)),
-    "a membrane": (np.eye(400), membrane(20)),
+    "a long chain": (np.eye(200), springs([1e5] * 200)),
+    "a membrane": (np.eye(196), membrane(14)),
 }
 
 

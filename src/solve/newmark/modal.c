@@ -155,14 +155,15 @@ static double bound_bulge(const spate_modal *self, const motion *motions, ramp g
     for (int i = 0; i < self->modes.count; i++) {
         const oscillator *mode = &self->oscillators[i];
         const motion now = motions[i];
-        const double k = mode->stiffness, a = acceleration_of(mode, now, ground.value);
+        const double k = mode->stiffness, frequency = sqrt(k);
+        const double a = acceleration_of(mode, now, ground.value);
         const double jerk = -ground.slope - mode->damping * a - k * now.v;
-        const double most_jerk = sqrt(jerk * jerk + k * a * a);
-        const double most_a = fmin(most_jerk / sqrt(k), fabs(a) + span * most_jerk);
+        const double most_jerk = hypot(jerk, frequency * a);
+        const double most_a = fmin(most_jerk / frequency, fabs(a) + span * most_jerk);
         const double free_q = now.q + (ground.value - ground.slope * mode->damping / k) / k;
         const double free_v = now.v + ground.slope / k;
-        total += mode->reach *
-                 fmin(most_a * span * span / 8, 2 * sqrt(free_q * free_q + free_v * free_v / k));
+        total +=
+            mode->reach * fmin(most_a * span * span / 8, 2 * hypot(free_q, free_v / frequency));
     }
     return total;
 }
