@@ -8,7 +8,7 @@ const GRegex *compiled(const char *pattern)
 {
     static GMutex mutex;
     static GHashTable *regexes;
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
+    g_mutex_lock(&mutex);
     if (!regexes)
         regexes = g_hash_table_new(g_str_hash, g_str_equal);
     GRegex *regex = g_hash_table_lookup(regexes, pattern);
@@ -16,6 +16,7 @@ const GRegex *compiled(const char *pattern)
         regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
         g_hash_table_insert(regexes, g_strdup(pattern), regex);
     }
+    g_mutex_unlock(&mutex);
     return regex;
 }
 
