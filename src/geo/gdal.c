@@ -3,6 +3,8 @@
 #include <cpl_http.h>
 #include <ogr_srs_api.h>
 
+#include "geo/sandbox.h"
+
 #define ONLY_URL "CPL_VSIL_CURL_ALLOWED_FILENAME"
 #define NO_URL "none, for Spate"
 #define THREADS "GDAL_NUM_THREADS"
@@ -66,6 +68,7 @@ void spate_gdal_trap_begin(spate_gdal_trap *trap)
     static gsize registered;
     if (g_once_init_enter(&registered)) {
         GDALAllRegister();
+        spate_sandbox_install();
         *trap->failure = '\0';
         g_once_init_leave(&registered, TRUE);
     }

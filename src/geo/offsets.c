@@ -132,6 +132,15 @@ static bool lacks_landsats(spate_suspect suspect, const GArray *red, const GArra
            (suspect == SPATE_SUSPECT_ANY && dark > 5500 && dark < (pixel > 14 ? 25000 : 9400));
 }
 
+/* Over land, and not counting the least value, which may be a fill. */
+static bool has_sunken_red(const GArray *red, const GArray *nir, double unit)
+{
+    const double least =
+        spate_sample_share_below(red, nextafter(spate_sample_percentile(red, 0), 0));
+    return red->len >= FEWEST_SAMPLES && spate_sample_percentile(nir, 50) > 0.05 * unit &&
+           spate_sample_share_below(red, -0.02 * unit) - least > 0.25;
+}
+
 spate_status spate_check_offset_is_not_due(const spate_scene *scene, spate_suspect suspect,
                                            spate_sampled red, spate_sampled nir, spate_error *error)
 {
@@ -143,6 +152,13 @@ spate_status spate_check_offset_is_not_due(const spate_scene *scene, spate_suspe
     if (red.sample->len == 0 || nir.sample->len == 0)
         return SPATE_OK;
     const bool are_counts = spate_sample_percentile(nir.sample, 95) > 2;
+    SPATE_REQUIRE(
+        !has_sunken_red(red.sample, nir.sample, are_counts ? 10000 : 1), error,
+        "%.0f%% of %s is negative, so an offset has probably been applied twice; "
+        "--scale %s --offset 0.1 undoes Sentinel-2's, 0.2 Landsat's, and --offset 0 takes "
+        "the samples as they are",
+        100 * spate_sample_share_below(red.sample, 0), spate_role_name(red.band->layer.role),
+        are_counts ? "0.0001" : "1");
     SPATE_REQUIRE(!lacks_landsats(suspect, red.sample, nir.sample, are_counts,
                                   pixel_size(GDALGetBandDataset(band))),
                   error,

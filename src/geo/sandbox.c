@@ -134,8 +134,9 @@ static int on_close(void *file)
     return VSIFCloseL(file);
 }
 
-static void install_file_system(void)
+void spate_sandbox_install(void)
 {
+    mounts = g_hash_table_new(g_int64_hash, g_int64_equal);
     VSIFilesystemPluginCallbacksStruct *callbacks = VSIAllocFilesystemPluginCallbacksStruct();
     callbacks->stat = on_stat;
     callbacks->read_dir = on_read_dir;
@@ -166,10 +167,6 @@ static void unmount(gpointer data)
 
 spate_sandbox *spate_sandbox_new(void)
 {
-    if (g_once_init_enter(&mounts)) {
-        install_file_system();
-        g_once_init_leave(&mounts, g_hash_table_new(g_int64_hash, g_int64_equal));
-    }
     spate_sandbox *self = g_new(spate_sandbox, 1);
     *self = (spate_sandbox){g_ptr_array_new_with_free_func(unmount),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};

@@ -8,6 +8,9 @@
 /* Owns aliases, so it must outlive the datasets that are opened through them. */
 typedef struct spate_sandbox spate_sandbox;
 
+/* The first trap calls this, before any of our threads can be in GDAL's table of file systems. */
+void spate_sandbox_install(void);
+
 spate_sandbox *spate_sandbox_new(void);
 void spate_sandbox_free(spate_sandbox *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_sandbox, spate_sandbox_free)

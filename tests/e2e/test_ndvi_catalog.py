@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from rasters import check, counts, difference, field, refused, write
 from test_ndvi_products import landsat
 
@@ -72,6 +73,23 @@ def test_files_for_all_the_bands_make_a_folder_one_scene():
     write("in/y/second.tif", counts(4))
     for red, nir in ("in/x/first.tif", "in/y/second.tif"), ("x/first.tif", "y/second.tif"):
         check("in", difference(counts(4), counts(3)), "--red", red, "--nir", nir)
+
+
+def test_every_file_that_a_scene_reads_is_on_its_record():
+    folder, mtl = landsat()
+    field("parts/a.bsq")
+    gdal.Translate("inner.vrt", "parts/a.bsq")
+    gdal.BuildVRT("a.vrt", ["inner.vrt"])
+    for source, flags, paths in (
+        (folder, ["--mask-clouds"], [mtl, *folder.glob("*QA_PIXEL.TIF")]),
+        ("a.vrt", ["--red", 1, "--nir", 2], [Path("inner.vrt"), *Path("parts").iterdir()]),
+    ):
+        spate("ndvi", source, "out.tif", "--overwrite", *flags)
+        for path in paths:
+            before = path.read_bytes()
+            path.write_bytes(before + b"\n")
+            assert path.name in spate("ndvi", source, "out.tif", *flags, check=False).stderr
+            path.write_bytes(before)
 
 
 def envi(wavelengths, extra=""):

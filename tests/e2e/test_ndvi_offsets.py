@@ -108,6 +108,18 @@ def test_counts_that_were_scaled_without_their_offset():
     assert MSI_FLAGS in refused("scaled.tif")
 
 
+def test_samples_that_have_lost_the_offset_twice():
+    for dtype, scale in (np.int16, 1e-4), (np.float32, 1):
+        write(
+            "a.tif",
+            *(dtype((band - 1000) / (scale * 1e4)) for band in (RED, NIR)),
+            names=("red", "nir"),
+        )
+        assert f"applied twice; --scale {scale:g} --offset 0.1" in refused("a.tif")
+    filled = np.where(NIR < 3500, np.float32(-1), FLOATS[0])
+    check(write("a.tif", filled, FLOATS[1], names=("red", "nir")), difference(FLOATS[1], filled))
+
+
 def test_bright_ground_that_nothing_ties_to_a_satellite_needs_no_flags():
     sand = counts(1, low=3000, high=4000), counts(2, low=3500, high=4500)
     for bands, pixel in (sand, 10), (OLI, 0.05), (MSI, 0.05):

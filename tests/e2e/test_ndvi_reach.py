@@ -325,6 +325,45 @@ def test_zones_reach_no_server(url):
         refused("field.tif", "--zones", path)
 
 
+def test_links_within_zones_are_not_followed(url):
+    field()
+    secret = Path(put("private/secret.txt", "hidden")).absolute()
+    for name in "z.kml", "z.gml", "private/z.tab":
+        gdal.VectorTranslate(name, zones("z.geojson"))
+    kml, gml = Path("z.kml").read_text(), Path("z.gml").read_text()
+    link = f"<NetworkLink><Link><href>{url}/a.kml</href></Link></NetworkLink>"
+    style = f"<styleUrl>{url}/a.kml#a</styleUrl></Placemark>"
+    entities = f'<!DOCTYPE a [<!ENTITY a SYSTEM "{secret}"><!ENTITY b SYSTEM "{url}/a">]>'
+    paged = {
+        "exceededTransferLimit": True,
+        "geometryType": "esriGeometryPolygon",
+        "spatialReference": {"wkid": 32633},
+        "features": [{"attributes": {}, "geometry": {"rings": [RING]}}],
+        "links": [{"rel": "next", "href": f"{url}/a"}],
+    }
+    for name, text in (
+        ("a.kml", kml.replace("</Placemark>", style + link)),
+        ("a.gml", gml.replace("<ogr:name>", f'<ogr:a xlink:href="{url}/a#b"/><ogr:name>')),
+        ("b.gml", gml.replace("?>", "?>" + entities, 1).replace(">007<", ">x&a;&b;<")),
+        ("a.json", json.dumps(paged)),
+    ):
+        done = spate(
+            "ndvi",
+            "field.tif",
+            f"{name}.csv",
+            "--zones",
+            put(name, text),
+            "--zone-name",
+            "id" if name == "a.json" else "name",
+        )
+        assert "hidden" not in Path(f"{name}.csv").read_text() + done.stderr
+
+    for table in Path("private/z").absolute(), "../private/z":
+        view = f'!Table\n!Version 100\nOpen Table "{table}" Hide\nOpen Table "{table}" Hide\n'
+        view += "Create View v As\nSelect name From z, z Where z.name = z.name\n"
+        refused("field.tif", "--zones", put("in/a.tab", view))
+
+
 def test_zones_reach_no_other_file():
     field()
     secret = Path(zones("private/z.geojson")).absolute()
