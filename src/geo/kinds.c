@@ -105,7 +105,8 @@ const spate_kind spate_kinds[] = {
     {"PlanetScope reflectance", PLANETSCOPE, .stack = "(.+_)?(SR|toar)(_.+)?", .scale = 1e-4},
     {"PlanetScope radiance", PLANETSCOPE, .stack = "Analytic(?!.*_DN).*",
      .read_metadata = spate_read_planet},
-    {"a composite", .files = "(?<id>(.*_)?composite)(_(?<part>udm2))?", .stack = "", .mask = UDM2},
+    {"a composite", .files = "(?<id>(.*_)?composite)(_(?<part>udm2))?", .stack = "",
+     .read_metadata = spate_read_stac, .offset_varies = true, .mask = UDM2},
     {
         "NAIP",
         .files = "(?<id>([a-z]{2}_)?m_\\d{7}_[ns][ew]_\\d\\d_.+)(?<part>)",

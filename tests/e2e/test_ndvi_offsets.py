@@ -71,6 +71,7 @@ def test_the_offset_in_a_files_tags(bands, edit):
         ("a.tif", ("red", "nir")),
         ("a.tif", ("B04", "B08")),
         ("openEO_2024-08-24Z.tif", ("B04", "B08")),
+        ("summer_composite.tif", ("B04", "B08")),
         ("S2B_export.tif", ("B4", "B8")),
         ("a.tif", ("B4, central wavelength 665 nm", "B8, central wavelength 842 nm")),
     ],

@@ -336,6 +336,7 @@ def test_links_within_zones_are_not_followed(url):
     entities = f'<!DOCTYPE a [<!ENTITY a SYSTEM "{secret}"><!ENTITY b SYSTEM "{url}/a">]>'
     paged = {
         "exceededTransferLimit": True,
+        "fields": [],
         "geometryType": "esriGeometryPolygon",
         "spatialReference": {"wkid": 32633},
         "features": [{"attributes": {}, "geometry": {"rings": [RING]}}],
