@@ -37,7 +37,7 @@ add_library(gstspateimage MODULE
   image/navigation.c
   image/plugin.c
   image/sobel.c)
-target_link_libraries(gstspateimage PRIVATE gstspate)
+target_link_libraries(gstspateimage PRIVATE gstspate spate-files)
 
 add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
 target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
@@ -55,7 +55,7 @@ add_library(gstspatesignal MODULE
 target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
 
 add_library(gstspatesolve MODULE solve/ftmsrc.c solve/heat.c solve/plugin.c solve/poisson.c solve/spmv.c)
-target_link_libraries(gstspatesolve PRIVATE gstspate spate-files spate-ftm-choice)
+target_link_libraries(gstspatesolve PRIVATE gstspate spate-ftm-choice)
 
 set_target_properties(gstspategeo gstspateimage gstspatesignal gstspatesolve PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

@@ -129,6 +129,23 @@ static void inherit(GstStructure *to, const GstStructure *from, const gchar *fie
         gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
 }
 
+/* Between RGB and YUV only the matrix and the range change. */
+static void carry_colors(GstCaps *to, const GstCaps *from)
+{
+    GstVideoInfo in, out;
+    if (gst_structure_has_field(gst_caps_get_structure(to, 0), "colorimetry") ||
+        !gst_structure_has_field(gst_caps_get_structure(from, 0), "colorimetry") ||
+        !gst_video_info_from_caps(&in, from) || !gst_video_info_from_caps(&out, to))
+        return;
+    out.colorimetry.primaries = in.colorimetry.primaries;
+    out.colorimetry.transfer = in.colorimetry.transfer;
+    if (GST_VIDEO_INFO_IS_YUV(&out) && in.colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020)
+        out.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT2020;
+    g_autofree gchar *text = gst_video_colorimetry_to_string(&out.colorimetry);
+    if (text)
+        gst_caps_set_simple(to, "colorimetry", G_TYPE_STRING, text, NULL);
+}
+
 GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey,
                                GstCaps *candidates)
 {
@@ -151,5 +168,7 @@ GstCaps *gst_spate_caps_fixate(GstCaps *caps, GstVideoFormat preferred, gboolean
         inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "colorimetry");
         inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "chroma-site");
     }
-    return gst_caps_fixate(result);
+    result = gst_caps_fixate(result);
+    carry_colors(result, caps);
+    return result;
 }

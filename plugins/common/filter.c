@@ -65,6 +65,7 @@ static gboolean adopt_context(GstSpateFilter *self, GstBuffer *input)
 static gboolean filter_stop(GstBaseTransform *transform)
 {
     release_device(GST_SPATE_FILTER(transform));
+    gst_spate_filter_forget_stills(GST_SPATE_FILTER(transform));
     GST_OBJECT_LOCK(transform);
     gst_spate_filter_private(transform)->latency = 0;
     GST_OBJECT_UNLOCK(transform);
@@ -74,7 +75,8 @@ static gboolean filter_stop(GstBaseTransform *transform)
 static gboolean filter_start(GstBaseTransform *transform)
 {
     gst_spate_filter_private(transform)->drain_flow = GST_FLOW_OK;
-    if (PARENT->start(transform) && prepare_device(GST_SPATE_FILTER(transform)))
+    if (PARENT->start(transform) && prepare_device(GST_SPATE_FILTER(transform)) &&
+        gst_spate_filter_read_stills(GST_SPATE_FILTER(transform)))
         return TRUE;
     filter_stop(transform);
     return FALSE;
@@ -291,11 +293,15 @@ static void filter_constructed(GObject *object)
 {
     gst_spate_filter_private(object)->stills =
         g_new0(GstSpateStill, GST_SPATE_TRANSFORM_GET_CLASS(object)->option_count);
+    gst_spate_filter_private(object)->call_params =
+        g_malloc(GST_SPATE_TRANSFORM_GET_CLASS(object)->schema->size);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->constructed(object);
 }
 
 static void filter_finalize(GObject *object)
 {
+    gst_spate_filter_forget_stills(GST_SPATE_FILTER(object));
+    g_free(gst_spate_filter_private(object)->call_params);
     g_free(gst_spate_filter_private(object)->stills);
     G_OBJECT_CLASS(gst_spate_filter_parent_class)->finalize(object);
 }
@@ -322,6 +328,7 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
                          "are transfers and the source is not live, and otherwise none",
                          -1, GST_SPATE_MAX_FRAME_DELAY, -1,
                          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
+    klass->parent_class.accept_still = gst_spate_filter_accept_still;
     klass->parent_class.queue_depth = GST_SPATE_MAX_FRAME_DELAY + 1;
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);

@@ -19,6 +19,8 @@ GST_SPATE_API G_DECLARE_DERIVABLE_TYPE(GstSpateFilter, gst_spate_filter, GST_SPA
     const spate_image *src, *dst;
     const void *params; /* the schema's struct, with the properties as they stood for this frame */
     void *report;       /* NULL if nobody will read it */
+    gboolean is_interlaced;
+    guint stills_serial; /* changes whenever the pixels of an image option do */
 } GstSpateCall;
 
 struct _GstSpateFilterClass {
@@ -35,7 +37,8 @@ struct _GstSpateFilterClass {
     /* For a call that also gives figures, which are read once its frame is complete. */
     gsize report_size;
     void (*inspect)(GstSpateFilter *filter, const void *report, const void *params);
-    void (*fill_message)(GstStructure *message, const void *report); /* adds post-messages */
+    /* Adds post-messages. */
+    void (*fill_message)(GstStructure *message, const void *report, const GstVideoInfo *frames);
 };
 
 /* The end of class_init: adds a property for each option, and the two pads. */

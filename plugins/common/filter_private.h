@@ -11,8 +11,11 @@ typedef struct GstSpateJob {
     gboolean posts;
 } GstSpateJob;
 
+typedef struct GstSpateStillFile GstSpateStillFile;
+
 typedef struct GstSpateStill {
-    const gchar *loaded_path; /* interned */
+    GstSpateStillFile *file;
+    GstSpateStillFile *next; /* under the object lock */
     spate_image image;
 } GstSpateStill;
 
@@ -22,12 +25,15 @@ typedef struct GstSpateFilterPrivate {
     /* Under the object lock. */
     gint frame_delay;
     GstClockTime latency;
+    GstVideoInfo stills_info; /* of the last frame; it has no finfo before the first */
 
     /* Under the stream lock. */
     spate_history *history;
     void *reports; /* one for each job */
     GstVideoFormat preferred_format;
     GstSpateStill *stills; /* for each option */
+    guint stills_serial;
+    void *call_params;
     GstVideoInfo in_info, out_info;
     guint auto_delay, delay;
     gboolean hold_nothing;
@@ -38,9 +44,18 @@ typedef struct GstSpateFilterPrivate {
 
 GstSpateFilterPrivate *gst_spate_filter_private(gpointer filter);
 
-/* filter_stills.c. The first posts an error if it fails. */
-gboolean gst_spate_filter_attach_stills(GstSpateFilter *self, void *params);
+/* filter_stills.c */
+
+gboolean gst_spate_filter_accept_still(GstSpateTransform *transform, guint index,
+                                       const gchar *path);
+/* Reads those that need no caps. Posts an error if it fails. */
+gboolean gst_spate_filter_read_stills(GstSpateFilter *self);
+/* The frame's properties, with their stills, and in its colours. Posts an error and gives NULL if
+ * it fails. */
+const void *gst_spate_filter_call_params(GstSpateFilter *self);
+/* The first frees what is on the device, and the second what was read. */
 void gst_spate_filter_release_stills(GstSpateFilter *self);
+void gst_spate_filter_forget_stills(GstSpateFilter *self);
 
 /* filter_queue.c: the frames in flight. */
 

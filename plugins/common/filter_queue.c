@@ -44,7 +44,8 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
     GstSpateFilterPrivate *priv = gst_spate_filter_private(self);
     const GstSpateFilterClass *klass = GST_SPATE_FILTER_GET_CLASS(self);
 
-    if (!gst_spate_filter_attach_stills(self, priv->base->frame_params)) {
+    const void *params = gst_spate_filter_call_params(self);
+    if (!params) {
         gst_buffer_unref(input);
         return GST_FLOW_ERROR;
     }
@@ -69,10 +70,12 @@ GstFlowReturn gst_spate_filter_start_job(GstSpateFilter *self, GstBuffer *input)
         priv->history,
         &job->in.image,
         &job->out.image,
-        priv->base->frame_params,
+        params,
         job->posts || klass->inspect
             ? (guint8 *)priv->reports + (gsize)(job - priv->jobs) * klass->report_size
             : NULL,
+        GST_VIDEO_FRAME_IS_INTERLACED(&job->in.mapping),
+        priv->stills_serial,
     };
     job->report = call.report;
 
@@ -104,7 +107,7 @@ static void read_report(GstSpateFilter *self, const GstSpateJob *job)
 
     GstStructure *message =
         gst_spate_transform_new_message(GST_SPATE_TRANSFORM(self), job->out.mapping.buffer);
-    klass->fill_message(message, job->report);
+    klass->fill_message(message, job->report, &gst_spate_filter_private(self)->in_info);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
 }
 

@@ -23,7 +23,7 @@ typedef struct GstSpateTransform {
     GstSpateDevice *device;
     spate_context_params device_settings;
     void *frame_params; /* the properties as they stood when the buffer in hand came */
-    gboolean params_were_good, params_are_bad;
+    gboolean params_were_good, params_clash;
     GstBufferPool *pool;
 } GstSpateTransform;
 
@@ -32,6 +32,9 @@ typedef struct GstSpateTransformClass {
     const spate_schema *schema;
     guint option_count;
     int queue_depth;
+
+    /* For a class with image options: whether to take this file, or NULL, for the option. */
+    gboolean (*accept_still)(GstSpateTransform *self, guint index, const gchar *path);
 
     /* Unless generate_output() is replaced. It may leave *output NULL. */
     spate_status (*convert)(GstSpateTransform *self, GstBuffer *input, GstBuffer **output,
@@ -51,6 +54,9 @@ GST_SPATE_API void gst_spate_transform_class_set_schema(GstSpateTransformClass *
 
 /* Copies the properties to frame_params, or posts why they do not go together. */
 GST_SPATE_API gboolean gst_spate_transform_take_params(GstSpateTransform *self);
+
+/* For a setting that is bad, and comes while playing. */
+GST_SPATE_API void gst_spate_warn_of_setting(GstElement *element, const spate_error *reason);
 
 /* Replaces the device, by device_settings. Posts an error and leaves none if that fails. */
 gboolean gst_spate_transform_open_device(GstSpateTransform *self);

@@ -27,13 +27,18 @@ static void set_option(GObject *object, guint id, const GValue *value, GParamSpe
     GstSpateTransform *self = GST_SPATE_TRANSFORM(object);
     const spate_option *option = &GST_SPATE_TRANSFORM_GET_CLASS(object)->schema->options[id - 1];
 
+    const gboolean is_image = option->name && option->type == SPATE_OPTION_IMAGE;
+    const gchar *text = is_image ? g_value_get_string(value) : NULL;
+    const gchar *path = text && *text ? g_intern_string(text) : NULL;
+    if (is_image && !GST_SPATE_TRANSFORM_GET_CLASS(object)->accept_still(self, id - 1, path))
+        return;
+
     GST_OBJECT_LOCK(object);
     if (!option->name) {
         self->post_messages = g_value_get_boolean(value);
-    } else if (option->type == SPATE_OPTION_IMAGE) {
-        const gchar *path = g_value_get_string(value);
-        self->paths[id - 1] = path && *path ? g_intern_string(path) : NULL;
-        *spate_option_image(option, self->params) = path && *path ? &named : NULL;
+    } else if (is_image) {
+        self->paths[id - 1] = path;
+        *spate_option_image(option, self->params) = path ? &named : NULL;
     } else {
         spate_error *refusal = &self->refusals[id - 1];
         refusal->status = gst_spate_option_store(option, self->params, value, refusal);
@@ -74,31 +79,62 @@ void gst_spate_transform_class_set_schema(GstSpateTransformClass *klass, const s
                 G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
 }
 
-static spate_status check_params(const GstSpateTransform *self, const spate_schema *schema,
+/* A value that was refused left its field as it was. While playing, that is said once. */
+static spate_status take_refusal(GstSpateTransform *self, const spate_schema *schema,
                                  spate_error *error)
 {
-    for (guint i = 0; schema->options[i].name; i++)
-        SPATE_REQUIRE(self->refusals[i].status == SPATE_OK, error, "%s", self->refusals[i].message);
-    return schema->check ? schema->check(self->params, error) : SPATE_OK;
+    for (guint i = 0; schema->options[i].name; i++) {
+        if (self->refusals[i].status == SPATE_OK)
+            continue;
+        *error = self->refusals[i];
+        if (self->params_were_good)
+            self->refusals[i].status = SPATE_OK;
+        return error->status;
+    }
+    return SPATE_OK;
+}
+
+/* Takes each option that goes with the last good ones. */
+static void take_what_fits(GstSpateTransform *self, const spate_schema *schema)
+{
+    g_autofree void *trial = g_memdup2(self->frame_params, schema->size);
+    for (const spate_option *option = schema->options; option->name; option++) {
+        spate_option_copy(option, trial, self->params);
+        if (schema->check(trial, NULL) == SPATE_OK)
+            spate_option_copy(option, self->frame_params, trial);
+        else
+            spate_option_copy(option, trial, self->frame_params);
+    }
 }
 
 /* Two sliders pass through bad pairs of values as they move, which must not stop a live stream. */
 gboolean gst_spate_transform_take_params(GstSpateTransform *self)
 {
     const spate_schema *schema = GST_SPATE_TRANSFORM_GET_CLASS(self)->schema;
-    spate_error error;
+    spate_error refusal, clash;
     GST_OBJECT_LOCK(self);
-    const gboolean good = check_params(self, schema, &error) == SPATE_OK;
-    if (good)
+    const gboolean has_refusal = take_refusal(self, schema, &refusal) != SPATE_OK;
+    const gboolean clashes = schema->check && schema->check(self->params, &clash) != SPATE_OK;
+    if (!clashes)
         memcpy(self->frame_params, self->params, schema->size);
+    else if (self->params_were_good)
+        take_what_fits(self, schema);
     GST_OBJECT_UNLOCK(self);
 
-    if (!good && !self->params_were_good)
-        gst_spate_post_error(GST_ELEMENT(self), &error);
-    else if (!good && !self->params_are_bad)
-        GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS,
-                            ("%s; keeping the last good settings", error.message), (NULL));
-    self->params_are_bad = !good;
-    self->params_were_good |= good;
-    return self->params_were_good;
+    if (!self->params_were_good && (has_refusal || clashes)) {
+        gst_spate_post_error(GST_ELEMENT(self), has_refusal ? &refusal : &clash);
+        return FALSE;
+    }
+    if (has_refusal)
+        gst_spate_warn_of_setting(GST_ELEMENT(self), &refusal);
+    if (clashes && !self->params_clash)
+        gst_spate_warn_of_setting(GST_ELEMENT(self), &clash);
+    self->params_clash = clashes;
+    return self->params_were_good = TRUE;
+}
+
+void gst_spate_warn_of_setting(GstElement *element, const spate_error *reason)
+{
+    GST_ELEMENT_WARNING(element, LIBRARY, SETTINGS,
+                        ("%s; keeping the last good value", reason->message), (NULL));
 }

@@ -15,7 +15,7 @@ static spate_status process(const GstSpateCall *call, spate_error *error)
                         call->report, error);
 }
 
-static void fill_message(GstStructure *message, const void *report)
+static void fill_message(GstStructure *message, const void *report, const GstVideoInfo *frames)
 {
     GValue counts = G_VALUE_INIT;
     gst_value_array_init(&counts, SPATE_LEVELS_BINS);

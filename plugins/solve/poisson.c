@@ -1,10 +1,9 @@
 #include "elements.h"
-#include "files/picture.h"
 
 /* The library's options come first, so that their table serves here too. */
 typedef struct Params {
     spate_blend_params blend;
-    const char *source, *mask;
+    const spate_image *source, *mask;
 } Params;
 
 struct _GstSpatePoisson {
@@ -14,16 +13,16 @@ struct _GstSpatePoisson {
     GstSpateDevice *device;
     Params params;
     int width, height;
-    picture source, mask;
+    guint stills_serial;
 };
 
 G_DEFINE_TYPE(GstSpatePoisson, gst_spate_poisson, GST_SPATE_TYPE_FILTER)
 
 static const spate_option options[] = {
-    {"source", "The picture to clone into each frame", SPATE_TEXT(Params, source)},
+    {"source", "The picture to clone into each frame", SPATE_IMAGE(Params, source, SPATE_FIT_ANY)},
     {"mask",
      "A picture that is white where the source is cloned; by default, wherever it is opaque",
-     SPATE_TEXT(Params, mask)},
+     SPATE_IMAGE(Params, mask, SPATE_FIT_ANY), .unit = SPATE_MATTE},
     SPATE_BLEND_OPTIONS,
     {0},
 };
@@ -47,82 +46,64 @@ static void drop_blend(GstSpatePoisson *self)
     g_clear_pointer(&self->device, gst_spate_device_unref);
 }
 
-static spate_status load(picture *still, const char **loaded, const char *path, spate_error *error)
-{
-    if (*loaded == path)
-        return SPATE_OK;
-    picture_clear(still);
-    *loaded = NULL;
-    g_autoptr(GError) reason = NULL;
-    if (path && !picture_read(still, path, &reason))
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s: %s", path, reason->message);
-    *loaded = path;
-    return SPATE_OK;
-}
-
-static spate_status load_stills(GstSpatePoisson *self, const Params *params, spate_error *error)
-{
-    SPATE_TRY(load(&self->source, &self->params.source, params->source, error));
-    return load(&self->mask, &self->params.mask, params->mask, error);
-}
-
 /* An animated source may leave the frame, which then passes as it is. */
-static gboolean is_in_frame(const GstSpatePoisson *self)
+static gboolean is_in_frame(const Params *params, const spate_image *frame)
 {
-    const spate_blend_params *place = &self->params.blend;
-    return place->x < self->width && place->x + self->source.image.width > 0 &&
-           place->y < self->height && place->y + self->source.image.height > 0;
+    const spate_blend_params *place = &params->blend;
+    return params->source && place->x < frame->width && place->x + params->source->width > 0 &&
+           place->y < frame->height && place->y + params->source->height > 0;
+}
+
+/* A source and its mask are set one after the other, and between the two they may not match. */
+static spate_status renew_blend(GstSpatePoisson *self, const GstSpateCall *call, gboolean suits,
+                                spate_error *error)
+{
+    const Params *params = call->params;
+    const spate_image *frame = call->src;
+    spate_blend *blend = NULL;
+    const spate_status status =
+        is_in_frame(params, frame)
+            ? spate_blend_create(&blend, call->context, params->source, params->mask, frame->width,
+                                 frame->height, &params->blend, error)
+            : SPATE_OK;
+    if (status != SPATE_OK && !self->device)
+        return status;
+    if (status != SPATE_OK)
+        gst_spate_warn_of_setting(GST_ELEMENT(self), error);
+    if (status == SPATE_OK || !suits) {
+        drop_blend(self);
+        self->blend = blend;
+        self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->device);
+    }
+    self->params = *params;
+    self->stills_serial = call->stills_serial;
+    self->width = frame->width;
+    self->height = frame->height;
+    return SPATE_OK;
 }
 
 static spate_status process(const GstSpateCall *call, spate_error *error)
 {
     GstSpatePoisson *self = GST_SPATE_POISSON(call->filter);
-    GstSpateDevice *device = GST_SPATE_TRANSFORM(self)->device;
     const spate_image *frame = call->src;
-    if (device != self->device || frame->width != self->width || frame->height != self->height ||
-        !spate_schema_equal(&schema, &self->params, call->params)) {
-        drop_blend(self);
-        SPATE_TRY(load_stills(self, call->params, error));
-        self->params = *(const Params *)call->params;
-        self->width = frame->width;
-        self->height = frame->height;
-        if (is_in_frame(self))
-            SPATE_TRY(spate_blend_create(&self->blend, call->context, &self->source.image,
-                                         self->params.mask ? &self->mask.image : NULL, self->width,
-                                         self->height, &self->params.blend, error));
-        self->device = gst_spate_device_ref(device);
-    }
+    const gboolean suits = GST_SPATE_TRANSFORM(self)->device == self->device &&
+                           frame->width == self->width && frame->height == self->height;
+    if (!suits || call->stills_serial != self->stills_serial ||
+        !spate_schema_equal(&schema, &self->params, call->params))
+        SPATE_TRY(renew_blend(self, call, suits, error));
     return self->blend ? spate_blend_apply(self->blend, frame, call->dst, NULL, error)
                        : spate_image_copy(call->context, frame, call->dst, error);
 }
 
-#define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_poisson_parent_class)
-
 static gboolean stop(GstBaseTransform *transform)
 {
-    GstSpatePoisson *self = GST_SPATE_POISSON(transform);
-    drop_blend(self);
-    load_stills(self, &(Params){0}, NULL);
-    return PARENT->stop(transform);
-}
-
-static gboolean start(GstBaseTransform *transform)
-{
-    if (!PARENT->start(transform))
-        return FALSE;
-    spate_error error;
-    if (load_stills(GST_SPATE_POISSON(transform), GST_SPATE_TRANSFORM(transform)->frame_params,
-                    &error) == SPATE_OK)
-        return TRUE;
-    gst_spate_post_error(GST_ELEMENT(transform), &error);
-    stop(transform);
-    return FALSE;
+    drop_blend(GST_SPATE_POISSON(transform));
+    return GST_BASE_TRANSFORM_CLASS(gst_spate_poisson_parent_class)->stop(transform);
 }
 
 static void gst_spate_poisson_class_init(GstSpatePoissonClass *klass)
 {
     GstSpateFilterClass *filter = GST_SPATE_FILTER_CLASS(klass);
-    GST_BASE_TRANSFORM_CLASS(klass)->start = start;
     GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
     filter->process = process;
     filter->keeps_format = TRUE;

@@ -36,7 +36,7 @@ static gboolean fit_stills(const invocation *call, void *params, picture *fitted
         const spate_image *image = &each->file.image;
         if (image->width == frame->width && image->height == frame->height)
             continue;
-        if (!each->option->scalable)
+        if (each->option->fit == SPATE_FIT_SAME)
             return FAIL(error, "it is %dx%d, but --%s is %dx%d", frame->width, frame->height,
                         each->option->name, image->width, image->height);
         pipeline_init();

@@ -53,6 +53,14 @@ void spate_option_set(const spate_option *option, void *params, double value)
         *(int *)field = (int)value;
 }
 
+void spate_option_copy(const spate_option *option, void *to, const void *from)
+{
+    if (option->type == SPATE_OPTION_TEXT || option->type == SPATE_OPTION_IMAGE)
+        memcpy((char *)to + option->offset, (const char *)from + option->offset, sizeof(void *));
+    else
+        spate_option_set(option, to, spate_option_get(option, from));
+}
+
 bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b)
 {
     for (const spate_option *option = schema->options; option->name; option++)

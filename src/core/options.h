@@ -18,6 +18,13 @@ typedef enum spate_option_type {
     SPATE_OPTION_IMAGE,  /* a const spate_image *; a property or a flag names its file */
 } spate_option_type;
 
+/* The size that an image option's file must have. */
+typedef enum spate_fit {
+    SPATE_FIT_SAME,  /* the frame's */
+    SPATE_FIT_COVER, /* any, and it is scaled to cover the frame */
+    SPATE_FIT_ANY,   /* any, and it stays so, in host memory */
+} spate_fit;
+
 typedef struct spate_option {
     const char *name; /* the field's, with dashes */
     const char *help;
@@ -25,7 +32,7 @@ typedef struct spate_option {
     size_t offset;
     double min, max;
     const char *const *choices; /* ends with NULL */
-    bool scalable;              /* an image whose file may be scaled to the frame */
+    spate_fit fit;
     const char *unit; /* of a number, which may then have an SI prefix; or a text's form */
 } spate_option;
 
@@ -39,6 +46,8 @@ typedef struct spate_schema {
 
 /* The `unit` of text that names an input, which the command then keeps from being overwritten. */
 #define SPATE_FILE "FILE"
+/* That of an image whose samples are coverage, and not colours. */
+#define SPATE_MATTE "MATTE"
 /* That of a list with semicolons, to which each use of the flag adds. */
 #define SPATE_ASSIGNMENTS "KEY=VALUE"
 
@@ -54,8 +63,7 @@ typedef struct spate_schema {
     SPATE_OPTION_CHOICE, offsetof(params, field), 0, (int)SPATE_COUNT(names) - 2, names
 #define SPATE_SWITCH(params, field) SPATE_OPTION_SWITCH, offsetof(params, field), 0, 1, NULL
 #define SPATE_COLOR(params, field) SPATE_OPTION_COLOR, offsetof(params, field), -1, 0xffffff, NULL
-#define SPATE_IMAGE(params, field, scalable) \
-    SPATE_OPTION_IMAGE, offsetof(params, field), 0, 0, NULL, scalable
+#define SPATE_IMAGE(params, field, fit) SPATE_OPTION_IMAGE, offsetof(params, field), 0, 0, NULL, fit
 
 /* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
  * would not change struct_size, and would be read from an older caller's garbage: hence the
@@ -87,6 +95,9 @@ spate_status spate_schema_import(const spate_schema *schema, void *params, const
 double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
+
+/* Copies its field. */
+void spate_option_copy(const spate_option *option, void *to, const void *from);
 
 /* The value of a choice's name in either case, or -1. */
 int spate_option_choice(const spate_option *option, const char *name);

@@ -27,6 +27,7 @@ add_library(spate-files STATIC
   tiff_pixels.c
   tiff_read.c
   tiff_write.c
+  video_color.c
   whole_file.c
   xmp.c)
 target_link_libraries(spate-files

@@ -54,6 +54,11 @@ gboolean picture_cover(picture *self, const picture *source, int width, int heig
 {
     if (!picture_init(self, source->image.format, (guint32)width, (guint32)height, error))
         return FALSE;
+    if (width == source->image.width && height == source->image.height) {
+        memcpy(self->image.data[0], source->image.data[0],
+               (size_t)self->image.stride[0] * (size_t)height);
+        return TRUE;
+    }
     const GstVideoFrame from = frame_of(source);
     GstVideoFrame to = frame_of(self);
     const double scale = MIN((double)from.info.width / width, (double)from.info.height / height);

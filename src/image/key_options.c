@@ -19,7 +19,7 @@ static const spate_option options[] = {
     {"key-color", "Roughly the screen's colour, in place of the method",
      SPATE_COLOR(spate_key_params, key_color)},
     {"clean-plate", "A picture of the same shot without the subject",
-     SPATE_IMAGE(spate_key_params, clean_plate, false)},
+     SPATE_IMAGE(spate_key_params, clean_plate, SPATE_FIT_SAME)},
     {"clip-black", "Alpha up to this becomes transparent",
      SPATE_FLOAT(spate_key_params, clip_black, 0, 1)},
     {"clip-white", "Alpha from this becomes opaque",
@@ -39,7 +39,7 @@ static const spate_option options[] = {
     {"background-color", "A colour behind the subject",
      SPATE_COLOR(spate_key_params, background_color)},
     {"background-image", "A picture behind the subject, scaled to cover the frame",
-     SPATE_IMAGE(spate_key_params, background_image, true)},
+     SPATE_IMAGE(spate_key_params, background_image, SPATE_FIT_COVER)},
     {0},
 };
 
