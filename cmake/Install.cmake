@@ -15,7 +15,7 @@ function(install_into folder component)
 endfunction()
 
 install_into(${CMAKE_INSTALL_BINDIR} runtime spate-command)
-install_into(${lib}/spate runtime spate-command-ndvi spate-command-spectrum)
+install_into(${lib}/spate runtime spate-command-ndvi spate-command-spectrum spate-video)
 install_into(${lib}/spate runtime ${SPATE_PICTURE_MODULES})
 install_into(${lib}/gstreamer-1.0 runtime gstspategeo gstspateimage gstspatesignal gstspatesolve)
 if(TARGET spate-mpi)

@@ -8,6 +8,10 @@ export GST_PLUGIN_PATH=$build/lib/gstreamer-1.0${GST_PLUGIN_PATH:+:$GST_PLUGIN_P
 # Phones store frames sideways with a tag. In a JPEG only jpegparse reads it, and decodebin does
 # not pick that unless it outranks the decoder.
 export GST_PLUGIN_FEATURE_RANK=jpegparse:MAX${GST_PLUGIN_FEATURE_RANK:+,$GST_PLUGIN_FEATURE_RANK}
+# These would fetch whatever a playlist names, even one that is called clip.mkv.
+for fetcher in {hls,dash,mss}demux{,2} sdpdemux rtspsdp; do
+    GST_PLUGIN_FEATURE_RANK+=,$fetcher:NONE
+done
 decode_upright=(decodebin ! videoconvert ! videoflip video-direction=auto ! videoconvert)
 
 # Many players take only 8-bit 4:2:0, which cannot have odd sizes. With a buffer, x264enc holds even

@@ -1,4 +1,3 @@
-pkg_check_modules(GStreamerApp REQUIRED IMPORTED_TARGET gstreamer-app-1.0)
 pkg_check_modules(Cairo REQUIRED IMPORTED_TARGET cairo)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
@@ -14,23 +13,29 @@ add_library(spate-batch STATIC
   provenance.c
   report.c
   stop.c
-  task.c)
+  task.c
+  walk.c)
 target_link_libraries(spate-batch
   PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
   canny.c
+  chain.c
   dispatch.c
   filter.c
+  frame_files.c
   info.c
   key.c
   levels.c
   levels_nodata.c
   mandelbrot.c
+  media_flags.c
   modules.c
   picture_task.c
   pipeline.c
+  plan_media.c
   run.c
+  sequence.c
   sobel.c
   solve/blend.c
   solve/columns.c
@@ -44,12 +49,11 @@ add_library(spate-subcommands STATIC
   solve/points.c
   solve/record.c
   solve/sparse.c
-  stream_ends.c
-  video.c
-  video_encoders.c)
+  video.c)
 target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-choice PkgConfig::GStreamerApp)
 
 add_executable(spate-command main.c)
+add_dependencies(spate-command spate-video)
 add_executable(Spate::command ALIAS spate-command)
 set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
 target_link_libraries(spate-command PRIVATE spate-subcommands)

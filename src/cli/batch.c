@@ -46,15 +46,17 @@ static void run_item(const phase *work, const plan_item *item, spate_context **c
     job->settings = work->settings;
     job->context = context;
     gboolean has_work = TRUE;
-    if (task_prepare(job, &has_work, &job->error) && has_work &&
-        work->process(job, whole->steps->data, &job->error) && task_record(job, &job->error)) {
+    const gboolean is_dry = whole->progress.options->dry_run;
+    if (task_prepare(job, &has_work, &job->error) && has_work && !is_dry &&
+        work->process(job, whole->steps->data, &job->error) && task_finish(job, &job->error)) {
         committer_push(whole->commits, job);
         return;
     }
     if (job->error)
         task_report(job);
     else
-        report_item(&whole->progress, item, &(verdict){OUTCOME_SKIPPED});
+        report_item(&whole->progress, item,
+                    &(verdict){has_work ? OUTCOME_PLANNED : OUTCOME_SKIPPED});
     task_free(job);
 }
 
@@ -211,7 +213,7 @@ int batch_execute(const flags *options, const plan *work, const batch *steps)
     execution self = {.steps = steps, .origin = origin, .outputs = outputs};
     report_begin(&self.progress, options, work,
                  to_do.refused->len + to_do.pictures->len + to_do.videos->len);
-    if (speaks(options))
+    if (speaks(options) && !options->dry_run)
         remove_partials(&self); /* of a run that was killed */
     if (!join_crew(&self))
         return EXIT_INPUT_FAILED;
@@ -223,14 +225,4 @@ int batch_execute(const flags *options, const plan *work, const batch *steps)
     if (options->team)
         options->team->leave();
     return report_end(&self.progress);
-}
-
-int batch_run(const command *self, const flags *options, const char *in, const char *out,
-              const batch *steps)
-{
-    g_auto(plan) work = {0};
-    g_autoptr(GError) error = NULL;
-    if (!plan_media(&work, in, out, options, &error))
-        return usage_error(self, "%s", error->message);
-    return batch_execute(options, &work, steps);
 }

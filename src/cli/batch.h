@@ -14,8 +14,4 @@ typedef struct batch {
 /* Runs videos one at a time, after all else. Returns the exit status. */
 int batch_execute(const flags *options, const plan *work, const batch *steps);
 
-/* Plans the pictures and videos under IN, and executes that. */
-int batch_run(const command *self, const flags *options, const char *in, const char *out,
-              const batch *steps);
-
 #endif

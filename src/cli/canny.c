@@ -25,4 +25,5 @@ const command canny_command = {
     .examples = "  spate canny photo.jpg edges.png --low 50 --high 150\n"
                 "  spate canny photos/ edges/ --blur 1.4",
     .run = run,
+    .takes_many = TRUE,
 };

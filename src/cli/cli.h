@@ -19,6 +19,11 @@ typedef struct command command;
 /* argv[0] is the subcommand's name. Returns the exit status. */
 typedef int command_fn(const command *self, int argc, char **argv);
 
+/* A flag has an effect only while another has this value, as --help spells it. */
+typedef struct flag_rule {
+    const char *flag, *other, *value;
+} flag_rule;
+
 struct command {
     const char *name;
     const char *operands;
@@ -26,7 +31,9 @@ struct command {
     const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
     command_fn *run;
-    const crew *team; /* set when it runs; NULL for a process on its own */
+    gboolean takes_many;    /* inputs, in place of the last operand but one */
+    const flag_rule *rules; /* NULL, or ends with no flag */
+    const crew *team;       /* set when it runs; NULL for a process on its own */
 };
 
 extern const command blend_command, canny_command, ftm_command, heat_command, info_command,

@@ -1,5 +1,6 @@
 #include "cli/filter.h"
 
+#include "cli/media.h"
 #include "cli/video.h"
 #include "files/picture_frame.h"
 
@@ -95,15 +96,16 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
         return FALSE;
     set_properties(element, call);
 
-    gboolean transparent =
-        call->filter->result_format(SPATE_FORMAT_RGB, call->params) == SPATE_FORMAT_RGBA;
-    if (transparent && job->output_type != FILE_MOV) {
-        task_warn(job, "only a .mov can be transparent, so the background is black; "
-                       "--background-color or --background-image gives another");
+    /* A filter that makes alpha can lay its result over black for itself, which is quicker. */
+    const filter *kind = call->filter;
+    video_alpha alpha = kind->alpha ? kind->alpha(call->params) : ALPHA_KEPT;
+    if (alpha == ALPHA_MADE && !video_holds_alpha(job)) {
+        task_warn(job, "the result cannot be transparent, so the background is black; a .mov, .mkv "
+                       "or .webm can, and --background-color or --background-image gives another");
         g_object_set(element, "background-color", "black", NULL);
-        transparent = FALSE;
+        alpha = ALPHA_REMOVED;
     }
-    return video_filter(job, element, transparent, error);
+    return video_filter(job, element, alpha, error);
 }
 
 static gboolean read_stills(invocation *call, const command *subcommand, const flags *options)
@@ -131,9 +133,11 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
     g_auto(flags) options = {0};
     invocation call = {self, params};
     int status = EXIT_USAGE;
-    if (flags_parse(&options, subcommand, argc, argv, (flag_set[]){{self->schema, params}, {0}}) &&
+    const flag_set sets[] = {{self->schema, params}, media_flags(&options, TRUE), {0}};
+    if (flags_parse(&options, subcommand, argc, argv, sets) &&
         read_stills(&call, subcommand, &options))
-        status = batch_run(subcommand, &options, options.operands[0], options.operands[1],
+        status = media_run(subcommand, &options, (const char *const *)options.operands,
+                           options.operand_count - 1, options.operands[options.operand_count - 1],
                            &(batch){filter_picture, filter_video, &call});
     for (int i = 0; i < call.still_count; i++)
         picture_clear(&call.stills[i].file);

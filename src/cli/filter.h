@@ -11,6 +11,7 @@ typedef struct filter {
     spate_format (*result_format)(spate_format source, const void *params);
     spate_status (*apply)(task *job, spate_context *context, const spate_image *src,
                           const spate_image *dst, const void *params, spate_error *error);
+    video_alpha (*alpha)(const void *params); /* or NULL, if it passes alpha on */
 } filter;
 
 int filter_run(const filter *self, const command *subcommand, int argc, char **argv);

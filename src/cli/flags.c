@@ -5,8 +5,7 @@
 
 typedef struct destination {
     flags *parsed;
-    GArray *sets;      /* of flag_set */
-    GHashTable *given; /* from a flag to its text */
+    GArray *sets; /* of flag_set */
 } destination;
 
 const char *backend_name(spate_backend backend)
@@ -56,6 +55,13 @@ static gboolean parse_value(const spate_option *option, const char *text, double
 
     char *end = NULL;
     *value = g_ascii_strtod(text, &end);
+    /* A time may be 1:30 or 1:02:03.5, and a rate 30000/1001. */
+    for (int i = 0; i < 2 && g_strcmp0(option->unit, "s") == 0 && end != text && *end == ':' &&
+                    g_ascii_isdigit(end[1]);
+         i++)
+        *value = 60 * *value + g_ascii_strtod(end + 1, &end);
+    if (g_str_equal(option->name, "fps") && *end == '/' && g_ascii_isdigit(end[1]))
+        *value /= g_ascii_strtod(end + 1, &end);
     if (option->unit && end != text)
         *value *= read_suffix(&end, option->unit);
     const gboolean whole = option->type == SPATE_OPTION_INT;
@@ -89,11 +95,11 @@ static gboolean check_once(const destination *to, const char *flag, const char *
 {
     static const char *const subjects[] = {"--capture", "--field",   "--format", "--index",
                                            "--period",  "--preview", "--shard",  NULL};
-    const char *earlier = g_hash_table_lookup(to->given, flag);
+    const char *earlier = g_hash_table_lookup(to->parsed->given, flag);
     if (earlier && !g_str_equal(earlier, text) && (is_file || g_strv_contains(subjects, flag)))
         return FAIL(error, "%s is given twice, as '%s' and '%s', and takes one value", flag,
                     earlier, text);
-    g_hash_table_insert(to->given, g_strdup(flag), g_strdup(text));
+    g_hash_table_insert(to->parsed->given, g_strdup(flag), g_strdup(text));
     return TRUE;
 }
 
@@ -107,7 +113,7 @@ static gboolean on_flag(const char *typed, const char *text, gpointer data, GErr
     g_autofree char *flag = flag_of(option);
     const gboolean is_file =
         option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0;
-    if (text && !check_once(to, flag, text, is_file, error))
+    if (!check_once(to, flag, text ? text : "", is_file, error))
         return FALSE;
     if (is_file)
         g_hash_table_insert(to->parsed->files, g_steal_pointer(&flag), g_strdup(text));
@@ -188,10 +194,10 @@ static gboolean on_format(const char *flag, const char *text, gpointer data, GEr
 
 static void add_common_flags(GOptionGroup *group, flags *parsed, const command *self)
 {
-    const char *formats = self->formats
-                              ? self->formats
-                              : "For a folder: png (default), jpg or tif for pictures, or "
-                                "mp4, mov, mkv or webm for videos";
+    const char *formats = self->formats ? self->formats
+                                        : "For a folder or -: " WRITABLE_PICTURES
+                                          " for pictures (default: png); " WRITABLE_VIDEOS
+                                          " for videos; or keep, for each file's own";
     const GOptionEntry always[] = {
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &parsed->quiet, "Print only failures and warnings"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &parsed->json, "Print results as one JSON object a line"},
@@ -203,6 +209,10 @@ static void add_common_flags(GOptionGroup *group, flags *parsed, const command *
          "Make every output again, even one that is current"},
         {"update", 0, 0, G_OPTION_ARG_NONE, &parsed->update,
          "Replace outputs that are not current, rather than fail"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &parsed->dry_run,
+         "Say what would be made, skipped or refused, and write nothing"},
+        {"progress", 0, 0, G_OPTION_ARG_NONE, &parsed->progress,
+         "Print progress on standard error, as one JSON object a line"},
         {0},
     };
     const GOptionEntry for_folders[] = {
@@ -270,6 +280,34 @@ static void note_chosen(flags *parsed, const flag_set *set)
     }
 }
 
+static gboolean check_operands(flags *parsed, const command *self, GError **error)
+{
+    const guint wanted = count_words(self->operands);
+    parsed->operand_count = parsed->operands ? g_strv_length(parsed->operands) : 0;
+    return parsed->operand_count == wanted ||
+           (parsed->operand_count > wanted && self->takes_many) ||
+           FAIL(error, "%s takes %s", self->name, wanted ? self->operands : "no operands");
+}
+
+static gboolean check_rules(const flags *parsed, const flag_rule *rules, const flag_set *sets,
+                            GError **error)
+{
+    for (const flag_rule *rule = rules; rule && rule->flag; rule++) {
+        const flag_set *set = sets;
+        const spate_option *other = NULL;
+        while (!(other = spate_schema_find(set->schema, rule->other + strlen("--"))))
+            set++;
+        g_autofree char *value = value_text(other, set->params);
+        if (!g_hash_table_contains(parsed->given, rule->flag) || g_str_equal(value, rule->value))
+            continue;
+        return g_str_equal(rule->value, "none")
+                   ? FAIL(error, "%s has no effect beside %s", rule->flag, rule->other)
+                   : FAIL(error, "%s has no effect without %s %s", rule->flag, rule->other,
+                          rule->value);
+    }
+    return TRUE;
+}
+
 static GHashTable *new_table(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -281,6 +319,7 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     *parsed = (flags){.subcommand = self->name,
                       .shards = 1,
                       .team = self->team,
+                      .given = new_table(),
                       .chosen = new_table(),
                       .files = new_table(),
                       .text = g_string_chunk_new(1024)};
@@ -296,8 +335,7 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     g_option_context_set_summary(parser, self->summary);
     g_option_context_set_description(parser, examples);
 
-    g_autoptr(GHashTable) given = new_table();
-    destination to = {parsed, all, given};
+    destination to = {parsed, all};
     GOptionGroup *group = g_option_group_new("main", NULL, NULL, &to, NULL);
     g_option_context_set_main_group(parser, group);
     for (const flag_set *set = (flag_set *)all->data; set->schema; set++) {
@@ -307,23 +345,25 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     }
     add_common_flags(group, parsed, self);
 
-    const guint wanted = count_words(self->operands);
     g_autoptr(GError) error = NULL;
     spate_error reason;
     if (!g_option_context_parse(parser, &argc, &argv, &error) ||
-        ((parsed->operands ? g_strv_length(parsed->operands) : 0) != wanted &&
-         !FAIL(&error, "%s takes %s", self->name, wanted ? self->operands : "no operands")) ||
-        !SUCCEEDS(check_sets(sets, &reason), &error)) {
+        !check_operands(parsed, self, &error) || !SUCCEEDS(check_sets(sets, &reason), &error) ||
+        !check_rules(parsed, self->rules, sets, &error)) {
         usage_error(self, "%s", error->message);
         return FALSE;
     }
     for (const flag_set *set = sets; set && set->schema; set++)
         note_chosen(parsed, set);
+    const video_encoding *encoding = &parsed->media.encoding;
+    parsed->pictures =
+        (picture_options){encoding->quality, encoding->strips_metadata, parsed->media.input_bits};
     return TRUE;
 }
 
 void flags_clear(flags *parsed)
 {
+    g_clear_pointer(&parsed->given, g_hash_table_unref);
     g_clear_pointer(&parsed->chosen, g_hash_table_unref);
     g_clear_pointer(&parsed->files, g_hash_table_unref);
     g_clear_pointer(&parsed->text, g_string_chunk_free);

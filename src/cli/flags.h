@@ -5,17 +5,28 @@
 #include "cli/cli.h"
 #include "core/options.h"
 #include "files/picture.h"
+#include "video/video.h"
+
+/* What is taken of pictures and videos, and how they are written. */
+typedef struct media_params {
+    double start, duration, fps;
+    int input_bits;
+    video_encoding encoding;
+} media_params;
 
 typedef struct flags {
     const char *subcommand;
     spate_context_params settings;
-    gboolean quiet, json, overwrite, update;
+    gboolean quiet, json, overwrite, update, dry_run, progress;
+    media_params media;
     int shard, shards; /* item i is ours if i % shards is shard */
     const crew *team;
     const char *format;
     picture_options pictures;
     char **operands;
+    guint operand_count;
     /* From a flag such as "--mask", or an operand such as "--CHAIN", to: */
+    GHashTable *given;  /* its text as it was typed */
     GHashTable *chosen; /* its value as text, unless that is the default; "" for a switch */
     GHashTable *files;  /* the name of the file that it reads */
     GStringChunk *text; /* of help and of text options, which GOption does not keep */

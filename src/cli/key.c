@@ -29,9 +29,22 @@ static spate_format result_format(spate_format source, const void *data)
                : SPATE_FORMAT_RGBA;
 }
 
+static video_alpha alpha(const void *params)
+{
+    return result_format(SPATE_FORMAT_RGB, params) == SPATE_FORMAT_RGBA ? ALPHA_MADE
+                                                                        : ALPHA_REMOVED;
+}
+
+static const flag_rule rules[] = {
+    {"--method", "--key-color", "none"},        {"--target-r", "--method", "custom"},
+    {"--target-g", "--method", "custom"},       {"--target-b", "--method", "custom"},
+    {"--despill", "--view", "result"},          {"--background-color", "--view", "result"},
+    {"--background-image", "--view", "result"}, {0},
+};
+
 static int run(const command *self, int argc, char **argv)
 {
-    static const filter key = {&spate_key_schema, "spatechromakey", result_format, apply};
+    static const filter key = {&spate_key_schema, "spatechromakey", result_format, apply, alpha};
     return filter_run(&key, self, argc, argv);
 }
 
@@ -44,4 +57,6 @@ const command key_command = {
                 "  spate key clip.mp4 transparent.mov --garbage-left 200\n"
                 "  spate key shots/ mattes/ --view matte --key-color '#00b140'",
     .run = run,
+    .takes_many = TRUE,
+    .rules = rules,
 };

@@ -26,6 +26,14 @@ static int run(const command *self, int argc, char **argv)
     return filter_run(&levels, self, argc, argv);
 }
 
+static const flag_rule rules[] = {
+    {"--low-percentile", "--mode", "stretch"},
+    {"--high-percentile", "--mode", "stretch"},
+    {"--clip-limit", "--mode", "clahe"},
+    {"--tiles", "--mode", "clahe"},
+    {0},
+};
+
 const command levels_command = {
     .name = "levels",
     .operands = "IN OUT",
@@ -34,4 +42,6 @@ const command levels_command = {
                 "  spate levels scans/ out/ --mode clahe --clip-limit 3\n"
                 "  spate levels clip.mp4 out.mp4 --mode equalize --smoothing 0.9",
     .run = run,
+    .takes_many = TRUE,
+    .rules = rules,
 };

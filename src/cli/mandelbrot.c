@@ -1,3 +1,4 @@
+#include "cli/media.h"
 #include "cli/video.h"
 #include "core/plane.h"
 #include "files/picture.h"
@@ -140,20 +141,22 @@ static gboolean make_video(task *job, gpointer data, GError **error)
 
 static int run_mandelbrot(const command *self, int argc, char **argv)
 {
-    static const char *const formats[] = {"png", "jpg", "jpeg", "tif",  "tiff", "npy",
-                                          "mp4", "mov", "mkv",  "webm", NULL};
+    static const char *const formats[] = {"png", "jpg", "jpeg", "tif", "tiff", "npy", "mp4",
+                                          "mov", "mkv", "webm", "y4m", "webp", "exr", NULL};
     request asked;
     g_auto(flags) options = {0};
     const flag_set sets[] = {{&spate_mandelbrot_schema, &asked.view},
                              {&spate_zoom_schema, &asked.film},
                              {&spate_frame_schema, &asked.frame},
+                             media_flags(&options, FALSE),
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
     g_auto(plan) work = {0};
     g_autoptr(GError) error = NULL;
     if (!flags_parse_size("size", asked.frame.size, &asked.width, &asked.height, &error) ||
-        !plan_generated(&work, options.operands[0], &options, formats, &error))
+        !plan_generated(&work, options.operands[0], &options, formats, &error) ||
+        !media_check_flags(&options, &work, &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(&options, &work,
                          &(batch){make_still, make_video, &asked, .repays_gpu = TRUE});

@@ -87,8 +87,13 @@ static gboolean keeps_positions(const char *chain)
 
 gboolean task_read_picture(task *job, picture *source, GError **error)
 {
+    return task_read_frame(job, job->item->input, source, error);
+}
+
+gboolean task_read_frame(task *job, const char *path, picture *source, GError **error)
+{
     const flags *options = job->report->options;
-    if (!picture_read(source, job->item->input, error))
+    if (!picture_read(source, path, error))
         return FALSE;
     if (is_subcommand(job, "run") && !keeps_positions(options->operands[0]))
         picture_forget_positions(source);

@@ -6,6 +6,8 @@
 #include "files/picture.h"
 
 gboolean task_read_picture(task *job, picture *source, GError **error);
+/* The same for one of numbered pictures. */
+gboolean task_read_frame(task *job, const char *path, picture *source, GError **error);
 gboolean task_write_picture(task *job, const picture *result, GError **error);
 
 #endif

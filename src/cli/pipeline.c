@@ -17,11 +17,32 @@ void pipeline_init(void)
     g_once_init_leave(&done, TRUE);
 }
 
-GstElement *pipeline_parse(const char *description, GError **error)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the chain's bins. */
+static void add_element(const GValue *item, gpointer list)
 {
-    pipeline_init();
-    return gst_parse_bin_from_description_full(description, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS,
-                                               error);
+    GstElement *element = g_value_get_object(item);
+    if (!GST_IS_BIN(element)) {
+        g_ptr_array_add(list, gst_object_ref(element));
+        return;
+    }
+    g_autoptr(GstIterator) children = gst_bin_iterate_sorted(GST_BIN(element));
+    while (gst_iterator_foreach(children, add_element, list) == GST_ITERATOR_RESYNC)
+        gst_iterator_resync(children);
+}
+
+GPtrArray *pipeline_elements(GstElement *bin)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(gst_object_unref);
+    g_auto(GValue) whole = G_VALUE_INIT;
+    g_value_set_object(g_value_init(&whole, GST_TYPE_ELEMENT), bin);
+    add_element(&whole, list);
+    return list;
+}
+
+const char *pipeline_kind_of(GstElement *element)
+{
+    GstElementFactory *factory = gst_element_get_factory(element);
+    return factory ? GST_OBJECT_NAME(factory) : GST_OBJECT_NAME(element);
 }
 
 GstElement *pipeline_make(const char *name, GError **error)
@@ -49,27 +70,14 @@ void pipeline_set_options(GstElement *element, const spate_schema *schema, const
     }
 }
 
-void pipeline_fail(GstElement *element, const char *format, ...)
+static gboolean is_spates(GObject *element)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autoptr(GError) error =
-        g_error_new_valist(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, format, arguments);
-    va_end(arguments);
-    gst_element_post_message(element, gst_message_new_error(GST_OBJECT(element), error, NULL));
+    return g_object_class_find_property(G_OBJECT_GET_CLASS(element), "active-backend") != NULL;
 }
 
-static GObject *spate_element(const GValue *item)
+static void apply_settings(gpointer element, gpointer data)
 {
-    GObject *element = g_value_get_object(item);
-    return g_object_class_find_property(G_OBJECT_GET_CLASS(element), "active-backend") ? element
-                                                                                       : NULL;
-}
-
-static void apply_settings(const GValue *item, gpointer data)
-{
-    GObject *element = spate_element(item);
-    if (!element)
+    if (!is_spates(element))
         return;
     const spate_context_params *settings = &((task *)data)->settings;
     gint backend = 0, device = 0, threads = 0;
@@ -81,31 +89,72 @@ static void apply_settings(const GValue *item, gpointer data)
                  threads ? threads : settings->threads, NULL);
 }
 
-static void note_backend(const GValue *item, gpointer data)
+static void note_backend(gpointer element, gpointer data)
 {
-    GObject *element = spate_element(item);
     task *job = data;
-    if (element && job->backend != SPATE_BACKEND_CUDA)
+    if (is_spates(element) && job->backend != SPATE_BACKEND_CUDA)
         g_object_get(element, "active-backend", &job->backend, NULL);
 }
 
-static void for_each_element(GstElement *pipeline, GstIteratorForeachFunction visit, task *job)
+/* As the user wrote it. */
+static char *describe_element(GstElement *element)
 {
-    g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(pipeline));
-    while (gst_iterator_foreach(elements, visit, job) == GST_ITERATOR_RESYNC)
-        gst_iterator_resync(elements);
+    g_autoptr(GstCaps) caps = NULL;
+    if (g_str_equal(pipeline_kind_of(element), "capsfilter"))
+        g_object_get(element, "caps", &caps, NULL);
+    return caps ? gst_caps_to_string(caps) : g_strdup(pipeline_kind_of(element));
 }
 
-/* The last line of the debug text often has the cause that the message lacks. */
-static gboolean fail_from(GstMessage *message, GError **error)
+/* GStreamer blames the source. The cause is the last element that takes no such frames in any
+ * format. */
+static gboolean fail_to_negotiate(GstElement *pipeline, GError **error)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(pipeline);
+    g_autoptr(GstPad) source =
+        gst_element_get_static_pad(elements->pdata[elements->len - 1], "src");
+    g_autoptr(GstCaps) given = source ? gst_pad_get_current_caps(source) : NULL;
+    GstVideoInfo info;
+    for (guint i = 0; given && gst_video_info_from_caps(&info, given) && i < elements->len; i++) {
+        g_autoptr(GstCaps) any_format = gst_caps_copy(given);
+        gst_structure_remove_fields(gst_caps_get_structure(any_format, 0), "format", "colorimetry",
+                                    "chroma-site", NULL);
+        g_autoptr(GstPad) pad = gst_element_get_static_pad(elements->pdata[i], "sink");
+        g_autoptr(GstCaps) taken = pad ? gst_pad_query_caps(pad, any_format) : NULL;
+        g_autofree char *name = describe_element(elements->pdata[i]);
+        if (taken && gst_caps_is_empty(taken))
+            return FAIL(error,
+                        "in the chain, %s cannot take frames of %dx%d at %g a second; put "
+                        "videoscale or videorate before it",
+                        name, info.width, info.height, (double)info.fps_n / info.fps_d);
+    }
+    return FAIL(error,
+                "the chain's elements cannot agree on a format; put videoconvert, videoscale "
+                "or videorate between them");
+}
+
+static gboolean fail_from(GstElement *pipeline, GstMessage *message, GError **error)
 {
     g_autoptr(GError) reason = NULL;
     g_autofree char *debug = NULL;
     gst_message_parse_error(message, &reason, &debug);
+    const GstStructure *details = NULL;
+    gst_message_parse_error_details(message, &details);
+    gint flow = GST_FLOW_OK;
+    if (details && gst_structure_get_int(details, "flow-return", &flow))
+        return flow == GST_FLOW_NOT_NEGOTIATED
+                   ? fail_to_negotiate(pipeline, error)
+                   : FAIL(error, "an element of the chain stopped without saying why");
+    if (g_error_matches(reason, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION) ||
+        g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), OWN_PREFIX))
+        return fail_to_negotiate(pipeline, error);
+
+    /* The last line of the debug text often has the cause that the message lacks. */
     const char *detail = debug ? strrchr(debug, '\n') : NULL;
-    if (detail && !g_str_equal(detail + 1, reason->message))
-        return FAIL(error, "%s (%s)", reason->message, detail + 1);
-    return FAIL(error, "%s", reason->message);
+    const gboolean adds = detail && !g_str_equal(detail + 1, reason->message);
+    const gboolean is_ours = !debug || is_spates(G_OBJECT(message->src));
+    return FAIL(error, "%s%s%s%s%s%s", is_ours ? "" : pipeline_kind_of(GST_ELEMENT(message->src)),
+                is_ours ? "" : ": ", reason->message, adds ? " (" : "", adds ? detail + 1 : "",
+                adds ? ")" : "");
 }
 
 static void share_context(GstMessage *message)
@@ -122,7 +171,9 @@ static void pass_on_warning(GstMessage *message, task *job)
 {
     g_autoptr(GError) warning = NULL;
     gst_message_parse_warning(message, &warning, NULL);
-    task_warn(job, warning->message);
+    /* A refusal of caps is warned of, and then reported better. */
+    if (!g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT))
+        task_warn(job, warning->message);
 }
 
 static void show_progress(GstElement *pipeline, task *job)
@@ -144,7 +195,7 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
         case GST_MESSAGE_EOS:
             return TRUE;
         case GST_MESSAGE_ERROR:
-            return fail_from(message, error);
+            return fail_from(pipeline, message, error);
         case GST_MESSAGE_WARNING:
             pass_on_warning(message, job);
             break;
@@ -153,7 +204,7 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
             break;
         case GST_MESSAGE_UNKNOWN:
         case GST_MESSAGE_ELEMENT:
-            if (job->item->video)
+            if (!job->item->input)
                 show_progress(pipeline, job);
             break;
         default:
@@ -165,7 +216,8 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
 
 gboolean pipeline_run(GstElement *pipeline, task *job, GError **error)
 {
-    for_each_element(pipeline, apply_settings, job);
+    g_autoptr(GPtrArray) elements = pipeline_elements(pipeline);
+    g_ptr_array_foreach(elements, apply_settings, job);
     G_LOCK(shared_context);
     if (shared_context)
         gst_element_set_context(pipeline, shared_context);
@@ -174,7 +226,7 @@ gboolean pipeline_run(GstElement *pipeline, task *job, GError **error)
     const gboolean started =
         gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     const gboolean done = wait_for_end(pipeline, job, started, error);
-    for_each_element(pipeline, note_backend, job);
+    g_ptr_array_foreach(elements, note_backend, job);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     return done;
 }

@@ -9,8 +9,14 @@
 /* Starts GStreamer, once, with the plugins that were built or installed beside this command. */
 void pipeline_init(void);
 
-/* A floating bin with ghost pads. Never give it a file's name: set those as properties. */
-GstElement *pipeline_parse(const char *description, GError **error);
+/* How the names of elements that we put round a user's chain start. */
+#define OWN_PREFIX "spate-"
+
+/* Those in a bin and its bins, from its sinks to its sources. */
+GPtrArray *pipeline_elements(GstElement *bin);
+
+/* Its factory's name. */
+const char *pipeline_kind_of(GstElement *element);
 
 /* A floating element of ours. */
 GstElement *pipeline_make(const char *name, GError **error);
@@ -21,8 +27,5 @@ void pipeline_set_options(GstElement *element, const spate_schema *schema, const
 /* Plays the pipeline to its end and stops it. Spate's elements take the task's settings where they
  * have none of their own, and the task learns which backend they used. */
 gboolean pipeline_run(GstElement *pipeline, task *job, GError **error);
-
-/* Stops the pipeline that holds `element` with this reason. */
-void pipeline_fail(GstElement *element, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

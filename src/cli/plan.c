@@ -1,5 +1,7 @@
 #include "cli/plan.h"
 
+#include <errno.h>
+
 #include "cli/provenance.h"
 #include "support/partial.h"
 
@@ -10,9 +12,12 @@ enum {
 gboolean plan_init(plan *self, const char *in, const char *out, GError **error)
 {
     *self = (plan){g_array_new(FALSE, FALSE, sizeof(plan_item)),
-                   g_array_new(FALSE, FALSE, sizeof(file_id)), g_string_chunk_new(1 << 16),
+                   g_array_new(FALSE, FALSE, sizeof(file_id)),
+                   g_string_chunk_new(1 << 16),
                    g_tree_new((GCompareFunc)strcmp),
-                   g_file_test(in, G_FILE_TEST_IS_DIR) ? realpath(in, NULL) : NULL};
+                   g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                   g_ptr_array_new_with_free_func(free)};
+    plan_note_folder(self, in);
     return (*in && *out) || FAIL(error, "%s is an empty name", *in ? "OUT" : "IN");
 }
 
@@ -22,7 +27,8 @@ void plan_clear(plan *self)
     g_clear_pointer(&self->inputs, g_array_unref);
     g_clear_pointer(&self->text, g_string_chunk_free);
     g_clear_pointer(&self->ignored, g_tree_unref);
-    g_clear_pointer(&self->input_folder, free);
+    g_clear_pointer(&self->lists, g_ptr_array_unref);
+    g_clear_pointer(&self->folders, g_ptr_array_unref);
 }
 
 static const char *keep(plan *self, const char *text)
@@ -46,11 +52,35 @@ void plan_protect(plan *self, const char *path)
         g_array_append_vals(self->inputs, (file_id[]){id_of(&status)}, 1);
 }
 
+void plan_add_file(plan *self, plan_item item, gboolean may_be_pipe)
+{
+    struct stat status;
+    if (stat(g_str_equal(item.input, "-") ? "/dev/stdin" : item.input, &status) != 0)
+        item.problem = g_strerror(errno);
+    else if (!S_ISREG(status.st_mode) && !(may_be_pipe && S_ISFIFO(status.st_mode)))
+        item.problem = "not a regular file";
+    else
+        item.size = status.st_size;
+    plan_protect(self, item.input);
+    plan_add(self, item);
+}
+
+void plan_note_folder(plan *self, const char *path)
+{
+    char *real = g_file_test(path, G_FILE_TEST_IS_DIR) ? realpath(path, NULL) : NULL;
+    if (real)
+        g_ptr_array_add(self->folders, real);
+}
+
 gboolean plan_is_among_inputs(const plan *self, const char *path)
 {
-    g_autofree char *real = self->input_folder ? realpath(path, NULL) : NULL;
-    return self->holds_out || (real && g_str_has_prefix(real, self->input_folder) &&
-                               real[strlen(self->input_folder)] == '/');
+    g_autofree char *real = realpath(path, NULL);
+    gboolean found = self->holds_out;
+    for (guint i = 0; real && i < self->folders->len; i++) {
+        const char *folder = self->folders->pdata[i];
+        found |= g_str_has_prefix(real, folder) && real[strlen(folder)] == '/';
+    }
+    return found;
 }
 
 void plan_ignore(plan *self, const char *name)
@@ -121,7 +151,7 @@ static void drop_own_results(plan *self, const flags *options)
 {
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(file_id));
     file_id id;
-    for (guint i = 0; self->input_folder && i < self->items->len; i++) {
+    for (guint i = 0; self->folders->len && i < self->items->len; i++) {
         const plan_item *item = &g_array_index(self->items, plan_item, i);
         if (has_id(item->outputs[0], self->inputs, &id) &&
             !g_str_equal(item->input, item->outputs[0]) &&
@@ -163,7 +193,7 @@ void plan_settle(plan *self, const flags *options)
         for (int j = 0; j < PLAN_OUTPUTS; j++) {
             if (item->outputs[j])
                 claim(self, owners, item, item->outputs[j]);
-            if (item->outputs[j] && !item->problem)
+            if (item->outputs[j] && !item->problem && !is_standard_output(item->outputs[j]))
                 check_output(self, item, item->outputs[j]);
         }
         for (const char *const *path = item->series; path && *path && !item->problem; path++)

@@ -21,15 +21,31 @@ typedef struct plan_item {
     /* Each may be NULL or ends with NULL, and must outlast the plan. */
     const char *const *files;  /* that it reads beside its input */
     const char *const *series; /* further outputs, which its task publishes as it goes */
+    const char *const *frames; /* the pictures that its input stands for, if that is a pattern */
+    gboolean is_numbered;      /* its output is a pattern, and `series` has the files that fit it */
+    int first_number;
+    gboolean is_standard_input;
+    file_type output_type; /* of standard output */
 } plan_item;
+
+static inline gboolean is_standard_output(const char *output)
+{
+    return g_str_equal(output, "-");
+}
+
+static inline file_type plan_output_type(const plan_item *item)
+{
+    return item->output_type ? item->output_type : file_type_of(file_extension(item->outputs[0]));
+}
 
 typedef struct plan {
     GArray *items;  /* of plan_item, in the order of their names */
     GArray *inputs; /* of file_id */
     GStringChunk *text;
     GTree *ignored;     /* from an extension to its count of files */
-    char *input_folder; /* IN's real path, if it is a folder */
-    gboolean holds_out; /* OUT was met under it */
+    GPtrArray *lists;   /* of GPtrArray, which items point into */
+    GPtrArray *folders; /* the real paths of those that are inputs */
+    gboolean holds_out; /* OUT was met under one */
 } plan;
 
 typedef struct file_id {
@@ -54,6 +70,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plan, plan_clear)
 /* Copies the item's strings. */
 void plan_add(plan *self, plan_item item);
 
+/* The same, with a problem unless its input is a regular file, or else a pipe if that may be. */
+void plan_add_file(plan *self, plan_item item, gboolean may_be_pipe);
+
+/* For each folder that is an input, but for the first input, which plan_init() is given. */
+void plan_note_folder(plan *self, const char *path);
+
 /* Keeps a file that is read, if it exists, from being any item's output. */
 void plan_protect(plan *self, const char *path);
 
@@ -68,17 +90,13 @@ void plan_ignore(plan *self, const char *name);
 /* Such as "3 ignored (2 .txt, 1 .xmp)", or NULL. */
 char *plan_describe_ignored(const plan *self);
 
-/* The whole plan for pictures and videos. Fails only for wrong usage. */
-gboolean plan_media(plan *self, const char *in, const char *out, const flags *options,
-                    GError **error);
-
 /* Files that each give one result of another kind. */
 typedef struct file_kinds {
     int (*takes)(const char *extension); /* in a folder */
     const char *const *formats; /* of results; ends with NULL, and the first is the default */
 } file_kinds;
 
-/* The same for those. IN may be "-", for standard input. */
+/* Their whole plan. IN may be "-", for standard input. Fails only for wrong usage. */
 gboolean plan_files(plan *self, const char *in, const char *out, const flags *options,
                     const file_kinds *kinds, GError **error);
 

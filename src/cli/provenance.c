@@ -39,8 +39,9 @@ typedef struct input_file {
 struct provenance {
     const flags *options;
     flag_scope_fn *scope;
-    char *folder, *name; /* of the item's input */
-    GHashTable *files;   /* from a flag, or a path from that folder, to its input_file */
+    char *folder, *name;          /* of the item's input */
+    GHashTable *files;            /* from a flag, or a path from that folder, to its input_file */
+    char sequence[17], count[11]; /* as text, or empty */
     gboolean has_own_file, has_stream;
 };
 
@@ -171,6 +172,24 @@ void provenance_add_file(provenance *self, const char *path)
     self->has_own_file = TRUE;
 }
 
+void provenance_add_sequence(provenance *self, const char *const *paths)
+{
+    guint64 hash = 0;
+    for (fingerprint print = {0}; *paths; paths++) {
+        g_autofree char *name = g_path_get_basename(*paths);
+        read_status(&print, *paths);
+        hash = XXH3_64bits_withSeed(name, strlen(name), hash);
+        hash = XXH3_64bits_withSeed(&print, offsetof(fingerprint, changed), hash);
+    }
+    g_snprintf(self->sequence, sizeof(self->sequence), "%" PRIx64, hash);
+    self->has_own_file = TRUE;
+}
+
+void provenance_set_count(provenance *self, guint count)
+{
+    g_snprintf(self->count, sizeof(self->count), "%u", count);
+}
+
 static gboolean bears_on(const provenance *self, const char *key, const char *output)
 {
     return !self->scope || !is_flag(key) || self->scope(key, output);
@@ -211,6 +230,10 @@ gboolean provenance_record(provenance *self, const char *partial, const char *ou
     append_pair(record, "", "release", SPATE_VERSION);
     append_pair(record, "", "subcommand", self->options->subcommand);
     append_pair(record, "", "input", self->name ? self->name : "");
+    if (*self->sequence)
+        append_pair(record, "", "sequence", self->sequence);
+    if (*self->count)
+        append_pair(record, "", "count", self->count);
     GHashTableIter each;
     g_hash_table_iter_init(&each, self->options->chosen);
     for (gpointer flag, value; g_hash_table_iter_next(&each, &flag, &value);)
@@ -309,6 +332,8 @@ static char *difference_of(provenance *self, GHashTable *record, const char *out
         return g_strdup_printf("was made from %s", field(record, "input"));
     if (self->has_stream || (self->name && !self->has_own_file))
         return g_strdup("cannot be compared with an input that is not a file");
+    if (!g_str_equal(field(record, "sequence"), self->sequence))
+        return g_strdup("was made from pictures that have changed");
 
     /* In the order of their names, so that the message is the same each time. */
     g_autoptr(GList) keys = g_list_sort(
@@ -323,6 +348,8 @@ static char *difference_of(provenance *self, GHashTable *record, const char *out
             found = file_difference(self, record, (char *)key->data + strlen(FILE_KEY), output);
     for (const GList *key = files; key && !found; key = key->next)
         found = file_difference(self, record, key->data, output);
+    if (!found && !g_str_equal(field(record, "count"), self->count))
+        return g_strdup("is one of numbered pictures that are not all there");
     return found;
 }
 

@@ -27,6 +27,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(provenance, provenance_free)
 /* Another file that the item reads. */
 void provenance_add_file(provenance *self, const char *path);
 
+/* Numbered pictures that it reads. They count as one input, by their names, sizes and times. */
+void provenance_add_sequence(provenance *self, const char *const *paths);
+
+/* How many numbered pictures it has made, or are there. */
+void provenance_set_count(provenance *self, guint count);
+
 /* For a stale or foreign output, `difference` becomes a clause that says why. */
 output_state provenance_compare(provenance *self, const char *output, char **difference);
 

@@ -12,7 +12,10 @@ enum {
 
 static guint finished(const report *self)
 {
-    return self->counts[OUTCOME_OK] + self->counts[OUTCOME_SKIPPED] + self->counts[OUTCOME_FAILED];
+    guint sum = 0;
+    for (outcome each = 0; each < OUTCOME_COUNT; each++)
+        sum += self->counts[each];
+    return sum;
 }
 
 static void clear_bar(report *self)
@@ -22,9 +25,26 @@ static void clear_bar(report *self)
     self->drawn = 0;
 }
 
+static void print_progress(report *self, double fraction, gint64 now)
+{
+    if (now - self->printed < REDRAW_MICROSECONDS && finished(self) < self->total)
+        return;
+    self->printed = now;
+    g_autoptr(JsonObject) object = json_object_new();
+    json_set_number(object, "progress",
+                    round((finished(self) + fraction) / self->total * 1e4) / 1e4);
+    json_object_set_int_member(object, "finished", finished(self));
+    json_object_set_int_member(object, "total", self->total);
+    json_set_number(object, "seconds", round((double)(now - self->started) / 1e3) / 1e3);
+    g_autofree char *line = json_line(object);
+    fprintf(stderr, "%s\n", line);
+}
+
 static void draw_bar(report *self, double fraction)
 {
     const gint64 now = g_get_monotonic_time();
+    if (self->options->progress && speaks(self->options))
+        print_progress(self, fraction, now);
     if (!self->has_bar || now - self->drawn < REDRAW_MICROSECONDS)
         return;
     self->drawn = now;
@@ -59,7 +79,7 @@ void report_begin(report *self, const flags *options, const plan *work, guint to
         .options = options,
         .work = work,
         .total = total,
-        .has_bar = !options->quiet && reaches_terminal(options->team),
+        .has_bar = !options->quiet && !options->progress && reaches_terminal(options->team),
         .started = g_get_monotonic_time(),
     };
     g_mutex_init(&self->lock);
@@ -90,13 +110,19 @@ void report_hear(void *data, const news *item)
     g_mutex_unlock(&self->lock);
 }
 
+static const char *input_name(const plan_item *item)
+{
+    return item->is_standard_input ? "-" : item->input;
+}
+
 static void tell(report *self, const plan_item *item, int result, const char *prefix,
                  const char *message, const char *json)
 {
     g_autofree char *line =
-        message ? g_strdup_printf("spate: %s: %s%s\n", item->input ? item->input : item->outputs[0],
-                                  prefix, message)
-                : NULL;
+        message
+            ? g_strdup_printf("spate: %s: %s%s\n",
+                              item->input ? input_name(item) : item->outputs[0], prefix, message)
+            : NULL;
     const news told = {result, line ? line : "", json ? json : ""};
     if (speaks(self->options))
         report_hear(self, &told);
@@ -122,9 +148,9 @@ static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpoi
 
 static char *describe(const plan_item *item, const verdict *given)
 {
-    static const char *const names[] = {"ok", "skipped", "failed"};
+    static const char *const names[] = {"ok", "skipped", "failed", "planned"};
     g_autoptr(JsonObject) line = json_object_new();
-    json_set_text(line, "input", item->input);
+    json_set_text(line, "input", input_name(item));
     json_set_text(line, "output", item->outputs[0]);
     json_set_text(line, "status", names[given->result]);
     json_set_text(line, "error", given->error);
@@ -140,12 +166,17 @@ static char *describe(const plan_item *item, const verdict *given)
 void report_item(report *self, const plan_item *item, const verdict *given)
 {
     g_autofree char *json = self->options->json ? describe(item, given) : NULL;
-    tell(self, item, given->result, "", given->error, json);
+    const gboolean is_planned = given->result == OUTCOME_PLANNED && !self->options->quiet;
+    tell(self, item, given->result, is_planned ? "would make " : "",
+         is_planned ? item->outputs[0] : given->error, json);
 }
 
 static void print_summary(const report *self)
 {
-    fprintf(stderr, "spate: %u done", self->counts[OUTCOME_OK]);
+    if (self->options->dry_run)
+        fprintf(stderr, "spate: %u to do", self->counts[OUTCOME_PLANNED]);
+    else
+        fprintf(stderr, "spate: %u done", self->counts[OUTCOME_OK]);
     if (self->counts[OUTCOME_SKIPPED])
         fprintf(stderr, ", %u skipped (current; --overwrite makes them again)",
                 self->counts[OUTCOME_SKIPPED]);

@@ -9,6 +9,7 @@ typedef enum outcome {
     OUTCOME_OK,
     OUTCOME_SKIPPED,
     OUTCOME_FAILED,
+    OUTCOME_PLANNED, /* in a dry run */
     OUTCOME_COUNT,
 } outcome;
 
@@ -27,7 +28,7 @@ typedef struct report {
     const plan *work;
     guint total, counts[OUTCOME_COUNT];
     gboolean has_bar;
-    gint64 started, drawn;
+    gint64 started, drawn, printed;
 } report;
 
 void report_begin(report *self, const flags *options, const plan *work, guint total);

@@ -1,41 +1,10 @@
 #include <gst/app/app.h>
 
+#include "cli/chain.h"
 #include "cli/filter.h"
+#include "cli/media.h"
 #include "cli/video.h"
 #include "files/picture_frame.h"
-
-static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
-{
-    g_autofree char *text = g_match_info_fetch(match, 0), *method = g_match_info_fetch(match, 1);
-    g_string_append(result, text);
-
-    g_autoptr(GstElement) flip = gst_element_factory_make("videoflip", NULL);
-    if (flip) {
-        gint direction = 0;
-        gst_util_set_object_arg(gst_object_ref_sink(flip), "method", method);
-        g_object_get(flip, "video-direction", &direction, NULL);
-        g_string_append_printf(result, " video-direction=%d", direction);
-    }
-    return FALSE;
-}
-
-/* In GStreamer 1.22.0, which Debian 12 has, the default of videoflip's video-direction silently
- * undoes a method that was given in a description. So give both. */
-static char *mend_videoflip(const char *chain)
-{
-    pipeline_init();
-    g_autoptr(GRegex) method = g_regex_new(
-        "\\bvideoflip\\s(?:[^!]*\\s)?method\\s*=\\s*\"?([\\w-]+)\"?", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_eval(method, chain, -1, 0, 0, append_direction, NULL, NULL);
-}
-
-/* The converters also let the user's chain start or end with caps. */
-static GstElement *parse_chain(const char *chain, GError **error)
-{
-    g_autofree char *description =
-        g_strdup_printf("videoconvert dither=none ! %s ! videoconvert dither=none", chain);
-    return pipeline_parse(description, error);
-}
 
 static GstElement *new_source(const picture *source)
 {
@@ -87,7 +56,7 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
 {
     g_auto(picture) source = {0};
     GstElement *elements = NULL;
-    if (!task_read_picture(job, &source, error) || !(elements = parse_chain(chain, error)))
+    if (!task_read_picture(job, &source, error) || !(elements = chain_new(chain, error)))
         return FALSE;
 
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
@@ -111,45 +80,21 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
 
 static gboolean run_video(task *job, gpointer chain, GError **error)
 {
-    GstElement *elements = parse_chain(chain, error);
-    return elements && video_filter(job, elements, FALSE, error);
-}
-
-/* Any text property that names a file is taken to read it, unless its element is a sink. */
-static void note_files(const GValue *item, gpointer files)
-{
-    GObject *element = g_value_get_object(item);
-    guint count = 0;
-    g_autofree GParamSpec **properties =
-        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
-    for (guint i = 0; i < count && !GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK); i++) {
-        g_autofree char *path = NULL;
-        if (properties[i]->value_type == G_TYPE_STRING && properties[i]->flags & G_PARAM_READABLE &&
-            properties[i]->owner_type != GST_TYPE_OBJECT)
-            g_object_get(element, properties[i]->name, &path, NULL);
-        if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-            char *key = g_strdup_printf("--CHAIN's %s", path);
-            g_hash_table_insert(files, key, g_steal_pointer(&path));
-        }
-    }
+    GstElement *elements = chain_new(chain, error);
+    return elements && video_filter(job, elements, chain_alpha(elements), error);
 }
 
 static int run(const command *self, int argc, char **argv)
 {
     g_auto(flags) options = {0};
-    if (!flags_parse(&options, self, argc, argv, NULL))
+    if (!flags_parse(&options, self, argc, argv, (flag_set[]){media_flags(&options, TRUE), {0}}))
         return EXIT_USAGE;
-
-    g_autofree char *chain = mend_videoflip(options.operands[0]);
     g_autoptr(GError) error = NULL;
-    GstElement *trial = parse_chain(chain, &error);
-    if (!trial)
+    g_autofree char *chain = chain_prepare(options.operands[0], &options, &error);
+    if (!chain)
         return usage_error(self, "CHAIN: %s", error->message);
-    g_hash_table_insert(options.chosen, g_strdup("--CHAIN"), g_strdup(options.operands[0]));
-    g_autoptr(GstIterator) elements = gst_bin_iterate_recurse(GST_BIN(trial));
-    gst_iterator_foreach(elements, note_files, options.files);
-    gst_object_unref(gst_object_ref_sink(trial));
-    return batch_run(self, &options, options.operands[1], options.operands[2],
+    return media_run(self, &options, (const char *const *)options.operands + 1,
+                     options.operand_count - 2, options.operands[options.operand_count - 1],
                      &(batch){run_picture, run_video, chain});
 }
 
@@ -161,4 +106,5 @@ const command run_command = {
         "  spate run 'spatesobel ! videoflip method=clockwise' photos/ out/\n"
         "  spate run 'videoscale ! video/x-raw,width=640,height=360 ! spatesobel' in.mp4 out.mp4",
     .run = run,
+    .takes_many = TRUE,
 };

@@ -21,4 +21,5 @@ const command sobel_command = {
                 "  spate sobel photos/ edges/ --norm l2 --scale 0.5\n"
                 "  spate sobel clip.mp4 edges.mp4 --threshold 80",
     .run = run,
+    .takes_many = TRUE,
 };

@@ -1,6 +1,7 @@
 #include "cli/task.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "support/lines.h"
 #include "support/partial.h"
@@ -8,6 +9,7 @@
 static void clear_pending(gpointer output)
 {
     spate_partial_discard(((pending_output *)output)->partial);
+    g_free(((pending_output *)output)->path);
 }
 
 task *task_new(const plan_item *item, const provenance *shared, report *progress)
@@ -15,7 +17,7 @@ task *task_new(const plan_item *item, const provenance *shared, report *progress
     task *self = g_new(task, 1);
     *self = (task){
         .item = item,
-        .output_type = file_type_of(file_extension(item->outputs[0])),
+        .output_type = plan_output_type(item),
         .report = progress,
         .figures = json_object_new(),
         .warnings = json_array_new(),
@@ -25,6 +27,10 @@ task *task_new(const plan_item *item, const provenance *shared, report *progress
     g_array_set_clear_func(self->pending, clear_pending);
     for (const char *const *file = item->files; file && *file; file++)
         provenance_add_file(self->origin, *file);
+    if (item->frames)
+        provenance_add_sequence(self->origin, item->frames);
+    if (item->is_numbered)
+        provenance_set_count(self->origin, g_strv_length((char **)item->series));
     return self;
 }
 
@@ -35,6 +41,8 @@ void task_free(task *self)
     provenance_free(self->origin);
     g_array_unref(self->pending);
     g_clear_error(&self->error);
+    if (self->spool)
+        fclose(self->spool);
     g_free(self);
 }
 
@@ -54,12 +62,39 @@ static gboolean judge(task *self, const char *output, gboolean *is_needed, gbool
            FAIL(error, "%s %s; --update replaces it", output, difference);
 }
 
+/* Partial files are named after `family`, so that a later run finds them. */
+static const char *add_pending(task *self, const char *path, const char *family, gboolean replaces,
+                               GError **error)
+{
+    char *partial = NULL;
+    spate_error reason;
+    if (!SUCCEEDS(spate_partial_create(&partial, family, &reason), error))
+        return NULL;
+    g_array_append_vals(self->pending, &(pending_output){g_strdup(path), partial, replaces}, 1);
+    return partial;
+}
+
+/* Y4M flows out as it is made. A picture's writer may seek, and may fail half way. */
+static gboolean prepare_standard_output(task *self, GError **error)
+{
+    self->partial_path = "-";
+    if (self->output_type == FILE_Y4M)
+        return TRUE;
+    if (!(self->spool = tmpfile()))
+        return FAIL(error, "cannot make a temporary file: %s", g_strerror(errno));
+    g_snprintf(self->spool_path, sizeof(self->spool_path), "/proc/self/fd/%d", fileno(self->spool));
+    self->partial_path = self->spool_path;
+    return TRUE;
+}
+
 gboolean task_prepare(task *self, gboolean *has_work, GError **error)
 {
     const plan_item *item = self->item;
+    if ((*has_work = is_standard_output(item->outputs[0])))
+        return prepare_standard_output(self, error);
     gboolean is_needed[PLAN_OUTPUTS] = {0}, replaces[PLAN_OUTPUTS] = {0};
-    *has_work = FALSE;
-    for (int i = 0; i < PLAN_OUTPUTS; i++) {
+    *has_work = item->is_numbered && !*item->series;
+    for (int i = 0; i < PLAN_OUTPUTS && !item->is_numbered; i++) {
         if (item->outputs[i] && !judge(self, item->outputs[i], &is_needed[i], &replaces[i], error))
             return FALSE;
         *has_work |= is_needed[i];
@@ -70,22 +105,59 @@ gboolean task_prepare(task *self, gboolean *has_work, GError **error)
             return FALSE;
         *has_work |= lacks;
     }
-
-    for (int i = 0; i < PLAN_OUTPUTS; i++) {
-        if (!is_needed[i])
-            continue;
-        pending_output output = {item->outputs[i], NULL, replaces[i]};
-        spate_error reason;
-        if (!SUCCEEDS(spate_partial_create(&output.partial, output.path, &reason), error))
+    for (int i = 0; i < PLAN_OUTPUTS && !self->report->options->dry_run; i++)
+        if (is_needed[i] && !(self->partial_paths[i] = add_pending(
+                                  self, item->outputs[i], item->outputs[i], replaces[i], error)))
             return FALSE;
-        g_array_append_val(self->pending, output);
-        self->partial_paths[i] = output.partial;
-    }
     return TRUE;
 }
 
-gboolean task_record(task *self, GError **error)
+gboolean task_begin_numbered(task *self, const char *path, GError **error)
 {
+    const flags *options = self->report->options;
+    const gboolean is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    const gboolean replaces = options->overwrite || (options->update && *self->item->series);
+    self->partial_path =
+        add_pending(self, path, is_link ? path : self->item->outputs[0], replaces, error);
+    return self->partial_path != NULL;
+}
+
+void task_discard_numbered(task *self)
+{
+    if (self->item->is_numbered)
+        g_array_set_size(self->pending, 0);
+}
+
+/* What is left of a longer sequence would be taken for part of this one. */
+static gboolean remove_older_numbered(task *self, GError **error)
+{
+    g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < self->pending->len; i++)
+        g_hash_table_add(made, g_array_index(self->pending, pending_output, i).path);
+    g_autoptr(GPtrArray) older = g_ptr_array_new();
+    for (const char *const *path = self->item->series; *path; path++) {
+        g_autofree char *difference = NULL;
+        if (g_hash_table_contains(made, *path))
+            continue;
+        if (provenance_compare(self->origin, *path, &difference) == OUTPUT_FOREIGN)
+            return FAIL(error, "%s %s, and would be taken for one of the pictures", *path,
+                        difference);
+        g_ptr_array_add(older, (gpointer)*path);
+    }
+    for (guint i = 0; i < older->len; i++)
+        unlink(older->pdata[i]);
+    provenance_set_count(self->origin, self->pending->len);
+    return TRUE;
+}
+
+gboolean task_finish(task *self, GError **error)
+{
+    char chunk[1 << 16];
+    for (size_t size; self->spool && (size = fread(chunk, 1, sizeof(chunk), self->spool));)
+        if (fwrite(chunk, 1, size, stdout) != size || fflush(stdout) != 0)
+            return FAIL(error, "cannot write to standard output: %s", g_strerror(errno));
+    if (self->item->is_numbered && !remove_older_numbered(self, error))
+        return FALSE;
     for (guint i = 0; i < self->pending->len; i++) {
         const pending_output *output = &g_array_index(self->pending, pending_output, i);
         if (!provenance_record(self->origin, output->partial, output->path, error))
@@ -179,8 +251,14 @@ gboolean close_output(FILE *stream, GError **error)
 
 void task_warn(task *self, const char *warning)
 {
-    report_warning(self->report, self->item, warning);
+    /* Each frame of a video may have the same one. */
     g_mutex_lock(&self->report->lock);
-    json_array_add_string_element(self->warnings, warning);
+    gboolean is_new = TRUE;
+    for (guint i = 0; i < json_array_get_length(self->warnings); i++)
+        is_new &= !g_str_equal(json_array_get_string_element(self->warnings, i), warning);
+    if (is_new)
+        json_array_add_string_element(self->warnings, warning);
     g_mutex_unlock(&self->report->lock);
+    if (is_new)
+        report_warning(self->report, self->item, warning);
 }

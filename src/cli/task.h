@@ -9,7 +9,7 @@
 
 /* A file that is written, and is not yet in its place. */
 typedef struct pending_output {
-    const char *path;
+    char *path;
     char *partial;
     gboolean replaces;
 } pending_output;
@@ -35,6 +35,8 @@ typedef struct task {
     provenance *origin;
     GArray *pending; /* of pending_output */
     GError *error;
+    FILE *spool; /* of a picture that goes to standard output */
+    char spool_path[32];
 } task;
 
 typedef gboolean task_fn(task *self, gpointer data, GError **error);
@@ -47,8 +49,8 @@ void task_free(task *self);
  * current. */
 gboolean task_prepare(task *self, gboolean *has_work, GError **error);
 
-/* Gives each pending output its record. */
-gboolean task_record(task *self, GError **error);
+/* Once all is written: gives each pending output its record. */
+gboolean task_finish(task *self, GError **error);
 
 /* Reports what became of it, which is a failure if it has an error. */
 void task_report(task *self);
@@ -66,6 +68,10 @@ gboolean task_has_current(task *self, const char *path);
 gboolean task_publish(task *self, const char *path,
                       gboolean (*write)(gconstpointer data, const char *partial, GError **error),
                       gconstpointer data, GError **error);
+
+/* Makes partial_path that of the next of its numbered outputs, which are all published together. */
+gboolean task_begin_numbered(task *self, const char *path, GError **error);
+void task_discard_numbered(task *self);
 
 void task_set_size(task *self, int width, int height);
 

@@ -1,11 +1,17 @@
+/* A task's video, through a pipeline that the video module feeds and drains. */
 #ifndef SPATE_CLI_VIDEO_H
 #define SPATE_CLI_VIDEO_H
 
 #include "cli/pipeline.h"
 
-/* Sends the task's video through `filter`, which it takes, and encodes the result. Sound is copied
- * if the container can hold it as it is, and encoded again if not. Only MOV can be transparent. */
-gboolean video_filter(task *job, GstElement *filter, gboolean transparent, GError **error);
+/* Whether the codecs are installed, fit the container and take these settings. */
+gboolean video_check(const video_encoding *encoding, file_type container, GError **error);
+
+/* Whether the task's output can be transparent. */
+gboolean video_holds_alpha(const task *job);
+
+/* Sends the task's video through `filter`, which it takes. */
+gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
 
 /* Encodes all that `source`, which it takes, gives. */
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

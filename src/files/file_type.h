@@ -16,11 +16,12 @@ typedef enum file_type {
     FILE_MOV,
     FILE_MKV,
     FILE_WEBM,
+    FILE_Y4M,
     FILE_OTHER_VIDEO, /* read, but not written */
 } file_type;
 
 #define WRITABLE_PICTURES "png, jpg, tif, webp or exr"
-#define WRITABLE_VIDEOS "mp4, mov, mkv or webm"
+#define WRITABLE_VIDEOS "mp4, mov, mkv, webm or y4m"
 
 /* What follows the last dot of the path's last part, or NULL. */
 const char *file_extension(const char *path);

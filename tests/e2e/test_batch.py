@@ -98,7 +98,7 @@ def test_a_file_into_a_folder_and_the_format_flag():
     ("arguments", "words"),
     [
         ("sobel a.png", "takes IN OUT"),
-        ("sobel a.png b.bmp", "png, jpg or tif"),
+        ("sobel a.png b.bmp", "png, jpg, tif, webp or exr"),
         ("sobel a.png b.mp4", "for a picture"),
         ("sobel . a.png", "is a folder"),
         ("sobel a.png b.png --format jpg", "contradicts"),

@@ -104,7 +104,7 @@ def test_a_zoom_runs_from_the_whole_set_to_the_span():
 
 def test_an_output_that_exists_is_kept():
     Path("a.png").write_text("mine")
-    assert "1 skipped" in spate("mandelbrot", "a.png").stderr
+    assert "no record" in spate("mandelbrot", "a.png", check=False).stderr
     assert Path("a.png").read_text() == "mine"
 
 

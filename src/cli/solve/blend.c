@@ -1,4 +1,5 @@
 #include "cli/filter.h"
+#include "cli/media.h"
 #include "cli/solve/numbers.h"
 #include "cli/video.h"
 
@@ -61,7 +62,7 @@ static gboolean blend_video(task *job, gpointer data, GError **error)
         return FALSE;
     pipeline_set_options(element, &spate_blend_schema, &asked->blend);
     g_object_set(element, "source", asked->source_path, "mask", asked->mask_path, NULL);
-    return video_filter(job, element, FALSE, error);
+    return video_filter(job, element, ALPHA_KEPT, error);
 }
 
 static gboolean read_place(request *asked, GError **error)
@@ -97,7 +98,10 @@ static int run(const command *self, int argc, char **argv)
     request asked;
     g_auto(flags) options = {0};
     if (!flags_parse(&options, self, argc, argv,
-                     (flag_set[]){{&schema, &asked}, {&spate_blend_schema, &asked.blend}, {0}}))
+                     (flag_set[]){{&schema, &asked},
+                                  {&spate_blend_schema, &asked.blend},
+                                  media_flags(&options, TRUE),
+                                  {0}}))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
     if (!asked.target)
@@ -111,7 +115,7 @@ static int run(const command *self, int argc, char **argv)
     int status = EXIT_INPUT_FAILED;
     if (read_still(&asked.source, asked.source_path, &error) &&
         read_still(&asked.mask, asked.mask_path, &error))
-        status = batch_run(self, &options, asked.target, options.operands[1],
+        status = media_run(self, &options, &asked.target, 1, options.operands[1],
                            &(batch){blend_picture, blend_video, &asked, flag_bears_on});
     else
         fprintf(stderr, "spate: %s\n", error->message);

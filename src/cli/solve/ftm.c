@@ -1,5 +1,6 @@
 #include <glib/gstdio.h>
 
+#include "cli/media.h"
 #include "cli/solve/ftm_files.h"
 #include "cli/solve/keeper.h"
 #include "cli/video.h"
@@ -261,8 +262,8 @@ static gboolean check_usage(request *asked, const plan_item *item, GError **erro
 
 static int run(const command *self, int argc, char **argv)
 {
-    static const char *const formats[] = {"csv", "vtk", "png", "jpg",  "jpeg", "tif", "tiff",
-                                          "mp4", "mov", "mkv", "webm", "case", NULL};
+    static const char *const formats[] = {"csv", "vtk", "png",  "jpg", "jpeg", "tif", "tiff", "mp4",
+                                          "mov", "mkv", "webm", "y4m", "webp", "exr", "case", NULL};
     request asked;
     g_auto(flags) options = {0};
     /* The first set's defaults clear the whole request. */
@@ -271,6 +272,7 @@ static int run(const command *self, int argc, char **argv)
                              {&spate_ftm_view_schema, &asked.view},
                              {&spate_ftm_film_schema, &asked.film},
                              {&keeper_schema, &asked.checkpoints},
+                             media_flags(&options, FALSE),
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
@@ -278,6 +280,7 @@ static int run(const command *self, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     const char *out = options.operands[0];
     if (!plan_generated(&work, out, &options, formats, &error) ||
+        !media_check_flags(&options, &work, &error) ||
         !check_usage(&asked, &g_array_index(work.items, plan_item, 0), &error))
         return usage_error(self, "%s", error->message);
     g_autofree char *front = has_extension(out, "vtk") ? with_suffix(out, "front") : NULL;

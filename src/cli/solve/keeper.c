@@ -54,7 +54,7 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
     self->path = path;
     if (self->interval == SPATE_AUTO)
         self->interval = USUAL_INTERVAL;
-    if (speaks(options))
+    if (speaks(options) && !options->dry_run)
         spate_partials_sweep((const char *[]){path}, 1);
     batch scoped = *steps;
     scoped.scope = flag_bears_on;

@@ -1,0 +1,116 @@
+#include "cli/frame_files.h"
+
+#include "cli/picture_task.h"
+#include "cli/sequence.h"
+#include "files/video_color.h"
+
+enum {
+    MILLISECONDS = 1000,
+    /* Browsers show a frame for this long if it asks for next to no time. */
+    USUAL_MILLISECONDS = 100,
+};
+
+void frame_files_clear(frame_files *self)
+{
+    g_clear_pointer(&self->webp, animation_close);
+    picture_clear(&self->current);
+}
+
+void rate_as_fraction(double fps, int *frames, int *seconds)
+{
+    const double whole = round(fps * 1.001);
+    *frames = (int)whole * 1000;
+    *seconds = 1001;
+    if (fps == round(fps) || fabs(fps - whole / 1.001) > 0.005 || whole < 24)
+        gst_util_double_to_fraction(fps, frames, seconds);
+}
+
+static gboolean is_webp(const char *path)
+{
+    char start[12] = {0};
+    FILE *file = g_str_equal(path, "-") ? NULL : fopen(path, "rbe");
+    const gboolean has_start = file && fread(start, sizeof(start), 1, file) == 1;
+    if (file)
+        fclose(file);
+    return has_start && memcmp(start, "RIFF", 4) == 0 && memcmp(start + 8, "WEBP", 4) == 0;
+}
+
+/* Pictures before --start are not even opened. */
+static gboolean open_sequence(frame_files *self, video_job *described, GError **error)
+{
+    rate_as_fraction(self->job->report->options->media.fps, &described->ticks_per_second,
+                     &described->per_seconds);
+    const double fps = (double)described->ticks_per_second / described->per_seconds;
+    const int count = (int)g_strv_length((char **)self->job->item->frames);
+    self->read = self->skipped = (int)MIN(ceil((described->start - 0.001) * fps), count);
+    self->read = self->skipped = MAX(self->skipped, 0);
+    described->start = 0;
+    described->picture_count = count - self->skipped;
+    return described->picture_count || FAIL(error, "it has no frame from --start on");
+}
+
+gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
+{
+    const plan_item *item = self->job->item;
+    task_discard_numbered(self->job);
+    if (described->takes_one_frame && !described->start && !item->frames &&
+        picture_is_animated(item->input))
+        task_warn(self->job, "it is animated, and only its first frame is taken; a video as OUT "
+                             "keeps them all");
+    if (!item->frames && !is_webp(item->input))
+        return TRUE;
+    described->input = NULL;
+    if (item->frames)
+        return open_sequence(self, described, error);
+    described->ticks_per_second = MILLISECONDS;
+    described->per_seconds = 1;
+    return (self->webp = animation_open(item->input, error)) != NULL;
+}
+
+gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error)
+{
+    frame_files *self = data;
+    picture_clear(&self->current);
+    self->current = (picture){0};
+    *ticks = 1;
+    if (self->webp) {
+        if (!animation_next(self->webp, &self->current, ticks, error))
+            return FALSE;
+        *ticks = *ticks <= 10 ? USUAL_MILLISECONDS : *ticks;
+    } else {
+        const char *path = self->job->item->frames[self->read];
+        if (!path)
+            return FALSE;
+        self->read++;
+        if (!task_read_frame(self->job, path, &self->current, error) ||
+            !picture_to_srgb(&self->current, error)) {
+            g_prefix_error(error, "%s: ", path);
+            return FALSE;
+        }
+    }
+    *frame = self->current.image;
+    return TRUE;
+}
+
+gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_alpha,
+                           const GstVideoColorimetry *color, GError **error)
+{
+    frame_files *self = data;
+    task *job = self->job;
+    g_auto(picture) result = {0};
+    if (!picture_init(&result, frame->format, (guint32)frame->width, (guint32)frame->height, error))
+        return FALSE;
+    for (int y = 0; y < frame->height; y++)
+        memcpy(picture_row(&result, (guint32)y), (guint8 *)frame->data[0] + y * frame->stride[0],
+               picture_pixel_bytes(&result) * (size_t)frame->width);
+    result.was_opaque = !has_alpha;
+    if (!video_color_to_srgb(&result, color, error))
+        return FALSE;
+    if (job->item->is_numbered) {
+        g_autofree char *path = sequence_path(
+            job->item->outputs[0], job->item->first_number + self->skipped + self->written++);
+        if (!task_begin_numbered(job, path, error))
+            return FALSE;
+    }
+    return task_write_picture(job, &result, error);
+}

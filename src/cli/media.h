@@ -1,0 +1,18 @@
+/* What the subcommands that read or make pictures and videos share. */
+#ifndef SPATE_CLI_MEDIA_H
+#define SPATE_CLI_MEDIA_H
+
+#include "cli/batch.h"
+
+/* plan_media.c: plans the pictures and videos among the inputs, and executes that. */
+int media_run(const command *self, const flags *options, const char *const *inputs, guint count,
+              const char *out, const batch *steps);
+
+/* media_flags.c: the flags of what is written, and with `reads` those of what is read too. They
+ * fill the parsed flags' `media`. */
+flag_set media_flags(flags *options, gboolean reads);
+
+/* Fails for a flag that would have no effect on any item, or a codec that cannot be had. */
+gboolean media_check_flags(const flags *options, const plan *work, GError **error);
+
+#endif

@@ -1,0 +1,43 @@
+/* The frames that a job asks for: cropped, upright, of one size, and in a format that its filter
+ * takes. */
+#ifndef SPATE_VIDEO_READER_H
+#define SPATE_VIDEO_READER_H
+
+#include "video/crop.h"
+#include "video/decoder.h"
+#include "video/frames.h"
+#include "video/graph.h"
+
+typedef struct reader {
+    decoder *video; /* NULL for pictures */
+    AVFrame *first; /* as it was decoded, for its tags */
+    gboolean has_alpha;
+    AVRational time_base, rate, aspect;
+    gint64 origin; /* in the time base: the time of the file that is 0 in the result */
+    gint64 end;    /* in microseconds of the file, or INT64_MAX */
+    GstVideoInfo info;
+
+    /* Private. */
+    const video_job *job;
+    video_result *result;
+    frame_crop crop;
+    const char *turn;
+    gboolean is_transposed, is_interlaced, is_top_first, has_warned_of_size;
+    int width, height;
+    sampling sampled;
+    graph converter;
+    AVFrame *decoded, *converted;
+    gboolean holds_frame, is_draining, has_ended;
+    gint64 frames, next_picture;
+    GstBufferPool *pool;
+} reader;
+
+/* `keeps_chroma` is FALSE if the result will be 4:2:0 whatever the filter is given. */
+reader *reader_open(const video_job *job, const GstCaps *accepted, gboolean keeps_chroma,
+                    video_result *result, GError **error);
+void reader_free(reader *self);
+
+/* A frame as `info` describes, or NULL, which with no error is the end. */
+GstBuffer *reader_next(reader *self, GError **error);
+
+#endif

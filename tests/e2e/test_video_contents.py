@@ -1,0 +1,230 @@
+"""What a video carries beside its frames, and what its frames' numbers mean."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from clips import HLG, PQ, X264, copy, ffmpeg, flat, pattern, pixels, probe, streams, tags, tone
+from PIL import Image
+
+from support import load, run, spate
+
+CONTAINERS = ["mp4", "mov", "mkv", "webm"]
+TO_SRGB = "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=709:t=iec61966-2-1,format=gbrp"
+
+
+def rich_clip(extension):
+    text = "srt" if extension == "mkv" else "mov_text"
+    Path("a.srt").write_text("1\n00:00:00,500 --> 00:00:01,250\nHello, wörld\n")
+    Path("meta").write_text(
+        ';FFMETADATA1\ntitle=My Take\ncomment=a\\=b "c"\ncreation_time=2020-01-02T03:04:05Z\n'
+        "location=+48.8500+002.2500/\n"
+        "[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=800\ntitle=One\n"
+        "[CHAPTER]\nTIMEBASE=1/1000\nSTART=800\nEND=2000\ntitle=Two\n"
+    )
+    return ffmpeg(
+        f"{pattern(2)} {tone(2)} -i a.srt -i meta -map 0 -map 1 -map 1 -map 2 -map_metadata 3 {X264}"
+        " -vf setsar=4/3 -c:a aac -timecode 01:02:03:04 -metadata:s:a:0 language=fra"
+        " -metadata:s:a:1 language=deu -metadata:s:s language=spa -disposition:a:0 0"
+        f" -disposition:a:1 default -c:s {text} in.{extension}"
+    )
+
+
+def timecode(path):
+    found = probe(path)
+    return next(
+        tags(o)["timecode"] for o in (found["format"], *found["streams"]) if "timecode" in tags(o)
+    )
+
+
+def subtitles(path):
+    return run(
+        "ffmpeg", "-v", "error", "-copyts", "-i", path, "-map", "0:s", "-f", "srt", "-"
+    ).stdout
+
+
+@pytest.mark.parametrize("out", CONTAINERS)
+@pytest.mark.parametrize("source", ["mp4", "mkv"])
+def test_tracks_tags_and_chapters_are_kept(source, out):
+    clip, out = rich_clip(source), f"out.{out}"
+    assert copy(clip, out)["warnings"] == []
+    before, after = probe(clip), probe(out)
+    for key in "title", "comment", "creation_time", "location":
+        assert tags(after["format"])[key] == tags(before["format"])[key]
+    sounds = [(tags(s)["language"], s["disposition"]["default"]) for s in streams(out, "audio")]
+    assert sounds == [("fra", 0), ("deu", 1)]
+    assert [tags(chapter)["title"] for chapter in after["chapters"]] == ["One", "Two"]
+    assert float(after["chapters"][1]["start_time"]) == pytest.approx(0.8, abs=0.03)
+    assert streams(out)[0]["sample_aspect_ratio"] == "4:3" and timecode(out) == "01:02:03:04"
+    assert (
+        subtitles(out) == subtitles(clip) and tags(streams(out, "subtitle")[0])["language"] == "spa"
+    )
+
+
+def test_an_excerpt_moves_chapters_subtitles_and_timecode():
+    copy(rich_clip("mp4"), "out.mkv", "--start", 1, "--duration", 0.6)
+    assert timecode("out.mkv") == "01:02:04:04"
+    assert "00:00:00,000 --> 00:00:00,250" in subtitles("out.mkv")
+    (chapter,) = probe("out.mkv")["chapters"]
+    assert (tags(chapter)["title"], float(chapter["end_time"])) == ("Two", 0.6)
+
+
+def test_what_is_not_kept_is_named_or_was_asked_for():
+    clip = rich_clip("mkv")
+    said = " ".join(copy(clip, "out.y4m")["warnings"]).lower()
+    assert all(word in said for word in ("title", "chapters", "timecode", "aac", "subrip"))
+    copy(clip, "bare.mp4", "--strip-metadata")
+    assert not {"title", "location", "creation_time"} & set(tags(probe("bare.mp4")["format"]))
+
+
+@pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv"])
+def test_a_phones_own_tags_and_a_cover(out):
+    cover = ffmpeg(f"{pattern()} -frames 1 cover.png")
+    clip = ffmpeg(
+        f"{pattern(0.2)} {X264} -attach {cover} -metadata:s:t mimetype=image/png -metadata title=T"
+        " -metadata com.apple.quicktime.model=iPhone"
+        " -metadata creation_time=2020-01-02T03:04:05Z in.mkv"
+    )
+    warnings = copy(clip, out)["warnings"]
+    found = tags(probe(out)["format"])
+    assert (found["com.apple.quicktime.model"], found["title"]) == ("iPhone", "T")
+    assert found["creation_time"] == "2020-01-02T03:04:05.000000Z"
+    assert len(streams(out)) == 2 or "cover picture" in warnings[0]
+    assert len(streams(out)) == 2 or out != "out.mkv"
+
+
+SOURCES = {
+    "709": "-vf scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv420p -c:v ffv1 a.mkv",
+    "untagged": "-pix_fmt yuv420p -c:v ffv1 a.mkv",
+    "full": "-c:v mjpeg -q:v 1 -pix_fmt yuvj422p a.avi",
+    "rgb": "-c:v png -pix_fmt rgb24 a.mov",
+    "prores": "-vf scale=out_color_matrix=bt709 -colorspace bt709 -c:v prores a.mov",
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_ffmpeg_reads_the_same_colours_back(source):
+    halves = f"{flat('0x2f9f4f')} {flat('0x1e1e1e')} -filter_complex hstack"
+    ffmpeg(f"{halves} -c:v png halves.mov")
+    clip = ffmpeg(f"-i halves.mov {SOURCES[source]}")
+    expected = pixels(clip, (192, 64))[0, 32, [40, 150]]
+    for out, *flags in [
+        ["o.mp4"],
+        ["o.webm"],
+        ["o.y4m"],
+        ["o.png"],
+        ["o.webm", "--codec", "vp9"],
+        ["o.mov", "--codec", "prores422"],
+        ["o.mov", "--codec", "png"],
+    ]:
+        copy(clip, out, *flags)
+        assert abs(pixels(out, (192, 64))[0, 32, [40, 150]] - expected).max() <= 3, (out, flags)
+    spate("key", clip, "k.mp4", "--key-color", "#2f9f4f", "--background-color", "#e65a3c")
+    keyed = pixels("k.mp4", (192, 64))[0, 32, [40, 150], :3]
+    assert abs(keyed - [[230, 90, 60], expected[1, :3]]).max() <= 3
+
+
+@pytest.mark.parametrize("source", ["prores", "full", "rgb"])
+def test_an_mp4_plays_everywhere(source):
+    clip = ffmpeg(f"-f lavfi -i testsrc=s=98x65:d=0.2 {SOURCES[source]}")
+    assert "98x66" in " ".join(copy(clip, "out.mp4")["warnings"])
+    (video,) = streams("out.mp4")
+    assert (video["pix_fmt"], video["codec_name"], video["width"]) == ("yuv420p", "h264", 98)
+    assert video["level"] <= 21
+    data = Path("out.mp4").read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat")
+
+
+def screen_clip(name="in.mov", codec="-c:v png -pix_fmt rgb24"):
+    subject = flat("0xc83228", size="32x32")
+    return ffmpeg(
+        f"{flat('0x00b140')} {subject} -filter_complex overlay=32:16:format=rgb {codec} {name}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("out", "codec", "flags"),
+    [
+        ("o.mov", "png", ()),
+        ("o.mkv", "ffv1", ()),
+        ("o.webm", "vp9", ()),
+        ("o.mov", "prores4444", ("--codec", "prores4444")),
+        ("o.mp4", "h264", ()),
+        ("o.mov", "prores422", ("--codec", "prores422")),
+    ],
+)
+def test_alpha_is_kept_wherever_it_can_be_and_otherwise_flattened(out, codec, flags):
+    screen = screen_clip()
+    # Blue lies under the transparent part, and must never show.
+    Image.fromarray(np.full((64, 96, 4), (0, 0, 255, 0), np.uint8)).save("clear.png")
+    cutout = Image.open("clear.png")
+    cutout.paste((200, 50, 40, 255), (32, 16, 64, 48))
+    cutout.save("cutout.png")
+    prores = ffmpeg("-i cutout.png -c:v prores_ks -pix_fmt yuva444p10 cutout.mov")
+    holds = codec in ("png", "ffv1", "vp9", "prores4444")
+    for command in ("key", screen), ("run", "spatechromakey", screen), ("run", "identity", prores):
+        done = spate(*command, out, "--overwrite", *flags)
+        frame = pixels(out, decoder="-c:v libvpx-vp9" if codec == "vp9" else "")[0]
+        assert abs(frame[32, 48] - (200, 50, 40, 255)).max() <= 4
+        assert frame[4, 4, 3] <= 1 if holds else frame[4, 4, :3].max() <= 3
+        assert ("black" in done.stderr) != holds
+    if holds:
+        spate("levels", out, "again.mov")
+        assert pixels("again.mov")[0, [4, 32], [4, 48], 3].round(-1).tolist() == [0, 260]
+
+
+MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+
+
+@pytest.mark.parametrize("out", ["o.mp4", "o.mkv", "o.webm", "o.mov"])
+def test_hdr_keeps_its_depth_and_mastering_data(out):
+    params = f"log-level=none:master-display={MASTERING}:max-cll=900,300"
+    clip = ffmpeg(
+        f"{pattern(0.2)} -pix_fmt yuv420p10 {PQ} -c:v libx265 -x265-params {params} in.mp4"
+    )
+    spate("levels", clip, out)
+    (video,) = streams(out)
+    assert (video["pix_fmt"], video["color_transfer"]) == ("yuv420p10le", "smpte2084")
+    assert (video["color_primaries"], video["color_space"]) == ("bt2020", "bt2020nc")
+    first = probe(out, "-show_frames")["frames"][0]
+    side = {}
+    for each in video.get("side_data_list", []) + first.get("side_data_list", []):
+        side |= each
+    assert (side["max_content"], side["max_average"]) == (900, 300)
+    assert np.divide(*map(int, side["max_luminance"].split("/"))) == 1000
+
+
+@pytest.mark.parametrize(("transfer", "tags_"), [("arib-std-b67", HLG), ("smpte2084", PQ)])
+def test_stills_and_named_colours_join_an_hdr_video(transfer, tags_):
+    to_hdr = f"zscale=tin=iec61966-2-1:pin=709:t={transfer}:p=2020:m=2020_ncl:r=tv:npl=203"
+    clip = ffmpeg(
+        f"-i {screen_clip()} -vf format=gbrp,{to_hdr},format=yuv420p10 {tags_}"
+        " -c:v libx264 -qp 1 hdr.mov"
+    )
+    key = ("key", clip, "--key-color", "#00b140")
+    Image.new("RGB", (8, 8), (230, 90, 60)).save("back.png")
+    for option in ("--background-image", "back.png"), ("--background-color", "#e65a3c"):
+        spate(*key, "out.mp4", "--overwrite", *option)
+        shown = pixels("out.mp4", filters=TO_SRGB)[0, [4, 32], [4, 48], :3]
+        assert abs(shown - [(230, 90, 60), (200, 50, 40)]).max() <= 5
+    spate(*key, "out.mov")
+    assert streams("out.mov")[0]["color_transfer"] == transfer
+    assert abs(pixels("out.mov", filters=TO_SRGB)[0, 32, 48, :3] - (200, 50, 40)).max() <= 5
+    spate(*key, "out.png")
+    assert abs(load("out.png")[32, 48] / 257 - (40, 50, 200, 255)).max() <= 5
+
+
+@pytest.mark.parametrize("order", ["tff", "bff"])
+def test_fields_stay_apart_and_in_order(order):
+    rows = np.zeros((64, 96, 3), np.uint8)
+    rows[::2], rows[1::2] = (200, 60, 40), (40, 60, 200)
+    Image.fromarray(rows).save("rows.png")
+    fields = f"-vf setfield={order},scale=interl=1,format=yuv420p -flags +ildct+ilme"
+    clip = ffmpeg(f"-loop 1 -i rows.png -t 0.2 {fields} -c:v libx264 -qp 1 in.mp4")
+    for out, *flags in ["o.mp4"], ["o.mov", "--codec", "prores422"], ["o.mkv", "--codec", "ffv1"]:
+        spate("key", clip, out, "--method", "set", "--background-color", "black", *flags)
+        first = probe(out, "-show_frames")["frames"][0]
+        assert (first["interlaced_frame"], first["top_field_first"]) == (1, order == "tff")
+        assert abs(pixels(out, filters="scale=interl=1,format=gbrp")[0, ..., :3] - rows).max() <= 8
+    line = copy(clip, "o.webm")
+    assert "deinterlaced" in line["warnings"][0] and line["frames"] == 5
