@@ -33,7 +33,9 @@ static void pass_on_warnings(task *job, const picture *file)
 
 static gboolean apply_input_bits(task *job, picture *source, int bits, GError **error)
 {
-    const int declared = picture_sample_bytes(source) == 1 ? 8 : source->bits;
+    const int declared = picture_sample_bytes(source) == 1 ? 8
+                         : source->may_be_unscaled         ? 0
+                                                           : source->bits;
     if (declared && declared != bits) {
         g_autofree char *warning = g_strdup_printf(
             "--input-bits is not used, because the file says that it has %d", declared);
@@ -51,8 +53,13 @@ static gboolean apply_input_bits(task *job, picture *source, int bits, GError **
 
 /* A picture that may have fewer than its 16 bits would be nearly black to a filter with thresholds.
  */
-static gboolean check_brightness(task *job, const picture *source, GError **error)
+static gboolean check_brightness(task *job, picture *source, GError **error)
 {
+    if (source->may_be_unscaled) {
+        task_warn(job, "it is nearly black, so its significant bits were taken to be the low ones; "
+                       "give --input-bits 16 if it is really so dark");
+        picture_scale_up(source, source->bits);
+    }
     if (picture_sample_bytes(source) == 1 || source->bits)
         return TRUE;
     const guint peak = picture_peak(source);

@@ -46,6 +46,7 @@ void picture_scale_up(picture *self, int bits)
     if (self->nodata.value <= white)
         self->nodata.value = sample_rescale(self->nodata.value, white, G_MAXUINT16);
     self->bits = bits;
+    self->may_be_unscaled = FALSE;
 }
 
 /* Whether every colour is one that shifting or scaling from this many bits gives. */
@@ -71,7 +72,12 @@ void picture_declare_bits(picture *self, int bits)
     if (picture_sample_bytes(self) == 1 || bits < 1 || bits > 15)
         return;
     self->bits = bits;
-    if (picture_peak(self) >> bits == 0 && !is_scaled_up(self, bits))
+    const guint peak = picture_peak(self);
+    if (peak == 0 || peak >> bits)
+        return;
+    if (is_scaled_up(self, bits))
+        self->may_be_unscaled = bits <= 12; /* with more, such darkness is ordinary */
+    else
         picture_scale_up(self, bits);
 }
 

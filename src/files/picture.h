@@ -33,8 +33,9 @@ typedef struct picture {
     gboolean was_lossy;
     gboolean is_coverage; /* a matte, whose samples are not light */
     int bits;             /* significant in each 16-bit sample, from the top; 0 if not declared */
-    GBytes *profile;      /* ICC, or NULL for sRGB */
-    linear_light *linear; /* or NULL */
+    gboolean may_be_unscaled; /* or they are the low ones: it is dark enough for either */
+    GBytes *profile;          /* ICC, or NULL for sRGB */
+    linear_light *linear;     /* or NULL */
     nodata nodata;
     metadata metadata;
     GPtrArray *warnings; /* of text: what reading, inheriting or writing could not keep */

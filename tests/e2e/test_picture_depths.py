@@ -61,10 +61,12 @@ def test_a_file_that_declares_12_bits(how):
     assert_same(load("out.png"), edges)
 
 
-def test_a_dark_png_that_is_scaled_as_its_standard_says_stays_dark():
+def test_a_png_that_may_be_dark_or_unscaled():
     image = picture(channels=1).astype(np.uint16) << 4
     add_png_chunk(save("in.png", image), b"sBIT", b"\x0c")
     assert_same(as_read("in.png"), image)
+    assert "taken to be the low ones" in warnings("canny", "in.png", "out.png")
+    assert_same(load("out.png"), cv2.Canny(picture(channels=1), 50, 150))
 
 
 def test_12_bits_that_are_not_declared_never_go_black_in_silence():
