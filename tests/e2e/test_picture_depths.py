@@ -122,3 +122,14 @@ def test_the_preview_of_a_raw_file_is_not_taken_for_its_picture():
         raw.write(picture(8, 8), subfiletype=1, subifds=1)
         raw.write(picture(channels=1, dtype=np.uint16))
     assert "only a preview" in failure("in.tif")
+
+
+def test_input_bits():
+    image, edges = twelve_bits()
+    assert warnings("canny", save("in.png", image), "out.png", "--input-bits", 12) == ""
+    assert_same(load("out.png"), edges)
+    assert_same(as_read("in.png", "--input-bits", 12), np.rint(image / 4095 * 65535).astype("u2"))
+    assert warnings("canny", "in.png", "out.png", "--input-bits", 16) == ""
+    assert not load("out.png").any()
+    assert f"a sample of {image.max()}" in failure("in.png", "--input-bits", 10)
+    assert "is not used" in convert(save("8.png", picture()), "out.png", "--input-bits", 12)

@@ -343,3 +343,23 @@ def test_an_exr_is_its_display_window():
     expected = np.zeros((5, 6, 4), np.uint16)
     expected[:3, 2:] = 65535
     assert_same(load("out.png"), expected)
+
+
+@pytest.mark.parametrize("extension", ["jpg", "webp"])
+def test_quality_trades_size_for_error(extension):
+    image = picture(200, 200)
+    save("in.png", image)
+    for quality in 20, 90:
+        convert("in.png", f"{quality}.{extension}", "--quality", quality)
+    low, high = Path(f"20.{extension}"), Path(f"90.{extension}")
+    assert 2 * low.stat().st_size < high.stat().st_size
+    assert rms(load(low), image) > rms(load(high), image) > 0
+
+
+def test_frames_of_a_sequence_are_converted_by_their_profile():
+    image = picture(36, 52)
+    for number in 1, 2:
+        add_png_chunk(save(f"in{number}.png", image), b"cICP", bytes([12, 13, 0, 1]))
+    spate("run", "identity", "in%d.png", "out%d.png")
+    light = (to_linear(image[..., ::-1] / 255) @ P3_TO_SRGB.T)[..., ::-1]
+    assert rms(load("out2.png"), from_linear(light) * 255) < 1

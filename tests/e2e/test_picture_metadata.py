@@ -314,3 +314,14 @@ def test_georeferencing_is_dropped_when_pixels_move(chain):
     assert convert("in.tif", "out.tif", chain="spatelevels ! identity") == ""
     assert (read_geotiff()[1] == scene()[1]).all()
     assert convert("in.tif", "out.png") == "PNG cannot hold its georeferencing; nodata"
+
+
+@pytest.mark.parametrize("result", [*FORMATS, "exr"])
+def test_strip_metadata(result):
+    Image.fromarray(picture()).save("in.jpg", dpi=(204, 98))
+    exiftool("in.jpg", KEPT | {"IPTC:By-line": "Acme", "IFD0:Orientation": 6})
+    assert convert("in.jpg", f"out.{result}", "--strip-metadata") == ""
+    found = tags(f"out.{result}")
+    assert not KEPT.keys() & found.keys() and 204 not in found.values()
+    assert b"Acme" not in Path(f"out.{result}").read_bytes()
+    assert load(f"out.{result}").shape == (53, 37, 3)
