@@ -363,3 +363,9 @@ def test_frames_of_a_sequence_are_converted_by_their_profile():
     spate("run", "identity", "in%d.png", "out%d.png")
     light = (to_linear(image[..., ::-1] / 255) @ P3_TO_SRGB.T)[..., ::-1]
     assert rms(load("out2.png"), from_linear(light) * 255) < 1
+
+
+def test_an_exr_whose_alpha_is_all_zero_is_not_hidden():
+    cv2.imwrite("in.exr", np.full((4, 6, 4), (1, 0, 1, 0), np.float32))
+    assert convert("in.exr", "out.png") == "its alpha is 0 everywhere, and was not read"
+    assert_same(load("out.png"), np.full((4, 6, 3), (65535, 0, 65535), np.uint16))

@@ -170,6 +170,27 @@ static gboolean read_rows(picture *image, exr_reader *self)
     return TRUE;
 }
 
+static gboolean is_transparent(const picture *image)
+{
+    for (int y = 0; y < image->image.height; y++)
+        for (size_t x = 0; x < (size_t)image->image.width; x++)
+            if (sample_get(picture_row(image, (guint32)y), 4 * x + 3, 2))
+                return FALSE;
+    return TRUE;
+}
+
+/* Some programs leave alpha at 0 under a whole picture, which straight alpha would then hide. */
+static gboolean ignore_empty_alpha(picture *image, exr_reader *self)
+{
+    if (!self->layout.alpha || image->linear->clipped->len == 0 || !is_transparent(image))
+        return TRUE;
+    picture_warn(image, "its alpha is 0 everywhere, and was not read");
+    g_array_set_size(image->linear->clipped, 0);
+    self->layout.alpha = FALSE;
+    image->was_opaque = TRUE;
+    return read_rows(image, self);
+}
+
 static guint32 extent(int32_t min, int32_t max)
 {
     return (guint32)CLAMP((gint64)max - min + 1, 0, G_MAXUINT32);
@@ -221,7 +242,8 @@ static gboolean decode(picture *image, exr_reader *self, const char *path)
     image->linear = linear_light_new(&primaries);
     image->linear->half = half;
     exr_read_attributes(&image->metadata, file->context);
-    if (!color_set_space(image, &primaries, 0, &file->failure) || !read_rows(image, self))
+    if (!color_set_space(image, &primaries, 0, &file->failure) || !read_rows(image, self) ||
+        !ignore_empty_alpha(image, self))
         return FALSE;
     warn_of_unread(image, self, others);
     return TRUE;
