@@ -110,10 +110,11 @@ static gboolean on_flag(const char *typed, const char *text, gpointer data, GErr
     const spate_option *option = NULL;
     while (!(option = spate_schema_find(into->schema, typed + strspn(typed, "-"))))
         into++;
+    text = text ? text : ""; /* of a switch */
     g_autofree char *flag = flag_of(option);
     const gboolean is_file =
         option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0;
-    if (!check_once(to, flag, text ? text : "", is_file, error))
+    if (!check_once(to, flag, text, is_file, error))
         return FALSE;
     if (is_file)
         g_hash_table_insert(to->parsed->files, g_steal_pointer(&flag), g_strdup(text));
@@ -292,7 +293,7 @@ static gboolean check_operands(flags *parsed, const command *self, GError **erro
 static gboolean check_rules(const flags *parsed, const flag_rule *rules, const flag_set *sets,
                             GError **error)
 {
-    for (const flag_rule *rule = rules; rule && rule->flag; rule++) {
+    for (const flag_rule *rule = rules; sets && rule && rule->flag; rule++) {
         const flag_set *set = sets;
         const spate_option *other = NULL;
         while (!(other = spate_schema_find(set->schema, rule->other + strlen("--"))))

@@ -10,9 +10,9 @@ int media_run(const command *self, const flags *options, const char *const *inpu
 
 /* media_flags.c: the flags of what is written, and with `reads` those of what is read too. They
  * fill the parsed flags' `media`. */
-flag_set media_flags(flags *options, gboolean reads);
+flag_set media_flags(flags *parsed, gboolean reads);
 
 /* Fails for a flag that would have no effect on any item, or a codec that cannot be had. */
-gboolean media_check_flags(const flags *options, const plan *work, GError **error);
+gboolean media_check_flags(const flags *parsed, const plan *work, GError **error);
 
 #endif

@@ -183,7 +183,8 @@ static gboolean add_file(planner *self, const char *in, const char *out, GError 
         g_autofree char *stem = is_sequence(in) ? sequence_stem(in) : NULL;
         g_autofree char *name = stem ? g_strconcat(stem, ".", NULL) : g_strdup(in);
         g_autofree char *ending = choose_ending(self, in, item.video, TRUE);
-        item.outputs[0] = inside = renamed_into(out, name, ending);
+        inside = renamed_into(out, name, ending);
+        item.outputs[0] = inside;
     } else if (!check_file(self, &item, out, error)) {
         return FALSE;
     }

@@ -24,5 +24,3 @@ add_library(spate-video MODULE
 spate_module(spate-video video)
 target_link_libraries(spate-video PRIVATE
   spate-files PkgConfig::GStreamerApp PkgConfig::VideoLibraries)
-# FFmpeg 6 renames fields of 5.1, whose new names 5.1 lacks.
-target_compile_options(spate-video PRIVATE -Wno-deprecated-declarations)

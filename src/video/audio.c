@@ -254,7 +254,11 @@ static gboolean transcode_packet(track *self, AVPacket *packet, GError **error)
             frame->ch_layout.nb_channels == self->encoder->ch_layout.nb_channels)
             av_channel_layout_copy(&frame->ch_layout, &self->encoder->ch_layout);
         name_channels(&frame->ch_layout);
-        frame->channel_layout = 0;
+#if LIBAVUTIL_VERSION_MAJOR < 58
+        G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+        frame->channel_layout = 0; /* which would otherwise outrank it */
+        G_GNUC_END_IGNORE_DEPRECATIONS
+#endif
         if ((!graph_takes(&self->converter, frame) &&
              !(convert(self, NULL, error) && open_converter(self, frame, error))) ||
             !convert(self, frame, error))
@@ -268,7 +272,7 @@ static gboolean transcode_packet(track *self, AVPacket *packet, GError **error)
 static int closest_rate(const AVCodec *codec, int rate)
 {
     int best = 0;
-    for (const int *each = codec->supported_samplerates; each && *each; each++)
+    for (const int *each = CODEC_SAMPLE_RATES(codec); each && *each; each++)
         if (!best || (best < rate ? *each > best : *each >= rate && *each < best))
             best = *each;
     return best ? best : rate;
@@ -297,9 +301,10 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
     }
     encoder->sample_rate = closest_rate(codec, decoder->sample_rate);
     encoder->time_base = (AVRational){1, encoder->sample_rate};
-    encoder->sample_fmt = wanted == AUDIO_OPUS              ? AV_SAMPLE_FMT_FLT
-                          : wanted == AUDIO_FLAC && is_deep ? AV_SAMPLE_FMT_S32
-                                                            : codec->sample_fmts[0];
+    encoder->sample_fmt = wanted == AUDIO_AAC    ? AV_SAMPLE_FMT_FLTP
+                          : wanted == AUDIO_OPUS ? AV_SAMPLE_FMT_FLT
+                          : is_deep              ? AV_SAMPLE_FMT_S32
+                                                 : AV_SAMPLE_FMT_S16;
     encoder->bits_per_raw_sample = wanted == AUDIO_FLAC && is_deep ? 24 : 0;
     encoder->bit_rate = (wanted == AUDIO_AAC ? 96000LL : 80000LL) * channels;
     av_opt_set(encoder, "aac_coder", "fast", AV_OPT_SEARCH_CHILDREN);

@@ -29,6 +29,7 @@ static gboolean is_harmless(const char *message)
     return FALSE;
 }
 
+G_GNUC_PRINTF(3, 0)
 static void on_log(void *object, int level, const char *format, va_list arguments)
 {
     if (!object || (level > AV_LOG_ERROR && !g_str_has_prefix(format, "concealing")))
@@ -46,7 +47,7 @@ static void on_log(void *object, int level, const char *format, va_list argument
         entry.position = avio_tell(file->pb);
 
     G_LOCK(logs);
-    if (g_slist_find(watched, log) && !log->has_error && !is_harmless(entry.message))
+    if (log && g_slist_find(watched, log) && !log->has_error && !is_harmless(entry.message))
         *log = entry;
     G_UNLOCK(logs);
 }

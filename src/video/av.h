@@ -8,6 +8,7 @@
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 
+#include "video/av_versions.h"
 #include "video/video.h"
 
 static inline void frame_free(AVFrame *frame)

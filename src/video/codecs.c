@@ -147,7 +147,7 @@ static enum AVPixelFormat choose_format(video_codec codec, const video_traits *t
     case CODEC_PRORES4444:
         return has_alpha ? AV_PIX_FMT_YUVA444P10LE : AV_PIX_FMT_YUV444P10LE;
     case CODEC_FFV1:
-        return closest_of(find_encoder(codec, 0)->pix_fmts, traits, has_alpha);
+        return closest_of(CODEC_PIXEL_FORMATS(find_encoder(codec, 0)), traits, has_alpha);
     case CODEC_PNG:
         return is_deep     ? (has_alpha ? AV_PIX_FMT_RGBA64BE : AV_PIX_FMT_RGB48BE)
                : has_alpha ? AV_PIX_FMT_RGBA

@@ -111,8 +111,8 @@ static int send_next(decoder *self, GError **error)
 static void stamp(decoder *self, AVFrame *frame)
 {
     const AVRational rate = av_guess_frame_rate(self->file->format, self->stream, frame);
-    if (frame->pkt_duration <= 0)
-        frame->pkt_duration =
+    if (FRAME_DURATION(frame) <= 0)
+        FRAME_DURATION(frame) =
             MAX(rate.num ? av_rescale_q(1, av_inv_q(rate), self->stream->time_base) : 0, 1);
     frame->pts = frame->best_effort_timestamp;
     if (self->last_pts == AV_NOPTS_VALUE)
@@ -122,7 +122,7 @@ static void stamp(decoder *self, AVFrame *frame)
     else
         frame->pts = MAX(frame->pts, self->last_pts + 1);
     self->last_pts = frame->pts;
-    self->next_pts = frame->pts + frame->pkt_duration;
+    self->next_pts = frame->pts + FRAME_DURATION(frame);
 }
 
 /* One step, which gives a frame, an error's code or AVERROR(EAGAIN). */
@@ -160,7 +160,7 @@ static gboolean pass_damage(decoder *self, gint64 from, const char *cause, AVFra
         code = decode(self, frame, &of_file);
         if (find_damage(self, code, frame, &(error_log){0})) {
             spoilt_to = self->sent_to;
-        } else if (code == 0 && frame->key_frame && frame->pts > spoilt_to) {
+        } else if (code == 0 && frame_is_key(frame) && frame->pts > spoilt_to) {
             to = to_micros(frame->pts, base);
             break;
         }

@@ -17,6 +17,7 @@ enum {
     /* A parser holds a frame back, and so flags one that is a little before the break. */
     SUSPECT_PACKETS = 3,
     AVI_CHUNK_HEADER = 8,
+    AVI_INDEX_ENTRY = 16,
 };
 
 typedef struct stream_progress {
@@ -231,7 +232,7 @@ static gboolean check_break(const demuxer *self, const AVPacket *packet, stream_
         progress->suspect = 0;
     if (progress->suspect && --progress->suspect == 0 &&
         self->format->streams[packet->stream_index]->codecpar->width)
-        return fail_missing(self, time - 2 * SUSPECT_PACKETS * slack, time, "packets are lost",
+        return fail_missing(self, time - slack * 2 * SUSPECT_PACKETS, time, "packets are lost",
                             error);
     if (packet->flags & AV_PKT_FLAG_CORRUPT)
         progress->suspect = SUSPECT_PACKETS;
@@ -310,7 +311,8 @@ static char *find_shortfall(const demuxer *self)
         /* An AVI counts frames that repeat the one before, which have no packet. */
         if (demuxer_is(self, "avi") && stream->codecpar->width && !self->has_sought &&
             progress->last_dts + 1 < stream->nb_frames &&
-            (progress->packets < entries || self->read_to + 16 * entries > size))
+            (progress->packets < entries ||
+             self->read_to + (gint64)entries * AVI_INDEX_ENTRY > size))
             return g_strdup_printf("it has %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " frames",
                                    progress->packets, stream->nb_frames);
     }

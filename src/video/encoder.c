@@ -26,10 +26,9 @@ static const void *find_side_data(const reader *source, const AVFrame *original,
                                   enum AVPacketSideDataType in_stream)
 {
     const AVFrameSideData *own = av_frame_get_side_data(original, in_frame);
-    return own ? own->data
-           : source && source->video
-               ? av_stream_get_side_data(source->video->stream, in_stream, NULL)
-               : NULL;
+    return own                       ? own->data
+           : source && source->video ? stream_side_data(source->video->stream, in_stream, NULL)
+                                     : NULL;
 }
 
 static video_traits traits_of(const reader *source, const AVFrame *original, const frame_plan *plan)
@@ -246,14 +245,13 @@ gboolean encoder_write(encoder *self, AVFrame *frame, GError **error)
     if (self->job->container == FILE_Y4M)
         stamp_evenly(self, frame);
     self->frames++;
-    g_array_append_vals(self->timings, &(timing){frame->pts, frame->pkt_duration}, 1);
+    g_array_append_vals(self->timings, &(timing){frame->pts, FRAME_DURATION(frame)}, 1);
     frame->colorspace = codec->colorspace;
     frame->color_range = codec->color_range;
     frame->color_primaries = codec->color_primaries;
     frame->color_trc = codec->color_trc;
     frame->sample_aspect_ratio = codec->sample_aspect_ratio;
-    frame->interlaced_frame = self->plan.is_interlaced;
-    frame->top_field_first = self->plan.is_top_first;
+    frame_set_fields(frame, (field_order){self->plan.is_interlaced, self->plan.is_top_first});
     if (frame->width == codec->width && frame->height == codec->height)
         return encode(self, frame, error);
     g_autoptr(AVFrame) padded = pad(frame, codec->width, codec->height);

@@ -170,12 +170,12 @@ GstVideoInfo video_info_of(const AVFrame *frame, sampling as)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].av == as.format)
             gst_video_info_set_interlaced_format(&info, formats[i].gst,
-                                                 frame->interlaced_frame
+                                                 frame_fields(frame).is_interlaced
                                                      ? GST_VIDEO_INTERLACE_MODE_INTERLEAVED
                                                      : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
                                                  (guint)frame->width, (guint)frame->height);
-    if (frame->interlaced_frame)
-        GST_VIDEO_INFO_FIELD_ORDER(&info) = frame->top_field_first
+    if (frame_fields(frame).is_interlaced)
+        GST_VIDEO_INFO_FIELD_ORDER(&info) = frame_fields(frame).is_top_first
                                                 ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
                                                 : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
     info.colorimetry = (GstVideoColorimetry){
@@ -218,8 +218,8 @@ gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo
     frame->color_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ? AVCOL_RANGE_MPEG
                                                                                  : AVCOL_RANGE_JPEG;
     frame->sample_aspect_ratio = (AVRational){info->par_n, info->par_d};
-    frame->interlaced_frame = GST_VIDEO_FRAME_IS_INTERLACED(mapping);
-    frame->top_field_first = GST_VIDEO_FRAME_IS_TFF(mapping);
+    frame_set_fields(frame, (field_order){GST_VIDEO_FRAME_IS_INTERLACED(mapping),
+                                          GST_VIDEO_FRAME_IS_TFF(mapping)});
     return TRUE;
 }
 

@@ -12,7 +12,7 @@ static gboolean read_picture(reader *self, GError **error)
     if (!frame_from_image(self->decoded, &image))
         return FAIL(error, "out of memory for %dx%d pixels", image.width, image.height);
     self->decoded->pts = self->next_picture;
-    self->next_picture += self->decoded->pkt_duration = MAX(ticks, 1);
+    self->next_picture += FRAME_DURATION(self->decoded) = MAX(ticks, 1);
     return TRUE;
 }
 
@@ -65,7 +65,7 @@ static void choose_turn(reader *self)
 {
     const AVFrameSideData *own = av_frame_get_side_data(self->first, AV_FRAME_DATA_DISPLAYMATRIX);
     const int32_t *matrix = own ? (const int32_t *)own->data
-                                : (const int32_t *)av_stream_get_side_data(
+                                : (const int32_t *)stream_side_data(
                                       self->video->stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
     if (!matrix)
         return;
@@ -164,8 +164,8 @@ static gboolean describe_frames(reader *self, GError **error)
     AVFrame like = *self->first;
     like.width = self->width;
     like.height = self->height;
-    like.interlaced_frame = self->is_interlaced && keeps_fields(self);
-    like.top_field_first = self->is_top_first;
+    frame_set_fields(&like,
+                     (field_order){self->is_interlaced && keeps_fields(self), self->is_top_first});
     self->info = video_info_of(&like, self->sampled);
     self->info.fps_n = self->rate.num;
     self->info.fps_d = MAX(self->rate.den, 1);
@@ -193,13 +193,13 @@ static gboolean open_source(reader *self, GError **error)
     if (!find_first(self, error))
         return FALSE;
     self->first = av_frame_clone(self->decoded);
-    self->is_interlaced = self->first->interlaced_frame;
-    self->is_top_first = self->first->top_field_first;
+    self->is_interlaced = frame_fields(self->first).is_interlaced;
+    self->is_top_first = frame_fields(self->first).is_top_first;
     if (self->video)
         read_geometry(self);
     else
         self->rate = av_div_q(av_inv_q(self->time_base),
-                              (AVRational){(int)MIN(self->first->pkt_duration, G_MAXINT), 1});
+                              (AVRational){(int)MIN(FRAME_DURATION(self->first), G_MAXINT), 1});
     return TRUE;
 }
 
@@ -337,7 +337,7 @@ GstBuffer *reader_next(reader *self, GError **error)
     const gint64 pts = frame->pts - self->origin;
     buffer->pts = (GstClockTime)av_rescale_q(pts, self->time_base, NANOSECOND);
     buffer->duration =
-        (GstClockTime)av_rescale_q(pts + frame->pkt_duration, self->time_base, NANOSECOND) -
+        (GstClockTime)av_rescale_q(pts + FRAME_DURATION(frame), self->time_base, NANOSECOND) -
         buffer->pts;
     buffer->offset = (guint64)self->frames++;
     return buffer;

@@ -113,22 +113,22 @@ void tags_copy_file(muxer *result, AVStream *video, const AVFormatContext *sourc
 void tags_add_side_data(AVStream *out, enum AVPacketSideDataType type, const void *data,
                         size_t size)
 {
-    uint8_t *copy = data ? av_stream_new_side_data(out, type, size) : NULL;
+    uint8_t *copy = data ? stream_new_side_data(out, type, size) : NULL;
     if (copy)
         memcpy(copy, data, size);
 }
 
 static void copy_side_data(const muxer *result, AVStream *out, const AVStream *in)
 {
-    for (int i = 0; i < in->nb_side_data; i++) {
-        const AVPacketSideData *side = &in->side_data[i];
-        if (side->type == AV_PKT_DATA_SPHERICAL || side->type == AV_PKT_DATA_STEREO3D ||
-            side->type == AV_PKT_DATA_AUDIO_SERVICE_TYPE)
-            tags_add_side_data(out, side->type, side->data, side->size);
-        else if (side->type == AV_PKT_DATA_DOVI_CONF)
-            host_warn(result->job, "its Dolby Vision data is left out, since it describes the "
-                                   "frames as they were");
+    static const enum AVPacketSideDataType kept[] = {AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_STEREO3D,
+                                                     AV_PKT_DATA_AUDIO_SERVICE_TYPE};
+    for (size_t i = 0, size = 0; i < G_N_ELEMENTS(kept); i++) {
+        const uint8_t *data = stream_side_data(in, kept[i], &size);
+        tags_add_side_data(out, kept[i], data, size);
     }
+    if (stream_side_data(in, AV_PKT_DATA_DOVI_CONF, NULL))
+        host_warn(result->job,
+                  "its Dolby Vision data is left out, since it describes the frames as they were");
 }
 
 void tags_copy_stream(muxer *result, AVStream *out, const AVStream *in)

@@ -93,7 +93,7 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
         .aspect = frame->sample_aspect_ratio,
         .has_alpha = has_alpha,
         .is_interlaced = GST_VIDEO_INFO_IS_INTERLACED(info),
-        .is_top_first = frame->top_field_first,
+        .is_top_first = frame_fields(frame).is_top_first,
     };
     self->width = frame->width;
     self->height = frame->height;
@@ -176,8 +176,8 @@ static void stamp(writer *self, GstSample *sample)
                                 ? av_rescale_q((gint64)buffer->duration, NANOSECOND, base)
                                 : av_rescale_q(1, av_inv_q(self->plan.rate), base);
     self->last_pts = self->frame->pts = MAX(pts, self->last_pts + 1);
-    self->frame->pkt_duration = MAX(duration, 1);
-    self->next_pts = self->frame->pts + self->frame->pkt_duration;
+    FRAME_DURATION(self->frame) = MAX(duration, 1);
+    self->next_pts = self->frame->pts + FRAME_DURATION(self->frame);
 }
 
 gboolean writer_write(writer *self, GstSample *sample, GError **error)

@@ -23,8 +23,8 @@ def rich_clip(extension):
         "[CHAPTER]\nTIMEBASE=1/1000\nSTART=800\nEND=2000\ntitle=Two\n"
     )
     return ffmpeg(
-        f"{pattern(2)} {tone(2)} -i a.srt -i meta -map 0 -map 1 -map 1 -map 2 -map_metadata 3 {X264}"
-        " -vf setsar=4/3 -c:a aac -timecode 01:02:03:04 -metadata:s:a:0 language=fra"
+        f"{pattern(2)} {tone(2)} -i a.srt -i meta -map 0 -map 1 -map 1 -map 2 -map_metadata 3"
+        f" {X264} -vf setsar=4/3 -c:a aac -timecode 01:02:03:04 -metadata:s:a:0 language=fra"
         " -metadata:s:a:1 language=deu -metadata:s:s language=spa -disposition:a:0 0"
         f" -disposition:a:1 default -c:s {text} in.{extension}"
     )
