@@ -9,7 +9,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import cv2
-from measure import CORES, SPATE, Row, faster, photos, time_and_memory
+from measure import CORES, SPATE, Row, duration, faster, photos, time_and_memory
 
 
 def opencv_sobel(source: Path, folder: Path) -> None:
@@ -62,6 +62,19 @@ def cpu(scratch: Path) -> Iterator[Row]:
     take_megabytes(out)
     peaks = (f"{large_peak:.0f} MiB", "1,000 photos", f"{peak:.0f} MiB")
     yield Row("spate sobel, 10,000 photos, memory", *peaks, f"{large_peak / peak:.2f}x", "flat")
+
+
+def sync(scratch: Path) -> Iterator[Row]:
+    """Files so small that recording and syncing them is most of the work, beside doing neither."""
+    cv2.imwrite(str(scratch / "tiny.png"), cv2.imread(str(photos(scratch)[0]))[:64, :64])
+    source, out = fill(scratch / "tiny", [scratch / "tiny.png"], 10_000), scratch / "out"
+    ours, _ = run_spate(source, out)
+    again, _ = run_spate(source, out)
+    shutil.rmtree(out)
+    peer = subprocess.check_output([sys.executable, __file__, source, out])
+    case = "spate sobel, 10,000 pictures of 64x64"
+    yield faster(case, ours, "OpenCV in a process pool, with no sync", float(peer))
+    yield Row(f"{case}, all current", duration(again))
 
 
 def ranks(scratch: Path) -> Iterator[Row]:

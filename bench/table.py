@@ -18,6 +18,7 @@ import simulate
 import sobel
 import spectrum
 import validate
+import video
 from measure import SPATE, Row
 
 import pipelines
@@ -44,6 +45,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.folder": folder.cpu,
+    "cpu.sync": folder.sync,
+    "cpu.video": video.cpu,
     "cpu.ranks": folder.ranks,
     "cpu.limits": limits.cpu,
     "cpu.mandelbrot": mandelbrot.cpu,

@@ -100,8 +100,8 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
     const filter *kind = call->filter;
     video_alpha alpha = kind->alpha ? kind->alpha(call->params) : ALPHA_KEPT;
     if (alpha == ALPHA_MADE && !video_holds_alpha(job)) {
-        task_warn(job, "the result cannot be transparent, so the background is black; a .mov, .mkv "
-                       "or .webm can, and --background-color or --background-image gives another");
+        task_warn(job, "the result holds no alpha, so the background is black. --background-color "
+                       "or --background-image gives another; " ALPHA_ADVICE);
         g_object_set(element, "background-color", "black", NULL);
         alpha = ALPHA_REMOVED;
     }
@@ -138,7 +138,7 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
         read_stills(&call, subcommand, &options))
         status = media_run(subcommand, &options, (const char *const *)options.operands,
                            options.operand_count - 1, options.operands[options.operand_count - 1],
-                           &(batch){filter_picture, filter_video, &call});
+                           &(batch){filter_picture, filter_video, &call, media_flag_bears_on});
     for (int i = 0; i < call.still_count; i++)
         picture_clear(&call.stills[i].file);
     return status;

@@ -12,6 +12,9 @@ int media_run(const command *self, const flags *options, const char *const *inpu
  * fill the parsed flags' `media`. */
 flag_set media_flags(flags *parsed, gboolean reads);
 
+/* The scope of those flags. */
+flag_scope_fn media_flag_bears_on;
+
 /* Fails for a flag that would have no effect on any item, or a codec that cannot be had. */
 gboolean media_check_flags(const flags *parsed, const plan *work, GError **error);
 

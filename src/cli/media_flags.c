@@ -58,6 +58,16 @@ flag_set media_flags(flags *parsed, gboolean reads)
     return (flag_set){&schemas[reads != 0], &parsed->media};
 }
 
+gboolean media_flag_bears_on(const char *flag, const char *output)
+{
+    static const char *const of_video[] = {"--codec", "--bitrate", "--preset", "--audio-codec",
+                                           NULL};
+    const file_type type = file_type_of(file_extension(output));
+    return file_is_video(type) ||
+           (g_str_equal(flag, "--quality") ? file_is_lossy(type)
+                                           : !g_strv_contains(of_video, flag));
+}
+
 /* What at least one item does. */
 typedef struct uses {
     gboolean reads_picture, reads_video, reads_container, reads_sequence;

@@ -95,7 +95,7 @@ static int run(const command *self, int argc, char **argv)
         return usage_error(self, "CHAIN: %s", error->message);
     return media_run(self, &options, (const char *const *)options.operands + 1,
                      options.operand_count - 2, options.operands[options.operand_count - 1],
-                     &(batch){run_picture, run_video, chain});
+                     &(batch){run_picture, run_video, chain, media_flag_bears_on});
 }
 
 const command run_command = {

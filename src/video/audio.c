@@ -300,6 +300,9 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
                                    &(AVChannelLayout)AV_CHANNEL_LAYOUT_4POINT0);
     }
     encoder->sample_rate = closest_rate(codec, decoder->sample_rate);
+    if (encoder->sample_rate < decoder->sample_rate)
+        host_warn(self->result->job, "the %d Hz of stream %d become %d Hz in %s",
+                  decoder->sample_rate, self->in->index, encoder->sample_rate, names[wanted]);
     encoder->time_base = (AVRational){1, encoder->sample_rate};
     encoder->sample_fmt = wanted == AUDIO_AAC    ? AV_SAMPLE_FMT_FLTP
                           : wanted == AUDIO_OPUS ? AV_SAMPLE_FMT_FLT

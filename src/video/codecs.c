@@ -304,7 +304,8 @@ AVCodecContext *codec_create(const codec_choice *choice, const video_encoding *e
     encoder->width = width;
     encoder->height = height;
     encoder->pix_fmt = choice->format;
-    encoder->thread_count = 0;
+    /* VP8's threads spin while they wait, which on a busy machine makes it several times slower. */
+    encoder->thread_count = choice->codec == CODEC_VP8;
     /* With no B-frames, every frame's time and duration hold in every container and every player.
      */
     encoder->max_b_frames = 0;

@@ -1,16 +1,26 @@
 #include "video/decoder.h"
 
-/* Cover art is a video stream too, and a file may have a thumbnail or several angles. */
+static gboolean is_video(const AVStream *stream)
+{
+    return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+           !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
+}
+
+/* A file may have a preview beside its video, or a few stills that are larger than it. */
 static AVStream *main_stream(const AVFormatContext *format)
 {
+    gint64 most_frames = 0, best_score = -1;
+    for (unsigned i = 0; i < format->nb_streams; i++)
+        if (is_video(format->streams[i]))
+            most_frames = MAX(most_frames, format->streams[i]->nb_frames);
     AVStream *best = NULL;
-    gint64 best_score = -1;
     for (unsigned i = 0; i < format->nb_streams; i++) {
         AVStream *stream = format->streams[i];
-        const gint64 score = (gint64)stream->codecpar->width * stream->codecpar->height +
-                             (stream->disposition & AV_DISPOSITION_DEFAULT ? 5000000 : 0);
-        if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
-            !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) && score > best_score) {
+        const gint64 is_default = (stream->disposition & AV_DISPOSITION_DEFAULT) != 0;
+        const gint64 moves = !stream->nb_frames || stream->nb_frames > most_frames / 8;
+        const gint64 score = moves << 62 | is_default << 61 |
+                             (gint64)stream->codecpar->width * stream->codecpar->height;
+        if (is_video(stream) && score > best_score) {
             best = stream;
             best_score = score;
         }
@@ -198,9 +208,9 @@ gboolean decoder_start(decoder *self, gint64 time, AVFrame *frame, GError **erro
     gboolean has_moved = FALSE;
     for (gint64 back = 0; time - back > MAX(demuxer_start(self->file), 0);
          back = MAX(4 * back, AV_TIME_BASE)) {
+        has_moved = self->file->file != stdin;
         if (!demuxer_seek(self->file, self->stream, time - back))
             break;
-        has_moved = TRUE;
         g_autoptr(GError) failure = NULL;
         if (open_codec(self, &failure) && decoder_read(self, frame, &failure) &&
             to_micros(frame->pts, self->stream->time_base) <= time)

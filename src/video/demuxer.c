@@ -6,7 +6,7 @@
 /* None of these opens another file or a URL, as a playlist would. */
 #define CONTAINERS                                                                                 \
     "mov,matroska,avi,mpegts,mpeg,ogg,flv,asf,mxf,nut,dv,ivf,yuv4mpegpipe,gif,apng,h264,hevc,m4v," \
-    "mpegvideo,obu"
+    "mpegvideo,obu,mjpeg,jpeg_pipe"
 
 enum {
     IO_BYTES = 1 << 16,
@@ -155,7 +155,7 @@ char *demuxer_describe_span(const demuxer *self, gint64 from, gint64 to)
     const double first = MAX(to_seconds(from - start), 0);
     if (to != AV_NOPTS_VALUE)
         return g_strdup_printf("from %.2f s to %.2f s", first, to_seconds(to - start));
-    return end != AV_NOPTS_VALUE && end > from
+    return end != AV_NOPTS_VALUE && end > from + AV_TIME_BASE / 100
                ? g_strdup_printf("from %.2f s to its end at %.2f s", first, to_seconds(end - start))
                : g_strdup_printf("from %.2f s on", first);
 }
@@ -170,7 +170,7 @@ void demuxer_skip_stream(demuxer *self, AVStream *stream)
 gboolean demuxer_seek(demuxer *self, const AVStream *stream, gint64 time)
 {
     const gint64 target = from_micros(time, stream->time_base);
-    if (!self->io->seekable ||
+    if (!self->io->seekable || self->format->iformat->flags & AVFMT_NOTIMESTAMPS ||
         avformat_seek_file(self->format, stream->index, INT64_MIN, target, target, 0) < 0)
         return FALSE;
     reset_progress(self);

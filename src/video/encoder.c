@@ -17,6 +17,8 @@ struct encoder {
     AVStream *stream;
     tracks *others;  /* or NULL */
     GArray *timings; /* of the frames in the codec */
+    AVPacket *last;  /* held back, since its duration may be that of the excerpt's end */
+    const reader *source;
     gint64 frames, first_pts;
     gboolean has_warned_of_rate;
 };
@@ -55,9 +57,7 @@ static void warn_of_losses(const video_job *job, const codec_choice *choice,
 {
     const int depth = format_depth(original->format);
     if (plan->has_alpha && !format_has_alpha(choice->format))
-        host_warn(job,
-                  "%s in %s holds no alpha, so what is transparent is black; a .mov, .mkv or "
-                  ".webm keeps it by default",
+        host_warn(job, "%s in %s holds no alpha, so what is transparent is black; " ALPHA_ADVICE,
                   choice->name, container_name(job->container));
     if (depth > 8 && format_depth(choice->format) == 8)
         host_warn(job, "its %d bits become 8 in %s; --codec chooses one that keeps more", depth,
@@ -156,7 +156,8 @@ encoder *encoder_open(const video_job *job, const reader *source, const AVFrame 
     fit_plan(job, &choice, original, plan);
 
     encoder *self = g_new(encoder, 1);
-    *self = (encoder){job, *plan, .timings = g_array_new(FALSE, FALSE, sizeof(timing))};
+    *self = (encoder){job, *plan, .source = source,
+                      .timings = g_array_new(FALSE, FALSE, sizeof(timing))};
     self->codec = codec_create(&choice, &job->encoding, &traits, plan->width, plan->height, error);
     if (self->codec)
         describe(self->codec, plan, original);
@@ -173,8 +174,17 @@ void encoder_free(encoder *self)
     avcodec_free_context(&self->codec);
     g_clear_pointer(&self->others, tracks_free);
     g_clear_pointer(&self->file, muxer_free);
+    av_packet_free(&self->last);
     g_array_unref(self->timings);
     g_free(self);
+}
+
+static gboolean write_last(encoder *self, GError **error)
+{
+    g_autoptr(AVPacket) packet = g_steal_pointer(&self->last);
+    const AVRational base = self->codec->time_base;
+    return (!self->others || tracks_write(self->others, to_micros(packet->dts, base), error)) &&
+           muxer_write(self->file, self->stream, packet, base, error);
 }
 
 static gboolean write_packet(encoder *self, AVPacket *packet, GError **error)
@@ -186,9 +196,9 @@ static gboolean write_packet(encoder *self, AVPacket *packet, GError **error)
             break;
         }
     }
-    const AVRational base = self->codec->time_base;
-    return (!self->others || tracks_write(self->others, to_micros(packet->dts, base), error)) &&
-           muxer_write(self->file, self->stream, packet, base, error);
+    const gboolean is_written = !self->last || write_last(self, error);
+    self->last = av_packet_clone(packet);
+    return is_written;
 }
 
 static gboolean encode(encoder *self, const AVFrame *frame, GError **error)
@@ -260,6 +270,15 @@ gboolean encoder_write(encoder *self, AVFrame *frame, GError **error)
 
 gboolean encoder_finish(encoder *self, GError **error)
 {
-    return encode(self, NULL, error) && (!self->others || tracks_finish(self->others, error)) &&
-           muxer_finish(self->file, error);
+    if (!encode(self, NULL, error))
+        return FALSE;
+    const reader *source = self->source;
+    if (self->last && source && source->is_cut_at_end) {
+        const gint64 length = source->end - to_micros(source->origin, source->time_base);
+        const gint64 left = length - to_micros(self->last->pts, self->codec->time_base);
+        if (left > HOLD_MICROS)
+            self->last->duration = from_micros(left, self->codec->time_base);
+    }
+    return (!self->last || write_last(self, error)) &&
+           (!self->others || tracks_finish(self->others, error)) && muxer_finish(self->file, error);
 }

@@ -97,12 +97,17 @@ static const char *range_name(enum AVColorRange range)
 static void append_scale(GString *filters, sampling from, sampling to, const char *matrix,
                          const char *size, gboolean is_interlaced)
 {
+    /* swscale's quick code is a few levels out between YUV and RGB, but not within YUV. */
+    const char *flags = format_is_yuv(from.format) && format_is_yuv(to.format)
+                            ? "bicubic"
+                            : "bicubic+accurate_rnd+full_chroma_int";
     g_string_append_printf(filters,
                            ",scale=%s:in_color_matrix=%s:out_color_matrix=%s:in_range=%s:"
-                           "out_range=%s:interl=%d:flags=bicubic+accurate_rnd+full_chroma_int,"
+                           "out_range=%s:interl=%d:flags=%s,"
                            "format=%s",
                            size ? size : "iw:ih", matrix, matrix, range_name(from.range),
-                           range_name(to.range), is_interlaced, av_get_pix_fmt_name(to.format));
+                           range_name(to.range), is_interlaced, flags,
+                           av_get_pix_fmt_name(to.format));
 }
 
 void append_conversion(GString *filters, sampling from, sampling to, const char *size,

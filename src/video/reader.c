@@ -20,6 +20,11 @@ static gboolean read_any(reader *self, GError **error)
 {
     if (self->job->host.interrupted())
         return FAIL(error, "interrupted");
+    if (self->following) {
+        av_frame_free(&self->decoded);
+        self->decoded = g_steal_pointer(&self->following);
+        return TRUE;
+    }
     return self->video ? decoder_read(self->video, self->decoded, error)
                        : read_picture(self, error);
 }
@@ -43,8 +48,24 @@ static gboolean find_first(reader *self, GError **error)
     gboolean has_frame = self->video ? decoder_start(self->video, start, self->decoded, &failure)
                                      : read_picture(self, &failure);
     const gboolean has_any = has_frame;
-    while (has_frame && is_before(self, start))
+    g_autoptr(AVFrame) showing = av_frame_alloc();
+    while (has_frame && is_before(self, start)) {
+        av_frame_unref(showing);
+        av_frame_move_ref(showing, self->decoded);
         has_frame = read_any(self, &failure);
+    }
+    const gint64 cut = from_micros(MAX(start, 0), self->time_base);
+    const gint64 next = has_frame ? self->decoded->pts : showing->pts + FRAME_DURATION(showing);
+    const gboolean is_far =
+        job->start > 0 && has_any && to_micros(next, self->time_base) > start + HOLD_MICROS;
+    if (is_far && showing->buf[0]) {
+        self->following = has_frame ? av_frame_clone(self->decoded) : NULL;
+        av_frame_unref(self->decoded);
+        av_frame_move_ref(self->decoded, showing);
+        self->decoded->pts = cut;
+        FRAME_DURATION(self->decoded) = next - cut;
+        has_frame = TRUE;
+    }
     if (!pass_failure(error, &failure))
         return FALSE;
     if (!has_frame)
@@ -55,7 +76,7 @@ static gboolean find_first(reader *self, GError **error)
 
     const gint64 first = self->decoded->pts;
     const gint64 origin = self->video ? from_micros(self->video->file->origin, self->time_base) : 0;
-    self->origin = job->start > 0 ? first : MIN(origin, first);
+    self->origin = is_far ? cut : job->start > 0 ? first : MIN(origin, first);
     self->holds_frame = TRUE;
     return TRUE;
 }
@@ -148,6 +169,9 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
     if (format == AV_PIX_FMT_NONE)
         return FAIL(error, "the chain does not take raw video");
     self->sampled = sampling_for(format, first);
+    /* The result will be in limited range, and one conversion can do both. */
+    if (!keeps_chroma && format != own.format && format_is_yuv(format))
+        self->sampled.range = AVCOL_RANGE_MPEG;
     return TRUE;
 }
 
@@ -228,6 +252,7 @@ void reader_free(reader *self)
     av_frame_free(&self->first);
     av_frame_free(&self->decoded);
     av_frame_free(&self->converted);
+    av_frame_free(&self->following);
     g_clear_pointer(&self->video, decoder_free);
     g_free(self);
 }
@@ -295,8 +320,9 @@ static gboolean feed_converter(reader *self, GError **error)
 {
     if (!self->holds_frame) {
         g_autoptr(GError) failure = NULL;
-        self->holds_frame =
-            !self->job->takes_one_frame && read_any(self, &failure) && is_before(self, self->end);
+        const gboolean has_frame = !self->job->takes_one_frame && read_any(self, &failure);
+        self->holds_frame = has_frame && is_before(self, self->end);
+        self->is_cut_at_end = has_frame && !self->holds_frame;
         self->has_ended = !self->holds_frame;
         if (!pass_failure(error, &failure))
             return FALSE;

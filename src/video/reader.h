@@ -8,13 +8,18 @@
 #include "video/frames.h"
 #include "video/graph.h"
 
+/* A frame that stays for longer than this is held, as in a recording of a screen, and an excerpt
+ * may begin or end in the middle of it. */
+#define HOLD_MICROS (AV_TIME_BASE / 4)
+
 typedef struct reader {
     decoder *video; /* NULL for pictures */
     AVFrame *first; /* as it was decoded, for its tags */
     gboolean has_alpha;
     AVRational time_base, rate, aspect;
-    gint64 origin; /* in the time base: the time of the file that is 0 in the result */
-    gint64 end;    /* in microseconds of the file, or INT64_MAX */
+    gint64 origin;          /* in the time base: the time of the file that is 0 in the result */
+    gint64 end;             /* in microseconds of the file, or INT64_MAX */
+    gboolean is_cut_at_end; /* once all is read: a frame lay past that */
     GstVideoInfo info;
 
     /* Private. */
@@ -27,6 +32,7 @@ typedef struct reader {
     sampling sampled;
     graph converter;
     AVFrame *decoded, *converted;
+    AVFrame *following; /* decoded already, to find that the first frame is held; or NULL */
     gboolean holds_frame, is_draining, has_ended;
     gint64 frames, next_picture;
     GstBufferPool *pool;

@@ -8,13 +8,14 @@ enum {
 
 static gboolean holds(const muxer *result, enum AVCodecID codec)
 {
-    const file_type container = result->job->container;
-    return is_listed(avcodec_get_name(codec),
-                     container == FILE_MKV
-                         ? "subrip,ass,webvtt,dvd_subtitle,dvb_subtitle,hdmv_pgs_subtitle"
-                     : container == FILE_WEBM     ? "webvtt"
-                     : muxer_is_quicktime(result) ? "mov_text"
-                                                  : "");
+    static const char *const lists[] = {
+        [FILE_MP4] = "mov_text,dvd_subtitle",
+        [FILE_MOV] = "mov_text",
+        [FILE_MKV] = "subrip,ass,webvtt,dvd_subtitle,dvb_subtitle,hdmv_pgs_subtitle",
+        [FILE_WEBM] = "webvtt",
+        [FILE_Y4M] = "",
+    };
+    return is_listed(avcodec_get_name(codec), lists[result->job->container]);
 }
 
 /* Moves it to the result's timeline. FALSE if none of it shows there. */
@@ -80,7 +81,10 @@ gboolean subtitles_open(track *self, GError **error)
                                                                          : AV_CODEC_ID_MOV_TEXT);
     if (container == FILE_Y4M || !kind || !(kind->props & AV_CODEC_PROP_TEXT_SUB) ||
         id == AV_CODEC_ID_EIA_608 || !codec || !(self->decoder = track_open_decoder(self))) {
-        track_leave_out(self, "%s cannot hold it", container_name(container));
+        if (kind)
+            track_leave_out(self, "%s cannot hold it", container_name(container));
+        else
+            track_leave_out(self, "FFmpeg does not know it");
         return TRUE;
     }
     self->encoder = avcodec_alloc_context3(codec);

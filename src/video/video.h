@@ -60,6 +60,8 @@ typedef enum video_alpha {
     ALPHA_REMOVED,
 } video_alpha;
 
+#define ALPHA_ADVICE "a .mov, .mkv or .webm keeps it, with no --codec or one that has alpha"
+
 /* What a job calls, from any of the pipeline's threads. Only the first three are always needed. */
 typedef struct video_host {
     void *data;

@@ -88,6 +88,27 @@ def test_an_excerpt_is_exact_to_the_frame(kind):
         assert min(rms(part, sound[lag : lag + len(part)]) for lag in lags) < 0.02
 
 
+def test_an_excerpt_may_begin_and_end_within_a_frame_that_is_held():
+    held = "-vf select=lt(t\\,0.3)+gte(t\\,4) -fps_mode vfr"
+    clip = ffmpeg(f"{pattern(5)} {tone(5)} {held} -c:v png -c:a pcm_s16le in.mov")
+    for start, duration, first, stamps in (
+        (1, 2, 7, [0]),
+        (1, 3.05, 7, [0, 3, 3.04]),
+        (0.2, 1, 5, [0, 0.04, 0.08]),
+    ):
+        copy(clip, "o.mov", "--start", start, "--duration", duration, "--codec", "png")
+        assert np.allclose(times("o.mov"), stamps)
+        assert np.array_equal(pixels("o.mov")[0], pixels(clip)[first])
+        assert float(streams("o.mov")[0]["duration"]) == pytest.approx(duration, abs=0.04)
+        assert len(samples("o.mov")) == round(48000 * duration)
+
+
+def test_an_excerpt_of_a_bare_stream():
+    clip = ffmpeg(f"{pattern(2)} -c:v libx264 -g 10 in.h264")
+    copy(clip, "o.mkv", "--start", 1.1, "--duration", 0.4, "--codec", "ffv1")
+    assert np.array_equal(pixels("o.mkv"), pixels(clip)[28:38])
+
+
 def test_an_excerpt_is_reached_without_what_comes_before():
     clip = ffmpeg(f"{pattern(20)} {X264} -g 25 in.mp4")
     data = clip.read_bytes()

@@ -144,6 +144,14 @@ def test_a_track_that_nothing_decodes_is_left_out_with_a_warning():
     assert "stream 2, audio of type apac" in warning and len(streams("out.mp4", "audio")) == 1
 
 
+def test_a_motion_photos_clip_is_taken_and_not_its_larger_still():
+    clip = ffmpeg(
+        f"{pattern()} {pattern(0.04, '320x240')} -map 0 -map 1 {X264} -disposition:1 default in.mp4"
+    )
+    line = copy(clip, "out.mp4")
+    assert line["frames"] == 25 and "stream 1, video" in line["warnings"][0]
+
+
 DAMAGED = [
     f"{X264} -movflags faststart -c:a aac a.mp4",
     f"{X264} -movflags frag_keyframe+empty_moov a.mp4",
