@@ -6,6 +6,7 @@
 #define START "(?<=^|[-_ (@]|\\D\\.)"
 #define END "(?=[-_. )]|$)"
 #define GQRX "^gqrx_\\d+_\\d+_"
+#define SATDUMP "\\dSPS_\\d+Hz[_.]"
 
 static const char *const centers[] = {
     GQRX "(\\d+)_\\d+_fc",
@@ -103,6 +104,6 @@ int spate_name_says_iq(const char *path)
     g_autofree char *name = g_path_get_basename(path);
     if (g_regex_match_simple("^audio_\\d+Hz_|Hz_AF[_.]", name, G_REGEX_RAW, 0))
         return -1;
-    return g_regex_match_simple("^baseband_|^SDRuno_\\d{8}_|_RF[_.]|(^|[-_ ])(?i:iq)[-_ .]", name,
-                                G_REGEX_RAW, 0);
+    return g_regex_match_simple(
+        SATDUMP "|^baseband_|^SDRuno_\\d{8}_|_RF[_.]|(^|[-_ ])(?i:iq)[-_ .]", name, G_REGEX_RAW, 0);
 }

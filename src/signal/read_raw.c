@@ -27,6 +27,15 @@ static spate_status read_portapack(spate_recording *self, const char *extension,
                                error);
 }
 
+/* In a name that says I and Q, as SatDump's do, .s16 and .f32 are complex. */
+static bool parse_extension(spate_recording *self, const char *extension)
+{
+    g_autofree char *paired = g_strconcat("c", extension, NULL);
+    return spate_sample_format_parse(&self->info.signal, extension, "", NULL) == SPATE_OK ||
+           (spate_name_says_iq(self->path) > 0 && g_ascii_isalpha(*extension) &&
+            spate_sample_format_parse(&self->info.signal, paired, "", NULL) == SPATE_OK);
+}
+
 spate_status spate_open_raw(spate_recording *self, spate_error *error)
 {
     const char *given = self->params.sample_format, *dot = strrchr(self->path, '.');
@@ -37,7 +46,7 @@ spate_status spate_open_raw(spate_recording *self, spate_error *error)
         SPATE_TRY(spate_sample_format_parse(&self->info.signal, given, "--sample-format", error));
     else
         SPATE_REQUIRE(
-            spate_sample_format_parse(&self->info.signal, extension, "", NULL) == SPATE_OK, error,
+            parse_extension(self, extension), error,
             "its name does not say what its samples are; --sample-format does, such as cu8, cs16, "
             "cf32 or vdif");
     if (g_ascii_strcasecmp(extension, "c16") == 0 || g_ascii_strcasecmp(extension, "c8") == 0)

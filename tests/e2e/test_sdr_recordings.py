@@ -119,6 +119,7 @@ def test_a_receivers_chunk_gives_iq_the_centre_and_the_start(chunks):
         ("SDRconnect_IQ_20200101_120000_7100000HZ.wav", [], 7.1e6),
         ("baseband_7100000Hz_12-00-00_01-01-2020.wav", [], 7.1e6),
         ("20200101T120000Z_7020000_home_iq.wav", [], 7.02e6),
+        ("2024-01-11_19-43-10_48000SPS_1544500000Hz.wav", [], 1544.5e6),
         ("renamed_9MHz.raw", [AUXI], 7.1e6),
         (f"SDRSharp_{2**32 + 7_100_000}Hz_IQ.wav", [AUXI], 2**32 + 7.1e6),
         ("HDSDR_20200101_120000Z_7100kHz_AF.wav", [AUXI], None),
@@ -127,6 +128,12 @@ def test_a_receivers_chunk_gives_iq_the_centre_and_the_start(chunks):
 )
 def test_names_of_wav(name, chunks, center):
     check(wav(*chunks, DATA, name=name), SCALED if center else STEREO, 48000, center=center or 0)
+
+
+def test_a_name_that_says_iq_makes_raw_samples_complex():
+    name = "2024-01-11_19-43-10_48000SPS_137900000Hz.s16"
+    Path(name).write_bytes(IQ)
+    check(name, SCALED, 48000, center=137.9e6)
 
 
 def test_containers_of_wav_from_files_and_pipes():
