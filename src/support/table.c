@@ -96,12 +96,19 @@ static bool is_count(const char *text)
     return !text[strspn(text, DIGITS)];
 }
 
+static const char *read_one_ahead(reader *self)
+{
+    char *text = next_line(&self->lines);
+    if (text)
+        g_array_append_vals(self->ahead, (line[]){{text, self->lines.number}}, 1);
+    return text;
+}
+
 /* Up to a line of numbers alone, which a count of rows is not. */
 static void read_ahead(reader *self)
 {
     bool has_count = false;
-    for (char *text; (text = next_line(&self->lines));) {
-        g_array_append_vals(self->ahead, (line[]){{text, self->lines.number}}, 1);
+    for (const char *text; (text = read_one_ahead(self));) {
         if (is_numbers(text) && (has_count || !is_count(text)))
             return;
         has_count |= is_numbers(text);
@@ -241,14 +248,23 @@ static GStrv read_header(reader *self, const char *text, bool has_row_names)
     return NULL;
 }
 
-/* The first row's last fields may be empty, under names of their own. */
+/* The first row's last fields may be empty: under names of their own, or with no header, above
+ * what later rows have there, as a survey's descriptions are. */
 static void count_columns(reader *self, guint first)
 {
     guint columns = try_split(self, line_at(self, first)->text, self->separator);
     const guint room = self->fields->len;
+    bool has_header = false;
     for (guint i = 0; i < first; i++) {
         const guint names = try_split(self, line_at(self, i)->text, self->separator);
+        has_header |= names >= columns;
         columns = names > columns && names <= room ? names : columns;
+    }
+    for (guint i = first + 1;
+         !has_header && columns < room && (i < self->ahead->len || read_one_ahead(self)); i++) {
+        const char *text = line_at(self, i)->text;
+        const guint filled = spate_is_remark(text) ? 0 : try_split(self, text, self->separator);
+        columns = filled > columns && filled <= room ? filled : columns;
     }
     self->table->columns = (int)columns;
 }

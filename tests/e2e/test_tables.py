@@ -81,6 +81,8 @@ def test_every_way_of_saving_gives_the_same(text):
         (b"x,y,q\n0,0,5\n1,1,0\n", "'q' may be one more"),
         (b"x,y,X\n0,0,5\n1,1,0\n", "several may be x"),
         (b"lat,lon,alt\n0,0,5\n1,1,0\n", "'alt' is not in degrees"),
+        (b"lat,lon\n120,5\n1,1\n", "no place in degrees"),
+        (b"X (ft),Y (ft),Z (m)\n0,0,5\n1,1,0\n", "in different units"),
         (b"a,b,intensity\n0,0,5\n1,1,0\n", "it has 'intensity' but no x and y"),
         (b"name,x,y\nA,0,0\nB,,5\nC,1,1\nD,2,2\n", "line 3: '' is not a finite number"),
         (b"name,x,y\nA,0,0\nB,1,5\nTotal,1,5\n", "line 4: 'Total' seems to sum up"),
@@ -169,3 +171,34 @@ def test_queries_are_matched_by_name():
     )
     options = ("--queries", "q.csv", "--query-columns", "lon,lat")
     assert nearest("p.csv", *options).tolist() == [[0, 1, 1]]
+
+
+def test_a_survey_with_no_header():
+    numbers = np.random.default_rng(3).permutation(50) + 100
+    rows = [",".join(map(str, [i, *p])) for i, p in zip(numbers, POINTS, strict=True)]
+    Path("p.xyz").write_text("\n".join(rows))
+    assert "as ids do" in spate("knn", "p.xyz", "o.csv", check=False).stderr
+    notes = ["", "", "101", "TOP BANK", "EP"] * 10
+    text = "\n".join(map(",".join, zip(rows, notes, strict=True)))
+    for title in "", "North field\n":
+        Path("p.csv").write_text(title + text)
+        assert_neighbors(nearest("p.csv", "--columns", "2,3,4"))
+
+
+@pytest.mark.parametrize("header", ["lon,lat", "Latitude,Longitude", ""])
+def test_longitude_and_latitude_lie_on_a_sphere(header):
+    rng = np.random.default_rng(4)
+    points, queries = rng.uniform([-90, -180], [90, 180], (2, 200, 2))
+    np.savetxt("p.csv", points, delimiter=",", header="lat,lon", comments="")
+    saved = queries[:, ::-1] if header == "lon,lat" else queries
+    np.savetxt("q.csv", saved, delimiter=",", header=header, comments="")
+    (north, east), (up, across) = np.radians(queries).T[..., None], np.radians(points).T
+    cosines = np.sin(north) * np.sin(up) + np.cos(north) * np.cos(up) * np.cos(east - across)
+    found = nearest("p.csv", "--queries", "q.csv", *["--query-columns=1,2"] * (not header))
+    assert np.array_equal(found[:, 1], cosines.argmax(1))
+    np.testing.assert_allclose(found[:, 2], np.degrees(np.arccos(cosines.max(1))), 1e-8)
+
+
+def test_neighbors_meet_across_the_date_line():
+    Path("p.csv").write_text("lon,lat\n179.5,0\n-179.5,0\n175,0\n")
+    np.testing.assert_allclose(nearest("p.csv"), [[0, 1, 1], [1, 0, 1], [2, 0, 4.5]])

@@ -23,8 +23,14 @@ static void set_defaults(void *asked)
 
 static const spate_schema schema = {"knn", sizeof(request), set_defaults, knn_options};
 
+/* In degrees, on the unit sphere. */
+static double arc_of(double chord)
+{
+    return asin(fmin(chord / 2, 1)) * 360 / G_PI;
+}
+
 static gboolean write_neighbors(task *job, int count, int k, const int *neighbors,
-                                const double *distances, GError **error)
+                                const double *distances, bool are_chords, GError **error)
 {
     FILE *stream = open_output(job, error);
     if (!stream)
@@ -32,13 +38,13 @@ static gboolean write_neighbors(task *job, int count, int k, const int *neighbor
     fputs("point,neighbor,distance\n", stream);
     for (int i = 0; i < count * k && !interrupted(); i++) {
         fprintf(stream, "%d,%d,", i / k, neighbors[i]);
-        spate_print_number(stream, distances[i], '\n');
+        spate_print_number(stream, are_chords ? arc_of(distances[i]) : distances[i], '\n');
     }
     return close_output(stream, error) && (!interrupted() || FAIL(error, "interrupted"));
 }
 
 static gboolean search(task *job, spate_knn *knn, const double *queries, int count, int k,
-                       GError **error)
+                       bool is_on_sphere, GError **error)
 {
     /* The library refuses a count past its limit before it touches these. */
     const gsize results = MIN((gsize)count * (gsize)k, SPATE_KNN_MAX_RESULTS);
@@ -51,7 +57,7 @@ static gboolean search(task *job, spate_knn *knn, const double *queries, int cou
     return SUCCEEDS(spate_knn_search(knn, queries, count, k, neighbors, distances,
                                      SPATE_MEMORY_HOST, &reason),
                     error) &&
-           write_neighbors(job, count, k, neighbors, distances, error);
+           write_neighbors(job, count, k, neighbors, distances, is_on_sphere, error);
 }
 
 static gboolean read_queries(const request *asked, const cloud *points, cloud *queries,
@@ -66,6 +72,19 @@ static gboolean read_queries(const request *asked, const cloud *points, cloud *q
     return asked->columns || asked->query_columns || cloud_align(queries, points, error);
 }
 
+/* Queries with no such names have the points' order. */
+static gboolean put_on_sphere(cloud *points, cloud *queries, GError **error)
+{
+    const int latitude = cloud_latitude(points), own = cloud_latitude(queries);
+    if (!cloud_put_on_sphere(points, latitude < 0 ? own : latitude, error))
+        return FALSE;
+    if (queries->table.values && !cloud_put_on_sphere(queries, own < 0 ? latitude : own, error)) {
+        g_prefix_error(error, "--queries: ");
+        return FALSE;
+    }
+    return TRUE;
+}
+
 static void describe(task *job, const cloud *points)
 {
     JsonArray *columns = json_array_new();
@@ -74,9 +93,6 @@ static void describe(task *job, const cloud *points)
     json_object_set_int_member(job->figures, "points", points->table.rows);
     json_object_set_int_member(job->figures, "dimensions", points->table.columns);
     json_object_set_array_member(job->figures, "columns", columns);
-    if (points->is_in_degrees)
-        task_warn(job, "its distances are in degrees, as on a flat map: for distances on the "
-                       "ground, project the points first");
 }
 
 static gboolean search_file(task *job, gpointer data, GError **error)
@@ -90,6 +106,10 @@ static gboolean search_file(task *job, gpointer data, GError **error)
         !(context = task_context(job, error)))
         return FALSE;
     describe(job, &points);
+    const bool is_on_sphere = cloud_latitude(&points) >= 0 || cloud_latitude(&queries) >= 0;
+    json_object_set_boolean_member(job->figures, "great_circle", is_on_sphere);
+    if (is_on_sphere && !put_on_sphere(&points, &queries, error))
+        return FALSE;
 
     const spate_table *table = &points.table;
     spate_error reason;
@@ -99,7 +119,8 @@ static gboolean search_file(task *job, gpointer data, GError **error)
                                   SPATE_MEMORY_HOST, (int)table->rows, table->columns, &reason),
                  error) &&
         search(job, knn, queries.table.values,
-               (int)(asked->queries ? queries.table.rows : table->rows), asked->k, error);
+               (int)(asked->queries ? queries.table.rows : table->rows), asked->k, is_on_sphere,
+               error);
     spate_knn_destroy(knn);
     return done;
 }

@@ -5,6 +5,7 @@
 #define PLACE "(point|pos|position|loc|location|coord(inate)?s?|cent(er|re|roid)|utm|world|map)?"
 #define UNIT "(m|mm|cm|km|um|nm|ft|feet|px|deg)?"
 #define AXIS(names) PLACE "(" names ")" PLACE UNIT
+#define ENDS_IN(unit) "[([_ ](" unit ")[])]?$"
 #define ELEVATION "z|elev|elevation|alt|altitude|depth"
 #define ATTRIBUTES                                                                               \
     "name|label|code|desc|description|type|node|point|pt|no|nr|num|number|n[xyz]|normals?[xyz]|" \
@@ -71,6 +72,36 @@ static const frame *find_frame(const chooser *self)
     return NULL;
 }
 
+/* In metres, or 0 if the name ends in none. */
+static double length_unit(const char *name)
+{
+    static const struct {
+        const char *pattern;
+        double size;
+    } units[] = {
+        {ENDS_IN("m|met(er|re)s?"), 1}, {ENDS_IN("mm"), 1e-3},        {ENDS_IN("cm"), 1e-2},
+        {ENDS_IN("km"), 1e3},           {ENDS_IN("ft|feet"), 0.3048},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (text_matches(name, units[i].pattern))
+            return units[i].size;
+    return 0;
+}
+
+static spate_status check_units(const chooser *self, spate_error *error)
+{
+    const char *first = NULL;
+    for (guint i = 0; i < self->columns->len; i++) {
+        const char *name = self->names[chosen(self, i)];
+        if (length_unit(name) == 0)
+            continue;
+        first = first ? first : name;
+        if (length_unit(name) != length_unit(first))
+            return UNCLEAR(self, error, "'%.40s' and '%.40s' are in different units", first, name);
+    }
+    return SPATE_OK;
+}
+
 static spate_status choose_by_axes(chooser *self, const frame *axes, spate_error *error)
 {
     int found[3] = {-1, -1, -1};
@@ -89,7 +120,7 @@ static spate_status choose_by_axes(chooser *self, const frame *axes, spate_error
                  (found[2] < 0 ? !is_attribute(self, i) : name_is(self->names[i], AXIS("w"))))
             return UNCLEAR(self, error, "'%.40s' may be one more", self->names[i]);
     }
-    return SPATE_OK;
+    return check_units(self, error);
 }
 
 static bool lies_within(const spate_table *table, int column, double most)
@@ -165,8 +196,15 @@ static spate_status choose(chooser *self, const char *path, spate_error *error)
         g_array_append_val(self->columns, i);
     }
     /* These formats have x, y and z first, and then whatever the scanner adds. */
-    if (text_matches(path, "\\.(xyz[a-z]*|pts)$") && self->columns->len > 3)
+    if (text_matches(path, "\\.(xyz[a-z]*|pts)$") && self->columns->len > 3) {
+        /* But a surveyor's may have the points' numbers before them, in any order. */
+        if (is_whole_column(self->table, chosen(self, 0)) &&
+            !is_whole_column(self->table, chosen(self, 1)))
+            return UNCLEAR(self, error,
+                           "column %d has whole numbers as ids do, and the next has not",
+                           chosen(self, 0) + 1);
         g_array_set_size(self->columns, 3);
+    }
     return check_values(self, error);
 }
 
@@ -183,7 +221,6 @@ static void name_axes(const chooser *self)
         for (int axis = 0; axes && axis < 3 && !points->axes[i]; axis++)
             if (name_is(name, axes->patterns[axis]))
                 points->axes[i] = g_strdup(axes->axes[axis]);
-        points->is_in_degrees |= g_strcmp0(points->axes[i], "lon") == 0;
         if (!points->axes[i])
             points->axes[i] = plain_name(name);
     }
@@ -246,12 +283,55 @@ gboolean cloud_align(cloud *queries, const cloud *points, GError **error)
             }
         }
     }
-    if (matched == (1u << count) - 1)
+    if (matched == (1u << count) - 1) {
+        for (int i = 0; i < count; i++) {
+            g_free(queries->axes[i]);
+            queries->axes[i] = g_strdup(points->axes[i]);
+        }
         return spate_table_keep(&queries->table, order, count, NULL) == SPATE_OK;
+    }
     if ((points->has_known_axes && queries->has_known_axes) || !starts_with_x(points) ||
         !starts_with_x(queries))
         return FAIL(error, "the names of its columns and of those of --queries do not show which "
                            "belong together: list them in one order with --columns and "
                            "--query-columns");
+    return TRUE;
+}
+
+static int find_axis(const cloud *self, const char *axis)
+{
+    for (int i = 0; i < self->table.columns; i++)
+        if (g_strcmp0(self->axes[i], axis) == 0)
+            return i;
+    return -1;
+}
+
+int cloud_latitude(const cloud *self)
+{
+    return self->table.columns == 2 && find_axis(self, "lon") >= 0 ? find_axis(self, "lat") : -1;
+}
+
+gboolean cloud_put_on_sphere(cloud *self, int latitude, GError **error)
+{
+    spate_table *table = &self->table;
+    g_autofree double *vectors = g_try_new(double, 3 * (gsize)table->rows);
+    if (!vectors)
+        return FAIL(error, "out of memory for the points");
+    for (int64_t row = 0; row < table->rows; row++) {
+        const double north = spate_table_at(table, row, latitude),
+                     east = spate_table_at(table, row, 1 - latitude);
+        if (fabs(north) > 90 || fabs(east) > 360)
+            return FAIL(error,
+                        "longitude %.10g and latitude %.10g are no place in degrees: swap the "
+                        "columns' names, or for a flat map name them x and y",
+                        east, north);
+        const double phi = north * G_PI / 180, lambda = east * G_PI / 180;
+        vectors[3 * row] = cos(phi) * cos(lambda);
+        vectors[3 * row + 1] = cos(phi) * sin(lambda);
+        vectors[3 * row + 2] = sin(phi);
+    }
+    g_free(table->values);
+    table->values = g_steal_pointer(&vectors);
+    table->columns = 3;
     return TRUE;
 }

@@ -9,7 +9,7 @@ typedef struct cloud {
     /* What each stands for: "x", "y", "z", "lon", "lat", or its own plain name; NULL for none. */
     char *axes[SPATE_KNN_MAX_DIMENSIONS];
     int sources[SPATE_KNN_MAX_DIMENSIONS]; /* its column in the file */
-    bool has_known_axes, is_in_degrees;
+    bool has_known_axes;
 } cloud;
 
 /* `columns` is the list that `columns_flag` gave, or NULL. `flag` is as for read_table(). */
@@ -20,5 +20,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cloud, cloud_clear)
 
 /* Puts the queries' coordinates in the points' order. */
 gboolean cloud_align(cloud *queries, const cloud *points, GError **error);
+
+/* Which coordinate is the latitude, if the only other is the longitude; or -1. */
+int cloud_latitude(const cloud *self);
+/* Turns such degrees into unit vectors, whose chords rank as the arcs between them do. */
+gboolean cloud_put_on_sphere(cloud *self, int latitude, GError **error);
 
 #endif
