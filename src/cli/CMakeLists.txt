@@ -46,6 +46,7 @@ add_library(spate-subcommands STATIC
   solve/knn.c
   solve/newmark.c
   solve/numbers.c
+  solve/peer.c
   solve/points.c
   solve/record.c
   solve/sparse.c

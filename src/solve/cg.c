@@ -72,10 +72,11 @@ static spate_status probe(spate_system *self, int most, spate_error *error)
         condition = sqrt(spate_engine_dot(engine, n, krylov->q, krylov->q));
         SPATE_TRY(spate_engine_check(engine, error));
         if (state.is_indefinite || !(condition * spate_engine_epsilon(engine) < 1))
-            return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
-                              "%s is indefinite or singular, or too nearly so for %s: it must be "
-                              "positive definite",
-                              self->role, engine->real_size == sizeof(double) ? "double" : "float");
+            return SPATE_FAIL(
+                error, SPATE_ERROR_CONVERGENCE,
+                "%s is indefinite or singular, or too nearly so for %s: it must be "
+                "positive definite, with enough unknowns held that no part can move freely",
+                self->role, engine->real_size == sizeof(double) ? "double" : "float");
     }
     self->condition = state.is_done ? fmax(condition, 1) : 0;
     return SPATE_OK;

@@ -120,6 +120,22 @@ def test_columns_and_units_come_from_the_header(header, row, unit, options):
     assert ("another unit" in done.stderr) == (options == "--units gal")
 
 
+@pytest.mark.parametrize(
+    "sizes, form", [("NPTS=    300, DT=   .0200 SEC,", "%15.7E"), ("300  0.02  NPTS, DT", "% .7E")]
+)
+def test_a_peer_record(sizes, form):
+    lines = ["PEER NGA STRONG MOTION DATABASE RECORD", "Valley-02, 5/19/1940, Array #9, 180"]
+    lines += ["ACCELERATION TIME SERIES IN UNITS OF CM/S/S", sizes]
+    lines += [form * 5 % tuple(row) for row in 100 * GROUND.reshape(-1, 5)]
+    Path("a.AT2").write_text("\r\n".join(lines))
+    spate("newmark", "a.AT2", "out.csv", "--period", 0.5)
+    table = np.loadtxt("out.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(table[:, :2].T, [TIMES, exact(4 * np.pi, 0.05)], atol=1e-8)
+    for wrong, words in (lines[:-1], "cut short"), ([*lines, lines[-1]], "past its NPTS"):
+        Path("b.AT2").write_text("\n".join(wrong))
+        assert words in spate("newmark", "b.AT2", "b.csv", "--period", 1, check=False).stderr
+
+
 def springs(stiffnesses):
     """In a row from the ground."""
     k = np.asarray(stiffnesses, float)
@@ -183,6 +199,7 @@ def test_stepping_a_structure_agrees_with_its_modes():
         ("t,a (0.01 g)\n0,0\n1,1\n", "--period 1", "known unit"),
         ("t,a (nm/s2)\n0,0\n1,1\n", "--period 1", "known unit"),
         ("t,a (g)\ns,m/s2\n0,0\n1,1\n", "--period 1", "more than one unit"),
+        ("0,0\n1,3.13\n", "--period 1", "unlikely to be in g"),
         ("0,0\n1,312\n", "--period 1", "unlikely to be in g"),
         ("0.000,0\n0.004,1\n0.008,0\n0.016,0\n0.020,1\n", "--period 1", "from 0.008 to 0.016"),
         ("0,0\n1,1\n", "--damping 0.02", "either --period"),

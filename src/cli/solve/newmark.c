@@ -144,10 +144,15 @@ static gboolean shake(task *job, gpointer data, GError **error)
     return stream && close_output(stream, done ? error : NULL) && done;
 }
 
+static int is_record_extension(const char *extension)
+{
+    return is_table_extension(extension) || (extension && !g_ascii_strcasecmp(extension, "at2"));
+}
+
 static int run(const command *self, int argc, char **argv)
 {
     static const char *const formats[] = {"csv", NULL};
-    static const file_kinds kinds = {is_table_extension, formats};
+    static const file_kinds kinds = {is_record_extension, formats};
     request asked;
     g_auto(flags) options = {0};
     if (!flags_parse(&options, self, argc, argv,

@@ -1,13 +1,14 @@
 #include "cli/solve/record.h"
 
 #include "cli/solve/columns.h"
+#include "cli/solve/peer.h"
 
 /* Of the interval: records print their times to few digits. */
 #define TIME_SLACK 0.2
 /* With coarser digits than this, a rounded time could not be told from a lost sample. */
 #define COARSEST_DIGIT 0.55
-/* In g. The strongest shaking ever recorded is about 4. */
-#define MOST_LIKELY_PEAK 10
+/* In g. Very few records pass it, whereas in m/s2 most of those that are used in design do. */
+#define MOST_LIKELY_PEAK 2
 
 #define CONTEXT 60 /* bytes before a unit that may qualify it */
 
@@ -271,6 +272,7 @@ gboolean ground_motion_read(ground_motion *self, const char *path, const char *c
 {
     *self = (ground_motion){.unit = unit};
     spate_error reason;
-    return read_table(&self->table, NULL, path, error) &&
+    return (has_extension(path, "at2") ? SUCCEEDS(peer_read(&self->table, path, &reason), error)
+                                       : read_table(&self->table, NULL, path, error)) &&
            SUCCEEDS(interpret(self, columns, &reason), error);
 }
