@@ -22,7 +22,7 @@ struct _GstSpateFtmSrc {
     spate_ftm *ftm;
     double aim; /* the time that was last asked of the run */
     spate_ftm_view_params shown;
-    gboolean view_is_bad, has_warned;
+    gboolean view_is_bad;
 };
 
 G_DEFINE_TYPE(GstSpateFtmSrc, gst_spate_ftm_src, GST_SPATE_TYPE_SOURCE)
@@ -43,6 +43,9 @@ static spate_status take_view(GstSpateFtmSrc *self, spate_error *error)
 /* The way back is to start again. */
 static spate_status run_until(GstSpateFtmSrc *self, double aim, spate_error *error)
 {
+    GST_OBJECT_LOCK(self);
+    const double max_drift = self->choice.max_drift;
+    GST_OBJECT_UNLOCK(self);
     if (aim < self->aim)
         g_clear_pointer(&self->ftm, spate_ftm_destroy);
     self->aim = aim;
@@ -52,20 +55,12 @@ static spate_status run_until(GstSpateFtmSrc *self, double aim, spate_error *err
         if (g_atomic_int_get(&self->is_cancelled))
             return SPATE_FAIL(error, SPATE_ERROR_CANCELLED, "cancelled");
         SPATE_TRY(spate_ftm_step(self->ftm, error));
+        SPATE_TRY(spate_ftm_check_drift(self->ftm, max_drift, error));
     }
     GST_OBJECT_LOCK(self);
     self->figures = spate_ftm_figures_of(self->ftm);
     GST_OBJECT_UNLOCK(self);
     return SPATE_OK;
-}
-
-static void warn_once(GstSpateFtmSrc *self)
-{
-    g_autofree char *warning = self->has_warned ? NULL : spate_ftm_warning(self->ftm);
-    if (!warning)
-        return;
-    self->has_warned = TRUE;
-    GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS, ("%s", warning), (NULL));
 }
 
 static spate_status draw(GstSpateSource *source, const spate_image *frame, double seconds,
@@ -79,7 +74,6 @@ static spate_status draw(GstSpateSource *source, const spate_image *frame, doubl
     self->view_is_bad = is_bad;
     SPATE_TRY(
         run_until(self, self->params->end_time * (seconds < last ? seconds / last : 1), error));
-    warn_once(self);
     return spate_ftm_draw(self->ftm, frame, &self->shown, error);
 }
 
@@ -111,7 +105,7 @@ static gboolean start(GstBaseSrc *source)
     const spate_ftm_choice_params choice = self->choice;
     self->figures = spate_ftm_figures_of(NULL);
     GST_OBJECT_UNLOCK(self);
-    self->view_is_bad = self->has_warned = FALSE;
+    self->view_is_bad = FALSE;
     spate_error error;
     if (!take_view(self, &error) && !spate_ftm_choose(&self->params, &choice, &error))
         return TRUE;

@@ -108,12 +108,12 @@ def test_air_rises_in_water_whole():
     assert 0.5 < record["max_rise_velocity"] / np.sqrt(9.81 * 0.002) < 1
 
 
-def test_a_run_that_loses_area_says_so():
-    squeezed = "--grid", "16x32", "--end-time", 20, "--set", "bubble=0.5 1.6 0.25"
-    record = ftm(*squeezed)
-    assert f"{record['area_drift']:+.1%}" in record["warnings"][0]
-    (from_element,) = ftm(*squeezed, "--size", "32x64", "--duration", 1, out="out.mp4")["warnings"]
-    assert "area has changed" in from_element
+@pytest.mark.parametrize("out", [["out.csv"], ["out.mp4", "--size", "32x64", "--duration", 1]])
+def test_a_run_that_loses_area_fails(out):
+    squeezed = *out[1:], "--grid", "16x32", "--end-time", 20, "--set", "bubble=0.5 1.6 0.25"
+    done = spate("ftm", out[0], *squeezed, check=False)
+    assert done.returncode == 1 and "area has changed" in done.stderr and not Path(out[0]).exists()
+    assert abs(ftm(*squeezed, "--max-drift", 1, out=out[0])["area_drift"]) > 0.01
 
 
 @pytest.mark.parametrize("name", ["a-0001.vtk", "a-front.vtk", "a-front-0002.vtk"])

@@ -28,7 +28,8 @@ def wait_for(pattern):
 @pytest.mark.parametrize("stop", STOPS)
 @pytest.mark.parametrize("command", ["ftm", "heat"])
 def test_a_signal_that_comes_twice_still_leaves_a_checkpoint(command, stop):
-    long = ("--end-time", 1000, "--grid", "16x32") if command == "ftm" else ("--run-time", 1e9)
+    bubble = ("--end-time", 1000, "--grid", "16x32", "--max-drift", 1)
+    long = bubble if command == "ftm" else ("--run-time", 1e9)
     with start(command, "out.csv", *long) as process:
         wait_for(".spate-*")
         for _ in range(20):

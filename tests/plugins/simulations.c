@@ -47,7 +47,8 @@ Test(simulations, bubbles_seek_both_ways)
 /* The one frame would take days. */
 Test(simulations, bubbles_stop_in_mid_frame, .timeout = 60)
 {
-    g_autoptr(GstElement) pipeline = paused("spateftmsrc", "grid=32x64 end-time=1e4 duration=0.01");
+    g_autoptr(GstElement) pipeline =
+        paused("spateftmsrc", "grid=32x64 end-time=1e4 max-drift=1 duration=0.01");
     cr_assert_eq(gst_element_get_state(pipeline, NULL, NULL, 50 * GST_MSECOND),
                  GST_STATE_CHANGE_ASYNC);
     cr_assert_eq(gst_element_set_state(pipeline, GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);

@@ -153,7 +153,10 @@ static gboolean run_to_the_end(simulation *self, GError **error)
         return FALSE;
     const spate_ftm_report *made = spate_ftm_describe(self->ftm);
     while (made->time < self->params->end_time) {
-        if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) || !take_snapshots(self, error) ||
+        if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) ||
+            !SUCCEEDS(spate_ftm_check_drift(self->ftm, self->asked->choice.max_drift, &reason),
+                      error) ||
+            !take_snapshots(self, error) ||
             (keeper_is_due(checkpoints, self->job, made->time / self->params->end_time) &&
              !SUCCEEDS(spate_ftm_save(self->ftm, checkpoints->path, &reason), error)) ||
             !keeper_goes_on(checkpoints, error))
@@ -192,9 +195,6 @@ static gboolean simulate(task *job, request *asked, const spate_ftm_params *para
                           run_to_the_end(&self, error) && write_result(&self, error);
     if (done)
         report_figures(job, spate_ftm_figures_of(self.ftm).each);
-    g_autofree char *warning = done ? spate_ftm_warning(self.ftm) : NULL;
-    if (warning)
-        task_warn(job, warning);
     spate_ftm_destroy(self.ftm);
     return done;
 }

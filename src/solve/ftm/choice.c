@@ -4,7 +4,7 @@
 
 #define USUAL_LENGTH 1024 /* pixels */
 /* A front that the grid resolves keeps its area a hundred times better. */
-#define TRUSTED_DRIFT 0.01
+#define USUAL_DRIFT 0.01
 
 spate_status spate_ftm_choose(spate_ftm_params **params, const spate_ftm_choice_params *choice,
                               spate_error *error)
@@ -54,12 +54,14 @@ spate_ftm_figures spate_ftm_figures_of(const spate_ftm *ftm)
     }};
 }
 
-char *spate_ftm_warning(const spate_ftm *ftm)
+spate_status spate_ftm_check_drift(const spate_ftm *ftm, double most, spate_error *error)
 {
-    const double drift = spate_ftm_describe(ftm)->area_drift;
-    if (fabs(drift) <= TRUSTED_DRIFT)
-        return NULL;
-    return g_strdup_printf("the area has changed by %+.1f%%, so a film or a neck is thinner than "
-                           "the grid can hold: make the grid finer, or end sooner",
-                           100 * drift);
+    const spate_ftm_report *made = spate_ftm_describe(ftm);
+    if (fabs(made->area_drift) <= (most == SPATE_AUTO ? USUAL_DRIFT : most))
+        return SPATE_OK;
+    return SPATE_FAIL(
+        error, SPATE_ERROR_CONVERGENCE,
+        "the area has changed by %+.3g%% at time %.4g, so a film or a neck is thinner "
+        "than the grid can hold: make the grid finer, end sooner, or raise max-drift",
+        100 * made->area_drift, made->time);
 }

@@ -27,7 +27,7 @@ typedef struct spate_ftm_figures {
 /* Of the run so far. With no run they are 0. */
 spate_ftm_figures spate_ftm_figures_of(const spate_ftm *ftm);
 
-/* Why the run is no longer to be trusted, or NULL. Free it with g_free(). */
-char *spate_ftm_warning(const spate_ftm *ftm);
+/* Fails if the area has changed by more than that share. */
+spate_status spate_ftm_check_drift(const spate_ftm *ftm, double most, spate_error *error);
 
 #endif

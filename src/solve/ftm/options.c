@@ -104,7 +104,8 @@ SPATE_DEFINE_SCHEMA(ftm_view, max, view_options, check_view);
 
 static spate_ftm_choice_params spate_ftm_choice_defaults(void)
 {
-    return (spate_ftm_choice_params){"rising-bubble-1", .end_time = SPATE_AUTO};
+    return (spate_ftm_choice_params){"rising-bubble-1", .end_time = SPATE_AUTO,
+                                     .max_drift = SPATE_AUTO};
 }
 
 static const spate_option choice_options[] = {
@@ -118,6 +119,8 @@ static const spate_option choice_options[] = {
      SPATE_CHOICE(spate_ftm_choice_params, solver, solvers)},
     {"set", "Other changes to the case, with semicolons between them",
      SPATE_TEXT(spate_ftm_choice_params, set), .unit = SPATE_ASSIGNMENTS},
+    {"max-drift", "The share by which the bubbles' area may change; auto is 0.01",
+     SPATE_NUMBER(spate_ftm_choice_params, max_drift, 0, 1e6)},
     {0},
 };
 

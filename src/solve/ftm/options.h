@@ -15,7 +15,7 @@ extern const spate_schema spate_ftm_schema, spate_ftm_view_schema, spate_ftm_cho
 /* How the command and the element name a case, and change it. */
 typedef struct spate_ftm_choice_params {
     const char *name, *grid, *set;
-    double end_time;
+    double end_time, max_drift;
     spate_ftm_solver solver;
     int unused;
 } spate_ftm_choice_params;
