@@ -2,6 +2,7 @@ pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=
 
 add_library(spate-geo SHARED
   archive.c
+  aux_xml.c
   catalog.c
   choose_bands.c
   choose_frames.c
@@ -28,6 +29,7 @@ add_library(spate-geo SHARED
   outliers.c
   polygon.c
   product.c
+  proj_paths.c
   projection.c
   sample.c
   sandbox.c

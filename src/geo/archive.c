@@ -94,6 +94,8 @@ const char *spate_archive_problem(const char *path)
 {
     if (!spate_is_regular(path))
         return "it is not a regular file";
+    if (spate_matches(".*gz", path) && !spate_file_starts_with(path, "\x1f\x8b", 2))
+        return "it is not compressed with gzip; if a browser has undone that, rename it to .tar";
     SPATE_GDAL_TRAP(trap);
     g_autofree char *root = spate_archive_root(path);
     char **names = VSIReadDir(root);

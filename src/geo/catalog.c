@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "geo/archive.h"
+#include "geo/aux_xml.h"
 #include "geo/grouping.h"
 #include "geo/input.h"
 
@@ -118,7 +119,7 @@ static void add_raster(walker *self, GPtrArray *files, const char *path)
     g_ptr_array_add(files, (gpointer)path);
     for (size_t i = 0; i < G_N_ELEMENTS(sidecars); i++) {
         g_autofree char *sidecar = g_strconcat(path, sidecars[i], NULL);
-        if (g_file_test(sidecar, G_FILE_TEST_EXISTS))
+        if (g_file_test(sidecar, G_FILE_TEST_EXISTS) && !spate_holds_only_statistics(sidecar))
             g_ptr_array_add(files, (gpointer)keep(self, g_steal_pointer(&sidecar)));
     }
 }

@@ -307,6 +307,15 @@ static spate_status settle_band(spate_scene *scene, const spate_chosen *band,
                   "%s needs reflectance from 0 to 1, and the scale of %s is not declared; "
                   "--scale settles it",
                   needy, spate_role_name(band->layer.role));
+    SPATE_REQUIRE(
+        !is_given(&found->offset) || offset > -2 || found->scale.value > 1e-3 ||
+            !(spate_sample_percentile(sampled(scene, band, found).sample, 100) *
+                      found->scale.value +
+                  offset <=
+              0),
+        error,
+        "--offset is in reflectance, so %g leaves none above 0; that many counts are --offset %g",
+        offset, offset * found->scale.value);
     if (offset < 0 && !is_given(&found->offset) && !is_original(band))
         SPATE_TRY(spate_check_offset_is_due(sampled(scene, band, found), found->scale.value, offset,
                                             found->offset.source, error));

@@ -202,15 +202,16 @@ GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths)
 
     GPtrArray *products = g_ptr_array_new_with_free_func(spate_product_free);
     g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < groups->len; i++) {
-        group *files = groups->pdata[i];
-        add_products(products, files);
-        if (files->kind->common_names && has_enough_bands(files))
-            g_hash_table_add(labels, (gpointer)files->label);
+    for (guint i = 0; i < groups->len; i++)
+        add_products(products, groups->pdata[i]);
+    for (guint i = 0; i < products->len; i++) {
+        const spate_product *product = products->pdata[i];
+        if (!product->main.path)
+            g_hash_table_add(labels, (gpointer)product->label);
     }
     for (guint i = 0; i < others->len; i++)
         g_ptr_array_add(products, spate_product_new_lone(others->pdata[i]));
-    /* Beside result_Red and result_NIR, plain result is the colour picture. */
+    /* Beside NAME_Red and NAME_NIR, or NAME_B4 and NAME_B5, plain NAME is the colour picture. */
     for (guint i = products->len; g_hash_table_size(labels) && i-- > 0;) {
         const spate_product *product = products->pdata[i];
         g_autofree char *stem = product->kind ? NULL : spate_stem(product->main.path);

@@ -92,6 +92,32 @@ static bool has_foreign_mask(const char *path)
     return VSIStatL(mask, &(VSIStatBufL){0}) == 0 && !spate_is_tiff(mask);
 }
 
+static bool has_own_header(const char *path)
+{
+    g_autofree char *header = g_strconcat(path, ".hdr", NULL);
+    return spate_is_regular(header);
+}
+
+/* These formats take any bytes for samples, so a header beside a link would make a raster of any
+ * file. Links to the samples of rasters, as git-annex makes, keep their extension. */
+static bool links_to_other_kind(GDALDatasetH dataset)
+{
+    if (!spate_matches("ENVI|EHdr|RRASTER|RST|SAGA",
+                       GDALGetDriverShortName(GDALGetDatasetDriver(dataset))))
+        return false;
+    char **aliases = GDALGetFileList(dataset), real[PATH_MAX];
+    bool found = false;
+    for (char **alias = aliases; alias && *alias && !found; alias++) {
+        g_autofree char *path = spate_sandbox_resolve(*alias);
+        if (!path || !g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !realpath(path, real))
+            continue;
+        const char *extension = strrchr(spate_base_name(path), '.');
+        found = extension ? !g_str_has_suffix(real, extension) : !has_own_header(real);
+    }
+    CSLDestroy(aliases);
+    return found;
+}
+
 static bool names_overview_file(GDALDatasetH dataset)
 {
     return dataset && GDALGetMetadataItem(dataset, "OVERVIEW_FILE", "OVERVIEWS");
@@ -115,6 +141,8 @@ static const char *problem_of(GDALDatasetH dataset, const char *path)
 {
     if (is_cut_short(dataset, path))
         return "is shorter than its header says";
+    if (links_to_other_kind(dataset))
+        return "has raw samples that are a link to a file of another kind";
     if (has_virtual_table(dataset))
         return "has a table that stands for another file";
     if (has_foreign_mask(path))
@@ -166,11 +194,12 @@ static spate_status open_checked(opener *self, spate_input input, GDALDatasetH *
     }
     *alias = spate_sandbox_alias(self->sandbox, input.path, text, self->depth > 0);
     g_autoptr(spate_dataset) opened = NULL;
-    SPATE_TRY(spate_input_reopen(&opened, *alias, input.type, error));
-
-    const char *problem = problem_of(opened, input.path);
-    if (!problem && self->depth > 0)
+    const spate_status status = spate_input_reopen(&opened, *alias, input.type, error);
+    const char *problem = opened ? problem_of(opened, input.path) : NULL;
+    if (opened && !problem && self->depth > 0)
         problem = problem_as_source(opened, *alias, input.type);
+    SPATE_TRY(spate_sandbox_check(self->sandbox, error));
+    SPATE_TRY(status);
     if (problem)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s %s", spate_base_name(input.path), problem);
     *dataset = g_steal_pointer(&opened);

@@ -202,5 +202,10 @@ const spate_band_naming spate_band_namings[] = {
         HAS("ST_B6|SR_ATMOS_OPACITY|SR_CLOUD_QA|B6_VCID_1"),
         {"(SR_)?B3", "(SR_)?B4", "(SR_)?B2", "(SR_)?B1", NULL, "(SR_)?B7"},
     },
+    {
+        "M[OY]D09",
+        HAS("sur_refl_b01"),
+        {"sur_refl_b01", "sur_refl_b02", "sur_refl_b04", "sur_refl_b03", NULL, "sur_refl_b07"},
+    },
     {0},
 };

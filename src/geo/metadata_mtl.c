@@ -91,6 +91,39 @@ static spate_status parse(mtl *self, spate_error *error)
     return SPATE_OK;
 }
 
+/* Before Collection 1, the MTL of TM and ETM+ has only radiance, and the name has the day. Gives
+ * the reflectance for a unit of radiance under an upright sun, or 0 for any other product. The
+ * irradiances are from Chander, Markham and Helder (2009). */
+static double reflectance_per_radiance(const char *id, const char *part)
+{
+    static const double irradiances[][7] = {
+        {1983, 1795, 1539, 1028, 219.8, NAN, 83.49},
+        {1983, 1796, 1536, 1031, 220.0, NAN, 83.44},
+        {1997, 1812, 1533, 1039, 230.8, NAN, 84.90},
+    };
+    g_autofree char *day = spate_extract("^L(?:T[45]|E7)\\d{10}(\\d{3})[A-Z]{3}", id);
+    if (!day || !spate_matches("B[1-57]", part))
+        return 0;
+    const double distance = 1 - 0.01672 * cos((g_ascii_strtod(day, NULL) - 4) * 2 * G_PI / 365.25);
+    return G_PI * distance * distance / irradiances[MIN(id[2] - '4', 2)][part[1] - '1'];
+}
+
+static spate_status read_rescaling(spate_declared *declared, const mtl *self, const char *group,
+                                   const char *id, const char *part, spate_error *error)
+{
+    g_autofree char *wanted = g_strconcat("REFLECTANCE_MULT_BAND_", part + 1, NULL);
+    g_autofree char *stated = look_up(self, group, wanted);
+    const double factor = stated ? 0 : reflectance_per_radiance(id, part);
+    const char *quantity = factor ? "RADIANCE" : "REFLECTANCE";
+    g_autofree char *scale = g_strconcat(quantity, "_MULT_BAND_", part + 1, NULL);
+    g_autofree char *offset = g_strconcat(quantity, "_ADD_BAND_", part + 1, NULL);
+    SPATE_TRY(read_number(&declared->scale, self, group, scale, error));
+    SPATE_TRY(read_number(&declared->offset, self, group, offset, error));
+    declared->scale *= factor ? factor : 1;
+    declared->offset *= factor ? factor : 1;
+    return SPATE_OK;
+}
+
 spate_status spate_read_landsat(const spate_product *product, const spate_member *file, int number,
                                 spate_declared *declared, spate_error *error)
 {
@@ -107,10 +140,7 @@ spate_status spate_read_landsat(const spate_product *product, const spate_member
                         : spate_matches(".*_01_..|[^_]*", product->id)
                             ? "RADIOMETRIC_RESCALING"
                             : "LEVEL1_RADIOMETRIC_RESCALING";
-    g_autofree char *scale = g_strconcat("REFLECTANCE_MULT_BAND_", file->part + 1, NULL);
-    g_autofree char *offset = g_strconcat("REFLECTANCE_ADD_BAND_", file->part + 1, NULL);
-    SPATE_TRY(read_number(&declared->scale, &self, group, scale, error));
-    SPATE_TRY(read_number(&declared->offset, &self, group, offset, error));
+    SPATE_TRY(read_rescaling(declared, &self, group, product->id, file->part, error));
     spate_declare_source(declared, self.path);
     if (level2)
         return SPATE_OK;

@@ -10,7 +10,8 @@
 
 enum {
     FEWEST_SAMPLES = 8,
-    SENTINEL2_DARKEST = 850, /* that noise takes more than a few samples to */
+    SENTINEL2_DARKEST = 850,      /* that noise takes more than a few samples to */
+    SENTINEL2_DARKEST_BLUE = 700, /* which haze correction takes further */
     LANDSAT_DARKEST = 5000,
 };
 
@@ -107,6 +108,25 @@ static bool has_lifted_plants(const GArray *red, const GArray *nir, double black
            (spate_sample_percentile(nir, 75) - spate_sample_percentile(red, 25)) / unit > 0.2;
 }
 
+/* Sand is dark in blue, and snow in SWIR. */
+static bool has_other_dark_band(spate_scene *scene, const spate_chosen *red)
+{
+    static const spate_role roles[] = {SPATE_ROLE_BLUE, SPATE_ROLE_SWIR};
+    for (size_t i = 0; !red->is_given && i < G_N_ELEMENTS(roles); i++) {
+        spate_chosen other;
+        if (!spate_find_band(scene, red->product, roles[i], &other))
+            continue;
+        GDALRasterBandH band = spate_layer_band(scene, &other.layer);
+        int has_nodata = 0;
+        const double nodata = GDALGetRasterNoDataValue(band, &has_nodata);
+        g_autoptr(GArray) sample = spate_sample(band, has_nodata ? nodata : NAN);
+        if (spate_sample_percentile(sample, 95) > 2 &&
+            spate_sample_share_below(sample, SENTINEL2_DARKEST_BLUE) > 0.1)
+            return true;
+    }
+    return false;
+}
+
 static bool lacks_sentinel2s(spate_suspect suspect, const GArray *red, const GArray *nir,
                              bool are_counts)
 {
@@ -118,6 +138,21 @@ static bool lacks_sentinel2s(spate_suspect suspect, const GArray *red, const GAr
            spate_sample_share_below(nir, SENTINEL2_DARKEST) < 0.02;
 }
 
+/* Snow, cloud and salt times 10,000 are as high as Landsat's dark ground. But they are as bright in
+ * red as in NIR, which of that ground only water is, and water is far more even. */
+static bool is_white(const GArray *red, const GArray *nir, double pixel)
+{
+    static const double percents[] = {50, 75, 90, 98};
+    for (size_t i = 0; i < G_N_ELEMENTS(percents); i++)
+        if (spate_sample_percentile(nir, percents[i]) >
+            1.12 * spate_sample_percentile(red, percents[i]))
+            return false;
+    const bool is_water = !(pixel <= 14) && spate_sample_percentile(red, 50) < 8300 &&
+                          spate_sample_percentile(nir, 75) - spate_sample_percentile(nir, 25) < 300;
+    return !is_water && spate_sample_percentile(red, 5) < 10500 &&
+           spate_sample_percentile(red, 98) < 17000;
+}
+
 static bool lacks_landsats(spate_suspect suspect, const GArray *red, const GArray *nir,
                            bool are_counts, double pixel)
 {
@@ -126,10 +161,11 @@ static bool lacks_landsats(spate_suspect suspect, const GArray *red, const GArra
     const double dark = spate_sample_percentile(red, 5);
     if (fmin(dark, spate_sample_percentile(nir, 5)) < LANDSAT_DARKEST)
         return false;
-    /* With no name to go by, red must be no brighter than a desert's, or than plants' and soil's
-     * unless pixels are as coarse as Landsat's own. */
-    return suspect == SPATE_SUSPECT_LANDSAT ||
-           (suspect == SPATE_SUSPECT_ANY && dark > 5500 && dark < (pixel > 14 ? 25000 : 9400));
+    /* With no name to go by, the less the pixels are like Landsat's, the darker red must be: that
+     * of any ground, of a desert, or of plants and soil. */
+    const double brightest = fabs(pixel - 30) < 1 ? INFINITY : pixel > 14 ? 25000 : 9400;
+    return suspect == SPATE_SUSPECT_LANDSAT || (suspect == SPATE_SUSPECT_ANY && dark > 5500 &&
+                                                dark < brightest && !is_white(red, nir, pixel));
 }
 
 /* Over land, and not counting the least value, which may be a fill. */
@@ -141,7 +177,7 @@ static bool has_sunken_red(const GArray *red, const GArray *nir, double unit)
            spate_sample_share_below(red, -0.02 * unit) - least > 0.25;
 }
 
-spate_status spate_check_offset_is_not_due(const spate_scene *scene, spate_suspect suspect,
+spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect suspect,
                                            spate_sampled red, spate_sampled nir, spate_error *error)
 {
     GDALRasterBandH band = spate_layer_band(scene, &red.band->layer);
@@ -169,7 +205,9 @@ spate_status spate_check_offset_is_not_due(const spate_scene *scene, spate_suspe
                   are_counts ? LANDSAT_FLAGS
                       ", level 1 of Landsat 8 or 9 --scale 0.00002 --offset -0.1"
                              : "--scale 1 --offset -0.2");
-    SPATE_REQUIRE(!lacks_sentinel2s(suspect, red.sample, nir.sample, are_counts), error,
+    SPATE_REQUIRE(!lacks_sentinel2s(suspect, red.sample, nir.sample, are_counts) ||
+                      has_other_dark_band(scene, red.band),
+                  error,
                   "these look like Sentinel-2 bands that still have their offset, and nothing "
                   "declares it: %s starts near %g; from baseline 04.00 they need %s, and "
                   "--offset 0 says that there is none",

@@ -25,7 +25,7 @@ typedef enum spate_suspect {
 spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *band);
 
 /* For bands that have no offset. `red` is the scene's red, or else its darkest band. */
-spate_status spate_check_offset_is_not_due(const spate_scene *scene, spate_suspect suspect,
+spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect suspect,
                                            spate_sampled red, spate_sampled nir,
                                            spate_error *error);
 

@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "geo/archive.h"
+#include "geo/aux_xml.h"
+#include "geo/proj_paths.h"
 
 /* The alias SPATE_ALIASES "7/name" stands for that name in the folder of mount 7. */
 typedef struct mount {
@@ -16,7 +18,17 @@ typedef struct mount {
 struct spate_sandbox {
     GPtrArray *mounts;
     GHashTable *files;
+    char *denied; /* the name of the first file that gives PROJ a path */
+    bool reads_pixels;
 };
+
+typedef struct open_file {
+    VSILFILE *file;
+    spate_sandbox *owner;
+    char *name;
+    spate_proj_scanner scanner;
+    bool is_denied;
+} open_file;
 
 /* GDAL's file systems belong to the process, so this table must too. */
 static GHashTable *mounts;
@@ -105,33 +117,51 @@ static void *on_open(void *data, const char *relative, const char *access)
     g_autofree char *path = path_in(self, name);
     if (!path || strpbrk(access, "wa+") || !spate_is_regular(path))
         return NULL;
-    spate_sandbox_record(self->owner, path);
-    return VSIFOpenL(contents_of(self, name, path), "rb");
+    if (!spate_holds_only_statistics(path))
+        spate_sandbox_record(self->owner, path);
+    VSILFILE *file = VSIFOpenL(contents_of(self, name, path), "rb");
+    return file ? g_memdup2(&(open_file){file, self->owner, g_strdup(name)}, sizeof(open_file))
+                : NULL;
 }
 
 static vsi_l_offset on_tell(void *file)
 {
-    return VSIFTellL(file);
+    return VSIFTellL(((open_file *)file)->file);
 }
 
 static int on_seek(void *file, vsi_l_offset offset, int whence)
 {
-    return VSIFSeekL(file, offset, whence);
+    return VSIFSeekL(((open_file *)file)->file, offset, whence);
 }
 
 static size_t on_read(void *file, void *buffer, size_t size, size_t count)
 {
-    return VSIFReadL(buffer, size, count, file);
+    open_file *self = file;
+    if (self->is_denied || size == 0)
+        return 0;
+    const size_t bytes = VSIFReadL(buffer, 1, size * count, self->file);
+    if (self->owner->reads_pixels || !spate_proj_scan(&self->scanner, buffer, bytes))
+        return bytes / size;
+    memset(buffer, 0, bytes);
+    self->is_denied = true;
+    G_LOCK(mounts);
+    if (!self->owner->denied)
+        self->owner->denied = g_strdup(self->name);
+    G_UNLOCK(mounts);
+    return 0;
 }
 
 static int on_eof(void *file)
 {
-    return VSIFEofL(file);
+    const open_file *self = file;
+    return self->is_denied || VSIFEofL(self->file);
 }
 
 static int on_close(void *file)
 {
-    return VSIFCloseL(file);
+    g_autofree open_file *self = file;
+    g_free(self->name);
+    return VSIFCloseL(self->file);
 }
 
 void spate_sandbox_install(void)
@@ -179,6 +209,7 @@ void spate_sandbox_free(spate_sandbox *self)
         return;
     g_ptr_array_unref(self->mounts);
     g_hash_table_unref(self->files);
+    g_free(self->denied);
     g_free(self);
 }
 
@@ -211,6 +242,19 @@ char *spate_sandbox_resolve(const char *alias)
         return NULL;
     const mount *self = find_mount(alias + strlen(SPATE_ALIASES), &name);
     return path_in(self, name);
+}
+
+spate_status spate_sandbox_check(spate_sandbox *self, spate_error *error)
+{
+    if (self->denied)
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "the coordinate system in %s refers to another file", self->denied);
+    return SPATE_OK;
+}
+
+void spate_sandbox_start_pixels(spate_sandbox *self)
+{
+    self->reads_pixels = true;
 }
 
 void spate_sandbox_record(spate_sandbox *self, const char *path)

@@ -22,6 +22,13 @@ const char *spate_sandbox_alias(spate_sandbox *self, const char *path, const cha
 /* The path behind an alias, or NULL. */
 char *spate_sandbox_resolve(const char *alias);
 
+/* Fails if GDAL was denied a file because its coordinate system names another. GDAL reads those
+ * late, and carries on without them. */
+spate_status spate_sandbox_check(spate_sandbox *self, spate_error *error);
+
+/* Says that only pixels will be read from now on, which need no checking. */
+void spate_sandbox_start_pixels(spate_sandbox *self);
+
 /* Records a file that was read without GDAL's drivers. */
 void spate_sandbox_record(spate_sandbox *self, const char *path);
 

@@ -163,6 +163,8 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     scene->info.warnings = (const char *const *)scene->warnings->pdata;
     scene->info.choices = (const spate_choice *)scene->choices->data;
     SPATE_TRY(make_header(scene, spate_scene_file(scene, finest)->dataset, error));
+    SPATE_TRY(spate_sandbox_check(scene->sandbox, error));
+    spate_sandbox_start_pixels(scene->sandbox);
 
     spate_handle *handles = g_new0(spate_handle, scene->files->len + 1);
     for (int file = 0; file < (int)scene->files->len; file++) {

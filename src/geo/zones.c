@@ -148,12 +148,15 @@ static spate_status load(spate_zones *self, const char *path, const char *name_f
     int field = -1;
     SPATE_TRY(find_name_field(&field, layer, name_field, path, error));
     g_autoptr(spate_projection) projection = NULL;
-    SPATE_TRY(spate_projection_new(&projection, OGR_L_GetSpatialRef(layer), scene, error));
+    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(layer);
+    SPATE_TRY(spate_sandbox_check(sandbox, error));
+    SPATE_TRY(spate_projection_new(&projection, system, scene, error));
 
     spate_status status = SPATE_OK;
     for (OGRFeatureH feature; status == SPATE_OK && (feature = OGR_L_GetNextFeature(layer));
          OGR_F_Destroy(feature))
         status = add_zone(self, feature, field, projection, path, error);
+    SPATE_TRY(spate_sandbox_check(sandbox, error));
     if (*trap.failure)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot read %s: %s", path, trap.failure);
     g_ptr_array_sort(self->waiting, topmost_last);

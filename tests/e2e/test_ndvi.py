@@ -36,8 +36,7 @@ def test_reflectance_at_or_below_zero_is_nodata_and_counted():
     write("a.tif", red, nir, names=NAMES, edit=declare)
     assert check("a.tif", np.array([[np.nan, np.nan, 0.5, np.nan]]))["nonpositive"] == 3
     assert (
-        "check the scale"
-        in check("a.tif", np.full((1, 4), np.nan), "--offset", -1000)["warnings"][0]
+        "check the scale" in check("a.tif", np.full((1, 4), np.nan), "--offset", -1)["warnings"][0]
     )
 
 
@@ -423,3 +422,42 @@ def test_every_layout_is_read_as_gdal_reads_it():
         launch(f"spaterastersrc location={path} ! spaterastersink location=copy.tif")
         assert np.array_equal(read("copy.tif"), read(path), equal_nan=True), path
         assert place_of("copy.tif") == place_of(path), path
+
+
+@pytest.mark.parametrize(
+    "out, flags",
+    [
+        ("a.png", "--cog"),
+        ("a.png", "--compress zstd"),
+        ("a.tif", "--colors grey"),
+        ("a.tif", "--max-size 100"),
+        ("a.png", "--low-percentile 5"),
+        ("a.png", "--min 0 --contrast stretch"),
+    ],
+)
+def test_an_option_with_no_effect_is_wrong_usage(out, flags):
+    field()
+    message = refused("field.tif", *flags.split(), status=2, out=f"refused/{out}")
+    assert f"{flags.split()[0]} has no effect" in message
+
+
+def test_a_viewers_statistics_leave_a_result_current():
+    field()
+    spate("ndvi", "field.tif", "a.tif")
+    gdal.Info("field.tif", stats=True, reportHistograms=True)
+    sidecar = Path("field.tif.aux.xml")
+    assert "STATISTICS_MEAN" in sidecar.read_text()
+    assert '"skipped"' in spate("ndvi", "field.tif", "a.tif", "--json").stdout
+    spate("ndvi", "field.tif", "b.tif")
+    text = sidecar.read_text()
+    sidecar.unlink()
+    assert '"skipped"' in spate("ndvi", "field.tif", "b.tif", "--json").stdout
+    for old, new in ("<Metadata>", "<NoDataValue>7</NoDataValue><Metadata>"), (">red<", ">r<"):
+        sidecar.write_text(text.replace(old, new))
+        assert "made without" in spate("ndvi", "field.tif", "a.tif", check=False).stderr
+
+
+def test_a_tar_that_has_lost_its_compression_but_not_its_name():
+    field("in/a.tif")
+    Path(shutil.make_archive("a", "tar", "in")).rename("a.tar.gz")
+    assert "rename it to .tar" in refused("a.tar.gz")

@@ -130,6 +130,60 @@ def test_bright_ground_that_nothing_ties_to_a_satellite_needs_no_flags():
     check(write(old, *sand, names=("B04", "B08")), difference(sand[1], sand[0]))
 
 
+@pytest.mark.parametrize("pixel", [3, 10, 30, None])
+def test_snow_and_cloud_are_not_taken_for_landsats_dark_ground(pixel):
+    for low, high, ratio in (7500, 9500, 0.9), (5600, 13000, 1.05):
+        red = counts(1, low=low, high=high)
+        nir = np.uint16(red * ratio)
+        check(write("a.tif", red, nir, names=("red", "nir"), pixel=pixel), difference(nir, red))
+
+
+def test_landsats_water_and_snow_still_show_their_offset():
+    for low, high in (7300, 7700), (35000, 42000):
+        bands = counts(1, low=low, high=high), counts(2, low=low, high=high)
+        assert OLI_FLAGS in refused(write("a.tif", *bands, names=("red", "nir"), pixel=30))
+
+
+@pytest.mark.parametrize("witness", ["B02", "B12"])
+def test_another_dark_band_shows_that_a_bright_scene_has_no_offset(witness):
+    bands = counts(1, low=1200, high=4000), counts(2, low=2000, high=4500), PLAIN[0]
+    names = "B04", "B08", witness
+    check(write("a.tif", *bands, names=names), difference(bands[1], bands[0]))
+    assert MSI_FLAGS in refused(write("a.tif", *(band + 1000 for band in bands), names=names))
+
+
+def test_an_offset_in_counts_is_not_taken_for_reflectance():
+    write("a.tif", *MSI, names=("red", "nir"))
+    assert "are --offset -0.1" in refused("a.tif", "--scale", 1e-4, "--offset", -1000)
+    check("a.tif", TRUTH, "--offset", -1000)
+
+
+def test_an_old_mtl_that_has_only_radiance():
+    name = "LT52240631988227CUB02"
+    red, nir = (counts(seed, low=10, high=200, dtype=np.uint8) for seed in (1, 2))
+    pair(name + "_B{}.TIF", "34", (red, nir))
+    Path(f"in/{name}_MTL.txt").write_text(
+        "GROUP = IMAGE_ATTRIBUTES\nSUN_ELEVATION = 30\nEND_GROUP = IMAGE_ATTRIBUTES\n"
+        "GROUP = RADIOMETRIC_RESCALING\nRADIANCE_MULT_BAND_3 = 1.044\n"
+        "RADIANCE_MULT_BAND_4 = 0.876\nRADIANCE_ADD_BAND_3 = -2.214\n"
+        "RADIANCE_ADD_BAND_4 = -2.386\nEND_GROUP = RADIOMETRIC_RESCALING\n"
+    )
+    sun = np.pi * 1.0128**2 / 0.5  # 1.0128 AU away in mid-August
+    expected = savi((red * 1.044 - 2.214) * sun / 1536, (nir * 0.876 - 2.386) * sun / 1031)
+    spate("ndvi", "in", "a.tif", "--index", "savi")
+    np.testing.assert_allclose(read("a.tif"), expected, atol=2e-4)
+
+
+def test_modis_by_the_names_of_its_bands():
+    check(write("a.tif", *PLAIN, names=("sur_refl_b01", "sur_refl_b02"), pixel=250), TRUTH)
+
+
+def test_a_colour_picture_under_the_products_own_name_is_passed_over():
+    name = "LC08_L2SP_008059_20221201_20221205_02_T1"
+    write(f"in/{name}.tif", *[counts(1, dtype=np.uint8)] * 3)
+    check(pair(name + "_SR_{}.TIF", ("B4", "B5"), OLI), OLI_TRUTH)
+
+
 def test_red_is_the_witness_for_an_index_without_it():
     edge = np.uint16(RED + 1200)
     write("a.tif", PLAIN[0], edge, PLAIN[1], names=("B04", "B05", "B08"))

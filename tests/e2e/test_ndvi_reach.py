@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from osgeo import gdal
+from osgeo import gdal, osr
 from rasters import LEFT, TOP, check, counts, difference, field, read, refused, write
 from test_ndvi_products import landsat, sentinel2
 
@@ -363,6 +363,63 @@ def test_links_within_zones_are_not_followed(url):
         view = f'!Table\n!Version 100\nOpen Table "{table}" Hide\nOpen Table "{table}" Hide\n'
         view += "Create View v As\nSelect name From z, z Where z.name = z.name\n"
         refused("field.tif", "--zones", put("in/a.tab", view))
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        "+init={}:1",
+        "init = {}:1",
+        "+proj=utm +zone=33 +ellps=intl +nadgrids=@null,{}",
+        '+proj=utm +zone=33 +ellps=intl +geoidgrids="{}"',
+    ],
+)
+def test_a_coordinate_system_opens_no_file(system):
+    """Opening the FIFO would never return."""
+    os.mkfifo("fifo")
+    field()
+    for path in Path("fifo").absolute(), "./fifo":
+        text = system.format(path)
+        named = Path(zones("a.geojson", {"type": "name", "properties": {"name": text}})).read_text()
+        wkt = osr.GetUserInputAsWKT("EPSG:32633")
+        wkt = wkt[: wkt.rindex("AUTHORITY")] + f'EXTENSION["PROJ4","{text}"]]'
+        for name in "z.shp", "z.gpkg":
+            gdal.VectorTranslate(name, zones("z.geojson"))
+        put("z.prj", wkt)
+        with contextlib.closing(sqlite3.connect("z.gpkg")) as database, database:
+            database.execute(
+                "UPDATE gpkg_spatial_ref_sys SET definition = ?, organization = 'NONE'", [wkt]
+            )
+        escaped = put("b.geojson", named.replace("/", "\\/").replace("=", "\\u003d"))
+        for name in "a.geojson", escaped, "z.shp", "z.gpkg":
+            assert "refers to another file" in refused("field.tif", "--zones", name)
+
+        field("a.tif")
+        for form in text, "".join(f"&#x{ord(letter):020x};" for letter in text):
+            put("a.tif.aux.xml", f"<PAMDataset><SRS>{form}</SRS></PAMDataset>")
+            assert "a.tif.aux.xml refers to another file" in refused("a.tif")
+        Path("a.tif.aux.xml").unlink()
+
+
+def test_proj_strings_and_addresses_that_open_nothing_are_read():
+    expected = field()
+    put("field.tif.aux.xml", "<PAMDataset><SRS>+init=epsg:32633</SRS></PAMDataset>")
+    check("field.tif", expected)
+    text = "+proj=utm +zone=33 +datum=WGS84 +nadgrids=@null"
+    named = Path(zones("z.geojson", {"type": "name", "properties": {"name": text}})).read_text()
+    assert first_row(put("z.geojson", named.replace("007", "a/b?x=/c&amp;grids=d/e")))[2] == "25"
+
+
+def test_a_header_makes_no_raster_of_a_link_to_any_file():
+    expected = field("private/a.bsq")
+    shutil.copy("private/a.bsq", "private/key")
+    shutil.copy("private/a.hdr", "a.hdr")
+    Path("a.bsq").symlink_to("private/a.bsq")
+    check("a.bsq", expected)
+    Path("a.bsq").unlink()
+    for name in "a.bsq", "a":
+        Path(name).symlink_to("private/key")
+        assert "link to a file of another kind" in refused(name)
 
 
 def test_zones_reach_no_other_file():

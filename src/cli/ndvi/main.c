@@ -106,12 +106,34 @@ static gboolean choose_result(result *kind, const ndvi_request *request, const f
     return TRUE;
 }
 
+static gboolean check_unused(const spate_schema *schema, const flags *options, const char *need,
+                             GError **error)
+{
+    for (const spate_option *option = schema->options; option->name; option++) {
+        g_autofree char *flag = g_strconcat("--", option->name, NULL);
+        if (g_hash_table_contains(options->given, flag))
+            return FAIL(error, "%s has no effect unless %s", flag, need);
+    }
+    return TRUE;
+}
+
+static gboolean check_effects(result kind, const ndvi_request *request, const flags *options,
+                              GError **error)
+{
+    return (kind == RESULT_RASTER ||
+            check_unused(&spate_geotiff_schema, options, "OUT is a GeoTIFF", error)) &&
+           (kind == RESULT_PREVIEW || request->extras.preview ||
+            check_unused(&spate_colormap_schema, options, "there is a --preview, or OUT is a PNG",
+                         error));
+}
+
 static gboolean make_plan(plan *work, ndvi_request *request, const flags *options, GError **error)
 {
     const char *in = options->operands[0], *out = options->operands[1];
     const char *preview = request->extras.preview;
     result kind = RESULT_RASTER;
-    if (!plan_init(work, in, out, error) || !choose_result(&kind, request, options, error))
+    if (!plan_init(work, in, out, error) || !choose_result(&kind, request, options, error) ||
+        !check_effects(kind, request, options, error))
         return FALSE;
     spate_error reason;
     if (spate_catalog_search(&request->catalog, in, out, &request->ndvi, should_stop, NULL,
