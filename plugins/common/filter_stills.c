@@ -33,6 +33,7 @@ static gboolean suits(const GstSpateStillFile *file, const GstVideoInfo *frames)
 {
     const GstVideoColorimetry *then = &file->frames.colorimetry, *now = &frames->colorimetry;
     return file->frames.width == frames->width && file->frames.height == frames->height &&
+           file->frames.par_n == frames->par_n && file->frames.par_d == frames->par_d &&
            then->transfer == now->transfer && then->primaries == now->primaries;
 }
 
@@ -43,8 +44,11 @@ static gboolean fit(GstSpateStillFile *file, const spate_option *option, const G
     const gboolean keeps_size = option->fit == SPATE_FIT_ANY;
     picture_clear(&file->fitted);
     file->frames = *frames;
-    return picture_cover(&file->fitted, &file->original, keeps_size ? own->width : frames->width,
-                         keeps_size ? own->height : frames->height, error) &&
+    const double aspect =
+        option->fit == SPATE_FIT_COVER ? (double)frames->par_n / frames->par_d : 1;
+    return picture_cover_frame(&file->fitted, &file->original,
+                               keeps_size ? own->width : frames->width,
+                               keeps_size ? own->height : frames->height, aspect, error) &&
            (!has_colors(option) ||
             video_color_from_srgb(&file->fitted, &frames->colorimetry, error));
 }
@@ -129,6 +133,11 @@ static gboolean refresh(GstSpateFilter *self, guint index, GError **error)
         g_clear_pointer(&still->file, file_free);
         still->file = next || !path ? next : read_file(option, path, &priv->in_info, error);
         priv->stills_serial++;
+        const GPtrArray *warnings = still->file ? still->file->original.warnings : NULL;
+        for (guint i = 0; warnings && i < warnings->len; i++)
+            GST_ELEMENT_WARNING(self, RESOURCE, READ,
+                                ("%s %s: %s", option->name, path, (char *)warnings->pdata[i]),
+                                (NULL));
     }
     if (!still->file)
         return !path;

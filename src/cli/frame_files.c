@@ -10,8 +10,15 @@ enum {
     USUAL_MILLISECONDS = 100,
 };
 
+static void free_source(gpointer source)
+{
+    picture_clear(source);
+    g_free(source);
+}
+
 void frame_files_clear(frame_files *self)
 {
+    g_clear_pointer(&self->sources, g_async_queue_unref);
     g_clear_pointer(&self->webp, animation_close);
     picture_clear(&self->current);
 }
@@ -44,6 +51,8 @@ static gboolean open_sequence(frame_files *self, video_job *described, GError **
     const int count = (int)g_strv_length((char **)self->job->item->frames);
     self->read = self->skipped = (int)MIN(ceil((described->start - 0.001) * fps), count);
     self->read = self->skipped = MAX(self->skipped, 0);
+    if (!described->output)
+        self->sources = g_async_queue_new_full(free_source);
     described->start = 0;
     described->picture_count = count - self->skipped;
     return described->picture_count || FAIL(error, "it has no frame from --start on");
@@ -67,6 +76,11 @@ gboolean frame_files_open(frame_files *self, video_job *described, GError **erro
     return (self->webp = animation_open(item->input, error)) != NULL;
 }
 
+static gboolean inherits(const frame_files *self)
+{
+    return self->sources && self->keeps_order;
+}
+
 gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error)
 {
     frame_files *self = data;
@@ -74,7 +88,8 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
     self->current = (picture){0};
     *ticks = 1;
     if (self->webp) {
-        if (!animation_next(self->webp, &self->current, ticks, error))
+        if (!animation_next(self->webp, &self->current, ticks, error) ||
+            !picture_to_srgb(&self->current, error))
             return FALSE;
         *ticks = *ticks <= 10 ? USUAL_MILLISECONDS : *ticks;
     } else {
@@ -83,12 +98,18 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
             return FALSE;
         self->read++;
         if (!task_read_frame(self->job, path, &self->current, error) ||
-            !picture_to_srgb(&self->current, error)) {
+            (!inherits(self) && !picture_to_srgb(&self->current, error))) {
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
     }
     *frame = self->current.image;
+    if (inherits(self)) {
+        picture *source = g_memdup2(&self->current, sizeof(picture));
+        source->image.data[0] = NULL;
+        self->current = (picture){*frame};
+        g_async_queue_push(self->sources, source);
+    }
     return TRUE;
 }
 
@@ -104,6 +125,11 @@ gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_al
         memcpy(picture_row(&result, (guint32)y), (guint8 *)frame->data[0] + y * frame->stride[0],
                picture_pixel_bytes(&result) * (size_t)frame->width);
     result.was_opaque = !has_alpha;
+    picture *source = inherits(self) ? g_async_queue_try_pop(self->sources) : NULL;
+    if (source) {
+        picture_inherit(&result, source);
+        free_source(source);
+    }
     if (!video_color_to_srgb(&result, color, error))
         return FALSE;
     if (job->item->is_numbered) {

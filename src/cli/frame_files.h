@@ -9,6 +9,8 @@ typedef struct frame_files {
     task *job;
     animation *webp;
     picture current;
+    gboolean keeps_order; /* the filter gives one frame for each */
+    GAsyncQueue *sources; /* numbered pictures without their pixels, for their results to inherit */
     int read, written;
     int skipped; /* numbered pictures before --start */
 } frame_files;

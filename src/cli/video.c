@@ -95,10 +95,22 @@ static void report_figures(task *job, const video_result *result)
         json_set_text(job->figures, "codec", result->codec);
 }
 
+static gboolean holds_any(GstElement *bin, const char *const *kinds)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(bin);
+    gboolean found = FALSE;
+    for (guint i = 0; i < elements->len; i++)
+        found |= g_strv_contains(kinds, pipeline_kind_of(elements->pdata[i]));
+    return found;
+}
+
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
-    /* A video whose frames grow is begun again at the larger size, unless it is a stream. */
+    static const char *const moving[] = {"aspectratiocrop",   "rotate",    "videobox",
+                                         "videoconvertscale", "videocrop", "videoflip",
+                                         "videoscale",        NULL};
+    /* A video that proves to need more is begun again, unless it is a stream. */
     for (video_result result = {0};;) {
         g_auto(frame_files) files = {job};
         g_autoptr(GError) failure = NULL;
@@ -106,14 +118,17 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
         if (!describe_job(&described, &files, error))
             return FALSE;
         described.alpha = alpha;
-        described.width = result.needed_width;
-        described.height = result.needed_height;
-        result = (video_result){0};
+        described.moves_pixels =
+            holds_any(middle, moving) && !holds_any(middle, (const char *[]){"deinterlace", NULL});
+        described.needs = result.needs;
+        files.keeps_order = !holds_any(middle, (const char *[]){"videorate", NULL});
+        result = (video_result){.needs = result.needs};
         if (transcode(job, &described, middle, &result, &failure)) {
             report_figures(job, &result);
             return TRUE;
         }
-        if (!result.needed_width || interrupted() || g_str_equal(job->item->input, "-")) {
+        if (memcmp(&result.needs, &described.needs, sizeof(result.needs)) == 0 || interrupted() ||
+            g_str_equal(job->item->input, "-")) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }

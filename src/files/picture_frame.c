@@ -52,17 +52,24 @@ static GstVideoFrame frame_of(const picture *self)
 
 gboolean picture_cover(picture *self, const picture *source, int width, int height, GError **error)
 {
+    return picture_cover_frame(self, source, width, height, 1, error);
+}
+
+gboolean picture_cover_frame(picture *self, const picture *source, int width, int height,
+                             double aspect, GError **error)
+{
     if (!picture_init(self, source->image.format, (guint32)width, (guint32)height, error))
         return FALSE;
-    if (width == source->image.width && height == source->image.height) {
+    if (width == source->image.width && height == source->image.height && aspect == 1) {
         memcpy(self->image.data[0], source->image.data[0],
                (size_t)self->image.stride[0] * (size_t)height);
         return TRUE;
     }
     const GstVideoFrame from = frame_of(source);
     GstVideoFrame to = frame_of(self);
-    const double scale = MIN((double)from.info.width / width, (double)from.info.height / height);
-    const int used_width = MAX((int)(scale * width + 0.01), 1);
+    const double scale =
+        MIN((double)from.info.width / width / aspect, (double)from.info.height / height);
+    const int used_width = MAX((int)(scale * width * aspect + 0.01), 1);
     const int used_height = MAX((int)(scale * height + 0.01), 1);
 
     GstStructure *window = gst_structure_new(

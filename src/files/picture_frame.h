@@ -20,4 +20,8 @@ gboolean picture_from_frame(picture *self, const GstVideoFrame *frame, GError **
 /* Scales the picture to cover this size, and cuts off what is over equally from both sides. */
 gboolean picture_cover(picture *self, const picture *source, int width, int height, GError **error);
 
+/* The same for pixels that are `aspect` times as wide as they are high. */
+gboolean picture_cover_frame(picture *self, const picture *source, int width, int height,
+                             double aspect, GError **error);
+
 #endif

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
+#include "files/codecs.h"
+
 #define WHITE_NITS 203.0f
+#define NEARLY_WHITE 1.05f
 
 /* SMPTE ST 2084. */
 #define PQ_NITS 10000.0f
@@ -114,6 +117,7 @@ static gboolean convert_picture(picture *self, conversion how, GError **error)
     for (int i = 0; i < levels; i++)
         lights[i] = to_light(how.from, (float)i / (float)(levels - 1));
 
+    gboolean clips = FALSE;
     for (guint32 y = 0; y < (guint32)self->image.height; y++) {
         const guint8 *row = picture_row(self, y);
         guint16 *out = (guint16 *)picture_row(&deep, y);
@@ -121,6 +125,7 @@ static gboolean convert_picture(picture *self, conversion how, GError **error)
             float light[3];
             for (size_t i = 0; i < 3; i++)
                 light[i] = lights[sample_get(row, at + (channels > 1 ? i : 0), bytes)];
+            clips |= light[0] + light[1] + light[2] > 3 * NEARLY_WHITE;
             for (int i = 0; i < (channels > 1 ? 3 : 1); i++)
                 *out++ = (guint16)convert_channel(&how, light, i, G_MAXUINT16);
             if (channels > 1)
@@ -131,6 +136,8 @@ static gboolean convert_picture(picture *self, conversion how, GError **error)
     }
     g_free(self->image.data[0]);
     *self = deep;
+    if (clips)
+        picture_warn(self, "it is HDR, and what is brighter than sRGB's white is clipped");
     return TRUE;
 }
 

@@ -9,7 +9,8 @@
 
 gboolean video_color_differs(const GstVideoColorimetry *video);
 
-/* A picture that is converted becomes 16-bit. What sRGB cannot show is clipped. */
+/* A picture that is converted becomes 16-bit. What is brighter than white is clipped, with a
+ * warning. */
 gboolean video_color_from_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 

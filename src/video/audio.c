@@ -90,14 +90,32 @@ static gboolean send_packet(track *self, const AVPacket *packet, GError **error)
     return check_decoding(self, avcodec_send_packet(self->decoder, packet), packet, error);
 }
 
+static int receive_frame(track *self, AVFrame *frame)
+{
+    const int code = avcodec_receive_frame(self->decoder, frame);
+    return code >= 0 && frame->decode_error_flags && self->decoded > UNCHECKED_PACKETS
+               ? AVERROR_INVALIDDATA
+               : code;
+}
+
 static gboolean verify(track *self, const AVPacket *packet, GError **error)
 {
     if (!send_packet(self, packet, error))
         return FALSE;
     g_autoptr(AVFrame) frame = av_frame_alloc();
     int code = 0;
-    while ((code = avcodec_receive_frame(self->decoder, frame)) >= 0)
-        continue;
+    while ((code = receive_frame(self, frame)) >= 0) {
+        const AVCodecParameters *stated = self->in->codecpar;
+        /* In a transport stream each frame of AAC has a header. Elsewhere one serves them all. */
+        if (demuxer_is(self->file, "mpegts") &&
+            (frame->sample_rate != stated->sample_rate ||
+             (stated->codec_id == AV_CODEC_ID_AAC &&
+              frame->ch_layout.nb_channels != stated->ch_layout.nb_channels))) {
+            self->result->needs->encodes_sound |= self->result->job->encoding.audio == AUDIO_AUTO;
+            return FAIL(error, "the sound of stream %d changes its format, so it cannot be copied",
+                        self->in->index);
+        }
+    }
     return check_decoding(self, code, packet, error);
 }
 
@@ -219,6 +237,9 @@ static gboolean convert(track *self, AVFrame *decoded, GError **error)
 static gboolean open_converter(track *self, const AVFrame *like, GError **error)
 {
     const AVCodecContext *encoder = self->encoder;
+    if (like->ch_layout.nb_channels > encoder->ch_layout.nb_channels)
+        host_warn(self->result->job, "stream %d goes from %d channels to %d, which are mixed down",
+                  self->in->index, encoder->ch_layout.nb_channels, like->ch_layout.nb_channels);
     char layout[256];
     av_channel_layout_describe(&encoder->ch_layout, layout, sizeof(layout));
     g_autoptr(GString) filters = g_string_new(NULL);
@@ -247,12 +268,8 @@ static gboolean transcode_packet(track *self, AVPacket *packet, GError **error)
         return FALSE;
     g_autoptr(AVFrame) frame = av_frame_alloc();
     int code = 0;
-    while ((code = avcodec_receive_frame(self->decoder, frame)) >= 0) {
+    while ((code = receive_frame(self, frame)) >= 0) {
         frame->pts = frame->best_effort_timestamp;
-        /* Channels with no names are kept apart, and not mixed to other speakers. */
-        if (frame->ch_layout.order != AV_CHANNEL_ORDER_NATIVE &&
-            frame->ch_layout.nb_channels == self->encoder->ch_layout.nb_channels)
-            av_channel_layout_copy(&frame->ch_layout, &self->encoder->ch_layout);
         name_channels(&frame->ch_layout);
 #if LIBAVUTIL_VERSION_MAJOR < 58
         G_GNUC_BEGIN_IGNORE_DEPRECATIONS
@@ -278,6 +295,29 @@ static int closest_rate(const AVCodec *codec, int rate)
     return best ? best : rate;
 }
 
+/* Channels are never mixed together. Side speakers become the back ones where there are none, since
+ * players know only that 5.1; and Opus keeps a layout that it has no name for as plain channels. */
+static void choose_layout(AVCodecContext *encoder, const AVChannelLayout *source)
+{
+    static const char *const of_opus = "mono,stereo,3.0,quad,5.0,5.1,6.1,7.1";
+    const uint64_t sides = AV_CH_SIDE_LEFT | AV_CH_SIDE_RIGHT,
+                   backs = AV_CH_BACK_LEFT | AV_CH_BACK_RIGHT;
+    AVChannelLayout *layout = &encoder->ch_layout;
+    av_channel_layout_copy(layout, source);
+    name_channels(layout);
+    const gboolean is_lossy =
+        encoder->codec_id == AV_CODEC_ID_AAC || encoder->codec_id == AV_CODEC_ID_OPUS;
+    if (layout->nb_channels <= 2)
+        av_channel_layout_default(layout, layout->nb_channels);
+    else if (is_lossy && layout->order == AV_CHANNEL_ORDER_NATIVE && layout->nb_channels <= 6 &&
+             (layout->u.mask & (sides | backs)) == sides)
+        layout->u.mask ^= sides | backs;
+    char name[256];
+    av_channel_layout_describe(layout, name, sizeof(name));
+    if (encoder->codec_id == AV_CODEC_ID_OPUS && !is_listed(name, of_opus))
+        av_opt_set_int(encoder, "mapping_family", 255, AV_OPT_SEARCH_CHILDREN);
+}
+
 static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
 {
     const AVCodecContext *decoder = self->decoder;
@@ -288,17 +328,7 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
         return FALSE;
     AVCodecContext *encoder = self->encoder = avcodec_alloc_context3(codec);
     const int channels = decoder->ch_layout.nb_channels;
-    av_channel_layout_copy(&encoder->ch_layout, &decoder->ch_layout);
-    name_channels(&encoder->ch_layout);
-    /* These two have one order of speakers for each count, which every player knows. */
-    static const char *const layouts[] = {"mono", "stereo", "3.0", "quad",
-                                          "5.0",  "5.1",    "6.1", "7.1"};
-    if ((wanted == AUDIO_AAC || wanted == AUDIO_OPUS) && channels <= (int)G_N_ELEMENTS(layouts)) {
-        av_channel_layout_from_string(&encoder->ch_layout, layouts[channels - 1]);
-        if (wanted == AUDIO_AAC && channels == 4)
-            av_channel_layout_copy(&encoder->ch_layout,
-                                   &(AVChannelLayout)AV_CHANNEL_LAYOUT_4POINT0);
-    }
+    choose_layout(encoder, &decoder->ch_layout);
     encoder->sample_rate = closest_rate(codec, decoder->sample_rate);
     if (encoder->sample_rate < decoder->sample_rate)
         host_warn(self->result->job, "the %d Hz of stream %d become %d Hz in %s",
@@ -339,7 +369,8 @@ gboolean audio_open(track *self, GError **error)
     const gboolean is_known = sound->sample_rate > 0 && sound->ch_layout.nb_channels > 0;
     self->decoder = is_known ? track_open_decoder(self) : NULL;
     self->last_time = NO_TIME;
-    if (is_known && wanted <= AUDIO_COPY && holds(job->container, sound->codec_id)) {
+    if (is_known && wanted <= AUDIO_COPY && !job->needs.encodes_sound &&
+        holds(job->container, sound->codec_id)) {
         track_copy_stream(self);
         self->out->time_base = sample_of(self);
         self->next_time = -sound->initial_padding;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* None of these opens another file or a URL, as a playlist would. */
 #define CONTAINERS                                                                                 \
@@ -22,6 +23,7 @@ enum {
 
 typedef struct stream_progress {
     gint64 packets, last_dts;
+    gint64 offset;                  /* the file's, once this stream has come to the join */
     gint64 last_key, end, next_dts; /* with the offset */
     int suspect;                    /* packets left in which a break may prove to be a join */
 } stream_progress;
@@ -196,13 +198,15 @@ static gboolean is_timed(const AVStream *stream)
 }
 
 /* Files that were joined end to end each start their own clock. */
-static gboolean follow_join(demuxer *self, const AVPacket *packet, const stream_progress *progress)
+static gboolean follow_join(demuxer *self, const AVPacket *packet, stream_progress *progress)
 {
+    if (progress->last_key == AV_NOPTS_VALUE)
+        progress->offset = self->offset;
     if (packet->pts == AV_NOPTS_VALUE || !(packet->flags & AV_PKT_FLAG_KEY) ||
         progress->last_key == AV_NOPTS_VALUE || demuxer_is(self, "mov"))
         return FALSE;
     const AVStream *stream = self->format->streams[packet->stream_index];
-    const gint64 time = to_micros(packet->pts, stream->time_base) + self->offset;
+    const gint64 time = to_micros(packet->pts, stream->time_base) + progress->offset;
     /* Sound's timestamps jitter, and so do those of video that is all key frames. */
     const gboolean goes_back =
         time < progress->end - AV_TIME_BASE / 10 && time <= progress->last_key;
@@ -211,7 +215,9 @@ static gboolean follow_join(demuxer *self, const AVPacket *packet, const stream_
         demuxer_is(self, "mpegts") && !progress->suspect && time > self->reached + JOIN_MICROS;
     if (!goes_back && !is_splice)
         return FALSE;
-    self->offset += self->reached - time;
+    if (progress->offset == self->offset)
+        self->offset += self->reached - time;
+    progress->offset = self->offset;
     return TRUE;
 }
 
@@ -260,12 +266,13 @@ static gboolean take_packet(demuxer *self, AVPacket *packet, GError **error)
     stream_progress *progress = &self->streams[packet->stream_index];
     const AVRational base = stream->time_base;
     const gboolean is_join = is_timed(stream) && follow_join(self, packet, progress);
+    const gint64 offset = from_micros(is_timed(stream) ? progress->offset : self->offset, base);
     progress->packets++;
     progress->last_dts = packet->dts;
     if (packet->pts != AV_NOPTS_VALUE)
-        packet->pts += from_micros(self->offset, base);
+        packet->pts += offset;
     if (packet->dts != AV_NOPTS_VALUE)
-        packet->dts += from_micros(self->offset, base);
+        packet->dts += offset;
     const gint64 stamp = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     const gint64 time = stamp != AV_NOPTS_VALUE ? to_micros(stamp, base) : self->reached;
     if (self->damage.has_error && packet->pos >= self->damage.position)
@@ -293,6 +300,27 @@ static gboolean take_packet(demuxer *self, AVPacket *packet, GError **error)
     progress->end = MAX(progress->end, time + duration);
     self->reached = MAX(self->reached, progress->end);
     return TRUE;
+}
+
+static gboolean ends_with_ogg_page(FILE *file)
+{
+    enum {
+        HEADER = 27,
+        LONGEST = HEADER + 255 + 255 * 255
+    };
+    g_autofree guint8 *tail = g_malloc0(LONGEST + HEADER + 255);
+    const ssize_t size = pread(fileno(file), tail, LONGEST, MAX(size_of(file) - LONGEST, 0));
+    for (ssize_t at = 0; at < size; at++) {
+        if (memcmp(tail + at, "OggS", 4) != 0)
+            continue;
+        const int segments = tail[at + HEADER - 1];
+        ssize_t end = at + HEADER + segments;
+        for (int i = 0; i < segments; i++)
+            end += tail[at + HEADER + i];
+        if (end == size)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* What the container's own tables say is missing at the end, or NULL. */
@@ -323,10 +351,13 @@ static char *find_shortfall(const demuxer *self)
         return g_strdup("its last packet is incomplete");
     if (demuxer_is(self, "yuv4mpegpipe") && self->read_to && avio_tell(self->io) > self->read_to)
         return g_strdup("its last frame is incomplete");
+    if (demuxer_is(self, "ogg") && !ends_with_ogg_page(self->file))
+        return g_strdup("its last page is incomplete");
     const gint64 end = demuxer_end(self);
+    const gint64 tolerance = demuxer_is(self, "mxf") ? END_TOLERANCE / 50 : END_TOLERANCE;
     const gboolean states_duration =
         demuxer_is(self, "flv") || demuxer_is(self, "asf") || demuxer_is(self, "mxf");
-    return states_duration && end != AV_NOPTS_VALUE && self->reached < end - END_TOLERANCE
+    return states_duration && end != AV_NOPTS_VALUE && self->reached < end - tolerance
                ? g_strdup("its header promises more")
                : NULL;
 }

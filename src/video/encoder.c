@@ -147,11 +147,11 @@ static gboolean carry_over(encoder *self, const reader *source, GError **error)
 }
 
 encoder *encoder_open(const video_job *job, const reader *source, const AVFrame *original,
-                      frame_plan *plan, const char **codec, GError **error)
+                      frame_plan *plan, video_result *result, GError **error)
 {
     const video_traits traits = traits_of(source, original, plan);
     const codec_choice choice = codec_choose(&job->encoding, job->container, &traits);
-    *codec = choice.name;
+    result->codec = choice.name;
     warn_of_losses(job, &choice, &traits, original, plan);
     fit_plan(job, &choice, original, plan);
 
@@ -161,7 +161,8 @@ encoder *encoder_open(const video_job *job, const reader *source, const AVFrame 
     self->codec = codec_create(&choice, &job->encoding, &traits, plan->width, plan->height, error);
     if (self->codec)
         describe(self->codec, plan, original);
-    if (self->codec && (self->file = muxer_open(job, error)) && add_stream(self, &traits, error) &&
+    if (self->codec && (self->file = muxer_open(job, &result->needs, error)) &&
+        add_stream(self, &traits, error) &&
         (!source || !source->video || carry_over(self, source, error)) &&
         muxer_start(self->file, error))
         return self;

@@ -16,7 +16,7 @@ typedef struct encoder encoder;
 /* The plan comes as the filter's frames are, and leaves as the codec needs them, with a warning for
  * each loss. `original` has the tags of the frames before the filter, and `source` may be NULL. */
 encoder *encoder_open(const video_job *job, const reader *source, const AVFrame *original,
-                      frame_plan *plan, const char **codec, GError **error);
+                      frame_plan *plan, video_result *result, GError **error);
 void encoder_free(encoder *self);
 
 /* The frame may be a pixel short of the plan's size. */

@@ -24,6 +24,7 @@ gboolean graph_open(graph *self, const AVFrame *like, AVRational time_base, cons
     self->like->width = like->width;
     self->like->height = like->height;
     self->like->sample_rate = like->sample_rate;
+    self->like->sample_aspect_ratio = like->sample_aspect_ratio;
     self->like->colorspace = like->colorspace;
     self->like->color_range = like->color_range;
     av_channel_layout_copy(&self->like->ch_layout, &like->ch_layout);
@@ -56,6 +57,8 @@ gboolean graph_takes(const graph *self, const AVFrame *frame)
     return self->sink && like->format == frame->format && like->width == frame->width &&
            like->height == frame->height && like->sample_rate == frame->sample_rate &&
            like->colorspace == frame->colorspace && like->color_range == frame->color_range &&
+           like->sample_aspect_ratio.num == frame->sample_aspect_ratio.num &&
+           like->sample_aspect_ratio.den == frame->sample_aspect_ratio.den &&
            (frame->width || av_channel_layout_compare(&like->ch_layout, &frame->ch_layout) == 0);
 }
 

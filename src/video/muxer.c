@@ -15,10 +15,11 @@ enum {
     SKIP_SAMPLES_BYTES = 10,
 };
 
-muxer *muxer_open(const video_job *job, GError **error)
+muxer *muxer_open(const video_job *job, video_needs *needs, GError **error)
 {
     muxer *self = g_new0(muxer, 1);
     self->job = job;
+    self->needs = needs;
     self->paddings = g_array_new(FALSE, FALSE, sizeof(gint64));
     g_autofree char *url = g_str_equal(job->output, "-") ? g_strdup("pipe:1")
                                                          : g_strconcat("file:", job->output, NULL);
@@ -50,12 +51,13 @@ AVStream *muxer_add_encoder(muxer *self, AVCodecContext *encoder, GError **error
     if (self->format->oformat->flags & AVFMT_GLOBALHEADER)
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     encoder->opaque = &self->log;
+    const char *name = encoder->codec->name; /* which a failure clears */
     const int code = avcodec_open2(encoder, NULL, NULL);
     if (code < 0) {
-        g_autofree char *what =
-            encoder->width ? g_strdup_printf("%s cannot encode frames of %dx%d",
-                                             encoder->codec->name, encoder->width, encoder->height)
-                           : g_strdup_printf("%s cannot encode its sound", encoder->codec->name);
+        g_autofree char *what = encoder->width
+                                    ? g_strdup_printf("%s cannot encode frames of %dx%d", name,
+                                                      encoder->width, encoder->height)
+                                    : g_strdup_printf("%s cannot encode its sound", name);
         av_failure(error, what, code, &self->log);
         return NULL;
     }

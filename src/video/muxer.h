@@ -7,6 +7,7 @@
 typedef struct muxer {
     AVFormatContext *format;
     const video_job *job;
+    video_needs *needs;
     gboolean has_free_tags; /* of names that QuickTime has no atom for */
 
     /* Private. */
@@ -15,7 +16,7 @@ typedef struct muxer {
     GArray *paddings; /* nanoseconds to be dropped from the start of Matroska blocks */
 } muxer;
 
-muxer *muxer_open(const video_job *job, GError **error);
+muxer *muxer_open(const video_job *job, video_needs *needs, GError **error);
 void muxer_free(muxer *self);
 
 static inline gboolean muxer_is_matroska(const muxer *self)

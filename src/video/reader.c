@@ -128,9 +128,19 @@ static void read_geometry(reader *self)
     }
 }
 
+/* A broadcast keeps its size, and changes its pixels' shape. Tiny changes are only rounding. */
+static double stretch_of(const reader *self, const AVFrame *frame)
+{
+    const AVRational own = frame->sample_aspect_ratio, first = self->first->sample_aspect_ratio;
+    const double stretch = own.num && first.num ? av_q2d(own) / av_q2d(first) : 1;
+    return fabs(stretch - 1) < 0.03 ? 1 : CLAMP(stretch, 0.25, 4);
+}
+
+/* In pixels of the first frame's shape. */
 static void upright_size(const reader *self, const AVFrame *frame, int *width, int *height)
 {
-    const int across = frame->width - self->crop.left - self->crop.right;
+    const int across =
+        (int)lround((frame->width - self->crop.left - self->crop.right) * stretch_of(self, frame));
     const int down = frame->height - self->crop.top - self->crop.bottom;
     *width = self->is_transposed ? down : across;
     *height = self->is_transposed ? across : down;
@@ -139,7 +149,8 @@ static void upright_size(const reader *self, const AVFrame *frame, int *width, i
 /* Fields cannot be turned or scaled as whole frames are. */
 static gboolean keeps_fields(const reader *self)
 {
-    return !*self->turn && self->crop.top % 4 == 0 && !self->job->width;
+    return !*self->turn && self->crop.top % 4 == 0 && !self->job->needs.width &&
+           !self->job->moves_pixels;
 }
 
 static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean keeps_chroma,
@@ -178,9 +189,9 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
 static gboolean describe_frames(reader *self, GError **error)
 {
     upright_size(self, self->first, &self->width, &self->height);
-    if (self->job->width) {
-        self->width = self->job->width;
-        self->height = self->job->height;
+    if (self->job->needs.width) {
+        self->width = self->job->needs.width;
+        self->height = self->job->needs.height;
     }
     if (self->is_interlaced && !keeps_fields(self))
         host_warn(self->job, "it is deinterlaced, since its fields cannot be turned, cropped or "
@@ -261,8 +272,8 @@ void reader_free(reader *self)
 static gboolean check_size(reader *self, int width, int height, GError **error)
 {
     if (width > self->width || height > self->height) {
-        self->result->needed_width = MAX(width, self->width);
-        self->result->needed_height = MAX(height, self->height);
+        self->result->needs.width = MAX(width, self->width);
+        self->result->needs.height = MAX(height, self->height);
         return FAIL(error, "its frames grow from %dx%d to %dx%d", self->width, self->height, width,
                     height);
     }
@@ -278,7 +289,8 @@ static gboolean open_converter(reader *self, GError **error)
     const frame_crop *crop = &self->crop;
     int width = 0, height = 0;
     upright_size(self, frame, &width, &height);
-    const gboolean is_scaled = width != self->width || height != self->height;
+    const gboolean is_scaled =
+        width != self->width || height != self->height || stretch_of(self, frame) != 1;
     if (is_scaled && !check_size(self, width, height, error))
         return FALSE;
 
@@ -291,13 +303,13 @@ static gboolean open_converter(reader *self, GError **error)
         g_string_append_printf(filters, ",crop=iw-%d:ih-%d:%d:%d:exact=1", crop->left + crop->right,
                                crop->top + crop->bottom, crop->left, crop->top);
     g_string_append(filters, self->turn);
+    const double scale = MIN((double)self->width / width, (double)self->height / height);
     if (is_scaled)
         g_string_append_printf(
-            filters,
-            ",scale=%d:%d:force_original_aspect_ratio=decrease:"
-            "force_divisible_by=2:interl=%d,pad=%d:%d:-1:-1,crop=%d:%d:0:0:exact=1",
-            self->width, self->height, has_fields, GST_ROUND_UP_2(self->width),
-            GST_ROUND_UP_2(self->height), self->width, self->height);
+            filters, ",scale=%d:%d:interl=%d,pad=%d:%d:-1:-1,crop=%d:%d:0:0:exact=1",
+            GST_ROUND_UP_2(MAX((int)(scale * width + 0.01), 1)),
+            GST_ROUND_UP_2(MAX((int)(scale * height + 0.01), 1)), has_fields,
+            GST_ROUND_UP_2(self->width), GST_ROUND_UP_2(self->height), self->width, self->height);
     g_string_append_printf(filters, ",format=%s", av_get_pix_fmt_name(self->sampled.format));
     return graph_open(&self->converter, frame, self->time_base, filters->str, error);
 }
@@ -365,6 +377,7 @@ GstBuffer *reader_next(reader *self, GError **error)
     buffer->duration =
         (GstClockTime)av_rescale_q(pts + FRAME_DURATION(frame), self->time_base, NANOSECOND) -
         buffer->pts;
+    self->reached = buffer->pts + buffer->duration;
     buffer->offset = (guint64)self->frames++;
     return buffer;
 }

@@ -20,6 +20,7 @@ typedef struct reader {
     gint64 origin;          /* in the time base: the time of the file that is 0 in the result */
     gint64 end;             /* in microseconds of the file, or INT64_MAX */
     gboolean is_cut_at_end; /* once all is read: a frame lay past that */
+    GstClockTime reached;   /* the end of the last frame that it gave */
     GstVideoInfo info;
 
     /* Private. */

@@ -75,6 +75,12 @@ typedef struct video_host {
                               const GstVideoColorimetry *color, GError **error);
 } video_host;
 
+/* What shows only part of the way through a file. */
+typedef struct video_needs {
+    int width, height;      /* that would fit every frame, or 0 */
+    gboolean encodes_sound; /* since its format changes, which one header cannot say */
+} video_needs;
+
 typedef struct video_job {
     video_host host;
 
@@ -84,7 +90,8 @@ typedef struct video_job {
     gint64 picture_count;              /* or 0 */
     double start, duration;            /* in seconds, or 0 */
     gboolean takes_one_frame;
-    int width, height; /* that the frames are fitted to, or 0 for the first one's */
+    gboolean moves_pixels; /* the filter does, and so cannot take fields */
+    video_needs needs;
     video_alpha alpha;
 
     const char *output; /* a path or "-". With none the frames go out as pictures */
@@ -96,8 +103,7 @@ typedef struct video_result {
     gint64 frames;
     int width, height;
     const char *codec; /* or NULL */
-    /* If the job failed on a frame that is larger than the first: the size that would fit it. */
-    int needed_width, needed_height;
+    video_needs needs; /* with which to begin again, if they are more than the job had */
 } video_result;
 
 typedef struct transcoder transcoder;

@@ -101,7 +101,7 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
     if (!job->output)
         plan_pictures(self);
     else if (!(self->file = encoder_open(job, self->source, self->original, &self->plan,
-                                         &self->result->codec, error)))
+                                         self->result, error)))
         return FALSE;
     self->doubts_alpha =
         !has_alpha && job->alpha == ALPHA_KEPT && format_has_alpha(self->original->format);
@@ -202,6 +202,14 @@ gboolean writer_write(writer *self, GstSample *sample, GError **error)
 
 gboolean writer_finish(writer *self, GError **error)
 {
+    const reader *source = self->source;
+    const double length = to_seconds(to_micros(self->next_pts, self->plan.time_base));
+    if (self->file && source && source->video && source->video->file->stream_count > 1 &&
+        fabs(length - (double)source->reached / GST_SECOND) > 1)
+        host_warn(self->job,
+                  "the chain makes %.1f s of video into %.1f s, but its sound and subtitles "
+                  "keep their times",
+                  (double)source->reached / GST_SECOND, length);
     return (self->has_started || FAIL(error, "the chain gave no frame")) &&
            convert(self, NULL, error) && (!self->file || encoder_finish(self->file, error));
 }

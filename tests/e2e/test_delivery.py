@@ -147,6 +147,16 @@ def test_numbered_pictures_in_and_out():
     assert "pictures that have changed" in failure("run", "identity", "f/f_%04d.png", "o.mov")
 
 
+def test_numbered_pictures_each_keep_their_own_exif():
+    for number in range(8):
+        exif = Image.Exif()
+        exif[0x010E] = f"frame {number}"
+        Image.fromarray(picture()).save(f"{number}.jpg", exif=exif)
+    spate("levels", "%d.jpg", "out/%d.jpg")
+    for number in range(8):
+        assert Image.open(f"out/{number}.jpg").getexif()[0x010E] == f"frame {number}"
+
+
 def test_a_file_that_really_has_such_a_name():
     save("f_0001.png", picture(seed=1))
     image = picture()

@@ -173,6 +173,16 @@ def test_alpha_is_kept_wherever_it_can_be_and_otherwise_flattened(out, codec, fl
         assert pixels("again.mov")[0, [4, 32], [4, 48], 3].round(-1).tolist() == [0, 260]
 
 
+def test_a_background_keeps_its_shape_behind_wide_pixels():
+    clip = ffmpeg(f"{flat('0x00b140')} -vf setsar=2 -c:v png in.mov")
+    back = Image.new("RGB", (96, 96))
+    back.paste("white", (40, 40, 56, 56))
+    back.save("back.png")
+    spate("key", clip, "out.png", "--background-image", "back.png")
+    white = load("out.png")[..., 0] > 127
+    assert (white.sum(0).max(), white.sum(1).max()) == (32, 16)
+
+
 MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
 
 
@@ -226,5 +236,7 @@ def test_fields_stay_apart_and_in_order(order):
         first = probe(out, "-show_frames")["frames"][0]
         assert (first["interlaced_frame"], first["top_field_first"]) == (1, order == "tff")
         assert abs(pixels(out, filters="scale=interl=1,format=gbrp")[0, ..., :3] - rows).max() <= 8
+    assert "deinterlaced" in spate("run", "videoflip method=clockwise", clip, "turned.mp4").stderr
+    assert streams("turned.mp4")[0]["field_order"] == "progressive"
     line = copy(clip, "o.webm")
     assert "deinterlaced" in line["warnings"][0] and line["frames"] == 5

@@ -137,6 +137,38 @@ def test_sound_that_the_container_cannot_hold_is_encoded_again(channels, out, co
     assert rms(after[: len(before)], before) < 0.15 * rms(before, 0)
 
 
+@pytest.mark.parametrize(
+    ("layout", "count"), [("quad", 4), ("5.1(side)", 6), ("hexadecagonal", 16)]
+)
+def test_channels_are_never_mixed(layout, count):
+    waves = "|".join(f"sin({i + 3}00*2*PI*t)/8" for i in range(count)).replace(
+        "sin(600", "sin(80" if count > 4 else "sin(600"
+    )
+    clip = ffmpeg(
+        f"{pattern()} -f lavfi -i aevalsrc={waves}:c={layout}:s=48000:d=1 {X264} -c:a pcm_s16le in.mov"
+    )
+
+    def peaks(path):
+        return sorted(abs(np.fft.rfft(samples(path).reshape(-1, count), 48000, axis=0)).argmax(0))
+
+    for out in "a.mp4", "a.webm":
+        copy(clip, out)
+        assert peaks(out) == peaks(clip)
+    if count > 8:
+        assert "16 channels" in failure("sobel", clip, "a.mkv", "--audio-codec", "flac")
+
+
+def test_a_broadcast_that_changes_its_sound_and_its_shape():
+    first = ffmpeg(f"{pattern()} {tone()} {X264} -c:a aac -ar 44100 a.ts")
+    second = ffmpeg(f"{pattern()} {tone()} {X264} -vf setsar=4/3 -c:a aac b.ts")
+    Path("in.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    assert copy("in.ts", "out.mp4")["width"] == 128
+    frames = pixels("out.mp4", (128, 64))[..., :3]
+    assert frames[0, :, :12].max() < 9 < frames[-1, :, :12].max()
+    rate = int(streams("out.mp4", "audio")[0]["sample_rate"])
+    assert abs(np.fft.rfft(samples("out.mp4")[-rate * 3 // 4 :], rate)).argmax() == 440
+
+
 def test_a_track_that_nothing_decodes_is_left_out_with_a_warning():
     clip = ffmpeg(f"{pattern()} {tone()} {X264} -map 0 -map 1 -map 1 -c:a aac -c:a:1 alac in.mov")
     clip.write_bytes(clip.read_bytes().replace(b"alac", b"apac"))
@@ -180,6 +212,13 @@ def test_a_hole_or_a_cut_is_an_error_that_says_where(kind):
         assert copy(clip, "part.mkv", "--duration", 2)["frames"] in (49, 50)
 
 
+@pytest.mark.parametrize("kind", ["-c:v mpeg2video -c:a pcm_s16le a.mxf", "-c:v libtheora a.ogv"])
+def test_a_short_cut_in_other_containers(kind):
+    clip = ffmpeg(f"{pattern(2)} {tone(2)} {kind}")
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 9 // 10])
+    assert "missing" in failure("sobel", clip, "out.mp4")
+
+
 def test_other_files_that_are_not_whole():
     whole = ffmpeg(f"{pattern()} a.y4m").read_bytes()
     Path("a.y4m").write_bytes(whole[:-1])
@@ -193,7 +232,7 @@ def test_other_files_that_are_not_whole():
 
 @pytest.mark.parametrize("extension", ["mkv", "ts", "mpg"])
 def test_files_that_are_joined_give_all_their_frames(extension):
-    codecs = "-c:v mpeg2video -bf 2 -c:a mp2"
+    codecs = "-c:v mpeg2video -bf 2 -c:a " + ("ac3" if extension == "ts" else "mp2")
     part = ffmpeg(f"{pattern(2)} {tone(2)} {codecs} part.{extension}")
     Path(f"in.{extension}").write_bytes(2 * part.read_bytes())
     assert copy(f"in.{extension}", "out.mkv")["frames"] == 100
