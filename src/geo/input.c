@@ -23,9 +23,20 @@ static bool is_vrt(const char *path)
     return spate_matches(".*\\.vrt", path);
 }
 
+/* netCDF-4 is HDF5, whose links and datasets can be other files. */
+static bool is_classic_netcdf(spate_input input)
+{
+    return input.type == GDAL_OF_RASTER && spate_matches(".*\\.nc", input.path) &&
+           (spate_file_starts_with(input.path, "CDF\1", 4) ||
+            spate_file_starts_with(input.path, "CDF\2", 4));
+}
+
 static const char *const *drivers_for(const char *path, unsigned type)
 {
     static const char *const raster_vrt[] = {"VRT", NULL}, *const vector_vrt[] = {"OGR_VRT", NULL};
+    static const char *const netcdf[] = {"netCDF", NULL};
+    if (g_str_has_prefix(path, SPATE_LOADED))
+        return netcdf;
     if (type == GDAL_OF_RASTER)
         return is_vrt(path) ? raster_vrt : raster_drivers;
     return is_vrt(path) ? vector_vrt : vector_drivers;
@@ -192,7 +203,13 @@ static spate_status open_checked(opener *self, spate_input input, GDALDatasetH *
         self->depth--;
         SPATE_TRY(status);
     }
-    *alias = spate_sandbox_alias(self->sandbox, input.path, text, self->depth > 0);
+    *alias = is_classic_netcdf(input)
+                 ? spate_sandbox_load(self->sandbox, input.path)
+                 : spate_sandbox_alias(self->sandbox, input.path, text, self->depth > 0);
+    SPATE_TRY(spate_sandbox_check(self->sandbox, error));
+    if (!*alias)
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot read %s into memory",
+                          spate_base_name(input.path));
     g_autoptr(spate_dataset) opened = NULL;
     const spate_status status = spate_input_reopen(&opened, *alias, input.type, error);
     const char *problem = opened ? problem_of(opened, input.path) : NULL;

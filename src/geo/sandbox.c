@@ -188,6 +188,8 @@ static void unmount(gpointer data)
     G_UNLOCK(mounts);
     if (self->substitute)
         VSIUnlink(self->substitute);
+    if (self->substitute && g_str_has_prefix(self->substitute, SPATE_LOADED))
+        VSIRmdir(CPLGetPath(self->substitute));
     g_free(self->substitute);
     g_free(self->folder);
     g_free(self->name);
@@ -233,6 +235,20 @@ const char *spate_sandbox_alias(spate_sandbox *self, const char *path, const cha
             VSIFileFromMemBuffer(added->substitute, (GByte *)CPLStrdup(text), strlen(text), TRUE));
     }
     return added->alias;
+}
+
+const char *spate_sandbox_load(spate_sandbox *self, const char *path)
+{
+    g_autoptr(VSILFILE) file = VSIFOpenL(spate_sandbox_alias(self, path, NULL, true), "rb");
+    GByte *bytes = NULL;
+    vsi_l_offset size = 0;
+    if (!file || !VSIIngestFile(file, NULL, &bytes, &size, -1))
+        return NULL;
+    mount *added = self->mounts->pdata[self->mounts->len - 1];
+    added->substitute =
+        g_strdup_printf(SPATE_LOADED "%" G_GUINT64_FORMAT "/%s", added->number, added->name);
+    (void)!VSIFCloseL(VSIFileFromMemBuffer(added->substitute, bytes, size, TRUE));
+    return added->substitute;
 }
 
 char *spate_sandbox_resolve(const char *alias)

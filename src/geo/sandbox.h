@@ -5,6 +5,9 @@
 
 #include "geo/gdal.h"
 
+/* The start of the aliases that spate_sandbox_load() gives. */
+#define SPATE_LOADED "/vsimem/spate-loaded/"
+
 /* Owns aliases, so it must outlive the datasets that are opened through them. */
 typedef struct spate_sandbox spate_sandbox;
 
@@ -18,6 +21,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_sandbox, spate_sandbox_free)
 /* `text`, if not NULL, is read in place of the file's own. A VRT's source needs fewer sidecars. */
 const char *spate_sandbox_alias(spate_sandbox *self, const char *path, const char *text,
                                 bool is_source);
+
+/* An alias with no sidecars, for a driver that can read only from disk or memory. NULL if the file
+ * cannot be read. */
+const char *spate_sandbox_load(spate_sandbox *self, const char *path);
 
 /* The path behind an alias, or NULL. */
 char *spate_sandbox_resolve(const char *alias);

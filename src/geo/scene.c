@@ -44,7 +44,9 @@ spate_status spate_scene_add_file(spate_scene *scene, const spate_product *produ
     const int width = GDALGetRasterXSize(opened.dataset),
               height = GDALGetRasterYSize(opened.dataset);
     if (GDALGetRasterCount(opened.dataset) == 0)
-        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s has no bands of its own", name);
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "%s has no bands of its own; gdal_translate can take each out of it",
+                          name);
     if (width > SPATE_MAX_SIDE || height > SPATE_MAX_SIDE)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is %dx%d, past the limit of %d a side",
                           name, width, height, SPATE_MAX_SIDE);

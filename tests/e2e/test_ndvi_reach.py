@@ -200,6 +200,25 @@ def test_descriptions_of_services_are_no_rasters(url, secret):
         assert "that Spate reads" in refused(put("a.tif", text), *BANDS)
 
 
+def test_only_classic_netcdf_is_read():
+    expected = field(shape=(300, 500))
+
+    def convert(form):
+        for number, name in enumerate(("red.nc", "nir.nc"), 1):
+            gdal.Translate(name, "field.tif", bandList=[number], creationOptions=[form])
+        return "red.nc", "--red", "red.nc", "--nir", "nir.nc"
+
+    assert "that Spate reads" in refused(*convert("FORMAT=NC4"))
+    for form in "FORMAT=NC", "FORMAT=NC2":
+        source, *flags = convert(form)
+        check(source, expected, *flags)
+    whole = Path("nir.nc").read_bytes()
+    Path("nir.nc").write_bytes(whole[: len(whole) * 3 // 4])
+    assert "nir.nc" in refused(source, *flags)
+    Path("nir.nc").write_bytes(whole.replace(b'PROJCS["WGS 84', b"+init=/a:1    "))
+    assert "refers to another file" in refused(source, *flags)
+
+
 def test_sidecars(url, secret):
     expected = field("in/a.tif")
     put(
