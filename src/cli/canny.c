@@ -1,10 +1,20 @@
 #include "cli/filter.h"
 #include "image/options.h"
 
-static spate_status apply(task *job, spate_context *context, const spate_image *src,
-                          const spate_image *dst, const void *params, spate_error *error)
+static gboolean apply(task *job, spate_context *context, const picture *source,
+                      const picture *result, const void *params, GError **error)
 {
-    return spate_canny(context, src, dst, params, error);
+    spate_error reason;
+    return !spate_canny(context, &source->image, &result->image, params, &reason) ||
+           FAIL(error, "%s", reason.message);
+}
+
+static picture_needs needs(const void *data)
+{
+    const spate_canny_params *params = data;
+    const gboolean is_tuned = params->high != spate_canny_defaults().high;
+    return (picture_needs){is_tuned ? DARK_IS_WARNED_OF : DARK_IS_REFUSED, .finds_edges = TRUE,
+                           .uses_8_bits = TRUE};
 }
 
 static spate_format result_format(spate_format source, const void *params)
@@ -14,7 +24,7 @@ static spate_format result_format(spate_format source, const void *params)
 
 static int run(const command *self, int argc, char **argv)
 {
-    static const filter canny = {&spate_canny_schema, "spatecanny", result_format, apply};
+    static const filter canny = {&spate_canny_schema, "spatecanny", result_format, apply, needs};
     return filter_run(&canny, self, argc, argv);
 }
 

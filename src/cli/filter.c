@@ -28,40 +28,71 @@ spate_format grey_result(spate_format source, const void *params)
     return deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
 }
 
-/* Points the options at copies of those stills that must be scaled for this picture. */
-static gboolean fit_stills(const invocation *call, void *params, picture *fitted,
-                           const spate_image *frame, GError **error)
+/* The copies of a still that one source may need. */
+typedef struct fitted_still {
+    picture scaled, converted;
+} fitted_still;
+
+/* Points the option at the still in the source's size and colours. */
+static gboolean fit_still(const still *each, void *params, fitted_still *copies,
+                          const picture *source, GError **error)
 {
-    for (int i = 0; i < call->still_count; i++) {
-        const still *each = &call->stills[i];
-        const spate_image *image = &each->file.image;
-        if (image->width == frame->width && image->height == frame->height)
-            continue;
+    const spate_image *frame = &source->image;
+    const picture *fitted = &each->file;
+    if (fitted->image.width != frame->width || fitted->image.height != frame->height) {
         if (each->option->fit == SPATE_FIT_SAME)
             return FAIL(error, "it is %dx%d, but --%s is %dx%d", frame->width, frame->height,
-                        each->option->name, image->width, image->height);
+                        each->option->name, fitted->image.width, fitted->image.height);
         pipeline_init();
-        if (!picture_cover(&fitted[i], &each->file, frame->width, frame->height, error))
+        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, error))
             return FALSE;
-        *spate_option_image(each->option, params) = &fitted[i].image;
+        copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
+        fitted = &copies->scaled;
+    }
+    fitted = picture_in_profile(fitted, source->profile, picture_sample_bytes(source),
+                                &copies->converted, error);
+    if (!fitted) {
+        g_prefix_error(error, "cannot convert %s to its colours: ", each->path);
+        return FALSE;
+    }
+    *spate_option_image(each->option, params) = &fitted->image;
+    return TRUE;
+}
+
+static gboolean fit_colors(const spate_schema *schema, void *params, const picture *source,
+                           GError **error)
+{
+    for (const spate_option *option = schema->options; option->name; option++) {
+        if (option->type != SPATE_OPTION_COLOR)
+            continue;
+        int *color = G_STRUCT_MEMBER_P(params, option->offset);
+        if (*color != SPATE_NO_COLOR && !color_in_profile(color, source->profile, error))
+            return FALSE;
     }
     return TRUE;
+}
+
+static void warn_of_stills(task *job, const invocation *call)
+{
+    for (int i = 0; i < call->still_count; i++)
+        task_warn_of_still(job, call->stills[i].path, &call->stills[i].file);
 }
 
 static gboolean apply_filter(task *job, const invocation *call, const picture *source,
                              const picture *result, GError **error)
 {
     g_autofree void *params = g_memdup2(call->params, call->filter->schema->size);
-    picture fitted[MAX_STILLS] = {0};
-    spate_context *context = NULL;
-    spate_error reason;
-    const gboolean done =
-        fit_stills(call, params, fitted, &source->image, error) &&
-        (context = task_context(job, error)) &&
-        (!call->filter->apply(job, context, &source->image, &result->image, params, &reason) ||
-         FAIL(error, "%s", reason.message));
-    for (int i = 0; i < MAX_STILLS; i++)
-        picture_clear(&fitted[i]);
+    fitted_still copies[MAX_STILLS] = {0};
+    warn_of_stills(job, call);
+    gboolean done = fit_colors(call->filter->schema, params, source, error);
+    for (int i = 0; done && i < call->still_count; i++)
+        done = fit_still(&call->stills[i], params, &copies[i], source, error);
+    spate_context *context = done ? task_context(job, error) : NULL;
+    done = context && call->filter->apply(job, context, source, result, params, error);
+    for (int i = 0; i < MAX_STILLS; i++) {
+        picture_clear(&copies[i].scaled);
+        picture_clear(&copies[i].converted);
+    }
     return done;
 }
 
@@ -95,6 +126,7 @@ static gboolean filter_video(task *job, gpointer data, GError **error)
     if (!element)
         return FALSE;
     set_properties(element, call);
+    warn_of_stills(job, call);
 
     /* A filter that makes alpha can lay its result over black for itself, which is quicker. */
     const filter *kind = call->filter;
@@ -135,10 +167,13 @@ int filter_run(const filter *self, const command *subcommand, int argc, char **a
     int status = EXIT_USAGE;
     const flag_set sets[] = {{self->schema, params}, media_flags(&options, TRUE), {0}};
     if (flags_parse(&options, subcommand, argc, argv, sets) &&
-        read_stills(&call, subcommand, &options))
+        read_stills(&call, subcommand, &options)) {
+        if (self->needs)
+            options.needs = self->needs(params);
         status = media_run(subcommand, &options, (const char *const *)options.operands,
                            options.operand_count - 1, options.operands[options.operand_count - 1],
                            &(batch){filter_picture, filter_video, &call, media_flag_bears_on});
+    }
     for (int i = 0; i < call.still_count; i++)
         picture_clear(&call.stills[i].file);
     return status;

@@ -9,9 +9,10 @@ typedef struct filter {
     const spate_schema *schema;
     const char *element;
     spate_format (*result_format)(spate_format source, const void *params);
-    spate_status (*apply)(task *job, spate_context *context, const spate_image *src,
-                          const spate_image *dst, const void *params, spate_error *error);
-    video_alpha (*alpha)(const void *params); /* or NULL, if it passes alpha on */
+    gboolean (*apply)(task *job, spate_context *context, const picture *source,
+                      const picture *result, const void *params, GError **error);
+    picture_needs (*needs)(const void *params); /* or NULL, if it has none */
+    video_alpha (*alpha)(const void *params);   /* or NULL, if it passes alpha on */
 } filter;
 
 int filter_run(const filter *self, const command *subcommand, int argc, char **argv);

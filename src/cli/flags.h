@@ -3,6 +3,7 @@
 #define SPATE_CLI_FLAGS_H
 
 #include "cli/cli.h"
+#include "cli/picture_needs.h"
 #include "core/options.h"
 #include "files/picture.h"
 #include "video/video.h"
@@ -23,6 +24,7 @@ typedef struct flags {
     const crew *team;
     const char *format;
     picture_options pictures;
+    picture_needs needs; /* for the subcommand to set, once it has its flags */
     char **operands;
     guint operand_count;
     /* From a flag such as "--mask", or an operand such as "--CHAIN", to: */

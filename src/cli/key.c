@@ -1,11 +1,13 @@
 #include "cli/filter.h"
 #include "image/options.h"
 
-static spate_status apply(task *job, spate_context *context, const spate_image *src,
-                          const spate_image *dst, const void *params, spate_error *error)
+static gboolean apply(task *job, spate_context *context, const picture *source,
+                      const picture *result, const void *params, GError **error)
 {
     spate_key_report screen;
-    SPATE_TRY(spate_key(context, NULL, src, dst, params, &screen, error));
+    spate_error reason;
+    if (spate_key(context, NULL, &source->image, &result->image, params, &screen, &reason))
+        return FAIL(error, "%s", reason.message);
 
     json_set_text(job->figures, "screen_color",
                   spate_option_print_color((spate_color_text){0}, screen.screen_color));
@@ -13,7 +15,17 @@ static spate_status apply(task *job, spate_context *context, const spate_image *
     const char *warning = spate_key_warning(params, &screen);
     if (warning)
         task_warn(job, warning);
-    return SPATE_OK;
+    return TRUE;
+}
+
+static picture_needs needs(const void *data)
+{
+    const spate_key_params *params = data;
+    const gboolean mixes = params->background_image || params->clean_plate ||
+                           params->background_color != SPATE_NO_COLOR ||
+                           params->key_color != SPATE_NO_COLOR;
+    return (picture_needs){DARK_IS_WARNED_OF, .mixes_colors = mixes,
+                           .makes_matte = params->view == SPATE_KEY_VIEW_MATTE};
 }
 
 static spate_format result_format(spate_format source, const void *data)
@@ -44,7 +56,8 @@ static const flag_rule rules[] = {
 
 static int run(const command *self, int argc, char **argv)
 {
-    static const filter key = {&spate_key_schema, "spatechromakey", result_format, apply, alpha};
+    static const filter key = {
+        &spate_key_schema, "spatechromakey", result_format, apply, needs, alpha};
     return filter_run(&key, self, argc, argv);
 }
 

@@ -2,17 +2,14 @@
 #include "cli/levels_nodata.h"
 #include "image/options.h"
 
-static spate_status apply(task *job, spate_context *context, const spate_image *src,
-                          const spate_image *dst, const void *params, spate_error *error)
+static gboolean apply(task *job, spate_context *context, const picture *source,
+                      const picture *result, const void *params, GError **error)
 {
-    /* A filter's images are the first members of its pictures. */
-    const picture *source = (const picture *)src, *result = (const picture *)dst;
-    if (!source->nodata.mask)
-        return spate_levels(context, NULL, src, dst, params, NULL, error);
-    g_autoptr(GError) reason = NULL;
-    return levels_around_nodata(context, source, result, params, &reason)
-               ? SPATE_OK
-               : SPATE_FAIL(error, SPATE_ERROR_MEMORY, "%s", reason->message);
+    if (source->nodata.mask)
+        return levels_around_nodata(context, source, result, params, error);
+    spate_error reason;
+    return !spate_levels(context, NULL, &source->image, &result->image, params, NULL, &reason) ||
+           FAIL(error, "%s", reason.message);
 }
 
 static spate_format result_format(spate_format source, const void *params)

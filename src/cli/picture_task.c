@@ -8,27 +8,21 @@ enum {
     BLACK_BITS = 12, /* no gradient of so few reaches Canny's default threshold */
 };
 
-static gboolean is_subcommand(const task *job, const char *name)
-{
-    return g_strcmp0(job->report->options->subcommand, name) == 0;
-}
-
-static gboolean finds_edges(const task *job)
-{
-    return is_subcommand(job, "sobel") || is_subcommand(job, "canny");
-}
-
-static const char *chosen(const task *job, const char *flag)
-{
-    return g_hash_table_lookup(job->report->options->chosen, flag);
-}
-
 static void pass_on_warnings(task *job, const picture *file)
 {
     for (guint i = 0; file->warnings && i < file->warnings->len; i++)
         task_warn(job, file->warnings->pdata[i]);
     if (file->warnings)
         g_ptr_array_set_size(file->warnings, 0);
+}
+
+void task_warn_of_still(task *job, const char *path, const picture *still)
+{
+    for (guint i = 0; still->warnings && i < still->warnings->len; i++) {
+        g_autofree char *warning =
+            g_strdup_printf("%s: %s", path, (char *)still->warnings->pdata[i]);
+        task_warn(job, warning);
+    }
 }
 
 static gboolean apply_input_bits(task *job, picture *source, int bits, GError **error)
@@ -70,70 +64,60 @@ static gboolean check_brightness(task *job, picture *source, GError **error)
         "its brightest sample is %u of 65535, so it is nearly black. Give --input-bits %u if it "
         "has only that many bits, or --input-bits 16 if it is really so dark",
         peak, bits);
-    if (bits <= BLACK_BITS && is_subcommand(job, "canny") && !chosen(job, "--high"))
+    if (bits <= BLACK_BITS && job->report->options->needs.dark == DARK_IS_REFUSED)
         return FAIL(error, "%s", advice);
     task_warn(job, advice);
     return TRUE;
 }
 
-/* Whether each element is known to leave pixels where they are, if it leaves the size. */
-static gboolean keeps_positions(const char *chain)
-{
-    static const char *const known[] = {
-        "alpha", "capsfilter",  "coloreffects", "gamma",        "gaussianblur", "identity",
-        "queue", "video/x-raw", "videobalance", "videoconvert", "videomedian",  NULL};
-    g_auto(GStrv) elements = g_strsplit(chain, "!", 0);
-    for (char **element = elements; *element; element++) {
-        char *name = g_strchug(*element);
-        name[strcspn(name, " \t\n,")] = '\0';
-        if (!g_str_has_prefix(name, "spate") && !g_strv_contains(known, name))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-gboolean task_read_picture(task *job, picture *source, GError **error)
-{
-    return task_read_frame(job, job->item->input, source, error);
-}
-
-gboolean task_read_frame(task *job, const char *path, picture *source, GError **error)
+static gboolean read_source(task *job, const char *path, picture *source, GError **error)
 {
     const flags *options = job->report->options;
     if (!picture_read(source, path, error))
         return FALSE;
-    if (is_subcommand(job, "run") && !keeps_positions(options->operands[0]))
+    if (options->needs.moves_pixels)
         picture_forget_positions(source);
     pass_on_warnings(job, source);
 
     if (options->pictures.input_bits) {
         if (!apply_input_bits(job, source, options->pictures.input_bits, error))
             return FALSE;
-    } else if ((finds_edges(job) || is_subcommand(job, "key")) &&
-               !check_brightness(job, source, error)) {
+    } else if (options->needs.dark != DARK_IS_TAKEN && !check_brightness(job, source, error)) {
         return FALSE;
     }
-    if (finds_edges(job))
+    if (options->needs.finds_edges)
         nodata_fill(source);
     /* So that 12 bits give the edges of their top 8, which rounding from 16 would not. */
-    if (is_subcommand(job, "canny") && source->bits > 8 && source->bits < 16)
+    if (options->needs.uses_8_bits && source->bits > 8 && source->bits < 16)
         picture_truncate(source);
     return TRUE;
 }
 
+gboolean task_read_picture(task *job, picture *source, GError **error)
+{
+    return read_source(job, job->item->input, source, error);
+}
+
+gboolean task_read_frame(task *job, const char *path, picture *source, GError **error)
+{
+    /* An element knows nothing of a frame's profile, and mixes in sRGB. */
+    return read_source(job, path, source, error) &&
+           (!job->report->options->needs.mixes_colors || picture_to_srgb(source, error));
+}
+
 gboolean task_write_picture(task *job, const picture *result, GError **error)
 {
+    const flags *options = job->report->options;
     /* Edges and mattes are measurements, to which the source's colours do not apply. */
     picture view = *result;
-    view.is_coverage = is_subcommand(job, "key") && g_strcmp0(chosen(job, "--view"), "matte") == 0;
-    if (view.is_coverage || finds_edges(job)) {
+    view.is_coverage = options->needs.makes_matte;
+    if (view.is_coverage || options->needs.finds_edges) {
         view.profile = NULL;
         view.linear = NULL;
         view.was_lossy = FALSE;
     }
     task_set_size(job, result->image.width, result->image.height);
-    if (!picture_write(&view, job->partial_path, job->output_type, &job->report->options->pictures,
-                       error))
+    if (!picture_write(&view, job->partial_path, job->output_type, &options->pictures, error))
         return FALSE;
     pass_on_warnings(job, result);
     return TRUE;

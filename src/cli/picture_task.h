@@ -10,4 +10,7 @@ gboolean task_read_picture(task *job, picture *source, GError **error);
 gboolean task_read_frame(task *job, const char *path, picture *source, GError **error);
 gboolean task_write_picture(task *job, const picture *result, GError **error);
 
+/* Passes on the warnings of a further picture that was read once for all tasks. */
+void task_warn_of_still(task *job, const char *path, const picture *still);
+
 #endif

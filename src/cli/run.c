@@ -84,6 +84,22 @@ static gboolean run_video(task *job, gpointer chain, GError **error)
     return elements && video_filter(job, elements, chain_alpha(elements), error);
 }
 
+/* Whether each element is known to leave pixels where they are, if it leaves the size. */
+static gboolean keeps_positions(const char *chain)
+{
+    static const char *const known[] = {
+        "alpha", "capsfilter",  "coloreffects", "gamma",        "gaussianblur", "identity",
+        "queue", "video/x-raw", "videobalance", "videoconvert", "videomedian",  NULL};
+    g_auto(GStrv) elements = g_strsplit(chain, "!", 0);
+    for (char **element = elements; *element; element++) {
+        char *name = g_strchug(*element);
+        name[strcspn(name, " \t\n,")] = '\0';
+        if (!g_str_has_prefix(name, "spate") && !g_strv_contains(known, name))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static int run(const command *self, int argc, char **argv)
 {
     g_auto(flags) options = {0};
@@ -93,6 +109,7 @@ static int run(const command *self, int argc, char **argv)
     g_autofree char *chain = chain_prepare(options.operands[0], &options, &error);
     if (!chain)
         return usage_error(self, "CHAIN: %s", error->message);
+    options.needs.moves_pixels = !keeps_positions(options.operands[0]);
     return media_run(self, &options, (const char *const *)options.operands + 1,
                      options.operand_count - 2, options.operands[options.operand_count - 1],
                      &(batch){run_picture, run_video, chain, media_flag_bears_on});

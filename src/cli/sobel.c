@@ -1,15 +1,22 @@
 #include "cli/filter.h"
 #include "image/options.h"
 
-static spate_status apply(task *job, spate_context *context, const spate_image *src,
-                          const spate_image *dst, const void *params, spate_error *error)
+static gboolean apply(task *job, spate_context *context, const picture *source,
+                      const picture *result, const void *params, GError **error)
 {
-    return spate_sobel(context, src, dst, params, error);
+    spate_error reason;
+    return !spate_sobel(context, &source->image, &result->image, params, &reason) ||
+           FAIL(error, "%s", reason.message);
+}
+
+static picture_needs needs(const void *params)
+{
+    return (picture_needs){DARK_IS_WARNED_OF, .finds_edges = TRUE};
 }
 
 static int run(const command *self, int argc, char **argv)
 {
-    static const filter sobel = {&spate_sobel_schema, "spatesobel", grey_result, apply};
+    static const filter sobel = {&spate_sobel_schema, "spatesobel", grey_result, apply, needs};
     return filter_run(&sobel, self, argc, argv);
 }
 

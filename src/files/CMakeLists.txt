@@ -14,6 +14,7 @@ add_library(spate-files STATIC
   jpeg.c
   jpeg_markers.c
   linear.c
+  maker_note.c
   metadata.c
   module.c
   nodata.c
@@ -23,6 +24,7 @@ add_library(spate-files STATIC
   picture_read.c
   picture_write.c
   png.c
+  png_text.c
   tiff_file.c
   tiff_pixels.c
   tiff_read.c

@@ -182,7 +182,7 @@ gboolean color_convert_inks(picture *self, GError **error)
     memset(rgb.image.data[0], 0xff, (size_t)rgb.image.stride[0] * (size_t)rgb.image.height);
     if (profile_colors(self->profile) == 4) {
         const picture_module *icc = picture_module_load("icc", error);
-        if (!icc || !icc->to_srgb(&rgb, self, error))
+        if (!icc || !icc->convert(&rgb, self, NULL, error))
             return FALSE;
     } else {
         subtract_inks(&rgb, self);
@@ -198,9 +198,61 @@ gboolean picture_to_srgb(picture *self, GError **error)
     if (!self->profile)
         return TRUE;
     const picture_module *icc = picture_module_load("icc", error);
-    if (!icc || !icc->to_srgb(self, self, error))
+    if (!icc || !icc->convert(self, self, NULL, error))
         return FALSE;
     g_clear_pointer(&self->profile, g_bytes_unref);
     g_clear_pointer(&self->linear, linear_light_free);
+    return TRUE;
+}
+
+/* Eight bits would show bands if they were converted before they joined sixteen. */
+static gboolean copy_deep(picture *self, const picture *source, GError **error)
+{
+    const size_t from = (size_t)picture_channels(source), to = from == 1 ? 1 : 4;
+    if (!picture_init(self, to == 1 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64,
+                      (guint32)source->image.width, (guint32)source->image.height, error))
+        return FALSE;
+    for (guint32 y = 0; y < (guint32)self->image.height; y++) {
+        const guint8 *narrow = picture_row(source, y);
+        guint8 *wide = picture_row(self, y);
+        for (size_t x = 0; x < (size_t)self->image.width; x++)
+            for (size_t i = 0; i < to; i++)
+                sample_set(wide, x * to + i, 2,
+                           i < from ? narrow[x * from + i] * 257u : G_MAXUINT16);
+    }
+    return TRUE;
+}
+
+const picture *picture_in_profile(const picture *self, GBytes *profile, int sample_bytes,
+                                  picture *spare, GError **error)
+{
+    if (self->profile && profile ? g_bytes_equal(self->profile, profile) : self->profile == profile)
+        return self;
+    const picture_module *icc = picture_module_load("icc", error);
+    const gboolean deepens = sample_bytes > picture_sample_bytes(self);
+    if (!icc || !(deepens ? copy_deep : picture_copy)(spare, self, error))
+        return NULL;
+    spare->profile = self->profile ? g_bytes_ref(self->profile) : NULL;
+    /* Colours under a grey profile are sRGB's, with another curve. */
+    if (profile_colors(profile) == 1 && !picture_to_srgb(spare, error))
+        return NULL;
+    if (!icc->convert(spare, spare, profile, error))
+        return NULL;
+    g_bytes_unref(spare->profile);
+    spare->profile = profile ? g_bytes_ref(profile) : NULL;
+    return spare;
+}
+
+gboolean color_in_profile(int *color, GBytes *profile, GError **error)
+{
+    guint8 rgb[4] = {(guint8)(*color >> 16), (guint8)(*color >> 8), (guint8)*color};
+    const picture named = {
+        {.format = SPATE_FORMAT_RGB, .width = 1, .height = 1, .data = {rgb}, .stride = {4}}};
+    g_auto(picture) spare = {0};
+    const picture *converted = picture_in_profile(&named, profile, 1, &spare, error);
+    if (!converted)
+        return FALSE;
+    const guint8 *pixel = picture_row(converted, 0);
+    *color = pixel[0] << 16 | pixel[1] << 8 | pixel[2];
     return TRUE;
 }

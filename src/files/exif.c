@@ -1,14 +1,16 @@
 #include "files/exif.h"
 
+#include "files/maker_note.h"
+
 enum {
     IMAGE_WIDTH = 0x0100,
     IMAGE_LENGTH = 0x0101,
     DESCRIPTION = 0x010e,
+    MAKE = 0x010f,
     SUBJECT_AREA = 0x9214,
     MAKER_NOTE = 0x927c,
     PIXEL_X_DIMENSION = 0xa002,
     PIXEL_Y_DIMENSION = 0xa003,
-    INTEROPERABILITY_POINTER = 0xa005,
     FOCAL_PLANE_X_RESOLUTION = 0xa20e,
     FOCAL_PLANE_Y_RESOLUTION = 0xa20f,
     SUBJECT_LOCATION = 0xa214,
@@ -20,7 +22,7 @@ gboolean exif_is_descriptive(guint16 tag)
     switch (tag) {
     case 0x010d: /* DocumentName */
     case DESCRIPTION:
-    case 0x010f: /* Make */
+    case MAKE:
     case 0x0110: /* Model */
     case 0x011d: /* PageName */
     case 0x0131: /* Software */
@@ -78,26 +80,6 @@ static ifd *follow(ifd_reader *reader, ifd *parent, guint16 pointer)
     return ifd_read(reader, offset, NULL);
 }
 
-/* Minolta and Casio put something else in the first byte. */
-static gboolean starts_jpeg(const guint8 *bytes)
-{
-    return bytes[1] == 0xd8 && bytes[2] == 0xff &&
-           ((bytes[3] == 0xdb && bytes[4] == 0) ||
-            (bytes[0] == 0xff && (bytes[3] == 0xc4 || bytes[3] >> 4 == 0xe)));
-}
-
-/* Each maker has its own layout, so a preview is found by its JPEG markers and zeroed in place. */
-static void erase_previews(const ifd_entry *note)
-{
-    guint8 *end = (guint8 *)note->value + ifd_entry_size(note);
-    for (guint8 *start = note->value; end - start > 4; start++) {
-        if (!starts_jpeg(start))
-            continue;
-        guint8 *last = memmem(start + 2, (size_t)(end - start - 2), "\xff\xd9", 2);
-        memset(start, 0, (size_t)((last ? last + 2 : end) - start));
-    }
-}
-
 static exif *read_directories(ifd_reader *reader, gboolean (*wanted)(guint16 tag))
 {
     g_autoptr(exif) self = g_new(exif, 1);
@@ -105,11 +87,12 @@ static exif *read_directories(ifd_reader *reader, gboolean (*wanted)(guint16 tag
     self->main = ifd_read(reader, reader->first, wanted);
     self->photo = follow(reader, self->main, EXIF_PHOTO_POINTER);
     self->gps = follow(reader, self->main, EXIF_GPS_POINTER);
-    self->interoperability = follow(reader, self->photo, INTEROPERABILITY_POINTER);
+    self->interoperability = follow(reader, self->photo, EXIF_INTEROPERABILITY_POINTER);
 
-    const ifd_entry *note = ifd_find(self->photo, MAKER_NOTE);
-    if (note)
-        erase_previews(note);
+    ifd_entry *note = ifd_find(self->photo, MAKER_NOTE);
+    const ifd_entry *make = ifd_find(self->main, MAKE);
+    if (note && !maker_note_prepare(note, make ? make->value : "", reader))
+        ifd_remove(self->photo, MAKER_NOTE);
     /* tifffile, ImageJ and OME describe a file's planes here, and would misread the result. */
     const ifd_entry *text = ifd_find(self->main, DESCRIPTION);
     if (text && (g_str_has_prefix(text->value, "{\"shape\"") || strstr(text->value, "\nimages=") ||
@@ -190,7 +173,8 @@ static GBytes *lay_out(exif *self)
     if (self->photo->len)
         update(self->main, EXIF_PHOTO_POINTER, ifd_write(&writer, self->photo));
     if (self->interoperability->len)
-        update(self->photo, INTEROPERABILITY_POINTER, ifd_write(&writer, self->interoperability));
+        update(self->photo, EXIF_INTEROPERABILITY_POINTER,
+               ifd_write(&writer, self->interoperability));
     if (self->gps->len)
         update(self->main, EXIF_GPS_POINTER, ifd_write(&writer, self->gps));
     return ifd_writer_finish(&writer, first);
@@ -204,7 +188,7 @@ static void add_pointer(ifd *parent, guint16 pointer, const ifd *child)
 
 GBytes *exif_serialize(exif *self)
 {
-    add_pointer(self->photo, INTEROPERABILITY_POINTER, self->interoperability);
+    add_pointer(self->photo, EXIF_INTEROPERABILITY_POINTER, self->interoperability);
     add_pointer(self->main, EXIF_PHOTO_POINTER, self->photo);
     add_pointer(self->main, EXIF_GPS_POINTER, self->gps);
     /* A parent precedes its children, so its pointers are right only the second time. */

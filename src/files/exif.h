@@ -13,6 +13,7 @@ enum {
     EXIF_RESOLUTION_UNIT = 0x0128,
     EXIF_PHOTO_POINTER = 0x8769,
     EXIF_GPS_POINTER = 0x8825,
+    EXIF_INTEROPERABILITY_POINTER = 0xa005,
 };
 
 typedef struct exif {

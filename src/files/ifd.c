@@ -25,6 +25,7 @@ size_t ifd_entry_size(const ifd_entry *entry)
 static void clear_entry(gpointer entry)
 {
     g_free(((ifd_entry *)entry)->value);
+    g_bytes_unref(((ifd_entry *)entry)->tail);
 }
 
 ifd *ifd_new(void)
@@ -168,6 +169,20 @@ ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag))
     return directory;
 }
 
+guint64 ifd_read_next(const ifd_reader *self, guint64 offset)
+{
+    const size_t word = self->big_tiff ? 8 : 4, count_bytes = self->big_tiff ? 8 : 2;
+    const guint64 count = integer_at(self, offset, count_bytes);
+    return integer_at(self, offset + count_bytes + count * (4 + 2 * word), word);
+}
+
+GBytes *ifd_read_bytes(const ifd_reader *self, guint64 offset, size_t size)
+{
+    g_autofree void *bytes = g_malloc(size);
+    return read_at(self, offset, bytes, size) ? g_bytes_new_take(g_steal_pointer(&bytes), size)
+                                              : NULL;
+}
+
 static void write_at(const ifd_writer *self, size_t offset, const void *numbers, size_t size,
                      size_t each)
 {
@@ -188,13 +203,18 @@ static void write_long(const ifd_writer *self, size_t offset, size_t value)
     write_at(self, offset, &(guint32){(guint32)value}, 4, 4);
 }
 
+static size_t size_with_tail(const ifd_entry *entry)
+{
+    return ifd_entry_size(entry) + (entry->tail ? g_bytes_get_size(entry->tail) : 0);
+}
+
 /* The next even offset at which this much fits. */
 static size_t reserve(ifd_writer *self, size_t size)
 {
     const ifd_entry *pinned = self->pinned;
     size_t start = self->end + self->end % 2;
     if (pinned && start + size > pinned->offset) {
-        start = MAX(start, pinned->offset + ifd_entry_size(pinned));
+        start = MAX(start, pinned->offset + size_with_tail(pinned));
         start += start % 2;
     }
     self->end = start + size;
@@ -221,8 +241,11 @@ guint32 ifd_write(ifd_writer *self, const ifd *directory)
         write_short(self, place + 2, entry->type);
         write_long(self, place + 4, entry->count);
         if (size > 4) {
-            offset = entry == self->pinned ? entry->offset : reserve(self, size);
+            offset = entry == self->pinned ? entry->offset : reserve(self, size_with_tail(entry));
             write_long(self, place + 8, offset);
+            if (entry->tail)
+                write_at(self, offset + size, g_bytes_get_data(entry->tail, NULL),
+                         g_bytes_get_size(entry->tail), 1);
         }
         write_at(self, offset, entry->value, size, number_bytes(entry->type));
     }

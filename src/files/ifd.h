@@ -20,6 +20,7 @@ typedef struct ifd_entry {
     guint32 count;
     guint64 offset; /* where the value was, if not inside the entry */
     void *value;    /* in the host's byte order, and followed by a zero byte */
+    GBytes *tail;   /* what is written straight after the value, outside its count; or NULL */
 } ifd_entry;
 
 /* Of ifd_entry, by rising tag. */
@@ -48,6 +49,12 @@ gboolean ifd_reader_init(ifd_reader *self, FILE *file);
 
 /* The wanted entries that are whole. `wanted` may be NULL, for all. */
 ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag));
+
+/* The offset of the directory that follows this one, or 0. */
+guint64 ifd_read_next(const ifd_reader *self, guint64 offset);
+
+/* NULL unless they are all there. */
+GBytes *ifd_read_bytes(const ifd_reader *self, guint64 offset, size_t size);
 
 typedef struct ifd_writer {
     GByteArray *bytes;

@@ -27,6 +27,7 @@ void jpeg_markers_save(j_decompress_ptr codec)
     jpeg_save_markers(codec, APP1, G_MAXUINT16);
     jpeg_save_markers(codec, APP2, G_MAXUINT16);
     jpeg_save_markers(codec, APP13, G_MAXUINT16);
+    jpeg_save_markers(codec, JPEG_COM, G_MAXUINT16);
 }
 
 static gboolean is_marker(jpeg_saved_marker_ptr saved, int code, const char *prefix)
@@ -56,6 +57,15 @@ static GBytes *find_iptc(const guint8 *bytes, size_t size)
     return NULL;
 }
 
+/* Cameras pad a comment with zeros, and often leave nothing else in it. */
+static void read_comment(metadata *self, const guint8 *bytes, size_t size)
+{
+    while (size && bytes[size - 1] == 0)
+        size--;
+    if (size)
+        metadata_add_text(self, COMMENT_KEY, (const char *)bytes, size);
+}
+
 void jpeg_markers_read(picture *self, j_decompress_ptr codec)
 {
     metadata *found = &self->metadata;
@@ -70,6 +80,8 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
         if (!found->iptc && is_marker(saved, APP13, PHOTOSHOP_PREFIX))
             found->iptc =
                 find_iptc(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
+        if (saved->marker == JPEG_COM)
+            read_comment(found, bytes, size);
         extended |= is_marker(saved, APP1, EXTENDED_XMP_PREFIX);
     }
     if (extended)
@@ -99,7 +111,7 @@ static void add_marker(GArray *markers, const picture *self, const char *name, i
 {
     gsize size = 0;
     const guint8 *data = g_bytes_get_data(body, &size);
-    if (head_size + size + 1 > MAX_MARKER_BYTES) {
+    if (head_size + size + (code == APP13) > MAX_MARKER_BYTES) {
         picture_warn(self, "JPEG cannot hold its %s, which is past 64 KB", name);
         return;
     }
@@ -131,6 +143,12 @@ GArray *jpeg_markers_make(const picture *self)
         const guint32 length = GUINT32_TO_BE((guint32)g_bytes_get_size(kept->iptc));
         memcpy(head + sizeof(head) - 4, &length, 4);
         add_marker(markers, self, "IPTC", APP13, head, sizeof(head), kept->iptc);
+    }
+    for (guint i = 0; kept->texts && i < kept->texts->len; i++) {
+        const keyed_text *text = &g_array_index(kept->texts, keyed_text, i);
+        g_autoptr(GBytes) value = g_bytes_new_static(text->value->str, text->value->len);
+        if (text_is_comment(text))
+            add_marker(markers, self, "comment", JPEG_COM, "", 0, value);
     }
     return markers;
 }

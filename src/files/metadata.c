@@ -7,9 +7,30 @@ void metadata_clear(metadata *self)
     g_clear_pointer(&self->exif, exif_free);
     g_free(self->xmp);
     g_bytes_unref(self->iptc);
+    g_clear_pointer(&self->texts, g_array_unref);
     g_clear_pointer(&self->georeferencing, g_array_unref);
     g_clear_pointer(&self->exr_attributes, g_ptr_array_unref);
     *self = (metadata){0};
+}
+
+static void clear_text(gpointer data)
+{
+    keyed_text *text = data;
+    g_free(text->key);
+    g_free(text->language);
+    g_free(text->translated_key);
+    g_string_free(text->value, TRUE);
+}
+
+keyed_text *metadata_add_text(metadata *self, const char *key, const char *value, size_t size)
+{
+    if (!self->texts) {
+        self->texts = g_array_new(FALSE, FALSE, sizeof(keyed_text));
+        g_array_set_clear_func(self->texts, clear_text);
+    }
+    const keyed_text text = {g_strdup(key), .value = g_string_new_len(value, (gssize)size)};
+    g_array_append_val(self->texts, text);
+    return &g_array_index(self->texts, keyed_text, self->texts->len - 1);
 }
 
 void metadata_set_resolution(metadata *self, double x, double y, int unit)

@@ -20,17 +20,30 @@ typedef struct resolution {
     resolution_unit unit;
 } resolution;
 
+#define COMMENT_KEY "Comment"
+
+/* A PNG's text chunk, or a comment, which has COMMENT_KEY. */
+typedef struct keyed_text {
+    char *key;
+    char *language, *translated_key; /* or NULL */
+    GString *value;                  /* UTF-8, except that a comment may be any bytes */
+} keyed_text;
+
 /* Each pointer may be NULL. */
 typedef struct metadata {
     exif *exif;
     char *xmp;
-    GBytes *iptc; /* IIM records */
+    GBytes *iptc;  /* IIM records */
+    GArray *texts; /* of keyed_text */
     resolution resolution;
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see modules/exr.h */
 } metadata;
 
 void metadata_clear(metadata *self);
+
+/* Copies both. The entry is valid until the next is added. */
+keyed_text *metadata_add_text(metadata *self, const char *key, const char *value, size_t size);
 
 /* Ignores one that says nothing, or cannot be right. */
 void metadata_set_resolution(metadata *self, double x, double y, int unit);
@@ -43,6 +56,11 @@ void metadata_set_size(metadata *self, int width, int height);
 /* The EXIF, with the resolution put into it, for a format that has no other place for that. NULL
  * if there is neither. */
 GBytes *metadata_exif_with_resolution(const metadata *self);
+
+static inline gboolean text_is_comment(const keyed_text *text)
+{
+    return g_ascii_strcasecmp(text->key, COMMENT_KEY) == 0;
+}
 
 static inline double resolution_inches(resolution_unit unit)
 {

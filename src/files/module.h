@@ -18,8 +18,10 @@ typedef struct picture_module {
 
     /* In "icc". A profile without primaries is grey, and a gamma of 0 is sRGB's curve. */
     GBytes *(*make_profile)(const chromaticities *primaries, double gamma);
-    /* By the source's profile. The two may be one, unless the source is CMYK. */
-    gboolean (*to_srgb)(const picture *result, const picture *source, GError **error);
+    /* From the source's profile to the target, where NULL is sRGB. The two pictures are one, unless
+     * the source is CMYK. */
+    gboolean (*convert)(const picture *result, const picture *source, GBytes *target,
+                        GError **error);
 } picture_module;
 
 /* Each module defines it. */

@@ -73,6 +73,14 @@ gboolean picture_write(const picture *self, const char *path, file_type type,
 /* Applies the profile, if there is one, and drops it. */
 gboolean picture_to_srgb(picture *self, GError **error);
 
+/* The picture as it is to be mixed into one that has this profile, or NULL for sRGB, and this
+ * depth: itself, or else `spare`, which the caller clears. NULL if it fails. */
+const picture *picture_in_profile(const picture *self, GBytes *profile, int sample_bytes,
+                                  picture *spare, GError **error);
+
+/* The same for sRGB's 0xRRGGBB. */
+gboolean color_in_profile(int *color, GBytes *profile, GError **error);
+
 /* Makes an opaque picture whose channels are all equal into one channel. */
 void picture_collapse_grey(picture *self);
 

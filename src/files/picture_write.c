@@ -12,6 +12,8 @@ enum {
     HOLDS_IPTC = 1 << 5,
     HOLDS_GEO = 1 << 6, /* and nodata */
     HOLDS_ATTRIBUTES = 1 << 7,
+    HOLDS_COMMENTS = 1 << 8,
+    HOLDS_TEXTS = 1 << 9, /* with other keys */
 };
 
 typedef struct picture_format {
@@ -22,10 +24,14 @@ typedef struct picture_format {
 } picture_format;
 
 static const picture_format formats[] = {
-    [FILE_PNG] = {"PNG", HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_ALPHA | HOLDS_DEPTH | HOLDS_EXIF,
+    [FILE_PNG] = {"PNG",
+                  HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_ALPHA | HOLDS_DEPTH | HOLDS_EXIF |
+                      HOLDS_COMMENTS | HOLDS_TEXTS,
                   write_png},
-    [FILE_JPEG] = {"JPEG", HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_EXIF | HOLDS_IPTC, write_jpeg},
-    [FILE_TIFF] = {"TIFF", ~HOLDS_ATTRIBUTES, write_tiff},
+    [FILE_JPEG] = {"JPEG",
+                   HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_EXIF | HOLDS_IPTC | HOLDS_COMMENTS,
+                   write_jpeg},
+    [FILE_TIFF] = {"TIFF", ~(HOLDS_ATTRIBUTES | HOLDS_COMMENTS | HOLDS_TEXTS), write_tiff},
     [FILE_WEBP] = {"WebP", HOLDS_ALPHA | HOLDS_EXIF, .module = "webp"},
     [FILE_EXR] = {"OpenEXR", HOLDS_GREY | HOLDS_ALPHA | HOLDS_DEPTH | HOLDS_ATTRIBUTES,
                   .module = "exr"},
@@ -40,9 +46,31 @@ static pixel_layout choose_layout(const picture *self, int holds)
                           holds & HOLDS_DEPTH ? picture_sample_bytes(self) : 1};
 }
 
+static gboolean has_comment(const GArray *texts)
+{
+    for (guint i = 0; texts && i < texts->len; i++)
+        if (text_is_comment(&g_array_index(texts, keyed_text, i)))
+            return TRUE;
+    return FALSE;
+}
+
+/* As "text (Title, Author)", or NULL if there are only comments. */
+static char *name_texts(const GArray *texts)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (guint i = 0; texts && i < texts->len; i++) {
+        const keyed_text *text = &g_array_index(texts, keyed_text, i);
+        g_autofree char *key = g_strescape(text->key, NULL);
+        if (!text_is_comment(text))
+            g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", key);
+    }
+    return keys->len ? g_strdup_printf("text (%s)", keys->str) : NULL;
+}
+
 static void warn_of_losses(const picture *self, const picture_format *format)
 {
     const metadata *kept = &self->metadata;
+    g_autofree char *texts = name_texts(kept->texts);
     const struct {
         int needs;
         gboolean present;
@@ -54,6 +82,8 @@ static void warn_of_losses(const picture *self, const picture_format *format)
         {HOLDS_EXIF, kept->exif != NULL, "EXIF"},
         {HOLDS_EXIF, kept->xmp != NULL, "XMP"},
         {HOLDS_IPTC, kept->iptc != NULL, "IPTC"},
+        {HOLDS_COMMENTS, has_comment(kept->texts), "comment"},
+        {HOLDS_TEXTS, texts != NULL, texts},
         {HOLDS_GEO, kept->georeferencing != NULL, "georeferencing"},
         {HOLDS_GEO, self->nodata.has_value, "nodata"},
         {HOLDS_ATTRIBUTES, kept->exr_attributes != NULL, "OpenEXR attributes"},

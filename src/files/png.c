@@ -5,8 +5,7 @@
 
 #include "files/color.h"
 #include "files/depth.h"
-
-#define XMP_KEY "XML:com.adobe.xmp"
+#include "files/png_text.h"
 
 enum {
     SAMPLED_ROWS = 48,
@@ -66,38 +65,12 @@ static pixel_layout expand(png_structp png, png_infop info)
     return layout;
 }
 
-/* ImageMagick and GIMP write EXIF as text: a name, a length, and then lines of hex digits. */
-static exif *parse_raw_profile(const char *text)
-{
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    for (int line = 0; text && line < 3; line++)
-        text = strchr(text + (line > 0), '\n');
-    for (; text && text[0] && text[1]; text++) {
-        const int high = g_ascii_xdigit_value(text[0]), low = g_ascii_xdigit_value(text[1]);
-        if (high >= 0 && low >= 0) {
-            g_byte_array_append(bytes, &(guint8){(guint8)(high << 4 | low)}, 1);
-            text++;
-        }
-    }
-    return exif_parse(bytes->data, bytes->len);
-}
-
 static void read_metadata(metadata *self, png_structp png, png_infop info)
 {
     png_bytep bytes = NULL;
     png_uint_32 size = 0, x = 0, y = 0;
     if (png_get_eXIf_1(png, info, &size, &bytes))
         self->exif = exif_parse(bytes, size);
-
-    png_textp texts = NULL;
-    const int count = png_get_text(png, info, &texts, NULL);
-    for (int i = 0; i < count; i++) {
-        if (!self->xmp && g_str_equal(texts[i].key, XMP_KEY))
-            self->xmp = xmp_new(texts[i].text, strlen(texts[i].text));
-        if (!self->exif && (g_str_equal(texts[i].key, "Raw profile type exif") ||
-                            g_str_equal(texts[i].key, "Raw profile type APP1")))
-            self->exif = parse_raw_profile(texts[i].text);
-    }
 
     int unit = 0;
     png_get_pHYs(png, info, &x, &y, &unit);
@@ -160,6 +133,7 @@ static gboolean decode(picture *self, picture_input *input, png_structp png, png
         picture_declare_bits(self, self->was_grey ? bits->gray
                                                   : MAX(bits->red, MAX(bits->green, bits->blue)));
     read_metadata(&self->metadata, png, info);
+    read_png_texts(self, png, info);
     return read_color(self, input, png, info, error);
 }
 
@@ -235,9 +209,7 @@ static void set_metadata(const picture *self, png_structp png, png_infop info, G
     if (exif_block)
         png_set_eXIf_1(png, info, (png_uint_32)g_bytes_get_size(exif_block),
                        (png_bytep)g_bytes_get_data(exif_block, NULL));
-    if (self->metadata.xmp)
-        png_set_text(png, info, &(png_text){PNG_ITXT_COMPRESSION_NONE, XMP_KEY, self->metadata.xmp},
-                     1);
+    set_png_texts(self, png, info);
     if (self->metadata.resolution.unit)
         set_resolution(png, info, self->metadata.resolution);
 }

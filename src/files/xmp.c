@@ -15,11 +15,35 @@ static void replace(char **xmp, const char *pattern, const char *replacement)
     }
 }
 
+/* As XML tells them apart: by a byte order mark, or by the zeros round the first "<". */
+static const char *wide_encoding(const char *bytes, size_t size)
+{
+    static const struct {
+        const char *name, *mark, *bracket;
+        size_t width;
+    } encodings[] = {
+        {"UTF-32BE", "\0\0\xfe\xff", "\0\0\0<", 4},
+        {"UTF-32LE", "\xff\xfe\0\0", "<\0\0\0", 4},
+        {"UTF-16BE", "\xfe\xff", "\0<", 2},
+        {"UTF-16LE", "\xff\xfe", "<\0", 2},
+    };
+    for (size_t i = 0; size >= 4 && i < G_N_ELEMENTS(encodings); i++)
+        if (memcmp(bytes, encodings[i].mark, encodings[i].width) == 0 ||
+            memcmp(bytes, encodings[i].bracket, encodings[i].width) == 0)
+            return encodings[i].name;
+    return NULL;
+}
+
 char *xmp_new(const void *bytes, size_t size)
 {
-    if (size == 0 || *(const char *)bytes == '\0')
+    const char *encoding = wide_encoding(bytes, size);
+    char *xmp = encoding
+                    ? g_convert(bytes, (gssize)size, "UTF-8", encoding, &(gsize){0}, NULL, NULL)
+                    : g_strndup(bytes, size);
+    if (!xmp || !*xmp) {
+        g_free(xmp);
         return NULL;
-    char *xmp = g_strndup(bytes, size);
+    }
     /* A property is an attribute or an element. One that never ends takes the rest with it, so
      * that the search stays linear. */
     replace(&xmp,

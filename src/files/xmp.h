@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-/* A copy without thumbnails, and without references to what follows a phone's picture in its
- * file. NULL if it is empty. */
+/* A copy in UTF-8, without thumbnails, and without references to what follows a phone's picture in
+ * its file. NULL if it is empty. */
 char *xmp_new(const void *bytes, size_t size);
 
 /* For a picture that has been turned from this orientation. */

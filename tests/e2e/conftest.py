@@ -1,8 +1,9 @@
 import os
+from pathlib import Path
 
 import pytest
 
-from support import BACKEND, DATA, spate
+from support import BACKEND, BUILD, DATA, run, spate, with_plugins
 
 SKIPPED = 77
 
@@ -29,3 +30,27 @@ def pytest_collection_finish(session):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def small_registry(tmp_path_factory):
+    """The environment of a GStreamer with only our plugins and a few basic ones."""
+    folder = tmp_path_factory.mktemp("plugins")
+    system = Path(run("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").stdout.strip())
+    for name in "app", "coreelements", "videoconvertscale", "videofilter":
+        (folder / f"libgst{name}.so").symlink_to(system / f"libgst{name}.so")
+    environment = {
+        "GST_PLUGIN_SYSTEM_PATH": folder,
+        "GST_PLUGIN_PATH": BUILD / "lib" / "gstreamer-1.0",
+        "GST_REGISTRY": folder / "registry.bin",
+    }
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    with_plugins("env", *settings, "gst-inspect-1.0", "identity")
+    return environment
+
+
+@pytest.fixture
+def few_plugins(small_registry, monkeypatch):
+    """Loading the whole registry is most of the time that a small picture takes."""
+    for name, value in small_registry.items():
+        monkeypatch.setenv(name, str(value))

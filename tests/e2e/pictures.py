@@ -7,10 +7,18 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from support import files_under, load, records, run, spate
+from support import files_under, full_size, load, records, run, spate
 
 os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+# Linear Display P3 to linear sRGB, from SMPTE EG 432-1's primaries.
+P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
+
+
+def sweep(first, *others):
+    """Tuples for parametrize that take much the same path, so that only the first is sanitized."""
+    return [first, *(pytest.param(*case, marks=full_size) for case in others)]
 
 
 def as_read(path, *flags):
@@ -43,9 +51,13 @@ def bgr(image):
     return np.array(image.convert("RGB"))[..., ::-1]
 
 
+def tags_of(*paths):
+    """What exiftool finds in each, by group and name."""
+    return json.loads(run("exiftool", "-j", "-G1", "-n", *paths).stdout)
+
+
 def tags(path):
-    """What exiftool finds, by group and name."""
-    return json.loads(run("exiftool", "-j", "-G1", "-n", path).stdout)[0]
+    return tags_of(path)[0]
 
 
 def add_png_chunk(path, name, data):

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 import tifffile
 from osgeo import gdal, gdal_array
-from pictures import add_png_chunk, as_read, convert, failure, tags, warnings
+from pictures import add_png_chunk, as_read, convert, failure, tags_of, warnings
 from PIL import Image
 
 from support import assert_same, load, picture, save, sobel, spate
+
+pytestmark = pytest.mark.usefixtures("few_plugins")
 
 
 def tiff_of_depth(image, bits, *options):
@@ -82,8 +84,7 @@ def test_12_bits_that_are_not_declared_never_go_black_in_silence():
 
 @pytest.mark.parametrize("extension", ["png", "tif"])
 def test_a_result_gains_no_channels(extension):
-    def samples(name):
-        found = tags(name)
+    def samples(found):
         return found.get("IFD0:SamplesPerPixel") or {0: 1, 4: 2, 2: 3, 6: 4}[found["PNG:ColorType"]]
 
     grey_alpha = picture(channels=2)
@@ -95,9 +96,11 @@ def test_a_result_gains_no_channels(extension):
     save("opaque.png", np.dstack([picture(), np.full((37, 53), 255, np.uint8)]))
     out = f"out.{extension}"
     counts = {"grey.png": 2, "grey.tif": 2, "palette.tif": 3, "rgb.png": 3, "rgb.tif": 3}
-    for name, count in (counts | {"opaque.png": 4}).items():
-        spate("levels", name, out, "--overwrite")
-        assert samples(out) == count, name
+    counts["opaque.png"] = 4
+    for name in counts:
+        spate("levels", name, f"{name}.{extension}")
+    results = tags_of(*(f"{name}.{extension}" for name in counts))
+    assert dict(zip(counts, map(samples, results))) == counts
     convert("grey.png", out)
     assert_same(np.array(Image.open(out)), grey_alpha)
     convert("rgb.png", out)

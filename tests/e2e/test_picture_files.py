@@ -13,6 +13,8 @@ from PIL import Image, ImageCms, ImageOps
 
 from support import DATA, assert_same, files_under, load, picture, records, rms, save, sobel, spate
 
+pytestmark = pytest.mark.usefixtures("few_plugins")
+
 
 @pytest.mark.real_files
 def test_pngsuite():
@@ -56,23 +58,26 @@ def test_every_orientation_comes_out_upright(extension):
         )
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_tiff_layouts(dtype):
+    layouts = [
         {"rowsperstrip": 5},
         {"tile": (16, 32)},
         {"byteorder": ">", "compression": "zlib", "predictor": True},
         {"bigtiff": True},
         {"planarconfig": "separate", "tile": (16, 16)},
-    ],
-)
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-def test_tiff_layouts(options, dtype):
+    ]
     image = picture(channels=4, dtype=dtype)
     rgba = image[..., [2, 1, 0, 3]]
-    stored = np.moveaxis(rgba, 2, 0) if "planarconfig" in options else rgba
-    tifffile.imwrite("in.tif", stored, photometric="rgb", extrasamples=["unassalpha"], **options)
-    assert_same(as_read("in.tif"), image)
+    Path("in").mkdir()
+    for i, layout in enumerate(layouts):
+        stored = np.moveaxis(rgba, 2, 0) if "planarconfig" in layout else rgba
+        tifffile.imwrite(
+            f"in/{i}.tif", stored, photometric="rgb", extrasamples=["unassalpha"], **layout
+        )
+    spate("run", "identity", "in", "out", "--format", "png")
+    for i in range(len(layouts)):
+        assert_same(load(f"out/{i}.png"), image)
 
 
 def test_tiff_with_white_as_zero():

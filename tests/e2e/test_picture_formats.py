@@ -3,29 +3,43 @@
 import io
 import re
 import struct
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from pictures import (
+    P3_TO_SRGB,
     add_png_chunk,
     as_read,
     bgr,
     convert,
     failure,
     from_linear,
+    sweep,
     tags,
     to_linear,
     warnings,
 )
 from PIL import Image, ImageCms
 
-from support import SPATE, assert_same, files_under, load, picture, records, rms, run, save, spate
+from support import (
+    SPATE,
+    assert_same,
+    files_under,
+    full_size,
+    load,
+    picture,
+    records,
+    rms,
+    run,
+    save,
+    spate,
+)
 
+pytestmark = pytest.mark.usefixtures("few_plugins")
 FLOAT, HALF = ([cv2.IMWRITE_EXR_TYPE, kind] for kind in (2, 1))
-# Linear Display P3 to linear sRGB, from SMPTE EG 432-1's primaries.
-P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
 
 
 def avif(name, image, *options):
@@ -123,16 +137,19 @@ def test_png_loads_none_of_the_other_libraries():
     assert not re.search("picture-|libheif|OpenEXR|lcms|libavcodec|libgif", log.stderr)
 
 
-@pytest.mark.parametrize("depth", [10, 12])
-@pytest.mark.parametrize("limits", ["full", "limited"])
-@pytest.mark.parametrize("channels", [1, 3, 4])
-def test_deep_avif(depth, limits, channels):
-    image = picture(channels=channels, dtype=np.uint16)
-    layout = "400" if channels == 1 else "444"
-    avif("in.avif", image, "-d", depth, "-y", layout, "-r", limits, "--min", 0, "--max", 0)
-    actual = as_read("in.avif")
-    assert (actual.shape, actual.dtype) == (image.shape, np.uint16)
-    assert rms(actual, image) < 100
+def test_deep_avif():
+    Path("in").mkdir()
+    images = {}
+    for depth, limits, channels in product([10, 12], ["full", "limited"], [1, 3, 4]):
+        name = f"{depth}-{limits}-{channels}"
+        images[name] = picture(channels=channels, dtype=np.uint16)
+        layout = "-d", depth, "-y", "400" if channels == 1 else "444", "-r", limits
+        avif(f"in/{name}.avif", images[name], *layout, "--min", 0, "--max", 0)
+    spate("run", "identity", "in", "out", "--format", "png")
+    for name, image in images.items():
+        actual = load(f"out/{name}.png")
+        assert (actual.shape, actual.dtype) == (image.shape, np.uint16), name
+        assert rms(actual, image) < 100, name
 
 
 def test_grey_avif_of_limited_range():
@@ -147,10 +164,10 @@ def test_premultiplied_avif_comes_out_straight():
     assert abs(as_read("in.avif") - image.astype(int)).max() <= 3
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_heif_is_turned_once_though_its_exif_repeats_the_turn(turns):
+@pytest.mark.parametrize(("turns", "orientation"), sweep((1, 8), (2, 3), (3, 6)))
+def test_a_heif_is_turned_once_though_its_exif_repeats_the_turn(turns, orientation):
     exif = Image.Exif()
-    exif[0x112] = {1: 8, 2: 3, 3: 6}[turns]
+    exif[0x112] = orientation
     Path("exif").write_bytes(exif.tobytes()[6:])
     image = picture()
     avif("in.avif", image, "--lossless", "--exif", "exif", "--irot", turns)
@@ -231,9 +248,8 @@ def test_kinds_of_bmp_and_pnm(name, mode):
     assert_same(as_read(name), expected.get(mode, np.array(image.convert("L"))))
 
 
-@pytest.mark.parametrize("white", [15, 100, 255, 1023, 4095, 65535])
-@pytest.mark.parametrize("kind", ["P2", "P3", "P5", "P6", "P7"])
-def test_pnm_is_scaled_from_its_largest_value(kind, white):
+def pnm(kind, white):
+    """The header, the data, and the samples in OpenCV's order."""
     channels = {"P3": 3, "P6": 3, "P7": 4}.get(kind, 1)
     image = np.random.default_rng(0).integers(0, white + 1, (6, 10, channels))
     image[0, 0] = white
@@ -242,12 +258,23 @@ def test_pnm_is_scaled_from_its_largest_value(kind, white):
         header = f"P7\nWIDTH 10\nHEIGHT 6\nDEPTH 4\nMAXVAL {white}\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
     binary = image.astype(">u2" if white > 255 else "u1").tobytes()
     data = " ".join(map(str, image.ravel())).encode() + b"\n" if kind < "P4" else binary
-    Path("in.pnm").write_bytes(header.encode() + data)
-    actual = np.atleast_3d(as_read("in.pnm"))
-    expected = image[..., [2, 1, 0, 3][:channels]] if channels > 1 else image
-    assert abs(actual - expected * (np.iinfo(actual.dtype).max / white)).max() <= 1
-    Path("in.pnm").write_bytes(header.encode() + data[: len(data) // 2])
-    assert "cut short" in failure("in.pnm")
+    return header.encode(), data, image[..., [2, 1, 0, 3][:channels]] if channels > 1 else image
+
+
+def test_pnm_is_scaled_from_its_largest_value():
+    Path("in").mkdir()
+    signals = {}
+    for kind, white in product(["P2", "P3", "P5", "P6", "P7"], [15, 100, 255, 1023, 4095, 65535]):
+        header, data, samples = pnm(kind, white)
+        Path(f"in/{kind}-{white}.pnm").write_bytes(header + data)
+        Path(f"in/{kind}-{white}-cut.pnm").write_bytes(header + data[: len(data) // 2])
+        signals[f"{kind}-{white}"] = samples / white
+    lines = records(spate("run", "identity", "in", "out", "--format", "png", "--json", check=False))
+    assert files_under("out") == sorted(f"{name}.png" for name in signals)
+    for name, signal in signals.items():
+        actual = np.atleast_3d(load(f"out/{name}.png"))
+        assert abs(actual - signal * np.iinfo(actual.dtype).max).max() <= 1, name
+        assert "cut short" in lines[f"{name}-cut.pnm"]["error"]
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
@@ -271,8 +298,13 @@ def test_a_picture_too_wide_for_webp_is_refused():
     assert "limit of 16383" in done.stderr and files_under(".") == ["in.png"]
 
 
-@pytest.mark.parametrize("channels", [1, 3, 4])
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize(
+    ("channels", "dtype"),
+    [
+        (1, np.uint16),
+        *sweep((4, np.uint8), (1, np.uint8), (3, np.uint8), (3, np.uint16), (4, np.uint16)),
+    ],
+)
 def test_exr_output_is_linear_and_premultiplied_and_reads_back(channels, dtype):
     image = picture(channels=channels, dtype=dtype)
     assert convert(save("in.png", image), "out.exr") == ""
@@ -285,7 +317,9 @@ def test_exr_output_is_linear_and_premultiplied_and_reads_back(channels, dtype):
     assert_same(np.rint(load("back.png") / (257 if dtype == np.uint8 else 1)).astype(dtype), image)
 
 
-@pytest.mark.parametrize("kind", [FLOAT, HALF], ids=["float", "half"])
+@pytest.mark.parametrize(
+    "kind", [pytest.param(FLOAT, id="float", marks=full_size), pytest.param(HALF, id="half")]
+)
 def test_every_exr_compression_in_rows_and_tiles(kind):
     light = (picture(70, 45, channels=4, dtype=np.uint16) / 65535).astype(np.float32)
     light[..., :3] *= light[..., 3:] * 0.9
@@ -345,6 +379,7 @@ def test_an_exr_is_its_display_window():
     assert_same(load("out.png"), expected)
 
 
+@full_size
 @pytest.mark.parametrize("extension", ["jpg", "webp"])
 def test_quality_trades_size_for_error(extension):
     image = picture(200, 200)
@@ -356,13 +391,16 @@ def test_quality_trades_size_for_error(extension):
     assert rms(load(low), image) > rms(load(high), image) > 0
 
 
-def test_frames_of_a_sequence_are_converted_by_their_profile():
+def test_frames_of_a_sequence_keep_their_colours():
     image = picture(36, 52)
     for number in 1, 2:
         add_png_chunk(save(f"in{number}.png", image), b"cICP", bytes([12, 13, 0, 1]))
     spate("run", "identity", "in%d.png", "out%d.png")
     light = (to_linear(image[..., ::-1] / 255) @ P3_TO_SRGB.T)[..., ::-1]
-    assert rms(load("out2.png"), from_linear(light) * 255) < 1
+    assert rms(in_srgb("out2.png"), from_linear(light) * 255) < 1
+    spate("run", "identity", "in%d.png", "out.mov", "--codec", "png")
+    spate("run", "identity", "out.mov", "first.png")
+    assert rms(load("first.png"), from_linear(light) * 255) < 1
 
 
 def test_an_exr_whose_alpha_is_all_zero_is_not_hidden():

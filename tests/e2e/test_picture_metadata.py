@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 import tifffile
 from osgeo import gdal, osr
-from pictures import convert, tags, warnings
+from pictures import convert, sweep, tags, tags_of, warnings
 from PIL import Image, PngImagePlugin
 
 from support import assert_same, load, picture, run, save, sobel, spate
 
+pytestmark = pytest.mark.usefixtures("few_plugins")
 gdal.UseExceptions()
 FORMATS = ["jpg", "png", "tif", "webp"]
 TRANSFORM = (500000, 10, 0, 5500000, 0, -10)
@@ -50,7 +51,14 @@ def dpi(found):
     return [found[f"{group}:{axis}Resolution"] for axis in "XY"]
 
 
-@pytest.mark.parametrize(("source", "order"), zip(FORMATS, ["MM", "II", "II", "MM"]))
+def convert_to_all(name):
+    """The tags of a result in each format, none of which may lose anything."""
+    for result in FORMATS:
+        assert convert(name, f"out.{result}") == ""
+    return tags_of(*(f"out.{result}" for result in FORMATS))
+
+
+@pytest.mark.parametrize(("source", "order"), sweep(*zip(FORMATS, ["MM", "II", "II", "MM"])))
 def test_metadata_passes_between_all_formats(source, order):
     name = f"in.{source}"
     Image.fromarray(picture()).save(name, dpi=(204, 98))
@@ -59,9 +67,7 @@ def test_metadata_passes_between_all_formats(source, order):
         name, {"ExifByteOrder": order, "IFD0:XResolution": 204, "IFD0:YResolution": 98} | values
     )
     expected = KEPT | {key: after for key, (_, after) in STORED.items()}
-    for result in FORMATS:
-        assert convert(name, f"out.{result}") == ""
-        found = tags(f"out.{result}")
+    for result, found in zip(FORMATS, convert_to_all(name)):
         found.setdefault("IFD0:Orientation", 1)  # a TIFF's is not part of its EXIF
         assert {key: found.get(key) for key in expected} == expected
         assert dpi(found) == [98, 204] and "ExifTool:Warning" not in found
@@ -100,18 +106,21 @@ def test_iptc_is_kept_where_it_can_be():
 
 
 def exif_with_maker_note(preview):
-    """Canon's note is a directory whose offsets count from the TIFF header."""
+    """Canon's note is a directory whose offsets count from the TIFF header. This one points past
+    its own end, and to a signature by its place in the file. A thumbnail follows."""
 
-    def directory(*entries):
+    def directory(*entries, following=0):
         packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
-        return struct.pack("<H", len(entries)) + packed + bytes(4)
+        return struct.pack("<H", len(entries)) + packed + struct.pack("<I", following)
 
-    note = directory((9, 2, 10, 318)) + b"Ann Other\0" + preview
+    end = 352 + len(preview)
+    note = directory((9, 2, 10, 342), (0x83, 4, 1, 99), (0x95, 2, 8, end)) + b"Ann Other\0"
     parts = {
-        0: b"II*\0\x08\0\0\0" + directory((0x10F, 2, 6, 60), (0x8769, 4, 1, 100)),
+        0: b"II*\0\x08\0\0\0" + directory((0x10F, 2, 6, 60), (0x8769, 4, 1, 100), following=200),
         60: b"Canon\0",
-        100: directory((0x927C, 7, len(note), 300)),
-        300: note,
+        100: directory((0x927C, 7, end - 300, 300)),
+        200: directory((0x111, 4, 1, end + 8), (0x117, 4, 1, 10)),
+        300: note + preview + b"EF 50mm\0" + b"old pixels",
     }
     block = b""
     for offset, part in parts.items():
@@ -119,22 +128,73 @@ def exif_with_maker_note(preview):
     return b"Exif\0\0" + block
 
 
-@pytest.mark.parametrize("result", FORMATS)
-def test_a_maker_note_stays_readable_and_no_thumbnail_is_left(result):
+def test_a_maker_note_stays_readable_and_no_thumbnail_is_left():
     thumbnail = save("thumbnail.jpg", picture(16, 16, seed=5)).read_bytes()
     Image.fromarray(picture()).save("in.jpg", exif=exif_with_maker_note(thumbnail))
-    assert tags("in.jpg")["Canon:OwnerName"] == "Ann Other"
-    convert("in.jpg", f"out.{result}")
-    assert tags(f"out.{result}")["Canon:OwnerName"] == "Ann Other"
-    assert thumbnail[-60:] not in Path(f"out.{result}").read_bytes()
+    results = convert_to_all("in.jpg")
+    convert("out.tif", "back.jpg")
+    for found in *results, tags("back.jpg"):
+        assert (found["Canon:OwnerName"], found["Canon:LensModel"]) == ("Ann Other", "EF 50mm")
+        assert found["Canon:OriginalDecisionDataOffset"] == 0 and "ExifTool:Warning" not in found
+        data = Path(found["SourceFile"]).read_bytes()
+        assert thumbnail[-60:] not in data and b"old pixels" not in data
 
     thumbnails = "-IFD1:ThumbnailImage<=thumbnail.jpg", "-XMP:ThumbnailImage<=thumbnail.jpg"
     exiftool(save("in.jpg", picture()), KEPT, *thumbnails)
     assert sum("ThumbnailImage" in key for key in tags("in.jpg")) == 2
-    convert("in.jpg", f"out.{result}")
-    found = tags(f"out.{result}")
-    assert not any("Thumbnail" in key for key in found) and KEPT.items() <= found.items()
-    assert thumbnail[-60:] not in Path(f"out.{result}").read_bytes()
+    for found in convert_to_all("in.jpg"):
+        assert not any("Thumbnail" in key for key in found) and KEPT.items() <= found.items()
+        assert thumbnail[-60:] not in Path(found["SourceFile"]).read_bytes()
+
+
+def jpeg_with(code, *bodies):
+    data = save("in.jpg", picture()).read_bytes()
+    markers = [struct.pack(">BBH", 0xFF, code, len(body) + 2) + body for body in bodies]
+    Path("in.jpg").write_bytes(data[:2] + b"".join(markers) + data[2:])
+    return "in.jpg"
+
+
+def comments(path):
+    return [body for name, body in Image.open(path).applist if name == "COM"]
+
+
+def test_comments_are_kept_or_named():
+    bodies = ["Größe".encode(), b"\1\0binary", b"x" * 65533]
+    jpeg_with(0xFE, *bodies)
+    assert convert("in.jpg", "out.jpg") == "" and comments("out.jpg") == bodies
+    assert convert("in.jpg", "out.png") == "PNG cannot hold its comment, which is not text"
+    assert convert("out.png", "back.jpg") == "" and comments("back.jpg") == bodies[::2]
+    assert convert("in.jpg", "out.tif") == "TIFF cannot hold its comment"
+    assert convert("in.jpg", "out.jpg", "--strip-metadata") == "" and comments("out.jpg") == []
+    Image.fromarray(picture()).save("in.gif", comment=b"y" * 300)
+    assert convert("in.gif", "out.jpg") == "" and comments("out.jpg") == [b"y" * 300]
+
+
+def test_png_text_is_kept_or_named():
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", "Zoë")
+    text.add_text("Author", "Ann " * 500, zip=True)
+    text.add_itxt("Title", "湖", "ja", "題")
+    text.add_text("exif:Orientation", "6")
+    Image.fromarray(picture()).save("in.png", pnginfo=text)
+    assert convert("in.png", "out.png") == ""
+    kept = Image.open("out.png").text
+    assert kept == {"Comment": "Zoë", "Author": "Ann " * 500, "Title": "湖"}
+    assert (kept["Title"].lang, kept["Title"].tkey) == ("ja", "題")
+    assert convert("in.png", "out.jpg") == "JPEG cannot hold its text (Author, Title)"
+    assert comments("out.jpg") == ["Zoë".encode()]
+    assert convert("in.png", "out.png", "--strip-metadata") == ""
+    assert Image.open("out.png").text == {}
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "utf-16-be"), ("\ufeff", "utf-16-le"), ("", "utf-32-le")]
+)
+def test_xmp_in_a_wide_encoding(mark, encoding):
+    packet = mark + "<x:xmpmeta xmlns:x='adobe:ns:meta/'>Größe</x:xmpmeta>"
+    jpeg_with(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + packet.encode(encoding))
+    spate("levels", "in.jpg", "out.png")
+    assert Image.open("out.png").text == {"XML:com.adobe.xmp": packet}
 
 
 def test_xmp_in_attributes_and_of_a_scaled_picture():
@@ -164,9 +224,7 @@ def test_xmp_too_large_for_a_jpeg_is_named():
 def test_a_fax_keeps_its_resolution_and_its_pixels():
     image = Image.fromarray(picture(channels=1)).convert("1")
     image.save("fax.tif", compression="group3", dpi=(204, 98))
-    for result in FORMATS:
-        assert convert("fax.tif", f"out.{result}") == ""
-        assert dpi(tags(f"out.{result}")) == [204, 98]
+    assert [dpi(found) for found in convert_to_all("fax.tif")] == [[204, 98]] * len(FORMATS)
     assert_same(load("out.png"), np.array(image.convert("L")))
 
 
@@ -316,12 +374,13 @@ def test_georeferencing_is_dropped_when_pixels_move(chain):
     assert convert("in.tif", "out.png") == "PNG cannot hold its georeferencing; nodata"
 
 
-@pytest.mark.parametrize("result", [*FORMATS, "exr"])
-def test_strip_metadata(result):
+def test_strip_metadata():
     Image.fromarray(picture()).save("in.jpg", dpi=(204, 98))
     exiftool("in.jpg", KEPT | {"IPTC:By-line": "Acme", "IFD0:Orientation": 6})
-    assert convert("in.jpg", f"out.{result}", "--strip-metadata") == ""
-    found = tags(f"out.{result}")
-    assert not KEPT.keys() & found.keys() and 204 not in found.values()
-    assert b"Acme" not in Path(f"out.{result}").read_bytes()
-    assert load(f"out.{result}").shape == (53, 37, 3)
+    results = [f"out.{extension}" for extension in (*FORMATS, "exr")]
+    for result in results:
+        assert convert("in.jpg", result, "--strip-metadata") == ""
+        assert b"Acme" not in Path(result).read_bytes()
+        assert load(result).shape == (53, 37, 3)
+    for found in tags_of(*results):
+        assert not KEPT.keys() & found.keys() and 204 not in found.values()

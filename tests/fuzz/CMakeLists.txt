@@ -1,6 +1,7 @@
 # The metadata readers are hidden in their library, and a whole scene would slow them a hundredfold.
 set(geo ${PROJECT_SOURCE_DIR}/src/geo)
-add_executable(fuzz geo.c image.c main.c signal.c solve.c
+set(solve ${PROJECT_SOURCE_DIR}/src/cli/solve)
+add_executable(fuzz geo.c image.c main.c signal.c solve.c ${solve}/columns.c ${solve}/peer.c
   ${geo}/archive.c ${geo}/aux_xml.c ${geo}/files.c ${geo}/gdal.c ${geo}/proj_paths.c ${geo}/sandbox.c
   ${geo}/metadata_mtl.c ${geo}/metadata_stac.c ${geo}/metadata_xml.c ${geo}/product.c)
 pkg_check_modules(FuzzedGdal REQUIRED IMPORTED_TARGET gdal)

@@ -16,6 +16,7 @@ typedef struct fuzz_input {
     X(table)            \
     X(npy)              \
     X(ply)              \
+    X(peer)             \
     X(matrix)           \
     X(case)             \
     X(checkpoint)       \

@@ -40,6 +40,12 @@ def ply():
     yield header % b"binary_big_endian" + bytes(range(10))
 
 
+def peer():
+    header = b"PEER NGA STRONG MOTION DATABASE RECORD\nA place\nACCELERATION IN UNITS OF G\n"
+    yield header + b"NPTS=    3, DT=   .0050 SEC\n  .1E-02-.2E-02\n  .3E-02  0.0\n"
+    yield header + b"  2   0.01   NPTS, DT\r\n 1.5 -2\r\n"
+
+
 def matrix():
     banner = b"%%MatrixMarket matrix "
     yield banner + b"coordinate real symmetric\n% note\n3 3 3\n1 1 2.5\n3 1 -1\n3 1 4e-2\n"
@@ -165,7 +171,7 @@ def wav():
 MAKERS = {"picture": pictures} | {
     maker.__name__: maker
     for maker in (
-        *(table, npy, ply, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
+        *(table, npy, ply, peer, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
         *(sigmf, guppi, vdif, dada, wav),
     )
 }

@@ -1,5 +1,6 @@
 #include <spate/solve.h>
 
+#include "cli/solve/peer.h"
 #include "fuzz.h"
 #include "support/npy.h"
 #include "support/ply.h"
@@ -30,6 +31,16 @@ bool fuzz_ply(fuzz_input input)
 {
     g_auto(spate_table) table = {0};
     return FUZZ_CALL(spate_ply_read, &table, fuzz_file("a.ply", input));
+}
+
+bool fuzz_peer(fuzz_input input)
+{
+    g_auto(spate_table) table = {0};
+    if (!FUZZ_CALL(peer_read, &table, fuzz_file("a.at2", input)))
+        return false;
+    for (int64_t row = 0; row < table.rows; row++)
+        g_assert_true(isfinite(table.values[2 * row + 1]));
+    return true;
 }
 
 bool fuzz_matrix(fuzz_input input)

@@ -25,6 +25,12 @@ static void set_defaults(void *asked)
 
 static const spate_schema schema = {"blend", sizeof(request), set_defaults, file_options};
 
+static void warn_of_stills(task *job, const request *asked)
+{
+    task_warn_of_still(job, asked->source_path, &asked->source);
+    task_warn_of_still(job, asked->mask_path, &asked->mask);
+}
+
 static gboolean blend_picture(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
@@ -37,12 +43,20 @@ static gboolean blend_picture(task *job, gpointer data, GError **error)
                       error) ||
         !(context = task_context(job, error)))
         return FALSE;
+    warn_of_stills(job, asked);
+    g_auto(picture) converted = {0};
+    const picture *source = picture_in_profile(&asked->source, target.profile,
+                                               picture_sample_bytes(&target), &converted, error);
+    if (!source) {
+        g_prefix_error(error, "cannot convert %s to its colours: ", asked->source_path);
+        return FALSE;
+    }
 
     spate_error reason;
     spate_convergence reached = {0};
     spate_blend *blend = NULL;
     const gboolean done =
-        SUCCEEDS(spate_blend_create(&blend, context, &asked->source.image,
+        SUCCEEDS(spate_blend_create(&blend, context, &source->image,
                                     asked->mask_path ? &asked->mask.image : NULL, under->width,
                                     under->height, &asked->blend, &reason),
                  error) &&
@@ -60,6 +74,7 @@ static gboolean blend_video(task *job, gpointer data, GError **error)
     GstElement *element = pipeline_make("spatepoisson", error);
     if (!element)
         return FALSE;
+    warn_of_stills(job, asked);
     pipeline_set_options(element, &spate_blend_schema, &asked->blend);
     g_object_set(element, "source", asked->source_path, "mask", asked->mask_path, NULL);
     return video_filter(job, element, ALPHA_KEPT, error);
@@ -109,6 +124,7 @@ static int run(const command *self, int argc, char **argv)
     if (asked.at && !read_place(&asked, &error))
         return usage_error(self, "%s", error->message);
 
+    options.needs.mixes_colors = TRUE;
     asked.blend.cancel = on_interruption;
     asked.source_path = options.operands[0];
     g_hash_table_insert(options.files, g_strdup("--SOURCE"), g_strdup(asked.source_path));

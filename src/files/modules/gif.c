@@ -15,7 +15,7 @@ static gboolean fail(FILE *file, int code, GError **error)
 }
 
 /* Moves to the first frame's pixels. */
-static gboolean find_frame(GifFileType *gif, int *transparent)
+static gboolean find_frame(GifFileType *gif, int *transparent, metadata *found)
 {
     GifRecordType record;
     while (DGifGetRecordType(gif, &record) && record != TERMINATE_RECORD_TYPE) {
@@ -29,9 +29,15 @@ static gboolean find_frame(GifFileType *gif, int *transparent)
         if (code == GRAPHICS_EXT_FUNC_CODE && block &&
             DGifExtensionToGCB(block[0], block + 1, &control))
             *transparent = control.TransparentColor;
-        while (block)
+        keyed_text *comment = code == COMMENT_EXT_FUNC_CODE && block
+                                  ? metadata_add_text(found, COMMENT_KEY, "", 0)
+                                  : NULL;
+        while (block) {
+            if (comment)
+                g_string_append_len(comment->value, (const char *)block + 1, block[0]);
             if (!DGifGetExtensionNext(gif, &block))
                 return FALSE;
+        }
     }
     return FALSE;
 }
@@ -59,7 +65,7 @@ static gboolean read_row(const picture *self, GifFileType *gif, int y, int trans
 static gboolean decode(picture *self, GifFileType *gif, GError **error)
 {
     int transparent = NO_TRANSPARENT_COLOR;
-    if (!find_frame(gif, &transparent))
+    if (!find_frame(gif, &transparent, &self->metadata))
         return fail(gif->UserData, gif->Error, error);
     /* As in browsers, the canvas grows to hold the frame, and is transparent around it. */
     const GifImageDesc *frame = &gif->Image;

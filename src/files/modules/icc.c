@@ -23,18 +23,25 @@ static GBytes *make_profile(const chromaticities *primaries, double gamma)
     return made;
 }
 
-/* A grey profile is one curve, which each colour channel goes through. */
-static gboolean grey_to_srgb(const picture *self, GError **error)
+static cmsUInt32Number neutral_format(GBytes *profile)
 {
-    cmsHTRANSFORM transform = icc_transform(self->profile, TYPE_GRAY_16, TYPE_RGB_16, 0, error);
+    return profile_colors(profile) == 1 ? TYPE_GRAY_16 : TYPE_RGB_16;
+}
+
+/* What becomes of greys is one curve, which each colour channel goes through. */
+static gboolean convert_tones(const picture *self, GBytes *target, GError **error)
+{
+    cmsHTRANSFORM transform = icc_transform_between(self->profile, neutral_format(self->profile),
+                                                    target, neutral_format(target), error);
     if (!transform)
         return FALSE;
     const guint white = picture_white(self);
     g_autofree guint16 *table = g_new(guint16, white + 1);
     for (guint level = 0; level <= white; level++) {
-        guint16 rgb[3];
-        cmsDoTransform(transform, &(guint16){(guint16)(level * (G_MAXUINT16 / white))}, rgb, 1);
-        table[level] = (guint16)sample_rescale(rgb[1], G_MAXUINT16, white);
+        const guint16 grey = (guint16)(level * (G_MAXUINT16 / white));
+        guint16 tone[3];
+        cmsDoTransform(transform, (guint16[]){grey, grey, grey}, tone, 1);
+        table[level] = (guint16)sample_rescale(tone[0], G_MAXUINT16, white);
     }
     cmsDeleteTransform(transform);
 
@@ -57,14 +64,16 @@ static cmsUInt32Number rgb_format(const picture *self)
                                            : TYPE_RGB_8;
 }
 
-static gboolean to_srgb(const picture *result, const picture *source, GError **error)
+static gboolean convert(const picture *result, const picture *source, GBytes *target,
+                        GError **error)
 {
     const int colors = profile_colors(source->profile);
-    if (colors == 1)
-        return grey_to_srgb(source, error);
+    if (colors == 1 || profile_colors(target) == 1 || picture_channels(source) == 1)
+        return convert_tones(source, target, error);
     const cmsUInt32Number inks = picture_sample_bytes(source) == 2 ? TYPE_CMYK_16 : TYPE_CMYK_8;
-    cmsHTRANSFORM transform = icc_transform(
-        source->profile, colors == 4 ? inks : rgb_format(source), rgb_format(result), 0, error);
+    cmsHTRANSFORM transform =
+        icc_transform_between(source->profile, colors == 4 ? inks : rgb_format(source), target,
+                              rgb_format(result), error);
     if (!transform)
         return FALSE;
     for (guint32 y = 0; y < (guint32)source->image.height; y++)
@@ -75,4 +84,4 @@ static gboolean to_srgb(const picture *result, const picture *source, GError **e
 }
 
 const picture_module spate_picture_module = {SPATE_VERSION, .make_profile = make_profile,
-                                             .to_srgb = to_srgb};
+                                             .convert = convert};

@@ -13,4 +13,8 @@ cmsHPROFILE icc_create(const chromaticities *primaries, double gamma);
 cmsHTRANSFORM icc_transform(GBytes *profile, cmsUInt32Number from, cmsUInt32Number to, double gamma,
                             GError **error);
 
+/* From one profile to another. NULL stands for sRGB. */
+cmsHTRANSFORM icc_transform_between(GBytes *source, cmsUInt32Number from, GBytes *target,
+                                    cmsUInt32Number to, GError **error);
+
 #endif

@@ -24,12 +24,17 @@ cmsHPROFILE icc_create(const chromaticities *primaries, double gamma)
     return profile;
 }
 
-cmsHTRANSFORM icc_transform(GBytes *profile, cmsUInt32Number from, cmsUInt32Number to, double gamma,
-                            GError **error)
+static cmsHPROFILE open_profile(GBytes *profile)
 {
-    cmsHPROFILE source = cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL),
-                                               (cmsUInt32Number)g_bytes_get_size(profile));
-    cmsHPROFILE target = icc_create(&srgb_primaries, gamma);
+    return profile ? cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL),
+                                           (cmsUInt32Number)g_bytes_get_size(profile))
+                   : icc_create(&srgb_primaries, 0);
+}
+
+/* Closes both profiles. */
+static cmsHTRANSFORM link_profiles(cmsHPROFILE source, cmsUInt32Number from, cmsHPROFILE target,
+                                   cmsUInt32Number to, GError **error)
+{
     const gboolean inks = T_COLORSPACE(from) == PT_CMYK;
     /* Its shortcut for 16-bit samples is several levels out near the edge of the gamut. */
     const cmsUInt32Number flags = inks                 ? cmsFLAGS_BLACKPOINTCOMPENSATION
@@ -42,6 +47,19 @@ cmsHTRANSFORM icc_transform(GBytes *profile, cmsUInt32Number from, cmsUInt32Numb
     cmsCloseProfile(source);
     cmsCloseProfile(target);
     if (!transform)
-        set_failure(error, "its ICC profile is damaged");
+        set_failure(error, "its ICC profile is damaged, or is not for this conversion");
     return transform;
+}
+
+cmsHTRANSFORM icc_transform(GBytes *profile, cmsUInt32Number from, cmsUInt32Number to, double gamma,
+                            GError **error)
+{
+    return link_profiles(open_profile(profile), from, icc_create(&srgb_primaries, gamma), to,
+                         error);
+}
+
+cmsHTRANSFORM icc_transform_between(GBytes *source, cmsUInt32Number from, GBytes *target,
+                                    cmsUInt32Number to, GError **error)
+{
+    return link_profiles(open_profile(source), from, open_profile(target), to, error);
 }
