@@ -18,11 +18,11 @@ import simulate
 import sobel
 import spectrum
 import validate
-import video
 from measure import SPATE, Row
 
 import pipelines
 import solve
+import video
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.sobel": sobel.gpu,

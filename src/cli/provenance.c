@@ -317,9 +317,7 @@ static char *file_difference(provenance *self, GHashTable *record, const char *k
         return NULL;
     if (!then)
         return g_strdup_printf("was made without %s", is_flag(key) ? key : now->path);
-    return is_flag(key) && !g_ascii_isupper(key[2])
-               ? g_strdup_printf("was made with another %s than %s is now", key, now->path)
-               : g_strdup_printf("was made from another %s, which has changed", now->path);
+    return g_strdup_printf("was made from another %s, which has changed", now->path);
 }
 
 static char *difference_of(provenance *self, GHashTable *record, const char *output)

@@ -99,7 +99,7 @@ static void append_scale(GString *filters, sampling from, sampling to, const cha
 {
     /* swscale's quick code is a few levels out between YUV and RGB, but not within YUV. */
     const char *flags = format_is_yuv(from.format) && format_is_yuv(to.format)
-                            ? "bicubic"
+                            ? (size ? "bicubic" : "bilinear")
                             : "bicubic+accurate_rnd+full_chroma_int";
     g_string_append_printf(filters,
                            ",scale=%s:in_color_matrix=%s:out_color_matrix=%s:in_range=%s:"

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from jobs import JOBS, contents, fill, words
 
-from support import BACKEND, SPATE, files_under, picture, records, run, save, spate
+from support import BACKEND, SPATE, files_under, picture, records, run, save, spate, sweep
 
 each_job = pytest.mark.parametrize("job", JOBS)
 OTHER_OPTIONS = {
@@ -212,7 +212,7 @@ def test_an_output_is_synced_before_it_is_named_and_reported(job):
 
 
 @each_job
-@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+@sweep("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_messages_never_land_in_a_result(job, closed):
     fill(job, "ab")
     spate(*words(job, "in", "whole"))

@@ -19,6 +19,7 @@ from support import (
     rms,
     sobel,
     spate,
+    sweep,
     tag_as_turned,
     video_frames,
     with_plugins,
@@ -51,7 +52,7 @@ def test_the_filter_and_its_options_are_applied():
     assert max(frame.max() for frame in video_frames("black.mp4")) <= 1
 
 
-@pytest.mark.parametrize(
+@sweep(
     "kind",
     [
         "-c:v libx264 -bf 3 -pix_fmt yuv420p -c:a aac a.mp4",
@@ -93,7 +94,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv"])
-@pytest.mark.parametrize("shape", SHAPES)
+@sweep("shape", SHAPES)
 def test_times_and_samples_are_the_inputs(shape, out):
     ffmpeg(f"{pattern(4, rate='30000/1001')} {tone(4)} {X264} -g 30 -c:a aac whole.mp4")
     clip = ffmpeg(f"{SHAPES[shape]} in.mp4")
@@ -103,7 +104,7 @@ def test_times_and_samples_are_the_inputs(shape, out):
     np.testing.assert_allclose(samples(out), samples(clip), atol=0 if shape != "trimmed" else 0.01)
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("source", "out"),
     [
         ("-c:a flac a.mkv", "b.mkv"),
@@ -125,7 +126,7 @@ def test_other_codecs_are_copied_too(source, out):
 
 
 @pytest.mark.parametrize(("out", "codec"), [("a.mp4", "aac"), ("a.webm", "opus")])
-@pytest.mark.parametrize("channels", [1, 6, 8])
+@sweep("channels", [1, 6, 8])
 def test_sound_that_the_container_cannot_hold_is_encoded_again(channels, out, codec):
     spread = "|".join(f"c{i}=c0" for i in range(channels))
     clip = ffmpeg(f"{pattern()} {tone()} {X264} -af pan={channels}c|{spread} -c:a pcm_s16le in.mov")
@@ -141,12 +142,10 @@ def test_sound_that_the_container_cannot_hold_is_encoded_again(channels, out, co
     ("layout", "count"), [("quad", 4), ("5.1(side)", 6), ("hexadecagonal", 16)]
 )
 def test_channels_are_never_mixed(layout, count):
-    waves = "|".join(f"sin({i + 3}00*2*PI*t)/8" for i in range(count)).replace(
-        "sin(600", "sin(80" if count > 4 else "sin(600"
-    )
-    clip = ffmpeg(
-        f"{pattern()} -f lavfi -i aevalsrc={waves}:c={layout}:s=48000:d=1 {X264} -c:a pcm_s16le in.mov"
-    )
+    # The fourth may be the subwoofer's.
+    waves = "|".join(f"sin({80 if i == 3 else 300 + 100 * i}*2*PI*t)/8" for i in range(count))
+    sound = f"-f lavfi -i aevalsrc={waves}:c={layout}:s=48000:d=1"
+    clip = ffmpeg(f"{pattern()} {sound} {X264} -c:a pcm_s16le in.mov")
 
     def peaks(path):
         return sorted(abs(np.fft.rfft(samples(path).reshape(-1, count), 48000, axis=0)).argmax(0))
@@ -198,7 +197,7 @@ DAMAGED = [
 ]
 
 
-@pytest.mark.parametrize("kind", DAMAGED)
+@sweep("kind", DAMAGED)
 def test_a_hole_or_a_cut_is_an_error_that_says_where(kind):
     clip = ffmpeg(f"{pattern(10)} {tone(10)} -g 25 {kind}")
     whole = clip.read_bytes()
@@ -265,7 +264,7 @@ def with_matrix(clip, *terms):
     clip.write_bytes(data)
 
 
-@pytest.mark.parametrize(
+@sweep(
     "terms",
     [(a, 0, 0, d) for a in (1, -1) for d in (1, -1)]
     + [(0, b, c, 0) for b in (1, -1) for c in (1, -1)],
