@@ -10,7 +10,7 @@ from osgeo import gdal, gdal_array
 from pictures import add_png_chunk, as_read, convert, failure, tags_of, warnings
 from PIL import Image
 
-from support import assert_same, load, picture, save, sobel, spate
+from support import assert_same, full_size, load, picture, save, sobel, spate
 
 pytestmark = pytest.mark.usefixtures("few_plugins")
 
@@ -82,7 +82,7 @@ def test_12_bits_that_are_not_declared_never_go_black_in_silence():
     assert warnings("levels", "in.png", "out.png") == ""
 
 
-@pytest.mark.parametrize("extension", ["png", "tif"])
+@pytest.mark.parametrize("extension", [pytest.param("png", marks=full_size), "tif"])
 def test_a_result_gains_no_channels(extension):
     def samples(found):
         return found.get("IFD0:SamplesPerPixel") or {0: 1, 4: 2, 2: 3, 6: 4}[found["PNG:ColorType"]]

@@ -11,7 +11,19 @@ import tifffile
 from pictures import as_read, bgr, failure
 from PIL import Image, ImageCms, ImageOps
 
-from support import DATA, assert_same, files_under, load, picture, records, rms, save, sobel, spate
+from support import (
+    DATA,
+    assert_same,
+    files_under,
+    full_size,
+    load,
+    picture,
+    records,
+    rms,
+    save,
+    sobel,
+    spate,
+)
 
 pytestmark = pytest.mark.usefixtures("few_plugins")
 
@@ -130,6 +142,7 @@ def test_a_jpeg_without_its_end_marker_or_with_a_trailer_is_whole():
         assert_same(as_read("in.jpg"), load("whole.jpg"))
 
 
+@full_size
 @pytest.mark.parametrize("extension", ["png", "tif"])
 @pytest.mark.parametrize(("channels", "dtype"), [(1, np.uint8), (1, np.uint16), (3, np.uint8)])
 def test_lossless_outputs(extension, channels, dtype):

@@ -137,10 +137,11 @@ def test_png_loads_none_of_the_other_libraries():
     assert not re.search("picture-|libheif|OpenEXR|lcms|libavcodec|libgif", log.stderr)
 
 
-def test_deep_avif():
+@pytest.mark.parametrize("depth", [10, pytest.param(12, marks=full_size)])
+def test_deep_avif(depth):
     Path("in").mkdir()
     images = {}
-    for depth, limits, channels in product([10, 12], ["full", "limited"], [1, 3, 4]):
+    for limits, channels in product(["full", "limited"], [1, 3, 4]):
         name = f"{depth}-{limits}-{channels}"
         images[name] = picture(channels=channels, dtype=np.uint16)
         layout = "-d", depth, "-y", "400" if channels == 1 else "444", "-r", limits
@@ -181,7 +182,7 @@ def in_srgb(path):
     return bgr(ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB")))
 
 
-@pytest.mark.parametrize("name", ["in.avif", "in.png"])
+@pytest.mark.parametrize("name", ["in.avif", pytest.param("in.png", marks=full_size)])
 def test_code_points_become_a_profile(name):
     image = picture()
     avif("in.avif", image, "--lossless", "--cicp", "12/13/0")
@@ -193,7 +194,7 @@ def test_code_points_become_a_profile(name):
     assert abs(load("out.exr") - light).max() < 2e-3
 
 
-@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("channels", [1, pytest.param(3, marks=full_size)])
 def test_png_gamma_is_kept(channels):
     image = picture(channels=channels)
     add_png_chunk(save("in.png", image), b"gAMA", struct.pack(">I", 100000))
@@ -261,10 +262,13 @@ def pnm(kind, white):
     return header.encode(), data, image[..., [2, 1, 0, 3][:channels]] if channels > 1 else image
 
 
-def test_pnm_is_scaled_from_its_largest_value():
+@pytest.mark.parametrize(
+    "whites", [(100, 1023), pytest.param((15, 255, 4095, 65535), marks=full_size)]
+)
+def test_pnm_is_scaled_from_its_largest_value(whites):
     Path("in").mkdir()
     signals = {}
-    for kind, white in product(["P2", "P3", "P5", "P6", "P7"], [15, 100, 255, 1023, 4095, 65535]):
+    for kind, white in product(["P2", "P3", "P5", "P6", "P7"], whites):
         header, data, samples = pnm(kind, white)
         Path(f"in/{kind}-{white}.pnm").write_bytes(header + data)
         Path(f"in/{kind}-{white}-cut.pnm").write_bytes(header + data[: len(data) // 2])
@@ -277,7 +281,7 @@ def test_pnm_is_scaled_from_its_largest_value():
         assert "cut short" in lines[f"{name}-cut.pnm"]["error"]
 
 
-@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("channels", [1, pytest.param(3, marks=full_size), 4])
 def test_webp_output_is_lossless(channels):
     image = picture(channels=channels)
     image[:3] = 0 if channels < 4 else (9, 8, 7, 0)
@@ -391,6 +395,7 @@ def test_quality_trades_size_for_error(extension):
     assert rms(load(low), image) > rms(load(high), image) > 0
 
 
+@full_size
 def test_frames_of_a_sequence_keep_their_colours():
     image = picture(36, 52)
     for number in 1, 2:

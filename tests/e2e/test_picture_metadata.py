@@ -11,7 +11,7 @@ from osgeo import gdal, osr
 from pictures import convert, sweep, tags, tags_of, warnings
 from PIL import Image, PngImagePlugin
 
-from support import assert_same, load, picture, run, save, sobel, spate
+from support import assert_same, full_size, load, picture, run, save, sobel, spate
 
 pytestmark = pytest.mark.usefixtures("few_plugins")
 gdal.UseExceptions()
@@ -221,6 +221,7 @@ def test_xmp_too_large_for_a_jpeg_is_named():
     assert "JPEG cannot hold its XMP" in convert("in.png", "out.jpg")
 
 
+@full_size
 def test_a_fax_keeps_its_resolution_and_its_pixels():
     image = Image.fromarray(picture(channels=1)).convert("1")
     image.save("fax.tif", compression="group3", dpi=(204, 98))
@@ -363,7 +364,11 @@ def test_other_ways_to_mark_missing_pixels(kind):
 
 
 @pytest.mark.parametrize(
-    "chain", ["videoscale ! video/x-raw,width=48,height=32", "videoflip method=rotate-180"]
+    "chain",
+    [
+        "videoscale ! video/x-raw,width=48,height=32",
+        pytest.param("videoflip method=rotate-180", marks=full_size),
+    ],
 )
 def test_georeferencing_is_dropped_when_pixels_move(chain):
     geotiff(scene()[0], 0)
@@ -374,6 +379,7 @@ def test_georeferencing_is_dropped_when_pixels_move(chain):
     assert convert("in.tif", "out.png") == "PNG cannot hold its georeferencing; nodata"
 
 
+@full_size
 def test_strip_metadata():
     Image.fromarray(picture()).save("in.jpg", dpi=(204, 98))
     exiftool("in.jpg", KEPT | {"IPTC:By-line": "Acme", "IFD0:Orientation": 6})
