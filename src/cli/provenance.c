@@ -22,8 +22,9 @@
 
 enum {
     MAX_ATTRIBUTE = 3072, /* ext4 has 4 KiB for all of a file's */
-    /* Reading a larger file twice would slow its job, so that goes by size and time alone. */
+    /* Reading a larger file twice would slow its job, so that is only sampled. */
     MAX_HASHED = 32 << 20,
+    SAMPLED_CHUNKS = 16,
 };
 
 typedef struct fingerprint {
@@ -58,14 +59,15 @@ static gboolean read_status(fingerprint *print, const char *path)
 
 static guint64 hash_of(input_file *file)
 {
-    const int descriptor = file->print.hash || file->print.size > MAX_HASHED
-                               ? -1
-                               : open(file->path, O_RDONLY | O_CLOEXEC);
+    const int descriptor = file->print.hash ? -1 : open(file->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file->print.hash;
     char chunk[1 << 16];
+    const gint64 whole = file->print.size;
+    const gint64 step = whole > MAX_HASHED ? whole / SAMPLED_CHUNKS : (gint64)sizeof(chunk);
     file->print.hash = 1;
-    for (ssize_t size; (size = read(descriptor, chunk, sizeof(chunk))) > 0;)
+    ssize_t size = 0;
+    for (gint64 at = 0; (size = pread(descriptor, chunk, sizeof(chunk), at)) > 0; at += step)
         file->print.hash = XXH3_64bits_withSeed(chunk, (size_t)size, file->print.hash);
     close(descriptor);
     return file->print.hash;
@@ -81,10 +83,10 @@ static gboolean is_unchanged(input_file *file, const char *recorded, gboolean wa
                &then.hash) != 4 ||
         then.size != now->size)
         return FALSE;
-    if (then.modified == now->modified &&
-        (then.changed == now->changed || was_renamed || !then.hash))
+    const gboolean keeps_time = then.modified == now->modified;
+    if (keeps_time && (then.changed == now->changed || was_renamed))
         return TRUE;
-    return then.hash && then.hash == hash_of(file);
+    return (keeps_time || now->size <= MAX_HASHED) && then.hash == hash_of(file);
 }
 
 static void free_file(gpointer file)

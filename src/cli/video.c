@@ -111,9 +111,10 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
                                          "videoconvertscale", "videocrop", "videoflip",
                                          "videoscale",        NULL};
     /* Codecs take most of the time, and a filter's idle threads spin, which would slow them. */
+    const int least = holds_any(middle, (const char *[]){"spatechromakey", NULL}) ? 2 : 1;
     if (job->item->input && job->report->options->settings.threads == 0 &&
         !holds_any(middle, (const char *[]){"spatepoisson", "spatespmv", "spateheat", NULL}))
-        job->settings.threads = MAX(job->settings.threads / 4, 1);
+        job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
     /* A video that proves to need more is begun again, unless it is a stream. */
     for (video_result result = {0};;) {
         g_auto(frame_files) files = {job};

@@ -117,10 +117,14 @@ static bool sync_folder_of(const char *path)
     return spate_sync((const char *[]){folder}, 1);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the path. */
 static bool make_folder(const char *folder)
 {
-    struct stat status;
-    return stat(folder, &status) == 0 || g_mkdir_with_parents(folder, 0777) == 0;
+    if (access(folder, F_OK) == 0 || errno != ENOENT)
+        return true; /* making a file there gives any reason */
+    g_autofree char *parent = g_path_get_dirname(folder);
+    return !g_str_equal(parent, folder) && make_folder(parent) &&
+           (mkdir(folder, 0777) == 0 || errno == EEXIST) && sync_folder_of(folder);
 }
 
 spate_status spate_partial_create(spate_partial **partial, const char *output, spate_error *error)

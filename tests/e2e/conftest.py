@@ -1,3 +1,4 @@
+import itertools
 import os
 from pathlib import Path
 
@@ -8,9 +9,19 @@ from support import BACKEND, BUILD, DATA, run, spate, with_plugins
 SKIPPED = 77
 
 
+def thin_out(items):
+    """A test's cases mostly take the same paths, and the plain run checks them all."""
+    for _, group in itertools.groupby(items, lambda item: item.function):
+        for index, item in enumerate(group):
+            if index % 3:
+                item.add_marker(pytest.mark.skip(reason="every third case is sanitized"))
+
+
 def pytest_collection_modifyitems(config, items):
     if BACKEND == "cpu":
         items[:] = [item for item in items if not item.get_closest_marker("cuda_only")]
+    if "SPATE_TEST_PRELOAD" in os.environ and os.environ.get("SPATE_TEST_FULL") != "1":
+        thin_out(items)
 
 
 def pytest_collection_finish(session):

@@ -20,15 +20,6 @@ SPATE = BUILD / "bin" / "spate"
 full_size = pytest.mark.skipif("SPATE_TEST_PRELOAD" in os.environ, reason="too slow if sanitized")
 
 
-def sweep(names, cases):
-    """Parametrizes a test, of whose cases the sanitizers need only every third."""
-    values = (case if isinstance(names, tuple) else (case,) for case in cases)
-    marked = [
-        pytest.param(*case, marks=full_size if i % 3 else ()) for i, case in enumerate(values)
-    ]
-    return pytest.mark.parametrize(names, marked)
-
-
 def run(*command, check=True, failures=(1, 2), timeout=300, **options):
     done = subprocess.run(
         [str(word) for word in command],

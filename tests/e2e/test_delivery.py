@@ -10,7 +10,7 @@ import pytest
 from clips import X264, copy, failure, ffmpeg, pattern, pixels, probe, samples, streams, times, tone
 from PIL import Image
 
-from support import BACKEND, SPATE, files_under, load, picture, rms, save, sobel, spate, sweep
+from support import BACKEND, SPATE, files_under, load, picture, rms, save, sobel, spate
 
 
 def piped(data, subcommand, *arguments):
@@ -58,7 +58,7 @@ def test_bit_rate_preset_and_sound_codec():
     assert "may be opus, or none" in failure("sobel", clip, "o.webm", "--audio-codec", "copy")
 
 
-@sweep(
+@pytest.mark.parametrize(
     "kind",
     [
         "-c:v libx264 -x264-params open-gop=1 -c:a aac a.mp4",
@@ -216,7 +216,7 @@ def test_progress_for_a_program():
     assert shares == sorted(shares) and shares[0] < shares[-1] == 1
 
 
-@sweep(
+@pytest.mark.parametrize(
     ("command", "words"),
     [
         ("key a.png o.png --target-b 255", "without --method custom"),

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from jobs import JOBS, contents, fill, words
 
-from support import BACKEND, SPATE, files_under, picture, records, run, save, spate, sweep
+from support import BACKEND, SPATE, files_under, picture, records, run, save, spate
 
 each_job = pytest.mark.parametrize("job", JOBS)
 OTHER_OPTIONS = {
@@ -102,6 +102,16 @@ def test_content_counts_and_not_times():
     assert "has changed" in refusal("knn", "a.txt", "out.csv")
 
 
+def test_a_large_file_is_known_by_its_time_and_by_samples():
+    command = ("spectrum", "a_1Msps.cs8", "out.csv", "--overlap", 0)
+    for first in b"\1", b"\2":
+        with open("a_1Msps.cs8", "wb") as recording:
+            recording.write(first)
+            recording.truncate(33 << 20)
+        os.utime("a_1Msps.cs8", ns=(5, 5))
+        assert spate(*command, check=False).returncode == (first == b"\2")
+
+
 def test_a_stream_is_never_taken_to_be_the_same():
     spate("knn", "-", "out.csv", input="0 0\n1 1\n")
     done = spate("knn", "-", "out.csv", input="0 0\n2 2\n", check=False)
@@ -124,7 +134,7 @@ def test_version_1_of_a_record_opens():
     release = run(SPATE, "--version").stdout.split()[1]
     Path(".spate-bcb4b826cb1ec74e.record").write_text(
         f"version=1&release={release}&subcommand=knn&input=a.txt"
-        "&file:./a.txt=8,5,5,0&output=12,5,5,0"
+        "&file:./a.txt=8,5,5,a285bcc727f95985&output=12,5,5,0"
     )
     assert "1 skipped" in spate("knn", "a.txt", "out.csv").stderr
 
@@ -201,6 +211,7 @@ def test_a_file_that_appears_meanwhile_survives_with_the_result():
 @each_job
 def test_an_output_is_synced_before_it_is_named_and_reported(job):
     fill(job, "a")
+    Path("out").mkdir()
     calls = "trace=fsync,syncfs,rename,renameat,renameat2,write"
     command = [SPATE, *words(job, "in", "out", "--json", "--backend", BACKEND)]
     done = run("strace", "-fy", "-s200", "-o", "log", "-e", calls, *command)
@@ -212,7 +223,7 @@ def test_an_output_is_synced_before_it_is_named_and_reported(job):
 
 
 @each_job
-@sweep("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_messages_never_land_in_a_result(job, closed):
     fill(job, "ab")
     spate(*words(job, "in", "whole"))

@@ -7,7 +7,7 @@ import pytest
 from clips import HLG, PQ, X264, copy, ffmpeg, flat, pattern, pixels, probe, streams, tags, tone
 from PIL import Image
 
-from support import load, run, spate, sweep
+from support import load, run, spate
 
 CONTAINERS = ["mp4", "mov", "mkv", "webm"]
 TO_SRGB = "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=709:t=iec61966-2-1,format=gbrp"
@@ -44,7 +44,7 @@ def subtitles(path):
 
 
 @pytest.mark.parametrize("out", CONTAINERS)
-@sweep("source", ["mp4", "mkv"])
+@pytest.mark.parametrize("source", ["mp4", "mkv"])
 def test_tracks_tags_and_chapters_are_kept(source, out):
     clip, out = rich_clip(source), f"out.{out}"
     assert copy(clip, out)["warnings"] == []
@@ -102,7 +102,7 @@ SOURCES = {
 }
 
 
-@sweep("source", SOURCES)
+@pytest.mark.parametrize("source", SOURCES)
 def test_ffmpeg_reads_the_same_colours_back(source):
     halves = f"{flat('0x2f9f4f')} {flat('0x1e1e1e')} -filter_complex hstack"
     ffmpeg(f"{halves} -c:v png halves.mov")
@@ -142,7 +142,7 @@ def screen_clip(name="in.mov", codec="-c:v png -pix_fmt rgb24"):
     )
 
 
-@sweep(
+@pytest.mark.parametrize(
     ("out", "codec", "flags"),
     [
         ("o.mov", "png", ()),
@@ -186,7 +186,7 @@ def test_a_background_keeps_its_shape_behind_wide_pixels():
 MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
 
 
-@sweep("out", ["o.mp4", "o.mkv", "o.webm", "o.mov"])
+@pytest.mark.parametrize("out", ["o.mp4", "o.mkv", "o.webm", "o.mov"])
 def test_hdr_keeps_its_depth_and_mastering_data(out):
     params = f"log-level=none:master-display={MASTERING}:max-cll=900,300"
     clip = ffmpeg(

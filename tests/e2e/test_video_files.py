@@ -19,7 +19,6 @@ from support import (
     rms,
     sobel,
     spate,
-    sweep,
     tag_as_turned,
     video_frames,
     with_plugins,
@@ -52,7 +51,7 @@ def test_the_filter_and_its_options_are_applied():
     assert max(frame.max() for frame in video_frames("black.mp4")) <= 1
 
 
-@sweep(
+@pytest.mark.parametrize(
     "kind",
     [
         "-c:v libx264 -bf 3 -pix_fmt yuv420p -c:a aac a.mp4",
@@ -94,7 +93,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("out", ["out.mp4", "out.mov", "out.mkv"])
-@sweep("shape", SHAPES)
+@pytest.mark.parametrize("shape", SHAPES)
 def test_times_and_samples_are_the_inputs(shape, out):
     ffmpeg(f"{pattern(4, rate='30000/1001')} {tone(4)} {X264} -g 30 -c:a aac whole.mp4")
     clip = ffmpeg(f"{SHAPES[shape]} in.mp4")
@@ -104,7 +103,7 @@ def test_times_and_samples_are_the_inputs(shape, out):
     np.testing.assert_allclose(samples(out), samples(clip), atol=0 if shape != "trimmed" else 0.01)
 
 
-@sweep(
+@pytest.mark.parametrize(
     ("source", "out"),
     [
         ("-c:a flac a.mkv", "b.mkv"),
@@ -126,7 +125,7 @@ def test_other_codecs_are_copied_too(source, out):
 
 
 @pytest.mark.parametrize(("out", "codec"), [("a.mp4", "aac"), ("a.webm", "opus")])
-@sweep("channels", [1, 6, 8])
+@pytest.mark.parametrize("channels", [1, 6, 8])
 def test_sound_that_the_container_cannot_hold_is_encoded_again(channels, out, codec):
     spread = "|".join(f"c{i}=c0" for i in range(channels))
     clip = ffmpeg(f"{pattern()} {tone()} {X264} -af pan={channels}c|{spread} -c:a pcm_s16le in.mov")
@@ -197,7 +196,7 @@ DAMAGED = [
 ]
 
 
-@sweep("kind", DAMAGED)
+@pytest.mark.parametrize("kind", DAMAGED)
 def test_a_hole_or_a_cut_is_an_error_that_says_where(kind):
     clip = ffmpeg(f"{pattern(10)} {tone(10)} -g 25 {kind}")
     whole = clip.read_bytes()
@@ -264,7 +263,7 @@ def with_matrix(clip, *terms):
     clip.write_bytes(data)
 
 
-@sweep(
+@pytest.mark.parametrize(
     "terms",
     [(a, 0, 0, d) for a in (1, -1) for d in (1, -1)]
     + [(0, b, c, 0) for b in (1, -1) for c in (1, -1)],
