@@ -90,7 +90,7 @@ if(SPATE_SANITIZE)
   set_tests_properties(plugin-registry PROPERTIES FIXTURES_SETUP registry)
 endif()
 
-set(second_half "test_ndvi or test_cluster or test_mishaps or test_limits")
+set(second_half "test_ndvi or test_cluster or test_mishaps or test_limits or test_video_")
 foreach(backend cpu cuda)
   add_test(NAME library.${backend} COMMAND test-library)
   add_test(NAME geo.${backend} COMMAND test-geo)

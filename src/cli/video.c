@@ -133,7 +133,7 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
             return TRUE;
         }
         if (memcmp(&result.needs, &described.needs, sizeof(result.needs)) == 0 || interrupted() ||
-            g_str_equal(job->item->input, "-")) {
+            g_strcmp0(job->item->input, "-") == 0) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
