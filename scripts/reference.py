@@ -61,11 +61,12 @@ def flags_page(commands: list[Subcommand]) -> Iterator[str]:
 
 
 def roff(text: str) -> str:
-    return r"\&" + text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
+    escaped = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
+    return r"\&" + escaped.replace("|", r"|\:")  # a long list of choices may break there
 
 
 def man_page(commands: list[Subcommand]) -> Iterator[str]:
-    yield f'.\\" {NOTICE}\n.TH SPATE 1\n.SH NAME'
+    yield f'.\\" {NOTICE}\n.TH SPATE 1\n.ad l\n.SH NAME'
     yield r"spate \- image, raster and signal filters and solvers, on CUDA or the CPU"
     yield '.SH SYNOPSIS\n.B spate\n.IR SUBCOMMAND " " IN " " OUT " [" OPTION ...]'
     yield ".SH DESCRIPTION\nIN is a file or a folder, whose tree OUT then mirrors."

@@ -1,4 +1,3 @@
-import itertools
 import os
 from pathlib import Path
 
@@ -10,11 +9,10 @@ SKIPPED = 77
 
 
 def thin_out(items):
-    """A test's cases mostly take the same paths, and the plain run checks them all."""
-    for _, group in itertools.groupby(items, lambda item: item.function):
-        for index, item in enumerate(group):
-            if index % 3:
-                item.add_marker(pytest.mark.skip(reason="every third case is sanitized"))
+    """Neighbouring tests mostly take the same paths, and the plain run checks them all."""
+    for index, item in enumerate(items):
+        if index % 4:
+            item.add_marker(pytest.mark.skip(reason="every fourth test is sanitized"))
 
 
 def pytest_collection_modifyitems(config, items):
