@@ -44,7 +44,10 @@ def playing(pipeline):
 
 def port_of(process):
     """Of its UDP socket, or None until it has one."""
-    own = {os.path.realpath(each) for each in Path(f"/proc/{process.pid}/fd").iterdir()}
+    try:
+        own = {os.readlink(each) for each in Path(f"/proc/{process.pid}/fd").iterdir()}
+    except FileNotFoundError:  # it closed a file while we looked
+        return None
     for fields in map(str.split, Path("/proc/net/udp").read_text().splitlines()[1:]):
         if any(each.endswith(f"socket:[{fields[9]}]") for each in own):
             return int(fields[1].partition(":")[2], 16)
