@@ -21,9 +21,10 @@ CAPS = "application/x-spate-samples,format=cs8,rate=1000"
 
 def wait_until(condition):
     deadline = time.monotonic() + 60
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return found
 
 
 @contextmanager
@@ -71,8 +72,8 @@ def test_ctrl_c_keeps_a_capture_from_a_socket(integrate):
         ) as process,
         socket.socket(type=socket.SOCK_DGRAM) as sender,
     ):
-        wait_until(lambda: port_of(process))
-        sender.sendto(packed(SAMPLES), ("127.0.0.1", port_of(process)))
+        port = wait_until(lambda: port_of(process))
+        sender.sendto(packed(SAMPLES), ("127.0.0.1", port))
         wait_until(lambda: size_of("seen") == 16384)
     assert_power(table("out.csv")[2], welch(SAMPLES / 128, 1000)[1])
     assert len(np.load("out.npy")) == (8 if integrate == 1 else 1)
