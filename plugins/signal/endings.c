@@ -3,6 +3,7 @@
 #include "elements.h"
 
 #define FAILURE "spate-failure"
+#define BREAK "spate-break"
 #define STOP "spate-stop"
 
 void gst_spate_fail_stream(GstPad *source, const spate_error *error)
@@ -15,6 +16,17 @@ void gst_spate_fail_stream(GstPad *source, const spate_error *error)
 gboolean gst_spate_event_is_failure(GstEvent *event)
 {
     return gst_event_has_name(event, FAILURE);
+}
+
+void gst_spate_break_stream(GstPad *source)
+{
+    gst_pad_push_event(
+        source, gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty(BREAK)));
+}
+
+gboolean gst_spate_event_is_break(GstEvent *event)
+{
+    return gst_event_has_name(event, BREAK);
 }
 
 void gst_spate_send_stop(GstPad *source, GstBufferList *last_spectra)

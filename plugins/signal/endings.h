@@ -11,6 +11,10 @@
 void gst_spate_fail_stream(GstPad *source, const spate_error *error);
 gboolean gst_spate_event_is_failure(GstEvent *event);
 
+/* Tells downstream that time has passed for which no spectra will come. */
+void gst_spate_break_stream(GstPad *source);
+gboolean gst_spate_event_is_break(GstEvent *event);
+
 /* Sinks stop first, so a spectrometer that is stopped can no longer push. A query still passes, and
  * takes them the last spectra of a capture, or NULL if the stream is no capture. */
 void gst_spate_send_stop(GstPad *source, GstBufferList *last_spectra);

@@ -6,7 +6,7 @@
 
 /* Where integrate is auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)
-/* Of a longer break, only this many seconds are given as lost spectra. */
+/* In seconds. The lost spectra of a longer break, as of a wrong timestamp, could fill a disk. */
 #define LONGEST_GAP 3600.0
 
 enum {
@@ -194,6 +194,16 @@ static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first,
                        (void **)&self->gathered, error);
 }
 
+static spate_status start_after_break(GstSpateSpectrum *self, const GstBuffer *first,
+                                      spate_error *error)
+{
+    SPATE_TRY(push_gathered(self, error));
+    SPATE_TRY(spate_spectrometer_finish(self->spectrometer, error));
+    drop_spectrometer(self);
+    gst_spate_break_stream(GST_BASE_TRANSFORM_SRC_PAD(self));
+    return begin_stream(self, first, error);
+}
+
 /* A leaky queue marks what it drops as a discontinuity. */
 static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
 {
@@ -208,9 +218,10 @@ static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_er
         return SPATE_OK;
 
     const guint64 missing = report_loss(self, lost);
+    if (lost > LONGEST_GAP)
+        return start_after_break(self, input, error);
     /* Eight instants are whole bytes, and are enough to keep a segment from spanning the break. */
-    const double eights =
-        fmax(round(fmin((double)missing, LONGEST_GAP * self->signal.rate) / 8), 1);
+    const double eights = fmax(round((double)missing / 8), 1);
     const spate_samples gap = {NULL, (gsize)eights * (gsize)spate_instant_bits(&self->signal)};
     SPATE_TRY(push_samples(self, &gap, error));
     self->lag += lost - 8 * eights / self->signal.rate;

@@ -1,5 +1,6 @@
 #include "elements.h"
 #include "endings.h"
+#include "support/partial.h"
 
 struct _GstSpateSpectrumSink {
     GstBaseSink parent;
@@ -46,6 +47,8 @@ static spate_status finish(GstSpateSpectrumSink *self, spate_error *error)
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)
 {
     spate_error error;
+    if (GST_SPATE_SPECTRUM_SINK(sink)->failed)
+        return GST_FLOW_ERROR;
     if (write_spectrum(GST_SPATE_SPECTRUM_SINK(sink), buffer, &error) == SPATE_OK)
         return GST_FLOW_OK;
     GST_SPATE_SPECTRUM_SINK(sink)->failed = TRUE;
@@ -107,11 +110,28 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
     return result;
 }
 
+/* A file with a time axis has no way to skip time, so it ends here. */
+static spate_status take_break(GstSpateSpectrumSink *self, spate_error *error)
+{
+    g_autofree char *extension = spate_output_extension(self->location);
+    if (self->failed || !self->output || g_str_equal(extension, "csv"))
+        return SPATE_OK;
+    self->failed = TRUE;
+    SPATE_TRY(finish(self, error));
+    return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
+                      "the stream breaks for over an hour, which %s cannot hold; it has the "
+                      "spectra up to the break",
+                      self->location);
+}
+
 static gboolean on_event(GstBaseSink *sink, GstEvent *event)
 {
     spate_error error;
     if (gst_spate_event_is_failure(event))
         GST_SPATE_SPECTRUM_SINK(sink)->failed = TRUE;
+    if (gst_spate_event_is_break(event) &&
+        take_break(GST_SPATE_SPECTRUM_SINK(sink), &error) != SPATE_OK)
+        gst_spate_post_error(GST_ELEMENT(sink), &error);
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !GST_SPATE_SPECTRUM_SINK(sink)->failed &&
         finish(GST_SPATE_SPECTRUM_SINK(sink), &error) != SPATE_OK)
         gst_spate_post_error(GST_ELEMENT(sink), &error);

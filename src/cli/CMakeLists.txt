@@ -50,6 +50,7 @@ add_library(spate-subcommands STATIC
   solve/points.c
   solve/record.c
   solve/sparse.c
+  solve/units.c
   video.c)
 target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-choice PkgConfig::GStreamerApp)
 

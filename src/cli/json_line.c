@@ -4,17 +4,14 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "support/lines.h"
+
 void json_set_text(JsonObject *object, const char *key, const char *text)
 {
     if (text)
         json_object_set_string_member(object, key, text);
     else
         json_object_set_null_member(object, key);
-}
-
-void json_set_number(JsonObject *object, const char *key, double value)
-{
-    json_object_set_double_member(object, key, value);
 }
 
 static void append_text(GString *line, const char *text)
@@ -35,8 +32,7 @@ static void append_text(GString *line, const char *text)
 static void append_real(GString *line, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    if (g_ascii_strtod(g_ascii_formatd(text, sizeof(text), "%.15g", value), NULL) != value)
-        g_ascii_formatd(text, sizeof(text), "%.17g", value);
+    spate_format_number(text, value);
     g_string_append_printf(line, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
 }
 

@@ -6,7 +6,6 @@
 
 /* A string, or null. */
 void json_set_text(JsonObject *object, const char *key, const char *text);
-void json_set_number(JsonObject *object, const char *key, double value);
 
 /* Bytes that are not UTF-8 become U+FFFD, and numbers that are not finite become null. */
 char *json_line(JsonObject *object);

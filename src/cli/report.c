@@ -31,11 +31,12 @@ static void print_progress(report *self, double fraction, gint64 now)
         return;
     self->printed = now;
     g_autoptr(JsonObject) object = json_object_new();
-    json_set_number(object, "progress",
-                    round((finished(self) + fraction) / self->total * 1e4) / 1e4);
+    json_object_set_double_member(object, "progress",
+                                  round((finished(self) + fraction) / self->total * 1e4) / 1e4);
     json_object_set_int_member(object, "finished", finished(self));
     json_object_set_int_member(object, "total", self->total);
-    json_set_number(object, "seconds", round((double)(now - self->started) / 1e3) / 1e3);
+    json_object_set_double_member(object, "seconds",
+                                  round((double)(now - self->started) / 1e3) / 1e3);
     g_autofree char *line = json_line(object);
     fprintf(stderr, "%s\n", line);
 }

@@ -1,5 +1,7 @@
 #include "cli/sequence.h"
 
+#include "support/paths.h"
+
 #define DIGITS "0123456789"
 
 enum {
@@ -12,16 +14,10 @@ typedef struct conversion {
     int width;
 } conversion;
 
-static const char *name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static conversion find_conversion(const char *pattern)
 {
     conversion found = {0};
-    for (const char *at = name_of(pattern); (at = strchr(at, '%')); at++) {
+    for (const char *at = spate_base_name(pattern); (at = strchr(at, '%')); at++) {
         const size_t digits = strspn(at + 1, DIGITS);
         if (at[1 + digits] == 'd' && (digits < 2 || (digits == 2 && at[1] == '0')))
             found = (conversion){at, at + digits + 2, digits ? at[digits] - '0' : 0};
@@ -45,7 +41,7 @@ char *sequence_path(const char *pattern, int number)
 
 char *sequence_stem(const char *pattern)
 {
-    const char *name = name_of(pattern), *end = find_conversion(pattern).start;
+    const char *name = spate_base_name(pattern), *end = find_conversion(pattern).start;
     while (end > name && strchr("_-. ", end[-1]))
         end--;
     return end > name ? g_strndup(name, (gsize)(end - name)) : g_strdup("frames");
@@ -58,7 +54,7 @@ static int compare_numbers(gconstpointer a, gconstpointer b)
 
 GPtrArray *sequence_list(const char *pattern, int *first, int *gap)
 {
-    const size_t prefix = (size_t)(find_conversion(pattern).start - name_of(pattern));
+    const size_t prefix = (size_t)(find_conversion(pattern).start - spate_base_name(pattern));
     g_autofree char *folder = g_path_get_dirname(pattern);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(int));
@@ -66,7 +62,7 @@ GPtrArray *sequence_list(const char *pattern, int *first, int *gap)
         const gint64 number = strlen(name) > prefix ? g_ascii_strtoll(name + prefix, NULL, 10) : -1;
         g_autofree char *path =
             number >= 0 && number < MAX_NUMBER ? sequence_path(pattern, (int)number) : NULL;
-        if (path && g_str_equal(name_of(path), name))
+        if (path && g_str_equal(spate_base_name(path), name))
             g_array_append_vals(numbers, &(int){(int)number}, 1);
     }
     g_array_sort(numbers, compare_numbers);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "support/paths.h"
 
 /* Whether a regular expression matches the whole text, in any case. False if either is NULL. */
 bool spate_matches(const char *pattern, const char *text);
@@ -17,12 +18,6 @@ char *spate_extract(const char *pattern, const char *text);
 
 /* For qsort(). */
 int spate_compare_names(const void *a, const void *b);
-
-static inline const char *spate_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 /* The name without its extension. */
 char *spate_stem(const char *path);

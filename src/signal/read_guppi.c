@@ -23,12 +23,13 @@ typedef struct block {
 
 typedef struct guppi {
     block first;
-    double packets_per_block; /* or 0 until it is known */
-    double implied_packets;   /* by PKTSIZE, or 0 */
-    bool has_next;
-    int64_t blocks; /* that have been given */
-    double packet;  /* the last one's */
-    double lost;    /* blocks before the next */
+    double packets_per_block;   /* or 0 until it is known */
+    double implied_packets;     /* by PKTSIZE, or 0 */
+    bool has_next, has_dropped; /* packets of that next block */
+    int64_t blocks;             /* that have been given */
+    int64_t dropped_blocks;     /* those of them that were given as lost */
+    double packet;              /* the last one's */
+    double lost;                /* blocks before the next */
     uint8_t reordered[256];
 } guppi;
 
@@ -179,12 +180,6 @@ static void settle_packets(guppi *state, double step)
                                                                                      : step;
 }
 
-static void note_dropped(spate_recording *self, const block *header)
-{
-    if (header->dropped > 0)
-        spate_recording_warn(self, "by NDROP, the recorder lost packets within its blocks");
-}
-
 /* Skips blocks whose time has passed, as DSPSR does. A PKTIDX that never moves says nothing. */
 static spate_status find_next_block(spate_recording *self, guppi *state, spate_error *error)
 {
@@ -195,7 +190,7 @@ static spate_status find_next_block(spate_recording *self, guppi *state, spate_e
         SPATE_TRY(read_later_header(self, &next, &state->has_next, error));
         if (!state->has_next)
             return SPATE_OK;
-        note_dropped(self, &next);
+        state->has_dropped = next.dropped > 0;
         step = next.packet - state->packet;
         if (step <= 0 && (next.day != state->first.day || next.second != state->first.second))
             return SPATE_BAD_FILE(error, "STT_SMJD starts another scan after block %lld",
@@ -272,6 +267,8 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
         state->lost = 0;
         return SPATE_OK;
     }
+    if (!state->has_next && state->dropped_blocks == state->blocks)
+        return SPATE_BAD_FILE(error, "by NDROP, every block lost packets, and none says which");
     if (!state->has_next)
         return SPATE_OK;
     size_t count = 0;
@@ -281,6 +278,12 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
         memory[i] = state->reordered[memory[i]];
     const size_t length = MIN(count, stride);
     *samples = (spate_samples){memory + repeated, length - MIN(repeated, length), stride};
+    /* No card says which packets they were, and zeros or older samples stand in their place. */
+    if (state->has_dropped) {
+        spate_recording_warn(self, "blocks that lost packets, by NDROP, are left out");
+        samples->data = NULL;
+        state->dropped_blocks++;
+    }
     state->blocks++;
     if (count == size)
         return find_next_block(self, state, error);
@@ -389,7 +392,7 @@ spate_status spate_open_guppi(spate_recording *self, spate_error *error)
     SPATE_TRY(parse_block(&state->first, keys, error));
     state->has_next = true;
     state->packet = state->first.packet;
-    note_dropped(self, &state->first);
+    state->has_dropped = state->first.dropped > 0;
     plan_reordering(state, (int)state->first.layout.bits);
     describe(&self->info, &state->first.layout, keys);
     SPATE_TRY(spate_recording_need_rate(self, error));

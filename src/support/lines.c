@@ -70,8 +70,8 @@ char *spate_lines_next(spate_lines *self)
         char *line = self->next + strspn(self->next, " "), *stop = line + strcspn(line, "\r\n");
         self->next = stop + (*stop != '\0') + (stop[0] == '\r' && stop[1] == '\n');
         self->number++;
-        while (stop > line && strchr(" \t\f\x1a", stop[-1]))
-            stop--;
+        for (self->end_tabs = 0; stop > line && strchr(" \t\f\x1a", stop[-1]); stop--)
+            self->end_tabs += stop[-1] == '\t' && self->end_tabs < G_MAXINT16;
         *stop = '\0';
         if (*line)
             return line;
@@ -102,12 +102,18 @@ bool spate_parse_size(const char *text, int *width, int *height)
     return true;
 }
 
+char *spate_format_number(char text[G_ASCII_DTOSTR_BUF_SIZE], double value)
+{
+    if (g_ascii_strtod(g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value), NULL) !=
+        value)
+        g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.17g", value);
+    return text;
+}
+
 void spate_print_number(FILE *stream, double value, char after)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    if (g_ascii_strtod(g_ascii_formatd(text, sizeof(text), "%.15g", value), NULL) != value)
-        g_ascii_formatd(text, sizeof(text), "%.17g", value);
-    fputs(text, stream);
+    fputs(spate_format_number(text, value), stream);
     fputc(after, stream);
 }
 

@@ -10,6 +10,7 @@
 typedef struct spate_lines {
     char *text, *next, *end;
     int64_t number; /* of the line last given, from 1 */
+    int end_tabs;   /* that it had after its last field */
 } spate_lines;
 
 /* Reads the whole file, and passes over a byte order mark. */
@@ -37,6 +38,7 @@ bool spate_parse_number(const char *text, double *value);
 bool spate_parse_size(const char *text, int *width, int *height);
 
 /* In digits that read back as the same double. */
+char *spate_format_number(char text[G_ASCII_DTOSTR_BUF_SIZE], double value);
 void spate_print_number(FILE *stream, double value, char after);
 
 spate_status spate_open_written(FILE **stream, const char *path, spate_error *error);

@@ -12,6 +12,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "support/paths.h"
+
 #define ENDING ".part"
 #define ACL "system.posix_acl_access"
 
@@ -26,15 +28,10 @@ enum {
 /* GDAL puts what a GeoTIFF cannot hold beside it, and takes whatever lies there for the file's. */
 static const char *const sidecars[] = {".aux.xml", ".ovr", ".msk"};
 
-static const char *name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool is_partial(const char *path)
 {
-    return g_str_has_prefix(name_of(path), SPATE_HIDDEN_PREFIX) && strstr(name_of(path), ENDING);
+    return g_str_has_prefix(spate_base_name(path), SPATE_HIDDEN_PREFIX) &&
+           strstr(spate_base_name(path), ENDING);
 }
 
 static bool has_sidecars(const char *output)
@@ -57,15 +54,15 @@ char *spate_output_target(const char *output)
         if (length <= 0)
             break;
         g_autofree char *from = path;
-        path = g_strdup_printf("%.*s%.*s", *link == '/' ? 0 : (int)(name_of(from) - from), from,
-                               (int)length, link);
+        path = g_strdup_printf("%.*s%.*s", *link == '/' ? 0 : (int)(spate_base_name(from) - from),
+                               from, (int)length, link);
     }
     return path;
 }
 
 char *spate_output_extension(const char *output)
 {
-    const char *name = name_of(output);
+    const char *name = spate_base_name(output);
     const char *end = is_partial(name) ? g_strrstr(name, ENDING) : name + strlen(name);
     const char *dot = memrchr(name, '.', (size_t)(end - name));
     return dot && end - dot <= MAX_EXTENSION ? g_ascii_strdown(dot + 1, end - dot - 1)
@@ -75,7 +72,7 @@ char *spate_output_extension(const char *output)
 char *spate_output_companion(const char *output, const char *ending)
 {
     g_autofree char *target = spate_output_target(output);
-    const char *name = name_of(target);
+    const char *name = spate_base_name(target);
     g_autofree char *digest = is_partial(name)
                                   ? g_strdup(name + strlen(SPATE_HIDDEN_PREFIX))
                                   : g_compute_checksum_for_string(G_CHECKSUM_SHA1, name, -1);
@@ -178,7 +175,7 @@ static bool rename_if_free(const char *from, const char *to)
 /* a.png becomes a-1.png, or else a-2.png, and so on. */
 static char *rename_beside(const char *from, const char *to)
 {
-    const char *dot = strrchr(name_of(to), '.');
+    const char *dot = strrchr(spate_base_name(to), '.');
     const int stem = dot ? (int)(dot - to) : (int)strlen(to);
     for (int number = 1; errno == EEXIST; number++) {
         g_autofree char *beside = g_strdup_printf("%.*s-%d%s", stem, to, number, to + stem);
@@ -281,7 +278,7 @@ void spate_partials_sweep(const char *const *outputs, size_t count)
         if (!g_hash_table_contains(folders, folder))
             g_hash_table_insert(folders, g_strdup(folder), list_partials(folder));
         const GPtrArray *paths =
-            g_hash_table_lookup(g_hash_table_lookup(folders, folder), name_of(stem));
+            g_hash_table_lookup(g_hash_table_lookup(folders, folder), spate_base_name(stem));
         for (guint j = 0; paths && j < paths->len; j++)
             unlink(paths->pdata[j]);
     }

@@ -11,11 +11,13 @@
 
 enum {
     ROWS_TO_AGREE = 3, /* before a line with words in it counts as the first row */
+    MAX_REMARKS = 256,
 };
 
 typedef struct line {
     char *text;
     int64_t number;
+    int end_tabs;
 } line;
 
 typedef struct reader {
@@ -44,12 +46,26 @@ static char *field_at(const reader *self, guint index)
     return self->fields->pdata[index];
 }
 
-/* Without any remark at its end. */
-static char *next_line(spate_lines *lines)
+/* Ends the line before any remark at its end, and returns that, or NULL. */
+static const char *cut_remark(char *text)
 {
-    char *text = spate_lines_next(lines), *mark = text ? strstr(text, " #") : NULL;
-    if (mark && !spate_is_error_cell(mark + 1) && !spate_is_remark(text))
-        *mark = '\0';
+    char *mark = strstr(text, " #");
+    if (!mark || spate_is_error_cell(mark + 1) || spate_is_remark(text))
+        return NULL;
+    *mark = '\0';
+    return mark + 1;
+}
+
+static void keep_remark(reader *self, const char *remark)
+{
+    if (remark && self->table->remarks->len < MAX_REMARKS)
+        g_ptr_array_add(self->table->remarks, g_strdup(remark));
+}
+
+static char *next_line(reader *self)
+{
+    char *text = spate_lines_next(&self->lines);
+    keep_remark(self, text ? cut_remark(text) : NULL);
     return text;
 }
 
@@ -98,9 +114,10 @@ static bool is_count(const char *text)
 
 static const char *read_one_ahead(reader *self)
 {
-    char *text = next_line(&self->lines);
+    char *text = next_line(self);
     if (text)
-        g_array_append_vals(self->ahead, (line[]){{text, self->lines.number}}, 1);
+        g_array_append_vals(self->ahead, (line[]){{text, self->lines.number, self->lines.end_tabs}},
+                            1);
     return text;
 }
 
@@ -252,21 +269,29 @@ static GStrv read_header(reader *self, const char *text, bool has_row_names)
  * what later rows have there, as a survey's descriptions are. */
 static void count_columns(reader *self, guint first)
 {
-    guint columns = try_split(self, line_at(self, first)->text, self->separator);
-    const guint room = self->fields->len;
+    const line row = *line_at(self, first);
+    const guint least = try_split(self, row.text, self->separator);
+    guint columns = least, room = self->fields->len;
+    char separator = self->separator;
+    if (row.end_tabs && strchr(" \t", separator) && try_split(self, row.text, '\t') == least) {
+        separator = '\t';
+        room = least + (guint)row.end_tabs;
+    }
     bool has_header = false;
     for (guint i = 0; i < first; i++) {
-        const guint names = try_split(self, line_at(self, i)->text, self->separator);
+        const guint names = try_split(self, line_at(self, i)->text, separator);
         has_header |= names >= columns;
         columns = names > columns && names <= room ? names : columns;
     }
     for (guint i = first + 1;
          !has_header && columns < room && (i < self->ahead->len || read_one_ahead(self)); i++) {
         const char *text = line_at(self, i)->text;
-        const guint filled = spate_is_remark(text) ? 0 : try_split(self, text, self->separator);
+        const guint filled = spate_is_remark(text) ? 0 : try_split(self, text, separator);
         columns = filled > columns && filled <= room ? filled : columns;
     }
     self->table->columns = (int)columns;
+    if (columns > least)
+        self->separator = separator;
 }
 
 /* Under a header, this is a row that has lost a field or was broken within its quotes. */
@@ -372,8 +397,10 @@ static bool is_summary(const char *label)
 static spate_status read_row(reader *self, line row, spate_error *error)
 {
     spate_table *table = self->table;
-    if (spate_is_remark(row.text))
+    if (spate_is_remark(row.text)) {
+        keep_remark(self, row.text);
         return SPATE_OK;
+    }
     if (self->count_line && self->counted_rows == table->rows && is_count(row.text)) {
         self->count_line = row.number;
         self->counted_rows += MIN(g_ascii_strtoll(row.text, NULL, 10), SPATE_MAX_TABLE);
@@ -435,6 +462,7 @@ static spate_status fail_for_no_rows(const reader *self, spate_error *error)
 
 static spate_status read_table(reader *self, bool expects_one_column, spate_error *error)
 {
+    self->table->remarks = g_ptr_array_new_with_free_func(g_free);
     read_ahead(self);
     const guint first = find_first_row(self, expects_one_column);
     if (first == self->ahead->len)
@@ -444,7 +472,7 @@ static spate_status read_table(reader *self, bool expects_one_column, spate_erro
     SPATE_TRY(read_headings(self, first, error));
     for (guint i = first; i < self->ahead->len; i++)
         SPATE_TRY(read_row(self, *line_at(self, i), error));
-    for (char *text; (text = next_line(&self->lines));)
+    for (char *text; (text = next_line(self));)
         SPATE_TRY(read_row(self, (line){text, self->lines.number}, error));
     SPATE_TRY(check_count(self, error));
     return check_commas(self, error);
@@ -459,8 +487,11 @@ static spate_status check_length(const char *path, bool expects_one_column, spat
         !spate_lines_open_head(&head, path))
         return SPATE_OK;
     char *text = NULL;
-    while ((text = next_line(&head)) && !spate_is_all_numbers(text))
-        continue;
+    while ((text = spate_lines_next(&head))) {
+        cut_remark(text);
+        if (spate_is_all_numbers(text))
+            break;
+    }
     if (!text)
         return SPATE_OK;
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
@@ -495,6 +526,7 @@ void spate_table_clear(spate_table *self)
     g_free(self->values);
     g_clear_pointer(&self->headers, g_ptr_array_unref);
     g_clear_pointer(&self->titles, g_ptr_array_unref);
+    g_clear_pointer(&self->remarks, g_ptr_array_unref);
     *self = (spate_table){0};
 }
 

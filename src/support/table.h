@@ -22,6 +22,7 @@ typedef struct spate_table {
     spate_column *contents;
     GPtrArray *headers; /* each line above the numbers that has a field for each column, as GStrv */
     GPtrArray *titles;  /* the other lines there */
+    GPtrArray *remarks; /* comments among the rows and at the ends of lines, up to a limit */
     /* The first row is 0, 1 and so on, with no header, which is how pandas names bare columns. */
     bool first_may_be_header;
 } spate_table;

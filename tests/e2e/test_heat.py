@@ -90,8 +90,9 @@ def test_steps_that_are_too_long_say_so():
 
 def test_a_run_that_is_too_short_says_so():
     options = ("--model", "fpu-beta", "--particles", 64, "--t-left", 9, "--t-right", 0)
-    record, _ = heat(*options, "--warm-up", 0, "--run-time", 100)
+    record, table = heat(*options, "--warm-up", 0, "--run-time", 100)
     assert "not yet steady" in record["warnings"][0] and not record["steady"]
+    assert table["steady"].tolist() == [0] * 64
 
 
 @full_size

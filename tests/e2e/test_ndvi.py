@@ -307,6 +307,18 @@ def test_preview_shows_the_scene_above_a_legend():
     assert_close(load("b.png")[2, 160::320, 0][:3], np.array([0, 142, 255]), 0.01)
 
 
+def test_a_stretch_follows_evi_past_the_histogram():
+    red = np.full((8, 1920), 0.05, np.float32)
+    nir = np.tile(np.float32([0.35, 0.5, 0.65]).repeat(640), (8, 1))
+    blue = (nir + 6 * red + 1 - 0.25) / 7.5  # for EVIs of 3, 4.5 and 6
+    blue[0, 0] = 0.01
+    write("a.tif", red, nir, blue, names=("red", "nir", "blue"))
+    flags = "--index evi --scale 1 --colors grey --contrast stretch"
+    spate("ndvi", "a.tif", "a.png", *flags.split())
+    shades = load("a.png")[2, :, 0]
+    assert_close(shades[len(shades) // 6 :: len(shades) // 3], np.array([0, 128, 255]), 0.01)
+
+
 def polygon(name, *rings):
     """From rings of pixel corners to longitude and latitude."""
     systems = [

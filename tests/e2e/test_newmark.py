@@ -199,6 +199,7 @@ def test_stepping_a_structure_agrees_with_its_modes():
         ("t,a (0.01 g)\n0,0\n1,1\n", "--period 1", "known unit"),
         ("t,a (nm/s2)\n0,0\n1,1\n", "--period 1", "known unit"),
         ("t,a (g)\ns,m/s2\n0,0\n1,1\n", "--period 1", "more than one unit"),
+        ("0,0\n1,1.2\n", "--period 1", "unlikely to be in g"),
         ("0,0\n1,3.13\n", "--period 1", "unlikely to be in g"),
         ("0,0\n1,312\n", "--period 1", "unlikely to be in g"),
         ("0.000,0\n0.004,1\n0.008,0\n0.016,0\n0.020,1\n", "--period 1", "from 0.008 to 0.016"),
@@ -212,6 +213,44 @@ def test_mistakes_are_named(text, options, words):
     Path("record.csv").write_text(text)
     done = spate("newmark", "record.csv", "out.csv", *options.split(), check=False)
     assert done.returncode and words in done.stderr and not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("kobe_ms2.txt", "{}"),
+        ("kobe-gal.txt", "{}"),
+        ("kobe_SI.txt", "{}"),
+        ("sine_0.08g.txt", "{}"),
+        ("a.txt", "# PGA 0.785 m/s2\n{}"),
+        ("a.txt", "# Scaled to 0.08 g\n{}"),
+        ("a.txt", "# All in SI units\n{}"),
+        ("a.txt", "# Units: m, s\n{}"),
+        ("a.txt", "t a # m/s^2\n{}"),
+        ("a.txt", "{}# The accelerations are in cm/s2\n"),
+        ("a.csv", "t,acc,vel (m/s)\n0,0,0\n0.02,0.785,0\n0.04,0,0\n"),
+    ],
+)
+def test_any_sign_of_another_unit_stops_a_record_that_names_none(name, text):
+    Path(name).write_text(text.format("0 0\n0.02 0.785\n0.04 0\n"))
+    done = spate("newmark", name, "out.csv", "--period", 1, check=False)
+    assert done.returncode == 1 and "give --units" in done.stderr
+    done = spate("newmark", name, "out.csv", "--period", 1, "--units", "m/s2", "--json")
+    assert json.loads(done.stdout)["unit"] == 1 and "is in m/s2 (--units)" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name, title",
+    [
+        ("kobe_0.785g.txt", ""),
+        ("galicia_mss90_simi.txt", "# Peak 0.785 g at 2.1 s, Vs30 = 213 m/s, depth 10 km, 30 m up"),
+        ("a.txt", "# Multiply by g = 386.1 in/s2"),
+    ],
+)
+def test_a_record_that_names_no_unit_is_in_g_and_says_so(name, title):
+    Path(name).write_text(f"{title}\n0 0\n0.02 0.785\n0.04 0\n")
+    done = spate("newmark", name, "out.csv", "--period", 1, "--json")
+    assert json.loads(done.stdout)["unit"] == G and "is in g (it names no unit)" in done.stderr
 
 
 def test_a_slender_beam_has_its_known_period():

@@ -62,18 +62,32 @@ def test_one_segment_has_no_kurtosis():
     assert np.isnan(table("out.csv")[2][1:]).all()
 
 
-def test_a_break_keeps_its_place_in_time():
-    launch(
-        "concat name=c adjust-base=false ! identity single-segment=true"
+def broken(seconds, output):
+    """Half a second of sound, and another that starts at that time."""
+    return (
+        "concat name=c adjust-base=false ! identity single-segment=true sleep-time=20000"
         " ! spatespectrum BACKEND fft=100 overlap=0 integrate=0.1"
-        " ! spatespectrumsink location=out.npy"
-        + "".join(
-            f" audiotestsrc num-buffers=5 samplesperbuffer=800 timestamp-offset={start}"
-            " ! audio/x-raw,rate=8000 ! c."
-            for start in (0, 10**9)
-        )
+        f" ! spatespectrumsink location={output}"
+    ) + "".join(
+        f" audiotestsrc num-buffers=5 samplesperbuffer=800 timestamp-offset={start} wave={wave}"
+        " ! audio/x-raw,rate=8000 ! c."
+        for start, wave in ((0, "sine"), (seconds * 10**9, "silence"))
     )
+
+
+def test_a_break_keeps_its_place_in_time():
+    launch(broken(1, "out.npy"))
     assert np.isnan(np.load("out.npy")).all(1).tolist() == [0] * 5 + [1] * 5 + [0] * 5
+
+
+def test_a_break_of_over_an_hour_ends_a_time_axis_and_keeps_what_came_before():
+    launch(broken(1, "short.npy"))
+    before = np.load("short.npy")[:5]
+    assert "up to the break" in launch_failure(broken(4000, "long.npy"), "other.npy")
+    np.testing.assert_array_equal(np.load("long.npy"), before)
+    launch(broken(4000, "mean.csv"))
+    mean = np.loadtxt("mean.csv", delimiter=",", skiprows=1)[:, 1]
+    assert mean.sum() == pytest.approx(before.mean(0).sum() / 2, rel=1e-4)
 
 
 def test_audio_gives_spectra_as_plain_buffers():

@@ -180,8 +180,9 @@ def test_a_survey_with_no_header():
     assert "as ids do" in spate("knn", "p.xyz", "o.csv", check=False).stderr
     notes = ["", "", "101", "TOP BANK", "EP"] * 10
     text = "\n".join(map(",".join, zip(rows, notes, strict=True)))
-    for title in "", "North field\n":
-        Path("p.csv").write_text(title + text)
+    tabbed = text.replace(",", "\t")
+    for saved in text, "North field\n" + text, tabbed, "P\tN\tE\tZ\tD\n" + tabbed:
+        Path("p.csv").write_text(saved)
         assert_neighbors(nearest("p.csv", "--columns", "2,3,4"))
 
 

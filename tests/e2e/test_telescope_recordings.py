@@ -95,6 +95,16 @@ def test_guppi_counts_packets_in_several_ways(packets, keys, lost):
     assert line["lost_segments"] * (4 + lost) == line["segments"] * lost
 
 
+def test_guppi_blocks_that_dropped_packets_are_lost():
+    first = Path(raw(BLOCKS[:2], NDROP=0, later={"NDROP": 3})).read_bytes()
+    Path("b.raw").write_bytes(first + Path(raw(BLOCKS[2:], [2, 3], NDROP=0)).read_bytes())
+    line = analyse("b.raw", "--overlap", 0)
+    assert 4 * line["lost_segments"] == line["segments"]
+    kept = SAMPLES[0].reshape(4, -1)[[0, 2, 3]].ravel()
+    assert_power(table("out.csv")[2], welch(kept, 1e6, noverlap=0)[1])
+    assert "NDROP" in refused(raw(BLOCKS, NDROP=1))
+
+
 def test_guppi_start_by_synctime():
     keys = {"PIPERBLK": 1000, "SYNCTIME": 1577836810}
     assert start_in_seconds(raw(BLOCKS[:1], [10**6], **keys)) == 12.048

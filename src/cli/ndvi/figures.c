@@ -41,8 +41,9 @@ void report_statistics(task *job, const spate_statistics *statistics,
                                    spate_absence_names[i]);
     }
     for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
-        json_set_number(job->figures, spate_figure_names[i],
-                        statistics->valid ? spate_figure(statistics, outliers, i) : NAN);
+        json_object_set_double_member(job->figures, spate_figure_names[i],
+                                      statistics->valid ? spate_figure(statistics, outliers, i)
+                                                        : NAN);
     if (statistics->valid)
         g_string_append_printf(text, "; mean %.4f, from %.4f to %.4f",
                                spate_statistics_mean(statistics), statistics->min, statistics->max);

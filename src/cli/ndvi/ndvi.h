@@ -52,6 +52,7 @@ spate_status table_write(const GPtrArray *table, const char *index, const char *
 
 /* preview.c */
 spate_status preview_write(const spate_array *values, const spate_statistics *statistics,
-                           const ndvi_request *request, const char *path, spate_error *error);
+                           const spate_outliers *outliers, const ndvi_request *request,
+                           const char *path, spate_error *error);
 
 #endif

@@ -107,13 +107,30 @@ static void paint_scene(const picture *page, const picture *colored, int zoom)
     }
 }
 
+/* The histogram, from which a palette takes its ends, stops short of some of EVI's values. */
+static void stretch_past_histogram(spate_colormap_params *params,
+                                   const spate_statistics *statistics,
+                                   const spate_outliers *outliers)
+{
+    if (params->contrast != SPATE_CONTRAST_STRETCH || statistics->valid == 0)
+        return;
+    const double low = spate_outliers_percentile(outliers, statistics, params->low_percentile),
+                 high = spate_outliers_percentile(outliers, statistics, params->high_percentile);
+    if (low >= high || (low >= statistics->low && high <= statistics->high))
+        return;
+    params->contrast = SPATE_CONTRAST_FIXED;
+    params->min = low;
+    params->max = high;
+}
+
 static spate_status color(const picture *colored, spate_palette *palette, const spate_array *values,
-                          const spate_statistics *statistics, const ndvi_request *request,
-                          spate_error *error)
+                          const spate_statistics *statistics, const spate_outliers *outliers,
+                          const ndvi_request *request, spate_error *error)
 {
     const spate_index_info *index = spate_index_describe(request->ndvi.index);
     spate_colormap_params params = request->colormap;
     spate_colormap_suggest(&params, index->colors, index->min, index->max);
+    stretch_past_histogram(&params, statistics, outliers);
     SPATE_TRY(spate_palette_make(palette, &params, statistics, error));
 
     spate_context_params settings = spate_context_defaults();
@@ -125,7 +142,8 @@ static spate_status color(const picture *colored, spate_palette *palette, const 
 }
 
 spate_status preview_write(const spate_array *values, const spate_statistics *statistics,
-                           const ndvi_request *request, const char *path, spate_error *error)
+                           const spate_outliers *outliers, const ndvi_request *request,
+                           const char *path, spate_error *error)
 {
     const int zoom = MAX(
         MIN(2 * LEGEND_WIDTH, request->colormap.max_size) / MAX(values->width, values->height), 1);
@@ -140,7 +158,7 @@ spate_status preview_write(const spate_array *values, const spate_statistics *st
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "the preview: %s", failure->message);
 
     g_autofree spate_palette *palette = g_new(spate_palette, 1);
-    SPATE_TRY(color(&colored, palette, values, statistics, request, error));
+    SPATE_TRY(color(&colored, palette, values, statistics, outliers, request, error));
     paint_scene(&page, &colored, zoom);
     g_autofree char *name = g_ascii_strup(spate_index_describe(request->ndvi.index)->name, -1);
     g_autofree char *title = statistics->valid ? g_strdup_printf("%s, mean %.3f", name,

@@ -148,8 +148,8 @@ static spate_status finish_results(run *self, spate_error *error)
 {
     if (self->paths[RESULT_PREVIEW]) {
         spate_overview_finish(&self->overview);
-        SPATE_TRY(preview_write(&self->overview.means, &self->statistics, self->request,
-                                self->paths[RESULT_PREVIEW], error));
+        SPATE_TRY(preview_write(&self->overview.means, &self->statistics, self->outliers,
+                                self->request, self->paths[RESULT_PREVIEW], error));
     }
     if (self->table) {
         SPATE_TRY(table_write(self->table, spate_index_describe(self->request->ndvi.index)->name,

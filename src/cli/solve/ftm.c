@@ -181,7 +181,7 @@ static void report_figures(task *job, const spate_ftm_figure *figures)
         if (figures[i].is_count)
             json_object_set_int_member(job->figures, key, (gint64)figures[i].value);
         else
-            json_set_number(job->figures, key, figures[i].value);
+            json_object_set_double_member(job->figures, key, figures[i].value);
     }
 }
 

@@ -39,24 +39,27 @@ static gboolean write_profile(const spate_chain *chain, int particles, const tas
     if (!SUCCEEDS(spate_chain_read(chain, temperatures, fluxes, &reason), error) ||
         !(stream = open_output(job, error)))
         return FALSE;
-    fputs("particle,temperature,temperature_error,flux,flux_error\n", stream);
+    /* The file may be read without its warning, so each row says that it is not steady. */
+    const gboolean is_marked = spate_chain_describe(chain)->is_unsteady;
+    fprintf(stream, "particle,temperature,temperature_error,flux,flux_error%s\n",
+            is_marked ? ",steady" : "");
     for (int i = 0; i < particles; i++)
         write_row(stream,
                   (double[]){i + 1, temperatures[i].mean, temperatures[i].error, fluxes[i].mean,
-                             fluxes[i].error},
-                  5);
+                             fluxes[i].error, 0},
+                  is_marked ? 6 : 5);
     return close_output(stream, error);
 }
 
 static void report_figures(task *job, const spate_chain_report *made)
 {
-    json_set_number(job->figures, "flux", made->flux.mean);
-    json_set_number(job->figures, "flux_error", made->flux.error);
-    json_set_number(job->figures, "conductivity", made->conductivity.mean);
-    json_set_number(job->figures, "conductivity_error", made->conductivity.error);
-    json_set_number(job->figures, "first_energy", made->first_energy);
-    json_set_number(job->figures, "final_energy", made->energy);
-    json_set_number(job->figures, "time_step", made->time_step);
+    json_object_set_double_member(job->figures, "flux", made->flux.mean);
+    json_object_set_double_member(job->figures, "flux_error", made->flux.error);
+    json_object_set_double_member(job->figures, "conductivity", made->conductivity.mean);
+    json_object_set_double_member(job->figures, "conductivity_error", made->conductivity.error);
+    json_object_set_double_member(job->figures, "first_energy", made->first_energy);
+    json_object_set_double_member(job->figures, "final_energy", made->energy);
+    json_object_set_double_member(job->figures, "time_step", made->time_step);
     json_object_set_int_member(job->figures, "steps", made->steps);
     json_object_set_int_member(job->figures, "replicas", made->replicas);
     json_object_set_boolean_member(job->figures, "steady", !made->is_unsteady);

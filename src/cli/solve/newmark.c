@@ -108,6 +108,23 @@ static gboolean follow(task *job, spate_newmark *newmark, int n, const spate_tab
     return TRUE;
 }
 
+static void report_unit(task *job, const ground_motion *record, gboolean is_given)
+{
+    g_autofree char *name = g_strdup_printf("units of %g g", record->unit / GRAVITY);
+    size_t known = 0;
+    while (units[known] && metres_per_unit[known] != record->unit)
+        known++;
+    g_autofree char *note =
+        g_strdup_printf("the acceleration is in %s (%s)", units[known] ? units[known] : name,
+                        is_given                  ? "--units"
+                        : record->header_unit > 0 ? "its header"
+                                                  : "it names no unit");
+    report_note(job->report, job->item, note);
+    if (record->header_unit > 0 && record->header_unit != record->unit)
+        task_warn(job, "its header has another unit than --units, which is the one used");
+    json_object_set_double_member(job->figures, "unit", record->unit);
+}
+
 static gboolean shake(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
@@ -127,9 +144,7 @@ static gboolean shake(task *job, gpointer data, GError **error)
                    error)) ||
         !(context = task_context(job, error)))
         return FALSE;
-    if (record.header_unit > 0 && record.header_unit != record.unit)
-        task_warn(job, "its header has another unit than --units, which is the one used");
-    json_object_set_double_member(job->figures, "unit", record.unit);
+    report_unit(job, &record, asked->units != 0);
 
     spate_newmark *newmark = NULL;
     FILE *stream = NULL;

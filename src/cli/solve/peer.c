@@ -12,6 +12,7 @@ static spate_status read_header(spate_table *table, spate_lines *lines, double *
 {
     table->headers = g_ptr_array_new();
     table->titles = g_ptr_array_new_with_free_func(g_free);
+    table->remarks = g_ptr_array_new_with_free_func(g_free);
     for (char *text; (text = spate_lines_next(lines));) {
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(compiled(SIZES), text, 0, &match)) {
@@ -22,8 +23,8 @@ static spate_status read_header(spate_table *table, spate_lines *lines, double *
         }
         if (text_matches(text, "^(velocity|displacement) time"))
             return SPATE_FAIL_AT(lines, error, "'%.60s' is not an acceleration", text);
-        if (text_matches(text, "\\bunits\\b"))
-            g_ptr_array_add(table->titles, g_strdup(text));
+        g_ptr_array_add(text_matches(text, "\\bunits\\b") ? table->titles : table->remarks,
+                        g_strdup(text));
     }
     return SPATE_FAIL(error, SPATE_ERROR_READ, "no line gives its NPTS and DT");
 }

@@ -3,6 +3,7 @@
 #define SPATE_CLI_SOLVE_RECORD_H
 
 #include "cli/solve/numbers.h"
+#include "cli/solve/units.h"
 
 typedef struct ground_motion {
     spate_table table; /* of seconds, and of metres a second squared */
@@ -21,7 +22,5 @@ static inline void ground_motion_clear(ground_motion *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ground_motion, ground_motion_clear)
-
-#define GRAVITY 9.80665
 
 #endif
