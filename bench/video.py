@@ -1,5 +1,6 @@
 """Video files through the command, beside ffmpeg with the same encoder and settings."""
 
+import resource
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,13 @@ from measure import SPATE, Row, faster, time_and_memory
 FFMPEG = ("ffmpeg", "-nostdin", "-v", "error", "-y")
 X264 = "-c:v libx264 -preset veryfast -crf 18 -bf 0 -pix_fmt yuv420p"
 VP8 = "-c:v libvpx -deadline realtime -cpu-used 4 -crf 8 -b:v 200M -pix_fmt yuv420p"
+X265 = "-c:v libx265 -preset veryfast -crf 20 -bf 0 -x265-params log-level=none"
+HLG = "-pix_fmt yuv420p10 -color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc"
+VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -crf 21 -b:v 0 -pix_fmt yuva420p"
+AV1 = "-c:v libaom-av1 -usage realtime -cpu-used 8 -crf 30"
+PRORES = "-c:v prores_ks -profile:v 4444 -pix_fmt yuva444p10"
+KEYED = "-vf colorkey=0x00ff00:0.3:0.2"
+SECONDS = 2
 # The case, the input's size and codec, and the result with the peer's settings for it.
 CASES = [
     ("1080p H.264 to MP4", "1920x1080", f"{X264} in.mp4", f"{X264} -c:a copy out.mp4"),
@@ -20,6 +28,21 @@ CASES = [
         "1920x1080",
         "-c:v mjpeg -q:v 3 -pix_fmt yuvj422p in.mkv",
         f"{X264} -c:a copy out.mp4",
+    ),
+    ("1080p HEVC to MP4", "1920x1080", f"{X265} in.mp4", f"{X264} -c:a copy out.mp4"),
+    ("1080p AV1 to MP4", "1920x1080", f"{AV1} in.mp4", f"{X264} -c:a copy out.mp4"),
+    ("1080p HLG HEVC to MP4", "1920x1080", f"{X265} {HLG} in.mp4", f"{X265} -c:a copy out.mp4"),
+    (
+        "720p ProRes 4444 with alpha to MOV",
+        "1280x720",
+        f"{KEYED} {PRORES} in.mov",
+        f"{PRORES} -c:a copy out.mov",
+    ),
+    (
+        "720p VP9 with alpha to WebM",
+        "1280x720",
+        f"{KEYED} {VP9} -c:a libopus in.webm",
+        f"{VP9} -c:a copy out.webm",
     ),
 ]
 
@@ -36,21 +59,42 @@ def make_clip(scratch: Path, size: str, seconds: int, words: str) -> str:
     return command[-1]
 
 
-def levels(clip: str, out: str) -> tuple[float, float]:
-    return time_and_memory(SPATE, "levels", clip, out, "--backend", "cpu", "--overwrite", "--quiet")
+def levels(clip: str, out: str) -> tuple[object, ...]:
+    return SPATE, "levels", clip, out, "--backend", "cpu", "--overwrite", "--quiet"
+
+
+def cpu_seconds() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def best_times(*command: object) -> tuple[float, float]:
+    """The least wall time and the least CPU time of three runs."""
+    walls, cpus = [], []
+    for _ in range(3):
+        before = cpu_seconds()
+        walls.append(time_and_memory(*command)[0])
+        cpus.append(cpu_seconds() - before)
+    return min(walls), min(cpus)
+
+
+def peer_command(clip: str, result: list[str]) -> tuple[object, ...]:
+    # FFmpeg's own decoder of VP9 leaves alpha out.
+    decoder = ("-c:v", "libvpx-vp9") if clip.endswith(".webm") else ()
+    return *FFMPEG, *decoder, "-i", clip, "-vf", "lutyuv=y=(val-20)*1.05", *result
 
 
 def cpu(scratch: Path) -> Iterator[Row]:
     for case, size, source, result in CASES:
-        clip, peer = make_clip(scratch, size, 5, source), in_folder(scratch, result)
-        ours = min(levels(clip, peer[-1])[0] for _ in range(3))
-        stretch = ("-vf", "lutyuv=y=(val-20)*1.05")
-        theirs = min(time_and_memory(*FFMPEG, "-i", clip, *stretch, *peer)[0] for _ in range(3))
-        yield faster(f"spate levels, 5 s of {case}", ours, "ffmpeg, with a fixed table", theirs)
+        clip, peer = make_clip(scratch, size, SECONDS, source), in_folder(scratch, result)
+        times = best_times(*levels(clip, peer[-1])), best_times(*peer_command(clip, peer))
+        for clock, ours, theirs in zip(("wall", "CPU"), *times, strict=True):
+            name = f"spate levels, {SECONDS} s of {case}, {clock} time"
+            yield faster(name, ours, "ffmpeg, with a fixed table", theirs)
 
     out = str(scratch / "out.mkv")
     minute, hour = (
-        levels(make_clip(scratch, "160x90", seconds, f"{X264} in.mkv"), out)[1]
+        time_and_memory(*levels(make_clip(scratch, "160x90", seconds, f"{X264} in.mkv"), out))[1]
         for seconds in (60, 3600)
     )
     peaks = (f"{hour:.0f} MiB", "a minute", f"{minute:.0f} MiB", f"{hour / minute:.2f}x")

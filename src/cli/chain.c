@@ -1,5 +1,7 @@
 #include "cli/chain.h"
 
+#include <gst/video/gstvideofilter.h>
+
 static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
 {
     g_autofree char *text = g_match_info_fetch(match, 0), *method = g_match_info_fetch(match, 1);
@@ -115,11 +117,96 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
     if (warning && !refuse_value(GST_BIN(trial), warning, error))
         return NULL;
 
+    options->needs.moves_pixels = chain_moves_pixels(trial);
+    options->needs.mixes_colors =
+        chain_alpha(trial) == ALPHA_REMOVED || chain_find(trial, "spatepoisson");
     g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
     g_autoptr(GPtrArray) elements = pipeline_elements(trial);
     for (guint i = 0; i < elements->len; i++)
         note_files(elements->pdata[i], options->files);
     return g_steal_pointer(&description);
+}
+
+GstElement *chain_find(GstElement *chain, const char *kind)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = elements->len; i-- > 0;)
+        if (g_str_equal(pipeline_kind_of(elements->pdata[i]), kind))
+            return elements->pdata[i];
+    return NULL;
+}
+
+static gboolean is_classed_as(GstElement *element, const char *word)
+{
+    return strstr(gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS), word) != NULL;
+}
+
+/* To move pixels, an element must write a second frame. One that does is taken to move them unless
+ * it is known not to, so that an element that we have never met is safe. */
+static gboolean moves_pixels(GstElement *element)
+{
+    static const char *const known[] = {
+        "alpha", "combdetect", "gaussianblur", "ivtc", "smooth", "videomedian", NULL};
+    const char *kind = pipeline_kind_of(element);
+    if (is_classed_as(element, "Scaler") || is_classed_as(element, "Compositor"))
+        return TRUE;
+    if (is_classed_as(element, "Converter") || g_str_has_prefix(kind, "spate") ||
+        g_strv_contains(known, kind))
+        return FALSE;
+    if (GST_IS_VIDEO_FILTER(element))
+        return GST_VIDEO_FILTER_GET_CLASS(element)->transform_frame != NULL;
+    return GST_IS_BASE_TRANSFORM(element) && GST_BASE_TRANSFORM_GET_CLASS(element)->transform;
+}
+
+gboolean chain_moves_pixels(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = 0; i < elements->len; i++)
+        if (moves_pixels(elements->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean takes_format(GstElement *element, GstVideoFormat format)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+    g_autoptr(GstCaps) wanted = gst_video_make_raw_caps(&format, 1);
+    g_autoptr(GstCaps) taken = NULL;
+    if (g_str_equal(pipeline_kind_of(element), "capsfilter"))
+        g_object_get(element, "caps", &taken, NULL);
+    else if (pad)
+        taken = gst_pad_get_pad_template_caps(pad);
+    return taken && gst_caps_can_intersect(taken, wanted);
+}
+
+gboolean chain_needs_planes(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    gboolean loses_depth = FALSE;
+    for (guint i = 0; i < elements->len; i++) {
+        GstElement *element = elements->pdata[i];
+        const gboolean takes_deep_color = takes_format(element, GST_VIDEO_FORMAT_RGBA64_LE);
+        const gboolean only_passes = is_classed_as(element, "Generic") ||
+                                     g_str_equal(pipeline_kind_of(element), "videoconvert");
+        if (!takes_format(element, GST_VIDEO_FORMAT_GRAY16_LE) ||
+            !(only_passes ? takes_deep_color : moves_pixels(element)))
+            return FALSE;
+        loses_depth |= !takes_deep_color;
+    }
+    return loses_depth;
+}
+
+gboolean chain_mixes_fields(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = elements->len; i-- > 0;) {
+        GstElement *element = elements->pdata[i];
+        if (is_classed_as(element, "Deinterlace") || g_str_equal(pipeline_kind_of(element), "ivtc"))
+            return FALSE;
+        if (moves_pixels(element))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 video_alpha chain_alpha(GstElement *chain)

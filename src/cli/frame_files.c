@@ -2,6 +2,7 @@
 
 #include "cli/picture_task.h"
 #include "cli/sequence.h"
+#include "files/highlights.h"
 #include "files/video_color.h"
 
 enum {
@@ -32,16 +33,6 @@ void rate_as_fraction(double fps, int *frames, int *seconds)
         gst_util_double_to_fraction(fps, frames, seconds);
 }
 
-static gboolean is_webp(const char *path)
-{
-    char start[12] = {0};
-    FILE *file = g_str_equal(path, "-") ? NULL : fopen(path, "rbe");
-    const gboolean has_start = file && fread(start, sizeof(start), 1, file) == 1;
-    if (file)
-        fclose(file);
-    return has_start && memcmp(start, "RIFF", 4) == 0 && memcmp(start + 8, "WEBP", 4) == 0;
-}
-
 /* Pictures before --start are not even opened. */
 static gboolean open_sequence(frame_files *self, video_job *described, GError **error)
 {
@@ -61,12 +52,13 @@ static gboolean open_sequence(frame_files *self, video_job *described, GError **
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
 {
     const plan_item *item = self->job->item;
+    self->is_streamed = described->is_streamed;
     task_discard_numbered(self->job);
     if (described->takes_one_frame && !described->start && !item->frames &&
         picture_is_animated(item->input))
         task_warn(self->job, "it is animated, and only its first frame is taken; a video as OUT "
                              "keeps them all");
-    if (!item->frames && !is_webp(item->input))
+    if (!item->frames && !picture_is_webp(item->input))
         return TRUE;
     described->input = NULL;
     if (item->frames)
@@ -79,6 +71,39 @@ gboolean frame_files_open(frame_files *self, video_job *described, GError **erro
 static gboolean inherits(const frame_files *self)
 {
     return self->sources && self->keeps_order;
+}
+
+/* Frames that each had their own tone curve would flicker. */
+static gboolean share_peak(frame_files *self, const picture *frame, gboolean is_first,
+                           GError **error)
+{
+    const float own = highlights_peak(frame), rounded = highlights_round_peak(own);
+    if (task_keeps_highlights(self->job) || rounded <= self->peak)
+        return TRUE;
+    if (!is_first && !self->is_streamed) {
+        self->needed_peak = rounded;
+        return FAIL(error, "its later frames are brighter than its first");
+    }
+    const gboolean is_alone =
+        !self->job->item->is_numbered && !file_is_video(self->job->output_type);
+    self->peak = is_alone ? own : rounded;
+    return TRUE;
+}
+
+static gboolean read_numbered(frame_files *self, const char *path, GError **error)
+{
+    picture *frame = &self->current;
+    if (!picture_read_unmapped(frame, path, error) ||
+        !share_peak(self, frame, self->read++ == self->skipped, error) ||
+        !task_prepare_frame(self->job, frame, self->peak, error))
+        return FALSE;
+    if (inherits(self))
+        return TRUE;
+    const metadata *lost = &frame->metadata;
+    if ((lost->exif || lost->xmp || lost->iptc || lost->georeferencing) &&
+        !self->job->report->options->pictures.strip_metadata)
+        task_warn(self->job, "the EXIF, XMP, IPTC or georeferencing of its pictures is left out");
+    return picture_to_srgb(frame, error);
 }
 
 gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error)
@@ -96,9 +121,7 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
         const char *path = self->job->item->frames[self->read];
         if (!path)
             return FALSE;
-        self->read++;
-        if (!task_read_frame(self->job, path, &self->current, error) ||
-            (!inherits(self) && !picture_to_srgb(&self->current, error))) {
+        if (!read_numbered(self, path, error)) {
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
@@ -132,6 +155,11 @@ gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_al
     }
     if (!video_color_to_srgb(&result, color, error))
         return FALSE;
+    if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {
+        if (!share_peak(self, &result, self->written == 0, error))
+            return FALSE;
+        highlights_tone_map(&result, self->peak);
+    }
     if (job->item->is_numbered) {
         g_autofree char *path = sequence_path(
             job->item->outputs[0], job->item->first_number + self->skipped + self->written++);

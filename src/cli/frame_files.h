@@ -11,6 +11,9 @@ typedef struct frame_files {
     picture current;
     gboolean keeps_order; /* the filter gives one frame for each */
     GAsyncQueue *sources; /* numbered pictures without their pixels, for their results to inherit */
+    gboolean is_streamed;
+    float peak;        /* from which every frame is tone-mapped, in times white */
+    float needed_peak; /* with which to begin again, if a later frame is brighter */
     int read, written;
     int skipped; /* numbered pictures before --start */
 } frame_files;

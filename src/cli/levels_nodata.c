@@ -3,13 +3,23 @@
 #include "files/codecs.h"
 #include "files/nodata.h"
 
+enum {
+    EDGE_REACH = 4, /* in pixels: how far from the data an edge filter looks */
+};
+
 typedef struct region {
     int left, top, right, bottom;
 } region;
 
+/* From the nearest data, if nodata_fill() has measured that; otherwise 0 or far. */
+static int distance_at(const picture *source, int x, int y)
+{
+    return source->nodata.mask[(size_t)y * (size_t)source->image.width + (size_t)x];
+}
+
 static gboolean has_data(const picture *source, int x, int y)
 {
-    return !source->nodata.mask[(size_t)y * (size_t)source->image.width + (size_t)x];
+    return distance_at(source, x, y) == 0;
 }
 
 static guint8 *pixel_at(const picture *image, size_t x, size_t y)
@@ -105,21 +115,37 @@ static gboolean fill_tile(const picture *filled, const picture *source, int tile
     size_t gap = 0;
     for (int y = own.top; y < own.bottom; y++)
         for (int x = own.left; x < own.right; x++)
-            if (!has_data(source, x, y))
+            if (distance_at(source, x, y) > EDGE_REACH)
                 memcpy(pixel_at(filled, (size_t)x, (size_t)y),
                        nth_pixel(&packed, gap++ * count / gaps), picture_pixel_bytes(source));
     return TRUE;
+}
+
+gboolean levels_fill_nodata(const picture *filled, const picture *source, int tiles, GError **error)
+{
+    for (int tile = 0; tile < tiles * tiles; tile++)
+        if (!fill_tile(filled, source, tiles, tile, error))
+            return FALSE;
+    return TRUE;
+}
+
+void levels_restore_nodata(const picture *result, const picture *source)
+{
+    for (int y = 0; y < source->image.height; y++)
+        for (int x = 0; x < source->image.width; x++)
+            if (!has_data(source, x, y))
+                memcpy(pixel_at(result, (size_t)x, (size_t)y),
+                       pixel_at(source, (size_t)x, (size_t)y), picture_pixel_bytes(source));
+    nodata_restore(result, source);
 }
 
 static gboolean map_tiles(spate_context *context, const picture *source, const picture *result,
                           const spate_levels_params *params, GError **error)
 {
     g_auto(picture) filled = {0};
-    if (!picture_copy(&filled, source, error))
+    if (!picture_copy(&filled, source, error) ||
+        !levels_fill_nodata(&filled, source, params->tiles, error))
         return FALSE;
-    for (int tile = 0; tile < params->tiles * params->tiles; tile++)
-        if (!fill_tile(&filled, source, params->tiles, tile, error))
-            return FALSE;
     spate_error reason;
     return SUCCEEDS(
         spate_levels(context, NULL, &filled.image, &result->image, params, NULL, &reason), error);
@@ -134,11 +160,6 @@ gboolean levels_around_nodata(spate_context *context, const picture *source, con
                            ? map_tiles(context, source, result, params, error)
                            : map_packed(context, source, result, count, params, error)))
         return FALSE;
-    for (int y = 0; y < whole.bottom; y++)
-        for (int x = 0; x < whole.right; x++)
-            if (!has_data(source, x, y))
-                memcpy(pixel_at(result, (size_t)x, (size_t)y),
-                       pixel_at(source, (size_t)x, (size_t)y), picture_pixel_bytes(source));
-    nodata_restore(result, source);
+    levels_restore_nodata(result, source);
     return TRUE;
 }

@@ -1,6 +1,7 @@
 #include "cli/picture_task.h"
 
 #include "files/depth.h"
+#include "files/highlights.h"
 #include "files/nodata.h"
 
 enum {
@@ -70,11 +71,27 @@ static gboolean check_brightness(task *job, picture *source, GError **error)
     return TRUE;
 }
 
-static gboolean read_source(task *job, const char *path, picture *source, GError **error)
+gboolean task_keeps_highlights(const task *job)
+{
+    return job->output_type == FILE_EXR && !job->report->options->needs.finds_edges;
+}
+
+/* Filters work between black and white. */
+static void fit_highlights(const task *job, picture *source, float peak)
+{
+    const picture_needs *needs = &job->report->options->needs;
+    if (!task_keeps_highlights(job))
+        highlights_tone_map(source, peak);
+    else if (needs->moves_pixels)
+        highlights_compress(source);
+    else if (source->linear)
+        source->linear->is_mixed = needs->mixes_colors;
+}
+
+static gboolean prepare_source(task *job, picture *source, float peak, GError **error)
 {
     const flags *options = job->report->options;
-    if (!picture_read(source, path, error))
-        return FALSE;
+    fit_highlights(job, source, peak);
     if (options->needs.moves_pixels)
         picture_forget_positions(source);
     pass_on_warnings(job, source);
@@ -95,22 +112,25 @@ static gboolean read_source(task *job, const char *path, picture *source, GError
 
 gboolean task_read_picture(task *job, picture *source, GError **error)
 {
-    return read_source(job, job->item->input, source, error);
+    return picture_read_unmapped(source, job->item->input, error) &&
+           prepare_source(job, source, highlights_peak(source), error);
 }
 
-gboolean task_read_frame(task *job, const char *path, picture *source, GError **error)
+gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)
 {
     /* An element knows nothing of a frame's profile, and mixes in sRGB. */
-    return read_source(job, path, source, error) &&
-           (!job->report->options->needs.mixes_colors || picture_to_srgb(source, error));
+    const gboolean keeps_light = source->linear && task_keeps_highlights(job);
+    return prepare_source(job, source, peak, error) &&
+           (!job->report->options->needs.mixes_colors || keeps_light ||
+            picture_to_srgb(source, error));
 }
 
 gboolean task_write_picture(task *job, const picture *result, GError **error)
 {
     const flags *options = job->report->options;
-    /* Edges and mattes are measurements, to which the source's colours do not apply. */
     picture view = *result;
     view.is_coverage = options->needs.makes_matte;
+    /* Edges and mattes are measurements, to which the source's colours do not apply. */
     if (view.is_coverage || options->needs.finds_edges) {
         view.profile = NULL;
         view.linear = NULL;

@@ -6,8 +6,11 @@
 #include "files/picture.h"
 
 gboolean task_read_picture(task *job, picture *source, GError **error);
-/* The same for one of numbered pictures. */
-gboolean task_read_frame(task *job, const char *path, picture *source, GError **error);
+/* The rest of that, for one of numbered pictures that picture_read_unmapped() has read. Highlights
+ * are tone-mapped from `peak`, unless the result keeps them. */
+gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error);
+gboolean task_keeps_highlights(const task *job);
+
 gboolean task_write_picture(task *job, const picture *result, GError **error);
 
 /* Passes on the warnings of a further picture that was read once for all tasks. */

@@ -1,5 +1,7 @@
 #include "cli/pipeline.h"
 
+#include <gst/video/gstvideofilter.h>
+
 #define POLL_INTERVAL (100 * GST_MSECOND)
 
 /* Making a CUDA context takes longer than filtering a file, so all pipelines share the first. */
@@ -96,6 +98,35 @@ static void note_backend(gpointer element, gpointer data)
         g_object_get(element, "active-backend", &job->backend, NULL);
 }
 
+/* Of the frames that it was given, or 0. */
+static int depth_at(GstElement *element)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+    g_autoptr(GstCaps) caps = pad ? gst_pad_get_current_caps(pad) : NULL;
+    const GstStructure *form = caps ? gst_caps_get_structure(caps, 0) : NULL;
+    GstVideoInfo info;
+    return form && gst_structure_has_name(form, "video/x-raw") &&
+                   gst_video_info_from_caps(&info, caps)
+               ? (int)GST_VIDEO_INFO_COMP_DEPTH(&info, 0)
+               : 0;
+}
+
+/* Caps with a format, and Spate's own elements, say what they do. Others lose depth unasked. */
+static void warn_of_lost_depth(const GPtrArray *elements, task *job)
+{
+    for (guint i = elements->len; i-- > 1;) {
+        GstElement *element = elements->pdata[i - 1];
+        const char *kind = pipeline_kind_of(element);
+        if (depth_at(elements->pdata[i]) <= 8 || depth_at(element) != 8 ||
+            !g_str_equal(pipeline_kind_of(elements->pdata[i]), "videoconvert") ||
+            is_spates(G_OBJECT(element)) || !GST_IS_VIDEO_FILTER(element))
+            continue;
+        g_autofree char *warning =
+            g_strdup_printf("in the chain, %s takes only 8 bits of its samples", kind);
+        task_warn(job, warning);
+    }
+}
+
 /* As the user wrote it. */
 static char *describe_element(GstElement *element)
 {
@@ -184,6 +215,30 @@ static void show_progress(GstElement *pipeline, task *job)
         report_progress(job->report, MIN((double)position / (double)duration, 1));
 }
 
+/* An element with no thread of its own passes the end on before it takes note of it. */
+static gboolean drops_end(GstElement *element)
+{
+    g_autoptr(GstPad) in = gst_element_get_static_pad(element, "sink");
+    g_autoptr(GstPad) out = gst_element_get_static_pad(element, "src");
+    if (!in || !out || element->numsinkpads > 1 || gst_pad_get_task_state(out) != GST_TASK_STOPPED)
+        return FALSE;
+    g_autoptr(GstEvent) taken = gst_pad_get_sticky_event(in, GST_EVENT_EOS, 0);
+    g_autoptr(GstEvent) given = gst_pad_get_sticky_event(out, GST_EVENT_EOS, 0);
+    return taken && !given;
+}
+
+static gboolean can_end(GstElement *pipeline, GError **error)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(pipeline);
+    for (guint i = 0; i < elements->len; i++)
+        if (drops_end(elements->pdata[i]))
+            return FAIL(error,
+                        "in the chain, %s drops the end of the stream, so it would never finish; "
+                        "leave it out, or change its properties",
+                        pipeline_kind_of(elements->pdata[i]));
+    return TRUE;
+}
+
 static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, GError **error)
 {
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
@@ -191,6 +246,8 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
         g_autoptr(GstMessage) message = gst_bus_timed_pop(bus, started ? POLL_INTERVAL : 0);
         if (!message && !started)
             return FAIL(error, "the pipeline did not start");
+        if (!message && !can_end(pipeline, error))
+            return FALSE;
         switch (message ? GST_MESSAGE_TYPE(message) : GST_MESSAGE_UNKNOWN) {
         case GST_MESSAGE_EOS:
             return TRUE;
@@ -227,6 +284,7 @@ gboolean pipeline_run(GstElement *pipeline, task *job, GError **error)
         gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     const gboolean done = wait_for_end(pipeline, job, started, error);
     g_ptr_array_foreach(elements, note_backend, job);
+    warn_of_lost_depth(elements, job);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     return done;
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "cli/chain.h"
 #include "cli/frame_files.h"
 
 static const video_module *load_module(GError **error)
@@ -50,6 +51,8 @@ static gboolean describe_job(video_job *described, frame_files *files, GError **
         .start = asked->start,
         .duration = asked->duration,
         .takes_one_frame = !makes_video && !job->item->is_numbered,
+        .is_streamed =
+            g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
         .output = makes_video ? job->partial_path : NULL,
         .container = job->output_type,
         .encoding = asked->encoding,
@@ -95,48 +98,47 @@ static void report_figures(task *job, const video_result *result)
         json_set_text(job->figures, "codec", result->codec);
 }
 
-static gboolean holds_any(GstElement *bin, const char *const *kinds)
+/* Codecs take most of the time, and a filter's idle threads spin, which would slow them. */
+static void leave_threads_to_codecs(task *job, GstElement *filter)
 {
-    g_autoptr(GPtrArray) elements = pipeline_elements(bin);
-    gboolean found = FALSE;
-    for (guint i = 0; i < elements->len; i++)
-        found |= g_strv_contains(kinds, pipeline_kind_of(elements->pdata[i]));
-    return found;
+    const int least = chain_find(filter, "spatechromakey") ? 2 : 1;
+    if (job->item->input && job->report->options->settings.threads == 0 &&
+        !chain_find(filter, "spatepoisson") && !chain_find(filter, "spatespmv") &&
+        !chain_find(filter, "spateheat"))
+        job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
 }
 
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
-    static const char *const moving[] = {"aspectratiocrop",   "rotate",    "videobox",
-                                         "videoconvertscale", "videocrop", "videoflip",
-                                         "videoscale",        NULL};
-    /* Codecs take most of the time, and a filter's idle threads spin, which would slow them. */
-    const int least = holds_any(middle, (const char *[]){"spatechromakey", NULL}) ? 2 : 1;
-    if (job->item->input && job->report->options->settings.threads == 0 &&
-        !holds_any(middle, (const char *[]){"spatepoisson", "spatespmv", "spateheat", NULL}))
-        job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
+    leave_threads_to_codecs(job, middle);
     /* A video that proves to need more is begun again, unless it is a stream. */
-    for (video_result result = {0};;) {
-        g_auto(frame_files) files = {job};
+    video_needs needs = {0};
+    for (float peak = 1;;) {
+        g_auto(frame_files)
+            files = {job, .keeps_order = !chain_find(middle, "videorate"), .peak = peak};
         g_autoptr(GError) failure = NULL;
         video_job described;
         if (!describe_job(&described, &files, error))
             return FALSE;
         described.alpha = alpha;
-        described.moves_pixels =
-            holds_any(middle, moving) && !holds_any(middle, (const char *[]){"deinterlace", NULL});
-        described.needs = result.needs;
-        files.keeps_order = !holds_any(middle, (const char *[]){"videorate", NULL});
-        result = (video_result){.needs = result.needs};
+        described.moves_pixels = chain_mixes_fields(middle);
+        described.needs = needs;
+        video_result result = {.needs = needs};
         if (transcode(job, &described, middle, &result, &failure)) {
             report_figures(job, &result);
             return TRUE;
         }
-        if (memcmp(&result.needs, &described.needs, sizeof(result.needs)) == 0 || interrupted() ||
-            g_strcmp0(job->item->input, "-") == 0) {
+        const gboolean needs_more =
+            memcmp(&result.needs, &needs, sizeof(needs)) != 0 || files.needed_peak > peak;
+        if (needs_more && described.is_streamed)
+            return FAIL(error, "%s, and a pipe cannot be begun again; use files", failure->message);
+        if (!needs_more || interrupted()) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
+        needs = result.needs;
+        peak = MAX(peak, files.needed_peak);
     }
 }
 

@@ -10,6 +10,7 @@ add_library(spate-files STATIC
   failure.c
   file_type.c
   frame_count.c
+  highlights.c
   ifd.c
   jpeg.c
   jpeg_markers.c
@@ -29,6 +30,7 @@ add_library(spate-files STATIC
   tiff_pixels.c
   tiff_read.c
   tiff_write.c
+  transfer.c
   video_color.c
   whole_file.c
   xmp.c)
@@ -54,7 +56,7 @@ endfunction()
 
 add_picture_module(exr "PkgConfig::Exr;PkgConfig::Lcms" exr_read.c exr_write.c icc_profile.c)
 add_picture_module(gif GIF::GIF)
-add_picture_module(heif PkgConfig::Heif)
+add_picture_module(heif PkgConfig::Heif heif_holes.c)
 add_picture_module(icc PkgConfig::Lcms icc_profile.c)
 add_picture_module(libav PkgConfig::PictureLibav)
 add_picture_module(webp PkgConfig::Webp)

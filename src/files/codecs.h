@@ -59,6 +59,12 @@ const guint8 *picture_pack_row(const picture *self, pixel_layout layout, guint32
 
 gboolean turn_upright(picture *self, int orientation, GError **error);
 
+/* Of a file's first 12 bytes. */
+static inline gboolean is_webp(const char *head)
+{
+    return memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "WEBP", 4) == 0;
+}
+
 /* As picture_is_animated(). It moves the file's position. */
 gboolean file_is_animated(FILE *file);
 

@@ -9,7 +9,6 @@
     {                    \
         0.3127f, 0.3290f \
     }
-#define WHITE_NITS 203.0f
 
 const chromaticities srgb_primaries = {{0.64f, 0.33f}, {0.30f, 0.60f}, {0.15f, 0.06f}, D65};
 
@@ -104,23 +103,6 @@ gboolean color_set_code_points(picture *self, picture_input *input, int primarie
     return color_set_space(self, known, gamma_of(transfer), error);
 }
 
-/* The curves of ITU-R BT.2100. PQ gives nits, and HLG the scene's light from 0 to 1. */
-static float hdr_to_linear(float signal, int transfer)
-{
-    if (transfer == TRANSFER_HLG)
-        return signal <= 0.5f ? signal * signal / 3
-                              : (expf((signal - 0.55991073f) / 0.17883277f) + 0.28466892f) / 12;
-    const double power = pow(signal, 1 / 78.84375);
-    return (float)(1e4 * pow(fmax(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power),
-                             1 / 0.1593017578125));
-}
-
-/* HLG's system gamma, for a display of 1000 nits. */
-static float hlg_gain(const float scene[3])
-{
-    return 1000 * powf(0.2627f * scene[0] + 0.6780f * scene[1] + 0.0593f * scene[2], 0.2f);
-}
-
 gboolean color_convert_hdr(picture *self, int transfer, GError **error)
 {
     const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
@@ -133,7 +115,7 @@ gboolean color_convert_hdr(picture *self, int transfer, GError **error)
     const guint white = picture_white(self);
     g_autofree float *curve = g_new(float, white + 1), *light = g_new(float, 4 * (size_t)width);
     for (guint level = 0; level <= white; level++)
-        curve[level] = hdr_to_linear((float)level / (float)white, transfer);
+        curve[level] = transfer_to_light(transfer, (float)level / (float)white);
 
     deep.linear = g_steal_pointer(&self->linear);
     for (guint32 y = 0; y < height; y++) {
@@ -143,16 +125,14 @@ gboolean color_convert_hdr(picture *self, int transfer, GError **error)
             for (size_t i = 0; i < 3; i++)
                 pixel[i] = curve[sample_get(row, x * channels + i % channels, bytes)];
             pixel[3] = channels == 4 ? (float)sample_get(row, 4 * x + 3, bytes) / (float)white : 1;
-            const float gain = (transfer == TRANSFER_HLG ? hlg_gain(pixel) : 1) / WHITE_NITS;
             for (size_t i = 0; i < 3; i++)
-                pixel[i] *= gain * pixel[3];
+                pixel[i] *= pixel[3];
         }
         linear_set_row(&deep, y, light);
     }
     self->linear = g_steal_pointer(&deep.linear);
     self->bits = 16;
     picture_take_pixels(self, &deep);
-    linear_warn_of_clipping(self);
     return TRUE;
 }
 

@@ -3,12 +3,7 @@
 #define SPATE_FILES_COLOR_H
 
 #include "files/codecs.h"
-
-/* From ITU-T H.273. */
-enum {
-    TRANSFER_PQ = 16,
-    TRANSFER_HLG = 18,
-};
+#include "files/transfer.h"
 
 extern const chromaticities srgb_primaries;
 
@@ -25,7 +20,7 @@ gboolean color_set_space(picture *self, const chromaticities *primaries, double 
 gboolean color_set_code_points(picture *self, picture_input *input, int primaries, int transfer,
                                GError **error);
 
-/* From PQ or HLG, with white at 203 nits as in ITU-R BT.2408. */
+/* From PQ or HLG. What is past white is kept in `linear`. */
 gboolean color_convert_hdr(picture *self, int transfer, GError **error);
 
 /* Turns a picture whose four channels are CMYK, with 0 for no ink, into RGB. */

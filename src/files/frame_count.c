@@ -77,19 +77,35 @@ gboolean file_is_animated(FILE *file)
     rewind(file);
     take(file, magic, sizeof(magic));
     rewind(file);
-    return memcmp(magic, "\x89PNG", 4) == 0    ? png_is_animated(file)
-           : memcmp(magic, "GIF8", 4) == 0     ? gif_is_animated(file)
-           : memcmp(magic + 8, "WEBP", 4) == 0 ? webp_is_animated(file)
-                                               : FALSE;
+    return memcmp(magic, "\x89PNG", 4) == 0 ? png_is_animated(file)
+           : memcmp(magic, "GIF8", 4) == 0  ? gif_is_animated(file)
+           : is_webp(magic)                 ? webp_is_animated(file)
+                                            : FALSE;
 }
 
-gboolean picture_is_animated(const char *path)
+static gboolean file_is_webp(FILE *file)
+{
+    char magic[12];
+    return take(file, magic, sizeof(magic)) && is_webp(magic);
+}
+
+static gboolean test_file(const char *path, gboolean (*test)(FILE *))
 {
     /* Opening a FIFO would wait for its writer. */
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
     if (!file)
         return FALSE;
-    const gboolean animated = file_is_animated(file);
+    const gboolean passes = test(file);
     fclose(file);
-    return animated;
+    return passes;
+}
+
+gboolean picture_is_animated(const char *path)
+{
+    return test_file(path, file_is_animated);
+}
+
+gboolean picture_is_webp(const char *path)
+{
+    return test_file(path, file_is_webp);
 }

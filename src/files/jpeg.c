@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <setjmp.h>
+#include <unistd.h>
 
 #include "files/color.h"
 #include "files/jpeg_markers.h"
@@ -10,12 +11,16 @@ enum {
     QUALITY = 95,
     /* Real files have about ten. Each costs a pass over the picture, however few its bytes. */
     MAX_SCANS = 100,
+    /* Of zeros in a scan, and of data left after it, that together mean damage. */
+    HOLE_BYTES = 16,
 };
 
 typedef struct jpeg_state {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
     GError **error;
+    FILE *file;
+    off_t unsearched; /* where has_hole() goes on from; 0 while the header is read */
 } jpeg_state;
 
 static void on_error(j_common_ptr codec)
@@ -31,14 +36,43 @@ static void on_error(j_common_ptr codec)
     longjmp(state->escape, 1);
 }
 
+static off_t position_of(j_decompress_ptr codec)
+{
+    return ftello(((jpeg_state *)codec->err)->file) - (off_t)codec->src->bytes_in_buffer;
+}
+
+/* Some cameras leave spare bytes after a scan, and a flat picture may have a run of zeros. Both at
+ * once mean that the zeros put the decoder out of step. */
+static gboolean has_hole(jpeg_state *state, off_t end, int spare)
+{
+    if (!state->unsearched || spare < HOLE_BYTES)
+        return FALSE;
+    guint8 bytes[1 << 14];
+    int run = 0;
+    for (off_t at = state->unsearched; at < end; at += (off_t)sizeof(bytes)) {
+        const ssize_t size =
+            pread(fileno(state->file), bytes, MIN(sizeof(bytes), (size_t)(end - at)), at);
+        for (ssize_t i = 0; i < size; i++)
+            if ((run = bytes[i] ? 0 : run + 1) == HOLE_BYTES)
+                return TRUE;
+    }
+    state->unsearched = end + spare;
+    return FALSE;
+}
+
 /* libjpeg only warns of lost pixels, and paints them grey. Its other warnings are harmless. */
 static void on_message(j_common_ptr codec, int level)
 {
+    const int spare = codec->err->msg_parm.i[0];
     switch (codec->err->msg_code) {
     case JWRN_JPEG_EOF:
         /* A single scan that lacks only its end marker is whole; if not, HIT_MARKER follows. */
         if (((j_decompress_ptr)codec)->output_scan_number == 0 ||
             ((j_decompress_ptr)codec)->arith_code)
+            on_error(codec);
+        break;
+    case JWRN_EXTRANEOUS_DATA:
+        if (has_hole((jpeg_state *)codec->err, position_of((j_decompress_ptr)codec) - spare, spare))
             on_error(codec);
         break;
     case JWRN_HIT_MARKER:
@@ -69,6 +103,22 @@ static struct jpeg_error_mgr *handle_errors(jpeg_state *state)
     return &state->manager;
 }
 
+/* Reads on to the marker that ends the last scan, and no further, since anything may follow. */
+static gboolean check_end(j_decompress_ptr codec)
+{
+    jpeg_state *state = (jpeg_state *)codec->err;
+    if (codec->unread_marker || jpeg_input_complete(codec))
+        return TRUE;
+    const off_t end = position_of(codec);
+    fseeko(state->file, end, SEEK_SET);
+    int spare = 0;
+    for (int byte; spare < HOLE_BYTES && (byte = getc(state->file)) != EOF; spare++)
+        if (byte == 0xff && getc(state->file) != 0)
+            break;
+    return !has_hole(state, end, spare) ||
+           FAIL(state->error, "the JPEG is damaged: part of it is overwritten with zeros");
+}
+
 static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
 {
     jpeg_state *state = (jpeg_state *)codec->err;
@@ -80,6 +130,7 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
     jpeg_stdio_src(codec, file);
     jpeg_markers_save(codec);
     jpeg_read_header(codec, TRUE);
+    state->unsearched = position_of(codec);
     if (codec->out_color_space == JCS_UNKNOWN)
         return FAIL(state->error, "a JPEG of %d channels is not supported", codec->num_components);
     const gboolean inks = codec->out_color_space == JCS_CMYK;
@@ -97,12 +148,12 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
         for (size_t i = 0; inks && i < 4 * (size_t)codec->output_width; i++)
             row[i] ^= G_MAXUINT8;
     }
-    return !inks || color_convert_inks(self, state->error);
+    return check_end(codec) && (!inks || color_convert_inks(self, state->error));
 }
 
 gboolean read_jpeg(picture *self, picture_input *input, GError **error)
 {
-    jpeg_state state = {.error = error};
+    jpeg_state state = {.error = error, .file = input->file};
     struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
     const gboolean read = decode(self, &codec, input->file);
     jpeg_destroy_decompress(&codec);

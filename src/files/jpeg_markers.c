@@ -14,6 +14,9 @@ enum {
     APP1 = JPEG_APP0 + 1,
     APP2 = JPEG_APP0 + 2,
     APP13 = JPEG_APP0 + 13,
+    APP14 = JPEG_APP0 + 14,
+    APP15 = JPEG_APP0 + 15,
+    MAX_NAMED_MARKERS = 16,
     MAX_MARKER_BYTES = 65533,
 };
 
@@ -24,9 +27,8 @@ typedef struct marker {
 
 void jpeg_markers_save(j_decompress_ptr codec)
 {
-    jpeg_save_markers(codec, APP1, G_MAXUINT16);
-    jpeg_save_markers(codec, APP2, G_MAXUINT16);
-    jpeg_save_markers(codec, APP13, G_MAXUINT16);
+    for (int code = JPEG_APP0; code <= APP15; code++)
+        jpeg_save_markers(codec, code, G_MAXUINT16);
     jpeg_save_markers(codec, JPEG_COM, G_MAXUINT16);
 }
 
@@ -66,6 +68,57 @@ static void read_comment(metadata *self, const guint8 *bytes, size_t size)
         metadata_add_text(self, COMMENT_KEY, (const char *)bytes, size);
 }
 
+/* Those that are read, those that describe only the encoding or a thumbnail, and padding. */
+static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
+{
+    static const struct {
+        int code;
+        const char *prefix;
+    } known[] = {{JPEG_APP0, "JFIF"},      {JPEG_APP0, "JFXX"}, {JPEG_APP0, "AVI1"},
+                 {APP1, EXIF_PREFIX},      {APP1, XMP_PREFIX},  {APP1, EXTENDED_XMP_PREFIX},
+                 {APP2, "ICC_PROFILE"},    {APP14, "Adobe"},    {JPEG_COM, ""},
+                 {APP13, PHOTOSHOP_PREFIX}};
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (saved->marker == known[i].code && saved->data_length >= strlen(known[i].prefix) &&
+            memcmp(saved->data, known[i].prefix, strlen(known[i].prefix)) == 0)
+            return TRUE;
+    for (unsigned i = 0; i < saved->data_length; i++)
+        if (saved->data[i])
+            return FALSE;
+    return TRUE;
+}
+
+/* Most start with a name. Canon's CIFF has its own after a byte order and a length. */
+static char *name_marker(jpeg_saved_marker_ptr saved)
+{
+    const char *text = (const char *)saved->data;
+    const int number = saved->marker - JPEG_APP0, most = (int)MIN(saved->data_length, 24);
+    if (most >= 10 && memcmp(text + 6, "HEAP", 4) == 0)
+        return g_strdup_printf("APP%d (CIFF)", number);
+    int length = 0;
+    while (length < most && (g_ascii_isalnum(text[length]) || text[length] == '_'))
+        length++;
+    return length >= 3 ? g_strdup_printf("APP%d (%.*s)", number, length, text)
+                       : g_strdup_printf("APP%d", number);
+}
+
+/* A vendor's segments are not copied: they may point into the file, or show the picture as it was.
+ */
+static void warn_of_unread(const picture *self, j_decompress_ptr codec)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
+        g_autofree char *name = is_accounted_for(saved) ? NULL : name_marker(saved);
+        if (name && names->len < MAX_NAMED_MARKERS &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    if (*list)
+        picture_warn(self, "its vendor's own segments are left out: %s", list);
+}
+
 void jpeg_markers_read(picture *self, j_decompress_ptr codec)
 {
     metadata *found = &self->metadata;
@@ -86,6 +139,7 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
     }
     if (extended)
         picture_warn(self, "its extended XMP, the part past the first 64 KB, was not read");
+    warn_of_unread(self, codec);
     metadata_set_resolution(found, codec->X_density, codec->Y_density, codec->density_unit + 1);
 
     JOCTET *profile = NULL;

@@ -1,8 +1,10 @@
 #include "files/linear.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "files/codecs.h"
+#include "files/transfer.h"
 
 /* What rounding to half floats can add to a colour as bright as its alpha, and what is too faint to
  * count. */
@@ -22,20 +24,26 @@ void linear_light_free(linear_light *self)
     g_free(self);
 }
 
-float srgb_to_linear(float signal)
-{
-    return signal <= 0.04045f ? signal / 12.92f : powf((signal + 0.055f) / 1.055f, 2.4f);
-}
-
-static float srgb_from_linear(float light)
-{
-    return light <= 0.0031308f ? light * 12.92f : 1.055f * powf(light, 1 / 2.4f) - 0.055f;
-}
-
 /* NaN becomes 0. */
 static float saturate(float value)
 {
     return value > 0 ? MIN(value, 1) : 0;
+}
+
+guint16 linear_to_sample(float light)
+{
+    return (guint16)lrintf(transfer_to_signal(TRANSFER_SRGB, saturate(light)) * G_MAXUINT16);
+}
+
+float linear_from_sample(guint16 sample)
+{
+    return transfer_to_light(TRANSFER_SRGB, (float)sample / G_MAXUINT16);
+}
+
+float clipped_light(const clipped_pixel *pixel, size_t channel)
+{
+    const float alpha = pixel->samples[3] ? (float)pixel->samples[3] / G_MAXUINT16 : 1;
+    return fminf(fmaxf(pixel->light[channel] / alpha, 0), FLT_MAX);
 }
 
 void linear_set_row(const picture *self, guint32 y, const float *rgba)
@@ -47,8 +55,7 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
         gboolean fits = TRUE;
         for (int i = 0; i < 3; i++) {
             pixel.light[i] = rgba[i];
-            pixel.samples[i] =
-                (guint16)lrintf(srgb_from_linear(saturate(rgba[i] * gain)) * G_MAXUINT16);
+            pixel.samples[i] = linear_to_sample(rgba[i] * gain);
             fits &= rgba[i] >= -FAINT && rgba[i] <= alpha * ROUNDING + FAINT;
         }
         memcpy(picture_row(self, y) + x * bytes, pixel.samples, bytes);
@@ -57,35 +64,43 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
     }
 }
 
-void linear_warn_of_clipping(const picture *self)
+/* A mix that darkens some channels and leaves the others is the pixel's own, as after despill. */
+static gboolean is_own(const guint16 now[3], const clipped_pixel *was, size_t colors)
 {
-    const GArray *clipped = self->linear->clipped;
-    float peak = 0;
-    for (guint i = 0; i < clipped->len; i++)
-        for (int c = 0; c < 3; c++)
-            peak = fmaxf(peak, g_array_index(clipped, clipped_pixel, i).light[c]);
-    g_autofree char *how_far = g_strdup_printf(", from up to %.3g times white", peak);
-    if (clipped->len)
-        picture_warn(self,
-                     "%u of its pixels are clipped to the range from black to white%s; an .exr "
-                     "result gets back those whose colour is not changed",
-                     clipped->len, peak > 1 ? how_far : "");
+    for (size_t i = 0; i < colors; i++)
+        if (now[i] > was->samples[i])
+            return FALSE;
+    return TRUE;
+}
+
+/* A channel that is unchanged gets its light back. One that a filter has changed is as many times
+ * brighter as it was than white. */
+static void unclip_pixel(const picture *self, const clipped_pixel *was, float *light)
+{
+    const size_t colors = (size_t)picture_colors(self), channels = (size_t)picture_channels(self);
+    guint16 now[4] = {[3] = G_MAXUINT16};
+    for (size_t i = 0; i < channels; i++)
+        now[i] =
+            (guint16)sample_rescale(sample_get(picture_row(self, was->y), was->x * channels + i,
+                                               picture_sample_bytes(self)),
+                                    picture_white(self), G_MAXUINT16);
+    const gboolean same_alpha = now[3] == was->samples[3], is_mixed = self->linear->is_mixed;
+    if ((!same_alpha && was->samples[3] == 0) || (is_mixed && !is_own(now, was, colors)))
+        return;
+    const float cover = same_alpha ? 1 : (float)now[3] / (float)was->samples[3];
+    for (size_t i = 0; i < 3; i++) {
+        if (now[i % colors] == was->samples[i])
+            light[i] = cover > 0 ? was->light[i] * cover : 0;
+        else if (!is_mixed)
+            light[i] *= fmaxf(clipped_light(was, i), 1);
+    }
 }
 
 void linear_unclip_row(const picture *self, guint32 y, float *rgba, guint *next)
 {
     const GArray *clipped = self->linear->clipped;
-    const size_t bytes = picture_pixel_bytes(self);
     for (; *next < clipped->len && g_array_index(clipped, clipped_pixel, *next).y == y; ++*next) {
         const clipped_pixel *was = &g_array_index(clipped, clipped_pixel, *next);
-        guint16 now[4] = {[3] = G_MAXUINT16};
-        memcpy(now, picture_row(self, y) + was->x * bytes, bytes);
-        const gboolean same_alpha = now[3] == was->samples[3];
-        if (picture_sample_bytes(self) == 1 || (!same_alpha && was->samples[3] == 0) ||
-            memcmp(now, was->samples, sizeof(*now) * (size_t)picture_colors(self)) != 0)
-            continue;
-        const float cover = same_alpha ? 1 : (float)now[3] / (float)was->samples[3];
-        for (size_t i = 0; i < 3; i++)
-            rgba[4 * (size_t)was->x + i] = cover > 0 ? was->light[i] * cover : 0;
+        unclip_pixel(self, was, rgba + 4 * (size_t)was->x);
     }
 }

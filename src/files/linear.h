@@ -19,14 +19,14 @@ void linear_light_free(linear_light *self);
  */
 void linear_set_row(const picture *self, guint32 y, const float *rgba);
 
-/* After the last row. */
-void linear_warn_of_clipping(const picture *self);
-
-/* Puts the light back into each clipped pixel of this row whose colour is still as it was read.
- * `next` counts those passed, from 0. */
+/* Puts back what was clipped from this row. `next` counts the pixels passed, from 0. */
 void linear_unclip_row(const picture *self, guint32 y, float *rgba, guint *next);
 
-/* sRGB's curve, from 0 to 1. */
-float srgb_to_linear(float signal);
+/* Straight light, which is clipped to the range from black to white. */
+guint16 linear_to_sample(float light);
+float linear_from_sample(guint16 sample);
+
+/* A channel's straight light, which is finite. */
+float clipped_light(const clipped_pixel *pixel, size_t channel);
 
 #endif

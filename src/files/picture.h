@@ -15,8 +15,10 @@ typedef struct chromaticities {
 /* What is needed to turn samples back into the linear light that they were read from. */
 typedef struct linear_light {
     chromaticities primaries;
-    gboolean half;   /* whether 16-bit floats held it */
-    GArray *clipped; /* see linear.h */
+    gboolean half;     /* whether 16-bit floats held it */
+    GArray *clipped;   /* see linear.h */
+    gboolean is_mixed; /* with other pictures, so a changed pixel may not be its own */
+    float log_scale;   /* of highlights_compress(), or 0 */
 } linear_light;
 
 /* The pixels of a GeoTIFF that hold no measurement. */
@@ -53,11 +55,15 @@ gboolean picture_init(picture *self, spate_format format, guint32 width, guint32
 void picture_clear(picture *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
 
-/* Tells the format from the content, and turns the picture upright. */
+/* Tells the format from the content, turns the picture upright, and tone-maps any highlights. */
 gboolean picture_read(picture *self, const char *path, GError **error);
+
+/* The same, but highlights are left to the caller; see highlights.h. */
+gboolean picture_read_unmapped(picture *self, const char *path, GError **error);
 
 /* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
 gboolean picture_is_animated(const char *path);
+gboolean picture_is_webp(const char *path);
 
 /* The result takes over the source's profile and metadata, as far as they are true of it. Where
  * the source has no data, neither has the result. */

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "files/color.h"
+#include "files/highlights.h"
 #include "files/module.h"
 #include "files/nodata.h"
 
@@ -29,7 +30,7 @@ static const char *module_for(const char *head)
 {
     if (is_heif(head))
         return "heif";
-    if (memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "WEBP", 4) == 0)
+    if (is_webp(head))
         return "webp";
     if (memcmp(head, "GIF8", 4) == 0)
         return "gif";
@@ -97,7 +98,7 @@ static gboolean finish(picture *self, picture_input *input, GError **error)
            nodata_find(self, error);
 }
 
-gboolean picture_read(picture *self, const char *path, GError **error)
+gboolean picture_read_unmapped(picture *self, const char *path, GError **error)
 {
     picture_input input = {path, fopen(path, "rbe")};
     if (!input.file)
@@ -105,4 +106,12 @@ gboolean picture_read(picture *self, const char *path, GError **error)
     const gboolean read = decode(self, &input, error) && finish(self, &input, error);
     fclose(input.file);
     return read;
+}
+
+gboolean picture_read(picture *self, const char *path, GError **error)
+{
+    if (!picture_read_unmapped(self, path, error))
+        return FALSE;
+    highlights_tone_map(self, highlights_peak(self));
+    return TRUE;
 }

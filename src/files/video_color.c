@@ -2,25 +2,8 @@
 
 #include <math.h>
 
-#include "files/codecs.h"
-
-#define WHITE_NITS 203.0f
-#define NEARLY_WHITE 1.05f
-
-/* SMPTE ST 2084. */
-#define PQ_NITS 10000.0f
-#define PQ_M1 0.1593017578125f
-#define PQ_M2 78.84375f
-#define PQ_C1 0.8359375f
-#define PQ_C2 18.8515625f
-#define PQ_C3 18.6875f
-
-/* BT.2100, on a display of 1000 nits. The system gamma is applied to each channel, as zimg does. */
-#define HLG_NITS 1000.0f
-#define HLG_GAMMA 1.2f
-#define HLG_A 0.17883277f
-#define HLG_B 0.28466892f
-#define HLG_C 0.55991073f
+#include "files/color.h"
+#include "files/linear.h"
 
 typedef float matrix[3][3];
 
@@ -40,7 +23,7 @@ static const struct gamut {
   bt709 = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 typedef struct conversion {
-    GstVideoTransferFunction from, to;
+    int from, to; /* transfers, as in H.273 */
     const matrix *primaries;
 } conversion;
 
@@ -69,86 +52,80 @@ gboolean video_color_differs(const GstVideoColorimetry *video)
     return is_hdr(video->transfer) || gamut_of(video) != &bt709;
 }
 
-/* Light is 1 at sRGB's white. */
-static float to_light(GstVideoTransferFunction transfer, float signal)
+static float mix(const conversion *how, const float *light, int channel)
 {
-    if (transfer == GST_VIDEO_TRANSFER_SMPTE2084) {
-        const float root = powf(signal, 1 / PQ_M2);
-        return powf(fmaxf(root - PQ_C1, 0) / (PQ_C2 - PQ_C3 * root), 1 / PQ_M1) * PQ_NITS /
-               WHITE_NITS;
-    }
-    if (transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67) {
-        const float scene =
-            signal <= 0.5f ? signal * signal / 3 : (expf((signal - HLG_C) / HLG_A) + HLG_B) / 12;
-        return powf(scene, HLG_GAMMA) * HLG_NITS / WHITE_NITS;
-    }
-    return signal <= 0.04045f ? signal / 12.92f : powf((signal + 0.055f) / 1.055f, 2.4f);
-}
-
-static float to_signal(GstVideoTransferFunction transfer, float light)
-{
-    if (transfer == GST_VIDEO_TRANSFER_SMPTE2084) {
-        const float power = powf(light * WHITE_NITS / PQ_NITS, PQ_M1);
-        return powf((PQ_C1 + PQ_C2 * power) / (1 + PQ_C3 * power), PQ_M2);
-    }
-    if (transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67) {
-        const float scene = powf(light * WHITE_NITS / HLG_NITS, 1 / HLG_GAMMA);
-        return scene <= 1 / 12.0f ? sqrtf(3 * scene) : HLG_A * logf(12 * scene - HLG_B) + HLG_C;
-    }
-    return light <= 0.0031308f ? 12.92f * light : 1.055f * powf(light, 1 / 2.4f) - 0.055f;
+    const float *row = (*how->primaries)[channel];
+    return row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
 }
 
 static guint convert_channel(const conversion *how, const float *light, int channel, float top)
 {
-    const float *row = (*how->primaries)[channel];
-    const float mixed = row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
-    return (guint)lrintf(top * fminf(to_signal(how->to, fmaxf(mixed, 0)), 1));
+    const float signal = transfer_to_signal(how->to, fmaxf(mix(how, light, channel), 0));
+    return (guint)lrintf(top * fminf(signal, 1));
+}
+
+/* From a row of straight light and alpha, which it may change. */
+static void set_row(const picture *self, guint32 y, const conversion *how, float *rgba)
+{
+    const size_t width = (size_t)self->image.width;
+    guint16 *out = (guint16 *)picture_row(self, y);
+    for (float *pixel = rgba; pixel < rgba + 4 * width; pixel += 4) {
+        const float light[3] = {pixel[0], pixel[1], pixel[2]};
+        for (int i = 0; self->linear && i < 3; i++)
+            pixel[i] = mix(how, light, i) * pixel[3];
+        for (int i = 0; !self->linear && i < picture_channels(self); i++)
+            *out++ = (guint16)(i < 3 ? convert_channel(how, light, i, G_MAXUINT16)
+                                     : lrintf(pixel[3] * G_MAXUINT16));
+    }
+    if (self->linear)
+        linear_set_row(self, y, rgba);
 }
 
 static gboolean convert_picture(picture *self, conversion how, GError **error)
 {
-    const int bytes = picture_sample_bytes(self), levels = 1 << 8 * bytes;
-    const size_t channels = (size_t)picture_channels(self);
-    picture deep = *self;
+    const int bytes = picture_sample_bytes(self);
+    const guint white = picture_white(self);
+    const size_t channels = (size_t)picture_channels(self), width = (size_t)self->image.width;
+    g_auto(picture) deep = {0};
     if (!picture_init(&deep, channels == 1 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64,
-                      (guint32)self->image.width, (guint32)self->image.height, error))
+                      (guint32)width, (guint32)self->image.height, error))
         return FALSE;
-    g_autofree float *lights = g_new(float, levels);
-    for (int i = 0; i < levels; i++)
-        lights[i] = to_light(how.from, (float)i / (float)(levels - 1));
+    if (how.from == TRANSFER_PQ || how.from == TRANSFER_HLG)
+        deep.linear = linear_light_new(&srgb_primaries);
+    g_autofree float *curve = g_new(float, white + 1), *rgba = g_new(float, 4 * width);
+    for (guint level = 0; level <= white; level++)
+        curve[level] = transfer_to_light(how.from, (float)level / (float)white);
 
-    gboolean clips = FALSE;
     for (guint32 y = 0; y < (guint32)self->image.height; y++) {
         const guint8 *row = picture_row(self, y);
-        guint16 *out = (guint16 *)picture_row(&deep, y);
-        for (size_t at = 0; at < (size_t)self->image.width * channels; at += channels) {
-            float light[3];
+        for (size_t x = 0; x < width; x++) {
             for (size_t i = 0; i < 3; i++)
-                light[i] = lights[sample_get(row, at + (channels > 1 ? i : 0), bytes)];
-            clips |= light[0] + light[1] + light[2] > 3 * NEARLY_WHITE;
-            for (int i = 0; i < (channels > 1 ? 3 : 1); i++)
-                *out++ = (guint16)convert_channel(&how, light, i, G_MAXUINT16);
-            if (channels > 1)
-                *out++ = channels == 4
-                             ? (guint16)(sample_get(row, at + 3, bytes) * (bytes == 1 ? 257 : 1))
-                             : G_MAXUINT16;
+                rgba[4 * x + i] =
+                    curve[sample_get(row, x * channels + (channels > 1 ? i : 0), bytes)];
+            rgba[4 * x + 3] =
+                channels == 4 ? (float)sample_get(row, 4 * x + 3, bytes) / (float)white : 1;
         }
+        set_row(&deep, y, &how, rgba);
     }
-    g_free(self->image.data[0]);
-    *self = deep;
-    if (clips)
-        picture_warn(self, "it is HDR, and what is brighter than sRGB's white is clipped");
+    picture_take_pixels(self, &deep);
+    g_clear_pointer(&self->linear, linear_light_free);
+    self->linear = g_steal_pointer(&deep.linear);
     return TRUE;
+}
+
+static int transfer_of(const GstVideoColorimetry *video)
+{
+    return (int)gst_video_transfer_function_to_iso(video->transfer);
 }
 
 static conversion towards(const GstVideoColorimetry *video)
 {
-    return (conversion){GST_VIDEO_TRANSFER_SRGB, video->transfer, &gamut_of(video)->from_709};
+    return (conversion){TRANSFER_SRGB, transfer_of(video), &gamut_of(video)->from_709};
 }
 
 static conversion away_from(const GstVideoColorimetry *video)
 {
-    return (conversion){video->transfer, GST_VIDEO_TRANSFER_SRGB, &gamut_of(video)->to_709};
+    return (conversion){transfer_of(video), TRANSFER_SRGB, &gamut_of(video)->to_709};
 }
 
 gboolean video_color_from_srgb(picture *self, const GstVideoColorimetry *video, GError **error)
@@ -165,7 +142,7 @@ static int convert_hex(int hex, conversion how)
 {
     float light[3];
     for (int i = 0; i < 3; i++)
-        light[i] = to_light(how.from, (float)(hex >> (16 - 8 * i) & 0xff) / G_MAXUINT8);
+        light[i] = transfer_to_light(how.from, (float)(hex >> (16 - 8 * i) & 0xff) / G_MAXUINT8);
     guint color = 0;
     for (int i = 0; i < 3; i++)
         color = color << 8 | convert_channel(&how, light, i, G_MAXUINT8);

@@ -9,8 +9,8 @@
 
 gboolean video_color_differs(const GstVideoColorimetry *video);
 
-/* A picture that is converted becomes 16-bit. What is brighter than white is clipped, with a
- * warning. */
+/* A picture that is converted becomes 16-bit. From HDR, what is past white is kept in `linear`;
+ * see highlights.h. */
 gboolean video_color_from_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 

@@ -19,6 +19,7 @@ add_library(spate-video MODULE
   spans.c
   subtitles.c
   tags.c
+  track_keys.c
   tracks.c
   writer.c)
 spate_module(spate-video video)

@@ -12,7 +12,6 @@ enum {
     PREROLL_MICROS = 100000,
     /* A stream that was cut from another may lean on packets that are gone. */
     UNCHECKED_PACKETS = 4,
-    SKIP_SAMPLES_BYTES = 10,
 };
 
 static const char *const names[] = {AUDIO_CODEC_NAMES};

@@ -30,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVFrame, frame_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVPacket, packet_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AVCodecContext, codec_free)
 
+/* The size of AV_PKT_DATA_SKIP_SAMPLES. */
+#define SKIP_SAMPLES_BYTES 10
+
 #define NANOSECOND ((AVRational){1, GST_SECOND})
 
 /* Times with no time base of their own are in microseconds. */

@@ -1,5 +1,7 @@
 #include "video/decoder.h"
 
+#include "video/track_keys.h"
+
 static gboolean is_video(const AVStream *stream)
 {
     return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
@@ -46,6 +48,7 @@ static gboolean open_file(decoder *self, GError **error)
     const AVFormatContext *format = self->file->format;
     if (!(self->stream = main_stream(format)))
         return FAIL(error, "it has no video stream");
+    track_keys_read(self->file, self->stream);
     for (unsigned i = 0; i < format->nb_streams; i++)
         if (format->streams[i] != self->stream)
             demuxer_skip_stream(self->file, format->streams[i]);

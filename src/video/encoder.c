@@ -56,9 +56,6 @@ static void warn_of_losses(const video_job *job, const codec_choice *choice,
                            const frame_plan *plan)
 {
     const int depth = format_depth(original->format);
-    if (plan->has_alpha && !format_has_alpha(choice->format))
-        host_warn(job, "%s in %s holds no alpha, so what is transparent is black; " ALPHA_ADVICE,
-                  choice->name, container_name(job->container));
     if (depth > 8 && format_depth(choice->format) == 8)
         host_warn(job, "its %d bits become 8 in %s; --codec chooses one that keeps more", depth,
                   choice->name);

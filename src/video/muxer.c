@@ -12,7 +12,6 @@
 enum {
     /* FFmpeg would hold one stream's packets for ever, waiting for another that has ended. */
     MAX_UNFLUSHED = 64,
-    SKIP_SAMPLES_BYTES = 10,
 };
 
 muxer *muxer_open(const video_job *job, video_needs *needs, GError **error)

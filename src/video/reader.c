@@ -2,6 +2,8 @@
 
 #include <libavutil/display.h>
 
+#include "video/codecs.h"
+
 static gboolean read_picture(reader *self, GError **error)
 {
     const video_host *host = &self->job->host;
@@ -153,6 +155,21 @@ static gboolean keeps_fields(const reader *self)
            !self->job->moves_pixels;
 }
 
+/* Pictures and palettes have alpha whether or not they use it. An opaque first frame is trusted
+ * only where alpha would change the result's codec, and the job can begin again. */
+static gboolean expects_alpha(const reader *self)
+{
+    const video_job *job = self->job;
+    const enum AVPixelFormat format = self->first->format;
+    if (!format_has_alpha(format))
+        return FALSE;
+    return job->needs.has_alpha || job->encoding.codec >= CODEC_PRORES4444 ||
+           (job->output &&
+            (job->is_streamed || !codec_holds_alpha(&job->encoding, job->container))) ||
+           (self->video && !demuxer_is(self->video->file, "gif") && format != AV_PIX_FMT_PAL8) ||
+           frame_is_transparent(self->decoded);
+}
+
 static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean keeps_chroma,
                               GError **error)
 {
@@ -161,12 +178,7 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
     if (own.matrix == AVCOL_SPC_YCGCO || own.matrix > AVCOL_SPC_BT2020_NCL)
         return FAIL(error, "its colour matrix is %s, which is not read",
                     av_color_space_name(own.matrix));
-    /* Pictures and palettes have alpha whether or not they use it. */
-    self->has_alpha =
-        format_has_alpha(first->format) &&
-        ((self->video && !demuxer_is(self->video->file, "gif") &&
-          first->format != AV_PIX_FMT_PAL8) ||
-         self->job->encoding.codec >= CODEC_PRORES4444 || frame_is_transparent(first));
+    self->has_alpha = expects_alpha(self);
     const gboolean is_deep = format_depth(first->format) > 8;
     enum AVPixelFormat format = closest_format(accepted,
                                                first->format != AV_PIX_FMT_PAL8 ? first->format
@@ -228,6 +240,8 @@ static gboolean open_source(reader *self, GError **error)
     if (!find_first(self, error))
         return FALSE;
     self->first = av_frame_clone(self->decoded);
+    if (job->needs.widens_format)
+        self->first->format = job->needs.format;
     self->is_interlaced = frame_fields(self->first).is_interlaced;
     self->is_top_first = frame_fields(self->first).is_top_first;
     if (self->video)
@@ -281,6 +295,35 @@ static gboolean check_size(reader *self, int width, int height, GError **error)
         host_warn(self->job, "its frames change size, and the smaller are scaled to %dx%d",
                   self->width, self->height);
     return self->has_warned_of_size = TRUE;
+}
+
+static gboolean has_color(enum AVPixelFormat format)
+{
+    return av_pix_fmt_desc_get(format)->nb_components > 2 || format == AV_PIX_FMT_PAL8;
+}
+
+/* Whether `format` has the colour and the depth of `other`, and alpha if that is wanted. */
+static gboolean holds(enum AVPixelFormat format, enum AVPixelFormat other, gboolean with_alpha)
+{
+    return has_color(format) >= has_color(other) && format_has_alpha(format) >= with_alpha &&
+           MAX(format_depth(format), 8) >= format_depth(other);
+}
+
+/* The filter and the encoder were set up for the first frame, and a later one may have more. */
+static gboolean check_format(reader *self, GError **error)
+{
+    const enum AVPixelFormat first = self->first->format, own = self->decoded->format;
+    const gboolean gains_alpha = !self->has_alpha && frame_is_transparent(self->decoded);
+    video_needs *needs = &self->result->needs;
+    if (!holds(first, own, gains_alpha)) {
+        needs->widens_format = TRUE;
+        needs->format = holds(own, first, self->has_alpha) ? own : AV_PIX_FMT_RGBA64LE;
+    } else if (!gains_alpha) {
+        return TRUE;
+    }
+    needs->has_alpha |= gains_alpha || self->has_alpha;
+    return FAIL(error, "its later frames have %s than its first",
+                gains_alpha ? "more transparency" : "more colour or depth");
 }
 
 static gboolean open_converter(reader *self, GError **error)
@@ -344,6 +387,8 @@ static gboolean feed_converter(reader *self, GError **error)
         const sampling own = sampling_of(self->decoded);
         self->decoded->format = own.format;
         self->decoded->color_range = own.range;
+        if (!check_format(self, error))
+            return FALSE;
     }
     if (self->has_ended || !graph_takes(&self->converter, self->decoded)) {
         if (self->converter.source && !self->is_draining)

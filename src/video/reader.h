@@ -14,7 +14,7 @@
 
 typedef struct reader {
     decoder *video; /* NULL for pictures */
-    AVFrame *first; /* as it was decoded, for its tags */
+    AVFrame *first; /* for its tags, and a format that holds every frame; not for its pixels */
     gboolean has_alpha;
     AVRational time_base, rate, aspect;
     gint64 origin;          /* in the time base: the time of the file that is 0 in the result */

@@ -79,6 +79,10 @@ typedef struct video_host {
 typedef struct video_needs {
     int width, height;      /* that would fit every frame, or 0 */
     gboolean encodes_sound; /* since its format changes, which one header cannot say */
+    gboolean has_alpha;
+    gboolean
+        widens_format; /* since later frames have alpha, colour or depth that the first lacks */
+    int format;        /* FFmpeg's, which then holds them all */
 } video_needs;
 
 typedef struct video_job {
@@ -91,6 +95,7 @@ typedef struct video_job {
     double start, duration;            /* in seconds, or 0 */
     gboolean takes_one_frame;
     gboolean moves_pixels; /* the filter does, and so cannot take fields */
+    gboolean is_streamed;  /* in or out, so that it cannot begin again */
     video_needs needs;
     video_alpha alpha;
 

@@ -1,5 +1,6 @@
 #include "video/writer.h"
 
+#include "video/codecs.h"
 #include "video/encoder.h"
 
 struct writer {
@@ -14,7 +15,7 @@ struct writer {
     gint64 last_pts, next_pts;
     int width, height; /* of the first frame */
     gboolean has_started, flattens, deinterlaces, has_warned_of_size;
-    gboolean doubts_alpha; /* the input has a channel of it, which so far is opaque */
+    gboolean awaits_alpha; /* the result has none, and the frames so far are opaque */
 };
 
 writer *writer_new(const video_job *job, const reader *source, video_result *result)
@@ -70,6 +71,8 @@ static void plan_pictures(writer *self)
                                       : plan->has_alpha ? AV_PIX_FMT_RGBA
                                                         : AV_PIX_FMT_RGB24;
     plan->sampled = sampling_for(format, self->original);
+    if (plan->is_interlaced)
+        host_warn(self->job, "it is deinterlaced, since a picture holds no fields");
     plan->is_interlaced = FALSE;
     if (plan->aspect.num != plan->aspect.den)
         host_warn(self->job, "its pixels have an aspect of %d:%d, which a picture does not keep",
@@ -83,9 +86,10 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
     self->has_started = TRUE;
     find_original(self);
     /* A format may have alpha only because there was none as deep without it. */
-    const gboolean has_alpha =
-        self->source && job->alpha != ALPHA_REMOVED && format_has_alpha(frame->format) &&
-        (job->alpha == ALPHA_MADE || self->source->has_alpha || frame_is_transparent(frame));
+    const gboolean has_alpha = self->source && job->alpha != ALPHA_REMOVED &&
+                               format_has_alpha(frame->format) &&
+                               (job->alpha == ALPHA_MADE || job->needs.has_alpha ||
+                                self->source->has_alpha || frame_is_transparent(frame));
     self->plan = (frame_plan){
         .width = frame->width,
         .height = frame->height,
@@ -103,9 +107,11 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
     else if (!(self->file = encoder_open(job, self->source, self->original, &self->plan,
                                          self->result, error)))
         return FALSE;
-    self->doubts_alpha =
-        !has_alpha && job->alpha == ALPHA_KEPT && format_has_alpha(self->original->format);
-    self->flattens = (has_alpha && !self->plan.has_alpha) || self->doubts_alpha;
+    self->flattens = has_alpha && !self->plan.has_alpha;
+    /* The reader watches the input's own alpha, but a chain may add some. */
+    self->awaits_alpha =
+        self->flattens || (!has_alpha && self->source && job->alpha == ALPHA_KEPT &&
+                           !format_has_alpha(self->original->format));
     self->deinterlaces = GST_VIDEO_INFO_IS_INTERLACED(info) && !self->plan.is_interlaced;
     self->result->width = self->plan.width;
     self->result->height = self->plan.height;
@@ -180,6 +186,18 @@ static void stamp(writer *self, GstSample *sample)
     self->next_pts = self->frame->pts + FRAME_DURATION(self->frame);
 }
 
+static gboolean meet_alpha(writer *self, GError **error)
+{
+    self->awaits_alpha = FALSE;
+    if (!self->flattens) {
+        self->result->needs.has_alpha = TRUE;
+        return FAIL(error, "the chain's later frames have more transparency than its first");
+    }
+    host_warn(self->job, "%s in %s holds no alpha, so what is transparent is black; " ALPHA_ADVICE,
+              self->result->codec, container_name(self->job->container));
+    return TRUE;
+}
+
 gboolean writer_write(writer *self, GstSample *sample, GError **error)
 {
     GstVideoInfo info;
@@ -190,11 +208,8 @@ gboolean writer_write(writer *self, GstSample *sample, GError **error)
     if (!self->has_started && !start(self, &info, error))
         return FALSE;
     stamp(self, sample);
-    if (self->doubts_alpha && frame_is_transparent(self->frame)) {
-        host_warn(self->job, "it starts opaque, so what is transparent later is black; --codec "
-                             "prores4444, ffv1 or png keeps that");
-        self->doubts_alpha = FALSE;
-    }
+    if (self->awaits_alpha && frame_is_transparent(self->frame) && !meet_alpha(self, error))
+        return FALSE;
     return (graph_takes(&self->converter, self->frame) ||
             (convert(self, NULL, error) && open_converter(self, error))) &&
            convert(self, self->frame, error);

@@ -73,3 +73,19 @@ def to_linear(signal):
 def from_linear(light):
     light = np.clip(light, 0, 1)
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def bt2390(light, peak):
+    """The EETF as the report writes it, from `peak` to white. Light is 1 at 203 nits."""
+    m1, m2, c1, c2, c3 = 2610 / 16384, 2523 / 32, 3424 / 4096, 2413 / 128, 2392 / 128
+
+    def pq(value):
+        power = (np.asarray(value, float) * 0.0203) ** m1
+        return ((c1 + c2 * power) / (1 + c3 * power)) ** m2
+
+    signal, top = pq(light) / pq(peak), pq(1) / pq(peak)
+    knee = 1.5 * top - 0.5
+    t = (signal - knee) / (1 - knee)
+    spline = (2 * t**3 - 3 * t**2 + 1) * knee + (t**3 - 2 * t**2 + t) * (1 - knee)
+    root = (np.where(t < 0, signal, spline + (3 * t**2 - 2 * t**3) * top) * pq(peak)) ** (1 / m2)
+    return (np.maximum(root - c1, 0) / (c2 - c3 * root)) ** (1 / m1) / 0.0203

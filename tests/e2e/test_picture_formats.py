@@ -14,6 +14,7 @@ from pictures import (
     add_png_chunk,
     as_read,
     bgr,
+    bt2390,
     convert,
     failure,
     from_linear,
@@ -213,8 +214,13 @@ def test_hdr_has_its_white_at_203_nits(transfer, white, peak):
     image = np.full((16, 16, 3), round(white * 65535) - 100, np.uint16)
     image[:4] = round(peak * 65535)
     avif("in.avif", image, "-d", 12, "--min", 0, "--max", 0, "--cicp", f"9/{transfer}/9")
-    assert re.search(r"64 of its pixels are clipped.* 4\.9\d times", convert("in.avif", "out.png"))
-    assert 0.985 < load("out.png")[8:].mean() / 65535 < 0.999
+    assert "tone-mapped" in convert("in.avif", "out.png")
+    shown = to_linear(load("out.png") / 65535)
+    assert shown[:4] == pytest.approx(1, abs=0.01)
+    assert shown[8:] == pytest.approx(bt2390(0.99, 1000 / 203), abs=0.01)
+    avif("dim.avif", image[8:], "-d", 12, "--min", 0, "--max", 0, "--cicp", f"9/{transfer}/9")
+    assert convert("dim.avif", "out.png") == ""
+    assert 0.985 < load("out.png").mean() / 65535 < 0.999
     convert("in.avif", "out.exr")
     assert load("out.exr")[0, 0] == pytest.approx(1000 / 203, rel=0.01)
 
@@ -338,14 +344,74 @@ def test_every_exr_compression_in_rows_and_tiles(kind):
         assert np.allclose(load(f"out/{name}"), load(f"in/{name}"), atol=6e-4), name
 
 
-def test_exr_light_past_white_is_reported_and_comes_back():
+def test_exr_light_past_white_comes_back():
     light = np.full((40, 40, 3), (0.02, 0.5, 0.03), np.float32)
     light[10:30, 10:30] = (6, 6, 12.5)
     cv2.imwrite("in.exr", light)
-    told = warnings("key", "in.exr", "out.exr")
-    assert "400 of its pixels are clipped" in told and "12.5 times white" in told
+    assert warnings("key", "in.exr", "out.exr") == ""
     assert load("out.exr")[20, 20].tolist() == [6, 6, 12.5, 1]
     assert load("out.exr")[2, 2].tolist() == [0, 0, 0, 0]
+
+
+def light_ramp(peak=40):
+    return np.tile(np.geomspace(0.01, peak, 64)[:, None] * (0.25, 0.5, 1), (8, 1, 1)).astype("f4")
+
+
+@pytest.mark.parametrize("peak", [1.5, 40])
+def test_highlights_are_tone_mapped_and_keep_their_hue(peak):
+    light = light_ramp(peak)
+    cv2.imwrite("in.exr", light)
+    assert "tone-mapped" in convert("in.exr", "out.png")
+    expected = bt2390(light[..., 2:], peak) * (0.25, 0.5, 1)
+    assert abs(to_linear(load("out.png") / 65535) - expected).max() < 2e-3
+
+
+def test_highlights_stay_in_exr_when_pixels_move_or_change():
+    light = light_ramp(5000)
+    cv2.imwrite("in.exr", light)
+    assert convert("in.exr", "out.exr", chain="videoflip method=horizontal-flip") == ""
+    assert np.allclose(load("out.exr"), light[:, ::-1], rtol=2e-3)
+    light[..., :2] = light[..., 2:] * 0.8
+    cv2.imwrite("in.exr", light)
+    assert warnings("levels", "in.exr", "out.exr", "--mode", "clahe") == ""
+    assert np.allclose(load("out.exr")[:, 32:], light[:, 32:], rtol=0.3)
+
+
+@pytest.mark.parametrize("name", ["a.heic", "a.avif", "lossy.webp", "lossless.webp", "a.jpg"])
+def test_zeroed_bytes_are_found_but_a_flat_picture_is_no_damage(name):
+    def encode(image):
+        if name.endswith(("webp", "jpg")):
+            Image.fromarray(image).save(name, lossless="lossless" in name, optimize=True)
+        else:
+            (heic if name.endswith("heic") else avif)(name, image)
+        return Path(name).read_bytes()
+
+    whole = encode(picture(128, 128))
+    for start in len(whole) // 2, len(whole) * 3 // 4:
+        Path(name).write_bytes(whole[:start] + bytes(200) + whole[start + 200 :])
+        assert re.search("damaged|cannot decode", failure(name))
+    flat = np.zeros((512, 512, 3), np.uint8)
+    flat[-16:, -16:] = picture(16, 16)
+    encode(flat)
+    assert as_read(name)[:400].max() <= 2
+
+
+def test_16_bits_survive_an_element_that_only_moves_pixels():
+    image = picture(channels=4, dtype=np.uint16)
+    assert convert(save("in.png", image), "out.png", chain="videoflip method=clockwise") == ""
+    assert_same(load("out.png"), np.rot90(image, -1))
+    assert "videobalance takes only 8 bits" in convert(
+        "in.png", "out.png", chain="videobalance hue=0.1"
+    )
+
+
+def test_avif_alpha_in_limited_range():
+    alpha = np.tile(np.repeat(np.uint8([0, 128, 255]), 32), (32, 1))
+    save("alpha.png", alpha)
+    inputs = "-f lavfi -i color=red:s=96x32:d=0.04 -i alpha.png -map 0 -map 1"
+    limited = "-filter:v:1 lut=c0=16+val*219/255,setrange=tv -cpu-used 8 -crf 0 in.avif"
+    run("ffmpeg", "-v", "error", *inputs.split(), *limited.split())
+    assert abs(as_read("in.avif")[..., 3] - alpha.astype(int)).max() <= 1
 
 
 def test_a_matte_in_exr_is_the_alpha():

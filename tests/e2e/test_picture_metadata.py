@@ -302,6 +302,50 @@ def test_nodata_stays_and_does_not_count(mode, channels, dtype, nodata, options)
     assert_same(actual[:, 48:], np.where(expected == nodata, expected ^ 1, expected))
 
 
+@pytest.mark.parametrize(
+    ("chain", "command"),
+    [
+        ("spatelevels", "levels"),
+        ("queue ! spatelevels mode=equalize", "levels --mode equalize"),
+        ("spatelevels mode=clahe tiles=3", "levels --mode clahe --tiles 3"),
+        ("spatesobel", "sobel"),
+    ],
+)
+def test_a_chain_treats_nodata_as_the_subcommands_do(chain, command):
+    geotiff(scene()[0], 0)
+    spate(*command.split(), "in.tif", "expected.tif")
+    assert convert("in.tif", "out.tif", chain=chain) == ""
+    for actual, expected in zip(read_geotiff(), read_geotiff("expected.tif"), strict=True):
+        assert np.array_equal(actual, expected)
+
+
+def test_levels_in_a_chain_that_loses_the_nodata_mask_is_refused():
+    geotiff(scene()[0], 0)
+    chain = "videoflip method=clockwise ! spatelevels"
+    assert "would count its nodata" in spate("run", chain, "in.tif", "o.tif", check=False).stderr
+    assert not Path("o.tif").exists()
+
+
+def test_a_vendors_jpeg_segments_are_named():
+    whole = Path(save("in.jpg", picture())).read_bytes()
+    parts = (
+        (0xE0, b"II\x1a\0\0\0HEAPJPGM"),
+        (0xE6, b"GoPro\0x"),
+        (0xE6, b"GoPro\0y"),
+        (0xE5, bytes(9)),
+    )
+    added = b"".join(bytes([0xFF, code, 0, len(data) + 2]) + data for code, data in parts)
+    Path("in.jpg").write_bytes(whole[:2] + added + whole[2:])
+    assert convert("in.jpg", "out.jpg").endswith("left out: APP0 (CIFF), APP6 (GoPro)")
+
+
+def test_a_gifs_comment_may_follow_its_picture():
+    Image.fromarray(picture()).save("in.gif")
+    Path("in.gif").write_bytes(Path("in.gif").read_bytes()[:-1] + b"!\xfe\4Last\0;")
+    assert convert("in.gif", "out.png") == ""
+    assert Image.open("out.png").text == {"Comment": "Last"}
+
+
 def test_nodata_does_not_count_in_over_a_million_pixels():
     image, valid = scene(size=(1001, 2002))
     geotiff(image, 0)

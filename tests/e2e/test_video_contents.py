@@ -238,5 +238,38 @@ def test_fields_stay_apart_and_in_order(order):
         assert abs(pixels(out, filters="scale=interl=1,format=gbrp")[0, ..., :3] - rows).max() <= 8
     assert "deinterlaced" in spate("run", "videoflip method=clockwise", clip, "turned.mp4").stderr
     assert streams("turned.mp4")[0]["field_order"] == "progressive"
+    assert "deinterlaced" in copy(clip, "o.png")["warnings"][0]
+    for chain, moves in ("mirror", True), ("videobalance hue=0.1 ! queue ! alpha", False):
+        assert ("deinterlaced" in spate("run", chain, clip, "c.mp4", "--overwrite").stderr) == moves
+        assert (streams("c.mp4")[0]["field_order"] == "progressive") == moves
     line = copy(clip, "o.webm")
     assert "deinterlaced" in line["warnings"][0] and line["frames"] == 5
+
+
+def box(name, *parts):
+    return (8 + sum(map(len, parts))).to_bytes(4, "big") + name + b"".join(parts)
+
+
+@pytest.mark.parametrize("out", ["o.mov", "o.mkv"])
+def test_a_tracks_own_keys_are_kept(out):
+    whole = ffmpeg(f"{pattern(0.2)} {X264} in.mov").read_bytes()
+    start = whole.rindex(b"moov") + 4
+    track = whole.index(b"trak", start) - 4
+    end = track + int.from_bytes(whole[track : track + 4], "big")
+    keys = box(b"keys", bytes(7), b"\2", box(b"mdta", b"lens_model"), box(b"mdta", b"focal_length"))
+    lens = box(b"\0\0\0\1", box(b"data", b"\0\0\0\1", bytes(4), b"back camera"))
+    focal = box(b"\0\0\0\2", box(b"data", b"\0\0\0\x15", bytes(4), b"\1\4"))
+    grown = box(b"trak", whole[track + 8 : end], box(b"meta", keys, box(b"ilst", lens, focal)))
+    Path("in.mov").write_bytes(
+        whole[: start - 8] + box(b"moov", whole[start:track], grown, whole[end:])
+    )
+    assert copy("in.mov", out)["warnings"] == []
+    kept = tags(probe(out)["format"])
+    assert (kept["lens_model"], kept["focal_length"]) == ("back camera", "260")
+
+
+@pytest.mark.parametrize("source", ["in.mp4", "in.png"])
+def test_a_chain_that_drops_the_end_fails(source):
+    ffmpeg(f"{pattern(0.04)} {source}")
+    done = spate("run", "queue ! valve drop=true ! queue", source, f"o{source[2:]}", check=False)
+    assert done.returncode == 1 and "valve drops the end of the stream" in done.stderr

@@ -208,7 +208,6 @@ static void warn_of_unread(const picture *image, const exr_reader *self, const G
     if (data->min.x < display->min.x || data->min.y < display->min.y ||
         data->max.x > display->max.x || data->max.y > display->max.y)
         picture_warn(image, "its pixels outside the display window were not read");
-    linear_warn_of_clipping(image);
 }
 
 static gboolean decode(picture *image, exr_reader *self, const char *path)

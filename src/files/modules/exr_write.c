@@ -1,4 +1,5 @@
 #include "files/color.h"
+#include "files/highlights.h"
 #include "files/linear.h"
 #include "files/modules/exr.h"
 #include "files/modules/icc.h"
@@ -50,7 +51,10 @@ static gboolean prepare_colors(exr_writer *self)
     self->curve = g_new(float, white + 1);
     for (guint level = 0; level <= white; level++) {
         const float signal = (float)level / (float)white;
-        self->curve[level] = transforms || source->is_coverage ? signal : srgb_to_linear(signal);
+        self->curve[level] =
+            transforms || source->is_coverage
+                ? signal
+                : highlights_expand(source->linear, transfer_to_light(TRANSFER_SRGB, signal));
     }
     return !transforms || (self->transform = icc_transform(source->profile, TYPE_RGBA_FLT,
                                                            TYPE_RGBA_FLT, 1, &self->file.failure));

@@ -14,7 +14,7 @@ static gboolean fail(FILE *file, int code, GError **error)
     return FAIL(error, "cannot decode the GIF: %s", reason ? reason : "it has no picture");
 }
 
-/* Moves to the first frame's pixels. */
+/* Moves to the next frame's pixels, and keeps the comments on the way. */
 static gboolean find_frame(GifFileType *gif, int *transparent, metadata *found)
 {
     GifRecordType record;
@@ -91,6 +91,16 @@ static gboolean decode(picture *self, GifFileType *gif, GError **error)
     return TRUE;
 }
 
+/* The frame is whole by now, so whatever ends this is no failure. */
+static void read_later_comments(GifFileType *gif, metadata *found)
+{
+    GifByteType *block = NULL;
+    while (find_frame(gif, &(int){0}, found) && DGifGetCode(gif, &(int){0}, &block))
+        while (block)
+            if (!DGifGetCodeNext(gif, &block))
+                return;
+}
+
 static gboolean read_gif(picture *self, picture_input *input, GError **error)
 {
     int code = 0;
@@ -98,6 +108,8 @@ static gboolean read_gif(picture *self, picture_input *input, GError **error)
     if (!gif)
         return fail(input->file, code, error);
     const gboolean read = decode(self, gif, error);
+    if (read)
+        read_later_comments(gif, &self->metadata);
     DGifCloseFile(gif, &code);
     return read;
 }

@@ -3,6 +3,7 @@
 
 #include "files/color.h"
 #include "files/module.h"
+#include "files/modules/heif_holes.h"
 
 typedef struct heif_context heif_context;
 typedef struct heif_image heif_image;
@@ -23,6 +24,18 @@ static gboolean succeeds(struct heif_error result, GError **error)
                         result.code == heif_error_Plugin_loading_error
                     ? "; install libheif's plugin for it"
                     : "");
+}
+
+/* Of the decoders of AV1, only libaom checks that each tile ends where its data does. Without it,
+ * libheif takes another. */
+static struct heif_error decode_image(const heif_image_handle *handle, heif_image **image,
+                                      enum heif_colorspace space, enum heif_chroma chroma)
+{
+    struct heif_decoding_options *options = heif_decoding_options_alloc();
+    options->decoder_id = "aom";
+    const struct heif_error result = heif_decode_image(handle, image, space, chroma, options);
+    heif_decoding_options_free(options);
+    return result;
 }
 
 /* With no such plane, the channel is white. */
@@ -77,11 +90,33 @@ static gboolean copy_image(picture *self, const heif_image *image, GError **erro
     return TRUE;
 }
 
+/* Early AVIFs may have alpha in limited range, which only its own bitstream says. Any other
+ * auxiliary picture is a depth map, a gain map or a matte. */
+static void read_auxiliaries(const picture *self, const heif_image_handle *handle,
+                             const heif_image *image, gboolean is_avif)
+{
+    const int all = heif_image_handle_get_number_of_auxiliary_images(handle, 0);
+    const int others = heif_image_handle_get_number_of_auxiliary_images(
+        handle, LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA);
+    if (others || heif_image_handle_has_depth_image(handle))
+        picture_warn(self, "its depth map, HDR gain map or mattes are left out");
+
+    heif_item_id id = 0;
+    g_autoptr(heif_image_handle) part = NULL;
+    g_autoptr(heif_image) alpha = NULL;
+    g_autoptr(heif_color_profile_nclx) codes = NULL;
+    if (is_avif && !self->was_opaque && all == 1 && !others &&
+        heif_image_handle_get_list_of_auxiliary_image_IDs(handle, 0, &id, 1) &&
+        !heif_image_handle_get_auxiliary_image_handle(handle, id, &part).code &&
+        !decode_image(part, &alpha, heif_colorspace_undefined, heif_chroma_undefined).code &&
+        !heif_image_get_nclx_color_profile(alpha, &codes).code && !codes->full_range_flag)
+        copy_plane(self, 3, image, heif_channel_Alpha, TRUE);
+}
+
 static gboolean read_pixels(picture *self, const heif_image_handle *handle, heif_image **image,
                             GError **error)
 {
-    if (!succeeds(heif_decode_image(handle, image, heif_colorspace_RGB, heif_chroma_444, NULL),
-                  error) ||
+    if (!succeeds(decode_image(handle, image, heif_colorspace_RGB, heif_chroma_444), error) ||
         !copy_image(self, *image, error))
         return FALSE;
     if (!picture_is_grey(self))
@@ -89,8 +124,7 @@ static gboolean read_pixels(picture *self, const heif_image_handle *handle, heif
     /* Making RGB of a monochrome picture loses its range and colours, and libheif 1.15 cannot
      * tell beforehand that it is one. */
     g_autoptr(heif_image) native = NULL;
-    if (heif_decode_image(handle, &native, heif_colorspace_undefined, heif_chroma_undefined, NULL)
-            .code ||
+    if (decode_image(handle, &native, heif_colorspace_undefined, heif_chroma_undefined).code ||
         heif_image_get_colorspace(native) != heif_colorspace_monochrome)
         return TRUE;
     heif_image_release(*image);
@@ -143,7 +177,8 @@ static gboolean read_color(picture *self, picture_input *input, const heif_image
            color_set_code_points(self, input, codes->color_primaries, transfer, error);
 }
 
-static gboolean decode(picture *self, picture_input *input, heif_context *context, GError **error)
+static gboolean decode(picture *self, picture_input *input, heif_context *context, gboolean is_avif,
+                       GError **error)
 {
     g_autoptr(heif_image_handle) handle = NULL;
     g_autoptr(heif_image) image = NULL;
@@ -152,6 +187,7 @@ static gboolean decode(picture *self, picture_input *input, heif_context *contex
                             (guint32)heif_image_handle_get_ispe_height(handle), error) ||
         !read_pixels(self, handle, &image, error))
         return FALSE;
+    read_auxiliaries(self, handle, image, is_avif);
     if (!self->was_opaque && heif_image_handle_is_premultiplied_alpha(handle))
         picture_unpremultiply(self);
     if (heif_context_get_number_of_top_level_images(context) > 1)
@@ -178,7 +214,10 @@ static gboolean read_heif(picture *self, picture_input *input, GError **error)
     const guint8 *bytes = g_bytes_get_data(file, &size);
     g_autoptr(heif_context) context = heif_context_alloc();
     if (!succeeds(heif_context_read_from_memory_without_copy(context, bytes, size, NULL), error) ||
-        !decode(self, input, context, error))
+        (heif_has_hole(bytes, size) &&
+         !FAIL(error, "the HEIC is damaged: part of its picture is overwritten with zeros")) ||
+        !decode(self, input, context, heif_has_compatible_brand(bytes, (int)size, "avif") == 1,
+                error))
         return FALSE;
     if (heif_has_compatible_brand(bytes, (int)size, "avis") == 1 ||
         heif_has_compatible_brand(bytes, (int)size, "msf1") == 1)

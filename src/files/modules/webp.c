@@ -12,6 +12,8 @@ enum {
     LOSSY = 1, /* in WebPBitstreamFeatures.format */
     /* Of 0 to 9. Higher levels take several times as long, to save a few percent. */
     LOSSLESS_LEVEL = 1,
+    /* More than an encoder adds as it ends. */
+    SPARE_BYTES = 16,
 };
 
 typedef struct webp_frames {
@@ -41,6 +43,28 @@ static GBytes *read_chunk(const WebPDemuxer *demuxer, const char *name)
     GBytes *bytes = g_bytes_new(found.chunk.bytes, found.chunk.size);
     WebPDemuxReleaseChunkIterator(&found);
     return bytes;
+}
+
+/* WebP has no checksum, and a flat picture may rightly have a run of zeros. But a decoder that was
+ * put out of step either runs out of data, which libwebp reports, or ends with some left over. */
+static gboolean has_hole(WebPData frame)
+{
+    static const guint8 zeros[SPARE_BYTES];
+    if (!memmem(frame.bytes, frame.size, zeros, sizeof(zeros)))
+        return FALSE;
+    WebPIDecoder *decoder = WebPINewDecoder(NULL);
+    const gboolean ends_early =
+        WebPIUpdate(decoder, frame.bytes, frame.size - SPARE_BYTES) == VP8_STATUS_OK;
+    WebPIDelete(decoder);
+    return ends_early;
+}
+
+static gboolean frame_has_hole(const WebPDemuxer *demuxer, int number)
+{
+    WebPIterator frame;
+    const gboolean found = WebPDemuxGetFrame(demuxer, number, &frame) && has_hole(frame.fragment);
+    WebPDemuxReleaseIterator(&frame);
+    return found;
 }
 
 static void close_frames(webp_frames *self)
@@ -73,7 +97,8 @@ static gboolean next_frame(webp_frames *self, picture *frame, gint64 *duration_m
     guint8 *canvas = NULL;
     const int start_ms = self->end_ms;
     self->count++;
-    if (!WebPAnimDecoderGetNext(self->decoder, &canvas, &self->end_ms))
+    if (!WebPAnimDecoderGetNext(self->decoder, &canvas, &self->end_ms) ||
+        frame_has_hole(WebPAnimDecoderGetDemuxer(self->decoder), self->count))
         return FAIL(error, "frame %d of the WebP is damaged", self->count);
     picture_clear(frame);
     if (!picture_init(frame, SPATE_FORMAT_RGBA, self->info.canvas_width, self->info.canvas_height,
@@ -113,8 +138,10 @@ static gboolean read_webp(picture *self, picture_input *input, GError **error)
         return FALSE;
     const WebPData data = view_of(file);
     WebPDemuxer *demuxer = WebPDemux(&data);
-    if (!demuxer)
+    if (!demuxer || frame_has_hole(demuxer, 1)) {
+        WebPDemuxDelete(demuxer);
         return FAIL(error, DAMAGED);
+    }
     if (!self->profile)
         self->profile = read_chunk(demuxer, "ICCP");
     g_autoptr(GBytes) tags = read_chunk(demuxer, "EXIF");
