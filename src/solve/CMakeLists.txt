@@ -22,6 +22,7 @@ add_library(spate-solve SHARED
   newmark/modal.c
   newmark/modes.c
   newmark/newmark.c
+  newmark/skyline.c
   newmark/stepping.c
   painter.c
   poisson.c

@@ -67,6 +67,8 @@ static spate_status solve(const spate_structure *structure, const double *load, 
     spate_convergence_params params = spate_convergence_defaults();
     params.cancel = structure->cancel;
     spate_convergence reached = {0};
+    if (structure->factor)
+        spate_skyline_solve(structure->factor, load, motion);
     SPATE_TRY(spate_cg_solve(structure->stiffness, load, motion, SPATE_MEMORY_HOST, &params,
                              &reached, error));
     structure->report->iterations += reached.iterations;

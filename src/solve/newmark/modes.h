@@ -6,6 +6,7 @@
 #include <spate/newmark.h>
 
 #include "core/error.h"
+#include "solve/newmark/skyline.h"
 
 enum {
     SPATE_MOST_MODES = 1024,
@@ -25,6 +26,7 @@ typedef struct spate_structure {
     spate_cg *stiffness;
     spate_cancel cancel;
     spate_newmark_report *report;
+    spate_skyline *factor; /* of the stiffness, or NULL */
 } spate_structure;
 
 typedef struct spate_lanczos {

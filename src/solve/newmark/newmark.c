@@ -77,9 +77,11 @@ static spate_status prepare(spate_newmark *self, const problem *given, spate_err
 {
     spate_newmark_params *params = &self->params;
     if (params->substeps == 0 || damps_by_ratio(params)) {
-        spate_structure structure = {given->mass, NULL, params->cancel, &self->report};
+        spate_structure structure = {given->mass, NULL, params->cancel, &self->report,
+                                     spate_skyline_new(given->stiffness)};
         const spate_status status = analyze(self, given, &structure, error);
         spate_cg_destroy(structure.stiffness);
+        spate_skyline_free(structure.factor);
         SPATE_TRY(status);
     } else {
         settle_damping(params, 0);
