@@ -83,7 +83,6 @@ static void note_frames(spate_scene *scene, const spate_frame *frame, bool has_s
                      params->offset == SPATE_AUTO ? source : "--offset");
     spate_scene_note(scene, "nodata", spate_scene_print(scene, "%.0f and above", frame->saturated),
                      "saturated");
-    spate_scene_note(scene, "grid", "each lens's own", "raw frames are not aligned");
     if (!has_sun)
         g_ptr_array_add(scene->warnings,
                         "the frames have no reading of a sun sensor, so this is the index of "

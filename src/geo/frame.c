@@ -116,6 +116,12 @@ static spate_status read_dji(spate_frame *frame, const spate_frame_tags *tags, s
     frame->radial_multiplies = true;
     frame->center[0] = spate_xmp_number(tags, "CalibratedOpticalCenterX", frame->width / 2.0);
     frame->center[1] = spate_xmp_number(tags, "CalibratedOpticalCenterY", frame->height / 2.0);
+    /* The Mavic 3M's lenses differ by a homography instead. */
+    g_autofree char *homography = spate_xmp_text(tags, "CalibratedHMatrix");
+    if (!homography) {
+        frame->shift[0] = round(spate_xmp_number(tags, "RelativeOpticalCenterX", 0));
+        frame->shift[1] = round(spate_xmp_number(tags, "RelativeOpticalCenterY", 0));
+    }
     if (spate_xmp_number(tags, "LS_status", 1) != 0)
         frame->irradiance = spate_xmp_number(tags, "Irradiance", 0);
     return require(frame->radial_count >= 0, tags, "whole vignetting model", error);

@@ -28,6 +28,8 @@ typedef struct spate_frame {
     } terms[SPATE_MAX_TERMS];
     int term_count, width, height;
 
+    double shift[2]; /* pixels by which its lens sees a far point right of and below NIR's */
+
     double irradiance;   /* by the sun sensor, or 0 */
     bool is_reflectance; /* radiance over that is, and is not merely in proportion to it */
 } spate_frame;

@@ -110,10 +110,10 @@ bool spate_same_system(OGRSpatialReferenceH a, OGRSpatialReferenceH b)
 
 bool spate_names_grid_file(const char *definition)
 {
-    g_autofree char *found = spate_extract(
-        "((grids|file|init|model)=\"*[^\\s\"]*|(PARAMETERFILE|EXTENSION)\\s*[[(]\\s*\"[^\"]*\"\\s*,"
-        "\\s*\"[^\"]*|(GEOID)?MODEL\\s*[[(]\\s*\"PROJ [^\"]*)/",
-        definition);
+    g_autofree char *found = spate_extract("((grids|file|init|model)\\s*=[\\s\"]*[^\\s\"]*|("
+                                           "PARAMETERFILE|EXTENSION)\\s*[[(]\\s*\"[^\"]*\"\\s*,"
+                                           "\\s*\"[^\"]*|(GEOID)?MODEL\\s*[[(]\\s*\"PROJ [^\"]*)/",
+                                           definition);
     return found != NULL;
 }
 

@@ -36,6 +36,18 @@ static bool coincides(spate_axis axis, int size)
     return axis.size == size && fabs(axis.start) < SLACK && fabs((axis.step - 1) * size) < SLACK;
 }
 
+static spate_status settle_axes(spate_scene *scene, spate_file *file, const char *grid_name,
+                                spate_error *error)
+{
+    const int width = scene->info.width, height = scene->info.height;
+    SPATE_REQUIRE(overlaps(file->x, width) && overlaps(file->y, height), error,
+                  "the grids of %s and %s do not overlap", spate_base_name(file->path), grid_name);
+    file->resampled = !coincides(file->x, width) || !coincides(file->y, height);
+    if (file->resampled)
+        scene->bands.alpha.type = SPATE_TYPE_UINT8; /* for what it does not cover */
+    return SPATE_OK;
+}
+
 static spate_status place_file(spate_scene *scene, spate_file *file, const spate_file *grid,
                                spate_error *error)
 {
@@ -52,7 +64,11 @@ static spate_status place_file(spate_scene *scene, spate_file *file, const spate
         SPATE_REQUIRE(file->x.size == width && file->y.size == height, error,
                       "%s is %dx%d and %s is %dx%d, with no geotransform to match them by", name,
                       file->x.size, file->y.size, grid_name, width, height);
-        return SPATE_OK;
+        if (file->frame && grid->frame) {
+            file->x.start = file->frame->shift[0] - grid->frame->shift[0];
+            file->y.start = file->frame->shift[1] - grid->frame->shift[1];
+        }
+        return settle_axes(scene, file, grid_name, error);
     }
     SPATE_REQUIRE(same_system(file->dataset, grid->dataset), error,
                   "%s and %s are in different coordinate systems, so their grids do not overlap; "
@@ -64,13 +80,7 @@ static spate_status place_file(spate_scene *scene, spate_file *file, const spate
                   name, grid_name);
     file->x = (spate_axis){both[0], both[1], file->x.size};
     file->y = (spate_axis){both[3], both[5], file->y.size};
-    SPATE_REQUIRE(overlaps(file->x, width) && overlaps(file->y, height), error,
-                  "the grids of %s and %s do not overlap", name, grid_name);
-
-    file->resampled = !coincides(file->x, width) || !coincides(file->y, height);
-    if (file->resampled)
-        scene->bands.alpha.type = SPATE_TYPE_UINT8; /* for what it does not cover */
-    return SPATE_OK;
+    return settle_axes(scene, file, grid_name, error);
 }
 
 static int footprint(int block, const spate_axis *axis, bool resampled)
@@ -146,7 +156,10 @@ spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *e
     }
     if (resamples)
         spate_scene_note(scene, "grid", spate_base_name(grid->path),
-                         "the finest; the others are resampled by nearest neighbour");
+                         grid->frame ? "the other frames are shifted onto it by their tags"
+                                     : "the finest; the others are resampled by nearest neighbour");
+    else if (grid->frame)
+        spate_scene_note(scene, "grid", "each lens's own", "raw frames are not aligned");
     return cut_windows(scene, error);
 }
 

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <ogr_api.h>
 
+#include "geo/proj_paths.h"
+
 enum {
     MAX_NESTING = 16,
 };
@@ -96,6 +98,28 @@ static bool has_virtual_table(GDALDatasetH dataset)
     return found;
 }
 
+/* SQLite cuts text into pages, and a view computes it, so the sandbox does not see it whole. */
+static bool has_hidden_path(GDALDatasetH dataset)
+{
+    if (!spate_has_driver(dataset, "GPKG"))
+        return false;
+    OGRLayerH systems = GDALDatasetExecuteSQL(
+        dataset,
+        "SELECT *, (SELECT count(*) FROM sqlite_master WHERE type = 'view' AND name LIKE "
+        "'gpkg_spatial_ref_sys') FROM gpkg_spatial_ref_sys",
+        NULL, NULL);
+    bool found = !systems;
+    for (OGRFeatureH row; systems && (row = OGR_L_GetNextFeature(systems)); OGR_F_Destroy(row)) {
+        const int last = OGR_F_GetFieldCount(row) - 1;
+        found |= OGR_F_GetFieldAsInteger(row, last) > 0;
+        for (int i = 0; i < last; i++)
+            found |= spate_proj_text_has_path(OGR_F_GetFieldAsString(row, i));
+    }
+    if (systems)
+        GDALDatasetReleaseResultSet(dataset, systems);
+    return found;
+}
+
 /* The sandbox would hide it, and its pixels would then count as valid. */
 static bool has_foreign_mask(const char *path)
 {
@@ -156,6 +180,8 @@ static const char *problem_of(GDALDatasetH dataset, const char *path)
         return "has raw samples that are a link to a file of another kind";
     if (has_virtual_table(dataset))
         return "has a table that stands for another file";
+    if (has_hidden_path(dataset))
+        return "has a coordinate system that refers to another file, or that a view computes";
     if (has_foreign_mask(path))
         return "has a .msk file that is not a TIFF";
     if ((spate_has_driver(dataset, "GeoJSON") || spate_has_driver(dataset, "GeoJSONSeq")) &&
@@ -183,6 +209,10 @@ static spate_status check_file(spate_input input, spate_error *error)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is not a regular file", name);
     if (VSI_ISREG(status.st_mode) && status.st_size == 0)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is empty, or is a link in an archive", name);
+    /* Their drivers would unpack them where the sandbox does not see the text. */
+    if (spate_matches(input.type == GDAL_OF_VECTOR ? ".*\\.(shz|gz|zip)" : ".*\\.(sg-grd-z|zip)",
+                      name))
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is compressed, and must be unpacked", name);
     g_autoptr(VSILFILE) file = VSI_ISREG(status.st_mode) ? VSIFOpenL(input.path, "rb") : NULL;
     if (VSI_ISREG(status.st_mode) && !file)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "cannot open %s: %s", name, g_strerror(errno));

@@ -97,15 +97,32 @@ spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *ban
                                                                                 : SPATE_SUSPECT_ANY;
 }
 
-/* Whether the scene is green, and yet its red stops just above `black`, which is a reflectance.
+/* Whether a band varies, and stops less than `most` above `black`. Both are reflectances, and
  * `unit` is the sample that stands for 1. */
+static bool starts_above(const GArray *band, double black, double most, double unit)
+{
+    const double darkest = spate_sample_percentile(band, 1);
+    return darkest / unit - black > -0.01 && darkest / unit - black < most &&
+           spate_sample_percentile(band, 99) > darkest;
+}
+
+/* Whether the scene is green, and yet its red stops just above `black`. */
 static bool has_lifted_plants(const GArray *red, const GArray *nir, double black, double unit)
 {
-    const double darkest = spate_sample_percentile(red, 1) / unit - black;
-    return darkest > -0.01 && darkest < 0.045 &&
-           spate_sample_percentile(red, 99) > spate_sample_percentile(red, 1) &&
+    return starts_above(red, black, 0.045, unit) &&
            spate_sample_percentile(red, 25) / unit - black < 0.06 &&
            (spate_sample_percentile(nir, 75) - spate_sample_percentile(red, 25)) / unit > 0.2;
+}
+
+/* A scene of any colour whose darkest is just above 1000. Bare soil can be so too, so it takes
+ * Sentinel-2's own pixels, or else water or shadow, which are as dark in NIR. */
+static bool has_lifted_black(const GArray *red, const GArray *nir, double pixel)
+{
+    if (pixel < 9 || !starts_above(red, 0.1, 0.045, 10000) ||
+        spate_sample_percentile(red, 0.1) < SENTINEL2_DARKEST ||
+        spate_sample_percentile(nir, 1) < SENTINEL2_DARKEST)
+        return false;
+    return pixel == 10 || pixel == 20 || pixel == 60 || starts_above(nir, 0.1, 0.06, 10000);
 }
 
 /* Sand is dark in blue, and snow in SWIR. */
@@ -128,10 +145,12 @@ static bool has_other_dark_band(spate_scene *scene, const spate_chosen *red)
 }
 
 static bool lacks_sentinel2s(spate_suspect suspect, const GArray *red, const GArray *nir,
-                             bool are_counts)
+                             bool are_counts, double pixel)
 {
     if (!are_counts)
         return suspect == SPATE_SUSPECT_SENTINEL2 && has_lifted_plants(red, nir, 0.1, 1);
+    if (suspect == SPATE_SUSPECT_ANY && has_lifted_black(red, nir, pixel))
+        return true;
     if (suspect != SPATE_SUSPECT_SENTINEL2)
         return suspect != SPATE_SUSPECT_LANDSAT && has_lifted_plants(red, nir, 0.1, 10000);
     return spate_sample_share_below(red, SENTINEL2_DARKEST) < 0.02 &&
@@ -195,9 +214,8 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
         "the samples as they are",
         100 * spate_sample_share_below(red.sample, 0), spate_role_name(red.band->layer.role),
         are_counts ? "0.0001" : "1");
-    SPATE_REQUIRE(!lacks_landsats(suspect, red.sample, nir.sample, are_counts,
-                                  pixel_size(GDALGetBandDataset(band))),
-                  error,
+    const double pixel = pixel_size(GDALGetBandDataset(band));
+    SPATE_REQUIRE(!lacks_landsats(suspect, red.sample, nir.sample, are_counts, pixel), error,
                   "these look like Landsat bands that still have their offset, and nothing "
                   "declares it: red starts near %g; level 2 needs %s, and --offset 0 says that "
                   "there is none",
@@ -205,7 +223,7 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
                   are_counts ? LANDSAT_FLAGS
                       ", level 1 of Landsat 8 or 9 --scale 0.00002 --offset -0.1"
                              : "--scale 1 --offset -0.2");
-    SPATE_REQUIRE(!lacks_sentinel2s(suspect, red.sample, nir.sample, are_counts) ||
+    SPATE_REQUIRE(!lacks_sentinel2s(suspect, red.sample, nir.sample, are_counts, pixel) ||
                       has_other_dark_band(scene, red.band),
                   error,
                   "these look like Sentinel-2 bands that still have their offset, and nothing "

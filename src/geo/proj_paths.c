@@ -6,9 +6,24 @@
 static bool names_file(const spate_proj_scanner *self)
 {
     /* The last two are common words outside PROJ's strings. */
-    return g_str_equal(self->word, "init") || g_str_has_suffix(self->word, "grids") ||
+    return g_str_has_suffix(self->word, "init") || g_str_has_suffix(self->word, "grids") ||
            (self->has_proj &&
-            (g_str_equal(self->word, "file") || g_str_equal(self->word, "model")));
+            (g_str_has_suffix(self->word, "file") || g_str_has_suffix(self->word, "model")));
+}
+
+/* Keeps the end of the last word. Some drivers join lines, so a line's end does not end it. */
+static void follow_word(spate_proj_scanner *self, char c)
+{
+    const bool is_letter = g_ascii_islower(c) || c == '_';
+    if (c == '\n' || c == '\r')
+        return;
+    if (is_letter ? self->word_ended : !g_ascii_isspace(c))
+        self->word_length = 0;
+    if (is_letter && self->word_length == sizeof(self->word) - 1)
+        memmove(self->word, self->word + 1, --self->word_length);
+    if (is_letter)
+        self->word[self->word_length++] = c;
+    self->word_ended = g_ascii_isspace(c);
 }
 
 /* A bare name is looked up among PROJ's own files, so only the start of a value matters. */
@@ -23,15 +38,10 @@ static bool take_character(spate_proj_scanner *self, char c)
 
     if (c == '=') {
         self->word[self->word_length] = '\0';
-        self->has_proj |= g_str_equal(self->word, "proj");
+        self->has_proj |= g_str_has_suffix(self->word, "proj");
         self->in_list |= self->at_item = names_file(self);
     }
-    const bool is_letter = g_ascii_islower(c) || c == '_';
-    if (is_letter ? self->word_ended : !is_space)
-        self->word_length = 0;
-    if (is_letter && self->word_length < sizeof(self->word) - 1)
-        self->word[self->word_length++] = c;
-    self->word_ended = is_space;
+    follow_word(self, c);
     return false;
 }
 
@@ -74,10 +84,24 @@ static bool take_byte(spate_proj_scanner *self, char c)
     return false;
 }
 
+/* An entity's text would be read where it is used, in any number of pieces. */
+static bool declares_entity(spate_proj_scanner *self, char c)
+{
+    static const char keyword[] = "<!ENTITY";
+    self->keyword_length = c == keyword[self->keyword_length] ? self->keyword_length + 1 : c == '<';
+    return !keyword[self->keyword_length];
+}
+
 bool spate_proj_scan(spate_proj_scanner *self, const char *bytes, size_t count)
 {
+    /* Zeros are the rest of UTF-16. */
     for (size_t i = 0; i < count; i++)
-        if (bytes[i] && take_byte(self, bytes[i])) /* zeros are the rest of UTF-16 */
+        if (bytes[i] && (declares_entity(self, bytes[i]) || take_byte(self, bytes[i])))
             return true;
     return false;
+}
+
+bool spate_proj_text_has_path(const char *text)
+{
+    return text && spate_proj_scan(&(spate_proj_scanner){0}, text, strlen(text));
 }

@@ -27,6 +27,7 @@ typedef struct open_file {
     spate_sandbox *owner;
     char *name;
     spate_proj_scanner scanner;
+    vsi_l_offset run_start, run_end; /* of the last bytes in a row that it has taken */
     bool is_denied;
 } open_file;
 
@@ -134,13 +135,24 @@ static int on_seek(void *file, vsi_l_offset offset, int whence)
     return VSIFSeekL(((open_file *)file)->file, offset, whence);
 }
 
+/* GDAL reads past the end of a line and seeks back, which must not cut the text in two. */
+static bool scan(open_file *self, const char *bytes, size_t count)
+{
+    const vsi_l_offset end = VSIFTellL(self->file), start = end - count;
+    if (start < self->run_start || start > self->run_end)
+        self->run_start = self->run_end = start;
+    const size_t seen = (size_t)(MIN(end, self->run_end) - start);
+    self->run_end = MAX(self->run_end, end);
+    return spate_proj_scan(&self->scanner, bytes + seen, count - seen);
+}
+
 static size_t on_read(void *file, void *buffer, size_t size, size_t count)
 {
     open_file *self = file;
     if (self->is_denied || size == 0)
         return 0;
     const size_t bytes = VSIFReadL(buffer, 1, size * count, self->file);
-    if (self->owner->reads_pixels || !spate_proj_scan(&self->scanner, buffer, bytes))
+    if (self->owner->reads_pixels || !scan(self, buffer, bytes))
         return bytes / size;
     memset(buffer, 0, bytes);
     self->is_denied = true;
@@ -264,7 +276,9 @@ spate_status spate_sandbox_check(spate_sandbox *self, spate_error *error)
 {
     if (self->denied)
         return SPATE_FAIL(error, SPATE_ERROR_READ,
-                          "the coordinate system in %s refers to another file", self->denied);
+                          "the coordinate system in %s refers to another file, or XML entities "
+                          "could make it do so",
+                          self->denied);
     return SPATE_OK;
 }
 

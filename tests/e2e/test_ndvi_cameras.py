@@ -78,11 +78,12 @@ def assert_right(source, *flags, expected=None):
     return done.stderr
 
 
-def dji(path, band, **changes):
+def dji(path, band, shift=(0, 0), **changes):
     reflectance, micros, gain, adjustment, sun = {
         "Red": (RED, 2400, 2.5, 0.6, 9000),
         "NIR": (NIR, 700, 1.25, 1.002, 6000),
     }[band]
+    reflectance = np.roll(reflectance, shift, (1, 0))
     samples = 3200 + 4 * reflectance * sun / adjustment * gain * micros / 1e3 / FALLOFF
     tags = {
         "BandName": band,
@@ -126,6 +127,13 @@ def test_dji_p4_multispectral_and_frames_that_were_renamed():
     assert_right("in", "--red", "a.tif", "--nir", "DJI_0015.TIF")
     Path("in/a.tif").rename("in/DJI_0023.TIF")
     assert "different captures" in refused("in/DJI_0023.TIF")
+
+
+def test_a_p4_multispectrals_lenses_are_aligned_by_their_tags():
+    offsets = {"RelativeOpticalCenterX": -4.9, "RelativeOpticalCenterY": 3.1}
+    dji("in/DJI_0013.TIF", "Red", (-5, 3), **offsets)
+    dji("in/DJI_0015.TIF", "NIR", RelativeOpticalCenterX=0, RelativeOpticalCenterY=0)
+    assert_right("in", expected=np.where((X >= 5) & (Y < 37), difference(NIR, RED), np.nan))
 
 
 def test_a_capture_that_lacks_a_band_fails_in_a_batch():

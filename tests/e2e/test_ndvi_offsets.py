@@ -152,6 +152,24 @@ def test_another_dark_band_shows_that_a_bright_scene_has_no_offset(witness):
     assert MSI_FLAGS in refused(write("a.tif", *(band + 1000 for band in bands), names=names))
 
 
+@pytest.mark.parametrize("pixel, water", [(10, False), (60, False), (9.3, True), (None, True)])
+def test_a_scene_that_is_not_green_and_has_no_name_still_shows_its_offset(pixel, water):
+    red = counts(1, low=300, high=2500)
+    nir = red + counts(2, low=600, high=900)
+    if water:
+        nir[:2] = red[:2] // 10
+    check(write("a.tif", red, nir, names=("red", "nir"), pixel=pixel), difference(nir, red))
+    write("a.tif", red + 1000, nir + 1000, names=("red", "nir"), pixel=pixel)
+    assert MSI_FLAGS in refused("a.tif")
+    check("a.tif", difference(nir, red), *MSI_FLAGS.split())
+
+
+def test_bare_soil_from_other_satellites_needs_no_flags():
+    red, nir = counts(1, low=1100, high=2500), counts(2, low=2000, high=3000)
+    for pixel in 3, 30:
+        check(write("a.tif", red, nir, names=("red", "nir"), pixel=pixel), difference(nir, red))
+
+
 def test_an_offset_in_counts_is_not_taken_for_reflectance():
     write("a.tif", *MSI, names=("red", "nir"))
     assert "are --offset -0.1" in refused("a.tif", "--scale", 1e-4, "--offset", -1000)

@@ -1,9 +1,11 @@
 """An input reaches nothing else: neither our server on loopback, nor a file outside the input."""
 
 import contextlib
+import gzip
 import io
 import json
 import os
+import re
 import shutil
 import socketserver
 import sqlite3
@@ -364,7 +366,6 @@ def test_links_within_zones_are_not_followed(url):
     for name, text in (
         ("a.kml", kml.replace("</Placemark>", style + link)),
         ("a.gml", gml.replace("<ogr:name>", f'<ogr:a xlink:href="{url}/a#b"/><ogr:name>')),
-        ("b.gml", gml.replace("?>", "?>" + entities, 1).replace(">007<", ">x&a;&b;<")),
         ("a.json", json.dumps(paged)),
     ):
         done = spate(
@@ -377,6 +378,8 @@ def test_links_within_zones_are_not_followed(url):
             "id" if name == "a.json" else "name",
         )
         assert "hidden" not in Path(f"{name}.csv").read_text() + done.stderr
+    put("b.gml", gml.replace("?>", "?>" + entities, 1).replace(">007<", ">x&a;&b;<"))
+    assert "XML entities" in refused("field.tif", "--zones", "b.gml")
 
     for table in Path("private/z").absolute(), "../private/z":
         view = f'!Table\n!Version 100\nOpen Table "{table}" Hide\nOpen Table "{table}" Hide\n'
@@ -418,6 +421,40 @@ def test_a_coordinate_system_opens_no_file(system):
             put("a.tif.aux.xml", f"<PAMDataset><SRS>{form}</SRS></PAMDataset>")
             assert "a.tif.aux.xml refers to another file" in refused("a.tif")
         Path("a.tif.aux.xml").unlink()
+
+
+def test_no_path_hides_in_text_that_gdal_decodes():
+    os.mkfifo("fifo")
+    field()
+    path = Path("fifo").absolute()
+    for name in "z.gml", "z.shp", "z.gpkg", "z.shz":
+        gdal.VectorTranslate(name, zones("z.geojson"))
+    gml = re.sub('srsName="[^"]*"', f'srsName="+init={path}:1"', Path("z.gml").read_text())
+    put("a.gml", gml.replace("+init", "+&a;").replace("?>", '?><!DOCTYPE a [<!ENTITY a "init">]>'))
+    assert "XML entities" in refused("field.tif", "--zones", "a.gml")
+    Path("a.gml.gz").write_bytes(gzip.compress(gml.encode()))
+    for name in "a.gml.gz", "z.shz":
+        assert "must be unpacked" in refused("field.tif", "--zones", name)
+
+    wkt = osr.GetUserInputAsWKT("EPSG:32633")
+    wkt = wkt[: wkt.rindex("AUTHORITY")] + f'EXTENSION["PROJ4","+init={path}:1"]]'
+    for padding in range(0, 40, 3):
+        put("z.prj", wkt.replace("+init", " " * padding + "+in\nit"))
+        assert "z.prj refers to another file" in refused("field.tif", "--zones", "z.shp")
+
+    gdal.Translate("r.gpkg", "field.tif", outputType=gdal.GDT_Byte)
+    view = (
+        "PRAGMA legacy_alter_table = ON; ALTER TABLE gpkg_spatial_ref_sys RENAME TO s;"
+        "CREATE VIEW gpkg_spatial_ref_sys AS SELECT srs_name, srs_id, organization,"
+        "organization_coordsys_id, replace(definition, 'XX', 'init') AS definition FROM s"
+    )
+    for word, script in ("init" + " " * 9000, ""), ("XX", view):
+        for name, words in ("z.gpkg", ("field.tif", "--zones")), ("r.gpkg", ()):
+            with contextlib.closing(sqlite3.connect(name)) as database, database:
+                change = "UPDATE gpkg_spatial_ref_sys SET definition = ?, organization = 'NONE'"
+                database.execute(change, [wkt.replace("init", word)])
+                database.executescript(script)
+            assert "refers to another file" in refused(*words, name, *BANDS)
 
 
 def test_proj_strings_and_addresses_that_open_nothing_are_read():
