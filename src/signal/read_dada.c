@@ -284,15 +284,19 @@ static spate_status read_start(spate_recording *self, GHashTable *keys, spate_er
 
     double start = time ? spate_mjd_of((double)time / G_USEC_PER_SEC) : mjd;
     const bool is_precise = mjd > 0 && strlen(mjd_text) >= strlen("60000.0000000000");
-    if (is_precise && fabs(mjd - start) >= 1 / 86400.0)
-        spate_recording_warn(self, "MJD_START disagrees with UTC_START, which is used");
-    else if (is_precise && picoseconds == 0)
-        start = mjd;
     const double instants =
         8 * offset / (double)spate_instant_bits(&self->info.signal) / self->info.signal.planes;
+    const double days = (picoseconds / 1e12 + instants / spate_recording_rate(self)) / 86400;
+    const bool agrees = fabs(mjd - start) < 1 / 86400.0;
+    /* It may also be the time of this file's own first sample. */
+    if (is_precise && !agrees && fabs(mjd - start - days) >= 1 / 86400.0)
+        return SPATE_BAD_FILE(error,
+                              "MJD_START and UTC_START are %.0f s apart: correct one of them",
+                              fabs(mjd - start) * 86400);
+    if (is_precise && agrees && picoseconds == 0)
+        start = mjd;
     if (start > 0)
-        self->info.tuning.start =
-            start + (picoseconds / 1e12 + instants / spate_recording_rate(self)) / 86400;
+        self->info.tuning.start = start + days;
     return SPATE_OK;
 }
 

@@ -253,6 +253,22 @@ def test_a_record_that_names_no_unit_is_in_g_and_says_so(name, title):
     assert json.loads(done.stdout)["unit"] == G and "is in g (it names no unit)" in done.stderr
 
 
+def test_a_stiffness_too_wide_to_factor_gives_the_same_response():
+    count = 7000
+    ring = sparse.diags([-1, -1, 402, -1, -1], [1 - count, -1, 0, 1, count - 1], (count, count))
+    order = np.random.default_rng(1).permutation(count)
+    io.mmwrite("m.mtx", sparse.eye(count))
+    records = []
+    for stiffness in ring, ring.tocsr()[order][:, order]:
+        io.mmwrite("k.mtx", stiffness)
+        np.savetxt("record.csv", np.transpose([TIMES, GROUND / G])[:12], delimiter=",")
+        flags = "--mass m.mtx --stiffness k.mtx --json --overwrite"
+        records.append(json.loads(spate("newmark", "record.csv", "out.csv", *flags.split()).stdout))
+    peak = abs(exact(20, 0.05, 20)[:221]).max()
+    assert [each["peak_displacement"] for each in records] == pytest.approx([peak] * 2, rel=1e-3)
+    assert records[0]["iterations"] < records[1]["iterations"] / 2
+
+
 def test_a_slender_beam_has_its_known_period():
     count = 120
     h = 1 / count

@@ -157,6 +157,8 @@ def test_dada_encoding_length_and_time():
     start = {"UTC_START": "2020-01-01-00:00:10", "OBS_OFFSET": 64 * 10**6}
     assert start_in_seconds(dada(pair, **start, PICOSECONDS=25 * 10**10)) == 11.25
     assert start_in_seconds(dada(pair, **start, MJD_START=f"{58849 + 10.5 / 86400:.12f}")) == 11.5
+    assert start_in_seconds(dada(pair, **start, MJD_START=f"{58849 + 11.01 / 86400:.12f}")) == 11
+    assert "60 s apart" in refused(dada(pair, **start, MJD_START=f"{58849 + 70 / 86400:.12f}"))
     assert start_in_seconds(dada(pair, UTC_START="unset", MJD_START=58849.5)) == 43200
 
 
