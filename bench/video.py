@@ -14,7 +14,7 @@ X265 = "-c:v libx265 -preset veryfast -crf 20 -bf 0 -x265-params log-level=none"
 HLG = "-pix_fmt yuv420p10 -color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc"
 VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -crf 21 -b:v 0 -pix_fmt yuva420p"
 AV1 = "-c:v libaom-av1 -usage realtime -cpu-used 8 -crf 30"
-PRORES = "-c:v prores_ks -profile:v 4444 -pix_fmt yuva444p10"
+PRORES = "-c:v prores_ks -profile:v 4444 -q:v 2 -pix_fmt yuva444p10"
 KEYED = "-vf colorkey=0x00ff00:0.3:0.2"
 SECONDS = 2
 # The case, the input's size and codec, and the result with the peer's settings for it.

@@ -136,9 +136,25 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
     return TRUE;
 }
 
-gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_alpha,
-                           const GstVideoColorimetry *color, GError **error)
+/* Programs disagree on which way up PNG's and JPEG's ratio is. */
+static void keep_aspect(task *job, picture *result, const video_picture *made)
 {
+    if (made->pixel_width == made->pixel_height)
+        return;
+    if (job->output_type == FILE_TIFF || job->output_type == FILE_EXR) {
+        metadata_set_resolution(&result->metadata, made->pixel_height, made->pixel_width,
+                                RESOLUTION_RATIO);
+        return;
+    }
+    g_autofree char *warning =
+        g_strdup_printf("its pixels have an aspect of %d:%d, which only a .tif or .exr keeps",
+                        made->pixel_width, made->pixel_height);
+    task_warn(job, warning);
+}
+
+gboolean frame_files_write(void *data, const video_picture *made, GError **error)
+{
+    const spate_image *frame = &made->image;
     frame_files *self = data;
     task *job = self->job;
     g_auto(picture) result = {0};
@@ -147,13 +163,14 @@ gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_al
     for (int y = 0; y < frame->height; y++)
         memcpy(picture_row(&result, (guint32)y), (guint8 *)frame->data[0] + y * frame->stride[0],
                picture_pixel_bytes(&result) * (size_t)frame->width);
-    result.was_opaque = !has_alpha;
+    result.was_opaque = !made->has_alpha;
     picture *source = inherits(self) ? g_async_queue_try_pop(self->sources) : NULL;
     if (source) {
         picture_inherit(&result, source);
         free_source(source);
     }
-    if (!video_color_to_srgb(&result, color, error))
+    keep_aspect(job, &result, made);
+    if (!video_color_to_srgb(&result, &made->color, error))
         return FALSE;
     if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {
         if (!share_peak(self, &result, self->written == 0, error))

@@ -26,8 +26,7 @@ gboolean frame_files_open(frame_files *self, video_job *described, GError **erro
 
 /* For a video_host, whose data is this. */
 gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error);
-gboolean frame_files_write(void *data, const spate_image *frame, gboolean has_alpha,
-                           const GstVideoColorimetry *color, GError **error);
+gboolean frame_files_write(void *data, const video_picture *made, GError **error);
 
 /* 29.97 and the like stand for NTSC's rates. */
 void rate_as_fraction(double fps, int *frames, int *seconds);

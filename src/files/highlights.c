@@ -115,8 +115,8 @@ static void warn_of_unheld(const picture *self)
         count += pixel->samples[3] == 0 || darkest < (1 - NOISE) * fmaxf(brightest(light), 1);
     }
     if (count)
-        picture_warn(self, "some of its light is outside the gamut, or where it is transparent, "
-                           "and is clipped; an .exr result keeps that, if no pixels move");
+        picture_warn(self, "its colours outside the gamut, and any light where it is transparent, "
+                           "are clipped; an .exr result keeps them if no pixels move");
 }
 
 void highlights_tone_map(picture *self, float peak)

@@ -273,6 +273,10 @@ static void configure(AVCodecContext *encoder, video_codec codec, const video_en
         break;
     case CODEC_PRORES4444:
         set(encoder, "profile", "4444");
+        /* A search for each slice's quantiser takes two thirds of the time. This one gives 60 dB.
+         */
+        encoder->flags |= AV_CODEC_FLAG_QSCALE;
+        encoder->global_quality = 2 * FF_QP2LAMBDA;
         break;
     case CODEC_FFV1:
         encoder->level = 3;

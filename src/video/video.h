@@ -62,6 +62,14 @@ typedef enum video_alpha {
 
 #define ALPHA_ADVICE "a .mov, .mkv or .webm keeps it, with no --codec or one that has alpha"
 
+/* A frame of a result that is pictures. */
+typedef struct video_picture {
+    spate_image image;
+    gboolean has_alpha;
+    GstVideoColorimetry color;
+    int pixel_width, pixel_height; /* as a ratio */
+} video_picture;
+
 /* What a job calls, from any of the pipeline's threads. Only the first three are always needed. */
 typedef struct video_host {
     void *data;
@@ -71,8 +79,7 @@ typedef struct video_host {
     /* For frames that are pictures. Each lasts until the next call. FALSE with no error is the end.
      */
     gboolean (*read_picture)(void *data, spate_image *frame, gint64 *ticks, GError **error);
-    gboolean (*write_picture)(void *data, const spate_image *frame, gboolean has_alpha,
-                              const GstVideoColorimetry *color, GError **error);
+    gboolean (*write_picture)(void *data, const video_picture *frame, GError **error);
 } video_host;
 
 /* What shows only part of the way through a file. */

@@ -74,9 +74,6 @@ static void plan_pictures(writer *self)
     if (plan->is_interlaced)
         host_warn(self->job, "it is deinterlaced, since a picture holds no fields");
     plan->is_interlaced = FALSE;
-    if (plan->aspect.num != plan->aspect.den)
-        host_warn(self->job, "its pixels have an aspect of %d:%d, which a picture does not keep",
-                  plan->aspect.num, plan->aspect.den);
 }
 
 static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
@@ -151,12 +148,15 @@ static gboolean deliver(writer *self, AVFrame *frame, GError **error)
     self->result->frames++;
     if (self->file)
         return encoder_write(self->file, frame, error);
-    const spate_image image = frame_as_image(frame);
-    const GstVideoColorimetry color = {
-        .transfer = gst_video_transfer_function_from_iso(self->original->color_trc),
-        .primaries = gst_video_color_primaries_from_iso(self->original->color_primaries)};
-    const video_host *host = &self->job->host;
-    return host->write_picture(host->data, &image, self->plan.has_alpha, &color, error);
+    const video_picture picture = {
+        frame_as_image(frame),
+        self->plan.has_alpha,
+        {.transfer = gst_video_transfer_function_from_iso(self->original->color_trc),
+         .primaries = gst_video_color_primaries_from_iso(self->original->color_primaries)},
+        self->plan.aspect.num,
+        self->plan.aspect.den,
+    };
+    return self->job->host.write_picture(self->job->host.data, &picture, error);
 }
 
 /* NULL drains the converter. */

@@ -183,6 +183,13 @@ def test_a_background_keeps_its_shape_behind_wide_pixels():
     assert (white.sum(0).max(), white.sum(1).max()) == (32, 16)
 
 
+@pytest.mark.parametrize("out", ["o.tif", "o.exr"])
+def test_a_picture_of_a_frame_keeps_its_pixel_aspect(out):
+    copy(ffmpeg(f"{pattern(0.04)} -vf setsar=4/3 {X264} in.mp4"), out)
+    assert streams(out)[0]["sample_aspect_ratio"] == "4:3"
+    assert "aspect of 4:3" in copy("in.mp4", "o.png")["warnings"][0]
+
+
 MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
 
 
