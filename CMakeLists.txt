@@ -17,6 +17,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GStreamer REQUIRED IMPORTED_TARGET
   gstreamer-1.0>=1.22 gstreamer-base-1.0 gstreamer-video-1.0)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+include(cmake/Kernels.cmake)
 
 add_subdirectory(src)
 if(SPATE_HAVE_CUDA)

@@ -6,8 +6,8 @@
 #include <spate/spate.h>
 
 #include "checks.h"
-#include "image/format.h"
-#include "image/options.h"
+#include "ops/run.h"
+#include "pixel/format.h"
 #include "timing.h"
 
 enum {
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct workload {
-    const spate_schema *schema;
+    const spate_op *op;
     void *params;
     spate_context *context;
     spate_history *history;
@@ -30,13 +30,13 @@ static spate_status call_filter(workload *work, const spate_image *src, const sp
     if (work->counts)
         return spate_histogram(work->context, src, work->counts, SPATE_LEVELS_BINS, src->memory,
                                &error);
-    if (work->schema == &spate_canny_schema)
-        return spate_canny(work->context, src, dst, work->params, &error);
-    if (work->schema == &spate_levels_schema)
-        return spate_levels(work->context, work->history, src, dst, work->params, NULL, &error);
-    if (work->schema == &spate_key_schema)
-        return spate_key(work->context, work->history, src, dst, work->params, NULL, &error);
-    return spate_sobel(work->context, src, dst, work->params, &error);
+    const spate_view view = spate_view_of_image(src);
+    const spate_call call = {work->context,
+                             work->history,
+                             work->params,
+                             {view, view, view, view},
+                             spate_view_of_image(dst)};
+    return spate_op_run(work->op, &call, &error);
 }
 
 static void run_batch(void *data, int calls)
@@ -47,13 +47,11 @@ static void run_batch(void *data, int calls)
     check(spate_context_wait(work->context, 0, &error));
 }
 
-static const spate_schema *schema_named(const char *name)
+static const spate_op *op_named(const char *name)
 {
-    static const spate_schema *const schemas[] = {&spate_sobel_schema, &spate_canny_schema,
-                                                  &spate_levels_schema, &spate_key_schema};
-    for (size_t i = 0; i < SPATE_COUNT(schemas); i++)
-        if (strcmp(schemas[i]->name, name) == 0)
-            return schemas[i];
+    for (const spate_op *const *op = spate_private_ops(); *op; op++)
+        if (strcmp((*op)->name, name) == 0)
+            return *op;
     require(false, "unknown filter");
     return NULL;
 }
@@ -69,7 +67,7 @@ static spate_format format_named(const char *name)
 static void set_option(workload *work, spate_context_params *settings, char *assignment)
 {
     const char *name = strsep(&assignment, "=");
-    const spate_option *own = spate_schema_find(work->schema, name);
+    const spate_option *own = spate_schema_find(work->op->schema, name);
     const spate_option *option = own ? own : spate_schema_find(&spate_context_schema, name);
     require(option && assignment, "unknown option");
     spate_option_set(option, own ? work->params : settings, strtod(assignment, NULL));
@@ -96,9 +94,9 @@ int main(int argc, char **argv)
     require(argc >= FIRST_OPTION, "see the top of bench/library.c for the arguments");
     static workload work;
     const bool counts = strcmp(argv[1], "histogram") == 0;
-    work.schema = schema_named(counts ? "levels" : argv[1]);
-    work.params = malloc(work.schema->size);
-    work.schema->set_defaults(work.params);
+    work.op = op_named(argv[1]);
+    work.params = malloc(work.op->schema->size);
+    work.op->schema->set_defaults(work.params);
     spate_context_params settings = spate_context_defaults();
     settings.queue_depth = 1;
     for (int i = FIRST_OPTION; i < argc; i++)

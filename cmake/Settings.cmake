@@ -30,7 +30,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 # Clang needs telling that it has default(firstprivate), and warns of each loop that stays scalar.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-fopenmp-version=51;-Wno-pass-failed>")
 
-# The first two let row loops vectorise; the last makes every backend round alike.
+# The first two let row loops vectorise; the last keeps sums outside stages repeatable too.
 set(SPATE_MATH_OPTIONS -fno-math-errno -fno-trapping-math -ffp-contract=off)
 
 if(SPATE_SANITIZE)

@@ -1,43 +1,40 @@
 # Shared, because a GType may be registered only once however many plugins use it.
 add_library(gstspate SHARED
-  common/allocation.c
-  common/array.c
-  common/backend.c
-  common/caps.c
-  common/device.c
-  common/filter.c
-  common/filter_queue.c
-  common/filter_stills.c
-  common/frame.c
-  common/pinned_pool.c
-  common/properties.c
-  common/source.c
-  common/transform.c
-  common/transform_properties.c)
+  base/aggregator.c
+  base/allocation.c
+  base/array.c
+  base/caps.c
+  base/device.c
+  base/element.c
+  base/filter.c
+  base/frame.c
+  base/jobs.c
+  base/memory.c
+  base/op_caps.c
+  base/params.c
+  base/pool.c
+  base/properties.c
+  base/source.c
+  base/stills.c
+  base/stream.c
+  base/transform.c
+  base/worker.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
 target_include_directories(gstspate PUBLIC .)
 target_link_libraries(gstspate PUBLIC spate spate-support PkgConfig::GStreamer PRIVATE spate-files)
 
 if(SPATE_HAVE_CUDA)
   pkg_check_modules(GStreamerCuda REQUIRED IMPORTED_TARGET gstreamer-cuda-1.0>=1.22)
-  target_sources(gstspate PRIVATE common/cuda_interop.c)
+  target_sources(gstspate PRIVATE base/cuda_interop.c base/cuda_pool.c)
   target_compile_definitions(gstspate PRIVATE GST_USE_UNSTABLE_API)
   target_include_directories(gstspate SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(gstspate PRIVATE PkgConfig::GStreamerCuda)
 else()
-  target_sources(gstspate PRIVATE common/cuda_interop_none.c)
+  target_sources(gstspate PRIVATE base/cuda_interop_none.c)
 endif()
 
-add_library(gstspateimage MODULE
-  image/canny.c
-  image/chromakey.c
-  image/colormap.c
-  image/levels.c
-  image/mandelbrotsrc.c
-  image/navigation.c
-  image/plugin.c
-  image/sobel.c)
-target_link_libraries(gstspateimage PRIVATE gstspate spate-files)
+add_library(gstspateimage MODULE image/mandelbrotsrc.c image/navigation.c image/plugin.c)
+target_link_libraries(gstspateimage PRIVATE gstspate)
 
 add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
 target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)

@@ -2,7 +2,8 @@
  * takes a stretch of a row at a time, and each lane several runs of four pixels across it. */
 #include <cub/block/block_reduce.cuh>
 
-#include "launch.cuh"
+#include "core/launch.cuh"
+#include "geo/ndvi.h"
 
 namespace
 {
@@ -21,9 +22,9 @@ constexpr int RUNS = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
 
 /* `Whole` runs are aligned and inside the row. Others repeat the row's last sample. */
 template <class T, bool Whole>
-__device__ Run<T> load(const spate_ndvi_input &from, int x, int y, int width)
+__device__ Run<T> load(const spate_array &from, int x, int y, int width)
 {
-    const T *row = reinterpret_cast<const T *>(from.data + y * from.stride);
+    const T *row = static_cast<const T *>(spate_array_row(&from, y));
     Run<T> run;
     if constexpr (Whole)
         run = *reinterpret_cast<const Run<T> *>(row + x);
@@ -91,7 +92,7 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
             a.at[i] = alpha.at[i] ? a.at[i] : NAN;
     }
 
-    float *row = reinterpret_cast<float *>(plan.dst + y * plan.dst_stride);
+    float *row = static_cast<float *>(spate_array_row(&plan.dst, y));
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         if (!Whole && x + i >= plan.width)
@@ -186,18 +187,18 @@ __global__ void __launch_bounds__(THREADS)
         spate_ndvi_conclude(&plan, totals);
 }
 
-bool holds_whole_runs(const spate_ndvi_input &samples)
+bool holds_whole_runs(const spate_array &samples)
 {
     const uintptr_t bytes = RUN * spate_type_size(samples.type);
     return !samples.data ||
-           (samples.step == 1 && ((uintptr_t)samples.data | samples.stride) % bytes == 0);
+           (samples.step <= 1 && ((uintptr_t)samples.data | samples.stride) % bytes == 0);
 }
 
 int whole_width(const spate_ndvi_plan &plan)
 {
-    bool aligned = holds_whole_runs({plan.dst, plan.dst_stride, 1, SPATE_TYPE_FLOAT32}) &&
-                   holds_whole_runs(plan.alpha) && holds_whole_runs(plan.mask);
-    for (const spate_ndvi_input &band : plan.bands)
+    bool aligned =
+        holds_whole_runs(plan.dst) && holds_whole_runs(plan.alpha) && holds_whole_runs(plan.mask);
+    for (const spate_array &band : plan.bands)
         aligned &= holds_whole_runs(band);
     return aligned ? plan.width / RUN * RUN : 0;
 }
@@ -219,7 +220,7 @@ auto kernel_for(spate_type type)
     }
 }
 
-spate_status ndvi_cuda(spate_context *context, const spate_ndvi_plan *plan, spate_error *error)
+spate_status run(spate_context *context, const spate_ndvi_plan *plan, spate_error *error)
 {
     constexpr int pixels_per_block = 4 * SPATE_NDVI_SLOTS; /* to repay its histogram */
     const int blocks = spate_min(BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors,
@@ -232,8 +233,9 @@ spate_status ndvi_cuda(spate_context *context, const spate_ndvi_plan *plan, spat
     const spate_type type = plan->bands[0].type;
     const bool plain =
         plan->formula == SPATE_FORMULA_DIFFERENCE && !plan->alpha.data && !plan->mask.data;
-    SPATE_TRY(launch(context, clear_kernel, slots.blocks(), Items::block, error, slots,
-                     plan->statistics));
+    if (!plan->earlier_pixels)
+        SPATE_TRY(launch(context, clear_kernel, slots.blocks(), Items::block, error, slots,
+                         plan->statistics));
     SPATE_TRY(launch(context, plain ? kernel_for<true>(type) : kernel_for<false>(type), blocks,
                      THREADS, error, *plan, whole_width(*plan), partial));
     return launch(context, conclude_kernel, 1, THREADS, error, *plan, partial, blocks);
@@ -241,7 +243,4 @@ spate_status ndvi_cuda(spate_context *context, const spate_ndvi_plan *plan, spat
 
 } // namespace
 
-void spate_geo_ops_init_cuda(spate_geo_ops *ops)
-{
-    ops->ndvi = ndvi_cuda;
-}
+const spate_ndvi_kernels SPATE_KERNELS(ndvi) = {run};

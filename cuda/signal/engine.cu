@@ -25,5 +25,4 @@ static void close_engine(void *opened)
     delete self;
 }
 
-SPATE_API const spate_engine_ops spate_cuda_engine = {SPATE_VERSION, open_engine, add,
-                                                      close_engine};
+const spate_engine_ops SPATE_KERNELS(spectrum) = {open_engine, add, close_engine};

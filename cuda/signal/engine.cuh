@@ -2,7 +2,7 @@
 
 #include <cufft.h>
 
-#include "launch.cuh"
+#include "core/launch.cuh"
 #include "signal/engine.h"
 
 struct Engine {

@@ -3,7 +3,7 @@
 
 #include <cub/device/device_scan.cuh>
 
-#include "launch.cuh"
+#include "core/launch.cuh"
 #include "solve/kernels/real.h"
 
 constexpr int block_threads = 256;
@@ -235,7 +235,7 @@ KERNEL_INLINE void raise_atomically(int *most, int value)
     atomicMax(most, value);
 }
 
-#if SPATE_WIDE
+#if SPATE_DOUBLE
 static void running_sum(spate_engine *engine, int64_t *values, ptrdiff_t count)
 {
     spate_context *context = engine->context;

@@ -10,6 +10,8 @@ typedef enum spate_type {
     SPATE_TYPE_INT16,
     SPATE_TYPE_FLOAT32,
     SPATE_TYPE_FLOAT64,
+    SPATE_TYPE_INT32,
+    SPATE_TYPE_FLOAT16,
 } spate_type;
 
 /* Set it with designated initialisers. Its size has the limits of a spate_image's. */
@@ -30,10 +32,10 @@ typedef struct spate_window {
 
 static inline size_t spate_type_size(spate_type type)
 {
-    return type == SPATE_TYPE_UINT8     ? 1
-           : type == SPATE_TYPE_FLOAT32 ? 4
-           : type == SPATE_TYPE_FLOAT64 ? 8
-                                        : 2;
+    return type == SPATE_TYPE_UINT8                                 ? 1
+           : type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_INT32 ? 4
+           : type == SPATE_TYPE_FLOAT64                             ? 8
+                                                                    : 2;
 }
 
 #endif

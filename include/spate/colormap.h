@@ -58,7 +58,7 @@ SPATE_API spate_status spate_palette_make(spate_palette *palette,
                                           const spate_colormap_params *params,
                                           const spate_statistics *statistics, spate_error *error);
 
-/* From FLOAT32 to an RGBA image of the same size. NaN becomes transparent black. */
+/* From an array of any type to an image of the same size. NaN becomes transparent black. */
 SPATE_API spate_status spate_colormap(spate_context *context, const spate_array *src,
                                       const spate_image *dst, const spate_palette *palette,
                                       spate_error *error);

@@ -71,7 +71,7 @@ typedef struct spate_context_params {
      * returns once it is queued, and its images must stay untouched until spate_context_wait().
      * The transfers and kernels of up to this many calls then overlap. */
     int queue_depth;
-    /* For tests and benchmarks. Default: SPATE_KERNELS_FASTEST. */
+    /* Default: SPATE_KERNELS_FASTEST. */
     spate_kernels kernels;
     /* The caller's CUcontext, which must outlive ours. Default: NULL, the context of cuda_stream
      * or else the device's primary one, which the CUDA runtime also uses. */

@@ -26,10 +26,13 @@ typedef enum spate_format {
     SPATE_FORMAT_NV12, /* planes Y and UV, 4:2:0 */
     SPATE_FORMAT_I420, /* planes Y, U and V, 4:2:0 */
     SPATE_FORMAT_P010, /* NV12 with 10 bits at the top of 16 */
-    /* Only the keyer takes these three. */
+    /* Sobel, Canny, levels and the histogram do not take these three. */
     SPATE_FORMAT_YUY2, /* Y U Y V, 4:2:2 */
     SPATE_FORMAT_UYVY,
     SPATE_FORMAT_AYUV,
+    /* Planes Y, U and V, for copying and for `spatendvi`. */
+    SPATE_FORMAT_I422,
+    SPATE_FORMAT_I444,
 } spate_format;
 
 typedef enum spate_range {
@@ -51,6 +54,13 @@ typedef enum spate_chroma_site {
     SPATE_CHROMA_SITE_CENTER,   /* between them, as in JPEG */
 } spate_chroma_site;
 
+/* How samples stand for light. */
+typedef enum spate_transfer {
+    SPATE_TRANSFER_SDR = 0, /* sRGB, BT.709 and their like */
+    SPATE_TRANSFER_PQ,
+    SPATE_TRANSFER_HLG,
+} spate_transfer;
+
 /* Set it with designated initialisers: zero is the default of every optional field. */
 typedef struct spate_image {
     spate_format format;
@@ -63,7 +73,8 @@ typedef struct spate_image {
     spate_range range;
     spate_matrix matrix;           /* for YUV */
     spate_chroma_site chroma_site; /* for YUV */
-    uint32_t reserved[9];          /* must be zero; later versions take new fields from here */
+    spate_transfer transfer;
+    uint32_t reserved[8]; /* must be zero; later versions take new fields from here */
 } spate_image;
 
 /* Sets data and stride for the image's format, size and memory, through spate_alloc(). */

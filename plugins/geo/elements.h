@@ -5,9 +5,9 @@
 #include <gst/base/gstbasesrc.h>
 #include <spate/geo.h>
 
-#include "common/array.h"
-#include "common/caps.h"
-#include "common/transform.h"
+#include "base/array.h"
+#include "base/caps.h"
+#include "base/transform.h"
 #include "geo/options.h"
 
 G_DECLARE_FINAL_TYPE(GstSpateNdvi, gst_spate_ndvi, GST_SPATE, NDVI, GstSpateTransform)

@@ -1,19 +1,20 @@
 /* Its bands are those that spaterastersrc chose for it, or those of any other array by number, or
  * the channels of video. */
-#include "common/frame.h"
+#include "geo/ndvi.h"
+#include "base/memory.h"
 #include "elements.h"
 #include "geo/figures.h"
-#include "image/options.h"
+#include "ops/colormap/options.h"
+#include "pixel/convert.h"
 
 struct _GstSpateNdvi {
     GstSpateTransform parent;
-    gboolean is_video, was_asked;
-    GstSpateArrayInfo info;
-    GstVideoInfo video, rgb;
-    GstVideoConverter *converter; /* to `rgb`, for video that is not packed RGB already */
-    GstBuffer *converted;
-    spate_statistics *whole, *part; /* too large for a GObject */
-    spate_outliers *outliers;
+    gboolean was_asked;
+    GstSpateBytePool rgb_pool, statistics_pool; /* in the kernels' memory */
+    /* Of the array in hand. */
+    GstBuffer *statistics;
+    guint64 pixels;
+    spate_outliers *outliers; /* NULL unless its figures will be posted */
 };
 
 G_DEFINE_TYPE(GstSpateNdvi, gst_spate_ndvi, GST_SPATE_TYPE_TRANSFORM)
@@ -28,39 +29,16 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
     return gst_spate_caps_filter(result, filter);
 }
 
-static void drop_converter(GstSpateNdvi *self)
-{
-    g_clear_pointer(&self->converter, gst_video_converter_free);
-    gst_clear_buffer(&self->converted);
-}
-
-static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
 {
     GstSpateNdvi *self = GST_SPATE_NDVI(transform);
-    drop_converter(self);
-    self->is_video = !gst_spate_array_info_from_caps(&self->info, in);
-    if (!self->is_video)
-        return TRUE;
-    spate_error error;
-    if (!gst_video_info_from_caps(&self->video, in))
+    if (!PARENT->decide_allocation(transform, query))
         return FALSE;
-    if (spate_check_size(self->video.width, self->video.height, "a frame", &error) != SPATE_OK) {
-        gst_spate_post_error(GST_ELEMENT(self), &error);
-        return FALSE;
-    }
-
-    self->rgb = self->video;
-    if (GST_VIDEO_INFO_IS_RGB(&self->video))
-        return TRUE;
-    gst_video_info_set_interlaced_format(
-        &self->rgb,
-        self->video.finfo->depth[0] > 8 ? GST_VIDEO_FORMAT_RGBA64_LE : GST_VIDEO_FORMAT_RGBx,
-        self->video.interlace_mode, (guint)self->video.width, (guint)self->video.height);
-    self->rgb.fps_n = self->video.fps_n;
-    self->rgb.fps_d = self->video.fps_d;
-    self->converter = gst_video_converter_new(&self->video, &self->rgb, NULL);
-    self->converted = gst_buffer_new_allocate(NULL, self->rgb.size, NULL);
-    return self->converter != NULL;
+    GstSpateStream *stream = self->parent.worker.device->stream;
+    g_autoptr(GstAllocator) allocator = stream ? gst_spate_device_allocator_new(stream) : NULL;
+    gst_spate_byte_pool_open(&self->rgb_pool, allocator, 0, NULL);
+    gst_spate_byte_pool_open(&self->statistics_pool, allocator, 0, NULL);
+    return TRUE;
 }
 
 static gboolean on_query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
@@ -70,8 +48,8 @@ static gboolean on_query(GstBaseTransform *transform, GstPadDirection direction,
         return PARENT->query(transform, direction, query);
     GstSpateNdvi *self = GST_SPATE_NDVI(transform);
     GST_OBJECT_LOCK(self);
-    gst_spate_fields_set_struct(gst_query_writable_structure(query), "params", self->parent.params,
-                                sizeof(spate_ndvi_params));
+    gst_spate_fields_set_struct(gst_query_writable_structure(query), "params",
+                                &self->parent.worker.params, sizeof(spate_ndvi_params));
     GST_OBJECT_UNLOCK(self);
     g_atomic_int_set(&self->was_asked, TRUE);
     return TRUE;
@@ -90,39 +68,35 @@ static int channel_named(const char *name, int count, gboolean is_video)
                                                                                : -1;
 }
 
-/* Every channel is like the first, and lies `offsets` or else a whole band further on. */
-static spate_status pick_bands(GstSpateNdvi *self, spate_bands *bands, const spate_array *first,
-                               const guint *offsets, spate_error *error)
+/* `channels` has red, green and blue for video, and is NULL for an array. */
+static spate_status pick_bands(GstSpateNdvi *self, spate_bands *bands, const GstSpateFrame *in,
+                               const spate_array *channels, spate_error *error)
 {
-    const spate_ndvi_params *params = self->parent.frame_params;
+    const spate_ndvi_params *params = (void *)&self->parent.worker.frame_params;
     const spate_index_info *index = spate_index_describe(params->index);
-    const double white = !self->is_video ? 1 : first->type == SPATE_TYPE_UINT8 ? 255 : 65535;
+    const double white = !channels ? 1 : channels->type == SPATE_TYPE_UINT8 ? 255 : 65535;
     SPATE_REQUIRE(!params->mask_clouds, error, "mask-clouds needs a product from spaterastersrc");
     for (int i = 0; i < index->band_count; i++) {
         const char *given = spate_role_given(params, index->roles[i]);
-        const int count = self->is_video ? 3 : self->info.bands;
-        const int channel = channel_named(given, count, self->is_video);
-        SPATE_REQUIRE(
-            channel >= 0, error, "the property %s is %s, and must be %sa number from 1 to %d",
-            spate_role_name(index->roles[i]), given ? given : "not set",
-            self->is_video ? "the channel that holds it: red, green, blue or " : "", count);
-        spate_band *band = &bands->bands[index->roles[i]];
-        *band = (spate_band){
-            .samples = *first,
+        const int count = channels ? 3 : self->parent.in.array.bands;
+        const int channel = channel_named(given, count, channels != NULL);
+        SPATE_REQUIRE(channel >= 0, error,
+                      "the property %s is %s, and must be %sa number from 1 to %d",
+                      spate_role_name(index->roles[i]), given ? given : "not set",
+                      channels ? "the channel that holds it: red, green, blue or " : "", count);
+        bands->bands[index->roles[i]] = (spate_band){
+            .samples = channels ? channels[channel] : gst_spate_frame_channel(in, channel),
             .scale = params->scale == SPATE_AUTO ? 1 / white : params->scale,
             .offset = params->offset == SPATE_AUTO ? 0 : params->offset,
             .nodata = {params->nodata, NAN},
         };
-        band->samples.data = offsets ? (guint8 *)first->data + offsets[channel]
-                                     : spate_array_row(first, channel * first->height);
     }
     return SPATE_OK;
 }
 
-static void post_statistics(GstSpateNdvi *self, const GstBuffer *buffer)
+static void post_statistics(GstSpateNdvi *self, GstStructure *message,
+                            const spate_statistics *whole)
 {
-    const spate_statistics *whole = self->whole;
-    GstStructure *message = gst_spate_transform_new_message(&self->parent, buffer);
     gst_structure_set(message, "valid", G_TYPE_UINT64, whole->valid, NULL);
     for (int i = 0; i < SPATE_ABSENCE_COUNT; i++)
         gst_structure_set(message, spate_absence_names[i], G_TYPE_UINT64, whole->absent[i], NULL);
@@ -132,105 +106,137 @@ static void post_statistics(GstSpateNdvi *self, const GstBuffer *buffer)
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
 }
 
-static void label_last(GstSpateNdvi *self, spate_index index, GstStructure *fields,
-                       GstBuffer *buffer)
+/* Only figures for a message need the host to wait for a window. */
+static spate_status gather_figures(GstSpateNdvi *self, const GstSpateFrame *out, spate_error *error)
 {
-    const spate_index_info *info = spate_index_describe(index);
-    spate_colormap_params hint = spate_colormap_defaults();
-    spate_colormap_suggest(&hint, info->colors, info->min, info->max);
-    gst_spate_fields_set_struct(fields, "colormap", &hint, sizeof(hint));
-    gst_spate_fields_set_struct(fields, "statistics", self->whole, sizeof(*self->whole));
-    if (gst_spate_transform_posts(&self->parent))
-        post_statistics(self, buffer);
-}
-
-static spate_status compute(GstSpateNdvi *self, const spate_bands *bands, spate_index index,
-                            const GstSpateArrayView *in, GstBuffer **output, spate_error *error)
-{
-    spate_array values =
-        spate_array_tight(SPATE_TYPE_FLOAT32, in->window.width, in->window.height, NULL);
-    SPATE_TRY(gst_spate_transform_new_output(
-        &self->parent, in->buffer, (gsize)(values.stride * values.height), output, error));
-    GstMapInfo mapping;
-    gst_buffer_map(*output, &mapping, GST_MAP_WRITE);
-    values.data = mapping.data;
-    const spate_status status =
-        spate_ndvi(self->parent.device->context, bands, &values, index, self->part, error);
-    if (in->is_first) {
-        spate_outliers_free(self->outliers);
-        self->outliers = spate_outliers_new();
+    GstSpateWorker *worker = &self->parent.worker;
+    const spate_array *values = &out->view.array;
+    const gsize count = (gsize)values->width * (gsize)values->height;
+    g_auto(GstSpateBytes) bytes = {0};
+    SPATE_TRY(spate_context_wait(worker->device->context, 0, error));
+    SPATE_TRY(gst_spate_bytes_map(&bytes, NULL, self->statistics, GST_MAP_READ, error));
+    const spate_statistics *so_far = (const spate_statistics *)bytes.mapping.data;
+    if (so_far->min < so_far->low || so_far->max > so_far->high) {
+        g_autofree float *copy = g_new(float, count);
+        SPATE_TRY(spate_copy(worker->device->context, copy, SPATE_MEMORY_HOST, values->data,
+                             values->memory, sizeof(*copy) * count, error));
+        spate_outliers_add(self->outliers, copy, count, NULL);
     }
-    if (status == SPATE_OK)
-        spate_outliers_add(self->outliers, values.data,
-                           (size_t)values.width * (size_t)values.height, self->part);
-    gst_buffer_unmap(*output, &mapping);
-    SPATE_TRY(status);
-
-    if (in->is_first)
-        *self->whole = *self->part;
-    else
-        spate_statistics_merge(self->whole, self->part);
-    GstStructure *fields = gst_spate_array_add_meta(*output, in->window);
-    static const gchar *const kept[] = {"header", "files"};
-    for (gsize i = 0; in->fields && i < G_N_ELEMENTS(kept); i++)
-        if (gst_structure_has_field(in->fields, kept[i]))
-            gst_structure_set_value(fields, kept[i], gst_structure_get_value(in->fields, kept[i]));
-    if (in->is_last)
-        label_last(self, index, fields, *output);
+    GstStructure *message =
+        spate_view_is_last(&out->view)
+            ? gst_spate_worker_new_message(worker, &self->parent.parent.segment, out->buffer)
+            : NULL;
+    if (message)
+        post_statistics(self, message, so_far);
     return SPATE_OK;
 }
 
-static spate_status from_rgb(GstSpateNdvi *self, const GstVideoFrame *frame, GstBuffer *input,
-                             GstBuffer **output, spate_error *error)
+static void label(GstSpateNdvi *self, spate_index index, const GstSpateFrame *in,
+                  const GstSpateFrame *out)
 {
-    const GstVideoFormatInfo *format = frame->info.finfo;
-    const spate_type type = format->depth[0] > 8 ? SPATE_TYPE_UINT16 : SPATE_TYPE_UINT8;
-    const spate_array first = {type,
-                               self->video.width,
-                               self->video.height,
-                               .data = frame->data[0],
-                               .stride = frame->info.stride[0],
-                               .step = format->pixel_stride[0] / (int)spate_type_size(type)};
-    spate_bands bands = {0};
-    SPATE_TRY(pick_bands(self, &bands, &first, format->poffset, error));
-    const GstSpateArrayView whole = {input, .window = {0, 0, first.width, first.height},
-                                     .is_first = TRUE, .is_last = TRUE};
-    const spate_ndvi_params *params = self->parent.frame_params;
-    return compute(self, &bands, params->index, &whole, output, error);
+    static const gchar *const kept[] = {"header", "files"};
+    for (gsize i = 0; in->fields && i < G_N_ELEMENTS(kept); i++)
+        if (gst_structure_has_field(in->fields, kept[i]))
+            gst_structure_set_value(out->fields, kept[i],
+                                    gst_structure_get_value(in->fields, kept[i]));
+    if (!spate_view_is_last(&out->view))
+        return;
+    const spate_index_info *info = spate_index_describe(index);
+    spate_colormap_params hint = spate_colormap_defaults();
+    spate_colormap_suggest(&hint, info->colors, info->min, info->max);
+    gst_spate_fields_set_struct(out->fields, "colormap", &hint, sizeof(hint));
+    gst_structure_set(out->fields, "statistics", GST_TYPE_BUFFER, self->statistics, NULL);
+    gst_clear_buffer(&self->statistics);
 }
 
-static spate_status from_video(GstSpateNdvi *self, GstBuffer *input, GstBuffer **output,
-                               spate_error *error)
+static spate_status begin_array(GstSpateNdvi *self, spate_error *error)
 {
-    GstVideoFrame frame, rgb;
-    SPATE_REQUIRE(gst_spate_frame_fits(input, &self->video) &&
-                      gst_video_frame_map(&frame, &self->video, input, GST_MAP_READ),
-                  error, "a frame does not fit its caps");
-    if (self->converter) {
-        gst_video_frame_map(&rgb, &self->rgb, self->converted, GST_MAP_READWRITE);
-        gst_video_converter_frame(self->converter, &frame, &rgb);
-        gst_video_frame_unmap(&frame);
-        frame = rgb;
-    }
-    const spate_status status = from_rgb(self, &frame, input, output, error);
-    gst_video_frame_unmap(&frame);
-    return status;
+    gboolean posts = FALSE;
+    g_object_get(self, "post-messages", &posts, NULL);
+    spate_outliers_free(self->outliers);
+    self->outliers = posts ? spate_outliers_new() : NULL;
+    self->pixels = 0;
+    gst_clear_buffer(&self->statistics);
+    return gst_spate_byte_pool_acquire(&self->statistics_pool, sizeof(spate_statistics),
+                                       &self->statistics, error);
 }
 
-static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,
-                            spate_error *error)
+static spate_status compute(GstSpateNdvi *self, GstSpateJob *job, const spate_bands *bands,
+                            spate_index index, spate_error *error)
+{
+    const GstSpateDevice *device = self->parent.worker.device;
+    const spate_view *in = &job->in[0].view;
+    const spate_window window = {in->notes.x, in->notes.y, in->width, in->height};
+    SPATE_TRY(gst_spate_transform_new_output(&self->parent, job, &window, error));
+    if (spate_view_is_first(in) || !self->statistics)
+        SPATE_TRY(begin_array(self, error));
+
+    GstSpateBytes bytes = {0};
+    SPATE_TRY(gst_spate_bytes_map(&bytes, device, self->statistics, GST_MAP_READWRITE, error));
+    const spate_running_statistics so_far = {(spate_statistics *)bytes.mapping.data, bytes.memory,
+                                             self->pixels};
+    const spate_status status = spate_private_ndvi_window(
+        device->context, bands, &job->out.view.array, index, so_far, error);
+    gst_spate_bytes_unmap(&bytes);
+    SPATE_TRY(status);
+    self->pixels += (guint64)window.width * (guint64)window.height;
+    if (self->outliers)
+        SPATE_TRY(gather_figures(self, &job->out, error));
+    label(self, index, &job->in[0], &job->out);
+    return SPATE_OK;
+}
+
+/* YUV goes by way of RGB, in `scratch`. */
+static spate_status find_channels(GstSpateNdvi *self, const GstSpateFrame *in, GstBuffer **scratch,
+                                  GstSpateBytes *bytes, spate_array *channels, spate_error *error)
+{
+    const spate_image *frame = &in->view.image;
+    const spate_format_info *format = spate_format_describe(frame->format);
+    for (int i = 0; i < 3 && !format->yuv; i++)
+        channels[i] = gst_spate_frame_channel(in, i);
+    if (!format->yuv)
+        return SPATE_OK;
+
+    const GstSpateDevice *device = self->parent.worker.device;
+    const spate_type type = format->depth > 8 ? SPATE_TYPE_UINT16 : SPATE_TYPE_UINT8;
+    const gsize stride = 4 * spate_type_size(type) * (gsize)frame->width;
+    SPATE_TRY(gst_spate_byte_pool_acquire(&self->rgb_pool, stride * (gsize)frame->height, scratch,
+                                          error));
+    SPATE_TRY(gst_spate_bytes_map(bytes, device, *scratch, GST_MAP_WRITE, error));
+    const spate_image rgb = {format->depth > 8 ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBX,
+                             frame->width,
+                             frame->height,
+                             bytes->memory,
+                             {bytes->mapping.data},
+                             {(ptrdiff_t)stride}};
+    for (int i = 0; i < 3; i++)
+        channels[i] = (spate_array){type,
+                                    rgb.width,
+                                    rgb.height,
+                                    rgb.memory,
+                                    bytes->mapping.data + (gsize)i * spate_type_size(type),
+                                    rgb.stride[0],
+                                    4};
+    return spate_image_convert(device->context, frame, &rgb, error);
+}
+
+static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)
 {
     GstSpateNdvi *self = GST_SPATE_NDVI(transform);
-    if (self->is_video)
-        return from_video(self, input, output, error);
-
-    g_auto(GstSpateArrayView) view = {0};
-    SPATE_TRY(gst_spate_array_view(&view, &self->info, input, error));
-    const spate_ndvi_params *params = transform->frame_params;
+    const GstSpateFrame *in = &job->in[0];
+    if (spate_view_is_first(&in->view))
+        gst_spate_worker_take_params(&transform->worker);
+    const spate_ndvi_params *params = (void *)&transform->worker.frame_params;
     const GstSpateChosenBands *chosen =
-        gst_spate_fields_get_struct(view.fields, "bands", sizeof(*chosen));
+        gst_spate_fields_get_struct(in->fields, "bands", sizeof(*chosen));
+    g_autoptr(GstBuffer) scratch = NULL;
+    g_auto(GstSpateBytes) rgb = {0};
     spate_bands bands = {0};
-    if (chosen) {
+    if (transform->in.is_video) {
+        spate_array channels[3];
+        SPATE_TRY(find_channels(self, in, &scratch, &rgb, channels, error));
+        SPATE_TRY(pick_bands(self, &bands, in, channels, error));
+    } else if (chosen) {
         SPATE_REQUIRE(
             g_atomic_int_get(&self->was_asked) ||
                 spate_schema_equal(&spate_ndvi_schema, params, &chosen->params),
@@ -239,44 +245,39 @@ static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstB
             "own spaterastersrc");
         params = &chosen->params;
         bands = chosen->bands;
-        gst_spate_bands_move(&bands, (guintptr)view.mapping.data);
+        gst_spate_bands_move(&bands, (guintptr)in->view.array.data);
     } else {
-        SPATE_TRY(pick_bands(self, &bands, &view.first_band, NULL, error));
+        SPATE_TRY(pick_bands(self, &bands, in, NULL, error));
     }
-    return compute(self, &bands, params->index, &view, output, error);
+    return compute(self, job, &bands, params->index, error);
 }
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    drop_converter(GST_SPATE_NDVI(transform));
-    GST_SPATE_NDVI(transform)->was_asked = FALSE;
-    return PARENT->stop(transform);
-}
-
-static void finalize(GObject *object)
-{
-    g_free(GST_SPATE_NDVI(object)->whole);
-    g_free(GST_SPATE_NDVI(object)->part);
-    spate_outliers_free(GST_SPATE_NDVI(object)->outliers);
-    G_OBJECT_CLASS(gst_spate_ndvi_parent_class)->finalize(object);
+    GstSpateNdvi *self = GST_SPATE_NDVI(transform);
+    const gboolean stopped = PARENT->stop(transform);
+    gst_clear_buffer(&self->statistics);
+    g_clear_pointer(&self->outliers, spate_outliers_free);
+    gst_spate_byte_pool_clear(&self->rgb_pool);
+    gst_spate_byte_pool_clear(&self->statistics_pool);
+    self->was_asked = FALSE;
+    return stopped;
 }
 
 static void gst_spate_ndvi_class_init(GstSpateNdviClass *klass)
 {
-    G_OBJECT_CLASS(klass)->finalize = finalize;
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
     transform->transform_caps = transform_caps;
-    transform->set_caps = set_caps;
+    transform->decide_allocation = decide_allocation;
     transform->query = on_query;
     transform->stop = stop;
-    klass->parent_class.convert = convert;
-    gst_spate_transform_class_set_schema(&klass->parent_class, &spate_ndvi_schema, TRUE);
+    klass->parent_class.process = process;
+    gst_spate_class_set_schema(klass, &spate_ndvi_schema, TRUE);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK,
-                      gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS "; " GST_VIDEO_CAPS_MAKE(
-                          "{ RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR, RGB, BGR, RGBA64_LE, "
-                          "I420, NV12, YUY2, UYVY, Y42B, Y444, P010_10LE }")));
+                      gst_caps_merge(gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS),
+                                     gst_spate_video_caps(SPATE_FORMATS(RGB, I444))));
     gst_spate_add_pad(element, GST_PAD_SRC,
                       gst_caps_from_string(GST_SPATE_ARRAY_CAPS("float32", "1")));
     gst_element_class_set_static_metadata(
@@ -287,7 +288,4 @@ static void gst_spate_ndvi_class_init(GstSpateNdviClass *klass)
 
 static void gst_spate_ndvi_init(GstSpateNdvi *self)
 {
-    self->whole = g_new0(spate_statistics, 1);
-    self->part = g_new0(spate_statistics, 1);
-    self->outliers = spate_outliers_new();
 }

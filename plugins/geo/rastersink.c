@@ -1,4 +1,4 @@
-#include "common/properties.h"
+#include "base/properties.h"
 #include "elements.h"
 #include "support/partial.h"
 
@@ -46,13 +46,16 @@ static spate_status create_raster(GstSpateRasterSink *self, const GstStructure *
 static spate_status write_window(GstSpateRasterSink *self, GstBuffer *buffer, spate_error *error)
 {
     SPATE_REQUIRE(!self->finished, error, "a GeoTIFF holds one frame, and a second has come");
-    g_auto(GstSpateArrayView) view = {0};
-    SPATE_TRY(gst_spate_array_view(&view, &self->info, buffer, error));
+    g_auto(GstSpateFrame) frame = {0};
+    SPATE_TRY(gst_spate_frame_map(&frame, NULL, &(GstSpateMedia){.array = self->info}, buffer,
+                                  GST_MAP_READ, error));
+    const spate_view *view = &frame.view;
+    const spate_window window = {view->notes.x, view->notes.y, view->width, view->height};
     if (!self->raster)
-        SPATE_TRY(create_raster(self, view.fields, error));
-    SPATE_TRY(spate_geotiff_write(self->raster, view.window, view.mapping.data, error));
-    self->finished = view.is_last;
-    if (!view.is_last)
+        SPATE_TRY(create_raster(self, frame.fields, error));
+    SPATE_TRY(spate_geotiff_write(self->raster, window, view->array.data, error));
+    self->finished = spate_view_is_last(view);
+    if (!self->finished)
         return SPATE_OK;
     if (spate_geotiff_unfit(self->raster))
         GST_ELEMENT_WARNING(self, STREAM, ENCODE,
@@ -60,10 +63,7 @@ static spate_status write_window(GstSpateRasterSink *self, GstBuffer *buffer, sp
                              " values do not fit int16, and are stored as nodata",
                              spate_geotiff_unfit(self->raster)),
                             (NULL));
-    return spate_geotiff_finish(
-        self->raster,
-        gst_spate_fields_get_struct(view.fields, "statistics", sizeof(spate_statistics)), NULL,
-        NULL, error);
+    return spate_geotiff_finish(self->raster, view->notes.statistics, NULL, NULL, error);
 }
 
 static GstFlowReturn render(GstBaseSink *sink, GstBuffer *buffer)

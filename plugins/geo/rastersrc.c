@@ -1,4 +1,4 @@
-#include "common/properties.h"
+#include "base/properties.h"
 #include "elements.h"
 #include "support/conveyor.h"
 
@@ -10,7 +10,7 @@ struct _GstSpateRasterSrc {
     const spate_scene_info *info;
     gboolean for_index;
     spate_ndvi_params params;
-    GstBufferPool *pool;
+    GstSpateBytePool pool;
     spate_conveyor *conveyor;
     GPtrArray *slots; /* of buffers that have been read */
     int pushed;
@@ -113,8 +113,8 @@ static spate_status read_window(void *data, int number, int slot, spate_error *e
     const gsize band_size =
         (gsize)window.width * (gsize)window.height * spate_type_size(info->type);
     g_autoptr(GstBuffer) buffer = NULL;
-    SPATE_TRY(gst_spate_array_acquire(
-        self->pool, self->for_index ? info->window_size : band_size * (gsize)info->band_count,
+    SPATE_TRY(gst_spate_byte_pool_acquire(
+        &self->pool, self->for_index ? info->window_size : band_size * (gsize)info->band_count,
         &buffer, error));
 
     GstMapInfo mapping;
@@ -150,7 +150,7 @@ static spate_status start_reading(GstSpateRasterSrc *self, spate_error *error)
     g_autoptr(GstAllocator) allocator = NULL;
     gst_base_src_get_allocator(GST_BASE_SRC(self), &allocator, NULL);
     const spate_scene_info *info = self->info;
-    SPATE_TRY(gst_spate_array_pool_new(&self->pool, allocator, info->window_size, error));
+    SPATE_TRY(gst_spate_byte_pool_open(&self->pool, allocator, info->window_size, error));
 
     const int threads = spate_thread_count(file_settings(self).threads);
     const int slots = spate_conveyor_slots(threads, info->window_count, info->window_size);
@@ -192,7 +192,7 @@ static gboolean stop(GstBaseSrc *source)
     GstSpateRasterSrc *self = GST_SPATE_RASTER_SRC(source);
     g_clear_pointer(&self->conveyor, spate_conveyor_stop);
     g_clear_pointer(&self->slots, g_ptr_array_unref);
-    gst_spate_array_drop_pool(&self->pool);
+    gst_spate_byte_pool_clear(&self->pool);
     g_clear_pointer(&self->scene, spate_scene_close);
     self->pushed = 0;
     return TRUE;

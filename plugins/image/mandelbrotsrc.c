@@ -1,7 +1,7 @@
-#include "common/properties.h"
+#include "base/properties.h"
 #include "elements.h"
-#include "image/mandelbrot/options.h"
 #include "navigation.h"
+#include "ops/mandelbrot/options.h"
 
 struct _GstSpateMandelbrotSrc {
     GstSpateSource parent;
@@ -92,7 +92,7 @@ static gboolean start(GstBaseSrc *source)
     spate_error error;
     spate_mandelbrot *mandelbrot = NULL;
     if (take_view(self, 0, 0, &error) ||
-        spate_mandelbrot_create(&mandelbrot, self->parent.device->context, &error)) {
+        spate_mandelbrot_create(&mandelbrot, self->parent.worker.device->context, &error)) {
         gst_spate_post_error(GST_ELEMENT(self), &error);
         stop(source);
         return FALSE;

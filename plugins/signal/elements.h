@@ -5,9 +5,9 @@
 #include <gst/base/gstbasesink.h>
 #include <gst/base/gstbasesrc.h>
 
-#include "common/caps.h"
-#include "common/properties.h"
-#include "common/transform.h"
+#include "base/caps.h"
+#include "base/properties.h"
+#include "base/transform.h"
 #include "media.h"
 #include "signal/options.h"
 #include "signal/sample_format.h"

@@ -173,7 +173,7 @@ void gst_spate_spectrum_describe(GstBuffer *buffer, const spate_spectrum *spectr
     }
 }
 
-spate_status gst_spate_spectrum_view(GstSpateArrayView *view, spate_spectrum *spectrum,
+spate_status gst_spate_spectrum_view(GstSpateBytes *view, spate_spectrum *spectrum,
                                      spate_tuning *tuning, GstBuffer *buffer, spate_error *error)
 {
     const GstStructure *fields = gst_spate_array_fields(buffer);

@@ -4,7 +4,7 @@
 
 #include <spate/signal.h>
 
-#include "common/array.h"
+#include "base/frame.h"
 
 #define GST_SPATE_SAMPLES "application/x-spate-samples"
 #define GST_SPATE_SPECTRA_CAPS \
@@ -32,7 +32,7 @@ void gst_spate_spectrum_describe(GstBuffer *buffer, const spate_spectrum *spectr
                                  const spate_tuning *tuning);
 
 /* The spectrum points into the buffer and its meta, and lasts until the view is cleared. */
-spate_status gst_spate_spectrum_view(GstSpateArrayView *view, spate_spectrum *spectrum,
+spate_status gst_spate_spectrum_view(GstSpateBytes *view, spate_spectrum *spectrum,
                                      spate_tuning *tuning, GstBuffer *buffer, spate_error *error);
 
 #endif

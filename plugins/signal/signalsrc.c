@@ -8,7 +8,7 @@ struct _GstSpateSignalSrc {
 
     spate_recording *recording;
     const spate_recording_info *info;
-    GstBufferPool *pool;
+    GstSpateBytePool pool;
     double seconds;
     double duration;  /* under the object lock */
     gint is_unlocked; /* atomic */
@@ -67,7 +67,7 @@ static gboolean start(GstBaseSrc *source)
 static gboolean stop(GstBaseSrc *source)
 {
     GstSpateSignalSrc *self = GST_SPATE_SIGNAL_SRC(source);
-    gst_spate_array_drop_pool(&self->pool);
+    gst_spate_byte_pool_clear(&self->pool);
     g_clear_pointer(&self->recording, spate_recording_close);
     return TRUE;
 }
@@ -89,17 +89,17 @@ static spate_status make_pool(GstSpateSignalSrc *self, spate_error *error)
     if (gst_pad_peer_query(GST_BASE_SRC_PAD(self), query) &&
         gst_query_get_n_allocation_params(query) > 0)
         gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
-    return gst_spate_array_pool_new(&self->pool, allocator, self->info->read_size, error);
+    return gst_spate_byte_pool_open(&self->pool, allocator, self->info->read_size, error);
 }
 
 /* Leaves no buffer at the end. */
 static spate_status read_buffer(GstSpateSignalSrc *self, GstBuffer **out, spate_error *error)
 {
     const spate_signal *signal = &self->info->signal;
-    if (!self->pool)
+    if (!self->pool.pool)
         SPATE_TRY(make_pool(self, error));
     g_autoptr(GstBuffer) buffer = NULL;
-    SPATE_TRY(gst_spate_array_acquire(self->pool, self->info->read_size, &buffer, error));
+    SPATE_TRY(gst_spate_byte_pool_acquire(&self->pool, self->info->read_size, &buffer, error));
     GstMapInfo mapping;
     spate_samples samples;
     gst_buffer_map(buffer, &mapping, GST_MAP_WRITE);

@@ -58,7 +58,7 @@ static void push_spectrum(void *data, const spate_spectrum *spectrum)
     const gsize size = sizeof(float) * (gsize)spectrum->bins * (gsize)spectrum->rows;
     GstBuffer *buffer = NULL;
     if (self->flow == GST_FLOW_OK && !self->failure.status &&
-        gst_spate_transform_new_output(&self->parent, NULL, size, &buffer, &self->failure) ==
+        gst_spate_byte_pool_acquire(&self->parent.arrays, size, &buffer, &self->failure) ==
             SPATE_OK)
         self->flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self),
                                   fill_buffer(self, buffer, spectrum, size));
@@ -114,7 +114,7 @@ static void drop_spectrometer(GstSpateSpectrum *self)
 {
     g_clear_pointer(&self->spectrometer, spate_spectrometer_destroy);
     if (self->gathered)
-        spate_free(self->parent.device->context, SPATE_MEMORY_HOST,
+        spate_free(self->parent.worker.device->context, SPATE_MEMORY_HOST,
                    g_steal_pointer(&self->gathered));
     self->gathered_size = 0;
 }
@@ -173,7 +173,7 @@ static gboolean upstream_has_duration(GstSpateSpectrum *self, GstFormat format)
 
 static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first, spate_error *error)
 {
-    spate_context *context = self->parent.device->context;
+    spate_context *context = self->parent.worker.device->context;
     const spate_spectrum_params params = params_in_force(self);
     if (params.kurtosis > 0 &&
         params.integrate * self->signal.rate < 1.5 * params.fft * (1 - params.overlap))
@@ -233,7 +233,7 @@ static spate_status take_buffer(GstSpateSpectrum *self, GstBuffer *input, spate_
     if (!self->spectrometer)
         SPATE_TRY(begin_stream(self, input, error));
     SPATE_TRY(note_loss(self, input, error));
-    g_auto(GstSpateArrayView) view = {0};
+    g_auto(GstSpateBytes) view = {0};
     SPATE_REQUIRE(gst_buffer_map(input, &view.mapping, GST_MAP_READ), error, "cannot map a buffer");
     view.buffer = input;
     spate_samples samples;
@@ -258,11 +258,12 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
 static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
 {
     GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
-    gst_spate_transform_take_params(&self->parent);
-    if (!spate_schema_equal(&spate_spectrum_schema, &self->params, self->parent.frame_params)) {
+    gst_spate_worker_take_params(&self->parent.worker);
+    if (!spate_schema_equal(&spate_spectrum_schema, &self->params,
+                            (void *)&self->parent.worker.frame_params)) {
         drain(self);
         GST_OBJECT_LOCK(self);
-        self->params = *(spate_spectrum_params *)self->parent.frame_params;
+        self->params = *(spate_spectrum_params *)&self->parent.worker.frame_params;
         GST_OBJECT_UNLOCK(self);
         gst_base_transform_reconfigure_src(transform);
     }
@@ -361,7 +362,7 @@ static gboolean start(GstBaseTransform *transform)
     if (!PARENT->start(transform))
         return FALSE;
     GST_OBJECT_LOCK(self);
-    self->params = *(spate_spectrum_params *)self->parent.frame_params;
+    self->params = *(spate_spectrum_params *)&self->parent.worker.frame_params;
     self->lost_samples = 0;
     GST_OBJECT_UNLOCK(self);
     return TRUE;
@@ -393,8 +394,7 @@ static void gst_spate_spectrum_class_init(GstSpateSpectrumClass *klass)
     transform->generate_output = generate_output;
     transform->sink_event = sink_event;
     transform->query = query;
-    klass->parent_class.queue_depth = 4;
-    gst_spate_transform_class_set_schema(&klass->parent_class, &spate_spectrum_schema, FALSE);
+    gst_spate_class_set_schema(klass, &spate_spectrum_schema, FALSE);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK,

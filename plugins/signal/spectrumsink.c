@@ -19,7 +19,7 @@ G_DEFINE_TYPE(GstSpateSpectrumSink, gst_spate_spectrum_sink, GST_TYPE_BASE_SINK)
 static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer,
                                    spate_error *error)
 {
-    g_auto(GstSpateArrayView) view = {0};
+    g_auto(GstSpateBytes) view = {0};
     spate_spectrum spectrum;
     spate_tuning tuning;
     SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, buffer, error));

@@ -1,6 +1,6 @@
 /* Each spectrum becomes the top line of a frame, in decibels, and the others move down. */
 #include "elements.h"
-#include "image/options.h"
+#include "ops/colormap/options.h"
 #include "signal/columns.h"
 
 struct _GstSpateWaterfall {
@@ -47,7 +47,7 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
     GstSpateWaterfall *self = GST_SPATE_WATERFALL(transform);
     GstVideoInfo video;
-    if (!gst_video_info_from_caps(&video, out))
+    if (!PARENT->set_caps(transform, in, out) || !gst_video_info_from_caps(&video, out))
         return FALSE;
     if (self->levels.data && video.width == self->levels.width &&
         video.height == self->levels.height)
@@ -79,18 +79,21 @@ static void add_line(GstSpateWaterfall *self, const spate_spectrum *spectrum,
         spate_statistics_add(self->statistics, spate_array_row(levels, y), (gsize)levels->width);
 }
 
-static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,
-                            spate_error *error)
+static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)
 {
     GstSpateWaterfall *self = GST_SPATE_WATERFALL(transform);
-    g_auto(GstSpateArrayView) view = {0};
+    gst_spate_worker_take_params(&transform->worker);
+    g_auto(GstSpateBytes) view = {0};
     spate_spectrum spectrum;
     spate_tuning tuning;
-    SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, input, error));
+    SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, job->in[0].buffer, error));
     add_line(self, &spectrum, &tuning);
-    SPATE_TRY(spate_palette_make(&self->palette, transform->frame_params, self->statistics, error));
-    return gst_spate_transform_paint(transform, input, &self->levels, &self->palette, output,
-                                     error);
+    SPATE_TRY(spate_palette_make(&self->palette, (void *)&transform->worker.frame_params,
+                                 self->statistics, error));
+    SPATE_TRY(gst_spate_transform_new_output(transform, job, NULL, error));
+    spate_context *context = transform->worker.device->context;
+    SPATE_TRY(spate_colormap(context, &self->levels, &job->out.view.image, &self->palette, error));
+    return SPATE_OK;
 }
 
 static void gst_spate_waterfall_class_init(GstSpateWaterfallClass *klass)
@@ -100,8 +103,8 @@ static void gst_spate_waterfall_class_init(GstSpateWaterfallClass *klass)
     transform->fixate_caps = fixate_caps;
     transform->set_caps = set_caps;
     transform->stop = stop;
-    klass->parent_class.convert = convert;
-    gst_spate_transform_class_set_schema(&klass->parent_class, &spate_palette_schema, FALSE);
+    klass->parent_class.process = process;
+    gst_spate_class_set_schema(klass, &spate_palette_schema, FALSE);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK, gst_caps_from_string(GST_SPATE_SPECTRA_CAPS));

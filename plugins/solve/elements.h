@@ -1,9 +1,10 @@
 #ifndef GST_SPATE_SOLVE_ELEMENTS_H
 #define GST_SPATE_SOLVE_ELEMENTS_H
 
-#include "common/caps.h"
-#include "common/filter.h"
-#include "common/source.h"
+#include "base/caps.h"
+#include "base/element.h"
+#include "base/filter.h"
+#include "base/source.h"
 #include "solve/options.h"
 
 G_DECLARE_FINAL_TYPE(GstSpateFtmSrc, gst_spate_ftm_src, GST_SPATE, FTM_SRC, GstSpateSource)

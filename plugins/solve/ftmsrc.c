@@ -1,4 +1,4 @@
-#include "common/properties.h"
+#include "base/properties.h"
 #include "elements.h"
 #include "solve/ftm/choice.h"
 
@@ -50,7 +50,8 @@ static spate_status run_until(GstSpateFtmSrc *self, double aim, spate_error *err
         g_clear_pointer(&self->ftm, spate_ftm_destroy);
     self->aim = aim;
     if (!self->ftm)
-        SPATE_TRY(spate_ftm_create(&self->ftm, self->parent.device->context, self->params, error));
+        SPATE_TRY(
+            spate_ftm_create(&self->ftm, self->parent.worker.device->context, self->params, error));
     while (spate_ftm_describe(self->ftm)->time < aim) {
         if (g_atomic_int_get(&self->is_cancelled))
             return SPATE_FAIL(error, SPATE_ERROR_CANCELLED, "cancelled");

@@ -1,7 +1,8 @@
 /* The first frame is the starting temperature, and each later one is a tick of the clock. A still,
  * which has no frame rate, gives its own ticks. */
-#include "array/array.h"
 #include "elements.h"
+#include "pixel/array.h"
+#include "pixel/format.h"
 #include "solve/heat/options.h"
 
 #define USUAL_FPS 30
@@ -65,9 +66,9 @@ static void drop_plate(GstSpateHeat *self)
 }
 
 /* A plate of the same size carries its temperature over. */
-static spate_status remake_plate(GstSpateHeat *self, const GstSpateCall *call, spate_error *error)
+static spate_status remake_plate(GstSpateHeat *self, const spate_call *call, spate_error *error)
 {
-    const int width = call->src->width, height = call->src->height;
+    const int width = call->in[0].width, height = call->in[0].height;
     const gboolean goes_on = self->plate && width == self->width && height == self->height;
     g_autofree double *values = goes_on ? g_new(double, (gsize)width *(gsize)height) : NULL;
     const spate_array temperature = spate_array_tight(SPATE_TYPE_FLOAT64, width, height, values);
@@ -77,9 +78,9 @@ static spate_status remake_plate(GstSpateHeat *self, const GstSpateCall *call, s
     self->width = width;
     self->height = height;
     self->conductivity_path = self->next_conductivity_path;
-    self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->device);
+    self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->worker.device);
     SPATE_TRY(spate_plate_create(&self->plate, call->context, width, height, &self->params, error));
-    SPATE_TRY(spate_plate_set_pictures(self->plate, goes_on ? NULL : call->src,
+    SPATE_TRY(spate_plate_set_pictures(self->plate, goes_on ? NULL : &call->in[0].image,
                                        ((const Params *)call->params)->conductivity, error));
     if (!goes_on)
         return SPATE_OK;
@@ -87,20 +88,20 @@ static spate_status remake_plate(GstSpateHeat *self, const GstSpateCall *call, s
     return spate_plate_step(self->plate, error);
 }
 
-static spate_status process(const GstSpateCall *call, spate_error *error)
+static spate_status run(GstSpateFilter *filter, const spate_call *call, spate_error *error)
 {
-    GstSpateHeat *self = GST_SPATE_HEAT(call->filter);
+    GstSpateHeat *self = GST_SPATE_HEAT(filter);
     const spate_plate_params before = self->params;
     self->params = ((const Params *)call->params)->plate;
     if (self->output.fps_n)
         self->params.time_step = (double)self->output.fps_d / self->output.fps_n;
-    const gboolean is_current = self->plate && self->device == GST_SPATE_TRANSFORM(self)->device &&
-                                self->width == call->src->width &&
-                                self->height == call->src->height &&
-                                self->conductivity_path == self->next_conductivity_path &&
-                                spate_schema_equal(&spate_plate_schema, &before, &self->params);
+    const gboolean is_current =
+        self->plate && self->device == GST_SPATE_TRANSFORM(self)->worker.device &&
+        self->width == call->in[0].width && self->height == call->in[0].height &&
+        self->conductivity_path == self->next_conductivity_path &&
+        spate_schema_equal(&spate_plate_schema, &before, &self->params);
     SPATE_TRY(is_current ? spate_plate_step(self->plate, error) : remake_plate(self, call, error));
-    return spate_plate_draw(self->plate, call->dst, error);
+    return spate_plate_draw(self->plate, &call->out.image, error);
 }
 
 static GstClockTime time_of(const GstSpateHeat *self, guint64 frame)
@@ -111,7 +112,8 @@ static GstClockTime time_of(const GstSpateHeat *self, guint64 frame)
 
 static void begin_still(GstSpateHeat *self, GstBuffer *still)
 {
-    const double seconds = ((const Params *)GST_SPATE_TRANSFORM(self)->frame_params)->duration;
+    const double seconds =
+        ((const Params *)&GST_SPATE_TRANSFORM(self)->worker.frame_params)->duration;
     const double frames = (seconds == SPATE_AUTO ? USUAL_DURATION : seconds) * self->output.fps_n /
                           self->output.fps_d;
     gst_clear_buffer(&self->still);
@@ -129,7 +131,7 @@ static GstBuffer *next_tick(GstSpateHeat *self)
     GST_BUFFER_DURATION(tick) = time_of(self, self->frame + 1) - time_of(self, self->frame);
     if (self->frame++ == self->last_frame)
         gst_clear_buffer(&self->still);
-    gst_spate_transform_take_params(GST_SPATE_TRANSFORM(self));
+    gst_spate_worker_take_params(&GST_SPATE_TRANSFORM(self)->worker);
     return tick;
 }
 
@@ -143,7 +145,8 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
         if (self->still)
             transform->queued_buf = next_tick(self);
         GST_OBJECT_LOCK(self);
-        self->next_conductivity_path = GST_SPATE_TRANSFORM(self)->paths[OPTION_CONDUCTIVITY];
+        self->next_conductivity_path =
+            GST_SPATE_TRANSFORM(self)->worker.options[OPTION_CONDUCTIVITY].path;
         GST_OBJECT_UNLOCK(self);
         flow = PARENT->generate_output(transform, output);
     } while (flow == GST_FLOW_OK && !*output && self->still);
@@ -194,11 +197,6 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     return TRUE;
 }
 
-static GstVideoFormat preferred_format(const GstVideoFormatInfo *input, const void *params)
-{
-    return GST_VIDEO_FORMAT_INFO_IS_GRAY(input) ? GST_VIDEO_FORMAT_RGBA : input->format;
-}
-
 static void start_again(GstSpateHeat *self)
 {
     drop_plate(self);
@@ -230,13 +228,17 @@ static void gst_spate_heat_class_init(GstSpateHeatClass *klass)
     transform->generate_output = generate_output;
     transform->sink_event = sink_event;
     transform->stop = stop;
-    GstSpateFilterClass *filter = GST_SPATE_FILTER_CLASS(klass);
-    filter->process = process;
-    filter->preferred_format = preferred_format;
-    gst_spate_filter_class_describe(filter, &schema, GST_SPATE_COLOR_FORMATS);
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Heat conduction", "Filter/Effect/Video",
-        "Takes a picture as a plate's temperature, and plays it diffusing", GST_SPATE_AUTHOR);
+    static const spate_op op = {
+        .name = "heat",
+        .title = "Heat conduction",
+        .summary = "Takes a picture as a plate's temperature, and plays it diffusing",
+        .schema = &schema,
+        .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS}},
+        .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+        .traits = SPATE_MAKES_COLOR,
+    };
+    gst_spate_class_describe(klass, &op);
+    klass->parent_class.run = run;
 }
 
 static void gst_spate_heat_init(GstSpateHeat *self)

@@ -1,4 +1,4 @@
-#include "common/array.h"
+#include "base/array.h"
 #include "elements.h"
 
 static gboolean plugin_init(GstPlugin *plugin)

@@ -1,4 +1,5 @@
 #include "elements.h"
+#include "pixel/format.h"
 
 /* The library's options come first, so that their table serves here too. */
 typedef struct Params {
@@ -55,11 +56,11 @@ static gboolean is_in_frame(const Params *params, const spate_image *frame)
 }
 
 /* A source and its mask are set one after the other, and between the two they may not match. */
-static spate_status renew_blend(GstSpatePoisson *self, const GstSpateCall *call, gboolean suits,
+static spate_status renew_blend(GstSpatePoisson *self, const spate_call *call, gboolean suits,
                                 spate_error *error)
 {
     const Params *params = call->params;
-    const spate_image *frame = call->src;
+    const spate_image *frame = &call->in[0].image;
     spate_blend *blend = NULL;
     const spate_status status =
         is_in_frame(params, frame)
@@ -73,26 +74,26 @@ static spate_status renew_blend(GstSpatePoisson *self, const GstSpateCall *call,
     if (status == SPATE_OK || !suits) {
         drop_blend(self);
         self->blend = blend;
-        self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->device);
+        self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->worker.device);
     }
     self->params = *params;
-    self->stills_serial = call->stills_serial;
+    self->stills_serial = self->parent.parent.worker.stills_serial;
     self->width = frame->width;
     self->height = frame->height;
     return SPATE_OK;
 }
 
-static spate_status process(const GstSpateCall *call, spate_error *error)
+static spate_status run(GstSpateFilter *filter, const spate_call *call, spate_error *error)
 {
-    GstSpatePoisson *self = GST_SPATE_POISSON(call->filter);
-    const spate_image *frame = call->src;
-    const gboolean suits = GST_SPATE_TRANSFORM(self)->device == self->device &&
+    GstSpatePoisson *self = GST_SPATE_POISSON(filter);
+    const spate_image *frame = &call->in[0].image;
+    const gboolean suits = GST_SPATE_TRANSFORM(self)->worker.device == self->device &&
                            frame->width == self->width && frame->height == self->height;
-    if (!suits || call->stills_serial != self->stills_serial ||
+    if (!suits || self->parent.parent.worker.stills_serial != self->stills_serial ||
         !spate_schema_equal(&schema, &self->params, call->params))
         SPATE_TRY(renew_blend(self, call, suits, error));
-    return self->blend ? spate_blend_apply(self->blend, frame, call->dst, NULL, error)
-                       : spate_image_copy(call->context, frame, call->dst, error);
+    return self->blend ? spate_blend_apply(self->blend, frame, &call->out.image, NULL, error)
+                       : spate_image_copy(call->context, frame, &call->out.image, error);
 }
 
 static gboolean stop(GstBaseTransform *transform)
@@ -103,16 +104,18 @@ static gboolean stop(GstBaseTransform *transform)
 
 static void gst_spate_poisson_class_init(GstSpatePoissonClass *klass)
 {
-    GstSpateFilterClass *filter = GST_SPATE_FILTER_CLASS(klass);
+    static const spate_op op = {
+        .name = "poisson",
+        .title = "Poisson blend",
+        .summary = "Clones a picture seamlessly into each frame",
+        .schema = &schema,
+        .inputs = {{"src", SPATE_PICTURE, SPATE_FORMATS(GRAY8, RGBA64)}},
+        .output = {"dst", SPATE_PICTURE, SPATE_FORMATS(GRAY8, RGBA64)},
+        .traits = SPATE_KEEPS_FORMAT,
+    };
+    gst_spate_class_describe(klass, &op);
     GST_BASE_TRANSFORM_CLASS(klass)->stop = stop;
-    filter->process = process;
-    filter->keeps_format = TRUE;
-    gst_spate_filter_class_describe(filter, &schema,
-                                    "RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGB, BGR, "
-                                    "RGBA64_LE, GRAY8, GRAY16_LE");
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Poisson blend", "Filter/Effect/Video",
-        "Clones a picture seamlessly into each frame", GST_SPATE_AUTHOR);
+    klass->parent_class.run = run;
 }
 
 static void gst_spate_poisson_init(GstSpatePoisson *self)

@@ -1,9 +1,11 @@
 /* Each channel of a frame, or band of an array, is a vector in reading order. */
-#include "common/array.h"
-#include "core/plane.h"
+#include "core/context.h"
 #include "elements.h"
+#include "pixel/format.h"
+#include "pixel/planar.h"
 
-#define VIDEO_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, RGBA, BGRA, RGBx, BGRx, RGB, BGR }")
+#define VIDEO_FORMATS \
+    (SPATE_FORMATS(GRAY8, BGRA) | SPATE_BIT(SPATE_FORMAT_RGBX) | SPATE_BIT(SPATE_FORMAT_BGRX))
 
 enum {
     FEW_ROWS = 1 << 20, /* which cost little even if they are empty */
@@ -14,7 +16,12 @@ typedef struct Params {
     int width;
 } Params;
 
-/* A buffer's layout, whether it is video or an array. */
+/* Kernels set these if a channel's vector has a value that is not finite. */
+typedef struct Report {
+    int x_is_not_finite, y_is_not_finite;
+} Report;
+
+/* Caps of video or of an array, as bands. */
 typedef struct Layout {
     GstVideoInfo video; /* of an unknown format for an array */
     GstSpateArrayInfo array;
@@ -23,10 +30,9 @@ typedef struct Layout {
 struct _GstSpateSpmv {
     GstSpateTransform parent;
     gchar *path;
-    spate_spmv *spmv;
-    float *x, *y; /* NULL while a matrix of mostly empty rows waits for a frame that fits */
+    spate_spmv *spmv;     /* NULL while a matrix of mostly empty rows waits for a frame that fits */
+    spate_buffer vectors; /* x and then y, for every channel */
     int rows, columns, width; /* under the object lock, and 0 while stopped */
-    Layout in, out;
 };
 
 G_DEFINE_TYPE(GstSpateSpmv, gst_spate_spmv, GST_SPATE_TYPE_TRANSFORM)
@@ -81,7 +87,7 @@ static int result_width(const GstSpateSpmv *self, const GstSpateArrayInfo *in)
 static GstCaps *possible_inputs(GstBaseTransform *transform, GstCaps *results)
 {
     GstCaps *inputs = gst_caps_new_empty();
-    g_autoptr(GstCaps) video = gst_caps_new_empty_simple("video/x-raw");
+    g_autoptr(GstCaps) video = gst_caps_from_string("video/x-raw(ANY)");
     for (guint i = 0; i < gst_caps_get_size(results); i++) {
         g_autoptr(GstCaps) each = gst_caps_copy_nth(results, i);
         const gboolean is_array = !gst_caps_can_intersect(each, video);
@@ -115,8 +121,11 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
     const GValue *rate = gst_structure_get_value(gst_caps_get_structure(caps, 0), "framerate");
     if (rate)
         gst_caps_set_value(exact, "framerate", rate);
-    if (is_video(&in))
-        exact = gst_caps_merge(gst_caps_copy(caps), exact);
+    if (is_video(&in)) {
+        GstCaps *in_system = gst_caps_copy(caps);
+        gst_caps_set_features(in_system, 0, NULL);
+        exact = gst_caps_merge(gst_caps_merge(gst_caps_copy(caps), in_system), exact);
+    }
     gst_caps_set_simple(exact, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
     return gst_spate_caps_filter(exact, filter);
 }
@@ -148,69 +157,32 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     return FALSE;
 }
 
-static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+static spate_planar planar_of(const GstSpateFrame *frame, const GstSpateMedia *media)
 {
-    GstSpateSpmv *self = GST_SPATE_SPMV(transform);
-    return read_layout(&self->in, in) && read_layout(&self->out, out);
-}
-
-static spate_array channel_of(const Layout *layout, const GstVideoFrame *frame, void *bands,
-                              int channel)
-{
-    const GstSpateArrayInfo *info = &layout->array;
-    spate_array array = spate_array_tight(info->type, info->width, info->height, bands);
-    if (!frame) {
-        array.data = (guint8 *)bands + array.stride * array.height * channel;
-        return array;
+    const spate_view *view = &frame->view;
+    spate_planar planar = {view->array, view->width, view->height, media->array.bands, 1};
+    if (!media->is_video) {
+        planar.packed.height *= planar.channels;
+        return planar;
     }
-    array.data = GST_VIDEO_FRAME_COMP_DATA(frame, channel);
-    array.stride = GST_VIDEO_FRAME_COMP_STRIDE(frame, channel);
-    array.step = GST_VIDEO_FRAME_COMP_PSTRIDE(frame, channel) / (int)spate_type_size(info->type);
-    return array;
+    const GstVideoFormatInfo *format = media->video.finfo;
+    planar.packed = gst_spate_frame_channel(frame, 0);
+    planar.channels = (int)format->n_components;
+    planar.samples = planar.packed.step;
+    planar.packed.data = view->image.data[0];
+    planar.packed.width *= planar.samples;
+    planar.packed.step = 1;
+    for (int i = 0; i < 4; i++) /* padding comes last in our formats */
+        planar.places[i] = i < planar.channels ? (int)format->poffset[i] : 3;
+    return planar;
 }
 
-static gboolean is_finite(const float *values, int count)
+static spate_status inspect(const void *data, spate_error *error)
 {
-    int all = 1;
-    for (int i = 0; i < count; i++)
-        all &= fabsf(values[i]) < INFINITY;
-    return all;
-}
-
-static spate_status multiply(GstSpateSpmv *self, const spate_array *from, const spate_array *to,
-                             spate_error *error)
-{
-    for (int y = 0; y < from->height; y++)
-        spate_array_read_row(from, y, self->x + (ptrdiff_t)y * from->width);
-    SPATE_TRY(spate_spmv_apply(self->spmv, self->x, self->y, SPATE_MEMORY_HOST, error));
-    if (!is_finite(self->y, self->rows) && is_finite(self->x, self->columns))
+    const Report *report = data;
+    if (report->y_is_not_finite && !report->x_is_not_finite)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "the product overflows float");
-    for (int y = 0; y < to->height; y++)
-        spate_array_write_row(to, y, self->y + (ptrdiff_t)y * to->width);
     return SPATE_OK;
-}
-
-static spate_status multiply_all(GstSpateSpmv *self, const GstVideoFrame *in, void *bands,
-                                 GstBuffer *input, GstBuffer **output, spate_error *error)
-{
-    const Layout *layout = &self->out;
-    const gsize size = is_video(layout)
-                           ? layout->video.size
-                           : sizeof(float) * (gsize)self->rows * (gsize)layout->array.bands;
-    SPATE_TRY(gst_spate_transform_new_output(&self->parent, input, size, output, error));
-    GstMapInfo mapping;
-    gst_buffer_map(*output, &mapping, GST_MAP_WRITE);
-    const GstVideoFrame out = {.info = layout->video, .data = {mapping.data}};
-    /* Padding has no channel to fill it. */
-    memset(mapping.data, 0xff, size);
-    spate_status status = SPATE_OK;
-    for (int i = 0; i < layout->array.bands && status == SPATE_OK; i++) {
-        const spate_array from = channel_of(&self->in, in, bands, i);
-        const spate_array to = channel_of(layout, is_video(layout) ? &out : NULL, mapping.data, i);
-        status = multiply(self, &from, &to, error);
-    }
-    gst_buffer_unmap(*output, &mapping);
-    return status;
 }
 
 static spate_status check_size(void *data, int rows, int columns, int64_t stored_entries,
@@ -235,51 +207,48 @@ static spate_status check_size(void *data, int rows, int columns, int64_t stored
 /* The first call may only learn the size, and give SPATE_ERROR_CANCELLED. */
 static spate_status load_matrix(GstSpateSpmv *self, spate_error *error)
 {
-    spate_context *context = self->parent.device->context;
+    spate_context *context = self->parent.worker.device->context;
     spate_csr matrix = {0};
     SPATE_TRY(spate_csr_read_checked(&matrix, self->path, check_size, self, error));
     const spate_status status =
         spate_spmv_create(&self->spmv, context, &matrix, SPATE_TYPE_FLOAT32, error);
     spate_csr_clear(&matrix);
-    SPATE_TRY(status);
-    SPATE_TRY(spate_alloc(context, SPATE_MEMORY_HOST,
-                          sizeof(float) * ((gsize)self->columns + (gsize)self->rows),
-                          (void **)&self->x, error));
-    self->y = self->x + self->columns;
-    return SPATE_OK;
+    return status;
 }
 
-static spate_status convert(GstSpateTransform *transform, GstBuffer *input, GstBuffer **output,
-                            spate_error *error)
+static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
-    if (!self->y) {
-        g_clear_pointer(&self->spmv, spate_spmv_destroy);
+    const GstSpateFrame *in = &job->in[0];
+    if (!self->spmv)
         SPATE_TRY(load_matrix(self, error));
-    }
-    if (!is_video(&self->in)) {
-        g_auto(GstSpateArrayView) view = {0};
-        SPATE_TRY(gst_spate_array_view(&view, &self->in.array, input, error));
-        SPATE_REQUIRE(view.is_first && view.is_last, error,
-                      "the array comes in windows, and a product needs it whole");
-        return multiply_all(self, NULL, view.first_band.data, input, output, error);
-    }
-    GstVideoFrame frame;
-    SPATE_REQUIRE(gst_spate_frame_fits(input, &self->in.video) &&
-                      gst_video_frame_map(&frame, &self->in.video, input, GST_MAP_READ),
-                  error, "a buffer does not hold the frame that its caps describe");
-    const spate_status status = multiply_all(self, &frame, NULL, input, output, error);
-    gst_video_frame_unmap(&frame);
-    return status;
+    SPATE_REQUIRE(spate_view_is_first(&in->view) && spate_view_is_last(&in->view), error,
+                  "the array comes in windows, and a product needs it whole");
+    SPATE_TRY(gst_spate_transform_new_output(transform, job, NULL, error));
+
+    spate_context *context = transform->worker.device->context;
+    Report *report = gst_spate_worker_add_report(&transform->worker, job);
+    spate_planar x = planar_of(in, &transform->in), y = planar_of(&job->out, &transform->out);
+    const gsize columns = (gsize)self->columns, rows = (gsize)self->rows;
+    SPATE_TRY(spate_buffer_reserve(context, &self->vectors,
+                                   sizeof(float) * (columns + rows) * (gsize)x.channels, error));
+    x.planes = self->vectors.data;
+    y.planes = x.planes + columns * (gsize)x.channels;
+    x.is_not_finite = &report->x_is_not_finite;
+    y.is_not_finite = &report->y_is_not_finite;
+    SPATE_TRY(spate_planar_unpack(context, x, error));
+    for (gsize i = 0; i < (gsize)x.channels; i++)
+        SPATE_TRY(spate_spmv_apply(self->spmv, x.planes + i * columns, y.planes + i * rows,
+                                   context->kernel_memory, error));
+    return spate_planar_pack(context, y, error);
 }
 
 static gboolean stop(GstBaseTransform *transform)
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
     g_clear_pointer(&self->spmv, spate_spmv_destroy);
-    if (self->x)
-        spate_free(self->parent.device->context, SPATE_MEMORY_HOST, g_steal_pointer(&self->x));
-    self->y = NULL;
+    if (self->vectors.data)
+        spate_buffer_release(self->parent.worker.device->context, &self->vectors);
     g_clear_pointer(&self->path, g_free);
     GST_OBJECT_LOCK(self);
     self->rows = 0;
@@ -292,7 +261,7 @@ static gboolean start(GstBaseTransform *transform)
     if (!PARENT->start(transform))
         return FALSE;
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
-    const Params *params = self->parent.frame_params;
+    const Params *params = (void *)&self->parent.worker.frame_params;
     self->path = g_strdup(params->matrix);
     GST_OBJECT_LOCK(self);
     self->width = params->width;
@@ -315,16 +284,17 @@ static void gst_spate_spmv_class_init(GstSpateSpmvClass *klass)
     transform->stop = stop;
     transform->transform_caps = transform_caps;
     transform->sink_event = sink_event;
-    transform->set_caps = set_caps;
-    klass->parent_class.convert = convert;
-    gst_spate_transform_class_set_schema(&klass->parent_class, &schema, FALSE);
+    klass->parent_class.process = process;
+    gst_spate_class_set_schema(klass, &schema, FALSE);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK,
-                      gst_caps_from_string(VIDEO_CAPS "; " GST_SPATE_ANY_ARRAY_CAPS));
+                      gst_caps_merge(gst_spate_video_caps(VIDEO_FORMATS),
+                                     gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS)));
     gst_spate_add_pad(
         element, GST_PAD_SRC,
-        gst_caps_from_string(VIDEO_CAPS "; " GST_SPATE_ARRAY_CAPS("float32", "[1, 65535]")));
+        gst_caps_merge(gst_spate_video_caps(VIDEO_FORMATS),
+                       gst_caps_from_string(GST_SPATE_ARRAY_CAPS("float32", "[1, 65535]"))));
     gst_element_class_set_static_metadata(element, "Sparse operator", "Filter/Converter/Video",
                                           "Multiplies each frame by a sparse matrix",
                                           GST_SPATE_AUTHOR);
@@ -332,4 +302,6 @@ static void gst_spate_spmv_class_init(GstSpateSpmvClass *klass)
 
 static void gst_spate_spmv_init(GstSpateSpmv *self)
 {
+    self->parent.worker.report_size = sizeof(Report);
+    self->parent.worker.inspect = inspect;
 }

@@ -19,24 +19,21 @@ target_link_libraries(spate-batch
   PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
-  canny.c
   chain.c
   dispatch.c
-  filter.c
   frame_files.c
   info.c
-  key.c
-  levels.c
   levels_nodata.c
   mandelbrot.c
   media_flags.c
   modules.c
+  operand.c
+  operation.c
   picture_task.c
   pipeline.c
   plan_media.c
   run.c
   sequence.c
-  sobel.c
   solve/blend.c
   solve/columns.c
   solve/ftm.c

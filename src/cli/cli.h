@@ -6,6 +6,7 @@
 
 #include "cli/crew.h"
 #include "cli/stop.h"
+#include "core/op.h"
 #include "files/failure.h"
 
 enum {
@@ -19,11 +20,6 @@ typedef struct command command;
 /* argv[0] is the subcommand's name. Returns the exit status. */
 typedef int command_fn(const command *self, int argc, char **argv);
 
-/* A flag has an effect only while another has this value, as --help spells it. */
-typedef struct flag_rule {
-    const char *flag, *other, *value;
-} flag_rule;
-
 struct command {
     const char *name;
     const char *operands;
@@ -31,14 +27,14 @@ struct command {
     const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
     command_fn *run;
-    gboolean takes_many;    /* inputs, in place of the last operand but one */
-    const flag_rule *rules; /* NULL, or ends with no flag */
-    const crew *team;       /* set when it runs; NULL for a process on its own */
+    gboolean takes_many; /* inputs, in place of the last operand but one */
+    const spate_op *op;  /* that it is made from, or NULL */
+    const crew *team;    /* set when it runs; NULL for a process on its own */
 };
 
-extern const command blend_command, canny_command, ftm_command, heat_command, info_command,
-    key_command, knn_command, levels_command, mandelbrot_command, ndvi_command, newmark_command,
-    run_command, sobel_command, solve_command, spectrum_command, spmv_command;
+extern const command blend_command, ftm_command, heat_command, info_command, knn_command,
+    mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command, spectrum_command,
+    spmv_command;
 
 /* Keeps files from taking the numbers of standard streams that are closed. Call it first. */
 void reserve_standard_streams(void);

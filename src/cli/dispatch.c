@@ -3,19 +3,26 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/operation.h"
 
-static const command *const commands[] = {
-    &sobel_command,      &canny_command, &levels_command,   &key_command,
-    &mandelbrot_command, &ndvi_command,  &spectrum_command, &blend_command,
-    &spmv_command,       &solve_command, &newmark_command,  &knn_command,
-    &heat_command,       &ftm_command,   &run_command,      &info_command};
+/* The operations come first. Past the last it gives one with no name. */
+static command command_at(size_t index)
+{
+    static const command *const others[] = {&mandelbrot_command, &ndvi_command, &spectrum_command,
+                                            &blend_command,      &spmv_command, &solve_command,
+                                            &newmark_command,    &knn_command,  &heat_command,
+                                            &ftm_command,        &run_command,  &info_command};
+    for (const spate_op *const *op = spate_private_ops(); *op; op++)
+        if (index-- == 0)
+            return operation_command(*op);
+    return index < G_N_ELEMENTS(others) ? *others[index] : (command){0};
+}
 
 static void print_help(void)
 {
     printf("Usage:\n  spate SUBCOMMAND IN OUT [OPTION...]\n\nSubcommands:\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        printf("  %-11s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; command_at(i).name; i++)
+        printf("  %-11s %s\n", command_at(i).name, command_at(i).summary);
     printf("\nIN is a file or a folder. 'spate SUBCOMMAND --help' gives options and examples.\n");
 }
 
@@ -31,9 +38,9 @@ static int run_named(int argc, char **argv, const crew *team)
         printf("spate %s\n", spate_version());
         return EXIT_DONE;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(argv[1], commands[i]->name)) {
-            command chosen = *commands[i];
+    for (size_t i = 0; command_at(i).name; i++)
+        if (g_str_equal(argv[1], command_at(i).name)) {
+            command chosen = command_at(i);
             chosen.team = team;
             return command_run(&chosen, chosen.run, argc - 1, argv + 1);
         }

@@ -290,21 +290,19 @@ static gboolean check_operands(flags *parsed, const command *self, GError **erro
            FAIL(error, "%s takes %s", self->name, wanted ? self->operands : "no operands");
 }
 
-static gboolean check_rules(const flags *parsed, const flag_rule *rules, const flag_set *sets,
-                            GError **error)
+static gboolean check_effects(const flags *parsed, const flag_set *sets, GError **error)
 {
-    for (const flag_rule *rule = rules; sets && rule && rule->flag; rule++) {
-        const flag_set *set = sets;
-        const spate_option *other = NULL;
-        while (!(other = spate_schema_find(set->schema, rule->other + strlen("--"))))
-            set++;
-        g_autofree char *value = value_text(other, set->params);
-        if (!g_hash_table_contains(parsed->given, rule->flag) || g_str_equal(value, rule->value))
-            continue;
-        return g_str_equal(rule->value, "none")
-                   ? FAIL(error, "%s has no effect beside %s", rule->flag, rule->other)
-                   : FAIL(error, "%s has no effect without %s %s", rule->flag, rule->other,
-                          rule->value);
+    for (const flag_set *set = sets; set && set->schema; set++) {
+        for (const spate_option *option = set->schema->options; option->name; option++) {
+            g_autofree char *flag = flag_of(option);
+            if (!g_hash_table_contains(parsed->given, flag) ||
+                spate_option_applies(set->schema, option, set->params))
+                continue;
+            g_auto(GStrv) other = g_strsplit(option->when, "=", 2);
+            return g_str_equal(other[1], "none")
+                       ? FAIL(error, "%s has no effect beside --%s", flag, other[0])
+                       : FAIL(error, "%s has no effect without --%s %s", flag, other[0], other[1]);
+        }
     }
     return TRUE;
 }
@@ -350,7 +348,8 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
     spate_error reason;
     if (!g_option_context_parse(parser, &argc, &argv, &error) ||
         !check_operands(parsed, self, &error) || !SUCCEEDS(check_sets(sets, &reason), &error) ||
-        !check_rules(parsed, self->rules, sets, &error)) {
+        !check_effects(parsed, sets, &error) ||
+        !SUCCEEDS(spate_settings_resolve(&parsed->settings, &reason), &error)) {
         usage_error(self, "%s", error->message);
         return FALSE;
     }

@@ -2,6 +2,7 @@
 
 #include "files/codecs.h"
 #include "files/nodata.h"
+#include "ops/run.h"
 
 enum {
     EDGE_REACH = 4, /* in pixels: how far from the data an edge filter looks */
@@ -79,6 +80,33 @@ static gboolean map_packed(spate_context *context, const picture *source, const 
             if (has_data(source, x, y))
                 memcpy(pixel_at(result, (size_t)x, (size_t)y), nth_pixel(&mapped, index++),
                        picture_pixel_bytes(source));
+    return TRUE;
+}
+
+/* A few rows at a time, so that their data packs into one row and no pixel is repeated. */
+gboolean count_around_nodata(const spate_op *op, const spate_call *call, const picture *source,
+                             GError **error)
+{
+    const int width = source->image.width, rows = SPATE_MAX_SIDE / width;
+    const size_t length = (size_t)call->out.width * (size_t)call->out.height;
+    g_autofree int32_t *counts = g_new(int32_t, length);
+    for (int top = 0; top < source->image.height; top += rows) {
+        const region band = {0, top, width, MIN(top + rows, source->image.height)};
+        const size_t count = count_data(source, band);
+        g_auto(picture) packed = {0};
+        if (count == 0)
+            continue;
+        if (!pack(&packed, source, band, count, error))
+            return FALSE;
+        spate_call part = *call;
+        part.in[0].image = packed.image;
+        part.out.array.data = counts;
+        spate_error reason;
+        if (!SUCCEEDS(spate_op_run(op, &part, &reason), error))
+            return FALSE;
+        for (size_t i = 0; i < length; i++)
+            ((int32_t *)call->out.array.data)[i] += counts[i];
+    }
     return TRUE;
 }
 

@@ -2,7 +2,7 @@
 #include "cli/video.h"
 #include "core/plane.h"
 #include "files/picture.h"
-#include "image/mandelbrot/options.h"
+#include "ops/mandelbrot/options.h"
 #include "support/npy.h"
 
 enum {

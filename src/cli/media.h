@@ -12,6 +12,9 @@ int media_run(const command *self, const flags *options, const char *const *inpu
  * fill the parsed flags' `media`. */
 flag_set media_flags(flags *parsed, gboolean reads);
 
+/* For an operation that takes no video: those that bear on the pictures that it reads or writes. */
+flag_set picture_flags(flags *parsed, const spate_op *op);
+
 /* The scope of those flags. */
 flag_scope_fn media_flag_bears_on;
 

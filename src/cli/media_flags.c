@@ -9,22 +9,33 @@ enum {
     READING_OPTIONS = 6,
 };
 
+#define INPUT_BITS                                                                         \
+    {                                                                                      \
+        "input-bits",                                                                      \
+            "How many bits of a 16-bit picture's samples are used, or 0 for what it says", \
+            SPATE_INT(media_params, input_bits, 0, 16)                                     \
+    }
+#define QUALITY                                                                               \
+    {                                                                                         \
+        "quality",                                                                            \
+            "For lossy pictures and videos; higher is better, and 0 is the format's default", \
+            SPATE_INT(media_params, encoding.quality, 0, 100)                                 \
+    }
+
 static const spate_option options[] = {
     {"start", "Leave out what comes before this time of a video",
      SPATE_NUMBER(media_params, start, 0, 1e9), .unit = "s"},
     {"duration", "Take only this much of a video, or 0 for all",
      SPATE_NUMBER(media_params, duration, 0, 1e9), .unit = "s"},
     {"fps", "The frame rate of numbered pictures", SPATE_NUMBER(media_params, fps, 0.001, 1000)},
-    {"input-bits", "How many bits of a 16-bit picture's samples are used, or 0 for what it says",
-     SPATE_INT(media_params, input_bits, 0, 16)},
+    INPUT_BITS,
     {"strip-metadata", "Leave out EXIF, XMP, tags and timecode",
      SPATE_SWITCH(media_params, encoding.strips_metadata)},
     {"audio-codec", "For a video's sound; auto copies what the container can hold",
      SPATE_CHOICE(media_params, encoding.audio, audio_codecs)},
     {"codec", "For a video; auto suits the container, alpha and HDR",
      SPATE_CHOICE(media_params, encoding.codec, codecs)},
-    {"quality", "For lossy pictures and videos; higher is better, and 0 is the format's default",
-     SPATE_INT(media_params, encoding.quality, 0, 100)},
+    QUALITY,
     {"bitrate", "For a video, in place of a quality: bits a second, such as 8M",
      SPATE_NUMBER(media_params, encoding.bitrate, 0, 2e9), .unit = "bps"},
     {"preset", "For a video: a slower one makes a smaller file",
@@ -56,6 +67,18 @@ flag_set media_flags(flags *parsed, gboolean reads)
         {"media", sizeof(media_params), set_defaults, options, check},
     };
     return (flag_set){&schemas[reads != 0], &parsed->media};
+}
+
+flag_set picture_flags(flags *parsed, const spate_op *op)
+{
+    static const spate_option lists[][2] = {{{0}}, {INPUT_BITS}, {QUALITY}};
+    static const spate_schema schemas[] = {
+        {"media", sizeof(media_params), set_defaults, lists[0]},
+        {"media", sizeof(media_params), set_defaults, lists[1]},
+        {"media", sizeof(media_params), set_defaults, lists[2]},
+    };
+    const int which = op->output.kind == SPATE_PICTURE ? 2 : op->inputs[0].kind == SPATE_PICTURE;
+    return (flag_set){&schemas[which], &parsed->media};
 }
 
 gboolean media_flag_bears_on(const char *flag, const char *output)

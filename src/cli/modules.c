@@ -17,17 +17,8 @@ static int run_module(const command *self, int argc, char **argv)
     return EXIT_INPUT_FAILED;
 }
 
-static const flag_rule ndvi_rules[] = {
-    {"--low-percentile", "--contrast", "stretch"},
-    {"--high-percentile", "--contrast", "stretch"},
-    {"--min", "--contrast", "fixed"},
-    {"--max", "--contrast", "fixed"},
-    {0},
-};
-
 const command ndvi_command = {
     .name = "ndvi",
-    .rules = ndvi_rules,
     .operands = "IN OUT",
     .summary = "NDVI and other indices from a satellite or drone product, or a folder of them",
     .formats = "For a folder: tif (default), png for only the preview, or csv for only the zones",

@@ -82,13 +82,14 @@ static void apply_settings(gpointer element, gpointer data)
     if (!is_spates(element))
         return;
     const spate_context_params *settings = &((task *)data)->settings;
-    gint backend = 0, device = 0, threads = 0;
+    gint backend = 0, device = 0, threads = 0, kernels = 0;
     g_object_get(element, "backend", &backend, "cuda-device-id", &device, "threads", &threads,
-                 NULL);
-    g_object_set(element, "backend",
-                 backend != SPATE_BACKEND_AUTO ? backend : (gint)settings->backend,
-                 "cuda-device-id", device >= 0 ? device : settings->cuda_device_id, "threads",
-                 threads ? threads : settings->threads, NULL);
+                 "kernels", &kernels, NULL);
+    /* What the chain chose for itself stays. */
+    if (backend == SPATE_BACKEND_AUTO && kernels == SPATE_KERNELS_FASTEST)
+        g_object_set(element, "backend", settings->backend, "kernels", settings->kernels, NULL);
+    g_object_set(element, "cuda-device-id", device >= 0 ? device : settings->cuda_device_id,
+                 "threads", threads ? threads : settings->threads, NULL);
 }
 
 static void note_backend(gpointer element, gpointer data)

@@ -1,9 +1,9 @@
 #include <gst/app/app.h>
 
 #include "cli/chain.h"
-#include "cli/filter.h"
 #include "cli/levels_nodata.h"
 #include "cli/media.h"
+#include "cli/picture_task.h"
 #include "cli/video.h"
 #include "files/codecs.h"
 #include "files/nodata.h"

@@ -1,4 +1,4 @@
-/* Small things that the C and the CUDA compiler both see. */
+/* Small functions that cc, nvcc and NVRTC all compile. */
 #ifndef SPATE_CORE_COMMON_H
 #define SPATE_CORE_COMMON_H
 
@@ -17,6 +17,31 @@
 #endif
 
 #define SPATE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define SPATE_MAX_INPUTS 4 /* of an operation */
+
+/* A compiler may fuse a product with a sum that takes it, and so round once instead of twice. A
+ * stage leaves it no choice: it writes each such product with one of these two. */
+SPATE_INLINE float spate_mul(float a, float b)
+{
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(a, b);
+#else
+    return a * b; /* C fuses only within one expression */
+#endif
+}
+
+/* a * b + c, rounded once. */
+SPATE_INLINE float spate_fma(float a, float b, float c)
+{
+#if defined(__CUDACC__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return fmaf(a, b, c);
+#else
+    /* Without the instruction fmaf() is a hundred times slower. The product is exact in double, and
+     * rounding the sum twice changes the last bit of about one result in 2^29. */
+    return (float)((double)a * b + c);
+#endif
+}
 
 SPATE_INLINE int spate_min(int a, int b)
 {
@@ -57,13 +82,25 @@ SPATE_INLINE float spate_saturate(float value)
 #endif
 }
 
-/* To within a few units of the last place, so not for results that backends must agree on. */
-SPATE_INLINE float spate_reciprocal(float value)
+/* To within a few units of the last place, so not for a stage. */
+SPATE_INLINE float spate_rough_reciprocal(float value)
 {
 #ifdef __CUDA_ARCH__
     float result;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
     return result;
+#else
+    return 1 / value;
+#endif
+}
+
+/* 1 / value, for 2^-100 to 2^100. The GPU's division rounds in the same way, but branches for other
+ * values. */
+SPATE_INLINE float spate_reciprocal(float value)
+{
+#ifdef __CUDA_ARCH__
+    const float guess = spate_rough_reciprocal(value);
+    return fmaf(guess, fmaf(-value, guess, 1), guess);
 #else
     return 1 / value;
 #endif

@@ -11,6 +11,11 @@ const char *spate_version(void)
     return SPATE_VERSION;
 }
 
+static spate_status load_cuda(const spate_cuda_module **module, spate_error *error)
+{
+    return spate_module_load((const void **)module, "cuda", "spate_cuda_entry", error);
+}
+
 spate_status spate_backend_probe(spate_backend backend, int cuda_device_id, spate_error *error)
 {
     spate_context_params given = spate_context_defaults(), params;
@@ -21,14 +26,14 @@ spate_status spate_backend_probe(spate_backend backend, int cuda_device_id, spat
         return SPATE_OK;
 
     const spate_cuda_module *module = NULL;
-    SPATE_TRY(spate_cuda_module_load(&module, error));
+    SPATE_TRY(load_cuda(&module, error));
     return module->probe(cuda_device_id, error);
 }
 
 static spate_status open_cuda(spate_context *context, spate_error *error)
 {
     const spate_cuda_module *module = NULL;
-    SPATE_TRY(spate_cuda_module_load(&module, error));
+    SPATE_TRY(load_cuda(&module, error));
     return module->open(context, error);
 }
 
@@ -120,13 +125,19 @@ spate_status spate_copy(spate_context *context, void *to, spate_memory to_memory
     SPATE_REQUIRE((unsigned)(to_memory | from_memory) <= SPATE_MEMORY_DEVICE, error,
                   "a memory is unknown");
     SPATE_REQUIRE(size > 0 && size <= 2000000000, error, "size is %zu, not 1 to 2000000000", size);
-    spate_plane planes[] = {
-        spate_bytes_read(from, size, from_memory),
-        spate_bytes_written(to, size, to_memory),
-    };
-    SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "to and from overlap");
+    const spate_plane src = spate_bytes_read(from, size, from_memory);
+    const spate_plane dst = spate_bytes_written(to, size, to_memory);
+    SPATE_REQUIRE(!spate_planes_overlap(src, dst), error, "to and from overlap");
+    /* Host memory is left out of the call, since a copy needs no staging. */
+    spate_plane on_device[2];
+    int count = 0;
+    if (from_memory == SPATE_MEMORY_DEVICE)
+        on_device[count++] = src;
+    if (to_memory == SPATE_MEMORY_DEVICE)
+        on_device[count++] = dst;
     const spate_backend_ops *backend = &context->backend;
-    SPATE_TRY(backend->begin(context, planes, 2, error));
-    SPATE_TRY(backend->end(context, backend->copy(context, &planes[0], &planes[1], error), error));
+    SPATE_TRY(backend->wait(context, 0, error));
+    SPATE_TRY(backend->begin(context, on_device, count, error));
+    SPATE_TRY(backend->end(context, backend->copy(context, &src, &dst, error), error));
     return backend->wait(context, 0, error);
 }

@@ -4,12 +4,10 @@
 
 #include <spate/history.h>
 
-#include "core/error.h"
+#include "core/kernels.h"
 #include "core/plane.h"
-#include "geo/ndvi.h"
-#include "image/ops.h"
 
-#define SPATE_MAX_CALL_PLANES 16
+#define SPATE_MAX_CALL_PLANES 32
 
 typedef struct spate_backend_ops {
     void (*close)(spate_context *context);
@@ -24,10 +22,13 @@ typedef struct spate_backend_ops {
     /* Queues downloads unless the kernels' status is a failure, and returns the call's status. */
     spate_status (*end)(spate_context *context, spate_status status, spate_error *error);
     spate_status (*wait)(spate_context *context, int pending, spate_error *error);
+    /* Gives the number of the latest call, and lets wait_for() pick it out from later ones. */
+    spate_status (*mark)(spate_context *context, uint64_t *call, spate_error *error);
+    spate_status (*wait_for)(spate_context *context, uint64_t call, spate_error *error);
     /* Until the host planes that queued calls read are free again. NULL on the CPU. */
     spate_status (*wait_for_uploads)(spate_context *context, spate_error *error);
 
-    /* Between begin() and end(), on memory that kernels can reach. */
+    /* Between begin() and end(). fill() takes only memory that kernels can reach. */
     spate_status (*copy)(spate_context *context, const spate_plane *src, const spate_plane *dst,
                          spate_error *error);
     spate_status (*fill)(spate_context *context, const spate_plane *plane, int sample_bytes,
@@ -45,12 +46,16 @@ struct spate_history {
     uint64_t signature; /* of what the state describes, or 0 for nothing */
 };
 
+typedef struct spate_loaded_table {
+    const char *symbol;
+    const void *table;
+} spate_loaded_table;
+
 struct spate_context {
-    spate_context_params params; /* with backend and threads resolved */
+    spate_context_params params; /* with backend, threads and cuda_stream resolved */
     char description[128];
     spate_backend_ops backend;
-    spate_image_ops image;
-    spate_geo_ops geo;
+    spate_loaded_table loaded[64];
     bool has_avx2;         /* and may use it, with FMA */
     bool has_slow_doubles; /* as most GPUs do */
     spate_memory kernel_memory;

@@ -40,6 +40,17 @@ static spate_status cpu_wait(spate_context *context, int pending, spate_error *e
     return SPATE_OK;
 }
 
+static spate_status cpu_mark(spate_context *context, uint64_t *call, spate_error *error)
+{
+    *call = 0;
+    return SPATE_OK;
+}
+
+static spate_status cpu_wait_for(spate_context *context, uint64_t call, spate_error *error)
+{
+    return SPATE_OK;
+}
+
 static spate_status cpu_copy(spate_context *context, const spate_plane *src, const spate_plane *dst,
                              spate_error *error)
 {
@@ -77,18 +88,13 @@ void spate_cpu_open(spate_context *context)
         .begin = cpu_begin,
         .end = cpu_end,
         .wait = cpu_wait,
+        .mark = cpu_mark,
+        .wait_for = cpu_wait_for,
         .copy = cpu_copy,
         .fill = cpu_fill,
     };
 
-    spate_image_ops_init_c(&context->image);
-#ifdef __x86_64__
-    if (params->kernels != SPATE_KERNELS_PORTABLE && __builtin_cpu_supports("avx2") &&
-        __builtin_cpu_supports("fma")) {
-        context->has_avx2 = true;
-        spate_image_ops_init_avx2(&context->image);
-    }
-#endif
+    context->has_avx2 = params->kernels != SPATE_KERNELS_PORTABLE && spate_cpu_has_avx2();
     snprintf(context->description, sizeof(context->description), "%d thread%s, %s", params->threads,
              params->threads == 1 ? "" : "s", context->has_avx2 ? "AVX2" : "portable C");
 }

@@ -8,6 +8,21 @@
 
 void spate_cpu_open(spate_context *context);
 
+/* With FMA. */
+static inline bool spate_cpu_has_avx2(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+    return false;
+#endif
+}
+
+static inline const void *spate_cpu_kernels(const spate_kernel_tables *tables, bool has_avx2)
+{
+    return has_avx2 ? tables->avx2 : tables->c;
+}
+
 /* Rows [top, bottom) of a picture. `spare` is the thread's own, and aligned. */
 typedef void spate_band_fn(const void *job, int top, int bottom, void *spare);
 

@@ -53,6 +53,20 @@ void spate_option_set(const spate_option *option, void *params, double value)
         *(int *)field = (int)value;
 }
 
+bool spate_option_applies(const spate_schema *schema, const spate_option *option,
+                          const void *params)
+{
+    if (!option->when)
+        return true;
+    const size_t length = strcspn(option->when, "=");
+    const spate_option *other = schema->options;
+    while (strncmp(other->name, option->when, length) != 0 || other->name[length])
+        other++;
+    /* Of a colour, "none" is -1 too. */
+    return spate_option_get(other, params) ==
+           (other->choices ? spate_option_choice(other, option->when + length + 1) : -1);
+}
+
 void spate_option_copy(const spate_option *option, void *to, const void *from)
 {
     if (option->type == SPATE_OPTION_TEXT || option->type == SPATE_OPTION_IMAGE)
@@ -79,6 +93,20 @@ spate_status spate_option_check(const spate_option *option, double value, spate_
     SPATE_REQUIRE(value >= option->min && value <= option->max, error,
                   "%s is %.10g, outside its range of %.10g to %.10g", option->name, value,
                   option->min, option->max);
+    return SPATE_OK;
+}
+
+spate_status spate_check_percentiles(float low, float high, spate_error *error)
+{
+    SPATE_REQUIRE(low < high, error, "low-percentile is %g, and must be below high-percentile, %g",
+                  low, high);
+    return SPATE_OK;
+}
+
+spate_status spate_check_ends(double min, double max, spate_error *error)
+{
+    SPATE_REQUIRE(min == SPATE_AUTO || min < max, error, "min is %g, and must be below max, %g",
+                  min, max);
     return SPATE_OK;
 }
 

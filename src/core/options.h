@@ -34,6 +34,7 @@ typedef struct spate_option {
     const char *const *choices; /* ends with NULL */
     spate_fit fit;
     const char *unit; /* of a number, which may then have an SI prefix; or a text's form */
+    const char *when; /* such as "mode=clahe" or "key-color=none", if it applies only then */
 } spate_option;
 
 typedef struct spate_schema {
@@ -44,7 +45,16 @@ typedef struct spate_schema {
     spate_status (*check)(const void *params, spate_error *error); /* across options, or NULL */
 } spate_schema;
 
-/* The `unit` of text that names an input, which the command then keeps from being overwritten. */
+/* Room for any schema's struct, and the most image options that one may have. */
+typedef struct __attribute__((may_alias)) spate_any_params {
+    unsigned char bytes[256] __attribute__((aligned(8)));
+} spate_any_params;
+#define SPATE_MAX_STILLS 2
+
+/* The `unit` of a distance in the frame, which follows the frame's size if it stops fitting. */
+#define SPATE_COLUMNS "columns"
+#define SPATE_ROWS "rows"
+/* That of text that names an input, which the command then keeps from being overwritten. */
 #define SPATE_FILE "FILE"
 /* That of an image whose samples are coverage, and not colours. */
 #define SPATE_MATTE "MATTE"
@@ -68,20 +78,24 @@ typedef struct spate_schema {
 /* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
  * would not change struct_size, and would be read from an older caller's garbage: hence the
  * assertion. */
-#define SPATE_DEFINE_SCHEMA(name, last_field, ...)                                    \
-    _Static_assert(offsetof(spate_##name##_params, last_field) +                      \
-                           sizeof(((spate_##name##_params *)0)->last_field) ==        \
-                       sizeof(spate_##name##_params),                                 \
-                   "a parameter struct must end without padding");                    \
-    static void set_##name##_defaults(void *params)                                   \
-    {                                                                                 \
-        *(spate_##name##_params *)params = spate_##name##_defaults();                 \
-    }                                                                                 \
-    const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params), \
+#define SPATE_DEFINE_SCHEMA(name, last_field, ...)                                          \
+    _Static_assert(offsetof(spate_##name##_params, last_field) +                            \
+                           sizeof(((spate_##name##_params *)0)->last_field) ==              \
+                       sizeof(spate_##name##_params),                                       \
+                   "a parameter struct must end without padding");                          \
+    _Static_assert(sizeof(spate_##name##_params) <= sizeof(spate_any_params), "too large"); \
+    static void set_##name##_defaults(void *params)                                         \
+    {                                                                                       \
+        *(spate_##name##_params *)params = spate_##name##_defaults();                       \
+    }                                                                                       \
+    const spate_schema spate_##name##_schema = {#name, sizeof(spate_##name##_params),       \
                                                 set_##name##_defaults, __VA_ARGS__}
 
 /* The second leaves out what only the library's callers set. */
 extern const spate_schema spate_context_schema, spate_settings_schema;
+
+/* Makes the backend the one that the chosen kernels need, or fails if it was set to the other. */
+spate_status spate_settings_resolve(spate_context_params *settings, spate_error *error);
 
 /* NULL if there is none of that name. */
 const spate_option *spate_schema_find(const spate_schema *schema, const char *name);
@@ -95,6 +109,10 @@ spate_status spate_schema_import(const spate_schema *schema, void *params, const
 double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
+
+/* Whether its `when` holds. */
+bool spate_option_applies(const spate_schema *schema, const spate_option *option,
+                          const void *params);
 
 /* Copies its field. */
 void spate_option_copy(const spate_option *option, void *to, const void *from);
@@ -115,6 +133,10 @@ static inline const char **spate_option_text(const spate_option *option, const v
 
 /* Text is compared by address, so it must be interned. Images are not compared. */
 bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b);
+
+/* For the options low-percentile and high-percentile, and for min and max, which may be auto. */
+spate_status spate_check_percentiles(float low, float high, spate_error *error);
+spate_status spate_check_ends(double min, double max, spate_error *error);
 
 /* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1. */
 spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,

@@ -3,6 +3,13 @@
 
 #include "core/error.h"
 
+/* What a call does with some memory. */
+typedef enum spate_access {
+    SPATE_READ,
+    SPATE_WRITE,
+    SPATE_READ_WRITE,
+} spate_access;
+
 /* A rectangle of bytes. */
 typedef struct spate_plane {
     uint8_t *data;
@@ -10,7 +17,7 @@ typedef struct spate_plane {
     size_t row_bytes;
     int rows;
     spate_memory memory;
-    bool written; /* an output of the call rather than an input */
+    spate_access access;
 } spate_plane;
 
 /* The address of the plane's lowest row, which is its last when the stride is negative. */
@@ -27,13 +34,13 @@ SPATE_INLINE size_t spate_plane_pitch(const spate_plane *plane)
 /* So that a table, a vector or a result can be among a call's planes. */
 SPATE_INLINE spate_plane spate_bytes_read(const void *data, size_t size, spate_memory memory)
 {
-    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, false};
+    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, SPATE_READ};
     return plane;
 }
 
 SPATE_INLINE spate_plane spate_bytes_written(void *data, size_t size, spate_memory memory)
 {
-    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, true};
+    const spate_plane plane = {(uint8_t *)data, (ptrdiff_t)size, size, 1, memory, SPATE_WRITE};
     return plane;
 }
 

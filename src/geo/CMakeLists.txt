@@ -1,6 +1,7 @@
 pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=4.5)
 
-add_library(spate-geo SHARED
+add_library(spate-geo SHARED)
+spate_add_sources(spate-geo
   archive.c
   aux_xml.c
   catalog.c
@@ -24,7 +25,7 @@ add_library(spate-geo SHARED
   metadata_stac.c
   metadata_xml.c
   ndvi.c
-  ndvi_cpu.c
+  ndvi_tmpl.c
   offsets.c
   outliers.c
   polygon.c
@@ -47,8 +48,3 @@ target_link_libraries(spate-geo
 # GDAL keeps the callbacks of sandbox.c for as long as the process lives.
 target_link_options(spate-geo PRIVATE LINKER:-z,nodelete)
 target_compile_options(spate-geo PRIVATE ${SPATE_MATH_OPTIONS})
-
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_sources(spate-geo PRIVATE ndvi_avx2.c)
-  set_source_files_properties(ndvi_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-endif()

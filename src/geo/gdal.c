@@ -130,7 +130,7 @@ GDALDataType spate_gdal_type(spate_type type)
     static const GDALDataType types[] = {
         [SPATE_TYPE_UINT8] = GDT_Byte,      [SPATE_TYPE_UINT16] = GDT_UInt16,
         [SPATE_TYPE_INT16] = GDT_Int16,     [SPATE_TYPE_FLOAT32] = GDT_Float32,
-        [SPATE_TYPE_FLOAT64] = GDT_Float64,
+        [SPATE_TYPE_FLOAT64] = GDT_Float64, [SPATE_TYPE_INT32] = GDT_Int32,
     };
     return types[type];
 }

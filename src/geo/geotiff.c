@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "array/array.h"
 #include "geo/header.h"
 #include "geo/options.h"
+#include "pixel/array.h"
 #include "support/conveyor.h"
 #include "support/partial.h"
 
@@ -87,7 +87,8 @@ static void label(spate_geotiff *self, GDALDatasetH header)
             GDALSetRasterNoDataValue(band, INT16_MIN);
             GDALSetRasterScale(band, GDALGetRasterScale(band, NULL) / INT16_UNITS);
             GDALSetRasterOffset(band, GDALGetRasterOffset(band, NULL));
-        } else if (!header && self->layout.type >= SPATE_TYPE_FLOAT32) {
+        } else if (!header && (self->layout.type == SPATE_TYPE_FLOAT32 ||
+                               self->layout.type == SPATE_TYPE_FLOAT64)) {
             GDALSetRasterNoDataValue(band, NAN);
         }
     }
@@ -99,6 +100,7 @@ static spate_status check_layout(const spate_geotiff_layout *layout,
     SPATE_REQUIRE(layout && spate_type_name(layout->type) && layout->band_count > 0 &&
                       layout->width > 0 && layout->height > 0,
                   error, "layout is NULL, empty or of an unknown type");
+    SPATE_REQUIRE(layout->type != SPATE_TYPE_FLOAT16, error, "a GeoTIFF does not take float16");
     if (layout->width > SPATE_MAX_SIDE || layout->height > SPATE_MAX_SIDE)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%dx%d is past the limit of %d a side",
                           layout->width, layout->height, SPATE_MAX_SIDE);

@@ -10,13 +10,14 @@
 
 #define SPATE_INDEX_BANDS 3
 
-/* Of the reflectances a, b and c, which are above 0. MSAVI is arranged so that nothing cancels. */
-#define SPATE_FORMULAS(X)                                                          \
-    X(DIFFERENCE, (a - b) / (a + b))                                               \
-    X(SAVI, 1.5f * (a - b) / (a + b + 0.5f))                                       \
-    X(MSAVI, 4 * (a - b) / (2 * a + 1 + sqrtf((2 * a - 1) * (2 * a - 1) + 8 * b))) \
-    X(EVI, 2.5f * (a - b) / (a + 6 * b - 7.5f * c + 1))                            \
-    X(EVI2, 2.5f * (a - b) / (a + 2.4f * b + 1))
+/* Of the reflectances a, b and c, which are above 0. MSAVI is arranged so that nothing cancels.
+ * A product with a power of two is exact, and so needs no spate_mul(). */
+#define SPATE_FORMULAS(X)                                                                \
+    X(DIFFERENCE, (a - b) / (a + b))                                                     \
+    X(SAVI, 1.5f * (a - b) / (a + b + 0.5f))                                             \
+    X(MSAVI, 4 * (a - b) / (2 * a + 1 + sqrtf(spate_mul(2 * a - 1, 2 * a - 1) + 8 * b))) \
+    X(EVI, 2.5f * (a - b) / (a + spate_mul(6, b) - spate_mul(7.5f, c) + 1))              \
+    X(EVI2, 2.5f * (a - b) / (a + spate_mul(2.4f, b) + 1))
 
 /* In the order of spate_index: name, formula, a picture's colours and ends, and the bands. */
 #define SPATE_INDICES(X)                                                                  \

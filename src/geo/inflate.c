@@ -2,8 +2,8 @@
 
 #include <libdeflate.h>
 
-#include "array/array.h"
 #include "geo/tiff.h"
+#include "pixel/array.h"
 
 struct spate_inflater {
     VSILFILE *file;

@@ -1,25 +1,8 @@
-#include "array/array.h"
-#include "core/context.h"
+#include "geo/ndvi.h"
+
 #include "geo/options.h"
-
-enum {
-    ALPHA = SPATE_INDEX_BANDS,
-    MASK,
-    INPUTS,
-};
-
-/* libspate leaves the CPU's table empty, since it does not have this code. */
-static const spate_geo_ops *geo_ops(spate_context *context)
-{
-    if (!context->geo.ndvi) {
-        spate_geo_ops_init_c(&context->geo);
-#ifdef __x86_64__
-        if (context->has_avx2)
-            spate_geo_ops_init_avx2(&context->geo);
-#endif
-    }
-    return &context->geo;
-}
+#include "pixel/array.h"
+#include "pixel/binding.h"
 
 static spate_calibration calibrate(const spate_band *band)
 {
@@ -46,6 +29,9 @@ static spate_status check_inputs(const spate_bands *src, const spate_index_info 
         const spate_band *band = &src->bands[index->roles[i]];
         const char *role = spate_role_name(index->roles[i]);
         SPATE_TRY(spate_array_check_input(&band->samples, role, dst->width, &output, error));
+        SPATE_REQUIRE(band->samples.type <= SPATE_TYPE_FLOAT64, error,
+                      "%s is %s, which an index does not take", role,
+                      spate_type_name(band->samples.type));
         SPATE_REQUIRE(band->samples.type == src->bands[index->roles[0]].samples.type, error,
                       "%s and %s differ in type", role, spate_role_name(index->roles[0]));
         SPATE_REQUIRE(band->scale >= SPATE_MIN_SCALE && band->scale <= SPATE_MAX_SCALE &&
@@ -66,16 +52,27 @@ static spate_status check_inputs(const spate_bands *src, const spate_index_info 
 
 static spate_status run(spate_context *context, spate_ndvi_plan *plan, spate_error *error)
 {
+    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(ndvi, "cuda");
+    const spate_ndvi_kernels *kernels = NULL;
+    SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
     if (!plan->statistics) {
         SPATE_TRY(
             spate_buffer_reserve(context, &context->between, sizeof(spate_statistics), error));
         plan->statistics = context->between.data;
     }
-    return geo_ops(context)->ndvi(context, plan, error);
+    return kernels->run(context, plan, error);
 }
 
-spate_status spate_ndvi(spate_context *context, const spate_bands *src, const spate_array *dst,
-                        spate_index index, spate_statistics *statistics, spate_error *error)
+static void bind_input(spate_bindings *bindings, spate_array *input, const spate_array *given)
+{
+    *input = *given;
+    input->step = spate_max(given->step, 1);
+    spate_bind_array(bindings, input, SPATE_READ);
+}
+
+spate_status spate_private_ndvi_window(spate_context *context, const spate_bands *src,
+                                       const spate_array *dst, spate_index index,
+                                       spate_running_statistics so_far, spate_error *error)
 {
     const spate_index_info *info = spate_index_describe(index);
     SPATE_REQUIRE(context && src, error, "%s is NULL", context ? "src" : "context");
@@ -85,36 +82,33 @@ spate_status spate_ndvi(spate_context *context, const spate_bands *src, const sp
                   "dst must be float32, with no step");
     SPATE_TRY(check_inputs(src, info, dst, error));
 
-    spate_ndvi_plan plan = {info->formula, dst->width, dst->height, .mask_bits = src->mask_bits,
-                            .mask_classes = src->mask_classes};
-    const spate_array *inputs[INPUTS] = {[ALPHA] = &src->alpha, [MASK] = &src->mask};
-    spate_ndvi_input *samples[INPUTS] = {[ALPHA] = &plan.alpha, [MASK] = &plan.mask};
+    spate_ndvi_plan plan = {
+        .formula = info->formula,
+        .width = dst->width,
+        .height = dst->height,
+        .mask_bits = src->mask_bits,
+        .mask_classes = src->mask_classes,
+        .dst = *dst,
+        .statistics = so_far.statistics,
+        .earlier_pixels = so_far.pixels,
+    };
+    spate_bindings bindings = {0};
     for (int i = 0; i < info->band_count; i++) {
-        inputs[i] = &src->bands[info->roles[i]].samples;
-        samples[i] = &plan.bands[i];
+        bind_input(&bindings, &plan.bands[i], &src->bands[info->roles[i]].samples);
         plan.calibrations[i] = calibrate(&src->bands[info->roles[i]]);
     }
-
-    spate_plane planes[INPUTS + 2] = {
-        spate_array_plane(dst),
-        spate_bytes_written(statistics, sizeof(*statistics), SPATE_MEMORY_HOST)};
-    planes[0].written = true;
-    spate_plane *const first_input = planes + (statistics ? 2 : 1), *next = first_input;
-    for (int i = 0; i < INPUTS; i++)
-        if (inputs[i] && inputs[i]->data)
-            *next++ = spate_array_plane(inputs[i]);
-    SPATE_TRY(context->backend.begin(context, planes, (int)(next - planes), error));
-
-    plan.dst = planes[0].data;
-    plan.dst_stride = planes[0].stride;
-    plan.statistics = statistics ? (void *)planes[1].data : NULL;
-    next = first_input;
-    for (int i = 0; i < INPUTS; i++) {
-        if (inputs[i] && inputs[i]->data) {
-            *samples[i] = (spate_ndvi_input){next->data, next->stride,
-                                             spate_max(inputs[i]->step, 1), inputs[i]->type};
-            next++;
-        }
-    }
+    bind_input(&bindings, &plan.alpha, &src->alpha);
+    bind_input(&bindings, &plan.mask, &src->mask);
+    spate_bind_array(&bindings, &plan.dst, SPATE_WRITE);
+    spate_bind_bytes(&bindings, &plan.statistics, sizeof(*plan.statistics), so_far.memory,
+                     so_far.pixels ? SPATE_READ_WRITE : SPATE_WRITE);
+    SPATE_TRY(spate_bindings_begin(&bindings, context, error));
     return context->backend.end(context, run(context, &plan, error), error);
+}
+
+spate_status spate_ndvi(spate_context *context, const spate_bands *src, const spate_array *dst,
+                        spate_index index, spate_statistics *statistics, spate_error *error)
+{
+    return spate_private_ndvi_window(context, src, dst, index,
+                                     (spate_running_statistics){statistics}, error);
 }

@@ -1,22 +1,16 @@
-/* The per-pixel maths of every index, and the geo area's backend table. */
+/* The stage of every index, and its kernel table. */
 #ifndef SPATE_GEO_NDVI_H
 #define SPATE_GEO_NDVI_H
 
 #include <float.h>
 
-#include "array/statistics.h"
-#include "core/plane.h"
+#include "core/kernels.h"
 #include "geo/index.h"
+#include "pixel/array.h"
+#include "pixel/statistics.h"
 
 /* A pixel is counted in one slot: its bin, or after the bins its reason for having no value. */
 #define SPATE_NDVI_SLOTS (SPATE_STATISTICS_BINS + SPATE_MAX_ABSENCES)
-
-typedef struct spate_ndvi_input {
-    const uint8_t *data; /* NULL for an input that was not given */
-    ptrdiff_t stride;
-    int step;
-    spate_type type;
-} spate_ndvi_input;
 
 /* Reflectance is (sample - zero) * scale + rest. The subtraction is exact near a reflectance of 0,
  * so float has the sign, and the relative precision, that sample * scale + offset has in double. */
@@ -28,12 +22,12 @@ typedef struct spate_calibration {
 typedef struct spate_ndvi_plan {
     spate_formula formula;
     int width, height;
-    spate_ndvi_input bands[SPATE_INDEX_BANDS], alpha, mask;
+    spate_array bands[SPATE_INDEX_BANDS], alpha, mask; /* each with a step, or with no data */
     spate_calibration calibrations[SPATE_INDEX_BANDS];
     uint32_t mask_bits, mask_classes;
-    uint8_t *dst;
-    ptrdiff_t dst_stride;
+    spate_array dst;
     spate_statistics *statistics; /* never NULL */
+    uint64_t earlier_pixels;      /* that they cover already; with none they are cleared first */
 } spate_ndvi_plan;
 
 typedef struct spate_totals {
@@ -64,7 +58,7 @@ SPATE_INLINE float spate_nan_if(bool condition, float value)
 /* NaN for no data. */
 SPATE_INLINE float spate_reflectance(const spate_calibration *band, float sample)
 {
-    const float reflectance = (sample - band->zero) * band->scale + band->rest;
+    const float reflectance = spate_mul(sample - band->zero, band->scale) + band->rest;
     return spate_nan_if((sample == band->nodata[0]) | (sample == band->nodata[1]), reflectance);
 }
 
@@ -130,7 +124,12 @@ SPATE_INLINE uint64_t *spate_slot_count(spate_statistics *statistics, int slot)
 SPATE_INLINE void spate_ndvi_conclude(const spate_ndvi_plan *plan, spate_totals totals)
 {
     spate_statistics *statistics = plan->statistics;
-    uint64_t valid = (uint64_t)plan->width * (uint64_t)plan->height;
+    uint64_t valid = plan->earlier_pixels + (uint64_t)plan->width * (uint64_t)plan->height;
+    if (plan->earlier_pixels) {
+        const spate_totals earlier = {statistics->sum, statistics->squares, statistics->min,
+                                      statistics->max};
+        totals = spate_totals_join(earlier, totals);
+    }
     for (int reason = 0; reason < SPATE_MAX_ABSENCES; reason++)
         valid -= statistics->absent[reason];
     statistics->valid = valid;
@@ -142,14 +141,23 @@ SPATE_INLINE void spate_ndvi_conclude(const spate_ndvi_plan *plan, spate_totals 
     statistics->high = SPATE_INDEX_SPAN;
 }
 
-typedef struct spate_geo_ops {
-    spate_status (*ndvi)(spate_context *context, const spate_ndvi_plan *plan, spate_error *error);
-    /* For the CPU's: writes row y, and adds to SPATE_NDVI_SLOTS counts. */
-    spate_totals (*ndvi_row)(const spate_ndvi_plan *plan, int y, uint32_t *counts);
-} spate_geo_ops;
+typedef struct spate_ndvi_kernels {
+    spate_status (*run)(spate_context *context, const spate_ndvi_plan *plan, spate_error *error);
+} spate_ndvi_kernels;
 
-SPATE_EXTERN void spate_geo_ops_init_c(spate_geo_ops *ops);
-SPATE_EXTERN void spate_geo_ops_init_avx2(spate_geo_ops *ops);
-SPATE_EXTERN void spate_geo_ops_init_cuda(spate_geo_ops *ops);
+SPATE_DECLARE_KERNELS(ndvi, spate_ndvi_kernels);
+
+/* Statistics that gather over the windows of a scene, in any memory. */
+typedef struct spate_running_statistics {
+    spate_statistics *statistics;
+    spate_memory memory;
+    uint64_t pixels; /* that they cover so far */
+} spate_running_statistics;
+
+/* As spate_ndvi(), but adds to the statistics. */
+SPATE_API spate_status spate_private_ndvi_window(spate_context *context, const spate_bands *src,
+                                                 const spate_array *dst, spate_index index,
+                                                 spate_running_statistics so_far,
+                                                 spate_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Reads windows. A GDAL dataset serves one thread, so each read borrows a set of its own. */
-#include "array/array.h"
 #include "geo/scene.h"
+#include "pixel/array.h"
 
 /* A rectangle of the scene, and where its samples go. */
 typedef struct target {

@@ -2,10 +2,12 @@ pkg_check_modules(Fftw REQUIRED IMPORTED_TARGET fftw3f)
 pkg_check_modules(SignalFiles REQUIRED IMPORTED_TARGET cairo sndfile)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${Fftw_LIBRARY_DIRS} REQUIRED)
 
-add_library(spate-signal SHARED
+add_library(spate-signal SHARED)
+spate_add_sources(spate-signal
   decibels.c
+  decibels_tmpl.c
   deliver.c
-  engine_cpu.c
+  engine_tmpl.c
   file_name.c
   header.c
   input.c
@@ -36,10 +38,6 @@ target_link_libraries(spate-signal
   PkgConfig::SignalFiles)
 target_compile_options(spate-signal PRIVATE ${SPATE_MATH_OPTIONS})
 
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_sources(spate-signal PRIVATE rows_avx2.c)
-  set_source_files_properties(rows_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-endif()
 if(SPATE_HAVE_CUDA)
   add_dependencies(spate-signal spate-cuda-signal)
 endif()

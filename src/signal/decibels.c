@@ -2,14 +2,14 @@
 #include <spate/decibels.h>
 #include <stdlib.h>
 
-#include "core/error.h"
-#include "signal/decibels_rows.h"
+#include "core/cpu.h"
+#include "signal/decibels.h"
 
 struct spate_decibels {
     int fft;
     float *window, *samples, *spectrum;
     fftwf_plan transform;
-    spate_add_levels_fn *add_levels;
+    const spate_decibels_kernels *kernels;
 };
 
 spate_status spate_decibels_create(spate_decibels **meter, int fft, spate_error *error)
@@ -21,7 +21,7 @@ spate_status spate_decibels_create(spate_decibels **meter, int fft, spate_error 
     spate_decibels *self = calloc(1, sizeof(*self));
     if (self)
         *self = (spate_decibels){fft, fftwf_alloc_real((size_t)fft), fftwf_alloc_real((size_t)fft),
-                                 fftwf_alloc_real((size_t)fft + 2), .add_levels = add_levels};
+                                 fftwf_alloc_real((size_t)fft + 2)};
     fftwf_make_planner_thread_safe();
     if (self && self->window && self->samples && self->spectrum)
         self->transform = fftwf_plan_dft_r2c_1d(fft, self->samples, (fftwf_complex *)self->spectrum,
@@ -30,10 +30,8 @@ spate_status spate_decibels_create(spate_decibels **meter, int fft, spate_error 
         spate_decibels_destroy(self);
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %d points", fft);
     }
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        self->add_levels = spate_add_levels_avx2;
-#endif
+    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(decibels, NULL);
+    self->kernels = spate_cpu_kernels(&tables, spate_cpu_has_avx2());
     /* The coefficients are those of GStreamer's Hamming window. */
     for (int n = 0; n < fft; n++)
         self->window[n] = (float)((0.53836 - 0.46164 * cos(2 * M_PI * n / fft)) / fft);
@@ -67,7 +65,7 @@ void spate_decibels_add(spate_decibels *meter, const float *ring, int oldest, fl
     multiply(meter->samples + older, ring, meter->window + older, oldest);
     fftwf_execute(meter->transform);
     if (levels)
-        meter->add_levels(levels, meter->spectrum, bins, threshold);
+        meter->kernels->add_levels(levels, meter->spectrum, bins, threshold);
     for (ptrdiff_t bin = 0; phases && bin < bins; bin++)
         phases[bin] += atan2f(meter->spectrum[2 * bin + 1], meter->spectrum[2 * bin]);
 }

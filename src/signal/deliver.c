@@ -36,7 +36,7 @@ static spate_status fetch(spate_spectrometer *self, int count, spate_error *erro
     spate_plane out = spate_sums_plane(self, 0, count);
     out.data = (uint8_t *)self->fetched;
     out.memory = SPATE_MEMORY_HOST;
-    out.written = true;
+    out.access = SPATE_WRITE;
     SPATE_TRY(context->backend.begin(context, &out, 1, error));
     SPATE_TRY(context->backend.end(context, move_out(self, count, &out, error), error));
     return context->backend.wait(context, 0, error);

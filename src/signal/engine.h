@@ -116,7 +116,6 @@ SPATE_INLINE bool spate_samples_are_finite(const spate_spectrum_plan *plan, spat
 
 /* All three are called between a call's begin() and end(). */
 typedef struct spate_engine_ops {
-    const char *version; /* must be libspate-signal's */
     /* The plan outlives the engine. Even if this fails, close() must follow. */
     spate_status (*open)(void **engine, spate_context *context, const spate_spectrum_plan *plan,
                          spate_error *error);
@@ -124,6 +123,6 @@ typedef struct spate_engine_ops {
     void (*close)(void *engine);
 } spate_engine_ops;
 
-extern const spate_engine_ops spate_cpu_engine;
+SPATE_DECLARE_KERNELS(spectrum, spate_engine_ops);
 
 #endif

@@ -1,19 +1,8 @@
-/* The loops either side of a transform, compiled once for each instruction set. */
+/* The loops either side of a transform. */
 #ifndef SPATE_SIGNAL_ENGINE_ROWS_H
 #define SPATE_SIGNAL_ENGINE_ROWS_H
 
 #include "signal/engine.h"
-
-typedef struct spate_spectrum_rows {
-    /* Unpacks, windows and folds a segment. `window` has each weight once for each part. */
-    void (*prepare)(float *out, const spate_spectrum_plan *plan, const float *window,
-                    spate_cursor at);
-    /* `partner` is the pair's other spectrum if there is a cross term, and `is_y` says which. */
-    void (*detect)(double *sums, const spate_spectrum_plan *plan, const float *spectrum,
-                   const float *partner, bool is_y);
-} spate_spectrum_rows;
-
-extern const spate_spectrum_rows spate_spectrum_rows_avx2;
 
 SPATE_INLINE void add_tap(float *restrict out, const spate_spectrum_plan *plan, const float *window,
                           spate_cursor at, spate_word word, bool first)
@@ -33,6 +22,7 @@ SPATE_INLINE void add_tap(float *restrict out, const spate_spectrum_plan *plan, 
                          window[i] * spate_decode(&decoder, word, at.data, number);
 }
 
+/* Unpacks, windows and folds a segment. `window` has each weight once for each part. */
 static inline void prepare(float *out, const spate_spectrum_plan *plan, const float *window,
                            spate_cursor at)
 {
@@ -55,6 +45,7 @@ SPATE_INLINE double power_at(const float *spectrum, ptrdiff_t bin)
     return spectrum[2 * bin] * spectrum[2 * bin] + spectrum[2 * bin + 1] * spectrum[2 * bin + 1];
 }
 
+/* `partner` is the pair's other spectrum if there is a cross term, and `is_y` says which. */
 static inline void detect(double *restrict sums, const spate_spectrum_plan *plan,
                           const float *spectrum, const float *partner, bool is_y)
 {

@@ -3,21 +3,11 @@
 
 #include <stdlib.h>
 
-#include "core/module.h"
 #include "signal/options.h"
 
 /* Short integrations are fetched together, up to this many bytes of sums. */
 #define FETCHED_BYTES (8 << 20)
 #define ENDLESS ((int64_t)1 << 60)
-
-static spate_status choose_engine(spate_spectrometer *self, spate_error *error)
-{
-    self->ops = &spate_cpu_engine;
-    if (!self->context->cuda)
-        return SPATE_OK;
-    return spate_module_load((const void **)&self->ops, "cuda-signal.so", "spate_cuda_engine",
-                             error);
-}
 
 static spate_status allocate(spate_spectrometer *self, spate_error *error)
 {
@@ -88,7 +78,8 @@ static spate_status set_up(spate_spectrometer *self, const spate_signal *signal,
     SPATE_TRY(spate_spectrum_plan_make(&self->plan, signal, &self->params, error));
     self->rate = signal->rate;
     self->checks_range = could_overflow(self, signal);
-    SPATE_TRY(choose_engine(self, error));
+    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(spectrum, "cuda-signal");
+    SPATE_TRY(spate_kernels_find(self->context, &tables, (const void **)&self->ops, error));
     SPATE_TRY(allocate(self, error));
 
     const size_t size = (size_t)self->plan.fft * (size_t)self->plan.taps * sizeof(float);

@@ -2,7 +2,7 @@
 #include <cairo.h>
 #include <spate/colormap.h>
 
-#include "array/statistics.h"
+#include "pixel/statistics.h"
 #include "signal/columns.h"
 #include "signal/spectrum_file.h"
 #include "support/ticks.h"

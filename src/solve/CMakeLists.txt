@@ -1,7 +1,9 @@
-add_library(spate-solve SHARED
+add_library(spate-solve SHARED)
+spate_add_sources(spate-solve
   blend.c
   cg.c
   checkpoint.c
+  cpu/table_real_tmpl.c
   csr.c
   engine.c
   ftm/bubbles.c
@@ -38,21 +40,8 @@ set_source_files_properties(ftm/case.c PROPERTIES
 add_library(spate-ftm-choice STATIC ftm/choice.c)
 target_link_libraries(spate-ftm-choice PUBLIC spate-solve spate-support)
 
-function(add_cpu_table real wide instructions)
-  set(name spate_solve_${real}_${instructions})
-  add_library(${name} OBJECT cpu/table.c)
-  target_compile_definitions(${name} PRIVATE SPATE_WIDE=${wide} SPATE_TABLE=${name})
-  target_compile_options(${name} PRIVATE ${SPATE_MATH_OPTIONS} ${ARGN})
-  target_link_libraries(${name} PRIVATE spate-internal OpenMP::OpenMP_C)
-  target_link_libraries(spate-solve PRIVATE ${name})
-endfunction()
-
-add_cpu_table(float 0 c)
-add_cpu_table(double 1 c)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_cpu_table(float 0 avx2 -mavx2 -mfma -ffp-contract=fast)
-  add_cpu_table(double 1 avx2 -mavx2 -mfma -ffp-contract=fast)
-endif()
+# Solvers have no stages and promise no exact bytes, so their products may fuse.
+set_source_files_properties(cpu/table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 if(SPATE_HAVE_CUDA)
   add_dependencies(spate-solve spate-cuda-solve)
 endif()

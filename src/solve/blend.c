@@ -1,5 +1,5 @@
-#include "array/array.h"
-#include "image/image.h"
+#include "pixel/array.h"
+#include "pixel/image.h"
 #include "solve/multigrid.h"
 #include "solve/options.h"
 

@@ -2,30 +2,10 @@
 
 #include <stdlib.h>
 
-#include "core/module.h"
-
 typedef struct spate_allocation {
     spate_buffer buffer;
     struct spate_allocation *next;
 } spate_allocation;
-
-extern const spate_solve_ops spate_solve_float_c, spate_solve_double_c, spate_solve_float_avx2,
-    spate_solve_double_avx2;
-
-static spate_status choose_ops(const spate_solve_ops **ops, const spate_context *context,
-                               bool is_wide, spate_error *error)
-{
-    if (context->params.backend == SPATE_BACKEND_CUDA)
-        return spate_module_load((const void **)ops, "cuda-solve.so",
-                                 is_wide ? "spate_solve_double_cuda" : "spate_solve_float_cuda",
-                                 error);
-    *ops = is_wide ? &spate_solve_double_c : &spate_solve_float_c;
-#ifdef __x86_64__
-    if (context->has_avx2)
-        *ops = is_wide ? &spate_solve_double_avx2 : &spate_solve_float_avx2;
-#endif
-    return SPATE_OK;
-}
 
 spate_status spate_engine_new(void **object, size_t size, spate_context *context, spate_type type,
                               spate_error *error)
@@ -34,7 +14,10 @@ spate_status spate_engine_new(void **object, size_t size, spate_context *context
     SPATE_REQUIRE(type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_FLOAT64, error,
                   "type must be float32 or float64");
     const spate_solve_ops *ops = NULL;
-    SPATE_TRY(choose_ops(&ops, context, type == SPATE_TYPE_FLOAT64, error));
+    static const spate_kernel_tables tables[] = {SPATE_KERNEL_TABLES(solve_float, "cuda-solve"),
+                                                 SPATE_KERNEL_TABLES(solve_double, "cuda-solve")};
+    SPATE_TRY(spate_kernels_find(context, &tables[type == SPATE_TYPE_FLOAT64], (const void **)&ops,
+                                 error));
     spate_engine *self = *object = calloc(1, size);
     if (!self)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a solver");
@@ -74,7 +57,7 @@ spate_status spate_engine_begin_array(spate_engine *self, const spate_array *arr
     /* A staged copy would be written back whole, over the other channels. */
     SPATE_REQUIRE(!is_written || array->step <= 1, error, "%s must have a step of 1", role);
     spate_plane plane = spate_array_plane(array);
-    plane.written = is_written;
+    plane.access = is_written ? SPATE_WRITE : SPATE_READ;
     SPATE_TRY(spate_engine_begin(self, &plane, 1, error));
     *grid = (spate_grid){plane.data, plane.stride, spate_max(array->step, 1)};
     return SPATE_OK;

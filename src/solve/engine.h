@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "array/array.h"
+#include "pixel/array.h"
 #include "solve/ops.h"
 
 /* Allocates an object whose first member is its engine, with all else zero. Free it even if this

@@ -127,7 +127,6 @@ typedef struct spate_search {
 } spate_search;
 
 typedef struct spate_solve_ops {
-    const char *version;
 
     /* Between any two memories. One that involves the host must wait. */
     void (*copy)(spate_engine *engine, void *to, const void *from, size_t size, bool waits);
@@ -195,5 +194,8 @@ typedef struct spate_solve_ops {
     void (*paint)(spate_engine *engine, const spate_scene *scene);
     spate_ftm_ops ftm;
 } spate_solve_ops;
+
+SPATE_DECLARE_KERNELS(solve_float, spate_solve_ops);
+SPATE_DECLARE_KERNELS(solve_double, spate_solve_ops);
 
 #endif

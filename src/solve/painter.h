@@ -2,7 +2,7 @@
 #ifndef SPATE_SOLVE_PAINTER_H
 #define SPATE_SOLVE_PAINTER_H
 
-#include "image/image.h"
+#include "pixel/image.h"
 #include "solve/engine.h"
 
 typedef struct spate_painter {

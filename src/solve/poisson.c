@@ -1,4 +1,4 @@
-#include "array/array.h"
+#include "pixel/array.h"
 #include "solve/multigrid.h"
 #include "solve/options.h"
 
@@ -134,7 +134,7 @@ spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_arra
     SPATE_TRY(add_array(&given, poisson, u, type_of(poisson), "u", error));
     spate_plane *result = &given.planes[given.count++], *sides[4] = {0};
     *result = given.planes[1];
-    result->written = true;
+    result->access = SPATE_WRITE;
     for (int side = 0; side_values && side < 4; side++) {
         if (!side_values[side])
             continue;

@@ -4,7 +4,7 @@
 
 #include <spate/colormap.h>
 
-#include "image/color.h"
+#include "pixel/color.h"
 
 /* The caller's array. */
 typedef struct spate_grid {

@@ -60,8 +60,8 @@ def play(element, script):
     [
         ("background_image='absent.png'", "absent.png: No such file"),
         ("clean_plate='small.png'", "it is 8x8"),
-        ("garbage_left=64", "must sum to less than 64"),
-        ("garbage_bottom=99", "must sum to less than 48"),
+        ("garbage_left=64", "must sum to less than the width, 64"),
+        ("garbage_bottom=99", "must sum to less than the height, 48"),
         ("background_color='#12'", "'#12'"),
         ("clip_white=0", "must be below clip-white"),
     ],

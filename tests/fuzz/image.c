@@ -3,7 +3,7 @@
 
 #include "files/picture.h"
 #include "fuzz.h"
-#include "image/options.h"
+#include "ops/key/options.h"
 #include "support/lines.h"
 
 bool fuzz_picture(fuzz_input input)

@@ -86,6 +86,7 @@ def test_a_prefix_that_is_then_moved(monkeypatch):
     for name in LIBRARIES:
         assert f"soname: [lib{name}.so.0]" in run("readelf", "-d", lib / f"lib{name}.so").stdout
         exported += run("nm", "-Dj", "--defined-only", lib / f"lib{name}.so").stdout.split()
+    exported = [name for name in exported if not name.startswith("spate_private_")]
     assert sorted(exported) == sorted(re.findall(r"^SPATE_API [^(]*?(\w+)\(", headers, re.M))
     assert "mpi" not in run("readelf", "-d", prefix / "bin/spate").stdout
     for header in (prefix / "include/spate").iterdir():

@@ -1,7 +1,7 @@
 #include <spate/solve.h>
 #include <unistd.h>
 
-#define SPATE_WIDE 1
+#define SPATE_DOUBLE 1
 #include "solve/kernels/random.h"
 #include "support/backend.h"
 

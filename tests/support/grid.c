@@ -40,15 +40,17 @@ static void *address_of(const grid *self, int x, int y)
            (size_t)x * (size_t)self->host.step * spate_type_size(self->host.type);
 }
 
-#define WITH_SAMPLE(statement)                                 \
-    do {                                                       \
-        switch (self->host.type) {                             \
-            WITH_TYPE(SPATE_TYPE_UINT8, uint8_t, statement);   \
-            WITH_TYPE(SPATE_TYPE_UINT16, uint16_t, statement); \
-            WITH_TYPE(SPATE_TYPE_INT16, int16_t, statement);   \
-            WITH_TYPE(SPATE_TYPE_FLOAT32, float, statement);   \
-            WITH_TYPE(SPATE_TYPE_FLOAT64, double, statement);  \
-        }                                                      \
+#define WITH_SAMPLE(statement)                                                    \
+    do {                                                                          \
+        switch (self->host.type) {                                                \
+            WITH_TYPE(SPATE_TYPE_UINT8, uint8_t, statement);                      \
+            WITH_TYPE(SPATE_TYPE_UINT16, uint16_t, statement);                    \
+            WITH_TYPE(SPATE_TYPE_INT16, int16_t, statement);                      \
+            WITH_TYPE(SPATE_TYPE_INT32, int32_t, statement);                      \
+            WITH_TYPE(SPATE_TYPE_FLOAT16, uint16_t, statement); /* as its bits */ \
+            WITH_TYPE(SPATE_TYPE_FLOAT32, float, statement);                      \
+            WITH_TYPE(SPATE_TYPE_FLOAT64, double, statement);                     \
+        }                                                                         \
     } while (0)
 #define WITH_TYPE(name, Type, statement)       \
     case name: {                               \

@@ -1,6 +1,6 @@
 /* From the arguments to a plan. */
 #include "cli/ndvi/ndvi.h"
-#include "image/options.h"
+#include "ops/colormap/options.h"
 #include "support/conveyor.h"
 
 static const char *const extensions[] = {"tif", "png", "csv"};

@@ -3,7 +3,7 @@
 
 #include "cli/ndvi/ndvi.h"
 #include "files/picture.h"
-#include "image/options.h"
+#include "ops/colormap/options.h"
 #include "support/ticks.h"
 
 enum {

@@ -1,5 +1,5 @@
-#include "cli/filter.h"
 #include "cli/media.h"
+#include "cli/picture_task.h"
 #include "cli/solve/numbers.h"
 #include "cli/video.h"
 

@@ -1,6 +1,6 @@
 #include "cli/solve/ftm_files.h"
 
-#include "array/array.h"
+#include "pixel/array.h"
 
 enum {
     VTK_LINE = 3,

@@ -126,6 +126,20 @@ static spate_status choose_values(const spate_table *table, GArray *columns, spa
     return SPATE_OK;
 }
 
+gboolean read_grid(spate_table *grid, const char *path, GError **error)
+{
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
+    spate_error reason;
+    if (!read_table(grid, NULL, path, error))
+        return FALSE;
+    /* Only text has anything but values. */
+    return !grid->contents ||
+           (SUCCEEDS(choose_values(grid, columns, &reason), error) &&
+            (columns->len > 0 || FAIL(error, "it has no column of numbers")) &&
+            SUCCEEDS(spate_table_keep(grid, (int *)columns->data, (int)columns->len, &reason),
+                     error));
+}
+
 static spate_status read_values(spate_table *vector, vector_file file, int length,
                                 spate_error *error)
 {

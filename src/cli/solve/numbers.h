@@ -24,6 +24,9 @@ gboolean fail_on(const char *flag, const char *path, const spate_error *reason, 
 /* Reads .npy, .mtx, .ply or text. Its columns are yet to be chosen. */
 gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error);
 
+/* The same with all its columns but words and row numbers. */
+gboolean read_grid(spate_table *grid, const char *path, GError **error);
+
 typedef struct vector_file {
     const char *flag, *path;
     const char *column; /* its name or number, or NULL */

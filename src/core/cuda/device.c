@@ -129,6 +129,7 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
     if (!cuda->compute) {
         SPATE_CU_TRY(cuStreamCreate(&cuda->compute, CU_STREAM_DEFAULT), error);
         cuda->owns_compute = true;
+        context->params.cuda_stream = cuda->compute;
     }
     return spate_cuda_transfer_open(cuda, context->params.queue_depth, error);
 }
@@ -156,8 +157,6 @@ static spate_status cuda_open(spate_context *context, spate_error *error)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a context");
     opened.params.backend = SPATE_BACKEND_CUDA;
     spate_cuda_transfer_init_ops(&opened.backend);
-    spate_image_ops_init_cuda(&opened.image);
-    spate_geo_ops_init_cuda(&opened.geo);
 
     const spate_status status = start(&opened, error);
     if (status == SPATE_OK)
@@ -168,4 +167,4 @@ static spate_status cuda_open(spate_context *context, spate_error *error)
 }
 
 SPATE_API const spate_cuda_module spate_cuda_entry;
-const spate_cuda_module spate_cuda_entry = {SPATE_VERSION, cuda_probe, cuda_open};
+const spate_cuda_module spate_cuda_entry = {cuda_probe, cuda_open};

@@ -52,30 +52,40 @@ static spate_status finish_all(spate_cuda *cuda, spate_error *error)
     return SPATE_OK;
 }
 
-/* Calls that stay on the device record no event, to keep their launches back to back; waiting for
- * one of them waits for the whole queue. */
+/* A call that stays on the device records no event unless it is marked, to keep launches back to
+ * back. Waiting for one without an event waits for the whole queue. */
 static spate_status finish_call(spate_cuda *cuda, uint64_t call, spate_error *error)
 {
     if (call <= cuda->completed)
         return SPATE_OK;
-    const spate_cuda_slot *slot = NULL;
-    for (int i = 0; i < cuda->slot_count; i++)
-        if (cuda->slots[i].call == call)
-            slot = &cuda->slots[i];
-    SPATE_TRY(slot ? SPATE_CU(cuEventSynchronize(slot->done), error) : finish_all(cuda, error));
-    cuda->completed = call;
+    bool has_event = false;
+    for (const spate_cuda_slot *slot = cuda->slots; slot < cuda->slots + cuda->slot_count; slot++) {
+        if (slot->call > cuda->completed && slot->call <= call)
+            SPATE_CU_TRY(cuEventSynchronize(slot->done), error);
+        has_event |= slot->call == call;
+    }
+    if (!has_event)
+        SPATE_TRY(finish_all(cuda, error));
+    cuda->completed = has_event ? call : cuda->calls;
     return SPATE_OK;
+}
+
+static spate_status cuda_wait_for(spate_context *context, uint64_t call, spate_error *error)
+{
+    spate_cuda *cuda = context->cuda;
+    if (call <= cuda->completed)
+        return SPATE_OK;
+    SPATE_CU_TRY(cuCtxPushCurrent(cuda->context), error);
+    const spate_status status = finish_call(cuda, call, error);
+    cuCtxPopCurrent(NULL);
+    return status;
 }
 
 static spate_status cuda_wait(spate_context *context, int pending, spate_error *error)
 {
-    spate_cuda *cuda = context->cuda;
-    if (cuda->calls - cuda->completed <= (uint64_t)pending)
-        return SPATE_OK;
-    SPATE_CU_TRY(cuCtxPushCurrent(cuda->context), error);
-    const spate_status status = finish_call(cuda, cuda->calls - (uint64_t)pending, error);
-    cuCtxPopCurrent(NULL);
-    return status;
+    const uint64_t calls = context->cuda->calls;
+    return calls > (uint64_t)pending ? cuda_wait_for(context, calls - (uint64_t)pending, error)
+                                     : SPATE_OK;
 }
 
 static spate_status cuda_wait_for_uploads(spate_context *context, spate_error *error)
@@ -152,20 +162,23 @@ static spate_status upload(spate_context *context, spate_plane *planes, int coun
     SPATE_TRY(spate_buffer_reserve(context, &slot->staging, size, error));
 
     uint8_t *staging = slot->staging.data;
+    bool has_uploads = false;
     for (spate_plane *plane = planes; plane < planes + count; plane++) {
         if (plane->memory != SPATE_MEMORY_HOST)
             continue;
         const spate_plane host = *plane;
         move_to_staging(plane, staging);
         staging += staged_size(plane);
-        if (plane->written) {
+        if (plane->access != SPATE_READ) {
             cuda->given[cuda->plane_count] = host;
             cuda->staged[cuda->plane_count++] = *plane;
-        } else {
+        }
+        if (plane->access != SPATE_WRITE) {
             SPATE_TRY(copy_rows(&host, plane, cuda->upload, error));
+            has_uploads = true;
         }
     }
-    if (has_transfer_streams(cuda))
+    if (has_uploads && has_transfer_streams(cuda))
         return hand_over(cuda->upload, slot->uploaded, cuda->compute, error);
     return SPATE_OK;
 }
@@ -173,12 +186,33 @@ static spate_status upload(spate_context *context, spate_plane *planes, int coun
 static spate_status download(spate_cuda *cuda, spate_error *error)
 {
     spate_cuda_slot *slot = cuda->slot;
-    if (has_transfer_streams(cuda))
+    CUstream last = cuda->plane_count ? cuda->download : cuda->compute;
+    if (last != cuda->compute)
         SPATE_TRY(hand_over(cuda->compute, slot->computed, cuda->download, error));
     for (int i = 0; i < cuda->plane_count; i++)
         SPATE_TRY(copy_rows(&cuda->staged[i], &cuda->given[i], cuda->download, error));
     slot->call = cuda->calls;
-    return SPATE_CU(cuEventRecord(slot->done, cuda->download), error);
+    return SPATE_CU(cuEventRecord(slot->done, last), error);
+}
+
+static spate_status record_latest(spate_cuda *cuda, spate_error *error)
+{
+    spate_cuda_slot *slot = choose_slot(cuda);
+    SPATE_TRY(finish_call(cuda, slot->call, error));
+    slot->call = cuda->calls;
+    return SPATE_CU(cuEventRecord(slot->done, cuda->compute), error);
+}
+
+static spate_status cuda_mark(spate_context *context, uint64_t *call, spate_error *error)
+{
+    spate_cuda *cuda = context->cuda;
+    *call = cuda->calls;
+    if (cuda->calls == cuda->completed || (cuda->slot && cuda->slot->call == cuda->calls))
+        return SPATE_OK;
+    SPATE_CU_TRY(cuCtxPushCurrent(cuda->context), error);
+    const spate_status status = record_latest(cuda, error);
+    cuCtxPopCurrent(NULL);
+    return status;
 }
 
 /* After a failure nothing may still be reading the caller's memory. */
@@ -214,6 +248,8 @@ static spate_status cuda_end(spate_context *context, spate_status status, spate_
 static spate_status cuda_copy(spate_context *context, const spate_plane *src,
                               const spate_plane *dst, spate_error *error)
 {
+    if (spate_cuda_is_vectors(src) && spate_cuda_is_vectors(dst))
+        return spate_cuda_move_vectors(context, src, dst, 0, error);
     if ((src->stride < 0) == (dst->stride < 0))
         return copy_rows(src, dst, context->cuda->compute, error);
     for (int y = 0; y < dst->rows; y++)
@@ -227,6 +263,9 @@ static spate_status cuda_copy(spate_context *context, const spate_plane *src,
 static spate_status cuda_fill(spate_context *context, const spate_plane *plane, int sample_bytes,
                               unsigned sample, spate_error *error)
 {
+    if (spate_cuda_is_vectors(plane))
+        return spate_cuda_move_vectors(context, NULL, plane,
+                                       sample * (sample_bytes == 1 ? 0x01010101 : 0x10001), error);
     const CUdeviceptr base = (CUdeviceptr)spate_plane_base(plane);
     const size_t pitch = spate_plane_pitch(plane), rows = (size_t)plane->rows;
     CUstream stream = context->cuda->compute;
@@ -276,6 +315,8 @@ void spate_cuda_transfer_init_ops(spate_backend_ops *ops)
     ops->begin = cuda_begin;
     ops->end = cuda_end;
     ops->wait = cuda_wait;
+    ops->mark = cuda_mark;
+    ops->wait_for = cuda_wait_for;
     ops->wait_for_uploads = cuda_wait_for_uploads;
     ops->copy = cuda_copy;
     ops->fill = cuda_fill;

@@ -1,6 +1,6 @@
 #include "solve/ftm/options.h"
 
-#include "image/options.h"
+#include "ops/colormap/options.h"
 
 enum {
     FEWEST_CELLS = 8,

@@ -4,7 +4,7 @@
 #include <spate/chain.h>
 #include <spate/plate.h>
 
-#include "image/options.h"
+#include "ops/colormap/options.h"
 
 #define SPATE_CHAIN_MAX_PARTICLES 100000000 /* in all the replicas */
 #define SPATE_CHAIN_MAX_STEPS 1e15

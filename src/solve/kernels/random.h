@@ -27,13 +27,13 @@ SPATE_INLINE words philox(words counter, uint32_t key, uint32_t other_key)
 /* sin(2 pi turns), by Taylor's series on a quarter turn. */
 SPATE_INLINE real sine_of_turns(real turns)
 {
-    const real rounder = (real)(SPATE_WIDE ? 0x1.8p52 : 0x1.8p23);
+    const real rounder = (real)(SPATE_DOUBLE ? 0x1.8p52 : 0x1.8p23);
     const real part = turns - ((turns + rounder) - rounder);
     const real mirrored = (part < 0 ? (real)-0.5 : (real)0.5) - part;
     const real angle = (real)(2 * M_PI) * (part * part < mirrored * mirrored ? part : mirrored);
     real sum = 1;
     UNROLL_FULLY
-    for (int power = SPATE_WIDE ? 19 : 11; power > 1; power -= 2)
+    for (int power = SPATE_DOUBLE ? 19 : 11; power > 1; power -= 2)
         sum = 1 - angle * angle * (real)(1.0 / (power * (power - 1))) * sum;
     return angle * sum;
 }

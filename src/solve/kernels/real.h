@@ -21,13 +21,8 @@
 #ifndef SPATE_SOLVE_REAL_H
 #define SPATE_SOLVE_REAL_H
 
+#include "core/real.h"
 #include "solve/ops.h"
-
-#if SPATE_WIDE
-typedef double real;
-#else
-typedef float real;
-#endif
 
 SPATE_INLINE real *sample_of(spate_grid grid, int x, int y)
 {

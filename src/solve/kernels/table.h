@@ -1,13 +1,12 @@
-/* Defines the table SPATE_TABLE, after a backend's own functions. */
+/* Defines the table, after a backend's own functions. */
 #include "solve/kernels/medium.h"
 #include "solve/kernels/vectors.h"
-#if SPATE_WIDE
+#if SPATE_DOUBLE
 #include "solve/kernels/ftm/view.h"
 #include "solve/kernels/scene.h"
 #endif
 
-const spate_solve_ops SPATE_TABLE = {
-    .version = SPATE_VERSION,
+const spate_solve_ops SPATE_KERNELS(solve) = {
     .copy = copy,
     .zero = zero,
     .combine = combine,
@@ -36,7 +35,7 @@ const spate_solve_ops SPATE_TABLE = {
     .descend = descend,
     .ascend = ascend,
     .chain = {.start = start_chains, .run = run_chains, .weigh = weigh_chains},
-#if SPATE_WIDE
+#if SPATE_DOUBLE
     .read_source = read_source,
     .read_target = read_target,
     .write_channel = write_channel,

@@ -1,0 +1,133 @@
+/* A block counts some rows of one tile. With 256 bins or fewer, each lane of a warp has its own
+ * copy of the bins in its own bank of shared memory, so a flat frame costs no more than noise. */
+#include "ops/histogram/histogram.h"
+#include "pixel/luma.cuh"
+
+namespace
+{
+
+constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, RUNS_IN_FLIGHT = 2;
+constexpr int SHARED_BINS = 256;
+
+__global__ void clear_kernel(Items entries, uint32_t *counts)
+{
+    begin_kernel();
+    int index, row;
+    if (entries.mine(index, row))
+        counts[index] = 0;
+}
+
+/* Calls count() with the luma of every pixel in the block's rows of the tile. */
+template <class P, class Count>
+__device__ void visit(const spate_surface &src, const spate_histogram_plan &plan, bool aligned,
+                      Count count)
+{
+    using R = WideRun<P>;
+    const int left = blockIdx.y * plan.tile_width, right = left + plan.tile_width;
+    const int share = spate_divide_up(plan.tile_height, gridDim.x), skipped = blockIdx.x * share;
+    const int top = blockIdx.z * plan.tile_height + skipped;
+    const int rows = min(share, plan.tile_height - skipped);
+
+    const int start = min(spate_divide_up(left, R::length) * R::length, right);
+    const int runs = aligned ? max(min(right, src.width) - start, 0) / R::length : 0;
+    for (int base = threadIdx.x; base < rows * runs; base += RUNS_IN_FLIGHT * THREADS) {
+        R loaded[RUNS_IN_FLIGHT];
+#pragma unroll
+        for (int k = 0; k < RUNS_IN_FLIGHT; k++) {
+            const unsigned item = min(base + k * THREADS, rows * runs - 1);
+            loaded[k] = PointerAccess().load<R>(src, start + item % runs * R::length,
+                                                spate_reflect_far(top + item / runs, src.height));
+        }
+#pragma unroll
+        for (int k = 0; k < RUNS_IN_FLIGHT; k++) {
+            if (base + k * THREADS >= rows * runs)
+                break;
+#pragma unroll
+            for (int i = 0; i < R::length; i++)
+                count(luma_of(loaded[k], i, src));
+        }
+    }
+
+    const int ragged = plan.tile_width - runs * R::length;
+    for (int item = threadIdx.x; item < rows * ragged; item += THREADS) {
+        const int x = left + item % ragged;
+        count(luma_at<P>(src, spate_reflect_far(x < start ? x : x + runs * R::length, src.width),
+                         spate_reflect_far(top + item / ragged, src.height)));
+    }
+}
+
+__device__ uint32_t *tile_counts(const spate_histogram_plan &plan)
+{
+    return plan.counts + (blockIdx.z * plan.tiles + blockIdx.y) * plan.bins;
+}
+
+template <class P>
+__global__ void __launch_bounds__(THREADS)
+    few_bins_kernel(spate_surface src, spate_histogram_plan plan, bool aligned)
+{
+    __shared__ uint32_t copies[SHARED_BINS][32];
+    const int lane = threadIdx.x % 32;
+    for (int bin = threadIdx.x / 32; bin < SHARED_BINS; bin += THREADS / 32)
+        copies[bin][lane] = 0;
+    __syncthreads();
+
+    constexpr int shift = 8 * (P::sample_bytes - 1);
+    visit<P>(src, plan, aligned,
+             [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
+    __syncthreads();
+
+    /* Only now, since this kernel starts after clear_kernel has waited for the frame. */
+    begin_kernel();
+    if (threadIdx.x >= SHARED_BINS)
+        return;
+    uint32_t sum = 0;
+#pragma unroll
+    for (int i = 0; i < 32; i++)
+        sum += copies[threadIdx.x][(lane + i) % 32];
+    if (sum)
+        atomicAdd(tile_counts(plan) + (threadIdx.x >> (plan.shift - shift)), sum);
+}
+
+/* A thread adds up equal neighbours before it goes to global memory. */
+template <class P>
+__global__ void __launch_bounds__(THREADS)
+    many_bins_kernel(spate_surface src, spate_histogram_plan plan, bool aligned)
+{
+    begin_kernel();
+    uint32_t *counts = tile_counts(plan), last = 0, repeats = 0;
+    visit<P>(src, plan, aligned, [&](uint32_t luma) {
+        if (luma >> plan.shift != last && repeats) {
+            atomicAdd(counts + last, repeats);
+            repeats = 0;
+        }
+        last = luma >> plan.shift;
+        repeats++;
+    });
+    if (repeats)
+        atomicAdd(counts + last, repeats);
+}
+
+spate_status count_tiles(spate_context *context, const spate_surface *src,
+                         const spate_histogram_plan *plan, spate_error *error)
+{
+    const int tiles = plan->tiles * plan->tiles;
+    const Items entries = {tiles * plan->bins, 1};
+    SPATE_TRY(launch(context, clear_kernel, entries.blocks(), Items::block, error, entries,
+                     plan->counts));
+
+    const int blocks = spate_clamp(
+        BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors / tiles, 1, plan->tile_height);
+    return with_pixel(src->pixel, [&](auto pixel) {
+        using P = decltype(pixel);
+        auto kernel = few_bins_kernel<P>;
+        if constexpr (P::sample_bytes == 2)
+            if (plan->bins > SHARED_BINS)
+                kernel = many_bins_kernel<P>;
+        return launch(context, kernel, dim3(blocks, plan->tiles, plan->tiles), THREADS, error, *src,
+                      *plan, WideRun<P>::is_aligned(*src));
+    });
+}
+
+} // namespace
+
+const spate_histogram_kernels SPATE_KERNELS(histogram) = {count_tiles};

@@ -1,0 +1,180 @@
+/* A launch for each stage of screen.h, a block for each row and a lane for each column. Waiting
+ * is all that takes time, so sums are shared among warps, and loads are asked for early.
+ * Launch bounds of one block keep the compiler from making loads take turns to spare registers. */
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
+#include "core/launch.cuh"
+#include "ops/key/screen.h"
+
+namespace
+{
+
+/* A thread for each sample. A warp takes neighbours in a line, to touch the least memory. */
+__global__ void __launch_bounds__(32 * KEY_SAMPLES, 1)
+    survey_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
+{
+    /* The odd pitch keeps the cells in different banks. */
+    __shared__ spate_rgb colors[SPATE_KEY_COLUMNS][KEY_SAMPLES + 1];
+    __shared__ spate_rgb grains[SPATE_KEY_COLUMNS][KEY_SAMPLES + 1];
+    __shared__ key_cell cells[SPATE_KEY_COLUMNS];
+    const int first = blockIdx.x * SPATE_KEY_COLUMNS, warp = threadIdx.y;
+    const int cell = (warp % KEY_SIDE * 32 + threadIdx.x) / KEY_SIDE;
+    const int sample = warp / KEY_SIDE * KEY_SIDE + threadIdx.x % KEY_SIDE;
+    const int column = threadIdx.x, i = first + column;
+    begin_kernel();
+    key_read_sample(&plan, first + cell, sample, &colors[cell][sample], &grains[cell][sample]);
+    __syncthreads();
+    key_survey *survey = &scratch->survey;
+    if (warp == 1)
+        survey->covariances[i] = key_covariance(colors[column]);
+    if (warp > 0)
+        return;
+    survey->cells[i] = cells[column] = key_measure(&plan, i, colors[column], grains[column]);
+    __syncwarp();
+    survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
+}
+
+/* A warp for each of the row's sums. */
+template <key_kernel kernel>
+struct Sums {
+    struct Shared {
+        key_taps taps;
+        key_row row;
+    };
+
+    Shared &shared;
+    float taps[SPATE_KEY_COLUMNS];
+
+    __device__ explicit Sums(Shared &memory) : shared(memory)
+    {
+        const int i = threadIdx.y * SPATE_KEY_COLUMNS + threadIdx.x;
+        if (i <= 2 * KEY_REACH)
+            key_set_taps(&shared.taps, kernel, i);
+        __syncthreads();
+        memcpy(taps, key_taps_along(&shared.taps, threadIdx.y, threadIdx.x), sizeof(taps));
+    }
+
+    __device__ const key_row *take(const key_offers *offers) const
+    {
+        const int column = threadIdx.x, sum = threadIdx.y;
+        if (sum < KEY_TERMS)
+            shared.row.down[sum][column] =
+                key_sum_down(&shared.taps, kernel, offers, sum, blockIdx.x, column);
+        __syncthreads();
+        if (sum < key_sum_count(kernel))
+            shared.row.sums[sum][column] = key_sum_along(taps, &shared.row, sum);
+        __syncthreads();
+        return &shared.row;
+    }
+};
+
+/* A thread for each cell. Every block holds the election for itself, which is quicker than one
+ * more launch. */
+__global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
+    elect_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
+{
+    namespace cg = cooperative_groups;
+    __shared__ Sums<KEY_WIDE>::Shared shared;
+    __shared__ key_offers offers;
+    __shared__ float totals[KEY_TOTALS];
+    __shared__ key_verdict verdict;
+    const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    const int column = threadIdx.x, row = threadIdx.y, i = row * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_WIDE> sums(shared);
+    begin_kernel();
+    key_cell cell = scratch->survey.cells[i];
+    const spate_key_memory before = key_recall(&plan);
+    /* Positive floats are ordered as their bits are. */
+    const int votes = __float_as_int(key_count_votes(&plan, &scratch->survey, before, column));
+    const int winner = __ffs(warp.ballot(votes == cg::reduce(warp, votes, cg::greater<int>()))) - 1;
+    key_terms terms = key_join_winner(&cell, key_hue_at(&plan, winner));
+    key_offer(&offers, KEY_TOTALS, i, terms);
+    __syncthreads();
+    if (row < KEY_TOTALS) {
+        const float total =
+            cg::reduce(warp, key_column_total(&offers, row, column), cg::plus<float>());
+        if (column == 0)
+            totals[row] = total;
+    }
+    __syncthreads();
+    if (i == 0)
+        verdict = key_decide(&plan, before, totals);
+    __syncthreads();
+
+    terms = key_offer_if_smooth(&verdict, &cell, terms.of[0]);
+    key_offer(&offers, KEY_BY_Y, i, terms);
+    __syncthreads();
+    const key_row *about = sums.take(&offers);
+    if (row == blockIdx.x)
+        key_offer(&scratch->pure, KEY_BY_Y, i,
+                  key_offer_if_pure(&plan, &verdict, &cell, terms.of[0],
+                                    key_fit_plate(about, column).screen));
+    if (blockIdx.x == 0 && i == SPATE_KEY_CELLS - 1)
+        scratch->verdict = verdict;
+}
+
+__global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *scratch)
+{
+    __shared__ Sums<KEY_FINE>::Shared shared;
+    const int column = threadIdx.x, i = blockIdx.x * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_FINE> sums(shared);
+    begin_kernel();
+    const bool is_last = threadIdx.y == KEY_SUMS - 1;
+    key_verdict verdict;
+    spate_rgb mean;
+    spate_moments covariance;
+    if (is_last) {
+        verdict = scratch->verdict;
+        mean = scratch->survey.cells[i].mean;
+        covariance = scratch->survey.covariances[i];
+    }
+    const key_row *about = sums.take(&scratch->pure);
+    if (!is_last)
+        return;
+    const key_plate plate = scratch->plates[i] = key_fit_plate(about, column);
+    key_offer(&scratch->subject, KEY_TERMS, i,
+              key_offer_subject(&verdict, plate.screen, mean, covariance));
+}
+
+__global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
+    learn_kernel(const __grid_constant__ spate_key_plan plan, const key_scratch *scratch)
+{
+    __shared__ Sums<KEY_NEAR>::Shared shared;
+    const int column = threadIdx.x, i = blockIdx.x * SPATE_KEY_COLUMNS + column;
+    const Sums<KEY_NEAR> sums(shared);
+    begin_kernel();
+    const bool is_last = threadIdx.y == KEY_TERMS;
+    key_verdict verdict;
+    key_plate plate;
+    spate_key_node last;
+    if (is_last) {
+        verdict = scratch->verdict;
+        plate = scratch->plates[i];
+        last = plan.state->nodes[i];
+    }
+    const key_row *about = sums.take(&scratch->subject);
+    if (!is_last)
+        return;
+    plan.state->nodes[i] =
+        key_steady(&verdict, key_learn_subject(&verdict, plate, about, column), &last);
+    if (i == 0)
+        key_publish(&plan, &verdict);
+}
+
+spate_status find_screen(spate_context *context, const spate_key_plan *plan, spate_error *error)
+{
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, sizeof(key_scratch), error));
+    auto *scratch = static_cast<key_scratch *>(context->scratch.data);
+    const auto stage = [&](auto kernel, int warps, const auto &...arguments) {
+        return launch(context, kernel, SPATE_KEY_ROWS, dim3(32, warps), error, arguments...);
+    };
+    SPATE_TRY(stage(survey_kernel, KEY_SAMPLES, *plan, scratch));
+    SPATE_TRY(stage(elect_kernel, SPATE_KEY_ROWS, *plan, scratch));
+    SPATE_TRY(stage(refine_kernel, KEY_SUMS, scratch));
+    return stage(learn_kernel, KEY_TERMS + 1, *plan, scratch);
+}
+
+} // namespace
+
+const spate_key_kernels SPATE_KERNELS(key_screen) = {find_screen};

@@ -1,0 +1,116 @@
+#include <cub/block/block_scan.cuh>
+
+#include "ops/levels/levels.h"
+#include "pixel/luma.cuh"
+
+namespace
+{
+
+constexpr int TABLE_THREADS = 256;
+
+/* A block makes one tile's table, and each thread a stretch of its bins. */
+__global__ void __launch_bounds__(TABLE_THREADS) tables_kernel(spate_levels_plan plan)
+{
+    using Scan = cub::BlockScan<uint32_t, TABLE_THREADS>;
+    __shared__ Scan::TempStorage storage;
+    __shared__ spate_levels_summary summary;
+    begin_kernel();
+    const int length = plan.histogram.bins / TABLE_THREADS, first = threadIdx.x * length;
+    const uint32_t *counts = plan.histogram.counts + blockIdx.x * plan.histogram.bins;
+
+    uint32_t own = 0, before, total;
+    for (int bin = first; bin < first + length; bin++)
+        own += spate_levels_limited(&plan, counts[bin]);
+    Scan(storage).ExclusiveSum(own, before, total);
+    if (threadIdx.x == 0)
+        summary.total = total;
+    for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
+        const uint32_t count = spate_levels_limited(&plan, counts[bin]);
+        spate_levels_note(&plan, &summary, bin, sum, sum + count);
+        sum += count;
+    }
+    __syncthreads();
+
+    for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
+        sum += spate_levels_limited(&plan, counts[bin]);
+        spate_levels_enter(&plan, &summary, blockIdx.x, bin, sum);
+    }
+}
+
+spate_status make_tables(spate_context *context, const spate_levels_plan *plan, spate_error *error)
+{
+    const int tiles = plan->histogram.tiles;
+    return launch(context, tables_kernel, tiles * tiles, TABLE_THREADS, error, *plan);
+}
+
+template <class R>
+__device__ void relight(R &out, const R &in, int index, const spate_surface &src, float luma,
+                        float target)
+{
+    using P = typename R::Type;
+    constexpr float white = (1 << 8 * P::sample_bytes) - 1;
+    float lowest = white, highest = 0;
+#pragma unroll
+    for (int s = 0; s < P::samples; s++) {
+        if (src.weights[s]) {
+            lowest = fminf(lowest, in.sample(index * P::samples + s));
+            highest = fmaxf(highest, in.sample(index * P::samples + s));
+        }
+    }
+    const float gain = spate_relight_gain(lowest, highest, luma, target, white);
+#pragma unroll
+    for (int s = 0; s < P::samples; s++) {
+        const uint32_t sample = in.sample(index * P::samples + s);
+        out.put(index * P::samples + s,
+                src.weights[s] ? spate_relight(sample, luma, target, gain) : sample);
+    }
+}
+
+template <class P, bool Tiled>
+__global__ void apply_kernel(Items runs, AnyAccess access, spate_luma_io io, spate_levels_plan plan)
+{
+    using R = WideRun<P>;
+    begin_kernel();
+    int x, y;
+    if (!runs.mine(x, y))
+        return;
+    x *= R::length;
+    const int tiles = plan.histogram.tiles, shift = P::sample_bytes == 1 ? 0 : plan.scale.shift;
+    const spate_levels_between row = spate_levels_locate(y, plan.per_row, tiles);
+    const R in = access.load<R>(io.src, x, y);
+    R out = {};
+#pragma unroll
+    for (int i = 0; i < R::length; i++) {
+        const uint32_t luma = luma_of(in, i, io.src);
+        const spate_levels_between column =
+            spate_levels_locate(min(x + i, io.src.width - 1), plan.per_column, tiles);
+        const uint32_t target =
+            Tiled ? spate_levels_blend(spate_levels_look_up(&plan, luma >> shift, column, row),
+                                       column.share, row.share)
+                  : plan.tables[luma >> shift];
+        if constexpr (P::samples == 1)
+            out.put(i, target << shift);
+        else
+            relight(out, in, i, io.src, luma, target);
+    }
+    access.store(io.dst, x, y, out);
+}
+
+spate_status apply(spate_context *context, const spate_luma_io *io, const spate_levels_plan *plan,
+                   spate_error *error)
+{
+    return with_pixel(io->src.pixel, [&](auto pixel) {
+        using P = decltype(pixel);
+        using R = WideRun<P>;
+        const Items runs = {spate_divide_up(io->src.width, R::length), io->src.height};
+        const AnyAccess access = {R::is_aligned(io->src) && R::is_aligned(io->dst) ? io->src.width
+                                                                                   : 0};
+        return launch(context,
+                      plan->histogram.tiles > 1 ? apply_kernel<P, true> : apply_kernel<P, false>,
+                      runs.blocks(), Items::block, error, runs, access, *io, *plan);
+    });
+}
+
+} // namespace
+
+const spate_levels_kernels SPATE_KERNELS(levels) = {make_tables, apply};

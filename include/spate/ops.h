@@ -1,0 +1,13 @@
+/* Every operation. The build takes its list of them from these lines. */
+#ifndef SPATE_OPS_H
+#define SPATE_OPS_H
+
+#include <spate/canny.h>
+#include <spate/colormap.h>
+#include <spate/histogram.h>
+#include <spate/key.h>
+#include <spate/levels.h>
+#include <spate/mix.h>
+#include <spate/sobel.h>
+
+#endif

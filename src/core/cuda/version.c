@@ -1,0 +1,3 @@
+#include "core/module.h"
+
+const char spate_module_version[] = SPATE_VERSION;

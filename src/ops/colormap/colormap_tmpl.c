@@ -1,0 +1,1 @@
+#include "ops/colormap/kernels.h"

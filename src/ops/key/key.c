@@ -1,0 +1,188 @@
+#include "ops/key/cells.h"
+#include "ops/key/options.h"
+#include "ops/run.h"
+#include "pixel/separable.h"
+
+enum {
+    FEATHER_BITS = 14,
+};
+
+static void plan_search(spate_key_plan *plan, const spate_key_params *params)
+{
+    const int hint = spate_key_hint(params);
+    plan->hinted = hint != SPATE_NO_COLOR;
+    plan->disabled = !plan->hinted && params->method == SPATE_KEY_METHOD_SET;
+    plan->hint = rgb_from_hex(plan->hinted ? hint : 0x00ff00);
+
+    /* A real screen may be well off the primary that it is named after. */
+    const float hue = chroma_hue(chroma_of(plan->hint));
+    const bool exact = params->key_color == hint || params->method == SPATE_KEY_METHOD_CUSTOM;
+    const float below = exact ? 15 : params->method == SPATE_KEY_METHOD_GREEN ? 58 : 45;
+    const float above = exact ? 15 : params->method == SPATE_KEY_METHOD_GREEN ? 50 : 25;
+    plan->first_hue = plan->hinted ? hue - below : 50;
+    plan->hue_step = (plan->hinted ? below + above : 210) / (KEY_HUES - 1);
+}
+
+static spate_color_view reader_of(const spate_image *image)
+{
+    return image ? spate_color_reader(image) : (spate_color_view){0};
+}
+
+static spate_key_plan make_plan(const spate_call *call)
+{
+    const spate_key_params *params = call->params;
+    const spate_image *src = &call->in[0].image;
+    const int width = src->width, height = src->height;
+    const bool shows_matte = params->view == SPATE_KEY_VIEW_MATTE;
+    const bool colored = params->background_color != SPATE_NO_COLOR && !shows_matte;
+    spate_key_plan plan = {
+        .src = spate_color_reader(src),
+        .dst = spate_color_writer(&call->out.image),
+        .clean = reader_of(params->clean_plate),
+        .background = reader_of(params->background_image),
+        .per_column = (float)SPATE_KEY_COLUMNS / (float)width,
+        .per_row = (float)SPATE_KEY_ROWS / (float)height,
+        .left = params->garbage_left,
+        .top = params->garbage_top,
+        .right = width - params->garbage_right,
+        .bottom = height - params->garbage_bottom,
+        .is_pq = src->transfer == SPATE_TRANSFER_PQ,
+        .report = call->report,
+        .despill = params->despill,
+        .clip_black = params->clip_black,
+        .clip_gain = 1 / (params->clip_white - params->clip_black),
+        .inverts = params->invert,
+        .shows_matte = shows_matte,
+        .backdrop = rgb_from_hex(colored ? params->background_color : 0),
+    };
+    if (call->field) {
+        plan.top = spate_min((params->garbage_top + 2 - call->field) / 2, height - 1);
+        plan.bottom =
+            spate_max(height - (params->garbage_bottom + call->field - 1) / 2, plan.top + 1);
+    }
+    plan.flattens = shows_matte || colored || plan.background.format || !plan.dst.has_alpha;
+    plan.plain = !plan.flattens && !plan.inverts && !plan.clean.format && plan.clip_gain == 1 &&
+                 plan.right - plan.left == width && plan.bottom - plan.top == height;
+    plan_search(&plan, params);
+    return plan;
+}
+
+/* Keys once into a plane of alpha, and shapes that. The feather lies inside the edge, because
+ * outside it there is no colour to show. */
+static spate_status shape_matte(const spate_call *call, spate_key_plan *plan, spate_error *error)
+{
+    const spate_key_kernels *kernels = call->kernels;
+    const spate_key_params *params = call->params;
+    spate_context *context = call->context;
+    const int width = plan->src.width, height = plan->src.height;
+    spate_separable_planes planes;
+    SPATE_TRY(spate_separable_reserve(context, &planes, width, height, error));
+
+    spate_key_plan first = *plan;
+    first.dst = spate_color_writer(&(spate_image){SPATE_FORMAT_GRAY16, width, height,
+                                                  .data = {planes.samples},
+                                                  .stride = {2 * (ptrdiff_t)width}});
+    first.src.has_alpha = first.inverts = first.plain = false;
+    first.shows_matte = first.flattens = true;
+    first.background.format = 0;
+    first.backdrop = rgb_of(0, 0, 0);
+    SPATE_TRY(kernels->run(context, &first, error));
+
+    plan->matte = planes.samples;
+    plan->plain = false;
+    SPATE_TRY(spate_separable_erode(context, &planes, params->shrink + params->feather, error));
+    if (params->feather == 0)
+        return SPATE_OK;
+    return spate_separable_blur(context, &planes, params->feather / 2.0, params->feather,
+                                FEATHER_BITS, 0, error);
+}
+
+static spate_status run(const spate_call *call, spate_error *error)
+{
+    static const spate_kernel_tables screen_tables = SPATE_KERNEL_TABLES(key_screen, "cuda");
+    const spate_key_kernels *kernels = call->kernels, *screen = NULL;
+    const spate_key_params *params = call->params;
+    spate_context *context = call->context;
+    SPATE_TRY(spate_kernels_find(context, &screen_tables, (const void **)&screen, error));
+
+    spate_key_plan plan = make_plan(call);
+    const uint64_t signature =
+        (uint64_t)plan.src.width << 36 | (uint64_t)plan.src.height << 8 | 'K';
+    void *state = NULL;
+    SPATE_TRY(spate_history_state(context, call->history, signature, sizeof(*plan.state), &state,
+                                  &plan.has_past, error));
+    plan.state = state;
+
+    SPATE_TRY(screen->run(context, &plan, error));
+    if (params->shrink || params->feather)
+        SPATE_TRY(shape_matte(call, &plan, error));
+    return kernels->run(context, &plan, error);
+}
+
+static unsigned more_traits(const void *data)
+{
+    const spate_key_params *params = data;
+    if (params->view == SPATE_KEY_VIEW_MATTE)
+        return SPATE_MAKES_MATTE | SPATE_MAKES_OPAQUE;
+    return params->background_image || params->background_color != SPATE_NO_COLOR
+               ? SPATE_MAKES_OPAQUE
+               : SPATE_MAKES_ALPHA;
+}
+
+static spate_status check(const spate_view *src, const void *data, spate_error *error)
+{
+    const spate_key_params *params = data;
+    SPATE_REQUIRE(params->garbage_left + params->garbage_right < src->width, error,
+                  "garbage-left and garbage-right must sum to less than the width, %d", src->width);
+    SPATE_REQUIRE(params->garbage_top + params->garbage_bottom < src->height, error,
+                  "garbage-top and garbage-bottom must sum to less than the height, %d",
+                  src->height);
+    return SPATE_OK;
+}
+
+static const char *warning(const void *data, const void *params)
+{
+    const spate_key_report *report = data;
+    if (report->screen_color != SPATE_NO_COLOR)
+        return report->coverage > 0
+                   ? NULL
+                   : "no screen of that hue was found, so only the colour itself is keyed";
+    return ((const spate_key_params *)params)->method == SPATE_KEY_METHOD_SET
+               ? NULL
+               : "no screen was found, so nothing is keyed; the key-color option names one";
+}
+
+static const spate_report_field report_fields[] = {
+    {"screen-color", SPATE_FIELD_COLOR, offsetof(spate_key_report, screen_color)},
+    {"coverage", SPATE_FIELD_SHARE, offsetof(spate_key_report, coverage)},
+    {0},
+};
+
+const spate_op spate_key_op = {
+    .name = "key",
+    .element = "spatechromakey",
+    .title = "Chroma key",
+    .summary = "Removes a green, blue or similar screen, with no settings needed",
+    .examples = "  spate key portrait.jpg cutout.png\n"
+                "  spate key clip.mp4 beach.mp4 --background-image beach.jpg\n"
+                "  spate key clip.mp4 transparent.mov --garbage-left 200\n"
+                "  spate key shots/ mattes/ --view matte --key-color '#00b140'",
+    .schema = &spate_key_schema,
+    .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+    .traits = SPATE_READS_CHROMA | SPATE_HAS_THRESHOLDS,
+    .kernels = SPATE_KERNEL_TABLES(key, "cuda"),
+    .run = run,
+    .more_traits = more_traits,
+    .check = check,
+    .report_size = sizeof(spate_key_report),
+    .report_fields = report_fields,
+    .warning = warning,
+};
+
+spate_status spate_key(spate_context *context, spate_history *history, const spate_image *src,
+                       const spate_image *dst, const spate_key_params *params,
+                       spate_key_report *report, spate_error *error)
+{
+    return spate_op_filter(&spate_key_op, context, history, src, dst, params, report, error);
+}

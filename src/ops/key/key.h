@@ -1,0 +1,213 @@
+/* The keyer's stage and its kernel tables; docs/key.md derives it.
+ *
+ * A pixel is C = (1 - t) F + t S: foreground, and a share t of the screen. screen.h estimates
+ * S, and how to measure t, at the nodes of a coarse grid. Each small block interpolates one node.
+ */
+#ifndef SPATE_OPS_KEY_H
+#define SPATE_OPS_KEY_H
+
+#include <spate/key.h>
+
+#include "pixel/color.h"
+
+enum {
+    SPATE_KEY_COLUMNS = 32,
+    SPATE_KEY_ROWS = 18,
+    SPATE_KEY_CELLS = SPATE_KEY_COLUMNS * SPATE_KEY_ROWS,
+    SPATE_KEY_FIELDS = 16,
+    SPATE_KEY_BLOCK = 4, /* pixels, across and down */
+};
+
+#define SPATE_KEY_LEAST_COVERAGE 0.01f
+
+/* Dotted with the screen's colour, `middle` and `fitted` give t = 1, and `aside` gives 0. */
+typedef union __attribute__((aligned(16))) spate_key_node {
+    struct {
+        spate_rgb screen;
+        spate_rgb middle, aside; /* their sum and difference are the sides of a wedge of hues */
+        float per_floor;         /* alpha below the floor is the screen's noise */
+        spate_rgb fitted;        /* as near 0 as can be for the subject's colours nearby */
+        float per_toe;           /* t below the toe is the subject's noise and spill */
+        float per_width;         /* a hue farther off the screen's than any nearby is opaque */
+        float per_headroom;      /* and so is a highlight too bright to hold any screen */
+    };
+    float fields[SPATE_KEY_FIELDS];
+} spate_key_node;
+
+typedef struct spate_key_memory {
+    float hue;
+    int patience; /* counts down while no screen is seen */
+} spate_key_memory;
+
+/* What lasts from frame to frame. */
+typedef struct spate_key_state {
+    spate_key_node nodes[SPATE_KEY_CELLS];
+    spate_key_memory memory;
+} spate_key_state;
+
+typedef struct spate_key_plan {
+    spate_color_view src, dst, clean, background;
+    spate_key_state *state;
+    float per_column, per_row;    /* cells */
+    int left, top, right, bottom; /* what is not garbage */
+
+    /* For finding the screen. */
+    bool has_past, disabled, hinted, is_pq;
+    spate_rgb hint;
+    float first_hue, hue_step; /* of the hues that cells vote for */
+    spate_key_report *report;
+
+    /* For keying. */
+    float despill, clip_black, clip_gain;
+    const uint16_t *matte; /* in place of the computed alpha, or NULL */
+    bool inverts, shows_matte, flattens;
+    spate_rgb backdrop;
+    bool plain; /* only despill and the alpha of src apply */
+} spate_key_plan;
+
+SPATE_INLINE int spate_key_hint(const spate_key_params *params)
+{
+    if (params->key_color != SPATE_NO_COLOR)
+        return params->key_color;
+    if (params->method == SPATE_KEY_METHOD_CUSTOM)
+        return params->target_r << 16 | params->target_g << 8 | params->target_b;
+    return params->method == SPATE_KEY_METHOD_GREEN  ? 0x00ff00
+           : params->method == SPATE_KEY_METHOD_BLUE ? 0x0000ff
+                                                     : SPATE_NO_COLOR;
+}
+
+/* The first of the two nodes for a pixel along one axis, and the second's share, which is outside 0
+ * to 1 in the outer half cells. */
+SPATE_INLINE int spate_key_locate(int position, float per_pixel, int nodes, float *share)
+{
+    const int centre = (position & -SPATE_KEY_BLOCK) + SPATE_KEY_BLOCK / 2;
+    const float place = spate_fma((float)centre, per_pixel, -0.5f);
+    const int node = spate_min((int)place, nodes - 2);
+    *share = spate_minf(place - (float)node, 1.5f);
+    return node;
+}
+
+/* Only the light goes on changing past the last node. A threshold might cross 0 there. */
+SPATE_INLINE float spate_key_field_share(int field, float share)
+{
+    return field < (int)(offsetof(spate_key_node, per_floor) / sizeof(float))
+               ? share
+               : spate_saturate(share);
+}
+
+SPATE_INLINE spate_key_node spate_key_between(const spate_key_node *first,
+                                              const spate_key_node *second, float share)
+{
+    spate_key_node node = *first;
+    for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+        node.fields[i] = spate_fma(spate_key_field_share(i, share),
+                                   second->fields[i] - node.fields[i], node.fields[i]);
+    return node;
+}
+
+SPATE_INLINE float spate_ramp(float value, float zero, float one)
+{
+    return spate_saturate(spate_mul(value - zero, 1 / (one - zero)));
+}
+
+/* The lesser of the two sides, each of which gives 0 for grey. */
+SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
+{
+    return rgb_dot(node->middle, color) - fabsf(rgb_dot(node->aside, color));
+}
+
+/* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
+SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, bool is_clamped)
+{
+    const float wedge = spate_key_wedge(node, color), fitted = rgb_dot(node->fitted, color);
+    const float most =
+        spate_minf(spate_fma(-node->per_width, fabsf(rgb_dot(node->aside, color)), 1),
+                   spate_fma(-node->per_headroom, rgb_max(color), node->per_headroom));
+    return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge,
+                      spate_minf(is_clamped ? spate_saturate(fitted) : fitted, most));
+}
+
+/* A soft threshold: 0 up to it, and the unchanged value from twice that. */
+SPATE_INLINE float spate_key_gate(float value, float per_threshold)
+{
+    return spate_mul(value, spate_saturate(spate_fma(value, per_threshold, -1)));
+}
+
+/* Takes a share t of `screen` away, then the tint that the wedge still finds, at constant luma. */
+SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb color,
+                                        spate_rgb screen, float t, float wedge,
+                                        float wedge_of_screen, float despill)
+{
+    t = spate_key_gate(t, node->per_toe);
+    const float spill = spate_saturate(spate_fma(-t, wedge_of_screen, wedge));
+    const float luma = rgb_dot(node->screen, rgb_of(0.2126f, 0.7152f, 0.0722f));
+    const spate_rgb tint = rgb_scale(rgb_subtract(node->screen, rgb_of(luma, luma, luma)), despill);
+
+    const float alpha = spate_key_gate(1 - t, node->per_floor);
+    const float gain = alpha > 0 ? spate_reciprocal(1 - t) : 0;
+    const spate_rgba subject = {rgb_scale(rgb_add(rgb_add(color, -t, screen), -spill, tint), gain),
+                                alpha};
+    return subject;
+}
+
+SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb color, float despill)
+{
+    return spate_key_unmix(node, color, node->screen, spate_key_share(node, color, true),
+                           spate_saturate(spate_key_wedge(node, color)), 1, despill);
+}
+
+/* Where the clean plate is not screen, such as on a stand, what matches it is keyed. */
+SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spate_rgb color,
+                                                spate_rgb clean, float despill)
+{
+    const float purity = spate_key_share(node, clean, false);
+    const spate_rgb change = rgb_subtract(color, clean);
+    const float matching = spate_ramp(rgb_dot(change, change), 0.015f, 0.004f);
+    const float ratio =
+        spate_mul(spate_key_share(node, color, false), spate_reciprocal(spate_maxf(purity, 0.1f)));
+    const float t = spate_fma(spate_ramp(purity, 0.2f, 0.4f), ratio - matching, matching);
+    return spate_key_unmix(node, color, clean, spate_saturate(t), spate_key_wedge(node, color),
+                           spate_key_wedge(node, clean), despill);
+}
+
+SPATE_INLINE bool spate_key_is_inside(const spate_key_plan *plan, int x, int y)
+{
+    return (x >= plan->left) & (x < plan->right) & (y >= plan->top) & (y < plan->bottom);
+}
+
+SPATE_INLINE float spate_key_clip(const spate_key_plan *plan, float alpha)
+{
+    return spate_saturate(spate_mul(alpha - plan->clip_black, plan->clip_gain));
+}
+
+/* The subject, its inverse, or the matte of either. */
+SPATE_INLINE spate_rgba spate_key_choose(const spate_key_plan *plan, spate_rgba subject,
+                                         spate_rgb source)
+{
+    const spate_rgb color = rgb_mix(subject.rgb, source, plan->inverts ? 1 : 0);
+    const spate_rgba chosen = {
+        rgb_mix(rgb_saturate(color), rgb_of(1, 1, 1), plan->shows_matte ? 1 : 0),
+        plan->inverts ? 1 - subject.alpha : subject.alpha};
+    return chosen;
+}
+
+/* Takes the garbage away, and lays the rest over any backdrop. The subject is within 0 to 1. */
+SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba subject,
+                                          float source_alpha, spate_rgb backdrop, int x, int y)
+{
+    const float alpha =
+        spate_mul(subject.alpha, spate_key_is_inside(plan, x, y) ? source_alpha : 0);
+    const spate_rgba shown = {rgb_mix(subject.rgb, backdrop, plan->flattens ? 1 - alpha : 0),
+                              plan->flattens ? 1 : alpha};
+    return shown;
+}
+
+typedef struct spate_key_kernels {
+    spate_status (*run)(spate_context *context, const spate_key_plan *plan, spate_error *error);
+} spate_key_kernels;
+
+/* The first fits the nodes, and the second keys with them. */
+SPATE_DECLARE_KERNELS(key_screen, spate_key_kernels);
+SPATE_DECLARE_KERNELS(key, spate_key_kernels);
+
+#endif

@@ -1,0 +1,157 @@
+/* Keys a row of blocks at a time, in runs that stay in the first-level cache. */
+#include "core/cpu.h"
+#include "ops/key/key.h"
+#include "pixel/color_rows.h"
+
+enum {
+    LANES = 8,
+    WEIGHT = 4, /* pixels of a light filter that cost as much as one of the keyer's */
+};
+
+typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
+
+/* A node for each pixel of a run, with room to overrun by a vector. */
+typedef struct node_run {
+    _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
+} node_run;
+
+static void spread_nodes(node_run *restrict run, const spate_key_node *restrict row,
+                         float per_column, int x, int count)
+{
+    for (int start = 0, end = 0; start < count; start = end) {
+        float share = 0;
+        const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
+        const int blocks =
+            (int)(((share < 0 ? 0.0f : 1.0f) - share) / (SPATE_KEY_BLOCK * per_column));
+        end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
+
+        const int vectors = spate_divide_up(end - start, LANES);
+        for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
+            const float rise = row[column + 1].fields[field] - row[column].fields[field];
+            const float taken = spate_key_field_share(field, share);
+            const float step = taken == share ? rise * per_column : 0;
+            const float base = row[column].fields[field] + taken * rise;
+            lanes values = base + (lanes){0, 0, 0, 0, 4, 4, 4, 4} * step;
+            for (int i = 0; i < vectors; i++, values += LANES * step)
+                memcpy(&run->fields[field][start + i * LANES], &values, sizeof(values));
+        }
+    }
+}
+
+SPATE_INLINE spate_rgb node_run_rgb(const node_run *run, size_t offset, int i)
+{
+    const size_t field = offset / sizeof(float);
+    return rgb_of(run->fields[field][i], run->fields[field + 1][i], run->fields[field + 2][i]);
+}
+
+SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
+{
+#define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
+#define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
+    return (spate_key_node){COLOR(screen),     COLOR(middle),       COLOR(aside),
+                            COLOR(fitted),     NUMBER(per_floor),   NUMBER(per_toe),
+                            NUMBER(per_width), NUMBER(per_headroom)};
+#undef COLOR
+#undef NUMBER
+}
+
+SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict source,
+                            const color_run *restrict clean, const node_run *restrict nodes,
+                            float despill, bool plain, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(nodes, i);
+        const spate_rgba pixel = run_get(source, i);
+        const spate_rgba subject =
+            clean ? spate_key_pixel_against(&node, pixel.rgb, run_get(clean, i).rgb, despill)
+                  : spate_key_pixel(&node, pixel.rgb, despill);
+        run_set_rgb(out, i, subject.rgb);
+        out->channels[3][i] = plain ? subject.alpha * pixel.alpha : subject.alpha;
+    }
+}
+
+static void present_run(color_run *restrict out, const color_run *restrict source,
+                        const spate_key_plan *given, int x, int y, int count)
+{
+    const spate_key_plan plan = *given;
+    if (plan.matte) {
+        const uint16_t *matte = plan.matte + (ptrdiff_t)y * plan.src.width + x;
+        for (int i = 0; i < count; i++)
+            out->channels[3][i] = (float)matte[i] * (1.0f / 65535);
+    } else {
+        for (int i = 0; i < count; i++)
+            out->channels[3][i] = spate_key_clip(&plan, out->channels[3][i]);
+    }
+
+    color_run behind;
+    if (plan.background.format)
+        read_color_run(&behind, &given->background, x, y, count);
+    else
+        for (int i = 0; i < count; i++)
+            run_set_rgb(&behind, i, plan.backdrop);
+    for (int i = 0; i < count; i++) {
+        const spate_rgb backdrop = {behind.channels[0][i], behind.channels[1][i],
+                                    behind.channels[2][i]};
+        const spate_rgba pixel = run_get(source, i);
+        const spate_rgba chosen = spate_key_choose(&plan, run_get(out, i), pixel.rgb);
+        const spate_rgba shown = spate_key_present(&plan, chosen, pixel.alpha, backdrop, x + i, y);
+        run_set_rgb(out, i, shown.rgb);
+        out->channels[3][i] = shown.alpha;
+    }
+}
+
+static void key_run(color_run *out, const node_run *nodes, const spate_key_plan *plan, int x, int y,
+                    int count)
+{
+    color_run source, clean;
+    read_color_run(&source, &plan->src, x, y, count);
+    if (plan->plain) {
+        unmix_run(out, &source, NULL, nodes, plan->despill, true, count);
+        return;
+    }
+    if (plan->clean.format) {
+        read_color_run(&clean, &plan->clean, x, y, count);
+        unmix_run(out, &source, &clean, nodes, plan->despill, false, count);
+    } else {
+        unmix_run(out, &source, NULL, nodes, plan->despill, false, count);
+    }
+    present_run(out, &source, plan, x, y, count);
+}
+
+static void key_rows(const spate_key_plan *plan, int y)
+{
+    float share = 0;
+    const ptrdiff_t upper = spate_key_locate(y, plan->per_row, SPATE_KEY_ROWS, &share);
+    const spate_key_node *above = &plan->state->nodes[upper * SPATE_KEY_COLUMNS];
+    const spate_key_node *below = above + SPATE_KEY_COLUMNS;
+    spate_key_node row[SPATE_KEY_COLUMNS];
+    for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
+        row[column] = spate_key_between(&above[column], &below[column], share);
+
+    const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
+    for (int x = 0; x < plan->src.width; x += COLOR_RUN) {
+        const int count = spate_min(COLOR_RUN, plan->src.width - x);
+        node_run nodes;
+        color_run results[2];
+        spread_nodes(&nodes, row, plan->per_column, x, count);
+        for (int i = 0; i < rows; i++) {
+            key_run(&results[i % 2], &nodes, plan, x, y + i, count);
+            if (i % 2 || i == rows - 1)
+                write_color_runs(results, 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
+        }
+    }
+}
+
+static void key_band(const void *plan, int top, int bottom, void *spare)
+{
+    for (int y = top; y < bottom; y += SPATE_KEY_BLOCK)
+        key_rows(plan, y);
+}
+
+static spate_status key(spate_context *context, const spate_key_plan *plan, spate_error *error)
+{
+    return spate_cpu_bands(context, WEIGHT * plan->src.width, plan->src.height, 0, key_band, plan,
+                           error);
+}
+
+const spate_key_kernels SPATE_KERNELS(key) = {key};

@@ -1,0 +1,100 @@
+/* For screen.h: weighted sums over all the cells, about each one. The kernels are separable, so
+ * a row's sums are taken down every column and then along. */
+#ifndef SPATE_KEY_SUMS_H
+#define SPATE_KEY_SUMS_H
+
+#include "ops/key/cells.h"
+
+typedef enum key_kernel {
+    KEY_WIDE, /* the first two fit planes */
+    KEY_FINE,
+    KEY_NEAR,
+} key_kernel;
+
+/* Each cell offers up to ten terms. For a plane they are its weight, and that times R, G, B and one
+ * more value. Their sums are followed by these, of the first one or four times a distance. */
+enum {
+    KEY_TERMS = 10,
+    KEY_BY_Y = 5,
+    KEY_BY_YY = KEY_BY_Y + 4,
+    KEY_BY_X,
+    KEY_BY_XX = KEY_BY_X + 4,
+    KEY_BY_XY,
+    KEY_SUMS,
+    KEY_REACH = SPATE_KEY_COLUMNS - 1,
+};
+
+typedef struct key_terms {
+    float of[KEY_TERMS];
+} key_terms;
+
+typedef struct key_offers {
+    float of[KEY_TERMS][SPATE_KEY_CELLS];
+} key_offers;
+
+/* The kernel times each power of the distance, which runs from KEY_REACH down. */
+typedef struct key_taps {
+    float of[3][2 * KEY_REACH + 1];
+} key_taps;
+
+typedef struct key_row {
+    float __attribute__((aligned(16))) down[KEY_TERMS][SPATE_KEY_COLUMNS];
+    float sums[KEY_SUMS][SPATE_KEY_COLUMNS];
+} key_row;
+
+SPATE_INLINE int key_sum_count(key_kernel kernel)
+{
+    return kernel == KEY_NEAR ? KEY_TERMS : KEY_SUMS;
+}
+
+SPATE_INLINE void key_offer(key_offers *offers, int count, int index, key_terms terms)
+{
+    for (int term = 0; term < count; term++)
+        offers->of[term][index] = terms.of[term];
+}
+
+/* Heavy tails reach across the subject, yet let near cells rule where there are any. */
+SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
+{
+    const float distance = (float)(KEY_REACH - index), squared = distance * distance;
+    const float width = kernel == KEY_WIDE ? 16 : kernel == KEY_FINE ? 6.25f : 2.9f;
+    const float base = 1 / (1 + squared / width);
+    const float tap = base * base * base * (kernel == KEY_FINE ? base : 1);
+    taps->of[0][index] = tap;
+    taps->of[1][index] = tap * distance;
+    taps->of[2][index] = tap * squared;
+}
+
+SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_offers *offers,
+                                int sum, int row, int column)
+{
+    const int power = kernel == KEY_NEAR ? 0 : (sum >= KEY_BY_Y) + (sum >= KEY_BY_YY);
+    const float *tap = &taps->of[power][KEY_REACH + row];
+    const float *terms = &offers->of[sum - (power == 2 ? KEY_BY_YY : power * KEY_BY_Y)][column];
+    float total = 0;
+    KEY_UNROLL
+    for (ptrdiff_t i = 0; i < SPATE_KEY_ROWS; i++)
+        total += tap[-i] * terms[i * SPATE_KEY_COLUMNS];
+    return total;
+}
+
+/* A column's taps, from the last column's to the first's. */
+SPATE_INLINE const float *key_taps_along(const key_taps *taps, int sum, int column)
+{
+    return &taps->of[(sum >= KEY_BY_X) + (sum == KEY_BY_XX)][column];
+}
+
+SPATE_INLINE float key_sum_along(const float *taps, const key_row *row, int sum)
+{
+    const float *down = row->down[sum < KEY_BY_X     ? sum
+                                  : sum < KEY_BY_XX  ? sum - KEY_BY_X
+                                  : sum == KEY_BY_XX ? 0
+                                                     : KEY_BY_Y];
+    float total = 0;
+    KEY_UNROLL
+    for (int i = 0; i < SPATE_KEY_COLUMNS; i++)
+        total += taps[KEY_REACH - i] * down[i];
+    return total;
+}
+
+#endif

@@ -1,0 +1,227 @@
+#include "ops/run.h"
+
+#include "pixel/binding.h"
+#include "pixel/color.h"
+#include "pixel/image.h"
+
+/* A call with its own copy of all that binding changes. */
+typedef struct invocation {
+    spate_call call;
+    unsigned traits;
+    spate_any_params params;
+    spate_image stills[SPATE_MAX_STILLS];
+    int still_count;
+} invocation;
+
+spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params)
+{
+    const spate_port *port = &op->output;
+    spate_view out = {port->kind, .width = first->width, .height = first->height};
+    if (first->kind == SPATE_PICTURE && port->kind == SPATE_PICTURE) {
+        const spate_format_info *format = spate_format_describe(first->image.format);
+        out.image.format = first->image.format;
+        const unsigned traits = spate_op_traits(op, params);
+        if (traits & SPATE_MAKES_COLOR && first->image.format <= SPATE_FORMAT_GRAY16)
+            out.image.format = SPATE_FORMAT_RGBA;
+        if (traits & SPATE_MAKES_ALPHA && !format->alpha)
+            out.image.format = format->depth > 8 ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBA;
+    } else if (port->kind == SPATE_PICTURE) {
+        out.image.format = SPATE_FORMAT_RGBA;
+    } else {
+        out.array.type = first->kind == SPATE_ARRAY ? first->array.type : SPATE_TYPE_FLOAT32;
+    }
+    if (!(port->accepts & SPATE_BIT(out.format_or_type)))
+        out.format_or_type = __builtin_ctz(port->accepts);
+    if (op->shape)
+        op->shape(&out, first, params);
+    return port->kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port->kind);
+}
+
+static spate_status check_port(const spate_op *op, const spate_port *port, const spate_view *view,
+                               spate_error *error)
+{
+    SPATE_REQUIRE(view->kind != SPATE_NOTHING, error, "%s is NULL", port->name);
+    const bool is_picture = port->kind == SPATE_PICTURE;
+    SPATE_REQUIRE((view->kind == SPATE_PICTURE) == is_picture, error, "%s must be %s", port->name,
+                  is_picture ? "a picture" : "an array");
+    SPATE_TRY(is_picture ? spate_image_check(&view->image, port->name, error)
+                         : spate_array_check(&view->array, port->name, error));
+    SPATE_REQUIRE(port->accepts & SPATE_BIT(view->format_or_type), error,
+                  "%s is %s, which %s does not take", port->name,
+                  is_picture ? spate_format_describe(view->image.format)->name
+                             : spate_type_name(view->array.type),
+                  op->name);
+    return SPATE_OK;
+}
+
+static int plane_count(const spate_view *view)
+{
+    return view->kind == SPATE_PICTURE ? spate_format_describe(view->image.format)->planes
+                                       : view->kind != SPATE_NOTHING;
+}
+
+static spate_plane plane_of(const spate_view *view, int index)
+{
+    return view->kind == SPATE_PICTURE ? spate_image_plane(&view->image, index)
+                                       : spate_array_plane(&view->array);
+}
+
+static spate_status check_beside_output(const spate_op *op, const spate_view *in, const char *name,
+                                        const spate_view *out, spate_error *error)
+{
+    SPATE_REQUIRE(op->shape || (in->width == out->width && in->height == out->height), error,
+                  "%s is %dx%d but %s is %dx%d", name, in->width, in->height, op->output.name,
+                  out->width, out->height);
+    for (int i = 0; i < plane_count(in); i++)
+        for (int j = 0; j < plane_count(out); j++)
+            SPATE_REQUIRE(!spate_planes_overlap(plane_of(in, i), plane_of(out, j)), error,
+                          "%s and %s overlap in memory", name, op->output.name);
+    return SPATE_OK;
+}
+
+static spate_status check_output(const spate_op *op, const invocation *self, spate_error *error)
+{
+    const spate_view *first = &self->call.in[0], *out = &self->call.out;
+    if (self->traits & SPATE_KEEPS_FORMAT) {
+        SPATE_TRY(spate_image_check_same_format(&first->image, &out->image, error));
+        SPATE_REQUIRE(spate_luma_scale(&first->image).span == spate_luma_scale(&out->image).span,
+                      error, "src and dst differ in range");
+    }
+    if (!op->shape)
+        return SPATE_OK;
+    const spate_view wanted = spate_op_output(op, first, &self->params);
+    SPATE_REQUIRE(out->width == wanted.width && out->height == wanted.height, error,
+                  "%s is %dx%d, and must be %dx%d", op->output.name, out->width, out->height,
+                  wanted.width, wanted.height);
+    return SPATE_OK;
+}
+
+static spate_status check_views(const spate_op *op, const invocation *self, spate_error *error)
+{
+    const spate_call *call = &self->call;
+    const spate_view *first = &call->in[0];
+    const bool takes_windows = self->traits & SPATE_READS_WINDOWS;
+    SPATE_REQUIRE(takes_windows || (spate_view_is_first(first) && spate_view_is_last(first)), error,
+                  "the array comes in windows, and %s needs it whole", op->name);
+    const bool has_output = spate_view_is_last(first);
+    if (has_output)
+        SPATE_TRY(check_port(op, &op->output, &call->out, error));
+    for (int i = 0; i < spate_op_inputs(op); i++) {
+        SPATE_TRY(check_port(op, &op->inputs[i], &call->in[i], error));
+        SPATE_TRY(check_beside_output(op, &call->in[i], op->inputs[i].name, &call->out, error));
+    }
+    if (op->check)
+        SPATE_TRY(op->check(first, &self->params, error));
+    return has_output ? check_output(op, self, error) : SPATE_OK;
+}
+
+/* Points each image option that is in use at a copy of its description. */
+static spate_status take_stills(const spate_op *op, invocation *self, spate_error *error)
+{
+    for (const spate_option *option = op->schema->options; option->name; option++) {
+        const spate_image **image = spate_option_image(option, &self->params);
+        if (option->type != SPATE_OPTION_IMAGE || !*image)
+            continue;
+        if (!spate_option_applies(op->schema, option, &self->params)) {
+            *image = NULL;
+            continue;
+        }
+        const spate_view still = spate_view_of_image(*image);
+        SPATE_TRY(spate_image_check(*image, option->name, error));
+        if (option->fit != SPATE_FIT_ANY)
+            SPATE_TRY(check_beside_output(op, &still, option->name, &self->call.out, error));
+        self->stills[self->still_count] = **image;
+        *image = &self->stills[self->still_count++];
+    }
+    return SPATE_OK;
+}
+
+static void bind_view(spate_bindings *bindings, spate_view *view, int planes, spate_access access)
+{
+    if (view->kind == SPATE_PICTURE) {
+        spate_bind_image(bindings, &view->image, planes, access);
+    } else if (view->kind != SPATE_NOTHING) {
+        spate_bind_array(bindings, &view->array, access);
+        spate_bind_bytes(bindings, &view->notes.statistics, sizeof(spate_statistics),
+                         view->notes.statistics_memory, SPATE_READ);
+    }
+}
+
+static spate_status begin(const spate_op *op, invocation *self, spate_error *error)
+{
+    spate_call *call = &self->call;
+    spate_bindings bindings;
+    bindings.count = 0;
+    for (int i = 0; i < spate_op_inputs(op); i++)
+        bind_view(&bindings, &call->in[i], self->traits & SPATE_READS_LUMA ? 1 : SPATE_MAX_PLANES,
+                  SPATE_READ);
+    for (int i = 0; i < self->still_count; i++)
+        spate_bind_image(&bindings, &self->stills[i], SPATE_MAX_PLANES, SPATE_READ);
+    bind_view(&bindings, &call->out, SPATE_MAX_PLANES, SPATE_WRITE);
+    spate_bind_bytes(&bindings, &call->report, op->report_size, call->report_memory, SPATE_WRITE);
+    return spate_bindings_begin(&bindings, call->context, error);
+}
+
+/* In interlaced 4:2:0 the rows of chroma alternate between the fields too. */
+static bool needs_fields(const spate_op *op, const invocation *self)
+{
+    const spate_call *call = &self->call;
+    if (!(self->traits & SPATE_READS_CHROMA) || !call->in[0].is_interlaced || op->shape ||
+        call->out.height % 4)
+        return false;
+    bool halves_rows = spate_format_describe(call->out.image.format)->halved_y;
+    for (int i = 0; i < spate_op_inputs(op); i++)
+        halves_rows |= spate_format_describe(call->in[i].image.format)->halved_y;
+    return halves_rows;
+}
+
+static spate_status run_fields(const spate_op *op, invocation *self, spate_error *error)
+{
+    const invocation frame = *self;
+    for (int field = 0; field < 2; field++) {
+        for (int i = 0; i < spate_op_inputs(op); i++)
+            self->call.in[i].image = spate_image_field(&frame.call.in[i].image, field);
+        for (int i = 0; i < self->still_count; i++)
+            self->stills[i] = spate_image_field(&frame.stills[i], field);
+        self->call.out.image = spate_image_field(&frame.call.out.image, field);
+        self->call.field = field + 1;
+        SPATE_TRY(op->run(&self->call, error));
+    }
+    return SPATE_OK;
+}
+
+spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_error *error)
+{
+    invocation self = {*call};
+    spate_context *context = call->context;
+    SPATE_TRY(spate_schema_import(op->schema, &self.params, call->params, error));
+    SPATE_REQUIRE(context, error, "context is NULL");
+    self.call.params = &self.params;
+    self.traits = spate_op_traits(op, &self.params);
+    SPATE_TRY(check_views(op, &self, error));
+    SPATE_TRY(take_stills(op, &self, error));
+    SPATE_TRY(spate_kernels_find(context, &op->kernels, &self.call.kernels, error));
+
+    SPATE_TRY(begin(op, &self, error));
+    const spate_status status =
+        needs_fields(op, &self) ? run_fields(op, &self, error) : op->run(&self.call, error);
+    return context->backend.end(context, status, error);
+}
+
+spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_history *history,
+                             const spate_image *src, const spate_image *dst, const void *params,
+                             void *report, spate_error *error)
+{
+    const spate_call call = {
+        context, history, params, {spate_view_of_image(src)}, spate_view_of_image(dst), report,
+    };
+    return spate_op_run(op, &call, error);
+}
+
+spate_status spate_op_run_point(const spate_call *call, const void *plan, spate_error *error)
+{
+    spate_color_io io = {.dst = spate_color_writer(&call->out.image)};
+    for (int i = 0; i < SPATE_MAX_INPUTS && call->in[i].kind == SPATE_PICTURE; i++)
+        io.src[i] = spate_color_reader(&call->in[i].image);
+    return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, plan, error);
+}

@@ -1,0 +1,25 @@
+/* What happens around every operation's kernels. */
+#ifndef SPATE_OPS_RUN_H
+#define SPATE_OPS_RUN_H
+
+#include "core/context.h"
+#include "core/op.h"
+#include "pixel/array.h"
+#include "pixel/format.h"
+
+/* Imports the parameters, checks the call, makes its memory reachable and runs the operation. */
+spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_error *error);
+
+/* The same for an operation from one picture to another. */
+spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_history *history,
+                             const spate_image *src, const spate_image *dst, const void *params,
+                             void *report, spate_error *error);
+
+/* The output that suits the first input, with no memory: its size, and the format or type that
+ * loses least. */
+spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params);
+
+/* For the run() of an operation whose kernels are SPATE_POINT_KERNELS(). */
+spate_status spate_op_run_point(const spate_call *call, const void *plan, spate_error *error);
+
+#endif

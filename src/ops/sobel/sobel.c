@@ -1,0 +1,77 @@
+#include "ops/sobel/sobel.h"
+
+#include <spate/sobel.h>
+
+#include "ops/run.h"
+
+static const char *const norms[] = {"l1", "l2", NULL};
+static const char *const directions[] = {"both", "x", "y", NULL};
+
+static const spate_option options[] = {
+    {"norm", "l1 is |gx| + |gy|, and l2 is the gradient's length",
+     SPATE_CHOICE(spate_sobel_params, norm, norms)},
+    {"direction", "x finds only vertical edges, and y only horizontal ones",
+     SPATE_CHOICE(spate_sobel_params, direction, directions)},
+    {"scale", "Multiplies the magnitude before it is clipped",
+     SPATE_FLOAT(spate_sobel_params, scale, 0, 1000)},
+    {"threshold", "White above this 8-bit level and black elsewhere; 0 keeps shades of grey",
+     SPATE_FLOAT(spate_sobel_params, threshold, 0, 10000)},
+    {0},
+};
+
+SPATE_DEFINE_SCHEMA(sobel, threshold, options);
+
+static spate_sobel_plan make_plan(const spate_sobel_params *params, const spate_image *src,
+                                  const spate_image *dst)
+{
+    const spate_scale in = spate_luma_scale(src), out = spate_luma_scale(dst);
+    /* From a difference of input samples to a fraction of white. */
+    const double unit = (double)params->scale / (in.span << in.shift);
+    const bool both = params->direction == SPATE_DIRECTION_BOTH;
+
+    spate_sobel_plan plan = {
+        .x_weight = params->direction == SPATE_DIRECTION_Y ? 0 : 1,
+        .y_weight = params->direction == SPATE_DIRECTION_X ? 0 : 1,
+        .euclidean = both && params->norm == SPATE_NORM_L2,
+        .gain = (float)(unit * out.span),
+        .binary = params->threshold > 0,
+        .cut = unit > 0 ? (float)(params->threshold / (unit * 255)) : INFINITY,
+        .out = out,
+        .in_bytes = spate_pixel_sample_bytes(spate_format_describe(src->format)->pixel),
+        .out_bytes = spate_pixel_sample_bytes(spate_format_describe(dst->format)->pixel),
+    };
+    plan.plain = plan.in_bytes == 1 && plan.out_bytes == 1 && both && !plan.euclidean &&
+                 !plan.binary && plan.gain == 1;
+    return plan;
+}
+
+static spate_status run(const spate_call *call, spate_error *error)
+{
+    const spate_sobel_kernels *kernels = call->kernels;
+    const spate_image *src = &call->in[0].image, *dst = &call->out.image;
+    const spate_sobel_plan plan = make_plan(call->params, src, dst);
+    spate_luma_io io;
+    SPATE_TRY(spate_luma_io_open(&io, call->context, src, dst, error));
+    return kernels->filter(call->context, &io, &plan, error);
+}
+
+const spate_op spate_sobel_op = {
+    .name = "sobel",
+    .title = "Sobel edges",
+    .summary = "The 3x3 Sobel gradient of the luma, as grey",
+    .examples = "  spate sobel photo.jpg edges.png\n"
+                "  spate sobel photos/ edges/ --norm l2 --scale 0.5\n"
+                "  spate sobel clip.mp4 edges.mp4 --threshold 80",
+    .schema = &spate_sobel_schema,
+    .inputs = {{"src", SPATE_PICTURE, SPATE_LUMA_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_LUMA_FORMATS},
+    .traits = SPATE_READS_LUMA | SPATE_HAS_THRESHOLDS | SPATE_MAKES_EDGES,
+    .kernels = SPATE_KERNEL_TABLES(sobel, "cuda"),
+    .run = run,
+};
+
+spate_status spate_sobel(spate_context *context, const spate_image *src, const spate_image *dst,
+                         const spate_sobel_params *params, spate_error *error)
+{
+    return spate_op_filter(&spate_sobel_op, context, NULL, src, dst, params, NULL, error);
+}

@@ -1,0 +1,23 @@
+/* Checking and copying images. */
+#ifndef SPATE_PIXEL_IMAGE_H
+#define SPATE_PIXEL_IMAGE_H
+
+#include "pixel/binding.h"
+#include "pixel/format.h"
+
+/* `role` names the image in messages. The first leaves out its pixels. */
+spate_status spate_image_check_description(const spate_image *image, const char *role,
+                                           spate_error *error);
+spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error);
+
+/* Checks both, and that they have one size and do not overlap. */
+spate_status spate_image_check_pair(const spate_context *context, const spate_image *src,
+                                    const spate_image *dst, spate_error *error);
+spate_status spate_image_check_same_format(const spate_image *src, const spate_image *dst,
+                                           spate_error *error);
+
+/* Within a call, from plane `first` on. */
+spate_status spate_image_copy_planes(spate_context *context, const spate_image *src,
+                                     const spate_image *dst, int first, spate_error *error);
+
+#endif

@@ -1,0 +1,1 @@
+#include "pixel/planar_kernels.h"
