@@ -28,7 +28,10 @@ set_target_properties(spate-cuda PROPERTIES SKIP_BUILD_RPATH ON)
 add_dependencies(spate spate-cuda)
 
 # A module of its own, so that only a spectrometer needs cuFFT.
-add_cuda_module(cuda-signal signal/engine.cu signal/fused.cu signal/passes.cu)
+add_cuda_module(cuda-signal
+  signal/spectrometer/fused.cu
+  signal/spectrometer/kernels.cu
+  signal/spectrometer/passes.cu)
 target_link_libraries(spate-cuda-signal PRIVATE CUDA::cufft)
 
 add_cuda_module(cuda-solve solve/table_real.cu)

@@ -2,7 +2,7 @@
 #include "elements.h"
 #include "endings.h"
 #include "lateness.h"
-#include "signal/pieces.h"
+#include "signal/spectrometer/split.h"
 
 /* Where integrate is auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)

@@ -1,7 +1,7 @@
 /* Each spectrum becomes the top line of a frame, in decibels, and the others move down. */
 #include "elements.h"
 #include "ops/colormap/options.h"
-#include "signal/columns.h"
+#include "signal/writers/columns.h"
 
 struct _GstSpateWaterfall {
     GstSpateTransform parent;

@@ -4,33 +4,33 @@ find_library(FFTW_THREADS fftw3f_threads HINTS ${Fftw_LIBRARY_DIRS} REQUIRED)
 
 add_library(spate-signal SHARED)
 spate_add_sources(spate-signal
-  decibels.c
-  decibels_tmpl.c
-  deliver.c
-  engine_tmpl.c
-  file_name.c
-  header.c
-  input.c
-  plan.c
-  read_dada.c
-  read_guppi.c
-  read_raw.c
-  read_sdriq.c
-  read_sigmf.c
-  read_sound.c
-  read_vdif.c
-  read_wav.c
-  recording.c
-  spans.c
-  spectrometer.c
-  spectrum_file.c
-  stream.c
-  vdif_frame.c
-  vdif_threads.c
-  wav_sdr.c
-  write_csv.c
-  write_plot.c
-  write_series.c)
+  recordings/dada.c
+  recordings/file_name.c
+  recordings/guppi.c
+  recordings/header.c
+  recordings/input.c
+  recordings/raw.c
+  recordings/recording.c
+  recordings/sdriq.c
+  recordings/sigmf.c
+  recordings/sound.c
+  recordings/spans.c
+  recordings/vdif.c
+  recordings/vdif_frame.c
+  recordings/vdif_threads.c
+  recordings/wav.c
+  recordings/wav_sdr.c
+  spectrometer/decibels.c
+  spectrometer/decibels_tmpl.c
+  spectrometer/kernels_tmpl.c
+  spectrometer/output.c
+  spectrometer/plan.c
+  spectrometer/spectrometer.c
+  spectrometer/stream.c
+  writers/csv.c
+  writers/file.c
+  writers/plot.c
+  writers/series.c)
 add_library(Spate::signal ALIAS spate-signal)
 set_target_properties(spate-signal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-signal

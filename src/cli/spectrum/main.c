@@ -3,7 +3,7 @@
 
 #include "cli/batch.h"
 #include "signal/options.h"
-#include "signal/pieces.h"
+#include "signal/spectrometer/split.h"
 #include "support/conveyor.h"
 
 enum {

@@ -1,0 +1,128 @@
+/* What a backend does for a spectrometer: it adds the power of segments to rows of sums. */
+#ifndef SPATE_SIGNAL_SPECTROMETER_KERNELS_H
+#define SPATE_SIGNAL_SPECTROMETER_KERNELS_H
+
+#include <spate/spectrometer.h>
+
+#include "core/context.h"
+#include "signal/spectrometer/decode.h"
+
+/* Where samples are floats, these follow each stream's sums. */
+enum {
+    SPATE_TALLY_SKIPPED, /* segments that were left out for a NaN or an infinity */
+    SPATE_TALLY_NONZERO, /* above 0 if a segment was not all zeros, though its power may be */
+    SPATE_TALLIES = 8,   /* with room to keep the next stream's sums aligned */
+};
+
+typedef struct spate_spectrum_plan {
+    spate_decoder decoder;
+    int parts; /* numbers in a sample: 1 or 2 */
+    int channels, planes;
+    int fft, taps, hop;
+    int bins; /* in the transform's order */
+    bool holds_max;
+    /* Sums are by integration, plane, channel, term and bin. Term 0 is power. The others, unless 0,
+     * are its square, and X times the conjugate of Y: the real part for X and the imaginary for Y.
+     */
+    int terms, square_term, cross_term;
+    bool has_tallies;
+    int stream_sums;     /* from one stream's to the next */
+    const float *window; /* fft * taps */
+} spate_spectrum_plan;
+
+/* Some segments in a row, of some planes. Pointers are in the kernels' memory. */
+typedef struct spate_segments {
+    const uint8_t *data;
+    ptrdiff_t stride;
+    int64_t first_number; /* of the first segment, in `data` */
+    int planes, count;
+    /* The first `head` go to the integration at `sums`, and then `per_integration` to each next. */
+    int head, per_integration;
+    double *sums;
+} spate_segments;
+
+/* So that they can be shared out, each integration's segments are cut into slices. */
+typedef struct spate_slicing {
+    int length, per_integration, count;
+} spate_slicing;
+
+typedef struct spate_slice {
+    int first, end; /* of its segments, which may be none */
+    int integration;
+} spate_slice;
+
+SPATE_INLINE spate_slicing spate_slice_into(const spate_segments *run, int length)
+{
+    const int later = run->count - run->head;
+    const int longest = spate_max(run->head, spate_min(later, run->per_integration));
+    const int per_integration = spate_divide_up(longest, length);
+    const spate_slicing slicing = {spate_divide_up(longest, per_integration), per_integration,
+                                   per_integration *
+                                       (1 + spate_divide_up(later, run->per_integration))};
+    return slicing;
+}
+
+SPATE_INLINE spate_slice spate_slice_at(const spate_segments *run, spate_slicing slicing, int index)
+{
+    const int integration = index / slicing.per_integration;
+    const int end = run->head + integration * run->per_integration;
+    const int first = (integration ? end - run->per_integration : 0) +
+                      index % slicing.per_integration * slicing.length;
+    const spate_slice slice = {first, spate_min(first + slicing.length, spate_min(end, run->count)),
+                               integration};
+    return slice;
+}
+
+/* `stream` counts the channels of the run's planes. */
+SPATE_INLINE double *spate_sums_of(const spate_spectrum_plan *plan, const spate_segments *run,
+                                   int integration, int stream)
+{
+    return run->sums +
+           ((ptrdiff_t)integration * plan->planes * plan->channels + stream) * plan->stream_sums;
+}
+
+/* Its index among a stream's sums. */
+SPATE_INLINE int spate_tally(const spate_spectrum_plan *plan, int which)
+{
+    return plan->terms * plan->bins + which;
+}
+
+/* Where a segment of a stream starts. Its samples are channels * parts numbers apart. */
+typedef struct spate_cursor {
+    const uint8_t *data;
+    int64_t number;
+} spate_cursor;
+
+SPATE_INLINE spate_cursor spate_cursor_at(const spate_spectrum_plan *plan,
+                                          const spate_segments *run, int stream, int segment)
+{
+    const int64_t sample = (int64_t)segment * plan->hop * plan->channels + stream % plan->channels;
+    const spate_cursor cursor = {run->data + stream / plan->channels * run->stride,
+                                 run->first_number + sample * plan->parts};
+    return cursor;
+}
+
+/* Whether float samples from `first` up to `end`, `step` apart, are all finite. */
+SPATE_INLINE bool spate_samples_are_finite(const spate_spectrum_plan *plan, spate_cursor at,
+                                           int first, int end, int step)
+{
+    for (ptrdiff_t n = first; n < end; n += step)
+        for (int part = 0; part < plan->parts; part++)
+            if (!spate_is_finite_number(&plan->decoder, at.data,
+                                        at.number + n * plan->channels * plan->parts + part))
+                return false;
+    return true;
+}
+
+/* All three are called between a call's begin() and end(). */
+typedef struct spate_engine_ops {
+    /* The plan outlives the engine. Even if this fails, close() must follow. */
+    spate_status (*open)(void **engine, spate_context *context, const spate_spectrum_plan *plan,
+                         spate_error *error);
+    spate_status (*add)(void *engine, const spate_segments *run, spate_error *error);
+    void (*close)(void *engine);
+} spate_engine_ops;
+
+SPATE_DECLARE_KERNELS(spectrum, spate_engine_ops);
+
+#endif
