@@ -5,7 +5,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "loops.cuh"
-#include "solve/kernels/search.h"
+#include "solve/knn/search.h"
 
 /* Nodes above this level are measured in pieces, which are the size of its nodes. */
 constexpr int piece_level = 12;

@@ -7,15 +7,15 @@
 
 #include <cuda_pipeline.h>
 
+#include "halo_exchange.cuh"
 #include "loops.cuh"
-#include "mail.cuh"
 
 constexpr int chain_warps = 4, chain_threads = 32 * chain_warps, group_slots = SPATE_CHAIN_GROUP;
 constexpr int end_lanes = SPATE_CHAIN_ROUND / group_slots, inner_lanes = 32 - 2 * end_lanes;
 constexpr int WINDOW_SLOTS = chain_warps * inner_lanes * group_slots;
 constexpr int fewest_overlap_rounds = 4, most_overlap_rounds = 24;
 
-#include "solve/kernels/chain.h"
+#include "solve/heat/kernels.h"
 
 template <int count>
 struct alignas(16) Reals {

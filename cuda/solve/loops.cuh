@@ -1,10 +1,10 @@
-/* The loops of kernels/real.h, as kernels. */
+/* The loops of solve/loops.h, as kernels. */
 #pragma once
 
 #include <cub/device/device_scan.cuh>
 
 #include "core/launch.cuh"
-#include "solve/kernels/real.h"
+#include "solve/loops.h"
 
 constexpr int block_threads = 256;
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "loops.cuh"
-#include "solve/kernels/stencil.h"
+#include "solve/poisson/stencil.h"
 
 constexpr int spare_lanes = 2; /* at each end, so that stores are whole sectors */
 constexpr int useful_lanes = 32 - 2 * spare_lanes;

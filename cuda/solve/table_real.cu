@@ -14,4 +14,4 @@ static void copy(spate_engine *engine, void *to, const void *from, size_t size, 
         note(engine, cudaStreamSynchronize(stream));
 }
 
-#include "solve/kernels/table.h"
+#include "solve/table.h"

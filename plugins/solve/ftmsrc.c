@@ -1,6 +1,6 @@
 #include "base/properties.h"
 #include "elements.h"
-#include "solve/ftm/choice.h"
+#include "solve/ftm/frontend.h"
 
 enum {
     PROP_STATS = 1,

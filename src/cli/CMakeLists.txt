@@ -35,11 +35,11 @@ add_library(spate-subcommands STATIC
   run.c
   sequence.c
   solve/blend.c
+  solve/checkpoint_policy.c
   solve/columns.c
   solve/ftm.c
   solve/ftm_files.c
   solve/heat.c
-  solve/keeper.c
   solve/knn.c
   solve/newmark.c
   solve/numbers.c

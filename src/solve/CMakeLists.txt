@@ -1,34 +1,34 @@
 add_library(spate-solve SHARED)
 spate_add_sources(spate-solve
-  blend.c
-  cg.c
+  blend/blend.c
   checkpoint.c
-  cpu/table_real_tmpl.c
-  csr.c
-  engine.c
   ftm/bubbles.c
   ftm/case.c
+  ftm/checkpoint.c
   ftm/ftm.c
-  ftm/records.c
   ftm/series.c
   ftm/step.c
   ftm/view.c
   heat/chain.c
   heat/plate.c
-  knn.c
+  knn/knn.c
   krylov.c
-  levels.c
   limits.c
-  matrix_market.c
-  multigrid.c
   newmark/modal.c
   newmark/modes.c
   newmark/newmark.c
   newmark/skyline.c
   newmark/stepping.c
-  painter.c
-  poisson.c
-  spmv.c)
+  picture/picture.c
+  poisson/levels.c
+  poisson/multigrid.c
+  poisson/poisson.c
+  solver.c
+  sparse/cg.c
+  sparse/csr.c
+  sparse/matrix_market.c
+  sparse/spmv.c
+  table_real_tmpl.c)
 add_library(Spate::solve ALIAS spate-solve)
 set_target_properties(spate-solve PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-solve PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C)
@@ -37,11 +37,11 @@ set_source_files_properties(ftm/case.c PROPERTIES
   COMPILE_DEFINITIONS SPATE_FTM_CASES="${SPATE_FTM_CASES}")
 
 # For the command and the plugin.
-add_library(spate-ftm-choice STATIC ftm/choice.c)
+add_library(spate-ftm-choice STATIC ftm/frontend.c)
 target_link_libraries(spate-ftm-choice PUBLIC spate-solve spate-support)
 
 # Solvers have no stages and promise no exact bytes, so their products may fuse.
-set_source_files_properties(cpu/table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 if(SPATE_HAVE_CUDA)
   add_dependencies(spate-solve spate-cuda-solve)
 endif()

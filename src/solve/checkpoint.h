@@ -4,7 +4,7 @@
 #define SPATE_SOLVE_CHECKPOINT_H
 
 #include "core/options.h"
-#include "solve/engine.h"
+#include "solve/solver.h"
 
 typedef struct spate_checkpoint spate_checkpoint;
 

@@ -2,7 +2,7 @@
 #ifndef SPATE_SOLVE_LIMITS_H
 #define SPATE_SOLVE_LIMITS_H
 
-#include "solve/engine.h"
+#include "solve/solver.h"
 
 /* A residual is a share of |b|, and an error a share of the solution's largest entry. */
 typedef struct spate_limits {

@@ -5,8 +5,8 @@
 #include <spate/solve.h>
 
 #include "core/context.h"
-#include "solve/ftm/ops.h"
-#include "solve/heat/ops.h"
+#include "solve/ftm/table.h"
+#include "solve/heat/table.h"
 
 /* A table, and the memory of the object that uses it. Its functions only queue work. The first
  * failure is kept here, and nothing runs after it. */

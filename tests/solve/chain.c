@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #define SPATE_DOUBLE 1
-#include "solve/kernels/random.h"
+#include "solve/random.h"
 #include "support/backend.h"
 
 enum {

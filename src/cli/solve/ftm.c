@@ -1,11 +1,11 @@
 #include <glib/gstdio.h>
 
 #include "cli/media.h"
+#include "cli/solve/checkpoint_policy.h"
 #include "cli/solve/ftm_files.h"
-#include "cli/solve/keeper.h"
 #include "cli/video.h"
 #include "files/picture.h"
-#include "solve/ftm/choice.h"
+#include "solve/ftm/frontend.h"
 
 #define USUAL_FPS 30
 #define MAX_SNAPSHOTS 10000

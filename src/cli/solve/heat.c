@@ -1,6 +1,6 @@
 #include <glib/gstdio.h>
 
-#include "cli/solve/keeper.h"
+#include "cli/solve/checkpoint_policy.h"
 #include "cli/solve/numbers.h"
 #include "solve/heat/options.h"
 

@@ -2,8 +2,8 @@
 #ifndef SPATE_SOLVE_FTM_BUBBLES_H
 #define SPATE_SOLVE_FTM_BUBBLES_H
 
-#include "solve/ftm/ops.h"
 #include "solve/ftm/options.h"
+#include "solve/ftm/table.h"
 
 /* As spate_schema_import(), and it checks the bubbles too. */
 spate_status spate_ftm_import(spate_ftm_params *params, const spate_ftm_params *given,

@@ -3,7 +3,7 @@
 #define SPATE_SOLVE_FTM_FTM_H
 
 #include "solve/ftm/bubbles.h"
-#include "solve/painter.h"
+#include "solve/picture/picture.h"
 
 #define SPATE_FTM_MAX_MARKERS 50000000
 

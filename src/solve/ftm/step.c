@@ -1,7 +1,7 @@
 /* A time step: the front drifts for half of it, the flow takes all of it about that front, and the
  * front drifts again. docs/ftm.md derives the parts. */
 #include "solve/ftm/ftm.h"
-#include "solve/multigrid.h"
+#include "solve/poisson/multigrid.h"
 
 #define COURANT_NUMBER 0.4
 /* With more stages the pressure, which they hold still, would lag. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "solve/heat/options.h"
-#include "solve/multigrid.h"
-#include "solve/painter.h"
+#include "solve/picture/picture.h"
+#include "solve/poisson/multigrid.h"
 
 enum {
     DAMPED_STEPS = 2,

@@ -2,7 +2,7 @@
 #ifndef SPATE_SOLVE_NEWMARK_STEPPING_H
 #define SPATE_SOLVE_NEWMARK_STEPPING_H
 
-#include "solve/sparse.h"
+#include "solve/sparse/sparse.h"
 
 typedef struct spate_stepping {
     spate_engine *engine;

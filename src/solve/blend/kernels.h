@@ -1,0 +1,92 @@
+/* From pictures to a blend's Poisson problem, and back. White is 1. */
+#ifndef SPATE_SOLVE_BLEND_KERNELS_H
+#define SPATE_SOLVE_BLEND_KERNELS_H
+
+#include "solve/loops.h"
+
+/* Less than a 16-bit level, so that rounding does not decide between equal gradients. */
+#define TIE 4e-6
+
+SPATE_INLINE float channel_of(spate_rgb color, int channel, bool is_grey)
+{
+    if (is_grey)
+        return rgb_dot(color, rgb_of(0.299f, 0.587f, 0.114f));
+    return channel == 0 ? color.r : channel == 1 ? color.g : color.b;
+}
+
+static void read_source(spate_engine *engine, const spate_patch *given,
+                        const spate_color_view *source_view, const spate_color_view *mask_view,
+                        double *cloned)
+{
+    const spate_patch patch = *given;
+    const spate_color_view source = *source_view, mask = *mask_view;
+    SUM_EACH(engine, (ptrdiff_t)patch.window.width * patch.window.height, i, cloned, {
+        const int x = patch.source_x + (int)(i % patch.window.width);
+        const int y = patch.source_y + (int)(i / patch.window.width);
+        spate_rgba pixel = {{NAN, NAN, NAN}, 0};
+        if (x >= 0 && y >= 0 && x < source.width && y < source.height)
+            pixel = spate_color_read(&source, x, y);
+        bool is_cloned = pixel.alpha >= 0.5f;
+        if (is_cloned && mask.format) {
+            const spate_rgba marked = spate_color_read(&mask, x, y);
+            is_cloned = marked.alpha >= 0.5f && rgb_max(marked.rgb) >= 0.5f;
+        }
+        /* The colour under a transparent pixel means nothing. */
+        patch.source[i] = pixel.alpha > 0 ? pixel.rgb : rgb_of(NAN, NAN, NAN);
+        patch.mask[i] = is_cloned;
+        sum += is_cloned;
+    });
+}
+
+/* f is the divergence of the gradients to be kept, and u starts as the target. */
+static void read_target(spate_engine *engine, const spate_patch *given,
+                        const spate_color_view *view, int channel)
+{
+    const spate_patch patch = *given;
+    const spate_window window = patch.window;
+    const spate_color_view target = *view;
+    const bool is_grey = target.format <= SPATE_FORMAT_GRAY16;
+    SUM_EACH(engine, (ptrdiff_t)window.width * window.height, i, &patch.totals[channel], {
+        const int x = (int)(i % window.width), y = (int)(i / window.width);
+        const double own = channel_of(patch.source[i], channel, is_grey);
+        const double under =
+            channel_of(spate_color_read(&target, window.x + x, window.y + y).rgb, channel, false);
+        double divergence = 0;
+        for (int side = 0; patch.mask[i] && side < 4; side++) {
+            const int nx = x + (side == 1) - (side == 0), ny = y + (side == 3) - (side == 2);
+            if (nx < 0 || ny < 0 || nx >= window.width || ny >= window.height)
+                continue;
+            const double near =
+                channel_of(patch.source[(ptrdiff_t)ny * window.width + nx], channel, is_grey);
+            const double ours = isnan(near) ? 0 : near - own;
+            const spate_rgba beside = spate_color_read(&target, window.x + nx, window.y + ny);
+            const double theirs = channel_of(beside.rgb, channel, false) - under;
+            divergence += patch.is_mixed && fabs(theirs) > fabs(ours) + TIE ? theirs : ours;
+        }
+        patch.f[channel][i] = divergence;
+        patch.u[channel][i] = under;
+        sum += under;
+    });
+}
+
+static void write_channel(spate_engine *engine, const spate_patch *given,
+                          const spate_color_view *view, int channel)
+{
+    const spate_patch patch = *given;
+    const spate_window window = patch.window;
+    const spate_color_view dst = *view;
+    const double share = patch.covers_all ? 1.0 / window.width / window.height : 0;
+    FOR_GRID(engine, window.width, window.height, x, y, {
+        const ptrdiff_t i = (ptrdiff_t)y * window.width + x;
+        const float value = (float)(patch.u[channel][i] + share * patch.totals[channel]);
+        const uint32_t level =
+            spate_color_level(spate_color_convert(&dst, rgb_of(value, value, value)).r, dst.top);
+        uint8_t *sample = spate_channel_at(&dst.channels[channel], window.x + x, window.y + y);
+        if (patch.mask[i] && dst.sample_bytes == 1)
+            *sample = (uint8_t)level;
+        else if (patch.mask[i])
+            *(uint16_t *)sample = (uint16_t)level;
+    });
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* Front tracking's part of the backend table. */
+#ifndef SPATE_SOLVE_FTM_TABLE_H
+#define SPATE_SOLVE_FTM_TABLE_H
+
+#include "solve/ftm/mesh.h"
+#include "solve/picture/table.h"
+
+struct spate_engine;
+
+typedef struct spate_point {
+    double x, y;
+} spate_point;
+
+/* Integrals over a bubble: x and y about the origin, and xx and yy about its centroid. */
+typedef struct spate_outline {
+    double area, perimeter, x, y, xx, yy, rise;
+} spate_outline;
+
+SPATE_INLINE void spate_outline_add(spate_outline *sum, const spate_outline *term)
+{
+    sum->area += term->area;
+    sum->perimeter += term->perimeter;
+    sum->x += term->x;
+    sum->y += term->y;
+    sum->xx += term->xx;
+    sum->yy += term->yy;
+    sum->rise += term->rise;
+}
+
+/* Sums over the cells wholly of the outer fluid, and of the inner. */
+typedef struct spate_survey {
+    double pressures[2], cells[2];
+    double top_speed_squared;
+} spate_survey;
+
+enum {
+    SPATE_OUTLINE_PARTS = 64,  /* threads that measure one bubble */
+    SPATE_FEWEST_MARKERS = 16, /* a bubble with no more is not coarsened */
+};
+
+/* The distance between markers at the start, and its bounds, as shares of a cell. */
+#define SPATE_USUAL_LINK 0.5
+#define SPATE_SHORTEST_LINK 0.3
+#define SPATE_LONGEST_LINK 0.75
+
+/* Closed chains of markers, one after another. They are not wrapped at a periodic wall. */
+typedef struct spate_front {
+    int bubbles, count;
+    spate_point *markers;
+    int *starts; /* for each bubble, and then the count */
+} spate_front;
+
+typedef struct spate_fluids {
+    double outer_density, inner_density, outer_viscosity, inner_viscosity, surface_tension, gravity;
+    double borne_density; /* whose weight the hydrostatic pressure bears */
+} spate_fluids;
+
+typedef struct spate_flow {
+    spate_mesh mesh;
+    spate_fluids fluids;
+    spate_faces velocity, advection;
+    double *pressure, *correction; /* the second is the first's last change */
+
+    /* What the front gives the grid, in fixed point, so that no sum depends on its order. */
+    int64_t *pull_x, *pull_y, *coverage;
+    double *fraction, *cell_lightness, *cell_viscosity, *corner_viscosity;
+    spate_faces lightness; /* 1 over the density */
+
+    spate_faces acceleration;
+    double *divergence;
+} spate_flow;
+
+/* The factors of a stage's terms. */
+typedef struct spate_stage {
+    double last, before_last, viscous, acceleration;
+} spate_stage;
+
+typedef struct spate_ftm_ops {
+    void (*drift)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front,
+                  double time);
+    /* Into `to`, which has room for twice the markers. Its count is left in its last start. */
+    void (*remesh)(struct spate_engine *engine, const spate_mesh *mesh, const spate_front *from,
+                   const spate_front *to, int64_t *places);
+    /* `parts` has SPATE_OUTLINE_PARTS for each bubble, and `velocities` one for each marker. */
+    void (*measure)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front,
+                    spate_point *velocities, spate_outline *parts, spate_outline *outlines);
+    void (*spread)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front);
+    /* Also gives a bound on the viscous term's eigenvalues. */
+    void (*mix)(struct spate_engine *engine, const spate_flow *flow, double *stiffness);
+
+    /* `lead` extrapolates the advection. `change` is `first` times the acceleration. */
+    void (*accelerate)(struct spate_engine *engine, const spate_flow *flow, double lead,
+                       double first, spate_faces change);
+    /* The result replaces `before_last`. */
+    void (*diffuse)(struct spate_engine *engine, const spate_flow *flow, spate_stage stage,
+                    spate_faces last, spate_faces before_last);
+    void (*diverge)(struct spate_engine *engine, const spate_flow *flow, spate_faces change,
+                    double step, double *squares);
+    /* Also gives the most cells that the flow crosses in a unit of time. */
+    void (*project)(struct spate_engine *engine, const spate_flow *flow, spate_faces change,
+                    double step, double *pace);
+    void (*fill_margins)(struct spate_engine *engine, const spate_flow *flow);
+
+    void (*survey)(struct spate_engine *engine, const spate_flow *flow, spate_survey *found);
+    /* With the top row first. `ends` gets the most of the field's negative, and of itself. */
+    void (*derive)(struct spate_engine *engine, const spate_flow *flow, spate_ftm_field field,
+                   spate_grid dst, double *ends);
+    void (*trace)(struct spate_engine *engine, const spate_mesh *mesh, const spate_front *front,
+                  const spate_scene *scene, double width);
+} spate_ftm_ops;
+
+#endif

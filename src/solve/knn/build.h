@@ -1,0 +1,86 @@
+/* Splits each node at the median of its widest axis. */
+#ifndef SPATE_SOLVE_KNN_BUILD_H
+#define SPATE_SOLVE_KNN_BUILD_H
+
+#include "solve/knn/search.h"
+
+SPATE_INLINE void swap_points(const spate_tree *tree, ptrdiff_t i, ptrdiff_t j, int dimensions)
+{
+    for (int axis = 0; axis < dimensions; axis++) {
+        const double kept = tree->points[i * dimensions + axis];
+        tree->points[i * dimensions + axis] = tree->points[j * dimensions + axis];
+        tree->points[j * dimensions + axis] = kept;
+    }
+    const int origin = tree->origins[i];
+    tree->origins[i] = tree->origins[j];
+    tree->origins[j] = origin;
+}
+
+/* Hoare's selection, which splits equal keys evenly. Scattered pivots keep sorted input linear. */
+SPATE_INLINE void select_middle(const spate_tree *tree, int axis, ptrdiff_t low, ptrdiff_t high,
+                                ptrdiff_t middle, int dimensions)
+{
+    const double *keys = tree->points + axis;
+    for (uint64_t seed = (uint64_t)low; low < high;) {
+        seed = seed * 6364136223846793005 + 1442695040888963407;
+        const ptrdiff_t chosen = low + (ptrdiff_t)((seed >> 32) * (uint64_t)(high - low + 1) >> 32);
+        const double pivot = keys[chosen * dimensions];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (keys[i * dimensions] < pivot)
+                i++;
+            while (keys[j * dimensions] > pivot)
+                j--;
+            if (i <= j)
+                swap_points(tree, i++, j--, dimensions);
+        }
+        low = middle > j ? i : low;
+        high = middle < i ? j : high;
+    }
+}
+
+SPATE_INLINE void split_node(const spate_tree *tree, int level, int index, int dimensions)
+{
+    const int first = first_point(tree->count, level, index);
+    const int end = first_point(tree->count, level, index + 1);
+    double box[2 * SPATE_KNN_MAX_DIMENSIONS];
+    for (int axis = 0; axis < dimensions; axis++) {
+        box[axis] = INFINITY;
+        box[dimensions + axis] = -INFINITY;
+    }
+    for (ptrdiff_t i = first; i < end; i++) {
+        for (int axis = 0; axis < dimensions; axis++) {
+            const double value = tree->points[i * dimensions + axis];
+            box[axis] = value < box[axis] ? value : box[axis];
+            box[dimensions + axis] =
+                value > box[dimensions + axis] ? value : box[dimensions + axis];
+        }
+    }
+    memcpy(box_of(tree, (1 << level) + index, dimensions), box,
+           2 * sizeof(*box) * (size_t)dimensions);
+    if (level < tree->depth)
+        select_middle(tree, widest_axis(box, dimensions), first, end - 1,
+                      first_point(tree->count, level + 1, 2 * index + 1), dimensions);
+}
+
+static void build_tree(spate_engine *engine, const spate_tree *given, const void *points,
+                       bool is_float)
+{
+    const spate_tree tree = *given;
+    FOR_EACH(engine, tree.count, i, {
+        tree.origins[i] = (int)i;
+        for (ptrdiff_t at = i * tree.dimensions; at < (i + 1) * tree.dimensions; at++)
+            tree.points[at] = coordinate_at(points, is_float, at);
+    });
+    for (int level = 0; level <= tree.depth; level++) {
+#pragma omp parallel for num_threads(threads_for(engine, pieces_for(tree.count)))
+        for (int index = 0; index < 1 << level; index++) {
+            if (tree.dimensions == 3)
+                split_node(&tree, level, index, 3);
+            else
+                split_node(&tree, level, index, tree.dimensions);
+        }
+    }
+}
+
+#endif

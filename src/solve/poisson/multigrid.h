@@ -1,0 +1,41 @@
+/* The Poisson solver's levels, and the ways to iterate on them. */
+#ifndef SPATE_SOLVE_POISSON_MULTIGRID_H
+#define SPATE_SOLVE_POISSON_MULTIGRID_H
+
+#include "solve/krylov.h"
+
+#define SPATE_MAX_LEVELS 42 /* each axis may halve 20 times, alone */
+
+struct spate_poisson {
+    spate_engine engine;
+    spate_poisson_params params;
+    spate_level levels[SPATE_MAX_LEVELS];
+    int level_count;
+    void *medium; /* as in a spate_problem */
+    bool is_singular, medium_is_bad;
+    /* The most that a cycle may underrate an error by, and a typical k; 0 until they are needed. */
+    double contrast, usual_k;
+    void *spare; /* a field of the finest level, if the table sweeps out of place */
+    double *sums;
+    spate_krylov krylov; /* allocated when it is first needed */
+};
+
+static inline size_t spate_field_size(const spate_poisson *self, const spate_level *level)
+{
+    return 2 * self->engine.real_size * (size_t)level->plane;
+}
+
+/* levels.c */
+spate_status spate_multigrid_build(spate_poisson *self, int width, int height, spate_error *error);
+
+/* multigrid.c. Solves the finest level's A u = b. */
+spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
+                                   spate_progress *progress, spate_error *error);
+
+/* poisson.c. spate_poisson_solve(), for a caller that knows what accuracy it needs. */
+spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
+                                        const double *const side_values[4], const spate_array *u,
+                                        const spate_limits *limits, spate_convergence *reached,
+                                        spate_error *error);
+
+#endif

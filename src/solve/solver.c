@@ -1,0 +1,162 @@
+#include "solve/solver.h"
+
+#include <stdlib.h>
+
+typedef struct spate_allocation {
+    spate_buffer buffer;
+    struct spate_allocation *next;
+} spate_allocation;
+
+spate_status spate_engine_new(void **object, size_t size, spate_context *context, spate_type type,
+                              spate_error *error)
+{
+    SPATE_REQUIRE(context, error, "context is NULL");
+    SPATE_REQUIRE(type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_FLOAT64, error,
+                  "type must be float32 or float64");
+    const spate_solve_ops *ops = NULL;
+    static const spate_kernel_tables tables[] = {SPATE_KERNEL_TABLES(solve_float, "cuda-solve"),
+                                                 SPATE_KERNEL_TABLES(solve_double, "cuda-solve")};
+    SPATE_TRY(spate_kernels_find(context, &tables[type == SPATE_TYPE_FLOAT64], (const void **)&ops,
+                                 error));
+    spate_engine *self = *object = calloc(1, size);
+    if (!self)
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a solver");
+    *self = (spate_engine){context, ops, spate_type_size(type)};
+    SPATE_TRY(spate_engine_begin(self, NULL, 0, error));
+    self->partials = spate_engine_alloc(self, sizeof(double) * (SPATE_PARTIALS + 2));
+    self->figure = self->partials ? self->partials + SPATE_PARTIALS + 1 : NULL;
+    return spate_engine_end(self, SPATE_OK, error);
+}
+
+void spate_engine_free(void *object)
+{
+    spate_engine *self = object;
+    while (self && self->allocations) {
+        spate_allocation *first = self->allocations;
+        self->allocations = first->next;
+        spate_buffer_release(self->context, &first->buffer);
+        free(first);
+    }
+    free(self);
+}
+
+spate_status spate_engine_begin(spate_engine *self, spate_plane *planes, int count,
+                                spate_error *error)
+{
+    for (int i = 0; i < count; i++)
+        SPATE_REQUIRE((unsigned)planes[i].memory <= SPATE_MEMORY_DEVICE, error,
+                      "%d is an unknown memory", planes[i].memory);
+    return self->context->backend.begin(self->context, planes, count, error);
+}
+
+spate_status spate_engine_begin_array(spate_engine *self, const spate_array *array,
+                                      const char *role, int width, int height, bool is_written,
+                                      spate_grid *grid, spate_error *error)
+{
+    SPATE_TRY(spate_array_check_shape(array, role, SPATE_TYPE_FLOAT64, width, height, error));
+    /* A staged copy would be written back whole, over the other channels. */
+    SPATE_REQUIRE(!is_written || array->step <= 1, error, "%s must have a step of 1", role);
+    spate_plane plane = spate_array_plane(array);
+    plane.access = is_written ? SPATE_WRITE : SPATE_READ;
+    SPATE_TRY(spate_engine_begin(self, &plane, 1, error));
+    *grid = (spate_grid){plane.data, plane.stride, spate_max(array->step, 1)};
+    return SPATE_OK;
+}
+
+spate_status spate_engine_end(spate_engine *self, spate_status status, spate_error *error)
+{
+    if (self->failure.status)
+        status = spate_engine_check(self, error);
+    self->failure.status = SPATE_OK;
+    /* A solve that falls short still hands back what it reached. */
+    SPATE_TRY(self->context->backend.end(
+        self->context, status == SPATE_ERROR_CONVERGENCE ? SPATE_OK : status, error));
+    return status;
+}
+
+spate_status spate_engine_finish(spate_engine *self, spate_status status, spate_error *error)
+{
+    status = spate_engine_end(self, status, error);
+    SPATE_TRY(self->context->backend.wait(self->context, 0, error));
+    return status;
+}
+
+static void *reserve(spate_engine *self, size_t size)
+{
+    if (self->failure.status)
+        return NULL;
+    spate_allocation *added = malloc(sizeof(*added));
+    if (!added) {
+        spate_error_set(&self->failure, SPATE_ERROR_MEMORY, "out of memory for a solver");
+        return NULL;
+    }
+    *added = (spate_allocation){.next = self->allocations};
+    self->allocations = added;
+    spate_buffer_reserve(self->context, &added->buffer, size ? size : 1, &self->failure);
+    return added->buffer.data;
+}
+
+void *spate_engine_alloc(spate_engine *self, size_t size)
+{
+    void *data = reserve(self, size);
+    SPATE_RUN(self, zero, data, size);
+    return data;
+}
+
+void *spate_engine_upload(spate_engine *self, const void *data, size_t size)
+{
+    void *copy = reserve(self, size);
+    if (size)
+        SPATE_RUN(self, copy, copy, data, size, true);
+    return copy;
+}
+
+void spate_engine_write_reals(spate_engine *self, void *to, const double *values, size_t count)
+{
+    if (self->real_size == sizeof(double)) {
+        SPATE_RUN(self, copy, to, values, sizeof(double) * count, true);
+        return;
+    }
+    float run[4096];
+    for (size_t done = 0, length = 0; done < count; done += length) {
+        for (length = 0; length < SPATE_COUNT(run) && done + length < count; length++)
+            run[length] = (float)values[done + length];
+        SPATE_RUN(self, copy, (float *)to + done, run, sizeof(float) * length, true);
+    }
+}
+
+void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count)
+{
+    void *copy = reserve(self, self->real_size * count);
+    if (count)
+        spate_engine_write_reals(self, copy, values, count);
+    return copy;
+}
+
+double spate_engine_read(spate_engine *self, const double *value)
+{
+    double result = NAN;
+    SPATE_RUN(self, copy, &result, value, sizeof(result), true);
+    return result;
+}
+
+double spate_engine_dot(spate_engine *self, ptrdiff_t n, const void *a, const void *b)
+{
+    SPATE_RUN(self, dot, n, a, b, self->figure);
+    return spate_engine_read(self, self->figure);
+}
+
+double spate_engine_largest(spate_engine *self, ptrdiff_t n, const void *vector,
+                            const void *weights)
+{
+    SPATE_RUN(self, largest, n, vector, weights, self->figure);
+    return spate_engine_read(self, self->figure);
+}
+
+bool spate_engine_goes_on(spate_engine *self)
+{
+    if (!self->failure.status && self->cancel.is_wanted &&
+        self->cancel.is_wanted(self->cancel.data))
+        spate_error_set(&self->failure, SPATE_ERROR_CANCELLED, "interrupted");
+    return !self->failure.status;
+}

@@ -1,0 +1,18 @@
+/* The CPU's table, compiled for each precision and each instruction set. */
+#include "solve/heat/window.h"
+#include "solve/sparse/multiply.h"
+#if SPATE_DOUBLE
+#include "solve/knn/build.h"
+#endif
+
+static void copy(spate_engine *engine, void *to, const void *from, size_t size, bool waits)
+{
+    memcpy(to, from, size);
+}
+
+static void zero(spate_engine *engine, void *data, size_t size)
+{
+    memset(data, 0, size);
+}
+
+#include "solve/table.h"
