@@ -15,7 +15,7 @@ add_cuda_module(cuda
   ${core}/cuda/transfer.c
   core/plane.cu
   core/probe.cu
-  geo/ndvi.cu
+  geo/index/ndvi.cu
   pixel/convert.cu
   pixel/planar.cu
   pixel/separable.cu

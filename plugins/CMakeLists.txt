@@ -21,7 +21,7 @@ add_library(gstspate SHARED
   base/worker.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
 target_include_directories(gstspate PUBLIC .)
-target_link_libraries(gstspate PUBLIC spate spate-support PkgConfig::GStreamer PRIVATE spate-files)
+target_link_libraries(gstspate PUBLIC spate spate-io PkgConfig::GStreamer PRIVATE spate-pictures)
 
 if(SPATE_HAVE_CUDA)
   pkg_check_modules(GStreamerCuda REQUIRED IMPORTED_TARGET gstreamer-cuda-1.0>=1.22)

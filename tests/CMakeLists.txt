@@ -11,17 +11,17 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_executable(test-library
-  array/statistics.c
   core/context.c
   core/cuda.c
-  image/canny.c
-  image/colormap.c
-  image/image.c
-  image/key.c
-  image/levels.c
-  image/mandelbrot.c
-  image/scene.c
-  image/sobel.c
+  ops/canny.c
+  ops/colormap.c
+  ops/key.c
+  ops/levels.c
+  ops/mandelbrot.c
+  ops/scene.c
+  ops/sobel.c
+  pixel/image.c
+  pixel/statistics.c
   support/exact.c)
 target_link_libraries(test-library PRIVATE test-support PkgConfig::MPFR OpenMP::OpenMP_C)
 

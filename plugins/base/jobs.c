@@ -4,7 +4,7 @@
  * a ring until the GPU is done with it. The host waits for one that is GST_SPATE_OVERLAP frames
  * old, which only keeps it from running ever further ahead. */
 #include "core/context.h"
-#include "files/video_color.h"
+#include "io/pictures/color/video.h"
 #include "worker.h"
 
 static GstSpateJob *job_at(GstSpateWorker *self, guint index)

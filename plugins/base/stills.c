@@ -1,7 +1,7 @@
 /* Options that name a picture file. Each is read, converted to the frames' colours, fitted and
  * uploaded once. While frames flow, the thread that sets the property does all but the upload. */
-#include "files/picture_frame.h"
-#include "files/video_color.h"
+#include "io/pictures/color/video.h"
+#include "io/pictures/frame.h"
 #include "worker.h"
 
 struct GstSpateStillFile {

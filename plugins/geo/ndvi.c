@@ -1,9 +1,9 @@
 /* Its bands are those that spaterastersrc chose for it, or those of any other array by number, or
  * the channels of video. */
-#include "geo/ndvi.h"
+#include "geo/index/ndvi.h"
 #include "base/memory.h"
 #include "elements.h"
-#include "geo/figures.h"
+#include "geo/index/figures.h"
 #include "ops/colormap/options.h"
 #include "pixel/convert.h"
 

@@ -1,6 +1,6 @@
 #include "base/properties.h"
 #include "elements.h"
-#include "support/partial.h"
+#include "io/partial.h"
 
 struct _GstSpateRasterSink {
     GstBaseSink parent;

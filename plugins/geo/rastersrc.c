@@ -1,6 +1,6 @@
 #include "base/properties.h"
 #include "elements.h"
-#include "support/conveyor.h"
+#include "io/ordered_workers.h"
 
 struct _GstSpateRasterSrc {
     GstBaseSrc parent;
@@ -11,7 +11,7 @@ struct _GstSpateRasterSrc {
     gboolean for_index;
     spate_ndvi_params params;
     GstSpateBytePool pool;
-    spate_conveyor *conveyor;
+    spate_ordered_workers *workers;
     GPtrArray *slots; /* of buffers that have been read */
     int pushed;
 };
@@ -153,10 +153,11 @@ static spate_status start_reading(GstSpateRasterSrc *self, spate_error *error)
     SPATE_TRY(gst_spate_byte_pool_open(&self->pool, allocator, info->window_size, error));
 
     const int threads = spate_thread_count(file_settings(self).threads);
-    const int slots = spate_conveyor_slots(threads, info->window_count, info->window_size);
+    const int slots = spate_ordered_workers_slots(threads, info->window_count, info->window_size);
     self->slots = g_ptr_array_new_with_free_func(drop_buffer);
     g_ptr_array_set_size(self->slots, slots);
-    self->conveyor = spate_conveyor_start(info->window_count, slots, threads, read_window, self);
+    self->workers =
+        spate_ordered_workers_start(info->window_count, slots, threads, read_window, self);
     return SPATE_OK;
 }
 
@@ -169,8 +170,8 @@ static GstFlowReturn create(GstBaseSrc *source, guint64 offset, guint length, Gs
         return GST_FLOW_EOS;
     int slot = 0;
     spate_error error;
-    if ((!self->conveyor && start_reading(self, &error)) ||
-        spate_conveyor_next(self->conveyor, &slot, &error)) {
+    if ((!self->workers && start_reading(self, &error)) ||
+        spate_ordered_workers_next(self->workers, &slot, &error)) {
         post_failure(self, &error);
         return GST_FLOW_ERROR;
     }
@@ -190,7 +191,7 @@ static gboolean start(GstBaseSrc *source)
 static gboolean stop(GstBaseSrc *source)
 {
     GstSpateRasterSrc *self = GST_SPATE_RASTER_SRC(source);
-    g_clear_pointer(&self->conveyor, spate_conveyor_stop);
+    g_clear_pointer(&self->workers, spate_ordered_workers_stop);
     g_clear_pointer(&self->slots, g_ptr_array_unref);
     gst_spate_byte_pool_clear(&self->pool);
     g_clear_pointer(&self->scene, spate_scene_close);

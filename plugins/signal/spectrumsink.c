@@ -1,6 +1,6 @@
 #include "elements.h"
 #include "endings.h"
-#include "support/partial.h"
+#include "io/partial.h"
 
 struct _GstSpateSpectrumSink {
     GstBaseSink parent;

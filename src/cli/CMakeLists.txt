@@ -3,37 +3,38 @@ pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Linked into the command and into each of its modules.
 add_library(spate-batch STATIC
-  batch.c
+  batch/batch.c
+  batch/commit.c
+  batch/json_line.c
+  batch/provenance.c
+  batch/reporter.c
+  batch/task.c
+  batch/walk.c
+  batch/worklist.c
+  batch/worklist_files.c
   command.c
-  commit.c
   flags.c
-  json_line.c
-  plan.c
-  plan_files.c
-  provenance.c
-  report.c
-  stop.c
-  task.c
-  walk.c)
+  stop.c)
 target_link_libraries(spate-batch
-  PUBLIC spate spate-files spate-support ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
+  PUBLIC spate spate-pictures spate-io ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
-  chain.c
+  commands/info.c
+  commands/mandelbrot.c
+  commands/run.c
   dispatch.c
-  frame_files.c
-  info.c
-  levels_nodata.c
-  mandelbrot.c
-  media_flags.c
+  media/chain.c
+  media/flags.c
+  media/frame_files.c
+  media/levels_nodata.c
+  media/picture_task.c
+  media/pipeline.c
+  media/sequence.c
+  media/video.c
+  media/worklist.c
   modules.c
-  operand.c
-  operation.c
-  picture_task.c
-  pipeline.c
-  plan_media.c
-  run.c
-  sequence.c
+  operation/operand.c
+  operation/operation.c
   solve/blend.c
   solve/checkpoint_policy.c
   solve/columns.c
@@ -47,8 +48,7 @@ add_library(spate-subcommands STATIC
   solve/points.c
   solve/record.c
   solve/sparse.c
-  solve/units.c
-  video.c)
+  solve/units.c)
 target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-choice PkgConfig::GStreamerApp)
 
 add_executable(spate-command main.c)
@@ -73,7 +73,12 @@ function(add_command_module name)
   target_link_libraries(spate-command-${name} PRIVATE spate-batch)
 endfunction()
 
-add_command_module(ndvi ndvi/figures.c ndvi/main.c ndvi/preview.c ndvi/scene.c)
+add_command_module(ndvi
+  commands/ndvi/figures.c
+  commands/ndvi/main.c
+  commands/ndvi/overview.c
+  commands/ndvi/preview.c
+  commands/ndvi/scene.c)
 target_link_libraries(spate-command-ndvi PRIVATE spate-geo PkgConfig::Cairo)
 add_command_module(spectrum spectrum/main.c)
 target_link_libraries(spate-command-spectrum PRIVATE spate-signal)

@@ -4,10 +4,10 @@
 
 #include <spate/spate.h>
 
-#include "cli/crew.h"
+#include "cli/batch/process_group.h"
 #include "cli/stop.h"
 #include "core/op.h"
-#include "files/failure.h"
+#include "io/failure.h"
 
 enum {
     EXIT_DONE = 0,
@@ -27,9 +27,9 @@ struct command {
     const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
     command_fn *run;
-    gboolean takes_many; /* inputs, in place of the last operand but one */
-    const spate_op *op;  /* that it is made from, or NULL */
-    const crew *team;    /* set when it runs; NULL for a process on its own */
+    gboolean takes_many;        /* inputs, in place of the last operand but one */
+    const spate_op *op;         /* that it is made from, or NULL */
+    const process_group *group; /* set when it runs; NULL for a process on its own */
 };
 
 extern const command blend_command, ftm_command, heat_command, info_command, knn_command,
@@ -40,7 +40,7 @@ extern const command blend_command, ftm_command, heat_command, info_command, knn
 void reserve_standard_streams(void);
 
 /* The whole program. Returns the exit status. */
-int dispatch(int argc, char **argv, const crew *team);
+int dispatch(int argc, char **argv, const process_group *group);
 
 /* Runs the subcommand so that Ctrl-C lets it clean up first. */
 int command_run(const command *self, command_fn *run, int argc, char **argv);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/operation.h"
+#include "cli/operation/operation.h"
 
 /* The operations come first. Past the last it gives one with no name. */
 static command command_at(size_t index)
@@ -26,7 +26,7 @@ static void print_help(void)
     printf("\nIN is a file or a folder. 'spate SUBCOMMAND --help' gives options and examples.\n");
 }
 
-static int run_named(int argc, char **argv, const crew *team)
+static int run_named(int argc, char **argv, const process_group *group)
 {
     if (argc < 2)
         return usage_error(NULL, "a subcommand is needed");
@@ -41,7 +41,7 @@ static int run_named(int argc, char **argv, const crew *team)
     for (size_t i = 0; command_at(i).name; i++)
         if (g_str_equal(argv[1], command_at(i).name)) {
             command chosen = command_at(i);
-            chosen.team = team;
+            chosen.group = group;
             return command_run(&chosen, chosen.run, argc - 1, argv + 1);
         }
     return usage_error(NULL, "there is no subcommand '%s'", argv[1]);
@@ -55,10 +55,10 @@ void reserve_standard_streams(void)
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-int dispatch(int argc, char **argv, const crew *team)
+int dispatch(int argc, char **argv, const process_group *group)
 {
     setlocale(LC_CTYPE, "");
-    const int status = run_named(argc, argv, team);
+    const int status = run_named(argc, argv, group);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "spate: cannot write to standard output\n");
         return EXIT_INPUT_FAILED;

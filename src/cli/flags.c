@@ -1,7 +1,7 @@
 #include "cli/flags.h"
 
 #include "core/plane.h"
-#include "support/lines.h"
+#include "io/lines.h"
 
 typedef struct destination {
     flags *parsed;
@@ -317,7 +317,7 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
 {
     *parsed = (flags){.subcommand = self->name,
                       .shards = 1,
-                      .team = self->team,
+                      .group = self->group,
                       .given = new_table(),
                       .chosen = new_table(),
                       .files = new_table(),

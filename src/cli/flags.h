@@ -3,10 +3,10 @@
 #define SPATE_CLI_FLAGS_H
 
 #include "cli/cli.h"
-#include "cli/picture_needs.h"
+#include "cli/media/picture_needs.h"
 #include "core/options.h"
-#include "files/picture.h"
-#include "video/video.h"
+#include "io/pictures/picture.h"
+#include "io/video/video.h"
 
 /* What is taken of pictures and videos, and how they are written. */
 typedef struct media_params {
@@ -21,7 +21,7 @@ typedef struct flags {
     gboolean quiet, json, overwrite, update, dry_run, progress;
     media_params media;
     int shard, shards; /* item i is ours if i % shards is shard */
-    const crew *team;
+    const process_group *group;
     const char *format;
     picture_options pictures;
     picture_needs needs; /* for the subcommand to set, once it has its flags */
@@ -35,9 +35,9 @@ typedef struct flags {
 } flags;
 
 /* Whether this process prints, for itself or for its crew. */
-static inline gboolean speaks(const flags *options)
+static inline gboolean is_root(const flags *options)
 {
-    return !options->team || options->team->rank == 0;
+    return !options->group || options->group->rank == 0;
 }
 
 /* A struct that flags fill. */

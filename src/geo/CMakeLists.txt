@@ -2,49 +2,49 @@ pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=
 
 add_library(spate-geo SHARED)
 spate_add_sources(spate-geo
-  archive.c
-  aux_xml.c
-  catalog.c
-  choose_bands.c
-  choose_frames.c
-  choose_masks.c
-  choose_scales.c
-  files.c
-  frame.c
-  frame_tags.c
-  gdal.c
-  geojson.c
-  geotiff.c
-  grid.c
-  grouping.c
-  header.c
-  inflate.c
-  input.c
-  kinds.c
-  metadata_mtl.c
-  metadata_stac.c
-  metadata_xml.c
-  ndvi.c
-  ndvi_tmpl.c
-  offsets.c
-  outliers.c
-  polygon.c
-  product.c
-  proj_paths.c
-  projection.c
-  sample.c
-  sandbox.c
-  scene.c
-  scene_read.c
-  sun.c
-  tags.c
-  tiff.c
-  vrt.c
-  zones.c)
+  cameras/frame.c
+  cameras/sun.c
+  cameras/tags.c
+  index/ndvi.c
+  index/ndvi_tmpl.c
+  index/outliers.c
+  products/catalog.c
+  products/grouping.c
+  products/kinds.c
+  products/mtl.c
+  products/product.c
+  products/stac.c
+  products/xml.c
+  raster/files.c
+  raster/gdal.c
+  raster/geotiff.c
+  raster/header.c
+  raster/inflate.c
+  raster/tags.c
+  raster/tiff.c
+  sandbox/archive.c
+  sandbox/aux_xml.c
+  sandbox/input.c
+  sandbox/proj_paths.c
+  sandbox/sandbox.c
+  sandbox/vrt.c
+  scene/bands.c
+  scene/frames.c
+  scene/grid.c
+  scene/masks.c
+  scene/offsets.c
+  scene/read.c
+  scene/sample.c
+  scene/scales.c
+  scene/scene.c
+  zones/geojson.c
+  zones/polygon.c
+  zones/projection.c
+  zones/zones.c)
 add_library(Spate::geo ALIAS spate-geo)
 set_target_properties(spate-geo PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-geo
-  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Gdal)
-# GDAL keeps the callbacks of sandbox.c for as long as the process lives.
+  PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C PkgConfig::Gdal)
+# GDAL keeps the callbacks of the sandbox for as long as the process lives.
 target_link_options(spate-geo PRIVATE LINKER:-z,nodelete)
 target_compile_options(spate-geo PRIVATE ${SPATE_MATH_OPTIONS})

@@ -4,7 +4,7 @@
 #include <spate/geotiff.h>
 
 #include "core/options.h"
-#include "geo/index.h"
+#include "geo/index/index.h"
 
 #define SPATE_ROLE_COUNT (SPATE_ROLE_SWIR + 1)
 

@@ -34,7 +34,7 @@ spate_add_sources(spate-signal
 add_library(Spate::signal ALIAS spate-signal)
 set_target_properties(spate-signal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-signal
-  PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C PkgConfig::Fftw ${FFTW_THREADS}
+  PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C PkgConfig::Fftw ${FFTW_THREADS}
   PkgConfig::SignalFiles)
 target_compile_options(spate-signal PRIVATE ${SPATE_MATH_OPTIONS})
 

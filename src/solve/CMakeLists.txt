@@ -31,14 +31,14 @@ spate_add_sources(spate-solve
   table_real_tmpl.c)
 add_library(Spate::solve ALIAS spate-solve)
 set_target_properties(spate-solve PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_libraries(spate-solve PUBLIC spate PRIVATE spate-support OpenMP::OpenMP_C)
+target_link_libraries(spate-solve PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C)
 set_source_files_properties(ftm/case.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated
   COMPILE_DEFINITIONS SPATE_FTM_CASES="${SPATE_FTM_CASES}")
 
 # For the command and the plugin.
 add_library(spate-ftm-choice STATIC ftm/frontend.c)
-target_link_libraries(spate-ftm-choice PUBLIC spate-solve spate-support)
+target_link_libraries(spate-ftm-choice PUBLIC spate-solve spate-io)
 
 # Solvers have no stages and promise no exact bytes, so their products may fuse.
 set_source_files_properties(table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "support/lines.h"
-#include "support/partial.h"
+#include "io/lines.h"
+#include "io/partial.h"
 
 #define MAGIC "spate-checkpoint"
 

@@ -1,4 +1,4 @@
-"""`spate mandelbrot` and its element. tests/image/mandelbrot.c holds the proof at depth."""
+"""`spate mandelbrot` and its element. tests/ops/mandelbrot.c holds the proof at depth."""
 
 import json
 import os

@@ -2,11 +2,12 @@
 set(geo ${PROJECT_SOURCE_DIR}/src/geo)
 set(solve ${PROJECT_SOURCE_DIR}/src/cli/solve)
 add_executable(fuzz geo.c image.c main.c signal.c solve.c ${solve}/columns.c ${solve}/peer.c
-  ${geo}/archive.c ${geo}/aux_xml.c ${geo}/files.c ${geo}/gdal.c ${geo}/proj_paths.c ${geo}/sandbox.c
-  ${geo}/metadata_mtl.c ${geo}/metadata_stac.c ${geo}/metadata_xml.c ${geo}/product.c)
+  ${geo}/products/mtl.c ${geo}/products/product.c ${geo}/products/stac.c ${geo}/products/xml.c
+  ${geo}/raster/files.c ${geo}/raster/gdal.c ${geo}/sandbox/archive.c ${geo}/sandbox/aux_xml.c
+  ${geo}/sandbox/proj_paths.c ${geo}/sandbox/sandbox.c)
 pkg_check_modules(FuzzedGdal REQUIRED IMPORTED_TARGET gdal)
 target_link_libraries(fuzz PRIVATE
-  spate-files spate-geo spate-signal spate-solve spate-support PkgConfig::FuzzedGdal)
+  spate-pictures spate-geo spate-signal spate-solve spate-io PkgConfig::FuzzedGdal)
 add_dependencies(fuzz ${SPATE_PICTURE_MODULES})
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 

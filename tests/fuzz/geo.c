@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "geo/product.h"
+#include "geo/products/product.h"
 
 static bool declares(spate_metadata_fn *read, const char *id, const char *part, const char *name)
 {

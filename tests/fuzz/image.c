@@ -1,10 +1,10 @@
 #include <spate/signal.h>
 #include <spate/spate.h>
 
-#include "files/picture.h"
 #include "fuzz.h"
+#include "io/lines.h"
+#include "io/pictures/picture.h"
 #include "ops/key/options.h"
-#include "support/lines.h"
 
 bool fuzz_picture(fuzz_input input)
 {

@@ -2,8 +2,8 @@
 
 #include "cli/solve/peer.h"
 #include "fuzz.h"
-#include "support/npy.h"
-#include "support/ply.h"
+#include "io/tables/npy.h"
+#include "io/tables/ply.h"
 
 static bool read_table(const char *path, bool expects_one_column)
 {

@@ -1,4 +1,5 @@
-/* spate-mpi: the crew is MPI's world. A thread of rank 0 deals out items and hears the news. */
+/* spate-mpi: the process group is MPI's world. A thread of rank 0 deals out items and receives
+ * reports. */
 #include <mpi.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -8,14 +9,14 @@
 
 enum {
     TAG_CLAIM,
-    TAG_NEWS,
+    TAG_REPORT,
     TAG_LEAVE,
     /* MPI's own waits spin, which would take a core from the work. */
     NAP_MICROSECONDS = 200,
 };
 
-static crew world;
-static crew_member member;
+static process_group world;
+static process_member member;
 static MPI_Comm answers; /* apart, so that the dealer never takes those to its own rank */
 static gboolean has_joined;
 static GThread *dealer;
@@ -48,33 +49,33 @@ static int claim(int phase, int count)
     return index < count ? index : -1;
 }
 
-static void tell(const news *item)
+static void send_report(const report *item)
 {
     if (member.interrupted())
         return; /* the dealer may be gone */
     g_autoptr(GString) packed = g_string_new(NULL);
     /* The outcome goes as a letter, since a zero ends the message. */
     g_string_printf(packed, "%c%s%c%s", 'b' + item->outcome, item->message, '\0', item->json);
-    MPI_Send(packed->str, (int)packed->len + 1, MPI_CHAR, 0, TAG_NEWS, MPI_COMM_WORLD);
+    MPI_Send(packed->str, (int)packed->len + 1, MPI_CHAR, 0, TAG_REPORT, MPI_COMM_WORLD);
 }
 
-static void hear(const MPI_Status *status)
+static void receive_report(const MPI_Status *status)
 {
     int size = 0;
     MPI_Get_count(status, MPI_CHAR, &size);
     g_autofree char *packed = g_malloc((gsize)size);
-    MPI_Recv(packed, size, MPI_CHAR, status->MPI_SOURCE, TAG_NEWS, MPI_COMM_WORLD,
+    MPI_Recv(packed, size, MPI_CHAR, status->MPI_SOURCE, TAG_REPORT, MPI_COMM_WORLD,
              MPI_STATUS_IGNORE);
-    member.hear(member.data, &(news){*packed - 'b', packed + 1, packed + strlen(packed) + 1});
+    member.receive(member.data, &(report){*packed - 'b', packed + 1, packed + strlen(packed) + 1});
 }
 
 static gpointer deal(gpointer unused)
 {
-    int next[CREW_PHASES] = {0}, phase = 0;
+    int next[GROUP_PHASES] = {0}, phase = 0;
     MPI_Status status;
     for (int present = world.size; present > 0 && await(MPI_COMM_WORLD, &status);) {
-        if (status.MPI_TAG == TAG_NEWS) {
-            hear(&status);
+        if (status.MPI_TAG == TAG_REPORT) {
+            receive_report(&status);
             continue;
         }
         MPI_Recv(&phase, 1, MPI_INT, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD,
@@ -112,8 +113,8 @@ static void release_messages(gboolean shows)
                 text);
 }
 
-/* `joiner` is NULL for a rank that has ended before it had a plan. */
-static gboolean join(const crew_member *joiner)
+/* `joiner` is NULL for a rank that has ended before it had a worklist. */
+static gboolean join(const process_member *joiner)
 {
     has_joined = TRUE;
     char digest[65] = {0};
@@ -154,7 +155,7 @@ int main(int argc, char **argv)
         MPI_Finalize();
         return EXIT_INPUT_FAILED;
     }
-    world = (crew){.join = join, .claim = claim, .tell = tell, .leave = leave};
+    world = (process_group){.join = join, .claim = claim, .send = send_report, .leave = leave};
     MPI_Comm machine;
     MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world.size);

@@ -1,7 +1,7 @@
-#include "cli/media.h"
-#include "cli/picture_task.h"
+#include "cli/media/media.h"
+#include "cli/media/picture_task.h"
+#include "cli/media/video.h"
 #include "cli/solve/numbers.h"
-#include "cli/video.h"
 
 typedef struct request {
     const char *target, *mask_path, *at, *source_path;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#include "support/partial.h"
+#include "io/partial.h"
 
 static const spate_option keeper_options[] = {
     {"checkpoint",
@@ -23,11 +23,11 @@ static void set_defaults(void *self)
 
 const spate_schema keeper_schema = {"keeper", sizeof(keeper), set_defaults, keeper_options};
 
-static gboolean is_an_output(const plan_item *item, const char *path)
+static gboolean is_an_output(const work_item *item, const char *path)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     gboolean found = FALSE;
-    for (int i = 0; i < PLAN_OUTPUTS && item->outputs[i]; i++) {
+    for (int i = 0; i < ITEM_OUTPUTS && item->outputs[i]; i++) {
         g_autofree char *output = g_canonicalize_filename(item->outputs[i], NULL);
         found |= g_str_equal(output, whole);
     }
@@ -43,10 +43,10 @@ static gboolean flag_bears_on(const char *flag, const char *output)
     return !spate_schema_find(&keeper_schema, flag + strlen("--"));
 }
 
-int keeper_execute(keeper *self, const command *subcommand, const flags *options, const plan *work,
-                   const batch *steps)
+int keeper_execute(keeper *self, const command *subcommand, const flags *options,
+                   const worklist *work, const batch *steps)
 {
-    const plan_item *item = &g_array_index(work->items, plan_item, 0);
+    const work_item *item = &g_array_index(work->items, work_item, 0);
     if (self->asked_path && (!*self->asked_path || is_an_output(item, self->asked_path)))
         return usage_error(subcommand, "--checkpoint needs a name of its own");
     g_autofree char *path = self->asked_path ? g_strdup(self->asked_path)
@@ -54,7 +54,7 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
     self->path = path;
     if (self->interval == SPATE_AUTO)
         self->interval = USUAL_INTERVAL;
-    if (speaks(options) && !options->dry_run)
+    if (is_root(options) && !options->dry_run)
         spate_partials_sweep((const char *[]){path}, 1);
     batch scoped = *steps;
     scoped.scope = flag_bears_on;
@@ -81,7 +81,7 @@ gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error
         return FAIL(error, "the checkpoint %s is not a regular file", self->path);
     g_autofree char *note = g_strdup_printf("resuming from %s", self->path);
     if (*resumes)
-        report_note(job->report, job->item, note);
+        report_note(job->reporter, job->item, note);
     return TRUE;
 }
 
@@ -93,7 +93,7 @@ gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **e
 
 gboolean keeper_is_due(keeper *self, task *job, double progress)
 {
-    report_progress(job->report, progress);
+    report_progress(job->reporter, progress);
     const gint64 now = g_get_monotonic_time();
     self->is_stopping = interrupted();
     if (!self->is_stopping && !(progress == 1 && self->asked_path) &&

@@ -2,7 +2,7 @@
 #ifndef SPATE_CLI_SOLVE_CHECKPOINT_POLICY_H
 #define SPATE_CLI_SOLVE_CHECKPOINT_POLICY_H
 
-#include "cli/batch.h"
+#include "cli/batch/batch.h"
 
 typedef struct keeper {
     const char *asked_path;
@@ -17,8 +17,8 @@ extern const spate_schema keeper_schema;
 
 /* batch_execute() for a plan of one item. A checkpoint that the user did not name goes once the
  * output is there. */
-int keeper_execute(keeper *self, const command *subcommand, const flags *options, const plan *work,
-                   const batch *steps);
+int keeper_execute(keeper *self, const command *subcommand, const flags *options,
+                   const worklist *work, const batch *steps);
 
 /* Starts the clock, and says whether there is a checkpoint to resume from. Fails if none could be
  * written. */

@@ -2,7 +2,7 @@
 #ifndef SPATE_CLI_SOLVE_COLUMNS_H
 #define SPATE_CLI_SOLVE_COLUMNS_H
 
-#include "support/table.h"
+#include "io/tables/table.h"
 
 /* The text of a name is in no known encoding, so these match its bytes, ignoring ASCII's case. */
 const GRegex *compiled(const char *pattern);

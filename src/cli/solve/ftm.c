@@ -1,10 +1,10 @@
 #include <glib/gstdio.h>
 
-#include "cli/media.h"
+#include "cli/media/media.h"
+#include "cli/media/video.h"
 #include "cli/solve/checkpoint_policy.h"
 #include "cli/solve/ftm_files.h"
-#include "cli/video.h"
-#include "files/picture.h"
+#include "io/pictures/picture.h"
 #include "solve/ftm/frontend.h"
 
 #define USUAL_FPS 30
@@ -71,8 +71,8 @@ static gboolean write_picture(const simulation *self, const char *path, GError *
     return picture_init(&result, SPATE_FORMAT_RGB, (guint32)asked->width, (guint32)asked->height,
                         error) &&
            SUCCEEDS(spate_ftm_draw(self->ftm, &result.image, &asked->view, &reason), error) &&
-           picture_write(&result, path, self->job->output_type,
-                         &self->job->report->options->pictures, error);
+           picture_write(&result, path, self->job->output_type, &self->job->options->pictures,
+                         error);
 }
 
 /* A picture, or the fields. */
@@ -117,7 +117,7 @@ static gboolean take_snapshots(simulation *self, GError **error)
 /* A series must be of one run: whole up to the checkpoint, and with no tail of a longer one. */
 static gboolean check_series(const simulation *self, const char *output, GError **error)
 {
-    const flags *options = self->job->report->options;
+    const flags *options = self->job->options;
     for (int i = 0; i < self->snapshots_taken; i++) {
         g_autofree char *path = snapshot_path(output, i);
         if (!task_has_current(self->job, path))
@@ -238,7 +238,7 @@ static gboolean make(task *job, gpointer data, GError **error)
     return done;
 }
 
-static gboolean check_usage(request *asked, const plan_item *item, GError **error)
+static gboolean check_usage(request *asked, const work_item *item, GError **error)
 {
     const char *out = item->outputs[0];
     const gboolean has_no_state = item->video || has_extension(out, "case");
@@ -276,12 +276,12 @@ static int run(const command *self, int argc, char **argv)
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    g_auto(plan) work = {0};
+    g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
     const char *out = options.operands[0];
-    if (!plan_generated(&work, out, &options, formats, &error) ||
+    if (!worklist_of_generated(&work, out, &options, formats, &error) ||
         !media_check_flags(&options, &work, &error) ||
-        !check_usage(&asked, &g_array_index(work.items, plan_item, 0), &error))
+        !check_usage(&asked, &g_array_index(work.items, work_item, 0), &error))
         return usage_error(self, "%s", error->message);
     g_autofree char *front = has_extension(out, "vtk") ? with_suffix(out, "front") : NULL;
     g_autoptr(GPtrArray) series = g_ptr_array_new_null_terminated(1, g_free, TRUE);
@@ -290,10 +290,10 @@ static int run(const command *self, int argc, char **argv)
         if (front)
             g_ptr_array_add(series, snapshot_path(front, i));
     }
-    plan_item *item = &g_array_index(work.items, plan_item, 0);
+    work_item *item = &g_array_index(work.items, work_item, 0);
     item->outputs[1] = front;
     item->series = (const char *const *)series->pdata;
-    plan_settle(&work, &options);
+    worklist_finish(&work, &options);
     return keeper_execute(&asked.checkpoints, self, &options, &work,
                           &(batch){make, make, &asked, .repays_gpu = TRUE});
 }

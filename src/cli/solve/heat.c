@@ -114,10 +114,10 @@ static int run(const command *self, int argc, char **argv)
         {&spate_chain_schema, &asked.chain}, {&keeper_schema, &asked.checkpoints}, {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    g_auto(plan) work = {0};
+    g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
-    if (!plan_generated(&work, options.operands[0], &options, (const char *[]){"csv", NULL},
-                        &error))
+    if (!worklist_of_generated(&work, options.operands[0], &options, (const char *[]){"csv", NULL},
+                               &error))
         return usage_error(self, "%s", error->message);
     return keeper_execute(&asked.checkpoints, self, &options, &work,
                           &(batch){conduct, .data = &asked, .repays_gpu = TRUE});

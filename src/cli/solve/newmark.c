@@ -93,7 +93,7 @@ static gboolean follow(task *job, spate_newmark *newmark, int n, const spate_tab
             return FAIL(error, "at %g s: %s", time, reason.message);
         spate_print_number(stream, time, ',');
         write_row(stream, motion, columns);
-        report_progress(job->report, (double)i / (double)record->rows);
+        report_progress(job->reporter, (double)i / (double)record->rows);
     }
 
     const spate_newmark_report *made = spate_newmark_describe(newmark);
@@ -119,7 +119,7 @@ static void report_unit(task *job, const ground_motion *record, gboolean is_give
                         is_given                  ? "--units"
                         : record->header_unit > 0 ? "its header"
                                                   : "it names no unit");
-    report_note(job->report, job->item, note);
+    report_note(job->reporter, job->item, note);
     if (record->header_unit > 0 && record->header_unit != record->unit)
         task_warn(job, "its header has another unit than --units, which is the one used");
     json_object_set_double_member(job->figures, "unit", record->unit);

@@ -1,8 +1,8 @@
 #include "cli/solve/numbers.h"
 
 #include "cli/solve/columns.h"
-#include "support/npy.h"
-#include "support/ply.h"
+#include "io/tables/npy.h"
+#include "io/tables/ply.h"
 
 enum {
     FEW_ROWS = 1 << 20, /* which cost little even if they are empty */
@@ -208,9 +208,10 @@ void write_row(FILE *stream, const double *values, int count)
 int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
                  task_fn *process, gpointer data)
 {
-    g_auto(plan) work = {0};
+    g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
-    if (!plan_files(&work, options->operands[0], options->operands[1], options, kinds, &error))
+    if (!worklist_of_files(&work, options->operands[0], options->operands[1], options, kinds,
+                           &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(options, &work, &(batch){process, .data = data});
 }

@@ -2,10 +2,10 @@
 #ifndef SPATE_CLI_SOLVE_NUMBERS_H
 #define SPATE_CLI_SOLVE_NUMBERS_H
 
-#include "cli/batch.h"
+#include "cli/batch/batch.h"
+#include "io/lines.h"
+#include "io/tables/table.h"
 #include "solve/options.h"
-#include "support/lines.h"
-#include "support/table.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_csr, spate_csr_clear)
 

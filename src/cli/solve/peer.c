@@ -1,7 +1,7 @@
 #include "cli/solve/peer.h"
 
 #include "cli/solve/columns.h"
-#include "support/lines.h"
+#include "io/lines.h"
 
 #define DECIMAL "([0-9.]+(?:e[-+]?[0-9]+)?)"
 /* As NGA-West2 writes them, and as the older database does. */

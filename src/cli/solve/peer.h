@@ -2,7 +2,7 @@
 #ifndef SPATE_CLI_SOLVE_PEER_H
 #define SPATE_CLI_SOLVE_PEER_H
 
-#include "support/table.h"
+#include "io/tables/table.h"
 
 /* Gives rows of time and acceleration, with the line that has the unit as their title. Clear the
  * table even if this fails. */

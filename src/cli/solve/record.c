@@ -2,7 +2,7 @@
 
 #include "cli/solve/columns.h"
 #include "cli/solve/peer.h"
-#include "support/paths.h"
+#include "io/paths.h"
 
 /* Of the interval: records print their times to few digits. */
 #define TIME_SLACK 0.2

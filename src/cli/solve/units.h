@@ -2,7 +2,7 @@
 #ifndef SPATE_CLI_SOLVE_UNITS_H
 #define SPATE_CLI_SOLVE_UNITS_H
 
-#include "support/table.h"
+#include "io/tables/table.h"
 
 #define GRAVITY 9.80665
 

@@ -1,10 +1,10 @@
 /* One thread reads ahead while this one computes and writes. */
 #include <spate/signal.h>
 
-#include "cli/batch.h"
+#include "cli/batch/batch.h"
+#include "io/ordered_workers.h"
 #include "signal/options.h"
 #include "signal/spectrometer/split.h"
-#include "support/conveyor.h"
 
 enum {
     SLOTS = 3,
@@ -73,7 +73,7 @@ static spate_status push(run *self, spate_samples rest, spate_error *error)
         SPATE_TRY(spate_spectrometer_push(self->spectrometer, &piece, error));
         self->seconds += (double)piece.size / spate_bytes_per_second(&info->signal);
         if (info->duration > 0)
-            report_progress(self->job->report, fmin(self->seconds / info->duration, 1));
+            report_progress(self->job->reporter, fmin(self->seconds / info->duration, 1));
         if (info->is_pipe && rest.size > 0 && interrupted()) {
             g_atomic_int_set(&self->is_over, TRUE);
             break;
@@ -82,10 +82,10 @@ static spate_status push(run *self, spate_samples rest, spate_error *error)
     return SPATE_OK;
 }
 
-static spate_status push_all(run *self, spate_conveyor *reader, spate_error *error)
+static spate_status push_all(run *self, spate_ordered_workers *reader, spate_error *error)
 {
     for (int slot = 0; !self->failure.status && !g_atomic_int_get(&self->is_over);) {
-        SPATE_TRY(spate_conveyor_next(reader, &slot, error));
+        SPATE_TRY(spate_ordered_workers_next(reader, &slot, error));
         if (self->samples[slot].size == 0)
             break;
         SPATE_TRY(push(self, self->samples[slot], error));
@@ -95,10 +95,11 @@ static spate_status push_all(run *self, spate_conveyor *reader, spate_error *err
 
 static spate_status stream(run *self, spate_error *error)
 {
-    spate_conveyor *reader = spate_conveyor_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
+    spate_ordered_workers *reader =
+        spate_ordered_workers_start(G_MAXINT - SLOTS, SLOTS, 1, read_ahead, self);
     const spate_status status = push_all(self, reader, error);
     g_atomic_int_set(&self->is_over, TRUE);
-    spate_conveyor_stop(reader);
+    spate_ordered_workers_stop(reader);
     SPATE_TRY(status);
     if (!self->failure.status)
         SPATE_TRY(spate_spectrometer_finish(self->spectrometer, error));
@@ -148,7 +149,7 @@ static void note_recording(const run *self)
         streams == 1 ? "" : "s", info->signal.is_complex ? "complex" : "real", info->signal.bits,
         info->signal.encoding == SPATE_ENCODING_FLOAT ? " float" : "", info->signal.rate,
         info->tuning.center, info->tuning.inverted ? ", lower sideband" : "");
-    report_note(self->job->report, self->job->item, note);
+    report_note(self->job->reporter, self->job->item, note);
 }
 
 static void choose_integration(run *self)
@@ -227,9 +228,10 @@ static int run_command_line(const command *self, int argc, char **argv)
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    g_auto(plan) work = {0};
+    g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
-    if (!plan_files(&work, options.operands[0], options.operands[1], &options, &kinds, &error))
+    if (!worklist_of_files(&work, options.operands[0], options.operands[1], &options, &kinds,
+                           &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(&options, &work, &(batch){analyse_file, .data = &asked});
 }

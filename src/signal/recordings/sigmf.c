@@ -1,6 +1,6 @@
 /* JSON beside the samples. Each capture that is read is a span. */
+#include "io/json.h"
 #include "signal/recordings/recording.h"
-#include "support/json.h"
 
 #define MAX_METADATA_MIB 256
 #define LONGEST_STREAM 0x1p58 /* bytes */

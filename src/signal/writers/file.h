@@ -6,8 +6,8 @@
 #include <spate/spectrum_file.h>
 #include <stdio.h>
 
+#include "io/partial.h"
 #include "signal/writers/axis.h"
-#include "support/partial.h"
 
 typedef struct spate_spectrum_writer {
     const char *extension;

@@ -2,10 +2,10 @@
 #include <cairo.h>
 #include <spate/colormap.h>
 
+#include "io/plot_ticks.h"
 #include "pixel/statistics.h"
 #include "signal/writers/columns.h"
 #include "signal/writers/file.h"
-#include "support/ticks.h"
 
 enum {
     COLUMNS = 1024,

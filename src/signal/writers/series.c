@@ -1,6 +1,6 @@
 /* The two formats that hold every spectrum as float32: NumPy's and SIGPROC's. */
+#include "io/tables/npy.h"
 #include "signal/writers/file.h"
-#include "support/npy.h"
 
 static float value_at(const spate_spectrum *spectrum, ptrdiff_t index)
 {

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "io/lines.h"
+#include "io/partial.h"
 #include "solve/ftm/bubbles.h"
-#include "support/lines.h"
-#include "support/partial.h"
 
 enum {
     VERSION = 1,

@@ -1,8 +1,8 @@
 #include <errno.h>
 
+#include "io/lines.h"
+#include "io/partial.h"
 #include "solve/sparse/sparse.h"
-#include "support/lines.h"
-#include "support/partial.h"
 
 #define SPACE " \t"
 

@@ -1,0 +1,228 @@
+#include "cli/batch/batch.h"
+
+#include <unistd.h>
+
+#include "cli/batch/commit.h"
+#include "io/ordered_workers.h"
+#include "io/partial.h"
+
+/* With less than this in picture files, starting a GPU takes longer than it could save. */
+#define GPU_WORTHY_BYTES ((goffset)1 << 30)
+
+/* What all of a batch's workers share. */
+typedef struct execution {
+    const batch *steps;
+    reporter progress;
+    provenance *origin;
+    committer *commits;
+    GPtrArray *outputs;
+} execution;
+
+/* Some of a plan's items, and the threads that share them. */
+typedef struct phase {
+    int number;
+    GPtrArray *items;
+    task_fn *process;
+    execution *whole;
+    spate_context_params settings;
+    gint next;
+} phase;
+
+/* NULL when there are no more. */
+static const work_item *claim(phase *work)
+{
+    const process_group *group = work->whole->progress.options->group;
+    const int count = (int)work->items->len;
+    const int index = interrupted() ? -1
+                      : group       ? group->claim(work->number, count)
+                                    : g_atomic_int_add(&work->next, 1);
+    return index >= 0 && index < count ? work->items->pdata[index] : NULL;
+}
+
+static void run_item(const phase *work, const work_item *item, spate_context **context)
+{
+    execution *whole = work->whole;
+    task *job = task_new(item, whole->origin, &whole->progress);
+    job->settings = work->settings;
+    job->context = context;
+    gboolean has_work = TRUE;
+    const gboolean is_dry = whole->progress.options->dry_run;
+    if (task_prepare(job, &has_work, &job->error) && has_work && !is_dry &&
+        work->process(job, whole->steps->data, &job->error) && task_finish(job, &job->error)) {
+        committer_push(whole->commits, job);
+        return;
+    }
+    if (job->error)
+        task_report(job);
+    else
+        report_item(&whole->progress, item,
+                    &(verdict){has_work ? OUTCOME_PLANNED : OUTCOME_SKIPPED});
+    task_free(job);
+}
+
+static gpointer run_worker(gpointer work)
+{
+    spate_context *context = NULL;
+    for (const work_item *item; (item = claim(work));)
+        run_item(work, item, &context);
+    spate_context_destroy(context);
+    return NULL;
+}
+
+/* A machine's processes share out its cores and its GPUs. */
+static void take_share(spate_context_params *settings, const process_group *group)
+{
+    if (settings->threads == 0)
+        settings->threads =
+            CLAMP((int)sysconf(_SC_NPROCESSORS_ONLN) / group->local_size, 1, spate_thread_count(0));
+    if (settings->backend == SPATE_BACKEND_CPU || settings->cuda_device_id >= 0)
+        return;
+    int devices = 0;
+    while (spate_backend_probe(SPATE_BACKEND_CUDA, devices, NULL) == SPATE_OK)
+        devices++;
+    if (devices)
+        settings->cuda_device_id = group->local_rank % devices;
+}
+
+/* Each worker decodes, computes and encodes its own file, so the three overlap across workers. */
+static void run_phase(phase *work, gboolean side_by_side)
+{
+    const process_group *group = work->whole->progress.options->group;
+    if (work->items->len == 0)
+        return;
+    if (group)
+        take_share(&work->settings, group);
+    const int threads = spate_thread_count(work->settings.threads);
+    const int share = spate_divide_up((int)work->items->len, group ? group->size : 1);
+    const int workers = side_by_side ? MIN(share, threads) : 1;
+    work->settings.threads = threads / workers;
+
+    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+    for (int i = 1; i < workers; i++) {
+        GThread *helper = g_thread_try_new("spate-worker", run_worker, work, NULL);
+        if (helper)
+            g_ptr_array_add(helpers, helper);
+    }
+    run_worker(work);
+    for (guint i = 0; i < helpers->len; i++)
+        g_thread_join(helpers->pdata[i]);
+}
+
+/* A plan's items of this shard, by what becomes of them. */
+typedef struct agenda {
+    GPtrArray *refused, *pictures, *videos;
+    goffset picture_bytes; /* of all shards, so that they choose one backend */
+} agenda;
+
+static agenda agenda_of(const worklist *work, const flags *options)
+{
+    agenda made = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+    for (guint i = 0; i < work->items->len; i++) {
+        work_item *item = &g_array_index(work->items, work_item, i);
+        const gboolean is_new = !item->problem && (!item->exists || options->overwrite);
+        made.picture_bytes += is_new && !item->video ? item->size : 0;
+        if ((int)i % options->shards == options->shard)
+            g_ptr_array_add(item->problem ? made.refused
+                            : item->video ? made.videos
+                                          : made.pictures,
+                            item);
+    }
+    return made;
+}
+
+static void agenda_clear(agenda *self)
+{
+    g_ptr_array_unref(self->refused);
+    g_ptr_array_unref(self->pictures);
+    g_ptr_array_unref(self->videos);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agenda, agenda_clear)
+
+static void list_outputs(GPtrArray *outputs, const GPtrArray *items)
+{
+    for (guint i = 0; i < items->len; i++) {
+        const work_item *item = items->pdata[i];
+        for (int j = 0; j < ITEM_OUTPUTS; j++)
+            if (item->outputs[j])
+                g_ptr_array_add(outputs, (gpointer)item->outputs[j]);
+        for (const char *const *path = item->series; path && *path; path++)
+            g_ptr_array_add(outputs, (gpointer)*path);
+    }
+}
+
+static void remove_partials(const execution *self)
+{
+    spate_partials_sweep((const char *const *)self->outputs->pdata, self->outputs->len);
+}
+
+static void abandon(void *data)
+{
+    const execution *self = data;
+    committer_halt(self->commits);
+    remove_partials(self);
+}
+
+static gboolean join_group(execution *self)
+{
+    const process_group *group = self->progress.options->group;
+    if (!group)
+        return TRUE;
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < self->outputs->len; i++)
+        g_checksum_update(digest, self->outputs->pdata[i],
+                          (gssize)strlen(self->outputs->pdata[i]) + 1);
+    return group->join(&(process_member){g_checksum_get_string(digest), interrupted,
+                                         reporter_receive, &self->progress});
+}
+
+static void run_phases(execution *self, const agenda *to_do)
+{
+    const batch *steps = self->steps;
+    const spate_context_params *settings = &self->progress.options->settings;
+    phase stills = {0, to_do->pictures, steps->side_by_side, self, *settings};
+    if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
+        !steps->repays_gpu && to_do->picture_bytes < GPU_WORTHY_BYTES)
+        stills.settings.backend = SPATE_BACKEND_CPU;
+
+    self->commits = committer_new();
+    stop_set_cleanup(abandon, self);
+    run_phase(&stills, TRUE);
+    /* A video's codecs use every core already. */
+    run_phase(&(phase){1, to_do->videos, steps->video, self, *settings}, FALSE);
+    committer_finish(self->commits);
+    stop_set_cleanup(NULL, NULL);
+    committer_free(self->commits);
+}
+
+int batch_execute(const flags *options, const worklist *work, const batch *steps)
+{
+    const spate_context_params *settings = &options->settings;
+    spate_error reason;
+    if (spate_backend_probe(settings->backend, settings->cuda_device_id, &reason) != SPATE_OK) {
+        fprintf(stderr, "spate: --backend %s: %s\n", backend_name(settings->backend),
+                reason.message);
+        return EXIT_INPUT_FAILED;
+    }
+
+    g_auto(agenda) to_do = agenda_of(work, options);
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    list_outputs(outputs, to_do.pictures);
+    list_outputs(outputs, to_do.videos);
+    g_autoptr(provenance) origin = provenance_new(options, steps->scope);
+    execution self = {.steps = steps, .origin = origin, .outputs = outputs};
+    reporter_begin(&self.progress, options, work,
+                   to_do.refused->len + to_do.pictures->len + to_do.videos->len);
+    if (is_root(options) && !options->dry_run)
+        remove_partials(&self); /* of a run that was killed */
+    if (!join_group(&self))
+        return EXIT_INPUT_FAILED;
+    for (guint i = 0; is_root(options) && i < to_do.refused->len; i++) {
+        const work_item *item = to_do.refused->pdata[i];
+        report_item(&self.progress, item, &(verdict){OUTCOME_FAILED, item->problem});
+    }
+    run_phases(&self, &to_do);
+    if (options->group)
+        options->group->leave();
+    return reporter_end(&self.progress);
+}

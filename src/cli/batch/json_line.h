@@ -1,0 +1,14 @@
+/* The objects that --json prints. */
+#ifndef SPATE_CLI_BATCH_JSON_LINE_H
+#define SPATE_CLI_BATCH_JSON_LINE_H
+
+#include <json-glib/json-glib.h>
+
+/* A string, or null. */
+void json_set_text(JsonObject *object, const char *key, const char *text);
+
+/* Bytes that are not UTF-8 become U+FFFD, and numbers that are not finite become null. */
+char *json_line(JsonObject *object);
+void json_print_line(JsonObject *object);
+
+#endif

@@ -1,0 +1,86 @@
+/* One item's work: its partial files, what it reads, and what it has to report. */
+#ifndef SPATE_CLI_BATCH_TASK_H
+#define SPATE_CLI_BATCH_TASK_H
+
+#include <stdio.h>
+
+#include "cli/batch/provenance.h"
+#include "cli/batch/reporter.h"
+
+/* A file that is written, and is not yet in its place. */
+typedef struct pending_output {
+    char *path;
+    char *partial;
+    gboolean replaces;
+} pending_output;
+
+typedef struct task {
+    const work_item *item;
+    /* Write each of the item's outputs here, except one that is current, which has NULL. They take
+     * their names only if the task succeeds. */
+    union {
+        const char *partial_paths[ITEM_OUTPUTS];
+        const char *partial_path;
+    };
+    file_type output_type;
+    spate_context_params settings; /* with this task's share of the threads */
+    const flags *options;
+    reporter *reporter;
+
+    /* For the task to fill. */
+    spate_backend backend;
+    JsonObject *figures;
+
+    JsonArray *warnings;     /* from task_warn() */
+    spate_context **context; /* the worker's, made by task_context() */
+    provenance *origin;
+    GArray *pending; /* of pending_output */
+    GError *error;
+    FILE *spool; /* of a picture that goes to standard output */
+    char spool_path[32];
+} task;
+
+typedef gboolean task_fn(task *self, gpointer data, GError **error);
+
+task *task_new(const work_item *item, const provenance *shared, reporter *progress);
+void task_free(task *self);
+
+/* Compares the outputs that exist with what would make them now, and makes the partial files of
+ * those that are needed. Fails for one that is in the way. `has_work` is cleared if all are
+ * current. */
+gboolean task_prepare(task *self, gboolean *has_work, GError **error);
+
+/* Once all is written: gives each pending output its record. */
+gboolean task_finish(task *self, GError **error);
+
+/* Reports what became of it, which is a failure if it has an error. */
+void task_report(task *self);
+
+/* The worker's library context, made on first use. */
+spate_context *task_context(task *self, GError **error);
+
+/* Declares a file that it reads and the plan does not know. Fails if that is one of its outputs. */
+gboolean task_add_input(task *self, const char *path, GError **error);
+
+/* Whether this file of the item's series is there, and current. */
+gboolean task_has_current(task *self, const char *path);
+
+/* Writes one file of the item's series, and publishes it at once. */
+gboolean task_publish(task *self, const char *path,
+                      gboolean (*write)(gconstpointer data, const char *partial, GError **error),
+                      gconstpointer data, GError **error);
+
+/* Makes partial_path that of the next of its numbered outputs, which are all published together. */
+gboolean task_begin_numbered(task *self, const char *path, GError **error);
+void task_discard_numbered(task *self);
+
+void task_set_size(task *self, int width, int height);
+
+/* For a task that writes its partial file itself. */
+FILE *open_output(const task *job, GError **error);
+gboolean close_output(FILE *stream, GError **error);
+
+/* Prints it, and keeps it for the JSON line. Safe from any thread. */
+void task_warn(task *self, const char *warning);
+
+#endif

@@ -1,0 +1,58 @@
+/* The parts of `spate ndvi`. */
+#ifndef SPATE_CLI_COMMANDS_NDVI_NDVI_H
+#define SPATE_CLI_COMMANDS_NDVI_NDVI_H
+
+#include <spate/geo.h>
+
+#include "cli/batch/batch.h"
+#include "cli/commands/ndvi/overview.h"
+#include "geo/options.h"
+
+/* A scene's outputs. */
+typedef enum result {
+    RESULT_RASTER,
+    RESULT_PREVIEW,
+    RESULT_TABLE,
+    RESULT_COUNT,
+} result;
+
+typedef struct ndvi_request {
+    spate_ndvi_params ndvi;
+    spate_geotiff_params geotiff;
+    spate_colormap_params colormap;
+    struct ndvi_extras {
+        const char *preview, *zones, *zone_name;
+    } extras;
+    const char *in;
+    spate_catalog *catalog;
+} ndvi_request;
+
+/* By its extension, or RESULT_COUNT. */
+result result_of(const char *path);
+
+/* For the library's long calls. */
+int should_stop(void *data);
+
+/* scene.c: one item of the plan, from its files to its results. */
+task_fn ndvi_scene;
+
+/* figures.c */
+void report_choices(task *job, const spate_scene_info *scene, const char *index);
+void report_statistics(task *job, const spate_statistics *statistics,
+                       const spate_outliers *outliers);
+void report_unfit(task *job, uint64_t count);
+
+/* The zones' CSV, a row for each. */
+GPtrArray *table_new(void);
+void table_add_row(GPtrArray *table, int number, const char *name,
+                   const spate_statistics *statistics, const spate_outliers *outliers);
+gboolean table_has_pixels(const GPtrArray *table);
+spate_status table_write(const GPtrArray *table, const char *index, const char *path,
+                         spate_error *error);
+
+/* preview.c */
+spate_status preview_write(const spate_array *values, const spate_statistics *statistics,
+                           const spate_outliers *outliers, const ndvi_request *request,
+                           const char *path, spate_error *error);
+
+#endif

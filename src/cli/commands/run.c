@@ -1,0 +1,183 @@
+#include <gst/app/app.h>
+
+#include "cli/media/chain.h"
+#include "cli/media/levels_nodata.h"
+#include "cli/media/media.h"
+#include "cli/media/picture_task.h"
+#include "cli/media/video.h"
+#include "io/pictures/codecs.h"
+#include "io/pictures/frame.h"
+#include "io/pictures/nodata.h"
+
+static GstElement *new_source(const picture *source)
+{
+    GstVideoInfo info = picture_video_info(source);
+    info.fps_n = info.fps_d = 1;
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
+    return gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
+}
+
+/* The frame is queued when the source first asks, since it refuses data until it has started. */
+static void feed(GstAppSrc *element, guint length, gpointer data)
+{
+    GstBuffer *frame = picture_wrap(data);
+    GST_BUFFER_PTS(frame) = 0;
+    GST_BUFFER_DURATION(frame) = GST_SECOND;
+    gst_app_src_push_buffer(element, frame);
+    gst_app_src_end_of_stream(element);
+}
+
+static GstElement *new_sink(void)
+{
+    g_autoptr(GstCaps) caps = picture_caps();
+    return gst_element_factory_make_full("appsink", "caps", caps, "sync", FALSE, NULL);
+}
+
+static GstFlowReturn keep_first(GstAppSink *sink, gpointer data)
+{
+    GstSample **first = data;
+    g_autoptr(GstSample) sample = gst_app_sink_pull_sample(sink);
+    if (!*first)
+        *first = g_steal_pointer(&sample);
+    return GST_FLOW_EOS;
+}
+
+static gboolean picture_from_sample(picture *result, GstSample *sample, GError **error)
+{
+    GstVideoInfo info;
+    GstVideoFrame frame;
+    if (!sample || !gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
+        return FAIL(error, "the chain gave no frame");
+
+    const gboolean made = picture_from_frame(result, &frame, error);
+    gst_video_frame_unmap(&frame);
+    return made;
+}
+
+static gboolean apply_chain(task *job, GstElement *elements, picture *source, picture *result,
+                            GError **error)
+{
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    g_autoptr(GstSample) sample = NULL;
+    GstElement *head = new_source(source), *tail = new_sink();
+    gst_bin_add_many(GST_BIN(pipeline), head, elements, tail, NULL);
+    gst_app_src_set_callbacks(GST_APP_SRC(head), &(GstAppSrcCallbacks){.need_data = feed}, source,
+                              NULL);
+    gst_app_sink_set_callbacks(GST_APP_SINK(tail), &(GstAppSinkCallbacks){.new_sample = keep_first},
+                               &sample, NULL);
+    if (!gst_element_link_many(head, elements, tail, NULL))
+        return FAIL(error, "the chain cannot take this picture, or does not give raw video");
+    return pipeline_run(pipeline, job, error) && picture_from_sample(result, sample, error);
+}
+
+static void copy_channel(const picture *to, size_t to_index, const picture *from, size_t from_index)
+{
+    const size_t to_step = (size_t)picture_channels(to), from_step = (size_t)picture_channels(from);
+    for (guint32 y = 0; y < (guint32)to->image.height; y++)
+        for (size_t x = 0; x < (size_t)to->image.width; x++)
+            sample_set(picture_row(to, y), x * to_step + to_index, 2,
+                       sample_get(picture_row(from, y), x * from_step + from_index, 2));
+}
+
+/* videoflip and its kind take 16 bits only as grey. */
+static gboolean apply_to_planes(task *job, GstElement *elements, const picture *source,
+                                picture *result, GError **error)
+{
+    g_auto(picture) plane = {0};
+    if (!picture_init(&plane, SPATE_FORMAT_GRAY16, (guint32)source->image.width,
+                      (guint32)source->image.height, error))
+        return FALSE;
+    for (size_t channel = 0; channel < 4; channel++) {
+        g_auto(picture) moved = {0};
+        copy_channel(&plane, 0, source, channel);
+        if (!apply_chain(job, elements, &plane, &moved, error) ||
+            (channel == 0 && !picture_init(result, SPATE_FORMAT_RGBA64, (guint32)moved.image.width,
+                                           (guint32)moved.image.height, error)))
+            return FALSE;
+        if (moved.image.format != SPATE_FORMAT_GRAY16 || moved.image.width != result->image.width ||
+            moved.image.height != result->image.height)
+            return FAIL(error, "the chain does not treat every channel alike");
+        copy_channel(result, channel, &moved, 0);
+    }
+    return TRUE;
+}
+
+/* Elements know nothing of nodata, so they are given pixels in its place that change neither the
+ * histogram nor the edges. */
+static gboolean apply_around_nodata(task *job, GstElement *elements, picture *source,
+                                    picture *result, GError **error)
+{
+    GstElement *levels = chain_find(elements, "spatelevels");
+    const gboolean finds_edges =
+        chain_find(elements, "spatesobel") || chain_find(elements, "spatecanny");
+    if (levels && source->nodata.has_value && !source->nodata.mask)
+        return FAIL(error, "spatelevels would count its nodata, since the chain may move pixels; "
+                           "run spate levels on it first");
+    if (!source->nodata.mask || !(levels || finds_edges))
+        return apply_chain(job, elements, source, result, error);
+
+    if (finds_edges)
+        nodata_fill(source);
+    gint mode = 0, tiles = 1;
+    if (levels)
+        g_object_get(levels, "mode", &mode, "tiles", &tiles, NULL);
+    g_auto(picture) filled = {0};
+    if (!picture_copy(&filled, source, error) ||
+        (levels &&
+         !levels_fill_nodata(&filled, source, mode == SPATE_LEVELS_CLAHE ? tiles : 1, error)) ||
+        !apply_chain(job, elements, &filled, result, error))
+        return FALSE;
+    if (!finds_edges && result->image.format == source->image.format &&
+        result->image.width == source->image.width && result->image.height == source->image.height)
+        levels_restore_nodata(result, source);
+    return TRUE;
+}
+
+static gboolean run_picture(task *job, gpointer chain, GError **error)
+{
+    g_auto(picture) source = {0};
+    g_auto(picture) result = {0};
+    g_autoptr(GstElement) elements = NULL;
+    if (!task_read_picture(job, &source, error) || !(elements = chain_new(chain, error)))
+        return FALSE;
+    gst_object_ref_sink(elements);
+    if (!(source.image.format == SPATE_FORMAT_RGBA64 && chain_needs_planes(elements)
+              ? apply_to_planes(job, elements, &source, &result, error)
+              : apply_around_nodata(job, elements, &source, &result, error)))
+        return FALSE;
+    picture_inherit(&result, &source);
+    picture_collapse_grey(&result);
+    return task_write_picture(job, &result, error);
+}
+
+static gboolean run_video(task *job, gpointer chain, GError **error)
+{
+    GstElement *elements = chain_new(chain, error);
+    return elements && video_filter(job, elements, chain_alpha(elements), error);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    g_auto(flags) options = {0};
+    if (!flags_parse(&options, self, argc, argv, (flag_set[]){media_flags(&options, TRUE), {0}}))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *chain = chain_prepare(options.operands[0], &options, &error);
+    if (!chain)
+        return usage_error(self, "CHAIN: %s", error->message);
+    return media_run(self, &options, (const char *const *)options.operands + 1,
+                     options.operand_count - 2, options.operands[options.operand_count - 1],
+                     &(batch){run_picture, run_video, chain, media_flag_bears_on});
+}
+
+const command run_command = {
+    .name = "run",
+    .operands = "CHAIN IN OUT",
+    .summary = "Any chain of GStreamer elements over a picture, a video or a folder of them",
+    .examples =
+        "  spate run 'spatesobel ! videoflip method=clockwise' photos/ out/\n"
+        "  spate run 'videoscale ! video/x-raw,width=640,height=360 ! spatesobel' in.mp4 out.mp4",
+    .run = run,
+    .takes_many = TRUE,
+};

@@ -1,0 +1,228 @@
+#include "cli/media/chain.h"
+
+#include <gst/video/gstvideofilter.h>
+
+static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
+{
+    g_autofree char *text = g_match_info_fetch(match, 0), *method = g_match_info_fetch(match, 1);
+    g_string_append(result, text);
+
+    g_autoptr(GstElement) flip = gst_element_factory_make("videoflip", NULL);
+    if (flip) {
+        gint direction = 0;
+        gst_util_set_object_arg(gst_object_ref_sink(flip), "method", method);
+        g_object_get(flip, "video-direction", &direction, NULL);
+        g_string_append_printf(result, " video-direction=%d", direction);
+    }
+    return FALSE;
+}
+
+/* In GStreamer 1.22.0, which Debian 12 has, the default of videoflip's video-direction silently
+ * undoes a method that was given in a description. So give both. */
+static char *work_around_videoflip(const char *chain)
+{
+    g_autoptr(GRegex) method = g_regex_new(
+        "\\bvideoflip\\s(?:[^!]*\\s)?method\\s*=\\s*\"?([\\w-]+)\"?", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(method, chain, -1, 0, 0, append_direction, NULL, NULL);
+}
+
+/* The converters also let the user's chain start or end with caps. */
+GstElement *chain_new(const char *description, GError **error)
+{
+    g_autofree char *whole =
+        g_strdup_printf("videoconvert name=" OWN_PREFIX "input dither=none ! %s ! "
+                        "videoconvert name=" OWN_PREFIX "output dither=none",
+                        description);
+    g_autoptr(GError) failure = NULL;
+    GstElement *bin = gst_parse_bin_from_description_full(whole, TRUE, NULL,
+                                                          GST_PARSE_FLAG_FATAL_ERRORS, &failure);
+    if (bin)
+        return bin;
+    if (strstr(failure->message, OWN_PREFIX "input"))
+        set_failure(error, "its first element must take raw video");
+    else if (strstr(failure->message, OWN_PREFIX "output"))
+        set_failure(error, "its last element must give raw video; leave out encoders and sinks, "
+                           "since OUT and --codec choose those");
+    else if (failure->code == GST_PARSE_ERROR_LINK)
+        set_failure(error, "%s; try videoconvert between them", failure->message);
+    else
+        set_failure(error, "%s", failure->message);
+    return NULL;
+}
+
+static void keep_first(const char *domain, GLogLevelFlags level, const char *message, gpointer kept)
+{
+    if (!*(char **)kept)
+        *(char **)kept = g_strdup(message);
+}
+
+static char *describe_range(GstBin *chain, const char *property)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(GST_ELEMENT(chain));
+    for (guint i = 0; i < elements->len; i++) {
+        GParamSpec *spec =
+            g_object_class_find_property(G_OBJECT_GET_CLASS(elements->pdata[i]), property);
+        if (spec && G_IS_PARAM_SPEC_DOUBLE(spec))
+            return g_strdup_printf(" of %g to %g", G_PARAM_SPEC_DOUBLE(spec)->minimum,
+                                   G_PARAM_SPEC_DOUBLE(spec)->maximum);
+        if (spec && G_IS_PARAM_SPEC_INT(spec))
+            return g_strdup_printf(" of %d to %d", G_PARAM_SPEC_INT(spec)->minimum,
+                                   G_PARAM_SPEC_INT(spec)->maximum);
+    }
+    return g_strdup("; gst-inspect-1.0 gives that");
+}
+
+/* GObject answers a value that is out of range with a warning, and keeps the default. */
+static gboolean refuse_value(GstBin *chain, const char *warning, GError **error)
+{
+    g_autoptr(GRegex) form =
+        g_regex_new("out of range for property '([^']*)'", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(form, warning, 0, &match))
+        return FAIL(error, "%s", warning);
+    g_autofree char *name = g_match_info_fetch(match, 1), *range = describe_range(chain, name);
+    return FAIL(error, "%s is outside its range%s", name, range);
+}
+
+/* Any text property that names a file is taken to read it, unless its element is a sink. */
+static void note_files(GObject *element, GHashTable *files)
+{
+    guint count = 0;
+    g_autofree GParamSpec **properties =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
+    for (guint i = 0; i < count && !GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK); i++) {
+        g_autofree char *path = NULL;
+        if (properties[i]->value_type == G_TYPE_STRING && properties[i]->flags & G_PARAM_READABLE &&
+            properties[i]->owner_type != GST_TYPE_OBJECT)
+            g_object_get(element, properties[i]->name, &path, NULL);
+        if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            char *key = g_strdup_printf("--CHAIN's %s", path);
+            g_hash_table_insert(files, key, g_steal_pointer(&path));
+        }
+    }
+}
+
+char *chain_prepare(const char *typed, flags *options, GError **error)
+{
+    pipeline_init();
+    g_autofree char *warning = NULL;
+    const guint handler = g_log_set_handler(
+        "GLib-GObject", G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL, keep_first, &warning);
+    g_autofree char *description = work_around_videoflip(typed);
+    g_autoptr(GstElement) trial = chain_new(description, error);
+    g_log_remove_handler("GLib-GObject", handler);
+    if (!trial)
+        return NULL;
+    gst_object_ref_sink(trial);
+    if (warning && !refuse_value(GST_BIN(trial), warning, error))
+        return NULL;
+
+    options->needs.moves_pixels = chain_moves_pixels(trial);
+    options->needs.mixes_colors =
+        chain_alpha(trial) == ALPHA_REMOVED || chain_find(trial, "spatepoisson");
+    g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
+    g_autoptr(GPtrArray) elements = pipeline_elements(trial);
+    for (guint i = 0; i < elements->len; i++)
+        note_files(elements->pdata[i], options->files);
+    return g_steal_pointer(&description);
+}
+
+GstElement *chain_find(GstElement *chain, const char *kind)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = elements->len; i-- > 0;)
+        if (g_str_equal(pipeline_kind_of(elements->pdata[i]), kind))
+            return elements->pdata[i];
+    return NULL;
+}
+
+static gboolean is_classed_as(GstElement *element, const char *word)
+{
+    return strstr(gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS), word) != NULL;
+}
+
+/* To move pixels, an element must write a second frame. One that does is taken to move them unless
+ * it is known not to, so that an element that we have never met is safe. */
+static gboolean moves_pixels(GstElement *element)
+{
+    static const char *const known[] = {
+        "alpha", "combdetect", "gaussianblur", "ivtc", "smooth", "videomedian", NULL};
+    const char *kind = pipeline_kind_of(element);
+    if (is_classed_as(element, "Scaler") || is_classed_as(element, "Compositor"))
+        return TRUE;
+    if (is_classed_as(element, "Converter") || g_str_has_prefix(kind, "spate") ||
+        g_strv_contains(known, kind))
+        return FALSE;
+    if (GST_IS_VIDEO_FILTER(element))
+        return GST_VIDEO_FILTER_GET_CLASS(element)->transform_frame != NULL;
+    return GST_IS_BASE_TRANSFORM(element) && GST_BASE_TRANSFORM_GET_CLASS(element)->transform;
+}
+
+gboolean chain_moves_pixels(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = 0; i < elements->len; i++)
+        if (moves_pixels(elements->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean takes_format(GstElement *element, GstVideoFormat format)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
+    g_autoptr(GstCaps) wanted = gst_video_make_raw_caps(&format, 1);
+    g_autoptr(GstCaps) taken = NULL;
+    if (g_str_equal(pipeline_kind_of(element), "capsfilter"))
+        g_object_get(element, "caps", &taken, NULL);
+    else if (pad)
+        taken = gst_pad_get_pad_template_caps(pad);
+    return taken && gst_caps_can_intersect(taken, wanted);
+}
+
+gboolean chain_needs_planes(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    gboolean loses_depth = FALSE;
+    for (guint i = 0; i < elements->len; i++) {
+        GstElement *element = elements->pdata[i];
+        const gboolean takes_deep_color = takes_format(element, GST_VIDEO_FORMAT_RGBA64_LE);
+        const gboolean only_passes = is_classed_as(element, "Generic") ||
+                                     g_str_equal(pipeline_kind_of(element), "videoconvert");
+        if (!takes_format(element, GST_VIDEO_FORMAT_GRAY16_LE) ||
+            !(only_passes ? takes_deep_color : moves_pixels(element)))
+            return FALSE;
+        loses_depth |= !takes_deep_color;
+    }
+    return loses_depth;
+}
+
+gboolean chain_mixes_fields(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = elements->len; i-- > 0;) {
+        GstElement *element = elements->pdata[i];
+        if (is_classed_as(element, "Deinterlace") || g_str_equal(pipeline_kind_of(element), "ivtc"))
+            return FALSE;
+        if (moves_pixels(element))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+video_alpha chain_alpha(GstElement *chain)
+{
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    for (guint i = 0; i < elements->len; i++) {
+        const char *kind = pipeline_kind_of(elements->pdata[i]);
+        if (g_str_equal(kind, "alpha"))
+            return ALPHA_MADE;
+        if (!g_str_equal(kind, "spatechromakey"))
+            continue;
+        g_autofree char *color = NULL, *image = NULL;
+        gint view = 0;
+        g_object_get(elements->pdata[i], "background-color", &color, "background-image", &image,
+                     "view", &view, NULL);
+        return color || image || view == SPATE_KEY_VIEW_MATTE ? ALPHA_REMOVED : ALPHA_MADE;
+    }
+    return ALPHA_KEPT;
+}

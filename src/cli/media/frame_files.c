@@ -1,0 +1,187 @@
+#include "cli/media/frame_files.h"
+
+#include "cli/media/picture_task.h"
+#include "cli/media/sequence.h"
+#include "io/pictures/color/highlights.h"
+#include "io/pictures/color/video.h"
+
+enum {
+    MILLISECONDS = 1000,
+    /* Browsers show a frame for this long if it asks for next to no time. */
+    USUAL_MILLISECONDS = 100,
+};
+
+static void free_source(gpointer source)
+{
+    picture_clear(source);
+    g_free(source);
+}
+
+void frame_files_clear(frame_files *self)
+{
+    g_clear_pointer(&self->sources, g_async_queue_unref);
+    g_clear_pointer(&self->webp, animation_close);
+    picture_clear(&self->current);
+}
+
+void rate_as_fraction(double fps, int *frames, int *seconds)
+{
+    const double whole = round(fps * 1.001);
+    *frames = (int)whole * 1000;
+    *seconds = 1001;
+    if (fps == round(fps) || fabs(fps - whole / 1.001) > 0.005 || whole < 24)
+        gst_util_double_to_fraction(fps, frames, seconds);
+}
+
+/* Pictures before --start are not even opened. */
+static gboolean open_sequence(frame_files *self, video_job *described, GError **error)
+{
+    rate_as_fraction(self->job->options->media.fps, &described->ticks_per_second,
+                     &described->per_seconds);
+    const double fps = (double)described->ticks_per_second / described->per_seconds;
+    const int count = (int)g_strv_length((char **)self->job->item->frames);
+    self->read = self->skipped = (int)MIN(ceil((described->start - 0.001) * fps), count);
+    self->read = self->skipped = MAX(self->skipped, 0);
+    if (!described->output)
+        self->sources = g_async_queue_new_full(free_source);
+    described->start = 0;
+    described->picture_count = count - self->skipped;
+    return described->picture_count || FAIL(error, "it has no frame from --start on");
+}
+
+gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
+{
+    const work_item *item = self->job->item;
+    self->is_streamed = described->is_streamed;
+    task_discard_numbered(self->job);
+    if (described->takes_one_frame && !described->start && !item->frames &&
+        picture_is_animated(item->input))
+        task_warn(self->job, "it is animated, and only its first frame is taken; a video as OUT "
+                             "keeps them all");
+    if (!item->frames && !picture_is_webp(item->input))
+        return TRUE;
+    described->input = NULL;
+    if (item->frames)
+        return open_sequence(self, described, error);
+    described->ticks_per_second = MILLISECONDS;
+    described->per_seconds = 1;
+    return (self->webp = animation_open(item->input, error)) != NULL;
+}
+
+static gboolean inherits(const frame_files *self)
+{
+    return self->sources && self->keeps_order;
+}
+
+/* Frames that each had their own tone curve would flicker. */
+static gboolean share_peak(frame_files *self, const picture *frame, gboolean is_first,
+                           GError **error)
+{
+    const float own = highlights_peak(frame), rounded = highlights_round_peak(own);
+    if (task_keeps_highlights(self->job) || rounded <= self->peak)
+        return TRUE;
+    if (!is_first && !self->is_streamed) {
+        self->needed_peak = rounded;
+        return FAIL(error, "its later frames are brighter than its first");
+    }
+    const gboolean is_alone =
+        !self->job->item->is_numbered && !file_is_video(self->job->output_type);
+    self->peak = is_alone ? own : rounded;
+    return TRUE;
+}
+
+static gboolean read_numbered(frame_files *self, const char *path, GError **error)
+{
+    picture *frame = &self->current;
+    if (!picture_read_unmapped(frame, path, error) ||
+        !share_peak(self, frame, self->read++ == self->skipped, error) ||
+        !task_prepare_frame(self->job, frame, self->peak, error))
+        return FALSE;
+    if (inherits(self))
+        return TRUE;
+    const metadata *lost = &frame->metadata;
+    if ((lost->exif || lost->xmp || lost->iptc || lost->georeferencing) &&
+        !self->job->options->pictures.strip_metadata)
+        task_warn(self->job, "the EXIF, XMP, IPTC or georeferencing of its pictures is left out");
+    return picture_to_srgb(frame, error);
+}
+
+gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error)
+{
+    frame_files *self = data;
+    picture_clear(&self->current);
+    self->current = (picture){0};
+    *ticks = 1;
+    if (self->webp) {
+        if (!animation_next(self->webp, &self->current, ticks, error) ||
+            !picture_to_srgb(&self->current, error))
+            return FALSE;
+        *ticks = *ticks <= 10 ? USUAL_MILLISECONDS : *ticks;
+    } else {
+        const char *path = self->job->item->frames[self->read];
+        if (!path)
+            return FALSE;
+        if (!read_numbered(self, path, error)) {
+            g_prefix_error(error, "%s: ", path);
+            return FALSE;
+        }
+    }
+    *frame = self->current.image;
+    if (inherits(self)) {
+        picture *source = g_memdup2(&self->current, sizeof(picture));
+        source->image.data[0] = NULL;
+        self->current = (picture){*frame};
+        g_async_queue_push(self->sources, source);
+    }
+    return TRUE;
+}
+
+/* Programs disagree on which way up PNG's and JPEG's ratio is. */
+static void keep_aspect(task *job, picture *result, const video_picture *made)
+{
+    if (made->pixel_width == made->pixel_height)
+        return;
+    if (job->output_type == FILE_TIFF || job->output_type == FILE_EXR) {
+        metadata_set_resolution(&result->metadata, made->pixel_height, made->pixel_width,
+                                RESOLUTION_RATIO);
+        return;
+    }
+    g_autofree char *warning =
+        g_strdup_printf("its pixels have an aspect of %d:%d, which only a .tif or .exr keeps",
+                        made->pixel_width, made->pixel_height);
+    task_warn(job, warning);
+}
+
+gboolean frame_files_write(void *data, const video_picture *made, GError **error)
+{
+    const spate_image *frame = &made->image;
+    frame_files *self = data;
+    task *job = self->job;
+    g_auto(picture) result = {0};
+    if (!picture_init(&result, frame->format, (guint32)frame->width, (guint32)frame->height, error))
+        return FALSE;
+    for (int y = 0; y < frame->height; y++)
+        memcpy(picture_row(&result, (guint32)y), (guint8 *)frame->data[0] + y * frame->stride[0],
+               picture_pixel_bytes(&result) * (size_t)frame->width);
+    result.was_opaque = !made->has_alpha;
+    picture *source = inherits(self) ? g_async_queue_try_pop(self->sources) : NULL;
+    if (source) {
+        picture_inherit(&result, source);
+        free_source(source);
+    }
+    keep_aspect(job, &result, made);
+    if (!video_color_to_srgb(&result, &made->color, error))
+        return FALSE;
+    if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {
+        if (!share_peak(self, &result, self->written == 0, error))
+            return FALSE;
+        highlights_tone_map(&result, self->peak);
+    }
+    if (job->item->is_numbered) {
+        g_autofree char *path = sequence_path(
+            job->item->outputs[0], job->item->first_number + self->skipped + self->written++);
+        if (!task_begin_numbered(job, path, error))
+            return FALSE;
+    }
+    return task_write_picture(job, &result, error);
+}

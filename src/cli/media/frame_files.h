@@ -1,0 +1,34 @@
+/* A video's frames as pictures: numbered files or an animated WebP in, and pictures out. */
+#ifndef SPATE_CLI_MEDIA_FRAME_FILES_H
+#define SPATE_CLI_MEDIA_FRAME_FILES_H
+
+#include "cli/batch/task.h"
+#include "io/pictures/animation.h"
+
+typedef struct frame_files {
+    task *job;
+    animation *webp;
+    picture current;
+    gboolean keeps_order; /* the filter gives one frame for each */
+    GAsyncQueue *sources; /* numbered pictures without their pixels, for their results to inherit */
+    gboolean is_streamed;
+    float peak;        /* from which every frame is tone-mapped, in times white */
+    float needed_peak; /* with which to begin again, if a later frame is brighter */
+    int read, written;
+    int skipped; /* numbered pictures before --start */
+} frame_files;
+
+void frame_files_clear(frame_files *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(frame_files, frame_files_clear)
+
+/* If the task's input is of these kinds, makes the job read it as pictures. */
+gboolean frame_files_open(frame_files *self, video_job *described, GError **error);
+
+/* For a video_host, whose data is this. */
+gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error);
+gboolean frame_files_write(void *data, const video_picture *made, GError **error);
+
+/* 29.97 and the like stand for NTSC's rates. */
+void rate_as_fraction(double fps, int *frames, int *seconds);
+
+#endif

@@ -1,0 +1,143 @@
+#include "cli/media/picture_task.h"
+
+#include "io/pictures/color/highlights.h"
+#include "io/pictures/depth.h"
+#include "io/pictures/nodata.h"
+
+enum {
+    DIM_BITS = 14,   /* the most that cameras store unscaled */
+    BLACK_BITS = 12, /* no gradient of so few reaches Canny's default threshold */
+};
+
+static void pass_on_warnings(task *job, const picture *file)
+{
+    for (guint i = 0; file->warnings && i < file->warnings->len; i++)
+        task_warn(job, file->warnings->pdata[i]);
+    if (file->warnings)
+        g_ptr_array_set_size(file->warnings, 0);
+}
+
+void task_warn_of_still(task *job, const char *path, const picture *still)
+{
+    for (guint i = 0; still->warnings && i < still->warnings->len; i++) {
+        g_autofree char *warning =
+            g_strdup_printf("%s: %s", path, (char *)still->warnings->pdata[i]);
+        task_warn(job, warning);
+    }
+}
+
+static gboolean apply_input_bits(task *job, picture *source, int bits, GError **error)
+{
+    const int declared = picture_sample_bytes(source) == 1 ? 8
+                         : source->may_be_unscaled         ? 0
+                                                           : source->bits;
+    if (declared && declared != bits) {
+        g_autofree char *warning = g_strdup_printf(
+            "--input-bits is not used, because the file says that it has %d", declared);
+        task_warn(job, warning);
+    }
+    if (declared)
+        return TRUE;
+    const guint peak = picture_peak(source);
+    if (peak >> bits)
+        return FAIL(error, "it has a sample of %u, which is more than --input-bits %d can hold",
+                    peak, bits);
+    picture_scale_up(source, bits);
+    return TRUE;
+}
+
+/* A picture that may have fewer than its 16 bits would be nearly black to a filter with thresholds.
+ */
+static gboolean check_brightness(task *job, picture *source, GError **error)
+{
+    if (source->may_be_unscaled) {
+        task_warn(job, "it is nearly black, so its significant bits were taken to be the low ones; "
+                       "give --input-bits 16 if it is really so dark");
+        picture_scale_up(source, source->bits);
+    }
+    if (picture_sample_bytes(source) == 1 || source->bits)
+        return TRUE;
+    const guint peak = picture_peak(source);
+    if (peak == 0 || peak >> DIM_BITS)
+        return TRUE;
+    const guint bits = MAX(g_bit_storage(peak) + g_bit_storage(peak) % 2, 10);
+    g_autofree char *advice = g_strdup_printf(
+        "its brightest sample is %u of 65535, so it is nearly black. Give --input-bits %u if it "
+        "has only that many bits, or --input-bits 16 if it is really so dark",
+        peak, bits);
+    if (bits <= BLACK_BITS && job->options->needs.dark == DARK_IS_REFUSED)
+        return FAIL(error, "%s", advice);
+    task_warn(job, advice);
+    return TRUE;
+}
+
+gboolean task_keeps_highlights(const task *job)
+{
+    return job->output_type == FILE_EXR && !job->options->needs.finds_edges;
+}
+
+/* Filters work between black and white. */
+static void fit_highlights(const task *job, picture *source, float peak)
+{
+    const picture_needs *needs = &job->options->needs;
+    if (!task_keeps_highlights(job))
+        highlights_tone_map(source, peak);
+    else if (needs->moves_pixels)
+        highlights_compress(source);
+    else if (source->linear)
+        source->linear->is_mixed = needs->mixes_colors;
+}
+
+static gboolean prepare_source(task *job, picture *source, float peak, GError **error)
+{
+    const flags *options = job->options;
+    fit_highlights(job, source, peak);
+    if (options->needs.moves_pixels)
+        picture_forget_positions(source);
+    pass_on_warnings(job, source);
+
+    if (options->pictures.input_bits) {
+        if (!apply_input_bits(job, source, options->pictures.input_bits, error))
+            return FALSE;
+    } else if (options->needs.dark != DARK_IS_TAKEN && !check_brightness(job, source, error)) {
+        return FALSE;
+    }
+    if (options->needs.finds_edges)
+        nodata_fill(source);
+    /* So that 12 bits give the edges of their top 8, which rounding from 16 would not. */
+    if (options->needs.uses_8_bits && source->bits > 8 && source->bits < 16)
+        picture_truncate(source);
+    return TRUE;
+}
+
+gboolean task_read_picture(task *job, picture *source, GError **error)
+{
+    return picture_read_unmapped(source, job->item->input, error) &&
+           prepare_source(job, source, highlights_peak(source), error);
+}
+
+gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)
+{
+    /* An element knows nothing of a frame's profile, and mixes in sRGB. */
+    const gboolean keeps_light = source->linear && task_keeps_highlights(job);
+    return prepare_source(job, source, peak, error) &&
+           (!job->options->needs.mixes_colors || keeps_light || picture_to_srgb(source, error));
+}
+
+gboolean task_write_picture(task *job, const picture *result, GError **error)
+{
+    const flags *options = job->options;
+    picture view = *result;
+    view.is_coverage = options->needs.makes_matte;
+    /* Edges and mattes are measurements, to which the source's colours do not apply. */
+    if (view.is_coverage || options->needs.finds_edges) {
+        view.profile = NULL;
+        view.linear = NULL;
+        view.was_lossy = FALSE;
+    }
+    task_set_size(job, result->image.width, result->image.height);
+    if (!picture_write(&view, job->partial_path, job->output_type, &options->pictures, error))
+        return FALSE;
+    pass_on_warnings(job, result);
+    return TRUE;
+}

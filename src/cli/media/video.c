@@ -1,0 +1,162 @@
+#include "cli/media/video.h"
+
+#include <dlfcn.h>
+
+#include "cli/media/chain.h"
+#include "cli/media/frame_files.h"
+
+static const video_module *load_module(GError **error)
+{
+    g_autofree char *path = beside_library("spate/video.so");
+    void *library = dlopen(path, RTLD_LAZY);
+    const video_module *module = library ? dlsym(library, "spate_video_module") : NULL;
+    if (!module)
+        set_failure(error, "cannot load what reads and writes video: %s", dlerror());
+    return module;
+}
+
+gboolean video_check(const video_encoding *encoding, file_type container, GError **error)
+{
+    const video_module *module = load_module(error);
+    return module && module->check(encoding, container, error);
+}
+
+gboolean video_holds_alpha(const task *job)
+{
+    const video_module *module = load_module(NULL);
+    return file_is_video(job->output_type)
+               ? module && module->holds_alpha(&job->options->media.encoding, job->output_type)
+               : job->output_type != FILE_JPEG;
+}
+
+static void warn(void *files, const char *message)
+{
+    task_warn(((frame_files *)files)->job, message);
+}
+
+static void show_progress(void *files, double fraction)
+{
+    report_progress(((frame_files *)files)->job->reporter, fraction);
+}
+
+static gboolean describe_job(video_job *described, frame_files *files, GError **error)
+{
+    const task *job = files->job;
+    const media_params *asked = &job->options->media;
+    const gboolean makes_video = file_is_video(job->output_type);
+    *described = (video_job){
+        .host = {files, warn, show_progress, interrupted, frame_files_read, frame_files_write},
+        .input = job->item->input,
+        .start = asked->start,
+        .duration = asked->duration,
+        .takes_one_frame = !makes_video && !job->item->is_numbered,
+        .is_streamed =
+            g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
+        .output = makes_video ? job->partial_path : NULL,
+        .container = job->output_type,
+        .encoding = asked->encoding,
+    };
+    return !job->item->input || frame_files_open(files, described, error);
+}
+
+/* Each queue gives what follows it a thread. */
+static GstElement *new_queue(void)
+{
+    return gst_element_factory_make_full("queue", "max-size-buffers", 3, "max-size-time",
+                                         (guint64)0, "max-size-bytes", 0, "silent", TRUE, NULL);
+}
+
+static gboolean transcode(task *job, const video_job *described, GstElement *middle,
+                          video_result *result, GError **error)
+{
+    const video_module *module = load_module(error);
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+    GstElement *source = job->item->input ? pipeline_make("appsrc", NULL) : NULL;
+    GstElement *before = source ? new_queue() : NULL, *after = new_queue();
+    GstElement *sink = module ? pipeline_make("appsink", error) : NULL;
+    gst_bin_add_many(GST_BIN(pipeline), middle, after, sink, source, before, NULL);
+    if (!sink)
+        return FALSE;
+    if ((source && !gst_element_link_many(source, before, middle, NULL)) ||
+        !gst_element_link_many(middle, after, sink, NULL))
+        return FAIL(error, "the chain must take and give raw video");
+
+    transcoder *ends =
+        module->open(described, (GstAppSrc *)source, (GstAppSink *)sink, result, error);
+    const gboolean done = ends && pipeline_run(pipeline, job, error) && module->finish(ends, error);
+    if (ends)
+        module->close(ends);
+    return done;
+}
+
+static void report_figures(task *job, const video_result *result)
+{
+    task_set_size(job, result->width, result->height);
+    json_object_set_int_member(job->figures, "frames", result->frames);
+    if (result->codec)
+        json_set_text(job->figures, "codec", result->codec);
+}
+
+/* Codecs take most of the time, and a filter's idle threads spin, which would slow them. */
+static void leave_threads_to_codecs(task *job, GstElement *filter)
+{
+    const int least = chain_find(filter, "spatechromakey") ? 2 : 1;
+    if (job->item->input && job->options->settings.threads == 0 &&
+        !chain_find(filter, "spatepoisson") && !chain_find(filter, "spatespmv") &&
+        !chain_find(filter, "spateheat"))
+        job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
+}
+
+gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
+{
+    g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
+    leave_threads_to_codecs(job, middle);
+    /* A video that proves to need more is begun again, unless it is a stream. */
+    video_needs needs = {0};
+    for (float peak = 1;;) {
+        g_auto(frame_files)
+            files = {job, .keeps_order = !chain_find(middle, "videorate"), .peak = peak};
+        g_autoptr(GError) failure = NULL;
+        video_job described;
+        if (!describe_job(&described, &files, error))
+            return FALSE;
+        described.alpha = alpha;
+        described.moves_pixels = chain_mixes_fields(middle);
+        described.needs = needs;
+        video_result result = {.needs = needs};
+        if (transcode(job, &described, middle, &result, &failure)) {
+            report_figures(job, &result);
+            return TRUE;
+        }
+        const gboolean needs_more =
+            memcmp(&result.needs, &needs, sizeof(needs)) != 0 || files.needed_peak > peak;
+        if (needs_more && described.is_streamed)
+            return FAIL(error, "%s, and a pipe cannot be begun again; use files", failure->message);
+        if (!needs_more || interrupted()) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        needs = result.needs;
+        peak = MAX(peak, files.needed_peak);
+    }
+}
+
+gboolean video_record(task *job, GstElement *source, int width, int height, double fps,
+                      GError **error)
+{
+    const video_codec codec = job->options->media.encoding.codec;
+    const gboolean keeps_chroma = codec > CODEC_AV1 || (width | height) & 1;
+    gint frames = 0, seconds = 0;
+    rate_as_fraction(fps, &frames, &seconds);
+    g_autoptr(GstCaps) caps = gst_caps_new_simple(
+        "video/x-raw", "format", G_TYPE_STRING, keeps_chroma ? "RGBA" : "NV12", "colorimetry",
+        G_TYPE_STRING, keeps_chroma ? "sRGB" : "bt709", "width", G_TYPE_INT, width, "height",
+        G_TYPE_INT, height, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);
+    GstElement *bin = gst_bin_new(NULL);
+    GstElement *shape = gst_element_factory_make_full("capsfilter", "caps", caps, NULL);
+    gst_bin_add_many(GST_BIN(bin), source, shape, NULL);
+    gst_element_link(source, shape);
+    g_autoptr(GstPad) last = gst_element_get_static_pad(shape, "src");
+    gst_element_add_pad(bin, gst_ghost_pad_new("src", last));
+    return video_filter(job, bin, ALPHA_REMOVED, error);
+}

@@ -1,0 +1,20 @@
+/* A task's video, through a pipeline that the video module feeds and drains. */
+#ifndef SPATE_CLI_MEDIA_VIDEO_H
+#define SPATE_CLI_MEDIA_VIDEO_H
+
+#include "cli/media/pipeline.h"
+
+/* Whether the codecs are installed, fit the container and take these settings. */
+gboolean video_check(const video_encoding *encoding, file_type container, GError **error);
+
+/* Whether the task's output can be transparent. */
+gboolean video_holds_alpha(const task *job);
+
+/* Sends the task's video through `filter`, which it takes. */
+gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
+
+/* Encodes all that `source`, which it takes, gives. */
+gboolean video_record(task *job, GstElement *source, int width, int height, double fps,
+                      GError **error);
+
+#endif

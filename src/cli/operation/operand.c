@@ -1,0 +1,102 @@
+#include "cli/operation/operand.h"
+
+#include "cli/media/picture_task.h"
+#include "cli/solve/numbers.h"
+#include "io/tables/npy.h"
+#include "ops/run.h"
+
+void operand_clear(operand *self)
+{
+    picture_clear(&self->picture);
+    spate_table_clear(&self->numbers);
+}
+
+gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error)
+{
+    if (kind == SPATE_PICTURE) {
+        if (!(job ? task_read_picture(job, &self->picture, error)
+                  : picture_read(&self->picture, path, error)))
+            return FALSE;
+        self->view = spate_view_of_image(&self->picture.image);
+        return TRUE;
+    }
+    spate_table *numbers = &self->numbers;
+    if (!read_grid(numbers, path, error))
+        return FALSE;
+    const spate_array grid = spate_array_tight(SPATE_TYPE_FLOAT64, numbers->columns,
+                                               (int)numbers->rows, numbers->values);
+    self->view = spate_view_of_array(&grid, kind);
+    return TRUE;
+}
+
+static spate_format file_format(spate_format suited, unsigned traits)
+{
+    const gboolean is_deep =
+        spate_format_describe(suited)->depth > 8 && !(traits & SPATE_READS_8_BITS);
+    if (traits & SPATE_MAKES_GREY)
+        return is_deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
+    if (traits & SPATE_MAKES_OPAQUE)
+        return is_deep ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGB;
+    return suited;
+}
+
+gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
+                             const void *params, GError **error)
+{
+    spate_view *view = &self->view;
+    *view = spate_op_output(op, first, params);
+    if (view->kind == SPATE_PICTURE) {
+        if (!picture_init(&self->picture,
+                          file_format(view->image.format, spate_op_traits(op, params)),
+                          (guint32)view->width, (guint32)view->height, error))
+            return FALSE;
+        view->image = self->picture.image;
+        return TRUE;
+    }
+    view->array = spate_array_tight(view->array.type, view->width, view->height, NULL);
+    view->array.data = self->numbers.values =
+        g_try_malloc0_n((gsize)view->height, (gsize)view->array.stride);
+    return view->array.data || FAIL(error, "out of memory for the result");
+}
+
+/* A table's records become lines, under a header. */
+static void write_csv(FILE *stream, const spate_view *view, const char *const *fields)
+{
+    const gboolean is_table = view->kind == SPATE_TABLE;
+    const int lines = is_table ? view->width : view->height;
+    const int count = is_table ? view->height : view->width;
+    for (int i = 0; is_table && i < count; i++)
+        fprintf(stream, "%s%c", fields[i], i + 1 < count ? ',' : '\n');
+    g_autofree double *values = g_new(double, (gsize)count);
+    for (int line = 0; line < lines; line++) {
+        for (int i = 0; i < count; i++)
+            values[i] = spate_array_at(&view->array, is_table ? line : i, is_table ? i : line);
+        write_row(stream, values, count);
+    }
+}
+
+static void write_npy(FILE *stream, const spate_array *array)
+{
+    static const char *const types[] = {
+        [SPATE_TYPE_UINT8] = "|u1",   [SPATE_TYPE_UINT16] = "<u2",  [SPATE_TYPE_INT16] = "<i2",
+        [SPATE_TYPE_INT32] = "<i4",   [SPATE_TYPE_FLOAT16] = "<f2", [SPATE_TYPE_FLOAT32] = "<f4",
+        [SPATE_TYPE_FLOAT64] = "<f8",
+    };
+    spate_npy_write_header(stream, types[array->type], 2, (int64_t[]){array->height, array->width});
+    fwrite(array->data, (size_t)array->stride, (size_t)array->height, stream);
+}
+
+gboolean operand_write(const operand *self, const spate_port *port, task *job, GError **error)
+{
+    if (self->view.kind == SPATE_PICTURE)
+        return task_write_picture(job, &self->picture, error);
+    FILE *stream = open_output(job, error);
+    if (!stream)
+        return FALSE;
+    task_set_size(job, self->view.width, self->view.height);
+    if (has_extension(job->item->outputs[0], "npy"))
+        write_npy(stream, &self->view.array);
+    else
+        write_csv(stream, &self->view, port->fields);
+    return close_output(stream, error);
+}

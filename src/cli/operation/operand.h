@@ -1,0 +1,29 @@
+/* An operation's input or output as a file: a picture, or a grid or table of numbers. */
+#ifndef SPATE_CLI_OPERATION_OPERAND_H
+#define SPATE_CLI_OPERATION_OPERAND_H
+
+#include "cli/batch/task.h"
+#include "core/op.h"
+#include "io/pictures/picture.h"
+#include "io/tables/table.h"
+
+typedef struct operand {
+    spate_view view;
+    picture picture;
+    spate_table numbers;
+} operand;
+
+void operand_clear(operand *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(operand, operand_clear)
+
+/* The task's own input, prepared as the flags ask, if there is a task; otherwise the file as it is.
+ */
+gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error);
+
+/* Room for the result that suits `first`, in the format that a file holds best. */
+gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
+                             const void *params, GError **error);
+
+gboolean operand_write(const operand *self, const spate_port *port, task *job, GError **error);
+
+#endif

@@ -1,0 +1,380 @@
+#include "cli/operation/operation.h"
+
+#include "cli/media/levels_nodata.h"
+#include "cli/media/media.h"
+#include "cli/media/picture_task.h"
+#include "cli/media/video.h"
+#include "cli/operation/operand.h"
+#include "cli/solve/numbers.h"
+#include "io/pictures/frame.h"
+#include "ops/run.h"
+
+enum {
+    MAX_EXTRAS = SPATE_MAX_STILLS + SPATE_MAX_INPUTS,
+};
+
+/* A file that a flag names, for an image option or for an input after the first. */
+typedef struct extra {
+    const spate_option *option;
+    int input; /* or 0 for an option */
+    const char *path;
+    operand file;
+} extra;
+
+typedef struct invocation {
+    const spate_op *op;
+    spate_any_params params;
+    extra extras[MAX_EXTRAS];
+    int extra_count;
+    spate_view blank; /* stands for the first input, if the operation has none */
+} invocation;
+
+/* Pictures */
+
+/* The copies of an extra picture that one source may need. */
+typedef struct fitted_picture {
+    picture scaled, converted;
+} fitted_picture;
+
+/* Gives it in the source's size and colours. */
+static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
+                                      const picture *source, GError **error)
+{
+    const spate_image *frame = &source->image;
+    const picture *fitted = &each->file.picture;
+    if (each->option->fit != SPATE_FIT_ANY &&
+        (fitted->image.width != frame->width || fitted->image.height != frame->height)) {
+        if (each->option->fit == SPATE_FIT_SAME) {
+            set_failure(error, "it is %dx%d, but --%s is %dx%d", frame->width, frame->height,
+                        each->option->name, fitted->image.width, fitted->image.height);
+            return NULL;
+        }
+        pipeline_init();
+        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, error))
+            return NULL;
+        copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
+        fitted = &copies->scaled;
+    }
+    fitted = picture_in_profile(fitted, source->profile, picture_sample_bytes(source),
+                                &copies->converted, error);
+    if (!fitted)
+        g_prefix_error(error, "cannot convert %s to its colours: ", each->path);
+    return fitted ? &fitted->image : NULL;
+}
+
+static gboolean add_extra(spate_call *call, void *params, const extra *each, fitted_picture *copies,
+                          const picture *source, GError **error)
+{
+    const spate_image *image = &each->file.picture.image;
+    if (each->file.view.kind == SPATE_PICTURE && source->image.format &&
+        !(image = fit_picture(each, copies, source, error)))
+        return FALSE;
+    if (!each->input)
+        *spate_option_image(each->option, params) = image;
+    else
+        call->in[each->input] = image->format ? spate_view_of_image(image) : each->file.view;
+    return TRUE;
+}
+
+static gboolean fit_colors(const spate_schema *schema, void *params, const picture *source,
+                           GError **error)
+{
+    for (const spate_option *option = schema->options; option->name; option++) {
+        if (option->type != SPATE_OPTION_COLOR)
+            continue;
+        int *color = G_STRUCT_MEMBER_P(params, option->offset);
+        if (*color != SPATE_NO_COLOR && !color_in_profile(color, source->profile, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void warn_of_extras(task *job, const invocation *self)
+{
+    for (int i = 0; i < self->extra_count; i++)
+        task_warn_of_still(job, self->extras[i].path, &self->extras[i].file.picture);
+}
+
+static void read_report(task *job, const spate_op *op, const spate_call *call)
+{
+    for (const spate_report_field *field = op->report_fields; field && field->name; field++) {
+        g_autofree char *key = g_strdelimit(g_strdup(field->name), "-", '_');
+        const void *value = (const guint8 *)call->report + field->offset;
+        if (field->type == SPATE_FIELD_COLOR)
+            json_set_text(job->figures, key,
+                          spate_option_print_color((spate_color_text){0}, *(const int *)value));
+        else if (field->type == SPATE_FIELD_SHARE)
+            json_object_set_double_member(job->figures, key,
+                                          round(*(const float *)value * 1e3) / 1e3);
+    }
+    const char *warning = op->warning ? op->warning(call->report, call->params) : NULL;
+    if (warning)
+        task_warn(job, warning);
+}
+
+static gboolean shows_report(const spate_op *op)
+{
+    gboolean shows = op->warning != NULL;
+    for (const spate_report_field *field = op->report_fields; field && field->name; field++)
+        shows |= field->type != SPATE_FIELD_COUNTS;
+    return shows;
+}
+
+static gboolean apply(task *job, const spate_op *op, spate_call *call, const operand *source,
+                      const operand *result, GError **error)
+{
+    if (op->traits & SPATE_COUNTS_LEVELS && source->picture.nodata.mask)
+        return result->view.kind == SPATE_PICTURE
+                   ? levels_around_nodata(call->context, &source->picture, &result->picture,
+                                          call->params, error)
+                   : count_around_nodata(op, call, &source->picture, error);
+    g_autofree void *figures = call->report = shows_report(op) ? g_malloc0(op->report_size) : NULL;
+    spate_error reason;
+    if (!SUCCEEDS(spate_op_run(op, call, &reason), error))
+        return FALSE;
+    if (figures)
+        read_report(job, op, call);
+    return TRUE;
+}
+
+static spate_format common_format(spate_format a, spate_format b)
+{
+    const spate_format_info *first = spate_format_describe(a), *second = spate_format_describe(b);
+    const gboolean is_deep = first->depth > 8 || second->depth > 8;
+    if (MAX(a, b) <= SPATE_FORMAT_GRAY16)
+        return MAX(a, b);
+    return is_deep                         ? SPATE_FORMAT_RGBA64
+           : first->alpha || second->alpha ? SPATE_FORMAT_RGBA
+                                           : SPATE_FORMAT_RGB;
+}
+
+static gboolean compute(task *job, const invocation *self, const operand *source, operand *result,
+                        GError **error)
+{
+    spate_any_params params = self->params;
+    spate_call call = {.params = &params, .in = {source->view}};
+    fitted_picture copies[MAX_EXTRAS] = {0};
+    warn_of_extras(job, self);
+    gboolean done = fit_colors(self->op->schema, &params, &source->picture, error);
+    for (int i = 0; done && i < self->extra_count; i++)
+        done = add_extra(&call, &params, &self->extras[i], &copies[i], &source->picture, error);
+
+    /* The result has room for the colour, depth and alpha of every input. */
+    spate_view richest = source->view.kind ? source->view : self->blank;
+    for (int i = 1; i < spate_op_inputs(self->op); i++)
+        if (richest.kind == SPATE_PICTURE && call.in[i].kind == SPATE_PICTURE)
+            richest.image.format = common_format(richest.image.format, call.in[i].image.format);
+    done = done && operand_init_result(result, self->op, &richest, &params, error) &&
+           (call.context = task_context(job, error));
+    call.out = result->view;
+    done = done && apply(job, self->op, &call, source, result, error);
+    for (int i = 0; i < MAX_EXTRAS; i++) {
+        picture_clear(&copies[i].scaled);
+        picture_clear(&copies[i].converted);
+    }
+    return done;
+}
+
+static gboolean process_file(task *job, gpointer data, GError **error)
+{
+    const invocation *self = data;
+    const spate_port *first = &self->op->inputs[0];
+    g_auto(operand) source = {0};
+    g_auto(operand) result = {0};
+    if ((first->name && !operand_read(&source, first->kind, job, job->item->input, error)) ||
+        !compute(job, self, &source, &result, error))
+        return FALSE;
+    if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
+        picture_inherit(&result.picture, &source.picture);
+    picture_clear(&source.picture);
+    return operand_write(&result, &self->op->output, job, error);
+}
+
+/* Video */
+
+static gboolean process_video(task *job, gpointer data, GError **error)
+{
+    const invocation *self = data;
+    const spate_op *op = self->op;
+    g_autofree char *name =
+        op->element ? g_strdup(op->element) : g_strconcat("spate", op->name, NULL);
+    if (spate_op_inputs(op) > 1)
+        return FAIL(error, "spate %s takes pictures; for video, use the element %s in a pipeline",
+                    op->name, name);
+    GstElement *element = pipeline_make(name, error);
+    if (!element)
+        return FALSE;
+    pipeline_set_options(element, op->schema, &self->params);
+    for (int i = 0; i < self->extra_count; i++)
+        g_object_set(element, self->extras[i].option->name, self->extras[i].path, NULL);
+    warn_of_extras(job, self);
+
+    const unsigned traits = spate_op_traits(op, &self->params);
+    video_alpha alpha = traits & SPATE_MAKES_ALPHA    ? ALPHA_MADE
+                        : traits & SPATE_MAKES_OPAQUE ? ALPHA_REMOVED
+                                                      : ALPHA_KEPT;
+    /* An operation that can lay its result over black does that quicker than the writer. */
+    if (alpha == ALPHA_MADE && spate_schema_find(op->schema, "background-color") &&
+        !video_holds_alpha(job)) {
+        task_warn(job, "the result holds no alpha, so the background is black. --background-color "
+                       "or --background-image gives another; " ALPHA_ADVICE);
+        g_object_set(element, "background-color", "black", NULL);
+        alpha = ALPHA_REMOVED;
+    }
+    return video_filter(job, element, alpha, error);
+}
+
+/* Flags */
+
+typedef struct operand_flags {
+    const spate_image *inputs[SPATE_MAX_INPUTS];
+    const char *size;
+} operand_flags;
+
+static void set_operand_defaults(void *params)
+{
+    *(operand_flags *)params = (operand_flags){.size = "1920x1080"};
+}
+
+/* A flag for each input after the first, or --size if there is no input. */
+static void describe_operands(spate_option *options, const spate_op *op)
+{
+    if (spate_op_inputs(op) == 0)
+        options[0] = (spate_option){"size", "In pixels", SPATE_TEXT(operand_flags, size),
+                                    .unit = "WIDTHxHEIGHT"};
+    for (int i = 1; i < spate_op_inputs(op); i++)
+        options[i - 1] = (spate_option){op->inputs[i].name, op->inputs[i].help, SPATE_OPTION_IMAGE,
+                                        sizeof(void *) * (size_t)i,
+                                        .fit = op->shape ? SPATE_FIT_ANY : SPATE_FIT_SAME};
+}
+
+static gboolean read_extra(invocation *self, const flags *options, const spate_option *option,
+                           int input, GError **error)
+{
+    const char *path = flags_file(options, option);
+    if (!path)
+        return !input || FAIL(error, "--%s is needed", option->name);
+    extra *each = &self->extras[self->extra_count++];
+    *each = (extra){option, input, path};
+    if (!input)
+        *spate_option_image(option, &self->params) = &each->file.picture.image;
+    if (operand_read(&each->file, input ? self->op->inputs[input].kind : SPATE_PICTURE, NULL, path,
+                     error))
+        return TRUE;
+    g_prefix_error(error, "--%s %s: ", option->name, path);
+    return FALSE;
+}
+
+static gboolean read_extras(invocation *self, const flags *options, const spate_option *of_inputs,
+                            GError **error)
+{
+    for (const spate_option *option = self->op->schema->options; option->name; option++)
+        if (option->type == SPATE_OPTION_IMAGE && !read_extra(self, options, option, 0, error))
+            return FALSE;
+    for (int i = 1; i < spate_op_inputs(self->op); i++)
+        if (!read_extra(self, options, &of_inputs[i - 1], i, error))
+            return FALSE;
+    return TRUE;
+}
+
+static picture_needs needs_of(const invocation *self)
+{
+    const unsigned traits = spate_op_traits(self->op, &self->params);
+    picture_needs needs = {
+        .dark = traits & SPATE_NEEDS_CONTRAST   ? DARK_IS_REFUSED
+                : traits & SPATE_HAS_THRESHOLDS ? DARK_IS_WARNED_OF
+                                                : DARK_IS_TAKEN,
+        .finds_edges = (traits & SPATE_MAKES_EDGES) != 0,
+        .uses_8_bits = (traits & SPATE_READS_8_BITS) != 0,
+        .makes_matte = (traits & SPATE_MAKES_MATTE) != 0,
+        .mixes_colors = self->extra_count > 0,
+        .moves_pixels = self->op->shape && self->op->output.kind == SPATE_PICTURE,
+    };
+    for (const spate_option *option = self->op->schema->options; option->name; option++)
+        needs.mixes_colors |= option->type == SPATE_OPTION_COLOR &&
+                              spate_option_get(option, &self->params) != SPATE_NO_COLOR;
+    return needs;
+}
+
+static gboolean filters_media(const spate_op *op)
+{
+    return op->inputs[0].kind == SPATE_PICTURE && op->output.kind == SPATE_PICTURE;
+}
+
+static int is_picture_extension(const char *extension)
+{
+    return file_type_of(extension) != FILE_OTHER && !file_is_video(file_type_of(extension));
+}
+
+static int execute(invocation *self, const command *subcommand, const flags *options,
+                   const char *size)
+{
+    static const char *const pictures[] = {"png",  "jpg",  "jpeg", "tif",
+                                           "tiff", "webp", "exr",  NULL};
+    static const char *const numbers[] = {"csv", "npy", NULL};
+    const spate_op *op = self->op;
+    const char *const *operands = (const char *const *)options->operands;
+    const char *out = operands[options->operand_count - 1];
+    const batch steps = {process_file, process_video, self, media_flag_bears_on};
+    if (filters_media(op))
+        return media_run(subcommand, options, operands, options->operand_count - 1, out, &steps);
+
+    const file_kinds kinds = {
+        op->inputs[0].kind == SPATE_PICTURE ? is_picture_extension : is_table_extension,
+        op->output.kind == SPATE_PICTURE ? pictures : numbers,
+    };
+    g_auto(worklist) work = {0};
+    g_autoptr(GError) error = NULL;
+    if (!(op->inputs[0].name
+              ? worklist_of_files(&work, operands[0], out, options, &kinds, &error)
+              : flags_parse_size("size", size, &self->blank.width, &self->blank.height, &error) &&
+                    worklist_of_generated(&work, out, options, kinds.formats, &error)) ||
+        !media_check_flags(options, &work, &error))
+        return usage_error(subcommand, "%s", error->message);
+    return batch_execute(options, &work, &steps);
+}
+
+static int run(const command *subcommand, int argc, char **argv)
+{
+    invocation self = {subcommand->op};
+    spate_option of_operands[SPATE_MAX_INPUTS] = {0};
+    describe_operands(of_operands, self.op);
+    const spate_schema operand_schema = {"operands", sizeof(operand_flags), set_operand_defaults,
+                                         of_operands};
+    operand_flags given;
+    g_auto(flags) options = {0};
+    const flag_set sets[] = {
+        {self.op->schema, &self.params},
+        {&operand_schema, &given},
+        filters_media(self.op) ? media_flags(&options, TRUE) : picture_flags(&options, self.op),
+        {0},
+    };
+    if (!flags_parse(&options, subcommand, argc, argv, sets))
+        return EXIT_USAGE;
+
+    g_autoptr(GError) error = NULL;
+    const gboolean is_read = read_extras(&self, &options, of_operands, &error);
+    options.needs = needs_of(&self);
+    const int status = is_read ? execute(&self, subcommand, &options, given.size)
+                               : usage_error(subcommand, "%s", error->message);
+    for (int i = 0; i < self.extra_count; i++)
+        operand_clear(&self.extras[i].file);
+    return status;
+}
+
+command operation_command(const spate_op *op)
+{
+    return (command){
+        .name = op->name,
+        .operands = op->inputs[0].name ? "IN OUT" : "OUT",
+        .summary = op->summary,
+        .formats = filters_media(op)                  ? NULL
+                   : op->output.kind == SPATE_PICTURE ? "For a folder: " WRITABLE_PICTURES
+                                                        " (default: png)"
+                                                      : "For a folder: csv (default) or npy",
+        .examples = op->examples,
+        .run = run,
+        .takes_many = filters_media(op),
+        .op = op,
+    };
+}

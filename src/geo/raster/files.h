@@ -1,0 +1,48 @@
+/* Names and small files, on disk or in archives. */
+#ifndef SPATE_GEO_RASTER_FILES_H
+#define SPATE_GEO_RASTER_FILES_H
+
+#include <cpl_minixml.h>
+#include <cpl_vsi.h>
+#include <glib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "io/paths.h"
+
+/* Whether a regular expression matches the whole text, in any case. False if either is NULL. */
+bool spate_matches(const char *pattern, const char *text);
+
+/* The first group of the first match anywhere in the text, or NULL. */
+char *spate_extract(const char *pattern, const char *text);
+
+/* For qsort(). */
+int spate_compare_names(const void *a, const void *b);
+
+/* The name without its extension. */
+char *spate_stem(const char *path);
+
+/* The path with its folder resolved; its last part keeps its name even if it is a link. */
+char *spate_absolute_path(const char *path);
+
+/* Opening anything else, such as a FIFO, could wait for ever. */
+bool spate_is_regular(const char *path);
+
+bool spate_file_starts_with(const char *path, const char *bytes, size_t count);
+bool spate_is_tiff(const char *path);
+
+typedef char spate_document;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_document, VSIFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CPLXMLNode, CPLDestroyXMLNode)
+
+static inline void spate_close_input(VSILFILE *file)
+{
+    (void)!VSIFCloseL(file);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VSILFILE, spate_close_input)
+
+/* A whole file as text, or as a tree. */
+spate_status spate_read_document(spate_document **text, const char *path, spate_error *error);
+spate_status spate_read_xml(CPLXMLNode **root, const char *path, spate_error *error);
+
+#endif

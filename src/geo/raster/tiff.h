@@ -1,0 +1,13 @@
+/* libtiff, for the tags that GDAL does not report. */
+#ifndef SPATE_GEO_RASTER_TIFF_H
+#define SPATE_GEO_RASTER_TIFF_H
+
+#include <tiffio.h>
+
+#include "geo/raster/gdal.h"
+
+/* On disk or in an archive. NULL if it is no TIFF. */
+TIFF *spate_tiff_open(const char *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TIFF, TIFFClose)
+
+#endif

@@ -1,0 +1,115 @@
+/* The inside of a scene: which bands of which files make each window. */
+#ifndef SPATE_GEO_SCENE_SCENE_H
+#define SPATE_GEO_SCENE_SCENE_H
+
+#include "geo/cameras/frame.h"
+#include "geo/products/product.h"
+#include "geo/raster/inflate.h"
+#include "geo/sandbox/input.h"
+
+/* A pixel centre of the scene, at n + 0.5, lies at start + (n + 0.5) * step in a file. */
+typedef struct spate_axis {
+    double start, step;
+    int size; /* the file's */
+} spate_axis;
+
+typedef struct spate_file {
+    const char *path, *alias;
+    GDALDatasetH dataset; /* only while the scene is being opened */
+    spate_axis x, y;
+    bool resampled;
+    spate_frame *frame; /* the calibration of a camera's raw frame, or NULL */
+} spate_file;
+
+typedef enum spate_use {
+    SPATE_USE_BAND,
+    SPATE_USE_CLOUD_MASK,
+    /* These are combined into the alpha plane. */
+    SPATE_USE_ALPHA,
+    SPATE_USE_GDAL_MASK, /* of the band */
+    SPATE_USE_BLOCKS,    /* which of the band's are stored */
+} spate_use;
+
+typedef struct spate_layer {
+    int file, number;
+    spate_use use;
+    spate_role role; /* of a band of an index */
+} spate_layer;
+
+/* A file as one reader has it open. */
+typedef struct spate_handle {
+    GDALDatasetH dataset;
+    spate_inflater *inflater;
+} spate_handle;
+
+struct spate_scene {
+    spate_scene_info info;
+    const spate_index_info *index; /* NULL for a raster as it is stored */
+    GArray *files, *layers;        /* the bands come first */
+    spate_bands bands;             /* with types and calibrations, but no pixels */
+    int windows_across, chunk_rows;
+    GAsyncQueue *idle; /* arrays of a handle for each file and an empty one, which no thread has */
+    GArray *choices;
+    GPtrArray *warnings;
+    spate_sandbox *sandbox;
+    GHashTable *catalogs; /* of files outside the product, by path, while it is being opened */
+    GStringChunk *text;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_scene, spate_scene_close)
+
+static inline spate_file *spate_scene_file(const spate_scene *scene, int file)
+{
+    return &g_array_index(scene->files, spate_file, file);
+}
+
+static inline GDALRasterBandH spate_layer_band(const spate_scene *scene, const spate_layer *layer)
+{
+    return GDALGetRasterBand(spate_scene_file(scene, layer->file)->dataset, layer->number);
+}
+
+/* scene.c */
+const char *spate_scene_print(spate_scene *scene, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void spate_scene_note(spate_scene *scene, const char *subject, const char *value,
+                      const char *source);
+/* Opens the file unless it is there already, and gives its number. */
+spate_status spate_scene_add_file(spate_scene *scene, const spate_product *product,
+                                  const char *path, int *file, spate_error *error);
+
+/* A band that has been chosen for a role. */
+typedef struct spate_chosen {
+    spate_layer layer;
+    const spate_product *product;
+    spate_member member;
+    bool is_given; /* by the user */
+} spate_chosen;
+
+/* The choose_*.c files. Each notes what it chose. */
+spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
+                               const char *given, spate_chosen *chosen, spate_error *error);
+spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
+                                 const spate_ndvi_params *params, bool *are_frames,
+                                 spate_error *error);
+spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
+                                 const spate_ndvi_params *params, spate_error *error);
+spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
+                                spate_error *error);
+
+/* bands.c. Finds a band without making it a layer. */
+bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,
+                     spate_chosen *found);
+
+/* The band that a VRT's band takes its samples from. */
+spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
+                               const spate_vrt_source *source, spate_chosen *found,
+                               spate_error *error);
+
+/* grid.c. Places every file on the finest grid, whose file it gives, and cuts that into windows. */
+spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error);
+
+/* read.c */
+size_t spate_scene_place(const spate_scene *scene, spate_window window, void *memory,
+                         spate_bands *bands);
+void spate_close_handles(gpointer handles);
+
+#endif

@@ -1,0 +1,48 @@
+/* What a file's extension says that it is. */
+#ifndef SPATE_IO_FILE_TYPE_H
+#define SPATE_IO_FILE_TYPE_H
+
+#include "io/failure.h"
+
+typedef enum file_type {
+    FILE_OTHER,
+    FILE_PNG,
+    FILE_JPEG,
+    FILE_TIFF,
+    FILE_WEBP,
+    FILE_EXR,
+    FILE_OTHER_PICTURE, /* read, but not written */
+    FILE_MP4,
+    FILE_MOV,
+    FILE_MKV,
+    FILE_WEBM,
+    FILE_Y4M,
+    FILE_OTHER_VIDEO, /* read, but not written */
+} file_type;
+
+#define WRITABLE_PICTURES "png, jpg, tif, webp or exr"
+#define WRITABLE_VIDEOS "mp4, mov, mkv, webm or y4m"
+
+/* What follows the last dot of the path's last part, or NULL. */
+const char *file_extension(const char *path);
+
+/* In any case of letters. FILE_OTHER for NULL. */
+file_type file_type_of(const char *extension);
+
+static inline gboolean file_is_video(file_type type)
+{
+    return type >= FILE_MP4;
+}
+
+static inline gboolean file_is_writable(file_type type)
+{
+    return type != FILE_OTHER && type != FILE_OTHER_PICTURE && type != FILE_OTHER_VIDEO;
+}
+
+/* Whether a picture of this type takes a quality. */
+static inline gboolean file_is_lossy(file_type type)
+{
+    return type == FILE_JPEG || type == FILE_WEBP;
+}
+
+#endif

@@ -1,0 +1,61 @@
+# Picture files, for the command and for the elements' stills.
+pkg_check_modules(PictureLibraries REQUIRED IMPORTED_TARGET libjpeg libpng libtiff-4>=4.5)
+
+add_library(spate-pictures STATIC
+  animation.c
+  channels.c
+  color/color.c
+  color/highlights.c
+  color/linear.c
+  color/transfer.c
+  color/video.c
+  depth.c
+  formats/frame_count.c
+  formats/jpeg.c
+  formats/jpeg_markers.c
+  formats/png.c
+  formats/png_text.c
+  formats/tiff/file.c
+  formats/tiff/pixels.c
+  formats/tiff/read.c
+  formats/tiff/write.c
+  formats/whole_file.c
+  frame.c
+  metadata/exif.c
+  metadata/ifd.c
+  metadata/maker_note.c
+  metadata/metadata.c
+  metadata/xmp.c
+  module.c
+  nodata.c
+  orientation.c
+  picture.c
+  read.c
+  write.c)
+target_link_libraries(spate-pictures
+  PUBLIC spate spate-io PkgConfig::GStreamer
+  PRIVATE PkgConfig::PictureLibraries m ${CMAKE_DL_LIBS})
+
+# Each of the other libraries is loaded when a picture first needs it.
+pkg_check_modules(Exr REQUIRED IMPORTED_TARGET OpenEXR>=3.1)
+pkg_check_modules(Heif REQUIRED IMPORTED_TARGET libheif>=1.15)
+pkg_check_modules(Lcms REQUIRED IMPORTED_TARGET lcms2)
+pkg_check_modules(PictureLibav REQUIRED IMPORTED_TARGET libavcodec libavutil)
+pkg_check_modules(Webp REQUIRED IMPORTED_TARGET libwebp libwebpdemux libwebpmux)
+find_package(GIF 5 REQUIRED)
+
+function(add_picture_module name libraries)
+  add_library(spate-picture-${name} MODULE ${ARGN})
+  spate_module(spate-picture-${name} picture-${name})
+  target_link_libraries(spate-picture-${name} PRIVATE spate-pictures ${libraries})
+  set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} spate-picture-${name} PARENT_SCOPE)
+endfunction()
+
+add_picture_module(exr "PkgConfig::Exr;PkgConfig::Lcms"
+  formats/exr/exr.c formats/exr/read.c formats/exr/write.c color/icc_profile.c)
+add_picture_module(gif GIF::GIF formats/gif.c)
+add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_holes.c)
+add_picture_module(icc PkgConfig::Lcms color/icc.c color/icc_profile.c)
+add_picture_module(libav PkgConfig::PictureLibav formats/libav.c)
+add_picture_module(webp PkgConfig::Webp formats/webp.c)
+set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} PARENT_SCOPE)

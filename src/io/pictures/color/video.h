@@ -1,0 +1,21 @@
+/* Between sRGB, which pictures and named colours are, and the colours of HDR or wide-gamut video.
+ * sRGB's white is 203 nits, as BT.2408 has it. Other video counts as sRGB, and nothing is done. */
+#ifndef SPATE_IO_PICTURES_COLOR_VIDEO_H
+#define SPATE_IO_PICTURES_COLOR_VIDEO_H
+
+#include <gst/video/video.h>
+
+#include "io/pictures/picture.h"
+
+gboolean video_color_differs(const GstVideoColorimetry *video);
+
+/* A picture that is converted becomes 16-bit. From HDR, what is past white is kept in `linear`;
+ * see highlights.h. */
+gboolean video_color_from_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
+gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
+
+/* The same for one colour, as 0xRRGGBB. */
+int video_color_from_hex(int srgb, const GstVideoColorimetry *video);
+int video_color_to_hex(int color, const GstVideoColorimetry *video);
+
+#endif

@@ -1,0 +1,226 @@
+#include "io/pictures/formats/jpeg_markers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Each is followed by the string's own zero. */
+#define XMP_PREFIX "http://ns.adobe.com/xap/1.0/"
+#define EXTENDED_XMP_PREFIX "http://ns.adobe.com/xmp/extension/"
+#define PHOTOSHOP_PREFIX "Photoshop 3.0"
+
+#define IPTC_RESOURCE "8BIM\4\4"
+
+enum {
+    APP1 = JPEG_APP0 + 1,
+    APP2 = JPEG_APP0 + 2,
+    APP13 = JPEG_APP0 + 13,
+    APP14 = JPEG_APP0 + 14,
+    APP15 = JPEG_APP0 + 15,
+    MAX_NAMED_MARKERS = 16,
+    MAX_MARKER_BYTES = 65533,
+};
+
+typedef struct marker {
+    int code;
+    GByteArray *bytes;
+} marker;
+
+void jpeg_markers_save(j_decompress_ptr codec)
+{
+    for (int code = JPEG_APP0; code <= APP15; code++)
+        jpeg_save_markers(codec, code, G_MAXUINT16);
+    jpeg_save_markers(codec, JPEG_COM, G_MAXUINT16);
+}
+
+static gboolean is_marker(jpeg_saved_marker_ptr saved, int code, const char *prefix)
+{
+    const size_t size = strlen(prefix) + 1;
+    return saved->marker == code && saved->data_length > size &&
+           memcmp(saved->data, prefix, size) == 0;
+}
+
+/* One of Photoshop's resources, each of which is "8BIM", a number, a counted name, a length and
+ * the data. The others include a thumbnail. */
+static GBytes *find_iptc(const guint8 *bytes, size_t size)
+{
+    for (size_t at = 0; at + 12 <= size;) {
+        const size_t start = at + 6 + ((size_t)bytes[at + 6] + 2) / 2 * 2 + 4;
+        if (start > size)
+            break;
+        guint32 length;
+        memcpy(&length, bytes + start - 4, 4);
+        length = GUINT32_FROM_BE(length);
+        if (length > size - start)
+            break;
+        if (length && memcmp(bytes + at, IPTC_RESOURCE, 6) == 0)
+            return g_bytes_new(bytes + start, length);
+        at = start + length + length % 2;
+    }
+    return NULL;
+}
+
+/* Cameras pad a comment with zeros, and often leave nothing else in it. */
+static void read_comment(metadata *self, const guint8 *bytes, size_t size)
+{
+    while (size && bytes[size - 1] == 0)
+        size--;
+    if (size)
+        metadata_add_text(self, COMMENT_KEY, (const char *)bytes, size);
+}
+
+/* Those that are read, those that describe only the encoding or a thumbnail, and padding. */
+static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
+{
+    static const struct {
+        int code;
+        const char *prefix;
+    } known[] = {{JPEG_APP0, "JFIF"},      {JPEG_APP0, "JFXX"}, {JPEG_APP0, "AVI1"},
+                 {APP1, EXIF_PREFIX},      {APP1, XMP_PREFIX},  {APP1, EXTENDED_XMP_PREFIX},
+                 {APP2, "ICC_PROFILE"},    {APP14, "Adobe"},    {JPEG_COM, ""},
+                 {APP13, PHOTOSHOP_PREFIX}};
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (saved->marker == known[i].code && saved->data_length >= strlen(known[i].prefix) &&
+            memcmp(saved->data, known[i].prefix, strlen(known[i].prefix)) == 0)
+            return TRUE;
+    for (unsigned i = 0; i < saved->data_length; i++)
+        if (saved->data[i])
+            return FALSE;
+    return TRUE;
+}
+
+/* Most start with a name. Canon's CIFF has its own after a byte order and a length. */
+static char *name_marker(jpeg_saved_marker_ptr saved)
+{
+    const char *text = (const char *)saved->data;
+    const int number = saved->marker - JPEG_APP0, most = (int)MIN(saved->data_length, 24);
+    if (most >= 10 && memcmp(text + 6, "HEAP", 4) == 0)
+        return g_strdup_printf("APP%d (CIFF)", number);
+    int length = 0;
+    while (length < most && (g_ascii_isalnum(text[length]) || text[length] == '_'))
+        length++;
+    return length >= 3 ? g_strdup_printf("APP%d (%.*s)", number, length, text)
+                       : g_strdup_printf("APP%d", number);
+}
+
+/* A vendor's segments are not copied: they may point into the file, or show the picture as it was.
+ */
+static void warn_of_unread(const picture *self, j_decompress_ptr codec)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
+        g_autofree char *name = is_accounted_for(saved) ? NULL : name_marker(saved);
+        if (name && names->len < MAX_NAMED_MARKERS &&
+            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    if (*list)
+        picture_warn(self, "its vendor's own segments are left out: %s", list);
+}
+
+void jpeg_markers_read(picture *self, j_decompress_ptr codec)
+{
+    metadata *found = &self->metadata;
+    gboolean extended = FALSE;
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
+        const guint8 *bytes = saved->data;
+        const size_t size = saved->data_length;
+        if (!found->exif && is_marker(saved, APP1, EXIF_PREFIX))
+            found->exif = exif_parse(bytes, size);
+        if (!found->xmp && is_marker(saved, APP1, XMP_PREFIX))
+            found->xmp = xmp_new(bytes + sizeof(XMP_PREFIX), size - sizeof(XMP_PREFIX));
+        if (!found->iptc && is_marker(saved, APP13, PHOTOSHOP_PREFIX))
+            found->iptc =
+                find_iptc(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
+        if (saved->marker == JPEG_COM)
+            read_comment(found, bytes, size);
+        extended |= is_marker(saved, APP1, EXTENDED_XMP_PREFIX);
+    }
+    if (extended)
+        picture_warn(self, "its extended XMP, the part past the first 64 KB, was not read");
+    warn_of_unread(self, codec);
+    metadata_set_resolution(found, codec->X_density, codec->Y_density, codec->density_unit + 1);
+
+    JOCTET *profile = NULL;
+    unsigned size = 0;
+    if (jpeg_read_icc_profile(codec, &profile, &size))
+        self->profile = g_bytes_new_with_free_func(profile, size, free, profile);
+}
+
+/* JFIF has whole numbers of 16 bits. */
+static gboolean fits_jfif(resolution density)
+{
+    return density.x == round(density.x) && density.y == round(density.y) &&
+           MAX(density.x, density.y) <= G_MAXUINT16;
+}
+
+static void clear_marker(gpointer each)
+{
+    g_byte_array_unref(((marker *)each)->bytes);
+}
+
+static void add_marker(GArray *markers, const picture *self, const char *name, int code,
+                       const void *head, size_t head_size, GBytes *body)
+{
+    gsize size = 0;
+    const guint8 *data = g_bytes_get_data(body, &size);
+    if (head_size + size + (code == APP13) > MAX_MARKER_BYTES) {
+        picture_warn(self, "JPEG cannot hold its %s, which is past 64 KB", name);
+        return;
+    }
+    const marker made = {code, g_byte_array_new()};
+    g_byte_array_append(made.bytes, head, (guint)head_size);
+    g_byte_array_append(made.bytes, data, (guint)size);
+    if (code == APP13 && size % 2)
+        g_byte_array_append(made.bytes, &(guint8){0}, 1);
+    g_array_append_val(markers, made);
+}
+
+GArray *jpeg_markers_make(const picture *self)
+{
+    const metadata *kept = &self->metadata;
+    GArray *markers = g_array_new(FALSE, FALSE, sizeof(marker));
+    g_array_set_clear_func(markers, clear_marker);
+    g_autoptr(GBytes) tags = !fits_jfif(kept->resolution) ? metadata_exif_with_resolution(kept)
+                             : kept->exif                 ? exif_serialize(kept->exif)
+                                                          : NULL;
+    if (tags)
+        add_marker(markers, self, "EXIF", APP1, EXIF_PREFIX, sizeof(EXIF_PREFIX), tags);
+    if (kept->xmp) {
+        g_autoptr(GBytes) packet = g_bytes_new_static(kept->xmp, strlen(kept->xmp));
+        add_marker(markers, self, "XMP", APP1, XMP_PREFIX, sizeof(XMP_PREFIX), packet);
+    }
+    if (kept->iptc) {
+        /* The resource has an empty name, and then its length. */
+        char head[sizeof(PHOTOSHOP_PREFIX) + 12] = PHOTOSHOP_PREFIX "\0" IPTC_RESOURCE;
+        const guint32 length = GUINT32_TO_BE((guint32)g_bytes_get_size(kept->iptc));
+        memcpy(head + sizeof(head) - 4, &length, 4);
+        add_marker(markers, self, "IPTC", APP13, head, sizeof(head), kept->iptc);
+    }
+    for (guint i = 0; kept->texts && i < kept->texts->len; i++) {
+        const keyed_text *text = &g_array_index(kept->texts, keyed_text, i);
+        g_autoptr(GBytes) value = g_bytes_new_static(text->value->str, text->value->len);
+        if (text_is_comment(text))
+            add_marker(markers, self, "comment", JPEG_COM, "", 0, value);
+    }
+    return markers;
+}
+
+void jpeg_markers_start(const picture *self, j_compress_ptr codec, const GArray *markers)
+{
+    const resolution density = self->metadata.resolution;
+    if (density.unit && fits_jfif(density)) {
+        codec->density_unit = (UINT8)(density.unit - 1);
+        codec->X_density = (UINT16)density.x;
+        codec->Y_density = (UINT16)density.y;
+    }
+    jpeg_start_compress(codec, TRUE);
+    for (guint i = 0; i < markers->len; i++) {
+        const marker *each = &g_array_index(markers, marker, i);
+        jpeg_write_marker(codec, each->code, each->bytes->data, each->bytes->len);
+    }
+    if (self->profile)
+        jpeg_write_icc_profile(codec, g_bytes_get_data(self->profile, NULL),
+                               (unsigned)g_bytes_get_size(self->profile));
+}

@@ -1,0 +1,156 @@
+#include <math.h>
+
+#include "io/pictures/formats/tiff/file.h"
+
+static gboolean is_georeferencing(guint16 tag)
+{
+    switch (tag) {
+    case 33550: /* ModelPixelScale */
+    case 33922: /* ModelTiepoint */
+    case 34264: /* ModelTransformation */
+    case 34735: /* GeoKeyDirectory */
+    case 34736: /* GeoDoubleParams */
+    case 34737: /* GeoAsciiParams */
+    case 50844: /* RPCCoefficient */
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+static gboolean is_nodata(guint16 tag)
+{
+    return tag == TIFF_GDAL_NODATA;
+}
+
+/* -1 if there is none that a sample could have. */
+static int read_nodata(ifd_reader *reader)
+{
+    g_autoptr(GArray) tags = ifd_read(reader, reader->first, is_nodata);
+    const ifd_entry *text = ifd_find(tags, TIFF_GDAL_NODATA);
+    if (!text)
+        return -1;
+    char *end = NULL;
+    const double value = g_ascii_strtod(text->value, &end);
+    return value >= 0 && value <= G_MAXUINT16 && value == floor(value) && end != text->value
+               ? (int)value
+               : -1;
+}
+
+/* Tags that libtiff does not know. Returns the nodata value. */
+static int read_private_tags(metadata *self, FILE *stream)
+{
+    ifd_reader reader;
+    if (!ifd_reader_init(&reader, stream))
+        return -1;
+    self->exif = exif_read_tiff(&reader);
+    self->georeferencing = ifd_read(&reader, reader.first, is_georeferencing);
+    if (self->georeferencing->len == 0)
+        g_clear_pointer(&self->georeferencing, g_array_unref);
+    return read_nodata(&reader);
+}
+
+static void read_tags(picture *self, TIFF *tiff)
+{
+    guint32 size = 0;
+    void *bytes = NULL;
+    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &bytes))
+        self->profile = g_bytes_new(bytes, size);
+    if (TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &bytes))
+        self->metadata.xmp = xmp_new(bytes, size);
+    if (TIFFGetField(tiff, TIFFTAG_RICHTIFFIPTC, &size, &bytes) && size)
+        self->metadata.iptc = g_bytes_new(bytes, size);
+
+    float x = 0, y = 0;
+    guint16 unit = 0;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+    metadata_set_resolution(&self->metadata, x, y, unit);
+}
+
+/* Makes the picture transparent where the current directory's first band has this value. */
+static gboolean read_mask(picture *self, tiff_file *file, guint transparent, GError **error)
+{
+    const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
+    const pixel_layout layout = {3, TRUE, picture_sample_bytes(self)};
+    g_auto(picture) mask = {0};
+    g_auto(picture) masked = {0};
+    if (!tiff_read_indices(&mask, file, error))
+        return FALSE;
+    if (mask.image.width != self->image.width || mask.image.height != self->image.height)
+        return FAIL(error, "the TIFF's mask is not the size of its picture");
+    if (!picture_init_for(&masked, layout, width, height, error))
+        return FALSE;
+    for (guint32 y = 0; y < height; y++) {
+        guint8 *row = picture_row(&masked, y);
+        memmove(row, picture_pack_row(self, layout, y, row), width * picture_pixel_bytes(&masked));
+        for (size_t x = 0; x < width; x++)
+            if (sample_get(picture_row(&mask, y), x, picture_sample_bytes(&mask)) == transparent)
+                sample_set(row, 4 * x + 3, layout.sample_bytes, 0);
+    }
+    picture_take_pixels(self, &masked);
+    self->was_opaque = FALSE;
+    return TRUE;
+}
+
+static guint32 subfile_type(TIFF *tiff)
+{
+    guint32 kind = 0;
+    TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+    return kind;
+}
+
+/* Overviews are passed over. */
+static gboolean read_later_directories(picture *self, tiff_file *file, GError **error)
+{
+    for (gboolean masked = FALSE; TIFFReadDirectory(file->tiff);) {
+        const guint32 kind = subfile_type(file->tiff);
+        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))) {
+            picture_warn(self, "only the first of its pages was read");
+            break;
+        }
+        if (kind == FILETYPE_MASK && !masked) {
+            *file->message = '\0';
+            masked = TRUE;
+            if (!read_mask(self, file, 0, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean decode(picture *self, picture_input *input, tiff_file *file, int nodata_value,
+                       GError **error)
+{
+    TIFF *tiff = file->tiff;
+    guint16 orientation = 0, photometric = 0, subfiles = 0;
+    void *unused = NULL;
+    if (subfile_type(tiff) & FILETYPE_REDUCEDIMAGE &&
+        TIFFGetField(tiff, TIFFTAG_SUBIFD, &subfiles, &unused))
+        return FAIL(error, "its first picture is only a preview, as in a camera's raw file, which "
+                           "must be developed first");
+    TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    /* Georeferencing places the rows as they are stored. */
+    input->orientation = self->metadata.georeferencing ? ORIENTATION_TOPLEFT : orientation;
+    read_tags(self, tiff);
+    *file->message = '\0'; /* a bad tag that libtiff got past does not spoil the pixels */
+
+    /* A palette's nodata is an index, whose colour others may share. */
+    const gboolean masks_index = photometric == PHOTOMETRIC_PALETTE && nodata_value >= 0;
+    return tiff_read_pixels(self, file, nodata_value, error) &&
+           (!masks_index || read_mask(self, file, (guint)nodata_value, error)) &&
+           read_later_directories(self, file, error);
+}
+
+gboolean read_tiff(picture *self, picture_input *input, GError **error)
+{
+    const int nodata_value = read_private_tags(&self->metadata, input->file);
+    tiff_file file = {0};
+    if (!tiff_open(&file, input->file, "rm"))
+        return tiff_fail_reading(&file, error);
+    const gboolean read = decode(self, input, &file, nodata_value, error);
+    TIFFCleanup(file.tiff);
+    return read;
+}

@@ -1,0 +1,44 @@
+/* EXIF, without the thumbnails, which would show the picture as it was before processing. */
+#ifndef SPATE_IO_PICTURES_METADATA_EXIF_H
+#define SPATE_IO_PICTURES_METADATA_EXIF_H
+
+#include "io/pictures/metadata/ifd.h"
+
+#define EXIF_PREFIX "Exif\0" /* with the string's own zero, the six bytes that JPEG puts first */
+
+enum {
+    EXIF_ORIENTATION = 0x0112,
+    EXIF_X_RESOLUTION = 0x011a,
+    EXIF_Y_RESOLUTION = 0x011b,
+    EXIF_RESOLUTION_UNIT = 0x0128,
+    EXIF_PHOTO_POINTER = 0x8769,
+    EXIF_GPS_POINTER = 0x8825,
+    EXIF_INTEROPERABILITY_POINTER = 0xa005,
+};
+
+typedef struct exif {
+    gboolean big_endian; /* a maker note is in the byte order of what holds it */
+    ifd *main, *photo, *gps, *interoperability;
+} exif;
+
+exif *exif_new(void);
+void exif_free(exif *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(exif, exif_free)
+
+/* From a TIFF header, with or without EXIF_PREFIX before it. NULL if there are no tags. */
+exif *exif_parse(const void *bytes, size_t size);
+
+/* From a TIFF file: only the tags that describe the picture, not how it is stored. */
+exif *exif_read_tiff(ifd_reader *reader);
+
+/* Whether a tag of the main directory is of that kind. */
+gboolean exif_is_descriptive(guint16 tag);
+
+/* For a picture that has been turned from this orientation. */
+void exif_set_upright(exif *self, int orientation);
+void exif_set_size(exif *self, guint32 width, guint32 height);
+
+/* Starts with a TIFF header. It sets the pointers in `main` to where it put their directories. */
+GBytes *exif_serialize(exif *self);
+
+#endif

@@ -1,0 +1,108 @@
+#include "io/pictures/metadata/maker_note.h"
+
+#include "io/pictures/metadata/exif.h"
+
+enum {
+    STRIP_OFFSETS = 0x0111,
+    TILE_OFFSETS = 0x0144,
+    THUMBNAIL_OFFSET = 0x0201,
+    MAX_TAIL_BYTES = 4096, /* more would be padding, and could overfill a JPEG */
+};
+
+/* Minolta and Casio put something else in the first byte. */
+static gboolean starts_jpeg(const guint8 *bytes)
+{
+    return bytes[1] == 0xd8 && bytes[2] == 0xff &&
+           ((bytes[3] == 0xdb && bytes[4] == 0) ||
+            (bytes[0] == 0xff && (bytes[3] == 0xc4 || bytes[3] >> 4 == 0xe)));
+}
+
+/* A preview is found by its JPEG markers and zeroed in place. */
+static void erase_previews(guint8 *bytes, size_t size)
+{
+    guint8 *end = bytes + size;
+    for (guint8 *start = bytes; end - start > 4; start++) {
+        if (!starts_jpeg(start))
+            continue;
+        guint8 *last = memmem(start + 2, (size_t)(end - start - 2), "\xff\xd9", 2);
+        memset(start, 0, (size_t)((last ? last + 2 : end) - start));
+    }
+}
+
+/* Canon's "original decision data" signs the old pixels, and is found by its place in the old
+ * file. An offset of 0 says that there is none. */
+static void erase_signature(guint8 *note, size_t size, gboolean big_endian)
+{
+    enum {
+        ENTRY_BYTES = 12,
+        VALUE_OFFSET = 8,
+    };
+    const char *entry = big_endian ? "\0\x83\0\4\0\0\0\1" : "\x83\0\4\0\1\0\0\0";
+    const size_t count = (size_t)note[!big_endian] << 8 | note[big_endian];
+    for (size_t at = 2; at + ENTRY_BYTES <= MIN(size, 2 + count * ENTRY_BYTES); at += ENTRY_BYTES)
+        if (memcmp(note + at, entry, VALUE_OFFSET) == 0)
+            memset(note + at + VALUE_OFFSET, 0, ENTRY_BYTES - VALUE_OFFSET);
+}
+
+/* Bytes that nothing else in the file is known to use. */
+typedef struct gap {
+    guint64 start, end;
+} gap;
+
+static void end_before(gap *self, guint64 offset)
+{
+    if (offset >= self->start)
+        self->end = MIN(self->end, offset);
+}
+
+/* Ends the gap before the directory, its values and its pixels. */
+static ifd *exclude_directory(gap *self, ifd_reader *reader, guint64 offset)
+{
+    ifd *directory = ifd_read(reader, offset, NULL);
+    end_before(self, offset);
+    for (guint i = 0; i < directory->len; i++) {
+        const ifd_entry *entry = &g_array_index(directory, ifd_entry, i);
+        end_before(self, entry->offset);
+        if (entry->tag == STRIP_OFFSETS || entry->tag == TILE_OFFSETS ||
+            entry->tag == THUMBNAIL_OFFSET)
+            end_before(self, ifd_get_integer(directory, entry->tag));
+    }
+    return directory;
+}
+
+/* Some cameras, such as Nikon's P6000, give the note a length that leaves out its last values. */
+static GBytes *read_tail(const ifd_entry *note, ifd_reader reader)
+{
+    const guint64 start = note->offset + ifd_entry_size(note);
+    gap after = {start, MIN(start + MAX_TAIL_BYTES, reader.size)};
+    reader.budget = reader.size;
+    g_autoptr(GArray) first = exclude_directory(&after, &reader, reader.first);
+    g_autoptr(GArray) photo =
+        exclude_directory(&after, &reader, ifd_get_integer(first, EXIF_PHOTO_POINTER));
+    const guint64 others[] = {ifd_read_next(&reader, reader.first),
+                              ifd_get_integer(first, EXIF_GPS_POINTER),
+                              ifd_get_integer(photo, EXIF_INTEROPERABILITY_POINTER)};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        g_array_unref(exclude_directory(&after, &reader, others[i]));
+    return after.end > start ? ifd_read_bytes(&reader, start, after.end - start) : NULL;
+}
+
+gboolean maker_note_prepare(ifd_entry *note, const char *make, const ifd_reader *reader)
+{
+    if (!note->offset)
+        return TRUE;
+    const size_t size = ifd_entry_size(note);
+    if (starts_jpeg(note->value))
+        return FALSE;
+    g_autoptr(GBytes) tail = read_tail(note, *reader);
+    /* As one, since a preview may start in the note and end after it. */
+    g_autoptr(GByteArray) whole = g_byte_array_append(g_byte_array_new(), note->value, (guint)size);
+    if (tail)
+        g_byte_array_append(whole, g_bytes_get_data(tail, NULL), (guint)g_bytes_get_size(tail));
+    erase_previews(whole->data, whole->len);
+    if (g_str_has_prefix(make, "Canon"))
+        erase_signature(whole->data, size, reader->big_endian);
+    memcpy(note->value, whole->data, size);
+    note->tail = tail ? g_bytes_new(whole->data + size, whole->len - size) : NULL;
+    return TRUE;
+}

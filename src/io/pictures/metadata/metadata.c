@@ -1,0 +1,97 @@
+#include "io/pictures/metadata/metadata.h"
+
+#include <math.h>
+
+void metadata_clear(metadata *self)
+{
+    g_clear_pointer(&self->exif, exif_free);
+    g_free(self->xmp);
+    g_bytes_unref(self->iptc);
+    g_clear_pointer(&self->texts, g_array_unref);
+    g_clear_pointer(&self->georeferencing, g_array_unref);
+    g_clear_pointer(&self->exr_attributes, g_ptr_array_unref);
+    *self = (metadata){0};
+}
+
+static void clear_text(gpointer data)
+{
+    keyed_text *text = data;
+    g_free(text->key);
+    g_free(text->language);
+    g_free(text->translated_key);
+    g_string_free(text->value, TRUE);
+}
+
+keyed_text *metadata_add_text(metadata *self, const char *key, const char *value, size_t size)
+{
+    if (!self->texts) {
+        self->texts = g_array_new(FALSE, FALSE, sizeof(keyed_text));
+        g_array_set_clear_func(self->texts, clear_text);
+    }
+    const keyed_text text = {g_strdup(key), .value = g_string_new_len(value, (gssize)size)};
+    g_array_append_val(self->texts, text);
+    return &g_array_index(self->texts, keyed_text, self->texts->len - 1);
+}
+
+void metadata_set_resolution(metadata *self, double x, double y, int unit)
+{
+    if (x > 0 && y > 0 && x <= G_MAXINT32 && y <= G_MAXINT32 && unit >= RESOLUTION_RATIO &&
+        unit <= RESOLUTION_CENTIMETER && (unit != RESOLUTION_RATIO || x != 1 || y != 1))
+        self->resolution = (resolution){x, y, (resolution_unit)unit};
+}
+
+/* 300 dpi is stored as 11811 pixels a metre, and should not come back as 299.9994. */
+static double dots_per_inch(double per_meter)
+{
+    const double exact = per_meter * METERS_PER_INCH;
+    return fabs(round(exact) - exact) < METERS_PER_INCH ? round(exact) : exact;
+}
+
+void metadata_set_pixels_per_meter(metadata *self, double x, double y)
+{
+    metadata_set_resolution(self, dots_per_inch(x), dots_per_inch(y), RESOLUTION_INCH);
+}
+
+void metadata_set_upright(metadata *self, int orientation)
+{
+    if (orientation >= 5)
+        self->resolution =
+            (resolution){self->resolution.y, self->resolution.x, self->resolution.unit};
+    if (self->exif)
+        exif_set_upright(self->exif, orientation);
+    if (self->xmp)
+        xmp_set_upright(&self->xmp, orientation);
+}
+
+void metadata_set_size(metadata *self, int width, int height)
+{
+    if (self->exif)
+        exif_set_size(self->exif, (guint32)width, (guint32)height);
+    if (self->xmp)
+        xmp_set_size(&self->xmp, (guint32)width, (guint32)height);
+}
+
+static void set_rational(ifd *directory, guint16 tag, double value)
+{
+    guint32 denominator = 1;
+    while (value * denominator != round(value * denominator) &&
+           MAX(value, 1) * denominator < G_MAXUINT32 / 10.0)
+        denominator *= 10;
+    ifd_set(directory, tag, IFD_RATIONAL, 1,
+            (guint32[]){(guint32)round(value * denominator), denominator});
+}
+
+GBytes *metadata_exif_with_resolution(const metadata *self)
+{
+    g_autoptr(GBytes) plain = self->exif ? exif_serialize(self->exif) : NULL;
+    if (!self->resolution.unit)
+        return g_steal_pointer(&plain);
+    g_autoptr(exif) copy =
+        plain ? exif_parse(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain)) : NULL;
+    if (!copy)
+        copy = exif_new();
+    set_rational(copy->main, EXIF_X_RESOLUTION, self->resolution.x);
+    set_rational(copy->main, EXIF_Y_RESOLUTION, self->resolution.y);
+    ifd_set(copy->main, EXIF_RESOLUTION_UNIT, IFD_SHORT, 1, &(guint16){self->resolution.unit});
+    return exif_serialize(copy);
+}

@@ -1,0 +1,70 @@
+/* What a picture file says about its picture, apart from the colours. */
+#ifndef SPATE_IO_PICTURES_METADATA_METADATA_H
+#define SPATE_IO_PICTURES_METADATA_METADATA_H
+
+#include "io/pictures/metadata/exif.h"
+#include "io/pictures/metadata/xmp.h"
+
+#define METERS_PER_INCH 0.0254
+
+/* With TIFF's numbers. */
+typedef enum resolution_unit {
+    RESOLUTION_RATIO = 1, /* only the shape of a pixel */
+    RESOLUTION_INCH,
+    RESOLUTION_CENTIMETER,
+} resolution_unit;
+
+/* Pixels for each unit. All zero if it is not known. */
+typedef struct resolution {
+    double x, y;
+    resolution_unit unit;
+} resolution;
+
+#define COMMENT_KEY "Comment"
+
+/* A PNG's text chunk, or a comment, which has COMMENT_KEY. */
+typedef struct keyed_text {
+    char *key;
+    char *language, *translated_key; /* or NULL */
+    GString *value;                  /* UTF-8, except that a comment may be any bytes */
+} keyed_text;
+
+/* Each pointer may be NULL. */
+typedef struct metadata {
+    exif *exif;
+    char *xmp;
+    GBytes *iptc;  /* IIM records */
+    GArray *texts; /* of keyed_text */
+    resolution resolution;
+    ifd *georeferencing;       /* a GeoTIFF's tags */
+    GPtrArray *exr_attributes; /* see formats/exr/exr.h */
+} metadata;
+
+void metadata_clear(metadata *self);
+
+/* Copies both. The entry is valid until the next is added. */
+keyed_text *metadata_add_text(metadata *self, const char *key, const char *value, size_t size);
+
+/* Ignores one that says nothing, or cannot be right. */
+void metadata_set_resolution(metadata *self, double x, double y, int unit);
+void metadata_set_pixels_per_meter(metadata *self, double x, double y);
+
+/* For a picture that has been turned from this orientation. */
+void metadata_set_upright(metadata *self, int orientation);
+void metadata_set_size(metadata *self, int width, int height);
+
+/* The EXIF, with the resolution put into it, for a format that has no other place for that. NULL
+ * if there is neither. */
+GBytes *metadata_exif_with_resolution(const metadata *self);
+
+static inline gboolean text_is_comment(const keyed_text *text)
+{
+    return g_ascii_strcasecmp(text->key, COMMENT_KEY) == 0;
+}
+
+static inline double resolution_inches(resolution_unit unit)
+{
+    return unit == RESOLUTION_CENTIMETER ? 1 / 2.54 : 1;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* A picture in memory. */
+#include "io/pictures/codecs.h"
+#include "io/pictures/color/linear.h"
+#include "io/pictures/nodata.h"
+
+gboolean check_picture_size(guint32 width, guint32 height, GError **error)
+{
+    if (width == 0 || height == 0)
+        return FAIL(error, "%ux%u has no pixels", width, height);
+    if (width > SPATE_MAX_SIDE || height > SPATE_MAX_SIDE ||
+        (guint64)width * height > SPATE_MAX_PIXELS)
+        return FAIL(error, "%ux%u is past the limit of %d pixels and %d a side", width, height,
+                    SPATE_MAX_PIXELS, SPATE_MAX_SIDE);
+    return TRUE;
+}
+
+gboolean picture_init(picture *self, spate_format format, guint32 width, guint32 height,
+                      GError **error)
+{
+    if (!check_picture_size(width, height, error))
+        return FALSE;
+    if (!self->warnings)
+        self->warnings = g_ptr_array_new_with_free_func(g_free);
+    self->image = (spate_image){.format = format, .width = (int)width, .height = (int)height};
+    self->image.stride[0] = picture_stride(self);
+    self->image.data[0] = g_try_malloc((size_t)self->image.stride[0] * height);
+    return self->image.data[0] || FAIL(error, "out of memory for %ux%u pixels", width, height);
+}
+
+gboolean picture_init_for(picture *self, pixel_layout layout, guint32 width, guint32 height,
+                          GError **error)
+{
+    const gboolean deep = layout.sample_bytes == 2;
+    self->was_grey = layout.colors == 1;
+    self->was_opaque = !layout.alpha;
+    const spate_format format = self->was_grey && self->was_opaque
+                                    ? (deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8)
+                                : deep         ? SPATE_FORMAT_RGBA64
+                                : layout.alpha ? SPATE_FORMAT_RGBA
+                                               : SPATE_FORMAT_RGB;
+    return picture_init(self, format, width, height, error);
+}
+
+void picture_clear(picture *self)
+{
+    g_free(self->image.data[0]);
+    g_bytes_unref(self->profile);
+    g_clear_pointer(&self->linear, linear_light_free);
+    g_free(self->nodata.mask);
+    metadata_clear(&self->metadata);
+    g_clear_pointer(&self->warnings, g_ptr_array_unref);
+    *self = (picture){0};
+}
+
+gboolean picture_copy(picture *self, const picture *source, GError **error)
+{
+    const spate_image *image = &source->image;
+    if (!picture_init(self, image->format, (guint32)image->width, (guint32)image->height, error))
+        return FALSE;
+    for (guint32 y = 0; y < (guint32)image->height; y++)
+        memcpy(picture_row(self, y), picture_row(source, y),
+               (size_t)image->width * picture_pixel_bytes(self));
+    return TRUE;
+}
+
+void picture_take_pixels(picture *self, picture *other)
+{
+    g_free(self->image.data[0]);
+    self->image = other->image;
+    other->image.data[0] = NULL;
+}
+
+void picture_warn(const picture *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (self->warnings)
+        g_ptr_array_add(self->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void picture_forget_positions(picture *self)
+{
+    if (self->metadata.georeferencing)
+        picture_warn(self, "its georeferencing was dropped, because its pixels may have moved");
+    g_clear_pointer(&self->metadata.georeferencing, g_array_unref);
+    g_clear_pointer(&self->nodata.mask, g_free);
+    if (self->linear)
+        g_array_set_size(self->linear->clipped, 0);
+}
+
+void picture_inherit(picture *result, picture *source)
+{
+    const int width = result->image.width, height = result->image.height;
+    if (width != source->image.width || height != source->image.height) {
+        picture_forget_positions(source);
+        metadata_set_size(&source->metadata, width, height);
+    }
+    nodata_inherit(result, source);
+    result->metadata = source->metadata;
+    source->metadata = (metadata){0};
+    if (picture_channels(result) > 1 || source->was_grey) {
+        result->profile = g_steal_pointer(&source->profile);
+        result->linear = g_steal_pointer(&source->linear);
+    }
+    result->was_grey = source->was_grey;
+    /* Alpha was asked for, unless the source had it too or there is no such format without it. */
+    result->was_opaque = source->was_opaque && (picture_channels(source) == 4 ||
+                                                result->image.format == SPATE_FORMAT_RGBA64);
+    result->was_lossy = source->was_lossy && (picture_channels(result) > 1 || source->was_grey);
+    if (result->warnings && source->warnings)
+        g_ptr_array_extend_and_steal(result->warnings, g_steal_pointer(&source->warnings));
+}

@@ -1,0 +1,139 @@
+/* Picture files. */
+#ifndef SPATE_IO_PICTURES_PICTURE_H
+#define SPATE_IO_PICTURES_PICTURE_H
+
+#include <spate/image.h>
+
+#include "io/file_type.h"
+#include "io/pictures/metadata/metadata.h"
+
+/* CIE x and y, in OpenEXR's order. */
+typedef struct chromaticities {
+    float red[2], green[2], blue[2], white[2];
+} chromaticities;
+
+/* What is needed to turn samples back into the linear light that they were read from. */
+typedef struct linear_light {
+    chromaticities primaries;
+    gboolean half;     /* whether 16-bit floats held it */
+    GArray *clipped;   /* see linear.h */
+    gboolean is_mixed; /* with other pictures, so a changed pixel may not be its own */
+    float log_scale;   /* of highlights_compress(), or 0 */
+} linear_light;
+
+/* The pixels of a GeoTIFF that hold no measurement. */
+typedef struct nodata {
+    guint8 *mask;       /* a byte for each pixel, not 0 for those; NULL for other pictures */
+    gboolean has_value; /* if not, they are transparent */
+    guint value;
+} nodata;
+
+typedef struct picture {
+    spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */
+    /* The file had fewer channels than the format. It is written so if the pixels allow. */
+    gboolean was_grey, was_opaque;
+    gboolean was_lossy;
+    gboolean is_coverage; /* a matte, whose samples are not light */
+    int bits;             /* significant in each 16-bit sample, from the top; 0 if not declared */
+    gboolean may_be_unscaled; /* or they are the low ones: it is dark enough for either */
+    GBytes *profile;          /* ICC, or NULL for sRGB */
+    linear_light *linear;     /* or NULL */
+    nodata nodata;
+    metadata metadata;
+    GPtrArray *warnings; /* of text: what reading, inheriting or writing could not keep */
+} picture;
+
+typedef struct picture_options {
+    int quality; /* 1 to 100, or 0 for the format's default */
+    int strip_metadata;
+    int input_bits; /* significant bits of 16-bit samples, or 0 */
+} picture_options;
+
+/* Allocates the pixels, or refuses a size that is past the limits. */
+gboolean picture_init(picture *self, spate_format format, guint32 width, guint32 height,
+                      GError **error);
+void picture_clear(picture *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
+
+/* Tells the format from the content, turns the picture upright, and tone-maps any highlights. */
+gboolean picture_read(picture *self, const char *path, GError **error);
+
+/* The same, but highlights are left to the caller; see highlights.h. */
+gboolean picture_read_unmapped(picture *self, const char *path, GError **error);
+
+/* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
+gboolean picture_is_animated(const char *path);
+gboolean picture_is_webp(const char *path);
+
+/* The result takes over the source's profile and metadata, as far as they are true of it. Where
+ * the source has no data, neither has the result. */
+void picture_inherit(picture *result, picture *source);
+
+/* Call it on a source whose pixels will be moved, though its size may stay. */
+void picture_forget_positions(picture *self);
+
+/* `options` may be NULL. What the format cannot hold is added to the picture's warnings. */
+gboolean picture_write(const picture *self, const char *path, file_type type,
+                       const picture_options *options, GError **error);
+
+/* Applies the profile, if there is one, and drops it. */
+gboolean picture_to_srgb(picture *self, GError **error);
+
+/* The picture as it is to be mixed into one that has this profile, or NULL for sRGB, and this
+ * depth: itself, or else `spare`, which the caller clears. NULL if it fails. */
+const picture *picture_in_profile(const picture *self, GBytes *profile, int sample_bytes,
+                                  picture *spare, GError **error);
+
+/* The same for sRGB's 0xRRGGBB. */
+gboolean color_in_profile(int *color, GBytes *profile, GError **error);
+
+/* Makes an opaque picture whose channels are all equal into one channel. */
+void picture_collapse_grey(picture *self);
+
+static inline int picture_channels(const picture *self)
+{
+    const spate_format format = self->image.format;
+    return format <= SPATE_FORMAT_GRAY16 ? 1 : format == SPATE_FORMAT_RGB ? 3 : 4;
+}
+
+static inline int picture_sample_bytes(const picture *self)
+{
+    const spate_format format = self->image.format;
+    return format == SPATE_FORMAT_GRAY16 || format == SPATE_FORMAT_RGBA64 ? 2 : 1;
+}
+
+/* Without alpha. */
+static inline int picture_colors(const picture *self)
+{
+    return MIN(picture_channels(self), 3);
+}
+
+static inline guint picture_white(const picture *self)
+{
+    return picture_sample_bytes(self) == 1 ? G_MAXUINT8 : G_MAXUINT16;
+}
+
+static inline size_t picture_pixel_bytes(const picture *self)
+{
+    return (size_t)picture_channels(self) * (size_t)picture_sample_bytes(self);
+}
+
+static inline guint8 *picture_row(const picture *self, guint32 y)
+{
+    return (guint8 *)self->image.data[0] + (ptrdiff_t)y * self->image.stride[0];
+}
+
+static inline guint sample_get(const void *samples, size_t index, int bytes)
+{
+    return bytes == 1 ? ((const guint8 *)samples)[index] : ((const guint16 *)samples)[index];
+}
+
+static inline void sample_set(void *samples, size_t index, int bytes, guint value)
+{
+    if (bytes == 1)
+        ((guint8 *)samples)[index] = (guint8)value;
+    else
+        ((guint16 *)samples)[index] = (guint16)value;
+}
+
+#endif

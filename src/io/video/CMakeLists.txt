@@ -1,0 +1,27 @@
+pkg_check_modules(GStreamerApp REQUIRED IMPORTED_TARGET GLOBAL gstreamer-app-1.0)
+pkg_check_modules(VideoLibraries REQUIRED IMPORTED_TARGET
+  libavcodec>=59.37 libavfilter libavformat libavutil)
+
+add_library(spate-video MODULE
+  av.c
+  frames.c
+  graph.c
+  module.c
+  read/crop.c
+  read/decoder.c
+  read/demuxer.c
+  read/reader.c
+  spans.c
+  tracks/audio.c
+  tracks/subtitles.c
+  tracks/tracks.c
+  write/codecs.c
+  write/encoder.c
+  write/muxer.c
+  write/tags.c
+  write/track_keys.c
+  write/workarounds.c
+  write/writer.c)
+spate_module(spate-video video)
+target_link_libraries(spate-video PRIVATE
+  spate-pictures PkgConfig::GStreamerApp PkgConfig::VideoLibraries)

@@ -1,0 +1,61 @@
+/* Frames as FFmpeg and as GStreamer describe them, and conversions between their formats. */
+#ifndef SPATE_IO_VIDEO_FRAMES_H
+#define SPATE_IO_VIDEO_FRAMES_H
+
+#include "io/video/av.h"
+
+/* How samples stand for colours. */
+typedef struct sampling {
+    enum AVPixelFormat format;
+    enum AVColorSpace matrix; /* never unspecified; RGB for RGB and grey */
+    enum AVColorRange range;  /* never unspecified */
+} sampling;
+
+static inline gboolean format_has_alpha(enum AVPixelFormat format)
+{
+    return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_ALPHA) != 0;
+}
+
+static inline gboolean format_is_yuv(enum AVPixelFormat format)
+{
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
+    return layout->nb_components > 2 && !(layout->flags & AV_PIX_FMT_FLAG_RGB);
+}
+
+static inline int format_depth(enum AVPixelFormat format)
+{
+    return av_pix_fmt_desc_get(format)->comp[0].depth;
+}
+
+/* With no tags it is BT.601, as FFmpeg takes it. */
+sampling sampling_of(const AVFrame *frame);
+
+/* In this format, with the matrix that suits the frames' source: its own, if it has one. */
+sampling sampling_for(enum AVPixelFormat format, const AVFrame *source);
+
+/* Adds a filter that converts, and scales to `size` unless that is NULL, if any is needed. */
+void append_conversion(GString *filters, sampling from, sampling to, const char *size,
+                       gboolean is_interlaced);
+
+/* Whether any of its pixels is not opaque. */
+gboolean frame_is_transparent(const AVFrame *frame);
+
+/* Of every format that both libraries have. */
+GstCaps *frame_caps(void);
+
+/* The format of these caps that loses least. */
+enum AVPixelFormat closest_format(const GstCaps *caps, enum AVPixelFormat source,
+                                  gboolean has_alpha);
+
+/* For frames that are sampled so, and otherwise like this one. */
+GstVideoInfo video_info_of(const AVFrame *frame, sampling as);
+
+/* Shares the buffer's memory. */
+gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo *info);
+void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame);
+
+/* A picture's formats. The first copies the pixels, and the second shares them. */
+gboolean frame_from_image(AVFrame *frame, const spate_image *image);
+spate_image frame_as_image(const AVFrame *frame);
+
+#endif

@@ -1,0 +1,34 @@
+/* The frames of a file's main video stream, or an error that says which cannot be had. */
+#ifndef SPATE_IO_VIDEO_READ_DECODER_H
+#define SPATE_IO_VIDEO_READ_DECODER_H
+
+#include "io/video/read/demuxer.h"
+
+typedef struct decoder {
+    demuxer *file;
+    AVStream *stream;
+
+    /* Private. */
+    const video_job *job;
+    AVCodecContext *codec;
+    AVPacket *packet;
+    error_log log;
+    gint64 last_pts, next_pts, sent_to; /* in the stream's time base */
+    gint64 wanted_from;
+    gint64 unusable; /* packets before the first key frame */
+    gboolean has_key;
+} decoder;
+
+decoder *decoder_open(const video_job *job, GError **error);
+void decoder_free(decoder *self);
+
+/* Reads the first frame that is at or before this time and can be decoded, or else the file's
+ * first.
+ */
+gboolean decoder_start(decoder *self, gint64 time, AVFrame *frame, GError **error);
+
+/* Each frame has a later pts than the one before, and a duration. Gives FALSE with no error at the
+ * end. */
+gboolean decoder_read(decoder *self, AVFrame *frame, GError **error);
+
+#endif

@@ -1,0 +1,50 @@
+/* The frames that a job asks for: cropped, upright, of one size, and in a format that its filter
+ * takes. */
+#ifndef SPATE_IO_VIDEO_READ_READER_H
+#define SPATE_IO_VIDEO_READ_READER_H
+
+#include "io/video/frames.h"
+#include "io/video/graph.h"
+#include "io/video/read/crop.h"
+#include "io/video/read/decoder.h"
+
+/* A frame that stays for longer than this is held, as in a recording of a screen, and an excerpt
+ * may begin or end in the middle of it. */
+#define HOLD_MICROS (AV_TIME_BASE / 4)
+
+typedef struct reader {
+    decoder *video; /* NULL for pictures */
+    AVFrame *first; /* for its tags, and a format that holds every frame; not for its pixels */
+    gboolean has_alpha;
+    AVRational time_base, rate, aspect;
+    gint64 origin;          /* in the time base: the time of the file that is 0 in the result */
+    gint64 end;             /* in microseconds of the file, or INT64_MAX */
+    gboolean is_cut_at_end; /* once all is read: a frame lay past that */
+    GstClockTime reached;   /* the end of the last frame that it gave */
+    GstVideoInfo info;
+
+    /* Private. */
+    const video_job *job;
+    video_result *result;
+    frame_crop crop;
+    const char *turn;
+    gboolean is_transposed, is_interlaced, is_top_first, has_warned_of_size;
+    int width, height;
+    sampling sampled;
+    graph converter;
+    AVFrame *decoded, *converted;
+    AVFrame *following; /* decoded already, to find that the first frame is held; or NULL */
+    gboolean holds_frame, is_draining, has_ended;
+    gint64 frames, next_picture;
+    GstBufferPool *pool;
+} reader;
+
+/* `keeps_chroma` is FALSE if the result will be 4:2:0 whatever the filter is given. */
+reader *reader_open(const video_job *job, const GstCaps *accepted, gboolean keeps_chroma,
+                    video_result *result, GError **error);
+void reader_free(reader *self);
+
+/* A frame as `info` describes, or NULL, which with no error is the end. */
+GstBuffer *reader_next(reader *self, GError **error);
+
+#endif

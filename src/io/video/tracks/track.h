@@ -1,0 +1,52 @@
+/* One of the input's other streams, on its way to the result. */
+#ifndef SPATE_IO_VIDEO_TRACKS_TRACK_H
+#define SPATE_IO_VIDEO_TRACKS_TRACK_H
+
+#include <libavutil/audio_fifo.h>
+
+#include "io/video/graph.h"
+#include "io/video/read/demuxer.h"
+#include "io/video/write/muxer.h"
+
+/* The part of the file that is wanted, in microseconds. */
+typedef struct excerpt {
+    gint64 origin, end;
+} excerpt;
+
+/* Before any time, with room to add to. */
+#define NO_TIME (INT64_MIN / 2)
+
+typedef struct track track;
+
+struct track {
+    const demuxer *file;
+    muxer *result;
+    const AVStream *in;
+    AVStream *out;
+    excerpt part;
+    /* Takes the input's next packet, or NULL at its end. */
+    gboolean (*write)(track *self, AVPacket *packet, GError **error);
+
+    AVCodecContext *decoder, *encoder; /* either may be NULL */
+    error_log log;
+    graph converter;
+    AVAudioFifo *queue;
+    gint64 last_time, next_time; /* of what is written, in samples or the stream's time base */
+    gint64 decoded;              /* packets */
+    gint64 read_to;              /* the time of the input's packet in hand */
+};
+
+/* Gives the track a stream with the input's codec. */
+void track_copy_stream(track *self);
+
+/* NULL if FFmpeg has none that works. */
+AVCodecContext *track_open_decoder(track *self);
+
+/* Warns that it is left out. */
+void track_leave_out(const track *self, const char *reason, ...) G_GNUC_PRINTF(2, 3);
+
+/* Each leaves the track with no `out`, having warned, if the result cannot have it. */
+gboolean audio_open(track *self, GError **error);
+gboolean subtitles_open(track *self, GError **error);
+
+#endif

@@ -1,0 +1,217 @@
+#include "io/video/tracks/tracks.h"
+
+#include "io/video/write/codecs.h"
+#include "io/video/write/tags.h"
+
+/* How far a container's streams may lie apart, and a subtitle may start before a cut. */
+#define SEARCH_MICROS ((gint64)10 * AV_TIME_BASE)
+
+struct tracks {
+    demuxer *file;
+    muxer *result;
+    excerpt part;
+    track *each; /* by the input's index */
+    int count;
+    AVPacket *packet;
+    gboolean holds_packet, has_ended, has_written_covers;
+};
+
+void track_copy_stream(track *self)
+{
+    self->out = avformat_new_stream(self->result->format, NULL);
+    avcodec_parameters_copy(self->out->codecpar, self->in->codecpar);
+    self->out->codecpar->codec_tag = 0;
+    self->out->time_base = self->in->time_base;
+}
+
+AVCodecContext *track_open_decoder(track *self)
+{
+    const AVCodec *codec = avcodec_find_decoder(self->in->codecpar->codec_id);
+    g_autoptr(AVCodecContext) decoder = avcodec_alloc_context3(codec);
+    avcodec_parameters_to_context(decoder, self->in->codecpar);
+    decoder->pkt_timebase = self->in->time_base;
+    error_log_watch(&self->log, &decoder->opaque);
+    return codec && avcodec_open2(decoder, codec, NULL) >= 0 ? g_steal_pointer(&decoder) : NULL;
+}
+
+void track_leave_out(const track *self, const char *reason, ...)
+{
+    va_list arguments;
+    va_start(arguments, reason);
+    g_autofree char *why = g_strdup_vprintf(reason, arguments);
+    va_end(arguments);
+    const AVCodecParameters *coded = self->in->codecpar;
+    const char *type = self->in->disposition & AV_DISPOSITION_ATTACHED_PIC
+                           ? "cover picture"
+                           : av_get_media_type_string(coded->codec_type);
+    const gboolean has_name = coded->codec_id && coded->codec_id != AV_CODEC_ID_BIN_DATA;
+    host_warn(self->result->job, "stream %d, %s of type %s, is left out: %s", self->in->index,
+              type ? type : "data",
+              has_name || !coded->codec_tag ? avcodec_get_name(coded->codec_id)
+                                            : av_fourcc2str(coded->codec_tag),
+              why);
+}
+
+/* Matroska holds a cover as an attached file, and MP4 as a tag, though not among free ones. */
+static void attach(track *self)
+{
+    const file_type container = self->result->job->container;
+    const AVPacket *cover = &self->in->attached_pic;
+    const enum AVCodecID id = self->in->codecpar->codec_id;
+    const gboolean is_usual = id == AV_CODEC_ID_MJPEG || id == AV_CODEC_ID_PNG;
+    if (container == FILE_MKV ? cover->size && !is_usual
+                              : container != FILE_MP4 || !is_usual || self->result->has_free_tags) {
+        track_leave_out(self, "%s cannot hold it", container_name(container));
+        return;
+    }
+    track_copy_stream(self);
+    AVCodecParameters *coded = self->out->codecpar;
+    if (container == FILE_MKV && cover->size) {
+        coded->codec_type = AVMEDIA_TYPE_ATTACHMENT;
+        av_free(coded->extradata);
+        coded->extradata = av_mallocz((size_t)cover->size + AV_INPUT_BUFFER_PADDING_SIZE);
+        coded->extradata_size = cover->size;
+        memcpy(coded->extradata, cover->data, (size_t)cover->size);
+        av_dict_set(&self->out->metadata, "filename",
+                    id == AV_CODEC_ID_PNG ? "cover.png" : "cover.jpg", 0);
+    }
+}
+
+/* QuickTime's tracks of timecode and of chapter names, which are carried as tags and chapters. */
+static gboolean is_carried_otherwise(const AVStream *stream)
+{
+    const guint32 tag = stream->codecpar->codec_tag;
+    return tag == MKTAG('t', 'm', 'c', 'd') ||
+           (stream->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+            (tag == MKTAG('t', 'e', 'x', 't') || tag == MKTAG('t', 'x', '3', 'g')));
+}
+
+static gboolean open_track(track *self, GError **error)
+{
+    const enum AVMediaType type = self->in->codecpar->codec_type;
+    if (type == AVMEDIA_TYPE_AUDIO)
+        return audio_open(self, error);
+    if (type == AVMEDIA_TYPE_SUBTITLE)
+        return subtitles_open(self, error);
+    if (type == AVMEDIA_TYPE_ATTACHMENT || self->in->disposition & AV_DISPOSITION_ATTACHED_PIC)
+        attach(self);
+    else if (type == AVMEDIA_TYPE_VIDEO)
+        track_leave_out(self, "only one video stream is filtered");
+    else if (!is_carried_otherwise(self->in))
+        track_leave_out(self, "it cannot be copied to %s",
+                        container_name(self->result->job->container));
+    return TRUE;
+}
+
+static gboolean open_all(tracks *self, int video, GError **error)
+{
+    if (!(self->file = demuxer_open(self->result->job, error)))
+        return FALSE;
+    const AVFormatContext *format = self->file->format;
+    self->count = self->file->stream_count;
+    self->each = g_new0(track, self->count);
+    self->has_ended = TRUE;
+    for (int i = 0; i < self->count; i++) {
+        track *one = &self->each[i];
+        *one = (track){self->file, self->result, format->streams[i], .part = self->part};
+        if (i != video && !open_track(one, error))
+            return FALSE;
+        if (one->out)
+            tags_copy_stream(self->result, one->out, one->in);
+        if (!one->write)
+            demuxer_skip_stream(self->file, format->streams[i]);
+        self->has_ended &= !one->write;
+    }
+    if (video < self->count && self->part.origin - SEARCH_MICROS > demuxer_start(self->file))
+        demuxer_seek(self->file, format->streams[video], self->part.origin - SEARCH_MICROS);
+    return TRUE;
+}
+
+tracks *tracks_open(const AVStream *video, const AVFormatContext *source, muxer *result,
+                    excerpt part, GError **error)
+{
+    tracks *self = g_new(tracks, 1);
+    *self =
+        (tracks){.result = result, .part = part, .packet = av_packet_alloc(), .has_ended = TRUE};
+    if (source->nb_streams == 1 || open_all(self, video->index, error))
+        return self;
+    tracks_free(self);
+    return NULL;
+}
+
+void tracks_free(tracks *self)
+{
+    for (int i = 0; i < self->count; i++) {
+        track *one = &self->each[i];
+        avcodec_free_context(&one->decoder);
+        avcodec_free_context(&one->encoder);
+        error_log_forget(&one->log);
+        graph_clear(&one->converter);
+        g_clear_pointer(&one->queue, av_audio_fifo_free);
+    }
+    g_free(self->each);
+    av_packet_free(&self->packet);
+    g_clear_pointer(&self->file, demuxer_free);
+    g_free(self);
+}
+
+static gboolean write_covers(tracks *self, GError **error)
+{
+    self->has_written_covers = TRUE;
+    for (int i = 0; i < self->count; i++) {
+        const track *one = &self->each[i];
+        if (!one->out || one->out->codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
+            continue;
+        g_autoptr(AVPacket) cover = av_packet_clone(&one->in->attached_pic);
+        cover->pts = cover->dts = 0;
+        if (!muxer_write(self->result, one->out, cover, one->out->time_base, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Whether every stream of sound has passed the end of the excerpt. */
+static gboolean is_done(const tracks *self, gint64 time)
+{
+    gboolean all_passed = TRUE;
+    for (int i = 0; i < self->count; i++)
+        all_passed &= !self->each[i].decoder || self->each[i].read_to >= self->part.end ||
+                      self->each[i].in->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
+    return time >= self->part.end && (all_passed || time - SEARCH_MICROS >= self->part.end);
+}
+
+gboolean tracks_write(tracks *self, gint64 until, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (!self->has_written_covers)
+        write_covers(self, &failure);
+    while (!self->has_ended && !failure) {
+        AVPacket *packet = self->packet;
+        if (self->result->job->host.interrupted())
+            return FAIL(error, "interrupted");
+        if (!self->holds_packet && !demuxer_read(self->file, packet, &failure)) {
+            self->has_ended = TRUE;
+            break;
+        }
+        track *one = &self->each[packet->stream_index];
+        const gint64 stamp = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
+        const gint64 time =
+            stamp != AV_NOPTS_VALUE ? to_micros(stamp, one->in->time_base) : NO_TIME;
+        if ((self->holds_packet = one->write && time - self->part.origin > until))
+            break;
+        const gboolean is_wanted = one->write && one->read_to < self->part.end;
+        one->read_to = MAX(one->read_to, time);
+        if (is_wanted)
+            one->write(one, packet, &failure);
+        self->has_ended = is_done(self, time);
+    }
+    return pass_failure(error, &failure);
+}
+
+gboolean tracks_finish(tracks *self, GError **error)
+{
+    gboolean is_whole = tracks_write(self, INT64_MAX, error);
+    for (int i = 0; i < self->count && is_whole; i++)
+        is_whole = !self->each[i].write || self->each[i].write(&self->each[i], NULL, error);
+    return is_whole;
+}

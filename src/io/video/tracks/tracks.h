@@ -1,0 +1,19 @@
+/* All of the input's streams but its video. They are read apart from that, in step with the frames
+ * that are written, so that nothing piles up however the file is laid out. */
+#ifndef SPATE_IO_VIDEO_TRACKS_TRACKS_H
+#define SPATE_IO_VIDEO_TRACKS_TRACKS_H
+
+#include "io/video/tracks/track.h"
+
+typedef struct tracks tracks;
+
+/* Adds a stream to the result for each that it can hold, and warns of the others. */
+tracks *tracks_open(const AVStream *video, const AVFormatContext *source, muxer *result,
+                    excerpt part, GError **error);
+void tracks_free(tracks *self);
+
+/* Writes what comes before this time of the result. */
+gboolean tracks_write(tracks *self, gint64 until, GError **error);
+gboolean tracks_finish(tracks *self, GError **error);
+
+#endif

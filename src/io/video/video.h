@@ -1,0 +1,139 @@
+/* The command's video files, read and written with FFmpeg's libraries at the two ends of a
+ * GStreamer pipeline. It is a module, since those take long to load. */
+#ifndef SPATE_IO_VIDEO_VIDEO_H
+#define SPATE_IO_VIDEO_VIDEO_H
+
+#include <gst/app/app.h>
+#include <gst/video/video.h>
+#include <spate/image.h>
+
+#include "io/file_type.h"
+
+typedef enum video_codec {
+    CODEC_AUTO,
+    CODEC_H264,
+    CODEC_HEVC,
+    CODEC_VP8,
+    CODEC_VP9,
+    CODEC_AV1,
+    CODEC_PRORES422,
+    CODEC_PRORES4444,
+    CODEC_FFV1,
+    CODEC_PNG,
+    CODEC_COUNT,
+} video_codec;
+
+#define VIDEO_CODEC_NAMES \
+    "auto", "h264", "hevc", "vp8", "vp9", "av1", "prores422", "prores4444", "ffv1", "png"
+
+typedef enum audio_codec {
+    AUDIO_AUTO,
+    AUDIO_COPY,
+    AUDIO_NONE,
+    AUDIO_AAC,
+    AUDIO_OPUS,
+    AUDIO_FLAC,
+    AUDIO_PCM,
+    AUDIO_COUNT,
+} audio_codec;
+
+#define AUDIO_CODEC_NAMES "auto", "copy", "none", "aac", "opus", "flac", "pcm"
+
+/* x264's, from the quickest. */
+#define VIDEO_PRESET_NAMES \
+    "ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"
+#define VIDEO_DEFAULT_PRESET 2
+
+typedef struct video_encoding {
+    video_codec codec;
+    int quality;    /* 1 to 100, or 0 for the codec's default */
+    double bitrate; /* in place of a quality, or 0 */
+    int preset;
+    audio_codec audio;
+    gboolean strips_metadata;
+} video_encoding;
+
+/* What the filter does to alpha. */
+typedef enum video_alpha {
+    ALPHA_KEPT,
+    ALPHA_MADE,
+    ALPHA_REMOVED,
+} video_alpha;
+
+#define ALPHA_ADVICE "a .mov, .mkv or .webm keeps it, with no --codec or one that has alpha"
+
+/* A frame of a result that is pictures. */
+typedef struct video_picture {
+    spate_image image;
+    gboolean has_alpha;
+    GstVideoColorimetry color;
+    int pixel_width, pixel_height; /* as a ratio */
+} video_picture;
+
+/* What a job calls, from any of the pipeline's threads. Only the first three are always needed. */
+typedef struct video_host {
+    void *data;
+    void (*warn)(void *data, const char *message);
+    void (*progress)(void *data, double fraction);
+    gboolean (*interrupted)(void);
+    /* For frames that are pictures. Each lasts until the next call. FALSE with no error is the end.
+     */
+    gboolean (*read_picture)(void *data, spate_image *frame, gint64 *ticks, GError **error);
+    gboolean (*write_picture)(void *data, const video_picture *frame, GError **error);
+} video_host;
+
+/* What shows only part of the way through a file. */
+typedef struct video_needs {
+    int width, height;      /* that would fit every frame, or 0 */
+    gboolean encodes_sound; /* since its format changes, which one header cannot say */
+    gboolean has_alpha;
+    gboolean
+        widens_format; /* since later frames have alpha, colour or depth that the first lacks */
+    int format;        /* FFmpeg's, which then holds them all */
+} video_needs;
+
+typedef struct video_job {
+    video_host host;
+
+    /* A path or "-". With none the frames are pictures, or else the pipeline's own. */
+    const char *input;
+    int ticks_per_second, per_seconds; /* of pictures, as a fraction */
+    gint64 picture_count;              /* or 0 */
+    double start, duration;            /* in seconds, or 0 */
+    gboolean takes_one_frame;
+    gboolean moves_pixels; /* the filter does, and so cannot take fields */
+    gboolean is_streamed;  /* in or out, so that it cannot begin again */
+    video_needs needs;
+    video_alpha alpha;
+
+    const char *output; /* a path or "-". With none the frames go out as pictures */
+    file_type container;
+    video_encoding encoding;
+} video_job;
+
+typedef struct video_result {
+    gint64 frames;
+    int width, height;
+    const char *codec; /* or NULL */
+    video_needs needs; /* with which to begin again, if they are more than the job had */
+} video_result;
+
+typedef struct transcoder transcoder;
+
+typedef struct video_module {
+    /* Whether the codecs are installed, fit the container and take these settings. */
+    gboolean (*check)(const video_encoding *encoding, file_type container, GError **error);
+    gboolean (*holds_alpha)(const video_encoding *encoding, file_type container);
+
+    /* Feeds `source`, unless that is NULL, in a format that its peer takes, and drains `sink`.
+     * Later failures are posted on the pipeline's bus. */
+    transcoder *(*open)(const video_job *job, GstAppSrc *source, GstAppSink *sink,
+                        video_result *result, GError **error);
+    /* Once the pipeline has come to its end. */
+    gboolean (*finish)(transcoder *self, GError **error);
+    void (*close)(transcoder *self);
+} video_module;
+
+SPATE_API const video_module spate_video_module;
+
+#endif

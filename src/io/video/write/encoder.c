@@ -1,0 +1,282 @@
+#include "io/video/write/encoder.h"
+
+#include "io/video/tracks/tracks.h"
+#include "io/video/write/codecs.h"
+#include "io/video/write/tags.h"
+
+/* Encoders do not give their packets a duration, and the last one needs it. */
+typedef struct timing {
+    gint64 pts, duration;
+} timing;
+
+struct encoder {
+    const video_job *job;
+    frame_plan plan;
+    AVCodecContext *codec;
+    muxer *file;
+    AVStream *stream;
+    tracks *others;  /* or NULL */
+    GArray *timings; /* of the frames in the codec */
+    AVPacket *last;  /* held back, since its duration may be that of the excerpt's end */
+    const reader *source;
+    gint64 frames, first_pts;
+    gboolean has_warned_of_rate;
+};
+
+static const void *find_side_data(const reader *source, const AVFrame *original,
+                                  enum AVFrameSideDataType in_frame,
+                                  enum AVPacketSideDataType in_stream)
+{
+    const AVFrameSideData *own = av_frame_get_side_data(original, in_frame);
+    return own                       ? own->data
+           : source && source->video ? stream_side_data(source->video->stream, in_stream, NULL)
+                                     : NULL;
+}
+
+static video_traits traits_of(const reader *source, const AVFrame *original, const frame_plan *plan)
+{
+    /* The filter may have been given more depth or chroma than the input had. Its own result counts
+     * only if it has alpha, or has lost or gained colour. */
+    const enum AVPixelFormat filtered = plan->sampled.format, own = sampling_of(original).format;
+    const gboolean is_grey = av_pix_fmt_desc_get(filtered)->nb_components == 1;
+    const gboolean is_own = (format_is_yuv(own) && !is_grey && !plan->has_alpha) || filtered == own;
+    return (video_traits){
+        is_own ? own : filtered,
+        plan->has_alpha,
+        original->color_trc == AVCOL_TRC_SMPTE2084 || original->color_trc == AVCOL_TRC_ARIB_STD_B67,
+        find_side_data(source, original, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
+                       AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
+        find_side_data(source, original, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL,
+                       AV_PKT_DATA_CONTENT_LIGHT_LEVEL),
+    };
+}
+
+static void warn_of_losses(const video_job *job, const codec_choice *choice,
+                           const video_traits *traits, const AVFrame *original,
+                           const frame_plan *plan)
+{
+    const int depth = format_depth(original->format);
+    if (depth > 8 && format_depth(choice->format) == 8)
+        host_warn(job, "its %d bits become 8 in %s; --codec chooses one that keeps more", depth,
+                  choice->name);
+    if (plan->is_interlaced && !choice->holds_fields)
+        host_warn(job, "it is deinterlaced, since %s holds no fields", choice->name);
+    if (traits->is_hdr && job->container == FILE_Y4M)
+        host_warn(job, "Y4M cannot say that it is HDR");
+    if (av_frame_get_side_data(original, AV_FRAME_DATA_DYNAMIC_HDR_PLUS))
+        host_warn(job, "its HDR10+ data is left out, since it describes the frames as they were");
+    if (av_frame_get_side_data(original, AV_FRAME_DATA_A53_CC))
+        host_warn(job, "the closed captions within its frames are left out");
+}
+
+static void fit_plan(const video_job *job, const codec_choice *choice, const AVFrame *original,
+                     frame_plan *plan)
+{
+    plan->sampled = sampling_for(choice->format, original);
+    if (format_is_yuv(choice->format) && !choice->keeps_range)
+        plan->sampled.range = AVCOL_RANGE_MPEG;
+    if (format_is_yuv(choice->format) && choice->needs_bt601)
+        plan->sampled.matrix = AVCOL_SPC_BT470BG;
+    plan->has_alpha = format_has_alpha(choice->format);
+    plan->is_interlaced &= choice->holds_fields;
+
+    const int rows = plan->is_interlaced ? 4 : 2;
+    if (choice->needs_even_size && (plan->width % 2 || plan->height % rows)) {
+        host_warn(job, "%s cannot be %dx%d at 4:2:0, so its edge is repeated to make it %dx%d",
+                  choice->name, plan->width, plan->height, FFALIGN(plan->width, 2),
+                  FFALIGN(plan->height, rows));
+        plan->width = FFALIGN(plan->width, 2);
+        plan->height = FFALIGN(plan->height, rows);
+    }
+}
+
+static void describe(AVCodecContext *codec, const frame_plan *plan, const AVFrame *original)
+{
+    codec->time_base = plan->time_base;
+    codec->framerate = plan->rate;
+    codec->sample_aspect_ratio = plan->aspect;
+    codec->color_primaries =
+        original->color_primaries ? original->color_primaries : AVCOL_PRI_UNSPECIFIED;
+    codec->color_trc = original->color_trc ? original->color_trc : AVCOL_TRC_UNSPECIFIED;
+    codec->color_range = plan->sampled.range;
+    /* What had no matrix is given none, so that each player guesses as it did before. */
+    const gboolean is_yuv = format_is_yuv(codec->pix_fmt);
+    const gboolean had_none =
+        format_is_yuv(original->format) && sampling_of(original).matrix != original->colorspace;
+    codec->colorspace = is_yuv && had_none ? AVCOL_SPC_UNSPECIFIED : plan->sampled.matrix;
+    if (is_yuv && sampling_of(original).format == codec->pix_fmt)
+        codec->chroma_sample_location = original->chroma_location;
+    codec->field_order = !plan->is_interlaced ? AV_FIELD_PROGRESSIVE
+                         : plan->is_top_first ? AV_FIELD_TT
+                                              : AV_FIELD_BB;
+    if (plan->is_interlaced)
+        codec->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+}
+
+static gboolean add_stream(encoder *self, const video_traits *traits, GError **error)
+{
+    AVStream *stream = self->stream = muxer_add_encoder(self->file, self->codec, error);
+    if (!stream)
+        return FALSE;
+    stream->avg_frame_rate = self->plan.rate;
+    stream->sample_aspect_ratio = self->plan.aspect;
+    stream->disposition = AV_DISPOSITION_DEFAULT;
+    if (self->job->container == FILE_Y4M)
+        stream->time_base = av_inv_q(self->plan.rate);
+    /* Apple's players take HEVC only under this tag. */
+    if (self->codec->codec_id == AV_CODEC_ID_HEVC && muxer_is_quicktime(self->file))
+        stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+    tags_add_side_data(stream, AV_PKT_DATA_MASTERING_DISPLAY_METADATA, traits->display,
+                       sizeof(*traits->display));
+    tags_add_side_data(stream, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, traits->light,
+                       sizeof(*traits->light));
+    return TRUE;
+}
+
+static gboolean carry_over(encoder *self, const reader *source, GError **error)
+{
+    const AVFormatContext *format = source->video->file->format;
+    const excerpt part = {to_micros(source->origin, source->time_base), source->end};
+    tags_copy_stream(self->file, self->stream, source->video->stream);
+    tags_copy_file(self->file, self->stream, format, part, self->job->start > 0);
+    return (self->others = tracks_open(source->video->stream, format, self->file, part, error)) !=
+           NULL;
+}
+
+encoder *encoder_open(const video_job *job, const reader *source, const AVFrame *original,
+                      frame_plan *plan, video_result *result, GError **error)
+{
+    const video_traits traits = traits_of(source, original, plan);
+    const codec_choice choice = codec_choose(&job->encoding, job->container, &traits);
+    result->codec = choice.name;
+    warn_of_losses(job, &choice, &traits, original, plan);
+    fit_plan(job, &choice, original, plan);
+
+    encoder *self = g_new(encoder, 1);
+    *self = (encoder){job, *plan, .source = source,
+                      .timings = g_array_new(FALSE, FALSE, sizeof(timing))};
+    self->codec = codec_create(&choice, &job->encoding, &traits, plan->width, plan->height, error);
+    if (self->codec)
+        describe(self->codec, plan, original);
+    if (self->codec && (self->file = muxer_open(job, &result->needs, error)) &&
+        add_stream(self, &traits, error) &&
+        (!source || !source->video || carry_over(self, source, error)) &&
+        muxer_start(self->file, error))
+        return self;
+    encoder_free(self);
+    return NULL;
+}
+
+void encoder_free(encoder *self)
+{
+    avcodec_free_context(&self->codec);
+    g_clear_pointer(&self->others, tracks_free);
+    g_clear_pointer(&self->file, muxer_free);
+    av_packet_free(&self->last);
+    g_array_unref(self->timings);
+    g_free(self);
+}
+
+static gboolean write_last(encoder *self, GError **error)
+{
+    g_autoptr(AVPacket) packet = g_steal_pointer(&self->last);
+    const AVRational base = self->codec->time_base;
+    return (!self->others || tracks_write(self->others, to_micros(packet->dts, base), error)) &&
+           muxer_write(self->file, self->stream, packet, base, error);
+}
+
+static gboolean write_packet(encoder *self, AVPacket *packet, GError **error)
+{
+    for (guint i = 0; i < self->timings->len; i++) {
+        if (g_array_index(self->timings, timing, i).pts == packet->pts) {
+            packet->duration = g_array_index(self->timings, timing, i).duration;
+            g_array_remove_index(self->timings, i);
+            break;
+        }
+    }
+    const gboolean is_written = !self->last || write_last(self, error);
+    self->last = av_packet_clone(packet);
+    return is_written;
+}
+
+static gboolean encode(encoder *self, const AVFrame *frame, GError **error)
+{
+    g_autoptr(AVPacket) packet = av_packet_alloc();
+    int code = avcodec_send_frame(self->codec, frame);
+    while (code >= 0 && (code = avcodec_receive_packet(self->codec, packet)) >= 0)
+        if (!write_packet(self, packet, error))
+            return FALSE;
+    return code == AVERROR(EAGAIN) || code == AVERROR_EOF ||
+           av_failure(error, "a frame cannot be encoded", code, &self->file->log);
+}
+
+/* Repeats the last column and the last rows of a planar frame. */
+static AVFrame *pad(const AVFrame *frame, int width, int height)
+{
+    g_autoptr(AVFrame) padded = av_frame_alloc();
+    padded->format = frame->format;
+    padded->width = width;
+    padded->height = height;
+    if (av_frame_get_buffer(padded, 0) < 0 || av_frame_copy_props(padded, frame) < 0)
+        return NULL;
+    const size_t sample = format_depth(frame->format) > 8 ? 2 : 1;
+    for (int plane = 0; plane < 3; plane++) {
+        const int halved = plane > 0, rows = AV_CEIL_RSHIFT(frame->height, halved);
+        const size_t bytes = (size_t)AV_CEIL_RSHIFT(frame->width, halved) * sample;
+        for (ptrdiff_t y = 0; y < height >> halved; y++) {
+            uint8_t *row = padded->data[plane] + y * padded->linesize[plane];
+            memcpy(row, frame->data[plane] + MIN(y, rows - 1) * frame->linesize[plane], bytes);
+            if (bytes < (size_t)(width >> halved) * sample)
+                memcpy(row + bytes, row + bytes - sample, sample);
+        }
+    }
+    return g_steal_pointer(&padded);
+}
+
+/* Y4M has one rate and no times. */
+static void stamp_evenly(encoder *self, AVFrame *frame)
+{
+    const AVRational base = self->plan.time_base, period = av_inv_q(self->plan.rate);
+    if (self->frames == 0)
+        self->first_pts = frame->pts;
+    if (av_rescale_q(frame->pts - self->first_pts, base, period) != self->frames &&
+        !self->has_warned_of_rate) {
+        host_warn(self->job, "its frames are uneven in time, which Y4M cannot hold");
+        self->has_warned_of_rate = TRUE;
+    }
+    frame->pts = av_rescale_q(self->frames, period, base);
+}
+
+gboolean encoder_write(encoder *self, AVFrame *frame, GError **error)
+{
+    const AVCodecContext *codec = self->codec;
+    if (self->job->container == FILE_Y4M)
+        stamp_evenly(self, frame);
+    self->frames++;
+    g_array_append_vals(self->timings, &(timing){frame->pts, FRAME_DURATION(frame)}, 1);
+    frame->colorspace = codec->colorspace;
+    frame->color_range = codec->color_range;
+    frame->color_primaries = codec->color_primaries;
+    frame->color_trc = codec->color_trc;
+    frame->sample_aspect_ratio = codec->sample_aspect_ratio;
+    frame_set_fields(frame, (field_order){self->plan.is_interlaced, self->plan.is_top_first});
+    if (frame->width == codec->width && frame->height == codec->height)
+        return encode(self, frame, error);
+    g_autoptr(AVFrame) padded = pad(frame, codec->width, codec->height);
+    return padded ? encode(self, padded, error) : FAIL(error, "out of memory for a frame");
+}
+
+gboolean encoder_finish(encoder *self, GError **error)
+{
+    if (!encode(self, NULL, error))
+        return FALSE;
+    const reader *source = self->source;
+    if (self->last && source && source->is_cut_at_end) {
+        const gint64 length = source->end - to_micros(source->origin, source->time_base);
+        const gint64 left = length - to_micros(self->last->pts, self->codec->time_base);
+        if (left > HOLD_MICROS)
+            self->last->duration = from_micros(left, self->codec->time_base);
+    }
+    return (!self->last || write_last(self, error)) &&
+           (!self->others || tracks_finish(self->others, error)) && muxer_finish(self->file, error);
+}
