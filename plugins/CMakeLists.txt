@@ -42,7 +42,8 @@ target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
 pkg_check_modules(GStreamerAudio REQUIRED IMPORTED_TARGET gstreamer-audio-1.0)
 add_library(gstspatesignal MODULE
   signal/audiospectrum.c
-  signal/endings.c signal/lateness.c
+  signal/events.c
+  signal/gap_detector.c
   signal/media.c
   signal/plugin.c
   signal/signalsrc.c

@@ -1,5 +1,4 @@
-/* Single transforms of audio in decibels, for level meters. In libspate-signal; always on the CPU.
- */
+/* Single transforms of audio in decibels, for displays. In libspate-signal; always on the CPU. */
 #ifndef SPATE_DECIBELS_H
 #define SPATE_DECIBELS_H
 
@@ -12,9 +11,9 @@ SPATE_API spate_status spate_decibels_create(spate_decibels **meter, int fft, sp
 SPATE_API void spate_decibels_destroy(spate_decibels *meter);
 
 /* `ring` has fft samples, with the oldest at index `oldest`. For each of fft / 2 + 1 bins, this
- * adds 10 log10(|X|^2 / fft^2), or `threshold` if that is more, to levels, and the phase in radians
- * to phases. Either may be NULL. */
+ * adds 10 log10(|X|^2 / fft^2), or `threshold` if that is more, to magnitudes, and the phase in
+ * radians to phases. Either may be NULL. */
 SPATE_API void spate_decibels_add(spate_decibels *meter, const float *ring, int oldest,
-                                  float threshold, double *levels, double *phases);
+                                  float threshold, double *magnitudes, double *phases);
 
 #endif

@@ -40,7 +40,7 @@ typedef enum spate_taper {
 
 typedef enum spate_scaling {
     SPATE_SCALING_DENSITY = 0, /* power per Hz: noise is the same under every window */
-    SPATE_SCALING_SPECTRUM,    /* power: a tone is */
+    SPATE_SCALING_SPECTRUM,    /* power: a tone is the same under every window */
 } spate_scaling;
 
 typedef enum spate_hold {
@@ -63,7 +63,7 @@ typedef struct spate_spectrum_params {
     int taps;
     /* Default: SPATE_SCALING_DENSITY. */
     spate_scaling scaling;
-    /* Default: SPATE_HOLD_MEAN, which the next two need. */
+    /* Default: SPATE_HOLD_MEAN, which stokes and kurtosis need. */
     spate_hold hold;
     /* 1 turns each pair of channels, as X and Y, into I, Q, U and V. Default: 0. */
     int stokes;
@@ -91,7 +91,7 @@ static inline spate_spectrum_params spate_spectrum_defaults(void)
     return params;
 }
 
-/* One integration. It lasts until the function that is given it returns, and may gain fields. */
+/* One integration. It is valid until the callback returns, and may gain fields. */
 typedef struct spate_spectrum {
     double start, duration; /* in seconds, from the first sample */
     /* Bin n is at first_frequency + n * frequency_step Hz: from 0 for real samples, and from about
@@ -106,8 +106,8 @@ typedef struct spate_spectrum {
     const float *kurtosis;
     const uint8_t *flags;
     /* The segments that it spans, and for each plane how many of them were whole: not lost, and
-     * with no NaN or infinity. Where those leave a plane's channels with different counts, each
-     * channel is given as a plane. */
+     * with no NaN or infinity. If the channels of a plane have different counts, `planes` counts
+     * channels instead. */
     int64_t segments;
     const int64_t *whole_segments;
     int planes;
@@ -125,7 +125,7 @@ typedef struct spate_spectrometer spate_spectrometer;
 SPATE_API spate_status spate_spectrometer_create(spate_spectrometer **spectrometer,
                                                  spate_context *context, const spate_signal *signal,
                                                  const spate_spectrum_params *params,
-                                                 spate_spectrum_fn *deliver, void *data,
+                                                 spate_spectrum_fn *callback, void *data,
                                                  spate_error *error);
 SPATE_API void spate_spectrometer_destroy(spate_spectrometer *spectrometer);
 
@@ -139,15 +139,16 @@ typedef struct spate_samples {
     const uint8_t *lost; /* NULL, or for each plane whether its bytes are to be taken as lost */
 } spate_samples;
 
-/* Delivers every integration that the samples complete. Host memory is free again on return, and
- * is fastest pinned and in pieces of several MiB. Device memory follows the context's queue. After
- * a failure the spectrometer can only be destroyed. Power that overflows a float is one, with
- * SPATE_ERROR_LIMIT. */
+/* Calls back with every integration that the samples complete. Host memory is free again on return,
+ * and is fastest pinned and in chunks of several MiB. Device memory follows the context's queue.
+ * After a failure the spectrometer can only be destroyed. It fails with SPATE_ERROR_LIMIT if power
+ * overflows a float. */
 SPATE_API spate_status spate_spectrometer_push(spate_spectrometer *spectrometer,
                                                const spate_samples *samples, spate_error *error);
 
-/* Delivers the integration in hand if it has a segment, and starts a new stream at time 0. Fails
- * with SPATE_ERROR_LIMIT if float samples were not silent, but no bin's power reached 1e-32. */
+/* Calls back with the unfinished integration if it has a segment, and starts a new stream at time
+ * 0. Fails with SPATE_ERROR_LIMIT if float samples were not silent, but no bin's power reached
+ * 1e-32. */
 SPATE_API spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer,
                                                  spate_error *error);
 

@@ -26,10 +26,11 @@ struct _GstSpateAudioSpectrum {
 
     spate_decibels *meter; /* NULL until the first buffer of these settings */
     int fft, outputs, oldest;
-    float *rings;            /* by output */
-    double *levels, *phases; /* likewise */
+    float *rings;                /* by output */
+    double *magnitudes, *phases; /* likewise */
 
-    /* An interval is seldom whole frames; the parts left over add up to one more now and then. */
+    /* An interval is seldom a whole number of frames. The remainders add up to an extra frame now
+     * and then. */
     guint64 frames_per_interval, leftover_per_interval, leftover;
     guint64 frames, frames_wanted;
     guint transforms;
@@ -43,7 +44,7 @@ static gboolean forget(GstBaseTransform *transform)
     GstSpateAudioSpectrum *self = GST_SPATE_AUDIO_SPECTRUM(transform);
     g_clear_pointer(&self->meter, spate_decibels_destroy);
     g_clear_pointer(&self->rings, g_free);
-    g_clear_pointer(&self->levels, g_free);
+    g_clear_pointer(&self->magnitudes, g_free);
     return TRUE;
 }
 
@@ -54,7 +55,7 @@ static gboolean setup(GstAudioFilter *filter, const GstAudioInfo *info)
 
 static void begin_interval(GstSpateAudioSpectrum *self)
 {
-    memset(self->levels, 0, 2 * sizeof(double) * (gsize)self->outputs * self->settings.bands);
+    memset(self->magnitudes, 0, 2 * sizeof(double) * (gsize)self->outputs * self->settings.bands);
     self->frames = self->transforms = 0;
 }
 
@@ -66,10 +67,10 @@ static spate_status prepare(GstSpateAudioSpectrum *self, spate_error *error)
     self->outputs = settings->switches[PROP_MULTI_CHANNEL] ? info->channels : 1;
     SPATE_TRY(spate_decibels_create(&self->meter, self->fft, error));
     self->rings = g_try_new0(float, (gsize)self->outputs *(gsize)self->fft);
-    self->levels = g_try_new(double, 2 * (gsize)self->outputs * settings->bands);
-    if (!self->rings || !self->levels)
+    self->magnitudes = g_try_new(double, 2 * (gsize)self->outputs * settings->bands);
+    if (!self->rings || !self->magnitudes)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %u bands", settings->bands);
-    self->phases = self->levels + (gsize)self->outputs * settings->bands;
+    self->phases = self->magnitudes + (gsize)self->outputs * settings->bands;
 
     self->frames_wanted = self->frames_per_interval =
         MAX(gst_util_uint64_scale(settings->interval, (guint64)info->rate, GST_SECOND), 1);
@@ -117,7 +118,7 @@ SPATE_INLINE void mix(float *restrict out, const guint8 *data, gsize count, gsiz
         }
 }
 
-/* No further than the end of the rings. */
+/* `count` must not pass the end of the rings. */
 static void store(GstSpateAudioSpectrum *self, const guint8 *data, gsize count)
 {
     const gsize channels = (gsize)self->parent.info.channels,
@@ -149,7 +150,7 @@ static void measure(GstSpateAudioSpectrum *self)
         spate_decibels_add(
             self->meter, self->rings + output * (gsize)self->fft, self->oldest,
             (float)settings->threshold,
-            settings->switches[PROP_MESSAGE_MAGNITUDE] ? self->levels + output * settings->bands
+            settings->switches[PROP_MESSAGE_MAGNITUDE] ? self->magnitudes + output * settings->bands
                                                        : NULL,
             settings->switches[PROP_MESSAGE_PHASE] ? self->phases + output * settings->bands
                                                    : NULL);
@@ -188,7 +189,7 @@ static void post(GstSpateAudioSpectrum *self)
         G_TYPE_UINT64, gst_segment_to_running_time(segment, GST_FORMAT_TIME, time), "duration",
         G_TYPE_UINT64, duration, NULL);
     if (self->settings.switches[PROP_MESSAGE_MAGNITUDE])
-        add_means(self, message, "magnitude", self->levels);
+        add_means(self, message, "magnitude", self->magnitudes);
     if (self->settings.switches[PROP_MESSAGE_PHASE])
         add_means(self, message, "phase", self->phases);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
@@ -206,8 +207,8 @@ static void end_interval(GstSpateAudioSpectrum *self)
     begin_interval(self);
 }
 
-/* Transforms follow each other from an interval's start. One that is too short for any gets one of
- * the latest samples. */
+/* Transforms follow each other from an interval's start. An interval that is shorter than a
+ * transform gets one of the latest samples. */
 static void analyse(GstSpateAudioSpectrum *self, const guint8 *data, gsize frames)
 {
     const guint64 fft = (guint64)self->fft;
@@ -295,12 +296,13 @@ static void gst_spate_audio_spectrum_class_init(GstSpateAudioSpectrumClass *klas
                           (1 << 23) + 1, 128, flags),
         g_param_spec_uint64("interval", NULL, "Nanoseconds between messages", 1, G_MAXUINT64,
                             GST_SECOND / 10, flags),
-        g_param_spec_int("threshold", NULL, "The lowest level, in dB", G_MININT, 0, -60, flags),
+        g_param_spec_int("threshold", NULL, "The lowest magnitude, in dB", G_MININT, 0, -60, flags),
         g_param_spec_boolean("multi-channel", NULL, "Keep the channels apart, rather than mix them",
                              FALSE, flags),
         g_param_spec_boolean("post-messages", NULL, "Post a message for each interval", TRUE,
                              flags),
-        g_param_spec_boolean("message-magnitude", NULL, "Put levels in the message", TRUE, flags),
+        g_param_spec_boolean("message-magnitude", NULL, "Put magnitudes in the message", TRUE,
+                             flags),
         g_param_spec_boolean("message-phase", NULL, "Put phases in the message", FALSE, flags),
     };
     G_OBJECT_CLASS(klass)->set_property = set_property;

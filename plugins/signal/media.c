@@ -22,8 +22,7 @@ GstCaps *gst_spate_samples_to_caps(const spate_signal *signal, const spate_tunin
         tuning->telescope, NULL);
 }
 
-/* Of whatever type a description gave it: one past 2^32 may even be text. NaN if it is no number.
- */
+/* Reads a number of any type, or gives NaN. GStreamer may parse one past 2^32 as a string. */
 static double number_in(const GstStructure *fields, const gchar *name, double fallback)
 {
     const GValue *value = gst_structure_get_value(fields, name);

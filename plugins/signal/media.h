@@ -20,7 +20,8 @@ GstCaps *gst_spate_samples_to_caps(const spate_signal *signal, const spate_tunin
 spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tuning,
                                          const GstCaps *caps, spate_error *error);
 
-/* A meta for a buffer that is more than its planes end to end. `base` is its mapped memory. */
+/* The meta of a buffer that has lost planes, or whose planes do not lie end to end. `base` is its
+ * mapped memory. */
 void gst_spate_samples_register(void);
 void gst_spate_samples_describe(GstBuffer *buffer, const guint8 *base, const spate_samples *samples,
                                 int planes);

@@ -1,5 +1,5 @@
 #include "elements.h"
-#include "endings.h"
+#include "events.h"
 
 struct _GstSpateSignalSrc {
     GstBaseSrc parent;

@@ -1,12 +1,13 @@
-/* Spectra are pushed as the spectrometer delivers them, so any number may come of one buffer. */
+/* Spectra are pushed from the spectrometer's callback, so one buffer may give any number of them.
+ */
 #include "elements.h"
-#include "endings.h"
-#include "lateness.h"
-#include "signal/spectrometer/split.h"
+#include "events.h"
+#include "gap_detector.h"
+#include "signal/spectrometer/chunk.h"
 
-/* Where integrate is auto: often enough for a display. */
+/* For integrate=auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)
-/* In seconds. The lost spectra of a longer break, as of a wrong timestamp, could fill a disk. */
+/* In seconds. A longer break, such as a wrong timestamp, could fill a disk with lost spectra. */
 #define LONGEST_GAP 3600.0
 
 enum {
@@ -27,11 +28,11 @@ struct _GstSpateSpectrum {
     GstClockTime origin; /* of the stream's first sample */
     guint64 position;    /* bytes of a plane */
     double lag;          /* seconds by which timestamps are known to lead the samples */
-    GstSpateLateness lateness;
+    GstSpateGapDetector gaps;
     guint64 lost_samples;
     gint64 lost_segments;
-    gboolean is_capture;     /* upstream knows of no end, so being stopped is how it ends */
-    GstBufferList *unpushed; /* the spectra of a capture that downstream was too stopped to take */
+    gboolean is_capture;     /* upstream has no duration, so stopping is its normal end */
+    GstBufferList *unpushed; /* a capture's spectra that came after downstream stopped */
     GstFlowReturn flow;
     spate_error failure;
 };
@@ -78,12 +79,12 @@ static spate_spectrum_params params_in_force(const GstSpateSpectrum *self)
     return params;
 }
 
-static spate_status push_in_pieces(GstSpateSpectrum *self, spate_samples rest, spate_error *error)
+static spate_status push_in_chunks(GstSpateSpectrum *self, spate_samples rest, spate_error *error)
 {
     const spate_spectrum_params params = params_in_force(self);
     do {
-        const spate_samples piece = spate_take_piece(&rest, &self->signal, &params);
-        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &piece, error));
+        const spate_samples chunk = spate_take_chunk(&rest, &self->signal, &params);
+        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &chunk, error));
     } while (rest.size > 0 && self->flow == GST_FLOW_OK);
     return SPATE_OK;
 }
@@ -103,7 +104,7 @@ static spate_status push_samples(GstSpateSpectrum *self, const spate_samples *sa
         (gsize)fmin(GATHER_SECONDS * spate_bytes_per_second(&self->signal), GATHER_BYTES);
     if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough) {
         SPATE_TRY(push_gathered(self, error));
-        return push_in_pieces(self, *samples, error);
+        return push_in_chunks(self, *samples, error);
     }
     memcpy(self->gathered + self->gathered_size, samples->data, samples->size);
     self->gathered_size += samples->size;
@@ -143,12 +144,12 @@ static void fail(GstSpateSpectrum *self)
     gst_spate_fail_stream(GST_BASE_TRANSFORM_SRC_PAD(self), &self->failure);
 }
 
-/* Pushes the integration in hand, and ends the stream. */
+/* Pushes the unfinished integration, and ends the stream. */
 static void drain(GstSpateSpectrum *self)
 {
     if (!self->spectrometer)
         return;
-    const double lost = gst_spate_lateness_close(&self->lateness);
+    const double lost = gst_spate_gap_detector_flush(&self->gaps);
     if (lost > 0)
         report_loss(self, lost);
     self->failure.status = SPATE_OK;
@@ -187,7 +188,7 @@ static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first,
     self->origin = GST_BUFFER_PTS_IS_VALID(first) ? GST_BUFFER_PTS(first) : 0;
     self->position = 0;
     self->lag = 0;
-    self->lateness = (GstSpateLateness){0};
+    self->gaps = (GstSpateGapDetector){0};
     SPATE_TRY(spate_spectrometer_create(&self->spectrometer, context, &self->signal, &params,
                                         push_spectrum, self, error));
     return spate_alloc(context, SPATE_MEMORY_HOST, (gsize)2 * GATHER_BYTES,
@@ -213,8 +214,8 @@ static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_er
                             : seconds;
     double lost = time - seconds;
     if (GST_BUFFER_IS_DISCONT(input) && self->position > 0)
-        self->lateness = (GstSpateLateness){0};
-    else if ((lost = gst_spate_lateness_note(&self->lateness, time, lost)) <= 0)
+        self->gaps = (GstSpateGapDetector){0};
+    else if ((lost = gst_spate_gap_detector_add(&self->gaps, time, lost)) <= 0)
         return SPATE_OK;
 
     const guint64 missing = report_loss(self, lost);

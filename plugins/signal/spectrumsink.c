@@ -1,5 +1,5 @@
 #include "elements.h"
-#include "endings.h"
+#include "events.h"
 #include "io/partial.h"
 
 struct _GstSpateSpectrumSink {
@@ -10,12 +10,14 @@ struct _GstSpateSpectrumSink {
     spate_tuning tuning; /* of the output */
     gboolean failed;     /* an EOS may still follow, and must not publish */
     double next_start;   /* of the spectrum that would follow those written */
-    gboolean is_stopped; /* with its output kept for a capture's end; under the state lock */
+    gboolean
+        is_stopped; /* but keeps its output for a capture's last spectra; under the state lock */
 };
 
 G_DEFINE_TYPE(GstSpateSpectrumSink, gst_spate_spectrum_sink, GST_TYPE_BASE_SINK)
 
-/* Once stopped, it takes only what follows on, since a queue may have dropped some. */
+/* Once stopped, it writes only spectra that continue the file, since a queue may have dropped some.
+ */
 static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer,
                                    spate_error *error)
 {

@@ -68,7 +68,7 @@ static void add_line(GstSpateWaterfall *self, const spate_spectrum *spectrum,
     const spate_array *levels = &self->levels;
     float *line = levels->data;
     memmove(spate_array_row(levels, 1), line, (gsize)(levels->stride * (levels->height - 1)));
-    const spate_axis_plan axis = spate_axis_of(spectrum, tuning);
+    const spate_axis axis = spate_axis_of(spectrum, tuning);
     spate_band_columns(self->columns, levels->width, &axis, spectrum, spectrum->duration);
     for (int x = 0; x < levels->width; x++)
         line[x] = self->columns[x].flagged > 0.5f ? NAN : 10 * log10f(self->columns[x].power);

@@ -18,7 +18,7 @@ static const spate_option options[] = {
      SPATE_CHOICE(spate_spectrum_params, hold, holds)},
     {"stokes", "Turn each pair of polarisations into I, Q, U and V",
      SPATE_SWITCH(spate_spectrum_params, stokes)},
-    {"kurtosis", "Flag bins whose spectral kurtosis is this many deviations from noise's, unless 0",
+    {"kurtosis", "Flag bins whose spectral kurtosis is this many deviations from 1; 0 is off",
      SPATE_FLOAT(spate_spectrum_params, kurtosis, 0, 1000)},
     {"integrate", "Seconds in each spectrum",
      SPATE_NUMBER(spate_spectrum_params, integrate, 0, 1e9), .unit = "s"},

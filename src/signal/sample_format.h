@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-/* Sets the encoding, bits, byte order and levels, with full scale at 1. `what` is for the message.
+/* Sets the encoding, bits, byte order, zero and scale. Full scale is 1. `what` names it in errors.
  */
 spate_status spate_sample_format_parse(spate_signal *signal, const char *name, const char *what,
                                        spate_error *error);

@@ -5,27 +5,27 @@
 #include "core/launch.cuh"
 #include "signal/spectrometer/kernels.h"
 
-struct Engine {
+struct Accumulator {
     spate_context *context;
     const spate_spectrum_plan *plan;
 
-    /* fused.cu. No kernel if the plan is not one that it does, or that it does faster. */
+    /* fused.cu. The kernel is NULL if the plan goes through passes.cu instead. */
     void (*kernel)(spate_spectrum_plan, spate_segments, spate_slicing, const float2 *);
     int threads, segments_per_block, resident_blocks;
     size_t shared_bytes;
     spate_buffer twiddles;
 
-    /* passes.cu. Plan n, made when first needed, transforms 2^n segments of every stream. */
+    /* passes.cu. Transform n takes 2^n segments of every stream, and is made when first needed. */
     cufftHandle transforms[32];
     bool has_transform[32];
     spate_buffer marks; /* see Batch */
     uint64_t batches;
 };
 
-spate_status open_fused(Engine &self, spate_error *error);
-spate_status add_fused(Engine &self, const spate_segments &run, spate_error *error);
-spate_status add_in_passes(Engine &self, const spate_segments &run, spate_error *error);
-void close_passes(Engine &self);
+spate_status open_fused(Accumulator &self, spate_error *error);
+spate_status add_fused(Accumulator &self, const spate_segments &run, spate_error *error);
+spate_status add_in_passes(Accumulator &self, const spate_segments &run, spate_error *error);
+void close_passes(Accumulator &self);
 
 /* Calls the function with the word as a constant. */
 template <class Function>
@@ -40,7 +40,7 @@ __device__ __forceinline__ void with_word(spate_word word, Function function)
     }
 }
 
-/* A cursor moved to a whole byte, so that the numbers after it need only 32 bits. */
+/* A cursor moved to a byte boundary, so that indices from it fit in 32 bits. */
 struct Reader {
     const uint8_t *data;
     int first, step;

@@ -1,6 +1,6 @@
 /* Mean power for a power of two, in one pass that reads only the packed samples.
  *
- * A team of N / 16 threads takes a slice of segments. Thread t holds the points t + i N / 16,
+ * A group of N / 16 threads takes a slice of segments. Thread t holds the points t + i N / 16,
  * before every Stockham pass and after the last, so its sixteen sums stay in registers for the
  * whole slice. Passes have a radix of 16, except that the last takes what is left. */
 #include <vector>
@@ -60,14 +60,14 @@ __device__ __forceinline__ void butterfly(float2 *points)
     }
 }
 
-/* One in sixteen is left empty, so that neither side of an exchange has a bank conflict. */
+/* One slot in sixteen is left empty, so that neither side of an exchange has a bank conflict. */
 __host__ __device__ constexpr int padded(int index)
 {
     return index + index / 16;
 }
 
 template <int N>
-__device__ void team_sync()
+__device__ void group_sync()
 {
     if constexpr (N / POINTS <= 32)
         __syncwarp();
@@ -75,32 +75,32 @@ __device__ void team_sync()
         __syncthreads();
 }
 
-/* `Done` is the length of the transforms so far. A pass's twiddles are by point and then by place
- * within those, and the passes' tables follow each other. */
+/* `Done` is the length of the transforms so far. Each pass has a table of twiddles, indexed by
+ * point and then by position within those transforms. The tables follow each other. */
 template <int N, int Done>
 __device__ __forceinline__ void transform(float2 *points, int t, float2 *exchange,
                                           const float2 *twiddles)
 {
-    constexpr int team = N / POINTS, R = N / Done < POINTS ? N / Done : POINTS, each = POINTS / R;
+    constexpr int group = N / POINTS, R = N / Done < POINTS ? N / Done : POINTS, each = POINTS / R;
 #pragma unroll
     for (int b = 0; b < each; b++) {
 #pragma unroll
         for (int r = 1; r < (Done > 1 ? R : 0); r++)
             points[b + r * each] =
-                points[b + r * each] * twiddles[r * Done + (t + b * team) % Done];
+                points[b + r * each] * twiddles[r * Done + (t + b * group) % Done];
         butterfly<R, each>(points + b);
     }
     if constexpr (Done * R < N) {
         float2 *to = exchange + padded(t / Done * Done * R + t % Done);
-        team_sync<N>();
+        group_sync<N>();
 #pragma unroll
         for (int r = 0; r < R; r++)
             to[padded(r * Done)] = points[r];
-        team_sync<N>();
+        group_sync<N>();
 #pragma unroll
         for (int i = 0; i < POINTS; i++)
-            points[i] =
-                team < 16 ? exchange[padded(t + i * team)] : exchange[padded(t) + padded(i * team)];
+            points[i] = group < 16 ? exchange[padded(t + i * group)]
+                                   : exchange[padded(t) + padded(i * group)];
         transform<N, Done * R>(points, t, exchange, twiddles + Done * R);
     }
 }
@@ -112,12 +112,13 @@ __device__ __forceinline__ void load(float2 *points, const spate_spectrum_plan &
                                      const spate_segments &run, int stream, int segment, int end,
                                      int t)
 {
-    constexpr int team = N / POINTS;
+    constexpr int group = N / POINTS;
     const auto take = [&](auto sample) {
 #pragma unroll
         for (int i = 0; i < POINTS; i++) {
-            const float2 value = sample(t + i * team);
-            points[i] = {value.x * plan.window[t + i * team], value.y * plan.window[t + i * team]};
+            const float2 value = sample(t + i * group);
+            points[i] = {value.x * plan.window[t + i * group],
+                         value.y * plan.window[t + i * group]};
         }
     };
     Reader reader(plan, spate_cursor_at(&plan, &run, stream, segment));
@@ -143,18 +144,18 @@ __device__ __forceinline__ void load(float2 *points, const spate_spectrum_plan &
 template <int N>
 constexpr int BLOCK = N / POINTS > MIN_BLOCK ? N / POINTS : MIN_BLOCK;
 
-/* The OR of two bits over a team. They are nearly always 0, which one vote settles. */
+/* The OR of two bits over a group. They are nearly always 0, which one vote settles. */
 template <int N>
-__device__ __forceinline__ unsigned team_or(unsigned bits)
+__device__ __forceinline__ unsigned group_or(unsigned bits)
 {
-    constexpr int team = N / POINTS;
-    if constexpr (team <= 32) {
+    constexpr int group = N / POINTS;
+    if constexpr (group <= 32) {
         if (__any_sync(~0u, bits))
-            for (int distance = 1; distance < team; distance *= 2)
+            for (int distance = 1; distance < group; distance *= 2)
                 bits |= __shfl_xor_sync(~0u, bits, distance);
     } else if (__syncthreads_or(bits)) {
-        for (int each = 0; each < BLOCK<N> / team; each++) {
-            const bool mine = threadIdx.x / team == each;
+        for (int each = 0; each < BLOCK<N> / group; each++) {
+            const bool mine = threadIdx.x / group == each;
             for (unsigned bit = 1; bit <= 2; bit++)
                 if (__syncthreads_or(mine && (bits & bit)) && mine)
                     bits |= bit;
@@ -163,12 +164,12 @@ __device__ __forceinline__ unsigned team_or(unsigned bits)
     return bits;
 }
 
-/* Zeroes a segment of floats that is not all finite, or either of two real ones, and tallies them.
+/* Zeroes and counts a segment that has a NaN or an infinity. Of real samples, `points` holds two.
  */
 template <int N>
-__device__ __forceinline__ void tally(float2 *points, bool &nonzero,
-                                      const spate_spectrum_plan &plan, const spate_segments &run,
-                                      int stream, int segment, spate_slice slice, int t)
+__device__ __forceinline__ void
+skip_nonfinite(float2 *points, bool &nonzero, const spate_spectrum_plan &plan,
+               const spate_segments &run, int stream, int segment, spate_slice slice, int t)
 {
     float probe = 0;
 #pragma unroll
@@ -181,7 +182,7 @@ __device__ __forceinline__ void tally(float2 *points, bool &nonzero,
             if (!spate_samples_are_finite(&plan, spate_cursor_at(&plan, &run, stream, segment + i),
                                           t, N, N / POINTS))
                 skipped |= 1 << i;
-    skipped = team_or<N>(skipped);
+    skipped = group_or<N>(skipped);
     if (!skipped)
         return;
 #pragma unroll
@@ -190,7 +191,7 @@ __device__ __forceinline__ void tally(float2 *points, bool &nonzero,
                      skipped & 2 || plan.parts == 2 ? 0 : points[i].y};
     if (t == 0)
         atomicAdd(spate_sums_of(&plan, &run, slice.integration, stream) +
-                      spate_tally(&plan, SPATE_TALLY_SKIPPED),
+                      spate_counter(&plan, SPATE_COUNTER_SKIPPED),
                   double(__popc(skipped)));
 }
 
@@ -200,15 +201,15 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
                  spate_slicing slicing, const float2 *twiddles)
 {
     extern __shared__ float2 exchanges[];
-    constexpr int team = N / POINTS;
-    const int t = threadIdx.x % team, streams = run.planes * plan.channels;
-    const int item = blockIdx.x * (BLOCK<N> / team) + threadIdx.x / team, stream = item % streams;
+    constexpr int group = N / POINTS;
+    const int t = threadIdx.x % group, streams = run.planes * plan.channels;
+    const int item = blockIdx.x * (BLOCK<N> / group) + threadIdx.x / group, stream = item % streams;
     const spate_slice slice = item / streams < slicing.count
                                   ? spate_slice_at(&run, slicing, item / streams)
                                   : spate_slice{};
     begin_kernel();
 
-    /* Every team goes round as often, since they share barriers. */
+    /* Every group runs the same number of iterations, since they share barriers. */
     float sums[POINTS] = {};
     bool nonzero = false;
     for (int segment = slice.first; segment < slice.first + slicing.length;
@@ -216,9 +217,9 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
         float2 points[POINTS] = {};
         if (segment < slice.end)
             load<N, Bytes>(points, plan, run, stream, segment, slice.end, t);
-        if (!Bytes && plan.has_tallies)
-            tally<N>(points, nonzero, plan, run, stream, segment, slice, t);
-        transform<N, 1>(points, t, exchanges + threadIdx.x / team * padded(N), twiddles);
+        if (!Bytes && plan.has_floats)
+            skip_nonfinite<N>(points, nonzero, plan, run, stream, segment, slice, t);
+        transform<N, 1>(points, t, exchanges + threadIdx.x / group * padded(N), twiddles);
 #pragma unroll
         for (int i = 0; i < POINTS; i++)
             sums[i] = fmaf(points[i].x, points[i].x, fmaf(points[i].y, points[i].y, sums[i]));
@@ -231,16 +232,16 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
     double *row = spate_sums_of(&plan, &run, slice.integration, stream);
 #pragma unroll
     for (int i = 0; i < POINTS; i++) {
-        const int k = t + i * team;
+        const int k = t + i * group;
         const bool folds = plan.parts == 1 && k % (N / 2) != 0;
         atomicAdd(row + (folds ? min(k, N - k) : k), folds ? 0.5 * sums[i] : sums[i]);
     }
     if (nonzero)
-        row[spate_tally(&plan, SPATE_TALLY_NONZERO)] = 1;
+        row[spate_counter(&plan, SPATE_COUNTER_NONZERO)] = 1;
 }
 
 template <int N>
-void choose_kernel(Engine &self)
+void choose_kernel(Accumulator &self)
 {
     const spate_spectrum_plan &plan = *self.plan;
     if (plan.fft == N) {
@@ -255,7 +256,7 @@ void choose_kernel(Engine &self)
     }
 }
 
-spate_status upload_twiddles(Engine &self, spate_error *error)
+spate_status upload_twiddles(Accumulator &self, spate_error *error)
 {
     std::vector<float2> table;
     for (int done = 1; done < self.plan->fft; done *= POINTS) {
@@ -275,7 +276,7 @@ spate_status upload_twiddles(Engine &self, spate_error *error)
 
 } // namespace
 
-spate_status open_fused(Engine &self, spate_error *error)
+spate_status open_fused(Accumulator &self, spate_error *error)
 {
     const spate_spectrum_plan &plan = *self.plan;
     if (plan.taps == 1 && plan.terms == 1 && !plan.holds_max &&
@@ -284,7 +285,7 @@ spate_status open_fused(Engine &self, spate_error *error)
     if (!self.kernel)
         return SPATE_OK;
 
-    /* The longest need more shared memory than some cards have. */
+    /* The longest transforms need more shared memory than some cards have. */
     int blocks = 0;
     if (cudaFuncSetAttribute(self.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              self.shared_bytes) ||
@@ -299,14 +300,14 @@ spate_status open_fused(Engine &self, spate_error *error)
     return upload_twiddles(self, error);
 }
 
-spate_status add_fused(Engine &self, const spate_segments &run, spate_error *error)
+spate_status add_fused(Accumulator &self, const spate_segments &run, spate_error *error)
 {
     /* Choose the slice length so that the blocks fill a whole number of waves. */
     const int streams = run.planes * self.plan->channels;
-    const double per_team =
+    const double per_group =
         double(run.count) * streams / (self.resident_blocks * self.segments_per_block);
     const spate_slicing slicing =
-        spate_slice_into(&run, int(ceil(per_team / ceil(per_team / LONGEST_SLICE))));
+        spate_slice_into(&run, int(ceil(per_group / ceil(per_group / LONGEST_SLICE))));
     const int blocks = spate_divide_up(slicing.count * streams, self.segments_per_block);
     return launch(self.context, self.kernel,
                   Launch{dim3(blocks), dim3(self.threads), self.shared_bytes}, error, *self.plan,

@@ -2,27 +2,27 @@
 
 #include "signal/spectrometer/accumulator.cuh"
 
-static spate_status open_engine(void **opened, spate_context *context,
-                                const spate_spectrum_plan *plan, spate_error *error)
+static spate_status open_accumulator(void **opened, spate_context *context,
+                                     const spate_spectrum_plan *plan, spate_error *error)
 {
-    Engine *self = new (std::nothrow) Engine{context, plan};
+    Accumulator *self = new (std::nothrow) Accumulator{context, plan};
     *opened = self;
     return self ? open_fused(*self, error)
-                : SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for an engine");
+                : SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a spectrometer");
 }
 
 static spate_status add(void *opened, const spate_segments *run, spate_error *error)
 {
-    Engine &self = *static_cast<Engine *>(opened);
+    Accumulator &self = *static_cast<Accumulator *>(opened);
     return self.kernel ? add_fused(self, *run, error) : add_in_passes(self, *run, error);
 }
 
-static void close_engine(void *opened)
+static void close_accumulator(void *opened)
 {
-    Engine *self = static_cast<Engine *>(opened);
+    Accumulator *self = static_cast<Accumulator *>(opened);
     spate_buffer_release(self->context, &self->twiddles);
     close_passes(*self);
     delete self;
 }
 
-const spate_engine_ops SPATE_KERNELS(spectrum) = {open_engine, add, close_engine};
+const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator};

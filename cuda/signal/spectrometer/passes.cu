@@ -4,8 +4,8 @@
 namespace
 {
 
-/* A batch stays in the L2 cache from one pass to the next, unless it would have so few segments
- * that adding to the sums took longer than the cache saved. */
+/* A batch is sized to stay in the L2 cache between passes. Long transforms get FEW_SEGMENTS anyway,
+ * since with fewer, adding to the sums costs more than the cache saves. */
 constexpr int CACHED_SAMPLES = 1 << 22, FEW_SEGMENTS = 16, MOST_SAMPLES = 1 << 24;
 constexpr int THREADS = Items::block, SAMPLES_PER_THREAD = 8;
 
@@ -15,7 +15,7 @@ struct Batch {
     int streams;      /* of the run */
     float *samples;
     float2 *spectra;
-    /* Of floats only. A segment that is not all finite is marked with the batch's number, so that
+    /* For floats only. A segment that is not all finite is marked with the batch's number, so that
      * marks need no clearing. */
     uint64_t *marks, number;
 };
@@ -69,7 +69,7 @@ __global__ void unpack_kernel(Items items, const __grid_constant__ spate_spectru
 }
 
 /* `run` starts with the batch. A thread takes one bin of one stream through a slice. */
-template <bool Tallies>
+template <bool Floats>
 __global__ void detect_kernel(Items items, spate_spectrum_plan plan, spate_segments run,
                               spate_slicing slicing, Batch batch)
 {
@@ -86,7 +86,7 @@ __global__ void detect_kernel(Items items, spate_spectrum_plan plan, spate_segme
     for (int segment = slice.first; segment < slice.end; segment++) {
         const float2 *bin = batch.spectra + (ptrdiff_t)segment * items.columns + column, own = *bin;
         const float2 other = plan.cross_term ? bin[to_partner] : own;
-        if constexpr (Tallies) {
+        if constexpr (Floats) {
             const uint64_t *marks = batch.marks + segment * batch.streams;
             nonzero |= own.x != 0;
             if ((marks[stream] == batch.number) |
@@ -116,9 +116,9 @@ __global__ void detect_kernel(Items items, spate_spectrum_plan plan, spate_segme
     if (plan.cross_term)
         atomicAdd(sum + plan.cross_term * plan.bins, cross);
     if (skipped && column % plan.bins == 0)
-        atomicAdd(sum + spate_tally(&plan, SPATE_TALLY_SKIPPED), double(skipped));
+        atomicAdd(sum + spate_counter(&plan, SPATE_COUNTER_SKIPPED), double(skipped));
     if (nonzero && column % plan.bins == 0)
-        sum[spate_tally(&plan, SPATE_TALLY_NONZERO)] = 1;
+        sum[spate_counter(&plan, SPATE_COUNTER_NONZERO)] = 1;
 }
 
 spate_status check(cufftResult result, int points, spate_error *error)
@@ -129,8 +129,8 @@ spate_status check(cufftResult result, int points, spate_error *error)
                       "cuFFT failed with code %d on %d points", result, points);
 }
 
-/* What the rounded-up batch holds beyond `count` is transformed too, and never read. */
-spate_status transform(Engine &self, const Batch &batch, spate_error *error)
+/* The batch is rounded up to a power of two. The extra segments are transformed but never read. */
+spate_status transform(Accumulator &self, const Batch &batch, spate_error *error)
 {
     const spate_spectrum_plan &plan = *self.plan;
     const int all_streams = plan.planes * plan.channels;
@@ -151,7 +151,7 @@ spate_status transform(Engine &self, const Batch &batch, spate_error *error)
                  plan.fft, error);
 }
 
-spate_status detect(Engine &self, spate_segments run, const Batch &batch, spate_error *error)
+spate_status detect(Accumulator &self, spate_segments run, const Batch &batch, spate_error *error)
 {
     const spate_spectrum_plan &plan = *self.plan;
     const int past_head = batch.first - run.head;
@@ -167,13 +167,13 @@ spate_status detect(Engine &self, spate_segments run, const Batch &batch, spate_
     const spate_slicing slicing =
         spate_slice_into(&run, spate_divide_up(run.count, max(threads / columns, 1)));
     const Items items = {columns, slicing.count};
-    return launch(self.context, plan.has_tallies ? detect_kernel<true> : detect_kernel<false>,
+    return launch(self.context, plan.has_floats ? detect_kernel<true> : detect_kernel<false>,
                   items.blocks(), THREADS, error, items, plan, run, slicing, batch);
 }
 
-spate_status reserve_marks(Engine &self, size_t count, spate_error *error)
+spate_status reserve_marks(Accumulator &self, size_t count, spate_error *error)
 {
-    if (!self.plan->has_tallies || self.marks.data)
+    if (!self.plan->has_floats || self.marks.data)
         return SPATE_OK;
     const size_t size = count * sizeof(uint64_t);
     SPATE_TRY(spate_buffer_reserve(self.context, &self.marks, size, error));
@@ -183,7 +183,7 @@ spate_status reserve_marks(Engine &self, size_t count, spate_error *error)
 
 } // namespace
 
-spate_status add_in_passes(Engine &self, const spate_segments &run, spate_error *error)
+spate_status add_in_passes(Accumulator &self, const spate_segments &run, spate_error *error)
 {
     const spate_spectrum_plan &plan = *self.plan;
     const int all_streams = plan.planes * plan.channels;
@@ -216,7 +216,7 @@ spate_status add_in_passes(Engine &self, const spate_segments &run, spate_error 
     return SPATE_OK;
 }
 
-void close_passes(Engine &self)
+void close_passes(Accumulator &self)
 {
     spate_buffer_release(self.context, &self.marks);
     for (size_t order = 0; order < SPATE_COUNT(self.transforms); order++)

@@ -4,7 +4,7 @@
 #include "cli/batch/batch.h"
 #include "io/ordered_workers.h"
 #include "signal/options.h"
-#include "signal/spectrometer/split.h"
+#include "signal/spectrometer/chunk.h"
 
 enum {
     SLOTS = 3,
@@ -24,7 +24,7 @@ typedef struct run {
     const spate_recording_info *info;
     spate_spectrum_params params;
     spate_spectrometer *spectrometer;
-    gint is_over; /* atomic: nothing more is wanted of the reader */
+    gint is_over; /* atomic: the reader should stop */
     spate_spectrum_file *file;
     spate_error failure; /* of the file */
     void *memory[SLOTS];
@@ -62,16 +62,16 @@ static int should_stop(void *data)
     return interrupted() || g_atomic_int_get(&((run *)data)->is_over);
 }
 
-/* An interrupt is how a capture from a pipe ends: the reader gives what it holds, and then no more.
- * Only a gap could make that long. */
+/* An interrupt ends a capture from a pipe normally, once the bytes in the pipe are used. A long gap
+ * is cut short. */
 static spate_status push(run *self, spate_samples rest, spate_error *error)
 {
     const spate_recording_info *info = self->info;
     while (rest.size > 0 && !self->failure.status) {
         SPATE_REQUIRE(info->is_pipe || !interrupted(), error, "interrupted");
-        const spate_samples piece = spate_take_piece(&rest, &info->signal, &self->params);
-        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &piece, error));
-        self->seconds += (double)piece.size / spate_bytes_per_second(&info->signal);
+        const spate_samples chunk = spate_take_chunk(&rest, &info->signal, &self->params);
+        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &chunk, error));
+        self->seconds += (double)chunk.size / spate_bytes_per_second(&info->signal);
         if (info->duration > 0)
             report_progress(self->job->reporter, fmin(self->seconds / info->duration, 1));
         if (info->is_pipe && rest.size > 0 && interrupted()) {

@@ -9,8 +9,8 @@ enum {
 };
 
 typedef struct dada {
-    GHashTable *first;  /* header; another may follow each FILE_SIZE bytes */
-    double next_offset; /* the OBS_OFFSET that would follow on */
+    GHashTable *first;  /* header; another header may follow each FILE_SIZE bytes */
+    double next_offset; /* the next header's OBS_OFFSET if there is no gap */
     size_t polarisations, coarse, sample_size;
     size_t heap_length; /* in instants, or 0 if there are no heaps */
     size_t swap;        /* 1 if the instants of each pair are in reverse */
@@ -67,7 +67,7 @@ static size_t heap_size(const dada *state)
     return MAX(state->heap_length, 1) * state->polarisations * state->coarse * state->sample_size;
 }
 
-/* Sizes the span after a header. Its samples are placed by OBS_OFFSET, if a header came before. */
+/* Finds the size of the span after a header. In a later header, OBS_OFFSET shows any gap. */
 static spate_status start_span(spate_recording *self, GHashTable *keys, spate_span *span,
                                spate_error *error)
 {
@@ -92,7 +92,7 @@ static spate_status start_span(spate_recording *self, GHashTable *keys, spate_sp
     return spate_input_skip(&self->input, (int64_t)-fmin(step, 0), error);
 }
 
-/* FILE_SIZE is only what was asked for, so more samples may follow it, or another header. */
+/* FILE_SIZE is only the intended size, so either more samples or another header may follow. */
 static spate_status next_span(spate_recording *self, spate_span *span, spate_error *error)
 {
     static const char *const fixed[] = {
@@ -166,7 +166,7 @@ static bool is_any_of(const char *text, const char *const *names)
 
 #define IS_ANY_OF(text, ...) is_any_of(text, (const char *const[]){__VA_ARGS__, NULL})
 
-/* The instruments are those for which DSPSR has an unpacker of their own. */
+/* The instruments listed here each have their own unpacker in DSPSR. */
 static spate_status choose_layout(spate_signal *signal, dada *state, spate_error *error)
 {
     static const struct {

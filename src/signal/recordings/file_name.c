@@ -34,8 +34,8 @@ static double figure_of(const GMatchInfo *match)
                                                            : 1);
 }
 
-/* By the first pattern that matches: 0 if none does, and NaN if it gives several. A figure that is
- * `doubtful` counts only if it is alone. */
+/* The number that the first matching pattern finds: 0 if none matches, and NaN if it finds several.
+ * A number equal to `doubtful` is used only if there is no other. */
 static double figure_in(const char *name, const char *const *patterns, double doubtful)
 {
     double found = 0;
@@ -54,7 +54,7 @@ static double figure_in(const char *name, const char *const *patterns, double do
     return found;
 }
 
-/* Only of names that are in UTC: those with a Z, and Gqrx's. */
+/* The start as an MJD, if the name's time is in UTC: it has a Z, or is Gqrx's. Otherwise 0. */
 static double start_in(const char *name)
 {
     g_autoptr(GRegex) regex = g_regex_new(

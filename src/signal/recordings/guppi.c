@@ -25,11 +25,11 @@ typedef struct guppi {
     block first;
     double packets_per_block;   /* or 0 until it is known */
     double implied_packets;     /* by PKTSIZE, or 0 */
-    bool has_next, has_dropped; /* packets of that next block */
-    int64_t blocks;             /* that have been given */
-    int64_t dropped_blocks;     /* those of them that were given as lost */
-    double packet;              /* the last one's */
-    double lost;                /* blocks before the next */
+    bool has_next, has_dropped; /* has_dropped is about the next block */
+    int64_t blocks;             /* read so far */
+    int64_t dropped_blocks;     /* those that were reported as lost */
+    double packet;              /* the last block's PKTIDX */
+    double lost;                /* blocks missing before the next */
     uint8_t reordered[256];
 } guppi;
 
@@ -76,7 +76,7 @@ static double instant_bytes(const layout *shape)
     return shape->polarisations * shape->parts * shape->bits / 8;
 }
 
-/* That it adds to those before it. */
+/* The instants in a block, without its overlap. */
 static double block_instants(const layout *shape)
 {
     return shape->size / shape->coarse / instant_bytes(shape) - shape->overlap;
@@ -169,8 +169,8 @@ static spate_status read_later_header(spate_recording *self, block *next, bool *
     return SPATE_OK;
 }
 
-/* Without PIPERBLK, PKTIDX counts instants, or packets of PKTSIZE. Failing both, the least step
- * that is known is a block. */
+/* Without PIPERBLK, PKTIDX counts instants, or packets of PKTSIZE. If neither fits, the smallest
+ * step seen is taken as one block. */
 static void settle_packets(guppi *state, double step)
 {
     const double implied = state->implied_packets;
@@ -180,7 +180,7 @@ static void settle_packets(guppi *state, double step)
                                                                                      : step;
 }
 
-/* Skips blocks whose time has passed, as DSPSR does. A PKTIDX that never moves says nothing. */
+/* Skips blocks whose time has passed, as DSPSR does. A constant PKTIDX is ignored. */
 static spate_status find_next_block(spate_recording *self, guppi *state, spate_error *error)
 {
     const layout *shape = &state->first.layout;
@@ -233,8 +233,8 @@ static spate_status scan_blocks(spate_recording *self, guppi *state, spate_error
     return spate_input_seek(&self->input, start, error);
 }
 
-/* The file has each antenna's channels in turn. Planes have each channel's antennas, so that those
- * share a coarse channel. */
+/* The file is ordered by antenna and then channel. Planes are ordered by channel and then antenna,
+ * so that those of one coarse channel are adjacent. */
 static size_t plane_of(const layout *shape, size_t index)
 {
     const size_t antennas = (size_t)shape->antennas, coarse = (size_t)shape->coarse / antennas;
@@ -278,7 +278,7 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
         memory[i] = state->reordered[memory[i]];
     const size_t length = MIN(count, stride);
     *samples = (spate_samples){memory + repeated, length - MIN(repeated, length), stride};
-    /* No card says which packets they were, and zeros or older samples stand in their place. */
+    /* No card says which packets were dropped, and zeros or stale samples fill their place. */
     if (state->has_dropped) {
         spate_recording_warn(self, "blocks that lost packets, by NDROP, are left out");
         samples->data = NULL;
@@ -297,8 +297,9 @@ static spate_status read_block(spate_recording *self, uint8_t *memory, spate_sam
     return SPATE_OK;
 }
 
-/* Here small numbers fill a byte from the top, and two bits count down from the highest level. */
-static void plan_reordering(guppi *state, int bits)
+/* In GUPPI, numbers of under 8 bits fill a byte from the top, and 2-bit codes count down from the
+ * highest level. */
+static void make_reordering(guppi *state, int bits)
 {
     for (int byte = 0; bits < 8 && byte < 256; byte++)
         for (int shift = 0; shift < 8; shift += bits)
@@ -307,8 +308,8 @@ static void plan_reordering(guppi *state, int bits)
                           << (8 - bits - shift));
 }
 
-/* The STT cards give the time of PKTSTART, which may lie in an earlier file. Arrays also give that
- * of packet 0, as SYNCTIME. */
+/* The STT cards give the time of PKTSTART, which may lie in an earlier file. Telescope arrays also
+ * give the time of packet 0, as SYNCTIME. */
 static spate_status read_start(spate_recording *self, const guppi *state, GHashTable *keys,
                                spate_error *error)
 {
@@ -393,7 +394,7 @@ spate_status spate_open_guppi(spate_recording *self, spate_error *error)
     state->has_next = true;
     state->packet = state->first.packet;
     state->has_dropped = state->first.dropped > 0;
-    plan_reordering(state, (int)state->first.layout.bits);
+    make_reordering(state, (int)state->first.layout.bits);
     describe(&self->info, &state->first.layout, keys);
     SPATE_TRY(spate_recording_need_rate(self, error));
     self->info.signal.rate = spate_recording_rate(self);

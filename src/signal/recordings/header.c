@@ -23,8 +23,7 @@ spate_status spate_header_number(double *number, GHashTable *keys, const char *k
     return SPATE_OK;
 }
 
-/* NaN unless it is a number, perhaps with minutes and seconds. The sign of -00:30 is the whole's.
- */
+/* Parses a number with optional minutes and seconds, or gives NaN. -00:30 is negative. */
 static double parse_sexagesimal(const char *text)
 {
     if (!text ||

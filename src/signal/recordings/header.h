@@ -1,4 +1,4 @@
-/* Numbers, times and positions as headers give them. `keys` is from text to text. */
+/* Numbers, times and positions as headers give them. `keys` maps strings to strings. */
 #ifndef SPATE_SIGNAL_RECORDINGS_HEADER_H
 #define SPATE_SIGNAL_RECORDINGS_HEADER_H
 
@@ -17,7 +17,7 @@ static inline uint64_t spate_little_endian(const uint8_t *bytes, int size)
 /* A header's text, or NULL if it is missing or left blank. */
 const char *spate_header_text(GHashTable *keys, const char *key);
 
-/* Without the key, `*number` stays as it is, and must not be NaN. */
+/* If the key is missing, `*number` keeps its default. A default of NaN makes the key required. */
 spate_status spate_header_number(double *number, GHashTable *keys, const char *key, double least,
                                  double most, bool whole, spate_error *error);
 
@@ -35,7 +35,7 @@ static inline double spate_mjd_of(double seconds)
     return 40587 + seconds / 86400;
 }
 
-/* From the start of 2000 to a time. */
+/* The leap seconds between the start of 2000 and this time. */
 int spate_leap_seconds(int64_t seconds);
 
 #endif

@@ -9,7 +9,7 @@
 
 enum {
     POLL_MILLISECONDS = 50,
-    SKIP_PIECE = 1 << 14,
+    SKIP_BUFFER = 1 << 14,
 };
 
 static spate_status read_failure(spate_error *error)
@@ -144,12 +144,12 @@ spate_status spate_input_peek(spate_input *self, size_t size, const uint8_t **by
 
 spate_status spate_input_skip(spate_input *self, int64_t size, spate_error *error)
 {
-    if (!self->is_pipe && !self->checksum && size > SKIP_PIECE)
+    if (!self->is_pipe && !self->checksum && size > SKIP_BUFFER)
         return spate_input_seek(self, self->position + MIN(size, self->size - self->position),
                                 error);
-    uint8_t skipped[SKIP_PIECE];
+    uint8_t skipped[SKIP_BUFFER];
     for (size_t count = 1; size > 0 && count > 0; size -= (int64_t)count)
-        SPATE_TRY(spate_input_read(self, skipped, (size_t)MIN(size, SKIP_PIECE), &count, error));
+        SPATE_TRY(spate_input_read(self, skipped, (size_t)MIN(size, SKIP_BUFFER), &count, error));
     return SPATE_OK;
 }
 

@@ -10,7 +10,7 @@
 #define SPATE_BAD_FILE(error, ...) SPATE_FAIL(error, SPATE_ERROR_READ, __VA_ARGS__)
 
 typedef struct spate_input {
-    /* The owner may set these three. The checksum takes all that is read or skipped. */
+    /* The owner may set these three. The checksum covers all that is read or skipped. */
     int (*should_stop)(void *data);
     void *stop_data;
     GChecksum *checksum;
@@ -22,22 +22,21 @@ typedef struct spate_input {
 
     GByteArray *ahead;
     size_t ahead_used;
-    int left_at_stop; /* of what a pipe held when it was told to stop, or -1 until then */
+    int left_at_stop; /* bytes still to read from a pipe that was told to stop, or -1 */
 } spate_input;
 
 /* "-" is standard input. Closing leaves it ready to be opened again. */
 spate_status spate_input_open(spate_input *self, const char *path, spate_error *error);
 void spate_input_close(spate_input *self);
 
-/* Each gives fewer than `size` bytes only at the end. What is peeked at lasts until the next call.
- */
+/* Each gives fewer than `size` bytes only at the end. Peeked bytes last until the next call. */
 spate_status spate_input_read(spate_input *self, void *to, size_t size, size_t *count,
                               spate_error *error);
 spate_status spate_input_peek(spate_input *self, size_t size, const uint8_t **bytes, size_t *count,
                               spate_error *error);
 spate_status spate_input_skip(spate_input *self, int64_t size, spate_error *error);
 
-/* Also gives fewer, but some, if a pipe's writer pauses. */
+/* Like spate_input_read(), but returns what it has if a pipe's writer pauses. */
 spate_status spate_input_read_some(spate_input *self, void *to, size_t size, size_t *count,
                                    spate_error *error);
 

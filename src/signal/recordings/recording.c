@@ -18,7 +18,7 @@ static bool lies_in_folder_of(const char *real_path, const char *file)
     return prefix && g_str_has_prefix(real_path, prefix);
 }
 
-/* A pair of links to a pair of files is in one folder too. */
+/* If the named file is a link, the folder of its target is allowed too. */
 static spate_status check_part(const spate_recording *self, const char *path, spate_error *error)
 {
     g_autofree char *real = realpath(path, NULL);
@@ -109,8 +109,8 @@ int spate_is_recording(const char *extension)
             spate_sample_format_parse(&(spate_signal){0}, extension, "", NULL) == SPATE_OK);
 }
 
-/* A header says more than a name: many kinds of file are called .raw, or after their samples. A
- * pipe whose samples are named is not probed, since that would wait for its writer. */
+/* Looks for a header, since many formats use .raw or a sample format as their extension. A pipe
+ * with a known sample format is not probed, since that would wait for its writer. */
 static spate_status probe(spate_recording *self, spate_open_fn **open, bool names_samples,
                           spate_error *error)
 {

@@ -8,14 +8,14 @@
 
 #define SPATE_READ_SIZE (8 << 20)
 
-/* Plain samples, between other things in the file. */
+/* A contiguous run of samples in the file. */
 typedef struct spate_span {
-    int64_t lost, size; /* bytes: missing before it, and its own. Both are 0 after the last. */
+    int64_t lost, size; /* bytes missing before it, and bytes in it; both 0 after the last span */
 } spate_span;
 
 #define SPATE_TO_THE_END (INT64_MAX / 2)
 
-/* Moves the input to the next span, which starts as zeros. */
+/* Moves the input to the next span and fills in `span`, which is zeroed first. */
 typedef spate_status spate_span_fn(spate_recording *self, spate_span *span, spate_error *error);
 typedef spate_status spate_read_fn(spate_recording *self, uint8_t *memory, spate_samples *samples,
                                    spate_error *error);
@@ -23,7 +23,7 @@ typedef spate_status spate_read_fn(spate_recording *self, uint8_t *memory, spate
 struct spate_recording {
     spate_recording_info info;
     spate_recording_params params;
-    const char *path; /* this and the params' text only while it is being opened */
+    const char *path; /* valid, like the params' text, only while it is being opened */
     GPtrArray *files;
     spate_input input;
     double length; /* in bytes of a plane, with gaps, if the file's size does not say */
@@ -32,9 +32,9 @@ struct spate_recording {
     void *state;
     GDestroyNotify free_state;
 
-    spate_span span;          /* what is left of the one in hand */
+    spate_span span;          /* what is left of the current span */
     spate_span_fn *next_span; /* NULL if there are no more */
-    int64_t span_bytes;       /* that have been given */
+    int64_t span_bytes;       /* read from all spans so far */
 };
 
 /* Each fills in the info and the reader. The rate may stay 0 if the file has none. */
@@ -42,15 +42,15 @@ typedef spate_status spate_open_fn(spate_recording *self, spate_error *error);
 spate_open_fn spate_open_dada, spate_open_guppi, spate_open_raw, spate_open_sdriq, spate_open_sigmf,
     spate_open_vdif, spate_open_wav;
 
-/* The same for a file that starts at `start` and is known to be libsndfile's. Channels are real. */
+/* Opens compressed sound that starts at byte `start`, with libsndfile. Channels are real. */
 spate_status spate_open_sound(spate_recording *self, int64_t start, spate_error *error);
 
 /* Whether a file's first bytes are those of a format. */
 typedef bool spate_probe_fn(const uint8_t *bytes, size_t size);
 spate_probe_fn spate_is_dada, spate_is_guppi, spate_is_wav;
 
-/* Opens a file that goes with the one that the caller named, or is that one. Any other must be a
- * regular file that does not lead out of their folder. */
+/* Opens the file that the caller named, or a companion of it. A companion must be a regular file
+ * that does not lead out of the named file's folder. */
 spate_status spate_recording_open_part(spate_recording *self, spate_input *input, const char *path,
                                        spate_error *error);
 
@@ -60,23 +60,24 @@ spate_status spate_recording_load_part(spate_recording *self, char **text, const
 
 void spate_recording_warn(spate_recording *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The user's, or else the file's, which may be 0. */
+/* The rate that the user gave, or else the file's, which may be 0. */
 double spate_recording_rate(const spate_recording *self);
 spate_status spate_recording_need_rate(const spate_recording *self, spate_error *error);
 
-/* file_name.c. The first takes from the file's name the rate, the start and, if the samples are
- * tuned, the centre, where those are still 0. The second gives 1 if the name is that of IQ, -1 of
- * audio, and otherwise 0. */
+/* file_name.c. Fills in from the file's name whichever of the rate, the start and the centre are
+ * still 0. The centre is read only if `is_tuned`. */
 spate_status spate_read_name(spate_recording *self, bool is_tuned, spate_error *error);
+/* 1 if the name says I and Q, -1 if it says audio, and otherwise 0. */
 int spate_name_says_iq(const char *path);
 
-/* spans.c. The second gives whole blocks, until the end; `memory` has room for one at least. */
+/* spans.c. spate_read_blocks() reads whole blocks, except at the end of the file. `memory` must
+ * hold at least one. */
 spate_read_fn spate_read_spans;
 spate_status spate_read_blocks(spate_recording *self, uint8_t *memory, size_t block,
                                spate_samples *samples, spate_error *error);
 
-/* Walks a regular file's spans to find its length, and comes back. The reader must put its own
- * state back. */
+/* Walks a regular file's spans to find its length, and seeks back. The reader must restore its own
+ * state. */
 spate_status spate_measure_spans(spate_recording *self, spate_error *error);
 
 #endif

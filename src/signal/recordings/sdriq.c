@@ -35,7 +35,7 @@ spate_status spate_open_sdriq(spate_recording *self, spate_error *error)
         .scale = ldexp(1, 1 - bits),
     };
     self->info.tuning.center = (double)spate_little_endian(header + 4, 8);
-    /* It was in seconds, and is now in milliseconds. */
+    /* Older versions store seconds, and newer ones milliseconds. */
     const double time = (double)spate_little_endian(header + 12, 8);
     self->info.tuning.start = time > 0 ? spate_mjd_of(time < 1e11 ? time : time / 1e3) : 0;
     self->span.size = SPATE_TO_THE_END;

@@ -48,7 +48,7 @@ static JsonNode *member(JsonNode *object, const char *key)
     return node && !JSON_NODE_HOLDS_NULL(node) ? node : NULL;
 }
 
-/* Without the key, these two leave the value as it is. */
+/* If the key is missing, these two leave the value unchanged. */
 static spate_status read_number(double *number, JsonNode *object, const char *key, double least,
                                 double most, spate_error *error)
 {
@@ -81,7 +81,7 @@ typedef struct capture {
     int64_t index; /* of its first sample in the stream that was recorded, or -1 */
     double frequency;
     int64_t time;     /* in microseconds since 1970, or 0 */
-    double precision; /* of that, in seconds */
+    double precision; /* of the time, in seconds */
 } capture;
 
 static spate_status read_capture(capture *self, JsonNode *node, const capture *before,
@@ -110,13 +110,14 @@ static spate_status read_capture(capture *self, JsonNode *node, const capture *b
  */
 typedef struct timeline {
     double rate, position;
-    int64_t lead;  /* of the last capture's index over its start */
+    int64_t lead;  /* the last capture's index minus its start */
     capture timed; /* the first that had a time */
     double timed_position;
 } timeline;
 
-/* Finds the samples that are missing before a capture. An index counts them exactly. A time does so
- * where there is no index, or where it disagrees by more than a clock's drift could explain. */
+/* Finds the samples that are missing before a capture. core:global_index counts them exactly.
+ * core:datetime is used if there is no index, or if the two disagree by more than clock drift
+ * explains. */
 static spate_status place_capture(timeline *line, const capture *next, guint number, double *lost,
                                   spate_error *error)
 {
@@ -176,8 +177,8 @@ static spate_status add_capture(spate_recording *self, timeline *line, const cap
 }
 
 /* `origin` is the index of the file's first sample, and `end` where its samples end. */
-static spate_status plan_captures(spate_recording *self, JsonNode *captures, int64_t origin,
-                                  int64_t end, spate_error *error)
+static spate_status place_captures(spate_recording *self, JsonNode *captures, int64_t origin,
+                                   int64_t end, spate_error *error)
 {
     const double bytes = (double)spate_instant_bits(&self->info.signal) / 8;
     const int wanted = self->params.capture;
@@ -290,5 +291,5 @@ spate_status spate_open_sigmf(spate_recording *self, spate_error *error)
     SPATE_TRY(check_extensions(global, error));
     SPATE_TRY(open_dataset(self, global, error));
     SPATE_TRY(spate_recording_need_rate(self, error));
-    return plan_captures(self, captures, origin, MAX(self->input.size - trailing, 0), error);
+    return place_captures(self, captures, origin, MAX(self->input.size - trailing, 0), error);
 }

@@ -1,8 +1,8 @@
-/* Reads plain samples, from as many spans in a row as have no gap between them. */
+/* Reads spans of samples. One read joins consecutive spans, up to the next gap. */
 #include "signal/recordings/recording.h"
 
 /* A pipe is read a twentieth of a second at a time, so that a live display keeps moving. */
-static size_t piece_size(const spate_recording *self, size_t block)
+static size_t read_size(const spate_recording *self, size_t block)
 {
     const double live = self->info.signal.planes * spate_bytes_per_second(&self->info.signal) / 20;
     const size_t size =
@@ -23,7 +23,7 @@ spate_status spate_read_blocks(spate_recording *self, uint8_t *memory, size_t bl
                                spate_samples *samples, spate_error *error)
 {
     spate_span *span = &self->span;
-    for (const size_t room = piece_size(self, block); samples->size < room;) {
+    for (const size_t room = read_size(self, block); samples->size < room;) {
         if (span->lost == 0 && span->size == 0)
             SPATE_TRY(start_span(self, error));
         if (span->lost && samples->size == 0)

@@ -6,8 +6,9 @@
 enum {
     MIN_SETS = 8,
     LONGEST_GAP = 3600, /* seconds */
-    /* Where every thread must appear, and a second end if the rate is to be counted. */
-    SURVEYED_BYTES = 2 * SPATE_READ_SIZE,
+    /* Every thread must appear within this many bytes. To count the rate, a second must also end
+     * within them. */
+    SCANNED_BYTES = 2 * SPATE_READ_SIZE,
     UNSEEN = -2,
     UNWANTED = -1,
 };
@@ -18,8 +19,9 @@ typedef struct vdif {
     frame first;
     size_t header_size;
     GArray *threads;                  /* the first frame of each that is read */
-    int index_of[SPATE_VDIF_THREADS]; /* there */
-    /* A thread is one plane. If its frames may be partly valid, each bit of their mask is one. */
+    int index_of[SPATE_VDIF_THREADS]; /* in `threads` */
+    /* A thread is one plane. If its frames may be partly valid, it has a plane for each bit of
+     * their mask. */
     int shares, planes;
     size_t payload;            /* of a plane */
     int64_t per_second, start; /* frames */
@@ -32,7 +34,7 @@ typedef struct vdif {
     int64_t head, end; /* sets from the start: the first in the ring, and the first never seen */
     size_t head_used;
     uint8_t *ring;     /* by set and plane */
-    uint32_t *lengths; /* of each there: 0 if it is missing */
+    uint32_t *lengths; /* of each frame in the ring; 0 if it is missing */
     int64_t missing, invalid, late;
 } vdif;
 
@@ -148,7 +150,8 @@ static spate_status fill_ring(spate_recording *self, vdif *state, int64_t *held_
     }
 }
 
-/* Appends the head set as far as its frames agree with `lost`. False if they do not. */
+/* Appends the oldest set for as long as its lost planes match `lost`. Returns false at a mismatch.
+ */
 static bool take_head(vdif *state, uint8_t *memory, uint8_t *lost, spate_samples *samples)
 {
     const size_t first = (size_t)(state->head % state->sets * state->planes);
@@ -208,25 +211,25 @@ static spate_status read_sets(spate_recording *self, uint8_t *memory, spate_samp
 }
 
 /* What the first frames show. */
-typedef struct overview {
+typedef struct first_frames {
     frame earliest;
     int64_t last_second;
-    int most; /* of the frame numbers */
-    /* Whether a frame with that number is followed by an earlier number, and by an invalid frame.
-     * With only the second, the last frame of a second may be what was lost. */
-    bool most_wraps, most_precedes_loss;
+    int highest; /* of the frame numbers */
+    /* Whether the highest number was followed by a lower one, and whether by an invalid frame. If
+     * only the latter, the invalid frame may have been the last of its second. */
+    bool highest_wraps, highest_precedes_loss;
     bool has_partly_valid;
-} overview;
+} first_frames;
 
-static spate_status look_over(vdif *state, overview *seen, const uint8_t *bytes, size_t count,
-                              spate_error *error)
+static spate_status scan_frames(vdif *state, first_frames *seen, const uint8_t *bytes, size_t count,
+                                spate_error *error)
 {
     const size_t size = state->first.size;
     int previous = -1;
     for (size_t at = 0; at + state->header_size <= count; at += size) {
         const frame each = spate_vdif_parse(bytes + at, MIN(size, count - at));
         if (each.invalid) {
-            seen->most_precedes_loss |= previous == seen->most;
+            seen->highest_precedes_loss |= previous == seen->highest;
             previous = -1;
             continue;
         }
@@ -245,10 +248,10 @@ static spate_status look_over(vdif *state, overview *seen, const uint8_t *bytes,
             (each.second == seen->earliest.second && each.number < seen->earliest.number))
             seen->earliest = each;
         seen->last_second = MAX(seen->last_second, each.second);
-        seen->most_wraps |= previous == seen->most && each.number < previous;
-        if (each.number > seen->most) {
-            seen->most = each.number;
-            seen->most_wraps = seen->most_precedes_loss = false;
+        seen->highest_wraps |= previous == seen->highest && each.number < previous;
+        if (each.number > seen->highest) {
+            seen->highest = each.number;
+            seen->highest_wraps = seen->highest_precedes_loss = false;
         }
         seen->has_partly_valid |= is_partly_valid(&each);
         previous = each.number;
@@ -258,7 +261,7 @@ static spate_status look_over(vdif *state, overview *seen, const uint8_t *bytes,
 }
 
 /* The levels give noise a deviation near 1, as Mark 5 software has them. */
-static spate_status describe_signal(spate_signal *signal, vdif *state, const overview *seen,
+static spate_status describe_signal(spate_signal *signal, vdif *state, const first_frames *seen,
                                     spate_error *error)
 {
     static const double levels[][2] = {[1] = {0.5, 2},
@@ -304,17 +307,17 @@ static bool is_round(int number)
     return number == 1;
 }
 
-/* 0 unless a second ends, and its last frame cannot be one that was lost. */
-static int count_frames_per_second(const overview *seen)
+/* Gives 0 if no second ends, or if its last frame may have been lost. */
+static int count_frames_per_second(const first_frames *seen)
 {
     const int64_t ends = seen->last_second - seen->earliest.second;
-    const int count = seen->most + 1;
-    const bool is_doubtful = (seen->most_precedes_loss && !seen->most_wraps) ||
+    const int count = seen->highest + 1;
+    const bool is_doubtful = (seen->highest_precedes_loss && !seen->highest_wraps) ||
                              (ends == 1 && !is_round(count) && is_round(count + 1));
     return ends > 0 && !is_doubtful ? count : 0;
 }
 
-static spate_status settle_rate(spate_recording *self, vdif *state, const overview *seen,
+static spate_status settle_rate(spate_recording *self, vdif *state, const first_frames *seen,
                                 spate_error *error)
 {
     spate_signal *signal = &self->info.signal;
@@ -331,7 +334,7 @@ static spate_status settle_rate(spate_recording *self, vdif *state, const overvi
     return SPATE_OK;
 }
 
-/* A file's length with its gaps, by its last frames. */
+/* Finds a file's length, gaps included, from its last frames. */
 static spate_status measure(spate_recording *self, vdif *state, spate_error *error)
 {
     spate_input *input = &self->input;
@@ -353,7 +356,7 @@ static spate_status find_first(spate_input *input, vdif *state, spate_error *err
 {
     const uint8_t *bytes = NULL;
     size_t count = 0, at = 0;
-    SPATE_TRY(spate_input_peek(input, SURVEYED_BYTES, &bytes, &count, error));
+    SPATE_TRY(spate_input_peek(input, SCANNED_BYTES, &bytes, &count, error));
     while (at + 8 <= count && spate_vdif_is_fill(bytes + at))
         at += 8;
     if (count < at + SPATE_VDIF_HEADER)
@@ -379,9 +382,9 @@ spate_status spate_open_vdif(spate_recording *self, spate_error *error)
     SPATE_TRY(find_first(&self->input, state, error));
     const uint8_t *bytes = NULL;
     size_t count = 0;
-    overview seen = {0};
-    SPATE_TRY(spate_input_peek(&self->input, SURVEYED_BYTES, &bytes, &count, error));
-    SPATE_TRY(look_over(state, &seen, bytes, count, error));
+    first_frames seen = {0};
+    SPATE_TRY(spate_input_peek(&self->input, SCANNED_BYTES, &bytes, &count, error));
+    SPATE_TRY(scan_frames(state, &seen, bytes, count, error));
     SPATE_TRY(spate_vdif_order_threads(state->threads, &self->info.tuning, &self->params, error));
     for (guint i = 0; i < state->threads->len; i++)
         state->index_of[g_array_index(state->threads, frame, i).thread] = (int)i;

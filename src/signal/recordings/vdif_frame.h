@@ -22,25 +22,25 @@ typedef struct spate_vdif_frame {
     double rate; /* or 0 */
     double tuning;
     bool is_lower_sideband;
-    /* Each of these many bits says whether an equal share of the channels is valid. */
+    /* Each of this many bits says whether an equal share of the channels is valid. */
     int mask_length;
     uint64_t mask;
 } spate_vdif_frame;
 
-/* `size` is how much of the frame there is, and at least its header. */
+/* `size` is the number of bytes available, which must cover the header. */
 spate_vdif_frame spate_vdif_parse(const uint8_t *bytes, size_t size);
 
 /* Whether eight bytes are what a recorder writes in place of data that never came. */
 bool spate_vdif_is_fill(const uint8_t *bytes);
 
-/* Fails if the frames differ in what all of a recording's must share, or all of a thread's. */
+/* Fails if the frames differ in a field that is constant for a recording, or for a thread. */
 spate_status spate_vdif_check(const spate_vdif_frame *first, const spate_vdif_frame *each,
                               spate_error *error);
 
 double spate_vdif_mjd(const spate_vdif_frame *frame, double per_second);
 
-/* vdif_threads.c. Puts threads, each given by a frame, in order of tuning and then of id, and keeps
- * those of the tuning that the params pick, if they do. Sets the tuning's frequencies. */
+/* vdif_threads.c. Sorts the threads' first frames by tuning and then id, and sets the tuning's
+ * frequencies. If the params pick a tuning, only its threads are kept. */
 spate_status spate_vdif_order_threads(GArray *threads, spate_tuning *tuning,
                                       const spate_recording_params *params, spate_error *error);
 

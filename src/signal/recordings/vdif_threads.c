@@ -18,7 +18,7 @@ static const spate_vdif_frame *thread_at(const GArray *threads, guint index)
     return &g_array_index(threads, spate_vdif_frame, index);
 }
 
-/* How many in a row share a tuning. */
+/* The number of consecutive threads that share a tuning. */
 static guint count_alike(const GArray *threads, guint first)
 {
     guint end = first;

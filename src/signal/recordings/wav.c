@@ -8,7 +8,7 @@ enum {
     FLOAT = 3,
     EXTENSIBLE = 0xfffe,
     ID3V1_SIZE = 128,
-    LONGEST_BODY = 1 << 16,        /* that is looked at */
+    LONGEST_BODY = 1 << 16,        /* bytes of a chunk that are parsed */
     LEAST_PLACEHOLDER = 0x7fff0000 /* of the sizes that programs write to a pipe */
 };
 
@@ -25,7 +25,7 @@ typedef struct wav {
     spate_kiwi_clock clock;
     bool has_kiwi;
 
-    bool has_data, follows_data; /* a data chunk has passed, and was the last to */
+    bool has_data, follows_data; /* a data chunk was seen; it was the latest chunk */
     int64_t last_size;           /* of the last chunk */
 } wav;
 
@@ -213,7 +213,7 @@ bool spate_is_wav(const uint8_t *bytes, size_t size)
     return starts_with(bytes, size, 0, "riff") && starts_with(bytes, size, 24, "wave");
 }
 
-/* Leaves `found` with what all of a file's chunks say, or those before a pipe's samples. */
+/* Fills in `found` from all of a file's chunks, or from those before a pipe's samples. */
 static spate_status walk_chunks(spate_recording *self, wav *found, const uint8_t *header,
                                 spate_error *error)
 {
@@ -285,7 +285,8 @@ spate_status spate_open_wav(spate_recording *self, spate_error *error)
         SPATE_TRY(walk_chunks(self, &found, header, error));
         SPATE_TRY(describe_samples(self, &found, start, error));
     } else if (starts_with(header, size, 0, "fLaC") || starts_with(header, size, 0, "OggS")) {
-        /* Nothing else goes to libsndfile, which opens other files to identify a strange one. */
+        /* Only known formats go to libsndfile, which opens other files to identify an unknown one.
+         */
         SPATE_TRY(spate_open_sound(self, start, error));
     } else {
         return SPATE_BAD_FILE(error, "it is not a WAV file");

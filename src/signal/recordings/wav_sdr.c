@@ -3,7 +3,7 @@
 enum {
     SYSTEM_TIME = 16, /* Windows' eight 16-bit fields */
     WEEK = 7 * 86400,
-    NO_GPS_SOLUTION = 252, /* the least of the ages that stand for none */
+    NO_GPS_SOLUTION = 252, /* an age of this or more means that there is no fix */
     GPS_EPOCH = 315964800,
     GPS_LEAD_IN_2000 = 13,
 };
@@ -25,8 +25,8 @@ static double attribute_in(const char *xml, const char *start)
     return value > 0 && value < 1e15 ? value : 0;
 }
 
-/* SDR Console's is XML in UTF-16, of which only ASCII matters. SpectraVue's, which the others
- * copy, has a start, a stop and the centre; its first version had no stop. */
+/* SDR Console's chunk is XML in UTF-16, of which only the ASCII matters. The others copy
+ * SpectraVue's: a start, a stop and the centre. Its first version had no stop. */
 static spate_status read_auxi(spate_tuning *tuning, const uint8_t *body, size_t size,
                               spate_error *error)
 {

@@ -13,7 +13,7 @@ typedef struct spate_kiwi_clock {
     double stamp;                 /* for the next data chunk, or 0 */
     double last_stamp, last_size; /* of the one before; sizes are in instants */
     double elapsed;               /* instants, with those that were lost */
-    /* Between the stamps that agreed with the rate. Until two have, none is believed. */
+    /* Totals between the stamps that agreed with the rate. No stamp is trusted until two agree. */
     double timed_seconds, timed_size;
     double first_stamp, first_elapsed;
 } spate_kiwi_clock;

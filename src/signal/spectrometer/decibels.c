@@ -58,14 +58,14 @@ static void multiply(float *restrict out, const float *a, const float *b, int co
 }
 
 void spate_decibels_add(spate_decibels *meter, const float *ring, int oldest, float threshold,
-                        double *levels, double *phases)
+                        double *magnitudes, double *phases)
 {
     const int older = meter->fft - oldest, bins = meter->fft / 2 + 1;
     multiply(meter->samples, ring + oldest, meter->window, older);
     multiply(meter->samples + older, ring, meter->window + older, oldest);
     fftwf_execute(meter->transform);
-    if (levels)
-        meter->kernels->add_levels(levels, meter->spectrum, bins, threshold);
+    if (magnitudes)
+        meter->kernels->add_magnitudes(magnitudes, meter->spectrum, bins, threshold);
     for (ptrdiff_t bin = 0; phases && bin < bins; bin++)
         phases[bin] += atan2f(meter->spectrum[2 * bin + 1], meter->spectrum[2 * bin]);
 }

@@ -1,11 +1,11 @@
-/* The level meter's kernel table, which only the CPU has. */
+/* The kernel table of <spate/decibels.h>, which only the CPU has. */
 #ifndef SPATE_SIGNAL_SPECTROMETER_DECIBELS_H
 #define SPATE_SIGNAL_SPECTROMETER_DECIBELS_H
 
 #include "core/kernels.h"
 
 typedef struct spate_decibels_kernels {
-    void (*add_levels)(double *levels, const float *spectrum, int bins, float threshold);
+    void (*add_magnitudes)(double *magnitudes, const float *spectrum, int bins, float threshold);
 } spate_decibels_kernels;
 
 SPATE_DECLARE_KERNELS(decibels, spate_decibels_kernels);

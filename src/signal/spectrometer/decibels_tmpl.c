@@ -1,6 +1,7 @@
 #include "signal/spectrometer/decibels.h"
 
-/* To 1e-4 dB. Unlike log10f() it vectorises: the exponent, and the series of atanh for the rest. */
+/* 10 log10(power) to 1e-4 dB, from the exponent and an atanh series. Unlike log10f(), it
+ * vectorises. */
 SPATE_INLINE float decibels_of(float power)
 {
     int32_t bits;
@@ -14,13 +15,14 @@ SPATE_INLINE float decibels_of(float power)
            8.68588964f * z * (1 + square * (1 / 3.0f + square * 0.2f));
 }
 
-static void add_levels(double *restrict levels, const float *spectrum, int bins, float threshold)
+static void add_magnitudes(double *restrict magnitudes, const float *spectrum, int bins,
+                           float threshold)
 {
     for (ptrdiff_t bin = 0; bin < bins; bin++) {
         const float power =
             spectrum[2 * bin] * spectrum[2 * bin] + spectrum[2 * bin + 1] * spectrum[2 * bin + 1];
-        levels[bin] += spate_maxf(power > 0 ? decibels_of(power) : threshold, threshold);
+        magnitudes[bin] += spate_maxf(power > 0 ? decibels_of(power) : threshold, threshold);
     }
 }
 
-const spate_decibels_kernels SPATE_KERNELS(decibels) = {add_levels};
+const spate_decibels_kernels SPATE_KERNELS(decibels) = {add_magnitudes};

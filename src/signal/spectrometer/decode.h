@@ -1,4 +1,4 @@
-/* From packed numbers to floats, for both compilers. */
+/* From packed numbers to floats, for both backends. */
 #ifndef SPATE_SIGNAL_SPECTROMETER_DECODE_H
 #define SPATE_SIGNAL_SPECTROMETER_DECODE_H
 
@@ -32,7 +32,7 @@ SPATE_INLINE float spate_decode_integer(const spate_decoder *decoder, int intege
     return ((float)integer - decoder->zero) * decoder->scale;
 }
 
-/* `data` is aligned to a number. A constant `word` leaves one case. */
+/* `data` is aligned to a number. Pass a constant `word`, so that the switch compiles away. */
 SPATE_INLINE float spate_decode(const spate_decoder *decoder, spate_word word, const uint8_t *data,
                                 ptrdiff_t index)
 {
@@ -71,13 +71,13 @@ SPATE_INLINE float spate_decode(const spate_decoder *decoder, spate_word word, c
                      spate_swap32((uint32_t)(stored >> 32));
         double value;
         memcpy(&value, &stored, sizeof(value));
-        /* What is too small for a float must not pass for silence. */
+        /* A value that is too small for a float must not be taken for silence. */
         return (float)value == 0 && value != 0 ? 1e-30f : (float)value;
     }
     }
 }
 
-/* Of a stored float. A double may be finite though it decodes to infinity. */
+/* Tests the stored number, since a finite double may decode to infinity. */
 SPATE_INLINE bool spate_is_finite_number(const spate_decoder *decoder, const uint8_t *data,
                                          ptrdiff_t index)
 {

@@ -1,4 +1,5 @@
-/* What a backend does for a spectrometer: it adds the power of segments to rows of sums. */
+/* The spectrometer's plan and kernel table. A backend adds the power of segments to rows of sums.
+ */
 #ifndef SPATE_SIGNAL_SPECTROMETER_KERNELS_H
 #define SPATE_SIGNAL_SPECTROMETER_KERNELS_H
 
@@ -9,9 +10,9 @@
 
 /* Where samples are floats, these follow each stream's sums. */
 enum {
-    SPATE_TALLY_SKIPPED, /* segments that were left out for a NaN or an infinity */
-    SPATE_TALLY_NONZERO, /* above 0 if a segment was not all zeros, though its power may be */
-    SPATE_TALLIES = 8,   /* with room to keep the next stream's sums aligned */
+    SPATE_COUNTER_SKIPPED, /* segments that were left out for a NaN or an infinity */
+    SPATE_COUNTER_NONZERO, /* above 0 if a segment was not all zeros, though its power may be */
+    SPATE_COUNTERS = 8,    /* with room to keep the next stream's sums aligned */
 };
 
 typedef struct spate_spectrum_plan {
@@ -21,27 +22,28 @@ typedef struct spate_spectrum_plan {
     int fft, taps, hop;
     int bins; /* in the transform's order */
     bool holds_max;
-    /* Sums are by integration, plane, channel, term and bin. Term 0 is power. The others, unless 0,
-     * are its square, and X times the conjugate of Y: the real part for X and the imaginary for Y.
-     */
+    /* Sums are indexed by integration, plane, channel, term and bin. Term 0 is power, and
+     * square_term is its square. cross_term is X times the conjugate of Y: the real part in X's
+     * sums, and the imaginary part in Y's. An index of 0 means that the term is absent. */
     int terms, square_term, cross_term;
-    bool has_tallies;
-    int stream_sums;     /* from one stream's to the next */
+    bool has_floats;
+    int stream_sums;     /* the stride from one stream's sums to the next */
     const float *window; /* fft * taps */
 } spate_spectrum_plan;
 
-/* Some segments in a row, of some planes. Pointers are in the kernels' memory. */
+/* A run of consecutive segments in one or more planes. Pointers are in the kernels' memory. */
 typedef struct spate_segments {
     const uint8_t *data;
     ptrdiff_t stride;
     int64_t first_number; /* of the first segment, in `data` */
     int planes, count;
-    /* The first `head` go to the integration at `sums`, and then `per_integration` to each next. */
+    /* The first `head` segments belong to the integration at `sums`. Each later integration gets
+     * `per_integration` of them. */
     int head, per_integration;
     double *sums;
 } spate_segments;
 
-/* So that they can be shared out, each integration's segments are cut into slices. */
+/* Each integration's segments are cut into slices, which run in parallel. */
 typedef struct spate_slicing {
     int length, per_integration, count;
 } spate_slicing;
@@ -81,8 +83,8 @@ SPATE_INLINE double *spate_sums_of(const spate_spectrum_plan *plan, const spate_
            ((ptrdiff_t)integration * plan->planes * plan->channels + stream) * plan->stream_sums;
 }
 
-/* Its index among a stream's sums. */
-SPATE_INLINE int spate_tally(const spate_spectrum_plan *plan, int which)
+/* A counter's index among a stream's sums. */
+SPATE_INLINE int spate_counter(const spate_spectrum_plan *plan, int which)
 {
     return plan->terms * plan->bins + which;
 }
@@ -114,15 +116,16 @@ SPATE_INLINE bool spate_samples_are_finite(const spate_spectrum_plan *plan, spat
     return true;
 }
 
-/* All three are called between a call's begin() and end(). */
-typedef struct spate_engine_ops {
-    /* The plan outlives the engine. Even if this fails, close() must follow. */
-    spate_status (*open)(void **engine, spate_context *context, const spate_spectrum_plan *plan,
-                         spate_error *error);
-    spate_status (*add)(void *engine, const spate_segments *run, spate_error *error);
-    void (*close)(void *engine);
-} spate_engine_ops;
+/* An accumulator is a backend's state for one plan, such as its FFT. Call these between the
+ * backend's begin() and end(). */
+typedef struct spate_spectrum_kernels {
+    /* The plan outlives the accumulator. Even if this fails, close() must follow. */
+    spate_status (*open)(void **accumulator, spate_context *context,
+                         const spate_spectrum_plan *plan, spate_error *error);
+    spate_status (*add)(void *accumulator, const spate_segments *run, spate_error *error);
+    void (*close)(void *accumulator);
+} spate_spectrum_kernels;
 
-SPATE_DECLARE_KERNELS(spectrum, spate_engine_ops);
+SPATE_DECLARE_KERNELS(spectrum, spate_spectrum_kernels);
 
 #endif

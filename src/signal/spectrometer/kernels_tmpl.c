@@ -7,20 +7,20 @@
 #include "signal/spectrometer/rows.h"
 
 enum {
-    SAMPLES_PER_THREAD = 1 << 16, /* that repay waking it */
+    SAMPLES_PER_THREAD = 1 << 16, /* fewer are not worth waking a thread for */
     SLICES_PER_THREAD = 2,
 };
 
-typedef struct engine {
+typedef struct accumulator {
     spate_context *context;
     const spate_spectrum_plan *plan;
-    int together;  /* channels in a piece of work */
+    int together;  /* channels that one thread takes: 2 for Stokes, or 1 */
     size_t floats; /* in a segment or its spectrum, aligned */
     float *window;
     fftwf_plan transform;
-} engine;
+} accumulator;
 
-static spate_status make_transform(engine *self, spate_error *error)
+static spate_status make_transform(accumulator *self, spate_error *error)
 {
     const spate_spectrum_plan *plan = self->plan;
     SPATE_TRY(spate_buffer_reserve(self->context, &self->context->spare_rows,
@@ -40,11 +40,11 @@ static spate_status make_transform(engine *self, spate_error *error)
     return SPATE_OK;
 }
 
-static spate_status open_engine(void **opened, spate_context *context,
-                                const spate_spectrum_plan *plan, spate_error *error)
+static spate_status open_accumulator(void **opened, spate_context *context,
+                                     const spate_spectrum_plan *plan, spate_error *error)
 {
     const size_t weights = (size_t)plan->fft * (size_t)plan->taps * (size_t)plan->parts;
-    engine *self = *opened = calloc(1, sizeof(*self));
+    accumulator *self = *opened = calloc(1, sizeof(*self));
     if (!self || !(self->window = malloc(weights * sizeof(float))))
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a window");
     for (size_t i = 0; i < weights; i++)
@@ -57,12 +57,12 @@ static spate_status open_engine(void **opened, spate_context *context,
     return make_transform(self, error);
 }
 
-/* Whether a segment of floats counts. Bin 0 is the sum of its samples, so they are looked at only
- * if that is not finite. If they all are, the transform overflowed, and the sums must show it. */
-static bool tally_segment(const spate_spectrum_plan *plan, spate_cursor at, const float *spectrum,
+/* Whether a segment's floats are all finite. Bin 0 is their sum, so they are read again only if it
+ * is not finite. If they then prove finite, the transform overflowed, and the sums get infinity. */
+static bool check_segment(const spate_spectrum_plan *plan, spate_cursor at, const float *spectrum,
                           double *sums)
 {
-    sums[spate_tally(plan, SPATE_TALLY_NONZERO)] += spectrum[0] != 0;
+    sums[spate_counter(plan, SPATE_COUNTER_NONZERO)] += spectrum[0] != 0;
     if (isfinite(spectrum[0] + spectrum[1]))
         return true;
     if (!spate_samples_are_finite(plan, at, 0, plan->fft * plan->taps, 1))
@@ -72,8 +72,8 @@ static bool tally_segment(const spate_spectrum_plan *plan, spate_cursor at, cons
 }
 
 /* `work` has room for a segment, and then for each spectrum. */
-static void add_slice(const engine *self, const spate_segments *run, spate_slice slice, int stream,
-                      float *work, double *sums)
+static void add_slice(const accumulator *self, const spate_segments *run, spate_slice slice,
+                      int stream, float *work, double *sums)
 {
     const spate_spectrum_plan *plan = self->plan;
     float *const spectra[] = {work + self->floats, work + (size_t)self->together * self->floats};
@@ -88,16 +88,16 @@ static void add_slice(const engine *self, const spate_segments *run, spate_slice
                                   (fftwf_complex *)spectra[i]);
             else
                 fftwf_execute_dft_r2c(self->transform, work, (fftwf_complex *)spectra[i]);
-            if (plan->has_tallies)
+            if (plan->has_floats)
                 counts &=
-                    tally_segment(plan, at, spectra[i], sums + (ptrdiff_t)i * plan->stream_sums);
+                    check_segment(plan, at, spectra[i], sums + (ptrdiff_t)i * plan->stream_sums);
         }
         for (int i = 0; i < together; i++) {
             double *own = sums + (ptrdiff_t)i * plan->stream_sums;
             if (counts)
                 detect(own, plan, spectra[i], spectra[!i], i);
             else
-                own[spate_tally(plan, SPATE_TALLY_SKIPPED)]++;
+                own[spate_counter(plan, SPATE_COUNTER_SKIPPED)]++;
         }
     }
 }
@@ -113,7 +113,7 @@ static void merge(double *sums, const double *own, size_t count, const spate_spe
 
 static spate_status add(void *opened, const spate_segments *run, spate_error *error)
 {
-    const engine *self = opened;
+    const accumulator *self = opened;
     const spate_spectrum_plan *plan = self->plan;
     const int groups = run->planes * plan->channels / self->together;
     const double segments = (double)run->count * groups;
@@ -123,7 +123,8 @@ static spate_status add(void *opened, const spate_segments *run, spate_error *er
         run, threads == 1 ? run->count
                           : (int)fmin(ceil(segments / (threads * SLICES_PER_THREAD)), run->count));
 
-    /* Slices that share an integration sum apart, and are merged in order so that reruns agree. */
+    /* Slices of one integration have their own sums, which are merged in order so that every run
+     * rounds alike. */
     const bool shared = slicing.per_integration > 1;
     const size_t sum_count = (size_t)self->together * (size_t)plan->stream_sums;
     const size_t work_size = (size_t)(1 + self->together) * self->floats * sizeof(float);
@@ -149,9 +150,9 @@ static spate_status add(void *opened, const spate_segments *run, spate_error *er
     return SPATE_OK;
 }
 
-static void close_engine(void *opened)
+static void close_accumulator(void *opened)
 {
-    engine *self = opened;
+    accumulator *self = opened;
     if (!self)
         return;
     if (self->transform)
@@ -160,4 +161,4 @@ static void close_engine(void *opened)
     free(self);
 }
 
-const spate_engine_ops SPATE_KERNELS(spectrum) = {open_engine, add, close_engine};
+const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator};

@@ -129,10 +129,10 @@ static spate_status write_streams(spate_spectrometer *self, int index, spate_err
         const double *sums =
             self->fetched + ((ptrdiff_t)index * streams + stream) * plan->stream_sums;
         int64_t count = whole[stream / plan->channels];
-        if (plan->has_tallies) {
-            count -= (int64_t)sums[spate_tally(plan, SPATE_TALLY_SKIPPED)];
+        if (plan->has_floats) {
+            count -= (int64_t)sums[spate_counter(plan, SPATE_COUNTER_SKIPPED)];
             self->has_nonzero_floats |=
-                count > 0 && sums[spate_tally(plan, SPATE_TALLY_NONZERO)] > 0;
+                count > 0 && sums[spate_counter(plan, SPATE_COUNTER_NONZERO)] > 0;
         }
         self->counted[stream] = count;
         write_stream(self, stream, sums, count);
@@ -161,7 +161,7 @@ static int group_counts(spate_spectrometer *self)
     return plan->planes;
 }
 
-static void deliver(spate_spectrometer *self, int64_t integration, int counts)
+static void emit(spate_spectrometer *self, int64_t integration, int counts)
 {
     const spate_spectrum_plan *plan = &self->plan;
     const int streams = plan->planes * plan->channels;
@@ -186,17 +186,17 @@ static void deliver(spate_spectrometer *self, int64_t integration, int counts)
         .holds_max = plan->holds_max,
         .is_stokes = self->params.stokes,
     };
-    self->deliver(self->deliver_data, &spectrum);
+    self->callback(self->callback_data, &spectrum);
 }
 
-spate_status spate_deliver_integrations(spate_spectrometer *self, int count, spate_error *error)
+spate_status spate_emit_integrations(spate_spectrometer *self, int count, spate_error *error)
 {
     if (count == 0)
         return SPATE_OK;
     SPATE_TRY(fetch(self, count, error));
     for (int index = 0; index < count; index++) {
         SPATE_TRY(write_streams(self, index, error));
-        deliver(self, self->first_integration + index, group_counts(self));
+        emit(self, self->first_integration + index, group_counts(self));
     }
 
     const size_t planes = (size_t)self->plan.planes, kept = count < self->capacity ? planes : 0;
@@ -207,7 +207,7 @@ spate_status spate_deliver_integrations(spate_spectrometer *self, int count, spa
     return SPATE_OK;
 }
 
-void spate_deliver_lost(spate_spectrometer *self, int64_t count)
+void spate_emit_lost(spate_spectrometer *self, int64_t count)
 {
     const spate_spectrum_plan *plan = &self->plan;
     for (int stream = 0; count > 0 && stream < plan->planes * plan->channels; stream++) {
@@ -215,7 +215,7 @@ void spate_deliver_lost(spate_spectrometer *self, int64_t count)
         write_stream(self, stream, self->fetched + (ptrdiff_t)stream * plan->stream_sums, 0);
     }
     for (; count > 0; count--)
-        deliver(self, self->first_integration++, plan->planes);
+        emit(self, self->first_integration++, plan->planes);
 }
 
 spate_status spate_check_underflow(const spate_spectrometer *self, spate_error *error)

@@ -1,4 +1,4 @@
-/* From a signal and parameters to what the engines need. */
+/* Checks a signal and its parameters, and makes the plan and the window. */
 #include "signal/spectrometer/spectrometer.h"
 
 enum {
@@ -46,7 +46,8 @@ static spate_status make_decoder(spate_decoder *decoder, const spate_signal *sig
     return SPATE_OK;
 }
 
-/* As SciPy's users write it: int(fft * overlap), for the decimal that the float stands for. */
+/* int(fft * overlap), as SciPy's users write it. The float is taken as the decimal that was typed.
+ */
 static int overlapping_samples(const spate_spectrum_params *params)
 {
     const int nearest = (int)round(params->fft * (double)params->overlap);
@@ -78,9 +79,9 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
         .terms = 1 + square_term + params->stokes,
         .square_term = square_term,
         .cross_term = params->stokes ? 1 + square_term : 0,
-        .has_tallies = signal->encoding == SPATE_ENCODING_FLOAT,
+        .has_floats = signal->encoding == SPATE_ENCODING_FLOAT,
     };
-    plan->stream_sums = plan->terms * plan->bins + (plan->has_tallies ? SPATE_TALLIES : 0);
+    plan->stream_sums = plan->terms * plan->bins + (plan->has_floats ? SPATE_COUNTERS : 0);
     const double streams = (double)plan->channels * plan->planes;
     if (streams > MAX_STREAMS || streams * plan->fft * plan->taps > SPATE_MAX_SEGMENT_SAMPLES)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
@@ -95,7 +96,7 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
 
 double spate_spectrum_window(float *weights, const spate_spectrum_params *params, double rate)
 {
-    /* Of the harmonics 0, 1, 2 and so on, about the window's middle. */
+    /* The coefficients of harmonics 0, 1, 2 and so on, centred on the window's middle. */
     static const double cosines[][5] = {
         [SPATE_TAPER_HANN] = {0.5, 0.5},
         [SPATE_TAPER_HAMMING] = {0.54, 0.46},
@@ -122,7 +123,7 @@ double spate_spectrum_window(float *weights, const spate_spectrum_params *params
     return params->scaling == SPATE_SCALING_DENSITY ? 1 / (rate * squares) : 1 / (sum * sum);
 }
 
-/* Segments whose powers have a correlation of c have one of c^2 in their terms of the kurtosis. */
+/* If two segments' powers have a correlation of c, their terms of the kurtosis have one of c^2. */
 double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *plan)
 {
     const int length = plan->fft * plan->taps, step = spate_divide_up(length, 4096);
@@ -136,6 +137,6 @@ double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *pl
         else
             variance += 2 * pow(product / energy, 4);
     }
-    /* The variance for independent segments is itself no closer than this. */
+    /* The formula for independent segments is itself only good to 1%. */
     return variance < 1.01 ? 1 : sqrt(variance);
 }

@@ -1,4 +1,4 @@
-/* The loops either side of a transform. */
+/* The CPU's loops before and after a transform. */
 #ifndef SPATE_SIGNAL_SPECTROMETER_ROWS_H
 #define SPATE_SIGNAL_SPECTROMETER_ROWS_H
 

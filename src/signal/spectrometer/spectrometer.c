@@ -36,8 +36,8 @@ static spate_status allocate(spate_spectrometer *self, spate_error *error)
     return SPATE_OK;
 }
 
-static spate_status start_engine(spate_spectrometer *self, const spate_plane *weights,
-                                 spate_error *error)
+static spate_status start_accumulator(spate_spectrometer *self, const spate_plane *weights,
+                                      spate_error *error)
 {
     spate_context *context = self->context;
     spate_plane window = *weights;
@@ -46,7 +46,7 @@ static spate_status start_engine(spate_spectrometer *self, const spate_plane *we
     self->plan.window = self->window.data;
     SPATE_TRY(context->backend.copy(context, weights, &window, error));
     SPATE_TRY(context->backend.fill(context, &sums, 1, 0, error));
-    return self->ops->open(&self->engine, context, &self->plan, error);
+    return self->kernels->open(&self->accumulator, context, &self->plan, error);
 }
 
 static spate_status start(spate_spectrometer *self, float *weights, size_t size, spate_error *error)
@@ -58,7 +58,7 @@ static spate_status start(spate_spectrometer *self, float *weights, size_t size,
     spate_plane plane = spate_bytes_read(weights, size, SPATE_MEMORY_HOST);
     SPATE_TRY(spate_buffer_reserve(context, &self->window, size, error));
     SPATE_TRY(context->backend.begin(context, &plane, 1, error));
-    SPATE_TRY(context->backend.end(context, start_engine(self, &plane, error), error));
+    SPATE_TRY(context->backend.end(context, start_accumulator(self, &plane, error), error));
     return context->backend.wait(context, 0, error);
 }
 
@@ -67,7 +67,7 @@ static bool could_overflow(const spate_spectrometer *self, const spate_signal *s
     const double sample =
         (ldexp(1, signal->bits) + fabs(signal->zero)) * fabs((double)self->plan.decoder.scale) +
         fabs(signal->outer_level);
-    return self->plan.has_tallies ||
+    return self->plan.has_floats ||
            sample * self->plan.fft * self->plan.taps / sqrt(fmin(signal->rate, 1)) > 1e15;
 }
 
@@ -79,7 +79,7 @@ static spate_status set_up(spate_spectrometer *self, const spate_signal *signal,
     self->rate = signal->rate;
     self->checks_range = could_overflow(self, signal);
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(spectrum, "cuda-signal");
-    SPATE_TRY(spate_kernels_find(self->context, &tables, (const void **)&self->ops, error));
+    SPATE_TRY(spate_kernels_find(self->context, &tables, (const void **)&self->kernels, error));
     SPATE_TRY(allocate(self, error));
 
     const size_t size = (size_t)self->plan.fft * (size_t)self->plan.taps * sizeof(float);
@@ -94,15 +94,15 @@ static spate_status set_up(spate_spectrometer *self, const spate_signal *signal,
 spate_status spate_spectrometer_create(spate_spectrometer **spectrometer, spate_context *context,
                                        const spate_signal *signal,
                                        const spate_spectrum_params *params,
-                                       spate_spectrum_fn *deliver, void *data, spate_error *error)
+                                       spate_spectrum_fn *callback, void *data, spate_error *error)
 {
     SPATE_REQUIRE(spectrometer, error, "spectrometer is NULL");
     *spectrometer = NULL;
-    SPATE_REQUIRE(context && deliver, error, "%s is NULL", context ? "deliver" : "context");
+    SPATE_REQUIRE(context && callback, error, "%s is NULL", context ? "callback" : "context");
     spate_spectrometer *self = malloc(sizeof(*self));
     if (!self)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a spectrometer");
-    *self = (spate_spectrometer){.context = context, .deliver = deliver, .deliver_data = data};
+    *self = (spate_spectrometer){.context = context, .callback = callback, .callback_data = data};
     const spate_status status = set_up(self, signal, params, error);
     if (status == SPATE_OK)
         *spectrometer = self;
@@ -120,8 +120,8 @@ void spate_spectrometer_destroy(spate_spectrometer *spectrometer)
     spate_buffer_release(context, &self->carry);
     spate_buffer_release(context, &self->sums);
     spate_buffer_release(context, &self->window);
-    if (self->engine && context->backend.begin(context, NULL, 0, NULL) == SPATE_OK) {
-        self->ops->close(self->engine);
+    if (self->accumulator && context->backend.begin(context, NULL, 0, NULL) == SPATE_OK) {
+        self->kernels->close(self->accumulator);
         context->backend.end(context, SPATE_OK, NULL);
     }
     spate_free(context, SPATE_MEMORY_HOST, self->fetched);

@@ -10,10 +10,11 @@ struct spate_spectrometer {
     double rate;
     spate_spectrum_plan plan;
     spate_buffer window;
-    double normaliser;      /* of power, for the scaling */
-    double kurtosis_spread; /* by which overlap widens the deviation of noise's */
-    const spate_engine_ops *ops;
-    void *engine;
+    double normaliser; /* the factor that gives power its scaling */
+    double
+        kurtosis_spread; /* the factor by which overlap widens the deviation of noise's kurtosis */
+    const spate_spectrum_kernels *kernels;
+    void *accumulator;
 
     /* The stream. Positions are bytes from its start, in any plane. */
     int64_t position, next_segment;
@@ -37,8 +38,8 @@ struct spate_spectrometer {
     bool has_nonzero_floats;
     float *power, *kurtosis;
     uint8_t *flags;
-    spate_spectrum_fn *deliver;
-    void *deliver_data;
+    spate_spectrum_fn *callback;
+    void *callback_data;
 };
 
 /* plan.c. The first fills in the plan, all but its window; the second gives the normaliser. */
@@ -49,10 +50,10 @@ double spate_spectrum_window(float *weights, const spate_spectrum_params *params
 double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *plan);
 
 /* output.c. Delivers the first `count` integrations in hand, and moves the next to the front. */
-spate_status spate_deliver_integrations(spate_spectrometer *self, int count, spate_error *error);
+spate_status spate_emit_integrations(spate_spectrometer *self, int count, spate_error *error);
 
 /* Delivers integrations that have no whole segment, without touching the sums. */
-void spate_deliver_lost(spate_spectrometer *self, int64_t count);
+void spate_emit_lost(spate_spectrometer *self, int64_t count);
 
 /* At the end of a stream. Fails if its power was too small for floats. */
 spate_status spate_check_underflow(const spate_spectrometer *self, spate_error *error);

@@ -1,10 +1,10 @@
-/* Cuts pushed bytes into segments. Those that lie within a push are read where they are; the others
- * are read from the carry, which keeps what one push leaves to the next. */
+/* Cuts pushed bytes into segments. A segment within one push is read in place. One that spans
+ * pushes is read from the carry, a buffer of the bytes that earlier pushes left over. */
 #include "signal/spectrometer/spectrometer.h"
 
 enum {
-    /* Bytes of all planes in one upload, and in one piece that goes through the carry. */
-    PIECE = 8 << 20,
+    /* Bytes of all planes in one upload, and in one chunk that goes through the carry. */
+    CHUNK = 8 << 20,
     /* A byte's address in the carry and its position agree modulo this, so numbers are aligned. */
     ALIGNMENT = 16,
     MAX_RUN = 1 << 24, /* segments */
@@ -37,9 +37,9 @@ static int64_t span_bytes(const spate_spectrum_plan *plan)
     return end_byte(plan, 0) + (int64_t)2 * ALIGNMENT;
 }
 
-static int64_t piece_bytes(const spate_spectrum_plan *plan)
+static int64_t chunk_bytes(const spate_spectrum_plan *plan)
 {
-    return (int64_t)spate_align((size_t)(PIECE / plan->planes), ALIGNMENT);
+    return (int64_t)spate_align((size_t)(CHUNK / plan->planes), ALIGNMENT);
 }
 
 /* The first segment that does not start before the position. */
@@ -90,10 +90,10 @@ static spate_status add_segments(spate_spectrometer *self, const source *from, i
         .sums = (double *)self->sums.data +
                 (integration * plan->planes + plane) * plan->channels * plan->stream_sums,
     };
-    return self->ops->add(self->engine, &run, error);
+    return self->kernels->add(self->accumulator, &run, error);
 }
 
-/* Takes the segments that end by `end`. Neighbouring planes that have lost alike go together. */
+/* Adds the segments that end by `end`. Neighbouring planes with the same losses make one run. */
 static spate_status advance(spate_spectrometer *self, const source *from, int64_t end,
                             spate_error *error)
 {
@@ -137,12 +137,12 @@ static int64_t restart_carry(spate_spectrometer *self)
     return needed;
 }
 
-/* The carry holds two spans and a piece, so what is moved to its front never overlaps its place. */
+/* The carry holds two spans and a chunk, so the bytes that move to its front never overlap it. */
 static spate_status pass_through_carry(spate_spectrometer *self, const source *from, int64_t end,
                                        spate_error *error)
 {
     while (self->position < end) {
-        const int64_t next = least(self->position + piece_bytes(&self->plan), end);
+        const int64_t next = least(self->position + chunk_bytes(&self->plan), end);
         if (next - self->carry_start > (int64_t)self->carry_stride) {
             const source old = carry_of(self);
             const int64_t needed = restart_carry(self);
@@ -176,7 +176,7 @@ static spate_status consume(spate_spectrometer *self, const source *from, int64_
     return copy_bytes(self, *from, carry_of(self), needed, end, error);
 }
 
-static spate_status push_piece(spate_spectrometer *self, const spate_samples *samples,
+static spate_status push_chunk(spate_spectrometer *self, const spate_samples *samples,
                                size_t offset, int64_t end, spate_error *error)
 {
     spate_context *context = self->context;
@@ -200,7 +200,7 @@ static spate_status make_room(spate_spectrometer *self, spate_error *error)
     spate_context *context = self->context;
     for (;;) {
         if (finished_integrations(self) == self->capacity)
-            SPATE_TRY(spate_deliver_integrations(self, self->capacity, error));
+            SPATE_TRY(spate_emit_integrations(self, self->capacity, error));
         if (self->next_segment == segments_within(&self->plan, self->position))
             return SPATE_OK;
         const source carry = carry_of(self);
@@ -210,22 +210,22 @@ static spate_status make_room(spate_spectrometer *self, spate_error *error)
     }
 }
 
-/* Every segment that ends within a gap is lost, so only the integration in hand has sums. */
+/* Every segment that ends within a gap is lost, so only the current integration has sums. */
 static spate_status push_gap(spate_spectrometer *self, int64_t end, spate_error *error)
 {
     self->position = end;
     self->next_segment = segments_within(&self->plan, end);
     restart_carry(self);
     const int64_t finished = self->next_segment / self->per_integration - self->first_integration;
-    SPATE_TRY(spate_deliver_integrations(self, finished > 0, error));
-    spate_deliver_lost(self, finished - 1);
+    SPATE_TRY(spate_emit_integrations(self, finished > 0, error));
+    spate_emit_lost(self, finished - 1);
     return SPATE_OK;
 }
 
 static spate_status reserve_carry(spate_spectrometer *self, spate_error *error)
 {
     const spate_spectrum_plan *plan = &self->plan;
-    self->carry_stride = spate_align((size_t)(2 * span_bytes(plan) + piece_bytes(plan)), 64);
+    self->carry_stride = spate_align((size_t)(2 * span_bytes(plan) + chunk_bytes(plan)), 64);
     return spate_buffer_reserve(self->context, &self->carry,
                                 self->carry_stride * (size_t)plan->planes, error);
 }
@@ -254,14 +254,14 @@ spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spa
         return end > start ? push_gap(self, end, error) : SPATE_OK;
 
     const bool uploads = samples->memory != self->context->kernel_memory;
-    const int64_t longest = uploads ? piece_bytes(&self->plan) : 1 << 30;
+    const int64_t longest = uploads ? chunk_bytes(&self->plan) : 1 << 30;
     while (self->position < end) {
         const int64_t next = least(least(self->position + longest, end),
                                    end_byte(&self->plan, segment_limit(self) - 1));
-        SPATE_TRY(push_piece(self, samples, (size_t)(self->position - start), next, error));
+        SPATE_TRY(push_chunk(self, samples, (size_t)(self->position - start), next, error));
         SPATE_TRY(make_room(self, error));
     }
-    SPATE_TRY(spate_deliver_integrations(self, finished_integrations(self), error));
+    SPATE_TRY(spate_emit_integrations(self, finished_integrations(self), error));
     return uploads && self->context->cuda
                ? self->context->backend.wait_for_uploads(self->context, error)
                : SPATE_OK;
@@ -272,7 +272,7 @@ spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer, spate_e
     spate_spectrometer *self = spectrometer;
     SPATE_REQUIRE(self, error, "spectrometer is NULL");
     SPATE_TRY(
-        spate_deliver_integrations(self, self->next_segment % self->per_integration != 0, error));
+        spate_emit_integrations(self, self->next_segment % self->per_integration != 0, error));
     SPATE_TRY(spate_check_underflow(self, error));
     self->position = self->next_segment = self->carry_start = self->first_integration = 0;
     self->peak = 0;

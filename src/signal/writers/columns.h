@@ -14,7 +14,7 @@ typedef struct spate_column {
 } spate_column;
 
 /* Over the streams that were not lost. */
-static inline spate_column spate_total_of_bin(const spate_axis_plan *axis,
+static inline spate_column spate_total_of_bin(const spate_axis *axis,
                                               const spate_spectrum *spectrum, int n)
 {
     spate_column total = {0};
@@ -30,7 +30,7 @@ static inline spate_column spate_total_of_bin(const spate_axis_plan *axis,
 }
 
 /* `seconds` is the time over which the spectrum is a mean, which sets the scatter of its noise. */
-static inline void spate_band_columns(spate_column *columns, int count, const spate_axis_plan *axis,
+static inline void spate_band_columns(spate_column *columns, int count, const spate_axis *axis,
                                       const spate_spectrum *spectrum, double seconds)
 {
     memset(columns, 0, sizeof(*columns) * (size_t)count);

@@ -51,7 +51,7 @@ static void print_name(const spate_spectrum_file *self, const char *name, int in
 static spate_status finish(spate_spectrum_file *self, spate_error *error)
 {
     static const char *const stokes[] = {"i", "q", "u", "v"};
-    const spate_axis_plan *axis = &self->axis;
+    const spate_axis *axis = &self->axis;
     const int streams = streams_of(&self->first), each = self->first.is_stokes ? 4 : 1;
     fputs("frequency_hz", self->stream);
     for (int row = 0; row < axis->rows; row++)

@@ -1,5 +1,4 @@
-/* The inside of a spectrum file. Each format has a writer, which leaves stdio's errors to be found.
- */
+/* The inside of a spectrum file. Each format has a writer; file.c checks for stdio's errors. */
 #ifndef SPATE_SIGNAL_WRITERS_FILE_H
 #define SPATE_SIGNAL_WRITERS_FILE_H
 
@@ -27,24 +26,24 @@ struct spate_spectrum_file {
     spate_tuning tuning;
 
     spate_spectrum first; /* without its arrays */
-    spate_axis_plan axis;
-    int64_t count; /* of spectra before the one in hand */
+    spate_axis axis;
+    int64_t count; /* of spectra before the current one */
     double duration;
     bool has_segments;
     void *state; /* the writer's, in one block */
 };
 
-/* The whole segments behind a row of power. */
+/* The number of whole segments in a row of power. */
 static inline double spate_row_weight(const spate_spectrum *spectrum, int row)
 {
     const int plane = row / (spectrum->rows / spectrum->planes);
     return (double)spectrum->whole_segments[plane];
 }
 
-/* The most behind any row. */
+/* The largest such number of any row. */
 int64_t spate_most_whole_segments(const spate_spectrum *spectrum);
 
-/* Totals over spectra are each row's weight, and then each row's bins. */
+/* Totals over many spectra hold each row's weight, followed by each row's bins. */
 static inline size_t spate_totals_count(const spate_spectrum *spectrum)
 {
     return (size_t)spectrum->rows * (1 + (size_t)spectrum->bins);
@@ -52,7 +51,7 @@ static inline size_t spate_totals_count(const spate_spectrum *spectrum)
 
 void spate_totals_add(double *totals, const spate_spectrum *spectrum);
 
-/* The mean or the most, or NaN for a row that had no segment. */
+/* The mean or the maximum, or NaN for a row that had no segment. */
 double spate_total_power(const double *totals, const spate_spectrum *shape, int row,
                          ptrdiff_t index);
 

@@ -134,11 +134,11 @@ static spate_status find_curve(const spate_spectrum_file *self, plot *state, spa
 
 static void draw_curve(cairo_t *pen, const plot *state, const char *unit)
 {
-    double levels[COLUMNS], low = INFINITY, high = -INFINITY;
+    double decibels[COLUMNS], low = INFINITY, high = -INFINITY;
     for (int x = 0; x < COLUMNS; x++) {
-        levels[x] = 10 * log10f(state->columns[x].power);
-        low = isfinite(levels[x]) ? fmin(low, levels[x]) : low;
-        high = isfinite(levels[x]) ? fmax(high, levels[x]) : high;
+        decibels[x] = 10 * log10f(state->columns[x].power);
+        low = isfinite(decibels[x]) ? fmin(low, decibels[x]) : low;
+        high = isfinite(decibels[x]) ? fmax(high, decibels[x]) : high;
     }
     high = isfinite(high) ? high + 2 : 0;
     low = fmax(fmin(low - 2, high - 4), high - 160);
@@ -148,21 +148,21 @@ static void draw_curve(cairo_t *pen, const plot *state, const char *unit)
     cairo_save(pen);
     cairo_set_source_rgb(pen, 0.12, 0.32, 0.62);
     for (int x = 0; x < COLUMNS; x++)
-        if (levels[x] <= high)
+        if (decibels[x] <= high)
             cairo_line_to(pen, LEFT + x + 0.5,
-                          TOP + CURVE_HEIGHT * (high - fmax(levels[x], low)) / (high - low));
+                          TOP + CURVE_HEIGHT * (high - fmax(decibels[x], low)) / (high - low));
         else
             cairo_new_sub_path(pen);
     cairo_stroke(pen);
     cairo_restore(pen);
 }
 
-static uint32_t pixel_of(const spate_palette *palette, float level)
+static uint32_t pixel_of(const spate_palette *palette, float decibels)
 {
     const float per_unit = SPATE_PALETTE_SIZE / (palette->high - palette->low);
     const uint8_t *rgba =
-        palette->rgba[spate_step_of(level, palette->low, per_unit, SPATE_PALETTE_SIZE)];
-    return isnan(level) ? LOST_COLOR : (uint32_t)(rgba[0] << 16 | rgba[1] << 8 | rgba[2]);
+        palette->rgba[spate_step_of(decibels, palette->low, per_unit, SPATE_PALETTE_SIZE)];
+    return isnan(decibels) ? LOST_COLOR : (uint32_t)(rgba[0] << 16 | rgba[1] << 8 | rgba[2]);
 }
 
 static uint32_t mark_flagged(uint32_t pixel, float share)
@@ -198,7 +198,7 @@ static void paint(cairo_t *pen, plot *state, int left, int width)
     cairo_restore(pen);
 }
 
-/* `span` is the time that it covers in lines, of which the last may be short. */
+/* `span` is the duration, measured in lines. It has a fraction if the last line is short. */
 static spate_status draw_waterfall(cairo_t *pen, plot *state, int lines, double span,
                                    const char *unit, spate_error *error)
 {
@@ -260,7 +260,7 @@ static spate_status finish(spate_spectrum_file *self, spate_error *error)
     SPATE_TRY(draw_waterfall(pen, state, lines, span, unit, error));
     draw_ruler(pen, (ruler){LEFT, FALL_TOP, 0, LINES, 0, self->duration, -1, "Time (s)"});
 
-    const spate_axis_plan *axis = &self->axis;
+    const spate_axis *axis = &self->axis;
     const double low = spate_band_frequency(axis, 0) - axis->step / 2;
     const double high = low + spate_band_width(axis);
     const double reach = fmax(fabs(low), fabs(high)), hertz = reach >= 1e6   ? 1e6

@@ -90,10 +90,10 @@ static void write_fil_header(const spate_spectrum_file *self, const spate_spectr
 static spate_status write_fil(spate_spectrum_file *self, const spate_spectrum *spectrum,
                               spate_error *error)
 {
-    const spate_axis_plan *axis = &self->axis;
+    const spate_axis *axis = &self->axis;
     SPATE_REQUIRE(
         axis->is_seamless, error,
-        "its coarse channels overlap or leave gaps, and a .fil has one even axis; .npy has not");
+        "its coarse channels overlap or leave gaps, and a .fil has one even axis; write a .npy");
     /* Only the last may be shorter, or one that a restart of the stream cut short. */
     const double step = self->first.duration;
     SPATE_REQUIRE(spectrum->duration < 1.001 * step &&

@@ -1,13 +1,12 @@
-/* How a stream can end, other than well and with an EOS. A sink must know, to keep or drop its
- * file.
- */
-#ifndef GST_SPATE_SIGNAL_ENDINGS_H
-#define GST_SPATE_SIGNAL_ENDINGS_H
+/* Events and a query that tell spatespectrumsink how a stream ended, so that it knows whether to
+ * keep its file. */
+#ifndef GST_SPATE_SIGNAL_EVENTS_H
+#define GST_SPATE_SIGNAL_EVENTS_H
 
 #include <gst/gst.h>
 #include <spate/core.h>
 
-/* Posts the error, and tells downstream that the EOS which may follow ends no whole result. */
+/* Posts the error, and tells downstream that the result is incomplete even if an EOS follows. */
 void gst_spate_fail_stream(GstPad *source, const spate_error *error);
 gboolean gst_spate_event_is_failure(GstEvent *event);
 
@@ -15,8 +14,8 @@ gboolean gst_spate_event_is_failure(GstEvent *event);
 void gst_spate_break_stream(GstPad *source);
 gboolean gst_spate_event_is_break(GstEvent *event);
 
-/* Sinks stop first, so a spectrometer that is stopped can no longer push. A query still passes, and
- * takes them the last spectra of a capture, or NULL if the stream is no capture. */
+/* Sends sinks the last spectra of a capture, or NULL if the stream is not a capture. It is a query
+ * because sinks stop first, after which buffers and events no longer reach them. */
 void gst_spate_send_stop(GstPad *source, GstBufferList *last_spectra);
 gboolean gst_spate_parse_stop(GstQuery *query, GstBufferList **last_spectra);
 

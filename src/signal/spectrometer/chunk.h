@@ -1,12 +1,12 @@
-/* One push can stand for hours of work: a gap does, and so do samples under a long overlap. */
-#ifndef SPATE_SIGNAL_SPECTROMETER_SPLIT_H
-#define SPATE_SIGNAL_SPECTROMETER_SPLIT_H
+/* Splits a push into chunks, so that its caller can stop between them. A gap, or samples with a
+ * large overlap, can be hours of work. */
+#ifndef SPATE_SIGNAL_SPECTROMETER_CHUNK_H
+#define SPATE_SIGNAL_SPECTROMETER_CHUNK_H
 
 #include "signal/sample_format.h"
 
-/* Takes from the front of `rest` what a core does in under a second, so that its caller can stop.
- */
-static inline spate_samples spate_take_piece(spate_samples *rest, const spate_signal *signal,
+/* Takes from the front of `rest` as much as one core processes in under a second. */
+static inline spate_samples spate_take_chunk(spate_samples *rest, const spate_signal *signal,
                                              const spate_spectrum_params *params)
 {
     const double values = (double)params->fft * signal->channels * signal->planes;
@@ -15,13 +15,13 @@ static inline spate_samples spate_take_piece(spate_samples *rest, const spate_si
         rest->data ? hop * ceil(0x1p27 / (values * params->taps))
                    : fmax(params->integrate * signal->rate, hop) * ceil(0x1p22 / values);
     const double size = ceil(instants * (double)spate_instant_bits(signal) / 8);
-    spate_samples piece = *rest;
+    spate_samples chunk = *rest;
     if (size < (double)rest->size)
-        piece.size = (size_t)size;
-    rest->size -= piece.size;
+        chunk.size = (size_t)size;
+    rest->size -= chunk.size;
     if (rest->data)
-        rest->data = (const uint8_t *)rest->data + piece.size;
-    return piece;
+        rest->data = (const uint8_t *)rest->data + chunk.size;
+    return chunk;
 }
 
 #endif

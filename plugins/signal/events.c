@@ -1,4 +1,4 @@
-#include "endings.h"
+#include "events.h"
 
 #include "elements.h"
 
