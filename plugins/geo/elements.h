@@ -18,13 +18,13 @@ G_DECLARE_FINAL_TYPE(GstSpateRasterSrc, gst_spate_raster_src, GST_SPATE, RASTER_
  * with its spate_ndvi_params, whose strings are interned, in the field "params". */
 #define GST_SPATE_BANDS_QUERY "GstSpateBandsQuery"
 
-/* Each window then has this in its meta's field "bands". */
+/* Each window then carries this in its meta's field "bands". */
 typedef struct GstSpateChosenBands {
     spate_ndvi_params params;
-    spate_bands bands; /* with offsets into the buffer for pointers */
+    spate_bands bands; /* its pointers are offsets into the buffer */
 } GstSpateChosenBands;
 
-/* Adds to the pointer of every array that has a type. */
+/* Adds `distance` to the pointer of every array that is in use. */
 void gst_spate_bands_move(spate_bands *bands, guintptr distance);
 
 #endif

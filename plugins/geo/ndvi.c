@@ -1,5 +1,5 @@
-/* Its bands are those that spaterastersrc chose for it, or those of any other array by number, or
- * the channels of video. */
+/* spatendvi takes the bands that spaterastersrc chose for it, or the numbered bands of any other
+ * array, or the channels of video. */
 #include "geo/index/ndvi.h"
 #include "base/memory.h"
 #include "elements.h"
@@ -11,7 +11,7 @@ struct _GstSpateNdvi {
     GstSpateTransform parent;
     gboolean was_asked;
     GstSpateBytePool rgb_pool, statistics_pool; /* in the kernels' memory */
-    /* Of the array in hand. */
+    /* Of the current array. */
     GstBuffer *statistics;
     guint64 pixels;
     spate_outliers *outliers; /* NULL unless its figures will be posted */
@@ -55,7 +55,7 @@ static gboolean on_query(GstBaseTransform *transform, GstPadDirection direction,
     return TRUE;
 }
 
-/* From 0, or -1. */
+/* Returns the channel's index from 0, or -1. */
 static int channel_named(const char *name, int count, gboolean is_video)
 {
     static const char *const colors[] = {"red", "green", "blue"};
@@ -106,7 +106,7 @@ static void post_statistics(GstSpateNdvi *self, GstStructure *message,
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
 }
 
-/* Only figures for a message need the host to wait for a window. */
+/* Waits for the window and collects its figures. Only a bus message needs this. */
 static spate_status gather_figures(GstSpateNdvi *self, const GstSpateFrame *out, spate_error *error)
 {
     GstSpateWorker *worker = &self->parent.worker;
@@ -186,7 +186,7 @@ static spate_status compute(GstSpateNdvi *self, GstSpateJob *job, const spate_ba
     return SPATE_OK;
 }
 
-/* YUV goes by way of RGB, in `scratch`. */
+/* YUV is first converted to RGB, in `scratch`. */
 static spate_status find_channels(GstSpateNdvi *self, const GstSpateFrame *in, GstBuffer **scratch,
                                   GstSpateBytes *bytes, spate_array *channels, spate_error *error)
 {

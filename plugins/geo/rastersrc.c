@@ -26,7 +26,7 @@ static GstSpateFileSettings file_settings(GstSpateRasterSrc *self)
     return settings;
 }
 
-/* The library's messages name the command's flags, which are these elements' properties. */
+/* Rewrites the command's flags in a library message as spatendvi's properties. */
 static gchar *as_properties(GstSpateRasterSrc *self, const gchar *message)
 {
     GString *text = g_string_new(" ");
@@ -180,7 +180,8 @@ static GstFlowReturn create(GstBaseSrc *source, guint64 offset, guint length, Gs
     return GST_FLOW_OK;
 }
 
-/* A bad file then fails the state change, as in filesrc. Unlinked, there is nobody to ask yet. */
+/* Opens the scene now, so that a bad file fails the state change, as in filesrc. If the pad is not
+ * linked yet, the bands cannot be asked for, so opening waits. */
 static gboolean start(GstBaseSrc *source)
 {
     GstSpateRasterSrc *self = GST_SPATE_RASTER_SRC(source);

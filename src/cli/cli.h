@@ -27,7 +27,7 @@ struct command {
     const char *formats; /* the help of --format, if it is not for pictures and videos */
     const char *examples;
     command_fn *run;
-    gboolean takes_many;        /* inputs, in place of the last operand but one */
+    gboolean takes_many;        /* its last operand but one may be repeated */
     const spate_op *op;         /* that it is made from, or NULL */
     const process_group *group; /* set when it runs; NULL for a process on its own */
 };
@@ -36,7 +36,7 @@ extern const command blend_command, ftm_command, heat_command, info_command, knn
     mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command, spectrum_command,
     spmv_command;
 
-/* Keeps files from taking the numbers of standard streams that are closed. Call it first. */
+/* Opens any standard stream that is closed, so that no file gets its number. Call it first. */
 void reserve_standard_streams(void);
 
 /* The whole program. Returns the exit status. */
@@ -45,10 +45,10 @@ int dispatch(int argc, char **argv, const process_group *group);
 /* Runs the subcommand so that Ctrl-C lets it clean up first. */
 int command_run(const command *self, command_fn *run, int argc, char **argv);
 
-/* What a module exports. It has its own copy of the shared code, and so calls command_run(). */
+/* A module's entry point. It must call command_run(), since it has its own copy of this code. */
 SPATE_API command_fn spate_command_main;
 
-/* A path that is given from libspate's folder, where the plugins and modules are installed too. */
+/* Resolves a path against libspate's folder, where the plugins and modules are installed too. */
 char *beside_library(const char *relative);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */

@@ -5,7 +5,7 @@
 
 #include "cli/operation/operation.h"
 
-/* The operations come first. Past the last it gives one with no name. */
+/* Returns a subcommand, operations first, or one with no name if `index` is past the last. */
 static command command_at(size_t index)
 {
     static const command *const others[] = {&mandelbrot_command, &ndvi_command, &spectrum_command,
@@ -49,7 +49,7 @@ static int run_named(int argc, char **argv, const process_group *group)
 
 void reserve_standard_streams(void)
 {
-    /* Each is opened the wrong way round, so that using it still fails. */
+    /* Open each in the wrong direction, so that using it still fails. */
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);

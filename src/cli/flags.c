@@ -24,7 +24,7 @@ gboolean flags_parse_size(const char *name, const char *text, int *width, int *h
            FAIL(error, "--%s", reason.message);
 }
 
-/* For what follows a number, such as "k" or "ms". Moves past it if it is understood. */
+/* Reads a suffix such as "k" or "ms", moves past it if it is understood, and returns its factor. */
 static double read_suffix(char **text, const char *unit)
 {
     static const char prefixes[] = "numkMG";
@@ -88,8 +88,8 @@ const char *flags_file(const flags *parsed, const spate_option *option)
     return g_hash_table_lookup(parsed->files, flag);
 }
 
-/* A later setting overrides an earlier one, as scripts expect. But whoever names two things to read
- * or to make wants both, and would get one. */
+/* Fails if a flag that names something to read or make is given twice, since the user wants both.
+ * For other flags the later value wins, as scripts expect. */
 static gboolean check_once(const destination *to, const char *flag, const char *text,
                            gboolean is_file, GError **error)
 {
@@ -258,7 +258,7 @@ static char *value_text(const spate_option *option, const void *params)
     case SPATE_OPTION_SWITCH:
         return value ? g_strdup("") : NULL;
     default:
-        /* The fewest digits that tell it from its neighbours. */
+        /* Use the fewest digits that read back as the same value. */
         for (int digits = 6;; digits++) {
             g_autofree char *format = g_strdup_printf("%%.%dg", digits);
             const double read =
@@ -300,7 +300,7 @@ static gboolean check_effects(const flags *parsed, const flag_set *sets, GError 
                 continue;
             g_auto(GStrv) other = g_strsplit(option->when, "=", 2);
             return g_str_equal(other[1], "none")
-                       ? FAIL(error, "%s has no effect beside --%s", flag, other[0])
+                       ? FAIL(error, "%s has no effect together with --%s", flag, other[0])
                        : FAIL(error, "%s has no effect without --%s %s", flag, other[0], other[1]);
         }
     }

@@ -8,7 +8,7 @@
 #include "io/pictures/picture.h"
 #include "io/video/video.h"
 
-/* What is taken of pictures and videos, and how they are written. */
+/* The flags for reading and writing pictures and videos. */
 typedef struct media_params {
     double start, duration, fps;
     int input_bits;
@@ -27,14 +27,14 @@ typedef struct flags {
     picture_needs needs; /* for the subcommand to set, once it has its flags */
     char **operands;
     guint operand_count;
-    /* From a flag such as "--mask", or an operand such as "--CHAIN", to: */
+    /* Tables from a flag such as "--mask", or an operand such as "--CHAIN", to: */
     GHashTable *given;  /* its text as it was typed */
     GHashTable *chosen; /* its value as text, unless that is the default; "" for a switch */
     GHashTable *files;  /* the name of the file that it reads */
-    GStringChunk *text; /* of help and of text options, which GOption does not keep */
+    GStringChunk *text; /* owns help strings and text values, which GOption does not copy */
 } flags;
 
-/* Whether this process prints, for itself or for its crew. */
+/* Whether this process prints: it runs alone, or it is rank 0 of its group. */
 static inline gboolean is_root(const flags *options)
 {
     return !options->group || options->group->rank == 0;
@@ -49,8 +49,8 @@ typedef struct flag_set {
 void flags_clear(flags *parsed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(flags, flags_clear)
 
-/* Parses the common flags, those of a batch if the command has operands, and one for each option
- * of `sets`, which may be NULL or ends with no schema. On wrong usage it says why and fails. */
+/* Parses the common flags, the batch flags if the command has operands, and a flag for each option
+ * in `sets`, which is NULL or ends with a NULL schema. On wrong usage it prints why and fails. */
 gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
                      const flag_set *sets);
 

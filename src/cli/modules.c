@@ -10,7 +10,7 @@ static int run_module(const command *self, int argc, char **argv)
     g_autofree char *path = beside_library(name);
     void *module = dlopen(path, RTLD_LAZY);
     command_fn *run = module ? (command_fn *)dlsym(module, "spate_command_main") : NULL;
-    stop_if_interrupted(); /* the module would not know */
+    stop_if_interrupted(); /* the module has its own flag, and would miss this signal */
     if (run)
         return run(self, argc, argv);
     fprintf(stderr, "spate: cannot load %s: %s\n", self->name, dlerror());

@@ -43,8 +43,8 @@ static void end_by(int number)
     kill(getpid(), number);
 }
 
-/* One stop often brings several signals: timeout(1) signals the process and then its group. So only
- * one that comes well after the first is the user insisting. */
+/* A second signal ends the process at once, but only if it comes well after the first. One stop
+ * often brings several: timeout(1) signals the process and then its group. */
 static void on_signal(int number)
 {
     const gint64 now = g_get_monotonic_time();

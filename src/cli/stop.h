@@ -1,5 +1,5 @@
-/* Ctrl-C, SIGTERM, SIGHUP and a closed pipe all ask a run to stop. It has a moment to notice, and
- * is then cleaned up and ended by that signal wherever it stands. */
+/* Ctrl-C, SIGTERM, SIGHUP and a closed pipe all ask a run to stop. If it has not stopped after a
+ * second, it is cleaned up and ended by that signal. */
 #ifndef SPATE_CLI_STOP_H
 #define SPATE_CLI_STOP_H
 
@@ -10,10 +10,10 @@ void stop_handle_signals(void);
 /* Whether a signal has asked us to stop. */
 gboolean interrupted(void);
 
-/* For a run that has something to save: it gets as long as it needs. */
+/* Removes the time limit, for a run that has something to save. */
 void stop_wait_for_run(void);
 
-/* What to call, from another thread, before a run that has not noticed is ended. NULL for none. */
+/* Sets the function that another thread calls before a run is ended by force, or NULL for none. */
 void stop_set_cleanup(void (*cleanup)(void *data), void *data);
 
 /* Ends the process by the signal, if there was one. */

@@ -25,7 +25,7 @@ const spate_index_info *spate_index_describe(spate_index index)
     return (unsigned)index < SPATE_COUNT(indices) ? &indices[index] : NULL;
 }
 
-/* The first are in the order of spate_role. */
+/* The first options are in the order of spate_role. */
 static const spate_option ndvi_options[] = {
     {"red", "The red band: its number from 1, its name or its file",
      SPATE_TEXT(spate_ndvi_params, red)},

@@ -14,10 +14,10 @@
 
 extern const spate_schema spate_geotiff_schema, spate_ndvi_schema;
 
-/* Also the name of its option. */
+/* A role's name is also that of its option. */
 const char *spate_role_name(spate_role role);
 
-/* What the user said that the band is, or NULL. */
+/* Returns the user's choice of band for this role, or NULL. */
 const char *spate_role_given(const spate_ndvi_params *params, spate_role role);
 
 #endif

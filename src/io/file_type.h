@@ -26,7 +26,7 @@ typedef enum file_type {
 /* What follows the last dot of the path's last part, or NULL. */
 const char *file_extension(const char *path);
 
-/* In any case of letters. FILE_OTHER for NULL. */
+/* Ignores case. Returns FILE_OTHER for NULL. */
 file_type file_type_of(const char *extension);
 
 static inline gboolean file_is_video(file_type type)

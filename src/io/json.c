@@ -4,7 +4,8 @@ enum {
     MAX_DEPTH = 256,
 };
 
-/* json-glib 1.6 overflows the stack on deep nesting, and takes, and leaks, values in a row. */
+/* Returns why the text must not be parsed, or NULL. json-glib 1.6 overflows the stack on deep
+ * nesting. It also accepts several values in a row, and leaks them. */
 static const char *fault_of(const char *text)
 {
     const char *at = text + strspn(text, " \t\r\n");
@@ -21,7 +22,7 @@ static const char *fault_of(const char *text)
         else if (strchr("{[", *at) && ++depth > MAX_DEPTH)
             return "it is nested past the limit of 256";
         else if (strchr("}]", *at) && --depth == 0)
-            return at[1 + strspn(at + 1, " \t\r\n")] ? "more follows its end" : NULL;
+            return at[1 + strspn(at + 1, " \t\r\n")] ? "it has more text after its end" : NULL;
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* Each getter takes NULL or a node of the wrong type, and then gives NULL or the fallback. */
+/* Each getter accepts NULL or a node of the wrong type, and then returns NULL or the fallback. */
 #ifndef SPATE_IO_JSON_H
 #define SPATE_IO_JSON_H
 

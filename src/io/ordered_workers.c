@@ -39,7 +39,7 @@ int spate_ordered_workers_slots(int threads, int items, size_t slot_size)
     return (int)MIN(affordable, (size_t)MIN(SLOTS_PER_THREAD * threads, items));
 }
 
-/* Under the lock, which it lets go of meanwhile. */
+/* Call with the lock held. It is released while the item is made. */
 static void make_next(spate_ordered_workers *self)
 {
     const int item = self->started++, slot = item % self->slot_count;

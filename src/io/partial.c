@@ -1,5 +1,5 @@
-/* A partial file is named .spate-OUTPUT-HOST-PID-XXXXXX.EXTENSION.part, with hashes of the output's
- * name, which may be too long to add to, and of the host's. */
+/* A partial file is named .spate-OUTPUT-HOST-PID-XXXXXX.EXTENSION.part. OUTPUT and HOST are hashes,
+ * because the output's own name may be too long to add to. */
 #include "io/partial.h"
 
 #include <errno.h>
@@ -25,7 +25,8 @@ enum {
     SYNCFS_FILES = 4,
 };
 
-/* GDAL puts what a GeoTIFF cannot hold beside it, and takes whatever lies there for the file's. */
+/* GDAL stores what a GeoTIFF cannot hold in these files, and trusts any that it finds, even
+ * stale. */
 static const char *const sidecars[] = {".aux.xml", ".ovr", ".msk"};
 
 static bool is_partial(const char *path)
@@ -118,7 +119,7 @@ static bool sync_folder_of(const char *path)
 static bool make_folder(const char *folder)
 {
     if (access(folder, F_OK) == 0 || errno != ENOENT)
-        return true; /* making a file there gives any reason */
+        return true; /* any other error shows when the file is created */
     g_autofree char *parent = g_path_get_dirname(folder);
     return !g_str_equal(parent, folder) && make_folder(parent) &&
            (mkdir(folder, 0777) == 0 || errno == EEXIST) && sync_folder_of(folder);
@@ -143,7 +144,7 @@ spate_status spate_partial_create(spate_partial **partial, const char *output, s
     return SPATE_OK;
 }
 
-/* As far as the file system and our rights allow. */
+/* Copies owner, mode and ACL, as far as the file system and our rights allow. */
 static void copy_permissions(const char *from, const char *to)
 {
     struct stat old;
@@ -151,7 +152,7 @@ static void copy_permissions(const char *from, const char *to)
         return;
     const bool has_group =
         chown(to, old.st_uid, old.st_gid) == 0 || chown(to, (uid_t)-1, old.st_gid) == 0;
-    /* Another group gets no more than everybody had. */
+    /* If the group could not be kept, give the new one only the rights that others had. */
     chmod(to, old.st_mode & (has_group ? 0777 : 0707 | (old.st_mode & 07) << 3));
     char list[4096];
     const ssize_t size = getxattr(from, ACL, list, sizeof(list));
@@ -201,7 +202,7 @@ spate_status spate_partial_move(spate_partial **partial, const char *output, boo
     g_autofree char *target = spate_output_target(output), *beside = NULL;
     if (replaces)
         copy_permissions(target, *partial);
-    /* ext4 writes a file out when it is renamed over another, which a partial one can spare. */
+    /* Unlink first, because ext4 flushes a file that is renamed over another. */
     if (is_partial(target))
         unlink(target);
     if (replaces ? rename(*partial, target) != 0
@@ -239,7 +240,8 @@ void spate_partial_discard(spate_partial *partial)
     g_free(partial);
 }
 
-/* A process on another host cannot be asked, and is taken to be lost with it. */
+/* Whether the process that named this file still runs. One on another host cannot be checked, and
+ * is assumed to have ended. */
 static bool is_being_written(const char *name)
 {
     unsigned host = 0;
@@ -251,7 +253,7 @@ static bool is_being_written(const char *name)
     return access(folder, F_OK) == 0;
 }
 
-/* From a stem to the paths that have it. */
+/* Returns a table from each stem to the partial files that have it. */
 static GHashTable *list_partials(const char *folder)
 {
     GHashTable *found =

@@ -1,5 +1,5 @@
-/* An output is written under another name beside its own, so that a rename publishes it whole. An
- * output that is a link stands for its target. */
+/* An output is written to a partial file beside it, and then published whole by a rename. If the
+ * output is a link, its target is written. */
 #ifndef SPATE_IO_PARTIAL_H
 #define SPATE_IO_PARTIAL_H
 
@@ -7,36 +7,37 @@
 
 #include "core/error.h"
 
-/* How the names of partial files, and of any others that we keep beside outputs, start. */
+/* The prefix of partial files, and of any other files that we keep beside outputs. */
 #define SPATE_HIDDEN_PREFIX ".spate-"
 
-/* The path of such a file. Discarding it removes whatever is still there. */
+/* A partial file's path. Discarding it removes the file, if that is still there. */
 typedef char spate_partial;
 
-/* Makes the output's folder too. The output may itself be a partial file, of a caller that
- * publishes it later. */
+/* Creates the output's folder too. The output may itself be a partial file, which the caller
+ * publishes later. */
 spate_status spate_partial_create(spate_partial **partial, const char *output, spate_error *error);
 void spate_partial_discard(spate_partial *partial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_partial, spate_partial_discard)
 
-/* Syncs it, moves it into place and syncs that. */
+/* Syncs the file, moves it into place and syncs its folder. */
 spate_status spate_partial_publish(spate_partial **partial, const char *output, spate_error *error);
 
-/* The middle step alone. A file that is replaced passes on its permissions. Unless it `replaces`,
- * it fails for a file that is in the way, and takes a numbered name beside that. */
+/* Only moves the file into place. It inherits the permissions of a file that it replaces. If
+ * `replaces` is false and the output exists, it takes a numbered name instead, and the call
+ * fails. */
 spate_status spate_partial_move(spate_partial **partial, const char *output, bool replaces,
                                 spate_error *error);
 
-/* Puts files or folders on the disk. Sets errno if it fails. */
+/* Flushes files or folders to the disk. Sets errno if it fails. */
 bool spate_sync(const char *const *paths, size_t count);
 
 /* The file that writing to `output` makes or replaces. */
 char *spate_output_target(const char *output);
 
-/* A hidden name beside that, which is the same for each run. */
+/* A hidden name beside the output's target, which is the same for each run. */
 char *spate_output_companion(const char *output, const char *ending);
 
-/* In lower case, and perhaps empty. A partial file has that of its output. */
+/* Returns the extension in lower case, or "". A partial file has that of its output. */
 char *spate_output_extension(const char *output);
 
 /* Removes the partial files of these outputs, but not those of another process that still runs. */

@@ -97,7 +97,7 @@ def test_the_sink_spares_the_sources_file():
 @pytest.mark.parametrize(
     "head, words",
     [
-        (f"{SOURCE} ! spatendvi BACKEND", "spatendvi's red and spatendvi's nir settle it"),
+        (f"{SOURCE} ! spatendvi BACKEND", "with spatendvi's red and spatendvi's nir"),
         ("spaterastersrc location=none.tif ! spatendvi BACKEND", "none.tif: No such file"),
         ("spaterastersrc", "location is not set"),
         (f"{SOURCE} num-buffers=2", "the stream ended before the raster did"),

@@ -141,7 +141,7 @@ def test_numbered_pictures_in_and_out():
     assert "1 skipped" in spate(*command).stderr
     Path("f/f_0005.png").unlink()
     assert "f_0005.png is missing" in failure("sobel", "f/f_%04d.png", "p.mp4")
-    assert "not all there" in failure(*command)
+    assert "sequence that is incomplete" in failure(*command)
     spate(*command, "--update", "--duration", 0.12)
     assert len(files_under("f")) == 3
     assert "pictures that have changed" in failure("run", "identity", "f/f_%04d.png", "o.mov")
@@ -220,7 +220,7 @@ def test_progress_for_a_program():
     ("command", "words"),
     [
         ("key a.png o.png --target-b 255", "without --method custom"),
-        ("key a.png o.png --method blue --key-color red", "beside --key-color"),
+        ("key a.png o.png --method blue --key-color red", "together with --key-color"),
         ("key a.png o.png --view matte --background-color red", "without --view result"),
         ("levels a.png o.png --clip-limit 3", "without --mode clahe"),
         ("levels a.png o.png --smoothing 0.5", "--smoothing has no effect"),

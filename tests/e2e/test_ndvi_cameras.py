@@ -111,7 +111,7 @@ def test_dji_mavic_3m_by_command_element_and_archive():
     launch("spaterastersrc location=in ! spatendvi BACKEND ! spaterastersink location=b.tif")
     assert np.array_equal(read("b.tif"), read("result.tif"))
     assert_right(shutil.make_archive("flight", "zip", "in"))
-    assert "--scale settles it" in refused("in", "--index", "savi")
+    assert "; give --scale" in refused("in", "--index", "savi")
     gdal.BuildVRT("a.vrt", [M3M.format("R"), M3M.format("NIR")], separate=True)
     assert "stacks raw frames" in refused("a.vrt")
 

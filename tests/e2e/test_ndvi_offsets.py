@@ -172,7 +172,7 @@ def test_bare_soil_from_other_satellites_needs_no_flags():
 
 def test_an_offset_in_counts_is_not_taken_for_reflectance():
     write("a.tif", *MSI, names=("red", "nir"))
-    assert "are --offset -0.1" in refused("a.tif", "--scale", 1e-4, "--offset", -1000)
+    assert "give --offset -0.1" in refused("a.tif", "--scale", 1e-4, "--offset", -1000)
     check("a.tif", TRUTH, "--offset", -1000)
 
 

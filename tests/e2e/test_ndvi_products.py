@@ -131,7 +131,7 @@ def test_sentinel2_bands_with_no_metadata_stop_until_told():
         check(source, difference(NIR, RED), "--offset", 0)
         told = check(source, difference(NIR, RED, 1e-4, -0.1), "--scale", 1e-4, "--offset", -0.1)
         assert told["warnings"] == []
-    assert "--scale settles it" in refused("stack.tif", "--offset", -0.1)
+    assert "; give --scale" in refused("stack.tif", "--offset", -0.1)
     assert "same band" in refused("stack.tif", "--red", 3)
 
 

@@ -145,7 +145,7 @@ def test_only_a_vrt_that_the_user_names_uses_other_local_files(secret):
     put("wrapped/a.vrt", vrt(secret))
     wrapped = shutil.make_archive("wrapped", "zip", "wrapped")
     assert "outside its folder" in refused(put("b.vrt", vrt(f"/vsizip/{wrapped}/a.vrt")), *BANDS)
-    assert "within itself" in refused(put("c.vrt", vrt("c.vrt", 1)), *BANDS)
+    assert "includes itself" in refused(put("c.vrt", vrt("c.vrt", 1)), *BANDS)
 
 
 def test_no_vrt_reaches_a_server(url):
@@ -495,7 +495,7 @@ def test_zones_reach_no_other_file():
         table = f"CREATE VIRTUAL TABLE t USING VirtualText('{secret}', 'UTF-8')"
         database.execute("INSERT INTO sqlite_master VALUES ('table', 't', 't', 0, ?)", [table])
     database.close()
-    assert "stands for another file" in refused("field.tif", "--zones", "z.gpkg")
+    assert "table that refers to another file" in refused("field.tif", "--zones", "z.gpkg")
 
 
 HOST = """

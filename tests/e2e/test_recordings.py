@@ -92,7 +92,7 @@ def test_sigmf_captures_with_headers_gaps_and_retuning():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "words"), [("5", "", "does not start"), ("", "{}", "more follows")]
+    ("before", "after", "words"), [("5", "", "does not start"), ("", "{}", "text after its end")]
 )
 def test_sigmf_with_more_than_one_value(before, after, words):
     path = Path(sigmf(bytes(4096), [], description='a "[{\\'))

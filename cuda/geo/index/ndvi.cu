@@ -1,5 +1,6 @@
-/* As many blocks as fit at once each keep a histogram in shared memory and walk the scene. A warp
- * takes a stretch of a row at a time, and each lane several runs of four pixels across it. */
+/* As many blocks are launched as fit at once. Each keeps a histogram in shared memory and strides
+ * over the scene. A warp takes a stretch of a row at a time, and each lane takes several runs of
+ * four pixels from it. */
 #include <cub/block/block_reduce.cuh>
 
 #include "core/launch.cuh"
@@ -16,7 +17,7 @@ struct alignas(RUN * sizeof(T)) Run {
     T at[RUN];
 };
 
-/* Enough bytes in flight to fill the memory pipe. */
+/* Enough loads in flight to saturate the memory bus. */
 template <class T>
 constexpr int RUNS = sizeof(T) <= 2 ? 4 : 8 / sizeof(T);
 
@@ -108,7 +109,7 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
         *reinterpret_cast<Run<float> *>(row + x) = out;
 }
 
-/* The columns from `left` to `right` of every row. */
+/* Processes the columns from `left` to `right` of every row. */
 template <class T, bool Whole, bool Plain>
 __device__ void walk(const spate_ndvi_plan &plan, int left, int right, Tally &tally)
 {
@@ -133,7 +134,7 @@ __device__ void walk(const spate_ndvi_plan &plan, int left, int right, Tally &ta
     }
 }
 
-/* Thread 0 gets the block's. */
+/* Thread 0 gets the block's totals. */
 __device__ spate_totals join_block(spate_totals own)
 {
     using Reduce = cub::BlockReduce<spate_totals, THREADS>;
@@ -222,7 +223,7 @@ auto kernel_for(spate_type type)
 
 spate_status run(spate_context *context, const spate_ndvi_plan *plan, spate_error *error)
 {
-    constexpr int pixels_per_block = 4 * SPATE_NDVI_SLOTS; /* to repay its histogram */
+    constexpr int pixels_per_block = 4 * SPATE_NDVI_SLOTS; /* to pay for its histogram */
     const int blocks = spate_min(BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors,
                                  spate_divide_up(plan->width * plan->height, pixels_per_block));
     SPATE_TRY(

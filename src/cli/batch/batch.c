@@ -6,29 +6,29 @@
 #include "io/ordered_workers.h"
 #include "io/partial.h"
 
-/* With less than this in picture files, starting a GPU takes longer than it could save. */
-#define GPU_WORTHY_BYTES ((goffset)1 << 30)
+/* Smaller batches of pictures run on the CPU, because starting a GPU takes longer than it saves. */
+#define MIN_GPU_BYTES ((goffset)1 << 30)
 
 /* What all of a batch's workers share. */
-typedef struct execution {
+typedef struct batch_run {
     const batch *steps;
     reporter progress;
     provenance *origin;
     committer *commits;
     GPtrArray *outputs;
-} execution;
+} batch_run;
 
-/* Some of a plan's items, and the threads that share them. */
+/* The pictures or the videos of a batch, which the workers take one by one. */
 typedef struct phase {
     int number;
     GPtrArray *items;
     task_fn *process;
-    execution *whole;
+    batch_run *whole;
     spate_context_params settings;
     gint next;
 } phase;
 
-/* NULL when there are no more. */
+/* Returns the next item, or NULL when none is left. */
 static const work_item *claim(phase *work)
 {
     const process_group *group = work->whole->progress.options->group;
@@ -41,7 +41,7 @@ static const work_item *claim(phase *work)
 
 static void run_item(const phase *work, const work_item *item, spate_context **context)
 {
-    execution *whole = work->whole;
+    batch_run *whole = work->whole;
     task *job = task_new(item, whole->origin, &whole->progress);
     job->settings = work->settings;
     job->context = context;
@@ -56,7 +56,7 @@ static void run_item(const phase *work, const work_item *item, spate_context **c
         task_report(job);
     else
         report_item(&whole->progress, item,
-                    &(verdict){has_work ? OUTCOME_PLANNED : OUTCOME_SKIPPED});
+                    &(item_result){has_work ? OUTCOME_PLANNED : OUTCOME_SKIPPED});
     task_free(job);
 }
 
@@ -69,8 +69,8 @@ static gpointer run_worker(gpointer work)
     return NULL;
 }
 
-/* A machine's processes share out its cores and its GPUs. */
-static void take_share(spate_context_params *settings, const process_group *group)
+/* Divides a machine's cores and GPUs among the processes that run on it. */
+static void divide_machine(spate_context_params *settings, const process_group *group)
 {
     if (settings->threads == 0)
         settings->threads =
@@ -91,7 +91,7 @@ static void run_phase(phase *work, gboolean side_by_side)
     if (work->items->len == 0)
         return;
     if (group)
-        take_share(&work->settings, group);
+        divide_machine(&work->settings, group);
     const int threads = spate_thread_count(work->settings.threads);
     const int share = spate_divide_up((int)work->items->len, group ? group->size : 1);
     const int workers = side_by_side ? MIN(share, threads) : 1;
@@ -108,15 +108,15 @@ static void run_phase(phase *work, gboolean side_by_side)
         g_thread_join(helpers->pdata[i]);
 }
 
-/* A plan's items of this shard, by what becomes of them. */
-typedef struct agenda {
+/* This shard's items, sorted by how they are processed. */
+typedef struct sorted_items {
     GPtrArray *refused, *pictures, *videos;
     goffset picture_bytes; /* of all shards, so that they choose one backend */
-} agenda;
+} sorted_items;
 
-static agenda agenda_of(const worklist *work, const flags *options)
+static sorted_items sort_items(const worklist *work, const flags *options)
 {
-    agenda made = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+    sorted_items made = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
     for (guint i = 0; i < work->items->len; i++) {
         work_item *item = &g_array_index(work->items, work_item, i);
         const gboolean is_new = !item->problem && (!item->exists || options->overwrite);
@@ -130,14 +130,14 @@ static agenda agenda_of(const worklist *work, const flags *options)
     return made;
 }
 
-static void agenda_clear(agenda *self)
+static void sorted_items_clear(sorted_items *self)
 {
     g_ptr_array_unref(self->refused);
     g_ptr_array_unref(self->pictures);
     g_ptr_array_unref(self->videos);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(agenda, agenda_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sorted_items, sorted_items_clear)
 
 static void list_outputs(GPtrArray *outputs, const GPtrArray *items)
 {
@@ -151,19 +151,19 @@ static void list_outputs(GPtrArray *outputs, const GPtrArray *items)
     }
 }
 
-static void remove_partials(const execution *self)
+static void remove_partials(const batch_run *self)
 {
     spate_partials_sweep((const char *const *)self->outputs->pdata, self->outputs->len);
 }
 
 static void abandon(void *data)
 {
-    const execution *self = data;
+    const batch_run *self = data;
     committer_halt(self->commits);
     remove_partials(self);
 }
 
-static gboolean join_group(execution *self)
+static gboolean join_group(batch_run *self)
 {
     const process_group *group = self->progress.options->group;
     if (!group)
@@ -176,13 +176,13 @@ static gboolean join_group(execution *self)
                                          reporter_receive, &self->progress});
 }
 
-static void run_phases(execution *self, const agenda *to_do)
+static void run_phases(batch_run *self, const sorted_items *to_do)
 {
     const batch *steps = self->steps;
     const spate_context_params *settings = &self->progress.options->settings;
     phase stills = {0, to_do->pictures, steps->side_by_side, self, *settings};
     if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
-        !steps->repays_gpu && to_do->picture_bytes < GPU_WORTHY_BYTES)
+        !steps->repays_gpu && to_do->picture_bytes < MIN_GPU_BYTES)
         stills.settings.backend = SPATE_BACKEND_CPU;
 
     self->commits = committer_new();
@@ -205,21 +205,21 @@ int batch_execute(const flags *options, const worklist *work, const batch *steps
         return EXIT_INPUT_FAILED;
     }
 
-    g_auto(agenda) to_do = agenda_of(work, options);
+    g_auto(sorted_items) to_do = sort_items(work, options);
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     list_outputs(outputs, to_do.pictures);
     list_outputs(outputs, to_do.videos);
     g_autoptr(provenance) origin = provenance_new(options, steps->scope);
-    execution self = {.steps = steps, .origin = origin, .outputs = outputs};
+    batch_run self = {.steps = steps, .origin = origin, .outputs = outputs};
     reporter_begin(&self.progress, options, work,
                    to_do.refused->len + to_do.pictures->len + to_do.videos->len);
     if (is_root(options) && !options->dry_run)
-        remove_partials(&self); /* of a run that was killed */
+        remove_partials(&self); /* left by a run that was killed */
     if (!join_group(&self))
         return EXIT_INPUT_FAILED;
     for (guint i = 0; is_root(options) && i < to_do.refused->len; i++) {
         const work_item *item = to_do.refused->pdata[i];
-        report_item(&self.progress, item, &(verdict){OUTCOME_FAILED, item->problem});
+        report_item(&self.progress, item, &(item_result){OUTCOME_FAILED, item->problem});
     }
     run_phases(&self, &to_do);
     if (options->group)

@@ -1,4 +1,4 @@
-/* The one runner behind every subcommand that turns files into files. */
+/* Runs a worklist, for every subcommand that turns files into files. */
 #ifndef SPATE_CLI_BATCH_BATCH_H
 #define SPATE_CLI_BATCH_BATCH_H
 
@@ -7,11 +7,11 @@
 typedef struct batch {
     task_fn *side_by_side, *video;
     gpointer data;
-    flag_scope_fn *scope; /* or NULL, if every flag bears on every output */
-    gboolean repays_gpu;  /* however small its inputs are */
+    flag_scope_fn *scope; /* NULL if every flag affects every output */
+    gboolean repays_gpu;  /* use a GPU even for small inputs */
 } batch;
 
-/* Runs videos one at a time, after all else. Returns the exit status. */
+/* Processes pictures in parallel, then videos one at a time. Returns the exit status. */
 int batch_execute(const flags *options, const worklist *work, const batch *steps);
 
 #endif

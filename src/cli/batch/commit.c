@@ -5,12 +5,12 @@
 #include "io/partial.h"
 
 struct committer {
-    GAsyncQueue *finished; /* of tasks, and at last the committer itself */
+    GAsyncQueue *finished; /* of tasks; the committer itself marks the end */
     GMutex busy;
     GThread *thread;
 };
 
-/* A failure cannot be traced to one file, so it is the whole group's. */
+/* A failure fails the whole group, because it cannot be traced to one file. */
 static void sync_group(GPtrArray *group, const char *const *paths, guint count)
 {
     if (spate_sync(paths, count))
@@ -23,7 +23,7 @@ static void sync_group(GPtrArray *group, const char *const *paths, guint count)
     }
 }
 
-/* Every output is tried, so that one that is in the way costs none of the others. */
+/* Tries every output, so that one failure does not lose the others. */
 static void publish(task *job)
 {
     const gboolean is_synced = !job->error;
@@ -89,7 +89,7 @@ void committer_push(committer *self, task *job)
 
 void committer_halt(committer *self)
 {
-    /* It may be stuck on a full pipe, and then we must end without it. */
+    /* Give up after 3 s, because the thread may be blocked on a full pipe. */
     for (int tries = 0; tries < 300 && !g_mutex_trylock(&self->busy); tries++)
         g_usleep(10000);
 }

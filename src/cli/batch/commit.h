@@ -1,5 +1,5 @@
 /* Group commit: one thread syncs, publishes and reports all the tasks that finished while it was
- * busy with the last group. So workers never wait for the disk, and small files share a sync. */
+ * busy with the previous group. Workers never wait for the disk, and small files share a sync. */
 #ifndef SPATE_CLI_BATCH_COMMIT_H
 #define SPATE_CLI_BATCH_COMMIT_H
 
@@ -9,13 +9,13 @@ typedef struct committer committer;
 
 committer *committer_new(void);
 
-/* Takes a task that has succeeded. */
+/* Takes ownership of a task that has succeeded. */
 void committer_push(committer *self, task *job);
 
-/* Waits for the group in hand, and lets no other begin. For a process that is about to end. */
+/* Waits for the current group and blocks any further one. Call it just before the process ends. */
 void committer_halt(committer *self);
 
-/* Returns once all is committed. */
+/* Returns once every task is committed. */
 void committer_finish(committer *self);
 void committer_free(committer *self);
 

@@ -1,4 +1,5 @@
-/* json-glib 1.6 prints what is not JSON: 1e-10.0, inf, and some control characters unescaped. */
+/* We print JSON ourselves, because json-glib 1.6 writes invalid text: 1e-10.0, inf, and unescaped
+ * control characters. */
 #include "cli/batch/json_line.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 
 #include <json-glib/json-glib.h>
 
-/* A string, or null. */
+/* Sets a string member, which is null if `text` is NULL. */
 void json_set_text(JsonObject *object, const char *key, const char *text);
 
 /* Bytes that are not UTF-8 become U+FFFD, and numbers that are not finite become null. */

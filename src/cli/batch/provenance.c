@@ -1,6 +1,6 @@
 /* A record is KEY=VALUE pairs, escaped as in a URL's query; docs/outputs.md lists the keys. It is
- * an extended attribute, which a rename publishes with the file, or a hidden file where the file
- * system has no room for one. */
+ * stored in an extended attribute, which a rename publishes with the file. Where the file system
+ * has no room for one, it is stored in a hidden file. */
 #include "cli/batch/provenance.h"
 
 #include <errno.h>
@@ -21,8 +21,8 @@
 #define FINGERPRINT_FORMAT "%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" PRIx64
 
 enum {
-    MAX_ATTRIBUTE = 3072, /* ext4 has 4 KiB for all of a file's */
-    /* Reading a larger file twice would slow its job, so that is only sampled. */
+    MAX_ATTRIBUTE = 3072, /* ext4 has 4 KiB for all of a file's attributes */
+    /* Larger files are only sampled, because reading them twice would slow the job. */
     MAX_HASHED = 32 << 20,
     SAMPLED_CHUNKS = 16,
 };
@@ -73,7 +73,8 @@ static guint64 hash_of(input_file *file)
     return file->print.hash;
 }
 
-/* Times alone would miss a swap that keeps them, and would take a copy for a change. */
+/* Compares hashes if the times differ. Times alone would miss a replacement that keeps the
+ * modification time, and would take a copy for a change. */
 static gboolean is_unchanged(input_file *file, const char *recorded, gboolean was_renamed)
 {
     fingerprint then;
@@ -192,15 +193,16 @@ void provenance_set_count(provenance *self, guint count)
     g_snprintf(self->count, sizeof(self->count), "%u", count);
 }
 
-static gboolean bears_on(const provenance *self, const char *key, const char *output)
+static gboolean affects(const provenance *self, const char *key, const char *output)
 {
     return !self->scope || !is_flag(key) || self->scope(key, output);
 }
 
-/* The value of an option that is not at its default. A file counts by its content instead. */
+/* Returns an option's value, or NULL if that is the default or names a file. Files are compared by
+ * their content. */
 static const char *value_of(const provenance *self, const char *flag, const char *output)
 {
-    return bears_on(self, flag, output) && !g_hash_table_contains(self->files, flag)
+    return affects(self, flag, output) && !g_hash_table_contains(self->files, flag)
                ? g_hash_table_lookup(self->options->chosen, flag)
                : NULL;
 }
@@ -215,7 +217,7 @@ static void append_pair(GString *record, const char *prefix, const char *key, co
 
 static void append_file(GString *record, const char *prefix, const char *key, input_file *file)
 {
-    /* The hash of a file that changed while it was in use would vouch for the wrong content. */
+    /* Do not hash a file that changed while it was in use: the hash would be of other content. */
     fingerprint now, *print = &file->print;
     const gboolean is_intact = read_status(&now, file->path) && now.changed == print->changed;
     g_autofree char *text =
@@ -243,10 +245,10 @@ gboolean provenance_record(provenance *self, const char *partial, const char *ou
             append_pair(record, "", flag, value);
     g_hash_table_iter_init(&each, self->files);
     for (gpointer key, file; g_hash_table_iter_next(&each, &key, &file);)
-        if (bears_on(self, key, output))
+        if (affects(self, key, output))
             append_file(record, FILE_KEY, key, file);
 
-    /* Last, so that a record that is cut short matches nothing. */
+    /* The output's own fingerprint goes last, so that a truncated record matches nothing. */
     input_file written = {(char *)partial};
     if (!read_status(&written.print, partial))
         return FAIL(error, "cannot write %s: %s", output, g_strerror(errno));
@@ -260,7 +262,7 @@ gboolean provenance_record(provenance *self, const char *partial, const char *ou
                                     G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
-/* NULL if there is none. */
+/* Returns NULL if the output has no record. */
 static GHashTable *read_record(const char *output)
 {
     g_autofree char *text = g_malloc0(MAX_ATTRIBUTE + 1);
@@ -271,7 +273,7 @@ static GHashTable *read_record(const char *output)
             !g_file_get_contents(companion, &text, NULL, NULL))
             return NULL;
     }
-    /* g_uri_parse_params() takes only UTF-8, which a file's name need not be. */
+    /* Parse by hand, because g_uri_parse_params() needs UTF-8 and file names may not be that. */
     GHashTable *record = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_auto(GStrv) pairs = g_strsplit(text, "&", 0);
     for (char **pair = pairs; *pair; pair++) {
@@ -306,7 +308,8 @@ static char *file_difference(provenance *self, GHashTable *record, const char *k
 {
     g_autofree char *recorded_key = g_strconcat(FILE_KEY, key, NULL);
     const char *then = g_hash_table_lookup(record, recorded_key);
-    /* Some files are found only as the input is read, and so are known from the record alone. */
+    /* Some files are discovered only while the input is read, so take their names from the
+     * record. */
     if (!is_flag(key)) {
         g_autofree char *path = g_canonicalize_filename(key, self->folder);
         provenance_add_file(self, path);
@@ -315,11 +318,11 @@ static char *file_difference(provenance *self, GHashTable *record, const char *k
     if (!now)
         return is_flag(key) ? g_strdup_printf("was made with %s", key)
                             : g_strdup_printf("was made from %s, which is gone", key);
-    if (!bears_on(self, key, output) || is_unchanged(now, then, FALSE))
+    if (!affects(self, key, output) || is_unchanged(now, then, FALSE))
         return NULL;
     if (!then)
         return g_strdup_printf("was made without %s", is_flag(key) ? key : now->path);
-    return g_strdup_printf("was made from another %s, which has changed", now->path);
+    return g_strdup_printf("was made from %s, which has changed", now->path);
 }
 
 static char *difference_of(provenance *self, GHashTable *record, const char *output)
@@ -335,7 +338,7 @@ static char *difference_of(provenance *self, GHashTable *record, const char *out
     if (!g_str_equal(field(record, "sequence"), self->sequence))
         return g_strdup("was made from pictures that have changed");
 
-    /* In the order of their names, so that the message is the same each time. */
+    /* Compare in sorted order, so that the message is the same each time. */
     g_autoptr(GList) keys = g_list_sort(
         g_list_concat(g_hash_table_get_keys(record), g_hash_table_get_keys(self->options->chosen)),
         (GCompareFunc)strcmp);
@@ -349,12 +352,12 @@ static char *difference_of(provenance *self, GHashTable *record, const char *out
     for (const GList *key = files; key && !found; key = key->next)
         found = file_difference(self, record, key->data, output);
     if (!found && !g_str_equal(field(record, "count"), self->count))
-        return g_strdup("is one of numbered pictures that are not all there");
+        return g_strdup("belongs to a numbered sequence that is incomplete");
     return found;
 }
 
-/* Why the file is not one that we made, or NULL. */
-static const char *foreignness(GHashTable *record, const char *path)
+/* Says why the file does not count as our output, or returns NULL if it does. */
+static const char *why_foreign(GHashTable *record, const char *path)
 {
     input_file file = {(char *)path};
     if (!record || !g_str_equal(field(record, "version"), RECORD_VERSION))
@@ -370,7 +373,7 @@ output_state provenance_compare(provenance *self, const char *output, char **dif
     if (!g_file_test(output, G_FILE_TEST_EXISTS))
         return OUTPUT_ABSENT;
     g_autoptr(GHashTable) record = read_record(output);
-    if ((*difference = g_strdup(foreignness(record, output))))
+    if ((*difference = g_strdup(why_foreign(record, output))))
         return OUTPUT_FOREIGN;
     return (*difference = difference_of(self, record, output)) ? OUTPUT_STALE : OUTPUT_CURRENT;
 }
@@ -379,6 +382,6 @@ gboolean provenance_is_result(const char *path, const char *subcommand, const ch
 {
     g_autoptr(GHashTable) record = read_record(path);
     g_autofree char *name = input ? g_path_get_basename(input) : g_strdup("");
-    return !foreignness(record, path) && g_str_equal(field(record, "subcommand"), subcommand) &&
+    return !why_foreign(record, path) && g_str_equal(field(record, "subcommand"), subcommand) &&
            g_str_equal(field(record, "input"), name);
 }

@@ -63,7 +63,7 @@ static void draw_bar(reporter *self, double fraction)
                 (double)(now - self->started) / G_USEC_PER_SEC / worked * (self->total - done));
 }
 
-/* mpirun gives its ranks pipes, and passes on what comes through them. */
+/* Under mpirun, look at mpirun's own standard error, because the ranks get only pipes. */
 static gboolean reaches_terminal(const process_group *group)
 {
     if (!group)
@@ -147,7 +147,7 @@ static void copy_member(JsonObject *from, const char *key, JsonNode *value, gpoi
     json_object_set_member(to, key, json_node_copy(value));
 }
 
-static char *describe(const work_item *item, const verdict *given)
+static char *describe(const work_item *item, const item_result *given)
 {
     static const char *const names[] = {"ok", "skipped", "failed", "planned"};
     g_autoptr(JsonObject) line = json_object_new();
@@ -164,7 +164,7 @@ static char *describe(const work_item *item, const verdict *given)
     return json_line(line);
 }
 
-void report_item(reporter *self, const work_item *item, const verdict *given)
+void report_item(reporter *self, const work_item *item, const item_result *given)
 {
     g_autofree char *json = self->options->json ? describe(item, given) : NULL;
     const gboolean is_planned = given->result == OUTCOME_PLANNED && !self->options->quiet;

@@ -13,14 +13,14 @@ typedef enum outcome {
     OUTCOME_COUNT,
 } outcome;
 
-/* What became of an item. Each pointer may be NULL, and the backend is auto if none ran. */
-typedef struct verdict {
+/* The result of one item. Each pointer may be NULL, and the backend is auto if none ran. */
+typedef struct item_result {
     outcome result;
     const char *error;
     spate_backend backend;
     JsonObject *figures;
     JsonArray *warnings;
-} verdict;
+} item_result;
 
 typedef struct reporter {
     GMutex lock;
@@ -33,17 +33,17 @@ typedef struct reporter {
 
 void reporter_begin(reporter *self, const flags *options, const worklist *work, guint total);
 
-/* For a process_member, whose data is the reporter. */
+/* The `receive` of a process_member, whose data is the reporter. */
 void reporter_receive(void *data, const report *item);
 
-/* How far the one long file in hand has come, from 0 to 1. */
+/* Sets the progress within the current file, from 0 to 1. */
 void report_progress(reporter *self, double fraction);
 
 /* --quiet silences notes, but not warnings. */
 void report_warning(reporter *self, const work_item *item, const char *message);
 void report_note(reporter *self, const work_item *item, const char *message);
 
-void report_item(reporter *self, const work_item *item, const verdict *given);
+void report_item(reporter *self, const work_item *item, const item_result *given);
 
 /* Prints the summary and returns the exit status. */
 int reporter_end(reporter *self);

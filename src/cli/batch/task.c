@@ -47,9 +47,9 @@ void task_free(task *self)
     g_free(self);
 }
 
-/* Whether the output is to be written, and whether over another file. */
-static gboolean judge(task *self, const char *output, gboolean *is_needed, gboolean *replaces,
-                      GError **error)
+/* Decides whether the output must be written, and whether it may replace an existing file. */
+static gboolean check_existing(task *self, const char *output, gboolean *is_needed,
+                               gboolean *replaces, GError **error)
 {
     const flags *options = self->options;
     g_autofree char *difference = NULL;
@@ -63,19 +63,20 @@ static gboolean judge(task *self, const char *output, gboolean *is_needed, gbool
            FAIL(error, "%s %s; --update replaces it", output, difference);
 }
 
-/* Partial files are named after `family`, so that a later run finds them. */
-static const char *add_pending(task *self, const char *path, const char *family, gboolean replaces,
+/* Partial files are named after `base`, so that a later run finds them. */
+static const char *add_pending(task *self, const char *path, const char *base, gboolean replaces,
                                GError **error)
 {
     char *partial = NULL;
     spate_error reason;
-    if (!SUCCEEDS(spate_partial_create(&partial, family, &reason), error))
+    if (!SUCCEEDS(spate_partial_create(&partial, base, &reason), error))
         return NULL;
     g_array_append_vals(self->pending, &(pending_output){g_strdup(path), partial, replaces}, 1);
     return partial;
 }
 
-/* Y4M flows out as it is made. A picture's writer may seek, and may fail half way. */
+/* Y4M is written straight to standard output. A picture goes through a temporary file, because its
+ * writer may seek, or fail half way. */
 static gboolean prepare_standard_output(task *self, GError **error)
 {
     self->partial_path = "-";
@@ -96,13 +97,14 @@ gboolean task_prepare(task *self, gboolean *has_work, GError **error)
     gboolean is_needed[ITEM_OUTPUTS] = {0}, replaces[ITEM_OUTPUTS] = {0};
     *has_work = item->is_numbered && !*item->series;
     for (int i = 0; i < ITEM_OUTPUTS && !item->is_numbered; i++) {
-        if (item->outputs[i] && !judge(self, item->outputs[i], &is_needed[i], &replaces[i], error))
+        if (item->outputs[i] &&
+            !check_existing(self, item->outputs[i], &is_needed[i], &replaces[i], error))
             return FALSE;
         *has_work |= is_needed[i];
     }
     for (const char *const *path = item->series; path && *path; path++) {
         gboolean lacks = FALSE;
-        if (!judge(self, *path, &lacks, &(gboolean){0}, error))
+        if (!check_existing(self, *path, &lacks, &(gboolean){0}, error))
             return FALSE;
         *has_work |= lacks;
     }
@@ -129,7 +131,7 @@ void task_discard_numbered(task *self)
         g_array_set_size(self->pending, 0);
 }
 
-/* What is left of a longer sequence would be taken for part of this one. */
+/* Removes the pictures left from a longer sequence, which would look like part of this one. */
 static gboolean remove_older_numbered(task *self, GError **error)
 {
     g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
@@ -171,10 +173,10 @@ void task_report(task *self)
 {
     if (!self->error) {
         report_item(self->reporter, self->item,
-                    &(verdict){OUTCOME_OK, NULL, self->backend, self->figures, self->warnings});
+                    &(item_result){OUTCOME_OK, NULL, self->backend, self->figures, self->warnings});
         return;
     }
-    /* Libraries name the file that they were given. */
+    /* Replace the partial file's name, which libraries put in their messages, by the output's. */
     g_autoptr(GString) message = g_string_new(self->error->message);
     for (guint i = 0; i < self->pending->len; i++) {
         const pending_output *output = &g_array_index(self->pending, pending_output, i);
@@ -183,7 +185,7 @@ void task_report(task *self)
     }
     g_array_set_size(self->pending, 0);
     report_item(self->reporter, self->item,
-                &(verdict){OUTCOME_FAILED, message->str, self->backend, NULL, self->warnings});
+                &(item_result){OUTCOME_FAILED, message->str, self->backend, NULL, self->warnings});
 }
 
 spate_context *task_context(task *self, GError **error)
@@ -221,7 +223,7 @@ gboolean task_publish(task *self, const char *path,
     gboolean is_needed = FALSE, replaces = FALSE;
     g_autoptr(spate_partial) partial = NULL;
     spate_error reason;
-    if (!judge(self, path, &is_needed, &replaces, error))
+    if (!check_existing(self, path, &is_needed, &replaces, error))
         return FALSE;
     return !is_needed ||
            (SUCCEEDS(spate_partial_create(&partial, path, &reason), error) &&
@@ -252,7 +254,7 @@ gboolean close_output(FILE *stream, GError **error)
 
 void task_warn(task *self, const char *warning)
 {
-    /* Each frame of a video may have the same one. */
+    /* Drop repeats, because each frame of a video may give the same warning. */
     g_mutex_lock(&self->reporter->lock);
     gboolean is_new = TRUE;
     for (guint i = 0; i < json_array_get_length(self->warnings); i++)

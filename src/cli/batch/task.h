@@ -7,7 +7,7 @@
 #include "cli/batch/provenance.h"
 #include "cli/batch/reporter.h"
 
-/* A file that is written, and is not yet in its place. */
+/* A partial file, and the name that it will take. */
 typedef struct pending_output {
     char *path;
     char *partial;
@@ -16,8 +16,8 @@ typedef struct pending_output {
 
 typedef struct task {
     const work_item *item;
-    /* Write each of the item's outputs here, except one that is current, which has NULL. They take
-     * their names only if the task succeeds. */
+    /* Where to write each of the item's outputs, or NULL for one that is current. The files take
+     * their final names only if the task succeeds. */
     union {
         const char *partial_paths[ITEM_OUTPUTS];
         const char *partial_path;
@@ -45,24 +45,23 @@ typedef gboolean task_fn(task *self, gpointer data, GError **error);
 task *task_new(const work_item *item, const provenance *shared, reporter *progress);
 void task_free(task *self);
 
-/* Compares the outputs that exist with what would make them now, and makes the partial files of
- * those that are needed. Fails for one that is in the way. `has_work` is cleared if all are
- * current. */
+/* Checks which outputs are current, and creates partial files for the others. Fails if an existing
+ * file may not be replaced. Clears `has_work` if all are current. */
 gboolean task_prepare(task *self, gboolean *has_work, GError **error);
 
-/* Once all is written: gives each pending output its record. */
+/* Attaches a provenance record to each pending output. Call it once all are written. */
 gboolean task_finish(task *self, GError **error);
 
-/* Reports what became of it, which is a failure if it has an error. */
+/* Reports the task as done, or as failed if it has an error. */
 void task_report(task *self);
 
 /* The worker's library context, made on first use. */
 spate_context *task_context(task *self, GError **error);
 
-/* Declares a file that it reads and the plan does not know. Fails if that is one of its outputs. */
+/* Declares an input that the worklist does not list. Fails if it is one of the task's outputs. */
 gboolean task_add_input(task *self, const char *path, GError **error);
 
-/* Whether this file of the item's series is there, and current. */
+/* Whether this file of the item's series exists and is current. */
 gboolean task_has_current(task *self, const char *path);
 
 /* Writes one file of the item's series, and publishes it at once. */
@@ -70,7 +69,7 @@ gboolean task_publish(task *self, const char *path,
                       gboolean (*write)(gconstpointer data, const char *partial, GError **error),
                       gconstpointer data, GError **error);
 
-/* Makes partial_path that of the next of its numbered outputs, which are all published together. */
+/* Points partial_path at the next numbered output. All of them are published together. */
 gboolean task_begin_numbered(task *self, const char *path, GError **error);
 void task_discard_numbered(task *self);
 
@@ -80,7 +79,7 @@ void task_set_size(task *self, int width, int height);
 FILE *open_output(const task *job, GError **error);
 gboolean close_output(FILE *stream, GError **error);
 
-/* Prints it, and keeps it for the JSON line. Safe from any thread. */
+/* Prints a warning and keeps it for the JSON line. Safe from any thread. */
 void task_warn(task *self, const char *warning);
 
 #endif

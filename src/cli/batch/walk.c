@@ -4,8 +4,8 @@
 
 typedef struct walk {
     const walker *visitor;
-    GHashTable *listed; /* the folders so far, as file_id */
-    GQueue links;       /* to folders, each followed by its place in OUT */
+    GHashTable *listed; /* of file_id: the folders visited so far */
+    GQueue links;       /* links to folders, each followed by its place in OUT */
     file_id out;
 } walk;
 
@@ -39,7 +39,8 @@ static GPtrArray *list_folder(worklist *made, const char *path)
     return names;
 }
 
-/* Leaving OUT out keeps a rerun from taking its own results as input. */
+/* False for a folder that was already visited, and for OUT, so that a rerun does not take its own
+ * results as input. */
 static gboolean is_new_folder(walk *self, const char *path)
 {
     struct stat status;
@@ -65,7 +66,7 @@ static void add_folder(walk *self, const char *in, const char *out)
         g_autofree char *input = g_build_filename(in, name, NULL);
         if (g_file_test(input, G_FILE_TEST_IS_DIR))
             g_ptr_array_add(folders, name);
-        /* "._" marks macOS's notes about the file of that name. */
+        /* Names that start with "._" are macOS's resource forks. */
         else if (!visitor->takes(file_extension(name)) || g_str_has_prefix(name, "._"))
             worklist_ignore(visitor->made, name);
         else
@@ -97,7 +98,7 @@ gboolean walk_folder(const walker *self, const char *in, const char *out, GError
     }
     const guint before = self->made->items->len;
     add_folder(&state, in, out);
-    /* Links come last, so that a folder keeps its own name if it has one under IN. */
+    /* Follow links last, so that a folder that is also under IN keeps its own name. */
     while (!g_queue_is_empty(&state.links)) {
         g_autofree char *input = g_queue_pop_head(&state.links);
         g_autofree char *output = g_queue_pop_head(&state.links);
@@ -106,7 +107,7 @@ gboolean walk_folder(const walker *self, const char *in, const char *out, GError
     if (self->made->items->len == before && !interrupted()) {
         g_autofree char *ignored = worklist_describe_ignored(self->made);
         g_autofree char *problem =
-            ignored ? g_strconcat("it holds no file of a kind that is taken: ", ignored, NULL)
+            ignored ? g_strconcat("it holds no file of a supported type: ", ignored, NULL)
                     : g_strdup("it holds no files");
         worklist_add(self->made, (work_item){in, .problem = problem});
     }

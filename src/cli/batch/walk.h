@@ -1,4 +1,4 @@
-/* Lists the files under a folder, for a plan. */
+/* Lists the files under a folder, for a worklist. */
 #ifndef SPATE_CLI_BATCH_WALK_H
 #define SPATE_CLI_BATCH_WALK_H
 
@@ -7,16 +7,16 @@
 typedef struct walker {
     worklist *made;
     int (*takes)(const char *extension);
-    /* Plans one file, whose result belongs in `folder`. */
+    /* Adds one file, whose result belongs in `folder`. */
     void (*add)(void *data, const char *input, const char *folder);
     void *data;
     const char *results; /* a folder to leave out, if that is not `out` itself */
 } walker;
 
-/* `out` mirrors the tree. It fails only for wrong usage. */
+/* The tree under `out` mirrors that under `in`. Fails only for wrong usage. */
 gboolean walk_folder(const walker *self, const char *in, const char *out, GError **error);
 
-/* In `folder`, the input's name with this ending in place of its extension. */
+/* Returns the input's name inside `folder`, with `ending` in place of its extension. */
 char *renamed_into(const char *folder, const char *input, const char *ending);
 
 #endif

@@ -146,7 +146,7 @@ static gboolean has_id(const char *path, GArray *ids, file_id *id)
     return g_array_binary_search(ids, id, compare_ids, NULL);
 }
 
-/* Where OUT overlaps IN, the listing holds what an earlier run or another shard made of it. */
+/* Drops the inputs that an earlier run or another shard made, which happens if OUT overlaps IN. */
 static void drop_own_results(worklist *self, const flags *options)
 {
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(file_id));

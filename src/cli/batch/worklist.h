@@ -1,4 +1,4 @@
-/* A list of inputs and outputs, and what happens to each, settled before any is written. */
+/* The inputs and outputs of a run, listed and checked before anything is written. */
 #ifndef SPATE_CLI_BATCH_WORKLIST_H
 #define SPATE_CLI_BATCH_WORKLIST_H
 
@@ -14,12 +14,12 @@ typedef struct work_item {
     /* The first is the one that is reported. Any may be NULL. */
     const char *outputs[ITEM_OUTPUTS];
     const char *problem; /* why it fails without being tried, or NULL */
-    int number;          /* the subcommand's own */
+    int number;          /* for the subcommand's use */
     gboolean video;
-    gboolean exists; /* every output does */
+    gboolean exists; /* all of its outputs exist */
     goffset size;
-    /* Each may be NULL or ends with NULL, and must outlast the plan. */
-    const char *const *files;  /* that it reads beside its input */
+    /* Each list may be NULL or ends with NULL, and must outlive the worklist. */
+    const char *const *files;  /* that it reads besides its input */
     const char *const *series; /* further outputs, which its task publishes as it goes */
     const char *const *frames; /* the pictures that its input stands for, if that is a pattern */
     gboolean is_numbered;      /* its output is a pattern, and `series` has the files that fit it */
@@ -44,8 +44,8 @@ typedef struct worklist {
     GStringChunk *text;
     GTree *ignored;     /* from an extension to its count of files */
     GPtrArray *lists;   /* of GPtrArray, which items point into */
-    GPtrArray *folders; /* the real paths of those that are inputs */
-    gboolean holds_out; /* OUT was met under one */
+    GPtrArray *folders; /* the real paths of the input folders */
+    gboolean holds_out; /* OUT lies inside one of them */
 } worklist;
 
 typedef struct file_id {
@@ -70,37 +70,37 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(worklist, worklist_clear)
 /* Copies the item's strings. */
 void worklist_add(worklist *self, work_item item);
 
-/* The same, with a problem unless its input is a regular file, or else a pipe if that may be. */
+/* The same, but marks the item as failed unless its input is a regular file or an allowed pipe. */
 void worklist_add_file(worklist *self, work_item item, gboolean may_be_pipe);
 
-/* For each folder that is an input, but for the first input, which worklist_init() is given. */
+/* Records a further input folder. worklist_init() records the first. */
 void worklist_note_folder(worklist *self, const char *path);
 
-/* Keeps a file that is read, if it exists, from being any item's output. */
+/* Marks a file as an input, so that no output may overwrite it. */
 void worklist_protect(worklist *self, const char *path);
 
-/* Once all is added: finds outputs that clash or exist. */
+/* Finds the outputs that clash or already exist. Call it after the last item is added. */
 void worklist_finish(worklist *self, const flags *options);
 
 /* Whether a file that exists lies in the folder IN. */
 gboolean worklist_is_among_inputs(const worklist *self, const char *path);
 
-/* Counts a file that is of no kind that the subcommand takes. */
+/* Counts a file of a type that the subcommand does not read. */
 void worklist_ignore(worklist *self, const char *name);
 /* Such as "3 ignored (2 .txt, 1 .xmp)", or NULL. */
 char *worklist_describe_ignored(const worklist *self);
 
-/* Files that each give one result of another kind. */
+/* The file types that a subcommand reads and writes, where each input gives one result. */
 typedef struct file_kinds {
     int (*takes)(const char *extension); /* in a folder */
     const char *const *formats; /* of results; ends with NULL, and the first is the default */
 } file_kinds;
 
-/* Their whole plan. IN may be "-", for standard input. Fails only for wrong usage. */
+/* Builds the whole worklist. IN may be "-", for standard input. Fails only for wrong usage. */
 gboolean worklist_of_files(worklist *self, const char *in, const char *out, const flags *options,
                            const file_kinds *kinds, GError **error);
 
-/* A plan of one item, with no input. `formats` ends with NULL. */
+/* Builds a worklist of one item with no input. `formats` ends with NULL. */
 gboolean worklist_of_generated(worklist *self, const char *out, const flags *options,
                                const char *const *formats, GError **error);
 

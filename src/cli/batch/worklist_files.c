@@ -1,14 +1,14 @@
-/* Plans for files that each give one result of another kind, and for generators. */
+/* Worklists for files that each give one result of another type, and for generators. */
 #include "cli/batch/walk.h"
 
-typedef struct planner {
+typedef struct builder {
     worklist *made;
     const char *ending;
-} planner;
+} builder;
 
 static void add_to_folder(void *data, const char *input, const char *folder)
 {
-    const planner *self = data;
+    const builder *self = data;
     g_autofree char *output = renamed_into(folder, input, self->ending);
     worklist_add_file(self->made, (work_item){input, {output}}, FALSE);
 }
@@ -50,11 +50,11 @@ gboolean worklist_of_files(worklist *self, const char *in, const char *out, cons
         g_strconcat(".", options->format ? options->format : kinds->formats[0], NULL);
     g_autofree char *output = names_folder(out) ? renamed_into(out, in, ending) : g_strdup(out);
     if (is_folder) {
-        if (!walk_folder(&(walker){self, kinds->takes, add_to_folder, &(planner){self, ending}}, in,
+        if (!walk_folder(&(walker){self, kinds->takes, add_to_folder, &(builder){self, ending}}, in,
                          out, error))
             return FALSE;
     } else if (g_str_equal(in, "-") && !is_root(options)) {
-        /* Only the first of a crew has standard input, but their plans must agree. */
+        /* Only the root has standard input, but every process must have the same worklist. */
         worklist_add(self, (work_item){in, {output}});
     } else {
         worklist_add_file(self, (work_item){in, {output}}, TRUE);

@@ -36,7 +36,7 @@ typedef struct request {
     int width, height;
 } request;
 
-/* A signal handler cannot tell which picture is being made, so a thread watches for it. */
+/* A thread that passes Ctrl-C on to the renderer, which a signal handler cannot reach. */
 typedef struct watcher {
     spate_mandelbrot *mandelbrot;
     GAsyncQueue *finished;

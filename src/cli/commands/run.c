@@ -17,7 +17,7 @@ static GstElement *new_source(const picture *source)
     return gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
 }
 
-/* The frame is queued when the source first asks, since it refuses data until it has started. */
+/* Queues the frame when appsrc first asks for data, since it refuses any before it has started. */
 static void feed(GstAppSrc *element, guint length, gpointer data)
 {
     GstBuffer *frame = picture_wrap(data);
@@ -80,7 +80,8 @@ static void copy_channel(const picture *to, size_t to_index, const picture *from
                        sample_get(picture_row(from, y), x * from_step + from_index, 2));
 }
 
-/* videoflip and its kind take 16 bits only as grey. */
+/* Runs the chain on each channel in turn, because videoflip and similar elements take 16 bits only
+ * as grey. */
 static gboolean apply_to_planes(task *job, GstElement *elements, const picture *source,
                                 picture *result, GError **error)
 {
@@ -103,8 +104,8 @@ static gboolean apply_to_planes(task *job, GstElement *elements, const picture *
     return TRUE;
 }
 
-/* Elements know nothing of nodata, so they are given pixels in its place that change neither the
- * histogram nor the edges. */
+/* Runs the chain with nodata replaced by pixels that change neither the histogram nor the edges,
+ * because elements know nothing of nodata. */
 static gboolean apply_around_nodata(task *job, GstElement *elements, picture *source,
                                     picture *result, GError **error)
 {
@@ -168,7 +169,7 @@ static int run(const command *self, int argc, char **argv)
         return usage_error(self, "CHAIN: %s", error->message);
     return media_run(self, &options, (const char *const *)options.operands + 1,
                      options.operand_count - 2, options.operands[options.operand_count - 1],
-                     &(batch){run_picture, run_video, chain, media_flag_bears_on});
+                     &(batch){run_picture, run_video, chain, media_flag_affects});
 }
 
 const command run_command = {

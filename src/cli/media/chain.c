@@ -17,8 +17,8 @@ static gboolean append_direction(const GMatchInfo *match, GString *result, gpoin
     return FALSE;
 }
 
-/* In GStreamer 1.22.0, which Debian 12 has, the default of videoflip's video-direction silently
- * undoes a method that was given in a description. So give both. */
+/* Sets videoflip's video-direction along with its method. In GStreamer 1.22.0, which Debian 12 has,
+ * the default direction silently overrides the method. */
 static char *work_around_videoflip(const char *chain)
 {
     g_autoptr(GRegex) method = g_regex_new(
@@ -72,7 +72,7 @@ static char *describe_range(GstBin *chain, const char *property)
     return g_strdup("; gst-inspect-1.0 gives that");
 }
 
-/* GObject answers a value that is out of range with a warning, and keeps the default. */
+/* Turns GObject's warning about a value out of range into an error. GObject keeps the default. */
 static gboolean refuse_value(GstBin *chain, const char *warning, GError **error)
 {
     g_autoptr(GRegex) form =
@@ -84,7 +84,7 @@ static gboolean refuse_value(GstBin *chain, const char *warning, GError **error)
     return FAIL(error, "%s is outside its range%s", name, range);
 }
 
-/* Any text property that names a file is taken to read it, unless its element is a sink. */
+/* Records every text property that names a file as an input, unless the element is a sink. */
 static void note_files(GObject *element, GHashTable *files)
 {
     guint count = 0;
@@ -141,8 +141,8 @@ static gboolean is_classed_as(GstElement *element, const char *word)
     return strstr(gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS), word) != NULL;
 }
 
-/* To move pixels, an element must write a second frame. One that does is taken to move them unless
- * it is known not to, so that an element that we have never met is safe. */
+/* An element can move pixels only if it writes a second frame. For safety, assume that every such
+ * element does, except those known not to. */
 static gboolean moves_pixels(GstElement *element)
 {
     static const char *const known[] = {

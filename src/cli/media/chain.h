@@ -4,8 +4,9 @@
 
 #include "cli/media/pipeline.h"
 
-/* Parses it once, to refuse what GStreamer would only warn of, and notes the files that it reads
- * and what it needs of pictures. Gives the description for chain_new(). */
+/* Checks the chain by parsing it once, refusing what GStreamer would only warn about. Records the
+ * files that it reads and what it needs of pictures, and returns the description for
+ * chain_new(). */
 char *chain_prepare(const char *typed, flags *options, GError **error);
 
 /* A floating bin that takes and gives any raw video. */
@@ -19,10 +20,10 @@ video_alpha chain_alpha(GstElement *chain);
 /* Whether any element may put a pixel somewhere else, even at the same size. */
 gboolean chain_moves_pixels(GstElement *chain);
 
-/* Whether it only moves pixels, and can do that in 16 bits to one channel but not to four. */
+/* Whether the chain only moves pixels, and takes 16 bits as grey but not as RGBA. */
 gboolean chain_needs_planes(GstElement *chain);
 
-/* Whether it must be given whole frames, and not fields. */
+/* Whether the chain would mix the two fields of an interlaced frame. */
 gboolean chain_mixes_fields(GstElement *chain);
 
 #endif

@@ -9,11 +9,11 @@ enum {
     READING_OPTIONS = 6,
 };
 
-#define INPUT_BITS                                                                         \
-    {                                                                                      \
-        "input-bits",                                                                      \
-            "How many bits of a 16-bit picture's samples are used, or 0 for what it says", \
-            SPATE_INT(media_params, input_bits, 0, 16)                                     \
+#define INPUT_BITS                                                                        \
+    {                                                                                     \
+        "input-bits",                                                                     \
+            "How many bits of a 16-bit picture's samples are used, or 0 to ask the file", \
+            SPATE_INT(media_params, input_bits, 0, 16)                                    \
     }
 #define QUALITY                                                                               \
     {                                                                                         \
@@ -81,7 +81,7 @@ flag_set picture_flags(flags *parsed, const spate_op *op)
     return (flag_set){&schemas[which], &parsed->media};
 }
 
-gboolean media_flag_bears_on(const char *flag, const char *output)
+gboolean media_flag_affects(const char *flag, const char *output)
 {
     static const char *const of_video[] = {"--codec", "--bitrate", "--preset", "--audio-codec",
                                            NULL};
@@ -142,7 +142,7 @@ gboolean media_check_flags(const flags *parsed, const worklist *work, GError **e
                 return FAIL(error, "%s has no effect unless %s", *name, needs[i].need);
     }
 
-    /* It is part of a view, which one command line may draw both as a picture and as a video. */
+    /* Only warn, because one command line may draw the same view as a picture and as a video. */
     if (!used.makes_frames && g_hash_table_contains(parsed->given, "--zoom-speed"))
         fputs("spate: warning: --zoom-speed has no effect on a picture\n", stderr);
 

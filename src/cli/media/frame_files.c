@@ -7,7 +7,7 @@
 
 enum {
     MILLISECONDS = 1000,
-    /* Browsers show a frame for this long if it asks for next to no time. */
+    /* Browsers show a frame for this long if it asks for 10 ms or less. */
     USUAL_MILLISECONDS = 100,
 };
 
@@ -73,7 +73,7 @@ static gboolean inherits(const frame_files *self)
     return self->sources && self->keeps_order;
 }
 
-/* Frames that each had their own tone curve would flicker. */
+/* Uses one peak for all frames, because a tone curve for each frame would flicker. */
 static gboolean share_peak(frame_files *self, const picture *frame, gboolean is_first,
                            GError **error)
 {
@@ -136,7 +136,8 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
     return TRUE;
 }
 
-/* Programs disagree on which way up PNG's and JPEG's ratio is. */
+/* Stores the pixel aspect in TIFF and EXR only. Programs disagree on which way up it is in PNG and
+ * JPEG. */
 static void keep_aspect(task *job, picture *result, const video_picture *made)
 {
     if (made->pixel_width == made->pixel_height)

@@ -10,10 +10,10 @@ typedef struct frame_files {
     animation *webp;
     picture current;
     gboolean keeps_order; /* the filter gives one frame for each */
-    GAsyncQueue *sources; /* numbered pictures without their pixels, for their results to inherit */
+    GAsyncQueue *sources; /* the inputs' metadata, as pictures without pixels, for the results */
     gboolean is_streamed;
-    float peak;        /* from which every frame is tone-mapped, in times white */
-    float needed_peak; /* with which to begin again, if a later frame is brighter */
+    float peak;        /* for tone-mapping every frame, as a multiple of white */
+    float needed_peak; /* the peak to restart with, if a later frame is brighter */
     int read, written;
     int skipped; /* numbered pictures before --start */
 } frame_files;
@@ -21,10 +21,10 @@ typedef struct frame_files {
 void frame_files_clear(frame_files *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(frame_files, frame_files_clear)
 
-/* If the task's input is of these kinds, makes the job read it as pictures. */
+/* If the task's input is numbered pictures or a WebP, sets the job up to read it as pictures. */
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error);
 
-/* For a video_host, whose data is this. */
+/* The callbacks of a video_host, whose data is a frame_files. */
 gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error);
 gboolean frame_files_write(void *data, const video_picture *made, GError **error);
 

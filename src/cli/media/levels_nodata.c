@@ -12,7 +12,7 @@ typedef struct region {
     int left, top, right, bottom;
 } region;
 
-/* From the nearest data, if nodata_fill() has measured that; otherwise 0 or far. */
+/* The distance to the nearest data if nodata_fill() has run; otherwise 0 for data, or large. */
 static int distance_at(const picture *source, int x, int y)
 {
     return source->nodata.mask[(size_t)y * (size_t)source->image.width + (size_t)x];
@@ -43,8 +43,8 @@ static size_t count_data(const picture *source, region area)
     return count;
 }
 
-/* The area's `count` pixels with data, as a picture. Up to a million make one row. More may leave
- * the last row short, by under 300 pixels, which repeat others. */
+/* Gathers the area's `count` pixels with data into a picture. Up to a million make one row. With
+ * more, up to 300 pixels are repeated to fill the last row. */
 static gboolean pack(picture *packed, const picture *source, region area, size_t count,
                      GError **error)
 {
@@ -62,7 +62,8 @@ static gboolean pack(picture *packed, const picture *source, region area, size_t
     return TRUE;
 }
 
-/* One table serves the whole picture, so where a pixel lies does not matter. */
+/* Maps only the pixels with data. One table serves the whole picture, so positions do not
+ * matter. */
 static gboolean map_packed(spate_context *context, const picture *source, const picture *result,
                            size_t count, const spate_levels_params *params, GError **error)
 {
@@ -83,7 +84,7 @@ static gboolean map_packed(spate_context *context, const picture *source, const 
     return TRUE;
 }
 
-/* A few rows at a time, so that their data packs into one row and no pixel is repeated. */
+/* Counts a few rows at a time, so that their data packs into one row and no pixel is repeated. */
 gboolean count_around_nodata(const spate_op *op, const spate_call *call, const picture *source,
                              GError **error)
 {
@@ -110,7 +111,8 @@ gboolean count_around_nodata(const spate_op *op, const spate_call *call, const p
     return TRUE;
 }
 
-/* CLAHE's tile, grown by this many tiles each way. When either side needs padding, both get it. */
+/* Returns CLAHE's tile, grown by `margin` tiles each way. If either side needs padding, both get
+ * it. */
 static region tile_region(const spate_image *image, int tiles, int tile, int margin)
 {
     const int padded = image->width % tiles || image->height % tiles;
@@ -121,8 +123,8 @@ static region tile_region(const spate_image *image, int tiles, int tile, int mar
                     MIN((row + margin + 1) * height, image->height)};
 }
 
-/* Gives a tile's nodata an even sample of its data, which leaves the shape of its histogram. A tile
- * with none samples its neighbours, since their pixels blend its table in. */
+/* Fills a tile's nodata with an even sample of its data, which keeps the shape of its histogram. A
+ * tile with no data samples its neighbours, since their pixels blend its table in. */
 static gboolean fill_tile(const picture *filled, const picture *source, int tiles, int tile,
                           GError **error)
 {

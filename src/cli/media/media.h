@@ -4,21 +4,21 @@
 
 #include "cli/batch/batch.h"
 
-/* worklist.c: lists the pictures and videos among the inputs, and executes that. */
+/* worklist.c: lists the pictures and videos among the inputs, and runs the batch. */
 int media_run(const command *self, const flags *options, const char *const *inputs, guint count,
               const char *out, const batch *steps);
 
-/* flags.c: the flags of what is written, and with `reads` those of what is read too. They
- * fill the parsed flags' `media`. */
+/* flags.c: the flags for writing, and with `reads` those for reading too. They fill
+ * parsed->media. */
 flag_set media_flags(flags *parsed, gboolean reads);
 
-/* For an operation that takes no video: those that bear on the pictures that it reads or writes. */
+/* The flags of an operation that reads or writes pictures, but no video. */
 flag_set picture_flags(flags *parsed, const spate_op *op);
 
 /* The scope of those flags. */
-flag_scope_fn media_flag_bears_on;
+flag_scope_fn media_flag_affects;
 
-/* Fails for a flag that would have no effect on any item, or a codec that cannot be had. */
+/* Fails for a flag that would have no effect on any item, or a codec that is not available. */
 gboolean media_check_flags(const flags *parsed, const worklist *work, GError **error);
 
 #endif

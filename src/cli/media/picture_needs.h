@@ -8,16 +8,16 @@
 typedef enum dark_policy {
     DARK_IS_TAKEN,
     DARK_IS_WARNED_OF,
-    DARK_IS_REFUSED, /* if it has 12 bits at most, and otherwise warned of */
+    DARK_IS_REFUSED, /* if it fits in 12 bits; otherwise a warning */
 } dark_policy;
 
 typedef struct picture_needs {
     dark_policy dark;
-    gboolean finds_edges; /* so the border of nodata must not be one */
+    gboolean finds_edges; /* so the border of nodata must not look like an edge */
     gboolean uses_8_bits; /* the top ones of a deeper sample */
     gboolean makes_matte;
-    gboolean mixes_colors; /* of a still or of a flag */
-    gboolean moves_pixels; /* or may */
+    gboolean mixes_colors; /* with a second picture's, or with a flag's colour */
+    gboolean moves_pixels; /* or may do so */
 } picture_needs;
 
 #endif

@@ -6,7 +6,7 @@
 
 enum {
     DIM_BITS = 14,   /* the most that cameras store unscaled */
-    BLACK_BITS = 12, /* no gradient of so few reaches Canny's default threshold */
+    BLACK_BITS = 12, /* with so few, no gradient reaches Canny's default threshold */
 };
 
 static void pass_on_warnings(task *job, const picture *file)
@@ -46,8 +46,8 @@ static gboolean apply_input_bits(task *job, picture *source, int bits, GError **
     return TRUE;
 }
 
-/* A picture that may have fewer than its 16 bits would be nearly black to a filter with thresholds.
- */
+/* Checks for a 16-bit picture that uses only its low bits, which a filter with thresholds would see
+ * as nearly black. */
 static gboolean check_brightness(task *job, picture *source, GError **error)
 {
     if (source->may_be_unscaled) {
@@ -76,7 +76,7 @@ gboolean task_keeps_highlights(const task *job)
     return job->output_type == FILE_EXR && !job->options->needs.finds_edges;
 }
 
-/* Filters work between black and white. */
+/* Brings highlights into the range from black to white, in which filters work. */
 static void fit_highlights(const task *job, picture *source, float peak)
 {
     const picture_needs *needs = &job->options->needs;
@@ -104,7 +104,7 @@ static gboolean prepare_source(task *job, picture *source, float peak, GError **
     }
     if (options->needs.finds_edges)
         nodata_fill(source);
-    /* So that 12 bits give the edges of their top 8, which rounding from 16 would not. */
+    /* Truncate, so that a 12-bit picture gives the edges of its top 8 bits. Rounding would not. */
     if (options->needs.uses_8_bits && source->bits > 8 && source->bits < 16)
         picture_truncate(source);
     return TRUE;
@@ -118,7 +118,7 @@ gboolean task_read_picture(task *job, picture *source, GError **error)
 
 gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)
 {
-    /* An element knows nothing of a frame's profile, and mixes in sRGB. */
+    /* Convert to sRGB if colours are mixed, because elements ignore a frame's profile. */
     const gboolean keeps_light = source->linear && task_keeps_highlights(job);
     return prepare_source(job, source, peak, error) &&
            (!job->options->needs.mixes_colors || keeps_light || picture_to_srgb(source, error));

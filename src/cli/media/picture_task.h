@@ -6,14 +6,14 @@
 #include "io/pictures/picture.h"
 
 gboolean task_read_picture(task *job, picture *source, GError **error);
-/* The rest of that, for one of numbered pictures that picture_read_unmapped() has read. Highlights
- * are tone-mapped from `peak`, unless the result keeps them. */
+/* Prepares a numbered picture that picture_read_unmapped() has read. Highlights are tone-mapped
+ * from `peak`, unless the result keeps them. */
 gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error);
 gboolean task_keeps_highlights(const task *job);
 
 gboolean task_write_picture(task *job, const picture *result, GError **error);
 
-/* Passes on the warnings of a further picture that was read once for all tasks. */
+/* Passes on the warnings of an extra picture, which was read once for all tasks. */
 void task_warn_of_still(task *job, const char *path, const picture *still);
 
 #endif

@@ -4,7 +4,8 @@
 
 #define POLL_INTERVAL (100 * GST_MSECOND)
 
-/* Making a CUDA context takes longer than filtering a file, so all pipelines share the first. */
+/* All pipelines share the first CUDA context, since making one takes longer than filtering a
+ * file. */
 static GstContext *shared_context;
 G_LOCK_DEFINE_STATIC(shared_context);
 
@@ -85,7 +86,7 @@ static void apply_settings(gpointer element, gpointer data)
     gint backend = 0, device = 0, threads = 0, kernels = 0;
     g_object_get(element, "backend", &backend, "cuda-device-id", &device, "threads", &threads,
                  "kernels", &kernels, NULL);
-    /* What the chain chose for itself stays. */
+    /* Keep the settings that the chain gives explicitly. */
     if (backend == SPATE_BACKEND_AUTO && kernels == SPATE_KERNELS_FASTEST)
         g_object_set(element, "backend", settings->backend, "kernels", settings->kernels, NULL);
     g_object_set(element, "cuda-device-id", device >= 0 ? device : settings->cuda_device_id,
@@ -99,7 +100,7 @@ static void note_backend(gpointer element, gpointer data)
         g_object_get(element, "active-backend", &job->backend, NULL);
 }
 
-/* Of the frames that it was given, or 0. */
+/* Returns the bit depth of the element's input, or 0. */
 static int depth_at(GstElement *element)
 {
     g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "sink");
@@ -112,7 +113,8 @@ static int depth_at(GstElement *element)
                : 0;
 }
 
-/* Caps with a format, and Spate's own elements, say what they do. Others lose depth unasked. */
+/* Warns of a filter that forced deep samples down to 8 bits. Caps filters and Spate's own elements
+ * are left out, since they lose depth only when asked to. */
 static void warn_of_lost_depth(const GPtrArray *elements, task *job)
 {
     for (guint i = elements->len; i-- > 1;) {
@@ -128,7 +130,7 @@ static void warn_of_lost_depth(const GPtrArray *elements, task *job)
     }
 }
 
-/* As the user wrote it. */
+/* Names an element as the user wrote it. */
 static char *describe_element(GstElement *element)
 {
     g_autoptr(GstCaps) caps = NULL;
@@ -137,8 +139,8 @@ static char *describe_element(GstElement *element)
     return caps ? gst_caps_to_string(caps) : g_strdup(pipeline_kind_of(element));
 }
 
-/* GStreamer blames the source. The cause is the last element that takes no such frames in any
- * format. */
+/* Names the element that refused the frames: the last that cannot take them in any format.
+ * GStreamer itself blames the source. */
 static gboolean fail_to_negotiate(GstElement *pipeline, GError **error)
 {
     g_autoptr(GPtrArray) elements = pipeline_elements(pipeline);
@@ -203,7 +205,7 @@ static void pass_on_warning(GstMessage *message, task *job)
 {
     g_autoptr(GError) warning = NULL;
     gst_message_parse_warning(message, &warning, NULL);
-    /* A refusal of caps is warned of, and then reported better. */
+    /* Skip the warning about refused caps, because a better error follows it. */
     if (!g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT))
         task_warn(job, warning->message);
 }
@@ -216,7 +218,8 @@ static void show_progress(GstElement *pipeline, task *job)
         report_progress(job->reporter, MIN((double)position / (double)duration, 1));
 }
 
-/* An element with no thread of its own passes the end on before it takes note of it. */
+/* Whether an element has taken EOS without passing it on. One with no thread of its own pushes EOS
+ * downstream before its sink pad stores it. */
 static gboolean drops_end(GstElement *element)
 {
     g_autoptr(GstPad) in = gst_element_get_static_pad(element, "sink");

@@ -8,7 +8,7 @@ enum {
     MAX_NUMBER = 1000000000,
 };
 
-/* The last conversion in the file's own name. Any other % is only a character. */
+/* The last %d in the file's name. Any other % is an ordinary character. */
 typedef struct conversion {
     const char *start, *end;
     int width;

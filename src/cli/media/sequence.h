@@ -4,13 +4,13 @@
 
 #include "io/file_type.h"
 
-/* Whether it is a picture's name with %d or %0Nd in it, and no file really has that name. */
+/* Whether the path is a picture's name with %d or %0Nd in it, and no file has that very name. */
 gboolean is_sequence(const char *path);
 
 char *sequence_path(const char *pattern, int number);
 
-/* The files that exist, in order, and then NULL. `first` is the lowest number, and `gap` the first
- * that is missing after it, or -1. */
+/* Lists the matching files in order, ending with NULL. `first` is the lowest number, and `gap` the
+ * first missing number after it, or -1. */
 GPtrArray *sequence_list(const char *pattern, int *first, int *gap);
 
 /* The name without its number and extension, such as "f". */

@@ -97,7 +97,8 @@ static void report_figures(task *job, const video_result *result)
         json_set_text(job->figures, "codec", result->codec);
 }
 
-/* Codecs take most of the time, and a filter's idle threads spin, which would slow them. */
+/* Gives the filter fewer threads. Codecs take most of the time, and a filter's idle threads
+ * spin. */
 static void leave_threads_to_codecs(task *job, GstElement *filter)
 {
     const int least = chain_find(filter, "spatechromakey") ? 2 : 1;
@@ -111,7 +112,7 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
     leave_threads_to_codecs(job, middle);
-    /* A video that proves to need more is begun again, unless it is a stream. */
+    /* Restart if a later frame needs a richer format or a higher peak. A pipe cannot restart. */
     video_needs needs = {0};
     for (float peak = 1;;) {
         g_auto(frame_files)
@@ -131,7 +132,8 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
         const gboolean needs_more =
             memcmp(&result.needs, &needs, sizeof(needs)) != 0 || files.needed_peak > peak;
         if (needs_more && described.is_streamed)
-            return FAIL(error, "%s, and a pipe cannot be begun again; use files", failure->message);
+            return FAIL(error, "%s, which needs a second pass; use files instead of pipes",
+                        failure->message);
         if (!needs_more || interrupted()) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;

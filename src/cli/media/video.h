@@ -10,10 +10,10 @@ gboolean video_check(const video_encoding *encoding, file_type container, GError
 /* Whether the task's output can be transparent. */
 gboolean video_holds_alpha(const task *job);
 
-/* Sends the task's video through `filter`, which it takes. */
+/* Sends the task's video through `filter`, and takes ownership of that. */
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
 
-/* Encodes all that `source`, which it takes, gives. */
+/* Encodes everything from `source`, and takes ownership of that. */
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,
                       GError **error);
 

@@ -1,4 +1,4 @@
-/* The plan for pictures, videos and numbered sequences. */
+/* The worklist for pictures, videos and numbered sequences. */
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
@@ -11,12 +11,12 @@
 #define KEEP "keep"
 #define STANDARD_INPUT "/dev/stdin"
 
-typedef struct planner {
+typedef struct builder {
     worklist *made;
     const flags *options;
     const char *format;
     gboolean has_used_format;
-} planner;
+} builder;
 
 static file_type type_of_path(const char *path)
 {
@@ -29,7 +29,7 @@ static int is_media(const char *extension)
 }
 
 /* An animated picture is a video. */
-static gboolean moves(const char *path)
+static gboolean is_video(const char *path)
 {
     const file_type type = type_of_path(path);
     return file_is_video(type) ||
@@ -37,9 +37,10 @@ static gboolean moves(const char *path)
             picture_is_animated(path));
 }
 
-/* Pictures become PNG and videos keep their container, unless --format names another. In a folder,
- * a picture format is for its pictures; a video that is named alone becomes numbered pictures. */
-static char *choose_ending(planner *self, const char *input, gboolean video, gboolean is_alone)
+/* Pictures become PNG and videos keep their container, unless --format names another. For a folder,
+ * a picture format applies only to its pictures. For a single video, it asks for numbered
+ * pictures. */
+static char *choose_ending(builder *self, const char *input, gboolean video, gboolean is_alone)
 {
     const char *own = file_extension(input);
     const file_type type = file_type_of(own), asked = file_type_of(self->format);
@@ -65,8 +66,8 @@ static char *choose_ending(planner *self, const char *input, gboolean video, gbo
 
 static void add_to_folder(void *data, const char *input, const char *folder)
 {
-    planner *self = data;
-    const gboolean video = moves(input);
+    builder *self = data;
+    const gboolean video = is_video(input);
     g_autofree char *ending = choose_ending(self, input, video, FALSE);
     g_autofree char *output = renamed_into(folder, input, ending);
     worklist_add_file(self->made, (work_item){input, {output}, .video = video}, FALSE);
@@ -78,7 +79,7 @@ static const char *const *keep_list(worklist *made, GPtrArray *list)
     return (const char *const *)list->pdata;
 }
 
-static void add_sequence(planner *self, work_item item)
+static void add_sequence(builder *self, work_item item)
 {
     int gap = -1;
     GPtrArray *frames = sequence_list(item.input, &item.first_number, &gap);
@@ -94,7 +95,7 @@ static void add_sequence(planner *self, work_item item)
     worklist_add(self->made, item);
 }
 
-/* Y4M is read as it comes. Anything else is read by seeking, and so becomes a file first. */
+/* Copies standard input to a temporary file, because readers seek. Y4M needs no copy. */
 static gboolean spool_standard_input(gboolean *is_y4m, GError **error)
 {
     if (isatty(STDIN_FILENO))
@@ -108,24 +109,24 @@ static gboolean spool_standard_input(gboolean *is_y4m, GError **error)
     const gboolean is_whole = copy && fflush(copy) == 0 && !ferror(copy) && !ferror(stdin) &&
                               dup2(fileno(copy), STDIN_FILENO) >= 0;
     if (!is_whole)
-        set_failure(error, "cannot take in standard input: %s", g_strerror(errno));
+        set_failure(error, "cannot read standard input: %s", g_strerror(errno));
     if (copy)
         fclose(copy);
     return is_whole;
 }
 
-static gboolean describe_input(planner *self, work_item *item, const char *out, GError **error)
+static gboolean describe_input(builder *self, work_item *item, const char *out, GError **error)
 {
     const char *in = item->input;
     const gboolean wants_video = file_is_video(type_of_path(out)) || is_sequence(out) ||
                                  file_is_video(file_type_of(self->format));
     if (!(item->is_standard_input = g_str_equal(in, "-"))) {
         item->video =
-            is_sequence(in) || moves(in) || (type_of_path(in) == FILE_OTHER && wants_video);
+            is_sequence(in) || is_video(in) || (type_of_path(in) == FILE_OTHER && wants_video);
         return TRUE;
     }
     gboolean is_y4m = FALSE;
-    /* Only the first of a crew has standard input. */
+    /* Only the root has standard input. */
     if (is_root(self->options) && !spool_standard_input(&is_y4m, error))
         return FALSE;
     item->input = is_y4m ? "-" : STANDARD_INPUT;
@@ -133,7 +134,7 @@ static gboolean describe_input(planner *self, work_item *item, const char *out, 
     return TRUE;
 }
 
-static gboolean check_standard_output(planner *self, work_item *item, GError **error)
+static gboolean check_standard_output(builder *self, work_item *item, GError **error)
 {
     self->has_used_format = TRUE;
     item->output_type = self->format  ? file_type_of(self->format)
@@ -149,7 +150,7 @@ static gboolean check_standard_output(planner *self, work_item *item, GError **e
     return TRUE;
 }
 
-static gboolean check_file(planner *self, const work_item *item, const char *out, GError **error)
+static gboolean check_file(builder *self, const work_item *item, const char *out, GError **error)
 {
     const file_type to = type_of_path(out);
     self->has_used_format = TRUE;
@@ -168,7 +169,7 @@ static gboolean check_file(planner *self, const work_item *item, const char *out
            FAIL(error, "--format %s contradicts the extension of %s", self->format, out);
 }
 
-static gboolean add_file(planner *self, const char *in, const char *out, GError **error)
+static gboolean add_file(builder *self, const char *in, const char *out, GError **error)
 {
     work_item item = {in, {out}, .first_number = 1};
     if (!describe_input(self, &item, out, error))
@@ -199,7 +200,7 @@ static gboolean add_file(planner *self, const char *in, const char *out, GError 
     return TRUE;
 }
 
-static gboolean add_folder(planner *self, const char *in, const char *out, const char *results,
+static gboolean add_folder(builder *self, const char *in, const char *out, const char *results,
                            GError **error)
 {
     if (g_str_equal(out, "-") || (!names_folder(out) && type_of_path(out) != FILE_OTHER))
@@ -212,7 +213,7 @@ static gboolean add_folder(planner *self, const char *in, const char *out, const
 }
 
 /* Among several inputs, a folder keeps its name in OUT, as with cp. */
-static gboolean add_inputs(planner *self, const char *const *inputs, guint count, const char *out,
+static gboolean add_inputs(builder *self, const char *const *inputs, guint count, const char *out,
                            GError **error)
 {
     if (count > 1 && !names_folder(out))
@@ -234,10 +235,10 @@ static gboolean add_inputs(planner *self, const char *const *inputs, guint count
     return TRUE;
 }
 
-static gboolean plan_media(worklist *work, const char *const *inputs, guint count, const char *out,
-                           const flags *options, GError **error)
+static gboolean build_worklist(worklist *work, const char *const *inputs, guint count,
+                               const char *out, const flags *options, GError **error)
 {
-    planner self = {work, options, options->format};
+    builder self = {work, options, options->format};
     if (!worklist_init(work, inputs[0], out, error))
         return FALSE;
     if (self.format && !g_str_equal(self.format, KEEP) &&
@@ -260,7 +261,7 @@ int media_run(const command *self, const flags *options, const char *const *inpu
 {
     g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
-    if (!plan_media(&work, inputs, count, out, options, &error))
+    if (!build_worklist(&work, inputs, count, out, options, &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(options, &work, steps);
 }

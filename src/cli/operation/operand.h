@@ -16,11 +16,11 @@ typedef struct operand {
 void operand_clear(operand *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(operand, operand_clear)
 
-/* The task's own input, prepared as the flags ask, if there is a task; otherwise the file as it is.
- */
+/* With a task, reads its input and prepares it as the flags ask. Without one, reads `path` as it
+ * is. */
 gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error);
 
-/* Room for the result that suits `first`, in the format that a file holds best. */
+/* Allocates the result for the input `first`, in the format that a file holds best. */
 gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
                              const void *params, GError **error);
 

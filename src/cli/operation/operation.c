@@ -36,7 +36,7 @@ typedef struct fitted_picture {
     picture scaled, converted;
 } fitted_picture;
 
-/* Gives it in the source's size and colours. */
+/* Returns the extra picture in the source's size and colours. */
 static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
                                       const picture *source, GError **error)
 {
@@ -213,7 +213,7 @@ static gboolean process_video(task *job, gpointer data, GError **error)
     video_alpha alpha = traits & SPATE_MAKES_ALPHA    ? ALPHA_MADE
                         : traits & SPATE_MAKES_OPAQUE ? ALPHA_REMOVED
                                                       : ALPHA_KEPT;
-    /* An operation that can lay its result over black does that quicker than the writer. */
+    /* Let the operation lay its result over black, which is quicker than the writer doing it. */
     if (alpha == ALPHA_MADE && spate_schema_find(op->schema, "background-color") &&
         !video_holds_alpha(job)) {
         task_warn(job, "the result holds no alpha, so the background is black. --background-color "
@@ -315,7 +315,7 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     const spate_op *op = self->op;
     const char *const *operands = (const char *const *)options->operands;
     const char *out = operands[options->operand_count - 1];
-    const batch steps = {process_file, process_video, self, media_flag_bears_on};
+    const batch steps = {process_file, process_video, self, media_flag_affects};
     if (filters_media(op))
         return media_run(subcommand, options, operands, options->operand_count - 1, out, &steps);
 

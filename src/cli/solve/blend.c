@@ -105,7 +105,7 @@ static gboolean read_still(picture *still, const char *path, GError **error)
 /* The target is each item's own input. */
 static gboolean flag_bears_on(const char *flag, const char *output)
 {
-    return !g_str_equal(flag, "--target") && media_flag_bears_on(flag, output);
+    return !g_str_equal(flag, "--target") && media_flag_affects(flag, output);
 }
 
 static int run(const command *self, int argc, char **argv)

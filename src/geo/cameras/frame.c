@@ -165,7 +165,7 @@ static spate_status read_sequoia(spate_frame *frame, const spate_frame_tags *tag
 
 static const struct maker {
     const char *name, *make;
-    const char *keys[3]; /* any of which only its frames have */
+    const char *keys[3]; /* XMP keys that only this maker writes */
     spate_status (*read)(spate_frame *frame, const spate_frame_tags *tags, spate_error *error);
 } makers[] = {
     {"DJI", NULL, {"drone-dji:BandName", "drone-dji:SensorGain", "drone-dji:BlackLevel"}, read_dji},
@@ -212,7 +212,7 @@ spate_status spate_frame_read(spate_frame *frame, GDALDatasetH dataset, const ch
     return SPATE_OK;
 }
 
-/* What a sample must be multiplied by. */
+/* Returns the factor that corrects a sample for vignetting. */
 static double flat_field(const spate_frame *frame, int x, int y)
 {
     double sum = 0;

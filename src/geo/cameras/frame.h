@@ -8,13 +8,13 @@
 #define SPATE_MAX_POWER 7
 
 typedef struct spate_frame {
-    const char *maker; /* NULL if the file is no raw frame */
-    char capture[64];  /* which the bands of one shot share, or empty */
+    const char *maker; /* NULL if the file is not a raw frame */
+    char capture[64];  /* an id that one shot's bands share, or empty */
 
     /* Radiance, in the maker's units, is (sample - black) * gain, corrected for the pixel's place.
      */
     double black, gain;
-    double saturated, nodata; /* the least such sample; and one more that has no value, or NaN */
+    double saturated, nodata; /* the lowest saturated sample; the nodata sample, or NaN */
     double row_gradient;      /* divides by 1 + row_gradient * y */
 
     /* Vignetting is 1 + the sum of radial[i] * r^(i + 1), or a polynomial in x and y from 0 to 1.
@@ -28,24 +28,23 @@ typedef struct spate_frame {
     } terms[SPATE_MAX_TERMS];
     int term_count, width, height;
 
-    double shift[2]; /* pixels by which its lens sees a far point right of and below NIR's */
+    double shift[2]; /* in pixels, right and down, of a far point from where NIR sees it */
 
     double irradiance;   /* by the sun sensor, or 0 */
-    bool is_reflectance; /* radiance over that is, and is not merely in proportion to it */
+    bool is_reflectance; /* radiance / irradiance equals it, and is not just proportional */
 } spate_frame;
 
 /* The name of the frame's band, or NULL. */
 char *spate_frame_band(GDALDatasetH dataset);
 
-/* Whether the file could be as a camera wrote it: one band of integers, not marked as calibrated.
- */
+/* Whether the file could be a raw frame: one band of integers, not marked as calibrated. */
 bool spate_could_be_frame(GDALDatasetH dataset);
 
-/* Fails for a maker's frame that lacks what its calibration needs. */
+/* Fails for a known maker's frame that lacks a tag which its calibration needs. */
 spate_status spate_frame_read(spate_frame *frame, GDALDatasetH dataset, const char *path,
                               spate_error *error);
 
-/* NaN for no value. */
+/* Returns the calibrated value, or NaN for a saturated or nodata sample. */
 float spate_frame_value(const spate_frame *frame, float sample, int x, int y);
 
 #endif

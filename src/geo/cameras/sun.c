@@ -3,7 +3,7 @@
 
 #define DEGREES (G_PI / 180)
 
-/* What MicaSense takes a clear sky's to be, where its first sensor cannot tell. */
+/* MicaSense's figure for a clear sky, used with its first sensor, which cannot measure it. */
 #define DIFFUSE_OVER_DIRECT (1.0 / 6)
 
 /* North, east and down. */
@@ -79,7 +79,7 @@ static double diffuser_transmission(double cosine)
     return passed;
 }
 
-/* The second sensor's first firmware worked that tag out wrongly from the other two. */
+/* Whether the firmware is an early one, which computed HorizontalIrradiance wrongly. */
 static bool has_wrong_horizontal(const spate_frame_tags *tags)
 {
     const char *version = GDALGetMetadataItem(tags->dataset, "TIFFTAG_SOFTWARE", NULL);
@@ -89,11 +89,11 @@ static bool has_wrong_horizontal(const spate_frame_tags *tags)
     return first_good && spate_matches("v\\d.*", version) && strverscmp(version, first_good) < 0;
 }
 
-double spate_micasense_irradiance(const spate_frame_tags *tags, bool *is_level)
+double spate_micasense_irradiance(const spate_frame_tags *tags, bool *is_horizontal)
 {
     const double horizontal = spate_xmp_number(tags, "HorizontalIrradiance", 0);
     const double unit = spate_xmp_number(tags, "IrradianceScaleToSIUnits", horizontal ? 0.01 : 1);
-    *is_level = true;
+    *is_horizontal = true;
     if (horizontal > 0 && !has_wrong_horizontal(tags))
         return unit * horizontal;
 
@@ -107,10 +107,10 @@ double spate_micasense_irradiance(const spate_frame_tags *tags, bool *is_level)
                                                     spate_xmp_number(tags, "Irradiance", 0));
     const double cosine =
         sun.north * normal.north + sun.east * normal.east + sun.down * normal.down;
-    *is_level = sun.down < 0 && cosine > 0;
-    return *is_level ? measured / diffuser_transmission(cosine) * (DIFFUSE_OVER_DIRECT - sun.down) /
-                           (DIFFUSE_OVER_DIRECT + cosine)
-                     : measured;
+    *is_horizontal = sun.down < 0 && cosine > 0;
+    return *is_horizontal ? measured / diffuser_transmission(cosine) *
+                                (DIFFUSE_OVER_DIRECT - sun.down) / (DIFFUSE_OVER_DIRECT + cosine)
+                          : measured;
 }
 
 enum {
@@ -119,8 +119,8 @@ enum {
     FULL_COUNT = 65535,
 };
 
-/* Counts for each millisecond at each gain under the factory's lamp, or NaN. The tag has rows of
- * the gain's index, milliseconds, and the counts of two channels. */
+/* Reads the counts per millisecond at each gain under the factory's lamp, or NaN. Each row of the
+ * tag has the gain's index, the milliseconds, and the counts of two channels. */
 static void read_gains(const spate_frame_tags *tags, const char *key, double *rates)
 {
     double rows[SEQUOIA_GAINS][4];
@@ -138,10 +138,10 @@ static double little_endian_16(const guchar *bytes)
     return bytes[0] | bytes[1] << 8;
 }
 
-/* The list has the readings of about the last second, whose mean is steadier than any one. */
+/* Averages the readings of about the last second, which is steadier than any one of them. */
 double spate_sequoia_irradiance(const spate_frame_tags *tags)
 {
-    /* Places in a reading. */
+    /* Byte offsets within a reading. */
     enum {
         COUNT = 8,
         GAIN = 12,
@@ -169,7 +169,8 @@ double spate_sequoia_irradiance(const spate_frame_tags *tags)
         }
     }
 
-    /* Each band's sensitivity is known for Parrot's reference unit, which saw the same lamp. */
+    /* Sensitivities are given for Parrot's reference unit, which was measured under the same
+     * lamp. */
     double sensitivities[2] = {1};
     spate_xmp_numbers(tags, "IrradianceSensitivitiesGolden", sensitivities, 2);
     const double over_golden = own[USUAL_GAIN] / golden[USUAL_GAIN];

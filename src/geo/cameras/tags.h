@@ -1,4 +1,4 @@
-/* A raw frame's XMP and EXIF, and each maker's reading of them. */
+/* A raw frame's XMP and EXIF, and the sun sensor's readings in them. */
 #ifndef SPATE_GEO_CAMERAS_TAGS_H
 #define SPATE_GEO_CAMERAS_TAGS_H
 
@@ -17,16 +17,17 @@ typedef struct spate_frame_tags {
  * only where namespaces clash. */
 char *spate_xmp_text(const spate_frame_tags *tags, const char *key);
 
-/* These give the count of numbers, or -1 if there are more than `room` or one is no number. */
+/* Each returns the count of numbers, or -1 if there are more than `room` or one does not parse. */
 int spate_xmp_numbers(const spate_frame_tags *tags, const char *key, double *numbers, int room);
 int spate_exif_numbers(const spate_frame_tags *tags, const char *key, double *numbers, int room);
 
 double spate_xmp_number(const spate_frame_tags *tags, const char *key, double fallback);
 const char *spate_exif_text(const spate_frame_tags *tags, const char *key);
 
-/* sun.c. A MicaSense sensor's irradiance on level ground, in W/m²/nm, or 0. Where the sun's place
- * is needed and is not known, it gives that on the sensor, and clears `is_level`. */
-double spate_micasense_irradiance(const spate_frame_tags *tags, bool *is_level);
+/* sun.c. Returns a MicaSense sensor's irradiance on horizontal ground, in W/m²/nm, or 0. If the
+ * sun's position is needed but unknown, it returns that on the sensor, and clears
+ * `is_horizontal`. */
+double spate_micasense_irradiance(const spate_frame_tags *tags, bool *is_horizontal);
 
 /* sun.c. In units that are the same for each band, or 0. */
 double spate_sequoia_irradiance(const spate_frame_tags *tags);

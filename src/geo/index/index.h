@@ -10,8 +10,8 @@
 
 #define SPATE_INDEX_BANDS 3
 
-/* Of the reflectances a, b and c, which are above 0. MSAVI is arranged so that nothing cancels.
- * A product with a power of two is exact, and so needs no spate_mul(). */
+/* Formulas in the reflectances a, b and c, which are above 0. MSAVI is arranged so that nothing
+ * cancels. A product with a power of two is exact, and so needs no spate_mul(). */
 #define SPATE_FORMULAS(X)                                                                \
     X(DIFFERENCE, (a - b) / (a + b))                                                     \
     X(SAVI, 1.5f * (a - b) / (a + b + 0.5f))                                             \
@@ -19,7 +19,7 @@
     X(EVI, 2.5f * (a - b) / (a + spate_mul(6, b) - spate_mul(7.5f, c) + 1))              \
     X(EVI2, 2.5f * (a - b) / (a + spate_mul(2.4f, b) + 1))
 
-/* In the order of spate_index: name, formula, a picture's colours and ends, and the bands. */
+/* In the order of spate_index: name, formula, the preview's colours and range, and the bands. */
 #define SPATE_INDICES(X)                                                                  \
     X("ndvi", DIFFERENCE, VEGETATION, -0.2, 1, SPATE_ROLE_NIR, SPATE_ROLE_RED)            \
     X("gndvi", DIFFERENCE, VEGETATION, -0.2, 1, SPATE_ROLE_NIR, SPATE_ROLE_GREEN)         \

@@ -9,11 +9,11 @@
 #include "pixel/array.h"
 #include "pixel/statistics.h"
 
-/* A pixel is counted in one slot: its bin, or after the bins its reason for having no value. */
+/* Each pixel is counted in one slot: its histogram bin, or else the reason that it has no value. */
 #define SPATE_NDVI_SLOTS (SPATE_STATISTICS_BINS + SPATE_MAX_ABSENCES)
 
 /* Reflectance is (sample - zero) * scale + rest. The subtraction is exact near a reflectance of 0,
- * so float has the sign, and the relative precision, that sample * scale + offset has in double. */
+ * so float gives the same sign and relative precision as sample * scale + offset does in double. */
 typedef struct spate_calibration {
     float zero, scale, rest, nodata[2];
     double wide_zero, wide_scale, wide_nodata[2]; /* for FLOAT64 samples */
@@ -27,7 +27,7 @@ typedef struct spate_ndvi_plan {
     uint32_t mask_bits, mask_classes;
     spate_array dst;
     spate_statistics *statistics; /* never NULL */
-    uint64_t earlier_pixels;      /* that they cover already; with none they are cleared first */
+    uint64_t earlier_pixels;      /* already in the statistics; if 0, those are cleared first */
 } spate_ndvi_plan;
 
 typedef struct spate_totals {
@@ -86,7 +86,7 @@ SPATE_INLINE float spate_formula_value(spate_formula formula, float a, float b, 
     return NAN;
 }
 
-/* The index, or NaN, and its slot. c is 1 for a formula of two bands. */
+/* Returns the index, or NaN, and sets its slot. c is 1 for a formula of two bands. */
 SPATE_INLINE float spate_ndvi_pixel(spate_formula formula, float a, float b, float c, bool masked,
                                     int *slot)
 {
@@ -120,7 +120,7 @@ SPATE_INLINE uint64_t *spate_slot_count(spate_statistics *statistics, int slot)
                                         : &statistics->absent[slot - SPATE_STATISTICS_BINS];
 }
 
-/* Once the slots are counted. */
+/* Completes the statistics, once the slots are counted. */
 SPATE_INLINE void spate_ndvi_conclude(const spate_ndvi_plan *plan, spate_totals totals)
 {
     spate_statistics *statistics = plan->statistics;
@@ -147,7 +147,7 @@ typedef struct spate_ndvi_kernels {
 
 SPATE_DECLARE_KERNELS(ndvi, spate_ndvi_kernels);
 
-/* Statistics that gather over the windows of a scene, in any memory. */
+/* Statistics that accumulate over the windows of a scene, in any memory. */
 typedef struct spate_running_statistics {
     spate_statistics *statistics;
     spate_memory memory;

@@ -1,5 +1,5 @@
-/* A row goes through in pieces that
- * stay in the first cache, so that each short loop is made for one sample type or one formula. */
+/* Each row is processed in pieces that fit in the L1 cache, so that each short loop can be
+ * specialised for one sample type or one formula. */
 #include "core/cpu.h"
 #include "geo/index/ndvi.h"
 
@@ -12,8 +12,8 @@ typedef struct piece {
     int masked[PIECE], slots[PIECE];
 } piece;
 
-/* Runs the statement for each `sample` of the piece, with its index i. Only the first vectorises.
- */
+/* Runs the statement for each `sample` of the piece, with its index i. The first loop, for
+ * contiguous samples, vectorises. */
 #define WITH_SAMPLES(Type, samples, statement)                                   \
     do {                                                                         \
         const ptrdiff_t step = (samples)->step;                                  \

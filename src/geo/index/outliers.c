@@ -3,7 +3,7 @@
 
 #include "core/common.h"
 
-/* Of a float's 23 bits of fraction. What is left is within 1e-4 of the value, relatively. */
+/* The low bits dropped from a float's 23-bit fraction. The relative error stays within 1e-4. */
 #define DROPPED_BITS 10
 
 struct spate_outliers {

@@ -9,7 +9,7 @@
 
 #define RASTERS ".*\\.(tiff?|jp2|vrt|img|dat|bsq|bil|bip)"
 #define DOCUMENTS ".*(_MTL\\.(txt|xml|json)|MTD_[^/]*\\.xml|manifest\\.safe|\\.json)"
-/* The folders in which a Sentinel-2 product keeps its bands, and those that it has besides. */
+/* The folders that hold a Sentinel-2 product's bands, and its other folders. */
 #define INNER_FOLDERS "(.*/)?(GRANULE(/[^/]+)?|IMG_DATA|R[126]0m)|.*/SENTINEL2[A-DX]_[^/]*/MASKS"
 #define SIDE_FOLDERS "QI_DATA|AUX_DATA|DATASTRIP|HTML|rep_info|__MACOSX|PaxHeaders?(\\.\\d+)?"
 
@@ -18,11 +18,11 @@ struct spate_catalog {
     GStringChunk *text;
 };
 
-/* A folder as GDAL reaches it, as the user knows it, and relative to where the search began. */
+/* A folder's path for GDAL, for messages, and relative to where the search began. */
 typedef struct place {
     const char *path, *shown, *name;
     const char *archive; /* the real file that holds it, or NULL */
-    const char *reach;   /* see spate_input */
+    const char *root;    /* see spate_input */
     VSIStatBufL status;
 } place;
 
@@ -31,15 +31,15 @@ typedef struct walker {
     spate_grouper grouper;
     VSIStatBufL except;
     GHashTable *visited; /* folders, by device and inode */
-    GArray *links;    /* of place: folders that wait, so that each goes by its own name if it can */
-    const char *only; /* the one raster to list, or NULL */
+    GArray *links;       /* of place: linked folders, walked last so that real names win */
+    const char *only;    /* the one raster to list, or NULL */
     int (*should_stop)(void *data);
     void *data;
 } walker;
 
 typedef struct listing {
     GPtrArray *rasters;            /* paths */
-    GPtrArray *documents, *deeper; /* names; the second of folders and archives */
+    GPtrArray *documents, *deeper; /* names; `deeper` has those of folders and archives */
 } listing;
 
 static const char *keep(walker *self, char *text)
@@ -105,8 +105,8 @@ static listing list_folder(walker *self, const char *folder)
     return found;
 }
 
-/* The extension of an archive or of a SAFE folder is no part of a result's name. */
-static const char *without_wrapping(walker *self, const char *name)
+/* Strips the extension of an archive or a SAFE folder, for a result's name. */
+static const char *without_archive_extension(walker *self, const char *name)
 {
     g_autoptr(GRegex) wrapping = g_regex_new("(\\.SAFE)?(\\.zip|\\.tar|\\.tgz|\\.tar\\.gz)?\\z",
                                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -124,7 +124,7 @@ static void add_raster(walker *self, GPtrArray *files, const char *path)
     }
 }
 
-/* With the metadata, so that a result is not taken as current once some has been added. */
+/* Lists a product's files. Metadata is included, so that adding some makes a result stale. */
 static void list_files(walker *self, const spate_product *product, GPtrArray *files)
 {
     const spate_kind *kind = product->kind;
@@ -151,7 +151,7 @@ static void add_product(walker *self, spate_product *product, const place *where
                         GPtrArray *documents)
 {
     product->folder = where->path;
-    product->reach = where->reach;
+    product->root = where->root;
     product->documents = documents ? g_ptr_array_ref(documents) : NULL;
     if (product->main.path) {
         g_autofree char *stem = spate_stem(product->main.path);
@@ -180,21 +180,22 @@ static void add_problem(walker *self, const place *where, const char *problem)
     add_product(self, product, where, NULL);
 }
 
-/* One that does not open is kept, so that its failure is reported, unless it could be anything. */
-static bool has_one_band(const spate_product *product, const char *reach)
+/* Whether a lone raster has one band, and so is no scene. One that does not open counts as a scene,
+ * so that its failure is reported, unless its name suggests that it may not be one. */
+static bool has_one_band(const spate_product *product, const char *root)
 {
     if (product->kind)
         return false;
     SPATE_GDAL_TRAP(trap);
     g_autoptr(spate_sandbox) sandbox = spate_sandbox_new();
     g_autoptr(spate_dataset) dataset = NULL;
-    const spate_input input = {product->main.path, reach, GDAL_OF_RASTER};
+    const spate_input input = {product->main.path, root, GDAL_OF_RASTER};
     if (spate_input_open(&dataset, NULL, sandbox, input, NULL) != SPATE_OK)
         return product->doubtful || spate_matches(".*\\.(dat|img)", product->main.path);
     return GDALGetRasterCount(dataset) == 1;
 }
 
-/* A product that has a folder or an archive to itself goes by its name. */
+/* Names a product after its folder or archive, if it is the only one there. */
 static void name_after(walker *self, const place *where, guint first, bool always)
 {
     GPtrArray *products = self->catalog->products;
@@ -203,7 +204,7 @@ static void name_after(walker *self, const place *where, guint first, bool alway
         return;
     only->entry.path = where->shown;
     only->entry.name =
-        *where->name ? where->name : without_wrapping(self, spate_base_name(where->path));
+        *where->name ? where->name : without_archive_extension(self, spate_base_name(where->path));
 }
 
 static void walk(walker *self, const place *where);
@@ -212,7 +213,7 @@ static void walk(walker *self, const place *where);
 static void walk_archive(walker *self, const place *where)
 {
     place inside = *where;
-    inside.reach = inside.path = keep(self, spate_archive_root(where->path));
+    inside.root = inside.path = keep(self, spate_archive_root(where->path));
     inside.archive = where->archive ? where->archive : where->path;
     inside.status = (VSIStatBufL){.st_mode = S_IFDIR};
 
@@ -241,7 +242,7 @@ static void add_products(walker *self, const place *where, const listing *found)
     for (guint i = 0; i < products->len; i++) {
         spate_product *product = products->pdata[i];
         if (stopped(self) || spate_has_better_form(products, product) ||
-            has_one_band(product, where->reach))
+            has_one_band(product, where->root))
             g_ptr_array_add(unwanted, product);
         else
             add_product(self, product, where, found->documents);
@@ -269,10 +270,10 @@ static void walk(walker *self, const place *where)
     for (guint i = 0; i < found.deeper->len; i++) {
         const char *name = found.deeper->pdata[i];
         place below = {JOIN(self, where->path, name), JOIN(self, where->shown, name),
-                       JOIN(self, where->name, without_wrapping(self, name)), where->archive,
-                       where->reach};
+                       JOIN(self, where->name, without_archive_extension(self, name)),
+                       where->archive, where->root};
         if (VSIStatL(below.path, &below.status) != 0)
-            add_problem(self, &below, "it leads nowhere");
+            add_problem(self, &below, "it is a broken link");
         else if (VSI_ISDIR(below.status.st_mode) && g_file_test(below.path, G_FILE_TEST_IS_SYMLINK))
             g_array_append_val(self->links, below);
         else
@@ -285,7 +286,7 @@ static void walk_tree(walker *self, const place *start)
     walk(self, start);
     for (guint i = 0; i < self->links->len; i++) {
         place link = g_array_index(self->links, place, i);
-        link.reach = link.path = keep(self, spate_absolute_path(link.path));
+        link.root = link.path = keep(self, spate_absolute_path(link.path));
         walk(self, &link);
     }
 }
@@ -301,38 +302,38 @@ static bool holds(spate_product *product, const char *path, bool alone)
     return g_strcmp0(product->main.path, path) == 0;
 }
 
-/* Adds the product that the file is part of, or else the file alone. `reach` is NULL if the user
+/* Adds the product that the file is part of, or else the file alone. `root` is NULL if the user
  * named the file. */
-static spate_product *add_file(walker *self, const char *path, const char *shown, const char *reach)
+static spate_product *add_file(walker *self, const char *path, const char *shown, const char *root)
 {
     char *folder = g_path_get_dirname(path);
     while (spate_matches(INNER_FOLDERS, folder))
         *strrchr(folder, '/') = '\0';
     place where = {keep(self, folder), "", ""};
-    where.reach = reach ? reach : where.path;
+    where.root = root ? root : where.path;
     g_auto(listing) found = list_folder(self, where.path);
     g_autoptr(GPtrArray) products = spate_group(&self->grouper, found.rasters);
 
     guint recognised = 0;
     for (guint i = 0; i < products->len; i++)
         recognised += ((spate_product *)products->pdata[i])->kind != NULL;
-    /* From the end, where a product's stray stacks come after it. */
+    /* Search from the end, because a product's stray stacks are listed after it. */
     spate_product *product = NULL;
     for (guint i = products->len; !product && i-- > 0;)
         if (holds(products->pdata[i], path, recognised == 1) &&
             (!((spate_product *)products->pdata[i])->doubtful ||
-             !has_one_band(products->pdata[i], where.reach)))
+             !has_one_band(products->pdata[i], where.root)))
             product = g_ptr_array_steal_index_fast(products, i);
     if (!product)
         product = spate_product_new_lone(path);
     add_product(self, product, &where, found.documents);
     product->entry.path = shown;
-    product->named = reach ? NULL : path;
+    product->named = root ? NULL : path;
     return product;
 }
 
-/* A band that is given as a file, in the folder or elsewhere, or NULL. With `all`, only if every
- * band is. */
+/* Returns the file of a band that the user gave as one, or NULL. With `all`, every band must be
+ * given so. */
 static const char *given_file(walker *self, const char *folder, const spate_ndvi_params *params,
                               bool all)
 {
@@ -360,7 +361,7 @@ static void enter_snap_folder(walker *self, place *start)
     const char *data = keep(
         self, g_strdup_printf("%.*sdata", (int)(strlen(start->path) - strlen("dim")), start->path));
     if (g_file_test(data, G_FILE_TEST_IS_DIR) && VSIStatL(data, &start->status) == 0)
-        start->reach = start->path = keep(self, spate_absolute_path(data));
+        start->root = start->path = keep(self, spate_absolute_path(data));
 }
 
 static void search(walker *self, place *start, const spate_ndvi_params *params)
@@ -371,7 +372,7 @@ static void search(walker *self, place *start, const spate_ndvi_params *params)
         add_file(self, start->path, start->shown, NULL);
         return;
     }
-    /* Files for all the bands make one scene, whatever else the folder holds. */
+    /* If every band is given as a file, they make one scene, whatever else the folder holds. */
     const char *given = is_folder ? given_file(self, start->path, params, true) : NULL;
     if (!given)
         walk_tree(self, start);
@@ -415,13 +416,13 @@ static spate_catalog *finish_walker(walker *self)
     return self->catalog;
 }
 
-spate_catalog *spate_catalog_of_source(const char *path, const char *reach, bool alone)
+spate_catalog *spate_catalog_of_source(const char *path, const char *root, bool alone)
 {
     SPATE_GDAL_TRAP(trap);
     walker self = start_walker();
     const char *kept = keep(&self, g_strdup(path));
     self.only = alone ? spate_base_name(kept) : NULL;
-    add_file(&self, kept, kept, reach ? keep(&self, g_strdup(reach)) : NULL);
+    add_file(&self, kept, kept, root ? keep(&self, g_strdup(root)) : NULL);
     return finish_walker(&self);
 }
 
@@ -445,7 +446,7 @@ spate_status spate_catalog_search(spate_catalog **catalog, const char *path, con
     self.data = data;
     place start = {keep(&self, g_steal_pointer(&absolute)), keep(&self, g_strdup(path)), "",
                    .status = status};
-    start.reach = start.path;
+    start.root = start.path;
     if (except && (VSIStatL(keep(&self, spate_absolute_path(except)), &self.except) != 0 ||
                    same_file(&self.except, &start.status)))
         self.except = (VSIStatBufL){0};

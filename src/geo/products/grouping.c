@@ -84,23 +84,23 @@ static bool has_known_use(const spate_kind *kind, const char *part)
     return known;
 }
 
-static bool has_witness(const group *files, const spate_kind *kind)
+static bool has_required_name(const group *files, const spate_kind *kind)
 {
-    bool found = !kind->witness;
+    bool found = !kind->required_name;
     for (guint i = 0; !found && i < files->members->len; i++) {
         g_autofree char *tail =
             spate_extract("([^/]*/[^/]*)\\z", g_array_index(files->members, spate_member, i).path);
-        found = spate_matches(kind->witness, tail);
+        found = spate_matches(kind->required_name, tail);
     }
     return found;
 }
 
-/* Moves on to the first kind of the same pattern that has its witness, if any does. */
-static bool settle_kind(group *files)
+/* Picks the first kind with this pattern whose `required_name` matches. False if none does. */
+static bool choose_kind(group *files)
 {
     for (const spate_kind *kind = files->kind; g_strcmp0(kind->files, files->kind->files) == 0;
          kind++) {
-        if (has_witness(files, kind)) {
+        if (has_required_name(files, kind)) {
             files->kind = kind;
             return true;
         }
@@ -110,8 +110,8 @@ static bool settle_kind(group *files)
 
 static void add_products(GPtrArray *products, group *files)
 {
-    const bool is_known = settle_kind(files);
-    /* A product of one file is likely a stack that is named after one of its bands. */
+    const bool is_known = choose_kind(files);
+    /* A product of one file is probably a stack that is named after one of its bands. */
     const bool has_bands = is_known && has_enough_bands(files);
     const spate_member *all = (const spate_member *)files->members->data;
     if (has_bands)
@@ -160,7 +160,7 @@ static group *group_for(sorter *self, const spate_kind *kind, const GMatchInfo *
     return files;
 }
 
-/* Into the first kind whose pattern it matches. A mask goes into every one. */
+/* Adds the file to the first kind whose pattern it matches. A mask is added to every such kind. */
 static bool sort_file(sorter *self, const char *path)
 {
     g_autofree char *stem = spate_stem(path);
@@ -211,7 +211,8 @@ GPtrArray *spate_group(const spate_grouper *self, const GPtrArray *paths)
     }
     for (guint i = 0; i < others->len; i++)
         g_ptr_array_add(products, spate_product_new_lone(others->pdata[i]));
-    /* Beside NAME_Red and NAME_NIR, or NAME_B4 and NAME_B5, plain NAME is the colour picture. */
+    /* Drop plain NAME if it lies beside NAME_Red and NAME_NIR or the like: it is the colour
+     * picture. */
     for (guint i = products->len; g_hash_table_size(labels) && i-- > 0;) {
         const spate_product *product = products->pdata[i];
         g_autofree char *stem = product->kind ? NULL : spate_stem(product->main.path);

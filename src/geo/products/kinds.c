@@ -10,7 +10,7 @@
             .classes = BIT(0) | BIT(1) | BIT(3) | BIT(8) | BIT(9) | BIT(10) \
     }
 
-/* What people add to the names of files that they have cut down. */
+/* Suffixes that people add to the names of clipped files. */
 #define CLIPPED "(?<after>[_ -](clip|crop|subset|aoi).*)?"
 
 #define BEFORE "(?<before>.*[_ -])?"
@@ -62,7 +62,7 @@
 #define NAMES_TM "(?<![a-z])(L[TE]0?[457]|landsat.?[457])"
 #define NAMES_MSI "(?<![a-z])(S2[A-D]?[_.-]|MSIL[12]|sentinel.?2|T\\d\\d[A-Z]{3}[_.])"
 
-/* As NASA has it, and as AppEEARS cuts it. */
+/* The names of NASA's own files, and of AppEEARS's subsets. */
 #define HLS(sensor)                                                                             \
     .files = "(?<id>HLS\\." sensor "\\..+\\.v\\d\\.\\d|HLS" sensor "\\.\\d{3})[._](?<part>.+?)" \
              "(?<after>_doy\\d+.*|[_ -](clip|crop|subset|aoi).*)?",                             \
@@ -123,7 +123,7 @@ const spate_kind spate_kinds[] = {
         .offset_varies = true,
         .mask = SCL,
     },
-    /* The browser's scale depends on the format chosen, and it leaves no offset. */
+    /* The browser's scale depends on the format chosen, and it has applied any offset. */
     {"Sentinel-2 from the Copernicus Browser",
      "(?<id>.*Sentinel-2_[^/]*?)_(?<part>B..)_\\(Raw\\)" CLIPPED, SENTINEL2_BANDS},
     {"Landsat 8 or 9 from the EO Browser", "(?<id>.*Landsat_8.*?)_(?<part>B..)_\\(Raw\\)" CLIPPED,

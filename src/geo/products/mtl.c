@@ -20,7 +20,7 @@ static void clear_mtl(mtl *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mtl, clear_mtl)
 
-/* The value within `lines`, or NULL. A group that is cut short has none. */
+/* Returns the key's value in the group, or NULL. A truncated group has none. */
 static const char *look_up_line(char **lines, const char *group, const char *key)
 {
     const char *found = NULL;
@@ -91,9 +91,9 @@ static spate_status parse(mtl *self, spate_error *error)
     return SPATE_OK;
 }
 
-/* Before Collection 1, the MTL of TM and ETM+ has only radiance, and the name has the day. Gives
- * the reflectance for a unit of radiance under an upright sun, or 0 for any other product. The
- * irradiances are from Chander, Markham and Helder (2009). */
+/* Returns the reflectance for a unit of radiance with the sun overhead, for TM and ETM+ before
+ * Collection 1, and 0 for any other product. Their MTL has only radiance, and their name has the
+ * day. The irradiances are from Chander, Markham and Helder (2009). */
 static double reflectance_per_radiance(const char *id, const char *part)
 {
     static const double irradiances[][7] = {
@@ -130,7 +130,7 @@ spate_status spate_read_landsat(const spate_product *product, const spate_member
     const bool level2 = spate_matches("L..._(L2|CU|AK|HI).*", product->id);
     g_auto(mtl) self = {find_mtl(product)};
     if (!self.path && level2)
-        return SPATE_OK; /* every scene of that level has the same figures */
+        return SPATE_OK; /* all level-2 scenes have the same scale and offset */
     if (!self.path)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s_MTL.txt, which has the offset, is missing",
                           product->id);

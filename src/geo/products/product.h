@@ -10,14 +10,14 @@ typedef struct spate_product spate_product;
 /* One of a product's rasters. */
 typedef struct spate_member {
     const char *path;
-    const char *part; /* of its name, that tells it from the others; NULL for a lone raster */
+    const char *part; /* the part of its name that is its own; NULL for a lone raster */
 } spate_member;
 
 /* What a product's metadata says about a band. Whatever it does not say stays SPATE_AUTO. */
 typedef struct spate_declared {
     double scale, offset, nodata;
     double saturated; /* or 0 */
-    bool doubtful;    /* it says that the offset is applied, which providers have got wrong */
+    bool doubtful;    /* it says that the offset is applied, which is sometimes wrong */
     char source[256];
     char path[PATH_MAX]; /* of the file that says so, unless that is the raster */
 } spate_declared;
@@ -29,7 +29,8 @@ void spate_declare_source(spate_declared *declared, const char *path);
 /* Sentinel-2 has had an offset since processing baseline 04.00. */
 void spate_declare_baseline(spate_declared *declared, double baseline);
 
-/* From a product's name such as S2B_MSIL2A_20220413T150759_N0400_R025 in the text, or else 0. */
+/* Finds the baseline in a product's name, such as S2B_MSIL2A_20220413T150759_N0400_R025, or returns
+ * 0. */
 double spate_baseline_in(const char *text);
 
 /* `number` is the band's within the file, from 1. */
@@ -38,34 +39,34 @@ typedef spate_status spate_metadata_fn(const spate_product *product, const spate
 
 spate_metadata_fn spate_read_landsat, spate_read_planet, spate_read_sentinel2, spate_read_stac;
 
-/* Patterns are regular expressions that match a whole text, in any case of letters. */
+/* Patterns are regular expressions that match a whole text, ignoring case. */
 typedef struct spate_kind {
     const char *name;
-    /* A raster's name without its extension. Files belong together if they agree in the group `id`
-     * and in any groups `before` and `after`. */
+    /* Matches a raster's name without its extension. Files belong together if their groups `id`,
+     * `before` and `after` are equal. */
     const char *files;
-    /* Where names alone are ambiguous, some file's folder and name must also match this. The next
-     * kind, if it has the same `files`, is tried otherwise. */
-    const char *witness;
-    bool secondary; /* passed over in a search that finds the same scene in a better form */
+    /* For ambiguous names: some file's "folder/name" must also match this. If none does, the next
+     * kind with the same `files` is tried. */
+    const char *required_name;
+    bool secondary; /* skipped if the same scene is there in a better form */
 
     /* Either a file for each band, by role: patterns for the `part` group... */
     const char *bands[SPATE_ROLE_COUNT];
-    bool common_names; /* too common to mean anything unless NIR and another are there */
+    bool common_names; /* so common that they count only if NIR and another band are there */
     bool is_camera;    /* raw frames, whose tags say which band each is */
 
-    /* ...or one that holds them all, in the order that goes with their count. 0 is no band. */
+    /* ...or one file with all of them, whose order follows from its band count. 0 is no band. */
     const char *stack;
     struct spate_band_order {
         int count, numbers[SPATE_ROLE_COUNT];
     } orders[2];
 
-    const char *extras; /* parts that have several bands, and are no scene */
+    const char *extras; /* parts that have several bands, but are not scenes */
 
     spate_metadata_fn *read_metadata;
-    /* For what neither the metadata nor the file says. A scale of 0 is unknown. */
+    /* Used if neither the metadata nor the file gives them. A scale of 0 is unknown. */
     double scale, offset;
-    bool offset_varies; /* so that only metadata can tell it; otherwise it is `offset` */
+    bool offset_varies; /* so only metadata can give it; otherwise it is `offset` */
     const double *nodata, *saturated;
 
     struct spate_mask_rule {
@@ -77,19 +78,19 @@ typedef struct spate_kind {
 /* In the order in which they are tried; ends with a NULL name. */
 extern const spate_kind spate_kinds[];
 
-/* What a raster that is no product's can say about its own bands. */
+/* How to recognise a role's band in a raster that belongs to no known product. */
 typedef struct spate_role_clues {
     const char *names;           /* a pattern for the description */
     int shortest, best, longest; /* wavelengths in nm */
-    const char *stand_in;        /* the description of a band that will do */
+    const char *stand_in;        /* the description of a band to use instead */
 } spate_role_clues;
 
 extern const spate_role_clues spate_clues[SPATE_ROLE_COUNT];
 
 /* A satellite's own names for its bands, as a stack's descriptions may have them. */
 typedef struct spate_band_naming {
-    /* Either tells the satellite: one is found in the file's name, and the other looks ahead
-     * through spate_stack_names(). */
+    /* Either pattern identifies the satellite: the first in the file's name, the second as a
+     * lookahead in spate_stack_names(). */
     const char *in_name, *among_bands;
     const char *bands[SPATE_ROLE_COUNT];
 } spate_band_naming;
@@ -101,27 +102,27 @@ struct spate_product {
     const spate_kind *kind; /* NULL for a lone raster */
     const char *folder, *id;
     const char *label; /* the id, with what is before and after it */
-    bool doubtful;     /* a lone raster that is named like a product's lesser files */
+    bool doubtful;     /* a lone raster that is named like a product's auxiliary files */
     GArray *members;   /* of spate_member, finest first */
     /* What band numbers refer to: the stack, or the file that the user named. May have no path. */
     spate_member main;
     GPtrArray *documents; /* the names of the folder's files that are not rasters */
-    const char *reach;    /* the folder or archive that was searched: see spate_input */
+    const char *root;     /* the folder or archive that was searched: see spate_input */
     const char *named;    /* the file that the user named, or NULL */
     const char *problem;  /* why it cannot be opened, or NULL */
 };
 
 const spate_product *spate_catalog_product(const spate_catalog *catalog, int number);
 
-/* The one product that a VRT's source is part of. With `alone` its other rasters are left out,
- * which is quicker for each of a mosaic's many sources. */
-spate_catalog *spate_catalog_of_source(const char *path, const char *reach, bool alone);
+/* Finds the product that a VRT's source is part of. With `alone`, its other rasters are left out,
+ * which is quicker for a mosaic's many sources. */
+spate_catalog *spate_catalog_of_source(const char *path, const char *root, bool alone);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_catalog, spate_catalog_close)
 
 /* The first member whose part matches, or NULL. */
 const spate_member *spate_product_find(const spate_product *product, const char *pattern);
 
-/* A finite number with nothing but space around it. `key` and `path` are for the message. */
+/* Parses a finite number, with only spaces around it. `key` and `path` are for the message. */
 spate_status spate_metadata_number(double *number, const char *text, const char *key,
                                    const char *path, spate_error *error);
 

@@ -3,7 +3,7 @@
 #include "io/json.h"
 
 enum {
-    /* In a larger folder, every scene would read every other's item. */
+    /* Unrelated items are not read in a larger folder, or every scene would read every other's. */
     MAX_UNRELATED = 64,
 };
 
@@ -15,9 +15,8 @@ static char *name_of(JsonNode *asset)
     return g_strdup(path ? spate_base_name(path) : "");
 }
 
-/* Downloaders keep the address's name, or put the item's before it, or use the asset's key. Only
- * the first tells that an item is this file's, if its own name is not `related` to the product's.
- */
+/* Finds the file's asset. Downloaders keep the address's name, prefix it with the item's, or use
+ * the asset's key. If the item's name is not `related` to the product's, only the first counts. */
 static JsonNode *find_asset(JsonNode *item, const spate_member *file, bool related)
 {
     JsonNode *assets = spate_json_member(item, "assets"), *asset = NULL;
@@ -45,7 +44,7 @@ static double number_in(JsonNode *owner, const char *key, double fallback)
     return spate_metadata_number(&number, spate_json_text(node), key, "", NULL) ? NAN : number;
 }
 
-/* Version 1.1 moved the fields of raster:bands to bands, and lets their owner have them too. */
+/* STAC 1.1 moved the fields of raster:bands to bands, and allows them on the owner too. */
 static double own_field(JsonNode *owner, guint index, const char *old_key, const char *key)
 {
     JsonNode *old_band = spate_json_element(spate_json_member(owner, "raster:bands"), index);
@@ -53,7 +52,7 @@ static double own_field(JsonNode *owner, guint index, const char *old_key, const
     return number_in(old_band, old_key, number_in(band, key, number_in(owner, key, SPATE_AUTO)));
 }
 
-/* An item's own list has the bands of all its assets, which pick theirs by name. */
+/* Finds an asset's band by name in the item's own list, which has the bands of all its assets. */
 static guint index_in_item(JsonNode *properties, JsonNode *asset, guint index)
 {
     const char *name = spate_json_text(
@@ -76,7 +75,7 @@ static double band_field(JsonNode *properties, JsonNode *asset, int number, cons
                : own_field(properties, index_in_item(properties, asset, index), old_key, key);
 }
 
-/* Each catalogue has its own place for it. 0 if there is none. */
+/* Returns the processing baseline, which each catalogue keeps in another place, or 0. */
 static double baseline_of(JsonNode *item, JsonNode *properties)
 {
 
@@ -96,7 +95,8 @@ static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared 
     declared->offset = band_field(properties, asset, number, "offset", "raster:offset");
     declared->nodata = band_field(properties, asset, number, "nodata", "nodata");
 
-    /* Earth Search changes the pixels of its own copies, and not those of the originals. */
+    /* Earth Search applies the offset to its own copies, but not to the original JPEG 2000
+     * files. */
     g_autofree char *name = name_of(asset);
     const bool applied =
         (spate_json_is_true(spate_json_member(properties, "earthsearch:boa_offset_applied")) ||
@@ -112,7 +112,7 @@ static void declare(JsonNode *item, JsonNode *asset, int number, spate_declared 
     declared->doubtful = declared->offset == 0;
 }
 
-/* Two that both name the file must agree, for either could be its own. */
+/* Two items that name the file must agree, since either could be the right one. */
 static spate_status read_item(JsonNode *item, const char *path, bool related,
                               const spate_member *file, int number, spate_declared *declared,
                               spate_error *error)
@@ -133,7 +133,7 @@ static spate_status read_item(JsonNode *item, const char *path, bool related,
     return SPATE_OK;
 }
 
-/* A file of one item, or of a search's several. */
+/* Reads a file with one item, or with the several that a search returned. */
 static spate_status read_items(const char *path, bool related, const spate_member *file, int number,
                                spate_declared *declared, spate_error *error)
 {
@@ -152,7 +152,7 @@ static spate_status read_items(const char *path, bool related, const spate_membe
     return read_item(root, path, related, file, number, declared, error);
 }
 
-/* Named after the product, or with a name that says nothing. */
+/* Whether the document is named after the product, or has a generic name. */
 static bool is_related(const char *name, const char *id)
 {
     static const char *const plain[] = {"stac.json",      "item.json",     "stac-item.json",

@@ -10,7 +10,7 @@ static spate_status read_xml(CPLXMLNode **root, const char *path, spate_declared
     return SPATE_OK;
 }
 
-/* Of the elements in a row from `first`, the one whose attribute or child `key` is the number. */
+/* Finds the sibling, from `first` on, whose attribute or child `key` equals the number. */
 static CPLXMLNode *numbered(CPLXMLNode *first, const char *key, int number)
 {
     for (CPLXMLNode *node = first; node; node = node->psNext)
@@ -58,7 +58,7 @@ static spate_status read_mtd(const char *path, const char *part, spate_declared 
     return SPATE_OK;
 }
 
-/* Loose bands of several scenes may lie around one scene's metadata, which lists its own. */
+/* Whether the metadata lists another scene's files. Bands of several scenes may share a folder. */
 static bool lists_another_scene(const char *path, const char *id)
 {
     g_autoptr(spate_document) text = NULL;
@@ -67,7 +67,7 @@ static bool lists_another_scene(const char *path, const char *id)
            !strstr(text, id);
 }
 
-/* The product's own, under ESA's names or a catalogue's. */
+/* Finds the product's own metadata file, under ESA's name or a catalogue's. */
 static char *find_mtd(const spate_product *product, const char *granules, const char *band)
 {
     g_autofree char *folder =
@@ -89,7 +89,7 @@ static char *find_mtd(const spate_product *product, const char *granules, const 
     return NULL;
 }
 
-/* ESA's own JPEG 2000 files, as a tile's folder on AWS has them. */
+/* Finds the baseline of ESA's own JPEG 2000 files, in a tile's folder as AWS has it. */
 static void read_tile_baseline(const spate_product *product, spate_declared *declared)
 {
     for (guint i = 0; declared->offset == SPATE_AUTO && i < product->documents->len; i++) {
@@ -107,7 +107,7 @@ static void read_tile_baseline(const spate_product *product, spate_declared *dec
 spate_status spate_read_sentinel2(const spate_product *product, const spate_member *file,
                                   int number, spate_declared *declared, spate_error *error)
 {
-    /* A catalogue's item knows what became of the pixels since the product's own was written. */
+    /* A STAC item comes first, since it knows of changes made after the product's metadata. */
     const char *granules = g_strrstr(file->path, "/GRANULE/");
     g_autofree char *mtd = find_mtd(product, granules, file->path);
     if (!granules || !mtd)

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "io/paths.h"
 
-/* Whether a regular expression matches the whole text, in any case. False if either is NULL. */
+/* Whether a regular expression matches the whole text, ignoring case. False if either is NULL. */
 bool spate_matches(const char *pattern, const char *text);
 
 /* The first group of the first match anywhere in the text, or NULL. */
@@ -25,7 +25,7 @@ char *spate_stem(const char *path);
 /* The path with its folder resolved; its last part keeps its name even if it is a link. */
 char *spate_absolute_path(const char *path);
 
-/* Opening anything else, such as a FIFO, could wait for ever. */
+/* Check this before opening a file: opening a FIFO could wait for ever. */
 bool spate_is_regular(const char *path);
 
 bool spate_file_starts_with(const char *path, const char *bytes, size_t count);

@@ -117,7 +117,7 @@ bool spate_names_grid_file(const char *definition)
     return found != NULL;
 }
 
-guint64 spate_block_figure(GDALRasterBandH band, const char *what, int column, int row)
+guint64 spate_block_property(GDALRasterBandH band, const char *what, int column, int row)
 {
     char key[48];
     g_snprintf(key, sizeof(key), "BLOCK_%s_%d_%d", what, column, row);

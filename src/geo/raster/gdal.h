@@ -12,8 +12,8 @@
 /* The start of the paths by which GDAL knows our inputs: see sandbox.h. */
 #define SPATE_ALIASES "/vsispate/"
 
-/* While one is alive, GDAL prints nothing and calls no server on this thread. Other threads, and
- * this one afterwards, have the application's own settings. */
+/* While a trap is in scope, GDAL prints nothing and calls no server on this thread. Other threads,
+ * and this one afterwards, keep the application's own settings. */
 typedef struct spate_gdal_trap {
     char failure[320]; /* the first, which is nearest the cause */
     bool called_server, is_outermost;
@@ -40,14 +40,14 @@ void spate_gdal_threads_restore(char **setting);
 typedef void spate_dataset;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_dataset, GDALClose)
 
-/* But for the order of their axes, which GDAL's files all give as x and y. */
+/* Compares coordinate systems, ignoring axis order, since GDAL's files all use x and y. */
 bool spate_same_system(OGRSpatialReferenceH a, OGRSpatialReferenceH b);
 
 /* Whether a coordinate system's text gives a path or a URL for a grid of shifts. */
 bool spate_names_grid_file(const char *definition);
 
-/* Of a GeoTIFF: `what` is OFFSET or SIZE. 0 for a block that is not stored. */
-guint64 spate_block_figure(GDALRasterBandH band, const char *what, int column, int row);
+/* Returns a GeoTIFF block's OFFSET or SIZE, as `what` says, or 0 if the block is not stored. */
+guint64 spate_block_property(GDALRasterBandH band, const char *what, int column, int row);
 
 GDALDataType spate_gdal_type(spate_type type);
 

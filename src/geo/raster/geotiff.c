@@ -13,7 +13,7 @@ struct spate_geotiff {
     spate_geotiff_layout layout;
     spate_geotiff_params params;
     int threads;
-    bool has_few_values; /* which repeat, and a predictor would hide that */
+    bool has_few_values; /* which compress better with no predictor */
     char *path;
     spate_partial *partial;
     GDALDatasetH dataset;
@@ -31,8 +31,9 @@ static spate_status write_failure(const spate_geotiff *self, const spate_gdal_tr
                       spate_gdal_reason(trap));
 }
 
-/* GDAL would truncate the empty file, and ext4 then writes all of it out while it is closed. */
-static char *vacate(const spate_partial *partial)
+/* Removes the empty partial file and returns its path. GDAL would truncate it, and ext4 flushes a
+ * truncated file when it is closed. */
+static char *remove_placeholder(const spate_partial *partial)
 {
     unlink(partial);
     return spate_absolute_path(partial);
@@ -43,7 +44,7 @@ static spate_type stored_type(const spate_geotiff *self)
     return self->params.int16 ? SPATE_TYPE_INT16 : self->layout.type;
 }
 
-/* A COG is copied from a plain tiled file, which is then not worth compressing. */
+/* A COG is copied from a plain tiled file, which is left uncompressed. */
 static GStrv creation_options(const spate_geotiff *self, bool for_cog)
 {
     const spate_compression compress =
@@ -55,7 +56,7 @@ static GStrv creation_options(const spate_geotiff *self, bool for_cog)
         g_strv_builder_add(options, "RESAMPLING=AVERAGE");
     else
         g_strv_builder_add_many(options, "TILED=YES", "INTERLEAVE=BAND", "PHOTOMETRIC=MINISBLACK",
-                                /* Every tile is stored, but giving up does not write the rest. */
+                                /* Every tile is stored, but a cancelled file is not filled out. */
                                 "SPARSE_OK=YES", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=YES", NULL);
 
     const bool floating = stored_type(self) >= SPATE_TYPE_FLOAT32;
@@ -130,7 +131,7 @@ spate_status spate_geotiff_create(spate_geotiff **file, const char *path,
         SPATE_TRY(spate_header_open(&header, layout->header, error));
     self->has_few_values = header && GDALGetMetadataItem(header, SPATE_FROM_BYTES, SPATE_HINTS);
     SPATE_TRY(spate_partial_create(&self->partial, path, error));
-    g_autofree char *absolute = vacate(self->partial);
+    g_autofree char *absolute = remove_placeholder(self->partial);
     g_auto(GStrv) options = creation_options(self, false);
     self->dataset =
         GDALCreate(GDALGetDriverByName("GTiff"), absolute, layout->width, layout->height,
@@ -225,7 +226,7 @@ uint64_t spate_geotiff_unfit(const spate_geotiff *file)
     return file->unfit;
 }
 
-/* GDAL's own keys, in the units of the stored samples. */
+/* Stores the statistics under GDAL's keys, in the units of the stored samples. */
 static void record_statistics(spate_geotiff *self, const spate_statistics *statistics)
 {
     const double units = self->params.int16 ? INT16_UNITS : 1;
@@ -256,7 +257,7 @@ typedef struct stopper {
     void *data;
 } stopper;
 
-static int CPL_STDCALL goes_on(double done, const char *message, void *data)
+static int CPL_STDCALL report_progress(double done, const char *message, void *data)
 {
     const stopper *caller = data;
     return !caller->should_stop || !caller->should_stop(caller->data);
@@ -273,10 +274,10 @@ static spate_status copy_to_cog(spate_geotiff *self, stopper *caller, spate_erro
     if (status == SPATE_OK && !self->dataset)
         status = write_failure(self, &trap, error);
     if (status == SPATE_OK) {
-        g_autofree char *absolute = vacate(self->partial);
+        g_autofree char *absolute = remove_placeholder(self->partial);
         g_auto(GStrv) options = creation_options(self, true);
         GDALDatasetH copy = GDALCreateCopy(GDALGetDriverByName("COG"), absolute, self->dataset,
-                                           FALSE, options, goes_on, caller);
+                                           FALSE, options, report_progress, caller);
         if (copy)
             GDALClose(copy);
         if (!copy || *trap.failure)
@@ -292,11 +293,12 @@ spate_status spate_geotiff_finish(spate_geotiff *file, const spate_statistics *s
 {
     SPATE_REQUIRE(file && file->dataset, error, "the file is not open");
     const int64_t pixels = (int64_t)file->layout.width * file->layout.height;
-    SPATE_REQUIRE(file->pixels_written == pixels, error, "%s has had %lld of its %lld pixels",
-                  file->path, (long long)file->pixels_written, (long long)pixels);
+    SPATE_REQUIRE(file->pixels_written == pixels, error,
+                  "%s was given only %lld of its %lld pixels", file->path,
+                  (long long)file->pixels_written, (long long)pixels);
 
     SPATE_GDAL_TRAP(trap);
-    if (statistics && !file->unfit) /* or they are not those of what is stored */
+    if (statistics && !file->unfit) /* or they would not match what is stored */
         record_statistics(file, statistics);
     g_clear_pointer(&file->dataset, GDALClose);
     if (*trap.failure)

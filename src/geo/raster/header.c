@@ -2,7 +2,7 @@
 
 #include <ogr_srs_api.h>
 
-/* VRT rounds its ground control points, so every digit of them goes under this key too. */
+/* Ground control points are also stored in full under this key, because VRT rounds them. */
 #define EXACT_GCPS "GCPS"
 
 const char *spate_header_print(GDALDatasetH header)

@@ -4,7 +4,7 @@
 
 #include "geo/raster/gdal.h"
 
-/* Its metadata domain that is not copied, and the key there for an index of 8-bit bands. */
+/* A metadata domain that is not copied, and its key that marks an index of 8-bit bands. */
 #define SPATE_HINTS "SPATE"
 #define SPATE_FROM_BYTES "FROM_BYTES"
 

@@ -31,11 +31,11 @@ static bool is_one_strip(GDALRasterBandH band, int block_height)
 {
     SPATE_GDAL_TRAP(ignored);
     return block_height == 1 && GDALGetRasterBandYSize(band) > 1 &&
-           !spate_block_figure(band, "OFFSET", 0, 1);
+           !spate_block_property(band, "OFFSET", 0, 1);
 }
 
-/* From libtiff, since GDAL does not report it for deflate's older code. 0 if the file's bytes are
- * in the other order. */
+/* Reads the predictor with libtiff, since GDAL omits it for deflate's older code. Returns 0 if the
+ * file is not in the host's byte order. */
 static int native_predictor(const char *path)
 {
     g_autoptr(TIFF) file = spate_tiff_open(path);
@@ -88,7 +88,7 @@ void spate_inflater_forget(spate_inflater *self)
         g_hash_table_remove_all(self->blocks);
 }
 
-/* A register carries each sum, where the next sample would wait for the last one's store. */
+/* Keep each sum in a register, so that a sample need not wait for the previous one's store. */
 #define ACCUMULATE(Type, row, count, stride)                \
     for (size_t first = 0; first < (stride); first++) {     \
         Type sum = 0;                                       \
@@ -96,8 +96,8 @@ void spate_inflater_forget(spate_inflater *self)
             ((Type *)(row))[i] = sum += ((Type *)(row))[i]; \
     }
 
-/* Predictor 2 stores differences of samples. 3 stores those of bytes, with the most significant of
- * every sample first. */
+/* Predictor 2 stores differences of samples. Predictor 3 stores differences of bytes, with the most
+ * significant bytes of all samples first. */
 static void undo_predictor(const spate_inflater *self, void *row, uint8_t *spare)
 {
     const size_t bytes = self->sample_bytes, count = self->row_bytes / bytes,
@@ -126,7 +126,7 @@ static uint8_t *buffer_at(spate_inflater *self, guint index)
     return self->buffers->pdata[index];
 }
 
-/* `rows` of it lie inside the raster. */
+/* `rows` is how many of the block's rows lie inside the raster. */
 static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size, int rows)
 {
     const size_t room = self->room;
@@ -140,7 +140,7 @@ static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size,
                                    &length) != LIBDEFLATE_SUCCESS ||
         (self->is_plain && length < self->row_bytes * (size_t)rows)) {
         CPLError(CE_Failure, CPLE_AppDefined, "the block at byte %" G_GUINT64_FORMAT " %s", offset,
-                 packed && block ? "does not inflate to its checksum" : "does not fit in memory");
+                 packed && block ? "fails its checksum" : "does not fit in memory");
         return NULL;
     }
     for (size_t y = 0; self->is_plain && self->predictor > 1 && y < (size_t)rows; y++)
@@ -148,7 +148,7 @@ static uint8_t *inflate_block(spate_inflater *self, guint64 offset, size_t size,
     return block;
 }
 
-/* GDAL has no vector code for a pair of 16-bit bands, and the compiler makes it. */
+/* Two interleaved 16-bit bands get a loop that vectorises, which GDAL lacks. */
 static void copy_row(const spate_inflater *self, const void *restrict from, void *restrict to,
                      spate_type type, int count)
 {
@@ -165,10 +165,10 @@ static bool read_part(spate_inflater *self, GDALRasterBandH band, spate_window p
                       const spate_array *to)
 {
     const int column = part.x / self->width, row = part.y / self->height;
-    const guint64 offset = spate_block_figure(band, "OFFSET", column, row);
+    const guint64 offset = spate_block_property(band, "OFFSET", column, row);
     uint8_t *block = g_hash_table_lookup(self->blocks, &offset);
     if (offset && !block) {
-        block = inflate_block(self, offset, spate_block_figure(band, "SIZE", column, row),
+        block = inflate_block(self, offset, spate_block_property(band, "SIZE", column, row),
                               MIN(self->height, GDALGetRasterBandYSize(band) - row * self->height));
         if (!block)
             return false;

@@ -83,7 +83,7 @@ static void label_snap_band(GDALRasterBandH band, const CPLXMLNode *info)
     GDALSetMetadataItem(band, "wavelength", CPLGetXMLValue(info, "BAND_WAVELEN", "0"), NULL);
     if (EQUAL(CPLGetXMLValue(info, "LOG10_SCALED", ""), "true"))
         return;
-    /* As tags, which give way if the samples turn out to be scaled already. */
+    /* Set them as tags, which are ignored if the samples turn out to be scaled already. */
     GDALSetMetadataItem(band, "scale_factor", CPLGetXMLValue(info, "SCALING_FACTOR", "1"), NULL);
     GDALSetMetadataItem(band, "add_offset", CPLGetXMLValue(info, "SCALING_OFFSET", "0"), NULL);
     if (EQUAL(CPLGetXMLValue(info, "NO_DATA_VALUE_USED", ""), "true"))
@@ -106,7 +106,7 @@ void spate_import_snap_labels(GDALDatasetH dataset, const char *path)
     g_autofree char *text = g_strndup(stored, length);
     g_autoptr(CPLXMLNode) root = CPLParseXMLString(text);
     const CPLXMLNode *first = CPLSearchXMLNode(root, "=Spectral_Band_Info");
-    /* GDAL's programs drop the tag, but others keep it as they pick bands. */
+    /* Use the tag only if the counts match: some programs keep it when they drop bands. */
     int count = 0;
     for (const CPLXMLNode *info = first; info; info = info->psNext)
         count += EQUAL(info->pszValue, first->pszValue);
@@ -129,7 +129,7 @@ static double number_tag(GDALRasterBandH band, const char *key, double fallback)
 
 static bool declare(spate_declared *declared, double scale, double offset, const char *source)
 {
-    /* Some write the reciprocal, and some a 1 that says nothing. */
+    /* Ignore a reciprocal, which some programs write, and a meaningless 1. */
     if (!(scale > 0 && scale < 1))
         return false;
     declared->scale = scale;
@@ -138,7 +138,7 @@ static bool declare(spate_declared *declared, double scale, double offset, const
     return true;
 }
 
-/* As GDAL's driver for SAFE, and copies of what it reads, have them. */
+/* Reads the tags that GDAL's SAFE driver reports, and that copies made with it keep. */
 static bool read_sentinel2_tags(GDALRasterBandH band, spate_declared *declared)
 {
     const double unit = number_tag(band, "BOA_QUANTIFICATION_VALUE",
@@ -184,7 +184,7 @@ void spate_read_tags(GDALRasterBandH band, spate_declared *declared)
     const char *envi =
         GDALGetMetadataItem(GDALGetBandDataset(band), "reflectance_scale_factor", "ENVI");
 
-    /* HLS keeps the baseline of the scene that it was made from, so an outright offset is first. */
+    /* An explicit offset comes first, because HLS keeps the baseline of its source scene. */
     if (offset != SPATE_AUTO && declare(declared, scale, offset, "tags"))
         declared->doubtful = offset == 0;
     else if (!read_sentinel2_tags(band, declared) && !read_landsat_tags(band, declared))

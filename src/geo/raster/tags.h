@@ -4,28 +4,28 @@
 
 #include "geo/products/product.h"
 
-/* Its description, or a tag that some programs write instead. Never NULL. */
+/* Returns the band's description, or a tag that some programs write instead. Never NULL. */
 char *spate_band_name(GDALRasterBandH band);
 
-/* The only band whose name matches, or 0 for none, or -1 for several. */
+/* Returns the number of the only band whose name matches, 0 for none, or -1 for several. */
 int spate_described_as(GDALDatasetH dataset, const char *pattern);
 
-/* The file's name and each band's, each ending a line. */
+/* Returns the file's name and each band's, a line for each. */
 char *spate_stack_names(GDALDatasetH dataset);
 
 /* In nm, or 0. */
 double spate_band_wavelength(GDALRasterBandH band);
 
-/* By its name or wavelength. */
+/* Whether its name or wavelength shows a spectral band. */
 bool spate_is_spectral(GDALRasterBandH band);
 
 /* ENVI's list of bad bands, by their numbers from 1. */
 bool *spate_bad_bands(GDALDatasetH dataset);
 
-/* SNAP keeps a GeoTIFF's names and scales in a tag of its own. This gives them to the bands. */
+/* Copies to the bands the names and scales that SNAP keeps in a GeoTIFF tag of its own. */
 void spate_import_snap_labels(GDALDatasetH dataset, const char *path);
 
-/* A scale and offset that are tags, rather than GDAL's own. */
+/* Reads a scale and an offset from metadata tags, as opposed to GDAL's own fields. */
 void spate_read_tags(GDALRasterBandH band, spate_declared *declared);
 
 #endif

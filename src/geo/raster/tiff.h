@@ -6,7 +6,7 @@
 
 #include "geo/raster/gdal.h"
 
-/* On disk or in an archive. NULL if it is no TIFF. */
+/* Opens a file on disk or in an archive. Returns NULL if it is not a TIFF. */
 TIFF *spate_tiff_open(const char *path);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TIFF, TIFFClose)
 

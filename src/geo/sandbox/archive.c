@@ -2,7 +2,7 @@
 
 enum {
     BLOCK = 512,
-    /* Places in a tar header. */
+    /* Offsets in a tar header. */
     NAME_LENGTH = 100,
     SIZE = 124,
     CHECKSUM = 148,
@@ -46,7 +46,7 @@ static guint64 octal(const char *field, size_t length)
     return g_ascii_strtoull(digits, NULL, 8);
 }
 
-/* Of a header, with its own field taken as spaces. */
+/* A header's checksum, in which the checksum field counts as spaces. */
 static guint64 checksum(const char *header)
 {
     guint64 sum = 0;
@@ -55,7 +55,7 @@ static guint64 checksum(const char *header)
     return sum;
 }
 
-/* GDAL does not read pax headers, and would know such a member by the start of its name. */
+/* Whether a pax header has a long name. GDAL ignores those, and would use a truncated one. */
 static bool has_long_name(VSILFILE *file, guint64 size)
 {
     char records[8 * BLOCK + 1] = {0};
@@ -64,7 +64,8 @@ static bool has_long_name(VSILFILE *file, guint64 size)
     return name && strcspn(name + strlen(" path="), "\n") > NAME_LENGTH;
 }
 
-/* GDAL takes the first header that it cannot read for the end. The true end is a block of zeros. */
+/* Checks a tar to its true end, a block of zeros. GDAL stops silently at a header that it cannot
+ * read. */
 static const char *tar_problem(VSILFILE *file)
 {
     static const char zeros[BLOCK];

@@ -15,7 +15,7 @@ const char *spate_skip_archives(const char *path);
 /* The path itself, or the outermost archive that holds it. NULL if there is no such archive. */
 char *spate_path_on_disk(const char *path);
 
-/* Why some of the archive's members would go unseen, or NULL. */
+/* Returns why some of the archive's members would be missed, or NULL. */
 const char *spate_archive_problem(const char *path);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct sidecar {
     GDALDatasetH alone; /* the raster with no sidecars, once it is needed */
 } sidecar;
 
-/* GDAL copies a GeoTIFF's names for its bands. */
+/* Whether the description only repeats the GeoTIFF's own, which GDAL copies into sidecars. */
 static bool repeats_name(sidecar *self, const CPLXMLNode *band)
 {
     if (!self->alone && spate_is_tiff(self->raster))

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether the file is one such as QGIS leaves beside a raster that it has only shown. */
+/* Whether the sidecar has only statistics, as QGIS leaves after showing a raster. */
 bool spate_holds_only_statistics(const char *path);
 
 #endif

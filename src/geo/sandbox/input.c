@@ -9,7 +9,7 @@ enum {
     MAX_NESTING = 16,
 };
 
-/* None of these formats can name a server or an absolute path, but for what this file checks. */
+/* None of these formats can name a server or an absolute path, except in ways checked below. */
 static const char *const raster_drivers[] = {
     "GTiff", "JP2OpenJPEG", "JP2KAK", "ENVI", "EHdr", "HFA", "RRASTER", "RST", "SAGA",
     "GPKG",  "AAIGrid",     "PNG",    "JPEG", "WEBP", "BMP", "PNM",     NULL,
@@ -25,7 +25,7 @@ static bool is_vrt(const char *path)
     return spate_matches(".*\\.vrt", path);
 }
 
-/* netCDF-4 is HDF5, whose links and datasets can be other files. */
+/* Only classic netCDF is read. netCDF-4 is HDF5, whose links and datasets can be other files. */
 static bool is_classic_netcdf(spate_input input)
 {
     return input.type == GDAL_OF_RASTER && spate_matches(".*\\.nc", input.path) &&
@@ -65,7 +65,7 @@ spate_status spate_input_reopen(GDALDatasetH *dataset, const char *alias, unsign
                             "that Spate reads; ogr2ogr converts a file you trust");
 }
 
-/* GDAL makes up zeros for what an ENVI file lacks. */
+/* GDAL would read the missing part of an ENVI file as zeros. */
 static bool is_cut_short(GDALDatasetH dataset, const char *path)
 {
     if (!spate_has_driver(dataset, "ENVI") || GDALGetRasterCount(dataset) == 0)
@@ -81,7 +81,7 @@ static bool is_cut_short(GDALDatasetH dataset, const char *path)
                                         bytes * pixels * GDALGetRasterCount(dataset);
 }
 
-/* SpatiaLite's virtual tables are other files. */
+/* SpatiaLite's virtual tables can read other files. */
 static bool has_virtual_table(GDALDatasetH dataset)
 {
     if (!spate_has_driver(dataset, "GPKG"))
@@ -98,7 +98,8 @@ static bool has_virtual_table(GDALDatasetH dataset)
     return found;
 }
 
-/* SQLite cuts text into pages, and a view computes it, so the sandbox does not see it whole. */
+/* Checks a GeoPackage's coordinate systems by query. The sandbox cannot scan them as bytes, since
+ * SQLite splits text across pages and a view can compute it. */
 static bool has_hidden_path(GDALDatasetH dataset)
 {
     if (!spate_has_driver(dataset, "GPKG"))
@@ -120,7 +121,7 @@ static bool has_hidden_path(GDALDatasetH dataset)
     return found;
 }
 
-/* The sandbox would hide it, and its pixels would then count as valid. */
+/* The sandbox hides a mask that is not a TIFF, and masked pixels would then count as valid. */
 static bool has_foreign_mask(const char *path)
 {
     g_autofree char *mask = g_strconcat(path, ".msk", NULL);
@@ -133,8 +134,8 @@ static bool has_own_header(const char *path)
     return spate_is_regular(header);
 }
 
-/* These formats take any bytes for samples, so a header beside a link would make a raster of any
- * file. Links to the samples of rasters, as git-annex makes, keep their extension. */
+/* Whether raw samples are a link to a file with another extension. These formats accept any bytes,
+ * so such a link could expose any file. Honest links, such as git-annex's, keep the extension. */
 static bool links_to_other_kind(GDALDatasetH dataset)
 {
     if (!spate_matches("ENVI|EHdr|RRASTER|RST|SAGA",
@@ -158,8 +159,8 @@ static bool names_overview_file(GDALDatasetH dataset)
     return dataset && GDALGetMetadataItem(dataset, "OVERVIEW_FILE", "OVERVIEWS");
 }
 
-/* GDAL opens a VRT's source with whichever driver claims it first, and when it shrinks one, opens
- * the overviews that its metadata names. */
+/* Checks a VRT's source. GDAL opens it with the first driver that claims it, and when downsampling
+ * also opens the overview file that its metadata names. */
 static const char *problem_as_source(GDALDatasetH dataset, const char *alias, unsigned type)
 {
     GDALDriverH first = GDALIdentifyDriverEx(alias, type, NULL, NULL);
@@ -179,7 +180,7 @@ static const char *problem_of(GDALDatasetH dataset, const char *path)
     if (links_to_other_kind(dataset))
         return "has raw samples that are a link to a file of another kind";
     if (has_virtual_table(dataset))
-        return "has a table that stands for another file";
+        return "has a table that refers to another file";
     if (has_hidden_path(dataset))
         return "has a coordinate system that refers to another file, or that a view computes";
     if (has_foreign_mask(path))
@@ -192,7 +193,7 @@ static const char *problem_of(GDALDatasetH dataset, const char *path)
 
 typedef struct opener {
     spate_sandbox *sandbox;
-    GHashTable *sources; /* the aliases of those that have been checked, by reach and path */
+    GHashTable *sources; /* the aliases of those that have been checked, by root and path */
     int depth;
 } opener;
 
@@ -226,7 +227,8 @@ static spate_status open_checked(opener *self, spate_input input, GDALDatasetH *
     g_autofree char *text = NULL;
     if (is_vrt(input.path)) {
         if (self->depth == MAX_NESTING)
-            return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s lies within itself, or within %d VRTs",
+            return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
+                              "%s includes itself, or is nested in %d VRTs",
                               spate_base_name(input.path), MAX_NESTING);
         self->depth++;
         const spate_status status = spate_vrt_rewrite(&text, input, admit_source, self, error);
@@ -262,7 +264,7 @@ static spate_status admit_source(void *data, spate_input source, bool is_raw, co
         *alias = spate_sandbox_alias(self->sandbox, source.path, NULL, true);
         return SPATE_OK;
     }
-    g_autofree char *key = g_strjoin("\n", source.path, source.reach, NULL);
+    g_autofree char *key = g_strjoin("\n", source.path, source.root, NULL);
     if ((*alias = g_hash_table_lookup(self->sources, key)))
         return SPATE_OK;
     g_autoptr(spate_dataset) dataset = NULL;

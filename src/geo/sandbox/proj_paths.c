@@ -11,7 +11,8 @@ static bool names_file(const spate_proj_scanner *self)
             (g_str_has_suffix(self->word, "file") || g_str_has_suffix(self->word, "model")));
 }
 
-/* Keeps the end of the last word. Some drivers join lines, so a line's end does not end it. */
+/* Keeps the last letters of the current word. A line break does not end it, since some drivers join
+ * lines. */
 static void follow_word(spate_proj_scanner *self, char c)
 {
     const bool is_letter = g_ascii_islower(c) || c == '_';
@@ -26,7 +27,7 @@ static void follow_word(spate_proj_scanner *self, char c)
     self->word_ended = g_ascii_isspace(c);
 }
 
-/* A bare name is looked up among PROJ's own files, so only the start of a value matters. */
+/* Only the start of a value matters, since a bare name is looked up among PROJ's own files. */
 static bool take_character(spate_proj_scanner *self, char c)
 {
     const bool is_space = g_ascii_isspace(c);
@@ -45,7 +46,8 @@ static bool take_character(spate_proj_scanner *self, char c)
     return false;
 }
 
-/* The character that an escape stands for, -1 if it is unfinished, or 0 if it is none. */
+/* Returns the character that an escape stands for, -1 if it is unfinished, or 0 if it is
+ * invalid. */
 static int unescape(const char *text, size_t length)
 {
     const char last = text[length - 1];
@@ -84,7 +86,7 @@ static bool take_byte(spate_proj_scanner *self, char c)
     return false;
 }
 
-/* An entity's text would be read where it is used, in any number of pieces. */
+/* Entities are refused, because they could assemble a path from any number of pieces. */
 static bool declares_entity(spate_proj_scanner *self, char c)
 {
     static const char keyword[] = "<!ENTITY";
@@ -94,7 +96,7 @@ static bool declares_entity(spate_proj_scanner *self, char c)
 
 bool spate_proj_scan(spate_proj_scanner *self, const char *bytes, size_t count)
 {
-    /* Zeros are the rest of UTF-16. */
+    /* Skip zeros, so that UTF-16 reads as ASCII. */
     for (size_t i = 0; i < count; i++)
         if (bytes[i] && (declares_entity(self, bytes[i]) || take_byte(self, bytes[i])))
             return true;

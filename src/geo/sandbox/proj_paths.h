@@ -1,7 +1,7 @@
-/* PROJ opens any path in a coordinate system, such as +init=/path, as soon as GDAL parses it, and
- * GDAL has no way to stop it. So we look for one in the bytes that GDAL reads, in any format. That
- * holds only while those are the text that PROJ gets, so input.c refuses what GDAL would unpack,
- * and reads a database's coordinate systems as text. */
+/* Finds file paths in coordinate systems, such as +init=/path. PROJ opens them as soon as GDAL
+ * parses them, and GDAL cannot stop it, so we scan the bytes that GDAL reads, in any format. That
+ * works only if those bytes are the text that PROJ gets, so input.c refuses what GDAL would unpack,
+ * and queries a database's coordinate systems as text. */
 #ifndef SPATE_GEO_SANDBOX_PROJ_PATHS_H
 #define SPATE_GEO_SANDBOX_PROJ_PATHS_H
 
@@ -15,11 +15,11 @@ typedef struct spate_proj_scanner {
     bool word_ended, has_proj, in_list, at_item;
 } spate_proj_scanner;
 
-/* Takes the next bytes of a file. True if they complete a parameter that gives PROJ a path, or
- * declare an XML entity. */
+/* Scans the next bytes of a file. Returns true if they complete a parameter that gives PROJ a path,
+ * or declare an XML entity. */
 bool spate_proj_scan(spate_proj_scanner *self, const char *bytes, size_t count);
 
-/* The same for a whole text, or NULL. */
+/* The same for a whole text, which may be NULL. */
 bool spate_proj_text_has_path(const char *text);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct open_file {
     spate_sandbox *owner;
     char *name;
     spate_proj_scanner scanner;
-    vsi_l_offset run_start, run_end; /* of the last bytes in a row that it has taken */
+    vsi_l_offset run_start, run_end; /* the last contiguous range that was scanned */
     bool is_denied;
 } open_file;
 
@@ -53,8 +53,9 @@ static bool has_ending(const char *name, const char *ending)
     return length >= tail && g_ascii_strcasecmp(name + length - tail, ending) == 0;
 }
 
-/* GDAL opens overviews, masks and .aux files with whichever driver claims them, and a GML schema
- * may include any file. Overviews and schemas are not needed. */
+/* Hides overviews and GML schemas, which are not needed, and masks and .aux files in unexpected
+ * formats. GDAL would open them with any driver that claims them, and a schema may include any
+ * file. */
 static bool is_visible(const mount *self, const char *name, const char *path)
 {
     static const char erdas[] = "EHFA_HEADER_TAG";
@@ -68,7 +69,7 @@ static bool is_visible(const mount *self, const char *name, const char *path)
     return !has_ending(name, ".msk") || spate_is_tiff(path);
 }
 
-/* NULL if GDAL may not see it. */
+/* Returns NULL if GDAL may not see the file. */
 static char *path_in(const mount *self, const char *name)
 {
     g_autofree char *path = self ? g_strconcat(self->folder, *name ? "/" : "", name, NULL) : NULL;
@@ -97,7 +98,8 @@ static char **on_read_dir(void *data, const char *relative, int limit)
     const mount *self = find_mount(relative, &name);
     g_autofree char *folder = path_in(self, name);
     char **names = folder ? VSIReadDirEx(folder, limit) : NULL, **kept = names;
-    /* GDAL knows a partial listing by its length, and then looks for each sidecar by name. */
+    /* Leave a partial listing whole: GDAL detects it by its length, and then opens sidecars by
+     * name. */
     if (!names || (limit > 0 && CSLCount(names) > limit))
         return names;
     for (char **each = names; *each; each++) {
@@ -135,7 +137,7 @@ static int on_seek(void *file, vsi_l_offset offset, int whence)
     return VSIFSeekL(((open_file *)file)->file, offset, whence);
 }
 
-/* GDAL reads past the end of a line and seeks back, which must not cut the text in two. */
+/* Scans each byte only once, because GDAL reads past the end of a line and then seeks back. */
 static bool scan(open_file *self, const char *bytes, size_t count)
 {
     const vsi_l_offset end = VSIFTellL(self->file), start = end - count;

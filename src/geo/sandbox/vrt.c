@@ -14,8 +14,7 @@ typedef struct rewriter {
     spate_error *error;
 } rewriter;
 
-/* As GDAL does, these take a name in any case of letters, and an attribute as well as an element.
- */
+/* Like GDAL, these ignore case, and match attributes as well as elements. */
 static bool is_among(const CPLXMLNode *node, const char *const *names)
 {
     return node->eType != CXT_Text && CSLFindString((CSLConstList)names, node->pszValue) >= 0;
@@ -32,7 +31,7 @@ static bool is_unneeded(const CPLXMLNode *node)
                                      EQUAL(CPLGetXMLValue(node, "format", ""), "xml")));
 }
 
-/* These run code, or open files by ways of their own. */
+/* Whether the node could run code, or open files outside the sandbox. */
 static bool is_forbidden(const CPLXMLNode *node)
 {
     const char *value = node->eType == CXT_Text ? "" : CPLGetXMLValue(node, "", "");
@@ -53,7 +52,7 @@ static bool is_forbidden(const CPLXMLNode *node)
               "VerticalShiftGrids", "Group", "ArraySource", "SrcSQL");
 }
 
-/* Absolute, with no link or dot among its folders. */
+/* Returns an absolute path, with no link or dot among its folders. */
 static char *resolve(const char *given, const char *folder)
 {
     g_autofree char *joined =
@@ -65,16 +64,16 @@ static char *resolve(const char *given, const char *folder)
     return g_strdup_printf("%.*s%s", (int)(inner - joined), joined, plain);
 }
 
-static bool lies_in(const char *path, const char *reach)
+static bool lies_in(const char *path, const char *root)
 {
-    /* An archive on disk is within the reach of the folder that holds it. */
-    const bool in_archive = spate_skip_archives(reach) != reach;
+    /* An archive on disk counts as inside the folder that holds it. */
+    const bool in_archive = spate_skip_archives(root) != root;
     g_autofree char *on_disk = spate_path_on_disk(path);
     char real[PATH_MAX];
     if (!in_archive && !(on_disk && realpath(on_disk, real)))
         return false;
     const char *whole = in_archive ? path : real;
-    return g_str_has_prefix(whole, reach) && (whole[strlen(reach)] == '/' || !reach[1]);
+    return g_str_has_prefix(whole, root) && (whole[strlen(root)] == '/' || !root[1]);
 }
 
 static spate_status replace_source(const rewriter *self, CPLXMLNode *node, bool is_raw)
@@ -88,18 +87,18 @@ static spate_status replace_source(const rewriter *self, CPLXMLNode *node, bool 
         !g_file_test(on_disk, G_FILE_TEST_EXISTS))
         return SPATE_FAIL(self->error, SPATE_ERROR_READ,
                           "%s refers to '%.200s', which is not a local file", name, given);
-    if (self->vrt.reach && !lies_in(path, self->vrt.reach))
+    if (self->vrt.root && !lies_in(path, self->vrt.root))
         return SPATE_FAIL(self->error, SPATE_ERROR_READ,
                           "%s refers to '%.200s', outside its folder or archive; only a VRT that "
                           "you name yourself may do that",
                           name, given);
 
-    /* A VRT in an archive reaches only that archive, whoever refers to it. */
+    /* A VRT in an archive may refer only to files in that archive, whoever refers to it. */
     g_autofree char *archive =
         g_strndup(path, (gsize)(spate_skip_archives(path) - path) + strlen(on_disk));
     const bool enters =
         spate_skip_archives(path) != path && spate_skip_archives(self->vrt.path) == self->vrt.path;
-    const spate_input source = {path, enters ? archive : self->vrt.reach, self->vrt.type};
+    const spate_input source = {path, enters ? archive : self->vrt.root, self->vrt.type};
     const char *alias = NULL;
     SPATE_TRY(self->admit(self->data, source, is_raw, &alias, self->error));
     CPLDestroyXMLNode(g_steal_pointer(&node->psChild));
@@ -116,7 +115,7 @@ static spate_status rewrite_children(const rewriter *self, CPLXMLNode *parent, i
             CPLDestroyXMLNode(node);
             continue;
         }
-        /* First, since dropping a comment changes the value that GDAL sees. */
+        /* Rewrite the children first, since dropping a comment changes the value that GDAL sees. */
         if (depth < MAX_DEPTH)
             SPATE_TRY(rewrite_children(self, node, depth + 1));
         if (depth == MAX_DEPTH || is_forbidden(node))

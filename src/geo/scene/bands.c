@@ -1,10 +1,10 @@
-/* Which band of which file plays a role. Colour tags and band counts are never taken as clues. */
+/* Chooses the band for each role. Colour tags and band counts are never taken as clues. */
 #include "geo/products/grouping.h"
 #include "geo/raster/tags.h"
 #include "geo/scene/scene.h"
 
 enum {
-    /* Each band of a VRT that is traced to its product costs a listing of a folder. */
+    /* Tracing a VRT's band to its product costs a listing of a folder. */
     MAX_TRACED_BANDS = 32,
 };
 
@@ -21,14 +21,14 @@ static GDALDatasetH chosen_dataset(const search *self)
     return spate_scene_file(self->scene, self->chosen->layer.file)->dataset;
 }
 
-static spate_status enter(search *self, const spate_member *member)
+static spate_status open_member(search *self, const spate_member *member)
 {
     self->chosen->member = *member;
     return spate_scene_add_file(self->scene, self->chosen->product, member->path,
                                 &self->chosen->layer.file, self->error);
 }
 
-static spate_status settle(search *self, int number, const char *source)
+static spate_status choose_number(search *self, int number, const char *source)
 {
     self->chosen->layer.number = number;
     self->source = source;
@@ -40,8 +40,8 @@ static char *description_of(GDALDatasetH dataset, int number)
     return spate_band_name(GDALGetRasterBand(dataset, number));
 }
 
-/* Of two that are equally near, the shorter. 0 if no band is in range, or if two have the very same
- * wavelength, as in a series of dates. */
+/* Returns the band nearest the role's wavelength, or the shorter of two that tie. Returns 0 if no
+ * band is in range, or if two have the same wavelength, as in a time series. */
 static int nearest_wavelength(GDALDatasetH dataset, const spate_role_clues *clues)
 {
     g_autofree bool *is_bad = spate_bad_bands(dataset);
@@ -81,7 +81,7 @@ static const spate_product *product_of_source(spate_scene *scene, const spate_ch
     spate_catalog *catalog = g_hash_table_lookup(scene->catalogs, key);
     if (!catalog) {
         const bool is_named = g_strcmp0(vrt->product->named, vrt->member.path) == 0;
-        catalog = spate_catalog_of_source(path, is_named ? NULL : vrt->product->reach, alone);
+        catalog = spate_catalog_of_source(path, is_named ? NULL : vrt->product->root, alone);
         g_hash_table_insert(scene->catalogs, g_steal_pointer(&key), catalog);
     }
     return spate_catalog_product(catalog, 0);
@@ -100,7 +100,7 @@ spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
     return SPATE_OK;
 }
 
-/* The only band of a VRT that comes from the file that has this role in its own product, or 0. */
+/* Returns the only VRT band whose source has this role in its own product, or 0. */
 static int traced_to_source(const search *self)
 {
     const int count = GDALGetRasterCount(chosen_dataset(self));
@@ -130,11 +130,11 @@ static void try_clues(search *self)
     if (number == 0)
         number = spate_described_as(dataset, clues->stand_in);
     if (number > 0)
-        settle(self, number, "its description");
+        choose_number(self, number, "its description");
     else if ((number = nearest_wavelength(dataset, clues)))
-        settle(self, number, "its wavelength");
+        choose_number(self, number, "its wavelength");
     else if ((number = traced_to_source(self)))
-        settle(self, number, "the name of its source");
+        choose_number(self, number, "the name of its source");
 }
 
 static void try_order(search *self, const spate_kind *kind)
@@ -142,7 +142,8 @@ static void try_order(search *self, const spate_kind *kind)
     for (size_t i = 0; kind && i < G_N_ELEMENTS(kind->orders); i++)
         if (kind->orders[i].count == GDALGetRasterCount(chosen_dataset(self)) &&
             kind->orders[i].numbers[self->role])
-            settle(self, kind->orders[i].numbers[self->role], "the product's order of bands");
+            choose_number(self, kind->orders[i].numbers[self->role],
+                          "the product's order of bands");
 }
 
 /* "1, 2 (green), 3", short enough for a message. */
@@ -180,27 +181,28 @@ static spate_status refuse_to_guess(const search *self, const spate_product *pro
             if (index->roles[i] == (spate_role)role)
                 g_string_append_printf(options, "%s--%s", listed++ ? " and " : "",
                                        spate_role_name(role));
-    return SPATE_FAIL(self->error, SPATE_ERROR_ARGUMENT,
-                      "cannot tell which band is %s: the bands are %s; %s settle it, each with a "
-                      "number, a name or a file",
-                      spate_role_name(self->role), list_bands(self, product), options->str);
+    return SPATE_FAIL(
+        self->error, SPATE_ERROR_ARGUMENT,
+        "cannot tell which band is %s: the bands are %s; choose them with %s, each with a "
+        "number, a name or a file",
+        spate_role_name(self->role), list_bands(self, product), options->str);
 }
 
-/* A file that stands for one band may have an alpha band too, or may say which of several. */
+/* Takes a file that stands for one band. It may also have alpha, or several labelled bands. */
 static spate_status take_file(search *self, const spate_member *member, const char *source)
 {
-    SPATE_TRY(enter(self, member));
+    SPATE_TRY(open_member(self, member));
     GDALDatasetH dataset = chosen_dataset(self);
     const int count = GDALGetRasterCount(dataset);
     if (count == 1 || (count == 2 && GDALGetRasterColorInterpretation(
                                          GDALGetRasterBand(dataset, 2)) == GCI_AlphaBand))
-        return settle(self, 1, source);
+        return choose_number(self, 1, source);
     try_clues(self);
     return self->source ? SPATE_OK : refuse_to_guess(self, self->chosen->product);
 }
 
-/* Numbers differ between cameras, and two joined cameras have several reds, of which the one with
- * the plain name comes first. The file that is usual for the role is tried before the others. */
+/* Finds a frame by its band name, since numbers differ between cameras. Two joined cameras have
+ * several reds, and the one with the plain name wins. The role's usual file is tried first. */
 static const spate_member *frame_by_tags(search *self, const spate_member *usual, bool *has_tags)
 {
     const GArray *members = self->chosen->product->members;
@@ -208,7 +210,7 @@ static const spate_member *frame_by_tags(search *self, const spate_member *usual
     for (int i = usual ? -1 : 0; i < (int)members->len; i++) {
         const spate_member *each = i < 0 ? usual : &g_array_index(members, spate_member, i);
         g_autofree char *name =
-            enter(self, each) == SPATE_OK ? spate_frame_band(chosen_dataset(self)) : NULL;
+            open_member(self, each) == SPATE_OK ? spate_frame_band(chosen_dataset(self)) : NULL;
         if (i < 0 && !name)
             break;
         *has_tags |= name != NULL;
@@ -237,7 +239,7 @@ static spate_status find_by_itself(search *self, const spate_product *product)
     if (member)
         return take_file(self, member, "its name");
     if (product->main.path) {
-        SPATE_TRY(enter(self, &product->main));
+        SPATE_TRY(open_member(self, &product->main));
         try_clues(self);
         if (!self->source)
             try_order(self, product->kind);
@@ -280,12 +282,12 @@ static spate_status find_given(search *self, const spate_product *product, const
     const char *source = spate_scene_print(self->scene, "--%s", spate_role_name(self->role));
     const bool is_number = spate_matches("\\d+", given);
     if (product->main.path) {
-        SPATE_TRY(enter(self, &product->main));
+        SPATE_TRY(open_member(self, &product->main));
         g_autofree char *name = g_regex_escape_string(given, -1);
         const gint64 number = is_number ? g_ascii_strtoll(given, NULL, 10)
                                         : spate_described_as(chosen_dataset(self), name);
         if (number > 0 && number <= GDALGetRasterCount(chosen_dataset(self)))
-            return settle(self, (int)number, source);
+            return choose_number(self, (int)number, source);
         SPATE_REQUIRE(number >= 0, self->error, "%s is '%s', the name of several bands: %s", source,
                       given, list_bands(self, product));
     }
@@ -295,7 +297,7 @@ static spate_status find_given(search *self, const spate_product *product, const
         return take_file(self, member, source);
 
     g_autofree char *beside = g_build_filename(product->folder, given, NULL);
-    g_autofree char *searched = g_build_filename(product->reach, given, NULL);
+    g_autofree char *searched = g_build_filename(product->root, given, NULL);
     if (!is_number && g_file_test(given, G_FILE_TEST_IS_REGULAR))
         return take_other_file(self, given, source);
     if (!is_number && g_file_test(beside, G_FILE_TEST_IS_REGULAR))
@@ -303,8 +305,8 @@ static spate_status find_given(search *self, const spate_product *product, const
     if (!is_number && g_file_test(searched, G_FILE_TEST_IS_REGULAR))
         return take_other_file(self, searched, source);
     return SPATE_FAIL(self->error, SPATE_ERROR_ARGUMENT,
-                      "%s is '%.100s', which is no band and no file: the bands are %s", source,
-                      given, list_bands(self, product));
+                      "%s is '%.100s', which is neither a band nor a file: the bands are %s",
+                      source, given, list_bands(self, product));
 }
 
 bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,

@@ -1,7 +1,8 @@
 /* The calibration of bands that are a camera's raw frames. */
 #include "geo/scene/scene.h"
 
-/* Without a maker's tags, it still shows by its name, or by naming its band though it is no map. */
+/* Whether a file with no maker's tags is still a raw frame: it is named like one, or it has a band
+ * name but no coordinate system. */
 static bool looks_raw(GDALDatasetH dataset, const spate_product *product)
 {
     if (!spate_could_be_frame(dataset))
@@ -24,7 +25,7 @@ static spate_status read_frame(spate_scene *scene, const spate_chosen *band, spa
     return SPATE_OK;
 }
 
-/* A VRT passes on the samples without the tags. */
+/* Refuses a VRT of raw frames, because it passes on their samples without their tags. */
 static spate_status refuse_stacked_frames(spate_scene *scene, const spate_chosen *band,
                                           spate_error *error)
 {
@@ -115,7 +116,7 @@ spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
                       !spate_index_needs_scale(scene->index),
                   error,
                   "%s needs reflectance from 0 to 1, and these frames give it only up to a factor; "
-                  "--scale settles it",
+                  "give --scale",
                   scene->index->name);
 
     for (int i = 0; i < scene->index->band_count; i++) {

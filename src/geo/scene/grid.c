@@ -4,7 +4,7 @@
 enum {
     /* Small enough that a window's samples and results stay in cache. */
     WINDOW_PIXELS = 1 << 18,
-    /* A coarse band's blocks are decoded more than once rather than make windows larger. */
+    /* Above this, a coarse band's blocks are decoded more than once, to keep windows small. */
     LONGEST_FOOTPRINT = 2048,
 };
 
@@ -36,15 +36,15 @@ static bool coincides(spate_axis axis, int size)
     return axis.size == size && fabs(axis.start) < SLACK && fabs((axis.step - 1) * size) < SLACK;
 }
 
-static spate_status settle_axes(spate_scene *scene, spate_file *file, const char *grid_name,
-                                spate_error *error)
+static spate_status check_axes(spate_scene *scene, spate_file *file, const char *grid_name,
+                               spate_error *error)
 {
     const int width = scene->info.width, height = scene->info.height;
     SPATE_REQUIRE(overlaps(file->x, width) && overlaps(file->y, height), error,
                   "the grids of %s and %s do not overlap", spate_base_name(file->path), grid_name);
     file->resampled = !coincides(file->x, width) || !coincides(file->y, height);
     if (file->resampled)
-        scene->bands.alpha.type = SPATE_TYPE_UINT8; /* for what it does not cover */
+        scene->bands.alpha.type = SPATE_TYPE_UINT8; /* to hide what it does not cover */
     return SPATE_OK;
 }
 
@@ -68,7 +68,7 @@ static spate_status place_file(spate_scene *scene, spate_file *file, const spate
             file->x.start = file->frame->shift[0] - grid->frame->shift[0];
             file->y.start = file->frame->shift[1] - grid->frame->shift[1];
         }
-        return settle_axes(scene, file, grid_name, error);
+        return check_axes(scene, file, grid_name, error);
     }
     SPATE_REQUIRE(same_system(file->dataset, grid->dataset), error,
                   "%s and %s are in different coordinate systems, so their grids do not overlap; "
@@ -80,7 +80,7 @@ static spate_status place_file(spate_scene *scene, spate_file *file, const spate
                   name, grid_name);
     file->x = (spate_axis){both[0], both[1], file->x.size};
     file->y = (spate_axis){both[3], both[5], file->y.size};
-    return settle_axes(scene, file, grid_name, error);
+    return check_axes(scene, file, grid_name, error);
 }
 
 static int footprint(int block, const spate_axis *axis, bool resampled)
@@ -93,7 +93,7 @@ static int whole_tiles(int length, int limit)
     return MIN(spate_divide_up(MIN(length, limit), SPATE_RASTER_TILE) * SPATE_RASTER_TILE, limit);
 }
 
-/* What a VRT costs to read depends on its sources' blocks, for which the first stands. */
+/* For a VRT, uses its first source's blocks, since those decide what reading costs. */
 static void find_block_size(GDALRasterBandH band, int *across, int *down)
 {
     GDALGetBlockSize(band, across, down);

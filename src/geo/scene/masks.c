@@ -22,7 +22,8 @@ static void add_alpha(spate_scene *scene, GPtrArray *words, spate_layer layer, c
         g_ptr_array_add(words, (gpointer)what);
 }
 
-/* GDAL's own masks would take NIR for alpha where it is so tagged, and miss a sixth band. */
+/* Finds alpha bands itself. GDAL's masks would take a mis-tagged NIR for alpha, and miss a sixth
+ * band. */
 static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *words)
 {
     GDALDatasetH dataset = spate_scene_file(scene, band->file)->dataset;
@@ -43,7 +44,8 @@ static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *w
                                 SPATE_USE_GDAL_MASK},
                   "the mask band");
 
-    /* A block that is not stored reads as the file's nodata, or else 0, which may be in use. */
+    /* Mask blocks that are not stored. They read as nodata, or else as 0, which may be a valid
+     * sample. */
     if (spate_has_driver(dataset, "GTiff")) {
         const int coverage = GDALGetDataCoverageStatus(
             spate_layer_band(scene, band), 0, 0, GDALGetRasterXSize(dataset),
@@ -54,7 +56,7 @@ static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *w
     }
 }
 
-/* In a stack, a band that is named as some product's mask is. */
+/* Finds a stack's band that has the name of some product's mask. */
 static const struct spate_mask_rule *find_mask_band(const spate_scene *scene, spate_layer *layer)
 {
     GDALDatasetH dataset = spate_scene_file(scene, layer->file)->dataset;

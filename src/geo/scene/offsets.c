@@ -1,6 +1,6 @@
-/* An offset lifts black from 0 to 1000 in Sentinel-2, and to 7273 in Landsat level 2 or 5000 in
- * level 1. Plants, water and shadow are nearly black in red, so its dark end shows where that is.
- */
+/* An offset lifts black from 0 to 1000 in Sentinel-2, to 7273 in Landsat level 2, and to 5000 in
+ * level 1. Plants, water and shadow are nearly black in red, so the darkest red shows where black
+ * is. */
 #include "geo/scene/offsets.h"
 
 #include <ogr_srs_api.h>
@@ -10,8 +10,8 @@
 
 enum {
     FEWEST_SAMPLES = 8,
-    SENTINEL2_DARKEST = 850,      /* that noise takes more than a few samples to */
-    SENTINEL2_DARKEST_BLUE = 700, /* which haze correction takes further */
+    SENTINEL2_DARKEST = 850,      /* noise takes only a few samples below this */
+    SENTINEL2_DARKEST_BLUE = 700, /* haze correction takes blue lower */
     LANDSAT_DARKEST = 5000,
 };
 
@@ -22,13 +22,13 @@ enum {
     ".*(\n(B8A|B0[1-9]|B12|QA60|SCL|B8,[^\n]*)\n|\nB[23]\n.*\nB8\n|\nB8\n.*B[23]\n|" \
     "(?<![a-z])(S2[A-D]?[_.-]|S2[A-D](1C|2A)_|MSIL[12]|sentinel.?2|sent2|B0[48](?!\\d))).*"
 #define LANDSAT_SIGNS ".*(?<![a-z])(SR_B\\d|QA_PIXEL|L[COTE]0?[4-9][_\\d]|landsat|L[5789]_).*"
-/* sen2r's source of scenes closed before those up to 2021 were processed again with an offset. */
+/* sen2r's scenes up to 2021 have no offset: its source closed before they were reprocessed. */
 #define HARMONISED_SIGNS ".*(harmoni[sz]ed|(?<![a-z])HLS|openEO|S2[AB](1C|2A)_20(1.|2[01])).*"
 
 spate_status spate_check_offset_is_due(spate_sampled band, double scale, double offset,
                                        const char *source, spate_error *error)
 {
-    /* Atmospheric correction leaves water and shadow a little below 0, and Landsat's further. */
+    /* Atmospheric correction leaves water and shadow a little below 0, and more so in Landsat. */
     const double slack = offset < -0.15 ? 0.05 : 0.01;
     const double far_below =
         spate_sample_share_below(band.sample, (-slack - 0.04 - offset) / scale);
@@ -54,8 +54,8 @@ static double pixel_size(GDALDatasetH dataset)
            (OSRIsGeographic(system) ? 111e3 : OSRGetLinearUnits(system, NULL));
 }
 
-/* All the text that could tell where a band is from. A folder counts if it is named as a product.
- */
+/* Gathers all the text that could show a band's origin. A folder counts if it has a product's
+ * name. */
 static char *gather_names(const spate_scene *scene, const spate_chosen *band)
 {
     static const char *const keys[] = {"PRODUCT_URI",     "PRODUCT_ID",    "LANDSAT_PRODUCT_ID",
@@ -97,8 +97,8 @@ spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *ban
                                                                                 : SPATE_SUSPECT_ANY;
 }
 
-/* Whether a band varies, and stops less than `most` above `black`. Both are reflectances, and
- * `unit` is the sample that stands for 1. */
+/* Whether a band varies, and its darkest is less than `most` above `black`. Both are reflectances,
+ * and `unit` is the sample that stands for 1. */
 static bool starts_above(const GArray *band, double black, double most, double unit)
 {
     const double darkest = spate_sample_percentile(band, 1);
@@ -106,7 +106,7 @@ static bool starts_above(const GArray *band, double black, double most, double u
            spate_sample_percentile(band, 99) > darkest;
 }
 
-/* Whether the scene is green, and yet its red stops just above `black`. */
+/* Whether the scene is green, and yet its darkest red is just above `black`. */
 static bool has_lifted_plants(const GArray *red, const GArray *nir, double black, double unit)
 {
     return starts_above(red, black, 0.045, unit) &&
@@ -114,8 +114,8 @@ static bool has_lifted_plants(const GArray *red, const GArray *nir, double black
            (spate_sample_percentile(nir, 75) - spate_sample_percentile(red, 25)) / unit > 0.2;
 }
 
-/* A scene of any colour whose darkest is just above 1000. Bare soil can be so too, so it takes
- * Sentinel-2's own pixels, or else water or shadow, which are as dark in NIR. */
+/* Whether the darkest red is just above 1000. Bare soil can be too, so this also requires
+ * Sentinel-2's pixel size, or a NIR that is as dark, as water and shadow are. */
 static bool has_lifted_black(const GArray *red, const GArray *nir, double pixel)
 {
     if (pixel < 9 || !starts_above(red, 0.1, 0.045, 10000) ||
@@ -125,7 +125,7 @@ static bool has_lifted_black(const GArray *red, const GArray *nir, double pixel)
     return pixel == 10 || pixel == 20 || pixel == 60 || starts_above(nir, 0.1, 0.06, 10000);
 }
 
-/* Sand is dark in blue, and snow in SWIR. */
+/* Whether blue or SWIR is too dark to have an offset. Sand is dark in blue, and snow in SWIR. */
 static bool has_other_dark_band(spate_scene *scene, const spate_chosen *red)
 {
     static const spate_role roles[] = {SPATE_ROLE_BLUE, SPATE_ROLE_SWIR};
@@ -144,8 +144,8 @@ static bool has_other_dark_band(spate_scene *scene, const spate_chosen *red)
     return false;
 }
 
-static bool lacks_sentinel2s(spate_suspect suspect, const GArray *red, const GArray *nir,
-                             bool are_counts, double pixel)
+static bool lacks_sentinel2_offset(spate_suspect suspect, const GArray *red, const GArray *nir,
+                                   bool are_counts, double pixel)
 {
     if (!are_counts)
         return suspect == SPATE_SUSPECT_SENTINEL2 && has_lifted_plants(red, nir, 0.1, 1);
@@ -157,8 +157,9 @@ static bool lacks_sentinel2s(spate_suspect suspect, const GArray *red, const GAr
            spate_sample_share_below(nir, SENTINEL2_DARKEST) < 0.02;
 }
 
-/* Snow, cloud and salt times 10,000 are as high as Landsat's dark ground. But they are as bright in
- * red as in NIR, which of that ground only water is, and water is far more even. */
+/* Whether the scene is snow, cloud or salt scaled by 10,000, which is as high as Landsat's dark
+ * ground with its offset. Those are as bright in red as in NIR. So is water, but it is far more
+ * even. */
 static bool is_white(const GArray *red, const GArray *nir, double pixel)
 {
     static const double percents[] = {50, 75, 90, 98};
@@ -172,23 +173,24 @@ static bool is_white(const GArray *red, const GArray *nir, double pixel)
            spate_sample_percentile(red, 98) < 17000;
 }
 
-static bool lacks_landsats(spate_suspect suspect, const GArray *red, const GArray *nir,
-                           bool are_counts, double pixel)
+static bool lacks_landsat_offset(spate_suspect suspect, const GArray *red, const GArray *nir,
+                                 bool are_counts, double pixel)
 {
     if (!are_counts)
         return suspect == SPATE_SUSPECT_LANDSAT && has_lifted_plants(red, nir, 0.2, 1);
     const double dark = spate_sample_percentile(red, 5);
     if (fmin(dark, spate_sample_percentile(nir, 5)) < LANDSAT_DARKEST)
         return false;
-    /* With no name to go by, the less the pixels are like Landsat's, the darker red must be: that
-     * of any ground, of a desert, or of plants and soil. */
+    /* With no name to go by, judge by pixel size. At 30 m any red counts; above 14 m, up to that of
+     * a desert; and otherwise only that of plants and soil. */
     const double brightest = fabs(pixel - 30) < 1 ? INFINITY : pixel > 14 ? 25000 : 9400;
     return suspect == SPATE_SUSPECT_LANDSAT || (suspect == SPATE_SUSPECT_ANY && dark > 5500 &&
                                                 dark < brightest && !is_white(red, nir, pixel));
 }
 
-/* Over land, and not counting the least value, which may be a fill. */
-static bool has_sunken_red(const GArray *red, const GArray *nir, double unit)
+/* Whether much of the red over land is negative. The lowest value is left out, since it may be a
+ * fill. */
+static bool has_negative_red(const GArray *red, const GArray *nir, double unit)
 {
     const double least =
         spate_sample_share_below(red, nextafter(spate_sample_percentile(red, 0), 0));
@@ -208,14 +210,14 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
         return SPATE_OK;
     const bool are_counts = spate_sample_percentile(nir.sample, 95) > 2;
     SPATE_REQUIRE(
-        !has_sunken_red(red.sample, nir.sample, are_counts ? 10000 : 1), error,
+        !has_negative_red(red.sample, nir.sample, are_counts ? 10000 : 1), error,
         "%.0f%% of %s is negative, so an offset has probably been applied twice; "
         "--scale %s --offset 0.1 undoes Sentinel-2's, 0.2 Landsat's, and --offset 0 takes "
         "the samples as they are",
         100 * spate_sample_share_below(red.sample, 0), spate_role_name(red.band->layer.role),
         are_counts ? "0.0001" : "1");
     const double pixel = pixel_size(GDALGetBandDataset(band));
-    SPATE_REQUIRE(!lacks_landsats(suspect, red.sample, nir.sample, are_counts, pixel), error,
+    SPATE_REQUIRE(!lacks_landsat_offset(suspect, red.sample, nir.sample, are_counts, pixel), error,
                   "these look like Landsat bands that still have their offset, and nothing "
                   "declares it: red starts near %g; level 2 needs %s, and --offset 0 says that "
                   "there is none",
@@ -223,7 +225,7 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
                   are_counts ? LANDSAT_FLAGS
                       ", level 1 of Landsat 8 or 9 --scale 0.00002 --offset -0.1"
                              : "--scale 1 --offset -0.2");
-    SPATE_REQUIRE(!lacks_sentinel2s(suspect, red.sample, nir.sample, are_counts, pixel) ||
+    SPATE_REQUIRE(!lacks_sentinel2_offset(suspect, red.sample, nir.sample, are_counts, pixel) ||
                       has_other_dark_band(scene, red.band),
                   error,
                   "these look like Sentinel-2 bands that still have their offset, and nothing "

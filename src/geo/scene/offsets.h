@@ -9,7 +9,8 @@ typedef struct spate_sampled {
     GArray *sample;
 } spate_sampled;
 
-/* For a band whose metadata, which `source` names, gives it a negative offset. */
+/* Fails if the negative offset from the metadata, which `source` names, seems to be applied
+ * already. */
 spate_status spate_check_offset_is_due(spate_sampled band, double scale, double offset,
                                        const char *source, spate_error *error);
 
@@ -24,7 +25,8 @@ typedef enum spate_suspect {
 /* Which offset the band could lack, by its names, its tags and the size of its pixels. */
 spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *band);
 
-/* For bands that have no offset. `red` is the scene's red, or else its darkest band. */
+/* Fails if bands with no declared offset seem to need one. `red` is the scene's red, or else its
+ * darkest band. */
 spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect suspect,
                                            spate_sampled red, spate_sampled nir,
                                            spate_error *error);

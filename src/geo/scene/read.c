@@ -23,7 +23,7 @@ static size_t place_plane(spate_array *plane, spate_type type, spate_window wind
     return offset + pixels_in(window) * spate_type_size(type);
 }
 
-/* Returns the bytes that the window takes. With no memory, that is all that it does. */
+/* Places a window's planes in `memory`, which may be NULL, and returns the bytes that they take. */
 size_t spate_scene_place(const spate_scene *scene, spate_window window, void *memory,
                          spate_bands *bands)
 {
@@ -51,7 +51,7 @@ static void mark_stored_blocks(GDALRasterBandH band, const target *to)
         bottom = MIN((y / down + 1) * down, area.y + area.height);
         for (int x = area.x, right; x < area.x + area.width; x = right) {
             right = MIN((x / across + 1) * across, area.x + area.width);
-            const bool stored = spate_block_figure(band, "OFFSET", x / across, y / down) != 0;
+            const bool stored = spate_block_property(band, "OFFSET", x / across, y / down) != 0;
             for (ptrdiff_t row = y - area.y; row < bottom - area.y; row++)
                 memset(to->data + row * area.width + (x - area.x), stored, (size_t)(right - x));
         }
@@ -78,10 +78,10 @@ static bool read_as_stored(const spate_handle *handle, const spate_layer *layer,
                         spate_gdal_type(to->type), 0, 0) == CE_None;
 }
 
-/* The file's pixel under the centre of the scene's, which may be just outside the file. */
+/* Returns the file's pixel under the centre of a scene pixel. It may be just outside the file. */
 static int nearest(const spate_axis *axis, int position)
 {
-    const double on_the_line = 1e-6; /* goes to the later pixel, however it was rounded */
+    const double on_the_line = 1e-6; /* a tie goes to the later pixel, despite rounding */
     const double place = floor(axis->start + (position + 0.5) * axis->step + on_the_line);
     return (int)fmin(fmax(place, -1), axis->size);
 }
@@ -182,7 +182,7 @@ static target rows_of(const spate_array *plane, spate_window area, int first_row
     return (target){area, plane->type, plane->data ? spate_array_row(plane, first_row) : NULL};
 }
 
-/* Every layer of some rows, while the blocks that they share are in GDAL's cache. */
+/* Reads every layer of some rows, while the blocks that they share are in GDAL's cache. */
 static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
                                const spate_array *first_band, const spate_bands *planes,
                                spate_window area, int first_row, spate_error *error)
@@ -208,7 +208,7 @@ static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
     return SPATE_OK;
 }
 
-/* GDAL would otherwise keep blocks that are never wanted again, up to a twentieth of all memory. */
+/* Drops blocks that are never needed again. GDAL would keep them, up to 5% of all memory. */
 static void drop_blocks(const spate_scene *scene, spate_handle *handles)
 {
     for (guint i = 0; i < scene->layers->len; i++) {

@@ -6,7 +6,7 @@ enum {
     MIN_PATCHES = 6,
     MAX_PATCHES = 64,
     PATCH_PIXELS = 1 << 16,
-    /* A scene may be empty but for a corner. Each pass has four times the patches of the last. */
+    /* Each pass has four times the patches of the last, since a scene may be almost empty. */
     PASSES = 4,
     LOWEST_REAL_VALUE = -2000, /* below it are fills such as -9999 */
 };
@@ -19,7 +19,7 @@ typedef struct sampler {
     GArray *values;
 } sampler;
 
-/* Takes up to `count` values. A block that does not decode is for the reader to report. */
+/* Takes up to `count` values. A damaged block is skipped; the reader will report it. */
 static bool take_patch(sampler *self, int column, int row, int count)
 {
     const int x = column * self->width, y = row * self->height;
@@ -33,7 +33,7 @@ static bool take_patch(sampler *self, int column, int row, int count)
         if (*value > LOWEST_REAL_VALUE && *value < INFINITY && *value != 0 &&
             *value != self->nodata)
             self->patch[valid++] = *value;
-    /* In proportion, so that a sliver of a patch does not weigh as much as a whole one. */
+    /* Use a fixed stride, so that a mostly empty patch weighs less than a full one. */
     const int stride = spate_divide_up(self->width * self->height, count) | 1;
     for (int i = 0; i < valid; i += stride)
         g_array_append_val(self->values, self->patch[i]);
@@ -62,7 +62,7 @@ GArray *spate_sample(GDALRasterBandH band, double nodata)
     const double cost = (double)MAX(across, self.width) * MAX(down, self.height);
     const int first_count = (int)CLAMP(BUDGET / cost, MIN_PATCHES, MAX_PATCHES);
     for (int pass = 0, count = first_count; pass < PASSES; pass++, count *= 4) {
-        /* Downwards, since some formats must decode all that comes before. */
+        /* Go from top to bottom, since some formats must decode all earlier rows. */
         const bool takes_all = (int64_t)columns * rows <= count;
         const int patches = takes_all ? columns * rows : count;
         int useful = 0;

@@ -1,10 +1,10 @@
-/* Some of a band's valid samples, from blocks all over it, for judging what they stand for. */
+/* Samples a band's valid values from blocks all over it, to judge its scale and offset. */
 #ifndef SPATE_GEO_SCENE_SAMPLE_H
 #define SPATE_GEO_SCENE_SAMPLE_H
 
 #include "geo/raster/gdal.h"
 
-/* Of float, in rising order. It leaves out `nodata`, and 0 and other usual fills. */
+/* Returns sorted floats, leaving out `nodata`, 0 and other usual fills. */
 GArray *spate_sample(GDALRasterBandH band, double nodata);
 
 /* NaN for an empty sample. */

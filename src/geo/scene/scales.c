@@ -1,5 +1,6 @@
-/* Each band's scale, offset and nodata. The user's word comes first, then the product's metadata,
- * the file's own, that of a VRT's sources, and last what holds for every product of its kind. */
+/* Chooses each band's scale, offset and nodata. The user's flags come first, then the product's
+ * metadata, the file's own, that of a VRT's sources, and last the standard for its kind of
+ * product. */
 #include "geo/raster/tags.h"
 #include "geo/scene/offsets.h"
 #include "geo/scene/sample.h"
@@ -8,32 +9,32 @@
 #define IMPLAUSIBLE_REFLECTANCE 20
 
 enum {
-    /* Of a VRT's band. Beyond it, the samples alone must show whether an offset is due. */
+    /* For a VRT band with more sources, only the samples can show whether an offset is needed. */
     MAX_SOURCES = 256,
 };
 
 static const char standard[] = "the product's standard", undeclared[] = "none is declared",
                   own[] = "the file", by_values[] = "its samples are reflectance";
 
-typedef struct figure {
+typedef struct setting {
     double value;
     const char *source; /* NULL until it is known */
-} figure;
+} setting;
 
-typedef struct figures {
-    figure scale, offset, nodata;
+typedef struct calibration {
+    setting scale, offset, nodata;
     double saturated; /* or 0 */
     bool doubtful;    /* see spate_declared */
     GArray *sample;   /* once it is needed */
-} figures;
+} calibration;
 
-static void offer(figure *self, bool has_value, double value, const char *source)
+static void offer(setting *self, bool has_value, double value, const char *source)
 {
     if (!self->source && has_value && value != SPATE_AUTO)
-        *self = (figure){value, source};
+        *self = (setting){value, source};
 }
 
-static bool is_given(const figure *self)
+static bool is_given(const setting *self)
 {
     return self->source && g_str_has_prefix(self->source, "--");
 }
@@ -43,15 +44,16 @@ static bool nearly_equal(double a, double b)
     return fabs(a - b) <= 1e-4 * fabs(a);
 }
 
-/* An offset belongs with its scale, and means nothing for samples that have another. */
-static void offer_declared(spate_scene *scene, figures *found, const spate_declared *declared)
+/* Takes an offset only along with its scale, since it means nothing for samples that have
+ * another. */
+static void offer_declared(spate_scene *scene, calibration *found, const spate_declared *declared)
 {
     const char *source = spate_scene_print(scene, "%s", declared->source);
     offer(&found->scale, true, declared->scale, source);
     if (!found->offset.source && declared->offset != SPATE_AUTO &&
         (declared->scale == SPATE_AUTO || is_given(&found->scale) ||
          nearly_equal(declared->scale, found->scale.value))) {
-        found->offset = (figure){declared->offset, source};
+        found->offset = (setting){declared->offset, source};
         found->doubtful = declared->doubtful;
     }
     offer(&found->nodata, true, declared->nodata, source);
@@ -60,7 +62,7 @@ static void offer_declared(spate_scene *scene, figures *found, const spate_decla
         spate_sandbox_record(scene->sandbox, declared->path);
 }
 
-/* A kind's figures are for its bands, and not for whatever else lies with them. */
+/* Returns the kind only for one of its spectral bands, since its figures apply to nothing else. */
 static const spate_kind *kind_of(const spate_chosen *band)
 {
     const spate_kind *kind = band->product->kind;
@@ -72,7 +74,7 @@ static const spate_kind *kind_of(const spate_chosen *band)
                : NULL;
 }
 
-static spate_status offer_metadata(spate_scene *scene, const spate_chosen *band, figures *found,
+static spate_status offer_metadata(spate_scene *scene, const spate_chosen *band, calibration *found,
                                    spate_error *error)
 {
     const spate_kind *kind = kind_of(band);
@@ -82,14 +84,14 @@ static spate_status offer_metadata(spate_scene *scene, const spate_chosen *band,
     spate_declared declared = SPATE_NOTHING_DECLARED;
     spate_error reason;
     if (read(band->product, &band->member, band->layer.number, &declared, &reason))
-        return SPATE_FAIL(error, reason.status, "%.440s; --scale and --offset do without it",
+        return SPATE_FAIL(error, reason.status, "%.440s; give --scale and --offset instead",
                           reason.message);
     offer_declared(scene, found, &declared);
     return SPATE_OK;
 }
 
-/* All but what the user, or a VRT's sources, say. */
-static spate_status offer_own(spate_scene *scene, const spate_chosen *band, figures *found,
+/* Offers every source except the user's flags and a VRT's sources. */
+static spate_status offer_own(spate_scene *scene, const spate_chosen *band, calibration *found,
                               spate_error *error)
 {
     /* A file's nodata outranks the metadata's, since whoever warps or clips it may change that. */
@@ -122,22 +124,22 @@ static spate_status offer_own(spate_scene *scene, const spate_chosen *band, figu
     return SPATE_OK;
 }
 
-static bool agree(const figure *a, const figure *b)
+static bool agree(const setting *a, const setting *b)
 {
     return !a->source == !b->source && nearly_equal(a->value, b->value);
 }
 
-static spate_status offer_sources(spate_scene *scene, const spate_chosen *band, figures *found,
+static spate_status offer_sources(spate_scene *scene, const spate_chosen *band, calibration *found,
                                   spate_error *error)
 {
     g_autoptr(GArray) sources = spate_vrt_sources(spate_layer_band(scene, &band->layer), true);
     if (sources->len == 0 || sources->len > MAX_SOURCES || is_given(&found->offset))
         return SPATE_OK;
     const spate_vrt_source *all = (const spate_vrt_source *)sources->data;
-    figures first = {0};
+    calibration first = {0};
     for (guint i = 0; i < sources->len; i++) {
         spate_chosen source;
-        figures each = {0};
+        calibration each = {0};
         const guint open_files = scene->files->len;
         SPATE_TRY(spate_find_source(scene, band, &all[i], &source, error));
         SPATE_TRY(offer_own(scene, &source, &each, error));
@@ -162,7 +164,7 @@ static spate_status offer_sources(spate_scene *scene, const spate_chosen *band, 
     return SPATE_OK;
 }
 
-static spate_sampled sampled(const spate_scene *scene, const spate_chosen *band, figures *found)
+static spate_sampled sampled(const spate_scene *scene, const spate_chosen *band, calibration *found)
 {
     if (!found->sample)
         found->sample = spate_sample(spate_layer_band(scene, &band->layer), found->nodata.value);
@@ -174,20 +176,22 @@ static bool is_floating(const spate_scene *scene, const spate_chosen *band)
     return GDALDataTypeIsFloating(GDALGetRasterDataType(spate_layer_band(scene, &band->layer)));
 }
 
-/* Whoever turns counts into reflectance tends to keep the names and the metadata of the counts. */
-static void notice_reflectance(const spate_scene *scene, const spate_chosen *band, figures *found)
+/* Detects floats that are reflectance already. They often keep the names and metadata of the
+ * counts. */
+static void notice_reflectance(const spate_scene *scene, const spate_chosen *band,
+                               calibration *found)
 {
     if (found->scale.value > 1e-3 || is_given(&found->scale) || is_given(&found->offset) ||
         !is_floating(scene, band) ||
         !(spate_sample_percentile(sampled(scene, band, found).sample, 95) <= 2))
         return;
-    found->scale = (figure){1, by_values};
-    found->offset = (figure){0, undeclared};
+    found->scale = (setting){1, by_values};
+    found->offset = (setting){0, undeclared};
 }
 
-static spate_status find_figures(spate_scene *scene, const spate_chosen *band,
-                                 const spate_ndvi_params *params, figures *found,
-                                 spate_error *error)
+static spate_status find_calibration(spate_scene *scene, const spate_chosen *band,
+                                     const spate_ndvi_params *params, calibration *found,
+                                     spate_error *error)
 {
     offer(&found->scale, true, params->scale, "--scale");
     offer(&found->offset, true, params->offset, "--offset");
@@ -211,8 +215,10 @@ static spate_status find_figures(spate_scene *scene, const spate_chosen *band,
     return SPATE_OK;
 }
 
-/* Floats may be reflectance already, or counts that were converted, whatever their file's name. */
-static bool gives_reflectance(const spate_scene *scene, const spate_chosen *band, figures *found)
+/* Whether scaled samples are reflectance. Floats may be that or converted counts, whatever their
+ * name. */
+static bool gives_reflectance(const spate_scene *scene, const spate_chosen *band,
+                              calibration *found)
 {
     if (found->scale.source != undeclared && found->scale.source != standard)
         return true;
@@ -222,7 +228,7 @@ static bool gives_reflectance(const spate_scene *scene, const spate_chosen *band
              IMPLAUSIBLE_REFLECTANCE);
 }
 
-static const char *print_figure(spate_scene *scene, const figure *self)
+static const char *print_setting(spate_scene *scene, const setting *self)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (isnan(self->value))
@@ -231,7 +237,7 @@ static const char *print_figure(spate_scene *scene, const figure *self)
                              g_ascii_formatd(digits, sizeof(digits), "%.10g", self->value));
 }
 
-/* Once if the bands agree, and otherwise for each. */
+/* Gives one text if the bands agree, and otherwise one for each. */
 static const char *join(spate_scene *scene, const char *const *texts)
 {
     g_autoptr(GString) each = g_string_new(NULL);
@@ -244,13 +250,13 @@ static const char *join(spate_scene *scene, const char *const *texts)
     return same ? texts[0] : spate_scene_print(scene, "%s", each->str);
 }
 
-static void note_figure(spate_scene *scene, const char *subject, const figures *found,
-                        size_t offset)
+static void note_setting(spate_scene *scene, const char *subject, const calibration *found,
+                         size_t offset)
 {
     const char *values[SPATE_INDEX_BANDS] = {0}, *sources[SPATE_INDEX_BANDS] = {0};
     for (int i = 0; i < scene->index->band_count; i++) {
-        const figure *each = (const figure *)((const char *)&found[i] + offset);
-        values[i] = print_figure(scene, each);
+        const setting *each = (const setting *)((const char *)&found[i] + offset);
+        values[i] = print_setting(scene, each);
         if (each == &found[i].nodata && found[i].saturated)
             values[i] = spate_scene_print(scene, "%s and %.0f", values[i], found[i].saturated);
         sources[i] = each->source;
@@ -258,16 +264,17 @@ static void note_figure(spate_scene *scene, const char *subject, const figures *
     spate_scene_note(scene, subject, join(scene, values), join(scene, sources));
 }
 
-/* Decoding JPEG 2000 is slow, and nobody edits it inside a SAFE folder. */
+/* Whether it is a JPEG 2000 file in a SAFE folder. Nobody edits those, and sampling them is
+ * slow. */
 static bool is_original(const spate_chosen *band)
 {
     return spate_matches(".*/GRANULE/.*\\.jp2", band->member.path);
 }
 
 static spate_status check_missing_offset(spate_scene *scene, const spate_chosen *bands,
-                                         figures *found, spate_error *error)
+                                         calibration *found, spate_error *error)
 {
-    /* Every index has NIR, and the other is red if it has that. */
+    /* Every index uses NIR. The other band is red, if the index uses that. */
     const int nir = bands[0].layer.role == SPATE_ROLE_NIR ? 0 : 1, other = 1 - nir;
     if (found[other].offset.value != 0 || is_given(&found[other].offset) ||
         (found[other].offset.source != undeclared && !found[other].doubtful))
@@ -277,7 +284,7 @@ static spate_status check_missing_offset(spate_scene *scene, const spate_chosen 
         return SPATE_OK;
     if (found[other].doubtful && suspect != SPATE_SUSPECT_LANDSAT)
         suspect = SPATE_SUSPECT_HARMONISED;
-    /* A scale that is neither satellite's speaks for itself. */
+    /* Trust a scale that is neither Sentinel-2's nor Landsat's. */
     const double scale = found[other].scale.value;
     if (scale != 1 && !nearly_equal(scale, 1e-4) && !nearly_equal(scale, 2.75e-5) &&
         !is_given(&found[other].scale))
@@ -295,27 +302,28 @@ static spate_status check_missing_offset(spate_scene *scene, const spate_chosen 
                                          sampled(scene, &bands[nir], &found[nir]), error);
 }
 
-static spate_status settle_band(spate_scene *scene, const spate_chosen *band,
-                                const spate_ndvi_params *params, figures *found, spate_error *error)
+static spate_status calibrate_band(spate_scene *scene, const spate_chosen *band,
+                                   const spate_ndvi_params *params, calibration *found,
+                                   spate_error *error)
 {
-    SPATE_TRY(find_figures(scene, band, params, found, error));
+    SPATE_TRY(find_calibration(scene, band, params, found, error));
     const double offset = found->offset.value;
-    const char *needy = spate_index_needs_scale(scene->index) ? scene->index->name
-                        : offset != 0 && fabs(offset) < 1     ? "an offset as small as that"
-                                                              : NULL;
-    SPATE_REQUIRE(!needy || gives_reflectance(scene, band, found), error,
+    const char *needs_scale = spate_index_needs_scale(scene->index) ? scene->index->name
+                              : offset != 0 && fabs(offset) < 1     ? "an offset as small as that"
+                                                                    : NULL;
+    SPATE_REQUIRE(!needs_scale || gives_reflectance(scene, band, found), error,
                   "%s needs reflectance from 0 to 1, and the scale of %s is not declared; "
-                  "--scale settles it",
-                  needy, spate_role_name(band->layer.role));
-    SPATE_REQUIRE(
-        !is_given(&found->offset) || offset > -2 || found->scale.value > 1e-3 ||
-            !(spate_sample_percentile(sampled(scene, band, found).sample, 100) *
-                      found->scale.value +
-                  offset <=
-              0),
-        error,
-        "--offset is in reflectance, so %g leaves none above 0; that many counts are --offset %g",
-        offset, offset * found->scale.value);
+                  "give --scale",
+                  needs_scale, spate_role_name(band->layer.role));
+    SPATE_REQUIRE(!is_given(&found->offset) || offset > -2 || found->scale.value > 1e-3 ||
+                      !(spate_sample_percentile(sampled(scene, band, found).sample, 100) *
+                                found->scale.value +
+                            offset <=
+                        0),
+                  error,
+                  "--offset is in reflectance, so %g leaves none above 0; for that many counts, "
+                  "give --offset %g",
+                  offset, offset * found->scale.value);
     if (offset < 0 && !is_given(&found->offset) && !is_original(band))
         SPATE_TRY(spate_check_offset_is_due(sampled(scene, band, found), found->scale.value, offset,
                                             found->offset.source, error));
@@ -327,40 +335,40 @@ static spate_status settle_band(spate_scene *scene, const spate_chosen *band,
     return SPATE_OK;
 }
 
-static spate_status settle_bands(spate_scene *scene, const spate_chosen *bands,
-                                 const spate_ndvi_params *params, figures *found,
-                                 spate_error *error)
+static spate_status calibrate_bands(spate_scene *scene, const spate_chosen *bands,
+                                    const spate_ndvi_params *params, calibration *found,
+                                    spate_error *error)
 {
     for (int i = 0; i < scene->index->band_count; i++)
-        SPATE_TRY(settle_band(scene, &bands[i], params, &found[i], error));
+        SPATE_TRY(calibrate_band(scene, &bands[i], params, &found[i], error));
     for (int i = 1; i < scene->index->band_count; i++) {
         const int scaled = found[i].scale.source == undeclared ? 0 : i, bare = i - scaled;
         SPATE_REQUIRE(found[bare].scale.source != undeclared || found[scaled].scale.value == 1,
                       error,
-                      "%s has a scale of %g, and %s declares none; --scale and --offset settle it",
+                      "%s has a scale of %g, and %s declares none; give --scale and --offset",
                       spate_role_name(bands[scaled].layer.role), found[scaled].scale.value,
                       spate_role_name(bands[bare].layer.role));
         const int shifted = found[i].offset.source == undeclared ? 0 : i, plain = i - shifted;
         SPATE_REQUIRE(
             found[plain].offset.source != undeclared || found[shifted].offset.value == 0 ||
                 found[plain].scale.source == by_values || found[plain].scale.source == own,
-            error, "%s has an offset of %g, and %s declares none; --scale and --offset settle it",
+            error, "%s has an offset of %g, and %s declares none; give --scale and --offset",
             spate_role_name(bands[shifted].layer.role), found[shifted].offset.value,
             spate_role_name(bands[plain].layer.role));
     }
     SPATE_TRY(check_missing_offset(scene, bands, found, error));
 
-    note_figure(scene, "scale", found, offsetof(figures, scale));
-    note_figure(scene, "offset", found, offsetof(figures, offset));
-    note_figure(scene, "nodata", found, offsetof(figures, nodata));
+    note_setting(scene, "scale", found, offsetof(calibration, scale));
+    note_setting(scene, "offset", found, offsetof(calibration, offset));
+    note_setting(scene, "nodata", found, offsetof(calibration, nodata));
     return SPATE_OK;
 }
 
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
                                  const spate_ndvi_params *params, spate_error *error)
 {
-    figures found[SPATE_INDEX_BANDS] = {0};
-    const spate_status status = settle_bands(scene, bands, params, found, error);
+    calibration found[SPATE_INDEX_BANDS] = {0};
+    const spate_status status = calibrate_bands(scene, bands, params, found, error);
     for (int i = 0; i < SPATE_INDEX_BANDS; i++)
         g_clear_pointer(&found[i].sample, g_array_unref);
     return status;

@@ -8,7 +8,8 @@
 #include "geo/raster/tags.h"
 
 enum {
-    /* To be read all at once. GDAL takes time as the square of their count to describe them. */
+    /* For reading all bands at once. GDAL's time to describe them grows as the square of their
+     * count. */
     MAX_BANDS = 4096,
 };
 
@@ -36,7 +37,7 @@ spate_status spate_scene_add_file(spate_scene *scene, const spate_product *produ
             return SPATE_OK;
     spate_file opened = {spate_scene_print(scene, "%s", path)};
     const bool is_named = !product || g_strcmp0(product->named, path) == 0;
-    const spate_input input = {opened.path, is_named ? NULL : product->reach, GDAL_OF_RASTER};
+    const spate_input input = {opened.path, is_named ? NULL : product->root, GDAL_OF_RASTER};
     SPATE_TRY(spate_input_open(&opened.dataset, &opened.alias, scene->sandbox, input, error));
     g_array_append_val(scene->files, opened);
 
@@ -134,7 +135,7 @@ static spate_status make_header(spate_scene *scene, GDALDatasetH grid, spate_err
     return SPATE_OK;
 }
 
-/* Those that were opened only to look at them. */
+/* Drops the files that were opened only for inspection. */
 static void drop_unused_files(spate_scene *scene)
 {
     spate_layer *first = (spate_layer *)scene->layers->data, *end = first + scene->layers->len;
@@ -150,7 +151,7 @@ static void drop_unused_files(spate_scene *scene)
     }
 }
 
-/* Once the layers are known. The datasets that are open become the first reader's. */
+/* Finishes the scene once its layers are known. The open datasets go to the first reader. */
 static spate_status complete(spate_scene *scene, spate_error *error)
 {
     int finest = 0, has_nodata = 0;
@@ -180,7 +181,7 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     return SPATE_OK;
 }
 
-/* Unless the user asked for just that. */
+/* Fails if two roles have the same band, unless the user asked for that. */
 static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_params *params,
                                    const spate_chosen *bands, spate_error *error)
 {
@@ -189,7 +190,7 @@ static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_pa
             const spate_layer *a = &bands[i].layer, *b = &bands[j].layer;
             SPATE_REQUIRE(i == j || a->file != b->file || a->number != b->number ||
                               spate_role_given(params, a->role),
-                          error, "%s and %s would be the same band; --%s settles it",
+                          error, "%s and %s would be the same band; give --%s",
                           spate_role_name(b->role), spate_role_name(a->role),
                           spate_role_name(a->role));
         }

@@ -27,7 +27,7 @@ typedef enum spate_use {
     /* These are combined into the alpha plane. */
     SPATE_USE_ALPHA,
     SPATE_USE_GDAL_MASK, /* of the band */
-    SPATE_USE_BLOCKS,    /* which of the band's are stored */
+    SPATE_USE_BLOCKS,    /* which of the band's blocks are stored */
 } spate_use;
 
 typedef struct spate_layer {
@@ -48,7 +48,7 @@ struct spate_scene {
     GArray *files, *layers;        /* the bands come first */
     spate_bands bands;             /* with types and calibrations, but no pixels */
     int windows_across, chunk_rows;
-    GAsyncQueue *idle; /* arrays of a handle for each file and an empty one, which no thread has */
+    GAsyncQueue *idle; /* unused arrays of handles: one for each file, then an empty one */
     GArray *choices;
     GPtrArray *warnings;
     spate_sandbox *sandbox;
@@ -72,7 +72,7 @@ static inline GDALRasterBandH spate_layer_band(const spate_scene *scene, const s
 const char *spate_scene_print(spate_scene *scene, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void spate_scene_note(spate_scene *scene, const char *subject, const char *value,
                       const char *source);
-/* Opens the file unless it is there already, and gives its number. */
+/* Opens the file unless it is open already, and sets `file` to its number. */
 spate_status spate_scene_add_file(spate_scene *scene, const spate_product *product,
                                   const char *path, int *file, spate_error *error);
 
@@ -84,7 +84,7 @@ typedef struct spate_chosen {
     bool is_given; /* by the user */
 } spate_chosen;
 
-/* The choose_*.c files. Each notes what it chose. */
+/* bands.c, frames.c, scales.c and masks.c. Each notes what it chose. */
 spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
                                const char *given, spate_chosen *chosen, spate_error *error);
 spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
@@ -104,7 +104,8 @@ spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
                                const spate_vrt_source *source, spate_chosen *found,
                                spate_error *error);
 
-/* grid.c. Places every file on the finest grid, whose file it gives, and cuts that into windows. */
+/* grid.c. Places every file on the finest grid and cuts that into windows. `finest` gets its
+ * file. */
 spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error);
 
 /* read.c */

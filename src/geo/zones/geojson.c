@@ -1,23 +1,23 @@
-/* GDAL silently drops a GeoJSON ring or polygon that has a vertex such as null. This finds one, in
- * a file that GDAL has taken for JSON, without holding the file in memory. */
+/* Finds a GeoJSON vertex such as null, for which GDAL silently drops the ring or polygon. It scans
+ * a file that GDAL has accepted as JSON, without holding it in memory. */
 #include "geo/sandbox/input.h"
 
 enum {
-    MAX_LEVELS = 31,
+    MAX_NESTING = 31,
     MAX_WORD = 16,
 };
 
-/* What has been seen of one JSON object. Levels count the lists around a value. */
+/* What has been seen of one JSON object. A value's nesting is the number of lists around it. */
 typedef struct object {
     char key[MAX_WORD];
-    int wanted_level; /* of a polygon's numbers, or 0 */
-    int level, count; /* of the open list in "coordinates", and of the numbers in it */
-    uint32_t number_levels, empty_levels;
-    bool has_other; /* a value that is no number, or a position of one number */
+    int wanted_nesting; /* of a polygon's numbers, or 0 */
+    int nesting, count; /* of the open list in "coordinates", and of the numbers in it */
+    uint32_t number_nestings, empty_nestings;
+    bool has_other; /* a value that is not a number, or a position of one number */
 } object;
 
 typedef struct scanner {
-    object objects[MAX_LEVELS + 1];
+    object objects[MAX_NESTING + 1];
     int depth;
     char word[MAX_WORD]; /* the start of the last string */
     size_t length;
@@ -27,25 +27,25 @@ typedef struct scanner {
 
 static bool is_broken(const object *self)
 {
-    const uint32_t wanted = 1u << self->wanted_level;
-    return self->wanted_level &&
-           (self->has_other || (self->number_levels & ~wanted) || (self->empty_levels & wanted));
+    const uint32_t wanted = 1u << self->wanted_nesting;
+    return self->wanted_nesting && (self->has_other || (self->number_nestings & ~wanted) ||
+                                    (self->empty_nestings & wanted));
 }
 
 static void scan_coordinates(object *self, char c, char last)
 {
-    const uint32_t level = 1u << CLAMP(self->level, 0, MAX_LEVELS);
+    const uint32_t nesting = 1u << CLAMP(self->nesting, 0, MAX_NESTING);
     if (c == '[') {
-        self->level++;
+        self->nesting++;
         self->count = 0;
     } else if (c == ']') {
-        self->empty_levels |= last == '[' ? level : 0;
+        self->empty_nestings |= last == '[' ? nesting : 0;
         self->has_other |= self->count == 1;
-        self->level--;
+        self->nesting--;
         self->count = 0;
-    } else if (c != ',' && self->level > 0 && (last == '[' || last == ',')) {
+    } else if (c != ',' && self->nesting > 0 && (last == '[' || last == ',')) {
         self->has_other |= c != '-' && !g_ascii_isdigit(c);
-        self->number_levels |= level;
+        self->number_nestings |= nesting;
         self->count++;
     }
 }
@@ -58,15 +58,15 @@ static void scan_string(scanner *self, object *top, char c)
         self->word[self->length++] = c;
     self->word[self->length] = '\0';
     if (!self->is_quoted && self->last == ':' && EQUAL(top->key, "type"))
-        top->wanted_level = EQUAL(self->word, "Polygon")        ? 3
-                            : EQUAL(self->word, "MultiPolygon") ? 4
-                                                                : 0;
+        top->wanted_nesting = EQUAL(self->word, "Polygon")        ? 3
+                              : EQUAL(self->word, "MultiPolygon") ? 4
+                                                                  : 0;
 }
 
-/* False at the end of a polygon that is broken. */
+/* Returns false at the end of a broken polygon. */
 static bool scan(scanner *self, char c)
 {
-    object *top = &self->objects[CLAMP(self->depth, 0, MAX_LEVELS)];
+    object *top = &self->objects[CLAMP(self->depth, 0, MAX_NESTING)];
     if (self->is_quoted) {
         scan_string(self, top, c);
         return true;
@@ -86,7 +86,7 @@ static bool scan(scanner *self, char c)
     self->last = c;
     self->depth += (c == '{') - (c == '}');
     if (c == '{')
-        self->objects[CLAMP(self->depth, 0, MAX_LEVELS)] = (object){0};
+        self->objects[CLAMP(self->depth, 0, MAX_NESTING)] = (object){0};
     return c != '}' || !is_broken(top);
 }
 

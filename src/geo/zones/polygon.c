@@ -9,7 +9,8 @@ typedef struct edge {
 struct spate_polygon {
     int width, height;
     int left, top, right, bottom;
-    /* Once filling starts, these are the finished, the active, and the rest by their first rows. */
+    /* Once filling starts: the finished edges, the active ones, then the rest sorted by first
+     * row. */
     GArray *edges;
     guint finished, started;
 };
@@ -85,8 +86,9 @@ static inline double x_at(const edge *self, int row)
     return self->top.x + (row + 0.5 - self->top.y) * self->slope;
 }
 
-/* Each crossing flips the pixels to its right. `flips` has a spare column and a spare row, and
- * holds the changes from each row to the next, so an edge that keeps to a column marks its ends. */
+/* Each crossing flips the pixels to its right. `flips` holds the changes from each row to the next,
+ * so an edge that stays in one column marks only its ends. It has a spare column and a spare
+ * row. */
 static void mark_edge(const edge *self, spate_window area, uint8_t *flips)
 {
     const int first = MAX(self->first, area.y), end = MIN(self->end, area.y + area.height);

@@ -24,8 +24,8 @@ void spate_polygon_add_ring(spate_polygon *self, const spate_point *points, size
 /* The pixels that it could hold, which may be none. */
 spate_window spate_polygon_bounds(const spate_polygon *self);
 
-/* Sets the bytes of `inside`, which covers `area`, for the pixels that it holds. From one call to
- * the next, the area's top may not move up. */
+/* For each pixel of `area` that the polygon holds, sets its byte in `inside`. The area's top may
+ * not move up from one call to the next. */
 void spate_polygon_fill(spate_polygon *self, spate_window area, uint8_t *inside);
 
 static inline spate_window spate_window_intersect(spate_window a, spate_window b)

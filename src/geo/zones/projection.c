@@ -2,8 +2,8 @@
 
 #include <ogr_srs_api.h>
 
-/* In pixels: how far a chord may be from its curve, and how long it may be. The middle of a longer
- * one could lie on a curve that bends both ways. */
+/* In pixels: how far a chord may be from its curve, and how long it may be. A longer one could
+ * cross an S-shaped curve at its middle, and so look exact. */
 #define TOLERANCE 0.002
 #define LONGEST_CHORD 512
 
@@ -18,7 +18,7 @@ struct spate_projection {
     OGRCoordinateTransformationH to_scene; /* NULL if the systems are the same */
     double turn, scene_turn;               /* 360 degrees in each one's units, or 0 if projected */
     bool clips;
-    double box[2][2]; /* the scene and a margin: least and most of the shapes' x and y */
+    double box[2][2]; /* the scene with a margin: min and max of the shapes' x and y */
 };
 
 static double turn_of(OGRSpatialReferenceH system)
@@ -44,7 +44,7 @@ static bool to_pixel(const spate_projection *self, spate_point point, spate_poin
     return isfinite(pixel->x) && isfinite(pixel->y);
 }
 
-/* False if some of the scene has no place in the shapes' system, as a map of the world may not. */
+/* Returns false if part of the scene lies outside the shapes' system, as in a map of the world. */
 static bool find_box(spate_projection *self, OGRCoordinateTransformationH from_scene)
 {
     double map[2][2] = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
@@ -129,7 +129,8 @@ static GArray *new_ring(void)
     return g_array_new(FALSE, FALSE, sizeof(spate_point));
 }
 
-/* One step of Sutherland and Hodgman's: keeps what lies above the limit, or with `upper`, below. */
+/* One step of Sutherland-Hodgman clipping: keeps what lies above the limit, or with `upper`,
+ * below. */
 static GArray *clip(GArray *ring, int axis, bool upper, double limit)
 {
     GArray *kept = new_ring();
@@ -166,7 +167,7 @@ static bool follow(const spate_projection *self, vertex from, vertex to, GArray 
             return false;
         const spate_point off = {middle.pixel.x - from.pixel.x - chord.x / 2,
                                  middle.pixel.y - from.pixel.y - chord.y / 2};
-        /* Far from the scene, a curve need only stay as far away. */
+        /* Far from the scene, a chord need only stay outside it. */
         const double away = fmax(fmax(-middle.pixel.x, middle.pixel.x - self->width),
                                  fmax(-middle.pixel.y, middle.pixel.y - self->height));
         const double error = hypot(off.x, off.y);

@@ -1,5 +1,6 @@
-/* Brings a vector file's shapes into a scene's pixels. An edge is straight in the file's own
- * coordinates, so it may bend on the way, and it may reach where the scene's map does not. */
+/* Projects a vector file's shapes into a scene's pixels. An edge is straight in the file's own
+ * coordinates, so it may become a curve, and it may extend beyond where the scene's system is
+ * defined. */
 #ifndef SPATE_GEO_ZONES_PROJECTION_H
 #define SPATE_GEO_ZONES_PROJECTION_H
 

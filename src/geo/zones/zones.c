@@ -6,7 +6,7 @@
 #include "geo/zones/projection.h"
 
 enum {
-    /* A zone keeps its bare values until they would take more room than its statistics. */
+    /* A zone buffers its values until they would take more room than its statistics. */
     MAX_PENDING = sizeof(spate_statistics) / sizeof(float),
 };
 
@@ -41,7 +41,7 @@ static void free_zone(gpointer data)
     g_free(self);
 }
 
-/* -1 stands for the feature's own id. */
+/* Sets `field` to -1 for the feature's own id. */
 static spate_status find_name_field(int *field, OGRLayerH layer, const char *wanted,
                                     const char *path, spate_error *error)
 {
@@ -58,7 +58,7 @@ static spate_status find_name_field(int *field, OGRLayerH layer, const char *wan
     return SPATE_OK;
 }
 
-/* GDAL gives no shape, and no error, for a CSV's text that does not parse. */
+/* Detects a CSV's WKT that did not parse, for which GDAL gives no shape and no error. */
 static bool has_shape_as_text(OGRFeatureH feature)
 {
     const int field = OGR_F_GetFieldIndex(feature, "WKT");
@@ -95,7 +95,7 @@ static int topmost_last(gconstpointer a, gconstpointer b)
     return (*(zone *const *)b)->bounds.y - (*(zone *const *)a)->bounds.y;
 }
 
-/* An archive stands for the one set of shapes in it. */
+/* Finds the one vector file in an archive. */
 static spate_status find_file(char **found, const char *folder, const char *shown,
                               spate_error *error)
 {
@@ -255,7 +255,7 @@ const spate_outliers *spate_zones_outliers(const spate_zones *zones)
 
 char **spate_zones_files(const char *path)
 {
-    /* It has no sidecars, and GDAL would parse all of it. */
+    /* GeoJSON has no sidecars, and opening it would parse all of it. */
     if (spate_matches(".*\\.(geo)?json", path))
         return g_strdupv((char *[]){(char *)path, NULL});
     SPATE_GDAL_TRAP(trap);
@@ -263,7 +263,7 @@ char **spate_zones_files(const char *path)
     g_autoptr(spate_dataset) source = NULL;
     if (!path || open_file(&source, sandbox, path, NULL) != SPATE_OK)
         return NULL;
-    /* Some are opened only when they are needed. */
+    /* Make GDAL open the sidecars that it reads only on demand. */
     for (int i = 0; i < GDALDatasetGetLayerCount(source); i++)
         OGR_L_GetSpatialRef(GDALDatasetGetLayer(source, i));
     return spate_sandbox_files(sandbox);

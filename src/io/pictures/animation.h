@@ -8,7 +8,7 @@ typedef struct animation animation;
 
 animation *animation_open(const char *path, GError **error);
 
-/* Replaces `frame`, which may be empty, with the whole canvas as RGBA. At the end it gives FALSE
+/* Replaces `frame`, which may be empty, with the whole canvas as RGBA. At the end it returns FALSE
  * and no error. */
 gboolean animation_next(animation *self, picture *frame, gint64 *duration_ms, GError **error);
 

@@ -1,4 +1,4 @@
-/* Between a picture's channels and those of a file. */
+/* Converts between a picture's channels and those of a file. */
 #include <math.h>
 
 #include "io/pictures/codecs.h"

@@ -35,31 +35,31 @@ picture_writer write_png, write_jpeg, write_tiff;
 /* Fails for a size that is past the limits. */
 gboolean check_picture_size(guint32 width, guint32 height, GError **error);
 
-/* As picture_init(), in the smallest format that holds the layout. Alpha that the layout lacks is
- * for the reader to fill. */
+/* Like picture_init(), in the smallest format that holds the layout. If the format has alpha and
+ * the layout does not, the reader must fill it. */
 gboolean picture_init_for(picture *self, pixel_layout layout, guint32 width, guint32 height,
                           GError **error);
 
-/* Only the pixels. */
+/* Copies only the pixels. */
 gboolean picture_copy(picture *self, const picture *source, GError **error);
 
-/* The picture takes the other's pixels, and keeps the rest. */
+/* Moves the other picture's pixels into this one, which keeps everything else. */
 void picture_take_pixels(picture *self, picture *other);
 
-/* The picture must have its pixels by then. */
+/* Adds a warning. Call it only after picture_init(). */
 void picture_warn(const picture *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 gboolean picture_is_grey(const picture *self);
 gboolean picture_is_opaque(const picture *self);
 void picture_unpremultiply(const picture *self);
 
-/* A row in this layout: the picture's own, or else `spare`, which holds 8 bytes a pixel. If alpha
- * goes, what is transparent becomes black. */
+/* Returns a row in this layout: the picture's own row, or else `spare`, which must hold 8 bytes a
+ * pixel. If alpha is dropped, transparent pixels become black. */
 const guint8 *picture_pack_row(const picture *self, pixel_layout layout, guint32 y, guint8 *spare);
 
 gboolean turn_upright(picture *self, int orientation, GError **error);
 
-/* Of a file's first 12 bytes. */
+/* `head` is a file's first 12 bytes. */
 static inline gboolean is_webp(const char *head)
 {
     return memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "WEBP", 4) == 0;
@@ -68,7 +68,8 @@ static inline gboolean is_webp(const char *head)
 /* As picture_is_animated(). It moves the file's position. */
 gboolean file_is_animated(FILE *file);
 
-/* For a library that decodes from memory. Zeros follow the bytes, as libavcodec needs. */
+/* Reads a file for a library that decodes from memory. Zeros follow the bytes, as libavcodec
+ * needs. */
 GBytes *read_whole_file(FILE *file, GError **error);
 
 /* A multiple of four, as GStreamer lays frames out. */
@@ -77,7 +78,7 @@ static inline ptrdiff_t picture_stride(const picture *self)
     return (ptrdiff_t)(((size_t)self->image.width * picture_pixel_bytes(self) + 3) / 4 * 4);
 }
 
-/* From 0 to `from`, to 0 to `to`. */
+/* Rescales a value from the range 0..from to 0..to. */
 static inline guint sample_rescale(guint value, guint from, guint to)
 {
     return from == to || from == 0 ? value : (MIN(value, from) * to + from / 2) / from;

@@ -49,7 +49,7 @@ void picture_scale_up(picture *self, int bits)
     self->may_be_unscaled = FALSE;
 }
 
-/* Whether every colour is one that shifting or scaling from this many bits gives. */
+/* Whether every colour sample could come from shifting or scaling up this many bits. */
 static gboolean is_scaled_up(const picture *self, int bits)
 {
     const size_t channels = (size_t)picture_channels(self), colors = (size_t)picture_colors(self);
@@ -76,7 +76,7 @@ void picture_declare_bits(picture *self, int bits)
     if (peak == 0 || peak >> bits)
         return;
     if (is_scaled_up(self, bits))
-        self->may_be_unscaled = bits <= 12; /* with more, such darkness is ordinary */
+        self->may_be_unscaled = bits <= 12; /* with more bits, this is not so dark */
     else
         picture_scale_up(self, bits);
 }

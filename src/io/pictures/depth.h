@@ -10,10 +10,11 @@ guint picture_peak(const picture *self);
 /* Scales a 16-bit picture's colours up from this many low bits, which must hold them. */
 void picture_scale_up(picture *self, int bits);
 
-/* For a file that says how many bits are significant, and not whether they are the low ones. */
+/* Takes a file's count of significant bits, and works out whether they are the low or the high
+ * ones. */
 void picture_declare_bits(picture *self, int bits);
 
-/* Makes each 16-bit sample the level of its top 8 bits. */
+/* Replaces each 16-bit sample by its top 8 bits, scaled back to 16. */
 void picture_truncate(picture *self);
 
 #endif

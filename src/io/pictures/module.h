@@ -1,5 +1,5 @@
 /* Each library that PNG, JPEG and TIFF do not need is in a module, lib/spate/picture-NAME.so, so
- * that only those who use it wait for it to load. */
+ * that it is loaded only when a picture needs it. */
 #ifndef SPATE_IO_PICTURES_MODULE_H
 #define SPATE_IO_PICTURES_MODULE_H
 
@@ -18,8 +18,8 @@ typedef struct picture_module {
 
     /* In "icc". A profile without primaries is grey, and a gamma of 0 is sRGB's curve. */
     GBytes *(*make_profile)(const chromaticities *primaries, double gamma);
-    /* From the source's profile to the target, where NULL is sRGB. The two pictures are one, unless
-     * the source is CMYK. */
+    /* Converts from the source's profile to the target, where NULL is sRGB. The result must be the
+     * source itself, unless that is CMYK. */
     gboolean (*convert)(const picture *result, const picture *source, GBytes *target,
                         GError **error);
 } picture_module;

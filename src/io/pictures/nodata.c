@@ -75,7 +75,7 @@ static void paint(const picture *result, const picture *source, guint value)
     const size_t channels = (size_t)picture_channels(result);
     const size_t colors = (size_t)picture_colors(result);
     const size_t source_channels = (size_t)picture_channels(source);
-    /* To GDAL each band has its own nodata, so one band of a colour can lack data. */
+    /* GDAL applies nodata band by band, so one band of a pixel can lack data. */
     const gboolean by_band = colors == 3 && source_channels >= 3;
     const guint beside = value == picture_white(result) ? value - 1 : value + 1;
     for (int y = 0; y < result->image.height; y++) {
@@ -99,7 +99,8 @@ void nodata_restore(const picture *result, const picture *source)
         paint(result, source, value_in(result, source));
 }
 
-/* `wanted` if no grey pixel with data has it or all levels are in use; else the lowest unused. */
+/* Returns the lowest unused level if the data uses `wanted` and one is free, and otherwise
+ * `wanted`. */
 static guint unused_value(const picture *result, const picture *source, guint wanted)
 {
     const int bytes = picture_sample_bytes(result);

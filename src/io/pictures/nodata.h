@@ -5,18 +5,19 @@
 
 #include "io/pictures/picture.h"
 
-/* Makes the mask: of pixels whose colours are all the nodata value, and of transparent ones in a
- * georeferenced picture. */
+/* Builds the mask. It covers pixels whose colours are all the nodata value, and transparent pixels
+ * of a georeferenced picture. */
 gboolean nodata_find(picture *self, GError **error);
 
-/* Gives each masked pixel the nearest one that is not, so that the mask's border is no edge. */
+/* Fills each masked pixel from the nearest unmasked one, so that the mask's border is not an
+ * edge. */
 void nodata_fill(picture *self);
 
-/* Gives the result the source's nodata value where the source has it. Elsewhere, a sample with that
- * value moves by one level. */
+/* Writes the nodata value into the result wherever the source has it. Other samples that equal that
+ * value are moved by one level. */
 void nodata_restore(const picture *result, const picture *source);
 
-/* For picture_inherit(). A grey result whose data has the source's value gets an unused one. */
+/* For picture_inherit(). If a grey result's data uses the nodata value, an unused one is chosen. */
 void nodata_inherit(picture *result, picture *source);
 
 #endif

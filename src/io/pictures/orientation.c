@@ -40,7 +40,7 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
         picture_row(self, from_bottom ? height - 1 : 0) + (from_right ? width - 1 : 0) * bytes;
     const ptrdiff_t across = from_right ? -(ptrdiff_t)bytes : (ptrdiff_t)bytes;
     const ptrdiff_t down = from_bottom ? -self->image.stride[0] : self->image.stride[0];
-    /* The constant lets the usual case, a JPEG, copy its pixels without a call. */
+    /* A constant size inlines memcpy() for the usual case, a JPEG. */
     if (bytes == 3)
         gather(&upright, origin, transposed ? down : across, transposed ? across : down, 3);
     else

@@ -104,7 +104,7 @@ void picture_inherit(picture *result, picture *source)
         result->linear = g_steal_pointer(&source->linear);
     }
     result->was_grey = source->was_grey;
-    /* Alpha was asked for, unless the source had it too or there is no such format without it. */
+    /* Opaque alpha is dropped on writing only if the operation did not add it. */
     result->was_opaque = source->was_opaque && (picture_channels(source) == 4 ||
                                                 result->image.format == SPATE_FORMAT_RGBA64);
     result->was_lossy = source->was_lossy && (picture_channels(result) > 1 || source->was_grey);

@@ -17,25 +17,25 @@ typedef struct linear_light {
     chromaticities primaries;
     gboolean half;     /* whether 16-bit floats held it */
     GArray *clipped;   /* see linear.h */
-    gboolean is_mixed; /* with other pictures, so a changed pixel may not be its own */
+    gboolean is_mixed; /* mixed with other pictures, so a changed pixel may be theirs */
     float log_scale;   /* of highlights_compress(), or 0 */
 } linear_light;
 
 /* The pixels of a GeoTIFF that hold no measurement. */
 typedef struct nodata {
-    guint8 *mask;       /* a byte for each pixel, not 0 for those; NULL for other pictures */
+    guint8 *mask;       /* a byte a pixel, nonzero for nodata; NULL for other pictures */
     gboolean has_value; /* if not, they are transparent */
     guint value;
 } nodata;
 
 typedef struct picture {
     spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */
-    /* The file had fewer channels than the format. It is written so if the pixels allow. */
+    /* The file had fewer channels than the format. The result does too, if its pixels allow. */
     gboolean was_grey, was_opaque;
     gboolean was_lossy;
     gboolean is_coverage; /* a matte, whose samples are not light */
     int bits;             /* significant in each 16-bit sample, from the top; 0 if not declared */
-    gboolean may_be_unscaled; /* or they are the low ones: it is dark enough for either */
+    gboolean may_be_unscaled; /* it is so dark that they may be the low bits */
     GBytes *profile;          /* ICC, or NULL for sRGB */
     linear_light *linear;     /* or NULL */
     nodata nodata;
@@ -55,7 +55,7 @@ gboolean picture_init(picture *self, spate_format format, guint32 width, guint32
 void picture_clear(picture *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
 
-/* Tells the format from the content, turns the picture upright, and tone-maps any highlights. */
+/* Detects the format from the content, turns the picture upright, and tone-maps any highlights. */
 gboolean picture_read(picture *self, const char *path, GError **error);
 
 /* The same, but highlights are left to the caller; see highlights.h. */
@@ -65,11 +65,11 @@ gboolean picture_read_unmapped(picture *self, const char *path, GError **error);
 gboolean picture_is_animated(const char *path);
 gboolean picture_is_webp(const char *path);
 
-/* The result takes over the source's profile and metadata, as far as they are true of it. Where
- * the source has no data, neither has the result. */
+/* Moves the source's profile and metadata to the result, as far as they still apply. Pixels that
+ * are nodata in the source become nodata in the result. */
 void picture_inherit(picture *result, picture *source);
 
-/* Call it on a source whose pixels will be moved, though its size may stay. */
+/* Drops georeferencing and whatever else depends on position. Call it before moving pixels. */
 void picture_forget_positions(picture *self);
 
 /* `options` may be NULL. What the format cannot hold is added to the picture's warnings. */
@@ -79,15 +79,16 @@ gboolean picture_write(const picture *self, const char *path, file_type type,
 /* Applies the profile, if there is one, and drops it. */
 gboolean picture_to_srgb(picture *self, GError **error);
 
-/* The picture as it is to be mixed into one that has this profile, or NULL for sRGB, and this
- * depth: itself, or else `spare`, which the caller clears. NULL if it fails. */
+/* Converts a picture for mixing into one with this profile (NULL for sRGB) and depth. Returns the
+ * picture itself if it needs no change, or else `spare`, which the caller clears, or NULL on
+ * failure. */
 const picture *picture_in_profile(const picture *self, GBytes *profile, int sample_bytes,
                                   picture *spare, GError **error);
 
-/* The same for sRGB's 0xRRGGBB. */
+/* The same for an sRGB colour, as 0xRRGGBB. */
 gboolean color_in_profile(int *color, GBytes *profile, GError **error);
 
-/* Makes an opaque picture whose channels are all equal into one channel. */
+/* Reduces an opaque picture to one channel if its channels are all equal. */
 void picture_collapse_grey(picture *self);
 
 static inline int picture_channels(const picture *self)

@@ -63,7 +63,7 @@ static gboolean decode(picture *self, picture_input *input, GError **error)
     return module && module->read(self, input, error);
 }
 
-/* The EXIF gives what the format itself did not. */
+/* Takes the orientation and the resolution from the EXIF, if the format itself gave none. */
 static void consult_exif(metadata *self, picture_input *input)
 {
     const ifd *tags = self->exif->main;

@@ -54,7 +54,7 @@ static gboolean has_comment(const GArray *texts)
     return FALSE;
 }
 
-/* As "text (Title, Author)", or NULL if there are only comments. */
+/* Returns such as "text (Title, Author)", or NULL if there are only comments. */
 static char *name_texts(const GArray *texts)
 {
     g_autoptr(GString) keys = g_string_new(NULL);

@@ -36,7 +36,7 @@ bool spate_is_like_number(const char *field)
            g_str_has_prefix(field, "\u2212");
 }
 
-/* A comma with a digit on each side may be a decimal one, if something else separates fields. */
+/* A comma between digits may be a decimal comma, if something else separates the fields. */
 char spate_choose_separator(const char *line, bool expects_one_column)
 {
     if (strchr(line, ';'))

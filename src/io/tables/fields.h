@@ -7,18 +7,18 @@
 
 /* Such as #N/A or #DIV/0!, which a spreadsheet puts in place of a number. */
 bool spate_is_error_cell(const char *text);
-/* A comment, or separators alone. */
+/* Whether the line is a comment, or only separators. */
 bool spate_is_remark(const char *line);
-/* Of a line or a field. */
+/* Takes a line or a field. */
 bool spate_is_all_numbers(const char *text);
-/* A number, or what stands for one that is missing or mistyped. */
+/* Whether the field is a number, a mistyped one, or a mark for a missing one. */
 bool spate_is_like_number(const char *field);
 
-/* For a line of numbers alone. A space stands for any run of spaces and tabs. */
+/* Chooses the separator of a line that has only numbers. A space stands for any run of blanks. */
 char spate_choose_separator(const char *line, bool expects_one_column);
 
-/* Cuts the line in place, and takes off blanks and quotes. Gives how many fields there are up to
- * the last that is not empty. */
+/* Splits the line in place, and strips blanks and quotes. Returns the number of fields up to the
+ * last that is not empty. */
 guint spate_split_fields(GPtrArray *fields, char *line, char separator);
 
 #endif

@@ -63,7 +63,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, spate_error *e
 {
     *table = (spate_table){0};
     g_autoptr(GError) reason = NULL;
-    /* Mapped, so that the header is judged before the numbers are fetched. */
+    /* Map the file, so that the header is checked before the numbers are read. */
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, &reason);
     if (!file)
         return DAMAGED(error, "%s", reason->message);

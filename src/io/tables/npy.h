@@ -6,14 +6,14 @@
 
 #include "io/tables/table.h"
 
-/* For rows of `type`, such as "<f4". Its length is fixed, so it can be written again once the shape
- * is known. */
+/* Writes the header for rows of `type`, such as "<f4". Its length is fixed, so it can be rewritten
+ * once the shape is known. */
 void spate_npy_write_header(FILE *stream, const char *type, int dimensions, const int64_t *shape);
 
-/* The number at `bytes`, whose `type` is such as ">f8" or "<i2". */
+/* Reads one number, whose `type` is a NumPy code such as ">f8" or "<i2". */
 double spate_npy_number(const guint8 *bytes, const char *type);
 
-/* Finite real numbers of one or two dimensions. Clear the table even if this fails. */
+/* Reads finite real numbers of one or two dimensions. Clear the table even if this fails. */
 spate_status spate_npy_read(spate_table *table, const char *path, spate_error *error);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 typedef char type_code[sizeof("<f8")];
 
 typedef struct header {
-    char order; /* NumPy's mark, or 0 for text */
+    char order; /* NumPy's byte order mark, or 0 for text */
     bool has_format;
     int elements;
     gint64 vertices;
@@ -39,7 +39,8 @@ static spate_status add_property(header *self, const char *type, const char *nam
         self->vertex_size += (gsize)(code[2] - '0');
         return SPATE_OK;
     }
-    return DAMAGED(error, "its vertices have a property of type '%.40s', which is not read", type);
+    return DAMAGED(error, "its vertices have a property of type '%.40s', which is not supported",
+                   type);
 }
 
 static spate_status read_header_line(header *self, char *const *words, spate_error *error)

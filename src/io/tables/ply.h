@@ -4,7 +4,7 @@
 
 #include "io/tables/table.h"
 
-/* A column for each property, under its name. Clear the table even if this fails. */
+/* Each property becomes a named column. Clear the table even if this fails. */
 spate_status spate_ply_read(spate_table *table, const char *path, spate_error *error);
 
 #endif

@@ -26,13 +26,15 @@ typedef struct reader {
     GArray *ahead; /* the lines that were read to find the first row */
     char separator;
     GPtrArray *fields;
-    char *scratch; /* what the fields point into, after a trial */
+    char *scratch; /* the copy that try_split()'s fields point into */
     GArray *values;
     bool has_named_column;
-    /* A count of rows, as a scanner's .pts has before each scan: its line, and where it ends. */
+    /* The line with a count of rows, as a .pts has before each scan, and the row where that
+     * ends. */
     int64_t count_line, counted_rows;
-    /* The first lines with a point and with a decimal comma; and lines that show a comma not to
-     * mark thousands, and not to separate two columns. */
+    /* The first line with a decimal point and the first with a decimal comma. Then a line which
+     * shows that commas do not mark thousands, and one which shows that they do not separate
+     * columns. */
     int64_t point_line, comma_line, no_thousands_line, no_pair_line;
 } reader;
 
@@ -46,7 +48,7 @@ static char *field_at(const reader *self, guint index)
     return self->fields->pdata[index];
 }
 
-/* Ends the line before any remark at its end, and returns that, or NULL. */
+/* Cuts off a trailing comment and returns it, or NULL. */
 static const char *cut_remark(char *text)
 {
     char *mark = strstr(text, " #");
@@ -85,7 +87,7 @@ static guint count_fields(const reader *self, bool (*are)(const char *field))
     return count;
 }
 
-/* pandas heads bare columns with 0, 1 and so on, and its row numbers with nothing. */
+/* Whether the fields are 0, 1, 2 and so on, which are pandas' default column names. */
 static bool counts_from_zero(const char *text)
 {
     const char *separator = strpbrk(text, ",;\t");
@@ -121,7 +123,7 @@ static const char *read_one_ahead(reader *self)
     return text;
 }
 
-/* Up to a line of numbers alone, which a count of rows is not. */
+/* Reads up to the first line that has only numbers and is not a count of rows. */
 static void read_ahead(reader *self)
 {
     bool has_count = false;
@@ -132,7 +134,8 @@ static void read_ahead(reader *self)
     }
 }
 
-/* Whether a line with words has numbers too, and as many fields as the lines after it. */
+/* Whether a line with words is the first row: it has numbers too, and as many fields as the
+ * next. */
 static bool starts_rows(reader *self, guint first, char separator, guint least_numbers)
 {
     guint columns = 0;
@@ -155,7 +158,8 @@ static bool heads_one_column(const reader *self, guint first)
     return first == 0 || !strchr(line_at(self, first - 1)->text, ',');
 }
 
-/* Gives its index, or the number of lines for none, and settles the separator. */
+/* Returns the first row's index, or the number of lines if there is none, and sets the
+ * separator. */
 static guint find_first_row(reader *self, bool expects_one_column)
 {
     const guint last = self->ahead->len - 1;
@@ -183,8 +187,8 @@ static guint find_first_row(reader *self, bool expects_one_column)
     return self->ahead->len;
 }
 
-/* A line above the numbers may be a title or name the columns, but may also be a row with a slip.
- */
+/* Fails if a line above the numbers looks like a row with a typo, and not like a title or
+ * header. */
 static spate_status check_heading(reader *self, const line *above, bool is_last, spate_error *error)
 {
     const guint columns = (guint)self->table->columns;
@@ -210,8 +214,8 @@ static spate_status check_heading(reader *self, const line *above, bool is_last,
     return SPATE_OK;
 }
 
-/* Between blanks, a unit in brackets belongs to the name before it, and a word such as "Columns:"
- * to none. */
+/* If blanks separate the names, a unit in brackets joins the name before it, and a leading word
+ * such as "Columns:" is dropped. */
 static GStrv names_of(const reader *self, guint count, char separator)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -231,7 +235,7 @@ static GStrv names_of(const reader *self, guint count, char separator)
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-/* As in "peak 0.32 g", which a comma of its comment has made to look like a column's name. */
+/* Whether a field is prose such as "peak 0.32 g". Commas can make a comment look like a header. */
 static bool is_prose(const char *field)
 {
     for (const char *c = field; *c && !strchr("([", *c); c++)
@@ -240,7 +244,8 @@ static bool is_prose(const char *field)
     return false;
 }
 
-/* NULL unless the line has a field for each column. A comment may have its own separator. */
+/* Returns the names if the line has one for each column, or NULL. A comment may use another
+ * separator. */
 static GStrv read_header(reader *self, const char *text, bool has_row_names)
 {
     const guint columns = (guint)self->table->columns;
@@ -265,8 +270,8 @@ static GStrv read_header(reader *self, const char *text, bool has_row_names)
     return NULL;
 }
 
-/* The first row's last fields may be empty: under names of their own, or with no header, above
- * what later rows have there, as a survey's descriptions are. */
+/* Counts the columns, including those that are empty in the first row. They show in the header, or
+ * with no header in later rows, as the descriptions of surveyed points do. */
 static void count_columns(reader *self, guint first)
 {
     const line row = *line_at(self, first);
@@ -294,7 +299,7 @@ static void count_columns(reader *self, guint first)
         self->separator = separator;
 }
 
-/* Under a header, this is a row that has lost a field or was broken within its quotes. */
+/* Whether a line under the header is a row that lost a field, or was broken inside its quotes. */
 static bool is_broken_row(reader *self, const char *text)
 {
     bool is_quoted = false;
@@ -343,7 +348,7 @@ static bool may_mark_thousands(const char *field, const char *comma)
            strspn(comma + 1, DIGITS) == 3 && !comma[4];
 }
 
-/* Gives NaN for a field that is no number. */
+/* The value is NaN for a field that is not a number. */
 static spate_status read_number(reader *self, char *field, int64_t number, double *value,
                                 spate_error *error)
 {
@@ -409,7 +414,7 @@ static spate_status read_row(reader *self, line row, spate_error *error)
     if (*row.text == '"')
         self->no_pair_line = row.number;
     const guint filled = spate_split_fields(self->fields, row.text, self->separator);
-    /* A line has lost any tabs at its end. */
+    /* Restore the empty fields that were trimmed with the line's trailing tabs. */
     while (self->separator == '\t' && self->fields->len < (guint)table->columns)
         g_ptr_array_add(self->fields, (char *)"");
     if (filled > (guint)table->columns || self->fields->len < (guint)table->columns)
@@ -478,7 +483,7 @@ static spate_status read_table(reader *self, bool expects_one_column, spate_erro
     return check_commas(self, error);
 }
 
-/* Refuses a large file by its count of lines, which is far quicker than to read its numbers. */
+/* Refuses a large file by counting its lines, which is far quicker than reading its numbers. */
 static spate_status check_length(const char *path, bool expects_one_column, spate_error *error)
 {
     struct stat status;

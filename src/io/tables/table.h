@@ -10,20 +10,20 @@
 
 typedef struct spate_column {
     bool has_numbers;
-    char *fault; /* about its first field that is no number, or NULL */
+    char *fault; /* describes its first field that is not a number, or NULL */
 } spate_column;
 
-/* A column may hold anything until it is chosen, so a field that is no number is only noted. Of the
- * members after `values`, a file that has none leaves each NULL. */
+/* A field that is not a number is only noted, since its column may never be used. The members after
+ * `values` are NULL if the file's format has nothing for them. */
 typedef struct spate_table {
     int64_t rows;
     int columns;
     double *values; /* row by row; NaN for a fault */
     spate_column *contents;
-    GPtrArray *headers; /* each line above the numbers that has a field for each column, as GStrv */
+    GPtrArray *headers; /* of GStrv: the lines above the numbers with a field for each column */
     GPtrArray *titles;  /* the other lines there */
     GPtrArray *remarks; /* comments among the rows and at the ends of lines, up to a limit */
-    /* The first row is 0, 1 and so on, with no header, which is how pandas names bare columns. */
+    /* The first row is 0, 1 and so on, with no header: perhaps pandas' default column names. */
     bool first_may_be_header;
 } spate_table;
 
@@ -35,7 +35,7 @@ spate_status spate_table_read(spate_table *self, const char *path, bool expects_
 void spate_table_clear(spate_table *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_table, spate_table_clear)
 
-/* Leaves only the values of these columns, in this order. It fails if one has a fault. */
+/* Keeps only these columns, in this order. Fails if one has a field that is not a number. */
 spate_status spate_table_keep(spate_table *self, const int *columns, int count, spate_error *error);
 
 static inline double spate_table_at(const spate_table *self, int64_t row, int column)

@@ -1,10 +1,10 @@
 #include "io/video/av.h"
 
-/* A chain may hold gst-libav's elements, whose contexts have an `opaque` of their own. */
+/* The logs that are ours. A chain may hold gst-libav's elements, which use `opaque` differently. */
 static GSList *watched;
 G_LOCK_DEFINE_STATIC(logs);
 
-/* Whole files from cameras, and clean cuts of an open GOP, make decoders say these. */
+/* Decoders log these for intact camera files, and for clean cuts of an open GOP. */
 static gboolean is_harmless(const char *message)
 {
     static const char *const words[] = {
@@ -55,7 +55,7 @@ static void on_log(void *object, int level, const char *format, va_list argument
 void error_log_install(void)
 {
     av_log_set_callback(on_log);
-    g_setenv("SVT_LOG", "0", FALSE); /* SVT-AV1 prints for itself */
+    g_setenv("SVT_LOG", "0", FALSE); /* SVT-AV1 prints without av_log() */
 }
 
 void error_log_watch(error_log *log, void **opaque)

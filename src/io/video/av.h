@@ -51,8 +51,8 @@ static inline double to_seconds(gint64 micros)
     return (double)micros / AV_TIME_BASE;
 }
 
-/* FFmpeg reports much damage, and the causes of most failures, only in its log. A format's or a
- * codec's context whose `opaque` points to one of these has its errors kept there. */
+/* Collects the errors of any format or codec context whose `opaque` points to it. FFmpeg reports
+ * much damage, and the causes of most failures, only in its log. */
 typedef struct error_log {
     gboolean has_error;
     char message[160]; /* the first since it was last taken */
@@ -61,16 +61,16 @@ typedef struct error_log {
 
 /* Keeps FFmpeg from printing. */
 void error_log_install(void);
-/* Must come before the log's memory goes. */
+/* Forget a log before freeing its memory. */
 void error_log_watch(error_log *log, void **opaque);
 void error_log_forget(error_log *log);
-/* Gives a copy, and clears it. */
+/* Returns a copy of the log, and clears it. */
 error_log error_log_take(error_log *log);
 
-/* Sets the error to `what` and the cause, from the log if that has one. Gives FALSE. */
+/* Sets the error to `what` and the cause, from the log if that has one. Returns FALSE. */
 gboolean av_failure(GError **error, const char *what, int code, error_log *log);
 
-/* Moves any failure to the caller's error, and gives whether there was none. */
+/* Moves any failure to the caller's error, and returns whether there was none. */
 static inline gboolean pass_failure(GError **error, GError **failure)
 {
     const gboolean has_none = !*failure;

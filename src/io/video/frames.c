@@ -97,7 +97,7 @@ static const char *range_name(enum AVColorRange range)
 static void append_scale(GString *filters, sampling from, sampling to, const char *matrix,
                          const char *size, gboolean is_interlaced)
 {
-    /* swscale's quick code is a few levels out between YUV and RGB, but not within YUV. */
+    /* swscale's fast code is a few levels off between YUV and RGB, but not within YUV. */
     const char *flags = format_is_yuv(from.format) && format_is_yuv(to.format)
                             ? (size ? "bicubic" : "bilinear")
                             : "bicubic+accurate_rnd+full_chroma_int";
@@ -117,7 +117,7 @@ void append_conversion(GString *filters, sampling from, sampling to, const char 
     const char *out = format_is_yuv(to.format) ? matrix_name(to.matrix) : in;
     if (!size && from.format == to.format && from.range == to.range && g_str_equal(in, out))
         return;
-    /* swscale's own way from one matrix to another loses a level or two. */
+    /* Change matrices through RGB, because swscale's direct conversion loses a level or two. */
     if (!g_str_equal(in, out)) {
         const sampling rgb = {format_has_alpha(from.format) ? AV_PIX_FMT_GBRAP : AV_PIX_FMT_GBRP,
                               AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};

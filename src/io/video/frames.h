@@ -27,34 +27,36 @@ static inline int format_depth(enum AVPixelFormat format)
     return av_pix_fmt_desc_get(format)->comp[0].depth;
 }
 
-/* With no tags it is BT.601, as FFmpeg takes it. */
+/* Untagged YUV is BT.601, as in FFmpeg. */
 sampling sampling_of(const AVFrame *frame);
 
-/* In this format, with the matrix that suits the frames' source: its own, if it has one. */
+/* The sampling for converting `source` to this format. It keeps the source's matrix, if it has
+ * one. */
 sampling sampling_for(enum AVPixelFormat format, const AVFrame *source);
 
-/* Adds a filter that converts, and scales to `size` unless that is NULL, if any is needed. */
+/* Adds a filter that converts, and scales to `size` unless that is NULL. Adds none if none is
+ * needed. */
 void append_conversion(GString *filters, sampling from, sampling to, const char *size,
                        gboolean is_interlaced);
 
 /* Whether any of its pixels is not opaque. */
 gboolean frame_is_transparent(const AVFrame *frame);
 
-/* Of every format that both libraries have. */
+/* Caps with every format that both libraries have. */
 GstCaps *frame_caps(void);
 
 /* The format of these caps that loses least. */
 enum AVPixelFormat closest_format(const GstCaps *caps, enum AVPixelFormat source,
                                   gboolean has_alpha);
 
-/* For frames that are sampled so, and otherwise like this one. */
+/* Describes frames like this one, but with the sampling `as`. */
 GstVideoInfo video_info_of(const AVFrame *frame, sampling as);
 
 /* Shares the buffer's memory. */
 gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo *info);
 void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame);
 
-/* A picture's formats. The first copies the pixels, and the second shares them. */
+/* For a picture's formats only. The first copies the pixels, and the second shares them. */
 gboolean frame_from_image(AVFrame *frame, const spate_image *image);
 spate_image frame_as_image(const AVFrame *frame);
 

@@ -13,19 +13,19 @@ typedef struct graph {
     AVFrame *like; /* with no data */
 } graph;
 
-/* For frames like this one, of video or of sound. The description starts with a comma or is empty.
- */
+/* Opens a graph for video or sound frames like this one. The description starts with a comma or is
+ * empty. */
 gboolean graph_open(graph *self, const AVFrame *like, AVRational time_base, const char *description,
                     GError **error);
 void graph_clear(graph *self);
 
-/* Whether it is open, and for such frames. */
+/* Whether the graph is open and takes frames like this one. */
 gboolean graph_takes(const graph *self, const AVFrame *frame);
 
 /* Takes the frame's data. NULL ends the stream. */
 gboolean graph_push(graph *self, AVFrame *frame, GError **error);
 
-/* Gives FALSE with no error if it has no frame ready. Times keep their base. */
+/* Returns FALSE with no error if no frame is ready. Times keep their base. */
 gboolean graph_pull(graph *self, AVFrame *frame, GError **error);
 
 #endif

@@ -5,11 +5,11 @@
 
 enum {
     ANY = 0,
-    /* Headers have a few dozen. The bound keeps a damaged file from being walked in tiny steps. */
+    /* Headers have a few dozen. The limit keeps a damaged file from being walked in tiny steps. */
     MAX_SIBLINGS = 1024,
 };
 
-/* Reads the header at the start of `rest`, and gives the content. */
+/* Reads the header at the start of `rest`, and returns the content. */
 typedef span header_fn(span rest, guint32 *id);
 
 static int vint_length(guint8 first)

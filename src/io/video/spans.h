@@ -15,7 +15,7 @@ static inline span span_of_file(int descriptor)
     return (span){descriptor, 0, G_MAXINT64 / 2};
 }
 
-/* Each gives the child with this id or type, after `skipped` others that have it. */
+/* Each returns the child with this id or type, after skipping `skipped` others that have it. */
 span ebml_child(span parent, guint32 id, int skipped);
 /* With no type, any box counts. The first `header` bytes of its content are left out. */
 span box_child(span parent, const char *type, int skipped, int header);

@@ -70,43 +70,44 @@ typedef struct video_picture {
     int pixel_width, pixel_height; /* as a ratio */
 } video_picture;
 
-/* What a job calls, from any of the pipeline's threads. Only the first three are always needed. */
+/* A job's callbacks, called from any of the pipeline's threads. Only the first three are
+ * required. */
 typedef struct video_host {
     void *data;
     void (*warn)(void *data, const char *message);
     void (*progress)(void *data, double fraction);
     gboolean (*interrupted)(void);
-    /* For frames that are pictures. Each lasts until the next call. FALSE with no error is the end.
-     */
+    /* For frames that are pictures. A frame is valid until the next call. FALSE with no error is
+     * the end. */
     gboolean (*read_picture)(void *data, spate_image *frame, gint64 *ticks, GError **error);
     gboolean (*write_picture)(void *data, const video_picture *frame, GError **error);
 } video_host;
 
-/* What shows only part of the way through a file. */
+/* Needs that are discovered part of the way through a file, and make the job restart. */
 typedef struct video_needs {
     int width, height;      /* that would fit every frame, or 0 */
-    gboolean encodes_sound; /* since its format changes, which one header cannot say */
+    gboolean encodes_sound; /* because its format changes, and a container has one header */
     gboolean has_alpha;
     gboolean
         widens_format; /* since later frames have alpha, colour or depth that the first lacks */
-    int format;        /* FFmpeg's, which then holds them all */
+    int format;        /* the AVPixelFormat that holds them all */
 } video_needs;
 
 typedef struct video_job {
     video_host host;
 
-    /* A path or "-". With none the frames are pictures, or else the pipeline's own. */
+    /* A path or "-". If it is NULL, the frames are pictures, or the pipeline makes them. */
     const char *input;
     int ticks_per_second, per_seconds; /* of pictures, as a fraction */
     gint64 picture_count;              /* or 0 */
     double start, duration;            /* in seconds, or 0 */
     gboolean takes_one_frame;
-    gboolean moves_pixels; /* the filter does, and so cannot take fields */
-    gboolean is_streamed;  /* in or out, so that it cannot begin again */
+    gboolean moves_pixels; /* so the filter must be given frames, not fields */
+    gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
     video_needs needs;
     video_alpha alpha;
 
-    const char *output; /* a path or "-". With none the frames go out as pictures */
+    const char *output; /* a path or "-", or NULL to write the frames as pictures */
     file_type container;
     video_encoding encoding;
 } video_job;
@@ -115,7 +116,7 @@ typedef struct video_result {
     gint64 frames;
     int width, height;
     const char *codec; /* or NULL */
-    video_needs needs; /* with which to begin again, if they are more than the job had */
+    video_needs needs; /* to restart with, if they are more than the job had */
 } video_result;
 
 typedef struct transcoder transcoder;
@@ -129,7 +130,7 @@ typedef struct video_module {
      * Later failures are posted on the pipeline's bus. */
     transcoder *(*open)(const video_job *job, GstAppSrc *source, GstAppSink *sink,
                         video_result *result, GError **error);
-    /* Once the pipeline has come to its end. */
+    /* Call it once the pipeline has ended. */
     gboolean (*finish)(transcoder *self, GError **error);
     void (*close)(transcoder *self);
 } video_module;

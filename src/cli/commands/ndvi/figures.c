@@ -77,7 +77,7 @@ GPtrArray *table_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
-/* A formula, or what would turn into a date or another number, such as 1-2 or 007. */
+/* Whether a spreadsheet would read the name as a formula, a date or another number (1-2, 007). */
 static gboolean spreadsheet_would_change(const char *name)
 {
     return g_regex_match_simple(

@@ -1,4 +1,4 @@
-/* From the arguments to a plan. */
+/* From the arguments to a worklist. */
 #include "cli/commands/ndvi/ndvi.h"
 #include "io/ordered_workers.h"
 #include "ops/colormap/options.h"
@@ -8,7 +8,7 @@ static const char *const extensions[] = {"tif", "png", "csv"};
 static const spate_option extra_options[] = {
     {"preview", "Also draw the index, with a legend, in this PNG; for a batch, in this folder",
      SPATE_TEXT(struct ndvi_extras, preview)},
-    {"zones", "A vector file; each polygon's figures go to a CSV with OUT's stem",
+    {"zones", "A vector file; its polygons' statistics go to a CSV named after OUT",
      SPATE_TEXT(struct ndvi_extras, zones), .unit = SPATE_FILE},
     {"zone-name", "The field that names a polygon (default: name, id or the first text)",
      SPATE_TEXT(struct ndvi_extras, zone_name)},
@@ -39,7 +39,7 @@ result result_of(const char *path)
     return result_named(file_extension(path));
 }
 
-/* `to` itself if it is a file, and otherwise the scene's name inside it. */
+/* Returns `to` itself if it names a file, and otherwise the scene's name inside it. */
 static char *place_result(const char *to, const char *name, result kind)
 {
     if (!names_folder(to) && result_of(to) != RESULT_COUNT)
@@ -160,8 +160,8 @@ static gboolean make_worklist(worklist *work, ndvi_request *request, const flags
     return TRUE;
 }
 
-/* A table depends on all the files of its zones, such as a shapefile's .dbf and .prj. A scene
- * reports a file that does not open. */
+/* Records the other files of --zones, such as a shapefile's .dbf and .prj, as inputs. Errors are
+ * left for each scene to report. */
 static void declare_zone_files(flags *options, const char *zones)
 {
     char **paths = zones ? spate_zones_files(zones) : NULL;
@@ -174,7 +174,7 @@ static void declare_zone_files(flags *options, const char *zones)
     spate_zones_free_files(paths);
 }
 
-static gboolean flag_bears_on(const char *flag, const char *output)
+static gboolean flag_affects(const char *flag, const char *output)
 {
     const char *name = flag + strlen("--");
     if (spate_schema_find(&spate_geotiff_schema, name))
@@ -201,7 +201,7 @@ static int run(const command *self, int argc, char **argv)
         return EXIT_USAGE;
     request.in = options.operands[0];
 
-    /* In MiB. GDAL's own default is a twentieth of the machine, which making a COG would fill. */
+    /* Limit GDAL's cache, in MiB. Making a COG would fill the default, which is 5% of memory. */
     g_autofree char *cache =
         g_strdup_printf("%d", MAX(64, 32 * spate_thread_count(options.settings.threads)));
     g_setenv("GDAL_CACHEMAX", cache, FALSE);
@@ -214,7 +214,7 @@ static int run(const command *self, int argc, char **argv)
     const int status =
         make_worklist(&work, &request, &options, &error)
             ? batch_execute(&options, &work,
-                            &(batch){ndvi_scene, .data = &request, .scope = flag_bears_on})
+                            &(batch){ndvi_scene, .data = &request, .scope = flag_affects})
             : usage_error(self, "%s", error->message);
     spate_catalog_close(request.catalog);
     return status;

@@ -30,10 +30,10 @@ typedef struct ndvi_request {
 /* By its extension, or RESULT_COUNT. */
 result result_of(const char *path);
 
-/* For the library's long calls. */
+/* The cancellation callback for the library's long calls. */
 int should_stop(void *data);
 
-/* scene.c: one item of the plan, from its files to its results. */
+/* scene.c: processes one scene, from its files to its results. */
 task_fn ndvi_scene;
 
 /* figures.c */
@@ -42,7 +42,7 @@ void report_statistics(task *job, const spate_statistics *statistics,
                        const spate_outliers *outliers);
 void report_unfit(task *job, uint64_t count);
 
-/* The zones' CSV, a row for each. */
+/* The zones' CSV, with a row for each zone. */
 GPtrArray *table_new(void);
 void table_add_row(GPtrArray *table, int number, const char *name,
                    const spate_statistics *statistics, const spate_outliers *outliers);

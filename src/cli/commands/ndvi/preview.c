@@ -7,7 +7,7 @@
 #include "ops/colormap/options.h"
 
 enum {
-    /* The legend is drawn in units of which the picture's width has this many. */
+    /* The legend's sizes, scaled so that LEGEND_WIDTH is the picture's width. */
     LEGEND_WIDTH = 640,
     LEGEND_HEIGHT = 76,
     MARGIN = 24,
@@ -93,7 +93,7 @@ static spate_status paint_legend(const picture *page, int top, const spate_palet
     return SPATE_OK;
 }
 
-/* In the middle, with each pixel `zoom` times over. */
+/* Draws the scene in the middle of the page, enlarged `zoom` times. */
 static void paint_scene(const picture *page, const picture *colored, int zoom)
 {
     const int width = zoom * colored->image.width, left = (page->image.width - width) / 2;
@@ -107,7 +107,7 @@ static void paint_scene(const picture *page, const picture *colored, int zoom)
     }
 }
 
-/* The histogram, from which a palette takes its ends, stops short of some of EVI's values. */
+/* Takes the palette's ends from the outliers if they lie outside the histogram, as EVI's may. */
 static void stretch_past_histogram(spate_colormap_params *params,
                                    const spate_statistics *statistics,
                                    const spate_outliers *outliers)

@@ -1,5 +1,5 @@
-/* Workers read and compute windows, each while it is in their cache, and this thread hands them in
- * order to whichever results are wanted. GDAL's own threads compress. */
+/* Workers read each window and compute it while it is still in their cache. This thread passes the
+ * windows in order to the wanted results, and GDAL's own threads compress them. */
 #include "cli/commands/ndvi/ndvi.h"
 #include "io/ordered_workers.h"
 

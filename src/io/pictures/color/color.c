@@ -12,7 +12,7 @@
 
 const chromaticities srgb_primaries = {{0.64f, 0.33f}, {0.30f, 0.60f}, {0.15f, 0.06f}, D65};
 
-/* By H.273's ColourPrimaries; 0 and 2 are unspecified. */
+/* Looks up H.273's ColourPrimaries; 0 and 2 are unspecified. */
 static const chromaticities *primaries_of(int code)
 {
     static const chromaticities known[] = {
@@ -31,7 +31,8 @@ static const chromaticities *primaries_of(int code)
     return (size_t)code < G_N_ELEMENTS(known) && known[code].white[0] > 0 ? &known[code] : NULL;
 }
 
-/* By H.273's TransferCharacteristics, or -1. Viewers show stills with video's curves as sRGB. */
+/* Returns the gamma of H.273's TransferCharacteristics: 0 for sRGB, or -1 if unknown. Video's
+ * curves count as sRGB, because viewers show stills that way. */
 static double gamma_of(int code)
 {
     switch (code) {
@@ -94,7 +95,8 @@ gboolean color_set_code_points(picture *self, picture_input *input, int primarie
 {
     const chromaticities *known = primaries_of(primaries);
     if (!known || gamma_of(transfer) < 0)
-        return FAIL(error, "its colours, with H.273's primaries %d and transfer %d, are not known",
+        return FAIL(error,
+                    "its colours, with H.273's primaries %d and transfer %d, are not supported",
                     primaries, transfer);
     if (transfer == TRANSFER_PQ || transfer == TRANSFER_HLG) {
         input->hdr_transfer = transfer;
@@ -136,7 +138,7 @@ gboolean color_convert_hdr(picture *self, int transfer, GError **error)
     return TRUE;
 }
 
-/* With no profile to say what the inks look like, each takes away its share of light. */
+/* Converts CMYK that has no profile: each ink takes away its share of the light. */
 static void subtract_inks(const picture *rgb, const picture *inks)
 {
     const int bytes = picture_sample_bytes(inks);
@@ -185,7 +187,7 @@ gboolean picture_to_srgb(picture *self, GError **error)
     return TRUE;
 }
 
-/* Eight bits would show bands if they were converted before they joined sixteen. */
+/* Copies to 16 bits. Converting in 8 bits would leave bands in a 16-bit result. */
 static gboolean copy_deep(picture *self, const picture *source, GError **error)
 {
     const size_t from = (size_t)picture_channels(source), to = from == 1 ? 1 : 4;
@@ -213,7 +215,7 @@ const picture *picture_in_profile(const picture *self, GBytes *profile, int samp
     if (!icc || !(deepens ? copy_deep : picture_copy)(spare, self, error))
         return NULL;
     spare->profile = self->profile ? g_bytes_ref(self->profile) : NULL;
-    /* Colours under a grey profile are sRGB's, with another curve. */
+    /* A grey profile has no primaries, so use sRGB's, with the profile's curve. */
     if (profile_colors(profile) == 1 && !picture_to_srgb(spare, error))
         return NULL;
     if (!icc->convert(spare, spare, profile, error))

@@ -1,4 +1,5 @@
-/* Files name their colours in many ways. A picture has one: an ICC profile, or none for sRGB. */
+/* Files describe their colours in many ways. A picture has only an ICC profile, or none for
+ * sRGB. */
 #ifndef SPATE_IO_PICTURES_COLOR_COLOR_H
 #define SPATE_IO_PICTURES_COLOR_COLOR_H
 
@@ -9,7 +10,8 @@ extern const chromaticities srgb_primaries;
 
 gboolean primaries_are_srgb(const chromaticities *primaries);
 
-/* The colours, 1, 3 or 4, that an ICC profile is for; 0 for others and for NULL. */
+/* Returns the number of colours (1, 3 or 4) in a profile's space, or 0 for other spaces and
+ * NULL. */
 int profile_colors(GBytes *profile);
 
 /* Makes the picture's profile, unless these are sRGB's. A gamma of 0 is sRGB's curve. */
@@ -20,7 +22,7 @@ gboolean color_set_space(picture *self, const chromaticities *primaries, double 
 gboolean color_set_code_points(picture *self, picture_input *input, int primaries, int transfer,
                                GError **error);
 
-/* From PQ or HLG. What is past white is kept in `linear`. */
+/* Converts from PQ or HLG. Light brighter than white is kept in `linear`. */
 gboolean color_convert_hdr(picture *self, int transfer, GError **error);
 
 /* Turns a picture whose four channels are CMYK, with 0 for no ink, into RGB. */

@@ -7,7 +7,7 @@
 #include "io/pictures/color/linear.h"
 #include "io/pictures/color/transfer.h"
 
-#define NOISE 1.05f   /* what coding can make of white */
+#define NOISE 1.05f   /* how far lossy coding can overshoot white */
 #define GLINTS 1e-4   /* the share of the pixels that may lie past the peak */
 #define LOG_KNEE 0.5f /* the light up to which highlights_compress() changes nothing */
 #define MAX_PEAK (PQ_NITS / WHITE_NITS)
@@ -16,7 +16,7 @@ enum {
     PEAK_BINS = 1024,
 };
 
-/* Changes a pixel's straight light. */
+/* Changes a pixel's light, which is not premultiplied. */
 typedef void light_curve(const void *shape, float light[3]);
 
 static float brightest(const float light[3])
@@ -59,7 +59,7 @@ float highlights_round_peak(float peak)
     return MAX_PEAK;
 }
 
-/* Applies a curve that starts at `knee`. The samples then hold all that will be kept. */
+/* Applies a curve that starts at `knee`, and then discards the clipped light. */
 static void apply_curve(const picture *self, light_curve *curve, const void *shape, float knee)
 {
     const size_t channels = (size_t)picture_channels(self), colors = (size_t)picture_colors(self);
@@ -85,13 +85,13 @@ static void apply_curve(const picture *self, light_curve *curve, const void *sha
     g_array_set_size(self->linear->clipped, 0);
 }
 
-/* As signals of PQ. */
+/* All three are PQ signals. */
 typedef struct roll_off {
     float knee, white, peak;
 } roll_off;
 
-/* BT.2390's Hermite spline is this cubic. It is applied to the brightest channel, and the others
- * keep their ratios to that, so that hues stay. */
+/* BT.2390's Hermite spline, which reduces to this cubic. It is applied to the brightest channel,
+ * and the others keep their ratios to that, so that hues do not change. */
 static void roll_off_curve(const void *shape, float light[3])
 {
     const roll_off *at = shape;
@@ -104,8 +104,8 @@ static void roll_off_curve(const void *shape, float light[3])
         light[i] = light[i] / from * to;
 }
 
-/* Counts the pixels with light that no curve of straight colours can hold. */
-static void warn_of_unheld(const picture *self)
+/* Warns of light that no tone curve can keep: outside the gamut, or in transparent pixels. */
+static void warn_of_clipping(const picture *self)
 {
     guint count = 0;
     for (guint i = 0; i < clipped_count(self); i++) {
@@ -123,7 +123,7 @@ void highlights_tone_map(picture *self, float peak)
 {
     if (!self->linear)
         return;
-    warn_of_unheld(self);
+    warn_of_clipping(self);
     if (peak <= 1)
         return;
     roll_off at = {.white = transfer_to_signal(TRANSFER_PQ, 1),
@@ -152,10 +152,10 @@ void highlights_compress(picture *self)
         for (size_t c = 0; c < 3 && clipped_at(self, i)->samples[3]; c++)
             if (clipped_light(clipped_at(self, i), c) < FLT_MAX)
                 peak = fmaxf(peak, clipped_light(clipped_at(self, i), c));
-    warn_of_unheld(self);
+    warn_of_clipping(self);
     if (peak <= 1)
         return;
-    /* Bisection, for the scale that takes the peak to white. */
+    /* Find by bisection the scale that takes the peak to white. */
     float low = 1e-3f, high = 1e3f;
     while (high > low * 1.00001f) {
         const float middle = sqrtf(low * high);

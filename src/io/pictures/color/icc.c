@@ -8,7 +8,7 @@ static GBytes *make_profile(const chromaticities *primaries, double gamma)
     enum {
         DATE_OFFSET = 24,
     };
-    /* 1 January 2000 in place of now, so that a picture always gives the same file. */
+    /* A fixed date, 1 January 2000, so that a picture always gives the same file. */
     static const guint8 date[12] = {0x07, 0xd0, 0, 1, 0, 1};
     cmsHPROFILE profile = icc_create(primaries, gamma);
     cmsUInt32Number size = 0;
@@ -28,7 +28,8 @@ static cmsUInt32Number neutral_format(GBytes *profile)
     return profile_colors(profile) == 1 ? TYPE_GRAY_16 : TYPE_RGB_16;
 }
 
-/* What becomes of greys is one curve, which each colour channel goes through. */
+/* Converts to or from grey: builds the tone curve of greys, and applies it to each colour
+ * channel. */
 static gboolean convert_tones(const picture *self, GBytes *target, GError **error)
 {
     cmsHTRANSFORM transform = icc_transform_between(self->profile, neutral_format(self->profile),
@@ -56,7 +57,7 @@ static gboolean convert_tones(const picture *self, GBytes *target, GError **erro
     return TRUE;
 }
 
-/* Alpha is skipped, and so stays as the result has it. */
+/* Little CMS skips alpha, so the result keeps its own. */
 static cmsUInt32Number rgb_format(const picture *self)
 {
     return picture_sample_bytes(self) == 2 ? TYPE_RGBA_16

@@ -6,7 +6,8 @@
 
 #include "io/pictures/picture.h"
 
-/* With no primaries it is grey, and a gamma of 0 is sRGB's curve. NULL if they make no space. */
+/* Makes a profile, or returns NULL for invalid primaries. With no primaries it is grey, and a gamma
+ * of 0 is sRGB's curve. */
 cmsHPROFILE icc_create(const chromaticities *primaries, double gamma);
 
 /* From the profile to sRGB's primaries with this gamma. */

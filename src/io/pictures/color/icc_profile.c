@@ -36,7 +36,7 @@ static cmsHTRANSFORM link_profiles(cmsHPROFILE source, cmsUInt32Number from, cms
                                    cmsUInt32Number to, GError **error)
 {
     const gboolean inks = T_COLORSPACE(from) == PT_CMYK;
-    /* Its shortcut for 16-bit samples is several levels out near the edge of the gamut. */
+    /* Little CMS's 16-bit shortcut is several levels off near the edge of the gamut. */
     const cmsUInt32Number flags = inks                 ? cmsFLAGS_BLACKPOINTCOMPENSATION
                                   : T_BYTES(from) == 2 ? cmsFLAGS_NOOPTIMIZE
                                                        : 0;

@@ -6,7 +6,7 @@
 #include "io/pictures/codecs.h"
 #include "io/pictures/color/transfer.h"
 
-/* What rounding to half floats can add to a colour as bright as its alpha, and what is too faint to
+/* ROUNDING is how far half floats can push a colour past its alpha. FAINT is too little light to
  * count. */
 #define ROUNDING 1.001f
 #define FAINT 1e-5f
@@ -64,7 +64,8 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
     }
 }
 
-/* A mix that darkens some channels and leaves the others is the pixel's own, as after despill. */
+/* Whether a mixed pixel is still the original one. It is if no channel is brighter, as after
+ * despill. */
 static gboolean is_own(const guint16 now[3], const clipped_pixel *was, size_t colors)
 {
     for (size_t i = 0; i < colors; i++)
@@ -73,8 +74,8 @@ static gboolean is_own(const guint16 now[3], const clipped_pixel *was, size_t co
     return TRUE;
 }
 
-/* A channel that is unchanged gets its light back. One that a filter has changed is as many times
- * brighter as it was than white. */
+/* An unchanged channel gets its light back. One that a filter has changed is multiplied by the
+ * factor by which it exceeded white. */
 static void unclip_pixel(const picture *self, const clipped_pixel *was, float *light)
 {
     const size_t colors = (size_t)picture_colors(self), channels = (size_t)picture_channels(self);

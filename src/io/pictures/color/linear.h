@@ -1,11 +1,11 @@
-/* Between linear light, where 1 is white and alpha is premultiplied, and a picture's samples, which
- * have sRGB's curve. */
+/* Converts between a picture's samples, which have sRGB's curve, and linear light, where 1 is white
+ * and alpha is premultiplied. */
 #ifndef SPATE_IO_PICTURES_COLOR_LINEAR_H
 #define SPATE_IO_PICTURES_COLOR_LINEAR_H
 
 #include "io/pictures/picture.h"
 
-/* A pixel whose light the samples cannot hold. They are kept by rising y. */
+/* A pixel whose light the samples cannot hold. The list of them is sorted by y. */
 typedef struct clipped_pixel {
     guint32 x, y;
     guint16 samples[4];
@@ -19,14 +19,14 @@ void linear_light_free(linear_light *self);
  */
 void linear_set_row(const picture *self, guint32 y, const float *rgba);
 
-/* Puts back what was clipped from this row. `next` counts the pixels passed, from 0. */
+/* Restores the light that was clipped from this row. `next` indexes the clipped pixels, from 0. */
 void linear_unclip_row(const picture *self, guint32 y, float *rgba, guint *next);
 
-/* Straight light, which is clipped to the range from black to white. */
+/* The light is not premultiplied, and is clipped to the range from black to white. */
 guint16 linear_to_sample(float light);
 float linear_from_sample(guint16 sample);
 
-/* A channel's straight light, which is finite. */
+/* Returns a channel's light, finite and not premultiplied. */
 float clipped_light(const clipped_pixel *pixel, size_t channel);
 
 #endif

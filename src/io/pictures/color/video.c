@@ -64,7 +64,7 @@ static guint convert_channel(const conversion *how, const float *light, int chan
     return (guint)lrintf(top * fminf(signal, 1));
 }
 
-/* From a row of straight light and alpha, which it may change. */
+/* Sets a row from light that is not premultiplied. It may overwrite `rgba`. */
 static void set_row(const picture *self, guint32 y, const conversion *how, float *rgba)
 {
     const size_t width = (size_t)self->image.width;

@@ -1,5 +1,6 @@
-/* Between sRGB, which pictures and named colours are, and the colours of HDR or wide-gamut video.
- * sRGB's white is 203 nits, as BT.2408 has it. Other video counts as sRGB, and nothing is done. */
+/* Converts between sRGB, in which pictures and named colours are given, and HDR or wide-gamut
+ * video. sRGB's white is 203 nits, as in BT.2408. Other video counts as sRGB, and is not
+ * converted. */
 #ifndef SPATE_IO_PICTURES_COLOR_VIDEO_H
 #define SPATE_IO_PICTURES_COLOR_VIDEO_H
 
@@ -9,8 +10,8 @@
 
 gboolean video_color_differs(const GstVideoColorimetry *video);
 
-/* A picture that is converted becomes 16-bit. From HDR, what is past white is kept in `linear`;
- * see highlights.h. */
+/* A converted picture becomes 16-bit. HDR light brighter than white is kept in `linear`; see
+ * highlights.h. */
 gboolean video_color_from_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GError **error);
 

@@ -91,7 +91,7 @@ static gboolean decode(picture *self, GifFileType *gif, GError **error)
     return TRUE;
 }
 
-/* The frame is whole by now, so whatever ends this is no failure. */
+/* Errors are ignored here, because the frame has been read already. */
 static void read_later_comments(GifFileType *gif, metadata *found)
 {
     GifByteType *block = NULL;

@@ -26,8 +26,8 @@ static gboolean succeeds(struct heif_error result, GError **error)
                     : "");
 }
 
-/* Of the decoders of AV1, only libaom checks that each tile ends where its data does. Without it,
- * libheif takes another. */
+/* Prefers libaom, the only AV1 decoder that checks that each tile ends where its data does. If it
+ * is missing, libheif takes another. */
 static struct heif_error decode_image(const heif_image_handle *handle, heif_image **image,
                                       enum heif_colorspace space, enum heif_chroma chroma)
 {
@@ -38,7 +38,7 @@ static struct heif_error decode_image(const heif_image_handle *handle, heif_imag
     return result;
 }
 
-/* With no such plane, the channel is white. */
+/* If there is no such plane, the channel is filled with white. */
 static void copy_plane(const picture *self, size_t channel, const heif_image *image,
                        enum heif_channel from, gboolean limited)
 {
@@ -90,8 +90,8 @@ static gboolean copy_image(picture *self, const heif_image *image, GError **erro
     return TRUE;
 }
 
-/* Early AVIFs may have alpha in limited range, which only its own bitstream says. Any other
- * auxiliary picture is a depth map, a gain map or a matte. */
+/* Expands the limited-range alpha of early AVIFs, which only alpha's own bitstream declares. Warns
+ * of any other auxiliary picture: a depth map, a gain map or a matte. */
 static void read_auxiliaries(const picture *self, const heif_image_handle *handle,
                              const heif_image *image, gboolean is_avif)
 {
@@ -121,8 +121,8 @@ static gboolean read_pixels(picture *self, const heif_image_handle *handle, heif
         return FALSE;
     if (!picture_is_grey(self))
         return TRUE;
-    /* Making RGB of a monochrome picture loses its range and colours, and libheif 1.15 cannot
-     * tell beforehand that it is one. */
+    /* Decode grey again in its own format, because converting to RGB loses its range and colours.
+     * libheif 1.15 cannot tell beforehand that a picture is monochrome. */
     g_autoptr(heif_image) native = NULL;
     if (decode_image(handle, &native, heif_colorspace_undefined, heif_chroma_undefined).code ||
         heif_image_get_colorspace(native) != heif_colorspace_monochrome)
@@ -144,7 +144,7 @@ static void read_metadata(metadata *self, const heif_image_handle *handle)
             continue;
         const char *type = heif_image_handle_get_metadata_type(handle, blocks[i]);
         const char *content = heif_image_handle_get_metadata_content_type(handle, blocks[i]);
-        /* EXIF starts with how far on its TIFF header is. */
+        /* The EXIF block starts with the offset of its TIFF header. */
         const size_t start = 4 + (size_t)GUINT32_FROM_BE(*(const guint32 *)bytes);
         if (!self->exif && g_strcmp0(type, "Exif") == 0 && start < size)
             self->exif = exif_parse(bytes + start, size - start);
@@ -153,7 +153,7 @@ static void read_metadata(metadata *self, const heif_image_handle *handle)
         if (!self->iptc && g_strcmp0(type, "iptc") == 0)
             self->iptc = g_bytes_new(bytes, size);
     }
-    /* EXIF's orientation only repeats the turn that libheif has made. */
+    /* libheif has turned the picture already; EXIF's orientation only repeats that. */
     if (self->exif)
         metadata_set_upright(self, (guint16)ifd_get_integer(self->exif->main, EXIF_ORIENTATION));
 }
@@ -161,7 +161,7 @@ static void read_metadata(metadata *self, const heif_image_handle *handle)
 static gboolean read_color(picture *self, picture_input *input, const heif_image_handle *handle,
                            const heif_image *image, GError **error)
 {
-    /* Without a box for them, the code points are those in the bitstream. */
+    /* If there is no nclx box, take the code points from the bitstream. */
     g_autoptr(heif_color_profile_nclx) codes = NULL;
     if (heif_image_handle_get_nclx_color_profile(handle, &codes).code)
         heif_image_get_nclx_color_profile(image, &codes);
@@ -191,7 +191,7 @@ static gboolean decode(picture *self, picture_input *input, heif_context *contex
     if (!self->was_opaque && heif_image_handle_is_premultiplied_alpha(handle))
         picture_unpremultiply(self);
     if (heif_context_get_number_of_top_level_images(context) > 1)
-        picture_warn(self, "only the primary one of its pictures was read");
+        picture_warn(self, "it has several pictures, and only the primary one was read");
     input->orientation = 1;
     read_metadata(&self->metadata, handle);
     return read_color(self, input, handle, image, error);

@@ -4,13 +4,13 @@
 #include <string.h>
 
 enum {
-    /* A NAL unit never has three zeros in a row, and its length adds no more than three. */
+    /* A NAL unit never has three zeros in a row, and its length field adds at most three. */
     HOLE_BYTES = 8,
-    /* At an item's end, so few may be an encoder's padding. */
+    /* Up to this many zeros at an item's end may be an encoder's padding. */
     PADDING_BYTES = 64,
 };
 
-/* What is left to read. Past its end are zeros. */
+/* The bytes left to read. Reading past the end gives zeros. */
 typedef struct cursor {
     const guint8 *bytes;
     size_t size;
@@ -38,7 +38,8 @@ static gboolean take_name(cursor *from, const char *name)
     return taken.size == 4 && memcmp(taken.bytes, name, 4) == 0;
 }
 
-/* The content of the next box of this type, which has a version and flags; or nothing. */
+/* Returns the content of the next full box of this type, after its version and flags, or
+ * nothing. */
 static cursor take_box(cursor *from, const char *type, guint64 *version)
 {
     while (from->size) {
@@ -85,7 +86,7 @@ gboolean heif_has_hole(const guint8 *file, size_t size)
     const guint64 sizes = take_number(&table, 2), id_size = version > 1 ? 4 : 2;
     const guint64 offset_size = sizes >> 12, length_size = sizes >> 8 & 15;
     const guint64 base_size = sizes >> 4 & 15, index_size = version ? sizes & 15 : 0;
-    /* Items that share their data cannot make this read more than the file. */
+    /* Scan no more bytes than the file has, even if items share their data. */
     size_t unread = size;
     for (guint64 items = take_number(&table, id_size); items && table.size; items--) {
         const guint id = (guint)take_number(&table, id_size);

@@ -9,9 +9,9 @@
 
 enum {
     QUALITY = 95,
-    /* Real files have about ten. Each costs a pass over the picture, however few its bytes. */
+    /* Real files have about ten. Each scan costs a pass over the picture, however small it is. */
     MAX_SCANS = 100,
-    /* Of zeros in a scan, and of data left after it, that together mean damage. */
+    /* A scan is damaged if it has this many zeros in a row, and this many bytes left over. */
     HOLE_BYTES = 16,
 };
 
@@ -20,7 +20,7 @@ typedef struct jpeg_state {
     jmp_buf escape;
     GError **error;
     FILE *file;
-    off_t unsearched; /* where has_hole() goes on from; 0 while the header is read */
+    off_t unsearched; /* where has_hole() resumes; 0 while the header is read */
 } jpeg_state;
 
 static void on_error(j_common_ptr codec)
@@ -41,8 +41,8 @@ static off_t position_of(j_decompress_ptr codec)
     return ftello(((jpeg_state *)codec->err)->file) - (off_t)codec->src->bytes_in_buffer;
 }
 
-/* Some cameras leave spare bytes after a scan, and a flat picture may have a run of zeros. Both at
- * once mean that the zeros put the decoder out of step. */
+/* Whether a run of zeros put the decoder out of step, so that it left spare bytes. Either sign
+ * alone is harmless: some cameras leave spare bytes, and a flat picture may have a run of zeros. */
 static gboolean has_hole(jpeg_state *state, off_t end, int spare)
 {
     if (!state->unsearched || spare < HOLE_BYTES)
@@ -60,13 +60,14 @@ static gboolean has_hole(jpeg_state *state, off_t end, int spare)
     return FALSE;
 }
 
-/* libjpeg only warns of lost pixels, and paints them grey. Its other warnings are harmless. */
+/* Turns warnings of lost pixels into errors; libjpeg would paint them grey. Other warnings are
+ * harmless. */
 static void on_message(j_common_ptr codec, int level)
 {
     const int spare = codec->err->msg_parm.i[0];
     switch (codec->err->msg_code) {
     case JWRN_JPEG_EOF:
-        /* A single scan that lacks only its end marker is whole; if not, HIT_MARKER follows. */
+        /* A single scan may lack just its end marker. If more is missing, HIT_MARKER follows. */
         if (((j_decompress_ptr)codec)->output_scan_number == 0 ||
             ((j_decompress_ptr)codec)->arith_code)
             on_error(codec);
@@ -103,7 +104,8 @@ static struct jpeg_error_mgr *handle_errors(jpeg_state *state)
     return &state->manager;
 }
 
-/* Reads on to the marker that ends the last scan, and no further, since anything may follow. */
+/* Checks the end of the last scan for damage. It stops at the next marker, since anything may
+ * follow. */
 static gboolean check_end(j_decompress_ptr codec)
 {
     jpeg_state *state = (jpeg_state *)codec->err;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each is followed by the string's own zero. */
+/* In the file, each prefix is followed by a zero byte. */
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/"
 #define EXTENDED_XMP_PREFIX "http://ns.adobe.com/xmp/extension/"
 #define PHOTOSHOP_PREFIX "Photoshop 3.0"
@@ -39,8 +39,8 @@ static gboolean is_marker(jpeg_saved_marker_ptr saved, int code, const char *pre
            memcmp(saved->data, prefix, size) == 0;
 }
 
-/* One of Photoshop's resources, each of which is "8BIM", a number, a counted name, a length and
- * the data. The others include a thumbnail. */
+/* Finds the IPTC among Photoshop's resources, each of which is "8BIM", a number, a counted name, a
+ * length and the data. The others are dropped, since they include a thumbnail. */
 static GBytes *find_iptc(const guint8 *bytes, size_t size)
 {
     for (size_t at = 0; at + 12 <= size;) {
@@ -68,7 +68,8 @@ static void read_comment(metadata *self, const guint8 *bytes, size_t size)
         metadata_add_text(self, COMMENT_KEY, (const char *)bytes, size);
 }
 
-/* Those that are read, those that describe only the encoding or a thumbnail, and padding. */
+/* Whether a marker needs no warning: it is read, describes only the encoding or a thumbnail, or is
+ * padding. */
 static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
 {
     static const struct {
@@ -88,7 +89,7 @@ static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
     return TRUE;
 }
 
-/* Most start with a name. Canon's CIFF has its own after a byte order and a length. */
+/* Most markers start with a name. Canon's CIFF has its name after a byte order and a length. */
 static char *name_marker(jpeg_saved_marker_ptr saved)
 {
     const char *text = (const char *)saved->data;
@@ -102,8 +103,8 @@ static char *name_marker(jpeg_saved_marker_ptr saved)
                        : g_strdup_printf("APP%d", number);
 }
 
-/* A vendor's segments are not copied: they may point into the file, or show the picture as it was.
- */
+/* Vendors' segments are not copied, because they may point into the file or show the old
+ * picture. */
 static void warn_of_unread(const picture *self, j_decompress_ptr codec)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -116,7 +117,7 @@ static void warn_of_unread(const picture *self, j_decompress_ptr codec)
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
     if (*list)
-        picture_warn(self, "its vendor's own segments are left out: %s", list);
+        picture_warn(self, "its vendor-specific segments are left out: %s", list);
 }
 
 void jpeg_markers_read(picture *self, j_decompress_ptr codec)
@@ -148,7 +149,7 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
         self->profile = g_bytes_new_with_free_func(profile, size, free, profile);
 }
 
-/* JFIF has whole numbers of 16 bits. */
+/* JFIF stores densities as 16-bit integers. */
 static gboolean fits_jfif(resolution density)
 {
     return density.x == round(density.x) && density.y == round(density.y) &&

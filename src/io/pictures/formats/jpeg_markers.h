@@ -10,7 +10,7 @@
 void jpeg_markers_save(j_decompress_ptr codec);
 void jpeg_markers_read(picture *self, j_decompress_ptr codec);
 
-/* Apart from writing them, since libjpeg's errors jump past whatever would free them. */
+/* Builds the markers in advance, since libjpeg's longjmp() would skip the code that frees them. */
 GArray *jpeg_markers_make(const picture *self);
 
 /* In place of jpeg_start_compress(). */

@@ -17,12 +17,12 @@ enum {
     BMP_Y_DENSITY = 42,
     BMP_INFO_END = 54,
     BMP_COLOR_SPACE = 70,
-    BMP_PROFILE = 126, /* from the header */
+    BMP_PROFILE = 126, /* its offset from the header */
     BMP_PROFILE_SIZE = 130,
     BMP_V5_END = 138,
 };
 
-/* What libavcodec does not tell, or tells only in its log. */
+/* Reads and checks what libavcodec does not report, or reports only in its log. */
 static gboolean read_bmp_header(picture *self, const guint8 *bytes, size_t size, GError **error)
 {
     const guint64 end = size < BMP_INFO_END ? 0 : BMP_HEADER + (guint64)AV_RL32(bytes + BMP_HEADER);
@@ -65,7 +65,7 @@ static gboolean read_pnm_header(const char *text, guint32 *largest, GError **err
     return check_picture_size(numbers[0], numbers[1], error);
 }
 
-/* One of the picture's channels, from the frame's component or from its palette. */
+/* Fills one of the picture's channels, from the frame's component or from its palette. */
 static void copy_channel(const picture *self, size_t channel, const AVFrame *frame, guint32 largest)
 {
     const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
@@ -73,7 +73,7 @@ static void copy_channel(const picture *self, size_t channel, const AVFrame *fra
         frame->format == AV_PIX_FMT_PAL8 ? (const guint32 *)frame->data[1] : NULL;
     const int last = format->nb_components - 1;
     const int component = channel == 3 ? last : last < 2 ? 0 : (int)channel;
-    /* libavcodec scales a PNM from its largest value, except one of 8 bits with alpha. */
+    /* libavcodec scales a PNM to the full range, unless it is 8-bit with alpha. */
     const gboolean unscaled = largest && !self->was_opaque && picture_sample_bytes(self) == 1;
     const guint most = unscaled ? largest : (1u << format->comp[component].depth) - 1;
     const guint white = picture_white(self);

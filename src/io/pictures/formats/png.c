@@ -17,7 +17,7 @@ typedef struct png_state {
     char warning[128];
 } png_state;
 
-/* libpng says what is wrong with a header in a warning, and then only that it is invalid. */
+/* Keeps the warning, because libpng's error for a bad header says only that it is invalid. */
 static void on_warning(png_structp png, const char *message)
 {
     png_state *state = png_get_error_ptr(png);
@@ -46,7 +46,7 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t count)
         png_error(png, ferror(file) ? g_strerror(errno) : "the file is cut short");
 }
 
-/* Samples are taken as stored. What the file says of their colours goes into the profile. */
+/* Expands samples without colour conversion. The file's colour chunks become the profile. */
 static pixel_layout expand(png_structp png, png_infop info)
 {
     const int type = png_get_color_type(png, info);
@@ -104,7 +104,7 @@ static gboolean read_color(picture *self, picture_input *input, png_structp png,
                                      {(float)xy[4], (float)xy[5]},
                                      {(float)xy[6], (float)xy[7]}};
     png_get_gAMA(png, info, &encoding);
-    /* Programs write 2.2 to mean sRGB. */
+    /* Programs write a gamma of 2.2 to mean sRGB. */
     return color_set_space(self, &primaries, fabs(1 / encoding - 2.2) < 0.03 ? 0 : 1 / encoding,
                            error);
 }
@@ -150,8 +150,8 @@ gboolean read_png(picture *self, picture_input *input, GError **error)
     return read;
 }
 
-/* The bits that Huffman codes would need for sampled rows, less the byte `back` before each.
- * Bytes inside a run are nearly free. */
+/* Estimates the Huffman-coded size in bits of some rows, after subtracting from each byte the one
+ * `back` before it. Bytes inside a run count as free. */
 static double filter_cost(const picture *self, ptrdiff_t back)
 {
     const size_t pixel = picture_pixel_bytes(self), row_bytes = pixel * (size_t)self->image.width;
@@ -173,7 +173,7 @@ static double filter_cost(const picture *self, ptrdiff_t back)
     return total ? total * log2(total) - weighted : 0;
 }
 
-/* One filter for the whole picture. libpng's own choice tries all five on every row, by a measure
+/* Chooses one filter for the whole picture. libpng would try all five on every row, by a measure
  * that suits photographs but makes edge maps larger. */
 static int choose_filter(const picture *self)
 {

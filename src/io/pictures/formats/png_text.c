@@ -51,8 +51,8 @@ static void read_text(metadata *self, const png_text *chunk)
     text->translated_key = g_strdup(chunk->lang_key);
 }
 
-/* ImageMagick repeats the EXIF as text, where its orientation and sizes would go stale. libpng
- * reads a key with nothing to show, but does not write one. */
+/* Drops ImageMagick's text copies of EXIF tags, whose orientation and sizes would go stale. Also
+ * drops blank keys, which libpng reads but cannot write. */
 static gboolean is_kept(const char *key)
 {
     const guchar first = (guchar)key[strspn(key, " ")];
@@ -76,7 +76,8 @@ void read_png_texts(picture *self, png_structp png, png_infop info)
     }
 }
 
-/* More programs read the Latin-1 chunks, which also take a comment in no known encoding. */
+/* Prefers the Latin-1 chunks, which more programs read and which can hold text of unknown
+ * encoding. */
 static int chunk_kind(const keyed_text *text)
 {
     const char *value = text->value->str;

@@ -11,8 +11,8 @@ enum {
     QUALITY = 90,
     LOSSY = 1, /* in WebPBitstreamFeatures.format */
     /* Of 0 to 9. Higher levels take several times as long, to save a few percent. */
-    LOSSLESS_LEVEL = 1,
-    /* More than an encoder adds as it ends. */
+    LOSSLESS_EFFORT = 1,
+    /* More than the padding that an encoder leaves at the end. */
     SPARE_BYTES = 16,
 };
 
@@ -45,8 +45,9 @@ static GBytes *read_chunk(const WebPDemuxer *demuxer, const char *name)
     return bytes;
 }
 
-/* WebP has no checksum, and a flat picture may rightly have a run of zeros. But a decoder that was
- * put out of step either runs out of data, which libwebp reports, or ends with some left over. */
+/* Whether a run of zeros put the decoder out of step. WebP has no checksum, and a flat picture may
+ * have such a run. But a decoder that is out of step either runs out of data, which libwebp
+ * reports, or has data left over. */
 static gboolean has_hole(WebPData frame)
 {
     static const guint8 zeros[SPARE_BYTES];
@@ -159,9 +160,9 @@ static gboolean configure(WebPConfig *config, const picture *self, int quality)
 {
     if (!WebPConfigInit(config))
         return FALSE;
-    config->exact = TRUE; /* keeps the colour under what is transparent */
+    config->exact = TRUE; /* keeps the colour of transparent pixels */
     config->quality = (float)(quality ? quality : QUALITY);
-    return quality || self->was_lossy || WebPConfigLosslessPreset(config, LOSSLESS_LEVEL);
+    return quality || self->was_lossy || WebPConfigLosslessPreset(config, LOSSLESS_EFFORT);
 }
 
 static gboolean encode(const picture *self, int quality, WebPMemoryWriter *encoded, GError **error)
@@ -169,7 +170,7 @@ static gboolean encode(const picture *self, int quality, WebPMemoryWriter *encod
     WebPConfig config;
     WebPPicture frame;
     if (!configure(&config, self, quality) || !WebPPictureInit(&frame))
-        return FAIL(error, "libwebp is of another version than Spate was built for");
+        return FAIL(error, "libwebp is not the version that Spate was built for");
     frame.use_argb = TRUE;
     frame.width = self->image.width;
     frame.height = self->image.height;

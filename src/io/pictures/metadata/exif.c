@@ -93,7 +93,8 @@ static exif *read_directories(ifd_reader *reader, gboolean (*wanted)(guint16 tag
     const ifd_entry *make = ifd_find(self->main, MAKE);
     if (note && !maker_note_prepare(note, make ? make->value : "", reader))
         ifd_remove(self->photo, MAKER_NOTE);
-    /* tifffile, ImageJ and OME describe a file's planes here, and would misread the result. */
+    /* Drop the descriptions in which tifffile, ImageJ and OME list a file's planes. They would make
+     * those programs misread the result. */
     const ifd_entry *text = ifd_find(self->main, DESCRIPTION);
     if (text && (g_str_has_prefix(text->value, "{\"shape\"") || strstr(text->value, "\nimages=") ||
                  strstr(text->value, "<OME")))
@@ -160,10 +161,10 @@ void exif_set_size(exif *self, guint32 width, guint32 height)
     update(self->photo, PIXEL_Y_DIMENSION, height);
 }
 
-/* Gives each directory its offset, and its parent the pointer to it. */
+/* Writes each directory, and stores its offset in its parent. */
 static GBytes *lay_out(exif *self)
 {
-    /* Many maker notes hold offsets from the TIFF header, so they are readable only in place. */
+    /* Keep a maker note at its old offset, because many hold offsets from the TIFF header. */
     const ifd_entry *note = ifd_find(self->photo, MAKER_NOTE);
     const gboolean pins =
         note && note->offset >= IFD_HEADER_BYTES && note->offset < MAX_PINNED_OFFSET;
@@ -191,7 +192,8 @@ GBytes *exif_serialize(exif *self)
     add_pointer(self->photo, EXIF_INTEROPERABILITY_POINTER, self->interoperability);
     add_pointer(self->main, EXIF_PHOTO_POINTER, self->photo);
     add_pointer(self->main, EXIF_GPS_POINTER, self->gps);
-    /* A parent precedes its children, so its pointers are right only the second time. */
+    /* Lay out twice: a parent is written before its children, so its pointers are wrong at
+     * first. */
     g_bytes_unref(lay_out(self));
     return lay_out(self);
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct exif {
-    gboolean big_endian; /* a maker note is in the byte order of what holds it */
+    gboolean big_endian; /* kept, since a maker note uses its EXIF's byte order */
     ifd *main, *photo, *gps, *interoperability;
 } exif;
 
@@ -25,20 +25,20 @@ exif *exif_new(void);
 void exif_free(exif *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(exif, exif_free)
 
-/* From a TIFF header, with or without EXIF_PREFIX before it. NULL if there are no tags. */
+/* Parses from a TIFF header, with or without EXIF_PREFIX. Returns NULL if there are no tags. */
 exif *exif_parse(const void *bytes, size_t size);
 
-/* From a TIFF file: only the tags that describe the picture, not how it is stored. */
+/* Reads the tags of a TIFF file that describe the picture, and not how it is stored. */
 exif *exif_read_tiff(ifd_reader *reader);
 
 /* Whether a tag of the main directory is of that kind. */
 gboolean exif_is_descriptive(guint16 tag);
 
-/* For a picture that has been turned from this orientation. */
+/* Updates the tags of a picture that has been turned upright from this orientation. */
 void exif_set_upright(exif *self, int orientation);
 void exif_set_size(exif *self, guint32 width, guint32 height);
 
-/* Starts with a TIFF header. It sets the pointers in `main` to where it put their directories. */
+/* The result starts with a TIFF header. This also updates the directory pointers in `main`. */
 GBytes *exif_serialize(exif *self);
 
 #endif

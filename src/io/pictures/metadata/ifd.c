@@ -90,7 +90,7 @@ ifd_entry *ifd_set(ifd *self, guint16 tag, guint16 type, guint32 count, const vo
     return ifd_find(self, tag);
 }
 
-/* Between the host's byte order and a file's, either way. */
+/* Converts between the host's byte order and a file's, in either direction. */
 static void reorder(void *numbers, size_t size, size_t each, gboolean big_endian)
 {
     if (big_endian == (G_BYTE_ORDER == G_BIG_ENDIAN))
@@ -110,7 +110,7 @@ static gboolean read_at(const ifd_reader *self, guint64 offset, void *bytes, siz
            fread(bytes, 1, size, self->file) == size;
 }
 
-/* 0 past the end of the file. */
+/* Returns 0 past the end of the file. */
 static guint64 integer_at(const ifd_reader *self, guint64 offset, size_t size)
 {
     guint8 bytes[sizeof(guint64)];
@@ -208,7 +208,7 @@ static size_t size_with_tail(const ifd_entry *entry)
     return ifd_entry_size(entry) + (entry->tail ? g_bytes_get_size(entry->tail) : 0);
 }
 
-/* The next even offset at which this much fits. */
+/* Reserves `size` bytes at the next free even offset. */
 static size_t reserve(ifd_writer *self, size_t size)
 {
     const ifd_entry *pinned = self->pinned;

@@ -1,5 +1,5 @@
-/* Image file directories, in which TIFF, EXIF and GeoTIFF keep their tags. libtiff and libexif each
- * drop or move what they do not know, so tags that are only passed on are copied here. */
+/* Image file directories, in which TIFF, EXIF and GeoTIFF keep their tags. We copy tags ourselves,
+ * because libtiff and libexif drop or move those that they do not know. */
 #ifndef SPATE_IO_PICTURES_METADATA_IFD_H
 #define SPATE_IO_PICTURES_METADATA_IFD_H
 
@@ -20,10 +20,10 @@ typedef struct ifd_entry {
     guint32 count;
     guint64 offset; /* where the value was, if not inside the entry */
     void *value;    /* in the host's byte order, and followed by a zero byte */
-    GBytes *tail;   /* what is written straight after the value, outside its count; or NULL */
+    GBytes *tail;   /* written straight after the value, but not counted in it; or NULL */
 } ifd_entry;
 
-/* Of ifd_entry, by rising tag. */
+/* An array of ifd_entry, sorted by tag. */
 typedef GArray ifd;
 
 ifd *ifd_new(void);
@@ -41,19 +41,19 @@ void ifd_remove(ifd *self, guint16 tag);
 typedef struct ifd_reader {
     FILE *file; /* with the TIFF header at its start */
     gboolean big_endian, big_tiff;
-    guint64 size, first; /* of the file; the offset of its first directory */
-    guint64 budget;      /* bytes that may still be read, since entries can share a value */
+    guint64 size, first; /* the file's size, and the offset of its first directory */
+    guint64 budget;      /* bytes that may still be read; it bounds entries that share a value */
 } ifd_reader;
 
 gboolean ifd_reader_init(ifd_reader *self, FILE *file);
 
-/* The wanted entries that are whole. `wanted` may be NULL, for all. */
+/* Reads the wanted entries, skipping truncated ones. `wanted` may be NULL, for all. */
 ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag));
 
 /* The offset of the directory that follows this one, or 0. */
 guint64 ifd_read_next(const ifd_reader *self, guint64 offset);
 
-/* NULL unless they are all there. */
+/* Returns NULL unless all the bytes are there. */
 GBytes *ifd_read_bytes(const ifd_reader *self, guint64 offset, size_t size);
 
 typedef struct ifd_writer {

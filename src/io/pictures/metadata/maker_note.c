@@ -9,7 +9,7 @@ enum {
     MAX_TAIL_BYTES = 4096, /* more would be padding, and could overfill a JPEG */
 };
 
-/* Minolta and Casio put something else in the first byte. */
+/* The first byte may be anything, because Minolta and Casio overwrite it. */
 static gboolean starts_jpeg(const guint8 *bytes)
 {
     return bytes[1] == 0xd8 && bytes[2] == 0xff &&
@@ -17,7 +17,7 @@ static gboolean starts_jpeg(const guint8 *bytes)
             (bytes[0] == 0xff && (bytes[3] == 0xc4 || bytes[3] >> 4 == 0xe)));
 }
 
-/* A preview is found by its JPEG markers and zeroed in place. */
+/* Finds previews by their JPEG markers, and zeroes them in place. */
 static void erase_previews(guint8 *bytes, size_t size)
 {
     guint8 *end = bytes + size;
@@ -29,8 +29,8 @@ static void erase_previews(guint8 *bytes, size_t size)
     }
 }
 
-/* Canon's "original decision data" signs the old pixels, and is found by its place in the old
- * file. An offset of 0 says that there is none. */
+/* Zeroes the offset of Canon's "original decision data", which signs the old pixels and points into
+ * the old file. An offset of 0 means that there is none. */
 static void erase_signature(guint8 *note, size_t size, gboolean big_endian)
 {
     enum {
@@ -70,7 +70,8 @@ static ifd *exclude_directory(gap *self, ifd_reader *reader, guint64 offset)
     return directory;
 }
 
-/* Some cameras, such as Nikon's P6000, give the note a length that leaves out its last values. */
+/* Reads the unused bytes after the note. Some cameras, such as Nikon's P6000, give the note a
+ * length that leaves out its last values. */
 static GBytes *read_tail(const ifd_entry *note, ifd_reader reader)
 {
     const guint64 start = note->offset + ifd_entry_size(note);
@@ -95,7 +96,7 @@ gboolean maker_note_prepare(ifd_entry *note, const char *make, const ifd_reader 
     if (starts_jpeg(note->value))
         return FALSE;
     g_autoptr(GBytes) tail = read_tail(note, *reader);
-    /* As one, since a preview may start in the note and end after it. */
+    /* Join the two, since a preview may start in the note and end after it. */
     g_autoptr(GByteArray) whole = g_byte_array_append(g_byte_array_new(), note->value, (guint)size);
     if (tail)
         g_byte_array_append(whole, g_bytes_get_data(tail, NULL), (guint)g_bytes_get_size(tail));

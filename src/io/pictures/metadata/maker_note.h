@@ -4,8 +4,8 @@
 
 #include "io/pictures/metadata/ifd.h"
 
-/* Takes what the note may point to past its end, and erases what is true only of the old pixels.
- * FALSE if nothing else is in it. */
+/* Adds the bytes after the note that it may point to, and erases its previews and signature.
+ * Returns FALSE if the note is only a preview. */
 gboolean maker_note_prepare(ifd_entry *note, const char *make, const ifd_reader *reader);
 
 #endif

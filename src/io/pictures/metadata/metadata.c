@@ -40,7 +40,7 @@ void metadata_set_resolution(metadata *self, double x, double y, int unit)
         self->resolution = (resolution){x, y, (resolution_unit)unit};
 }
 
-/* 300 dpi is stored as 11811 pixels a metre, and should not come back as 299.9994. */
+/* Snaps to a whole number: 300 dpi is stored as 11811 pixels a metre, which is 299.9994 dpi. */
 static double dots_per_inch(double per_meter)
 {
     const double exact = per_meter * METERS_PER_INCH;

@@ -7,14 +7,14 @@
 
 #define METERS_PER_INCH 0.0254
 
-/* With TIFF's numbers. */
+/* The values are TIFF's. */
 typedef enum resolution_unit {
     RESOLUTION_RATIO = 1, /* only the shape of a pixel */
     RESOLUTION_INCH,
     RESOLUTION_CENTIMETER,
 } resolution_unit;
 
-/* Pixels for each unit. All zero if it is not known. */
+/* Pixels per unit. All zero if it is not known. */
 typedef struct resolution {
     double x, y;
     resolution_unit unit;
@@ -42,19 +42,19 @@ typedef struct metadata {
 
 void metadata_clear(metadata *self);
 
-/* Copies both. The entry is valid until the next is added. */
+/* Copies the key and the value. The entry is valid until the next is added. */
 keyed_text *metadata_add_text(metadata *self, const char *key, const char *value, size_t size);
 
-/* Ignores one that says nothing, or cannot be right. */
+/* Ignores a resolution that is invalid, or is just a ratio of 1:1. */
 void metadata_set_resolution(metadata *self, double x, double y, int unit);
 void metadata_set_pixels_per_meter(metadata *self, double x, double y);
 
-/* For a picture that has been turned from this orientation. */
+/* Updates the metadata of a picture that has been turned upright from this orientation. */
 void metadata_set_upright(metadata *self, int orientation);
 void metadata_set_size(metadata *self, int width, int height);
 
-/* The EXIF, with the resolution put into it, for a format that has no other place for that. NULL
- * if there is neither. */
+/* Serializes the EXIF with the resolution added, for a format that has no other place for that.
+ * Returns NULL if there is neither. */
 GBytes *metadata_exif_with_resolution(const metadata *self);
 
 static inline gboolean text_is_comment(const keyed_text *text)

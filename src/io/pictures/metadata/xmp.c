@@ -15,7 +15,8 @@ static void replace(char **xmp, const char *pattern, const char *replacement)
     }
 }
 
-/* As XML tells them apart: by a byte order mark, or by the zeros round the first "<". */
+/* Detects UTF-16 and UTF-32 as XML does: by a byte order mark, or the zeros around the first
+ * "<". */
 static const char *wide_encoding(const char *bytes, size_t size)
 {
     static const struct {
@@ -44,8 +45,8 @@ char *xmp_new(const void *bytes, size_t size)
         g_free(xmp);
         return NULL;
     }
-    /* A property is an attribute or an element. One that never ends takes the rest with it, so
-     * that the search stays linear. */
+    /* A property is an attribute or an element. An unclosed element matches to the end of the
+     * packet, so that the search stays linear. */
     replace(&xmp,
             "\\s" STALE "\\s*=\\s*(?:\"[^\"]*\"|'[^']*')|"
             "<(" STALE ")(?:[^<>]*/>|.*?(?:</\\1\\s*>|$))",
@@ -53,7 +54,7 @@ char *xmp_new(const void *bytes, size_t size)
     return xmp;
 }
 
-/* Only where the packet has the property. */
+/* Sets a property's value, if the packet has that property. */
 static void update(char **xmp, const char *names, guint32 value)
 {
     g_autofree char *pattern = g_strdup_printf("([\\s<](?:%s)\\s*(?:=\\s*[\"']|>)\\s*)\\d+", names);

@@ -33,7 +33,7 @@ static frame_crop matroska_crop(span file, const AVStream *stream)
     const span video = ebml_child(ebml_child(tracks, EBML_TRACK, stream->index), EBML_VIDEO, 0);
     frame_crop crop = {pixels_in(video, EBML_CROP_LEFT), pixels_in(video, EBML_CROP_TOP),
                        pixels_in(video, EBML_CROP_RIGHT), pixels_in(video, EBML_CROP_BOTTOM)};
-    /* The display size is that of what is left. */
+    /* The display size refers to the cropped frame. */
     const gint64 width = pixels_in(video, EBML_DISPLAY_WIDTH);
     const gint64 height = pixels_in(video, EBML_DISPLAY_HEIGHT);
     if (width && height && (crop.left || crop.top || crop.right || crop.bottom))

@@ -8,7 +8,8 @@ static gboolean is_video(const AVStream *stream)
            !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
 }
 
-/* A file may have a preview beside its video, or a few stills that are larger than it. */
+/* Chooses the main stream. A file may also have a preview, or a few stills larger than its
+ * video. */
 static AVStream *main_stream(const AVFormatContext *format)
 {
     gint64 most_frames = 0, best_score = -1;
@@ -103,14 +104,15 @@ void decoder_free(decoder *self)
     g_free(self);
 }
 
-/* Gives the codec's code. A failure of the file sets the error instead. */
+/* Sends the next packet and returns the codec's result. A demuxer failure sets the error
+ * instead. */
 static int send_next(decoder *self, GError **error)
 {
     AVPacket *packet = self->packet;
     while (demuxer_read(self->file, packet, error)) {
         if (packet->stream_index != self->stream->index || packet->size == 0)
             continue;
-        /* A recording of a broadcast starts anywhere. */
+        /* Skip to a key frame, since a recorded broadcast starts anywhere. */
         if (!(self->has_key |= packet->flags & AV_PKT_FLAG_KEY)) {
             self->unusable++;
             continue;
@@ -138,7 +140,7 @@ static void stamp(decoder *self, AVFrame *frame)
     self->next_pts = frame->pts + FRAME_DURATION(frame);
 }
 
-/* One step, which gives a frame, an error's code or AVERROR(EAGAIN). */
+/* One step of decoding. Returns 0 with a frame, an error code or AVERROR(EAGAIN). */
 static int decode(decoder *self, AVFrame *frame, GError **error)
 {
     int code = avcodec_receive_frame(self->codec, frame);
@@ -161,9 +163,8 @@ static gboolean find_damage(decoder *self, int code, const AVFrame *frame, error
                      : code != AVERROR(EAGAIN) && code != AVERROR_EOF;
 }
 
-/* Decodes on to the next whole key frame. That is a failure unless it comes before all that is
- * wanted. */
-static gboolean pass_damage(decoder *self, gint64 from, const char *cause, AVFrame *frame,
+/* Decodes on to the next intact key frame. Fails unless the damage ends before the wanted part. */
+static gboolean skip_damage(decoder *self, gint64 from, const char *cause, AVFrame *frame,
                             GError **error)
 {
     const AVRational base = self->stream->time_base;
@@ -184,7 +185,7 @@ static gboolean pass_damage(decoder *self, gint64 from, const char *cause, AVFra
         return FALSE;
     g_autofree char *span = demuxer_describe_span(
         self->file, from == AV_NOPTS_VALUE ? demuxer_start(self->file) : to_micros(from, base), to);
-    return FAIL(error, "the file is damaged: frames %s are missing or spoilt (%s)", span, cause);
+    return FAIL(error, "the file is damaged: frames %s are missing or corrupt (%s)", span, cause);
 }
 
 gboolean decoder_read(decoder *self, AVFrame *frame, GError **error)
@@ -197,7 +198,7 @@ gboolean decoder_read(decoder *self, AVFrame *frame, GError **error)
         if (!pass_failure(error, &of_file))
             return FALSE;
         if (find_damage(self, code, frame, &damage))
-            return pass_damage(self, from, damage.message, frame, error);
+            return skip_damage(self, from, damage.message, frame, error);
         if (code != AVERROR(EAGAIN))
             return code == 0;
     }
@@ -206,8 +207,7 @@ gboolean decoder_read(decoder *self, AVFrame *frame, GError **error)
 gboolean decoder_start(decoder *self, gint64 time, AVFrame *frame, GError **error)
 {
     self->wanted_from = time;
-    /* Some containers seek to the time itself and not to a key frame, so step back until one is
-     * met. */
+    /* Step back until a key frame is found, since some containers seek to the time itself. */
     gboolean has_moved = FALSE;
     for (gint64 back = 0; time - back > MAX(demuxer_start(self->file), 0);
          back = MAX(4 * back, AV_TIME_BASE)) {

@@ -1,4 +1,4 @@
-/* The frames of a file's main video stream, or an error that says which cannot be had. */
+/* Decodes a file's main video stream, or fails and says which frames are lost. */
 #ifndef SPATE_IO_VIDEO_READ_DECODER_H
 #define SPATE_IO_VIDEO_READ_DECODER_H
 
@@ -22,13 +22,11 @@ typedef struct decoder {
 decoder *decoder_open(const video_job *job, GError **error);
 void decoder_free(decoder *self);
 
-/* Reads the first frame that is at or before this time and can be decoded, or else the file's
- * first.
- */
+/* Reads a decodable frame at or before this time, or else the file's first frame. */
 gboolean decoder_start(decoder *self, gint64 time, AVFrame *frame, GError **error);
 
-/* Each frame has a later pts than the one before, and a duration. Gives FALSE with no error at the
- * end. */
+/* Each frame has a later pts than the one before, and a duration. Returns FALSE with no error at
+ * the end. */
 gboolean decoder_read(decoder *self, AVFrame *frame, GError **error);
 
 #endif

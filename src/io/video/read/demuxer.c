@@ -11,11 +11,11 @@
 
 enum {
     IO_BYTES = 1 << 16,
-    /* A step forward in a transport stream's clock that is a new recording, as ffmpeg(1) has it. */
+    /* A longer jump in a transport stream's clock starts a new recording, as in ffmpeg(1). */
     JOIN_MICROS = 10 * AV_TIME_BASE,
     /* Some containers state their duration only roughly. */
     END_TOLERANCE = AV_TIME_BASE / 2,
-    /* A parser holds a frame back, and so flags one that is a little before the break. */
+    /* The parser holds a frame back, so the packet that it flags is a little before the break. */
     SUSPECT_PACKETS = 3,
     AVI_CHUNK_HEADER = 8,
     AVI_INDEX_ENTRY = 16,
@@ -78,9 +78,9 @@ static gboolean open_container(demuxer *self, GError **error)
                                   is_stream ? NULL : seek_bytes);
     const AVInputFormat *kind = NULL;
     if (av_probe_input_buffer2(self->io, &kind, "", NULL, 0, 0) < 0)
-        return FAIL(error, "it is not a video in any container that is read");
+        return FAIL(error, "it is not a video in a supported container");
     if (av_match_list(kind->name, CONTAINERS, ',') <= 0)
-        return FAIL(error, "it is not a video in any container that is read, but %s",
+        return FAIL(error, "it is not a video in a supported container, but %s",
                     kind->long_name ? kind->long_name : kind->name);
 
     self->format = avformat_alloc_context();
@@ -106,7 +106,8 @@ demuxer *demuxer_open(const video_job *job, GError **error)
         demuxer_free(self);
         return NULL;
     }
-    /* A broadcast's clock starts anywhere, but other containers mean a late start. */
+    /* Subtract the start of a broadcast, whose clock is arbitrary. Elsewhere a late start is
+     * real. */
     const gint64 start = demuxer_start(self);
     self->origin =
         self->format->iformat->flags & AVFMT_TS_DISCONT && !demuxer_is(self, "ogg") ? start : 0;
@@ -142,7 +143,7 @@ gint64 demuxer_start(const demuxer *self)
 gint64 demuxer_end(const demuxer *self)
 {
     const AVFormatContext *format = self->format;
-    /* FFmpeg shortens the duration of an AVI that is cut, but not its count of frames. */
+    /* Use an AVI's frame count, because FFmpeg shortens the duration of a truncated one. */
     for (unsigned i = 0; demuxer_is(self, "avi") && i < format->nb_streams; i++)
         if (format->streams[i]->codecpar->width && format->streams[i]->nb_frames > 0)
             return to_micros(format->streams[i]->nb_frames, format->streams[i]->time_base);
@@ -164,7 +165,7 @@ char *demuxer_describe_span(const demuxer *self, gint64 from, gint64 to)
 
 void demuxer_skip_stream(demuxer *self, AVStream *stream)
 {
-    /* Elsewhere any stream may show a join, which all who read the file must see alike. */
+    /* In other containers any stream may show a join, and every reader must see the same joins. */
     if (demuxer_is(self, "mov"))
         stream->discard = AVDISCARD_ALL;
 }
@@ -186,7 +187,7 @@ static gboolean fail_missing(const demuxer *self, gint64 from, gint64 to, const 
                              GError **error)
 {
     g_autofree char *span = demuxer_describe_span(self, from, to);
-    return FAIL(error, "the file is %s: what it had %s is missing (%s)",
+    return FAIL(error, "the file is %s: the part %s is missing (%s)",
                 to == AV_NOPTS_VALUE ? "cut short" : "damaged", span, cause);
 }
 
@@ -197,7 +198,7 @@ static gboolean is_timed(const AVStream *stream)
            !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
 }
 
-/* Files that were joined end to end each start their own clock. */
+/* Detects where two files were joined end to end, and offsets the second one's clock. */
 static gboolean follow_join(demuxer *self, const AVPacket *packet, stream_progress *progress)
 {
     if (progress->last_key == AV_NOPTS_VALUE)
@@ -221,8 +222,8 @@ static gboolean follow_join(demuxer *self, const AVPacket *packet, stream_progre
     return TRUE;
 }
 
-/* A transport stream flags a break in its packet counters, both where packets are lost and where
- * two whole streams meet. After a join comes a key frame, with no time lost. */
+/* Tells lost packets from a join. A transport stream flags a break in its packet counters for both,
+ * but after a join comes a key frame, with no time lost. */
 static gboolean check_break(const demuxer *self, const AVPacket *packet, stream_progress *progress,
                             gboolean is_join, GError **error)
 {
@@ -245,8 +246,8 @@ static gboolean check_break(const demuxer *self, const AVPacket *packet, stream_
     return TRUE;
 }
 
-/* AVI's reader steps over what it cannot parse, and numbers the frames after that as if they
- * followed on. Its index shows where they belong. */
+/* Checks a packet against the AVI's index. FFmpeg skips what it cannot parse, and numbers the later
+ * frames as if none were missing. */
 static gboolean check_index(const demuxer *self, const AVPacket *packet, GError **error)
 {
     AVStream *stream = self->format->streams[packet->stream_index];
@@ -323,7 +324,7 @@ static gboolean ends_with_ogg_page(FILE *file)
     return FALSE;
 }
 
-/* What the container's own tables say is missing at the end, or NULL. */
+/* Returns what the container's own tables show to be missing at the end, or NULL. */
 static char *find_shortfall(const demuxer *self)
 {
     const gint64 size = size_of(self->file);
@@ -358,7 +359,7 @@ static char *find_shortfall(const demuxer *self)
     const gboolean states_duration =
         demuxer_is(self, "flv") || demuxer_is(self, "asf") || demuxer_is(self, "mxf");
     return states_duration && end != AV_NOPTS_VALUE && self->reached < end - tolerance
-               ? g_strdup("its header promises more")
+               ? g_strdup("its header gives a longer duration")
                : NULL;
 }
 
@@ -387,7 +388,7 @@ gboolean demuxer_read(demuxer *self, AVPacket *packet, GError **error)
         }
         if (code >= 0 && self->first_position < 0)
             self->first_position = MAX(packet->pos, 0);
-        /* Streams that appear late are not ones that anybody chose. */
+        /* Ignore streams that appear after the header; none of them was selected. */
         if (code >= 0 && packet->stream_index < self->stream_count)
             return take_packet(self, packet, error);
     }

@@ -1,4 +1,4 @@
-/* A container's packets, on one rising timeline, and whether any are missing. */
+/* Reads a container's packets onto one rising timeline, and detects any that are missing. */
 #ifndef SPATE_IO_VIDEO_READ_DEMUXER_H
 #define SPATE_IO_VIDEO_READ_DEMUXER_H
 
@@ -28,13 +28,13 @@ void demuxer_free(demuxer *self);
 
 gboolean demuxer_is(const demuxer *self, const char *format);
 
-/* The next packet, of any stream. It gives FALSE with no error at the end of a whole file. */
+/* Reads the next packet of any stream. Returns FALSE with no error at the end of an intact file. */
 gboolean demuxer_read(demuxer *self, AVPacket *packet, GError **error);
 
-/* Spares reading a stream, where the container allows that. */
+/* Stops reading a stream, if the container allows that. */
 void demuxer_skip_stream(demuxer *self, AVStream *stream);
 
-/* To a key frame at or before the time, as well as the container knows. */
+/* Seeks to a key frame at or before the time, as accurately as the container allows. */
 gboolean demuxer_seek(demuxer *self, const AVStream *stream, gint64 time);
 
 /* The time of the file's first sample, and of its end or else AV_NOPTS_VALUE. */

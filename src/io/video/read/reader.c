@@ -31,7 +31,7 @@ static gboolean read_any(reader *self, GError **error)
                        : read_picture(self, error);
 }
 
-/* Containers round their times, so a frame that is this near a time counts as at it. */
+/* Compares with some slack, because containers round their times. */
 static gboolean is_before(const reader *self, gint64 time)
 {
     const gint64 slack = MIN(to_micros(1, self->time_base) / 2, AV_TIME_BASE / 1000) + 1;
@@ -41,7 +41,7 @@ static gboolean is_before(const reader *self, gint64 time)
 static gboolean find_first(reader *self, GError **error)
 {
     const video_job *job = self->job;
-    /* Sound may start before 0, where only a codec's delay lies. */
+    /* Clamp at 0: sound may start earlier, but that is only a codec's delay. */
     const gint64 zero = self->video ? MAX(demuxer_start(self->video->file), 0) : 0;
     const gint64 start = job->start > 0 ? zero + llround(job->start * AV_TIME_BASE) : INT64_MIN / 2;
     self->end =
@@ -83,7 +83,7 @@ static gboolean find_first(reader *self, GError **error)
     return TRUE;
 }
 
-/* The filters that undo a display matrix, by the signs of its four turning terms. */
+/* Chooses the filters that apply the display matrix, by the signs of its four rotation terms. */
 static void choose_turn(reader *self)
 {
     const AVFrameSideData *own = av_frame_get_side_data(self->first, AV_FRAME_DATA_DISPLAYMATRIX);
@@ -103,8 +103,8 @@ static void choose_turn(reader *self)
     const double angle = av_display_rotation_get(matrix);
     if (fabs(remainder(angle, 90)) > 1)
         host_warn(self->job,
-                  "it asks to be turned by %.0f degrees, and is turned to the nearest "
-                  "quarter instead",
+                  "its rotation of %.0f degrees is rounded to the nearest "
+                  "quarter turn",
                   -angle);
 }
 
@@ -121,7 +121,7 @@ static void read_geometry(reader *self)
     if (self->is_transposed && self->aspect.num)
         self->aspect = av_inv_q(self->aspect);
 
-    /* Not every codec flags its frames, and then the container's word holds. */
+    /* Trust the container's field order, since not every codec flags its frames. */
     const enum AVFieldOrder order = stream->codecpar->field_order;
     if (!self->is_interlaced && order > AV_FIELD_PROGRESSIVE &&
         stream->codecpar->codec_id != AV_CODEC_ID_MPEG2VIDEO) {
@@ -130,7 +130,8 @@ static void read_geometry(reader *self)
     }
 }
 
-/* A broadcast keeps its size, and changes its pixels' shape. Tiny changes are only rounding. */
+/* The pixel aspect relative to the first frame's, which changes in broadcasts. Tiny changes are
+ * only rounding. */
 static double stretch_of(const reader *self, const AVFrame *frame)
 {
     const AVRational own = frame->sample_aspect_ratio, first = self->first->sample_aspect_ratio;
@@ -138,7 +139,7 @@ static double stretch_of(const reader *self, const AVFrame *frame)
     return fabs(stretch - 1) < 0.03 ? 1 : CLAMP(stretch, 0.25, 4);
 }
 
-/* In pixels of the first frame's shape. */
+/* The size after cropping and turning, in pixels of the first frame's shape. */
 static void upright_size(const reader *self, const AVFrame *frame, int *width, int *height)
 {
     const int across =
@@ -155,8 +156,8 @@ static gboolean keeps_fields(const reader *self)
            !self->job->moves_pixels;
 }
 
-/* Pictures and palettes have alpha whether or not they use it. An opaque first frame is trusted
- * only where alpha would change the result's codec, and the job can begin again. */
+/* Whether to carry alpha. Pictures and palettes have it whether or not they use it. An opaque first
+ * frame is trusted only if alpha would change the result's codec and the job can restart. */
 static gboolean expects_alpha(const reader *self)
 {
     const video_job *job = self->job;
@@ -176,7 +177,7 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
     const AVFrame *first = self->first;
     const sampling own = sampling_of(first);
     if (own.matrix == AVCOL_SPC_YCGCO || own.matrix > AVCOL_SPC_BT2020_NCL)
-        return FAIL(error, "its colour matrix is %s, which is not read",
+        return FAIL(error, "its colour matrix is %s, which is not supported",
                     av_color_space_name(own.matrix));
     self->has_alpha = expects_alpha(self);
     const gboolean is_deep = format_depth(first->format) > 8;
@@ -185,7 +186,7 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
                                                : self->has_alpha                ? AV_PIX_FMT_RGBA
                                                                                 : AV_PIX_FMT_RGB24,
                                                self->has_alpha);
-    /* The way through RGB would be slower, and gain nothing. */
+    /* Stay in YUV, since going through RGB would be slower and gain nothing. */
     if (format != AV_PIX_FMT_NONE && format_is_yuv(own.format) && !format_is_yuv(format) &&
         !keeps_chroma && !self->has_alpha)
         format = closest_format(accepted, is_deep ? AV_PIX_FMT_P010LE : AV_PIX_FMT_YUV420P, FALSE);
@@ -282,7 +283,8 @@ void reader_free(reader *self)
     g_free(self);
 }
 
-/* A container holds one size. Frames may grow to it, but to shrink them would lose detail. */
+/* A container has one frame size. Smaller frames are scaled up to it. Larger ones restart the job,
+ * since shrinking them would lose detail. */
 static gboolean check_size(reader *self, int width, int height, GError **error)
 {
     if (width > self->width || height > self->height) {
@@ -309,7 +311,8 @@ static gboolean holds(enum AVPixelFormat format, enum AVPixelFormat other, gbool
            MAX(format_depth(format), 8) >= format_depth(other);
 }
 
-/* The filter and the encoder were set up for the first frame, and a later one may have more. */
+/* Asks for a restart if a frame has more colour, depth or alpha than the first, for which the
+ * filter and the encoder were set up. */
 static gboolean check_format(reader *self, GError **error)
 {
     const enum AVPixelFormat first = self->first->format, own = self->decoded->format;
@@ -370,7 +373,7 @@ static void show_progress(const reader *self)
         job->host.progress(job->host.data, MIN((double)(now - from) / (double)(end - from), 1));
 }
 
-/* Gives the converter a frame, or else its end, so that it hands over any that it holds. */
+/* Pushes a frame into the converter, or else flushes it. */
 static gboolean feed_converter(reader *self, GError **error)
 {
     if (!self->holds_frame) {
@@ -382,7 +385,7 @@ static gboolean feed_converter(reader *self, GError **error)
         if (!pass_failure(error, &failure))
             return FALSE;
     }
-    /* Without its J, a format is not converted for the sake of its name. */
+    /* Rename YUVJ formats to plain ones, so that they are not converted needlessly. */
     if (self->holds_frame) {
         const sampling own = sampling_of(self->decoded);
         self->decoded->format = own.format;

@@ -8,18 +8,18 @@
 #include "io/video/read/crop.h"
 #include "io/video/read/decoder.h"
 
-/* A frame that stays for longer than this is held, as in a recording of a screen, and an excerpt
- * may begin or end in the middle of it. */
+/* A frame that lasts longer than this counts as held, as in a screen recording. An excerpt may
+ * begin or end in the middle of it. */
 #define HOLD_MICROS (AV_TIME_BASE / 4)
 
 typedef struct reader {
     decoder *video; /* NULL for pictures */
-    AVFrame *first; /* for its tags, and a format that holds every frame; not for its pixels */
+    AVFrame *first; /* only its tags are used, and its format, which holds every frame */
     gboolean has_alpha;
     AVRational time_base, rate, aspect;
     gint64 origin;          /* in the time base: the time of the file that is 0 in the result */
     gint64 end;             /* in microseconds of the file, or INT64_MAX */
-    gboolean is_cut_at_end; /* once all is read: a frame lay past that */
+    gboolean is_cut_at_end; /* set at the end if a frame lay past `end` */
     GstClockTime reached;   /* the end of the last frame that it gave */
     GstVideoInfo info;
 
@@ -33,7 +33,7 @@ typedef struct reader {
     sampling sampled;
     graph converter;
     AVFrame *decoded, *converted;
-    AVFrame *following; /* decoded already, to find that the first frame is held; or NULL */
+    AVFrame *following; /* the frame after a held first frame, already decoded; or NULL */
     gboolean holds_frame, is_draining, has_ended;
     gint64 frames, next_picture;
     GstBufferPool *pool;
@@ -44,7 +44,7 @@ reader *reader_open(const video_job *job, const GstCaps *accepted, gboolean keep
                     video_result *result, GError **error);
 void reader_free(reader *self);
 
-/* A frame as `info` describes, or NULL, which with no error is the end. */
+/* Returns a frame as `info` describes it. NULL with no error is the end. */
 GstBuffer *reader_next(reader *self, GError **error);
 
 #endif

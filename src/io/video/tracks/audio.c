@@ -8,9 +8,10 @@
 #include "io/video/write/codecs.h"
 
 enum {
-    /* A decoder needs what came just before a cut: a frame of AAC or MP3, or 80 ms of Opus. */
+    /* A decoder needs the sound just before a cut: a frame of AAC or MP3, or 80 ms of Opus. */
     PREROLL_MICROS = 100000,
-    /* A stream that was cut from another may lean on packets that are gone. */
+    /* The first packets of a stream that was cut from another may depend on packets that are
+     * gone. */
     UNCHECKED_PACKETS = 4,
 };
 
@@ -20,7 +21,7 @@ static const char *const encoders[AUDIO_COUNT] = {[AUDIO_AAC] = "aac",
                                                   [AUDIO_FLAC] = "flac",
                                                   [AUDIO_PCM] = "pcm_s16le"};
 
-/* What players take there. FFmpeg itself would put more in each. */
+/* Whether players accept this codec in this container. FFmpeg itself allows more. */
 static gboolean holds(file_type container, enum AVCodecID codec)
 {
     const char *name = avcodec_get_name(codec);
@@ -42,7 +43,7 @@ static gboolean holds(file_type container, enum AVCodecID codec)
     }
 }
 
-static gboolean would_do(audio_codec codec, file_type container)
+static gboolean is_usable(audio_codec codec, file_type container)
 {
     const AVCodec *encoder = avcodec_find_encoder_by_name(encoders[codec]);
     return encoder && holds(container, encoder->id);
@@ -52,7 +53,7 @@ static char *list_choices(file_type container)
 {
     GString *list = g_string_new(NULL);
     for (audio_codec each = AUDIO_AAC; each < AUDIO_COUNT; each++)
-        if (would_do(each, container))
+        if (is_usable(each, container))
             g_string_append_printf(list, "%s, ", names[each]);
     return g_string_free(g_string_append(list, list->len ? "or none" : "none"), FALSE);
 }
@@ -60,7 +61,7 @@ static char *list_choices(file_type container)
 gboolean audio_check(audio_codec codec, file_type container, GError **error)
 {
     g_autofree char *choices = list_choices(container);
-    return codec <= AUDIO_NONE || would_do(codec, container) ||
+    return codec <= AUDIO_NONE || is_usable(codec, container) ||
            FAIL(error, "%s %s; for %s, --audio-codec may be %s", names[codec],
                 avcodec_find_encoder_by_name(encoders[codec]) ? "does not fit the container"
                                                               : "has no encoder in this FFmpeg",
@@ -118,8 +119,8 @@ static gboolean verify(track *self, const AVPacket *packet, GError **error)
     return check_decoding(self, code, packet, error);
 }
 
-/* Puts the packet's times in samples, from the result's start. Matroska's milliseconds would make
- * packets overlap, so one that is within a tick of the last one's end follows it exactly. */
+/* Converts the packet's times to samples from the result's start. A packet within a tick of the
+ * previous one's end follows it exactly, since Matroska's milliseconds would make them overlap. */
 static void restamp(track *self, AVPacket *packet)
 {
     const AVRational base = self->in->time_base, sample = sample_of(self);
@@ -166,7 +167,7 @@ static gboolean copy_packet(track *self, AVPacket *packet, GError **error)
     const gint64 end = self->part.end == INT64_MAX
                            ? INT64_MAX
                            : from_micros(self->part.end - self->part.origin, sample);
-    /* An edit list's own cuts leave packets that are there only to be decoded. */
+    /* Drop packets outside the excerpt, and those that an edit list keeps only for decoding. */
     if (self->next_time < -from_micros(PREROLL_MICROS, sample) || packet->pts >= end ||
         (packet->flags & AV_PKT_FLAG_DISCARD && packet->pts >= 0))
         return TRUE;
@@ -182,7 +183,7 @@ static gboolean encode(track *self, const AVFrame *frame, GError **error)
     g_autoptr(AVPacket) packet = av_packet_alloc();
     int code = avcodec_send_frame(self->encoder, frame);
     while (code >= 0 && (code = avcodec_receive_packet(self->encoder, packet)) >= 0) {
-        /* FLAC ends with only its new header, which has no time. */
+        /* FLAC's last packet is only its updated header, which has no time. */
         if (packet->pts == AV_NOPTS_VALUE)
             packet->pts = packet->dts = self->next_time;
         self->next_time = packet->pts + packet->duration;
@@ -193,7 +194,8 @@ static gboolean encode(track *self, const AVFrame *frame, GError **error)
            av_failure(error, "its sound cannot be encoded", code, NULL);
 }
 
-/* An encoder takes a short frame only as its last, so the converters share one queue. */
+/* Encodes whole frames from the queue. It outlasts a change of converter, because only an encoder's
+ * last frame may be short. */
 static gboolean drain_queue(track *self, gboolean is_last, GError **error)
 {
     const AVCodecContext *encoder = self->encoder;
@@ -232,7 +234,7 @@ static gboolean convert(track *self, AVFrame *decoded, GError **error)
     return pass_failure(error, &failure);
 }
 
-/* Gaps are filled with silence, so that what follows stays in step. */
+/* Gaps are filled with silence, so that what follows stays in sync. */
 static gboolean open_converter(track *self, const AVFrame *like, GError **error)
 {
     const AVCodecContext *encoder = self->encoder;
@@ -272,7 +274,7 @@ static gboolean transcode_packet(track *self, AVPacket *packet, GError **error)
         name_channels(&frame->ch_layout);
 #if LIBAVUTIL_VERSION_MAJOR < 58
         G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-        frame->channel_layout = 0; /* which would otherwise outrank it */
+        frame->channel_layout = 0; /* which would override ch_layout */
         G_GNUC_END_IGNORE_DEPRECATIONS
 #endif
         if ((!graph_takes(&self->converter, frame) &&
@@ -294,8 +296,8 @@ static int closest_rate(const AVCodec *codec, int rate)
     return best ? best : rate;
 }
 
-/* Channels are never mixed together. Side speakers become the back ones where there are none, since
- * players know only that 5.1; and Opus keeps a layout that it has no name for as plain channels. */
+/* Never mixes channels. Side speakers become back ones if there are none, since players know only
+ * that form of 5.1. Opus stores a layout that it has no name for as plain channels. */
 static void choose_layout(AVCodecContext *encoder, const AVChannelLayout *source)
 {
     static const char *const of_opus = "mono,stereo,3.0,quad,5.0,5.1,6.1,7.1";
@@ -354,7 +356,7 @@ gboolean audio_open(track *self, GError **error)
 {
     const video_job *job = self->result->job;
     const AVCodecParameters *sound = self->in->codecpar;
-    /* FLAC's packets are long, and to encode it again cuts it exactly at no loss. */
+    /* Encode FLAC again to cut it exactly. Its packets are long, and nothing is lost. */
     const gboolean recuts = sound->codec_id == AV_CODEC_ID_FLAC && (job->start || job->duration) &&
                             holds(job->container, sound->codec_id) &&
                             job->encoding.audio == AUDIO_AUTO;

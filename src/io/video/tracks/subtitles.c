@@ -18,7 +18,7 @@ static gboolean holds(const muxer *result, enum AVCodecID codec)
     return is_listed(avcodec_get_name(codec), lists[result->job->container]);
 }
 
-/* Moves it to the result's timeline. FALSE if none of it shows there. */
+/* Moves the packet to the result's timeline. Returns FALSE if it lies outside the excerpt. */
 static gboolean place(track *self, AVPacket *packet)
 {
     const AVRational base = self->in->time_base;

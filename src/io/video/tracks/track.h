@@ -13,7 +13,7 @@ typedef struct excerpt {
     gint64 origin, end;
 } excerpt;
 
-/* Before any time, with room to add to. */
+/* Earlier than any time, and safe to add to. */
 #define NO_TIME (INT64_MIN / 2)
 
 typedef struct track track;
@@ -33,19 +33,19 @@ struct track {
     AVAudioFifo *queue;
     gint64 last_time, next_time; /* of what is written, in samples or the stream's time base */
     gint64 decoded;              /* packets */
-    gint64 read_to;              /* the time of the input's packet in hand */
+    gint64 read_to;              /* the time of the current input packet */
 };
 
 /* Gives the track a stream with the input's codec. */
 void track_copy_stream(track *self);
 
-/* NULL if FFmpeg has none that works. */
+/* Returns NULL if FFmpeg has no working decoder. */
 AVCodecContext *track_open_decoder(track *self);
 
-/* Warns that it is left out. */
+/* Warns that the track is left out. */
 void track_leave_out(const track *self, const char *reason, ...) G_GNUC_PRINTF(2, 3);
 
-/* Each leaves the track with no `out`, having warned, if the result cannot have it. */
+/* If the result cannot hold the track, each warns and leaves `out` NULL. */
 gboolean audio_open(track *self, GError **error);
 gboolean subtitles_open(track *self, GError **error);
 

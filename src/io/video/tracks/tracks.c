@@ -3,7 +3,7 @@
 #include "io/video/write/codecs.h"
 #include "io/video/write/tags.h"
 
-/* How far a container's streams may lie apart, and a subtitle may start before a cut. */
+/* How far apart a container's streams may lie, and how long before a cut a subtitle may start. */
 #define SEARCH_MICROS ((gint64)10 * AV_TIME_BASE)
 
 struct tracks {
@@ -52,7 +52,8 @@ void track_leave_out(const track *self, const char *reason, ...)
               why);
 }
 
-/* Matroska holds a cover as an attached file, and MP4 as a tag, though not among free ones. */
+/* Matroska holds a cover as an attached file. MP4 holds it as a tag, unless it has free-form
+ * tags. */
 static void attach(track *self)
 {
     const file_type container = self->result->job->container;
@@ -77,7 +78,7 @@ static void attach(track *self)
     }
 }
 
-/* QuickTime's tracks of timecode and of chapter names, which are carried as tags and chapters. */
+/* Whether it is a QuickTime timecode or chapter track, which is copied as tags or chapters. */
 static gboolean is_carried_otherwise(const AVStream *stream)
 {
     const guint32 tag = stream->codecpar->codec_tag;

@@ -1,5 +1,5 @@
-/* All of the input's streams but its video. They are read apart from that, in step with the frames
- * that are written, so that nothing piles up however the file is laid out. */
+/* All of the input's streams except its video. A second demuxer reads them in step with the frames
+ * that are written, so that nothing piles up however the file is interleaved. */
 #ifndef SPATE_IO_VIDEO_TRACKS_TRACKS_H
 #define SPATE_IO_VIDEO_TRACKS_TRACKS_H
 
@@ -7,7 +7,7 @@
 
 typedef struct tracks tracks;
 
-/* Adds a stream to the result for each that it can hold, and warns of the others. */
+/* Adds to the result each stream that it can hold, and warns of the others. */
 tracks *tracks_open(const AVStream *video, const AVFormatContext *source, muxer *result,
                     excerpt part, GError **error);
 void tracks_free(tracks *self);

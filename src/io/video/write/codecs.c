@@ -11,7 +11,7 @@ static const struct codec {
     const char *encoders[2]; /* the better first */
     unsigned containers;
     gboolean holds_alpha, holds_fields;
-    /* The quantiser at a quality of 0, of 100 and by default; none if it has no rate control. */
+    /* The quantiser at quality 0, at quality 100 and by default. All 0 without rate control. */
     int worst, best, usual;
 } codecs[CODEC_COUNT] = {
     [CODEC_AUTO] = {{"wrapped_avframe"}, IN(Y4M), FALSE, TRUE},
@@ -52,7 +52,7 @@ static const AVCodec *find_encoder(video_codec codec, int first)
     return found;
 }
 
-static gboolean would_do(video_codec codec, file_type container)
+static gboolean is_usable(video_codec codec, file_type container)
 {
     return codecs[codec].containers & 1u << container && find_encoder(codec, 0);
 }
@@ -61,7 +61,7 @@ static gboolean refuse_codec(video_codec codec, file_type container, GError **er
 {
     g_autoptr(GString) others = g_string_new(NULL);
     for (video_codec each = CODEC_H264; each < CODEC_COUNT; each++)
-        if (would_do(each, container))
+        if (is_usable(each, container))
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", names[each]);
     const gboolean fits = codecs[codec].containers & 1u << container;
     return FAIL(error, "%s %s; for %s, --codec may be %s", names[codec],
@@ -78,7 +78,7 @@ static video_codec usual_codec(file_type container, const video_traits *traits)
         return traits->has_alpha || is_deep || traits->is_hdr ? CODEC_VP9 : CODEC_VP8;
     if (traits->has_alpha && container != FILE_MP4)
         return container == FILE_MKV ? CODEC_FFV1 : is_deep ? CODEC_PRORES4444 : CODEC_PNG;
-    return traits->is_hdr && would_do(CODEC_HEVC, container) ? CODEC_HEVC : CODEC_H264;
+    return traits->is_hdr && is_usable(CODEC_HEVC, container) ? CODEC_HEVC : CODEC_H264;
 }
 
 static gboolean check_settings(const video_encoding *encoding, video_codec codec, GError **error)
@@ -100,7 +100,7 @@ gboolean codec_check(const video_encoding *encoding, file_type container, GError
     const video_codec codec = encoding->codec
                                   ? encoding->codec
                                   : usual_codec(container, &(video_traits){AV_PIX_FMT_YUV420P});
-    return (would_do(codec, container) || refuse_codec(codec, container, error)) &&
+    return (is_usable(codec, container) || refuse_codec(codec, container, error)) &&
            check_settings(encoding, codec, error) && audio_check(encoding->audio, container, error);
 }
 
@@ -163,7 +163,7 @@ codec_choice codec_choose(const video_encoding *encoding, file_type container,
                           const video_traits *traits)
 {
     const video_codec codec = encoding->codec ? encoding->codec : usual_codec(container, traits);
-    /* Few players take 10-bit H.264, so only HDR, which is ruined without it, gets that. */
+    /* Few players take 10-bit H.264, so use it only for HDR, which needs it. */
     const gboolean is_deep =
         traits->is_hdr || (format_depth(traits->format) > 8 && codec != CODEC_H264);
     const gboolean has_alpha = traits->has_alpha && codec_holds_alpha(encoding, container);
@@ -173,7 +173,7 @@ codec_choice codec_choose(const video_encoding *encoding, file_type container,
         .format = choose_format(codec, traits, has_alpha, is_deep),
         .holds_fields = codecs[codec].holds_fields,
         .needs_even_size = codec == CODEC_H264 || codec == CODEC_HEVC,
-        /* These have nowhere to name a matrix. */
+        /* VP8 and Y4M cannot declare a matrix. */
         .needs_bt601 = codec == CODEC_VP8 || codec == CODEC_AUTO,
         .keeps_range = codec == CODEC_FFV1 || codec == CODEC_AUTO,
     };
@@ -273,8 +273,7 @@ static void configure(AVCodecContext *encoder, video_codec codec, const video_en
         break;
     case CODEC_PRORES4444:
         set(encoder, "profile", "4444");
-        /* A search for each slice's quantiser takes two thirds of the time. This one gives 60 dB.
-         */
+        /* Fix the quantiser, which gives 60 dB. Searching for one takes two thirds of the time. */
         encoder->flags |= AV_CODEC_FLAG_QSCALE;
         encoder->global_quality = 2 * FF_QP2LAMBDA;
         break;

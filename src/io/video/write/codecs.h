@@ -6,7 +6,7 @@
 
 #include "io/video/frames.h"
 
-/* What the frames have, that a codec may or may not hold. */
+/* The properties of the frames that decide the codec and its format. */
 typedef struct video_traits {
     enum AVPixelFormat format; /* of the source, for its depth and chroma */
     gboolean has_alpha, is_hdr;
@@ -29,11 +29,11 @@ gboolean codec_halves_chroma(const video_encoding *encoding, file_type container
 codec_choice codec_choose(const video_encoding *encoding, file_type container,
                           const video_traits *traits);
 
-/* The encoder, with all but the frames' own description set. */
+/* Makes the encoder, with everything set except the frames' timing and colours. */
 AVCodecContext *codec_create(const codec_choice *choice, const video_encoding *encoding,
                              const video_traits *traits, int width, int height, GError **error);
 
-/* "mp4", "matroska" and so on, as FFmpeg names them; and as people do. */
+/* FFmpeg's name for a container, such as "matroska", and its name in messages. */
 const char *container_muxer(file_type container);
 const char *container_name(file_type container);
 

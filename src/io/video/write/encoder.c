@@ -4,20 +4,20 @@
 #include "io/video/write/codecs.h"
 #include "io/video/write/tags.h"
 
-/* Encoders do not give their packets a duration, and the last one needs it. */
+/* Kept for each frame, because encoders drop durations and the last packet needs one. */
 typedef struct timing {
     gint64 pts, duration;
 } timing;
 
 struct encoder {
     const video_job *job;
-    frame_plan plan;
+    frame_spec spec;
     AVCodecContext *codec;
     muxer *file;
     AVStream *stream;
     tracks *others;  /* or NULL */
     GArray *timings; /* of the frames in the codec */
-    AVPacket *last;  /* held back, since its duration may be that of the excerpt's end */
+    AVPacket *last;  /* held back, since it may have to last to the excerpt's end */
     const reader *source;
     gint64 frames, first_pts;
     gboolean has_warned_of_rate;
@@ -33,16 +33,16 @@ static const void *find_side_data(const reader *source, const AVFrame *original,
                                      : NULL;
 }
 
-static video_traits traits_of(const reader *source, const AVFrame *original, const frame_plan *plan)
+static video_traits traits_of(const reader *source, const AVFrame *original, const frame_spec *spec)
 {
-    /* The filter may have been given more depth or chroma than the input had. Its own result counts
-     * only if it has alpha, or has lost or gained colour. */
-    const enum AVPixelFormat filtered = plan->sampled.format, own = sampling_of(original).format;
+    /* Prefer the input's format, because the filter may have been given more depth or chroma than
+     * that. Use the filter's only if it has alpha, or has lost or gained colour. */
+    const enum AVPixelFormat filtered = spec->sampled.format, own = sampling_of(original).format;
     const gboolean is_grey = av_pix_fmt_desc_get(filtered)->nb_components == 1;
-    const gboolean is_own = (format_is_yuv(own) && !is_grey && !plan->has_alpha) || filtered == own;
+    const gboolean is_own = (format_is_yuv(own) && !is_grey && !spec->has_alpha) || filtered == own;
     return (video_traits){
         is_own ? own : filtered,
-        plan->has_alpha,
+        spec->has_alpha,
         original->color_trc == AVCOL_TRC_SMPTE2084 || original->color_trc == AVCOL_TRC_ARIB_STD_B67,
         find_side_data(source, original, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
                        AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
@@ -53,13 +53,13 @@ static video_traits traits_of(const reader *source, const AVFrame *original, con
 
 static void warn_of_losses(const video_job *job, const codec_choice *choice,
                            const video_traits *traits, const AVFrame *original,
-                           const frame_plan *plan)
+                           const frame_spec *spec)
 {
     const int depth = format_depth(original->format);
     if (depth > 8 && format_depth(choice->format) == 8)
         host_warn(job, "its %d bits become 8 in %s; --codec chooses one that keeps more", depth,
                   choice->name);
-    if (plan->is_interlaced && !choice->holds_fields)
+    if (spec->is_interlaced && !choice->holds_fields)
         host_warn(job, "it is deinterlaced, since %s holds no fields", choice->name);
     if (traits->is_hdr && job->container == FILE_Y4M)
         host_warn(job, "Y4M cannot say that it is HDR");
@@ -69,47 +69,47 @@ static void warn_of_losses(const video_job *job, const codec_choice *choice,
         host_warn(job, "the closed captions within its frames are left out");
 }
 
-static void fit_plan(const video_job *job, const codec_choice *choice, const AVFrame *original,
-                     frame_plan *plan)
+static void fit_spec(const video_job *job, const codec_choice *choice, const AVFrame *original,
+                     frame_spec *spec)
 {
-    plan->sampled = sampling_for(choice->format, original);
+    spec->sampled = sampling_for(choice->format, original);
     if (format_is_yuv(choice->format) && !choice->keeps_range)
-        plan->sampled.range = AVCOL_RANGE_MPEG;
+        spec->sampled.range = AVCOL_RANGE_MPEG;
     if (format_is_yuv(choice->format) && choice->needs_bt601)
-        plan->sampled.matrix = AVCOL_SPC_BT470BG;
-    plan->has_alpha = format_has_alpha(choice->format);
-    plan->is_interlaced &= choice->holds_fields;
+        spec->sampled.matrix = AVCOL_SPC_BT470BG;
+    spec->has_alpha = format_has_alpha(choice->format);
+    spec->is_interlaced &= choice->holds_fields;
 
-    const int rows = plan->is_interlaced ? 4 : 2;
-    if (choice->needs_even_size && (plan->width % 2 || plan->height % rows)) {
+    const int rows = spec->is_interlaced ? 4 : 2;
+    if (choice->needs_even_size && (spec->width % 2 || spec->height % rows)) {
         host_warn(job, "%s cannot be %dx%d at 4:2:0, so its edge is repeated to make it %dx%d",
-                  choice->name, plan->width, plan->height, FFALIGN(plan->width, 2),
-                  FFALIGN(plan->height, rows));
-        plan->width = FFALIGN(plan->width, 2);
-        plan->height = FFALIGN(plan->height, rows);
+                  choice->name, spec->width, spec->height, FFALIGN(spec->width, 2),
+                  FFALIGN(spec->height, rows));
+        spec->width = FFALIGN(spec->width, 2);
+        spec->height = FFALIGN(spec->height, rows);
     }
 }
 
-static void describe(AVCodecContext *codec, const frame_plan *plan, const AVFrame *original)
+static void describe(AVCodecContext *codec, const frame_spec *spec, const AVFrame *original)
 {
-    codec->time_base = plan->time_base;
-    codec->framerate = plan->rate;
-    codec->sample_aspect_ratio = plan->aspect;
+    codec->time_base = spec->time_base;
+    codec->framerate = spec->rate;
+    codec->sample_aspect_ratio = spec->aspect;
     codec->color_primaries =
         original->color_primaries ? original->color_primaries : AVCOL_PRI_UNSPECIFIED;
     codec->color_trc = original->color_trc ? original->color_trc : AVCOL_TRC_UNSPECIFIED;
-    codec->color_range = plan->sampled.range;
-    /* What had no matrix is given none, so that each player guesses as it did before. */
+    codec->color_range = spec->sampled.range;
+    /* Leave the matrix unspecified if it was, so that players guess as they did before. */
     const gboolean is_yuv = format_is_yuv(codec->pix_fmt);
     const gboolean had_none =
         format_is_yuv(original->format) && sampling_of(original).matrix != original->colorspace;
-    codec->colorspace = is_yuv && had_none ? AVCOL_SPC_UNSPECIFIED : plan->sampled.matrix;
+    codec->colorspace = is_yuv && had_none ? AVCOL_SPC_UNSPECIFIED : spec->sampled.matrix;
     if (is_yuv && sampling_of(original).format == codec->pix_fmt)
         codec->chroma_sample_location = original->chroma_location;
-    codec->field_order = !plan->is_interlaced ? AV_FIELD_PROGRESSIVE
-                         : plan->is_top_first ? AV_FIELD_TT
+    codec->field_order = !spec->is_interlaced ? AV_FIELD_PROGRESSIVE
+                         : spec->is_top_first ? AV_FIELD_TT
                                               : AV_FIELD_BB;
-    if (plan->is_interlaced)
+    if (spec->is_interlaced)
         codec->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
 
@@ -118,11 +118,11 @@ static gboolean add_stream(encoder *self, const video_traits *traits, GError **e
     AVStream *stream = self->stream = muxer_add_encoder(self->file, self->codec, error);
     if (!stream)
         return FALSE;
-    stream->avg_frame_rate = self->plan.rate;
-    stream->sample_aspect_ratio = self->plan.aspect;
+    stream->avg_frame_rate = self->spec.rate;
+    stream->sample_aspect_ratio = self->spec.aspect;
     stream->disposition = AV_DISPOSITION_DEFAULT;
     if (self->job->container == FILE_Y4M)
-        stream->time_base = av_inv_q(self->plan.rate);
+        stream->time_base = av_inv_q(self->spec.rate);
     /* Apple's players take HEVC only under this tag. */
     if (self->codec->codec_id == AV_CODEC_ID_HEVC && muxer_is_quicktime(self->file))
         stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
@@ -144,20 +144,20 @@ static gboolean carry_over(encoder *self, const reader *source, GError **error)
 }
 
 encoder *encoder_open(const video_job *job, const reader *source, const AVFrame *original,
-                      frame_plan *plan, video_result *result, GError **error)
+                      frame_spec *spec, video_result *result, GError **error)
 {
-    const video_traits traits = traits_of(source, original, plan);
+    const video_traits traits = traits_of(source, original, spec);
     const codec_choice choice = codec_choose(&job->encoding, job->container, &traits);
     result->codec = choice.name;
-    warn_of_losses(job, &choice, &traits, original, plan);
-    fit_plan(job, &choice, original, plan);
+    warn_of_losses(job, &choice, &traits, original, spec);
+    fit_spec(job, &choice, original, spec);
 
     encoder *self = g_new(encoder, 1);
-    *self = (encoder){job, *plan, .source = source,
+    *self = (encoder){job, *spec, .source = source,
                       .timings = g_array_new(FALSE, FALSE, sizeof(timing))};
-    self->codec = codec_create(&choice, &job->encoding, &traits, plan->width, plan->height, error);
+    self->codec = codec_create(&choice, &job->encoding, &traits, spec->width, spec->height, error);
     if (self->codec)
-        describe(self->codec, plan, original);
+        describe(self->codec, spec, original);
     if (self->codec && (self->file = muxer_open(job, &result->needs, error)) &&
         add_stream(self, &traits, error) &&
         (!source || !source->video || carry_over(self, source, error)) &&
@@ -233,15 +233,15 @@ static AVFrame *pad(const AVFrame *frame, int width, int height)
     return g_steal_pointer(&padded);
 }
 
-/* Y4M has one rate and no times. */
+/* Spaces the frames evenly, because Y4M has a rate but no timestamps. */
 static void stamp_evenly(encoder *self, AVFrame *frame)
 {
-    const AVRational base = self->plan.time_base, period = av_inv_q(self->plan.rate);
+    const AVRational base = self->spec.time_base, period = av_inv_q(self->spec.rate);
     if (self->frames == 0)
         self->first_pts = frame->pts;
     if (av_rescale_q(frame->pts - self->first_pts, base, period) != self->frames &&
         !self->has_warned_of_rate) {
-        host_warn(self->job, "its frames are uneven in time, which Y4M cannot hold");
+        host_warn(self->job, "its frame rate varies, which Y4M cannot hold");
         self->has_warned_of_rate = TRUE;
     }
     frame->pts = av_rescale_q(self->frames, period, base);
@@ -259,7 +259,7 @@ gboolean encoder_write(encoder *self, AVFrame *frame, GError **error)
     frame->color_primaries = codec->color_primaries;
     frame->color_trc = codec->color_trc;
     frame->sample_aspect_ratio = codec->sample_aspect_ratio;
-    frame_set_fields(frame, (field_order){self->plan.is_interlaced, self->plan.is_top_first});
+    frame_set_fields(frame, (field_order){self->spec.is_interlaced, self->spec.is_top_first});
     if (frame->width == codec->width && frame->height == codec->height)
         return encode(self, frame, error);
     g_autoptr(AVFrame) padded = pad(frame, codec->width, codec->height);

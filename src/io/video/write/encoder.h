@@ -1,25 +1,25 @@
-/* A video file in the making: its encoder, and all that it carries over from the input. */
+/* A video file being written: its encoder, and all that it copies from the input. */
 #ifndef SPATE_IO_VIDEO_WRITE_ENCODER_H
 #define SPATE_IO_VIDEO_WRITE_ENCODER_H
 
 #include "io/video/read/reader.h"
 
-typedef struct frame_plan {
+typedef struct frame_spec {
     int width, height;
     sampling sampled;
     AVRational time_base, rate, aspect;
     gboolean has_alpha, is_interlaced, is_top_first;
-} frame_plan;
+} frame_spec;
 
 typedef struct encoder encoder;
 
-/* The plan comes as the filter's frames are, and leaves as the codec needs them, with a warning for
- * each loss. `original` has the tags of the frames before the filter, and `source` may be NULL. */
+/* `spec` describes the filter's frames, and is changed to what the codec needs, with a warning for
+ * each loss. `original` has the tags of the frames before the filter. `source` may be NULL. */
 encoder *encoder_open(const video_job *job, const reader *source, const AVFrame *original,
-                      frame_plan *plan, video_result *result, GError **error);
+                      frame_spec *spec, video_result *result, GError **error);
 void encoder_free(encoder *self);
 
-/* The frame may be a pixel short of the plan's size. */
+/* The frame may be slightly smaller than the spec, and is then padded. */
 gboolean encoder_write(encoder *self, AVFrame *frame, GError **error);
 gboolean encoder_finish(encoder *self, GError **error);
 

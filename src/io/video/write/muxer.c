@@ -10,7 +10,8 @@
 #define FAILURE "cannot write the result"
 
 enum {
-    /* FFmpeg would hold one stream's packets for ever, waiting for another that has ended. */
+    /* Flush this often, or FFmpeg would hold packets for ever, waiting for a stream that has
+     * ended. */
     MAX_UNFLUSHED = 64,
 };
 
@@ -69,27 +70,27 @@ AVStream *muxer_add_encoder(muxer *self, AVCodecContext *encoder, GError **error
 gboolean muxer_start(muxer *self, GError **error)
 {
     AVDictionary *options = NULL;
-    /* To shift every stream for the sake of the sound's delay would move the frames. */
+    /* Shifting every stream by the sound's delay would change the frames' times. */
     self->format->avoid_negative_ts = AVFMT_AVOID_NEG_TS_DISABLED;
     if (muxer_is_quicktime(self)) {
         av_dict_set(&options, "movflags",
                     self->has_free_tags ? "faststart+use_metadata_tags" : "faststart", 0);
-        /* A late start is stored in this unit, and by default to a millisecond. */
+        /* A late start is stored in this unit. The default, a millisecond, is too coarse. */
         const AVRational base = self->format->streams[0]->time_base;
         av_dict_set_int(&options, "movie_timescale",
                         base.den < 10000 ? base.den * (10000 / base.den + 1) : base.den, 0);
     } else {
-        av_dict_set(&options, "write_crc32", "0", 0); /* which work_around_paddings() would spoil */
+        av_dict_set(&options, "write_crc32", "0", 0); /* work_around_paddings() would break it */
     }
     const int code = avformat_write_header(self->format, &options);
     av_dict_free(&options);
     return code >= 0 || av_failure(error, FAILURE, code, &self->log);
 }
 
-/* Matroska has no time before 0, where a codec's delay lies. Instead a block's DiscardPadding drops
- * samples: from its start if that is negative. FFmpeg reads those, but writes only positive ones.
- * So they are written as such, and negated once the file is whole. Opus has its own field for this.
- */
+/* Hides a codec's delay, which lies before time 0, where Matroska has no times. A negative
+ * DiscardPadding drops samples from a block's start, but FFmpeg writes only positive ones. So we
+ * write positive ones, and negate them once the file is finished. Opus has its own field for
+ * this. */
 static void hide_priming(muxer *self, const AVStream *stream, AVPacket *packet, AVRational base)
 {
     const AVCodecParameters *sound = stream->codecpar;

@@ -8,7 +8,7 @@ typedef struct muxer {
     AVFormatContext *format;
     const video_job *job;
     video_needs *needs;
-    gboolean has_free_tags; /* of names that QuickTime has no atom for */
+    gboolean has_free_tags; /* with names that QuickTime has no atom for */
 
     /* Private. */
     error_log log;
@@ -32,7 +32,7 @@ static inline gboolean muxer_is_quicktime(const muxer *self)
 /* Opens the encoder as the container needs, and gives it a stream. */
 AVStream *muxer_add_encoder(muxer *self, AVCodecContext *encoder, GError **error);
 
-/* Once every stream is added. */
+/* Call it once every stream is added. */
 gboolean muxer_start(muxer *self, GError **error);
 
 /* Takes the packet's data. Its times are in `base`. Packets must come roughly in order of time. */

@@ -4,7 +4,7 @@
 
 #include "io/video/write/codecs.h"
 
-/* These describe the input's own encoding, or are carried in another way. */
+/* Tags that describe the input's own encoding, or are copied in another way. */
 #define OUTDATED                                                                                \
     "major_brand,minor_version,compatible_brands,encoder,vendor_id,rotate,alpha_mode,duration," \
     "bps,"                                                                                      \

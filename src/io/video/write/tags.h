@@ -4,11 +4,11 @@
 
 #include "io/video/tracks/track.h"
 
-/* Those of the whole file. Each of these warns of what the container cannot hold. */
+/* Copies the file's tags, timecode and chapters. Each function warns of what cannot be kept. */
 void tags_copy_file(muxer *result, AVStream *video, const AVFormatContext *source, excerpt part,
                     gboolean cuts_start);
 
-/* A stream's tags, flags and side data. */
+/* Copies a stream's tags, flags and side data. */
 void tags_copy_stream(muxer *result, AVStream *out, const AVStream *in);
 
 void tags_add_side_data(AVStream *out, enum AVPacketSideDataType type, const void *data,

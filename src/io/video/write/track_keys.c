@@ -18,7 +18,7 @@ enum {
     TYPE_FLOAT = 23,
 };
 
-/* With a zero after it; NULL if it is empty or too long. */
+/* Returns the bytes with a zero after them, or NULL if there are none or too many. */
 static guint8 *read_span(span part)
 {
     const gint64 size = part.end - part.start;
@@ -29,7 +29,7 @@ static guint8 *read_span(span part)
                                                                      : NULL;
 }
 
-/* NULL for a value that has no form as text. */
+/* Returns the value as text, or NULL for a type that has no text form. */
 static char *read_value(span data)
 {
     g_autofree guint8 *bytes = read_span(data);

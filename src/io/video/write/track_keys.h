@@ -1,5 +1,5 @@
-/* Tags that a QuickTime track has in its own meta box, as an iPhone's lens does. FFmpeg reads only
- * the file's. */
+/* Reads the tags in a QuickTime track's own meta box, such as an iPhone's lens. FFmpeg reads only
+ * the file's meta box. */
 #ifndef SPATE_IO_VIDEO_WRITE_TRACK_KEYS_H
 #define SPATE_IO_VIDEO_WRITE_TRACK_KEYS_H
 

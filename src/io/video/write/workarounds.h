@@ -1,14 +1,14 @@
-/* What FFmpeg reads but cannot write, put into a file once it is whole. Each sets errno if it
+/* Patches a finished file with what FFmpeg can read but cannot write. Each sets errno if it
  * fails. */
 #ifndef SPATE_IO_VIDEO_WRITE_WORKAROUNDS_H
 #define SPATE_IO_VIDEO_WRITE_WORKAROUNDS_H
 
 #include "io/video/av.h"
 
-/* Negates the first of Matroska's DiscardPadding elements that has each of these nanoseconds. */
+/* For each value, in nanoseconds, negates the first Matroska DiscardPadding element that has it. */
 gboolean work_around_paddings(int file, const GArray *paddings);
 
-/* FFmpeg gives a MOV's track only a language that has an old Macintosh code. */
+/* Writes each MOV track's language. FFmpeg writes only those that have an old Macintosh code. */
 gboolean work_around_languages(int file, const AVFormatContext *format);
 
 #endif

@@ -9,7 +9,7 @@ struct writer {
     video_result *result;
     AVFrame *frame;
     AVFrame *original; /* with no data: the tags of the frames before the filter */
-    frame_plan plan;
+    frame_spec spec;
     graph converter;
     encoder *file; /* NULL for pictures */
     gint64 last_pts, next_pts;
@@ -34,8 +34,8 @@ void writer_free(writer *self)
     g_free(self);
 }
 
-/* Elements change how colours are sampled, but not what they are. So primaries and transfer are the
- * input's, whatever the caps have become. */
+/* Takes primaries and transfer from the input, whatever the caps now say. Elements change how
+ * colours are sampled, but not what they are. */
 static void find_original(writer *self)
 {
     const AVFrame *first = self->source ? self->source->first : self->frame;
@@ -47,33 +47,33 @@ static void find_original(writer *self)
     }
 }
 
-static void plan_times(frame_plan *plan, const reader *source, const GstVideoInfo *info)
+static void choose_timing(frame_spec *spec, const reader *source, const GstVideoInfo *info)
 {
-    plan->rate = info->fps_n ? (AVRational){info->fps_n, info->fps_d}
+    spec->rate = info->fps_n ? (AVRational){info->fps_n, info->fps_d}
                  : source    ? source->rate
                              : (AVRational){0, 1};
-    if (!plan->rate.num)
-        plan->rate = (AVRational){25, 1};
+    if (!spec->rate.num)
+        spec->rate = (AVRational){25, 1};
     /* A chain that changes the rate has times of its own. */
     const gboolean keeps_times =
-        source && (!info->fps_n || av_cmp_q(plan->rate, source->rate) == 0);
-    plan->time_base = keeps_times ? source->time_base : av_inv_q(plan->rate);
+        source && (!info->fps_n || av_cmp_q(spec->rate, source->rate) == 0);
+    spec->time_base = keeps_times ? source->time_base : av_inv_q(spec->rate);
 }
 
-static void plan_pictures(writer *self)
+static void choose_picture_format(writer *self)
 {
     const AVFrame *frame = self->frame;
-    frame_plan *plan = &self->plan;
+    frame_spec *spec = &self->spec;
     const gboolean is_deep = format_depth(self->original->format) > 8;
     const gboolean is_grey = av_pix_fmt_desc_get(frame->format)->nb_components == 1;
     const enum AVPixelFormat format = is_grey   ? (is_deep ? AV_PIX_FMT_GRAY16LE : AV_PIX_FMT_GRAY8)
                                       : is_deep ? AV_PIX_FMT_RGBA64LE
-                                      : plan->has_alpha ? AV_PIX_FMT_RGBA
+                                      : spec->has_alpha ? AV_PIX_FMT_RGBA
                                                         : AV_PIX_FMT_RGB24;
-    plan->sampled = sampling_for(format, self->original);
-    if (plan->is_interlaced)
+    spec->sampled = sampling_for(format, self->original);
+    if (spec->is_interlaced)
         host_warn(self->job, "it is deinterlaced, since a picture holds no fields");
-    plan->is_interlaced = FALSE;
+    spec->is_interlaced = FALSE;
 }
 
 static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
@@ -82,12 +82,13 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
     const AVFrame *frame = self->frame;
     self->has_started = TRUE;
     find_original(self);
-    /* A format may have alpha only because there was none as deep without it. */
+    /* A format with alpha does not prove that alpha is used: it may have been chosen for its
+     * depth. */
     const gboolean has_alpha = self->source && job->alpha != ALPHA_REMOVED &&
                                format_has_alpha(frame->format) &&
                                (job->alpha == ALPHA_MADE || job->needs.has_alpha ||
                                 self->source->has_alpha || frame_is_transparent(frame));
-    self->plan = (frame_plan){
+    self->spec = (frame_spec){
         .width = frame->width,
         .height = frame->height,
         .sampled = sampling_of(frame),
@@ -98,36 +99,36 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
     };
     self->width = frame->width;
     self->height = frame->height;
-    plan_times(&self->plan, self->source, info);
+    choose_timing(&self->spec, self->source, info);
     if (!job->output)
-        plan_pictures(self);
-    else if (!(self->file = encoder_open(job, self->source, self->original, &self->plan,
+        choose_picture_format(self);
+    else if (!(self->file = encoder_open(job, self->source, self->original, &self->spec,
                                          self->result, error)))
         return FALSE;
-    self->flattens = has_alpha && !self->plan.has_alpha;
-    /* The reader watches the input's own alpha, but a chain may add some. */
+    self->flattens = has_alpha && !self->spec.has_alpha;
+    /* The reader checks the input's own alpha, but a chain may add some. */
     self->awaits_alpha =
         self->flattens || (!has_alpha && self->source && job->alpha == ALPHA_KEPT &&
                            !format_has_alpha(self->original->format));
-    self->deinterlaces = GST_VIDEO_INFO_IS_INTERLACED(info) && !self->plan.is_interlaced;
-    self->result->width = self->plan.width;
-    self->result->height = self->plan.height;
+    self->deinterlaces = GST_VIDEO_INFO_IS_INTERLACED(info) && !self->spec.is_interlaced;
+    self->result->width = self->spec.width;
+    self->result->height = self->spec.height;
     return TRUE;
 }
 
 static gboolean open_converter(writer *self, GError **error)
 {
     const AVFrame *frame = self->frame;
-    const frame_plan *plan = &self->plan;
+    const frame_spec *spec = &self->spec;
     g_autoptr(GString) filters = g_string_new(NULL);
     sampling from = sampling_of(frame);
     if (self->deinterlaces)
-        g_string_append_printf(filters, ",bwdif=send_frame:%s", plan->is_top_first ? "tff" : "bff");
+        g_string_append_printf(filters, ",bwdif=send_frame:%s", spec->is_top_first ? "tff" : "bff");
     if (self->flattens && format_has_alpha(from.format)) {
         const sampling rgb = {format_depth(from.format) > 8 ? AV_PIX_FMT_GBRAP16LE
                                                             : AV_PIX_FMT_GBRAP,
                               AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
-        append_conversion(filters, from, rgb, NULL, plan->is_interlaced);
+        append_conversion(filters, from, rgb, NULL, spec->is_interlaced);
         g_string_append(filters, ",premultiply=inplace=1");
         from = rgb;
     }
@@ -137,8 +138,8 @@ static gboolean open_converter(writer *self, GError **error)
         host_warn(self->job, "the chain's frames change size, and are scaled to the first, %dx%d",
                   self->width, self->height);
     self->has_warned_of_size |= is_scaled;
-    append_conversion(filters, from, plan->sampled, size, plan->is_interlaced);
-    return graph_open(&self->converter, frame, plan->time_base, filters->str, error);
+    append_conversion(filters, from, spec->sampled, size, spec->is_interlaced);
+    return graph_open(&self->converter, frame, spec->time_base, filters->str, error);
 }
 
 static gboolean deliver(writer *self, AVFrame *frame, GError **error)
@@ -150,11 +151,11 @@ static gboolean deliver(writer *self, AVFrame *frame, GError **error)
         return encoder_write(self->file, frame, error);
     const video_picture picture = {
         frame_as_image(frame),
-        self->plan.has_alpha,
+        self->spec.has_alpha,
         {.transfer = gst_video_transfer_function_from_iso(self->original->color_trc),
          .primaries = gst_video_color_primaries_from_iso(self->original->color_primaries)},
-        self->plan.aspect.num,
-        self->plan.aspect.den,
+        self->spec.aspect.num,
+        self->spec.aspect.den,
     };
     return self->job->host.write_picture(self->job->host.data, &picture, error);
 }
@@ -173,20 +174,20 @@ static gboolean convert(writer *self, AVFrame *frame, GError **error)
 static void stamp(writer *self, GstSample *sample)
 {
     const GstBuffer *buffer = gst_sample_get_buffer(sample);
-    const AVRational base = self->plan.time_base;
+    const AVRational base = self->spec.time_base;
     const GstClockTime time =
         gst_segment_to_running_time(gst_sample_get_segment(sample), GST_FORMAT_TIME, buffer->pts);
     const gint64 pts = GST_CLOCK_TIME_IS_VALID(time) ? av_rescale_q((gint64)time, NANOSECOND, base)
                                                      : self->next_pts;
     const gint64 duration = GST_BUFFER_DURATION_IS_VALID(buffer)
                                 ? av_rescale_q((gint64)buffer->duration, NANOSECOND, base)
-                                : av_rescale_q(1, av_inv_q(self->plan.rate), base);
+                                : av_rescale_q(1, av_inv_q(self->spec.rate), base);
     self->last_pts = self->frame->pts = MAX(pts, self->last_pts + 1);
     FRAME_DURATION(self->frame) = MAX(duration, 1);
     self->next_pts = self->frame->pts + FRAME_DURATION(self->frame);
 }
 
-static gboolean meet_alpha(writer *self, GError **error)
+static gboolean handle_late_alpha(writer *self, GError **error)
 {
     self->awaits_alpha = FALSE;
     if (!self->flattens) {
@@ -208,7 +209,7 @@ gboolean writer_write(writer *self, GstSample *sample, GError **error)
     if (!self->has_started && !start(self, &info, error))
         return FALSE;
     stamp(self, sample);
-    if (self->awaits_alpha && frame_is_transparent(self->frame) && !meet_alpha(self, error))
+    if (self->awaits_alpha && frame_is_transparent(self->frame) && !handle_late_alpha(self, error))
         return FALSE;
     return (graph_takes(&self->converter, self->frame) ||
             (convert(self, NULL, error) && open_converter(self, error))) &&
@@ -218,7 +219,7 @@ gboolean writer_write(writer *self, GstSample *sample, GError **error)
 gboolean writer_finish(writer *self, GError **error)
 {
     const reader *source = self->source;
-    const double length = to_seconds(to_micros(self->next_pts, self->plan.time_base));
+    const double length = to_seconds(to_micros(self->next_pts, self->spec.time_base));
     if (self->file && source && source->video && source->video->file->stream_count > 1 &&
         fabs(length - (double)source->reached / GST_SECOND) > 1)
         host_warn(self->job,

@@ -11,7 +11,7 @@ typedef struct attribute {
     void *value;
 } attribute;
 
-/* The library would print. Its result codes say enough. */
+/* Keeps the library from printing. Its result codes say enough. */
 static void on_error(exr_const_context_t context, exr_result_t code, const char *message)
 {
 }
@@ -75,7 +75,7 @@ gboolean exr_close(exr_file *self, GError **error)
     return !self->failure;
 }
 
-/* 0 for a type that is not copied. */
+/* Returns 0 for a type that is not copied. */
 static size_t value_size(exr_attribute_type_t type)
 {
     static const guint8 sizes[] = {
@@ -96,7 +96,7 @@ static size_t value_size(exr_attribute_type_t type)
     return type < G_N_ELEMENTS(sizes) ? sizes[type] : 0;
 }
 
-/* A single number is in the attribute itself. */
+/* A scalar is stored in the attribute itself, and other values behind a pointer. */
 static void *value_of(const exr_attribute_t *each)
 {
     const gboolean single =

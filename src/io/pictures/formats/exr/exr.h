@@ -13,16 +13,16 @@ typedef struct exr_file {
     GError *failure; /* the first */
 } exr_file;
 
-/* Starts reading or writing the stream. exr_close() follows, whatever this returns. */
+/* Starts reading or writing the stream. Call exr_close() afterwards, even if this fails. */
 gboolean exr_open(exr_file *self, FILE *stream, gboolean writing);
 
-/* Keeps the result of a call to the library, if it is the first failure. */
+/* Returns whether a library call succeeded, and keeps the first failure. */
 gboolean exr_ok(exr_file *self, exr_result_t result);
 
-/* Passes that failure on. */
+/* Closes the file and returns that failure, if any. */
 gboolean exr_close(exr_file *self, GError **error);
 
-/* Those of the first part's attributes that describe the shot, such as its owner and timecode. */
+/* Reads and writes the attributes that describe the shot, such as its owner and timecode. */
 void exr_read_attributes(metadata *self, exr_const_context_t context);
 gboolean exr_write_attributes(exr_file *file, const metadata *kept);
 

@@ -28,8 +28,8 @@ static int channel_index(const char *name, int colors)
     return found ? (int)(found - order) : -1;
 }
 
-/* Settles the layout, and whether halves hold the samples. Lists the channels that are not read. */
-static gboolean survey_channels(exr_reader *self, gboolean *half, GString *others)
+/* Chooses the layout and whether to read half floats, and lists the channels that are not read. */
+static gboolean scan_channels(exr_reader *self, gboolean *half, GString *others)
 {
     const exr_attr_chlist_t *list = NULL;
     if (!exr_ok(&self->file, exr_get_channels(self->file.context, 0, &list)))
@@ -63,7 +63,7 @@ static gboolean survey_channels(exr_reader *self, gboolean *half, GString *other
 
 static gboolean fail_halves(exr_reader *self)
 {
-    /* The library's message is in a buffer that all threads share. */
+    /* Do not use the library's message: it is in a buffer that all threads share. */
     return FAIL(&self->file.failure, "the OpenEXR file is damaged or cut short");
 }
 
@@ -134,7 +134,7 @@ static gboolean start_decoding(exr_reader *self, const char *path, gboolean half
         return FALSE;
     self->block_width = (guint32)columns;
     self->band_rows = (guint32)rows;
-    /* The core of OpenEXR 3.1 lacks DWA and misreads floats in B44. Both are meant for halves. */
+    /* OpenEXR 3.1's core lacks DWA and misreads floats in B44. Both are meant for half floats. */
     if (half || compression >= EXR_COMPRESSION_B44) {
         self->band_rows = 1;
         self->half_row = g_new0(ImfRgba, self->width);
@@ -179,7 +179,7 @@ static gboolean is_transparent(const picture *image)
     return TRUE;
 }
 
-/* Some programs leave alpha at 0 under a whole picture, which straight alpha would then hide. */
+/* Ignores alpha that is 0 everywhere. Some programs write that, and it would hide the picture. */
 static gboolean ignore_empty_alpha(picture *image, exr_reader *self)
 {
     if (!self->layout.alpha || image->linear->clipped->len == 0 || !is_transparent(image))
@@ -226,7 +226,7 @@ static gboolean decode(picture *image, exr_reader *self, const char *path)
     self->width = extent(self->data.min.x, self->data.max.x);
     if (!check_picture_size(self->width, extent(self->data.min.y, self->data.max.y),
                             &file->failure) ||
-        !survey_channels(self, &half, others) ||
+        !scan_channels(self, &half, others) ||
         !picture_init_for(image, self->layout, extent(self->display.min.x, self->display.max.x),
                           extent(self->display.min.y, self->display.max.y), &file->failure) ||
         !start_decoding(self, path, half))

@@ -19,7 +19,7 @@ static gboolean write_header(exr_writer *self)
     exr_file *file = &self->file;
     const picture *source = self->source;
     const linear_light *linear = source->linear;
-    /* Halves tell 8-bit levels apart, but not 16-bit ones. */
+    /* Half floats are precise enough for 8-bit samples, but not for 16-bit ones. */
     const gboolean half = picture_sample_bytes(source) == 1 || (linear && linear->half);
     if (!exr_ok(file, exr_add_part(file->context, NULL, EXR_STORAGE_SCANLINE, &(int){0})) ||
         !exr_ok(file,

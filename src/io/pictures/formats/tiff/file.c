@@ -15,8 +15,8 @@ static int on_error(TIFF *tiff, void *data, const char *module, const char *form
     return TRUE;
 }
 
-/* The JPEG and fax codecs only warn of lost pixels. Other warnings are about unknown tags and the
- * like. */
+/* Turns warnings of lost pixels, from the JPEG and fax codecs, into errors. Other warnings are
+ * about unknown tags and the like. */
 G_GNUC_PRINTF(4, 0)
 static int on_warning(TIFF *tiff, void *data, const char *module, const char *format,
                       va_list arguments)

@@ -17,7 +17,7 @@ typedef struct tiff_file {
     int error_number;
 } tiff_file;
 
-/* TIFFCleanup() ends it, and leaves the stream open. */
+/* Close it with TIFFCleanup(), which leaves the stream open. */
 gboolean tiff_open(tiff_file *file, FILE *stream, const char *mode);
 
 /* Reads the current directory's pixels. `nodata_value` is as stored, or -1. */

@@ -39,7 +39,7 @@ static gboolean read_layout(layout *stored, TIFF *tiff, GError **error)
 
     guint16 extra_count = 0, *extras = NULL;
     TIFFGetFieldDefaulted(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    /* GDAL calls three bands of 16 bits grey, with two extras. */
+    /* GDAL stores three 16-bit bands as grey with two extra samples. */
     const gboolean three_bands = stored->photometric == PHOTOMETRIC_MINISBLACK &&
                                  stored->samples == 3 && !(extra_count && extras[0]);
     stored->colors = stored->photometric == PHOTOMETRIC_RGB || three_bands ? 3
@@ -90,7 +90,8 @@ static void unpack_row(const picture *self, const layout *stored, guint8 *sample
     }
 }
 
-/* Copies the `step` samples from `first` on that each pixel has here to the channels they feed. */
+/* Copies a row's samples to their channels. The block has `step` samples a pixel, starting with
+ * sample number `first`. */
 static void scatter_row(const picture *self, const layout *stored, guint8 *row,
                         const guint8 *samples, size_t width, int first, int step)
 {
@@ -140,7 +141,7 @@ static gboolean read_block(const picture *self, tiff_file *file, const layout *s
     return !*file->message;
 }
 
-/* Grey, RGB and CMYK, with every bit kept. */
+/* Reads grey, RGB and CMYK, keeping every bit. */
 static gboolean read_samples(picture *self, tiff_file *file, const layout *stored, GError **error)
 {
     const pixel_layout pixel = {MIN(stored->colors, 3), stored->alpha || stored->colors == INKS,
@@ -164,7 +165,7 @@ static gboolean read_samples(picture *self, tiff_file *file, const layout *store
     return TRUE;
 }
 
-/* Palettes, YCbCr and Lab, which libtiff converts. */
+/* Reads palettes, YCbCr and Lab, which libtiff converts. */
 static gboolean read_converted(picture *self, tiff_file *file, const layout *stored, GError **error)
 {
     if (!TIFFRGBAImageOK(file->tiff, file->message))
@@ -186,7 +187,7 @@ static gboolean read_converted(picture *self, tiff_file *file, const layout *sto
 }
 
 /* A camera may say with MaxSampleValue that it fills only some of the 16 bits. */
-static void settle_depth(picture *self, TIFF *tiff, const layout *stored)
+static void read_depth(picture *self, TIFF *tiff, const layout *stored)
 {
     guint16 most = 0;
     if (stored->bits > 8 && stored->bits < 16)
@@ -218,7 +219,7 @@ gboolean tiff_read_pixels(picture *self, tiff_file *file, int nodata_value, GErr
         picture_warn(self, "its extra bands were not read");
     if (stored.premultiplied)
         picture_unpremultiply(self);
-    settle_depth(self, file->tiff, &stored);
+    read_depth(self, file->tiff, &stored);
     return stored.colors != INKS || color_convert_inks(self, error);
 }
 

@@ -23,7 +23,7 @@ static gboolean is_nodata(guint16 tag)
     return tag == TIFF_GDAL_NODATA;
 }
 
-/* -1 if there is none that a sample could have. */
+/* Returns -1 if there is no nodata value that a sample could have. */
 static int read_nodata(ifd_reader *reader)
 {
     g_autoptr(GArray) tags = ifd_read(reader, reader->first, is_nodata);
@@ -37,7 +37,7 @@ static int read_nodata(ifd_reader *reader)
                : -1;
 }
 
-/* Tags that libtiff does not know. Returns the nodata value. */
+/* Reads the tags that libtiff does not know, and returns the nodata value. */
 static int read_private_tags(metadata *self, FILE *stream)
 {
     ifd_reader reader;
@@ -101,7 +101,7 @@ static guint32 subfile_type(TIFF *tiff)
     return kind;
 }
 
-/* Overviews are passed over. */
+/* Reads any mask, warns of further pages, and skips overviews. */
 static gboolean read_later_directories(picture *self, tiff_file *file, GError **error)
 {
     for (gboolean masked = FALSE; TIFFReadDirectory(file->tiff);) {
@@ -132,12 +132,12 @@ static gboolean decode(picture *self, picture_input *input, tiff_file *file, int
                            "must be developed first");
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
-    /* Georeferencing places the rows as they are stored. */
+    /* Do not turn a GeoTIFF: its georeferencing refers to the rows as they are stored. */
     input->orientation = self->metadata.georeferencing ? ORIENTATION_TOPLEFT : orientation;
     read_tags(self, tiff);
-    *file->message = '\0'; /* a bad tag that libtiff got past does not spoil the pixels */
+    *file->message = '\0'; /* a bad tag that libtiff skipped does not affect the pixels */
 
-    /* A palette's nodata is an index, whose colour others may share. */
+    /* Mask a palette's nodata by index, since other entries may have the same colour. */
     const gboolean masks_index = photometric == PHOTOMETRIC_PALETTE && nodata_value >= 0;
     return tiff_read_pixels(self, file, nodata_value, error) &&
            (!masks_index || read_mask(self, file, (guint)nodata_value, error)) &&

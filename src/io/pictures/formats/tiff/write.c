@@ -6,7 +6,7 @@ enum {
     STRIP_BYTES = 1 << 18,
 };
 
-/* Teaches libtiff the tag, if need be. */
+/* Sets a tag, first registering it with libtiff if need be. */
 static void set_entry(TIFF *tiff, const ifd_entry *entry)
 {
     const gboolean text = entry->type == IFD_ASCII;
@@ -14,7 +14,7 @@ static void set_entry(TIFF *tiff, const ifd_entry *entry)
         const short count = text ? TIFF_VARIABLE : TIFF_VARIABLE2;
         const TIFFFieldInfo unknown = {entry->tag,   count, count, (TIFFDataType)entry->type,
                                        FIELD_CUSTOM, TRUE,  !text, "Copied"};
-        /* Others are no type of TIFF's, or libtiff wants them converted. */
+        /* Skip types that TIFF lacks, and rationals, which libtiff wants converted. */
         if (entry->type > TIFF_DOUBLE || entry->type == TIFF_RATIONAL ||
             entry->type == TIFF_SRATIONAL || TIFFMergeFieldInfo(tiff, &unknown, 1) != 0)
             return;
@@ -97,8 +97,8 @@ static gboolean encode(const picture *self, pixel_layout layout, TIFF *tiff)
     return TIFFFlush(tiff);
 }
 
-/* EXIF is itself a TIFF without pixels. It goes first, so that its offsets hold in the file, and
- * libtiff then replaces its header and appends the rest. */
+/* Writes the EXIF, which is itself a TIFF without pixels, at the start, so that its offsets stay
+ * valid. libtiff then replaces its header and appends the rest. */
 static gboolean start_with_exif(exif *tags, FILE *stream)
 {
     if (!tags || (tags->photo->len == 0 && tags->gps->len == 0))
