@@ -31,7 +31,8 @@ add_dependencies(spate spate-cuda)
 add_cuda_module(cuda-signal
   signal/spectrometer/fused.cu
   signal/spectrometer/kernels.cu
-  signal/spectrometer/passes.cu)
+  signal/spectrometer/passes.cu
+  signal/waterfall.cu)
 target_link_libraries(spate-cuda-signal PRIVATE CUDA::cufft)
 
 add_cuda_module(cuda-solve solve/table_real.cu)

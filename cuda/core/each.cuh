@@ -22,7 +22,7 @@
 /* For the callers of the two below, which a CUDA file has no host version of. */
 #define SPATE_ITEM_INLINE static __device__ __forceinline__
 
-SPATE_ITEM_INLINE void spate_atomic_add(uint64_t *total, uint32_t count)
+SPATE_ITEM_INLINE void spate_atomic_add(uint64_t *total, uint64_t count)
 {
     atomicAdd(reinterpret_cast<unsigned long long *>(total), count);
 }

@@ -258,7 +258,9 @@ spate_status gst_spate_frame_map(GstSpateFrame *frame, const GstSpateDevice *dev
     frame->view = gst_spate_media_describe(media);
     frame->is_on_stream = is_on_stream(device, buffer);
     spate_status status = SPATE_OK;
-    if (!media->is_video)
+    if (!media->is_video && !media->array.type)
+        status = gst_spate_bytes_map(&frame->bytes, device, buffer, flags, error);
+    else if (!media->is_video)
         status = map_array(frame, device, &media->array, buffer, flags, error);
     else if (!map_video(frame, device, info, buffer, flags))
         status = SPATE_FAIL(error, SPATE_ERROR_LIMIT,

@@ -6,7 +6,7 @@
 #include "core/view.h"
 #include "device.h"
 
-/* What fixed caps say. */
+/* What fixed caps say. A zeroed one stands for plain bytes, whose frames have only `bytes`. */
 typedef struct GstSpateMedia {
     gboolean is_video;
     GstVideoInfo video;

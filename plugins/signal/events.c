@@ -1,16 +1,13 @@
 #include "events.h"
 
-#include "elements.h"
-
 #define FAILURE "spate-failure"
 #define BREAK "spate-break"
 #define STOP "spate-stop"
 
-void gst_spate_fail_stream(GstPad *source, const spate_error *error)
+void gst_spate_fail_stream(GstPad *source)
 {
     gst_pad_push_event(source, gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM,
                                                     gst_structure_new_empty(FAILURE)));
-    gst_spate_post_error(GST_PAD_PARENT(source), error);
 }
 
 gboolean gst_spate_event_is_failure(GstEvent *event)

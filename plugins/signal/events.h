@@ -4,10 +4,9 @@
 #define GST_SPATE_SIGNAL_EVENTS_H
 
 #include <gst/gst.h>
-#include <spate/core.h>
 
-/* Posts the error, and tells downstream that the result is incomplete even if an EOS follows. */
-void gst_spate_fail_stream(GstPad *source, const spate_error *error);
+/* Tells downstream that the result is incomplete even if an EOS follows. */
+void gst_spate_fail_stream(GstPad *source);
 gboolean gst_spate_event_is_failure(GstEvent *event);
 
 /* Tells downstream that time has passed for which no spectra will come. */

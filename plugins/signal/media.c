@@ -124,14 +124,15 @@ void gst_spate_samples_describe(GstBuffer *buffer, const guint8 *base, const spa
         gst_spate_fields_set_struct(fields, "lost", samples->lost, (gsize)planes);
 }
 
-spate_status gst_spate_samples_of(spate_samples *samples, GstBuffer *buffer,
-                                  const GstMapInfo *mapping, int planes, spate_error *error)
+spate_status gst_spate_samples_of(spate_samples *samples, const GstSpateBytes *bytes, int planes,
+                                  spate_error *error)
 {
-    GstCustomMeta *meta = gst_buffer_get_custom_meta(buffer, META_NAME);
+    const GstMapInfo *mapping = &bytes->mapping;
+    GstCustomMeta *meta = gst_buffer_get_custom_meta(bytes->buffer, META_NAME);
     const GstStructure *fields = meta ? gst_custom_meta_get_structure(meta) : NULL;
     const Layout *layout = gst_spate_fields_get_struct(fields, "layout", sizeof(*layout));
     const gsize size = mapping->size / (gsize)planes;
-    *samples = (spate_samples){mapping->data, size, size};
+    *samples = (spate_samples){mapping->data, size, size, bytes->memory};
     if (!layout) {
         SPATE_REQUIRE(size * (gsize)planes == mapping->size, error,
                       "a buffer of %zu bytes is not %d equal planes", mapping->size, planes);
@@ -142,56 +143,60 @@ spate_status gst_spate_samples_of(spate_samples *samples, GstBuffer *buffer,
                           mapping->size,
                   error, "a buffer is shorter than its meta says");
     *samples = (spate_samples){layout->all_lost ? NULL : mapping->data + layout->offset,
-                               layout->size, layout->stride,
-                               .lost = gst_spate_fields_get_struct(fields, "lost", (gsize)planes)};
+                               layout->size, layout->stride, bytes->memory,
+                               gst_spate_fields_get_struct(fields, "lost", (gsize)planes)};
     return SPATE_OK;
 }
 
-static gsize flag_count(const spate_spectrum *spectrum)
+/* The spectrum's pointers are stale, but `flags` still says whether it has kurtosis. */
+typedef struct Description {
+    spate_spectrum spectrum;
+    spate_tuning tuning;
+} Description;
+
+gsize gst_spate_details_size(const spate_spectrum *spectrum)
 {
-    return (gsize)spectrum->bins * (gsize)(spectrum->rows / (spectrum->is_stokes ? 2 : 1));
+    return spate_details_size(spate_spectrum_streams(spectrum), spectrum->bins, spectrum->flags);
 }
 
-void gst_spate_spectrum_describe(GstBuffer *buffer, const spate_spectrum *spectrum,
-                                 const spate_tuning *tuning)
+void gst_spate_spectrum_describe(GstBuffer *buffer, GstBuffer *details,
+                                 const spate_spectrum *spectrum, const spate_tuning *tuning)
 {
     GstStructure *fields =
         gst_spate_array_add_meta(buffer, (spate_window){0, 0, spectrum->bins, spectrum->rows});
     const double sense = tuning->inverted ? -1 : 1;
     gst_structure_set(fields, "first-frequency", G_TYPE_DOUBLE,
                       tuning->center + sense * spectrum->first_frequency, "frequency-step",
-                      G_TYPE_DOUBLE, sense * spectrum->frequency_step, NULL);
-    gst_spate_fields_set_struct(fields, "spectrum", spectrum, sizeof(*spectrum));
-    gst_spate_fields_set_struct(fields, "tuning", tuning, sizeof(*tuning));
-    gst_spate_fields_set_struct(fields, "whole", spectrum->whole_segments,
-                                sizeof(int64_t) * (gsize)spectrum->planes);
-    if (spectrum->flags) {
-        gst_spate_fields_set_struct(fields, "kurtosis", spectrum->kurtosis,
-                                    sizeof(float) * flag_count(spectrum));
-        gst_spate_fields_set_struct(fields, "flags", spectrum->flags, flag_count(spectrum));
-    }
+                      G_TYPE_DOUBLE, sense * spectrum->frequency_step, "details", GST_TYPE_BUFFER,
+                      details, NULL);
+    gst_spate_fields_set_struct(fields, "spectrum", &(Description){*spectrum, *tuning},
+                                sizeof(Description));
 }
 
-spate_status gst_spate_spectrum_view(GstSpateBytes *view, spate_spectrum *spectrum,
-                                     spate_tuning *tuning, GstBuffer *buffer, spate_error *error)
+spate_status gst_spate_spectrum_map(GstSpateMappedSpectrum *self, const GstSpateDevice *device,
+                                    GstBuffer *buffer, spate_error *error)
 {
     const GstStructure *fields = gst_spate_array_fields(buffer);
-    const spate_spectrum *described =
+    const Description *described =
         gst_spate_fields_get_struct(fields, "spectrum", sizeof(*described));
-    const spate_tuning *tuned = gst_spate_fields_get_struct(fields, "tuning", sizeof(*tuned));
-    SPATE_REQUIRE(described && tuned, error, "this array is not a spectrum from spatespectrum");
-    SPATE_REQUIRE(gst_buffer_get_size(buffer) >=
-                          sizeof(float) * (gsize)described->bins * (gsize)described->rows &&
-                      gst_buffer_map(buffer, &view->mapping, GST_MAP_READ),
+    SPATE_REQUIRE(described && gst_structure_has_field_typed(fields, "details", GST_TYPE_BUFFER),
+                  error, "this array is not a spectrum from spatespectrum");
+    const spate_spectrum *spectrum = &described->spectrum;
+    GstBuffer *details = gst_value_get_buffer(gst_structure_get_value(fields, "details"));
+    SPATE_REQUIRE(gst_buffer_get_size(buffer) >= spate_power_size(spectrum) &&
+                      gst_buffer_get_size(details) >= gst_spate_details_size(spectrum),
                   error, "a spectrum's buffer is shorter than its meta says");
-    view->buffer = buffer;
-    *tuning = *tuned;
-    *spectrum = *described;
-    spectrum->power = (const float *)view->mapping.data;
-    spectrum->whole_segments =
-        gst_spate_fields_get_struct(fields, "whole", sizeof(int64_t) * (gsize)spectrum->planes);
-    spectrum->kurtosis =
-        gst_spate_fields_get_struct(fields, "kurtosis", sizeof(float) * flag_count(spectrum));
-    spectrum->flags = gst_spate_fields_get_struct(fields, "flags", flag_count(spectrum));
+    SPATE_TRY(gst_spate_bytes_map(&self->power, device, buffer, GST_MAP_READ, error));
+    SPATE_TRY(gst_spate_bytes_map(&self->details, device, details, GST_MAP_READ, error));
+    self->tuning = described->tuning;
+    self->spectrum = *spectrum;
+    self->spectrum.power = (const float *)self->power.mapping.data;
+    spate_attach_details(&self->spectrum, self->details.mapping.data, spectrum->flags);
     return SPATE_OK;
+}
+
+void gst_spate_spectrum_unmap(GstSpateMappedSpectrum *self)
+{
+    gst_spate_bytes_unmap(&self->details);
+    gst_spate_bytes_unmap(&self->power);
 }

@@ -5,6 +5,7 @@
 #include <spate/signal.h>
 
 #include "base/frame.h"
+#include "signal/spectrometer/details.h"
 
 #define GST_SPATE_SAMPLES "application/x-spate-samples"
 #define GST_SPATE_SPECTRA_CAPS \
@@ -25,15 +26,27 @@ spate_status gst_spate_samples_from_caps(spate_signal *signal, spate_tuning *tun
 void gst_spate_samples_register(void);
 void gst_spate_samples_describe(GstBuffer *buffer, const guint8 *base, const spate_samples *samples,
                                 int planes);
-spate_status gst_spate_samples_of(spate_samples *samples, GstBuffer *buffer,
-                                  const GstMapInfo *mapping, int planes, spate_error *error);
+spate_status gst_spate_samples_of(spate_samples *samples, const GstSpateBytes *bytes, int planes,
+                                  spate_error *error);
 
-/* Adds the meta of a buffer that holds the spectrum's power. */
-void gst_spate_spectrum_describe(GstBuffer *buffer, const spate_spectrum *spectrum,
-                                 const spate_tuning *tuning);
+/* Adds the meta of a buffer that holds the spectrum's power. `details` holds its other arrays, so
+ * that they too can stay on the device. */
+void gst_spate_spectrum_describe(GstBuffer *buffer, GstBuffer *details,
+                                 const spate_spectrum *spectrum, const spate_tuning *tuning);
 
-/* The spectrum points into the buffer and its meta, and lasts until the view is cleared. */
-spate_status gst_spate_spectrum_view(GstSpateBytes *view, spate_spectrum *spectrum,
-                                     spate_tuning *tuning, GstBuffer *buffer, spate_error *error);
+typedef struct GstSpateMappedSpectrum {
+    spate_spectrum spectrum;
+    spate_tuning tuning;
+    GstSpateBytes power, details;
+} GstSpateMappedSpectrum;
+
+/* Maps its arrays as gst_spate_bytes_map() does. Zero it first, and unmap it even if this fails. */
+spate_status gst_spate_spectrum_map(GstSpateMappedSpectrum *self, const GstSpateDevice *device,
+                                    GstBuffer *buffer, spate_error *error);
+void gst_spate_spectrum_unmap(GstSpateMappedSpectrum *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstSpateMappedSpectrum, gst_spate_spectrum_unmap)
+
+/* The bytes that start at whole_segments. */
+gsize gst_spate_details_size(const spate_spectrum *spectrum);
 
 #endif

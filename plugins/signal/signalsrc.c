@@ -127,7 +127,8 @@ static GstFlowReturn create(GstBaseSrc *source, guint64 offset, guint length, Gs
     spate_error error;
     *buffer = NULL;
     if (read_buffer(self, buffer, &error) != SPATE_OK) {
-        gst_spate_fail_stream(GST_BASE_SRC_PAD(self), &error);
+        gst_spate_fail_stream(GST_BASE_SRC_PAD(self));
+        gst_spate_post_error(GST_ELEMENT(self), &error);
         return GST_FLOW_ERROR;
     }
     if (!*buffer && should_stop(self))

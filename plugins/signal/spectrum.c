@@ -1,9 +1,11 @@
 /* Spectra are pushed from the spectrometer's callback, so one buffer may give any number of them.
  */
+#include "core/context.h"
 #include "elements.h"
 #include "events.h"
 #include "gap_detector.h"
 #include "signal/spectrometer/chunk.h"
+#include "signal/spectrometer/queued.h"
 
 /* For integrate=auto: often enough for a display. */
 #define AUTO_SECONDS (1 / 30.0)
@@ -22,6 +24,7 @@ struct _GstSpateSpectrum {
     spate_tuning tuning;
     spate_spectrum_params params; /* that the spectrometer has */
     spate_spectrometer *spectrometer;
+    GstSpateBytePool details;
     guint8 *gathered;
     gsize gathered_size;
 
@@ -30,10 +33,8 @@ struct _GstSpateSpectrum {
     double lag;          /* seconds by which timestamps are known to lead the samples */
     GstSpateGapDetector gaps;
     guint64 lost_samples;
-    gint64 lost_segments;
     gboolean is_capture;     /* upstream has no duration, so stopping is its normal end */
     GstBufferList *unpushed; /* a capture's spectra that came after downstream stopped */
-    GstFlowReturn flow;
     spate_error failure;
 };
 
@@ -41,34 +42,61 @@ G_DEFINE_TYPE(GstSpateSpectrum, gst_spate_spectrum, GST_SPATE_TYPE_TRANSFORM)
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_spectrum_parent_class)
 
-static GstBuffer *fill_buffer(GstSpateSpectrum *self, GstBuffer *buffer,
-                              const spate_spectrum *spectrum, gsize size)
+/* The spectrometer's output is in the same memory as the pool's buffers. */
+static spate_status copy_to_buffer(GstSpateSpectrum *self, GstSpateBytePool *pool, const void *data,
+                                   gsize size, GstBuffer **buffer, spate_error *error)
 {
-    gst_buffer_fill(buffer, 0, spectrum->power, size);
-    gst_spate_spectrum_describe(buffer, spectrum, &self->tuning);
+    const GstSpateDevice *device = self->parent.worker.device;
+    g_auto(GstSpateBytes) bytes = {0};
+    SPATE_TRY(gst_spate_byte_pool_acquire(pool, size, buffer, error));
+    SPATE_TRY(gst_spate_bytes_map(&bytes, device, *buffer, GST_MAP_WRITE, error));
+    if (bytes.memory == SPATE_MEMORY_HOST) {
+        memcpy(bytes.mapping.data, data, size);
+        return SPATE_OK;
+    }
+    spate_context *context = device->context;
+    const spate_plane from = spate_bytes_read(data, size, bytes.memory),
+                      to = spate_bytes_written(bytes.mapping.data, size, bytes.memory);
+    SPATE_TRY(context->backend.begin(context, NULL, 0, error));
+    return context->backend.end(context, context->backend.copy(context, &from, &to, error), error);
+}
+
+/* Gives NULL once there has been a failure. */
+static GstBuffer *new_buffer(GstSpateSpectrum *self, const spate_spectrum *spectrum)
+{
+    g_autoptr(GstBuffer) buffer = NULL, details = NULL;
+    if (self->failure.status ||
+        copy_to_buffer(self, &self->parent.arrays, spectrum->power, spate_power_size(spectrum),
+                       &buffer, &self->failure) ||
+        copy_to_buffer(self, &self->details, spectrum->whole_segments,
+                       gst_spate_details_size(spectrum), &details, &self->failure))
+        return NULL;
+    gst_spate_spectrum_describe(buffer, details, spectrum, &self->tuning);
     GST_BUFFER_PTS(buffer) = self->origin + gst_spate_time(spectrum->start + self->lag);
     GST_BUFFER_DURATION(buffer) = gst_spate_time(spectrum->duration);
-    return buffer;
+    return g_steal_pointer(&buffer);
 }
 
 static void push_spectrum(void *data, const spate_spectrum *spectrum)
 {
     GstSpateSpectrum *self = data;
-    for (int plane = 0; plane < spectrum->planes; plane++)
-        self->lost_segments += spectrum->segments - spectrum->whole_segments[plane];
-    const gsize size = sizeof(float) * (gsize)spectrum->bins * (gsize)spectrum->rows;
-    GstBuffer *buffer = NULL;
-    if (self->flow == GST_FLOW_OK && !self->failure.status &&
-        gst_spate_byte_pool_acquire(&self->parent.arrays, size, &buffer, &self->failure) ==
-            SPATE_OK)
-        self->flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self),
-                                  fill_buffer(self, buffer, spectrum, size));
-    if (self->flow != GST_FLOW_FLUSHING || !self->is_capture)
+    GstFlowReturn *flow = &self->parent.output_flow;
+    GstBuffer *buffer = *flow == GST_FLOW_OK ? new_buffer(self, spectrum) : NULL;
+    if (buffer)
+        *flow = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
+    buffer = *flow == GST_FLOW_FLUSHING && self->is_capture ? new_buffer(self, spectrum) : NULL;
+    if (!buffer)
         return;
     if (!self->unpushed)
         self->unpushed = gst_buffer_list_new();
-    gst_buffer_list_add(self->unpushed,
-                        fill_buffer(self, gst_buffer_new_and_alloc(size), spectrum, size));
+    gst_buffer_list_add(self->unpushed, buffer);
+}
+
+static spate_status set_output(GstSpateSpectrum *self, spate_error *error)
+{
+    return spate_private_spectrometer_set_output(
+        self->spectrometer,
+        self->parent.output_is_on_stream ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST, error);
 }
 
 static spate_spectrum_params params_in_force(const GstSpateSpectrum *self)
@@ -84,11 +112,12 @@ static spate_status push_in_chunks(GstSpateSpectrum *self, spate_samples rest, s
     const spate_spectrum_params params = params_in_force(self);
     do {
         const spate_samples chunk = spate_take_chunk(&rest, &self->signal, &params);
-        SPATE_TRY(spate_spectrometer_push(self->spectrometer, &chunk, error));
-    } while (rest.size > 0 && self->flow == GST_FLOW_OK);
+        SPATE_TRY(spate_private_spectrometer_queue(self->spectrometer, &chunk, error));
+    } while (rest.size > 0 && self->parent.output_flow == GST_FLOW_OK);
     return SPATE_OK;
 }
 
+/* This waits for the upload, so that the memory can be filled again. */
 static spate_status push_gathered(GstSpateSpectrum *self, spate_error *error)
 {
     const spate_samples samples = {self->gathered, self->gathered_size};
@@ -96,18 +125,21 @@ static spate_status push_gathered(GstSpateSpectrum *self, spate_error *error)
     return samples.size ? spate_spectrometer_push(self->spectrometer, &samples, error) : SPATE_OK;
 }
 
-static spate_status push_samples(GstSpateSpectrum *self, const spate_samples *samples,
-                                 spate_error *error)
+/* Samples that are not gathered stay with their job until the GPU has read them. */
+static spate_status push_samples(GstSpateSpectrum *self, GstSpateJob *job,
+                                 const spate_samples *samples, spate_error *error)
 {
     self->position += samples->size;
     const gsize enough =
         (gsize)fmin(GATHER_SECONDS * spate_bytes_per_second(&self->signal), GATHER_BYTES);
-    if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough) {
+    if (self->signal.planes > 1 || !samples->data || samples->lost || samples->size >= enough ||
+        samples->memory != SPATE_MEMORY_HOST) {
         SPATE_TRY(push_gathered(self, error));
         return push_in_chunks(self, *samples, error);
     }
     memcpy(self->gathered + self->gathered_size, samples->data, samples->size);
     self->gathered_size += samples->size;
+    gst_spate_frame_clear(&job->in[0]);
     return self->gathered_size >= enough ? push_gathered(self, error) : SPATE_OK;
 }
 
@@ -138,10 +170,17 @@ static guint64 report_loss(GstSpateSpectrum *self, double seconds)
     return missing;
 }
 
+static void abandon_stream(GstSpateSpectrum *self)
+{
+    drop_spectrometer(self);
+    self->is_capture = FALSE;
+    gst_spate_fail_stream(GST_BASE_TRANSFORM_SRC_PAD(self));
+}
+
 static void fail(GstSpateSpectrum *self)
 {
-    self->is_capture = FALSE;
-    gst_spate_fail_stream(GST_BASE_TRANSFORM_SRC_PAD(self), &self->failure);
+    abandon_stream(self);
+    gst_spate_post_error(GST_ELEMENT(self), &self->failure);
 }
 
 /* Pushes the unfinished integration, and ends the stream. */
@@ -154,13 +193,16 @@ static void drain(GstSpateSpectrum *self)
         report_loss(self, lost);
     self->failure.status = SPATE_OK;
     if (push_gathered(self, &self->failure) ||
-        spate_spectrometer_finish(self->spectrometer, &self->failure) || self->failure.status)
+        spate_spectrometer_finish(self->spectrometer, &self->failure) || self->failure.status) {
         fail(self);
-    else if (self->lost_segments && !self->lost_samples)
+        return;
+    }
+    const guint64 segments = spate_private_spectrometer_lost(self->spectrometer);
+    if (segments && !self->lost_samples)
         GST_ELEMENT_WARNING(self, STREAM, FORMAT,
-                            ("%" G_GINT64_FORMAT " segments touch samples that are lost, NaN or "
+                            ("%" G_GUINT64_FORMAT " segments touch samples that are lost, NaN or "
                              "infinite, and are left out",
-                             self->lost_segments),
+                             segments),
                             (NULL));
     drop_spectrometer(self);
 }
@@ -184,13 +226,13 @@ static spate_status begin_stream(GstSpateSpectrum *self, const GstBuffer *first,
                             (NULL));
     self->is_capture = !upstream_has_duration(self, GST_FORMAT_TIME) &&
                        !upstream_has_duration(self, GST_FORMAT_BYTES);
-    self->lost_segments = 0;
     self->origin = GST_BUFFER_PTS_IS_VALID(first) ? GST_BUFFER_PTS(first) : 0;
     self->position = 0;
     self->lag = 0;
     self->gaps = (GstSpateGapDetector){0};
     SPATE_TRY(spate_spectrometer_create(&self->spectrometer, context, &self->signal, &params,
                                         push_spectrum, self, error));
+    SPATE_TRY(set_output(self, error));
     return spate_alloc(context, SPATE_MEMORY_HOST, (gsize)2 * GATHER_BYTES,
                        (void **)&self->gathered, error);
 }
@@ -206,8 +248,9 @@ static spate_status start_after_break(GstSpateSpectrum *self, const GstBuffer *f
 }
 
 /* A leaky queue marks what it drops as a discontinuity. */
-static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
+static spate_status note_loss(GstSpateSpectrum *self, GstSpateJob *job, spate_error *error)
 {
+    const GstBuffer *input = job->in[0].buffer;
     const double seconds = stream_seconds(self);
     const double time = GST_BUFFER_PTS_IS_VALID(input)
                             ? (double)GST_CLOCK_DIFF(self->origin, input->pts) / GST_SECOND
@@ -224,35 +267,31 @@ static spate_status note_loss(GstSpateSpectrum *self, GstBuffer *input, spate_er
     /* Eight instants are whole bytes, and are enough to keep a segment from spanning the break. */
     const double eights = fmax(round((double)missing / 8), 1);
     const spate_samples gap = {NULL, (gsize)eights * (gsize)spate_instant_bits(&self->signal)};
-    SPATE_TRY(push_samples(self, &gap, error));
+    SPATE_TRY(push_samples(self, job, &gap, error));
     self->lag += lost - 8 * eights / self->signal.rate;
     return SPATE_OK;
 }
 
-static spate_status take_buffer(GstSpateSpectrum *self, GstBuffer *input, spate_error *error)
+static spate_status take_buffer(GstSpateSpectrum *self, GstSpateJob *job, spate_error *error)
 {
     if (!self->spectrometer)
-        SPATE_TRY(begin_stream(self, input, error));
-    SPATE_TRY(note_loss(self, input, error));
-    g_auto(GstSpateBytes) view = {0};
-    SPATE_REQUIRE(gst_buffer_map(input, &view.mapping, GST_MAP_READ), error, "cannot map a buffer");
-    view.buffer = input;
+        SPATE_TRY(begin_stream(self, job->in[0].buffer, error));
+    SPATE_TRY(note_loss(self, job, error));
     spate_samples samples;
-    SPATE_TRY(gst_spate_samples_of(&samples, input, &view.mapping, self->signal.planes, error));
-    return samples.size ? push_samples(self, &samples, error) : SPATE_OK;
+    SPATE_TRY(gst_spate_samples_of(&samples, &job->in[0].bytes, self->signal.planes, error));
+    return samples.size ? push_samples(self, job, &samples, error) : SPATE_OK;
 }
 
-static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
+static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)
 {
     GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
-    g_autoptr(GstBuffer) input = g_steal_pointer(&transform->queued_buf);
-    self->flow = GST_FLOW_OK;
     self->failure.status = SPATE_OK;
-    if (!input || (take_buffer(self, input, &self->failure) == SPATE_OK && !self->failure.status))
-        return self->flow;
-    drop_spectrometer(self);
-    fail(self);
-    return GST_FLOW_ERROR;
+    if (take_buffer(self, job, &self->failure) == SPATE_OK && !self->failure.status)
+        return SPATE_OK;
+    abandon_stream(self);
+    transform->output_flow = GST_FLOW_ERROR;
+    *error = self->failure;
+    return error->status;
 }
 
 /* New properties start a new stream, whose spectra may have another shape. */
@@ -309,11 +348,25 @@ static gboolean propose_allocation(GstBaseTransform *transform, GstQuery *decide
     return TRUE;
 }
 
+static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
+{
+    GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
+    if (!PARENT->decide_allocation(transform, query))
+        return FALSE;
+    gst_spate_byte_pool_open(
+        &self->details, self->parent.output_is_on_stream ? self->parent.arrays.allocator : NULL, 0,
+        NULL);
+    if (!self->spectrometer || set_output(self, &self->failure) == SPATE_OK)
+        return TRUE;
+    fail(self);
+    return FALSE;
+}
+
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
     GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
     const GstSegment *segment = NULL;
-    self->flow = GST_FLOW_OK;
+    self->parent.output_flow = GST_FLOW_OK;
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_STOP:
         drop_spectrometer(self);
@@ -372,7 +425,7 @@ static gboolean start(GstBaseTransform *transform)
 static gboolean stop(GstBaseTransform *transform)
 {
     GstSpateSpectrum *self = GST_SPATE_SPECTRUM(transform);
-    self->flow = GST_FLOW_FLUSHING;
+    self->parent.output_flow = GST_FLOW_FLUSHING;
     if (self->is_capture)
         drain(self);
     drop_spectrometer(self);
@@ -380,6 +433,7 @@ static gboolean stop(GstBaseTransform *transform)
     gst_spate_send_stop(GST_BASE_TRANSFORM_SRC_PAD(self), self->is_capture ? last : NULL);
     self->unpushed = NULL;
     self->is_capture = FALSE;
+    gst_spate_byte_pool_clear(&self->details);
     return PARENT->stop(transform);
 }
 
@@ -392,9 +446,10 @@ static void gst_spate_spectrum_class_init(GstSpateSpectrumClass *klass)
     transform->set_caps = set_caps;
     transform->propose_allocation = propose_allocation;
     transform->submit_input_buffer = submit_input;
-    transform->generate_output = generate_output;
+    transform->decide_allocation = decide_allocation;
     transform->sink_event = sink_event;
     transform->query = query;
+    klass->parent_class.process = process;
     gst_spate_class_set_schema(klass, &spate_spectrum_schema, FALSE);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);

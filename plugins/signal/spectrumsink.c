@@ -21,22 +21,22 @@ G_DEFINE_TYPE(GstSpateSpectrumSink, gst_spate_spectrum_sink, GST_TYPE_BASE_SINK)
 static spate_status write_spectrum(GstSpateSpectrumSink *self, GstBuffer *buffer,
                                    spate_error *error)
 {
-    g_auto(GstSpateBytes) view = {0};
-    spate_spectrum spectrum;
-    spate_tuning tuning;
-    SPATE_TRY(gst_spate_spectrum_view(&view, &spectrum, &tuning, buffer, error));
+    g_auto(GstSpateMappedSpectrum) mapped = {0};
+    SPATE_TRY(gst_spate_spectrum_map(&mapped, NULL, buffer, error));
+    const spate_spectrum *spectrum = &mapped.spectrum;
+    const spate_tuning *tuning = &mapped.tuning;
     if (self->is_stopped && self->output &&
-        fabs(spectrum.start - self->next_start) > spectrum.duration / 2)
+        fabs(spectrum->start - self->next_start) > spectrum->duration / 2)
         return SPATE_OK;
-    self->next_start = spectrum.start + spectrum.duration;
+    self->next_start = spectrum->start + spectrum->duration;
     if (!self->output) {
-        SPATE_TRY(spate_spectrum_file_create(&self->output, self->location, &tuning, error));
-        self->tuning = tuning;
+        SPATE_TRY(spate_spectrum_file_create(&self->output, self->location, tuning, error));
+        self->tuning = *tuning;
     }
-    SPATE_REQUIRE(tuning.center == self->tuning.center && tuning.step == self->tuning.step &&
-                      tuning.inverted == self->tuning.inverted,
+    SPATE_REQUIRE(tuning->center == self->tuning.center && tuning->step == self->tuning.step &&
+                      tuning->inverted == self->tuning.inverted,
                   error, "the stream is retuned, and %s holds one band", self->location);
-    return spate_spectrum_file_write(self->output, &spectrum, error);
+    return spate_spectrum_file_write(self->output, spectrum, error);
 }
 
 static spate_status finish(GstSpateSpectrumSink *self, spate_error *error)

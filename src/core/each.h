@@ -36,7 +36,7 @@ typedef struct spate_each_job {
 #define SPATE_ITEM_INLINE SPATE_INLINE
 
 /* NOLINTBEGIN(readability-non-const-parameter) */
-SPATE_INLINE void spate_atomic_add(uint64_t *total, uint32_t count)
+SPATE_INLINE void spate_atomic_add(uint64_t *total, uint64_t count)
 {
     __atomic_fetch_add(total, count, __ATOMIC_RELAXED);
 }

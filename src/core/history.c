@@ -27,18 +27,3 @@ void spate_history_destroy(spate_history *history)
         spate_buffer_release(history->context, &history->state);
     free(history);
 }
-
-spate_status spate_history_state(spate_context *context, spate_history *history, uint64_t signature,
-                                 size_t size, void **state, bool *has_past, spate_error *error)
-{
-    SPATE_REQUIRE(!history || history->context == context, error,
-                  "history belongs to another context");
-    *has_past = history && history->signature == signature;
-    if (!history)
-        history = &context->no_past;
-    history->signature = 0;
-    SPATE_TRY(spate_buffer_reserve(context, &history->state, size, error));
-    history->signature = signature;
-    *state = history->state.data;
-    return SPATE_OK;
-}

@@ -27,6 +27,9 @@ spate_add_sources(spate-signal
   spectrometer/plan.c
   spectrometer/spectrometer.c
   spectrometer/stream.c
+  waterfall/waterfall.c
+  waterfall/waterfall_tmpl.c
+  writers/axis.c
   writers/csv.c
   writers/file.c
   writers/plot.c

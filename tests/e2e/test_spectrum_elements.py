@@ -127,6 +127,64 @@ def test_the_waterfall_scrolls():
     assert len(frames) >= 30 and abs(brightest[4] - 768) < 9 and abs(brightest[25] - 256) < 9
 
 
+def waterfall(source, options, caps, between=""):
+    launch(
+        f"{source} ! {between} spatewaterfall BACKEND {options} ! video/x-raw,{caps}"
+        " ! filesink location=out.raw"
+    )
+    return np.fromfile("out.raw", np.uint8)
+
+
+@pytest.mark.parametrize("between", ["", "identity drop-allocation=true !"])
+def test_the_waterfall_has_the_decibels_of_welch(between):
+    """With the allocation query dropped, spectra come through system memory."""
+    samples = SAMPLES[: 20 * 2048] * np.repeat(np.geomspace(0.01, 1, 20), 2048)
+    samples[5 * 2048 : 6 * 2048] = np.nan
+    samples.astype(np.complex64).tofile("a_2048sps.cf32")
+    source = "spatesignalsrc location=a_2048sps.cf32 ! spatespectrum BACKEND fft=64 overlap=0"
+    frames = waterfall(
+        f"{source} integrate=1", "colors=grey min=-50 max=10", "width=128,height=8", between
+    ).reshape(20, 8, 128, 4)
+    power = [welch(each, 2048, 64, noverlap=0)[1] for each in samples.reshape(20, -1)]
+    lines = np.vstack([np.full((7, 64), np.nan), 10 * np.log10(power)]).repeat(2, 1)
+    wanted = np.array([lines[n : n + 8][::-1] for n in range(20)])
+    assert np.array_equal(frames[..., 3] == 0, np.isnan(wanted))
+    assert np.nanmax(abs(frames[..., 1] - np.clip((wanted + 50) / 60 * 255, 0, 255))) < 2
+
+
+def test_the_waterfall_writes_other_formats_and_blanks_what_is_flagged():
+    carrier = 40 * np.exp(0.5j * np.pi * np.arange(len(SAMPLES)))
+    (SAMPLES + carrier).astype(np.complex64).tofile("a_10k.cf32")
+    source = "spatesignalsrc location=a_10k.cf32"
+    source += " ! spatespectrum BACKEND fft=64 integrate=1 kurtosis=8"
+    size = "width=64,height=4"
+    rgba = waterfall(source, "colors=grey", size).reshape(-1, 4, 64, 4)[-1].astype(int)
+    assert (rgba[:, 48, 3] == 0).all() and (rgba[:, :44, 3] == 255).all()
+    grey = waterfall(source, "colors=grey", f"{size},format=GRAY8").reshape(-1, 4, 64)[-1]
+    luma = waterfall(source, "colors=grey", f"{size},format=NV12").reshape(-1, 6, 64)[-1, :4]
+    assert abs(grey - rgba[..., 1]).max() <= 1
+    assert abs(luma - (16 + rgba[..., 1] * 219 / 255)).max() <= 1.5
+
+
+def test_the_waterfall_takes_over_a_million_bins():
+    Path("a_1k.cs8").write_bytes(bytes([64, 0]) * (1 << 20))
+    source = "spatesignalsrc location=a_1k.cs8 ! spatespectrum BACKEND fft=1048576"
+    assert waterfall(source, "colors=grey", "width=33,height=1,format=GRAY8")[:33].argmax() == 16
+
+
+def test_bad_samples_are_reported_when_spectra_stay_on_the_device():
+    tail = f"{PAUSE} ! spatespectrum BACKEND fft=256 overlap=0 ! spatecolormap BACKEND ! fakesink"
+    source = f"spatesignalsrc location=a_10k.cf32 ! {tail}"
+    for scale, words in (1e20, "overflows"), (1e-25, "underflows"):
+        (scale * SAMPLES).astype(np.complex64).tofile("a_10k.cf32")
+        assert words in launch_failure(source, "none")
+    samples = SAMPLES.astype(np.complex64)
+    samples[[10, 20, 3000, 40_000]] = np.nan
+    samples.tofile("a_10k.cf32")
+    done = launch(source)
+    assert "3 segments touch" in done.stdout + done.stderr
+
+
 def test_the_script_that_writes_a_file():
     Path("a b_1k.cs8").write_bytes(packed(SAMPLES))
     with_plugins(ROOT / "pipelines/spectrum-file", "a b_1k.cs8", "out.csv", "fft=256")

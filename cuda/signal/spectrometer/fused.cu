@@ -164,7 +164,8 @@ __device__ __forceinline__ unsigned group_or(unsigned bits)
     return bits;
 }
 
-/* Zeroes and counts a segment that has a NaN or an infinity. Of real samples, `points` holds two.
+/* Zeroes a segment that has a NaN or an infinity, and takes it off the count of whole ones. Of real
+ * samples, `points` holds two segments.
  */
 template <int N>
 __device__ __forceinline__ void
@@ -191,8 +192,8 @@ skip_nonfinite(float2 *points, bool &nonzero, const spate_spectrum_plan &plan,
                      skipped & 2 || plan.parts == 2 ? 0 : points[i].y};
     if (t == 0)
         atomicAdd(spate_sums_of(&plan, &run, slice.integration, stream) +
-                      spate_counter(&plan, SPATE_COUNTER_SKIPPED),
-                  double(__popc(skipped)));
+                      spate_counter(&plan, SPATE_COUNTER_WHOLE),
+                  -double(__popc(skipped)));
 }
 
 template <int N, bool Bytes>
@@ -236,6 +237,8 @@ __global__ void __launch_bounds__(BLOCK<N>, BLOCK<N> < 512 ? 512 / BLOCK<N> : 1)
         const bool folds = plan.parts == 1 && k % (N / 2) != 0;
         atomicAdd(row + (folds ? min(k, N - k) : k), folds ? 0.5 * sums[i] : sums[i]);
     }
+    if (t == 0)
+        atomicAdd(row + spate_counter(&plan, SPATE_COUNTER_WHOLE), double(slice.end - slice.first));
     if (nonzero)
         row[spate_counter(&plan, SPATE_COUNTER_NONZERO)] = 1;
 }

@@ -1,6 +1,7 @@
 #include <new>
 
 #include "signal/spectrometer/accumulator.cuh"
+#include "signal/spectrometer/finish.h"
 
 static spate_status open_accumulator(void **opened, spate_context *context,
                                      const spate_spectrum_plan *plan, spate_error *error)
@@ -25,4 +26,5 @@ static void close_accumulator(void *opened)
     delete self;
 }
 
-const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator};
+const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator,
+                                                        finish};

@@ -115,8 +115,9 @@ __global__ void detect_kernel(Items items, spate_spectrum_plan plan, spate_segme
         atomicAdd(sum + plan.square_term * plan.bins, squares);
     if (plan.cross_term)
         atomicAdd(sum + plan.cross_term * plan.bins, cross);
-    if (skipped && column % plan.bins == 0)
-        atomicAdd(sum + spate_counter(&plan, SPATE_COUNTER_SKIPPED), double(skipped));
+    if (slice.first < slice.end && column % plan.bins == 0)
+        atomicAdd(sum + spate_counter(&plan, SPATE_COUNTER_WHOLE),
+                  double(slice.end - slice.first - skipped));
     if (nonzero && column % plan.bins == 0)
         sum[spate_counter(&plan, SPATE_COUNTER_NONZERO)] = 1;
 }

@@ -48,15 +48,17 @@ static spate_status gather(const spate_call *call, spate_array *means, spate_err
                : SPATE_OK;
 }
 
-static spate_status measure(const spate_call *call, const spate_colormap_plan *plan, bool counts,
+static spate_status measure(const spate_call *call, spate_colormap_plan plan, bool counts,
                             spate_error *error)
 {
     const spate_colormap_kernels *kernels = call->kernels;
-    const int runs = spate_divide_up(plan->values.width, SPATE_MEASURED_RUN);
-    SPATE_TRY(kernels->clear(call->context, plan, SPATE_STATISTICS_BINS, 1, error));
-    SPATE_TRY(kernels->find_extremes(call->context, plan, runs, plan->values.height, error));
-    return counts ? kernels->count_bins(call->context, plan, runs, plan->values.height, error)
-                  : SPATE_OK;
+    const int runs = spate_divide_up(plan.values.width, SPATE_MEASURED_RUN);
+    const int step = 1 + call->in[0].notes.rows_to_skip;
+    const int rows = spate_divide_up(plan.values.height, step);
+    plan.values.stride *= step;
+    SPATE_TRY(kernels->clear(call->context, &plan, SPATE_STATISTICS_BINS, 1, error));
+    SPATE_TRY(kernels->find_extremes(call->context, &plan, runs, rows, error));
+    return counts ? kernels->count_bins(call->context, &plan, runs, rows, error) : SPATE_OK;
 }
 
 static spate_status make_palette(const spate_call *call, spate_colormap_plan *plan,
@@ -78,7 +80,7 @@ static spate_status make_palette(const spate_call *call, spate_colormap_plan *pl
     if (!making.statistics &&
         (making.ranks || params.min == SPATE_AUTO || params.max == SPATE_AUTO)) {
         making.statistics = plan->measured = parts[2];
-        SPATE_TRY(measure(call, plan, making.ranks, error));
+        SPATE_TRY(measure(call, *plan, making.ranks, error));
     }
     if (making.ranks) {
         SPATE_TRY(kernels->sum_chunks(context, &making, SPATE_CHUNKS, 1, error));

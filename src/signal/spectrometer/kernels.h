@@ -8,10 +8,10 @@
 #include "core/context.h"
 #include "signal/spectrometer/decode.h"
 
-/* Where samples are floats, these follow each stream's sums. */
+/* These follow each stream's sums. */
 enum {
-    SPATE_COUNTER_SKIPPED, /* segments that were left out for a NaN or an infinity */
-    SPATE_COUNTER_NONZERO, /* above 0 if a segment was not all zeros, though its power may be */
+    SPATE_COUNTER_WHOLE,   /* segments that were added: not lost, and with no NaN or infinity */
+    SPATE_COUNTER_NONZERO, /* above 0 if a segment of floats was not all zeros */
     SPATE_COUNTERS = 8,    /* with room to keep the next stream's sums aligned */
 };
 
@@ -116,6 +116,36 @@ SPATE_INLINE bool spate_samples_are_finite(const spate_spectrum_plan *plan, spat
     return true;
 }
 
+/* What the finished spectra of a stream have shown. Aligned so that a kernel copies it. */
+typedef struct __attribute__((aligned(16))) spate_spectrum_report {
+    uint64_t lost_segments;
+    uint64_t nonzero_rows; /* whose float samples were not all zeros, though their power may be */
+    float peak;            /* if checks_range; infinity after an overflow */
+} spate_spectrum_report;
+
+enum {
+    SPATE_FINISHED_RUN = 32, /* bins in an item of finish() */
+};
+
+/* Each integration becomes a record: its power, and then its details (details.h). */
+typedef struct spate_finish_plan {
+    spate_spectrum_plan spectrum;
+    double normaliser;                 /* the factor that gives power its scaling */
+    double kurtosis_limit;             /* in deviations of the kurtosis of independent segments */
+    bool checks_range;                 /* of the power, which ordinary integers cannot overflow */
+    int64_t per_integration, segments; /* the second from the start of `sums` */
+    size_t record_size, details_offset;
+    const double *sums;
+    uint8_t *records;
+    spate_spectrum_report *report;
+} spate_finish_plan;
+
+SPATE_INLINE int64_t spate_segments_in(const spate_finish_plan *plan, int integration)
+{
+    const int64_t left = plan->segments - integration * plan->per_integration;
+    return left < plan->per_integration ? left : plan->per_integration;
+}
+
 /* An accumulator is a backend's state for one plan, such as its FFT. Call these between the
  * backend's begin() and end(). */
 typedef struct spate_spectrum_kernels {
@@ -124,6 +154,7 @@ typedef struct spate_spectrum_kernels {
                          const spate_spectrum_plan *plan, spate_error *error);
     spate_status (*add)(void *accumulator, const spate_segments *run, spate_error *error);
     void (*close)(void *accumulator);
+    spate_each_fn *finish; /* on a spate_finish_plan: runs of bins by streams of integrations */
 } spate_spectrum_kernels;
 
 SPATE_DECLARE_KERNELS(spectrum, spate_spectrum_kernels);

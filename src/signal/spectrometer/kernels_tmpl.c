@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/cpu.h"
+#include "signal/spectrometer/finish.h"
 #include "signal/spectrometer/rows.h"
 
 enum {
@@ -92,12 +93,10 @@ static void add_slice(const accumulator *self, const spate_segments *run, spate_
                 counts &=
                     check_segment(plan, at, spectra[i], sums + (ptrdiff_t)i * plan->stream_sums);
         }
-        for (int i = 0; i < together; i++) {
+        for (int i = 0; counts && i < together; i++) {
             double *own = sums + (ptrdiff_t)i * plan->stream_sums;
-            if (counts)
-                detect(own, plan, spectra[i], spectra[!i], i);
-            else
-                own[spate_counter(plan, SPATE_COUNTER_SKIPPED)]++;
+            detect(own, plan, spectra[i], spectra[!i], i);
+            own[spate_counter(plan, SPATE_COUNTER_WHOLE)]++;
         }
     }
 }
@@ -161,4 +160,5 @@ static void close_accumulator(void *opened)
     free(self);
 }
 
-const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator};
+const spate_spectrum_kernels SPATE_KERNELS(spectrum) = {open_accumulator, add, close_accumulator,
+                                                        finish};

@@ -81,7 +81,7 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
         .cross_term = params->stokes ? 1 + square_term : 0,
         .has_floats = signal->encoding == SPATE_ENCODING_FLOAT,
     };
-    plan->stream_sums = plan->terms * plan->bins + (plan->has_floats ? SPATE_COUNTERS : 0);
+    plan->stream_sums = plan->terms * plan->bins + SPATE_COUNTERS;
     const double streams = (double)plan->channels * plan->planes;
     if (streams > MAX_STREAMS || streams * plan->fft * plan->taps > SPATE_MAX_SEGMENT_SAMPLES)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,

@@ -4,36 +4,39 @@
 #include <stdlib.h>
 
 #include "signal/options.h"
+#include "signal/spectrometer/details.h"
 
-/* Short integrations are fetched together, up to this many bytes of sums. */
-#define FETCHED_BYTES (8 << 20)
+/* Short integrations are finished together, up to this many bytes of sums. */
+#define BATCH_BYTES (8 << 20)
 #define ENDLESS ((int64_t)1 << 60)
 
 static spate_status allocate(spate_spectrometer *self, spate_error *error)
 {
+    spate_context *context = self->context;
     const spate_spectrum_plan *plan = &self->plan;
     const double segments = fmax(round(self->params.integrate * self->rate / plan->hop), 1);
-    self->per_integration = segments < (double)ENDLESS ? (int64_t)segments : ENDLESS;
+    self->finish.per_integration = segments < (double)ENDLESS ? (int64_t)segments : ENDLESS;
 
-    const size_t streams = (size_t)plan->planes * (size_t)plan->channels;
-    const size_t values = streams * (size_t)plan->bins;
-    const size_t size = streams * (size_t)plan->stream_sums * sizeof(double);
-    self->capacity = segments > INT32_MAX ? 1 : spate_max((int)(FETCHED_BYTES / size), 1);
-    SPATE_TRY(
-        spate_buffer_reserve(self->context, &self->sums, (size_t)self->capacity * size, error));
-    SPATE_TRY(spate_alloc(self->context, SPATE_MEMORY_HOST, self->sums.size,
-                          (void **)&self->fetched, error));
+    const int streams = plan->planes * plan->channels;
+    const size_t size = (size_t)streams * (size_t)plan->stream_sums * sizeof(double);
+    self->capacity = segments > INT32_MAX ? 1 : spate_max((int)(BATCH_BYTES / size), 1);
+    SPATE_TRY(spate_buffer_reserve(context, &self->sums, (size_t)self->capacity * size, error));
+    SPATE_TRY(spate_buffer_reserve(context, &self->running_report, sizeof(*self->report), error));
+    SPATE_TRY(spate_alloc(context, SPATE_MEMORY_HOST, sizeof(*self->report), (void **)&self->report,
+                          error));
+    *self->report = (spate_spectrum_report){0};
+    if (!(self->clean_from = calloc((size_t)plan->planes, sizeof(int64_t))))
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %d planes", plan->planes);
 
-    self->clean_from = calloc((size_t)plan->planes, sizeof(int64_t));
-    self->whole_segments = calloc((size_t)self->capacity * (size_t)plan->planes, sizeof(int64_t));
-    self->counted = calloc(streams, sizeof(int64_t));
-    self->power = malloc((plan->cross_term ? 2 : 1) * values * sizeof(float));
-    self->kurtosis = plan->square_term ? malloc(values * sizeof(float)) : NULL;
-    self->flags = plan->square_term ? malloc(values) : NULL;
-    if (!self->clean_from || !self->whole_segments || !self->counted || !self->power ||
-        (plan->square_term && !(self->kurtosis && self->flags)))
-        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %zu bins", values);
-    return SPATE_OK;
+    /* Records are downloaded as a row for each stream. Staging adds no padding to aligned rows. */
+    const size_t power = (plan->cross_term ? 2 : 1) * sizeof(float) * (size_t)plan->bins;
+    const size_t details = spate_details_size(1, plan->bins, plan->square_term);
+    self->finish.details_offset = (size_t)streams * spate_align(power, 16);
+    self->finish.record_size = (size_t)streams * spate_align(spate_align(power, 16) + details, 64);
+    self->finish.spectrum = *plan;
+    self->finish.sums = self->sums.data;
+    self->finish.report = self->running_report.data;
+    return spate_private_spectrometer_set_output(self, SPATE_MEMORY_HOST, error);
 }
 
 static spate_status start_accumulator(spate_spectrometer *self, const spate_plane *weights,
@@ -52,9 +55,10 @@ static spate_status start_accumulator(spate_spectrometer *self, const spate_plan
 static spate_status start(spate_spectrometer *self, float *weights, size_t size, spate_error *error)
 {
     spate_context *context = self->context;
-    self->normaliser = spate_spectrum_window(weights, &self->params, self->rate);
+    self->finish.normaliser = spate_spectrum_window(weights, &self->params, self->rate);
     if (self->plan.square_term)
-        self->kurtosis_spread = spate_kurtosis_spread(weights, &self->plan);
+        self->finish.kurtosis_limit =
+            self->params.kurtosis * spate_kurtosis_spread(weights, &self->plan);
     spate_plane plane = spate_bytes_read(weights, size, SPATE_MEMORY_HOST);
     SPATE_TRY(spate_buffer_reserve(context, &self->window, size, error));
     SPATE_TRY(context->backend.begin(context, &plane, 1, error));
@@ -77,7 +81,7 @@ static spate_status set_up(spate_spectrometer *self, const spate_signal *signal,
     SPATE_TRY(spate_schema_import(&spate_spectrum_schema, &self->params, params, error));
     SPATE_TRY(spate_spectrum_plan_make(&self->plan, signal, &self->params, error));
     self->rate = signal->rate;
-    self->checks_range = could_overflow(self, signal);
+    self->finish.checks_range = could_overflow(self, signal);
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(spectrum, "cuda-signal");
     SPATE_TRY(spate_kernels_find(self->context, &tables, (const void **)&self->kernels, error));
     SPATE_TRY(allocate(self, error));
@@ -119,17 +123,14 @@ void spate_spectrometer_destroy(spate_spectrometer *spectrometer)
     spate_context *context = self->context;
     spate_buffer_release(context, &self->carry);
     spate_buffer_release(context, &self->sums);
+    spate_buffer_release(context, &self->running_report);
     spate_buffer_release(context, &self->window);
     if (self->accumulator && context->backend.begin(context, NULL, 0, NULL) == SPATE_OK) {
         self->kernels->close(self->accumulator);
         context->backend.end(context, SPATE_OK, NULL);
     }
-    spate_free(context, SPATE_MEMORY_HOST, self->fetched);
+    spate_free(context, self->records_memory, self->records);
+    spate_free(context, SPATE_MEMORY_HOST, self->report);
     free(self->clean_from);
-    free(self->whole_segments);
-    free(self->counted);
-    free(self->power);
-    free(self->kurtosis);
-    free(self->flags);
     free(self);
 }

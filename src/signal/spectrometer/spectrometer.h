@@ -3,6 +3,7 @@
 #define SPATE_SIGNAL_SPECTROMETER_SPECTROMETER_H
 
 #include "signal/spectrometer/kernels.h"
+#include "signal/spectrometer/queued.h"
 
 struct spate_spectrometer {
     spate_context *context;
@@ -10,9 +11,7 @@ struct spate_spectrometer {
     double rate;
     spate_spectrum_plan plan;
     spate_buffer window;
-    double normaliser; /* the factor that gives power its scaling */
-    double
-        kurtosis_spread; /* the factor by which overlap widens the deviation of noise's kurtosis */
+    spate_finish_plan finish;
     const spate_spectrum_kernels *kernels;
     void *accumulator;
 
@@ -24,20 +23,14 @@ struct spate_spectrometer {
     int64_t carry_start;
     size_t carry_stride;
 
-    /* Integrations gather in `sums`, and are fetched several at a time. */
-    int64_t per_integration;   /* segments */
+    /* Integrations gather in `sums`, and are finished several at a time. */
     int64_t first_integration; /* the number of the first there */
-    int capacity;
-    spate_buffer sums;
-    int64_t *whole_segments; /* by integration there, and plane */
-
-    double *fetched;
-    int64_t *counted;  /* by stream: the whole segments that were finite too */
-    bool checks_range; /* of the power, which ordinary integers cannot pass */
-    float peak;        /* of the stream's spectra so far */
-    bool has_nonzero_floats;
-    float *power, *kurtosis;
-    uint8_t *flags;
+    int capacity;              /* of `sums` and of `records` */
+    spate_buffer sums, running_report;
+    void *records;
+    spate_memory records_memory;
+    /* A copy of the running report, in pinned memory. It lags until the queue is waited for. */
+    spate_spectrum_report *report;
     spate_spectrum_fn *callback;
     void *callback_data;
 };
@@ -49,14 +42,9 @@ double spate_spectrum_window(float *weights, const spate_spectrum_params *params
 
 double spate_kurtosis_spread(const float *weights, const spate_spectrum_plan *plan);
 
-/* output.c. Delivers the first `count` integrations in hand, and moves the next to the front. */
+/* output.c. Calls back with the first `count` integrations, and moves the next to the front. */
 spate_status spate_emit_integrations(spate_spectrometer *self, int count, spate_error *error);
-
-/* Delivers integrations that have no whole segment, without touching the sums. */
-void spate_emit_lost(spate_spectrometer *self, int64_t count);
-
-/* At the end of a stream. Fails if its power was too small for floats. */
-spate_status spate_check_underflow(const spate_spectrometer *self, spate_error *error);
+spate_status spate_check_overflow(const spate_spectrometer *self, spate_error *error);
 
 /* As planes for the backend's copy() and fill(). */
 spate_plane spate_sums_plane(const spate_spectrometer *self, int first, int count);

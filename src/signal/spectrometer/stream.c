@@ -10,6 +10,9 @@ enum {
     MAX_RUN = 1 << 24, /* segments */
 };
 
+/* Bins 60 dB below this peak are the least that floats hold at full precision. */
+#define LEAST_PEAK 1e-32f
+
 static int64_t least(int64_t a, int64_t b)
 {
     return a < b ? a : b;
@@ -57,7 +60,7 @@ static int64_t segments_within(const spate_spectrum_plan *plan, int64_t position
 /* The first segment for whose integration the sums have no room. */
 static int64_t segment_limit(const spate_spectrometer *self)
 {
-    return least((self->first_integration + self->capacity) * self->per_integration,
+    return least((self->first_integration + self->capacity) * self->finish.per_integration,
                  self->next_segment + MAX_RUN);
 }
 
@@ -71,13 +74,8 @@ static spate_status add_segments(spate_spectrometer *self, const source *from, i
                                  int planes, int64_t first, int64_t end, spate_error *error)
 {
     const spate_spectrum_plan *plan = &self->plan;
-    const int64_t length = self->per_integration,
+    const int64_t length = self->finish.per_integration,
                   integration = first / length - self->first_integration;
-    for (int64_t at = first, index = integration, next; at < end; at = next, index++) {
-        next = least((at / length + 1) * length, end);
-        for (int i = plane; i < plane + planes; i++)
-            self->whole_segments[index * plan->planes + i] += next - at;
-    }
     const int64_t bit = first_bit(plan, first);
     const spate_segments run = {
         .data = from->planes.data + plane * from->planes.stride + (bit / 8 - from->start),
@@ -189,9 +187,18 @@ static spate_status push_chunk(spate_spectrometer *self, const spate_samples *sa
     return context->backend.end(context, consume(self, &from, end, error), error);
 }
 
+/* Up to the capacity, which only a gap can pass. */
 static int finished_integrations(const spate_spectrometer *self)
 {
-    return (int)(self->next_segment / self->per_integration - self->first_integration);
+    return (int)least(self->next_segment / self->finish.per_integration - self->first_integration,
+                      self->capacity);
+}
+
+static spate_status emit_finished(spate_spectrometer *self, spate_error *error)
+{
+    while (finished_integrations(self) > 0)
+        SPATE_TRY(spate_emit_integrations(self, finished_integrations(self), error));
+    return SPATE_OK;
 }
 
 /* One byte of packed samples can complete more segments than there was room for. */
@@ -210,16 +217,13 @@ static spate_status make_room(spate_spectrometer *self, spate_error *error)
     }
 }
 
-/* Every segment that ends within a gap is lost, so only the current integration has sums. */
+/* Every segment that ends within a gap is lost. */
 static spate_status push_gap(spate_spectrometer *self, int64_t end, spate_error *error)
 {
     self->position = end;
     self->next_segment = segments_within(&self->plan, end);
     restart_carry(self);
-    const int64_t finished = self->next_segment / self->per_integration - self->first_integration;
-    SPATE_TRY(spate_emit_integrations(self, finished > 0, error));
-    spate_emit_lost(self, finished - 1);
-    return SPATE_OK;
+    return emit_finished(self, error);
 }
 
 static spate_status reserve_carry(spate_spectrometer *self, spate_error *error)
@@ -230,10 +234,9 @@ static spate_status reserve_carry(spate_spectrometer *self, spate_error *error)
                                 self->carry_stride * (size_t)plan->planes, error);
 }
 
-spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spate_samples *samples,
-                                     spate_error *error)
+spate_status spate_private_spectrometer_queue(spate_spectrometer *self,
+                                              const spate_samples *samples, spate_error *error)
 {
-    spate_spectrometer *self = spectrometer;
     SPATE_REQUIRE(self && samples, error, "%s is NULL", self ? "samples" : "spectrometer");
     SPATE_REQUIRE((unsigned)samples->memory <= SPATE_MEMORY_DEVICE, error,
                   "samples has the unknown memory %d", samples->memory);
@@ -261,9 +264,16 @@ spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spa
         SPATE_TRY(push_chunk(self, samples, (size_t)(self->position - start), next, error));
         SPATE_TRY(make_room(self, error));
     }
-    SPATE_TRY(spate_emit_integrations(self, finished_integrations(self), error));
-    return uploads && self->context->cuda
-               ? self->context->backend.wait_for_uploads(self->context, error)
+    return emit_finished(self, error);
+}
+
+spate_status spate_spectrometer_push(spate_spectrometer *spectrometer, const spate_samples *samples,
+                                     spate_error *error)
+{
+    SPATE_TRY(spate_private_spectrometer_queue(spectrometer, samples, error));
+    spate_context *context = spectrometer->context;
+    return samples->memory == SPATE_MEMORY_HOST && context->backend.wait_for_uploads
+               ? context->backend.wait_for_uploads(context, error)
                : SPATE_OK;
 }
 
@@ -271,12 +281,15 @@ spate_status spate_spectrometer_finish(spate_spectrometer *spectrometer, spate_e
 {
     spate_spectrometer *self = spectrometer;
     SPATE_REQUIRE(self, error, "spectrometer is NULL");
-    SPATE_TRY(
-        spate_emit_integrations(self, self->next_segment % self->per_integration != 0, error));
-    SPATE_TRY(spate_check_underflow(self, error));
+    if (self->next_segment % self->finish.per_integration != 0)
+        SPATE_TRY(spate_emit_integrations(self, 1, error));
+    SPATE_TRY(self->context->backend.wait(self->context, 0, error));
+    SPATE_TRY(spate_check_overflow(self, error));
+    if (self->report->nonzero_rows && self->report->peak < LEAST_PEAK)
+        return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
+                          "the samples are so small that their power underflows a 32-bit float; "
+                          "is the sample format right?");
     self->position = self->next_segment = self->carry_start = self->first_integration = 0;
-    self->peak = 0;
-    self->has_nonzero_floats = false;
     memset(self->clean_from, 0, (size_t)self->plan.planes * sizeof(*self->clean_from));
     return SPATE_OK;
 }

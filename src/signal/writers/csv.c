@@ -1,9 +1,10 @@
 /* One spectrum of the whole recording, with a column for each row of it. */
+#include "signal/spectrometer/details.h"
 #include "signal/writers/file.h"
 
 static int streams_of(const spate_spectrum *spectrum)
 {
-    return spectrum->flags ? spectrum->rows / (spectrum->is_stokes ? 2 : 1) : 0;
+    return spectrum->flags ? spate_spectrum_streams(spectrum) : 0;
 }
 
 /* After the totals of power: a row of kurtosis for each stream, and then one of flags. */

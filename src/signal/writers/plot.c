@@ -25,7 +25,7 @@ typedef struct plot {
     int shift; /* a line holds 2 to this power of spectra */
     float sums[LINES][COLUMNS], flagged[LINES][COLUMNS], weights[LINES][COLUMNS];
     double seconds; /* of whole segments */
-    spate_column columns[COLUMNS];
+    float curve[COLUMNS];
     uint32_t pixels[LINES][COLUMNS];
     spate_statistics statistics;
     spate_palette palette;
@@ -60,13 +60,14 @@ static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectru
         return SPATE_OK;
     state->seconds += seconds;
     spate_totals_add(state->totals, spectrum);
-    spate_band_columns(state->columns, COLUMNS, &self->axis, spectrum, seconds);
+    const spate_columns_plan plan = spate_columns_plan_for(spectrum, &self->axis, COLUMNS, seconds);
     const int64_t line = self->count >> state->shift;
     for (int x = 0; x < COLUMNS; x++) {
-        if (isnan(state->columns[x].power))
+        const spate_column column = spate_column_at(&plan, x);
+        if (isnan(column.power))
             continue;
-        state->sums[line][x] += state->columns[x].power;
-        state->flagged[line][x] += state->columns[x].flagged;
+        state->sums[line][x] += column.power;
+        state->flagged[line][x] += column.flagged;
         state->weights[line][x]++;
     }
     return SPATE_OK;
@@ -128,7 +129,10 @@ static spate_status find_curve(const spate_spectrum_file *self, plot *state, spa
             power[i] = (float)spate_total_power(state->totals, &whole, row, i);
     whole.power = power;
     whole.flags = NULL;
-    spate_band_columns(state->columns, COLUMNS, &self->axis, &whole, state->seconds);
+    const spate_columns_plan plan =
+        spate_columns_plan_for(&whole, &self->axis, COLUMNS, state->seconds);
+    for (int x = 0; x < COLUMNS; x++)
+        state->curve[x] = spate_column_at(&plan, x).power;
     return SPATE_OK;
 }
 
@@ -136,7 +140,7 @@ static void draw_curve(cairo_t *pen, const plot *state, const char *unit)
 {
     double decibels[COLUMNS], low = INFINITY, high = -INFINITY;
     for (int x = 0; x < COLUMNS; x++) {
-        decibels[x] = 10 * log10f(state->columns[x].power);
+        decibels[x] = 10 * log10f(state->curve[x]);
         low = isfinite(decibels[x]) ? fmin(low, decibels[x]) : low;
         high = isfinite(decibels[x]) ? fmax(high, decibels[x]) : high;
     }

@@ -106,8 +106,9 @@ static spate_status write_fil(spate_spectrum_file *self, const spate_spectrum *s
     float *line = self->state;
     for (int row = 0; row < axis->per_coarse; row++) {
         for (int n = 0; n < channels; n++) {
-            const float value = value_at(spectrum, spate_band_index(axis, row, channels - 1 - n));
-            line[n] = isnan(value) ? 0 : value;
+            const float value = value_at(
+                spectrum, spate_band_index(axis, n / axis->band_bins, row, n % axis->band_bins));
+            line[channels - 1 - n] = isnan(value) ? 0 : value;
         }
         fwrite(line, sizeof(float), (size_t)channels, self->stream);
     }

@@ -1,0 +1,1 @@
+#include "signal/waterfall/kernels.h"
