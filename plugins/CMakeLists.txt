@@ -53,7 +53,7 @@ add_library(gstspatesignal MODULE
 target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
 
 add_library(gstspatesolve MODULE solve/ftmsrc.c solve/heat.c solve/plugin.c solve/poisson.c solve/spmv.c)
-target_link_libraries(gstspatesolve PRIVATE gstspate spate-ftm-choice)
+target_link_libraries(gstspatesolve PRIVATE gstspate spate-ftm-frontend)
 
 set_target_properties(gstspategeo gstspateimage gstspatesignal gstspatesolve PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

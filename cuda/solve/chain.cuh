@@ -1,8 +1,8 @@
-/* A block takes a window of the chains, and keeps it in registers.
+/* The chains on the GPU. A block keeps one window in registers.
  *
- * A step waits for one shuffle and no barrier: warps overlap as windows do, by a round's worth of
- * slots, and mend their ends through shared memory between rounds. If every window has a
- * multiprocessor, they mend theirs in the same launch, by mail. */
+ * A step needs one shuffle and no barrier. Warps overlap by one round's worth of slots, as windows
+ * do, and exchange halos through shared memory between rounds. If every window has its own
+ * multiprocessor, the windows also exchange halos within the launch. */
 #pragma once
 
 #include <cuda_pipeline.h>
@@ -63,46 +63,45 @@ static __device__ __forceinline__ void run_round(Particles &own, forces law, con
 }
 
 /* A thread's shared memory. The padding keeps a warp's in different banks. */
-struct Shelf {
+struct Staging {
     Motion motion;
     Noise noise;
     char padding[16];
 };
 
-/* Brings a bath's noise to the shelves, two rounds ahead. A plain load would hold up the shuffles,
- * and with them the whole line. */
+/* Prefetches a bath's noise into shared memory, two rounds ahead. A plain load would stall the
+ * shuffles, and so the whole chain. */
 struct NoiseFeed {
     const real *next;
     int step, rounds;
 
-    __device__ void fetch(Shelf *shelf)
+    __device__ void fetch(Staging *staging)
     {
 #pragma unroll
         for (int done = 0; done < sizeof(Noise); done += 16)
             if (rounds > 0)
-                __pipeline_memcpy_async((char *)&shelf->noise + done, (const char *)next + done,
+                __pipeline_memcpy_async((char *)&staging->noise + done, (const char *)next + done,
                                         16);
         __pipeline_commit();
         next += step;
         rounds--;
     }
 
-    __device__ Noise take(Shelf *shelf)
+    __device__ Noise take(Staging *staging)
     {
         __pipeline_wait_prior(1);
-        const Noise noise = shelf->noise;
-        fetch(shelf);
+        const Noise noise = staging->noise;
+        fetch(staging);
         return noise;
     }
 };
 
 /* Launch bounds of one block let the compiler spend registers on starting each shuffle early. */
 template <spate_chain_model model>
-static __global__
-__launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ spate_chains chains,
-                                                      pass plan, forces law, Mail<Motion> mail)
+static __global__ __launch_bounds__(chain_threads, 1) void chain_kernel(
+    const __grid_constant__ spate_chains chains, pass plan, forces law, HaloExchange<Motion> halo)
 {
-    __shared__ Shelf shelves[2][chain_threads];
+    __shared__ Staging stagings[2][chain_threads];
     const int thread = threadIdx.x, lane = thread % 32;
     const int own_from = blockIdx.x * plan.owned, own_to = min(own_from + plan.owned, chains.slots);
     const int slot =
@@ -111,7 +110,7 @@ __launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ sp
     const bool is_seen =
         slot >= max(own_from - plan.overlap, 0) && slot < min(own_to + plan.overlap, chains.slots);
     const bool is_ours = slot >= own_from && slot < own_to;
-    /* The thread that has these slots away from its warp's ends. */
+    /* For a halo lane, the thread in the next warp that owns the same slots. */
     const int twin = thread + 2 * end_lanes * ((lane >= 32 - end_lanes) - (lane < end_lanes));
     const int to_twin = twin >= 0 && twin < chain_threads ? twin - thread : 0;
     const bool is_owner = is_ours && twin == thread;
@@ -121,7 +120,8 @@ __launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ sp
     int bath = -1;
 #pragma unroll
     for (int i = 0; i < group_slots; i++) {
-        const role part = is_seen ? role_of(&chains, slot + i) : role{0, 0, -1};
+        const slot_update part =
+            is_seen ? slot_update_of(&chains, slot + i) : slot_update{0, 0, -1};
         own.kick.at[i] = part.kick;
         own.keep.at[i] = part.keep;
         own.is_bathed.at[i] = part.bath >= 0;
@@ -130,40 +130,40 @@ __launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ sp
     NoiseFeed feed = {noise_for(&chains, plan.first_round, bath),
                       int(noise_for(&chains, 1, 0) - noise_for(&chains, 0, 0)),
                       bath >= 0 ? plan.rounds : 0};
-    Shelf *shelf = &shelves[0][thread], *other_shelf = &shelves[1][thread];
-    shelf->noise = other_shelf->noise = {};
+    Staging *staging = &stagings[0][thread], *other_staging = &stagings[1][thread];
+    staging->noise = other_staging->noise = {};
 
     begin_kernel();
-    feed.fetch(other_shelf);
-    feed.fetch(shelf);
+    feed.fetch(other_staging);
+    feed.fetch(staging);
     if (is_seen)
         motion = {((Group *)chains.q)[group], ((Group *)chains.v)[group]};
-    Noise noise = feed.take(other_shelf);
+    Noise noise = feed.take(other_staging);
     const int span = plan.overlap ? plan.overlap / SPATE_CHAIN_ROUND : plan.rounds;
-    for (int left = plan.rounds, turn = 1;; left -= span, turn++) {
+    for (int left = plan.rounds, exchange = 1;; left -= span, exchange++) {
 #pragma unroll 1
         for (int rounds = min(span, left); rounds > 0; rounds--) {
             run_round<model>(own, law, noise);
-            shelf->motion = motion;
+            staging->motion = motion;
             __syncthreads();
-            motion = shelf[to_twin].motion;
-            noise = feed.take(shelf);
-            cuda::std::swap(shelf, other_shelf);
+            motion = staging[to_twin].motion;
+            noise = feed.take(staging);
+            cuda::std::swap(staging, other_staging);
         }
         if (left <= span)
             break;
         if (is_owner)
-            mail.send(motion, group, turn);
+            halo.send(motion, group, exchange);
         __syncwarp();
         if (is_seen && !is_ours)
-            motion = mail.receive(group, turn);
+            motion = halo.receive(group, exchange);
         __syncwarp();
     }
 
     if (is_owner) {
         ((Group *)chains.next_q)[group] = own.q;
         ((Group *)chains.next_v)[group] = own.v;
-        /* A slot has one owner: these only spare the wait for a load. */
+        /* Each slot has one owner. The atomics only avoid waiting for a load. */
 #pragma unroll
         for (int i = 0; i < group_slots; i++) {
             atomicAdd(&chains.temperatures[slot + i], own.temperatures.at[i]);
@@ -172,10 +172,10 @@ __launch_bounds__(chain_threads, 1) void chain_kernel(const __grid_constant__ sp
     }
 }
 
-static int run_pass(spate_engine *engine, const spate_chains *chains, int first_round, int rounds)
+static int run_pass(spate_solver *solver, const spate_chains *chains, int first_round, int rounds)
 {
     /* A short chain leaves the GPU idle, so it can afford the widest overlaps. */
-    const spate_cuda *cuda = engine->context->cuda;
+    const spate_cuda *cuda = solver->context->cuda;
     const int spare = WINDOW_SLOTS - spate_divide_up(chains->slots, cuda->multiprocessors);
     const int span =
         spate_clamp(spare / 2 / SPATE_CHAIN_ROUND, fewest_overlap_rounds, most_overlap_rounds);
@@ -186,18 +186,18 @@ static int run_pass(spate_engine *engine, const spate_chains *chains, int first_
                             ? chain_kernel<SPATE_CHAIN_FPU_BETA>
                             : chain_kernel<SPATE_CHAIN_FRENKEL_KONTOROVA>;
     forces law = forces_of(&chains->params);
-    Mail<Motion> mail = {};
+    HaloExchange<Motion> halo = {};
     if (plan.windows > cuda->multiprocessors) {
-        start(engine, kernel, plan.windows, chain_threads, *chains, plan, law, mail);
+        start(solver, kernel, plan.windows, chain_threads, *chains, plan, law, halo);
         return plan.rounds;
     }
-    /* Cooperative even with no mail: begin_kernel()'s early launch would crowd the windows onto the
-     * first multiprocessors to be free. */
-    const bool needs_mail = plan.rounds < rounds;
+    /* Launch cooperatively even with no halos: an early launch (see begin_kernel()) would crowd the
+     * windows onto the first free multiprocessors. */
+    const bool exchanges_halos = plan.rounds < rounds;
     plan.rounds = rounds;
-    void *arguments[] = {(void *)chains, &plan, &law, &mail};
-    if (!needs_mail || mail.open(engine, chains->slots / group_slots))
-        note(engine, cudaLaunchCooperativeKernel(kernel, plan.windows, chain_threads, arguments, 0,
-                                                 cuda->compute));
+    void *arguments[] = {(void *)chains, &plan, &law, &halo};
+    if (!exchanges_halos || halo.open(solver, chains->slots / group_slots))
+        check_cuda(solver, cudaLaunchCooperativeKernel(kernel, plan.windows, chain_threads,
+                                                       arguments, 0, cuda->compute));
     return rounds;
 }

@@ -9,23 +9,23 @@
 constexpr int block_threads = 256;
 
 template <class... Parameters, class... Arguments>
-static void start(spate_engine *engine, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+static void start(spate_solver *solver, void (*kernel)(Parameters...), dim3 grid, dim3 block,
                   const Arguments &...arguments)
 {
-    if (!engine->failure.status)
-        launch(engine->context, kernel, grid, block, &engine->failure, arguments...);
+    if (!solver->failure.status)
+        launch(solver->context, kernel, grid, block, &solver->failure, arguments...);
 }
 
-static void note(spate_engine *engine, cudaError_t result)
+static void check_cuda(spate_solver *solver, cudaError_t result)
 {
-    if (result != cudaSuccess && !engine->failure.status)
-        spate_error_set(&engine->failure, SPATE_ERROR_DEVICE, "CUDA: %s in a solver",
+    if (result != cudaSuccess && !solver->failure.status)
+        spate_error_set(&solver->failure, SPATE_ERROR_DEVICE, "CUDA: %s in a solver",
                         cudaGetErrorString(result));
 }
 
-static void zero(spate_engine *engine, void *data, size_t size)
+static void zero(spate_solver *solver, void *data, size_t size)
 {
-    note(engine, cudaMemsetAsync(data, 0, size, engine->context->cuda->compute));
+    check_cuda(solver, cudaMemsetAsync(data, 0, size, solver->context->cuda->compute));
 }
 
 static unsigned blocks_for(ptrdiff_t threads)
@@ -51,26 +51,27 @@ struct Max {
     }
 };
 
-/* Over each group of `lanes`, into its first. */
-template <class Way = Sum, class T>
+/* Reduces each group of `lanes` into its first lane. */
+template <class Reduction = Sum, class T>
 static __device__ __forceinline__ T reduce_lanes(T value, int lanes = 32)
 {
     for (int distance = lanes / 2; distance; distance /= 2)
-        value = Way::of(value, __shfl_down_sync(~0u, value, distance));
+        value = Reduction::of(value, __shfl_down_sync(~0u, value, distance));
     return value;
 }
 
-/* Into thread 0. */
-template <class Way = Sum, class T>
+/* Reduces the block into thread 0. */
+template <class Reduction = Sum, class T>
 static __device__ T reduce_block(T value)
 {
     __shared__ T warps[32];
-    value = reduce_lanes<Way>(value);
+    value = reduce_lanes<Reduction>(value);
     __syncthreads();
     if (threadIdx.x % 32 == 0)
         warps[threadIdx.x / 32] = value;
     __syncthreads();
-    return reduce_lanes<Way>(threadIdx.x < blockDim.x / 32 ? warps[threadIdx.x] : T(Way::none));
+    return reduce_lanes<Reduction>(threadIdx.x < blockDim.x / 32 ? warps[threadIdx.x]
+                                                                 : T(Reduction::none));
 }
 
 template <class Body>
@@ -83,18 +84,18 @@ static __global__ __launch_bounds__(block_threads) void each_kernel(unsigned cou
 }
 
 /* The last block to finish reduces all the blocks' results, in their order. */
-template <class Way, class Body>
+template <class Reduction, class Body>
 static __global__ __launch_bounds__(block_threads) void reduce_kernel(unsigned count,
                                                                       double *partials,
                                                                       double *total, Body body)
 {
     begin_kernel();
-    double sum = Way::none;
+    double sum = Reduction::none;
 #pragma unroll 2
     for (unsigned i = blockIdx.x * block_threads + threadIdx.x; i < count;
          i += gridDim.x * block_threads)
         body(i, sum);
-    sum = reduce_block<Way>(sum);
+    sum = reduce_block<Reduction>(sum);
 
     bool is_last = false;
     if (threadIdx.x == 0) {
@@ -104,65 +105,65 @@ static __global__ __launch_bounds__(block_threads) void reduce_kernel(unsigned c
     }
     if (!__syncthreads_or(is_last))
         return;
-    sum = Way::none;
+    sum = Reduction::none;
     for (unsigned i = threadIdx.x; i < gridDim.x; i += block_threads)
-        sum = Way::of(sum, __ldcg(&partials[i]));
-    sum = reduce_block<Way>(sum);
+        sum = Reduction::of(sum, __ldcg(&partials[i]));
+    sum = reduce_block<Reduction>(sum);
     if (threadIdx.x == 0)
         *total = sum;
 }
 
 template <class Body>
-static void for_each(spate_engine *engine, ptrdiff_t count, Body body)
+static void for_each(spate_solver *solver, ptrdiff_t count, Body body)
 {
-    start(engine, each_kernel<Body>, blocks_for(count), block_threads, (unsigned)count, body);
+    start(solver, each_kernel<Body>, blocks_for(count), block_threads, (unsigned)count, body);
 }
 
-template <class Way = Sum, class Body>
-static void reduce_each(spate_engine *engine, ptrdiff_t count, double *total, Body body)
+template <class Reduction = Sum, class Body>
+static void reduce_each(spate_solver *solver, ptrdiff_t count, double *total, Body body)
 {
-    start(engine, reduce_kernel<Way, Body>, spate_min(blocks_for(count), SPATE_PARTIALS),
-          block_threads, (unsigned)count, engine->partials, total, body);
+    start(solver, reduce_kernel<Reduction, Body>, spate_min(blocks_for(count), SPATE_PARTIALS),
+          block_threads, (unsigned)count, solver->partials, total, body);
 }
 
-#define FOR_EACH(engine, count, i, ...) \
-    for_each(engine, count, [=] __device__(ptrdiff_t i) { __VA_ARGS__; })
+#define FOR_EACH(solver, count, i, ...) \
+    for_each(solver, count, [=] __device__(ptrdiff_t i) { __VA_ARGS__; })
 
 #define FOR_TASKS FOR_EACH
 
-#define SUM_EACH(engine, count, i, total, ...) \
-    reduce_each(engine, count, total, [=] __device__(ptrdiff_t i, double &sum) { __VA_ARGS__; })
+#define SUM_EACH(solver, count, i, total, ...) \
+    reduce_each(solver, count, total, [=] __device__(ptrdiff_t i, double &sum) { __VA_ARGS__; })
 
-#define MAX_EACH(engine, count, i, total, ...) \
-    reduce_each<Max>(engine, count, total,     \
+#define MAX_EACH(solver, count, i, total, ...) \
+    reduce_each<Max>(solver, count, total,     \
                      [=] __device__(ptrdiff_t i, double &most) { __VA_ARGS__; })
 
-#define FOR_GRID(engine, columns, rows, x, y, ...)                                  \
-    for_each(engine, (ptrdiff_t)(columns) * (rows), [=] __device__(unsigned item) { \
+#define FOR_GRID(solver, columns, rows, x, y, ...)                                  \
+    for_each(solver, (ptrdiff_t)(columns) * (rows), [=] __device__(unsigned item) { \
         const int y = item / (columns), x = item - y * (columns);                   \
         __VA_ARGS__;                                                                \
     })
 
 /* A thread takes a pair of cells, one of each colour. */
-#define PAIR_OF_CELLS(level, first, colors, ...)                  \
-    const int pairs = (level.x.cells + 1) / 2;                    \
-    const int row = item / pairs, pair = item - row * pairs;      \
-    [[maybe_unused]] const bool has_medium = level.left;          \
-    for (int hue = 0; hue < (colors); hue++) {                    \
-        const cell c = cell_of(&level, (first) + hue, pair, row); \
-        if (c.x < level.x.cells) {                                \
-            __VA_ARGS__;                                          \
-        }                                                         \
+#define PAIR_OF_CELLS(level, first, colors, ...)                         \
+    const int pairs = (level.x.cells + 1) / 2;                           \
+    const int row = item / pairs, pair = item - row * pairs;             \
+    [[maybe_unused]] const bool has_medium = level.left;                 \
+    for (int cell_color = 0; cell_color < (colors); cell_color++) {      \
+        const cell c = cell_of(&level, (first) + cell_color, pair, row); \
+        if (c.x < level.x.cells) {                                       \
+            __VA_ARGS__;                                                 \
+        }                                                                \
     }
 
 #define PAIRS_IN(level) ((ptrdiff_t)(level.x.cells + 1) / 2 * level.y.cells)
 
-#define FOR_CELLS(engine, level, first, colors, ...) \
-    for_each(engine, PAIRS_IN(level),                \
+#define FOR_CELLS(solver, level, first, colors, ...) \
+    for_each(solver, PAIRS_IN(level),                \
              [=] __device__(unsigned item) { PAIR_OF_CELLS(level, first, colors, __VA_ARGS__) })
 
-#define SUM_CELLS(engine, level, total, ...)                                                 \
-    reduce_each(engine, PAIRS_IN(level), total, [=] __device__(unsigned item, double &sum) { \
+#define SUM_CELLS(solver, level, total, ...)                                                 \
+    reduce_each(solver, PAIRS_IN(level), total, [=] __device__(unsigned item, double &sum) { \
         PAIR_OF_CELLS(level, 0, 2, __VA_ARGS__)                                              \
     })
 
@@ -171,13 +172,13 @@ static void reduce_each(spate_engine *engine, ptrdiff_t count, double *total, Bo
     [[maybe_unused]] const ptrdiff_t at = (ptrdiff_t)y * mesh.pitch + x; \
     __VA_ARGS__;
 
-#define FOR_MESH(engine, mesh, ...)                         \
-    for_each(engine, (ptrdiff_t)mesh.x.cells *mesh.y.cells, \
+#define FOR_MESH(solver, mesh, ...)                         \
+    for_each(solver, (ptrdiff_t)mesh.x.cells *mesh.y.cells, \
              [=] __device__(unsigned item) { PLACE_IN_MESH(mesh, __VA_ARGS__) })
 
-#define REDUCE_MESH(Way, result, engine, mesh, total, ...)     \
-    reduce_each<Way>(                                          \
-        engine, (ptrdiff_t)mesh.x.cells * mesh.y.cells, total, \
+#define REDUCE_MESH(Reduction, result, solver, mesh, total, ...) \
+    reduce_each<Reduction>(                                      \
+        solver, (ptrdiff_t)mesh.x.cells * mesh.y.cells, total,   \
         [=] __device__(unsigned item, double &result) { PLACE_IN_MESH(mesh, __VA_ARGS__) })
 
 #define SUM_MESH(...) REDUCE_MESH(Sum, sum, __VA_ARGS__)
@@ -212,15 +213,15 @@ static __global__ __launch_bounds__(block_threads) void tile_kernel(spate_mesh m
 }
 
 template <class Body>
-static void for_tiles(spate_engine *engine, const spate_mesh &mesh, spate_faces faces, Body body)
+static void for_tiles(spate_solver *solver, const spate_mesh &mesh, spate_faces faces, Body body)
 {
-    start(engine, tile_kernel<Body>,
+    start(solver, tile_kernel<Body>,
           spate_divide_up(mesh.x.cells, tile_columns) * spate_divide_up(mesh.y.cells, tile_rows),
           block_threads, mesh, faces, body);
 }
 
-#define FOR_TILES(engine, mesh, faces, ...) \
-    for_tiles(engine, mesh, faces,          \
+#define FOR_TILES(solver, mesh, faces, ...) \
+    for_tiles(solver, mesh, faces,          \
               [=] __device__(ptrdiff_t at, spate_tile u, spate_tile v) { __VA_ARGS__; })
 
 #define KERNEL_INLINE static __device__ __forceinline__
@@ -236,14 +237,15 @@ KERNEL_INLINE void raise_atomically(int *most, int value)
 }
 
 #if SPATE_DOUBLE
-static void running_sum(spate_engine *engine, int64_t *values, ptrdiff_t count)
+static void running_sum(spate_solver *solver, int64_t *values, ptrdiff_t count)
 {
-    spate_context *context = engine->context;
+    spate_context *context = solver->context;
     size_t size = 0;
-    note(engine, cub::DeviceScan::InclusiveSum(nullptr, size, values, values, (int)count));
-    if (!engine->failure.status &&
-        !spate_buffer_reserve(context, &context->scratch, size, &engine->failure))
-        note(engine, cub::DeviceScan::InclusiveSum(context->scratch.data, size, values, values,
-                                                   (int)count, context->cuda->compute));
+    check_cuda(solver, cub::DeviceScan::InclusiveSum(nullptr, size, values, values, (int)count));
+    if (!solver->failure.status &&
+        !spate_buffer_reserve(context, &context->scratch, size, &solver->failure))
+        check_cuda(solver,
+                   cub::DeviceScan::InclusiveSum(context->scratch.data, size, values, values,
+                                                 (int)count, context->cuda->compute));
 }
 #endif

@@ -1,4 +1,5 @@
-/* The matrix is read once, so it streams past the caches and leaves them to x. */
+/* A sparse matrix times a vector. The matrix is read once, so its loads bypass the caches and leave
+ * them to x. */
 #pragma once
 
 #include "loops.cuh"
@@ -36,8 +37,8 @@ __launch_bounds__(block_threads) void lanes_kernel(const __grid_constant__ spate
         y[row] = total;
 }
 
-/* Each row gets as many lanes as the chunk can spare. One that is far longer than its fellows gets
- * its whole warp. */
+/* Sums each row's products. The block's threads are divided evenly among the rows, but a row that
+ * is far longer than the others gets a whole warp. */
 static __device__ void sum_rows(const int *offsets, const real *products, int first_entry, int rows,
                                 real *y)
 {
@@ -115,19 +116,19 @@ static __global__ void long_rows_kernel(const __grid_constant__ spate_sparse mat
         y[row.row] = total;
 }
 
-static void multiply(spate_engine *engine, const spate_sparse *matrix, const void *x, void *y)
+static void multiply(spate_solver *solver, const spate_sparse *matrix, const void *x, void *y)
 {
     const int lanes = matrix->lanes;
     if (lanes)
-        return start(engine,
+        return start(solver,
                      lanes == 2    ? lanes_kernel<2>
                      : lanes == 8  ? lanes_kernel<8>
                      : lanes == 16 ? lanes_kernel<16>
                                    : lanes_kernel<32>,
                      blocks_for((ptrdiff_t)matrix->rows * lanes), block_threads, *matrix,
                      (const real *)x, (real *)y);
-    start(engine, chunks_kernel, matrix->chunk_count, chunk_threads, *matrix, (const real *)x,
+    start(solver, chunks_kernel, matrix->chunk_count, chunk_threads, *matrix, (const real *)x,
           (real *)y);
     if (matrix->long_row_count)
-        start(engine, long_rows_kernel, matrix->long_row_count, chunk_threads, *matrix, (real *)y);
+        start(solver, long_rows_kernel, matrix->long_row_count, chunk_threads, *matrix, (real *)y);
 }

@@ -1,8 +1,8 @@
-/* Both colours of a sweep in one pass, which moves three fields where two launches move four.
+/* Relaxes both colours in one pass, which moves three fields where two launches move four.
  *
- * A lane has a pair of columns and walks down them. It relaxes the first colour one row ahead of
- * the second, from values in its own registers and its neighbours'. The lanes at a warp's ends and
- * the rows at a strip's ends are computed only for those within. */
+ * Each lane walks down a pair of columns. It relaxes the first colour one row ahead of the second,
+ * from values in its own and its neighbours' registers. The lanes at a warp's ends and the rows at
+ * a strip's ends are a halo: they are computed, but not stored. */
 #pragma once
 
 #include "loops.cuh"
@@ -11,11 +11,11 @@
 constexpr int spare_lanes = 2; /* at each end, so that stores are whole sectors */
 constexpr int useful_lanes = 32 - 2 * spare_lanes;
 constexpr int sweep_threads = 128;
-constexpr int rows_in_hand = 4;
-constexpr int strip_rows = 14; /* with the two spare, a whole number of handfuls */
+constexpr int rows_in_registers = 4;
+constexpr int strip_rows = 14; /* plus two halo rows, a multiple of rows_in_registers */
 constexpr int most_grid_rows = 65535;
 
-/* The other colour's values about a cell: `beside` is in the cell's own pair. */
+/* A cell's four neighbours. `beside` is the one in the cell's own pair. */
 static __device__ __forceinline__ sides neighbours(real above, real beside, real below, int column)
 {
     const real far = column ? __shfl_down_sync(~0u, beside, 1) : __shfl_up_sync(~0u, beside, 1);
@@ -59,17 +59,18 @@ static __device__ __forceinline__ void sweep_strip(const spate_level &level, rea
      * and y - 1. `top` is even, so each row's parity is a constant. */
     real old_above = load(u, !first, top - 2), old_here = load(u, !first, top - 1);
     real new_above = 0, new_here = 0;
-    for (int base = top - 1; base <= bottom; base += rows_in_hand) {
-        real own[rows_in_hand], below[rows_in_hand], rhs[rows_in_hand], rhs_above[rows_in_hand];
+    for (int base = top - 1; base <= bottom; base += rows_in_registers) {
+        real own[rows_in_registers], below[rows_in_registers], rhs[rows_in_registers],
+            rhs_above[rows_in_registers];
 #pragma unroll
-        for (int i = 0; i < rows_in_hand; i++) {
+        for (int i = 0; i < rows_in_registers; i++) {
             own[i] = load(u, first, base + i);
             rhs[i] = load(b, first, base + i);
             below[i] = load(u, !first, base + i + 1);
             rhs_above[i] = load(b, !first, base + i - 1);
         }
 #pragma unroll
-        for (int i = 0; i < rows_in_hand; i++) {
+        for (int i = 0; i < rows_in_registers; i++) {
             const int y = base + i, column = first_column(first, i + 1);
             const cell ahead = cell_of(&level, first, pair, y),
                        behind = cell_of(&level, !first, pair, y - 1);
@@ -107,13 +108,13 @@ __launch_bounds__(sweep_threads) void sweep_kernel(const __grid_constant__ spate
     if (has_medium)
         sweep_strip<first, Cells::medium>(level, result, omega, pair, top, bottom);
     else if (first_pair > 0 && 2 * (first_pair + 32) < level.x.cells && top > 2 &&
-             bottom + rows_in_hand < level.y.cells)
+             bottom + rows_in_registers < level.y.cells)
         sweep_strip<first, Cells::inner>(level, result, omega, pair, top, bottom);
     else
         sweep_strip<first, Cells::plain>(level, result, omega, pair, top, bottom);
 }
 
-static void sweep(spate_engine *engine, const spate_level *level, void *result, int first_color,
+static void sweep(spate_solver *solver, const spate_level *level, void *result, int first_color,
                   double omega)
 {
     const int strips = spate_divide_up(level->y.cells, strip_rows);
@@ -123,5 +124,5 @@ static void sweep(spate_engine *engine, const spate_level *level, void *result, 
     const auto kernel = level->left
                             ? (first_color ? sweep_kernel<1, true> : sweep_kernel<0, true>)
                             : (first_color ? sweep_kernel<1, false> : sweep_kernel<0, false>);
-    start(engine, kernel, grid, sweep_threads, *level, (real *)result, (real)omega);
+    start(solver, kernel, grid, sweep_threads, *level, (real *)result, (real)omega);
 }

@@ -6,12 +6,12 @@
 #include "build_tree.cuh"
 #endif
 
-static void copy(spate_engine *engine, void *to, const void *from, size_t size, bool waits)
+static void copy(spate_solver *solver, void *to, const void *from, size_t size, bool waits)
 {
-    const cudaStream_t stream = engine->context->cuda->compute;
-    note(engine, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));
+    const cudaStream_t stream = solver->context->cuda->compute;
+    check_cuda(solver, cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream));
     if (waits)
-        note(engine, cudaStreamSynchronize(stream));
+        check_cuda(solver, cudaStreamSynchronize(stream));
 }
 
 #include "solve/table.h"

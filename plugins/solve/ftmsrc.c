@@ -12,9 +12,9 @@ struct _GstSpateFtmSrc {
     gint is_cancelled;
 
     /* Under the object lock. */
-    spate_ftm_choice_params choice;
+    spate_ftm_setup_params setup;
     spate_ftm_view_params view;
-    spate_ftm_film_params film;
+    spate_ftm_video_params video;
     spate_ftm_figures figures;
 
     /* Under the stream lock. */
@@ -40,11 +40,11 @@ static spate_status take_view(GstSpateFtmSrc *self, spate_error *error)
     return status;
 }
 
-/* The way back is to start again. */
+/* Seeking backwards restarts the run. */
 static spate_status run_until(GstSpateFtmSrc *self, double aim, spate_error *error)
 {
     GST_OBJECT_LOCK(self);
-    const double max_drift = self->choice.max_drift;
+    const double max_drift = self->setup.max_drift;
     GST_OBJECT_UNLOCK(self);
     if (aim < self->aim)
         g_clear_pointer(&self->ftm, spate_ftm_destroy);
@@ -80,7 +80,7 @@ static spate_status draw(GstSpateSource *source, const spate_image *frame, doubl
 
 static double duration(GstSpateSource *source)
 {
-    const double seconds = GST_SPATE_FTM_SRC(source)->film.duration;
+    const double seconds = GST_SPATE_FTM_SRC(source)->video.duration;
     return seconds == SPATE_AUTO ? SPATE_FTM_USUAL_DURATION : seconds;
 }
 
@@ -103,19 +103,19 @@ static gboolean start(GstBaseSrc *source)
     if (!PARENT->start(source))
         return FALSE;
     GST_OBJECT_LOCK(self);
-    const spate_ftm_choice_params choice = self->choice;
+    const spate_ftm_setup_params setup = self->setup;
     self->figures = spate_ftm_figures_of(NULL);
     GST_OBJECT_UNLOCK(self);
     self->view_is_bad = FALSE;
     spate_error error;
-    if (!take_view(self, &error) && !spate_ftm_choose(&self->params, &choice, &error))
+    if (!take_view(self, &error) && !spate_ftm_load_case(&self->params, &setup, &error))
         return TRUE;
     gst_spate_post_error(GST_ELEMENT(self), &error);
     stop(source);
     return FALSE;
 }
 
-/* A side that the peer leaves open follows the box's shape. */
+/* If the peer fixes only one side, the other follows the box's shape. */
 static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps)
 {
     const spate_ftm_params *params = GST_SPATE_FTM_SRC(source)->params;
@@ -135,9 +135,9 @@ static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps)
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     GstSpateFtmSrc *self = GST_SPATE_FTM_SRC(object);
-    gst_spate_set_plain(object, &spate_ftm_choice_schema, &self->choice, spec, value);
+    gst_spate_set_plain(object, &spate_ftm_setup_schema, &self->setup, spec, value);
     gst_spate_set_plain(object, &spate_ftm_view_schema, &self->view, spec, value);
-    gst_spate_set_plain(object, &spate_ftm_film_schema, &self->film, spec, value);
+    gst_spate_set_plain(object, &spate_ftm_video_schema, &self->video, spec, value);
 }
 
 static GstStructure *new_stats(GstSpateFtmSrc *self)
@@ -156,9 +156,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GstSpateFtmSrc *self = GST_SPATE_FTM_SRC(object);
     if (id == PROP_STATS)
         g_value_take_boxed(value, new_stats(self));
-    gst_spate_get_plain(object, &spate_ftm_choice_schema, &self->choice, spec, value);
+    gst_spate_get_plain(object, &spate_ftm_setup_schema, &self->setup, spec, value);
     gst_spate_get_plain(object, &spate_ftm_view_schema, &self->view, spec, value);
-    gst_spate_get_plain(object, &spate_ftm_film_schema, &self->film, spec, value);
+    gst_spate_get_plain(object, &spate_ftm_video_schema, &self->video, spec, value);
 }
 
 static void gst_spate_ftm_src_class_init(GstSpateFtmSrcClass *klass)
@@ -170,9 +170,10 @@ static void gst_spate_ftm_src_class_init(GstSpateFtmSrcClass *klass)
         object, PROP_STATS,
         g_param_spec_boxed("stats", NULL, "The run's figures, as of the last frame",
                            GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-    guint next = gst_spate_install_options(object, &spate_ftm_choice_schema, PROP_FIRST_OPTION,
+    guint next = gst_spate_install_options(object, &spate_ftm_setup_schema, PROP_FIRST_OPTION,
                                            GST_PARAM_MUTABLE_READY);
-    next = gst_spate_install_options(object, &spate_ftm_film_schema, next, GST_PARAM_MUTABLE_READY);
+    next =
+        gst_spate_install_options(object, &spate_ftm_video_schema, next, GST_PARAM_MUTABLE_READY);
     gst_spate_install_options(object, &spate_ftm_view_schema, next,
                               GST_PARAM_CONTROLLABLE | GST_PARAM_MUTABLE_PLAYING);
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Front-tracking source",
@@ -189,8 +190,8 @@ static void gst_spate_ftm_src_class_init(GstSpateFtmSrcClass *klass)
 
 static void gst_spate_ftm_src_init(GstSpateFtmSrc *self)
 {
-    spate_ftm_choice_schema.set_defaults(&self->choice);
-    spate_ftm_film_schema.set_defaults(&self->film);
+    spate_ftm_setup_schema.set_defaults(&self->setup);
+    spate_ftm_video_schema.set_defaults(&self->video);
     self->view = spate_ftm_view_defaults();
     self->figures = spate_ftm_figures_of(NULL);
 }

@@ -1,5 +1,5 @@
-/* The first frame is the starting temperature, and each later one is a tick of the clock. A still,
- * which has no frame rate, gives its own ticks. */
+/* The first frame is the starting temperature, and each later frame only triggers a time step. A
+ * still picture has no frame rate, so the element generates its frames. */
 #include "elements.h"
 #include "pixel/array.h"
 #include "pixel/format.h"
@@ -159,7 +159,7 @@ static gboolean has_no_rate(const GstStructure *fields)
     return gst_structure_get_fraction(fields, "framerate", &frames, &seconds) && frames == 0;
 }
 
-/* A still may become any rate, and any rate may have been a still. */
+/* A still input allows any output rate, and any output rate allows a still input. */
 static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,
                                GstCaps *caps, GstCaps *filter)
 {

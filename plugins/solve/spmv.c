@@ -141,7 +141,7 @@ static spate_status check_shape(const GstSpateSpmv *self, const GstSpateArrayInf
     return spate_check_size(width, self->rows / width, "the result", error);
 }
 
-/* Before negotiation, which could only say that it failed. */
+/* Check the size before negotiation, which could not say why it failed. */
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
     GstCaps *caps = NULL;

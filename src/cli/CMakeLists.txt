@@ -49,7 +49,7 @@ add_library(spate-subcommands STATIC
   solve/record.c
   solve/sparse.c
   solve/units.c)
-target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-choice PkgConfig::GStreamerApp)
+target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-frontend PkgConfig::GStreamerApp)
 
 add_executable(spate-command main.c)
 add_dependencies(spate-command spate-video)

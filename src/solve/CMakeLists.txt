@@ -37,8 +37,8 @@ set_source_files_properties(ftm/case.c PROPERTIES
   COMPILE_DEFINITIONS SPATE_FTM_CASES="${SPATE_FTM_CASES}")
 
 # For the command and the plugin.
-add_library(spate-ftm-choice STATIC ftm/frontend.c)
-target_link_libraries(spate-ftm-choice PUBLIC spate-solve spate-io)
+add_library(spate-ftm-frontend STATIC ftm/frontend.c)
+target_link_libraries(spate-ftm-frontend PUBLIC spate-solve spate-io)
 
 # Solvers have no stages and promise no exact bytes, so their products may fuse.
 set_source_files_properties(table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

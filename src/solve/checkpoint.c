@@ -25,7 +25,7 @@ typedef struct record_header {
 } record_header;
 
 struct spate_checkpoint {
-    spate_engine *engine;
+    spate_solver *solver;
     GChecksum *checksum;
     FILE *stream;            /* when saving */
     const char *first, *end; /* the records, when resuming */
@@ -78,7 +78,8 @@ spate_status spate_checkpoint_setting(spate_checkpoint *file, const char *name,
         double value = NAN;
         if (stored)
             memcpy(&value, stored + sizeof(value) * i, sizeof(value));
-        SPATE_REQUIRE(value == values[i], error, "it is of a run with another setting of %s", name);
+        SPATE_REQUIRE(value == values[i], error, "it is from a run with another setting of %s",
+                      name);
     }
     return SPATE_OK;
 }
@@ -116,7 +117,7 @@ spate_status spate_checkpoint_rows(spate_checkpoint *file, const char *name, voi
     if (!copy)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a checkpoint");
     if (file->stream) {
-        SPATE_RUN(file->engine, copy, copy, data, whole, true);
+        SPATE_RUN(file->solver, copy, copy, data, whole, true);
         for (size_t row = 1; row < (size_t)rows; row++)
             memmove(copy + row * size, copy + row * stride, size);
         put_record(file, name, copy, size * (size_t)rows);
@@ -127,15 +128,15 @@ spate_status spate_checkpoint_rows(spate_checkpoint *file, const char *name, voi
         return SPATE_FAIL_DAMAGED(error);
     for (size_t row = 0; row < (size_t)rows; row++)
         memcpy(copy + row * stride, stored + row * size, size);
-    SPATE_RUN(file->engine, copy, data, copy, whole, true);
+    SPATE_RUN(file->solver, copy, data, copy, whole, true);
     return SPATE_OK;
 }
 
 static spate_status list_records(spate_checkpoint *file, spate_records_fn *records,
                                  spate_error *error)
 {
-    SPATE_TRY(spate_engine_begin(file->engine, NULL, 0, error));
-    return spate_engine_finish(file->engine, records(file->engine, file, error), error);
+    SPATE_TRY(spate_solver_begin(file->solver, NULL, 0, error));
+    return spate_solver_finish(file->solver, records(file->solver, file, error), error);
 }
 
 static void take_digest(GChecksum *checksum, guint8 *digest)
@@ -143,13 +144,13 @@ static void take_digest(GChecksum *checksum, guint8 *digest)
     g_checksum_get_digest(checksum, digest, &(gsize){DIGEST_BYTES});
 }
 
-static spate_status save(spate_engine *engine, const char *kind, spate_records_fn *records,
+static spate_status save(spate_solver *solver, const char *kind, spate_records_fn *records,
                          const char *path, spate_error *error)
 {
     g_autoptr(spate_partial) partial = NULL;
     SPATE_TRY(spate_partial_create(&partial, path, error));
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    spate_checkpoint file = {engine, checksum};
+    spate_checkpoint file = {solver, checksum};
     SPATE_TRY(spate_open_written(&file.stream, partial, error));
     file_header header = {MAGIC, VERSION};
     g_strlcpy(header.kind, kind, sizeof(header.kind));
@@ -158,14 +159,14 @@ static spate_status save(spate_engine *engine, const char *kind, spate_records_f
     guint8 digest[DIGEST_BYTES];
     take_digest(checksum, digest);
     fwrite(digest, 1, sizeof(digest), file.stream);
-    /* It replaces the only other copy, so it must be on the disk first. */
+    /* Sync before renaming, since this file replaces the only other copy. */
     if (status == SPATE_OK && (fflush(file.stream) != 0 || fsync(fileno(file.stream)) != 0))
         status = SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write it: %s", g_strerror(errno));
     const spate_status closed = spate_close_written(file.stream, status ? NULL : error);
     return status ? status : closed ? closed : spate_partial_publish(&partial, path, error);
 }
 
-static spate_status resume(spate_engine *engine, const char *kind, spate_records_fn *records,
+static spate_status resume(spate_solver *solver, const char *kind, spate_records_fn *records,
                            const char *path, spate_error *error)
 {
     g_autoptr(GError) reason = NULL;
@@ -187,7 +188,7 @@ static spate_status resume(spate_engine *engine, const char *kind, spate_records
         return SPATE_FAIL_DAMAGED(error);
 
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    spate_checkpoint file = {engine, checksum, NULL, data + sizeof(header),
+    spate_checkpoint file = {solver, checksum, NULL, data + sizeof(header),
                              data + size - DIGEST_BYTES};
     guint8 digest[DIGEST_BYTES];
     g_checksum_update(checksum, (const guchar *)data, file.end - data);
@@ -195,7 +196,7 @@ static spate_status resume(spate_engine *engine, const char *kind, spate_records
     if (memcmp(digest, file.end, sizeof(digest)) != 0)
         return SPATE_FAIL_DAMAGED(error);
     SPATE_REQUIRE(strncmp(header.kind, kind, sizeof(header.kind)) == 0, error,
-                  "it is of a run of %.11s, not of %s", header.kind, kind);
+                  "it is from a run of %.11s, not of %s", header.kind, kind);
     return list_records(&file, records, error);
 }
 

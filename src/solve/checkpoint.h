@@ -1,5 +1,5 @@
-/* A run's state in a file of named records; docs/checkpoints.md has the format. One function lists
- * an object's records, and serves both to save and to resume it. */
+/* Saves a run's state as a file of named records; docs/checkpoints.md has the format. Each solver
+ * lists its records in one function, which serves for both saving and resuming. */
 #ifndef SPATE_SOLVE_CHECKPOINT_H
 #define SPATE_SOLVE_CHECKPOINT_H
 
@@ -8,10 +8,10 @@
 
 typedef struct spate_checkpoint spate_checkpoint;
 
-/* Runs between the engine's begin and end. */
+/* Called between spate_solver_begin() and spate_solver_end(). */
 typedef spate_status spate_records_fn(void *object, spate_checkpoint *file, spate_error *error);
 
-/* `object` starts with its engine. `kind` is its subcommand's name. */
+/* `object` starts with its solver. `kind` is its subcommand's name. */
 spate_status spate_checkpoint_save(void *object, const char *kind, spate_records_fn *records,
                                    const char *path, spate_error *error);
 spate_status spate_checkpoint_resume(void *object, const char *kind, spate_records_fn *records,
@@ -19,15 +19,16 @@ spate_status spate_checkpoint_resume(void *object, const char *kind, spate_recor
 
 bool spate_checkpoint_resumes(const spate_checkpoint *file);
 
-/* What must be the same on resuming. The second takes every option but `exception`. */
+/* Settings, which must match on resuming. The second function takes every option but
+ * `exception`. */
 spate_status spate_checkpoint_setting(spate_checkpoint *file, const char *name,
                                       const double *values, size_t count, spate_error *error);
 spate_status spate_checkpoint_settings(spate_checkpoint *file, const spate_schema *schema,
                                        const void *params, const char *exception,
                                        spate_error *error);
 
-/* State on the host; and in the kernels' memory, as `rows` of `size` bytes that lie `stride` apart.
- */
+/* State in host memory, and state in the kernels' memory as `rows` of `size` bytes, `stride`
+ * apart. */
 spate_status spate_checkpoint_host(spate_checkpoint *file, const char *name, void *data,
                                    size_t size, spate_error *error);
 spate_status spate_checkpoint_rows(spate_checkpoint *file, const char *name, void *data,

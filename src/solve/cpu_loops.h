@@ -16,25 +16,25 @@ static inline int pieces_for(ptrdiff_t work)
                                                   : MOST_PIECES;
 }
 
-static inline int threads_for(const spate_engine *engine, int pieces)
+static inline int threads_for(const spate_solver *solver, int pieces)
 {
-    return spate_min(engine->context->params.threads, pieces);
+    return spate_min(solver->context->params.threads, pieces);
 }
 
-static inline void add_up(const spate_engine *engine, int pieces, double *total)
+static inline void add_up(const spate_solver *solver, int pieces, double *total)
 {
     double sum = 0;
     for (int piece = 0; total && piece < pieces; piece++)
-        sum += engine->partials[piece];
+        sum += solver->partials[piece];
     if (total)
         *total = sum;
 }
 
-static inline void take_most(const spate_engine *engine, int pieces, double *total)
+static inline void take_most(const spate_solver *solver, int pieces, double *total)
 {
     *total = -INFINITY;
     for (int piece = 0; piece < pieces; piece++)
-        *total = fmax(*total, engine->partials[piece]);
+        *total = fmax(*total, solver->partials[piece]);
 }
 
 #define PRAGMA(text) EXPANDED_PRAGMA(text)
@@ -48,11 +48,11 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
 #endif
 
 /* Cuts `count` into pieces that depend on the work alone, and runs the statement on each. */
-#define REDUCE_PIECES(engine, count, work, reduce, total, ...)                               \
+#define REDUCE_PIECES(solver, count, work, reduce, total, ...)                               \
     do {                                                                                     \
         const ptrdiff_t all = count;                                                         \
-        const int pieces = pieces_for(work), threads = threads_for(engine, pieces);          \
-        double *const partials = (engine)->partials;                                         \
+        const int pieces = pieces_for(work), threads = threads_for(solver, pieces);          \
+        double *const partials = (solver)->partials;                                         \
         PRAGMA(omp parallel for default(firstprivate) num_threads(threads))                  \
         for (int piece = 0; piece < pieces; piece++) {                                       \
             const ptrdiff_t start = all * piece / pieces, stop = all * (piece + 1) / pieces; \
@@ -60,24 +60,24 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
             __VA_ARGS__;                                                                     \
             partials[piece] = sum;                                                           \
         }                                                                                    \
-        reduce(engine, pieces, total);                                                       \
+        reduce(solver, pieces, total);                                                       \
     } while (0)
 
-#define IN_PIECES(engine, count, work, total, ...) \
-    REDUCE_PIECES(engine, count, work, add_up, total, __VA_ARGS__)
+#define IN_PIECES(solver, count, work, total, ...) \
+    REDUCE_PIECES(solver, count, work, add_up, total, __VA_ARGS__)
 
-#define SUM_EACH(engine, count, i, total, ...) \
+#define SUM_EACH(solver, count, i, total, ...) \
     IN_PIECES(                                 \
-        engine, count, all, total, for (ptrdiff_t i = start; i < stop; i++) { __VA_ARGS__; })
+        solver, count, all, total, for (ptrdiff_t i = start; i < stop; i++) { __VA_ARGS__; })
 
-#define FOR_EACH(engine, count, i, ...) SUM_EACH(engine, count, i, NULL, __VA_ARGS__)
+#define FOR_EACH(solver, count, i, ...) SUM_EACH(solver, count, i, NULL, __VA_ARGS__)
 
-#define FOR_TASKS(engine, count, i, ...) \
+#define FOR_TASKS(solver, count, i, ...) \
     IN_PIECES(                           \
-        engine, count, all * 64, NULL, for (ptrdiff_t i = start; i < stop; i++) { __VA_ARGS__; })
+        solver, count, all * 64, NULL, for (ptrdiff_t i = start; i < stop; i++) { __VA_ARGS__; })
 
-#define MAX_EACH(engine, count, i, total, ...)            \
-    REDUCE_PIECES(engine, count, all, take_most, total, { \
+#define MAX_EACH(solver, count, i, total, ...)            \
+    REDUCE_PIECES(solver, count, all, take_most, total, { \
         double most = -INFINITY;                          \
         PRAGMA(omp simd reduction(max : most))            \
         for (ptrdiff_t i = start; i < stop; i++) {        \
@@ -86,9 +86,9 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
         sum = most;                                       \
     })
 
-#define FOR_GRID(engine, columns, rows, x, y, ...)                             \
+#define FOR_GRID(solver, columns, rows, x, y, ...)                             \
     IN_PIECES(                                                                 \
-        engine, rows, all *(columns), NULL,                                    \
+        solver, rows, all *(columns), NULL,                                    \
         for (int y = (int)start; y < stop; y++) for (int x = 0; x < (columns); \
                                                      x++) { __VA_ARGS__; })
 
@@ -96,26 +96,26 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
     _Pragma("omp simd reduction(+ : sum)") for (int pair = 0; pair < pairs; pair++) \
     {                                                                               \
         const bool has_medium __attribute__((unused)) = medium;                     \
-        const cell c = cell_of(&level, hue, pair, row);                             \
+        const cell c = cell_of(&level, cell_color, pair, row);                      \
         __VA_ARGS__;                                                                \
     }
 
-#define OVER_CELLS(engine, level, first, colors, total, ...)                    \
-    IN_PIECES(engine, level.y.cells, all *level.x.cells *(colors) / 2, total, { \
-        for (int row = (int)start; row < stop; row++) {                         \
-            for (int hue = first; hue < (first) + (colors); hue++) {            \
-                const int pairs = cells_in_row(&level, hue, row);               \
-                if (level.left)                                                 \
-                    ROW_OF_CELLS(level, true, __VA_ARGS__)                      \
-                else                                                            \
-                    ROW_OF_CELLS(level, false, __VA_ARGS__)                     \
-            }                                                                   \
-        }                                                                       \
+#define OVER_CELLS(solver, level, first, colors, total, ...)                              \
+    IN_PIECES(solver, level.y.cells, all *level.x.cells *(colors) / 2, total, {           \
+        for (int row = (int)start; row < stop; row++) {                                   \
+            for (int cell_color = first; cell_color < (first) + (colors); cell_color++) { \
+                const int pairs = cells_in_row(&level, cell_color, row);                  \
+                if (level.left)                                                           \
+                    ROW_OF_CELLS(level, true, __VA_ARGS__)                                \
+                else                                                                      \
+                    ROW_OF_CELLS(level, false, __VA_ARGS__)                               \
+            }                                                                             \
+        }                                                                                 \
     })
 
-#define FOR_CELLS(engine, level, first, colors, ...) \
-    OVER_CELLS(engine, level, first, colors, NULL, __VA_ARGS__)
-#define SUM_CELLS(engine, level, total, ...) OVER_CELLS(engine, level, 0, 2, total, __VA_ARGS__)
+#define FOR_CELLS(solver, level, first, colors, ...) \
+    OVER_CELLS(solver, level, first, colors, NULL, __VA_ARGS__)
+#define SUM_CELLS(solver, level, total, ...) OVER_CELLS(solver, level, 0, 2, total, __VA_ARGS__)
 
 #define ROWS_OF_MESH(mesh, hint, ...)                                   \
     for (int y = (int)start; y < stop; y++) {                           \
@@ -128,24 +128,24 @@ static inline void take_most(const spate_engine *engine, int pieces, double *tot
         }                                                               \
     }
 
-#define FOR_MESH(engine, mesh, ...)                          \
-    IN_PIECES(engine, mesh.y.cells, all *mesh.x.cells, NULL, \
+#define FOR_MESH(solver, mesh, ...)                          \
+    IN_PIECES(solver, mesh.y.cells, all *mesh.x.cells, NULL, \
               ROWS_OF_MESH(mesh, INDEPENDENT, __VA_ARGS__))
 
-#define SUM_MESH(engine, mesh, total, ...) \
-    IN_PIECES(engine, mesh.y.cells, all * mesh.x.cells, total, \
+#define SUM_MESH(solver, mesh, total, ...) \
+    IN_PIECES(solver, mesh.y.cells, all * mesh.x.cells, total, \
               ROWS_OF_MESH(mesh, omp simd reduction(+ : sum), __VA_ARGS__))
 
-#define MAX_MESH(engine, mesh, total, ...)                                     \
-    REDUCE_PIECES(engine, mesh.y.cells, all *mesh.x.cells, take_most, total, { \
+#define MAX_MESH(solver, mesh, total, ...)                                     \
+    REDUCE_PIECES(solver, mesh.y.cells, all *mesh.x.cells, take_most, total, { \
         double most = -INFINITY;                                               \
         ROWS_OF_MESH(mesh, omp simd reduction(max : most), __VA_ARGS__)        \
         sum = most;                                                            \
     })
 
 /* The cache is the tile. */
-#define FOR_TILES(engine, mesh, faces, ...)                                                    \
-    FOR_MESH(engine, mesh, {                                                                   \
+#define FOR_TILES(solver, mesh, faces, ...)                                                    \
+    FOR_MESH(solver, mesh, {                                                                   \
         const spate_tile u = {faces.x + at, 1, mesh.pitch}, v = {faces.y + at, 1, mesh.pitch}; \
         __VA_ARGS__;                                                                           \
     })
@@ -165,7 +165,7 @@ KERNEL_INLINE void raise_atomically(int *most, int value)
         continue;
 }
 
-static inline void running_sum(spate_engine *engine, int64_t *values, ptrdiff_t count)
+static inline void running_sum(spate_solver *solver, int64_t *values, ptrdiff_t count)
 {
     int64_t total = 0;
     for (ptrdiff_t i = 0; i < count; i++)

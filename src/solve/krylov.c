@@ -1,76 +1,77 @@
-/* The residual that CG carries falls without end, even below the rounding of x, so it can be driven
- * down until it hides no error that matters. But it drifts from the true residual. Where that drift
- * may matter, another round starts from the true one, and its correction measures the error. */
+/* CG's recursive residual keeps falling, even below the rounding of x, so we drive it down until
+ * the error bound is met. But it drifts from the true residual. Where that drift may matter,
+ * another round starts from the true residual, and the size of its correction measures the
+ * error. */
 #include "solve/krylov.h"
 
-/* The rounding of a whole round, in units of that of one operation. */
+/* A round's accumulated rounding error, in units of the machine epsilon. */
 #define DRIFT 16
 
-void spate_krylov_init(spate_krylov *self, spate_engine *engine, spate_equations equations)
+void spate_krylov_init(spate_krylov *self, spate_solver *solver, spate_equations equations)
 {
-    *self = (spate_krylov){engine, equations};
+    *self = (spate_krylov){solver, equations};
     void **const vectors[] = {&self->r, &self->z, &self->p, &self->q};
     for (size_t i = 0; i < SPATE_COUNT(vectors); i++)
-        *vectors[i] = spate_engine_alloc(engine, engine->real_size * (size_t)equations.n);
-    self->state = spate_engine_alloc(engine, sizeof(*self->state));
+        *vectors[i] = spate_solver_alloc(solver, solver->real_size * (size_t)equations.n);
+    self->state = spate_solver_alloc(solver, sizeof(*self->state));
 }
 
 static double largest(const spate_krylov *self, const void *vector, const void *weights)
 {
-    return spate_engine_largest(self->engine, self->equations.n, vector, weights);
+    return spate_solver_largest(self->solver, self->equations.n, vector, weights);
 }
 
-double spate_krylov_share(const spate_krylov *self, const void *part, const void *x)
+double spate_krylov_relative_size(const spate_krylov *self, const void *part, const void *x)
 {
     const void *weights = self->equations.weights;
     const double plain = largest(self, part, NULL) / largest(self, x, NULL);
     return weights ? fmax(plain, largest(self, part, weights) / largest(self, x, weights)) : plain;
 }
 
-/* Near `size`, and such that the engine's type holds both it and its inverse. */
+/* A power of two near `size`, clamped so that both it and its inverse are representable. */
 static double power_of_two(const spate_krylov *self, double size)
 {
-    const double most = self->engine->real_size == sizeof(double) ? 1000 : 120;
+    const double most = self->solver->real_size == sizeof(double) ? 1000 : 120;
     return exp2(fmax(-most, fmin(logb(size), most)));
 }
 
 static void divide(const spate_krylov *self, void *result, const void *vector, double divisor)
 {
-    SPATE_RUN(self->engine, combine, self->equations.n, result,
+    SPATE_RUN(self->solver, combine, self->equations.n, result,
               (spate_terms){{vector}, {1 / divisor}});
 }
 
-/* Of any size that the type holds. It may use q. */
+/* The 2-norm, rescaled if its square would overflow or underflow. It may overwrite q. */
 static double norm(const spate_krylov *self, const void *vector)
 {
-    const double squares = spate_engine_dot(self->engine, self->equations.n, vector, vector);
+    const double squares = spate_solver_dot(self->solver, self->equations.n, vector, vector);
     if (isnan(squares) || spate_is_moderate(squares))
         return sqrt(squares);
     const double scale = power_of_two(self, largest(self, vector, NULL));
     divide(self, self->q, vector, scale);
-    return scale * sqrt(spate_engine_dot(self->engine, self->equations.n, self->q, self->q));
+    return scale * sqrt(spate_solver_dot(self->solver, self->equations.n, self->q, self->q));
 }
 
 /* Once the state says that it is done, further iterations change nothing but z. */
 void spate_krylov_iterate(const spate_krylov *self, void *x, spate_cg_state *state, int most)
 {
-    spate_engine *engine = self->engine;
+    spate_solver *solver = self->solver;
     state->is_done = false;
-    SPATE_RUN(engine, copy, self->state, state, sizeof(*state), true);
-    while (!state->is_done && state->iterations < most && spate_engine_goes_on(engine)) {
+    SPATE_RUN(solver, copy, self->state, state, sizeof(*state), true);
+    while (!state->is_done && state->iterations < most && spate_solver_may_continue(solver)) {
         for (int i = spate_min(self->equations.interval, most - state->iterations); i > 0; i--) {
             self->equations.precondition(self->equations.owner, self);
-            SPATE_RUN(engine, cg_turn, self->equations.n, self->p, self->z, self->state);
+            SPATE_RUN(solver, cg_direction, self->equations.n, self->p, self->z, self->state);
             self->equations.apply(self->equations.owner, self->p, self->q);
-            SPATE_RUN(engine, dot, self->equations.n, self->p, self->q, &self->state->pq);
-            SPATE_RUN(engine, cg_step, self->equations.n, x, self->r, self->p, self->q,
+            SPATE_RUN(solver, dot, self->equations.n, self->p, self->q, &self->state->pq);
+            SPATE_RUN(solver, cg_step, self->equations.n, x, self->r, self->p, self->q,
                       self->state);
         }
-        SPATE_RUN(engine, copy, state, self->state, sizeof(*state), true);
+        SPATE_RUN(solver, copy, state, self->state, sizeof(*state), true);
     }
 }
 
-/* Scales r so that neither it, z nor their products leave the type's range as they fall. */
+/* Scales r so that r, z and their products stay within the type's range as they fall. */
 static spate_cg_state begin_round(const spate_krylov *self, double size, double aim, int iterations)
 {
     double scale = power_of_two(self, size / sqrt(self->equations.diagonal));
@@ -84,30 +85,30 @@ static spate_cg_state begin_round(const spate_krylov *self, double size, double 
                             .iterations = iterations};
 }
 
-/* Adds to `sum`, which is x or a correction to it, until the bound meets the aim. */
+/* Adds to `sum`, which is x or a correction to it, until the error bound meets the target. */
 static spate_error_bound run_round(const spate_krylov *self, void *sum, const void *x,
                                    spate_cg_state *state, const spate_limits *limits)
 {
-    const double aim = 0.75 * fmax(limits->error, spate_engine_epsilon(self->engine));
+    const double aim = 0.75 * fmax(limits->error, spate_solver_epsilon(self->solver));
     for (;;) {
         spate_krylov_iterate(self, sum, state, limits->max_iterations);
-        if (isinf(aim) || state->is_indefinite || self->engine->failure.status)
+        if (isinf(aim) || state->is_indefinite || self->solver->failure.status)
             return (spate_error_bound){INFINITY};
         const spate_error_bound bound =
             self->equations.bound_error(self->equations.owner, self, state, x);
         if (!(bound.error > aim && isfinite(bound.error) && state->pq > 0) ||
             state->iterations >= limits->max_iterations)
             return bound;
-        /* In stages, since x is not yet a sure measure. */
+        /* Lower the goal in stages, since the bound is relative to an x that is still changing. */
         state->rz_goal = fabs(state->rz_before) * fmax(0.5 * pow(aim / bound.error, 2), 1e-12);
     }
 }
 
-/* One round, which gives the error that is left. The first adds straight to x. */
+/* Runs one round, and returns the remaining error. The first round adds directly to x. */
 static double refine(spate_krylov *self, void *x, bool is_first, spate_cg_state *state,
                      const spate_limits *limits)
 {
-    spate_engine *engine = self->engine;
+    spate_solver *solver = self->solver;
     if (isinf(limits->error))
         return run_round(self, x, x, state, limits).error;
 
@@ -118,17 +119,17 @@ static double refine(spate_krylov *self, void *x, bool is_first, spate_cg_state 
         bound = run_round(self, x, x, state, limits);
         change = start > 0 ? fmax(start / largest(self, x, NULL), 1) : 1;
     } else {
-        const size_t size = engine->real_size * (size_t)self->equations.n;
+        const size_t size = solver->real_size * (size_t)self->equations.n;
         if (!self->correction)
-            self->correction = spate_engine_alloc(engine, size);
-        SPATE_RUN(engine, zero, self->correction, size);
+            self->correction = spate_solver_alloc(solver, size);
+        SPATE_RUN(solver, zero, self->correction, size);
         bound = run_round(self, self->correction, x, state, limits);
-        SPATE_RUN(engine, combine, self->equations.n, x,
+        SPATE_RUN(solver, combine, self->equations.n, x,
                   (spate_terms){{x, self->correction}, {1, 1}});
-        change = spate_krylov_share(self, self->correction, x);
+        change = spate_krylov_relative_size(self, self->correction, x);
         bound.error *= 1 + change;
     }
-    const double epsilon = spate_engine_epsilon(engine);
+    const double epsilon = spate_solver_epsilon(solver);
     const double error =
         bound.error + fmin(DRIFT * epsilon * bound.condition, 1) * change + epsilon / 2;
     return isnan(error) ? INFINITY : error;
@@ -138,10 +139,10 @@ spate_status spate_krylov_solve(spate_krylov *self, const void *b, void *x,
                                 const spate_limits *limits, spate_progress *progress,
                                 spate_error *error)
 {
-    spate_engine *engine = self->engine;
-    const double size = norm(self, b), epsilon = spate_engine_epsilon(engine);
+    spate_solver *solver = self->solver;
+    const double size = norm(self, b), epsilon = spate_solver_epsilon(solver);
     if (size <= limits->negligible) {
-        SPATE_RUN(engine, zero, x, engine->real_size * (size_t)self->equations.n);
+        SPATE_RUN(solver, zero, x, solver->real_size * (size_t)self->equations.n);
         *progress = (spate_progress){progress->iterations};
         return SPATE_OK;
     }
@@ -161,13 +162,13 @@ spate_status spate_krylov_solve(spate_krylov *self, const void *b, void *x,
                               "the matrix is indefinite or singular, which CG found in iteration "
                               "%d: it must be positive definite",
                               state.iterations + 1);
-        /* A right x that has had a correction is as near as it can be stored. */
+        /* Once x is accurate and has had a correction, further rounds gain little. */
         const bool gains = isinf(limits->error) ? progress->residual < 0.9 * before.residual
                            : progress->error <= limits->error
                                ? round < 2 || progress->residual < 0.1 * before.residual
                                : round == 0 || progress->error < 0.5 * before.error;
         if (!gains || !isfinite(progress->residual) || state.iterations >= limits->max_iterations)
-            return spate_limits_judge(limits, progress, engine, error);
+            return spate_limits_check(limits, progress, solver, error);
         before = *progress;
         const double aim = fmax(limits->residual, epsilon * epsilon) * (round ? 0.5 : 1);
         state = begin_round(self, left_over, aim * size, state.iterations);

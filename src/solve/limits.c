@@ -2,30 +2,31 @@
 
 #include "solve/options.h"
 
-static bool is_wide(const spate_engine *engine)
+static bool is_double(const spate_solver *solver)
 {
-    return engine->real_size == sizeof(double);
+    return solver->real_size == sizeof(double);
 }
 
-static double usual_enough(const spate_engine *engine)
+static double usual_acceptable(const spate_solver *solver)
 {
-    return is_wide(engine) ? 1e-6 : 1e-4;
+    return is_double(solver) ? 1e-6 : 1e-4;
 }
 
 spate_status spate_limits_import(spate_limits *limits, const spate_convergence_params *given,
-                                 const spate_engine *engine, spate_error *error)
+                                 const spate_solver *solver, spate_error *error)
 {
     spate_convergence_params params;
     SPATE_TRY(spate_schema_import(&spate_convergence_schema, &params, given, error));
     const bool is_auto = params.tolerance == SPATE_AUTO;
-    const double tolerance = !is_auto ? params.tolerance : is_wide(engine) ? 1e-8 : 1e-4;
-    *limits = (spate_limits){params.max_iterations, tolerance, tolerance,
-                             is_auto ? usual_enough(engine) : tolerance, .cancel = params.cancel};
+    const double tolerance = !is_auto ? params.tolerance : is_double(solver) ? 1e-8 : 1e-4;
+    *limits =
+        (spate_limits){params.max_iterations, tolerance, tolerance,
+                       is_auto ? usual_acceptable(solver) : tolerance, .cancel = params.cancel};
     return SPATE_OK;
 }
 
-spate_status spate_limits_judge(const spate_limits *limits, const spate_progress *progress,
-                                const spate_engine *engine, spate_error *error)
+spate_status spate_limits_check(const spate_limits *limits, const spate_progress *progress,
+                                const spate_solver *solver, spate_error *error)
 {
     if (!isfinite(progress->residual))
         return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
@@ -33,13 +34,13 @@ spate_status spate_limits_judge(const spate_limits *limits, const spate_progress
     const bool fits = progress->residual <= limits->residual;
     if (isinf(limits->error)
             ? fits
-            : progress->error <= fmax(limits->enough, fits ? usual_enough(engine) : 0))
+            : progress->error <= fmax(limits->acceptable, fits ? usual_acceptable(solver) : 0))
         return SPATE_OK;
 
     const bool has_stalled = progress->iterations < limits->max_iterations;
     const char *stall = has_stalled ? ", and has stopped falling" : "";
     if (!fits &&
-        !(has_stalled && isfinite(progress->error) && progress->error > usual_enough(engine)))
+        !(has_stalled && isfinite(progress->error) && progress->error > usual_acceptable(solver)))
         return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
                           "no convergence: the residual is %.3g after %d iterations, above the "
                           "tolerance of %.3g%s",
@@ -49,7 +50,7 @@ spate_status spate_limits_judge(const spate_limits *limits, const spate_progress
                       "still be %.3g of the solution, above the tolerance of %.3g%s",
                       progress->residual, progress->iterations, fmin(progress->error, 1),
                       limits->error,
-                      !has_stalled      ? ""
-                      : is_wide(engine) ? "; the system is too ill-conditioned for double"
-                                        : "; the system is too ill-conditioned for float");
+                      !has_stalled        ? ""
+                      : is_double(solver) ? "; the system is too ill-conditioned for double"
+                                          : "; the system is too ill-conditioned for float");
 }

@@ -1,17 +1,17 @@
 /* The kernels here serve both backends, and are compiled once for each `real`. A backend first
  * defines these loops, whose bodies may run in any order and must not return:
  *
- *   FOR_EACH(engine, count, i, body)
- *   FOR_TASKS(engine, count, i, body)               for a body of some microseconds
- *   SUM_EACH(engine, count, i, total, body)         the body adds to `sum`; *total gets them all
- *   MAX_EACH(engine, count, i, total, body)         the body raises `most`
- *   FOR_GRID(engine, columns, rows, x, y, body)
- *   FOR_CELLS(engine, level, first, colors, body)   the body sees `c` and the constant `has_medium`
- *   SUM_CELLS(engine, level, total, body)
- *   FOR_MESH(engine, mesh, body)                    the body sees `x`, `y` and the place `at`
- *   SUM_MESH(engine, mesh, total, body)
- *   MAX_MESH(engine, mesh, total, body)
- *   FOR_TILES(engine, mesh, faces, body)            the body sees `at`, and the tiles `u` and `v`
+ *   FOR_EACH(solver, count, i, body)
+ *   FOR_TASKS(solver, count, i, body)               for a body of some microseconds
+ *   SUM_EACH(solver, count, i, total, body)         the body adds to `sum`; *total gets them all
+ *   MAX_EACH(solver, count, i, total, body)         the body raises `most`
+ *   FOR_GRID(solver, columns, rows, x, y, body)
+ *   FOR_CELLS(solver, level, first, colors, body)   the body sees `c` and the constant `has_medium`
+ *   SUM_CELLS(solver, level, total, body)
+ *   FOR_MESH(solver, mesh, body)                    the body sees `x`, `y` and the place `at`
+ *   SUM_MESH(solver, mesh, total, body)
+ *   MAX_MESH(solver, mesh, total, body)
+ *   FOR_TILES(solver, mesh, faces, body)            the body sees `at`, and the tiles `u` and `v`
  *
  * It also defines zero(), running_sum(), add_atomically() and raise_atomically(), and KERNEL_INLINE
  * for the callers of those last two.
@@ -38,10 +38,10 @@ SPATE_INLINE real *sample_of(spate_grid grid, int x, int y)
 #endif
 
 /* `at` is a cell's place in a field, and `left` that of its neighbour. The one to the right is
- * next after that, and `level_with` is between those above and below. */
+ * next after that, and `opposite` is between those above and below. */
 typedef struct cell {
     int x, y;
-    ptrdiff_t at, left, level_with;
+    ptrdiff_t at, left, opposite;
 } cell;
 
 /* Of the first cell of a colour in a row: 0 or 1. */

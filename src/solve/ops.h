@@ -10,7 +10,7 @@
 
 /* A table, and the memory of the object that uses it. Its functions only queue work. The first
  * failure is kept here, and nothing runs after it. */
-typedef struct spate_engine {
+typedef struct spate_solver {
     spate_context *context;
     const struct spate_solve_ops *ops;
     size_t real_size;
@@ -19,7 +19,7 @@ typedef struct spate_engine {
     double *figure;   /* a sum on its way to the host */
     spate_cancel cancel;
     struct spate_allocation *allocations;
-} spate_engine;
+} spate_solver;
 
 #define SPATE_PARTIALS 1024
 
@@ -98,7 +98,7 @@ typedef struct spate_problem {
 } spate_problem;
 
 /* The part of the target that a blend can change or read, and its arrays. */
-typedef struct spate_patch {
+typedef struct spate_blend_plan {
     spate_window window;
     int source_x, source_y; /* the source's pixel at the window's corner */
     bool is_mixed;
@@ -107,11 +107,11 @@ typedef struct spate_patch {
     uint8_t *mask;
     double *f[3], *u[3];
     double *totals; /* of the target's channels */
-} spate_patch;
+} spate_blend_plan;
 
-/* Node i of level l is node 2^l + i of the tree, and has the points from i count / 2^l on. */
+/* Node i at depth d is node 2^d + i of the tree. Its first point is i * count / 2^d. */
 typedef struct spate_tree {
-    int count, dimensions, depth;
+    int count, dimensions, height;
     double *points; /* in the tree's order */
     int *origins;   /* each one's index as given */
     double *boxes;  /* for each node, its lows and then its highs */
@@ -129,69 +129,70 @@ typedef struct spate_search {
 typedef struct spate_solve_ops {
 
     /* Between any two memories. One that involves the host must wait. */
-    void (*copy)(spate_engine *engine, void *to, const void *from, size_t size, bool waits);
-    void (*zero)(spate_engine *engine, void *data, size_t size);
+    void (*copy)(spate_solver *solver, void *to, const void *from, size_t size, bool waits);
+    void (*zero)(spate_solver *solver, void *data, size_t size);
 
-    void (*combine)(spate_engine *engine, ptrdiff_t n, void *result, spate_terms terms);
-    void (*dot)(spate_engine *engine, ptrdiff_t n, const void *a, const void *b, double *total);
+    void (*combine)(spate_solver *solver, ptrdiff_t n, void *result, spate_terms terms);
+    void (*dot)(spate_solver *solver, ptrdiff_t n, const void *a, const void *b, double *total);
     /* The most of |vector| times the weights, which may be NULL. */
-    void (*largest)(spate_engine *engine, ptrdiff_t n, const void *vector, const void *weights,
+    void (*largest)(spate_solver *solver, ptrdiff_t n, const void *vector, const void *weights,
                     double *total);
     /* With the weights times normal numbers, which are the same each time. */
-    void (*fill_randomly)(spate_engine *engine, ptrdiff_t n, void *vector, const void *weights);
-    void (*scale_and_dot)(spate_engine *engine, ptrdiff_t n, void *z, const void *factors,
+    void (*fill_randomly)(spate_solver *solver, ptrdiff_t n, void *vector, const void *weights);
+    void (*scale_and_dot)(spate_solver *solver, ptrdiff_t n, void *z, const void *factors,
                           const void *r, double *total);
-    void (*cg_turn)(spate_engine *engine, ptrdiff_t n, void *p, const void *z,
-                    spate_cg_state *state);
-    void (*cg_step)(spate_engine *engine, ptrdiff_t n, void *x, void *r, const void *p,
+    void (*cg_direction)(spate_solver *solver, ptrdiff_t n, void *p, const void *z,
+                         spate_cg_state *state);
+    void (*cg_step)(spate_solver *solver, ptrdiff_t n, void *x, void *r, const void *p,
                     const void *q, spate_cg_state *state);
-    void (*multiply)(spate_engine *engine, const spate_sparse *matrix, const void *x, void *y);
+    void (*multiply)(spate_solver *solver, const spate_sparse *matrix, const void *x, void *y);
     /* b - A x, with these as A's values and in twice the digits of a double. */
-    void (*subtract_product)(spate_engine *engine, const spate_sparse *matrix, const double *values,
+    void (*subtract_product)(spate_solver *solver, const spate_sparse *matrix, const double *values,
                              const void *b, const void *x, void *result);
 
-    void (*read_medium)(spate_engine *engine, const spate_level *level, void *medium, spate_grid k,
+    void (*read_medium)(spate_solver *solver, const spate_level *level, void *medium, spate_grid k,
                         spate_grid mask, double *bad_cells);
-    void (*link_cells)(spate_engine *engine, const spate_level *level, const void *medium,
+    void (*link_cells)(spate_solver *solver, const spate_level *level, const void *medium,
                        double *anchorage);
     /* The largest k, the largest 1 / k outside walls, and the cells of walls. */
-    void (*survey_medium)(spate_engine *engine, const spate_level *level, const void *medium,
-                          double *figures);
-    void (*coarsen)(spate_engine *engine, const spate_level *fine, const spate_level *coarse);
-    void (*read_problem)(spate_engine *engine, const spate_level *level,
+    void (*measure_medium)(spate_solver *solver, const spate_level *level, const void *medium,
+                           double *figures);
+    void (*coarsen)(spate_solver *solver, const spate_level *fine, const spate_level *coarse);
+    void (*read_problem)(spate_solver *solver, const spate_level *level,
                          const spate_problem *problem);
-    void (*write_solution)(spate_engine *engine, const spate_level *level,
+    void (*write_solution)(spate_solver *solver, const spate_level *level,
                            const spate_problem *problem);
-    void (*remove_mean)(spate_engine *engine, const spate_level *level, void *field, double *sums);
-    void (*wrap)(spate_engine *engine, const spate_level *level, void *field);
-    void (*relax)(spate_engine *engine, const spate_level *level, int color, double omega);
+    void (*remove_mean)(spate_solver *solver, const spate_level *level, void *field, double *sums);
+    void (*wrap)(spate_solver *solver, const spate_level *level, void *field);
+    void (*relax)(spate_solver *solver, const spate_level *level, int color, double omega);
     /* Optional, for a level that is not periodic: both colours, from u into `result`. */
-    void (*sweep)(spate_engine *engine, const spate_level *level, void *result, int first_color,
+    void (*sweep)(spate_solver *solver, const spate_level *level, void *result, int first_color,
                   double omega);
-    void (*apply)(spate_engine *engine, const spate_level *level, void *result);
-    void (*residual)(spate_engine *engine, const spate_level *level, double *total);
-    void (*descend)(spate_engine *engine, const spate_level *fine, const spate_level *coarse);
-    void (*ascend)(spate_engine *engine, const spate_level *fine, const spate_level *coarse,
-                   bool is_flat);
+    void (*apply)(spate_solver *solver, const spate_level *level, void *result);
+    void (*residual)(spate_solver *solver, const spate_level *level, double *total);
+    void (*restrict_residual)(spate_solver *solver, const spate_level *fine,
+                              const spate_level *coarse);
+    void (*prolong)(spate_solver *solver, const spate_level *fine, const spate_level *coarse,
+                    bool is_flat);
 
     spate_chain_ops chain;
 
     /* Only the table for double has the rest. */
-    void (*read_source)(spate_engine *engine, const spate_patch *patch,
+    void (*read_source)(spate_solver *solver, const spate_blend_plan *patch,
                         const spate_color_view *source, const spate_color_view *mask,
                         double *cloned);
-    void (*read_target)(spate_engine *engine, const spate_patch *patch,
+    void (*read_target)(spate_solver *solver, const spate_blend_plan *patch,
                         const spate_color_view *target, int channel);
-    void (*write_channel)(spate_engine *engine, const spate_patch *patch,
+    void (*write_channel)(spate_solver *solver, const spate_blend_plan *patch,
                           const spate_color_view *dst, int channel);
-    void (*count_wild)(spate_engine *engine, ptrdiff_t n, const void *numbers, bool is_float,
-                       double *total);
-    void (*build_tree)(spate_engine *engine, const spate_tree *tree, const void *points,
+    void (*count_out_of_range)(spate_solver *solver, ptrdiff_t n, const void *numbers,
+                               bool is_float, double *total);
+    void (*build_tree)(spate_solver *solver, const spate_tree *tree, const void *points,
                        bool is_float);
-    void (*search_tree)(spate_engine *engine, const spate_tree *tree, const spate_search *search);
-    void (*copy_grid)(spate_engine *engine, spate_grid to, spate_grid from, int columns, int rows);
-    void (*read_luma)(spate_engine *engine, const spate_color_view *picture, double *field);
-    void (*paint)(spate_engine *engine, const spate_scene *scene);
+    void (*search_tree)(spate_solver *solver, const spate_tree *tree, const spate_search *search);
+    void (*copy_grid)(spate_solver *solver, spate_grid to, spate_grid from, int columns, int rows);
+    void (*read_luma)(spate_solver *solver, const spate_color_view *picture, double *field);
+    void (*render)(spate_solver *solver, const spate_render_plan *scene);
     spate_ftm_ops ftm;
 } spate_solve_ops;
 

@@ -1,9 +1,9 @@
 #include "solve/options.h"
 
 static const spate_option convergence_options[] = {
-    {"tolerance", "The most that the error may be of x, and the residual of b; auto is 1e-8",
+    {"tolerance", "The largest relative error of x, and relative residual; auto is 1e-8",
      SPATE_NUMBER(spate_convergence_params, tolerance, 0, 1)},
-    {"max-iterations", "The most to try, or 0 for a number that suits the size",
+    {"max-iterations", "The iteration limit, or 0 for one that suits the size",
      SPATE_INT(spate_convergence_params, max_iterations, 0, 1e9)},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Gaussian numbers that depend on a key and a counter alone, in arithmetic that vectorises. */
+/* Counter-based Gaussian random numbers, in arithmetic that vectorises. */
 #ifndef SPATE_SOLVE_RANDOM_H
 #define SPATE_SOLVE_RANDOM_H
 
@@ -44,7 +44,7 @@ SPATE_INLINE float uniform_of(uint32_t word)
     return ((float)(int)(word >> 9) + 0.5f) * 0x1p-23f;
 }
 
-/* By the series of artanh, on a mantissa about 1. */
+/* ln(value), from the series of artanh on a mantissa near 1. */
 SPATE_INLINE float logarithm_of(float value)
 {
     const int32_t root_half = 0x3f3504f3;
@@ -58,7 +58,7 @@ SPATE_INLINE float logarithm_of(float value)
            z * (2 + square * (2.0f / 3 + square * (2.0f / 5 + square * (2.0f / 7))));
 }
 
-/* Two, by Box and Muller's method. */
+/* Stores two Gaussian numbers, by the Box-Muller method. */
 SPATE_INLINE void put_gaussians(real *pair, uint32_t for_size, uint32_t for_angle, real deviation)
 {
     const real size = deviation * sqrtf(-2 * logarithm_of(uniform_of(for_size)));

@@ -7,7 +7,7 @@ typedef struct spate_allocation {
     struct spate_allocation *next;
 } spate_allocation;
 
-spate_status spate_engine_new(void **object, size_t size, spate_context *context, spate_type type,
+spate_status spate_solver_new(void **object, size_t size, spate_context *context, spate_type type,
                               spate_error *error)
 {
     SPATE_REQUIRE(context, error, "context is NULL");
@@ -18,19 +18,19 @@ spate_status spate_engine_new(void **object, size_t size, spate_context *context
                                                  SPATE_KERNEL_TABLES(solve_double, "cuda-solve")};
     SPATE_TRY(spate_kernels_find(context, &tables[type == SPATE_TYPE_FLOAT64], (const void **)&ops,
                                  error));
-    spate_engine *self = *object = calloc(1, size);
+    spate_solver *self = *object = calloc(1, size);
     if (!self)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a solver");
-    *self = (spate_engine){context, ops, spate_type_size(type)};
-    SPATE_TRY(spate_engine_begin(self, NULL, 0, error));
-    self->partials = spate_engine_alloc(self, sizeof(double) * (SPATE_PARTIALS + 2));
+    *self = (spate_solver){context, ops, spate_type_size(type)};
+    SPATE_TRY(spate_solver_begin(self, NULL, 0, error));
+    self->partials = spate_solver_alloc(self, sizeof(double) * (SPATE_PARTIALS + 2));
     self->figure = self->partials ? self->partials + SPATE_PARTIALS + 1 : NULL;
-    return spate_engine_end(self, SPATE_OK, error);
+    return spate_solver_end(self, SPATE_OK, error);
 }
 
-void spate_engine_free(void *object)
+void spate_solver_free(void *object)
 {
-    spate_engine *self = object;
+    spate_solver *self = object;
     while (self && self->allocations) {
         spate_allocation *first = self->allocations;
         self->allocations = first->next;
@@ -40,7 +40,7 @@ void spate_engine_free(void *object)
     free(self);
 }
 
-spate_status spate_engine_begin(spate_engine *self, spate_plane *planes, int count,
+spate_status spate_solver_begin(spate_solver *self, spate_plane *planes, int count,
                                 spate_error *error)
 {
     for (int i = 0; i < count; i++)
@@ -49,7 +49,7 @@ spate_status spate_engine_begin(spate_engine *self, spate_plane *planes, int cou
     return self->context->backend.begin(self->context, planes, count, error);
 }
 
-spate_status spate_engine_begin_array(spate_engine *self, const spate_array *array,
+spate_status spate_solver_begin_array(spate_solver *self, const spate_array *array,
                                       const char *role, int width, int height, bool is_written,
                                       spate_grid *grid, spate_error *error)
 {
@@ -58,15 +58,15 @@ spate_status spate_engine_begin_array(spate_engine *self, const spate_array *arr
     SPATE_REQUIRE(!is_written || array->step <= 1, error, "%s must have a step of 1", role);
     spate_plane plane = spate_array_plane(array);
     plane.access = is_written ? SPATE_WRITE : SPATE_READ;
-    SPATE_TRY(spate_engine_begin(self, &plane, 1, error));
+    SPATE_TRY(spate_solver_begin(self, &plane, 1, error));
     *grid = (spate_grid){plane.data, plane.stride, spate_max(array->step, 1)};
     return SPATE_OK;
 }
 
-spate_status spate_engine_end(spate_engine *self, spate_status status, spate_error *error)
+spate_status spate_solver_end(spate_solver *self, spate_status status, spate_error *error)
 {
     if (self->failure.status)
-        status = spate_engine_check(self, error);
+        status = spate_solver_check(self, error);
     self->failure.status = SPATE_OK;
     /* A solve that falls short still hands back what it reached. */
     SPATE_TRY(self->context->backend.end(
@@ -74,14 +74,14 @@ spate_status spate_engine_end(spate_engine *self, spate_status status, spate_err
     return status;
 }
 
-spate_status spate_engine_finish(spate_engine *self, spate_status status, spate_error *error)
+spate_status spate_solver_finish(spate_solver *self, spate_status status, spate_error *error)
 {
-    status = spate_engine_end(self, status, error);
+    status = spate_solver_end(self, status, error);
     SPATE_TRY(self->context->backend.wait(self->context, 0, error));
     return status;
 }
 
-static void *reserve(spate_engine *self, size_t size)
+static void *reserve(spate_solver *self, size_t size)
 {
     if (self->failure.status)
         return NULL;
@@ -96,14 +96,14 @@ static void *reserve(spate_engine *self, size_t size)
     return added->buffer.data;
 }
 
-void *spate_engine_alloc(spate_engine *self, size_t size)
+void *spate_solver_alloc(spate_solver *self, size_t size)
 {
     void *data = reserve(self, size);
     SPATE_RUN(self, zero, data, size);
     return data;
 }
 
-void *spate_engine_upload(spate_engine *self, const void *data, size_t size)
+void *spate_solver_upload(spate_solver *self, const void *data, size_t size)
 {
     void *copy = reserve(self, size);
     if (size)
@@ -111,7 +111,7 @@ void *spate_engine_upload(spate_engine *self, const void *data, size_t size)
     return copy;
 }
 
-void spate_engine_write_reals(spate_engine *self, void *to, const double *values, size_t count)
+void spate_solver_write_reals(spate_solver *self, void *to, const double *values, size_t count)
 {
     if (self->real_size == sizeof(double)) {
         SPATE_RUN(self, copy, to, values, sizeof(double) * count, true);
@@ -125,35 +125,35 @@ void spate_engine_write_reals(spate_engine *self, void *to, const double *values
     }
 }
 
-void *spate_engine_upload_reals(spate_engine *self, const double *values, size_t count)
+void *spate_solver_upload_reals(spate_solver *self, const double *values, size_t count)
 {
     void *copy = reserve(self, self->real_size * count);
     if (count)
-        spate_engine_write_reals(self, copy, values, count);
+        spate_solver_write_reals(self, copy, values, count);
     return copy;
 }
 
-double spate_engine_read(spate_engine *self, const double *value)
+double spate_solver_read(spate_solver *self, const double *value)
 {
     double result = NAN;
     SPATE_RUN(self, copy, &result, value, sizeof(result), true);
     return result;
 }
 
-double spate_engine_dot(spate_engine *self, ptrdiff_t n, const void *a, const void *b)
+double spate_solver_dot(spate_solver *self, ptrdiff_t n, const void *a, const void *b)
 {
     SPATE_RUN(self, dot, n, a, b, self->figure);
-    return spate_engine_read(self, self->figure);
+    return spate_solver_read(self, self->figure);
 }
 
-double spate_engine_largest(spate_engine *self, ptrdiff_t n, const void *vector,
+double spate_solver_largest(spate_solver *self, ptrdiff_t n, const void *vector,
                             const void *weights)
 {
     SPATE_RUN(self, largest, n, vector, weights, self->figure);
-    return spate_engine_read(self, self->figure);
+    return spate_solver_read(self, self->figure);
 }
 
-bool spate_engine_goes_on(spate_engine *self)
+bool spate_solver_may_continue(spate_solver *self)
 {
     if (!self->failure.status && self->cancel.is_wanted &&
         self->cancel.is_wanted(self->cancel.data))

@@ -5,12 +5,12 @@
 #include "solve/knn/build.h"
 #endif
 
-static void copy(spate_engine *engine, void *to, const void *from, size_t size, bool waits)
+static void copy(spate_solver *solver, void *to, const void *from, size_t size, bool waits)
 {
     memcpy(to, from, size);
 }
 
-static void zero(spate_engine *engine, void *data, size_t size)
+static void zero(spate_solver *solver, void *data, size_t size)
 {
     memset(data, 0, size);
 }

@@ -265,7 +265,7 @@ def test_a_series_is_never_mixed():
     for name in "v.vtk", "v-front.vtk":
         Path(name).unlink()
     assert "made with --snapshots 4, not 3" in refusal(*FTM, "--snapshots", 3)
-    assert "not of these options" in refusal(*FTM, "--snapshots", 3, "--overwrite")
+    assert "from other options" in refusal(*FTM, "--snapshots", 3, "--overwrite")
     spate(*FTM[:-2], "--snapshots", 2, "--update")
     assert sorted(map(str, Path().glob("v-0*"))) == ["v-0000.vtk", "v-0001.vtk"]
     whole = contents(".")

@@ -5,12 +5,12 @@
 
 #include "io/partial.h"
 
-static const spate_option keeper_options[] = {
+static const spate_option checkpoint_policy_options[] = {
     {"checkpoint",
-     "Resume from here, and keep the last state; by default OUT.checkpoint, till done",
-     SPATE_TEXT(keeper, asked_path), .unit = SPATE_FILE},
-    {"checkpoint-interval", "Seconds between checkpoints", SPATE_NUMBER(keeper, interval, 0, 1e9),
-     .unit = "s"},
+     "Resume from this file and save to it; the default, OUT.checkpoint, is removed when done",
+     SPATE_TEXT(checkpoint_policy, asked_path), .unit = SPATE_FILE},
+    {"checkpoint-interval", "Seconds between checkpoints",
+     SPATE_NUMBER(checkpoint_policy, interval, 0, 1e9), .unit = "s"},
     {0},
 };
 
@@ -18,10 +18,11 @@ static const spate_option keeper_options[] = {
 
 static void set_defaults(void *self)
 {
-    *(keeper *)self = (keeper){.interval = USUAL_INTERVAL};
+    *(checkpoint_policy *)self = (checkpoint_policy){.interval = USUAL_INTERVAL};
 }
 
-const spate_schema keeper_schema = {"keeper", sizeof(keeper), set_defaults, keeper_options};
+const spate_schema checkpoint_policy_schema = {"checkpoint", sizeof(checkpoint_policy),
+                                               set_defaults, checkpoint_policy_options};
 
 static gboolean is_an_output(const work_item *item, const char *path)
 {
@@ -40,11 +41,11 @@ static gboolean is_an_output(const work_item *item, const char *path)
 
 static gboolean flag_bears_on(const char *flag, const char *output)
 {
-    return !spate_schema_find(&keeper_schema, flag + strlen("--"));
+    return !spate_schema_find(&checkpoint_policy_schema, flag + strlen("--"));
 }
 
-int keeper_execute(keeper *self, const command *subcommand, const flags *options,
-                   const worklist *work, const batch *steps)
+int checkpoint_policy_execute(checkpoint_policy *self, const command *subcommand,
+                              const flags *options, const worklist *work, const batch *steps)
 {
     const work_item *item = &g_array_index(work->items, work_item, 0);
     if (self->asked_path && (!*self->asked_path || is_an_output(item, self->asked_path)))
@@ -65,7 +66,8 @@ int keeper_execute(keeper *self, const command *subcommand, const flags *options
     return status;
 }
 
-gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error)
+gboolean checkpoint_policy_begin(checkpoint_policy *self, task *job, gboolean *resumes,
+                                 GError **error)
 {
     g_autoptr(spate_partial) trial = NULL;
     spate_error reason;
@@ -85,13 +87,14 @@ gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error
     return TRUE;
 }
 
-gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **error)
+gboolean checkpoint_policy_refuse(const checkpoint_policy *self, const spate_error *reason,
+                                  GError **error)
 {
     return FAIL(error, "%s; to start afresh, %s", reason->message,
                 self->asked_path ? "give --checkpoint a new name" : "remove it");
 }
 
-gboolean keeper_is_due(keeper *self, task *job, double progress)
+gboolean checkpoint_policy_is_due(checkpoint_policy *self, task *job, double progress)
 {
     report_progress(job->reporter, progress);
     const gint64 now = g_get_monotonic_time();
@@ -103,7 +106,7 @@ gboolean keeper_is_due(keeper *self, task *job, double progress)
     return TRUE;
 }
 
-gboolean keeper_goes_on(const keeper *self, GError **error)
+gboolean checkpoint_policy_may_continue(const checkpoint_policy *self, GError **error)
 {
     return !self->is_stopping ||
            FAIL(error, "interrupted; the same command resumes from %s", self->path);

@@ -4,32 +4,34 @@
 
 #include "cli/batch/batch.h"
 
-typedef struct keeper {
+typedef struct checkpoint_policy {
     const char *asked_path;
     double interval;
 
     char *path;
     gint64 last_due;
     gboolean has_run, is_stopping;
-} keeper;
+} checkpoint_policy;
 
-extern const spate_schema keeper_schema;
+extern const spate_schema checkpoint_policy_schema;
 
-/* batch_execute() for a plan of one item. A checkpoint that the user did not name goes once the
- * output is there. */
-int keeper_execute(keeper *self, const command *subcommand, const flags *options,
-                   const worklist *work, const batch *steps);
+/* batch_execute() for a single item. Once the output is written, it removes a checkpoint that the
+ * user did not name. */
+int checkpoint_policy_execute(checkpoint_policy *self, const command *subcommand,
+                              const flags *options, const worklist *work, const batch *steps);
 
-/* Starts the clock, and says whether there is a checkpoint to resume from. Fails if none could be
- * written. */
-gboolean keeper_begin(keeper *self, task *job, gboolean *resumes, GError **error);
-/* Fails, for a checkpoint that could not be resumed. */
-gboolean keeper_refuse(const keeper *self, const spate_error *reason, GError **error);
+/* Starts the clock, and says whether there is a checkpoint to resume from. Fails if the path cannot
+ * be written. */
+gboolean checkpoint_policy_begin(checkpoint_policy *self, task *job, gboolean *resumes,
+                                 GError **error);
+/* Reports why the checkpoint could not be resumed. Always returns FALSE. */
+gboolean checkpoint_policy_refuse(const checkpoint_policy *self, const spate_error *reason,
+                                  GError **error);
 
 /* After each step: shows the progress, which is 1 at the end, and says whether to save now. */
-gboolean keeper_is_due(keeper *self, task *job, double progress);
+gboolean checkpoint_policy_is_due(checkpoint_policy *self, task *job, double progress);
 
-/* After that and any saving: fails if the user has stopped the run. */
-gboolean keeper_goes_on(const keeper *self, GError **error);
+/* Call after saving. Fails if the user has interrupted the run. */
+gboolean checkpoint_policy_may_continue(const checkpoint_policy *self, GError **error);
 
 #endif

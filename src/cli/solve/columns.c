@@ -3,7 +3,7 @@
 /* What pandas, R, GDAL and ArcGIS call their row numbers. */
 #define ROW_NUMBERS "(f|g|o|u|object|point|pt|node|row|vertex|ogcf)?id|index|idx|unnamed0"
 
-/* A table may have thousands of columns, and compiling takes far longer than matching. */
+/* Cached, since a table may have thousands of columns and compiling is far slower than matching. */
 const GRegex *compiled(const char *pattern)
 {
     static GMutex mutex;

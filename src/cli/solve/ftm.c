@@ -15,10 +15,10 @@ typedef struct request {
     double fps;
     int snapshots;
     int width, height; /* 0 unless there is a size */
-    spate_ftm_choice_params choice;
+    spate_ftm_setup_params setup;
     spate_ftm_view_params view;
-    spate_ftm_film_params film;
-    keeper checkpoints;
+    spate_ftm_video_params video;
+    checkpoint_policy checkpoints;
 } request;
 
 static const spate_option output_options[] = {
@@ -37,7 +37,7 @@ static void set_defaults(void *asked)
 
 static const spate_schema output_schema = {"output", sizeof(request), set_defaults, output_options};
 
-/* A run in hand. */
+/* A run in progress. */
 typedef struct simulation {
     request *asked;
     task *job;
@@ -114,7 +114,8 @@ static gboolean take_snapshots(simulation *self, GError **error)
     return TRUE;
 }
 
-/* A series must be of one run: whole up to the checkpoint, and with no tail of a longer one. */
+/* Checks that the snapshots on disk all come from this run: none may be missing before the
+ * checkpoint, and none left over from a longer series. */
 static gboolean check_series(const simulation *self, const char *output, GError **error)
 {
     const flags *options = self->job->options;
@@ -122,7 +123,7 @@ static gboolean check_series(const simulation *self, const char *output, GError 
         g_autofree char *path = snapshot_path(output, i);
         if (!task_has_current(self->job, path))
             return FAIL(error, "the checkpoint is past the time of %s, which is %s", path,
-                        g_file_test(path, G_FILE_TEST_EXISTS) ? "not of these options" : "missing");
+                        g_file_test(path, G_FILE_TEST_EXISTS) ? "from other options" : "missing");
     }
     for (int i = self->asked->snapshots; i && i < MAX_SNAPSHOTS; i++) {
         g_autofree char *path = snapshot_path(output, i);
@@ -131,7 +132,7 @@ static gboolean check_series(const simulation *self, const char *output, GError 
         if (!provenance_is_result(path, options->subcommand, NULL))
             return FAIL(error, "%s would be taken for part of the series", path);
         if (!options->overwrite && !options->update)
-            return FAIL(error, "%s is of a longer series; --update removes it", path);
+            return FAIL(error, "%s belongs to a longer series; --update removes it", path);
         g_unlink(path);
     }
     return TRUE;
@@ -139,13 +140,13 @@ static gboolean check_series(const simulation *self, const char *output, GError 
 
 static gboolean run_to_the_end(simulation *self, GError **error)
 {
-    keeper *checkpoints = &self->asked->checkpoints;
+    checkpoint_policy *checkpoints = &self->asked->checkpoints;
     spate_error reason;
     gboolean resumes = FALSE;
-    if (!keeper_begin(checkpoints, self->job, &resumes, error))
+    if (!checkpoint_policy_begin(checkpoints, self->job, &resumes, error))
         return FALSE;
     if (resumes && spate_ftm_resume(self->ftm, checkpoints->path, &reason))
-        return keeper_refuse(checkpoints, &reason, error);
+        return checkpoint_policy_refuse(checkpoints, &reason, error);
     self->snapshots_taken = resumes ? snapshots_due(self) : 0;
     const char *const *outputs = self->job->item->outputs;
     if (!check_series(self, outputs[0], error) ||
@@ -154,12 +155,13 @@ static gboolean run_to_the_end(simulation *self, GError **error)
     const spate_ftm_report *made = spate_ftm_describe(self->ftm);
     while (made->time < self->params->end_time) {
         if (!SUCCEEDS(spate_ftm_step(self->ftm, &reason), error) ||
-            !SUCCEEDS(spate_ftm_check_drift(self->ftm, self->asked->choice.max_drift, &reason),
+            !SUCCEEDS(spate_ftm_check_drift(self->ftm, self->asked->setup.max_drift, &reason),
                       error) ||
             !take_snapshots(self, error) ||
-            (keeper_is_due(checkpoints, self->job, made->time / self->params->end_time) &&
+            (checkpoint_policy_is_due(checkpoints, self->job,
+                                      made->time / self->params->end_time) &&
              !SUCCEEDS(spate_ftm_save(self->ftm, checkpoints->path, &reason), error)) ||
-            !keeper_goes_on(checkpoints, error))
+            !checkpoint_policy_may_continue(checkpoints, error))
             return FALSE;
     }
     return TRUE;
@@ -199,15 +201,15 @@ static gboolean simulate(task *job, request *asked, const spate_ftm_params *para
     return done;
 }
 
-static gboolean film(task *job, const request *asked, GError **error)
+static gboolean record_video(task *job, const request *asked, GError **error)
 {
     GstElement *source = pipeline_make("spateftmsrc", error);
     if (!source)
         return FALSE;
     g_autoptr(GstObject) kept = gst_object_ref(source);
-    pipeline_set_options(source, &spate_ftm_choice_schema, &asked->choice);
+    pipeline_set_options(source, &spate_ftm_setup_schema, &asked->setup);
     pipeline_set_options(source, &spate_ftm_view_schema, &asked->view);
-    pipeline_set_options(source, &spate_ftm_film_schema, &asked->film);
+    pipeline_set_options(source, &spate_ftm_video_schema, &asked->video);
     if (!video_record(job, source, asked->width, asked->height,
                       asked->fps == SPATE_AUTO ? USUAL_FPS : asked->fps, error))
         return FALSE;
@@ -225,12 +227,12 @@ static gboolean make(task *job, gpointer data, GError **error)
     request *asked = data;
     spate_ftm_params *params = NULL;
     spate_error reason;
-    if (!SUCCEEDS(spate_ftm_choose(&params, &asked->choice, &reason), error))
+    if (!SUCCEEDS(spate_ftm_load_case(&params, &asked->setup, &reason), error))
         return FALSE;
     if (!asked->size)
         spate_ftm_usual_size(params, &asked->width, &asked->height);
     const gboolean done =
-        job->item->video ? film(job, asked, error)
+        job->item->video ? record_video(job, asked, error)
         : has_extension(job->item->outputs[0], "case")
             ? SUCCEEDS(spate_ftm_case_write(params, job->partial_path, &reason), error)
             : simulate(job, asked, params, error);
@@ -249,13 +251,13 @@ static gboolean check_usage(request *asked, const work_item *item, GError **erro
     if (asked->checkpoints.asked_path && has_no_state)
         return FAIL(error, "--checkpoint needs OUT to be .csv, .vtk or a picture");
     /* A folder may share its name with one of our own cases. */
-    const char *name = asked->choice.name;
+    const char *name = asked->setup.name;
     if (item->video && name && g_file_test(name, G_FILE_TEST_EXISTS) &&
         !g_file_test(name, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
         return FAIL(error, "a video reads --case twice, so it must be an ordinary file");
-    if (asked->choice.grid && !spate_parse_size(asked->choice.grid, &(int){0}, &(int){0}))
+    if (asked->setup.grid && !spate_parse_size(asked->setup.grid, &(int){0}, &(int){0}))
         return FAIL(error, "--grid is '%s', not columns and rows such as 128x256",
-                    asked->choice.grid);
+                    asked->setup.grid);
     return !asked->size ||
            flags_parse_size("size", asked->size, &asked->width, &asked->height, error);
 }
@@ -268,10 +270,10 @@ static int run(const command *self, int argc, char **argv)
     g_auto(flags) options = {0};
     /* The first set's defaults clear the whole request. */
     const flag_set sets[] = {{&output_schema, &asked},
-                             {&spate_ftm_choice_schema, &asked.choice},
+                             {&spate_ftm_setup_schema, &asked.setup},
                              {&spate_ftm_view_schema, &asked.view},
-                             {&spate_ftm_film_schema, &asked.film},
-                             {&keeper_schema, &asked.checkpoints},
+                             {&spate_ftm_video_schema, &asked.video},
+                             {&checkpoint_policy_schema, &asked.checkpoints},
                              media_flags(&options, FALSE),
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
@@ -294,8 +296,8 @@ static int run(const command *self, int argc, char **argv)
     item->outputs[1] = front;
     item->series = (const char *const *)series->pdata;
     worklist_finish(&work, &options);
-    return keeper_execute(&asked.checkpoints, self, &options, &work,
-                          &(batch){make, make, &asked, .repays_gpu = TRUE});
+    return checkpoint_policy_execute(&asked.checkpoints, self, &options, &work,
+                                     &(batch){make, make, &asked, .repays_gpu = TRUE});
 }
 
 const command ftm_command = {

@@ -86,7 +86,7 @@ spate_status write_vtk_fields(FILE *stream, spate_ftm *ftm, const spate_ftm_para
     return put_cells(stream, ftm, params, "velocity", SPATE_FTM_FIELD_VELOCITY_X, 2, error);
 }
 
-/* The whole boxes by which a bubble has gone round, along one axis. */
+/* How many times a bubble has gone round a periodic axis. */
 static double laps_of(const double *places, int count, double length, spate_wall wall)
 {
     double total = 0;

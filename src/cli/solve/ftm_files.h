@@ -1,4 +1,4 @@
-/* What is written of a front-tracking run. */
+/* The output files of a front-tracking run. */
 #ifndef SPATE_CLI_SOLVE_FTM_FILES_H
 #define SPATE_CLI_SOLVE_FTM_FILES_H
 
@@ -9,7 +9,7 @@
 typedef spate_status ftm_writer(FILE *stream, spate_ftm *ftm, const spate_ftm_params *params,
                                 spate_error *error);
 
-/* CSV so far, and legacy VTK of the run as it stands. */
+/* The time series so far as CSV, and the current state as legacy VTK. */
 ftm_writer write_series, write_vtk_fields, write_vtk_front;
 
 #endif

@@ -6,24 +6,26 @@
 
 typedef struct request {
     spate_chain_params chain;
-    keeper checkpoints;
+    checkpoint_policy checkpoints;
 } request;
 
-static gboolean run_to_the_end(spate_chain *chain, keeper *checkpoints, task *job, GError **error)
+static gboolean run_to_the_end(spate_chain *chain, checkpoint_policy *checkpoints, task *job,
+                               GError **error)
 {
     spate_error reason;
     gboolean resumes = FALSE;
-    if (!keeper_begin(checkpoints, job, &resumes, error))
+    if (!checkpoint_policy_begin(checkpoints, job, &resumes, error))
         return FALSE;
     if (resumes && spate_chain_resume(chain, checkpoints->path, &reason))
-        return keeper_refuse(checkpoints, &reason, error);
+        return checkpoint_policy_refuse(checkpoints, &reason, error);
     const spate_chain_report *made = spate_chain_describe(chain);
     while (made->steps < made->total_steps) {
         if (spate_chain_advance(chain, &reason) ||
-            (keeper_is_due(checkpoints, job, (double)made->steps / (double)made->total_steps) &&
+            (checkpoint_policy_is_due(checkpoints, job,
+                                      (double)made->steps / (double)made->total_steps) &&
              spate_chain_save(chain, checkpoints->path, &reason)))
             return FAIL(error, "%s", reason.message);
-        if (!keeper_goes_on(checkpoints, error))
+        if (!checkpoint_policy_may_continue(checkpoints, error))
             return FALSE;
     }
     return TRUE;
@@ -39,7 +41,7 @@ static gboolean write_profile(const spate_chain *chain, int particles, const tas
     if (!SUCCEEDS(spate_chain_read(chain, temperatures, fluxes, &reason), error) ||
         !(stream = open_output(job, error)))
         return FALSE;
-    /* The file may be read without its warning, so each row says that it is not steady. */
+    /* An unsteady run gets an extra column, since the file may be read without the warning. */
     const gboolean is_marked = spate_chain_describe(chain)->is_unsteady;
     fprintf(stream, "particle,temperature,temperature_error,flux,flux_error%s\n",
             is_marked ? ",steady" : "");
@@ -64,8 +66,8 @@ static void report_figures(task *job, const spate_chain_report *made)
     json_object_set_int_member(job->figures, "replicas", made->replicas);
     json_object_set_boolean_member(job->figures, "steady", !made->is_unsteady);
     if (made->is_coarse)
-        task_warn(job, "the steps are so long that they bias the result, which its error leaves "
-                       "out: lower --time-step");
+        task_warn(job, "the steps are so long that they bias the result, and the stated error does "
+                       "not include that: lower --time-step");
 }
 
 /* A user who sets the warm-up, or shortens the run, may mean to watch the chain settle. */
@@ -83,13 +85,13 @@ static gboolean check_steady(const request *asked, const spate_chain_report *mad
         task_warn(job, message);
         return TRUE;
     }
-    /* It would only refuse the run with the longer warm-up. */
+    /* Remove the checkpoint, which would not match a run with the longer warm-up. */
     if (!asked->checkpoints.asked_path)
         g_unlink(asked->checkpoints.path);
     return FAIL(error, "%s", message);
 }
 
-static gboolean conduct(task *job, gpointer data, GError **error)
+static gboolean simulate(task *job, gpointer data, GError **error)
 {
     request *asked = data;
     spate_context *context = task_context(job, error);
@@ -111,7 +113,7 @@ static int run(const command *self, int argc, char **argv)
     request asked;
     g_auto(flags) options = {0};
     const flag_set sets[] = {
-        {&spate_chain_schema, &asked.chain}, {&keeper_schema, &asked.checkpoints}, {0}};
+        {&spate_chain_schema, &asked.chain}, {&checkpoint_policy_schema, &asked.checkpoints}, {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
     g_auto(worklist) work = {0};
@@ -119,8 +121,8 @@ static int run(const command *self, int argc, char **argv)
     if (!worklist_of_generated(&work, options.operands[0], &options, (const char *[]){"csv", NULL},
                                &error))
         return usage_error(self, "%s", error->message);
-    return keeper_execute(&asked.checkpoints, self, &options, &work,
-                          &(batch){conduct, .data = &asked, .repays_gpu = TRUE});
+    return checkpoint_policy_execute(&asked.checkpoints, self, &options, &work,
+                                     &(batch){simulate, .data = &asked, .repays_gpu = TRUE});
 }
 
 const command heat_command = {

@@ -23,7 +23,7 @@ static void set_defaults(void *asked)
 
 static const spate_schema schema = {"knn", sizeof(request), set_defaults, knn_options};
 
-/* In degrees, on the unit sphere. */
+/* The arc in degrees for a chord of the unit sphere. */
 static double arc_of(double chord)
 {
     return asin(fmin(chord / 2, 1)) * 360 / G_PI;
@@ -72,7 +72,7 @@ static gboolean read_queries(const request *asked, const cloud *points, cloud *q
     return asked->columns || asked->query_columns || cloud_align(queries, points, error);
 }
 
-/* Queries with no such names have the points' order. */
+/* Queries without such column names are taken to be in the points' order. */
 static gboolean put_on_sphere(cloud *points, cloud *queries, GError **error)
 {
     const int latitude = cloud_latitude(points), own = cloud_latitude(queries);

@@ -71,9 +71,9 @@ static gboolean read_structure(const request *asked, spate_csr *mass, spate_csr 
                     error);
 }
 
-/* One mass gets its whole motion, and a structure a displacement for each of its rows. */
-static gboolean follow(task *job, spate_newmark *newmark, int n, const spate_table *record,
-                       FILE *stream, GError **error)
+/* Writes the full motion of a single mass, or one displacement for each row of a structure. */
+static gboolean integrate_record(task *job, spate_newmark *newmark, int n,
+                                 const spate_table *record, FILE *stream, GError **error)
 {
     fputs(n == 1 ? "time,displacement,velocity,acceleration" : "time", stream);
     for (int i = 0; n > 1 && i < n; i++)
@@ -125,7 +125,7 @@ static void report_unit(task *job, const ground_motion *record, gboolean is_give
     json_object_set_double_member(job->figures, "unit", record->unit);
 }
 
-static gboolean shake(task *job, gpointer data, GError **error)
+static gboolean respond_to_record(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
     g_auto(ground_motion) record = {0};
@@ -154,7 +154,7 @@ static gboolean shake(task *job, gpointer data, GError **error)
                                       &asked->method, &reason),
                  error) &&
         (stream = open_output(job, error)) &&
-        follow(job, newmark, mass.rows, &record.table, stream, error);
+        integrate_record(job, newmark, mass.rows, &record.table, stream, error);
     spate_newmark_destroy(newmark);
     return stream && close_output(stream, done ? error : NULL) && done;
 }
@@ -174,7 +174,7 @@ static int run(const command *self, int argc, char **argv)
                      (flag_set[]){{&schema, &asked}, {&spate_newmark_schema, &asked.method}, {0}}))
         return EXIT_USAGE;
     asked.method.cancel = on_interruption;
-    return run_on_files(self, &options, &kinds, shake, &asked);
+    return run_on_files(self, &options, &kinds, respond_to_record, &asked);
 }
 
 const command newmark_command = {

@@ -109,7 +109,8 @@ gboolean read_table(spate_table *table, const char *flag, const char *path, GErr
            fail_on(flag, path, &reason, error);
 }
 
-/* All but words and row numbers. Those must be in order, since nothing is moved by them. */
+/* Chooses every column except text and row numbers. Row numbers must be in order, since the rows
+ * are not sorted by them. */
 static spate_status choose_values(const spate_table *table, GArray *columns, spate_error *error)
 {
     const char *const *names =
@@ -132,7 +133,7 @@ gboolean read_grid(spate_table *grid, const char *path, GError **error)
     spate_error reason;
     if (!read_table(grid, NULL, path, error))
         return FALSE;
-    /* Only text has anything but values. */
+    /* Only text files can have columns that are not values. */
     return !grid->contents ||
            (SUCCEEDS(choose_values(grid, columns, &reason), error) &&
             (columns->len > 0 || FAIL(error, "it has no column of numbers")) &&

@@ -15,16 +15,17 @@ gboolean has_extension(const char *path, const char *extension);
 int is_matrix_extension(const char *extension);
 int is_table_extension(const char *extension);
 
-/* Asks interrupted(). */
+/* Cancels when interrupted() is true. */
 extern const spate_cancel on_interruption;
 
-/* Fails with the reason, after `flag` and the path if there is a flag. So do the readers. */
+/* Fails with the reason, prefixed by `flag` and the path if there is a flag. The readers below do
+ * the same. */
 gboolean fail_on(const char *flag, const char *path, const spate_error *reason, GError **error);
 
 /* Reads .npy, .mtx, .ply or text. Its columns are yet to be chosen. */
 gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error);
 
-/* The same with all its columns but words and row numbers. */
+/* The same, keeping every column except text and row numbers. */
 gboolean read_grid(spate_table *grid, const char *path, GError **error);
 
 typedef struct vector_file {
@@ -32,11 +33,11 @@ typedef struct vector_file {
     const char *column; /* its name or number, or NULL */
 } vector_file;
 
-/* It must have `length` numbers, which a matrix of `rows` and `columns` needs. */
+/* The vector must have `length` numbers. `rows` and `columns` are the matrix's, for the message. */
 spate_status read_vector(spate_table *vector, vector_file file, int length, int rows, int columns,
                          spate_error *error);
 
-/* `check` sees the size that the file declares, before room is made for it. */
+/* `check` sees the size that the file declares, before any memory is allocated for it. */
 gboolean read_matrix(spate_csr *matrix, const char *flag, const char *path,
                      spate_csr_check_fn *check, void *data, GError **error);
 /* A check that a large matrix has an entry for each row. */

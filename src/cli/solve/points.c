@@ -149,7 +149,7 @@ static bool may_be_ids(const spate_table *table, int column)
     return table->rows > 2 && is_whole_column(table, column) && is_rising_column(table, column);
 }
 
-/* With no telling names, the numbers themselves may show that a column is something else. */
+/* When the names do not help, the values may show that a column is not a coordinate. */
 static spate_status check_values(const chooser *self, spate_error *error)
 {
     const spate_table *table = self->table;
@@ -197,7 +197,7 @@ static spate_status choose(chooser *self, const char *path, spate_error *error)
     }
     /* These formats have x, y and z first, and then whatever the scanner adds. */
     if (text_matches(path, "\\.(xyz[a-z]*|pts)$") && self->columns->len > 3) {
-        /* But a surveyor's may have the points' numbers before them, in any order. */
+        /* A land surveyor's file may put point numbers first, in any order. */
         if (is_whole_column(self->table, chosen(self, 0)) &&
             !is_whole_column(self->table, chosen(self, 1)))
             return UNCLEAR(self, error,

@@ -21,9 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cloud, cloud_clear)
 /* Puts the queries' coordinates in the points' order. */
 gboolean cloud_align(cloud *queries, const cloud *points, GError **error);
 
-/* Which coordinate is the latitude, if the only other is the longitude; or -1. */
+/* The index of the latitude if the coordinates are latitude and longitude, or else -1. */
 int cloud_latitude(const cloud *self);
-/* Turns such degrees into unit vectors, whose chords rank as the arcs between them do. */
+/* Converts latitude and longitude to unit vectors. Chord lengths sort in the same order as arcs. */
 gboolean cloud_put_on_sphere(cloud *self, int latitude, GError **error);
 
 #endif

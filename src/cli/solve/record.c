@@ -4,7 +4,7 @@
 #include "cli/solve/peer.h"
 #include "io/paths.h"
 
-/* Of the interval: records print their times to few digits. */
+/* A fraction of the interval, since records print their times to few digits. */
 #define TIME_SLACK 0.2
 /* With coarser digits than this, a rounded time could not be told from a lost sample. */
 #define COARSEST_DIGIT 0.55
@@ -34,7 +34,7 @@ static role role_of(const spate_table *table, const char *const *names, int colu
                : ROLE_UNKNOWN;
 }
 
-/* Columns of no known role fill the gaps in their order, if there are just enough. */
+/* Unrecognised columns take the missing roles in order, if there are exactly enough of them. */
 static spate_status choose_columns(const spate_table *table, GArray *columns, spate_error *error)
 {
     const char *const *names = best_header(table, TIME "|" ACCELERATION);
@@ -120,8 +120,8 @@ static void convert(ground_motion *self, double time_unit)
     }
 }
 
-static spate_status settle_unit(ground_motion *self, int column, const char *name,
-                                spate_error *error)
+static spate_status resolve_unit(ground_motion *self, int column, const char *name,
+                                 spate_error *error)
 {
     if (self->unit > 0) {
         find_header_unit(&self->table, column, &self->header_unit, NULL);
@@ -145,10 +145,10 @@ static spate_status interpret(ground_motion *self, const char *list, const char 
     SPATE_REQUIRE(!isnan(time_unit), error, "its times have a factor, and must be in seconds");
     /* This needs the header, but wrong times are the greater fault and are reported first. */
     spate_error doubt;
-    const spate_status unit_status = settle_unit(self, columns[1], name, &doubt);
+    const spate_status unit_status = resolve_unit(self, columns[1], name, &doubt);
     const bool may_be_headed = table->first_may_be_header;
     SPATE_TRY(spate_table_keep(table, columns, 2, error));
-    /* pandas' header, since no record has two rows at its start. */
+    /* A first row of 0 and 1 is pandas' default header: no record has two rows at time 0. */
     if (may_be_headed && table->rows > 2 && table->values[2] <= table->values[0])
         memmove(table->values, table->values + 2, 2 * sizeof(double) * (size_t)--table->rows);
     SPATE_TRY(find_interval(self, error));

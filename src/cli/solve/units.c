@@ -2,7 +2,7 @@
 
 #include "cli/solve/columns.h"
 
-/* In g. Few earthquakes have passed it anywhere, whereas in m/s2 nearly all used in design do. */
+/* In g. Few earthquakes have exceeded this, but nearly every design record in m/s2 does. */
 #define MOST_LIKELY_PEAK 1
 
 #define CONTEXT 60 /* bytes before a unit that may qualify it */
@@ -21,7 +21,7 @@
     "(^|[([_])([mc]?m|in|ft|counts?|m?v|volts?)([/_]" SECOND ")?($|[])])|" \
     "[([]([^])]*/[^])]*[0-9]|[^])]{1,2}g(al)?)[])]|[a-z]/s"
 
-/* Words that tell of another unit than g, but do not say that the acceleration is in it. */
+/* Words that suggest a unit other than g, without saying that the acceleration is in it. */
 #define OTHER_SYSTEM                                                                           \
     START                                                                                      \
     "((?-i:SI)|cgs|mks|metric|imperial|counts|volts?)" END "|_(si|[cm]?mss)[_.]|"              \
@@ -53,8 +53,8 @@ static const known_unit times[] = {
     {START "min(ute)?s?($|[])])", 60},
 };
 
-/* The size of the first unit in a text, or 0. With a number beside it, it is NaN: in a name that
- * is a factor, and in a title a mere quantity, such as the peak. */
+/* The size of the first unit in a text, or 0 for none. Gives NaN if a number is next to the unit:
+ * in a column name that is a scale factor, and in a title it is some quantity, such as the peak. */
 static double find_unit(const char *text, const known_unit *units, size_t count, bool is_title)
 {
     for (size_t i = 0; i < count; i++) {
@@ -135,7 +135,7 @@ bool names_acceleration_unit(const char *name)
     return acceleration_unit(name, true) != 0;
 }
 
-/* A peak that is stated in g, and that the values reach only if they are in m/s2. */
+/* Whether the text states a peak in g that the values match only if they are in m/s2. */
 static bool states_smaller_peak(const char *text, double peak)
 {
     g_autoptr(GMatchInfo) match = NULL;

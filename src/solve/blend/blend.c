@@ -7,40 +7,40 @@
 #define LARGEST_ERROR 1e-6 /* a fifteenth of a step of 16 bits */
 
 struct spate_blend {
-    spate_engine engine;
+    spate_solver solver;
     int width, height;
-    spate_patch patch;
+    spate_blend_plan patch;
     spate_poisson *poisson;
     spate_limits limits;
 };
 
 static spate_array patch_array(const spate_blend *self, spate_type type, void *data)
 {
-    return spate_engine_array(&self->engine, type, self->patch.window.width,
+    return spate_solver_array(&self->solver, type, self->patch.window.width,
                               self->patch.window.height, data);
 }
 
 static spate_status read_source(spate_blend *self, const spate_image *source,
                                 const spate_image *mask, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
-    spate_patch *patch = &self->patch;
+    spate_solver *solver = &self->solver;
+    spate_blend_plan *patch = &self->patch;
     const size_t pixels = (size_t)patch->window.width * (size_t)patch->window.height;
     spate_image images[] = {*source, mask ? *mask : (spate_image){0}};
-    SPATE_TRY(spate_image_begin(engine->context, images, 2, 0, error));
-    patch->source = spate_engine_alloc(engine, sizeof(spate_rgb) * pixels);
-    patch->mask = spate_engine_alloc(engine, pixels);
-    patch->totals = spate_engine_alloc(engine, 3 * sizeof(double));
+    SPATE_TRY(spate_image_begin(solver->context, images, 2, 0, error));
+    patch->source = spate_solver_alloc(solver, sizeof(spate_rgb) * pixels);
+    patch->mask = spate_solver_alloc(solver, pixels);
+    patch->totals = spate_solver_alloc(solver, 3 * sizeof(double));
     for (int channel = 0; channel < 3; channel++) {
-        patch->f[channel] = spate_engine_alloc(engine, sizeof(double) * pixels);
-        patch->u[channel] = spate_engine_alloc(engine, sizeof(double) * pixels);
+        patch->f[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
+        patch->u[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
     }
     const spate_color_view views[] = {spate_color_reader(&images[0]),
                                       spate_color_reader(&images[1])};
-    SPATE_RUN(engine, read_source, patch, &views[0], &views[1], patch->totals);
-    const double cloned = spate_engine_read(engine, patch->totals);
+    SPATE_RUN(solver, read_source, patch, &views[0], &views[1], patch->totals);
+    const double cloned = spate_solver_read(solver, patch->totals);
     patch->covers_all = cloned == (double)pixels;
-    SPATE_TRY(spate_engine_finish(engine, SPATE_OK, error));
+    SPATE_TRY(spate_solver_finish(solver, SPATE_OK, error));
     const bool is_all_seen = patch->source_x <= 0 && patch->source_y <= 0 &&
                              patch->source_x + patch->window.width >= source->width &&
                              patch->source_y + patch->window.height >= source->height;
@@ -68,7 +68,7 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
                   error, "at %d,%d the source of %dx%d misses the target of %dx%d", params.x,
                   params.y, source->width, source->height, width, height);
 
-    /* A ring of the target round the source holds the boundary. */
+    /* A one-pixel border of the target round the source gives the boundary values. */
     const int left = spate_max(params.x - 1, 0), top = spate_max(params.y - 1, 0);
     const spate_window window = {left, top, spate_min(params.x + source->width + 1, width) - left,
                                  spate_min(params.y + source->height + 1, height) - top};
@@ -76,13 +76,13 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
     self->height = height;
     self->limits =
         (spate_limits){0, RESIDUAL, LARGEST_ERROR, LARGEST_ERROR, .cancel = params.cancel};
-    self->patch = (spate_patch){window, left - params.x, top - params.y, params.mixed};
+    self->patch = (spate_blend_plan){window, left - params.x, top - params.y, params.mixed};
     SPATE_TRY(read_source(self, source, mask, error));
 
     spate_poisson_params problem = spate_poisson_defaults();
     for (int side = 0; side < 4; side++)
         problem.sides[side] = SPATE_BOUNDARY_NEUMANN;
-    SPATE_TRY(spate_poisson_create(&self->poisson, self->engine.context, SPATE_TYPE_FLOAT64,
+    SPATE_TRY(spate_poisson_create(&self->poisson, self->solver.context, SPATE_TYPE_FLOAT64,
                                    window.width, window.height, &problem, error));
     const spate_array cloned = patch_array(self, SPATE_TYPE_UINT8, self->patch.mask);
     return spate_poisson_set_medium(self->poisson, NULL, &cloned, error);
@@ -100,10 +100,10 @@ void spate_blend_destroy(spate_blend *blend)
 {
     if (blend)
         spate_poisson_destroy(blend->poisson);
-    spate_engine_free(blend);
+    spate_solver_free(blend);
 }
 
-/* Grey has one channel, which stands for the source's luma. */
+/* A grey target has one channel, and takes the source's luma. */
 static int channels_of(const spate_image *image)
 {
     return image->format <= SPATE_FORMAT_GRAY16 ? 1 : 3;
@@ -111,24 +111,24 @@ static int channels_of(const spate_image *image)
 
 static spate_status read_target(spate_blend *self, spate_image target, spate_error *error)
 {
-    SPATE_TRY(spate_image_begin(self->engine.context, &target, 1, 0, error));
+    SPATE_TRY(spate_image_begin(self->solver.context, &target, 1, 0, error));
     const spate_color_view view = spate_color_reader(&target);
     for (int channel = 0; channel < channels_of(&target); channel++)
-        SPATE_RUN(&self->engine, read_target, &self->patch, &view, channel);
-    return spate_engine_end(&self->engine, SPATE_OK, error);
+        SPATE_RUN(&self->solver, read_target, &self->patch, &view, channel);
+    return spate_solver_end(&self->solver, SPATE_OK, error);
 }
 
 static spate_status write_result(spate_blend *self, const spate_image *target,
                                  const spate_image *dst, spate_error *error)
 {
-    spate_context *context = self->engine.context;
+    spate_context *context = self->solver.context;
     spate_image images[] = {*target, *dst};
     SPATE_TRY(spate_image_begin(context, images, 1, 1, error));
     const spate_status status = spate_image_copy_planes(context, &images[0], &images[1], 0, error);
     const spate_color_view view = spate_color_writer(&images[1]);
     for (int channel = 0; status == SPATE_OK && channel < channels_of(dst); channel++)
-        SPATE_RUN(&self->engine, write_channel, &self->patch, &view, channel);
-    return spate_engine_end(&self->engine, status, error);
+        SPATE_RUN(&self->solver, write_channel, &self->patch, &view, channel);
+    return spate_solver_end(&self->solver, status, error);
 }
 
 spate_status spate_blend_apply(spate_blend *blend, const spate_image *target,
@@ -136,7 +136,7 @@ spate_status spate_blend_apply(spate_blend *blend, const spate_image *target,
                                spate_error *error)
 {
     SPATE_REQUIRE(blend, error, "blend is NULL");
-    SPATE_TRY(spate_image_check_pair(blend->engine.context, target, dst, error));
+    SPATE_TRY(spate_image_check_pair(blend->solver.context, target, dst, error));
     SPATE_TRY(spate_image_check_same_format(target, dst, error));
     SPATE_REQUIRE(target->format <= SPATE_FORMAT_RGBA64, error, "the target must be grey or RGB");
     SPATE_REQUIRE(target->width == blend->width && target->height == blend->height, error,

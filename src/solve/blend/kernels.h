@@ -4,7 +4,7 @@
 
 #include "solve/loops.h"
 
-/* Less than a 16-bit level, so that rounding does not decide between equal gradients. */
+/* Less than one 16-bit step, so that rounding does not decide between equal gradients. */
 #define TIE 4e-6
 
 SPATE_INLINE float channel_of(spate_rgb color, int channel, bool is_grey)
@@ -14,13 +14,13 @@ SPATE_INLINE float channel_of(spate_rgb color, int channel, bool is_grey)
     return channel == 0 ? color.r : channel == 1 ? color.g : color.b;
 }
 
-static void read_source(spate_engine *engine, const spate_patch *given,
+static void read_source(spate_solver *solver, const spate_blend_plan *given,
                         const spate_color_view *source_view, const spate_color_view *mask_view,
                         double *cloned)
 {
-    const spate_patch patch = *given;
+    const spate_blend_plan patch = *given;
     const spate_color_view source = *source_view, mask = *mask_view;
-    SUM_EACH(engine, (ptrdiff_t)patch.window.width * patch.window.height, i, cloned, {
+    SUM_EACH(solver, (ptrdiff_t)patch.window.width * patch.window.height, i, cloned, {
         const int x = patch.source_x + (int)(i % patch.window.width);
         const int y = patch.source_y + (int)(i / patch.window.width);
         spate_rgba pixel = {{NAN, NAN, NAN}, 0};
@@ -39,14 +39,14 @@ static void read_source(spate_engine *engine, const spate_patch *given,
 }
 
 /* f is the divergence of the gradients to be kept, and u starts as the target. */
-static void read_target(spate_engine *engine, const spate_patch *given,
+static void read_target(spate_solver *solver, const spate_blend_plan *given,
                         const spate_color_view *view, int channel)
 {
-    const spate_patch patch = *given;
+    const spate_blend_plan patch = *given;
     const spate_window window = patch.window;
     const spate_color_view target = *view;
     const bool is_grey = target.format <= SPATE_FORMAT_GRAY16;
-    SUM_EACH(engine, (ptrdiff_t)window.width * window.height, i, &patch.totals[channel], {
+    SUM_EACH(solver, (ptrdiff_t)window.width * window.height, i, &patch.totals[channel], {
         const int x = (int)(i % window.width), y = (int)(i / window.width);
         const double own = channel_of(patch.source[i], channel, is_grey);
         const double under =
@@ -69,14 +69,14 @@ static void read_target(spate_engine *engine, const spate_patch *given,
     });
 }
 
-static void write_channel(spate_engine *engine, const spate_patch *given,
+static void write_channel(spate_solver *solver, const spate_blend_plan *given,
                           const spate_color_view *view, int channel)
 {
-    const spate_patch patch = *given;
+    const spate_blend_plan patch = *given;
     const spate_window window = patch.window;
     const spate_color_view dst = *view;
     const double share = patch.covers_all ? 1.0 / window.width / window.height : 0;
-    FOR_GRID(engine, window.width, window.height, x, y, {
+    FOR_GRID(solver, window.width, window.height, x, y, {
         const ptrdiff_t i = (ptrdiff_t)y * window.width + x;
         const float value = (float)(patch.u[channel][i] + share * patch.totals[channel]);
         const uint32_t level =

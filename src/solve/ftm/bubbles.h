@@ -9,7 +9,7 @@
 spate_status spate_ftm_import(spate_ftm_params *params, const spate_ftm_params *given,
                               spate_error *error);
 
-/* Gives the number of a bubble's first markers, and sets them unless `markers` is NULL. */
+/* Returns how many markers a bubble starts with, and stores them unless `markers` is NULL. */
 int spate_bubble_outline(const spate_ftm_bubble *bubble, double cell, spate_point *markers);
 
 #endif

@@ -27,7 +27,8 @@ static spate_status case_records(const spate_ftm *self, spate_checkpoint *file, 
     return spate_checkpoint_setting(file, "bubble", *numbers, 5 * params->bubble_count, error);
 }
 
-/* A run that ended between two samples cannot go on in step with one that did not end there. */
+/* A run that ended between two samples cannot be continued: its steps would differ from those of a
+ * longer run. */
 static spate_status check_time(const spate_ftm *self, double time, int64_t samples,
                                spate_error *error)
 {
@@ -41,7 +42,7 @@ static spate_status check_time(const spate_ftm *self, double time, int64_t sampl
         is_over ? time >= self->params.end_time - slack
                 : time >= spate_ftm_sample_time(self, samples - 1) - slack &&
                       time < spate_ftm_sample_time(self, samples),
-        error, "it is of a run that ended at %g, which is not a whole number of intervals", time);
+        error, "it is from a run that ended at %g, which is not a whole number of intervals", time);
     return SPATE_OK;
 }
 
@@ -53,7 +54,7 @@ static spate_status progress_records(spate_ftm *self, spate_checkpoint *file, sp
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "time", time, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "samples", samples, error));
     SPATE_TRY(check_time(self, time, samples, error));
-    self->is_broken = spate_checkpoint_resumes(file);
+    self->has_failed = spate_checkpoint_resumes(file);
     report->time = samples == spate_ftm_sample_count(self) ? self->params.end_time : time;
     report->samples = samples;
     SPATE_TRY(spate_checkpoint_host(file, "series", self->samples,
@@ -64,9 +65,9 @@ static spate_status progress_records(spate_ftm *self, spate_checkpoint *file, sp
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "max-rise-velocity", report->max_rise_velocity, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "area-drift", report->area_drift, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "last-step", self->last_step, error));
-    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "pace", self->pace, error));
+    SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "pace", self->crossing_rate, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "stiffness", self->stiffness, error));
-    return self->pace >= 0 && self->stiffness > 0 ? SPATE_OK : SPATE_FAIL_DAMAGED(error);
+    return self->crossing_rate >= 0 && self->stiffness > 0 ? SPATE_OK : SPATE_FAIL_DAMAGED(error);
 }
 
 static bool is_within(const spate_mesh_axis *axis, double place)
@@ -76,7 +77,7 @@ static bool is_within(const spate_mesh_axis *axis, double place)
 }
 
 /* Markers index the grid, so they must be within it and close to one another. */
-static bool are_sound(const spate_ftm *self, const spate_point *markers, const int *starts)
+static bool markers_are_valid(const spate_ftm *self, const spate_point *markers, const int *starts)
 {
     const double most_link = MOST_LINK * spate_ftm_cell(self);
     for (int bubble = 0; bubble < self->front.bubbles; bubble++) {
@@ -97,11 +98,11 @@ static spate_status marker_records(spate_ftm *self, spate_checkpoint *file, cons
     g_autofree spate_point *markers = g_try_malloc0(size);
     if (!markers)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the markers");
-    SPATE_RUN(&self->engine, copy, markers, self->front.markers, size, true);
+    SPATE_RUN(&self->solver, copy, markers, self->front.markers, size, true);
     SPATE_TRY(spate_checkpoint_host(file, "markers", markers, size, error));
-    if (spate_checkpoint_resumes(file) && !are_sound(self, markers, starts))
+    if (spate_checkpoint_resumes(file) && !markers_are_valid(self, markers, starts))
         return SPATE_FAIL_DAMAGED(error);
-    SPATE_RUN(&self->engine, copy, self->front.markers, markers, size, true);
+    SPATE_RUN(&self->solver, copy, self->front.markers, markers, size, true);
     return SPATE_OK;
 }
 
@@ -110,28 +111,29 @@ static spate_status front_records(spate_ftm *self, spate_checkpoint *file, spate
     spate_front *front = &self->front;
     const size_t size = sizeof(int) * (size_t)(front->bubbles + 1);
     g_autofree int *starts = g_malloc0(size);
-    SPATE_RUN(&self->engine, copy, starts, front->starts, size, true);
+    SPATE_RUN(&self->solver, copy, starts, front->starts, size, true);
     SPATE_TRY(spate_checkpoint_host(file, "starts", starts, size, error));
     for (int i = 0; i < front->bubbles; i++)
         if (starts[0] != 0 || starts[i + 1] < (int64_t)starts[i] + SPATE_FEWEST_MARKERS / 2)
             return SPATE_FAIL_DAMAGED(error);
-    SPATE_RUN(&self->engine, copy, front->starts, starts, size, true);
+    SPATE_RUN(&self->solver, copy, front->starts, starts, size, true);
     SPATE_TRY(spate_ftm_reserve_markers(self, starts[front->bubbles], error));
     self->report.markers = front->count = starts[front->bubbles];
     return marker_records(self, file, starts, error);
 }
 
-/* The next step's length rests on the pace, and keeps the markers from leaving their cells. */
-static bool is_calm(spate_ftm *self)
+/* Checks the velocities against the stored crossing rate. The next step's length comes from that
+ * rate, and must keep the markers within the grid's margin. */
+static bool speed_is_plausible(spate_ftm *self)
 {
     const spate_mesh *mesh = &self->flow.mesh;
     const ptrdiff_t count = (ptrdiff_t)mesh->pitch * mesh->y.cells;
     const spate_faces velocity = self->flow.velocity;
     double sums[2] = {0};
-    SPATE_RUN(&self->engine, dot, count, velocity.x, velocity.x, &self->figures[0]);
-    SPATE_RUN(&self->engine, dot, count, velocity.y, velocity.y, &self->figures[1]);
-    SPATE_RUN(&self->engine, copy, sums, self->figures, sizeof(sums), true);
-    const double most = self->pace * fmax(mesh->x.spacing, mesh->y.spacing);
+    SPATE_RUN(&self->solver, dot, count, velocity.x, velocity.x, &self->scalars[0]);
+    SPATE_RUN(&self->solver, dot, count, velocity.y, velocity.y, &self->scalars[1]);
+    SPATE_RUN(&self->solver, copy, sums, self->scalars, sizeof(sums), true);
+    const double most = self->crossing_rate * fmax(mesh->x.spacing, mesh->y.spacing);
     return sums[0] + sums[1] <= 2 * (double)count * most * most;
 }
 
@@ -155,16 +157,16 @@ static spate_status records(void *object, spate_checkpoint *file, spate_error *e
         SPATE_TRY(spate_checkpoint_rows(
             file, fields[i].name, fields[i].values, sizeof(double) * (size_t)flow->mesh.x.cells,
             sizeof(double) * (size_t)flow->mesh.pitch, flow->mesh.y.cells, error));
-    SPATE_RUN(&self->engine, ftm.fill_margins, flow);
-    if (!is_calm(self))
+    SPATE_RUN(&self->solver, ftm.fill_margins, flow);
+    if (!speed_is_plausible(self))
         return SPATE_FAIL_DAMAGED(error);
-    self->is_broken = false;
+    self->has_failed = false;
     return SPATE_OK;
 }
 
 spate_status spate_ftm_save(spate_ftm *ftm, const char *path, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(ftm, error);
+    SPATE_REQUIRE_USABLE(ftm, error);
     return spate_checkpoint_save(ftm, "ftm", records, path, error);
 }
 

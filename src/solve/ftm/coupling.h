@@ -1,12 +1,13 @@
-/* Between the front and the grid.
+/* Interpolation and spreading between the front and the grid.
  *
- * The smoothed delta function is a product of B-splines: along a face's own axis, one degree higher
- * than across it. A difference of one degree is the derivative of the next, so a flow with no
- * divergence on the grid has none between its faces either, and markers keep their area. For the
- * same reason a uniform tension is a gradient on the grid, which the pressure can cancel.
+ * The smoothed delta function is a product of B-splines, one degree higher along a face's normal
+ * than across it. The difference of one degree is the derivative of the next. So a flow that is
+ * divergence-free on the grid is divergence-free between the faces too, and bubbles keep their
+ * area. For the same reason a uniform tension is a discrete gradient, which the pressure can
+ * cancel.
  *
- * The density is smoothed as widely as the tension. Were it sharper, some tension would fall on the
- * light fluid alone, and an air bubble in water would tear itself apart. */
+ * The density is smoothed as widely as the tension. If it were sharper, some tension would act on
+ * the light fluid alone, and an air bubble in water would tear itself apart. */
 #ifndef SPATE_SOLVE_FTM_COUPLING_H
 #define SPATE_SOLVE_FTM_COUPLING_H
 
@@ -17,7 +18,7 @@ enum {
     REACH = 4,
 };
 
-#define PULL_UNIT 0x1p40
+#define TENSION_UNIT 0x1p40
 #define COVERAGE_UNIT 0x1p20 /* along each axis */
 
 /* A B-spline's values at the `reach` whole numbers nearest to its centre. */
@@ -43,10 +44,10 @@ typedef struct footprint {
     spline along, across;
 } footprint;
 
-typedef struct touch {
+typedef struct face_weight {
     ptrdiff_t at;
     double weight;
-} touch;
+} face_weight;
 
 SPATE_INLINE footprint footprint_of(const spate_mesh *mesh, spate_point place, bool is_y)
 {
@@ -56,14 +57,14 @@ SPATE_INLINE footprint footprint_of(const spate_mesh *mesh, spate_point place, b
     return found;
 }
 
-SPATE_INLINE touch touch_of(const spate_mesh *mesh, const footprint *print, int index)
+SPATE_INLINE face_weight face_weight_of(const spate_mesh *mesh, const footprint *print, int index)
 {
     const int i = index % REACH, j = index / REACH;
     const spate_folded along =
-        spate_fold(print->is_y ? &mesh->y : &mesh->x, print->along.first + i, SPATE_LIE_THROUGH);
+        spate_fold(print->is_y ? &mesh->y : &mesh->x, print->along.first + i, SPATE_NORMAL);
     const spate_folded across =
-        spate_fold(print->is_y ? &mesh->x : &mesh->y, print->across.first + j, SPATE_LIE_BESIDE);
-    const touch found = {
+        spate_fold(print->is_y ? &mesh->x : &mesh->y, print->across.first + j, SPATE_TANGENTIAL);
+    const face_weight found = {
         print->is_y ? (ptrdiff_t)along.index * mesh->pitch + across.index
                     : (ptrdiff_t)across.index * mesh->pitch + along.index,
         along.sign * across.sign * print->along.weights[i] * print->across.weights[j],
@@ -71,13 +72,13 @@ SPATE_INLINE touch touch_of(const spate_mesh *mesh, const footprint *print, int 
     return found;
 }
 
-SPATE_INLINE double gathered(const spate_mesh *mesh, const double *field, spate_point place,
-                             bool is_y)
+SPATE_INLINE double interpolate(const spate_mesh *mesh, const double *field, spate_point place,
+                                bool is_y)
 {
     const footprint print = footprint_of(mesh, place, is_y);
     double total = 0;
     for (int i = 0; i < REACH * (REACH - 1); i++) {
-        const touch face = touch_of(mesh, &print, i);
+        const face_weight face = face_weight_of(mesh, &print, i);
         total += face.weight * field[face.at];
     }
     return total;
@@ -88,23 +89,23 @@ KERNEL_INLINE void scatter(const spate_mesh *mesh, int64_t *field, spate_point p
 {
     const footprint print = footprint_of(mesh, place, is_y);
     for (int i = 0; i < REACH * (REACH - 1); i++) {
-        const touch face = touch_of(mesh, &print, i);
-        add_atomically(&field[face.at], (int64_t)(face.weight * value * PULL_UNIT));
+        const face_weight face = face_weight_of(mesh, &print, i);
+        add_atomically(&field[face.at], (int64_t)(face.weight * value * TENSION_UNIT));
     }
 }
 
 SPATE_INLINE spate_point velocity_at(const spate_flow *flow, spate_point place)
 {
-    return point_of(gathered(&flow->mesh, flow->velocity.x, place, false),
-                    gathered(&flow->mesh, flow->velocity.y, place, true));
+    return point_of(interpolate(&flow->mesh, flow->velocity.x, place, false),
+                    interpolate(&flow->mesh, flow->velocity.y, place, true));
 }
 
-static void drift(spate_engine *engine, const spate_flow *given, const spate_front *front,
-                  double time)
+static void advect_front(spate_solver *solver, const spate_flow *given, const spate_front *front,
+                         double time)
 {
     const spate_flow flow = *given;
     spate_point *markers = front->markers;
-    FOR_EACH(engine, front->count, i, {
+    FOR_EACH(solver, front->count, i, {
         const spate_point from = markers[i];
         const spate_point halfway =
             within_walls(&flow.mesh, moved(from, time / 2, velocity_at(&flow, from)));
@@ -112,16 +113,17 @@ static void drift(spate_engine *engine, const spate_flow *given, const spate_fro
     });
 }
 
-static void measure(spate_engine *engine, const spate_flow *given, const spate_front *front,
-                    spate_point *velocities, spate_outline *parts, spate_outline *outlines)
+static void front_moments(spate_solver *solver, const spate_flow *given, const spate_front *front,
+                          spate_point *velocities, spate_bubble_moments *parts,
+                          spate_bubble_moments *moments)
 {
     const spate_flow flow = *given;
     const spate_point *markers = front->markers;
-    FOR_EACH(engine, front->count, i, velocities[i] = velocity_at(&flow, markers[i]));
-    add_up_outlines(engine, front, velocities, parts, outlines);
+    FOR_EACH(solver, front->count, i, velocities[i] = velocity_at(&flow, markers[i]));
+    add_up_moments(solver, front, velocities, parts, moments);
 }
 
-/* The share of a B-spline that lies at `index` and before it. */
+/* The fixed-point sum of a B-spline up to and including `index`. */
 SPATE_INLINE int64_t share_up_to(const spline *curve, int index)
 {
     double share = 0;
@@ -130,8 +132,8 @@ SPATE_INLINE int64_t share_up_to(const spline *curve, int index)
     return (int64_t)(share * COVERAGE_UNIT + 0.5);
 }
 
-/* A running sum of all the deposits gives the coverage, so each row must add up to nothing: what
- * lies past a wall goes in the column after the last. */
+/* Adds to the differences whose prefix sum is the coverage. Each row must sum to zero, so anything
+ * past the far wall goes in the column after the last. */
 KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column, int row,
                            int64_t amount)
 {
@@ -139,9 +141,9 @@ KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column
     if (amount == 0 || (!spate_is_periodic(&mesh->y) && (row < 0 || row >= mesh->y.cells)))
         return;
     int64_t *line =
-        coverage + (ptrdiff_t)spate_fold(&mesh->y, row, SPATE_LIE_SCALAR).index * mesh->pitch;
+        coverage + (ptrdiff_t)spate_fold(&mesh->y, row, SPATE_CENTERED).index * mesh->pitch;
     const int place = spate_is_periodic(&mesh->x)
-                          ? spate_fold(&mesh->x, column, SPATE_LIE_SCALAR).index
+                          ? spate_fold(&mesh->x, column, SPATE_CENTERED).index
                           : spate_clamp(column, 0, n);
     add_atomically(&line[place], amount);
     if (spate_is_periodic(&mesh->x) && place != column) {
@@ -151,8 +153,8 @@ KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column
     }
 }
 
-/* A link steps the coverage up or down in the rows that it crosses. Its shares are differences of
- * whole numbers that depend on one marker each, so round a bubble they cancel exactly. */
+/* Raises or lowers the coverage in the rows that a link crosses. The weights are differences of
+ * integers that each depend on one marker, so they cancel exactly round a bubble. */
 KERNEL_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point a, spate_point b)
 {
     const spline from = spline_at(a.y / mesh->y.spacing, REACH),
@@ -167,29 +169,30 @@ KERNEL_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point 
     }
 }
 
-/* The links on either side pull on a marker, so a bubble's pulls add up to nothing. */
-static void spread(spate_engine *engine, const spate_flow *given, const spate_front *chains)
+/* Spreads the tension and the coverage. Each link pulls equally on its two markers, so a bubble's
+ * forces sum to zero. */
+static void spread(spate_solver *solver, const spate_flow *given, const spate_front *chains)
 {
     const spate_flow flow = *given;
     const spate_front front = *chains;
     const size_t cells = (size_t)flow.mesh.pitch * (size_t)flow.mesh.y.cells;
-    zero(engine, flow.pull_x, sizeof(int64_t) * cells);
-    zero(engine, flow.pull_y, sizeof(int64_t) * cells);
-    zero(engine, flow.coverage, sizeof(int64_t) * cells);
-    FOR_EACH(engine, front.count, index, {
+    zero(solver, flow.tension_x, sizeof(int64_t) * cells);
+    zero(solver, flow.tension_y, sizeof(int64_t) * cells);
+    zero(solver, flow.coverage, sizeof(int64_t) * cells);
+    FOR_EACH(solver, front.count, index, {
         const int i = (int)index;
-        const ring around = ring_with(&front, i);
+        const ring around = ring_containing(&front, i);
         const spate_point here = front.markers[i];
         const spate_point pull = moved(direction_of(link_of(&front, around, i, 0)), -1,
                                        direction_of(link_of(&front, around, i, -1)));
-        scatter(&flow.mesh, flow.pull_x, here, false, pull.x);
-        scatter(&flow.mesh, flow.pull_y, here, true, pull.y);
-        cover(&flow.mesh, flow.coverage, here, front.markers[round_the_ring(around, i, 1)]);
+        scatter(&flow.mesh, flow.tension_x, here, false, pull.x);
+        scatter(&flow.mesh, flow.tension_y, here, true, pull.y);
+        cover(&flow.mesh, flow.coverage, here, front.markers[ring_step(around, i, 1)]);
     });
-    running_sum(engine, flow.coverage, (ptrdiff_t)cells);
+    running_sum(solver, flow.coverage, (ptrdiff_t)cells);
 }
 
-/* For less than 2^51. AVX2 has no instruction for it. */
+/* Converts an integer below 2^51. AVX2 has no instruction for this. */
 SPATE_INLINE double as_double(int64_t whole)
 {
     const int64_t bits = whole + 0x4338000000000000;

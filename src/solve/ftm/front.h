@@ -1,4 +1,4 @@
-/* The chains of markers: their upkeep and their measures. */
+/* Remeshing and measuring the closed chains of markers. */
 #ifndef SPATE_SOLVE_FTM_FRONT_H
 #define SPATE_SOLVE_FTM_FRONT_H
 
@@ -9,7 +9,7 @@ typedef struct ring {
     int first, count;
 } ring;
 
-SPATE_INLINE ring ring_with(const spate_front *front, int marker)
+SPATE_INLINE ring ring_containing(const spate_front *front, int marker)
 {
     int low = 0, high = front->bubbles;
     while (high - low > 1) {
@@ -23,7 +23,7 @@ SPATE_INLINE ring ring_with(const spate_front *front, int marker)
     return found;
 }
 
-SPATE_INLINE int round_the_ring(ring around, int marker, int by)
+SPATE_INLINE int ring_step(ring around, int marker, int by)
 {
     return around.first + (marker - around.first + by + around.count) % around.count;
 }
@@ -49,11 +49,11 @@ SPATE_INLINE double length_of(spate_point vector)
     return sqrt(vector.x * vector.x + vector.y * vector.y);
 }
 
-/* The way from the marker `by` after this one to the next. */
+/* The vector from the marker `by` places after this one to the one after that. */
 SPATE_INLINE spate_point link_of(const spate_front *front, ring around, int marker, int by)
 {
-    return moved(front->markers[round_the_ring(around, marker, by + 1)], -1,
-                 front->markers[round_the_ring(around, marker, by)]);
+    return moved(front->markers[ring_step(around, marker, by + 1)], -1,
+                 front->markers[ring_step(around, marker, by)]);
 }
 
 /* Two markers may meet against a wall. */
@@ -73,8 +73,8 @@ SPATE_INLINE spate_point within_walls(const spate_mesh *mesh, spate_point place)
     return point_of(clamped_to(&mesh->x, place.x), clamped_to(&mesh->y, place.y));
 }
 
-/* On the arc that has the mean curvature of the link's two ends, so that remeshing keeps the area.
- */
+/* The midpoint of the arc that has the mean curvature of the link's two ends. Using it keeps the
+ * area when remeshing. */
 SPATE_INLINE spate_point middle_of_arc(const spate_front *front, ring around, int marker)
 {
     const spate_point link = link_of(front, around, marker, 0), along = direction_of(link);
@@ -87,7 +87,8 @@ SPATE_INLINE spate_point middle_of_arc(const spate_front *front, ring around, in
     return moved(moved(front->markers[marker], 0.5, link), bulge, point_of(link.y, -link.x));
 }
 
-/* Only the shortest of three in a row does, so no two neighbours do at once. */
+/* Whether a link collapses. Only the shortest of three in a row does, so two neighbours never
+ * collapse together. */
 SPATE_INLINE bool collapses(const spate_front *front, ring around, int marker, int by,
                             double spacing)
 {
@@ -97,24 +98,25 @@ SPATE_INLINE bool collapses(const spate_front *front, ring around, int marker, i
            length <= length_of(link_of(front, around, marker, by + 1));
 }
 
-/* A marker becomes none, one or two, and a running sum of those numbers gives their places. */
-static void remesh(spate_engine *engine, const spate_mesh *given, const spate_front *old,
+/* Each marker becomes zero, one or two markers. A prefix sum of those counts gives their
+ * indices. */
+static void remesh(spate_solver *solver, const spate_mesh *given, const spate_front *old,
                    const spate_front *fresh, int64_t *places)
 {
     const spate_mesh mesh = *given;
     const spate_front from = *old, to = *fresh;
     const double spacing = fmin(mesh.x.spacing, mesh.y.spacing);
-    FOR_EACH(engine, from.count, i, {
-        const ring around = ring_with(&from, (int)i);
+    FOR_EACH(solver, from.count, i, {
+        const ring around = ring_containing(&from, (int)i);
         places[i] = collapses(&from, around, (int)i, -1, spacing) ? 0
                     : length_of(link_of(&from, around, (int)i, 0)) > SPATE_LONGEST_LINK * spacing
                         ? 2
                         : 1;
     });
-    running_sum(engine, places, from.count);
-    FOR_EACH(engine, from.count, index, {
+    running_sum(solver, places, from.count);
+    FOR_EACH(solver, from.count, index, {
         const int i = (int)index;
-        const ring around = ring_with(&from, i);
+        const ring around = ring_containing(&from, i);
         const int64_t first = i ? places[i - 1] : 0, made = places[i] - first;
         if (made > 0)
             to.markers[first] = from.markers[i];
@@ -126,7 +128,8 @@ static void remesh(spate_engine *engine, const spate_mesh *given, const spate_fr
 }
 
 /* Green's theorem, link by link. The rise is the rate at which the moment in y grows. */
-SPATE_INLINE void add_link(spate_outline *sum, spate_point a, spate_point b, spate_point velocity)
+SPATE_INLINE void add_link(spate_bubble_moments *sum, spate_point a, spate_point b,
+                           spate_point velocity)
 {
     const spate_point link = moved(b, -1, a);
     const double area = cross(a, b) / 2;
@@ -139,17 +142,17 @@ SPATE_INLINE void add_link(spate_outline *sum, spate_point a, spate_point b, spa
     sum->rise += (a.y + b.y) / 2 * cross(velocity, link);
 }
 
-static void add_up_outlines(spate_engine *engine, const spate_front *given,
-                            const spate_point *velocities, spate_outline *parts,
-                            spate_outline *outlines)
+static void add_up_moments(spate_solver *solver, const spate_front *given,
+                           const spate_point *velocities, spate_bubble_moments *parts,
+                           spate_bubble_moments *moments)
 {
     const spate_front front = *given;
-    FOR_EACH(engine, (ptrdiff_t)front.bubbles * SPATE_OUTLINE_PARTS, part, {
-        const int *starts = front.starts + part / SPATE_OUTLINE_PARTS;
+    FOR_EACH(solver, (ptrdiff_t)front.bubbles * SPATE_MOMENT_PARTS, part, {
+        const int *starts = front.starts + part / SPATE_MOMENT_PARTS;
         const spate_point origin = front.markers[starts[0]];
-        spate_outline total = {0};
-        for (int i = starts[0] + (int)(part % SPATE_OUTLINE_PARTS); i < starts[1];
-             i += SPATE_OUTLINE_PARTS) {
+        spate_bubble_moments total = {0};
+        for (int i = starts[0] + (int)(part % SPATE_MOMENT_PARTS); i < starts[1];
+             i += SPATE_MOMENT_PARTS) {
             const int next = i + 1 < starts[1] ? i + 1 : starts[0];
             add_link(&total, moved(front.markers[i], -1, origin),
                      moved(front.markers[next], -1, origin),
@@ -157,16 +160,16 @@ static void add_up_outlines(spate_engine *engine, const spate_front *given,
         }
         parts[part] = total;
     });
-    FOR_EACH(engine, front.bubbles, bubble, {
-        spate_outline total = {0};
-        for (int i = 0; i < SPATE_OUTLINE_PARTS; i++)
-            spate_outline_add(&total, &parts[bubble * SPATE_OUTLINE_PARTS + i]);
+    FOR_EACH(solver, front.bubbles, bubble, {
+        spate_bubble_moments total = {0};
+        for (int i = 0; i < SPATE_MOMENT_PARTS; i++)
+            spate_bubble_moments_add(&total, &parts[bubble * SPATE_MOMENT_PARTS + i]);
         const spate_point origin = front.markers[front.starts[bubble]];
         total.xx -= total.x * total.x / total.area;
         total.yy -= total.y * total.y / total.area;
         total.x += total.area * origin.x;
         total.y += total.area * origin.y;
-        outlines[bubble] = total;
+        moments[bubble] = total;
     });
 }
 

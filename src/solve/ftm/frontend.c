@@ -6,26 +6,26 @@
 /* A front that the grid resolves keeps its area a hundred times better. */
 #define USUAL_DRIFT 0.01
 
-spate_status spate_ftm_choose(spate_ftm_params **params, const spate_ftm_choice_params *choice,
-                              spate_error *error)
+spate_status spate_ftm_load_case(spate_ftm_params **params, const spate_ftm_setup_params *setup,
+                                 spate_error *error)
 {
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    g_auto(GStrv) others = g_strsplit(choice->set ? choice->set : "", ";", 0);
+    g_auto(GStrv) others = g_strsplit(setup->set ? setup->set : "", ";", 0);
     g_strv_builder_addv(lines, (const char **)others);
-    if (choice->grid) {
-        g_autofree char *line = g_strconcat("grid = ", choice->grid, NULL);
+    if (setup->grid) {
+        g_autofree char *line = g_strconcat("grid = ", setup->grid, NULL);
         g_strv_builder_add(lines, line);
     }
-    if (choice->end_time != SPATE_AUTO) {
+    if (setup->end_time != SPATE_AUTO) {
         char line[64] = "end-time = ";
-        g_ascii_dtostr(line + strlen(line), G_ASCII_DTOSTR_BUF_SIZE, choice->end_time);
+        g_ascii_dtostr(line + strlen(line), G_ASCII_DTOSTR_BUF_SIZE, setup->end_time);
         g_strv_builder_add(lines, line);
     }
-    if (choice->solver != SPATE_FTM_SOLVER_AUTO)
-        g_strv_builder_add(lines, choice->solver == SPATE_FTM_SOLVER_SOR ? "solver = sor"
-                                                                         : "solver = multigrid");
+    if (setup->solver != SPATE_FTM_SOLVER_AUTO)
+        g_strv_builder_add(lines, setup->solver == SPATE_FTM_SOLVER_SOR ? "solver = sor"
+                                                                        : "solver = multigrid");
     g_auto(GStrv) changes = g_strv_builder_end(lines);
-    return spate_ftm_case_read(params, choice->name, (const char *const *)changes, error);
+    return spate_ftm_case_read(params, setup->name, (const char *const *)changes, error);
 }
 
 void spate_ftm_usual_size(const spate_ftm_params *params, int *width, int *height)

@@ -4,8 +4,8 @@
 
 #include "solve/ftm/options.h"
 
-spate_status spate_ftm_choose(spate_ftm_params **params, const spate_ftm_choice_params *choice,
-                              spate_error *error);
+spate_status spate_ftm_load_case(spate_ftm_params **params, const spate_ftm_setup_params *setup,
+                                 spate_error *error);
 
 /* A picture of the box's shape, with even sides. */
 void spate_ftm_usual_size(const spate_ftm_params *params, int *width, int *height);
@@ -24,10 +24,10 @@ typedef struct spate_ftm_figures {
     spate_ftm_figure each[SPATE_FTM_FIGURES];
 } spate_ftm_figures;
 
-/* Of the run so far. With no run they are 0. */
+/* The figures of the run so far, or zeros if ftm is NULL. */
 spate_ftm_figures spate_ftm_figures_of(const spate_ftm *ftm);
 
-/* Fails if the area has changed by more than that share. */
+/* Fails if the area has changed by more than the fraction `most`. */
 spate_status spate_ftm_check_drift(const spate_ftm *ftm, double most, spate_error *error);
 
 #endif

@@ -8,25 +8,25 @@
 #define SPATE_FTM_MAX_MARKERS 50000000
 
 struct spate_ftm {
-    spate_engine engine;
-    spate_ftm_params params; /* with its own bubbles, and the interval settled */
+    spate_solver solver;
+    spate_ftm_params params; /* with its own copy of the bubbles, and nothing automatic */
     spate_ftm_report report;
-    bool is_broken;
+    bool has_failed;
 
     spate_flow flow;
     spate_faces changes[2]; /* of the velocity, in a step's last two stages */
     spate_poisson *poisson;
-    /* The last step's length, and what it found that bounds the next. */
-    double last_step, pace, stiffness;
+    /* The last step's length, and the two rates that limit the next. */
+    double last_step, crossing_rate, stiffness;
 
     spate_front front, spare_front;
-    int marker_room;
+    int marker_capacity;
     int64_t *places;
-    spate_outline *parts, *outlines, *outlines_on_host;
+    spate_bubble_moments *parts, *moments, *moments_on_host;
     spate_ftm_sample *samples;
-    double *figures; /* room for a survey, or any fewer sums */
+    double *scalars; /* room for a spate_flow_statistics, or fewer doubles */
 
-    spate_painter painter;
+    spate_renderer renderer;
     spate_buffer ink;
 };
 
@@ -39,9 +39,9 @@ static inline double spate_ftm_cell(const spate_ftm *self)
 int64_t spate_ftm_sample_count(const spate_ftm *self);
 double spate_ftm_sample_time(const spate_ftm *self, int64_t index);
 
-/* The rest run between the engine's begin and end. */
+/* Call the rest between spate_solver_begin() and spate_solver_end(). */
 
-/* Keeps the markers, and makes room for remeshing `count` of them. */
+/* Makes room for remeshing `count` markers, and keeps the present ones. */
 spate_status spate_ftm_reserve_markers(spate_ftm *self, int64_t count, spate_error *error);
 
 /* series.c. Brings the report up to date, and takes a sample if one is due. */

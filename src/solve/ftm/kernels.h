@@ -1,4 +1,4 @@
-/* What is shown of a flow. */
+/* Statistics and pictures of a flow. */
 #ifndef SPATE_SOLVE_FTM_KERNELS_H
 #define SPATE_SOLVE_FTM_KERNELS_H
 
@@ -10,7 +10,8 @@ SPATE_INLINE spate_point cell_velocity(const spate_flow *flow, ptrdiff_t at)
                     (flow->velocity.y[at] + flow->velocity.y[at + flow->mesh.pitch]) / 2);
 }
 
-/* The pressure's jump is spread over the cells that the front crosses, and their neighbours. */
+/* Whether a cell is well inside one fluid. The pressure jump is spread over the cells that the
+ * front crosses, and their neighbours. */
 SPATE_INLINE bool is_deep_in(const spate_flow *flow, ptrdiff_t at, double fraction)
 {
     const double *above = flow->fraction + at + flow->mesh.pitch,
@@ -18,18 +19,19 @@ SPATE_INLINE bool is_deep_in(const spate_flow *flow, ptrdiff_t at, double fracti
     return flow->fraction[at] + above[-1] + above[1] + below[-1] + below[1] == 5 * fraction;
 }
 
-static void survey(spate_engine *engine, const spate_flow *given, spate_survey *found)
+static void flow_statistics(spate_solver *solver, const spate_flow *given,
+                            spate_flow_statistics *found)
 {
     const spate_flow flow = *given;
-    MAX_MESH(engine, flow.mesh, &found->top_speed_squared, {
+    MAX_MESH(solver, flow.mesh, &found->top_speed_squared, {
         const spate_point velocity = cell_velocity(&flow, at);
         most = larger(most, velocity.x * velocity.x + velocity.y * velocity.y);
     });
     for (int side = 0; side < 2; side++) {
         const double fraction = side;
-        SUM_MESH(engine, flow.mesh, &found->pressures[side],
+        SUM_MESH(solver, flow.mesh, &found->pressures[side],
                  sum += is_deep_in(&flow, at, fraction) ? flow.pressure[at] : 0);
-        SUM_MESH(engine, flow.mesh, &found->cells[side], sum += is_deep_in(&flow, at, fraction));
+        SUM_MESH(solver, flow.mesh, &found->cells[side], sum += is_deep_in(&flow, at, fraction));
     }
 }
 
@@ -55,14 +57,14 @@ SPATE_INLINE double field_at(const spate_flow *flow, spate_ftm_field field, ptrd
     }
 }
 
-static void derive(spate_engine *engine, const spate_flow *given, spate_ftm_field field,
-                   spate_grid dst, double *ends)
+static void extract_field(spate_solver *solver, const spate_flow *given, spate_ftm_field field,
+                          spate_grid dst, double *ends)
 {
     const spate_flow flow = *given;
     const int top = flow.mesh.y.cells - 1;
-    MAX_MESH(engine, flow.mesh, &ends[0],
+    MAX_MESH(solver, flow.mesh, &ends[0],
              most = larger(most, -(*sample_of(dst, x, top - y) = field_at(&flow, field, at))));
-    MAX_MESH(engine, flow.mesh, &ends[1], most = larger(most, *sample_of(dst, x, top - y)));
+    MAX_MESH(solver, flow.mesh, &ends[1], most = larger(most, *sample_of(dst, x, top - y)));
 }
 
 SPATE_INLINE double distance_to_link(spate_point from_start, spate_point link)
@@ -80,27 +82,27 @@ SPATE_INLINE int pixel_within(const spate_mesh_axis *axis, int pixel, int pixels
     return pixel < pixels ? spate_max(pixel, -1) : -1;
 }
 
-/* In pixels from the box's corner, in whichever lap of a periodic box. */
+/* A position in pixels from the box's corner, wrapped if the axis is periodic. */
 SPATE_INLINE double place_in_lap(const spate_mesh_axis *axis, double place, int pixels)
 {
     const double laps = place / (axis->cells * axis->spacing);
     return (spate_is_periodic(axis) ? laps - floor(laps) : laps) * pixels;
 }
 
-static void trace(spate_engine *engine, const spate_mesh *given, const spate_front *chains,
-                  const spate_scene *scene, double width)
+static void draw_front(spate_solver *solver, const spate_mesh *given, const spate_front *chains,
+                       const spate_render_plan *scene, double width)
 {
     const spate_mesh mesh = *given;
     const spate_front front = *chains;
     const spate_window box = scene->box;
     const double scale = box.width / (mesh.x.cells * mesh.x.spacing), reach = (width + 1) / 2;
     int *ink = scene->ink;
-    zero(engine, ink, sizeof(*ink) * (size_t)box.width * (size_t)box.height);
-    FOR_EACH(engine, front.count, i, {
+    zero(solver, ink, sizeof(*ink) * (size_t)box.width * (size_t)box.height);
+    FOR_EACH(solver, front.count, i, {
         const spate_point from = {place_in_lap(&mesh.x, front.markers[i].x, box.width) - 0.5,
                                   place_in_lap(&mesh.y, front.markers[i].y, box.height) - 0.5};
         const spate_point to =
-            moved(from, scale, link_of(&front, ring_with(&front, (int)i), (int)i, 0));
+            moved(from, scale, link_of(&front, ring_containing(&front, (int)i), (int)i, 0));
         for (int y = (int)ceil(fmin(from.y, to.y) - reach); y < fmax(from.y, to.y) + reach; y++) {
             for (int x = (int)ceil(fmin(from.x, to.x) - reach); x < fmax(from.x, to.x) + reach;
                  x++) {

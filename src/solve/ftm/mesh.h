@@ -16,8 +16,8 @@ typedef struct spate_mesh_axis {
     spate_wall walls[2]; /* at its start and its end */
 } spate_mesh_axis;
 
-/* A field points at the cell of the origin. A value on a face or a corner has the index of the cell
- * that lies after it. */
+/* A field's pointer is to the cell at the origin. A face or a corner has the index of the cell
+ * after it. */
 typedef struct spate_mesh {
     spate_mesh_axis x, y;
     int pitch;
@@ -28,18 +28,18 @@ typedef struct spate_faces {
     double *x, *y;
 } spate_faces;
 
-/* A field about one place, and the way to its neighbours along an axis and across it. */
+/* A field around one cell, with the strides along an axis and across it. */
 typedef struct spate_tile {
     const double *here;
     int along, across;
 } spate_tile;
 
-/* How a field lies along one axis. */
-typedef enum spate_lie {
-    SPATE_LIE_SCALAR,
-    SPATE_LIE_THROUGH, /* a flow through the faces */
-    SPATE_LIE_BESIDE,  /* a flow along the other axis */
-} spate_lie;
+/* Where a field is stored along one axis, which decides how it reflects at a wall. */
+typedef enum spate_staggering {
+    SPATE_CENTERED,
+    SPATE_NORMAL,     /* the velocity along this axis */
+    SPATE_TANGENTIAL, /* the velocity along the other axis */
+} spate_staggering;
 
 typedef struct spate_folded {
     int index, sign;
@@ -50,8 +50,9 @@ SPATE_INLINE bool spate_is_periodic(const spate_mesh_axis *axis)
     return axis->walls[0] == SPATE_WALL_PERIODIC;
 }
 
-/* The place within the box whose value, times the sign, stands at `i`. */
-SPATE_INLINE spate_folded spate_fold(const spate_mesh_axis *axis, int i, spate_lie lie)
+/* Maps an index in the margin to the index inside the box, and the sign, that give its value. */
+SPATE_INLINE spate_folded spate_fold(const spate_mesh_axis *axis, int i,
+                                     spate_staggering staggering)
 {
     const int n = axis->cells;
     spate_folded folded = {i, 1};
@@ -59,12 +60,13 @@ SPATE_INLINE spate_folded spate_fold(const spate_mesh_axis *axis, int i, spate_l
         return folded;
     if (spate_is_periodic(axis)) {
         folded.index = (i % n + n) % n;
-    } else if (lie == SPATE_LIE_THROUGH) {
+    } else if (staggering == SPATE_NORMAL) {
         folded.index = i <= 0 ? -i : 2 * n - i;
         folded.sign = i == 0 || i == n ? 0 : -1;
     } else if (i != 0) {
         folded.index = i < 0 ? -1 - i : 2 * n - 1 - i;
-        folded.sign = lie == SPATE_LIE_BESIDE && axis->walls[i > 0] == SPATE_WALL_NO_SLIP ? -1 : 1;
+        folded.sign =
+            staggering == SPATE_TANGENTIAL && axis->walls[i > 0] == SPATE_WALL_NO_SLIP ? -1 : 1;
     }
     return folded;
 }

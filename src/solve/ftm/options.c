@@ -24,7 +24,7 @@ static const spate_option options[] = {
     {"outer-viscosity", "Dynamic", POSITIVE(outer_viscosity)},
     {"inner-density", "Of the fluid in the bubbles", POSITIVE(inner_density)},
     {"inner-viscosity", "Dynamic", POSITIVE(inner_viscosity)},
-    {"surface-tension", "A force for each length",
+    {"surface-tension", "A force per unit length",
      SPATE_NUMBER(spate_ftm_params, surface_tension, 0, 1e15)},
     {"gravity", "Downwards", SPATE_NUMBER(spate_ftm_params, gravity, -1e15, 1e15)},
     {"end-time", "The fluids start at rest, at time 0", POSITIVE(end_time)},
@@ -90,7 +90,8 @@ static const spate_option view_options[] = {
      SPATE_NUMBER(spate_ftm_view_params, min, -1e30, 1e30)},
     {"max", "The value that gets the last colour",
      SPATE_NUMBER(spate_ftm_view_params, max, -1e30, 1e30)},
-    {"line-width", "The front's, in pixels", SPATE_FLOAT(spate_ftm_view_params, line_width, 0, 32)},
+    {"line-width", "The width of the front's line, in pixels",
+     SPATE_FLOAT(spate_ftm_view_params, line_width, 0, 32)},
     {0},
 };
 
@@ -102,39 +103,39 @@ static spate_status check_view(const void *data, spate_error *error)
 
 SPATE_DEFINE_SCHEMA(ftm_view, max, view_options, check_view);
 
-static spate_ftm_choice_params spate_ftm_choice_defaults(void)
+static spate_ftm_setup_params spate_ftm_setup_defaults(void)
 {
-    return (spate_ftm_choice_params){"rising-bubble-1", .end_time = SPATE_AUTO,
-                                     .max_drift = SPATE_AUTO};
+    return (spate_ftm_setup_params){"rising-bubble-1", .end_time = SPATE_AUTO,
+                                    .max_drift = SPATE_AUTO};
 }
 
-static const spate_option choice_options[] = {
-    {"case", "A case file, or one of " SPATE_FTM_CASES, SPATE_TEXT(spate_ftm_choice_params, name),
+static const spate_option setup_options[] = {
+    {"case", "A case file, or one of " SPATE_FTM_CASES, SPATE_TEXT(spate_ftm_setup_params, name),
      .unit = SPATE_FILE},
-    {"grid", "The cells, in place of the case's", SPATE_TEXT(spate_ftm_choice_params, grid),
-     .unit = "COLUMNSxROWS"},
+    {"grid", "The number of cells, in place of the case's",
+     SPATE_TEXT(spate_ftm_setup_params, grid), .unit = "COLUMNSxROWS"},
     {"end-time", "In place of the case's",
-     SPATE_NUMBER(spate_ftm_choice_params, end_time, 1e-15, 1e15)},
+     SPATE_NUMBER(spate_ftm_setup_params, end_time, 1e-15, 1e15)},
     {"solver", "For the pressure, in place of the case's",
-     SPATE_CHOICE(spate_ftm_choice_params, solver, solvers)},
-    {"set", "Other changes to the case, with semicolons between them",
-     SPATE_TEXT(spate_ftm_choice_params, set), .unit = SPATE_ASSIGNMENTS},
-    {"max-drift", "The share by which the bubbles' area may change; auto is 0.01",
-     SPATE_NUMBER(spate_ftm_choice_params, max_drift, 0, 1e6)},
+     SPATE_CHOICE(spate_ftm_setup_params, solver, solvers)},
+    {"set", "Other changes to the case, separated by semicolons",
+     SPATE_TEXT(spate_ftm_setup_params, set), .unit = SPATE_ASSIGNMENTS},
+    {"max-drift", "The fraction by which the bubbles' area may change; auto is 0.01",
+     SPATE_NUMBER(spate_ftm_setup_params, max_drift, 0, 1e6)},
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(ftm_choice, unused, choice_options);
+SPATE_DEFINE_SCHEMA(ftm_setup, unused, setup_options);
 
-static spate_ftm_film_params spate_ftm_film_defaults(void)
+static spate_ftm_video_params spate_ftm_video_defaults(void)
 {
-    return (spate_ftm_film_params){SPATE_FTM_USUAL_DURATION};
+    return (spate_ftm_video_params){SPATE_FTM_USUAL_DURATION};
 }
 
-static const spate_option film_options[] = {
+static const spate_option video_options[] = {
     {"duration", "Seconds of video, which show the whole run",
-     SPATE_NUMBER(spate_ftm_film_params, duration, 1e-3, 1e6), .unit = "s"},
+     SPATE_NUMBER(spate_ftm_video_params, duration, 1e-3, 1e6), .unit = "s"},
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(ftm_film, duration, film_options);
+SPATE_DEFINE_SCHEMA(ftm_video, duration, video_options);

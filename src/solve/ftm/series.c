@@ -1,7 +1,7 @@
-/* What is measured of a run as it goes. */
+/* The time series of a run. */
 #include "solve/ftm/ftm.h"
 
-/* Of an interval, so that rounding leaves no sliver of one at the end. */
+/* A fraction of an interval, so that rounding adds no tiny interval at the end. */
 #define SLACK 1e-6
 
 int64_t spate_ftm_sample_count(const spate_ftm *self)
@@ -18,15 +18,15 @@ double spate_ftm_sample_time(const spate_ftm *self, int64_t index)
 static spate_ftm_sample measure_front(spate_ftm *self)
 {
     const size_t bubbles = self->params.bubble_count;
-    SPATE_RUN(&self->engine, ftm.measure, &self->flow, &self->front, self->spare_front.markers,
-              self->parts, self->outlines);
-    SPATE_RUN(&self->engine, copy, self->outlines_on_host, self->outlines,
-              sizeof(spate_outline) * bubbles, true);
-    spate_outline all = {0};
+    SPATE_RUN(&self->solver, ftm.front_moments, &self->flow, &self->front,
+              self->spare_front.markers, self->parts, self->moments);
+    SPATE_RUN(&self->solver, copy, self->moments_on_host, self->moments,
+              sizeof(spate_bubble_moments) * bubbles, true);
+    spate_bubble_moments all = {0};
     double circles = 0;
-    for (size_t i = 0; i < bubbles && !self->engine.failure.status; i++) {
-        spate_outline_add(&all, &self->outlines_on_host[i]);
-        circles += 2 * sqrt(M_PI * fmax(self->outlines_on_host[i].area, 0));
+    for (size_t i = 0; i < bubbles && !self->solver.failure.status; i++) {
+        spate_bubble_moments_add(&all, &self->moments_on_host[i]);
+        circles += 2 * sqrt(M_PI * fmax(self->moments_on_host[i].area, 0));
     }
     return (spate_ftm_sample){
         .time = self->report.time,
@@ -39,11 +39,12 @@ static spate_ftm_sample measure_front(spate_ftm *self)
     };
 }
 
-static void survey_flow(spate_ftm *self, spate_ftm_sample *sample)
+static void measure_flow(spate_ftm *self, spate_ftm_sample *sample)
 {
-    spate_survey found = {0};
-    SPATE_RUN(&self->engine, ftm.survey, &self->flow, (spate_survey *)self->figures);
-    SPATE_RUN(&self->engine, copy, &found, self->figures, sizeof(found), true);
+    spate_flow_statistics found = {0};
+    SPATE_RUN(&self->solver, ftm.flow_statistics, &self->flow,
+              (spate_flow_statistics *)self->scalars);
+    SPATE_RUN(&self->solver, copy, &found, self->scalars, sizeof(found), true);
     sample->max_speed = sqrt(found.top_speed_squared);
     sample->pressure_jump =
         found.pressures[1] / found.cells[1] - found.pressures[0] / found.cells[0];
@@ -56,7 +57,7 @@ spate_status spate_ftm_observe(spate_ftm *self, spate_error *error)
     if (!isfinite(now.circularity + now.centroid_x + now.centroid_y + now.rise_velocity))
         return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE, "the fronts have no area left");
     if (report->time == spate_ftm_sample_time(self, report->samples)) {
-        survey_flow(self, &now);
+        measure_flow(self, &now);
         self->samples[report->samples++] = now;
     }
     report->markers = self->front.count;

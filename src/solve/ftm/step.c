@@ -1,13 +1,13 @@
-/* A time step: the front drifts for half of it, the flow takes all of it about that front, and the
- * front drifts again. docs/ftm.md derives the parts. */
+/* A time step: the front moves for half a step, the flow takes a whole step with that front, and
+ * the front moves for the other half. docs/ftm.md derives the parts. */
 #include "solve/ftm/ftm.h"
 #include "solve/poisson/multigrid.h"
 
 #define COURANT_NUMBER 0.4
-/* With more stages the pressure, which they hold still, would lag. */
+/* The stages hold the pressure constant, so it would lag with more of them. */
 #define MOST_STAGES 15
 /* The share of its volume that a cell may gain or lose in a step, as a root mean square. */
-#define LEAKAGE 1e-8
+#define VOLUME_ERROR 1e-8
 #define MOST_STEPS 1e9
 
 /* Runge-Kutta-Legendre is stable while the step times the stiffness is below this. */
@@ -39,48 +39,49 @@ static spate_faces predict(spate_ftm *self, double step, int stages)
 {
     const double lead = self->report.steps ? step / self->last_step / 2 : 0;
     const double first = stages > 1 ? legendre_weight(1) * 2 * step / stable_span(stages) : step;
-    SPATE_RUN(&self->engine, ftm.accelerate, &self->flow, lead, first, self->changes[1]);
+    SPATE_RUN(&self->solver, ftm.accelerate, &self->flow, lead, first, self->changes[1]);
     for (int j = 2; j <= stages; j++)
-        SPATE_RUN(&self->engine, ftm.diffuse, &self->flow, stage_of(j, stages, step),
+        SPATE_RUN(&self->solver, ftm.diffuse, &self->flow, stage_of(j, stages, step),
                   self->changes[(j - 1) % 2], self->changes[j % 2]);
     return self->changes[stages % 2];
 }
 
 static void spread_front(spate_ftm *self)
 {
-    SPATE_RUN(&self->engine, ftm.spread, &self->flow, &self->front);
-    SPATE_RUN(&self->engine, ftm.mix, &self->flow, self->figures);
-    self->stiffness = spate_engine_read(&self->engine, self->figures);
+    SPATE_RUN(&self->solver, ftm.spread, &self->flow, &self->front);
+    SPATE_RUN(&self->solver, ftm.update_properties, &self->flow, self->scalars);
+    self->stiffness = spate_solver_read(&self->solver, self->scalars);
 }
 
-static double leakage_after(spate_ftm *self, spate_faces change, double step)
+static double volume_error_after(spate_ftm *self, spate_faces change, double step)
 {
-    SPATE_RUN(&self->engine, ftm.diverge, &self->flow, change, step, self->figures);
+    SPATE_RUN(&self->solver, ftm.find_divergence, &self->flow, change, step, self->scalars);
     const double cells = (double)self->params.columns * self->params.rows;
-    return step * step * sqrt(spate_engine_read(&self->engine, self->figures) / cells);
+    return step * step * sqrt(spate_solver_read(&self->solver, self->scalars) / cells);
 }
 
 static spate_array array_of(const spate_ftm *self, double *field)
 {
     const spate_mesh *mesh = &self->flow.mesh;
     spate_array array =
-        spate_engine_array(&self->engine, SPATE_TYPE_FLOAT64, mesh->x.cells, mesh->y.cells, field);
+        spate_solver_array(&self->solver, SPATE_TYPE_FLOAT64, mesh->x.cells, mesh->y.cells, field);
     array.stride = (ptrdiff_t)sizeof(double) * mesh->pitch;
     return array;
 }
 
 /* Starts from the last step's correction, which extrapolates the pressure. */
-static spate_status find_correction(spate_ftm *self, double leakage, double *result,
+static spate_status find_correction(spate_ftm *self, double volume_error, double *result,
                                     spate_error *error)
 {
-    if (!isfinite(leakage))
+    if (!isfinite(volume_error))
         return SPATE_FAIL(
             error, SPATE_ERROR_CONVERGENCE,
             "the flow became unstable: make the grid finer, or set a shorter time-step");
-    const spate_array k = array_of(self, self->flow.cell_lightness);
+    const spate_array k = array_of(self, self->flow.cell_inverse_density);
     const spate_array f = array_of(self, self->flow.divergence), u = array_of(self, result);
-    /* The residual is the flow's divergence, which is the very error that matters. */
-    const spate_limits limits = {.residual = fmin(LEAKAGE / leakage, 0.1), .error = INFINITY};
+    /* The residual is the flow's divergence, which is the error that matters here. */
+    const spate_limits limits = {.residual = fmin(VOLUME_ERROR / volume_error, 0.1),
+                                 .error = INFINITY};
     spate_convergence reached = {0};
     spate_error reason;
     SPATE_TRY(spate_poisson_set_medium(self->poisson, &k, NULL, error));
@@ -105,7 +106,7 @@ static double stable_step(const spate_ftm *self, const char **cause)
         const char *cause;
         double step;
     } bounds[] = {
-        {"the flow's speed", COURANT_NUMBER / self->pace},
+        {"the flow's speed", COURANT_NUMBER / self->crossing_rate},
         {"surface-tension",
          sqrt(inertia * cell * cell * cell / (4 * M_PI * params->surface_tension))},
         {"gravity", sqrt(cell / buoyancy) / 4},
@@ -118,7 +119,7 @@ static double stable_step(const spate_ftm *self, const char **cause)
     return bounds[least].step;
 }
 
-/* Steps divide what is left until the next sample evenly, so that none is a sliver. */
+/* Divides the time until the next sample into equal steps, so that none is tiny. */
 static spate_status choose_step(const spate_ftm *self, int64_t sample, double *step, double *end,
                                 spate_error *error)
 {
@@ -143,82 +144,82 @@ static spate_status choose_step(const spate_ftm *self, int64_t sample, double *s
     return SPATE_OK;
 }
 
-/* A periodic box has no floor, so the whole mixture's weight is taken as borne. */
-static void bear_weight(spate_ftm *self)
+/* A periodic box has no floor, so balance the mean density, or everything would fall. */
+static void set_reference_density(spate_ftm *self)
 {
     const spate_ftm_params *params = &self->params;
     double area = 0;
     for (size_t i = 0; i < params->bubble_count; i++)
         area += M_PI * params->bubbles[i].radius * params->bubbles[i].radius;
     if (spate_is_periodic(&self->flow.mesh.y))
-        self->flow.fluids.borne_density += (params->inner_density - params->outer_density) * area /
-                                           (params->width * params->height);
+        self->flow.fluids.reference_density += (params->inner_density - params->outer_density) *
+                                               area / (params->width * params->height);
 }
 
 spate_status spate_ftm_start(spate_ftm *self, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     double step = 0, end = 0;
-    bear_weight(self);
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    set_reference_density(self);
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
     spread_front(self);
     const spate_status status = choose_step(self, 1, &step, &end, error);
-    const double leakage = status ? 0 : leakage_after(self, predict(self, step, 1), step);
-    SPATE_TRY(spate_engine_end(engine, status, error));
-    SPATE_TRY(find_correction(self, leakage, self->flow.pressure, error));
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
-    SPATE_RUN(engine, ftm.fill_margins, &self->flow);
-    return spate_engine_finish(engine, spate_ftm_observe(self, error), error);
+    const double volume_error = status ? 0 : volume_error_after(self, predict(self, step, 1), step);
+    SPATE_TRY(spate_solver_end(solver, status, error));
+    SPATE_TRY(find_correction(self, volume_error, self->flow.pressure, error));
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
+    SPATE_RUN(solver, ftm.fill_margins, &self->flow);
+    return spate_solver_finish(solver, spate_ftm_observe(self, error), error);
 }
 
 static spate_status remesh(spate_ftm *self, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
-    SPATE_RUN(engine, ftm.remesh, &self->flow.mesh, &self->front, &self->spare_front, self->places);
+    spate_solver *solver = &self->solver;
+    SPATE_RUN(solver, ftm.remesh, &self->flow.mesh, &self->front, &self->spare_front, self->places);
     const spate_front before = self->front;
     self->front = self->spare_front;
     self->spare_front = before;
-    SPATE_RUN(engine, copy, &self->front.count, self->front.starts + before.bubbles, sizeof(int),
+    SPATE_RUN(solver, copy, &self->front.count, self->front.starts + before.bubbles, sizeof(int),
               true);
     return spate_ftm_reserve_markers(self, self->front.count, error);
 }
 
 static spate_status take_step(spate_ftm *self, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     double step = 0, end = 0;
     SPATE_TRY(choose_step(self, self->report.samples, &step, &end, error));
 
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
-    SPATE_RUN(engine, ftm.drift, &self->flow, &self->front, step / 2);
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
+    SPATE_RUN(solver, ftm.advect_front, &self->flow, &self->front, step / 2);
     const spate_status status = remesh(self, error);
     spread_front(self);
     int stages = 2;
     while (stable_span(stages) < step * self->stiffness)
         stages++;
     const spate_faces change = predict(self, step, stages);
-    const double leakage = leakage_after(self, change, step);
-    SPATE_TRY(spate_engine_end(engine, status, error));
+    const double volume_error = volume_error_after(self, change, step);
+    SPATE_TRY(spate_solver_end(solver, status, error));
 
-    SPATE_TRY(find_correction(self, leakage, self->flow.correction, error));
+    SPATE_TRY(find_correction(self, volume_error, self->flow.correction, error));
 
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
-    SPATE_RUN(engine, ftm.project, &self->flow, change, step, self->figures);
-    SPATE_RUN(engine, ftm.drift, &self->flow, &self->front, step / 2);
-    self->pace = spate_engine_read(engine, self->figures);
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
+    SPATE_RUN(solver, ftm.project, &self->flow, change, step, self->scalars);
+    SPATE_RUN(solver, ftm.advect_front, &self->flow, &self->front, step / 2);
+    self->crossing_rate = spate_solver_read(solver, self->scalars);
     self->last_step = step;
     self->report.time = end;
     self->report.steps++;
-    return spate_engine_finish(engine, spate_ftm_observe(self, error), error);
+    return spate_solver_finish(solver, spate_ftm_observe(self, error), error);
 }
 
 spate_status spate_ftm_step(spate_ftm *ftm, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(ftm, error);
+    SPATE_REQUIRE_USABLE(ftm, error);
     const double time = ftm->report.time;
     spate_error reason;
     if (time >= ftm->params.end_time || take_step(ftm, &reason) == SPATE_OK)
         return SPATE_OK;
-    ftm->is_broken = true;
+    ftm->has_failed = true;
     return SPATE_FAIL(error, reason.status, "at time %g: %s", time, reason.message);
 }

@@ -5,18 +5,19 @@
 #include "solve/ftm/mesh.h"
 #include "solve/picture/table.h"
 
-struct spate_engine;
+struct spate_solver;
 
 typedef struct spate_point {
     double x, y;
 } spate_point;
 
 /* Integrals over a bubble: x and y about the origin, and xx and yy about its centroid. */
-typedef struct spate_outline {
+typedef struct spate_bubble_moments {
     double area, perimeter, x, y, xx, yy, rise;
-} spate_outline;
+} spate_bubble_moments;
 
-SPATE_INLINE void spate_outline_add(spate_outline *sum, const spate_outline *term)
+SPATE_INLINE void spate_bubble_moments_add(spate_bubble_moments *sum,
+                                           const spate_bubble_moments *term)
 {
     sum->area += term->area;
     sum->perimeter += term->perimeter;
@@ -28,13 +29,13 @@ SPATE_INLINE void spate_outline_add(spate_outline *sum, const spate_outline *ter
 }
 
 /* Sums over the cells wholly of the outer fluid, and of the inner. */
-typedef struct spate_survey {
+typedef struct spate_flow_statistics {
     double pressures[2], cells[2];
     double top_speed_squared;
-} spate_survey;
+} spate_flow_statistics;
 
 enum {
-    SPATE_OUTLINE_PARTS = 64,  /* threads that measure one bubble */
+    SPATE_MOMENT_PARTS = 64,   /* threads that measure one bubble */
     SPATE_FEWEST_MARKERS = 16, /* a bubble with no more is not coarsened */
 };
 
@@ -52,7 +53,7 @@ typedef struct spate_front {
 
 typedef struct spate_fluids {
     double outer_density, inner_density, outer_viscosity, inner_viscosity, surface_tension, gravity;
-    double borne_density; /* whose weight the hydrostatic pressure bears */
+    double reference_density; /* the hydrostatic pressure balances this density */
 } spate_fluids;
 
 typedef struct spate_flow {
@@ -61,10 +62,11 @@ typedef struct spate_flow {
     spate_faces velocity, advection;
     double *pressure, *correction; /* the second is the first's last change */
 
-    /* What the front gives the grid, in fixed point, so that no sum depends on its order. */
-    int64_t *pull_x, *pull_y, *coverage;
-    double *fraction, *cell_lightness, *cell_viscosity, *corner_viscosity;
-    spate_faces lightness; /* 1 over the density */
+    /* What the front spreads onto the grid. It is in fixed point, so sums do not depend on their
+     * order. */
+    int64_t *tension_x, *tension_y, *coverage;
+    double *fraction, *cell_inverse_density, *cell_viscosity, *corner_viscosity;
+    spate_faces inverse_density;
 
     spate_faces acceleration;
     double *divergence;
@@ -76,37 +78,40 @@ typedef struct spate_stage {
 } spate_stage;
 
 typedef struct spate_ftm_ops {
-    void (*drift)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front,
-                  double time);
+    void (*advect_front)(struct spate_solver *solver, const spate_flow *flow,
+                         const spate_front *front, double time);
     /* Into `to`, which has room for twice the markers. Its count is left in its last start. */
-    void (*remesh)(struct spate_engine *engine, const spate_mesh *mesh, const spate_front *from,
+    void (*remesh)(struct spate_solver *solver, const spate_mesh *mesh, const spate_front *from,
                    const spate_front *to, int64_t *places);
-    /* `parts` has SPATE_OUTLINE_PARTS for each bubble, and `velocities` one for each marker. */
-    void (*measure)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front,
-                    spate_point *velocities, spate_outline *parts, spate_outline *outlines);
-    void (*spread)(struct spate_engine *engine, const spate_flow *flow, const spate_front *front);
+    /* `parts` has SPATE_MOMENT_PARTS for each bubble, and `velocities` one for each marker. */
+    void (*front_moments)(struct spate_solver *solver, const spate_flow *flow,
+                          const spate_front *front, spate_point *velocities,
+                          spate_bubble_moments *parts, spate_bubble_moments *moments);
+    void (*spread)(struct spate_solver *solver, const spate_flow *flow, const spate_front *front);
     /* Also gives a bound on the viscous term's eigenvalues. */
-    void (*mix)(struct spate_engine *engine, const spate_flow *flow, double *stiffness);
+    void (*update_properties)(struct spate_solver *solver, const spate_flow *flow,
+                              double *stiffness);
 
     /* `lead` extrapolates the advection. `change` is `first` times the acceleration. */
-    void (*accelerate)(struct spate_engine *engine, const spate_flow *flow, double lead,
+    void (*accelerate)(struct spate_solver *solver, const spate_flow *flow, double lead,
                        double first, spate_faces change);
     /* The result replaces `before_last`. */
-    void (*diffuse)(struct spate_engine *engine, const spate_flow *flow, spate_stage stage,
+    void (*diffuse)(struct spate_solver *solver, const spate_flow *flow, spate_stage stage,
                     spate_faces last, spate_faces before_last);
-    void (*diverge)(struct spate_engine *engine, const spate_flow *flow, spate_faces change,
-                    double step, double *squares);
-    /* Also gives the most cells that the flow crosses in a unit of time. */
-    void (*project)(struct spate_engine *engine, const spate_flow *flow, spate_faces change,
-                    double step, double *pace);
-    void (*fill_margins)(struct spate_engine *engine, const spate_flow *flow);
+    void (*find_divergence)(struct spate_solver *solver, const spate_flow *flow, spate_faces change,
+                            double step, double *squares);
+    /* Also gives the largest velocity, in cells for each unit of time. */
+    void (*project)(struct spate_solver *solver, const spate_flow *flow, spate_faces change,
+                    double step, double *crossing_rate);
+    void (*fill_margins)(struct spate_solver *solver, const spate_flow *flow);
 
-    void (*survey)(struct spate_engine *engine, const spate_flow *flow, spate_survey *found);
-    /* With the top row first. `ends` gets the most of the field's negative, and of itself. */
-    void (*derive)(struct spate_engine *engine, const spate_flow *flow, spate_ftm_field field,
-                   spate_grid dst, double *ends);
-    void (*trace)(struct spate_engine *engine, const spate_mesh *mesh, const spate_front *front,
-                  const spate_scene *scene, double width);
+    void (*flow_statistics)(struct spate_solver *solver, const spate_flow *flow,
+                            spate_flow_statistics *found);
+    /* Writes the top row first. `ends` gets the field's negated minimum, and its maximum. */
+    void (*extract_field)(struct spate_solver *solver, const spate_flow *flow,
+                          spate_ftm_field field, spate_grid dst, double *ends);
+    void (*draw_front)(struct spate_solver *solver, const spate_mesh *mesh,
+                       const spate_front *front, const spate_render_plan *scene, double width);
 } spate_ftm_ops;
 
 #endif

@@ -4,26 +4,26 @@
 spate_status spate_ftm_read(spate_ftm *ftm, spate_ftm_field field, const spate_array *dst,
                             spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(ftm, error);
+    SPATE_REQUIRE_USABLE(ftm, error);
     SPATE_TRY(spate_option_check(spate_schema_find(&spate_ftm_view_schema, "field"), field, error));
     spate_grid grid;
-    SPATE_TRY(spate_engine_begin_array(&ftm->engine, dst, "dst", ftm->params.columns,
+    SPATE_TRY(spate_solver_begin_array(&ftm->solver, dst, "dst", ftm->params.columns,
                                        ftm->params.rows, true, &grid, error));
-    SPATE_RUN(&ftm->engine, ftm.derive, &ftm->flow, field, grid, ftm->figures);
-    return spate_engine_finish(&ftm->engine, SPATE_OK, error);
+    SPATE_RUN(&ftm->solver, ftm.extract_field, &ftm->flow, field, grid, ftm->scalars);
+    return spate_solver_finish(&ftm->solver, SPATE_OK, error);
 }
 
 spate_status spate_ftm_read_front(spate_ftm *ftm, double *points, int *starts, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(ftm, error);
+    SPATE_REQUIRE_USABLE(ftm, error);
     SPATE_REQUIRE(points && starts, error, "points or starts is NULL");
     const spate_front *front = &ftm->front;
-    SPATE_TRY(spate_engine_begin(&ftm->engine, NULL, 0, error));
-    SPATE_RUN(&ftm->engine, copy, points, front->markers,
+    SPATE_TRY(spate_solver_begin(&ftm->solver, NULL, 0, error));
+    SPATE_RUN(&ftm->solver, copy, points, front->markers,
               sizeof(spate_point) * (size_t)front->count, true);
-    SPATE_RUN(&ftm->engine, copy, starts, front->starts, sizeof(int) * (size_t)(front->bubbles + 1),
+    SPATE_RUN(&ftm->solver, copy, starts, front->starts, sizeof(int) * (size_t)(front->bubbles + 1),
               true);
-    return spate_engine_finish(&ftm->engine, SPATE_OK, error);
+    return spate_solver_finish(&ftm->solver, SPATE_OK, error);
 }
 
 static bool has_sign(spate_ftm_field field)
@@ -32,10 +32,11 @@ static bool has_sign(spate_ftm_field field)
            field == SPATE_FTM_FIELD_VELOCITY_Y;
 }
 
-static void choose_ends(spate_ftm *self, const spate_ftm_view_params *view, spate_scene *scene)
+static void choose_ends(spate_ftm *self, const spate_ftm_view_params *view,
+                        spate_render_plan *scene)
 {
     double ends[2] = {0};
-    SPATE_RUN(&self->engine, copy, ends, self->figures, sizeof(ends), true);
+    SPATE_RUN(&self->solver, copy, ends, self->scalars, sizeof(ends), true);
     if (has_sign(view->field))
         ends[0] = ends[1] = fmax(ends[0], ends[1]);
     scene->low = view->min != SPATE_AUTO                ? view->min
@@ -55,8 +56,8 @@ static void choose_ends(spate_ftm *self, const spate_ftm_view_params *view, spat
 spate_status spate_ftm_draw(spate_ftm *ftm, const spate_image *dst,
                             const spate_ftm_view_params *params, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(ftm, error);
-    spate_engine *engine = &ftm->engine;
+    SPATE_REQUIRE_USABLE(ftm, error);
+    spate_solver *solver = &ftm->solver;
     spate_ftm_view_params view;
     SPATE_TRY(spate_schema_import(&spate_ftm_view_schema, &view, params, error));
     if (view.colors == SPATE_COLORS_AUTO)
@@ -64,21 +65,22 @@ spate_status spate_ftm_draw(spate_ftm *ftm, const spate_image *dst,
     const bool is_pale = view.colors == SPATE_COLORS_DIVERGING ||
                          view.colors == SPATE_COLORS_WATER ||
                          view.colors == SPATE_COLORS_VEGETATION;
-    /* The divergence is of no use between steps. */
-    spate_scene scene = {.values = spate_tight_grid(ftm->flow.divergence, ftm->params.columns),
-                         .columns = ftm->params.columns,
-                         .rows = ftm->params.rows,
-                         .ink_level = !is_pale};
-    SPATE_TRY(spate_painter_begin(&ftm->painter, engine, &scene, dst,
-                                  ftm->params.width / ftm->params.height, view.colors, error));
-    SPATE_RUN(engine, ftm.derive, &ftm->flow, view.field, scene.values, ftm->figures);
+    /* The divergence is unused between steps, so its memory holds the field. */
+    spate_render_plan scene = {.values =
+                                   spate_tight_grid(ftm->flow.divergence, ftm->params.columns),
+                               .columns = ftm->params.columns,
+                               .rows = ftm->params.rows,
+                               .ink_level = !is_pale};
+    SPATE_TRY(spate_renderer_begin(&ftm->renderer, solver, &scene, dst,
+                                   ftm->params.width / ftm->params.height, view.colors, error));
+    SPATE_RUN(solver, ftm.extract_field, &ftm->flow, view.field, scene.values, ftm->scalars);
     choose_ends(ftm, &view, &scene);
     const size_t ink_size = sizeof(int) * (size_t)scene.box.width * (size_t)scene.box.height;
     if (view.line_width > 0 &&
-        !spate_buffer_reserve(engine->context, &ftm->ink, ink_size, &engine->failure)) {
+        !spate_buffer_reserve(solver->context, &ftm->ink, ink_size, &solver->failure)) {
         scene.ink = ftm->ink.data;
-        SPATE_RUN(engine, ftm.trace, &ftm->flow.mesh, &ftm->front, &scene, view.line_width);
+        SPATE_RUN(solver, ftm.draw_front, &ftm->flow.mesh, &ftm->front, &scene, view.line_width);
     }
-    SPATE_RUN(engine, paint, &scene);
-    return spate_engine_end(engine, SPATE_OK, error);
+    SPATE_RUN(solver, render, &scene);
+    return spate_solver_end(solver, SPATE_OK, error);
 }

@@ -7,16 +7,17 @@
 
 enum {
     FEWEST_OBSERVATIONS = 32,
-    /* Bounds on a batch: its rounds, its noise, and its slots times its steps. */
+    /* Limits on a batch: its rounds, its noise samples, and its slots times its steps. */
     MOST_ROUNDS = 3072,
     MOST_NOISE = 1 << 21,
     MOST_WORK = 1 << 29,
     UNSTEADY_ERRORS = 5,
 };
 
-/* The share of the start's offset that may be left, on average over the measured time. The offset
- * is up to an eighth of the temperature, so this is about one standard error of a usual run. */
-#define MOST_MEMORY 0.07
+/* The fraction of the initial transient that may remain, averaged over the measured time. The
+ * transient is up to an eighth of the temperature, so this is about one standard error of a usual
+ * run. */
+#define MOST_TRANSIENT 0.07
 /* In relaxation times. The estimate of one is good to a quarter. */
 #define ADVISED_WARM_UP 5
 
@@ -25,7 +26,7 @@ typedef struct tally {
     double mean, squares;
 } tally;
 
-/* Each particle then has one for its temperature and one for its flux. */
+/* Two tallies for each particle follow these: its temperature and its flux. */
 enum {
     TALLY_FLUX,
     TALLY_IMBALANCE,
@@ -33,10 +34,10 @@ enum {
 };
 
 struct spate_chain {
-    spate_engine engine;
+    spate_solver solver;
     spate_chains chains;
     spate_chain_report report;
-    bool is_broken;
+    bool has_failed;
     int batch_rounds, blocks;
     int64_t warm_rounds, block_rounds;
     tally *tallies;
@@ -62,9 +63,9 @@ static int64_t observations(const spate_chain *self)
 
 static void observe(tally *self, double value, int64_t count)
 {
-    const double surprise = value - self->mean;
-    self->mean += surprise / (double)count;
-    self->squares += surprise * (value - self->mean);
+    const double deviation = value - self->mean;
+    self->mean += deviation / (double)count;
+    self->squares += deviation * (value - self->mean);
 }
 
 static spate_estimate estimate_of(const spate_chain *self, size_t index)
@@ -75,9 +76,9 @@ static spate_estimate estimate_of(const spate_chain *self, size_t index)
                      : (spate_estimate){NAN, NAN};
 }
 
-/* The time in which heat's slowest mode decays, N / (pi^2 conductance). The conductance comes from
- * the flux's fluctuations, after Green and Kubo, since its mean means nothing until it is steady.
- */
+/* The decay time of the slowest thermal mode, N / (pi^2 conductance). The conductance comes from
+ * the flux's fluctuations (Green and Kubo), because the mean flux is meaningless until the chain is
+ * steady. */
 static double relaxation_time(const spate_chain *self)
 {
     const int n = self->chains.params.particles;
@@ -90,18 +91,18 @@ static double relaxation_time(const spate_chain *self)
     return n / (M_PI * M_PI * variance * block_time / (2 * squares));
 }
 
-/* A start can lie so near the steady state, or so far from the baths, that nothing is seen to drift
- * in a whole run. So the warm-up is also held against the relaxation time. */
+/* The warm-up to advise, or 0 if the chain is steady. A drift may be too small or too slow to see
+ * within a run, so this also compares the warm-up with the relaxation time. */
 static double needed_warm_up(const spate_chain *self)
 {
     const spate_chain_params *params = &self->chains.params;
     const double relaxation = relaxation_time(self);
     if (observations(self) < FEWEST_OBSERVATIONS || params->friction == 0 || !isfinite(relaxation))
         return 0;
-    const double memory = exp(-params->warm_up / relaxation) *
-                          -expm1(-params->run_time / relaxation) * relaxation / params->run_time;
+    const double transient = exp(-params->warm_up / relaxation) *
+                             -expm1(-params->run_time / relaxation) * relaxation / params->run_time;
     const spate_estimate imbalance = estimate_of(self, TALLY_IMBALANCE);
-    if (memory <= MOST_MEMORY && fabs(imbalance.mean) <= UNSTEADY_ERRORS * imbalance.error)
+    if (transient <= MOST_TRANSIENT && fabs(imbalance.mean) <= UNSTEADY_ERRORS * imbalance.error)
         return 0;
     return fmax(ADVISED_WARM_UP * relaxation, 2 * (params->warm_up + params->run_time));
 }
@@ -123,13 +124,14 @@ static void observe_block(spate_chain *self)
 {
     const spate_chains *chains = &self->chains;
     const int n = chains->params.particles;
-    SPATE_RUN(&self->engine, copy, self->sums, chains->temperatures, sums_size(self), true);
+    SPATE_RUN(&self->solver, copy, self->sums, chains->temperatures, sums_size(self), true);
     int64_t count = observations(self) - chains->params.replicas;
     for (int slot = SPATE_CHAIN_FIRST_SLOT; slot < chains->slots; slot += chains->stride) {
         double total = 0, imbalance = 0;
         count++;
         for (int i = 0; i < n; i++) {
-            /* A wall's spring carries nothing, and so halves the mean of the two sides. */
+            /* No power crosses a wall's spring, so an end particle's mean of its two sides is half
+             * the flux. */
             const double flux = self->sums[chains->slots + slot + i] / (double)self->block_rounds *
                                 (i == 0 || i == n - 1 ? 2 : 1);
             observe(&self->tallies[TALLY_PARTICLES + 2 * i],
@@ -144,14 +146,14 @@ static void observe_block(spate_chain *self)
     update_report(self);
 }
 
-static double weigh(spate_chain *self)
+static double total_energy(spate_chain *self)
 {
     const spate_chain_params *params = &self->chains.params;
-    SPATE_RUN(&self->engine, chain.weigh, &self->chains, self->energy);
-    return spate_engine_read(&self->engine, self->energy) / params->particles / params->replicas;
+    SPATE_RUN(&self->solver, chain.total_energy, &self->chains, self->energy);
+    return spate_solver_read(&self->solver, self->energy) / params->particles / params->replicas;
 }
 
-static void plan_run(spate_chain *self)
+static void schedule_run(spate_chain *self)
 {
     const spate_chain_params *params = &self->chains.params;
     const double round_time = params->time_step * SPATE_CHAIN_ROUND;
@@ -172,45 +174,45 @@ static void plan_run(spate_chain *self)
 
 static spate_status set_up(spate_chain *self, const spate_chain_params *params, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     spate_chains *chains = &self->chains;
     chains->params = *params;
     chains->stride =
         (int)spate_align((size_t)params->particles + SPATE_CHAIN_FIRST_SLOT, SPATE_CHAIN_GROUP);
     chains->slots = chains->stride * params->replicas;
     chains->damping = exp(-params->friction * params->time_step);
-    plan_run(self);
+    schedule_run(self);
     self->tallies = calloc(1, tallies_size(self));
     self->sums = malloc(sums_size(self));
     if (!self->tallies || !self->sums)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the chains' sums");
     update_report(self);
 
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
     void **const states[] = {&chains->q, &chains->v, &chains->next_q, &chains->next_v};
     for (size_t i = 0; i < SPATE_COUNT(states); i++)
-        *states[i] = spate_engine_alloc(engine, engine->real_size * (size_t)chains->slots);
-    chains->noise = spate_engine_alloc(engine, engine->real_size * 2 * (size_t)params->replicas *
+        *states[i] = spate_solver_alloc(solver, solver->real_size * (size_t)chains->slots);
+    chains->noise = spate_solver_alloc(solver, solver->real_size * 2 * (size_t)params->replicas *
                                                    (size_t)self->batch_rounds * SPATE_CHAIN_ROUND);
-    chains->temperatures = spate_engine_alloc(engine, sums_size(self));
+    chains->temperatures = spate_solver_alloc(solver, sums_size(self));
     chains->fluxes = chains->temperatures ? chains->temperatures + chains->slots : NULL;
-    self->energy = spate_engine_alloc(engine, sizeof(double));
-    SPATE_RUN(engine, chain.start, chains);
-    self->report.first_energy = self->report.energy = weigh(self);
-    return spate_engine_finish(engine, SPATE_OK, error);
+    self->energy = spate_solver_alloc(solver, sizeof(double));
+    SPATE_RUN(solver, chain.start, chains);
+    self->report.first_energy = self->report.energy = total_energy(self);
+    return spate_solver_finish(solver, SPATE_OK, error);
 }
 
 spate_status spate_chain_create(spate_chain **chain, spate_context *context,
                                 const spate_chain_params *params, spate_error *error)
 {
-    spate_chain_params settled;
+    spate_chain_params resolved;
     if (chain)
         *chain = NULL;
-    SPATE_TRY(spate_schema_import(&spate_chain_schema, &settled, params, error));
-    spate_chain_settle(&settled);
-    const bool is_single = settled.precision == SPATE_CHAIN_PRECISION_SINGLE;
+    SPATE_TRY(spate_schema_import(&spate_chain_schema, &resolved, params, error));
+    spate_chain_resolve(&resolved);
+    const bool is_single = resolved.precision == SPATE_CHAIN_PRECISION_SINGLE;
     SPATE_CREATE(chain, context, is_single ? SPATE_TYPE_FLOAT32 : SPATE_TYPE_FLOAT64, error,
-                 set_up(*chain, &settled, error));
+                 set_up(*chain, &resolved, error));
 }
 
 void spate_chain_destroy(spate_chain *chain)
@@ -219,10 +221,10 @@ void spate_chain_destroy(spate_chain *chain)
         free(chain->tallies);
         free(chain->sums);
     }
-    spate_engine_free(chain);
+    spate_solver_free(chain);
 }
 
-/* Batches fall the same way in every run, so a resumed one adds its sums in the same order. */
+/* Batch boundaries are the same in every run, so a resumed run adds its sums in the same order. */
 static spate_status run_batch(spate_chain *self, spate_error *error)
 {
     spate_chain_report *report = &self->report;
@@ -230,8 +232,8 @@ static spate_status run_batch(spate_chain *self, spate_error *error)
     const int64_t left =
         measured < 0 ? -measured : self->block_rounds - measured % self->block_rounds;
     const int rounds = left < self->batch_rounds ? (int)left : self->batch_rounds;
-    SPATE_RUN(&self->engine, chain.run, &self->chains, done, rounds);
-    const double energy = weigh(self);
+    SPATE_RUN(&self->solver, chain.run, &self->chains, done, rounds);
+    const double energy = total_energy(self);
     if (!isfinite(energy))
         return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
                           "the chain became unstable: time-step is %g, and must be shorter",
@@ -241,18 +243,18 @@ static spate_status run_batch(spate_chain *self, spate_error *error)
     if (rounds == left && measured >= 0)
         observe_block(self);
     if (rounds == left)
-        SPATE_RUN(&self->engine, zero, self->chains.temperatures, sums_size(self));
+        SPATE_RUN(&self->solver, zero, self->chains.temperatures, sums_size(self));
     return SPATE_OK;
 }
 
 spate_status spate_chain_advance(spate_chain *chain, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(chain, error);
+    SPATE_REQUIRE_USABLE(chain, error);
     if (chain->report.steps == chain->report.total_steps)
         return SPATE_OK;
-    SPATE_TRY(spate_engine_begin(&chain->engine, NULL, 0, error));
-    const spate_status status = spate_engine_finish(&chain->engine, run_batch(chain, error), error);
-    chain->is_broken = status != SPATE_OK;
+    SPATE_TRY(spate_solver_begin(&chain->solver, NULL, 0, error));
+    const spate_status status = spate_solver_finish(&chain->solver, run_batch(chain, error), error);
+    chain->has_failed = status != SPATE_OK;
     return status;
 }
 
@@ -264,7 +266,7 @@ const spate_chain_report *spate_chain_describe(const spate_chain *chain)
 spate_status spate_chain_read(const spate_chain *chain, spate_estimate *temperatures,
                               spate_estimate *fluxes, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(chain, error);
+    SPATE_REQUIRE_USABLE(chain, error);
     for (size_t i = 0; i < (size_t)chain->chains.params.particles; i++) {
         if (temperatures)
             temperatures[i] = estimate_of(chain, TALLY_PARTICLES + 2 * i);
@@ -288,7 +290,7 @@ static spate_status records(void *object, spate_checkpoint *file, spate_error *e
     const spate_chains *chains = &self->chains;
     spate_chain_report *report = &self->report;
     SPATE_TRY(spate_checkpoint_settings(file, &spate_chain_schema, &chains->params, NULL, error));
-    self->is_broken = spate_checkpoint_resumes(file);
+    self->has_failed = spate_checkpoint_resumes(file);
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "steps", report->steps, error));
     if (report->steps < 0 || report->steps > report->total_steps ||
         report->steps % SPATE_CHAIN_ROUND)
@@ -296,20 +298,20 @@ static spate_status records(void *object, spate_checkpoint *file, spate_error *e
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "first-energy", report->first_energy, error));
     SPATE_TRY(SPATE_CHECKPOINT_VALUE(file, "energy", report->energy, error));
     SPATE_TRY(spate_checkpoint_host(file, "tallies", self->tallies, tallies_size(self), error));
-    SPATE_TRY(particles_record(file, chains, "places", chains->q, self->engine.real_size, error));
+    SPATE_TRY(particles_record(file, chains, "places", chains->q, self->solver.real_size, error));
     SPATE_TRY(
-        particles_record(file, chains, "velocities", chains->v, self->engine.real_size, error));
+        particles_record(file, chains, "velocities", chains->v, self->solver.real_size, error));
     SPATE_TRY(particles_record(file, chains, "temperatures", chains->temperatures, sizeof(double),
                                error));
     SPATE_TRY(particles_record(file, chains, "fluxes", chains->fluxes, sizeof(double), error));
     update_report(self);
-    self->is_broken = false;
+    self->has_failed = false;
     return SPATE_OK;
 }
 
 spate_status spate_chain_save(spate_chain *chain, const char *path, spate_error *error)
 {
-    SPATE_REQUIRE_SOUND(chain, error);
+    SPATE_REQUIRE_USABLE(chain, error);
     return spate_checkpoint_save(chain, "heat", records, path, error);
 }
 

@@ -1,9 +1,9 @@
-/* A chain's particles, by leapfrog with the baths' exact Ornstein-Uhlenbeck step between the two
+/* Integrates the chains by leapfrog, with the baths' exact Ornstein-Uhlenbeck step between the two
  * halves of a kick.
  *
- * A backend takes a window of the line through many steps on its own. What it cannot know spreads
- * inwards by a slot a step, so windows overlap by as many slots as they take steps. Windows of
- * whole replicas need no overlap. */
+ * A backend takes one window of slots through many steps at a time. Errors from the window's edges
+ * spread inwards by one slot a step, so windows overlap by as many slots as they take steps.
+ * Windows of whole replicas need no overlap. */
 #ifndef SPATE_SOLVE_HEAT_KERNELS_H
 #define SPATE_SOLVE_HEAT_KERNELS_H
 
@@ -37,7 +37,8 @@ SPATE_INLINE real force_at(spate_chain_model model, forces law, real q, real lef
                                                   : right - left;
 }
 
-/* The mean of the two sides of a bath's step, either of which alone is off by the heat it gives. */
+/* Averages the squared velocity before and after the bath's step. Either alone is biased by the
+ * heat that the bath exchanges. */
 SPATE_INLINE real temperature_of(forces law, real before, real after, real force)
 {
     const real entering = before + law.step / 2 * force, leaving = after - law.step / 2 * force;
@@ -51,10 +52,10 @@ SPATE_INLINE real flux_of(real before, real after, real left, real right)
 }
 
 /* A slot's velocity becomes `keep` times itself, plus `kick` times the force, plus any noise. */
-typedef struct role {
+typedef struct slot_update {
     real keep, kick;
     int bath; /* or -1 */
-} role;
+} slot_update;
 
 /* -1 for a wall. */
 SPATE_INLINE int particle_in(const spate_chains *chains, int slot)
@@ -63,13 +64,13 @@ SPATE_INLINE int particle_in(const spate_chains *chains, int slot)
     return particle >= 0 && particle < chains->params.particles ? particle : -1;
 }
 
-SPATE_INLINE role role_of(const spate_chains *chains, int slot)
+SPATE_INLINE slot_update slot_update_of(const spate_chains *chains, int slot)
 {
     const int particle = particle_in(chains, slot);
     const double step = chains->params.time_step;
-    const role wall = {0, 0, -1}, free = {1, (real)step, -1};
-    const role bathed = {(real)chains->damping, (real)((1 + chains->damping) / 2 * step),
-                         slot / chains->stride * 2 + (particle > 0)};
+    const slot_update wall = {0, 0, -1}, free = {1, (real)step, -1};
+    const slot_update bathed = {(real)chains->damping, (real)((1 + chains->damping) / 2 * step),
+                                slot / chains->stride * 2 + (particle > 0)};
     return particle < 0                                                ? wall
            : particle == 0 || particle == chains->params.particles - 1 ? bathed
                                                                        : free;
@@ -81,8 +82,8 @@ SPATE_INLINE const real *noise_for(const spate_chains *chains, int round, int ba
            ((ptrdiff_t)round * 2 * chains->params.replicas + bath) * SPATE_CHAIN_ROUND;
 }
 
-/* One pass over the line. Window i owns the slots from i owned on, and sees `overlap` more on each
- * side; beyond those it has walls. */
+/* One pass over all the slots. Window i owns the slots from i * owned on, and also reads `overlap`
+ * slots on each side. It treats the slots beyond those as walls. */
 typedef struct pass {
     int owned, overlap, windows;
     int first_round, rounds;
@@ -99,11 +100,11 @@ static pass pass_of(const spate_chains *chains, int overlap_rounds, int first_ro
     return plan;
 }
 
-/* The backend's, which also defines WINDOW_SLOTS. Takes one pass of up to `rounds`, from the state
- * into its spare, and gives the rounds that it took. */
-static int run_pass(spate_engine *engine, const spate_chains *chains, int first_round, int rounds);
+/* Each backend defines this and WINDOW_SLOTS. It runs one pass of at most `rounds`, from the state
+ * into its spare, and returns the rounds that it ran. */
+static int run_pass(spate_solver *solver, const spate_chains *chains, int first_round, int rounds);
 
-static void make_noise(spate_engine *engine, const spate_chains *chains, int64_t first_round,
+static void make_noise(spate_solver *solver, const spate_chains *chains, int64_t first_round,
                        int rounds)
 {
     const spate_chain_params params = chains->params;
@@ -111,7 +112,7 @@ static void make_noise(spate_engine *engine, const spate_chains *chains, int64_t
     const real left = (real)sqrt(share * params.t_left), right = (real)sqrt(share * params.t_right);
     const int quartets = 2 * params.replicas * SPATE_CHAIN_ROUND / 4;
     real *noise = (real *)chains->noise;
-    FOR_GRID(engine, quartets, rounds, quartet, round, {
+    FOR_GRID(solver, quartets, rounds, quartet, round, {
         const uint64_t when = (uint64_t)(first_round + round);
         const words counter = {(uint32_t)quartet, (uint32_t)when, (uint32_t)(when >> 32), 0};
         const words drawn = philox(counter, (uint32_t)params.seed, FOR_BATHS);
@@ -122,11 +123,11 @@ static void make_noise(spate_engine *engine, const spate_chains *chains, int64_t
     });
 }
 
-static void run_chains(spate_engine *engine, spate_chains *chains, int64_t first_round, int rounds)
+static void run_chains(spate_solver *solver, spate_chains *chains, int64_t first_round, int rounds)
 {
-    make_noise(engine, chains, first_round, rounds);
+    make_noise(solver, chains, first_round, rounds);
     for (int done = 0; done < rounds;) {
-        done += run_pass(engine, chains, done, rounds - done);
+        done += run_pass(solver, chains, done, rounds - done);
         const spate_chains before = *chains;
         chains->q = before.next_q;
         chains->v = before.next_v;
@@ -135,12 +136,12 @@ static void run_chains(spate_engine *engine, spate_chains *chains, int64_t first
     }
 }
 
-/* At rest in their places, so the motion holds the springs' share of the energy too. */
-static void start_chains(spate_engine *engine, const spate_chains *given)
+/* The springs start relaxed, so the velocities get twice the thermal energy. */
+static void start_chains(spate_solver *solver, const spate_chains *given)
 {
     const spate_chains chains = *given;
     const spate_chain_params params = chains.params;
-    FOR_EACH(engine, chains.slots, slot, {
+    FOR_EACH(solver, chains.slots, slot, {
         const int particle = particle_in(&chains, (int)slot);
         const double along = (particle + 0.5) / params.particles;
         const words counter = {(uint32_t)particle, (uint32_t)(slot / chains.stride), 0, 0};
@@ -161,13 +162,13 @@ SPATE_INLINE double spring_energy(const spate_chain_params *params, double stret
            (params->model == SPATE_CHAIN_FPU_BETA ? params->beta * square * square / 4 : 0);
 }
 
-static void weigh_chains(spate_engine *engine, const spate_chains *given, double *energy)
+static void total_energy(spate_solver *solver, const spate_chains *given, double *energy)
 {
     const spate_chains chains = *given;
     const spate_chain_model model = chains.params.model;
     const forces law = forces_of(&chains.params);
     const real *q = (const real *)chains.q;
-    SUM_EACH(engine, chains.slots, slot, energy, {
+    SUM_EACH(solver, chains.slots, slot, energy, {
         const real right = (slot + 1 < chains.slots ? q[slot + 1] : 0) - q[slot];
         sum += spring_energy(&chains.params, right);
         if (particle_in(&chains, (int)slot) >= 0) {

@@ -3,10 +3,10 @@
 enum {
     USUAL_PARTICLES = 16384, /* in all the replicas */
     MOST_USUAL_REPLICAS = 512,
-    MOST_IN_SINGLE = 32768, /* a longer chain strays so far that rounding would heat it */
+    MOST_IN_SINGLE = 32768, /* in a longer chain, rounding would add heat */
 };
 
-/* Of the fastest mode, in a step. Leapfrog is unstable from 2 on. */
+/* The phase that the fastest mode advances in a step. Leapfrog is unstable from 2 on. */
 #define USUAL_RADIANS 0.1
 #define COARSE_RADIANS 0.4
 #define MOST_RADIANS 2
@@ -58,14 +58,14 @@ bool spate_chain_is_coarse(const spate_chain_params *params)
     return params->time_step * fastest_rate(params) > COARSE_RADIANS;
 }
 
-void spate_chain_settle(spate_chain_params *params)
+void spate_chain_resolve(spate_chain_params *params)
 {
     if (params->precision == SPATE_CHAIN_PRECISION_AUTO)
         params->precision = params->particles <= MOST_IN_SINGLE ? SPATE_CHAIN_PRECISION_SINGLE
                                                                 : SPATE_CHAIN_PRECISION_DOUBLE;
     if (params->replicas == 0)
         params->replicas = spate_clamp(USUAL_PARTICLES / params->particles, 1, MOST_USUAL_REPLICAS);
-    /* Rounded, so that a checkpoint does not hang on a library's last digit. */
+    /* Rounded to float, so that a checkpoint does not depend on libm's last digit. */
     if (params->time_step == SPATE_AUTO)
         params->time_step = (float)(USUAL_RADIANS / fastest_rate(params));
     if (params->warm_up == SPATE_AUTO)
@@ -78,7 +78,7 @@ static spate_status check_chain(const void *data, spate_error *error)
     SPATE_REQUIRE(isfinite(params.t_left + params.t_right + params.friction + params.beta +
                            params.pinning + params.run_time),
                   error, "t-left, t-right, friction, beta, pinning and run-time cannot be auto");
-    spate_chain_settle(&params);
+    spate_chain_resolve(&params);
     SPATE_REQUIRE(params.time_step * fastest_frequency(&params) < MOST_RADIANS, error,
                   "time-step is %g, and must be below %.3g to be stable", params.time_step,
                   MOST_RADIANS / fastest_frequency(&params));

@@ -11,9 +11,9 @@
 
 extern const spate_schema spate_chain_schema, spate_plate_schema;
 
-/* Replaces what is automatic. */
-void spate_chain_settle(spate_chain_params *params);
-bool spate_chain_is_coarse(const spate_chain_params *settled);
+/* Replaces each automatic setting with its value. */
+void spate_chain_resolve(spate_chain_params *params);
+bool spate_chain_is_coarse(const spate_chain_params *resolved);
 
 /* The element adds its own to these. */
 #define SPATE_PLATE_EDGE(side)                                                                    \

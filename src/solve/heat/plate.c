@@ -1,5 +1,6 @@
-/* Crank and Nicolson's step is an implicit half step, doubled. It would let sharp detail ring, so
- * after any change the first steps are pairs of implicit half steps instead, after Rannacher. */
+/* Heat conduction in a plate, by Crank-Nicolson: an implicit half step, extrapolated to a whole
+ * one. That lets sharp detail ring, so after any change the first steps are pairs of implicit half
+ * steps instead (Rannacher's start). */
 #include <stdlib.h>
 
 #include "solve/heat/options.h"
@@ -10,24 +11,24 @@ enum {
     DAMPED_STEPS = 2,
 };
 
-/* A plate that cools towards 0 must not end among numbers too small to hold these digits. */
+/* `negligible` keeps a plate that cools towards 0 out of the subnormal numbers. */
 static const spate_limits limits = {
-    .residual = 1e-8, .error = 1e-5, .enough = 1e-5, .negligible = 1e-250};
+    .residual = 1e-8, .error = 1e-5, .acceptable = 1e-5, .negligible = 1e-250};
 
 struct spate_plate {
-    spate_engine engine;
+    spate_solver solver;
     spate_plate_params params;
     int width, height;
     int steps_to_damp;
     spate_poisson *poisson;
     double *temperature, *halfway, *source;
     double *edges[4]; /* on the host; NULL where insulated */
-    spate_painter painter;
+    spate_renderer renderer;
 };
 
 static spate_array array_of(const spate_plate *self, double *field)
 {
-    return spate_engine_array(&self->engine, SPATE_TYPE_FLOAT64, self->width, self->height, field);
+    return spate_solver_array(&self->solver, SPATE_TYPE_FLOAT64, self->width, self->height, field);
 }
 
 static double shift_of(const spate_plate *self)
@@ -38,7 +39,7 @@ static double shift_of(const spate_plate *self)
 static spate_status set_up(spate_plate *self, int width, int height,
                            const spate_plate_params *params, spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     SPATE_TRY(spate_schema_import(&spate_plate_schema, &self->params, params, error));
     SPATE_TRY(spate_check_size(width, height, "the plate", error));
     self->width = width;
@@ -60,13 +61,13 @@ static spate_status set_up(spate_plate *self, int width, int height,
         for (int i = 0; i < length; i++)
             self->edges[side][i] = held[side];
     }
-    SPATE_TRY(spate_poisson_create(&self->poisson, engine->context, SPATE_TYPE_FLOAT64, width,
+    SPATE_TRY(spate_poisson_create(&self->poisson, solver->context, SPATE_TYPE_FLOAT64, width,
                                    height, &problem, error));
-    SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
+    SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
     double **const fields[] = {&self->temperature, &self->halfway, &self->source};
     for (size_t i = 0; i < SPATE_COUNT(fields); i++)
-        *fields[i] = spate_engine_alloc(engine, sizeof(double) * (size_t)width * (size_t)height);
-    return spate_engine_finish(engine, SPATE_OK, error);
+        *fields[i] = spate_solver_alloc(solver, sizeof(double) * (size_t)width * (size_t)height);
+    return spate_solver_finish(solver, SPATE_OK, error);
 }
 
 spate_status spate_plate_create(spate_plate **plate, spate_context *context, int width, int height,
@@ -83,7 +84,7 @@ void spate_plate_destroy(spate_plate *plate)
         for (int side = 0; side < 4; side++)
             free(plate->edges[side]);
     }
-    spate_engine_free(plate);
+    spate_solver_free(plate);
 }
 
 /* Between the caller's array and one of our fields. */
@@ -91,27 +92,28 @@ static spate_status transfer(spate_plate *self, const spate_array *array, double
                              bool is_written, spate_error *error)
 {
     spate_grid theirs;
-    SPATE_TRY(spate_engine_begin_array(&self->engine, array, "temperature", self->width,
+    SPATE_TRY(spate_solver_begin_array(&self->solver, array, "temperature", self->width,
                                        self->height, is_written, &theirs, error));
     const spate_grid ours = spate_tight_grid(field, self->width);
-    SPATE_RUN(&self->engine, copy_grid, is_written ? theirs : ours, is_written ? ours : theirs,
+    SPATE_RUN(&self->solver, copy_grid, is_written ? theirs : ours, is_written ? ours : theirs,
               self->width, self->height);
-    return spate_engine_finish(&self->engine, SPATE_OK, error);
+    return spate_solver_finish(&self->solver, SPATE_OK, error);
 }
 
 spate_status spate_plate_set(spate_plate *plate, const spate_array *temperature,
                              const spate_array *conductivity, spate_error *error)
 {
     SPATE_REQUIRE(plate, error, "plate is NULL");
-    spate_engine *engine = &plate->engine;
+    spate_solver *solver = &plate->solver;
     if (temperature) {
         SPATE_TRY(transfer(plate, temperature, plate->halfway, false, error));
-        SPATE_TRY(spate_engine_begin(engine, NULL, 0, error));
-        SPATE_RUN(engine, count_wild, (ptrdiff_t)plate->width * plate->height, plate->halfway,
-                  false, plate->source);
-        const double wild = spate_engine_read(engine, plate->source);
-        SPATE_TRY(spate_engine_finish(engine, SPATE_OK, error));
-        SPATE_REQUIRE(wild == 0, error, "temperature is not a finite number in %.0f cells", wild);
+        SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
+        SPATE_RUN(solver, count_out_of_range, (ptrdiff_t)plate->width * plate->height,
+                  plate->halfway, false, plate->source);
+        const double out_of_range = spate_solver_read(solver, plate->source);
+        SPATE_TRY(spate_solver_finish(solver, SPATE_OK, error));
+        SPATE_REQUIRE(out_of_range == 0, error, "temperature is not a finite number in %.0f cells",
+                      out_of_range);
     }
     if (conductivity)
         SPATE_TRY(spate_poisson_set_medium(plate->poisson, conductivity, NULL, error));
@@ -139,10 +141,10 @@ static spate_status check_picture(const spate_plate *self, const spate_image *pi
 static spate_status read_luma(spate_plate *self, spate_image picture, double *field,
                               spate_error *error)
 {
-    SPATE_TRY(spate_image_begin(self->engine.context, &picture, 1, 0, error));
+    SPATE_TRY(spate_image_begin(self->solver.context, &picture, 1, 0, error));
     const spate_color_view view = spate_color_reader(&picture);
-    SPATE_RUN(&self->engine, read_luma, &view, field);
-    return spate_engine_finish(&self->engine, SPATE_OK, error);
+    SPATE_RUN(&self->solver, read_luma, &view, field);
+    return spate_solver_finish(&self->solver, SPATE_OK, error);
 }
 
 spate_status spate_plate_set_pictures(spate_plate *plate, const spate_image *temperature,
@@ -162,9 +164,9 @@ spate_status spate_plate_set_pictures(spate_plate *plate, const spate_image *tem
 static spate_status combine(spate_plate *self, double *result, spate_terms terms,
                             spate_error *error)
 {
-    SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    SPATE_RUN(&self->engine, combine, (ptrdiff_t)self->width * self->height, result, terms);
-    return spate_engine_end(&self->engine, SPATE_OK, error);
+    SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
+    SPATE_RUN(&self->solver, combine, (ptrdiff_t)self->width * self->height, result, terms);
+    return spate_solver_end(&self->solver, SPATE_OK, error);
 }
 
 static spate_status half_step(spate_plate *self, spate_error *error)
@@ -201,13 +203,13 @@ spate_status spate_plate_read(spate_plate *plate, const spate_array *temperature
 spate_status spate_plate_draw(spate_plate *plate, const spate_image *dst, spate_error *error)
 {
     SPATE_REQUIRE(plate, error, "plate is NULL");
-    spate_scene scene = {.values = spate_tight_grid(plate->temperature, plate->width),
-                         .columns = plate->width,
-                         .rows = plate->height,
-                         .high = 1};
-    SPATE_TRY(spate_painter_begin(
-        &plate->painter, &plate->engine, &scene, dst, (double)plate->width / plate->height,
+    spate_render_plan scene = {.values = spate_tight_grid(plate->temperature, plate->width),
+                               .columns = plate->width,
+                               .rows = plate->height,
+                               .high = 1};
+    SPATE_TRY(spate_renderer_begin(
+        &plate->renderer, &plate->solver, &scene, dst, (double)plate->width / plate->height,
         plate->params.colors ? plate->params.colors : SPATE_COLORS_MAGMA, error));
-    SPATE_RUN(&plate->engine, paint, &scene);
-    return spate_engine_end(&plate->engine, SPATE_OK, error);
+    SPATE_RUN(&plate->solver, render, &scene);
+    return spate_solver_end(&plate->solver, SPATE_OK, error);
 }

@@ -4,12 +4,12 @@
 
 #include <spate/chain.h>
 
-struct spate_engine;
+struct spate_solver;
 
 enum {
     SPATE_CHAIN_ROUND = 8, /* steps, of which the last is measured */
-    /* A GPU thread takes this many slots. A replica's first particle is the last of such a group,
-     * so that no thread has two baths. */
+    /* A GPU thread takes this many slots. Each replica starts in the last slot of a group, so that
+     * no thread has two baths. */
     SPATE_CHAIN_GROUP = 4,
     SPATE_CHAIN_FIRST_SLOT = SPATE_CHAIN_GROUP - 1,
 };
@@ -26,10 +26,10 @@ typedef struct spate_chains {
 } spate_chains;
 
 typedef struct spate_chain_ops {
-    void (*start)(struct spate_engine *engine, const spate_chains *chains);
+    void (*start)(struct spate_solver *solver, const spate_chains *chains);
     /* May swap the state with its spare. */
-    void (*run)(struct spate_engine *engine, spate_chains *chains, int64_t first_round, int rounds);
-    void (*weigh)(struct spate_engine *engine, const spate_chains *chains, double *energy);
+    void (*run)(struct spate_solver *solver, spate_chains *chains, int64_t first_round, int rounds);
+    void (*total_energy)(struct spate_solver *solver, const spate_chains *chains, double *energy);
 } spate_chain_ops;
 
 #endif

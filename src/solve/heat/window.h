@@ -1,4 +1,5 @@
-/* A window of the chains stays in the first-level cache, and its slots are a vector's lanes. */
+/* The chains on the CPU. A window stays in the first-level cache, and its slots are the vector
+ * lanes. */
 #ifndef SPATE_SOLVE_HEAT_WINDOW_H
 #define SPATE_SOLVE_HEAT_WINDOW_H
 
@@ -13,7 +14,7 @@ enum {
 #include "solve/heat/kernels.h"
 
 typedef struct chain_window {
-    /* The places go from one to the other, and have walls at both ends. */
+    /* Positions alternate between the two arrays, which have walls at both ends. */
     _Alignas(32) real q[2][WINDOW_SLOTS + 2 * VECTOR_SLOTS];
     real v[WINDOW_SLOTS], keep[WINDOW_SLOTS], kick[WINDOW_SLOTS], noise[WINDOW_SLOTS];
     real temperatures[WINDOW_SLOTS], fluxes[WINDOW_SLOTS];
@@ -66,7 +67,7 @@ static void run_window(const spate_chains *chains, pass plan, int index)
     const int length = spate_min(end + plan.overlap, chains->slots) - first;
     chain_window self = {.length = (int)spate_align((size_t)length, VECTOR_SLOTS)};
     for (int i = 0; i < length; i++) {
-        const role part = role_of(chains, first + i);
+        const slot_update part = slot_update_of(chains, first + i);
         self.q[0][VECTOR_SLOTS + i] = ((const real *)chains->q)[first + i];
         self.v[i] = ((const real *)chains->v)[first + i];
         self.keep[i] = part.keep;
@@ -90,10 +91,10 @@ static void run_window(const spate_chains *chains, pass plan, int index)
     }
 }
 
-static int run_pass(spate_engine *engine, const spate_chains *chains, int first_round, int rounds)
+static int run_pass(spate_solver *solver, const spate_chains *chains, int first_round, int rounds)
 {
     const pass plan = pass_of(chains, OVERLAP_ROUNDS, first_round, rounds);
-    IN_PIECES(engine, plan.windows, (all - 1) * WORK_FOR_A_THREAD, NULL,
+    IN_PIECES(solver, plan.windows, (all - 1) * WORK_FOR_A_THREAD, NULL,
               for (int i = (int)start; i < stop; i++) run_window(chains, plan, i));
     return plan.rounds;
 }

@@ -1,4 +1,4 @@
-/* Splits each node at the median of its widest axis. */
+/* Builds a KD-tree on the CPU, by splitting each node at the median of its widest axis. */
 #ifndef SPATE_SOLVE_KNN_BUILD_H
 #define SPATE_SOLVE_KNN_BUILD_H
 
@@ -16,7 +16,8 @@ SPATE_INLINE void swap_points(const spate_tree *tree, ptrdiff_t i, ptrdiff_t j, 
     tree->origins[j] = origin;
 }
 
-/* Hoare's selection, which splits equal keys evenly. Scattered pivots keep sorted input linear. */
+/* Hoare's selection, which splits equal keys evenly. Random pivots keep it linear on sorted
+ * input. */
 SPATE_INLINE void select_middle(const spate_tree *tree, int axis, ptrdiff_t low, ptrdiff_t high,
                                 ptrdiff_t middle, int dimensions)
 {
@@ -39,10 +40,10 @@ SPATE_INLINE void select_middle(const spate_tree *tree, int axis, ptrdiff_t low,
     }
 }
 
-SPATE_INLINE void split_node(const spate_tree *tree, int level, int index, int dimensions)
+SPATE_INLINE void split_node(const spate_tree *tree, int depth, int index, int dimensions)
 {
-    const int first = first_point(tree->count, level, index);
-    const int end = first_point(tree->count, level, index + 1);
+    const int first = first_point(tree->count, depth, index);
+    const int end = first_point(tree->count, depth, index + 1);
     double box[2 * SPATE_KNN_MAX_DIMENSIONS];
     for (int axis = 0; axis < dimensions; axis++) {
         box[axis] = INFINITY;
@@ -56,29 +57,29 @@ SPATE_INLINE void split_node(const spate_tree *tree, int level, int index, int d
                 value > box[dimensions + axis] ? value : box[dimensions + axis];
         }
     }
-    memcpy(box_of(tree, (1 << level) + index, dimensions), box,
+    memcpy(box_of(tree, (1 << depth) + index, dimensions), box,
            2 * sizeof(*box) * (size_t)dimensions);
-    if (level < tree->depth)
+    if (depth < tree->height)
         select_middle(tree, widest_axis(box, dimensions), first, end - 1,
-                      first_point(tree->count, level + 1, 2 * index + 1), dimensions);
+                      first_point(tree->count, depth + 1, 2 * index + 1), dimensions);
 }
 
-static void build_tree(spate_engine *engine, const spate_tree *given, const void *points,
+static void build_tree(spate_solver *solver, const spate_tree *given, const void *points,
                        bool is_float)
 {
     const spate_tree tree = *given;
-    FOR_EACH(engine, tree.count, i, {
+    FOR_EACH(solver, tree.count, i, {
         tree.origins[i] = (int)i;
         for (ptrdiff_t at = i * tree.dimensions; at < (i + 1) * tree.dimensions; at++)
             tree.points[at] = coordinate_at(points, is_float, at);
     });
-    for (int level = 0; level <= tree.depth; level++) {
-#pragma omp parallel for num_threads(threads_for(engine, pieces_for(tree.count)))
-        for (int index = 0; index < 1 << level; index++) {
+    for (int depth = 0; depth <= tree.height; depth++) {
+#pragma omp parallel for num_threads(threads_for(solver, pieces_for(tree.count)))
+        for (int index = 0; index < 1 << depth; index++) {
             if (tree.dimensions == 3)
-                split_node(&tree, level, index, 3);
+                split_node(&tree, depth, index, 3);
             else
-                split_node(&tree, level, index, tree.dimensions);
+                split_node(&tree, depth, index, tree.dimensions);
         }
     }
 }

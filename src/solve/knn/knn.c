@@ -2,19 +2,19 @@
 
 enum {
     LEAF_POINTS = 16,
-    /* For each thread, between looks at whether to cancel. */
+    /* Neighbours that each thread finds between checks for cancellation. */
     BATCH_NEIGHBORS = 16384,
     LEAST_BATCH = 256,
 };
 
-/* Below this, the square of a distance that the coordinates can tell apart would underflow. */
+/* With smaller coordinates, squared distances would underflow. */
 #define LEAST_EXTENT 1e-130
 
 struct spate_knn {
-    spate_engine engine;
+    spate_solver solver;
     spate_tree tree;
     bool is_float;
-    double *wild;
+    double *out_of_range;
 };
 
 static size_t coordinates_size(const spate_knn *self, int count)
@@ -36,18 +36,18 @@ static spate_status check_count(int count, int each, const char *role, spate_err
 static spate_status check_coordinates(spate_knn *self, const void *numbers, int count,
                                       const char *role, spate_error *error)
 {
-    SPATE_RUN(&self->engine, count_wild, (ptrdiff_t)count * self->tree.dimensions, numbers,
-              self->is_float, self->wild);
-    const double wild = spate_engine_read(&self->engine, self->wild);
-    SPATE_REQUIRE(wild == 0, error, "%.0f coordinates of the %s are NaN, or beyond 1e150", wild,
-                  role);
+    SPATE_RUN(&self->solver, count_out_of_range, (ptrdiff_t)count * self->tree.dimensions, numbers,
+              self->is_float, self->out_of_range);
+    const double out_of_range = spate_solver_read(&self->solver, self->out_of_range);
+    SPATE_REQUIRE(out_of_range == 0, error, "%.0f coordinates of the %s are NaN, or beyond 1e150",
+                  out_of_range, role);
     return SPATE_OK;
 }
 
 static spate_status check_extent(spate_knn *self, const void *points, spate_error *error)
 {
     const ptrdiff_t n = (ptrdiff_t)self->tree.count * self->tree.dimensions;
-    const double most = self->is_float ? 0 : spate_engine_largest(&self->engine, n, points, NULL);
+    const double most = self->is_float ? 0 : spate_solver_largest(&self->solver, n, points, NULL);
     SPATE_REQUIRE(most == 0 || most >= LEAST_EXTENT, error,
                   "the points' largest coordinate is %g, and must be 1e-130 or more", most);
     return SPATE_OK;
@@ -62,30 +62,30 @@ static spate_status set_up(spate_knn *self, const void *points, spate_type type,
                   "a point has %d coordinate%s, and must have 2 to %d", dimensions,
                   dimensions == 1 ? "" : "s", SPATE_KNN_MAX_DIMENSIONS);
     SPATE_TRY(check_count(count, dimensions, "points", error));
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     spate_tree *tree = &self->tree;
     *tree = (spate_tree){count, dimensions};
-    while (LEAF_POINTS << tree->depth < count)
-        tree->depth++;
+    while (LEAF_POINTS << tree->height < count)
+        tree->height++;
     self->is_float = type == SPATE_TYPE_FLOAT32;
 
     spate_plane plane = spate_bytes_read(points, coordinates_size(self, count), memory);
-    SPATE_TRY(spate_engine_begin(engine, &plane, 1, error));
-    /* One block, since a GPU's allocations take as long as several levels of the tree. */
+    SPATE_TRY(spate_solver_begin(solver, &plane, 1, error));
+    /* One allocation, since on a GPU each takes as long as several passes of the build. */
     const size_t coordinates = (size_t)count * (size_t)dimensions;
-    const size_t sides = (size_t)dimensions * 4 << tree->depth;
-    self->wild = spate_engine_alloc(engine, sizeof(double) * (1 + coordinates + sides) +
-                                                sizeof(int) * (size_t)count);
+    const size_t sides = (size_t)dimensions * 4 << tree->height;
+    self->out_of_range = spate_solver_alloc(solver, sizeof(double) * (1 + coordinates + sides) +
+                                                        sizeof(int) * (size_t)count);
     spate_status status = check_coordinates(self, plane.data, count, "points", error);
     if (status == SPATE_OK)
         status = check_extent(self, plane.data, error);
     if (status == SPATE_OK) {
-        tree->points = self->wild + 1;
+        tree->points = self->out_of_range + 1;
         tree->boxes = tree->points + coordinates;
         tree->origins = (int *)(tree->boxes + sides);
-        SPATE_RUN(engine, build_tree, tree, plane.data, self->is_float);
+        SPATE_RUN(solver, build_tree, tree, plane.data, self->is_float);
     }
-    return spate_engine_finish(engine, status, error);
+    return spate_solver_finish(solver, status, error);
 }
 
 spate_status spate_knn_create(spate_knn **knn, spate_context *context, const void *points,
@@ -98,26 +98,26 @@ spate_status spate_knn_create(spate_knn **knn, spate_context *context, const voi
 
 void spate_knn_destroy(spate_knn *knn)
 {
-    spate_engine_free(knn);
+    spate_solver_free(knn);
 }
 
 void spate_knn_set_cancel(spate_knn *knn, spate_cancel cancel)
 {
     if (knn)
-        knn->engine.cancel = cancel;
+        knn->solver.cancel = cancel;
 }
 
 static void search_in_batches(spate_knn *self, spate_search search)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     const int count = search.count;
     const int batch =
-        engine->cancel.is_wanted && engine->context->kernel_memory == SPATE_MEMORY_HOST
-            ? engine->context->params.threads * spate_max(BATCH_NEIGHBORS / search.k, LEAST_BATCH)
+        solver->cancel.is_wanted && solver->context->kernel_memory == SPATE_MEMORY_HOST
+            ? solver->context->params.threads * spate_max(BATCH_NEIGHBORS / search.k, LEAST_BATCH)
             : count;
-    for (; search.first < count && spate_engine_goes_on(engine); search.first += batch) {
+    for (; search.first < count && spate_solver_may_continue(solver); search.first += batch) {
         search.count = spate_min(batch, count - search.first);
-        SPATE_RUN(engine, search_tree, &self->tree, &search);
+        SPATE_RUN(solver, search_tree, &self->tree, &search);
     }
 }
 
@@ -141,7 +141,7 @@ spate_status spate_knn_search(spate_knn *knn, const void *queries, int count, in
         spate_bytes_written(distances, sizeof(double) * results, memory),
         spate_bytes_read(queries, coordinates_size(knn, count), memory),
     };
-    SPATE_TRY(spate_engine_begin(&knn->engine, planes, queries ? 3 : 2, error));
+    SPATE_TRY(spate_solver_begin(&knn->solver, planes, queries ? 3 : 2, error));
     const spate_search search = {
         planes[2].data, knn->is_float, count, k, (int *)planes[0].data, (double *)planes[1].data,
     };
@@ -149,5 +149,5 @@ spate_status spate_knn_search(spate_knn *knn, const void *queries, int count, in
         queries ? check_coordinates(knn, search.queries, count, "queries", error) : SPATE_OK;
     if (status == SPATE_OK)
         search_in_batches(knn, search);
-    return spate_engine_finish(&knn->engine, status, error);
+    return spate_solver_finish(&knn->solver, status, error);
 }

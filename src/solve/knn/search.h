@@ -5,10 +5,10 @@
 
 #include "solve/loops.h"
 
-#define WILD 1e150 /* whose square, eight times over, a double still holds */
+#define LARGEST_NUMBER 1e150 /* a double holds the sum of eight such squares */
 
 enum {
-    DEEPEST = 26,
+    MAX_HEIGHT = 26,
 };
 
 SPATE_INLINE double coordinate_at(const void *numbers, bool is_float, ptrdiff_t i)
@@ -16,16 +16,17 @@ SPATE_INLINE double coordinate_at(const void *numbers, bool is_float, ptrdiff_t 
     return is_float ? ((const float *)numbers)[i] : ((const double *)numbers)[i];
 }
 
-static void count_wild(spate_engine *engine, ptrdiff_t n, const void *numbers, bool is_float,
-                       double *total)
+static void count_out_of_range(spate_solver *solver, ptrdiff_t n, const void *numbers,
+                               bool is_float, double *total)
 {
-    SUM_EACH(engine, n, i, total, sum += !(fabs(coordinate_at(numbers, is_float, i)) <= WILD));
+    SUM_EACH(solver, n, i, total,
+             sum += !(fabs(coordinate_at(numbers, is_float, i)) <= LARGEST_NUMBER));
 }
 
-/* Of node `index` of a level; the next node's is its end. */
-SPATE_INLINE int first_point(int count, int level, int index)
+/* The first point of node `index` at this depth. The next node's first point is its end. */
+SPATE_INLINE int first_point(int count, int depth, int index)
 {
-    return (int)((int64_t)index * count >> level);
+    return (int)((int64_t)index * count >> depth);
 }
 
 SPATE_INLINE double *box_of(const spate_tree *tree, int node, int dimensions)
@@ -42,7 +43,8 @@ SPATE_INLINE int widest_axis(const double *box, int dimensions)
     return widest;
 }
 
-/* Squared, and summed as a point's is, so that it is never the larger. */
+/* The squared distance. It is summed in the same order as a point's, so rounding never makes it the
+ * larger. */
 SPATE_INLINE double distance_to_box(const double *box, const double *query, int dimensions)
 {
     double total = 0;
@@ -55,14 +57,14 @@ SPATE_INLINE double distance_to_box(const double *box, const double *query, int 
 }
 
 /* The nearest so far, in order, with squared distances. */
-typedef struct shortlist {
+typedef struct neighbor_list {
     int *neighbors;
     double *distances;
     int length, k;
     double bound;
-} shortlist;
+} neighbor_list;
 
-SPATE_INLINE void enlist(shortlist *list, int neighbor, double distance)
+SPATE_INLINE void insert_neighbor(neighbor_list *list, int neighbor, double distance)
 {
     list->length += list->length < list->k;
     int place = list->length - 1;
@@ -77,34 +79,35 @@ SPATE_INLINE void enlist(shortlist *list, int neighbor, double distance)
 }
 
 SPATE_INLINE void scan_leaf(const spate_tree *tree, int leaf, const double *query, int own,
-                            shortlist *list, int dimensions)
+                            neighbor_list *list, int dimensions)
 {
-    const int end = first_point(tree->count, tree->depth, leaf + 1);
-    for (int i = first_point(tree->count, tree->depth, leaf); i < end; i++) {
+    const int end = first_point(tree->count, tree->height, leaf + 1);
+    for (int i = first_point(tree->count, tree->height, leaf); i < end; i++) {
         const double *point = tree->points + (ptrdiff_t)i * dimensions;
         double distance = 0;
         for (int axis = 0; axis < dimensions; axis++)
             distance += (point[axis] - query[axis]) * (point[axis] - query[axis]);
         if (distance < list->bound && i != own)
-            enlist(list, tree->origins[i], distance);
+            insert_neighbor(list, tree->origins[i], distance);
     }
 }
 
-/* A node no nearer than the bound is left out, which keeps identical points cheap. */
+/* Skips every node that is no nearer than the bound, so duplicate points cost little. */
 SPATE_INLINE void search_one(const spate_tree *tree, const spate_search *search, int index,
                              int dimensions)
 {
-    const int own = search->queries ? -1 : index, leaves = 1 << tree->depth;
+    const int own = search->queries ? -1 : index, leaves = 1 << tree->height;
     double query[SPATE_KNN_MAX_DIMENSIONS];
     for (int axis = 0; axis < dimensions; axis++)
         query[axis] =
             coordinate_at(own < 0 ? search->queries : tree->points, own < 0 && search->is_float,
                           (ptrdiff_t)index * dimensions + axis);
     const ptrdiff_t first = (ptrdiff_t)(own < 0 ? index : tree->origins[index]) * search->k;
-    shortlist list = {search->neighbors + first, search->distances + first, 0, search->k, INFINITY};
+    neighbor_list list = {search->neighbors + first, search->distances + first, 0, search->k,
+                          INFINITY};
 
-    int waiting[DEEPEST], count = 0;
-    double gaps[DEEPEST];
+    int waiting[MAX_HEIGHT], count = 0;
+    double gaps[MAX_HEIGHT];
     for (int node = 1; node;) {
         while (node && node < leaves) {
             const double low =
@@ -128,17 +131,18 @@ SPATE_INLINE void search_one(const spate_tree *tree, const spate_search *search,
         list.distances[i] = sqrt(list.distances[i]);
 }
 
-/* The points themselves are searched in the tree's order, so that neighbours share their way. */
-static void search_tree(spate_engine *engine, const spate_tree *given, const spate_search *asked)
+/* A search for the tree's own points goes in tree order, so that adjacent queries visit the same
+ * nodes. */
+static void search_tree(spate_solver *solver, const spate_tree *given, const spate_search *asked)
 {
     const spate_tree tree = *given;
     const spate_search search = *asked;
     if (tree.dimensions == 2)
-        FOR_TASKS(engine, search.count, i, search_one(&tree, &search, search.first + (int)i, 2));
+        FOR_TASKS(solver, search.count, i, search_one(&tree, &search, search.first + (int)i, 2));
     else if (tree.dimensions == 3)
-        FOR_TASKS(engine, search.count, i, search_one(&tree, &search, search.first + (int)i, 3));
+        FOR_TASKS(solver, search.count, i, search_one(&tree, &search, search.first + (int)i, 3));
     else
-        FOR_TASKS(engine, search.count, i,
+        FOR_TASKS(solver, search.count, i,
                   search_one(&tree, &search, search.first + (int)i, tree.dimensions));
 }
 

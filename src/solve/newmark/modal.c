@@ -1,4 +1,4 @@
-/* Time is counted in intervals here, so a sample follows the one before by 1. */
+/* Time is counted in sample intervals here. */
 #include "solve/newmark/modal.h"
 
 enum {
@@ -10,9 +10,9 @@ enum {
 };
 
 #define PEAK_TOLERANCE 1e-4
-/* By which half as many modes again may change a row's response to the trial record. A row that
- * hardly moves is measured against a share of the one that moves most, as all are once no more
- * modes can be had. The larger set, which is kept, is far better than that. */
+/* How much 50% more modes may change a row's response to the trial record. A row that hardly moves
+ * is measured against a fraction of the row that moves most; so is every row once no more modes can
+ * be added. The larger set of modes is kept, and is far more accurate than this. */
 #define TRIAL_TOLERANCE 3e-3
 #define SMALLEST_ROW 0.03
 
@@ -129,7 +129,8 @@ static double largest_of(const double *values, int count)
     return most;
 }
 
-/* The largest displacement, which may be a new peak; or a bound on it that is well below that. */
+/* Returns the largest displacement and records it if it is a new peak. If a cheap bound is well
+ * below the peak, returns that bound instead. */
 static double measure(spate_modal *self, const motion *motions, double time)
 {
     double bound = 0;
@@ -147,9 +148,10 @@ static double measure(spate_modal *self, const motion *motions, double time)
     return most;
 }
 
-/* How far any row can stray from the line between the two ends of a span. Under a ramp, both q''
- * and q less its straight part vibrate freely, so their energy cannot rise. */
-static double bound_bulge(const spate_modal *self, const motion *motions, ramp ground, double span)
+/* Bounds how far any row can deviate from the straight line between the ends of a span. Under a
+ * ramp, both q'' and the non-linear part of q vibrate freely, so their energy cannot rise. */
+static double bound_deviation(const spate_modal *self, const motion *motions, ramp ground,
+                              double span)
 {
     double total = 0;
     for (int i = 0; i < self->modes.count; i++) {
@@ -174,8 +176,9 @@ static void search(spate_modal *self, const motion *start, ramp ground, int halv
                    const double ends[2])
 {
     const double span = exp2(-halvings);
-    if (halvings == HALVINGS || !(fmax(ends[0], ends[1]) + bound_bulge(self, start, ground, span) >
-                                  self->report->peak * (1 + PEAK_TOLERANCE)))
+    if (halvings == HALVINGS ||
+        !(fmax(ends[0], ends[1]) + bound_deviation(self, start, ground, span) >
+          self->report->peak * (1 + PEAK_TOLERANCE)))
         return;
     motion *middle = self->motions + (ptrdiff_t)(halvings + 1) * self->modes.count;
     const ramp later = {ground.time + span / 2, ground.value + ground.slope * span / 2,
@@ -186,7 +189,7 @@ static void search(spate_modal *self, const motion *start, ramp ground, int halv
     search(self, middle, later, halvings + 1, (double[]){between, ends[1]});
 }
 
-static void move_on(spate_modal *self, double ground, bool seeks_peak)
+static void advance_interval(spate_modal *self, double ground, bool seeks_peak)
 {
     const double value = ground * self->interval * self->interval;
     ramp *now = &self->ground;
@@ -204,10 +207,10 @@ static void move_on(spate_modal *self, double ground, bool seeks_peak)
 
 void spate_modal_advance(spate_modal *self, double ground)
 {
-    move_on(self, ground, true);
+    advance_interval(self, ground, true);
 }
 
-static void come_to_rest(spate_modal *self, double ground)
+static void reset_to_rest(spate_modal *self, double ground)
 {
     self->ground = (ramp){0, ground * self->interval * self->interval};
     for (int i = 0; i < self->modes.count; i++)
@@ -234,22 +237,22 @@ static spate_status take_modes(spate_modal *self, const spate_lanczos *lanczos,
     return SPATE_OK;
 }
 
-/* Runs a record that is harsher than any earthquake: a sudden start, and then white noise with
- * only its drift filtered out. Says whether the displacements are as `seen` has them from the last
- * trial, and leaves the new ones there. `squares` has room for two numbers a row. */
+/* Runs a trial record that is harsher than any earthquake: a sudden start, and then white noise
+ * with only its drift filtered out. Returns whether the displacements match those of the last
+ * trial, in `seen`, and stores the new ones there. `squares` has room for two numbers a row. */
 static bool passes_trial(spate_modal *self, double smallest_row, double *seen, double *squares)
 {
     const int rows = self->modes.rows;
     double *sizes = squares, *changes = squares + rows, drifts[2] = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     memset(squares, 0, 2 * sizeof(double) * (size_t)rows);
-    come_to_rest(self, 1);
+    reset_to_rest(self, 1);
     for (int look = 0; look < TRIAL_LOOKS; look++, seen += rows) {
         for (int i = 0; i < TRIAL_STRIDE; i++) {
             double ground = g_rand_double_range(random, -1, 1);
             for (int pass = 0; pass < 2; pass++)
                 ground -= drifts[pass] += (ground - drifts[pass]) / 16;
-            move_on(self, ground, false);
+            advance_interval(self, ground, false);
         }
         const double *found = spate_modal_read(self, 0);
         for (int row = 0; row < rows; row++) {
@@ -296,7 +299,7 @@ spate_status spate_modal_create(spate_modal **modal, const spate_structure *stru
     self->report = structure->report;
     self->interval = interval;
     SPATE_TRY(choose_modes(self, structure, influence, params, error));
-    come_to_rest(self, ground);
+    reset_to_rest(self, ground);
     self->report->modes = self->modes.count;
     return SPATE_OK;
 }

@@ -7,7 +7,7 @@
 typedef struct spate_modal spate_modal;
 
 /* Takes as many modes as the response needs, and starts at rest. `params` has Rayleigh's factors
- * settled. It keeps the structure's report, and puts its peak there. */
+ * resolved. It keeps the structure's report, and puts its peak there. */
 spate_status spate_modal_create(spate_modal **modal, const spate_structure *structure,
                                 const double *influence, const spate_newmark_params *params,
                                 double interval, double ground, spate_error *error);

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-/* Shares of the lowest mode's 1 / frequency^2. */
+/* Relative to the lowest mode's 1 / frequency^2. */
 #define NEGLIGIBLE_COUPLING 1e-10
 #define NEGLIGIBLE_MODE 1e-13
 #define PERIOD_TOLERANCE 1e-9
@@ -217,7 +217,7 @@ spate_status spate_find_longest_period(const spate_structure *structure, double 
     g_autofree double *start = g_try_new(double, structure->mass->rows);
     if (!start)
         return FAIL_NO_MEMORY(error);
-    /* No mode is likely to be at right angles to this. */
+    /* A start vector that no mode is likely to be orthogonal to. */
     for (int i = 0; i < structure->mass->rows; i++)
         start[i] = 0.5 + fmod(i * 0.6180339887, 1);
     g_autoptr(spate_lanczos) lanczos = NULL;

@@ -2,15 +2,16 @@
 #include "solve/newmark/stepping.h"
 #include "solve/options.h"
 
-/* For a beta or a gamma of the caller's own. */
+/* These apply when the caller sets beta or gamma. */
 #define STEPS_IN_PERIOD 200
 #define MOST_SUBSTEPS 1000
-/* The second frequency that has the asked damping: about a frame building's second mode. */
+/* The ratio to the lowest frequency of the second one with the requested damping. It is about that
+ * of a frame building's second mode. */
 #define UPPER_FREQUENCY 3
 
 struct spate_newmark {
-    spate_engine engine;
-    spate_newmark_params params; /* with Rayleigh's factors and the substeps settled */
+    spate_solver solver;
+    spate_newmark_params params; /* with Rayleigh's factors and the substeps resolved */
     spate_newmark_report report;
     int rows;
     spate_modal *modal; /* or NULL, to step */
@@ -30,7 +31,7 @@ static bool damps_by_ratio(const spate_newmark_params *params)
            params->damping > 0;
 }
 
-static void settle_damping(spate_newmark_params *params, double period)
+static void resolve_damping(spate_newmark_params *params, double period)
 {
     if (damps_by_ratio(params)) {
         const double low = 2 * M_PI / period, high = UPPER_FREQUENCY * low;
@@ -49,7 +50,7 @@ static spate_status analyze(spate_newmark *self, const problem *given, spate_str
 {
     spate_newmark_params *params = &self->params;
     spate_error reason;
-    if (spate_cg_create(&structure->stiffness, self->engine.context, given->stiffness,
+    if (spate_cg_create(&structure->stiffness, self->solver.context, given->stiffness,
                         SPATE_TYPE_FLOAT64, &reason) ||
         spate_find_longest_period(structure, &self->report.period, &reason))
         return SPATE_FAIL(error, reason.status, "%s%s",
@@ -58,7 +59,7 @@ static spate_status analyze(spate_newmark *self, const problem *given, spate_str
                               : "cannot find the longest period from the stiffness, so give "
                                 "substeps and Rayleigh's factors: ",
                           reason.message);
-    settle_damping(params, self->report.period);
+    resolve_damping(params, self->report.period);
     if (params->substeps)
         return SPATE_OK;
 
@@ -84,7 +85,7 @@ static spate_status prepare(spate_newmark *self, const problem *given, spate_err
         spate_skyline_free(structure.factor);
         SPATE_TRY(status);
     } else {
-        settle_damping(params, 0);
+        resolve_damping(params, 0);
     }
     self->report.substeps = params->substeps;
     if (self->modal)
@@ -92,10 +93,10 @@ static spate_status prepare(spate_newmark *self, const problem *given, spate_err
 
     self->report.iterations = 0;
     self->report.residual = 0;
-    self->stepping = (spate_stepping){&self->engine, params, &self->report,
+    self->stepping = (spate_stepping){&self->solver, params, &self->report,
                                       given->interval / params->substeps, given->ground};
-    SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    return spate_engine_finish(&self->engine,
+    SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
+    return spate_solver_finish(&self->solver,
                                spate_stepping_init(&self->stepping, given->mass, given->stiffness,
                                                    given->influence, error),
                                error);
@@ -142,7 +143,7 @@ void spate_newmark_destroy(spate_newmark *newmark)
 {
     if (newmark)
         spate_modal_destroy(newmark->modal);
-    spate_engine_free(newmark);
+    spate_solver_free(newmark);
 }
 
 spate_status spate_newmark_advance(spate_newmark *newmark, double ground, spate_error *error)
@@ -152,26 +153,26 @@ spate_status spate_newmark_advance(spate_newmark *newmark, double ground, spate_
         spate_modal_advance(newmark->modal, ground);
         return SPATE_OK;
     }
-    SPATE_TRY(spate_engine_begin(&newmark->engine, NULL, 0, error));
-    return spate_engine_end(&newmark->engine,
+    SPATE_TRY(spate_solver_begin(&newmark->solver, NULL, 0, error));
+    return spate_solver_end(&newmark->solver,
                             spate_stepping_advance(&newmark->stepping, ground, error), error);
 }
 
 static spate_status read_derivative(spate_newmark *self, int derivative, void *to,
                                     spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     const size_t rows = (size_t)self->rows;
     if (!self->modal) {
         const void *const held[] = {self->stepping.u, self->stepping.v, self->stepping.a};
-        SPATE_RUN(engine, copy, to, held[derivative], engine->real_size * rows, true);
+        SPATE_RUN(solver, copy, to, held[derivative], solver->real_size * rows, true);
         return SPATE_OK;
     }
     const double *values = spate_modal_read(self->modal, derivative);
     for (size_t row = 0; row < rows; row++)
-        if (!spate_engine_holds(engine, values[row]))
+        if (!spate_solver_can_represent(solver, values[row]))
             return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "the response overflows");
-    spate_engine_write_reals(engine, to, values, rows);
+    spate_solver_write_reals(solver, to, values, rows);
     return SPATE_OK;
 }
 
@@ -179,13 +180,13 @@ spate_status spate_newmark_read(spate_newmark *newmark, void *displacement, void
                                 void *acceleration, spate_error *error)
 {
     SPATE_REQUIRE(newmark, error, "newmark is NULL");
-    SPATE_TRY(spate_engine_begin(&newmark->engine, NULL, 0, error));
+    SPATE_TRY(spate_solver_begin(&newmark->solver, NULL, 0, error));
     void *const wanted[] = {displacement, velocity, acceleration};
     spate_status status = SPATE_OK;
     for (int i = 0; i < 3 && status == SPATE_OK; i++)
         if (wanted[i])
             status = read_derivative(newmark, i, wanted[i], error);
-    return spate_engine_end(&newmark->engine, status, error);
+    return spate_solver_end(&newmark->solver, status, error);
 }
 
 const spate_newmark_report *spate_newmark_describe(const spate_newmark *newmark)

@@ -1,5 +1,5 @@
-/* Cholesky's factor of a matrix whose entries lie near its diagonal, stored from each row's first
- * entry on. Its solves carry no bound on their error, so they only give CG a start. */
+/* The Cholesky factor of a matrix whose entries lie near its diagonal, stored from each row's first
+ * entry on. Its solves have no error bound, so they only give CG a starting point. */
 #ifndef SPATE_SOLVE_NEWMARK_SKYLINE_H
 #define SPATE_SOLVE_NEWMARK_SKYLINE_H
 

@@ -2,22 +2,22 @@
 
 static void combine(const spate_stepping *self, void *result, spate_terms terms)
 {
-    SPATE_RUN(self->engine, combine, self->mass.rows, result, terms);
+    SPATE_RUN(self->solver, combine, self->mass.rows, result, terms);
 }
 
 spate_status spate_stepping_init(spate_stepping *self, const spate_csr *mass,
                                  const spate_csr *stiffness, const double *influence,
                                  spate_error *error)
 {
-    spate_engine *engine = self->engine;
-    SPATE_TRY(spate_sparse_init(&self->mass, engine, mass, "the mass", error));
-    SPATE_TRY(spate_sparse_init(&self->stiffness, engine, stiffness, "the stiffness", error));
-    self->influence = spate_engine_upload_reals(engine, influence, (size_t)mass->rows);
+    spate_solver *solver = self->solver;
+    SPATE_TRY(spate_sparse_init(&self->mass, solver, mass, "the mass", error));
+    SPATE_TRY(spate_sparse_init(&self->stiffness, solver, stiffness, "the stiffness", error));
+    self->influence = spate_solver_upload_reals(solver, influence, (size_t)mass->rows);
     void **const vectors[] = {&self->u,     &self->v,    &self->a,
                               &self->force, &self->load, &self->spare};
     for (size_t i = 0; i < SPATE_COUNT(vectors); i++)
-        *vectors[i] = spate_engine_alloc(engine, engine->real_size * (size_t)mass->rows);
-    /* At rest the structure stays behind as the ground sets off, whatever its mass. */
+        *vectors[i] = spate_solver_alloc(solver, solver->real_size * (size_t)mass->rows);
+    /* The structure starts at rest, so its relative acceleration is minus that of the ground. */
     combine(self, self->a, (spate_terms){{self->influence}, {-self->ground}});
 
     const spate_newmark_params *params = self->params;
@@ -28,7 +28,7 @@ spate_status spate_stepping_init(spate_stepping *self, const spate_csr *mass,
                                 by_damping * params->rayleigh_stiffness,
                             stiffness, error));
     const spate_status status =
-        spate_system_init(&self->effective, engine, &sum, "the sum of mass and stiffness", error);
+        spate_system_init(&self->effective, solver, &sum, "the sum of mass and stiffness", error);
     spate_csr_clear(&sum);
     return status;
 }
@@ -36,11 +36,11 @@ spate_status spate_stepping_init(spate_stepping *self, const spate_csr *mass,
 static spate_status find_acceleration(spate_stepping *self, spate_error *error)
 {
     spate_limits limits;
-    SPATE_TRY(spate_limits_import(&limits, NULL, self->engine, error));
-    limits.error = limits.enough;
+    SPATE_TRY(spate_limits_import(&limits, NULL, self->solver, error));
+    limits.error = limits.acceptable;
     limits.cancel = self->params->cancel;
-    /* A damped structure comes to rest, and must not end among numbers with too few digits. */
-    limits.negligible = self->engine->real_size == sizeof(double) ? 1e-250 : 1e-30;
+    /* A damped structure comes to rest, and must not end among the subnormal numbers. */
+    limits.negligible = self->solver->real_size == sizeof(double) ? 1e-250 : 1e-30;
     spate_progress reached;
     SPATE_TRY(spate_system_solve(&self->effective, self->load, self->a, limits, &reached, error));
     self->report->iterations += reached.iterations;
@@ -59,16 +59,16 @@ static spate_status take_step(spate_stepping *self, double ground, spate_error *
 
     combine(self, self->spare,
             (spate_terms){{self->influence, self->v}, {ground, params->rayleigh_mass}});
-    SPATE_RUN(self->engine, multiply, &self->mass, self->spare, self->load);
+    SPATE_RUN(self->solver, multiply, &self->mass, self->spare, self->load);
     combine(self, self->spare, (spate_terms){{self->u, self->v}, {1, params->rayleigh_stiffness}});
-    SPATE_RUN(self->engine, multiply, &self->stiffness, self->spare, self->force);
+    SPATE_RUN(self->solver, multiply, &self->stiffness, self->spare, self->force);
     combine(self, self->load, (spate_terms){{self->load, self->force}, {-1, -1}});
     SPATE_TRY(find_acceleration(self, error));
 
     combine(self, self->u, (spate_terms){{self->u, self->a}, {1, beta * h * h}});
     combine(self, self->v, (spate_terms){{self->v, self->a}, {1, gamma * h}});
     self->steps++;
-    const double most = spate_engine_largest(self->engine, self->mass.rows, self->u, NULL);
+    const double most = spate_solver_largest(self->solver, self->mass.rows, self->u, NULL);
     if (most > self->report->peak) {
         self->report->peak = most;
         self->report->peak_time = (double)self->steps * h;

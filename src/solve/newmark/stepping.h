@@ -1,12 +1,13 @@
-/* Newmark's method proper: a solve in each step. All of it runs within an engine's call. */
+/* Newmark's method itself, with a solve in each step. Call these between spate_solver_begin() and
+ * spate_solver_end(). */
 #ifndef SPATE_SOLVE_NEWMARK_STEPPING_H
 #define SPATE_SOLVE_NEWMARK_STEPPING_H
 
 #include "solve/sparse/sparse.h"
 
 typedef struct spate_stepping {
-    spate_engine *engine;
-    const spate_newmark_params *params; /* with Rayleigh's factors and the substeps settled */
+    spate_solver *solver;
+    const spate_newmark_params *params; /* with Rayleigh's factors and the substeps resolved */
     spate_newmark_report *report;
     double step, ground;
     int64_t steps;

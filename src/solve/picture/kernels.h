@@ -4,15 +4,15 @@
 
 #include "solve/blend/kernels.h"
 
-static void copy_grid(spate_engine *engine, spate_grid to, spate_grid from, int columns, int rows)
+static void copy_grid(spate_solver *solver, spate_grid to, spate_grid from, int columns, int rows)
 {
-    FOR_GRID(engine, columns, rows, x, y, *sample_of(to, x, y) = *sample_of(from, x, y));
+    FOR_GRID(solver, columns, rows, x, y, *sample_of(to, x, y) = *sample_of(from, x, y));
 }
 
-static void read_luma(spate_engine *engine, const spate_color_view *view, double *field)
+static void read_luma(spate_solver *solver, const spate_color_view *view, double *field)
 {
     const spate_color_view picture = *view;
-    FOR_GRID(engine, picture.width, picture.height, x, y, {
+    FOR_GRID(solver, picture.width, picture.height, x, y, {
         const spate_rgba pixel = spate_color_read(&picture, x, y);
         field[(ptrdiff_t)y * picture.width + x] =
             spate_saturate(channel_of(pixel.rgb, 0, true)) * pixel.alpha;
@@ -44,7 +44,7 @@ typedef struct scales {
     double across, down, steps;
 } scales;
 
-SPATE_INLINE spate_rgb scene_color(const spate_scene *scene, scales per_unit, int x, int y)
+SPATE_INLINE spate_rgb scene_color(const spate_render_plan *scene, scales per_unit, int x, int y)
 {
     if (x < 0 || y < 0 || x >= scene->box.width || y >= scene->box.height)
         return rgb_of(0, 0, 0);
@@ -74,15 +74,15 @@ SPATE_INLINE void put_level(const spate_color_view *dst, int channel, int x, int
 }
 
 /* A turn takes a chroma sample and its pixels. */
-static void paint(spate_engine *engine, const spate_scene *given)
+static void render(spate_solver *solver, const spate_render_plan *given)
 {
-    const spate_scene scene = *given;
+    const spate_render_plan scene = *given;
     const scales per_unit = {(double)scene.columns / scene.box.width,
                              (double)scene.rows / scene.box.height,
                              (SPATE_PALETTE_SIZE - 1) / (scene.high - scene.low)};
     const int wide = 1 << scene.dst.halved_x, tall = 1 << scene.dst.halved_y;
     const int columns = spate_divide_up(scene.dst.width, wide);
-    FOR_GRID(engine, columns, spate_divide_up(scene.dst.height, tall), column, row, {
+    FOR_GRID(solver, columns, spate_divide_up(scene.dst.height, tall), column, row, {
         const spate_color_view *dst = &scene.dst;
         spate_rgb mean = {0};
         for (int i = 0; i < wide * tall; i++) {

@@ -13,7 +13,7 @@ typedef struct spate_grid {
     int step;
 } spate_grid;
 
-typedef struct spate_scene {
+typedef struct spate_render_plan {
     spate_color_view dst;
     spate_window box;  /* the pixels that the field covers */
     spate_grid values; /* doubles */
@@ -22,7 +22,7 @@ typedef struct spate_scene {
     const uint8_t (*colors)[4]; /* SPATE_PALETTE_SIZE of them */
     int *ink;        /* how much of each of the box's pixels a line covers, up to 255; or NULL */
     float ink_level; /* its grey */
-} spate_scene;
+} spate_render_plan;
 
 static inline spate_grid spate_tight_grid(double *values, int columns)
 {

@@ -4,11 +4,11 @@
 
 #include "solve/poisson/cycle.h"
 
-static void read_medium(spate_engine *engine, const spate_level *given, void *medium, spate_grid k,
+static void read_medium(spate_solver *solver, const spate_level *given, void *medium, spate_grid k,
                         spate_grid mask, double *bad_cells)
 {
     const spate_level level = *given;
-    SUM_CELLS(engine, level, bad_cells, {
+    SUM_CELLS(solver, level, bad_cells, {
         const real value = k.data ? *sample_of(k, c.x, c.y) : 1;
         const bool is_held =
             mask.data && !mask.data[c.y * mask.stride + (ptrdiff_t)c.x * mask.step];
@@ -17,19 +17,19 @@ static void read_medium(spate_engine *engine, const spate_level *given, void *me
     });
 }
 
-static void survey_medium(spate_engine *engine, const spate_level *given, const void *medium,
-                          double *figures)
+static void measure_medium(spate_solver *solver, const spate_level *given, const void *medium,
+                           double *figures)
 {
     const spate_level level = *given;
     const real *k = (const real *)medium;
-    MAX_EACH(engine, 2 * level.plane, i, &figures[0], most = fmax(most, fabs((double)k[i])));
-    MAX_EACH(engine, 2 * level.plane, i, &figures[1],
+    MAX_EACH(solver, 2 * level.plane, i, &figures[0], most = fmax(most, fabs((double)k[i])));
+    MAX_EACH(solver, 2 * level.plane, i, &figures[1],
              most = fmax(most, k[i] == 0 ? 0 : 1 / fabs((double)k[i])));
-    SUM_CELLS(engine, level, &figures[2], sum += k[c.at] == 0);
+    SUM_CELLS(solver, level, &figures[2], sum += k[c.at] == 0);
 }
 
-/* Half a cell of each, in series. */
-SPATE_INLINE real between(real k, real other)
+/* The conductivity of two half cells in series. `other` is negated in a held cell. */
+SPATE_INLINE real harmonic_mean(real k, real other)
 {
     return 2 * k * ((other < 0 ? -other : other) / (k + (other < 0 ? -other : other)));
 }
@@ -48,8 +48,9 @@ SPATE_INLINE sides faces_of(const spate_level *level, const void *medium, cell c
         near.top = c.y == 0 ? k : near.top;
         near.bottom = c.y == level->y.cells - 1 ? k : near.bottom;
     }
-    const sides all = {shape.left * between(k, near.left), shape.right * between(k, near.right),
-                       shape.top * between(k, near.top), shape.bottom * between(k, near.bottom)};
+    const sides all = {
+        shape.left * harmonic_mean(k, near.left), shape.right * harmonic_mean(k, near.right),
+        shape.top * harmonic_mean(k, near.top), shape.bottom * harmonic_mean(k, near.bottom)};
     const sides to_held = {near.left < 0 ? all.left : 0, near.right < 0 ? all.right : 0,
                            near.top < 0 ? all.top : 0, near.bottom < 0 ? all.bottom : 0};
     const sides open = {all.left - to_held.left, all.right - to_held.right, all.top - to_held.top,
@@ -58,7 +59,8 @@ SPATE_INLINE sides faces_of(const spate_level *level, const void *medium, cell c
     return open;
 }
 
-/* A cell owns its left and top faces, and the last in a row or a column those in the margin. */
+/* A cell stores its left and top faces. The last in a row or column also stores its far face, in
+ * the margin. */
 SPATE_INLINE void store_faces(const spate_level *level, cell c, sides faces, real anchor, real mass)
 {
     ((real *)level->left)[c.at] = faces.left;
@@ -66,12 +68,12 @@ SPATE_INLINE void store_faces(const spate_level *level, cell c, sides faces, rea
     if (c.x == level->x.cells - 1)
         ((real *)level->left)[c.left + 1] = faces.right;
     if (c.y == level->y.cells - 1)
-        ((real *)level->top)[c.level_with + level->pitch] = faces.bottom;
+        ((real *)level->top)[c.opposite + level->pitch] = faces.bottom;
     ((real *)level->anchor)[c.at] = anchor;
     ((real *)level->extra)[c.at] = anchor + mass;
 }
 
-/* What leaves the cell through the rectangle's sides, for each unit of u. */
+/* The conductances of those faces that lie on the rectangle's sides. */
 SPATE_INLINE sides outer_faces(const spate_level *level, cell c, sides faces)
 {
     const bool x = !level->x.is_periodic, y = !level->y.is_periodic;
@@ -84,11 +86,11 @@ SPATE_INLINE sides outer_faces(const spate_level *level, cell c, sides faces)
     return outer;
 }
 
-static void link_cells(spate_engine *engine, const spate_level *given, const void *medium,
+static void link_cells(spate_solver *solver, const spate_level *given, const void *medium,
                        double *anchorage)
 {
     const spate_level level = *given;
-    SUM_CELLS(engine, level, anchorage, {
+    SUM_CELLS(solver, level, anchorage, {
         sides faces = {0}, held = {0};
         real mass = 0;
         if (((const real *)medium)[c.at] > 0) {
@@ -100,18 +102,18 @@ static void link_cells(spate_engine *engine, const spate_level *given, const voi
     });
 }
 
-/* A coarse face has its fine faces' conductance, over a longer distance. */
-SPATE_INLINE real stretched(real conductance, const spate_grid_axis *fine, int fine_face,
-                            const spate_grid_axis *coarse, int coarse_face)
+/* A coarse face has the conductance of its fine faces, scaled for the longer distance. */
+SPATE_INLINE real coarse_conductance(real conductance, const spate_grid_axis *fine, int fine_face,
+                                     const spate_grid_axis *coarse, int coarse_face)
 {
     return conductance > 0 ? conductance * (link_at(coarse, coarse_face) / link_at(fine, fine_face))
                            : 0;
 }
 
-static void coarsen(spate_engine *engine, const spate_level *from, const spate_level *to)
+static void coarsen(spate_solver *solver, const spate_level *from, const spate_level *to)
 {
     const spate_level fine = *from, coarse = *to;
-    FOR_GRID(engine, coarse.x.cells, coarse.y.cells, x, y, {
+    FOR_GRID(solver, coarse.x.cells, coarse.y.cells, x, y, {
         const int left = x << fine.x.halving, columns = children_of(&fine.x, x);
         const int top = y << fine.y.halving, rows = children_of(&fine.y, y);
         sides rim = {0};
@@ -131,12 +133,12 @@ static void coarsen(spate_engine *engine, const spate_level *from, const spate_l
             }
         }
         const sides faces = {
-            stretched(rim.left, &fine.x, left, &coarse.x, x),
-            stretched(rim.right, &fine.x, left + columns, &coarse.x, x + 1),
-            stretched(rim.top, &fine.y, top, &coarse.y, y),
-            stretched(rim.bottom, &fine.y, top + rows, &coarse.y, y + 1),
+            coarse_conductance(rim.left, &fine.x, left, &coarse.x, x),
+            coarse_conductance(rim.right, &fine.x, left + columns, &coarse.x, x + 1),
+            coarse_conductance(rim.top, &fine.y, top, &coarse.y, y),
+            coarse_conductance(rim.bottom, &fine.y, top + rows, &coarse.y, y + 1),
         };
-        /* The way to a held cell now also crosses a quarter of a square of the medium. */
+        /* The path to a held cell now also crosses a quarter of a cell of the medium. */
         store_faces(&coarse, cell_at(&coarse, x, y), faces,
                     anchor > 0 ? anchor / (1 + anchor / inner) : 0, mass);
     });
@@ -171,11 +173,11 @@ SPATE_INLINE real held_inflow(const spate_level *level, const spate_problem *pro
            (held.bottom > 0 ? held.bottom * *sample_of(u, c.x, (c.y + 1) % height) : 0);
 }
 
-static void read_problem(spate_engine *engine, const spate_level *given, const spate_problem *asked)
+static void read_problem(spate_solver *solver, const spate_level *given, const spate_problem *asked)
 {
     const spate_level level = *given;
     const spate_problem problem = *asked;
-    FOR_CELLS(engine, level, 0, 2, {
+    FOR_CELLS(solver, level, 0, 2, {
         const real k = has_medium ? ((const real *)problem.medium)[c.at] : 1;
         real b = 0, u = 0;
         if (k > 0) {
@@ -190,12 +192,12 @@ static void read_problem(spate_engine *engine, const spate_level *given, const s
     });
 }
 
-static void write_solution(spate_engine *engine, const spate_level *given,
+static void write_solution(spate_solver *solver, const spate_level *given,
                            const spate_problem *asked)
 {
     const spate_level level = *given;
     const spate_problem problem = *asked;
-    FOR_GRID(engine, level.x.cells, level.y.cells, x, y, {
+    FOR_GRID(solver, level.x.cells, level.y.cells, x, y, {
         const ptrdiff_t at = cell_at(&level, x, y).at;
         if (!problem.medium || ((const real *)problem.medium)[at] > 0)
             *sample_of(problem.u, x, y) = ((const real *)level.u)[at];

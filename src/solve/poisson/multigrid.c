@@ -3,57 +3,57 @@
 enum {
     RED,
     BLACK,
-    SOR_INTERVAL = 32, /* sweeps between looks at the residual */
+    SOR_INTERVAL = 32, /* sweeps between checks of the residual */
     USUAL_CYCLES = 100,
     USUAL_ITERATIONS = 5000, /* of CG, which needs some for each stiff part */
-    /* Below this many cells a level is in the cache, and two launches beat one long one. */
+    /* A smaller level fits in the cache, where two launches are faster than one fused sweep. */
     SWEEP_CELLS = 1 << 21,
 };
 
 /* Over-relaxing a little smooths better than Gauss-Seidel does. */
 #define SMOOTHING_OMEGA 1.15
-/* The most that a cycle underrates an error by, where k has no jumps. */
-#define CYCLE_SHORTFALL 8
+/* The most that a cycle underestimates the error by, where k has no jumps. */
+#define CYCLE_UNDERESTIMATE 8
 
 static void wrap(spate_poisson *self, const spate_level *level, void *field)
 {
     if (level->x.is_periodic || level->y.is_periodic)
-        SPATE_RUN(&self->engine, wrap, level, field);
+        SPATE_RUN(&self->solver, wrap, level, field);
 }
 
 static void sweep_twice(spate_poisson *self, const spate_level *level, int first_color,
                         double omega)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     if (self->spare && level->plane == self->levels->plane && !level->x.is_periodic &&
         !level->y.is_periodic && level->x.cells * level->y.cells >= SWEEP_CELLS) {
         spate_level between = *level;
         between.u = self->spare;
-        SPATE_RUN(engine, sweep, level, between.u, first_color, omega);
-        SPATE_RUN(engine, sweep, &between, level->u, first_color, omega);
+        SPATE_RUN(solver, sweep, level, between.u, first_color, omega);
+        SPATE_RUN(solver, sweep, &between, level->u, first_color, omega);
         return;
     }
     for (int half = 0; half < 4; half++) {
-        SPATE_RUN(engine, relax, level, (first_color + half) % 2, omega);
+        SPATE_RUN(solver, relax, level, (first_color + half) % 2, omega);
         wrap(self, level, level->u);
     }
 }
 
-/* A V-cycle from `top`, which stands for the finest level. CG needs it to be symmetric. */
+/* One V-cycle, with `top` in place of the finest level. CG needs a symmetric cycle. */
 static void cycle(spate_poisson *self, const spate_level *top, bool is_symmetric)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     const int last = self->level_count - 1;
     for (int i = 0; i < last; i++) {
         const spate_level *level = i ? &self->levels[i] : top;
         sweep_twice(self, level, RED, SMOOTHING_OMEGA);
-        SPATE_RUN(engine, descend, level, &self->levels[i + 1]);
+        SPATE_RUN(solver, restrict_residual, level, &self->levels[i + 1]);
         wrap(self, &self->levels[i + 1], self->levels[i + 1].u);
     }
-    SPATE_RUN(engine, relax, last ? &self->levels[last] : top, RED, 1);
+    SPATE_RUN(solver, relax, last ? &self->levels[last] : top, RED, 1);
     for (int i = last - 1; i >= 0; i--) {
         const spate_level *level = i ? &self->levels[i] : top;
-        SPATE_RUN(engine, ascend, level, &self->levels[i + 1], is_symmetric || self->medium);
+        SPATE_RUN(solver, prolong, level, &self->levels[i + 1], is_symmetric || self->medium);
         wrap(self, level, level->u);
         sweep_twice(self, level, is_symmetric ? BLACK : RED, SMOOTHING_OMEGA);
     }
@@ -65,14 +65,14 @@ static void apply(void *owner, void *x, void *result)
     spate_level level = self->levels[0];
     level.u = x;
     wrap(self, &level, x);
-    SPATE_RUN(&self->engine, apply, &level, result);
+    SPATE_RUN(&self->solver, apply, &level, result);
 }
 
 static void find_residual(void *owner, const void *b, void *x, void *result)
 {
     spate_poisson *self = owner;
     apply(self, x, result);
-    SPATE_RUN(&self->engine, combine, 2 * self->levels->plane, result,
+    SPATE_RUN(&self->solver, combine, 2 * self->levels->plane, result,
               (spate_terms){{b, result}, {1, -1}});
 }
 
@@ -83,48 +83,49 @@ static void precondition(void *owner, const spate_krylov *krylov)
     level.u = krylov->z;
     level.b = krylov->r;
     if (self->is_singular)
-        SPATE_RUN(&self->engine, remove_mean, &level, level.b, self->sums);
-    SPATE_RUN(&self->engine, zero, level.u, spate_field_size(self, &level));
+        SPATE_RUN(&self->solver, remove_mean, &level, level.b, self->sums);
+    SPATE_RUN(&self->solver, zero, level.u, spate_field_size(self, &level));
     cycle(self, &level, true);
-    SPATE_RUN(&self->engine, dot, krylov->equations.n, krylov->r, krylov->z, &krylov->state->rz);
+    SPATE_RUN(&self->solver, dot, krylov->equations.n, krylov->r, krylov->z, &krylov->state->rz);
 }
 
-/* A cycle makes z about the error. But coarse cells that span a jump in k, or a wall, tie together
- * parts that are really free, and a cycle sees only a share of the error between those. */
+/* After a cycle, z approximates the error. But a coarse cell that spans a wall or a jump in k
+ * couples parts that are really independent, so the cycle sees only a fraction of the error between
+ * them. */
 static spate_error_bound bound_error(void *owner, const spate_krylov *krylov,
                                      const spate_cg_state *state, const void *x)
 {
     const spate_poisson *self = owner;
     const double condition = fmax(self->contrast, state->x_gain);
     const ptrdiff_t n = krylov->equations.n;
-    const double by_cycle = condition * spate_engine_largest(krylov->engine, n, krylov->z, NULL);
+    const double by_cycle = condition * spate_solver_largest(krylov->solver, n, krylov->z, NULL);
     /* No eigenvalue is below the shift's term. */
     const double by_shift =
         sqrt(state->rr) / (self->params.shift * self->params.dx * self->params.dy);
-    const double size = spate_engine_largest(krylov->engine, n, x, NULL);
+    const double size = spate_solver_largest(krylov->solver, n, x, NULL);
     return (spate_error_bound){fmin(by_cycle, by_shift) * state->scale / size, condition};
 }
 
-static void survey_medium(spate_poisson *self)
+static void measure_medium(spate_poisson *self)
 {
     struct {
         double most, most_inverse, walls;
     } k = {1, 1, 0};
     if (self->medium) {
-        SPATE_RUN(&self->engine, survey_medium, self->levels, self->medium, self->sums);
-        SPATE_RUN(&self->engine, copy, &k, self->sums, sizeof(k), true);
+        SPATE_RUN(&self->solver, measure_medium, self->levels, self->medium, self->sums);
+        SPATE_RUN(&self->solver, copy, &k, self->sums, sizeof(k), true);
     }
     const spate_poisson_params *params = &self->params;
     const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
     const double coupling = k.most / (params->dx * params->dx) + k.most / (params->dy * params->dy);
-    /* A shift holds every cell, however loosely its neighbours do. */
+    /* A shift anchors every cell, however weakly it is coupled to its neighbours. */
     const double contrast =
         fmin(k.most * k.most_inverse * (k.walls > 0 ? side : 1), coupling / params->shift);
-    self->contrast = self->engine.failure.status ? 0 : fmax(contrast, CYCLE_SHORTFALL);
+    self->contrast = self->solver.failure.status ? 0 : fmax(contrast, CYCLE_UNDERESTIMATE);
     self->usual_k = sqrt(k.most) / sqrt(k.most_inverse);
 }
 
-/* Young's, from the slowest mode of the rectangle. */
+/* Young's optimal omega, from the slowest mode of the rectangle. */
 static double best_omega(const spate_poisson *self)
 {
     const spate_poisson_params *params = &self->params;
@@ -144,21 +145,22 @@ static double best_omega(const spate_poisson *self)
 
 static double residual_norm(spate_poisson *self)
 {
-    SPATE_RUN(&self->engine, residual, self->levels, self->sums);
-    return sqrt(spate_engine_read(&self->engine, self->sums));
+    SPATE_RUN(&self->solver, residual, self->levels, self->sums);
+    return sqrt(spate_solver_read(&self->solver, self->sums));
 }
 
-/* With no medium, a cycle leaves less of the error than it has just corrected. `rate` is what
- * it left of the residual, which can fall faster. */
+/* Estimates the error from the last coarse correction. With no medium, a cycle leaves less error
+ * than it has just corrected. `rate` is the factor by which the residual fell, which may be
+ * faster. */
 static double error_after_cycle(spate_poisson *self, double rate)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     const spate_level *finest = self->levels, *next = finest + 1;
     const double correction =
-        self->level_count > 1 ? spate_engine_largest(engine, 2 * next->plane, next->u, NULL) : 0;
+        self->level_count > 1 ? spate_solver_largest(solver, 2 * next->plane, next->u, NULL) : 0;
     return fmin(fmax(2 * rate, 0.2), 1) * correction /
-               spate_engine_largest(engine, 2 * finest->plane, finest->u, NULL) +
-           spate_engine_epsilon(engine) / 2;
+               spate_solver_largest(solver, 2 * finest->plane, finest->u, NULL) +
+           spate_solver_epsilon(solver) / 2;
 }
 
 static void run_sor(spate_poisson *self, double size, const spate_limits *limits,
@@ -166,7 +168,8 @@ static void run_sor(spate_poisson *self, double size, const spate_limits *limits
 {
     const double omega = self->params.omega == SPATE_AUTO ? best_omega(self) : self->params.omega;
     while (progress->residual > limits->residual && isfinite(progress->residual) &&
-           progress->iterations < limits->max_iterations && spate_engine_goes_on(&self->engine)) {
+           progress->iterations < limits->max_iterations &&
+           spate_solver_may_continue(&self->solver)) {
         const int end = spate_min(progress->iterations + SOR_INTERVAL, limits->max_iterations);
         for (; progress->iterations < end; progress->iterations += 2)
             sweep_twice(self, self->levels, RED, omega);
@@ -174,13 +177,13 @@ static void run_sor(spate_poisson *self, double size, const spate_limits *limits
     }
 }
 
-/* A cycle that gains nothing has met rounding, or jumps in k that it cannot cross. */
+/* Stops when cycles gain nothing, because of rounding or of jumps in k. */
 static void run_cycles(spate_poisson *self, double size, const spate_limits *limits,
                        spate_progress *progress)
 {
     for (int idle = 0; idle < 3 && progress->residual > 0 && isfinite(progress->residual) &&
                        progress->iterations < limits->max_iterations &&
-                       spate_engine_goes_on(&self->engine);) {
+                       spate_solver_may_continue(&self->solver);) {
         const double before = progress->residual;
         cycle(self, self->levels, false);
         progress->iterations++;
@@ -195,12 +198,12 @@ static void run_cycles(spate_poisson *self, double size, const spate_limits *lim
     }
 }
 
-/* Does nothing for a b whose squares are out of range. */
+/* Runs SOR or plain cycles, unless the squares of b are out of range. */
 static void relax(spate_poisson *self, bool is_sor, const spate_limits *limits,
                   spate_progress *progress)
 {
     const spate_level *finest = self->levels;
-    const double squares = spate_engine_dot(&self->engine, 2 * finest->plane, finest->b, finest->b);
+    const double squares = spate_solver_dot(&self->solver, 2 * finest->plane, finest->b, finest->b);
     if (!spate_is_moderate(squares))
         return;
     wrap(self, finest, finest->u);
@@ -208,7 +211,7 @@ static void relax(spate_poisson *self, bool is_sor, const spate_limits *limits,
     (is_sor ? run_sor : run_cycles)(self, sqrt(squares), limits, progress);
 }
 
-/* Most of a strip's levels are lines, on which a cycle alone gains less. */
+/* On a narrow strip most levels are one cell wide, and plain cycles converge slowly. */
 static bool is_strip(const spate_poisson *self)
 {
     const double aspect =
@@ -222,12 +225,12 @@ static spate_status iterate_by_cg(spate_poisson *self, const spate_limits *limit
     const spate_level *finest = self->levels;
     const spate_poisson_params *params = &self->params;
     if (!self->krylov.state)
-        spate_krylov_init(&self->krylov, &self->engine,
+        spate_krylov_init(&self->krylov, &self->solver,
                           (spate_equations){2 * finest->plane, self, apply, find_residual,
                                             precondition, bound_error, .interval = 1});
     if (self->contrast == 0 && isfinite(limits->error))
-        survey_medium(self);
-    SPATE_TRY(spate_engine_check(&self->engine, error));
+        measure_medium(self);
+    SPATE_TRY(spate_solver_check(&self->solver, error));
     self->krylov.equations.diagonal =
         (self->contrast > 0 ? self->usual_k : 1) + params->shift * params->dx * params->dy;
     return spate_krylov_solve(&self->krylov, finest->b, finest->u, limits, progress, error);
@@ -246,14 +249,14 @@ spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
         limits.max_iterations =
             is_sor ? 1000 + 100 * spate_max(self->levels->x.cells, self->levels->y.cells)
                    : USUAL_CYCLES;
-    self->engine.cancel = limits.cancel;
+    self->solver.cancel = limits.cancel;
     *progress = (spate_progress){0, NAN, INFINITY};
     if (method != SPATE_POISSON_MULTIGRID_CG)
         relax(self, is_sor, &limits, progress);
     if (isfinite(progress->residual) &&
         (progress->error <= limits.error ||
          (!is_usual && progress->iterations >= limits.max_iterations)))
-        return spate_limits_judge(&limits, progress, &self->engine, error);
+        return spate_limits_check(&limits, progress, &self->solver, error);
 
     if (is_usual)
         limits.max_iterations = progress->iterations + USUAL_ITERATIONS;

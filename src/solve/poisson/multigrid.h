@@ -7,13 +7,14 @@
 #define SPATE_MAX_LEVELS 42 /* each axis may halve 20 times, alone */
 
 struct spate_poisson {
-    spate_engine engine;
+    spate_solver solver;
     spate_poisson_params params;
     spate_level levels[SPATE_MAX_LEVELS];
     int level_count;
     void *medium; /* as in a spate_problem */
     bool is_singular, medium_is_bad;
-    /* The most that a cycle may underrate an error by, and a typical k; 0 until they are needed. */
+    /* The most that a cycle may underestimate the error by, and a typical k. Both are 0 until
+     * needed. */
     double contrast, usual_k;
     void *spare; /* a field of the finest level, if the table sweeps out of place */
     double *sums;
@@ -22,7 +23,7 @@ struct spate_poisson {
 
 static inline size_t spate_field_size(const spate_poisson *self, const spate_level *level)
 {
-    return 2 * self->engine.real_size * (size_t)level->plane;
+    return 2 * self->solver.real_size * (size_t)level->plane;
 }
 
 /* levels.c */

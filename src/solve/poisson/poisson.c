@@ -10,9 +10,9 @@ static spate_status set_up(spate_poisson *self, int width, int height,
     self->is_singular = self->params.shift == 0;
     for (int side = 0; side < 4; side++)
         self->is_singular &= self->params.sides[side] != SPATE_BOUNDARY_DIRICHLET;
-    SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    self->sums = spate_engine_alloc(&self->engine, 3 * sizeof(double));
-    return spate_engine_finish(&self->engine, spate_multigrid_build(self, width, height, error),
+    SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
+    self->sums = spate_solver_alloc(&self->solver, 3 * sizeof(double));
+    return spate_solver_finish(&self->solver, spate_multigrid_build(self, width, height, error),
                                error);
 }
 
@@ -25,7 +25,7 @@ spate_status spate_poisson_create(spate_poisson **poisson, spate_context *contex
 
 void spate_poisson_destroy(spate_poisson *poisson)
 {
-    spate_engine_free(poisson);
+    spate_solver_free(poisson);
 }
 
 /* The planes of one call. */
@@ -51,32 +51,32 @@ static spate_grid grid_of(const spate_plane *plane, const spate_array *array)
 
 static spate_type type_of(const spate_poisson *self)
 {
-    return self->engine.real_size == sizeof(double) ? SPATE_TYPE_FLOAT64 : SPATE_TYPE_FLOAT32;
+    return self->solver.real_size == sizeof(double) ? SPATE_TYPE_FLOAT64 : SPATE_TYPE_FLOAT32;
 }
 
 static spate_status link_levels(spate_poisson *self, spate_grid k, spate_grid mask,
                                 spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     self->medium_is_bad = true;
     self->contrast = 0;
     for (spate_level *level = self->levels; level < self->levels + self->level_count; level++) {
         void **const fields[] = {&level->left, &level->top, &level->anchor, &level->extra};
         for (size_t i = 0; i < SPATE_COUNT(fields); i++)
             if (!*fields[i])
-                *fields[i] = spate_engine_alloc(engine, spate_field_size(self, level));
+                *fields[i] = spate_solver_alloc(solver, spate_field_size(self, level));
     }
     if (!self->medium)
-        self->medium = spate_engine_alloc(engine, spate_field_size(self, self->levels));
+        self->medium = spate_solver_alloc(solver, spate_field_size(self, self->levels));
 
-    SPATE_RUN(engine, read_medium, self->levels, self->medium, k, mask, &self->sums[0]);
-    SPATE_RUN(engine, wrap, self->levels, self->medium);
-    SPATE_RUN(engine, link_cells, self->levels, self->medium, &self->sums[1]);
+    SPATE_RUN(solver, read_medium, self->levels, self->medium, k, mask, &self->sums[0]);
+    SPATE_RUN(solver, wrap, self->levels, self->medium);
+    SPATE_RUN(solver, link_cells, self->levels, self->medium, &self->sums[1]);
     for (int i = 1; i < self->level_count; i++)
-        SPATE_RUN(engine, coarsen, &self->levels[i - 1], &self->levels[i]);
+        SPATE_RUN(solver, coarsen, &self->levels[i - 1], &self->levels[i]);
     double sums[2] = {0};
-    SPATE_RUN(engine, copy, sums, self->sums, sizeof(sums), true);
-    SPATE_TRY(spate_engine_check(engine, error));
+    SPATE_RUN(solver, copy, sums, self->sums, sizeof(sums), true);
+    SPATE_TRY(spate_solver_check(solver, error));
     SPATE_REQUIRE(sums[0] == 0, error, "k is negative or not finite in %.0f cells", sums[0]);
     self->is_singular = sums[1] == 0;
     self->medium_is_bad = false;
@@ -92,8 +92,8 @@ spate_status spate_poisson_set_medium(spate_poisson *poisson, const spate_array 
         SPATE_TRY(add_array(&given, poisson, k, type_of(poisson), "k", error));
     if (mask)
         SPATE_TRY(add_array(&given, poisson, mask, SPATE_TYPE_UINT8, "mask", error));
-    SPATE_TRY(spate_engine_begin(&poisson->engine, given.planes, given.count, error));
-    return spate_engine_finish(&poisson->engine,
+    SPATE_TRY(spate_solver_begin(&poisson->solver, given.planes, given.count, error));
+    return spate_solver_finish(&poisson->solver,
                                link_levels(poisson, grid_of(&given.planes[0], k),
                                            grid_of(&given.planes[k != NULL], mask), error),
                                error);
@@ -103,23 +103,23 @@ static spate_status solve(spate_poisson *self, const spate_problem *problem,
                           const spate_limits *limits, spate_convergence *reached,
                           spate_error *error)
 {
-    spate_engine *engine = &self->engine;
+    spate_solver *solver = &self->solver;
     const spate_level *finest = self->levels;
-    SPATE_RUN(engine, read_problem, finest, problem);
+    SPATE_RUN(solver, read_problem, finest, problem);
     /* Twice, since a large mean leaves its rounding behind. */
     for (int round = 0; round < 2 * self->is_singular; round++)
-        SPATE_RUN(engine, remove_mean, finest, finest->b, self->sums);
-    /* The error is measured against u, which a stray mean would swell. */
+        SPATE_RUN(solver, remove_mean, finest, finest->b, self->sums);
+    /* The error is relative to u, which an arbitrary mean would inflate. */
     if (self->is_singular && isfinite(limits->error))
-        SPATE_RUN(engine, remove_mean, finest, finest->u, self->sums);
+        SPATE_RUN(solver, remove_mean, finest, finest->u, self->sums);
     spate_progress progress;
     const spate_status status = spate_multigrid_solve(self, *limits, &progress, error);
     *reached = (spate_convergence){progress.iterations, progress.residual};
     if (status != SPATE_OK && status != SPATE_ERROR_CONVERGENCE)
         return status;
     if (self->is_singular)
-        SPATE_RUN(engine, remove_mean, finest, finest->u, self->sums);
-    SPATE_RUN(engine, write_solution, finest, problem);
+        SPATE_RUN(solver, remove_mean, finest, finest->u, self->sums);
+    SPATE_RUN(solver, write_solution, finest, problem);
     return status;
 }
 
@@ -145,19 +145,19 @@ spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_arra
                                         SPATE_MEMORY_HOST);
     }
 
-    spate_engine *engine = &poisson->engine;
-    SPATE_TRY(spate_engine_begin(engine, given.planes, given.count, error));
+    spate_solver *solver = &poisson->solver;
+    SPATE_TRY(spate_solver_begin(solver, given.planes, given.count, error));
     spate_problem problem = {grid_of(given.planes, f), grid_of(result, u),
                              .medium = poisson->medium};
     for (int side = 0; side < 4; side++)
         problem.sides[side] = sides[side] ? (const double *)sides[side]->data : NULL;
     spate_status status = SPATE_OK;
     if (result->data != given.planes[1].data)
-        status = engine->context->backend.copy(engine->context, &given.planes[1], result, error);
+        status = solver->context->backend.copy(solver->context, &given.planes[1], result, error);
     if (status == SPATE_OK)
         status =
             solve(poisson, &problem, limits, reached ? reached : &(spate_convergence){0}, error);
-    return spate_engine_finish(engine, status, error);
+    return spate_solver_finish(solver, status, error);
 }
 
 spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
@@ -167,6 +167,6 @@ spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
 {
     SPATE_REQUIRE(poisson, error, "poisson is NULL");
     spate_limits limits;
-    SPATE_TRY(spate_limits_import(&limits, params, &poisson->engine, error));
+    SPATE_TRY(spate_limits_import(&limits, params, &poisson->solver, error));
     return spate_poisson_solve_within(poisson, f, side_values, u, &limits, reached, error);
 }

@@ -32,8 +32,8 @@ SPATE_INLINE real area_of(const spate_level *level, cell c)
 SPATE_INLINE sides around(const spate_level *level, const void *field, cell c)
 {
     const real *values = (const real *)field;
-    const sides found = {values[c.left], values[c.left + 1], values[c.level_with - level->pitch],
-                         values[c.level_with + level->pitch]};
+    const sides found = {values[c.left], values[c.left + 1], values[c.opposite - level->pitch],
+                         values[c.opposite + level->pitch]};
     return found;
 }
 
@@ -42,7 +42,7 @@ SPATE_INLINE stencil stencil_of(const spate_level *level, cell c, bool has_mediu
     if (has_medium) {
         const real *left = (const real *)level->left, *top = (const real *)level->top;
         const stencil stored = {
-            {left[c.at], left[c.left + 1], top[c.at], top[c.level_with + level->pitch]},
+            {left[c.at], left[c.left + 1], top[c.at], top[c.opposite + level->pitch]},
             ((const real *)level->extra)[c.at],
         };
         return stored;
@@ -61,7 +61,7 @@ SPATE_INLINE real total_of(sides s)
     return (s.left + s.right) + (s.top + s.bottom);
 }
 
-/* By differences, which lose less to rounding than the diagonal's product would. */
+/* A u for one cell. It sums differences, which lose less to rounding than the usual form. */
 SPATE_INLINE real outflow(stencil s, real u, sides near)
 {
     return s.faces.left * (u - near.left) + s.faces.right * (u - near.right) +

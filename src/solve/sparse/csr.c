@@ -3,7 +3,8 @@
 
 #include "solve/sparse/sparse.h"
 
-/* Of the geometric mean of the two diagonal entries. Files round the halves differently. */
+/* Relative to the geometric mean of the two diagonal entries. Files may round the two triangles
+ * differently. */
 #define ASYMMETRY 1e-9
 
 spate_status spate_csr_check_size(int64_t rows, int64_t columns, int64_t entries,
@@ -102,7 +103,8 @@ static spate_status allocate(spate_csr *matrix, int rows, int columns, size_t en
     return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %zu entries", entries);
 }
 
-/* Leaves offsets[key + 1] where that key's entries start, so that placing them completes it. */
+/* Sets offsets[key + 1] to the start of that key's entries. place() then advances it to their
+ * end. */
 static void count_keys(spate_csr *matrix, const int *keys, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -118,7 +120,8 @@ static void place(spate_csr *matrix, int row, int column, double value)
     matrix->values[at] = value;
 }
 
-/* To the row that starts at `first` and is being written up to `*end`. */
+/* Appends an entry to the row from `first` to `*end`, merging it with the last if the column is the
+ * same. */
 static void append(spate_csr *matrix, int first, int *end, int column, double value)
 {
     if (*end > first && matrix->indices[*end - 1] == column) {

@@ -14,7 +14,7 @@ typedef struct reader {
     spate_lines lines;
     bool is_dense, is_pattern;
     int mirror;   /* the factor of an entry across the diagonal, or 0 for none */
-    int triangle; /* that a symmetric file stores: 1 for the lower, -1 for the upper, or 0 as yet */
+    int triangle; /* that a symmetric file stores: 1 lower, -1 upper, 0 not yet known */
     int64_t rows, columns, stored;
     size_t count;
     int *entry_rows, *entry_columns;

@@ -1,5 +1,5 @@
-/* A sparse matrix times a vector. It waits on memory, so each chunk fetches ahead what the
- * processor would not. */
+/* A sparse matrix times a vector, on the CPU. It is bound by memory latency, so each chunk
+ * prefetches what the hardware would miss. */
 #ifndef SPATE_SOLVE_SPARSE_MULTIPLY_H
 #define SPATE_SOLVE_SPARSE_MULTIPLY_H
 
@@ -17,8 +17,8 @@ enum {
 
 typedef enum fetching {
     FETCH_NOTHING,
-    FETCH_MATRIX, /* short rows fill the processor's window with loop ends */
-    FETCH_X,      /* scattered columns have no pattern for it to follow */
+    FETCH_MATRIX, /* short rows fill the reorder window with loop exits */
+    FETCH_X,      /* the hardware cannot predict scattered columns */
 } fetching;
 
 /* Two sums, so that a long row does not wait on each addition. */
@@ -52,7 +52,7 @@ SPATE_INLINE void multiply_rows(const spate_sparse *matrix, int row, int end, co
         y[row] = row_product(matrix, x, matrix->offsets[row], matrix->offsets[row + 1], ahead);
 }
 
-/* A guess from where the chunk's first two rows start. It bears only on speed. */
+/* Guesses from the first columns of the chunk's first two rows. It affects only speed. */
 static fetching choose_fetching(const spate_sparse *matrix, spate_chunk chunk, spate_chunk next)
 {
     if (matrix->offsets[matrix->rows] - next.entry <= MATRIX_AHEAD)
@@ -81,9 +81,9 @@ static void multiply_chunk(const spate_sparse *matrix, int index, const real *x,
         multiply_rows(matrix, chunk.row, next.row, x, y, FETCH_NOTHING);
 }
 
-static void multiply(spate_engine *engine, const spate_sparse *matrix, const void *x, void *y)
+static void multiply(spate_solver *solver, const spate_sparse *matrix, const void *x, void *y)
 {
-    IN_PIECES(engine, matrix->chunk_count, all * SPATE_CHUNK / 2, NULL,
+    IN_PIECES(solver, matrix->chunk_count, all * SPATE_CHUNK / 2, NULL,
               for (int i = (int)start; i < stop; i++) multiply_chunk(matrix, i, x, y));
     for (int i = 0; i < matrix->long_row_count; i++) {
         const spate_long_row row = matrix->long_rows[i];

@@ -15,22 +15,22 @@ double spate_csr_at(const spate_csr *matrix, int row, int column);
 spate_status spate_csr_sum(spate_csr *sum, double a, const spate_csr *first, double b,
                            const spate_csr *second, spate_error *error);
 
-/* spmv.c. From a checked matrix, within an engine's call. */
-spate_status spate_sparse_init(spate_sparse *self, spate_engine *engine, const spate_csr *matrix,
+/* spmv.c. Uploads a checked matrix. Call it between spate_solver_begin() and spate_solver_end(). */
+spate_status spate_sparse_init(spate_sparse *self, spate_solver *solver, const spate_csr *matrix,
                                const char *role, spate_error *error);
 
-/* cg.c. Likewise, from a symmetric one; it fails if the diagonal is not positive. */
+/* cg.c. The same for a symmetric matrix. It fails if the diagonal is not positive. */
 typedef struct spate_system {
     const char *role;
     spate_sparse matrix;
     const double *exact_values;
     void *inverse_diagonal;
     void *probe;      /* the solution for random loads */
-    double condition; /* of the scaled matrix, about; 0 until the probe is done */
+    double condition; /* estimated, for the scaled matrix; 0 until the probe is done */
     spate_krylov krylov;
 } spate_system;
 
-spate_status spate_system_init(spate_system *self, spate_engine *engine, const spate_csr *matrix,
+spate_status spate_system_init(spate_system *self, spate_solver *solver, const spate_csr *matrix,
                                const char *role, spate_error *error);
 spate_status spate_system_solve(spate_system *self, const void *b, void *x, spate_limits limits,
                                 spate_progress *progress, spate_error *error);

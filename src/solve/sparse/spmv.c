@@ -3,12 +3,12 @@
 #include "solve/sparse/sparse.h"
 
 struct spate_spmv {
-    spate_engine engine;
+    spate_solver solver;
     spate_sparse matrix;
 };
 
-/* Rows of about one length each get a group of lanes, which takes four entries a lane at a time.
- * Uneven rows would leave lanes idle, so those go by chunks. */
+/* Chooses the GPU lanes for each row, at four entries a lane. Returns 0 if the rows are so uneven
+ * that lanes would be idle; the product then goes by chunks. */
 static int choose_lanes(const spate_csr *matrix)
 {
     int longest = 0;
@@ -41,20 +41,21 @@ static void cut_into_chunks(const spate_csr *matrix, GArray *chunks, GArray *lon
     g_array_append_vals(chunks, (spate_chunk[]){{matrix->rows, offsets[matrix->rows]}}, 1);
 }
 
-static spate_status check_range(const spate_engine *engine, const spate_csr *matrix,
+static spate_status check_range(const spate_solver *solver, const spate_csr *matrix,
                                 const char *role, spate_error *error)
 {
     for (int i = 0; i < matrix->offsets[matrix->rows]; i++)
-        SPATE_REQUIRE(spate_engine_holds(engine, matrix->values[i]) || !isfinite(matrix->values[i]),
+        SPATE_REQUIRE(spate_solver_can_represent(solver, matrix->values[i]) ||
+                          !isfinite(matrix->values[i]),
                       error, "%s has %g, which is too large for float", role, matrix->values[i]);
     return SPATE_OK;
 }
 
-spate_status spate_sparse_init(spate_sparse *self, spate_engine *engine, const spate_csr *matrix,
+spate_status spate_sparse_init(spate_sparse *self, spate_solver *solver, const spate_csr *matrix,
                                const char *role, spate_error *error)
 {
-    if (engine->real_size == sizeof(float))
-        SPATE_TRY(check_range(engine, matrix, role, error));
+    if (solver->real_size == sizeof(float))
+        SPATE_TRY(check_range(solver, matrix, role, error));
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(spate_chunk));
     g_autoptr(GArray) long_rows = g_array_new(FALSE, FALSE, sizeof(spate_long_row));
     cut_into_chunks(matrix, chunks, long_rows);
@@ -63,16 +64,16 @@ spate_status spate_sparse_init(spate_sparse *self, spate_engine *engine, const s
         .rows = matrix->rows,
         .columns = matrix->columns,
         .offsets =
-            spate_engine_upload(engine, matrix->offsets, sizeof(int) * ((size_t)matrix->rows + 1)),
-        .indices = spate_engine_upload(engine, matrix->indices, sizeof(int) * entries),
-        .values = spate_engine_upload_reals(engine, matrix->values, entries),
+            spate_solver_upload(solver, matrix->offsets, sizeof(int) * ((size_t)matrix->rows + 1)),
+        .indices = spate_solver_upload(solver, matrix->indices, sizeof(int) * entries),
+        .values = spate_solver_upload_reals(solver, matrix->values, entries),
         .lanes = choose_lanes(matrix),
         .chunk_count = (int)chunks->len - 1,
         .long_row_count = (int)long_rows->len,
-        .chunks = spate_engine_upload(engine, chunks->data, sizeof(spate_chunk) * chunks->len),
+        .chunks = spate_solver_upload(solver, chunks->data, sizeof(spate_chunk) * chunks->len),
         .long_rows =
-            spate_engine_upload(engine, long_rows->data, sizeof(spate_long_row) * long_rows->len),
-        .pieces = spate_engine_alloc(engine, engine->real_size * chunks->len),
+            spate_solver_upload(solver, long_rows->data, sizeof(spate_long_row) * long_rows->len),
+        .pieces = spate_solver_alloc(solver, solver->real_size * chunks->len),
     };
     return SPATE_OK;
 }
@@ -80,9 +81,9 @@ spate_status spate_sparse_init(spate_sparse *self, spate_engine *engine, const s
 static spate_status set_up(spate_spmv *self, const spate_csr *matrix, spate_error *error)
 {
     SPATE_TRY(spate_csr_check(matrix, "the matrix", error));
-    SPATE_TRY(spate_engine_begin(&self->engine, NULL, 0, error));
-    return spate_engine_finish(
-        &self->engine, spate_sparse_init(&self->matrix, &self->engine, matrix, "the matrix", error),
+    SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
+    return spate_solver_finish(
+        &self->solver, spate_sparse_init(&self->matrix, &self->solver, matrix, "the matrix", error),
         error);
 }
 
@@ -94,20 +95,20 @@ spate_status spate_spmv_create(spate_spmv **spmv, spate_context *context, const 
 
 void spate_spmv_destroy(spate_spmv *spmv)
 {
-    spate_engine_free(spmv);
+    spate_solver_free(spmv);
 }
 
 spate_status spate_spmv_apply(spate_spmv *spmv, const void *x, void *y, spate_memory memory,
                               spate_error *error)
 {
     SPATE_REQUIRE(spmv && x && y, error, "spmv, x or y is NULL");
-    spate_engine *engine = &spmv->engine;
+    spate_solver *solver = &spmv->solver;
     spate_plane planes[] = {
-        spate_bytes_read(x, engine->real_size * (size_t)spmv->matrix.columns, memory),
-        spate_bytes_written(y, engine->real_size * (size_t)spmv->matrix.rows, memory),
+        spate_bytes_read(x, solver->real_size * (size_t)spmv->matrix.columns, memory),
+        spate_bytes_written(y, solver->real_size * (size_t)spmv->matrix.rows, memory),
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "x and y overlap");
-    SPATE_TRY(spate_engine_begin(engine, planes, 2, error));
-    SPATE_RUN(engine, multiply, &spmv->matrix, planes[0].data, planes[1].data);
-    return spate_engine_end(engine, SPATE_OK, error);
+    SPATE_TRY(spate_solver_begin(solver, planes, 2, error));
+    SPATE_RUN(solver, multiply, &spmv->matrix, planes[0].data, planes[1].data);
+    return spate_solver_end(solver, SPATE_OK, error);
 }

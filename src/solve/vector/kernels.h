@@ -3,9 +3,9 @@
 
 #include "solve/random.h"
 
-static void combine(spate_engine *engine, ptrdiff_t n, void *result, spate_terms terms)
+static void combine(spate_solver *solver, ptrdiff_t n, void *result, spate_terms terms)
 {
-    FOR_EACH(engine, n, i, {
+    FOR_EACH(solver, n, i, {
         real total = 0;
         for (int k = 0; k < 4; k++)
             if (terms.vectors[k])
@@ -14,30 +14,30 @@ static void combine(spate_engine *engine, ptrdiff_t n, void *result, spate_terms
     });
 }
 
-static void dot(spate_engine *engine, ptrdiff_t n, const void *a, const void *b, double *total)
+static void dot(spate_solver *solver, ptrdiff_t n, const void *a, const void *b, double *total)
 {
-    SUM_EACH(engine, n, i, total, sum += (double)((const real *)a)[i] * ((const real *)b)[i]);
+    SUM_EACH(solver, n, i, total, sum += (double)((const real *)a)[i] * ((const real *)b)[i]);
 }
 
-static void largest(spate_engine *engine, ptrdiff_t n, const void *vector, const void *weights,
+static void largest(spate_solver *solver, ptrdiff_t n, const void *vector, const void *weights,
                     double *total)
 {
     const real *values = (const real *)vector;
     if (weights)
-        MAX_EACH(engine, n, i, total, {
+        MAX_EACH(solver, n, i, total, {
             const double size = fabs((double)values[i] * ((const real *)weights)[i]);
             most = size > most ? size : most;
         });
     else
-        MAX_EACH(engine, n, i, total, {
+        MAX_EACH(solver, n, i, total, {
             const double size = fabs((double)values[i]);
             most = size > most ? size : most;
         });
 }
 
-static void fill_randomly(spate_engine *engine, ptrdiff_t n, void *vector, const void *weights)
+static void fill_randomly(spate_solver *solver, ptrdiff_t n, void *vector, const void *weights)
 {
-    FOR_EACH(engine, n, i, {
+    FOR_EACH(solver, n, i, {
         const words counter = {(uint32_t)i, 0, 0, 0}, drawn = philox(counter, 1, 0);
         real pair[2];
         put_gaussians(pair, drawn.a, drawn.b, ((const real *)weights)[i]);
@@ -45,13 +45,13 @@ static void fill_randomly(spate_engine *engine, ptrdiff_t n, void *vector, const
     });
 }
 
-/* Ogita, Rump and Oishi's compensated sum of products. Each product is an fma(), which a compiler
- * cannot fuse into the addition whose rounding is being measured. */
-static void subtract_product(spate_engine *engine, const spate_sparse *matrix, const double *values,
+/* Ogita, Rump and Oishi's compensated dot product. Each product is written as an fma(), so that the
+ * compiler cannot fuse it into the addition whose rounding we measure. */
+static void subtract_product(spate_solver *solver, const spate_sparse *matrix, const double *values,
                              const void *b, const void *x, void *result)
 {
     const int *offsets = matrix->offsets, *indices = matrix->indices;
-    FOR_EACH(engine, matrix->rows, row, {
+    FOR_EACH(solver, matrix->rows, row, {
         double high = ((const real *)b)[row], low = 0;
         for (int i = offsets[row]; i < offsets[row + 1]; i++) {
             const double factor = -(double)((const real *)x)[indices[i]];
@@ -64,31 +64,31 @@ static void subtract_product(spate_engine *engine, const spate_sparse *matrix, c
     });
 }
 
-static void scale_and_dot(spate_engine *engine, ptrdiff_t n, void *z, const void *factors,
+static void scale_and_dot(spate_solver *solver, ptrdiff_t n, void *z, const void *factors,
                           const void *r, double *total)
 {
-    SUM_EACH(engine, n, i, total, {
+    SUM_EACH(solver, n, i, total, {
         const real value = ((const real *)r)[i], scaled = value * ((const real *)factors)[i];
         ((real *)z)[i] = scaled;
         sum += (double)value * scaled;
     });
 }
 
-static void cg_turn(spate_engine *engine, ptrdiff_t n, void *direction, const void *z,
-                    spate_cg_state *state)
+static void cg_direction(spate_solver *solver, ptrdiff_t n, void *direction, const void *z,
+                         spate_cg_state *state)
 {
     real *p = (real *)direction;
-    FOR_EACH(engine, n, i, {
+    FOR_EACH(solver, n, i, {
         const real kept = state->rz_before == 0 ? 0 : (real)(state->rz / state->rz_before) * p[i];
         p[i] = state->is_done ? p[i] : ((const real *)z)[i] + kept;
     });
 }
 
-static void cg_step(spate_engine *engine, ptrdiff_t n, void *x, void *residual, const void *p,
+static void cg_step(spate_solver *solver, ptrdiff_t n, void *x, void *residual, const void *p,
                     const void *q, spate_cg_state *state)
 {
     real *r = (real *)residual;
-    SUM_EACH(engine, n, i, &state->rr, {
+    SUM_EACH(solver, n, i, &state->rr, {
         if (!state->is_done && state->pq > 0) {
             const real length = (real)(state->rz / state->pq);
             ((real *)x)[i] += length * ((const real *)p)[i] * (real)state->scale;
@@ -96,7 +96,7 @@ static void cg_step(spate_engine *engine, ptrdiff_t n, void *x, void *residual, 
         }
         sum += (double)r[i] * r[i];
     });
-    FOR_EACH(engine, 1, i, {
+    FOR_EACH(solver, 1, i, {
         if (!state->is_done) {
             const bool has_moved = state->pq > 0;
             state->iterations += has_moved;
