@@ -35,4 +35,12 @@ add_cuda_module(cuda-signal
   signal/waterfall.cu)
 target_link_libraries(spate-cuda-signal PRIVATE CUDA::cufft)
 
-add_cuda_module(cuda-solve solve/table_real.cu)
+add_cuda_module(cuda-solve
+  solve/blend.cu
+  solve/chain_real.cu
+  solve/ftm.cu
+  solve/knn.cu
+  solve/picture.cu
+  solve/poisson_real.cu
+  solve/sparse_real.cu
+  solve/vector_real.cu)

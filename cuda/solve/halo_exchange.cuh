@@ -7,7 +7,7 @@
 
 #include <cuda/atomic>
 
-#include "loops.cuh"
+#include "solve/loops.h"
 
 template <class Halo>
 struct HaloExchange {

@@ -1,3 +1,12 @@
+set(kernels
+  blend/kernels_tmpl.c
+  ftm/kernels_tmpl.c
+  heat/kernels_real_tmpl.c
+  knn/kernels_tmpl.c
+  picture/kernels_tmpl.c
+  poisson/kernels_real_tmpl.c
+  sparse/kernels_real_tmpl.c
+  vector/kernels_real_tmpl.c)
 add_library(spate-solve SHARED)
 spate_add_sources(spate-solve
   blend/blend.c
@@ -28,7 +37,7 @@ spate_add_sources(spate-solve
   sparse/csr.c
   sparse/matrix_market.c
   sparse/spmv.c
-  table_real_tmpl.c)
+  ${kernels})
 add_library(Spate::solve ALIAS spate-solve)
 set_target_properties(spate-solve PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-solve PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C)
@@ -40,8 +49,8 @@ set_source_files_properties(ftm/case.c PROPERTIES
 add_library(spate-ftm-frontend STATIC ftm/frontend.c)
 target_link_libraries(spate-ftm-frontend PUBLIC spate-solve spate-io)
 
-# Solvers have no stages and promise no exact bytes, so their products may fuse.
-set_source_files_properties(table_real_tmpl.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# Solvers promise no exact bytes, so their products may fuse.
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 if(SPATE_HAVE_CUDA)
   add_dependencies(spate-solve spate-cuda-solve)
 endif()

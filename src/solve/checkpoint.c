@@ -117,7 +117,7 @@ spate_status spate_checkpoint_rows(spate_checkpoint *file, const char *name, voi
     if (!copy)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a checkpoint");
     if (file->stream) {
-        SPATE_RUN(file->solver, copy, copy, data, whole, true);
+        spate_solver_copy(file->solver, copy, data, whole);
         for (size_t row = 1; row < (size_t)rows; row++)
             memmove(copy + row * size, copy + row * stride, size);
         put_record(file, name, copy, size * (size_t)rows);
@@ -128,7 +128,7 @@ spate_status spate_checkpoint_rows(spate_checkpoint *file, const char *name, voi
         return SPATE_FAIL_DAMAGED(error);
     for (size_t row = 0; row < (size_t)rows; row++)
         memcpy(copy + row * stride, stored + row * size, size);
-    SPATE_RUN(file->solver, copy, data, copy, whole, true);
+    spate_solver_copy(file->solver, data, copy, whole);
     return SPATE_OK;
 }
 

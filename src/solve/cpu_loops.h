@@ -2,7 +2,7 @@
 #ifndef SPATE_SOLVE_CPU_LOOPS_H
 #define SPATE_SOLVE_CPU_LOOPS_H
 
-#include "solve/loops.h"
+#include "solve/solver.h"
 
 enum {
     /* Waking a thread costs about as much as this many turns of a light loop. */
@@ -92,84 +92,9 @@ static inline void take_most(const spate_solver *solver, int pieces, double *tot
         for (int y = (int)start; y < stop; y++) for (int x = 0; x < (columns); \
                                                      x++) { __VA_ARGS__; })
 
-#define ROW_OF_CELLS(level, medium, ...)                                            \
-    _Pragma("omp simd reduction(+ : sum)") for (int pair = 0; pair < pairs; pair++) \
-    {                                                                               \
-        const bool has_medium __attribute__((unused)) = medium;                     \
-        const cell c = cell_of(&level, cell_color, pair, row);                      \
-        __VA_ARGS__;                                                                \
-    }
-
-#define OVER_CELLS(solver, level, first, colors, total, ...)                              \
-    IN_PIECES(solver, level.y.cells, all *level.x.cells *(colors) / 2, total, {           \
-        for (int row = (int)start; row < stop; row++) {                                   \
-            for (int cell_color = first; cell_color < (first) + (colors); cell_color++) { \
-                const int pairs = cells_in_row(&level, cell_color, row);                  \
-                if (level.left)                                                           \
-                    ROW_OF_CELLS(level, true, __VA_ARGS__)                                \
-                else                                                                      \
-                    ROW_OF_CELLS(level, false, __VA_ARGS__)                               \
-            }                                                                             \
-        }                                                                                 \
-    })
-
-#define FOR_CELLS(solver, level, first, colors, ...) \
-    OVER_CELLS(solver, level, first, colors, NULL, __VA_ARGS__)
-#define SUM_CELLS(solver, level, total, ...) OVER_CELLS(solver, level, 0, 2, total, __VA_ARGS__)
-
-#define ROWS_OF_MESH(mesh, hint, ...)                                   \
-    for (int y = (int)start; y < stop; y++) {                           \
-        const int columns = mesh.x.cells;                               \
-        const ptrdiff_t row_start = (ptrdiff_t)y * mesh.pitch;          \
-        PRAGMA(hint)                                                    \
-        for (int x = 0; x < columns; x++) {                             \
-            const ptrdiff_t at __attribute__((unused)) = row_start + x; \
-            __VA_ARGS__;                                                \
-        }                                                               \
-    }
-
-#define FOR_MESH(solver, mesh, ...)                          \
-    IN_PIECES(solver, mesh.y.cells, all *mesh.x.cells, NULL, \
-              ROWS_OF_MESH(mesh, INDEPENDENT, __VA_ARGS__))
-
-#define SUM_MESH(solver, mesh, total, ...) \
-    IN_PIECES(solver, mesh.y.cells, all * mesh.x.cells, total, \
-              ROWS_OF_MESH(mesh, omp simd reduction(+ : sum), __VA_ARGS__))
-
-#define MAX_MESH(solver, mesh, total, ...)                                     \
-    REDUCE_PIECES(solver, mesh.y.cells, all *mesh.x.cells, take_most, total, { \
-        double most = -INFINITY;                                               \
-        ROWS_OF_MESH(mesh, omp simd reduction(max : most), __VA_ARGS__)        \
-        sum = most;                                                            \
-    })
-
-/* The cache is the tile. */
-#define FOR_TILES(solver, mesh, faces, ...)                                                    \
-    FOR_MESH(solver, mesh, {                                                                   \
-        const spate_tile u = {faces.x + at, 1, mesh.pitch}, v = {faces.y + at, 1, mesh.pitch}; \
-        __VA_ARGS__;                                                                           \
-    })
-
-#define KERNEL_INLINE SPATE_INLINE
-
-KERNEL_INLINE void add_atomically(int64_t *total, int64_t term)
+static inline void zero(spate_solver *solver, void *data, size_t size)
 {
-    __atomic_fetch_add(total, term, __ATOMIC_RELAXED);
-}
-
-KERNEL_INLINE void raise_atomically(int *most, int value)
-{
-    int seen = __atomic_load_n(most, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED,
-                                                        __ATOMIC_RELAXED))
-        continue;
-}
-
-static inline void running_sum(spate_solver *solver, int64_t *values, ptrdiff_t count)
-{
-    int64_t total = 0;
-    for (ptrdiff_t i = 0; i < count; i++)
-        values[i] = total += values[i];
+    memset(data, 0, size);
 }
 
 #endif

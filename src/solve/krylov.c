@@ -37,8 +37,8 @@ static double power_of_two(const spate_krylov *self, double size)
 
 static void divide(const spate_krylov *self, void *result, const void *vector, double divisor)
 {
-    SPATE_RUN(self->solver, combine, self->equations.n, result,
-              (spate_terms){{vector}, {1 / divisor}});
+    SPATE_RUN_VECTOR(self->solver, combine, self->equations.n, result,
+                     (spate_terms){{vector}, {1 / divisor}});
 }
 
 /* The 2-norm, rescaled if its square would overflow or underflow. It may overwrite q. */
@@ -57,17 +57,18 @@ void spate_krylov_iterate(const spate_krylov *self, void *x, spate_cg_state *sta
 {
     spate_solver *solver = self->solver;
     state->is_done = false;
-    SPATE_RUN(solver, copy, self->state, state, sizeof(*state), true);
+    SPATE_RUN_VECTOR(solver, cg_start, self->state, *state);
     while (!state->is_done && state->iterations < most && spate_solver_may_continue(solver)) {
         for (int i = spate_min(self->equations.interval, most - state->iterations); i > 0; i--) {
             self->equations.precondition(self->equations.owner, self);
-            SPATE_RUN(solver, cg_direction, self->equations.n, self->p, self->z, self->state);
+            SPATE_RUN_VECTOR(solver, cg_direction, self->equations.n, self->p, self->z,
+                             self->state);
             self->equations.apply(self->equations.owner, self->p, self->q);
-            SPATE_RUN(solver, dot, self->equations.n, self->p, self->q, &self->state->pq);
-            SPATE_RUN(solver, cg_step, self->equations.n, x, self->r, self->p, self->q,
-                      self->state);
+            SPATE_RUN_VECTOR(solver, dot, self->equations.n, self->p, self->q, &self->state->pq);
+            SPATE_RUN_VECTOR(solver, cg_step, self->equations.n, x, self->r, self->p, self->q,
+                             self->state);
         }
-        SPATE_RUN(solver, copy, state, self->state, sizeof(*state), true);
+        spate_solver_copy(solver, state, self->state, sizeof(*state));
     }
 }
 
@@ -122,10 +123,10 @@ static double refine(spate_krylov *self, void *x, bool is_first, spate_cg_state 
         const size_t size = solver->real_size * (size_t)self->equations.n;
         if (!self->correction)
             self->correction = spate_solver_alloc(solver, size);
-        SPATE_RUN(solver, zero, self->correction, size);
+        SPATE_RUN_VECTOR(solver, zero, self->correction, size);
         bound = run_round(self, self->correction, x, state, limits);
-        SPATE_RUN(solver, combine, self->equations.n, x,
-                  (spate_terms){{x, self->correction}, {1, 1}});
+        SPATE_RUN_VECTOR(solver, combine, self->equations.n, x,
+                         (spate_terms){{x, self->correction}, {1, 1}});
         change = spate_krylov_relative_size(self, self->correction, x);
         bound.error *= 1 + change;
     }
@@ -142,7 +143,7 @@ spate_status spate_krylov_solve(spate_krylov *self, const void *b, void *x,
     spate_solver *solver = self->solver;
     const double size = norm(self, b), epsilon = spate_solver_epsilon(solver);
     if (size <= limits->negligible) {
-        SPATE_RUN(solver, zero, x, solver->real_size * (size_t)self->equations.n);
+        SPATE_RUN_VECTOR(solver, zero, x, solver->real_size * (size_t)self->equations.n);
         *progress = (spate_progress){progress->iterations};
         return SPATE_OK;
     }

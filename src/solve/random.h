@@ -2,7 +2,16 @@
 #ifndef SPATE_SOLVE_RANDOM_H
 #define SPATE_SOLVE_RANDOM_H
 
-#include "solve/loops.h"
+#include "core/common.h"
+#include "core/real.h"
+
+#ifdef __CUDA_ARCH__
+#define UNROLL_FULLY _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL_FULLY
+#else
+#define UNROLL_FULLY _Pragma("GCC unroll 16")
+#endif
 
 typedef struct words {
     uint32_t a, b, c, d;

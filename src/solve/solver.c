@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "pixel/binding.h"
+
 typedef struct spate_allocation {
     spate_buffer buffer;
     struct spate_allocation *next;
@@ -13,18 +15,15 @@ spate_status spate_solver_new(void **object, size_t size, spate_context *context
     SPATE_REQUIRE(context, error, "context is NULL");
     SPATE_REQUIRE(type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_FLOAT64, error,
                   "type must be float32 or float64");
-    const spate_solve_ops *ops = NULL;
-    static const spate_kernel_tables tables[] = {SPATE_KERNEL_TABLES(solve_float, "cuda-solve"),
-                                                 SPATE_KERNEL_TABLES(solve_double, "cuda-solve")};
-    SPATE_TRY(spate_kernels_find(context, &tables[type == SPATE_TYPE_FLOAT64], (const void **)&ops,
-                                 error));
     spate_solver *self = *object = calloc(1, size);
     if (!self)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a solver");
-    *self = (spate_solver){context, ops, spate_type_size(type)};
+    *self = (spate_solver){context, .real_size = spate_type_size(type)};
+    SPATE_TRY(SPATE_FIND_REAL_KERNELS(self, vector, &self->vector, error));
     SPATE_TRY(spate_solver_begin(self, NULL, 0, error));
-    self->partials = spate_solver_alloc(self, sizeof(double) * (SPATE_PARTIALS + 2));
-    self->figure = self->partials ? self->partials + SPATE_PARTIALS + 1 : NULL;
+    self->partials =
+        spate_solver_alloc(self, sizeof(double) * (SPATE_PARTIALS + 1 + SPATE_SCALARS));
+    self->scalars = self->partials ? self->partials + SPATE_PARTIALS + 1 : NULL;
     return spate_solver_end(self, SPATE_OK, error);
 }
 
@@ -50,17 +49,14 @@ spate_status spate_solver_begin(spate_solver *self, spate_plane *planes, int cou
 }
 
 spate_status spate_solver_begin_array(spate_solver *self, const spate_array *array,
-                                      const char *role, int width, int height, bool is_written,
-                                      spate_grid *grid, spate_error *error)
+                                      const char *role, int width, int height, spate_access access,
+                                      spate_array *bound, spate_error *error)
 {
     SPATE_TRY(spate_array_check_shape(array, role, SPATE_TYPE_FLOAT64, width, height, error));
-    /* A staged copy would be written back whole, over the other channels. */
-    SPATE_REQUIRE(!is_written || array->step <= 1, error, "%s must have a step of 1", role);
-    spate_plane plane = spate_array_plane(array);
-    plane.access = is_written ? SPATE_WRITE : SPATE_READ;
-    SPATE_TRY(spate_solver_begin(self, &plane, 1, error));
-    *grid = (spate_grid){plane.data, plane.stride, spate_max(array->step, 1)};
-    return SPATE_OK;
+    *bound = *array;
+    spate_bindings bindings = {0};
+    spate_bind_array(&bindings, bound, access);
+    return spate_bindings_begin(&bindings, self->context, error);
 }
 
 spate_status spate_solver_end(spate_solver *self, spate_status status, spate_error *error)
@@ -96,10 +92,15 @@ static void *reserve(spate_solver *self, size_t size)
     return added->buffer.data;
 }
 
+void spate_solver_copy(spate_solver *self, void *to, const void *from, size_t size)
+{
+    SPATE_RUN_VECTOR(self, copy, to, from, size);
+}
+
 void *spate_solver_alloc(spate_solver *self, size_t size)
 {
     void *data = reserve(self, size);
-    SPATE_RUN(self, zero, data, size);
+    SPATE_RUN_VECTOR(self, zero, data, size);
     return data;
 }
 
@@ -107,21 +108,21 @@ void *spate_solver_upload(spate_solver *self, const void *data, size_t size)
 {
     void *copy = reserve(self, size);
     if (size)
-        SPATE_RUN(self, copy, copy, data, size, true);
+        spate_solver_copy(self, copy, data, size);
     return copy;
 }
 
 void spate_solver_write_reals(spate_solver *self, void *to, const double *values, size_t count)
 {
     if (self->real_size == sizeof(double)) {
-        SPATE_RUN(self, copy, to, values, sizeof(double) * count, true);
+        spate_solver_copy(self, to, values, sizeof(double) * count);
         return;
     }
     float run[4096];
     for (size_t done = 0, length = 0; done < count; done += length) {
         for (length = 0; length < SPATE_COUNT(run) && done + length < count; length++)
             run[length] = (float)values[done + length];
-        SPATE_RUN(self, copy, (float *)to + done, run, sizeof(float) * length, true);
+        spate_solver_copy(self, (float *)to + done, run, sizeof(float) * length);
     }
 }
 
@@ -136,21 +137,28 @@ void *spate_solver_upload_reals(spate_solver *self, const double *values, size_t
 double spate_solver_read(spate_solver *self, const double *value)
 {
     double result = NAN;
-    SPATE_RUN(self, copy, &result, value, sizeof(result), true);
+    spate_solver_copy(self, &result, value, sizeof(result));
     return result;
+}
+
+void spate_solver_read_scalars(spate_solver *self, double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = NAN;
+    spate_solver_copy(self, values, self->scalars, sizeof(*values) * (size_t)count);
 }
 
 double spate_solver_dot(spate_solver *self, ptrdiff_t n, const void *a, const void *b)
 {
-    SPATE_RUN(self, dot, n, a, b, self->figure);
-    return spate_solver_read(self, self->figure);
+    SPATE_RUN_VECTOR(self, dot, n, a, b, self->scalars);
+    return spate_solver_read(self, self->scalars);
 }
 
 double spate_solver_largest(spate_solver *self, ptrdiff_t n, const void *vector,
                             const void *weights)
 {
-    SPATE_RUN(self, largest, n, vector, weights, self->figure);
-    return spate_solver_read(self, self->figure);
+    SPATE_RUN_VECTOR(self, largest, n, vector, weights, self->scalars);
+    return spate_solver_read(self, self->scalars);
 }
 
 bool spate_solver_may_continue(spate_solver *self)

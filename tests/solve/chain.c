@@ -1,7 +1,6 @@
 #include <spate/solve.h>
 #include <unistd.h>
 
-#define SPATE_DOUBLE 1
 #include "solve/random.h"
 #include "support/backend.h"
 

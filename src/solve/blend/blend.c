@@ -1,5 +1,5 @@
-#include "pixel/array.h"
 #include "pixel/image.h"
+#include "solve/blend/table.h"
 #include "solve/options.h"
 #include "solve/poisson/multigrid.h"
 
@@ -8,42 +8,43 @@
 
 struct spate_blend {
     spate_solver solver;
+    const spate_blend_kernels *kernels;
     int width, height;
-    spate_blend_plan patch;
+    spate_blend_plan plan;
     spate_poisson *poisson;
     spate_limits limits;
 };
 
-static spate_array patch_array(const spate_blend *self, spate_type type, void *data)
+static spate_array window_array(const spate_blend *self, spate_type type, void *data)
 {
-    return spate_solver_array(&self->solver, type, self->patch.window.width,
-                              self->patch.window.height, data);
+    return spate_solver_array(&self->solver, type, self->plan.window.width,
+                              self->plan.window.height, data);
 }
 
 static spate_status read_source(spate_blend *self, const spate_image *source,
                                 const spate_image *mask, spate_error *error)
 {
     spate_solver *solver = &self->solver;
-    spate_blend_plan *patch = &self->patch;
-    const size_t pixels = (size_t)patch->window.width * (size_t)patch->window.height;
+    spate_blend_plan *plan = &self->plan;
+    const size_t pixels = (size_t)plan->window.width * (size_t)plan->window.height;
     spate_image images[] = {*source, mask ? *mask : (spate_image){0}};
     SPATE_TRY(spate_image_begin(solver->context, images, 2, 0, error));
-    patch->source = spate_solver_alloc(solver, sizeof(spate_rgb) * pixels);
-    patch->mask = spate_solver_alloc(solver, pixels);
-    patch->totals = spate_solver_alloc(solver, 3 * sizeof(double));
+    plan->source = spate_solver_alloc(solver, sizeof(spate_rgb) * pixels);
+    plan->mask = spate_solver_alloc(solver, pixels);
+    plan->totals = spate_solver_alloc(solver, 3 * sizeof(double));
     for (int channel = 0; channel < 3; channel++) {
-        patch->f[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
-        patch->u[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
+        plan->f[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
+        plan->u[channel] = spate_solver_alloc(solver, sizeof(double) * pixels);
     }
     const spate_color_view views[] = {spate_color_reader(&images[0]),
                                       spate_color_reader(&images[1])};
-    SPATE_RUN(solver, read_source, patch, &views[0], &views[1], patch->totals);
-    const double cloned = spate_solver_read(solver, patch->totals);
-    patch->covers_all = cloned == (double)pixels;
+    SPATE_RUN(self, read_source, plan, &views[0], &views[1], plan->totals);
+    const double cloned = spate_solver_read(solver, plan->totals);
+    plan->covers_all = cloned == (double)pixels;
     SPATE_TRY(spate_solver_finish(solver, SPATE_OK, error));
-    const bool is_all_seen = patch->source_x <= 0 && patch->source_y <= 0 &&
-                             patch->source_x + patch->window.width >= source->width &&
-                             patch->source_y + patch->window.height >= source->height;
+    const bool is_all_seen = plan->source_x <= 0 && plan->source_y <= 0 &&
+                             plan->source_x + plan->window.width >= source->width &&
+                             plan->source_y + plan->window.height >= source->height;
     SPATE_REQUIRE(cloned > 0 || !is_all_seen, error,
                   "the mask selects no pixel: it must be white, and it and the source opaque");
     return SPATE_OK;
@@ -54,6 +55,7 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
                            spate_error *error)
 {
     spate_blend_params params;
+    SPATE_TRY(SPATE_FIND_KERNELS(&self->solver, blend, &self->kernels, error));
     SPATE_TRY(spate_schema_import(&spate_blend_schema, &params, given, error));
     SPATE_TRY(spate_check_size(width, height, "the target", error));
     SPATE_TRY(spate_image_check(source, "source", error));
@@ -76,7 +78,7 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
     self->height = height;
     self->limits =
         (spate_limits){0, RESIDUAL, LARGEST_ERROR, LARGEST_ERROR, .cancel = params.cancel};
-    self->patch = (spate_blend_plan){window, left - params.x, top - params.y, params.mixed};
+    self->plan = (spate_blend_plan){window, left - params.x, top - params.y, params.mixed};
     SPATE_TRY(read_source(self, source, mask, error));
 
     spate_poisson_params problem = spate_poisson_defaults();
@@ -84,7 +86,7 @@ static spate_status set_up(spate_blend *self, const spate_image *source, const s
         problem.sides[side] = SPATE_BOUNDARY_NEUMANN;
     SPATE_TRY(spate_poisson_create(&self->poisson, self->solver.context, SPATE_TYPE_FLOAT64,
                                    window.width, window.height, &problem, error));
-    const spate_array cloned = patch_array(self, SPATE_TYPE_UINT8, self->patch.mask);
+    const spate_array cloned = window_array(self, SPATE_TYPE_UINT8, self->plan.mask);
     return spate_poisson_set_medium(self->poisson, NULL, &cloned, error);
 }
 
@@ -114,7 +116,7 @@ static spate_status read_target(spate_blend *self, spate_image target, spate_err
     SPATE_TRY(spate_image_begin(self->solver.context, &target, 1, 0, error));
     const spate_color_view view = spate_color_reader(&target);
     for (int channel = 0; channel < channels_of(&target); channel++)
-        SPATE_RUN(&self->solver, read_target, &self->patch, &view, channel);
+        SPATE_RUN(self, read_target, &self->plan, &view, channel);
     return spate_solver_end(&self->solver, SPATE_OK, error);
 }
 
@@ -127,7 +129,7 @@ static spate_status write_result(spate_blend *self, const spate_image *target,
     const spate_status status = spate_image_copy_planes(context, &images[0], &images[1], 0, error);
     const spate_color_view view = spate_color_writer(&images[1]);
     for (int channel = 0; status == SPATE_OK && channel < channels_of(dst); channel++)
-        SPATE_RUN(&self->solver, write_channel, &self->patch, &view, channel);
+        SPATE_RUN(self, write_channel, &self->plan, &view, channel);
     return spate_solver_end(&self->solver, status, error);
 }
 
@@ -146,10 +148,10 @@ spate_status spate_blend_apply(spate_blend *blend, const spate_image *target,
 
     spate_convergence slowest = {0}, each;
     for (int channel = 0; channel < channels_of(target); channel++) {
-        const spate_array f = patch_array(blend, SPATE_TYPE_FLOAT64, blend->patch.f[channel]);
-        const spate_array u = patch_array(blend, SPATE_TYPE_FLOAT64, blend->patch.u[channel]);
-        SPATE_TRY(
-            spate_poisson_solve_within(blend->poisson, &f, NULL, &u, &blend->limits, &each, error));
+        const spate_array f = window_array(blend, SPATE_TYPE_FLOAT64, blend->plan.f[channel]);
+        const spate_array u = window_array(blend, SPATE_TYPE_FLOAT64, blend->plan.u[channel]);
+        SPATE_TRY(spate_poisson_solve_within(blend->poisson, &f, NULL, SPATE_MEMORY_HOST, &u,
+                                             &blend->limits, &each, error));
         slowest = each.iterations >= slowest.iterations ? each : slowest;
     }
     if (reached)

@@ -2,6 +2,8 @@
 #ifndef SPATE_SOLVE_BLEND_KERNELS_H
 #define SPATE_SOLVE_BLEND_KERNELS_H
 
+#include "pixel/samples.h"
+#include "solve/blend/table.h"
 #include "solve/loops.h"
 
 /* Less than one 16-bit step, so that rounding does not decide between equal gradients. */
@@ -18,11 +20,11 @@ static void read_source(spate_solver *solver, const spate_blend_plan *given,
                         const spate_color_view *source_view, const spate_color_view *mask_view,
                         double *cloned)
 {
-    const spate_blend_plan patch = *given;
+    const spate_blend_plan plan = *given;
     const spate_color_view source = *source_view, mask = *mask_view;
-    SUM_EACH(solver, (ptrdiff_t)patch.window.width * patch.window.height, i, cloned, {
-        const int x = patch.source_x + (int)(i % patch.window.width);
-        const int y = patch.source_y + (int)(i / patch.window.width);
+    SUM_EACH(solver, (ptrdiff_t)plan.window.width * plan.window.height, i, cloned, {
+        const int x = plan.source_x + (int)(i % plan.window.width);
+        const int y = plan.source_y + (int)(i / plan.window.width);
         spate_rgba pixel = {{NAN, NAN, NAN}, 0};
         if (x >= 0 && y >= 0 && x < source.width && y < source.height)
             pixel = spate_color_read(&source, x, y);
@@ -32,8 +34,8 @@ static void read_source(spate_solver *solver, const spate_blend_plan *given,
             is_cloned = marked.alpha >= 0.5f && rgb_max(marked.rgb) >= 0.5f;
         }
         /* The colour under a transparent pixel means nothing. */
-        patch.source[i] = pixel.alpha > 0 ? pixel.rgb : rgb_of(NAN, NAN, NAN);
-        patch.mask[i] = is_cloned;
+        plan.source[i] = pixel.alpha > 0 ? pixel.rgb : rgb_of(NAN, NAN, NAN);
+        plan.mask[i] = is_cloned;
         sum += is_cloned;
     });
 }
@@ -42,29 +44,29 @@ static void read_source(spate_solver *solver, const spate_blend_plan *given,
 static void read_target(spate_solver *solver, const spate_blend_plan *given,
                         const spate_color_view *view, int channel)
 {
-    const spate_blend_plan patch = *given;
-    const spate_window window = patch.window;
+    const spate_blend_plan plan = *given;
+    const spate_window window = plan.window;
     const spate_color_view target = *view;
     const bool is_grey = target.format <= SPATE_FORMAT_GRAY16;
-    SUM_EACH(solver, (ptrdiff_t)window.width * window.height, i, &patch.totals[channel], {
+    SUM_EACH(solver, (ptrdiff_t)window.width * window.height, i, &plan.totals[channel], {
         const int x = (int)(i % window.width), y = (int)(i / window.width);
-        const double own = channel_of(patch.source[i], channel, is_grey);
+        const double own = channel_of(plan.source[i], channel, is_grey);
         const double under =
             channel_of(spate_color_read(&target, window.x + x, window.y + y).rgb, channel, false);
         double divergence = 0;
-        for (int side = 0; patch.mask[i] && side < 4; side++) {
+        for (int side = 0; plan.mask[i] && side < 4; side++) {
             const int nx = x + (side == 1) - (side == 0), ny = y + (side == 3) - (side == 2);
             if (nx < 0 || ny < 0 || nx >= window.width || ny >= window.height)
                 continue;
             const double near =
-                channel_of(patch.source[(ptrdiff_t)ny * window.width + nx], channel, is_grey);
+                channel_of(plan.source[(ptrdiff_t)ny * window.width + nx], channel, is_grey);
             const double ours = isnan(near) ? 0 : near - own;
             const spate_rgba beside = spate_color_read(&target, window.x + nx, window.y + ny);
             const double theirs = channel_of(beside.rgb, channel, false) - under;
-            divergence += patch.is_mixed && fabs(theirs) > fabs(ours) + TIE ? theirs : ours;
+            divergence += plan.is_mixed && fabs(theirs) > fabs(ours) + TIE ? theirs : ours;
         }
-        patch.f[channel][i] = divergence;
-        patch.u[channel][i] = under;
+        plan.f[channel][i] = divergence;
+        plan.u[channel][i] = under;
         sum += under;
     });
 }
@@ -72,21 +74,21 @@ static void read_target(spate_solver *solver, const spate_blend_plan *given,
 static void write_channel(spate_solver *solver, const spate_blend_plan *given,
                           const spate_color_view *view, int channel)
 {
-    const spate_blend_plan patch = *given;
-    const spate_window window = patch.window;
+    const spate_blend_plan plan = *given;
+    const spate_window window = plan.window;
     const spate_color_view dst = *view;
-    const double share = patch.covers_all ? 1.0 / window.width / window.height : 0;
+    const double share = plan.covers_all ? 1.0 / window.width / window.height : 0;
     FOR_GRID(solver, window.width, window.height, x, y, {
         const ptrdiff_t i = (ptrdiff_t)y * window.width + x;
-        const float value = (float)(patch.u[channel][i] + share * patch.totals[channel]);
+        const float value = (float)(plan.u[channel][i] + share * plan.totals[channel]);
         const uint32_t level =
             spate_color_level(spate_color_convert(&dst, rgb_of(value, value, value)).r, dst.top);
-        uint8_t *sample = spate_channel_at(&dst.channels[channel], window.x + x, window.y + y);
-        if (patch.mask[i] && dst.sample_bytes == 1)
-            *sample = (uint8_t)level;
-        else if (patch.mask[i])
-            *(uint16_t *)sample = (uint16_t)level;
+        if (plan.mask[i])
+            store_sample(spate_channel_at(&dst.channels[channel], window.x + x, window.y + y), 0,
+                         dst.sample_bytes, level);
     });
 }
+
+const spate_blend_kernels SPATE_KERNELS(blend) = {read_source, read_target, write_channel};
 
 #endif

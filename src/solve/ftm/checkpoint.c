@@ -98,11 +98,11 @@ static spate_status marker_records(spate_ftm *self, spate_checkpoint *file, cons
     g_autofree spate_point *markers = g_try_malloc0(size);
     if (!markers)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the markers");
-    SPATE_RUN(&self->solver, copy, markers, self->front.markers, size, true);
+    spate_solver_copy(&self->solver, markers, self->front.markers, size);
     SPATE_TRY(spate_checkpoint_host(file, "markers", markers, size, error));
     if (spate_checkpoint_resumes(file) && !markers_are_valid(self, markers, starts))
         return SPATE_FAIL_DAMAGED(error);
-    SPATE_RUN(&self->solver, copy, self->front.markers, markers, size, true);
+    spate_solver_copy(&self->solver, self->front.markers, markers, size);
     return SPATE_OK;
 }
 
@@ -111,12 +111,12 @@ static spate_status front_records(spate_ftm *self, spate_checkpoint *file, spate
     spate_front *front = &self->front;
     const size_t size = sizeof(int) * (size_t)(front->bubbles + 1);
     g_autofree int *starts = g_malloc0(size);
-    SPATE_RUN(&self->solver, copy, starts, front->starts, size, true);
+    spate_solver_copy(&self->solver, starts, front->starts, size);
     SPATE_TRY(spate_checkpoint_host(file, "starts", starts, size, error));
     for (int i = 0; i < front->bubbles; i++)
         if (starts[0] != 0 || starts[i + 1] < (int64_t)starts[i] + SPATE_FEWEST_MARKERS / 2)
             return SPATE_FAIL_DAMAGED(error);
-    SPATE_RUN(&self->solver, copy, front->starts, starts, size, true);
+    spate_solver_copy(&self->solver, front->starts, starts, size);
     SPATE_TRY(spate_ftm_reserve_markers(self, starts[front->bubbles], error));
     self->report.markers = front->count = starts[front->bubbles];
     return marker_records(self, file, starts, error);
@@ -130,9 +130,9 @@ static bool speed_is_plausible(spate_ftm *self)
     const ptrdiff_t count = (ptrdiff_t)mesh->pitch * mesh->y.cells;
     const spate_faces velocity = self->flow.velocity;
     double sums[2] = {0};
-    SPATE_RUN(&self->solver, dot, count, velocity.x, velocity.x, &self->scalars[0]);
-    SPATE_RUN(&self->solver, dot, count, velocity.y, velocity.y, &self->scalars[1]);
-    SPATE_RUN(&self->solver, copy, sums, self->scalars, sizeof(sums), true);
+    SPATE_RUN_VECTOR(&self->solver, dot, count, velocity.x, velocity.x, &self->scalars[0]);
+    SPATE_RUN_VECTOR(&self->solver, dot, count, velocity.y, velocity.y, &self->scalars[1]);
+    spate_solver_copy(&self->solver, sums, self->scalars, sizeof(sums));
     const double most = self->crossing_rate * fmax(mesh->x.spacing, mesh->y.spacing);
     return sums[0] + sums[1] <= 2 * (double)count * most * most;
 }
@@ -157,7 +157,7 @@ static spate_status records(void *object, spate_checkpoint *file, spate_error *e
         SPATE_TRY(spate_checkpoint_rows(
             file, fields[i].name, fields[i].values, sizeof(double) * (size_t)flow->mesh.x.cells,
             sizeof(double) * (size_t)flow->mesh.pitch, flow->mesh.y.cells, error));
-    SPATE_RUN(&self->solver, ftm.fill_margins, flow);
+    SPATE_RUN(self, fill_margins, flow);
     if (!speed_is_plausible(self))
         return SPATE_FAIL_DAMAGED(error);
     self->has_failed = false;

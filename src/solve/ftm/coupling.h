@@ -84,8 +84,14 @@ SPATE_INLINE double interpolate(const spate_mesh *mesh, const double *field, spa
     return total;
 }
 
-KERNEL_INLINE void scatter(const spate_mesh *mesh, int64_t *field, spate_point place, bool is_y,
-                           double value)
+/* Two's complement makes the unsigned addition right for either sign. */
+SPATE_ITEM_INLINE void add_atomically(int64_t *total, int64_t term)
+{
+    spate_atomic_add((uint64_t *)total, (uint64_t)term);
+}
+
+SPATE_ITEM_INLINE void scatter(const spate_mesh *mesh, int64_t *field, spate_point place, bool is_y,
+                               double value)
 {
     const footprint print = footprint_of(mesh, place, is_y);
     for (int i = 0; i < REACH * (REACH - 1); i++) {
@@ -134,8 +140,8 @@ SPATE_INLINE int64_t share_up_to(const spline *curve, int index)
 
 /* Adds to the differences whose prefix sum is the coverage. Each row must sum to zero, so anything
  * past the far wall goes in the column after the last. */
-KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column, int row,
-                           int64_t amount)
+SPATE_ITEM_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column, int row,
+                               int64_t amount)
 {
     const int n = mesh->x.cells;
     if (amount == 0 || (!spate_is_periodic(&mesh->y) && (row < 0 || row >= mesh->y.cells)))
@@ -155,7 +161,8 @@ KERNEL_INLINE void deposit(const spate_mesh *mesh, int64_t *coverage, int column
 
 /* Raises or lowers the coverage in the rows that a link crosses. The weights are differences of
  * integers that each depend on one marker, so they cancel exactly round a bubble. */
-KERNEL_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point a, spate_point b)
+SPATE_ITEM_INLINE void cover(const spate_mesh *mesh, int64_t *coverage, spate_point a,
+                             spate_point b)
 {
     const spline from = spline_at(a.y / mesh->y.spacing, REACH),
                  to = spline_at(b.y / mesh->y.spacing, REACH);

@@ -5,8 +5,8 @@
 
 #include "solve/ftm/coupling.h"
 
-KERNEL_INLINE void fill_place(const spate_mesh *mesh, double *field, int x, int y,
-                              spate_staggering along_x, spate_staggering along_y)
+SPATE_ITEM_INLINE void fill_place(const spate_mesh *mesh, double *field, int x, int y,
+                                  spate_staggering along_x, spate_staggering along_y)
 {
     const spate_folded column = spate_fold(&mesh->x, x, along_x),
                        row = spate_fold(&mesh->y, y, along_y);

@@ -2,6 +2,7 @@
 #ifndef SPATE_SOLVE_FTM_FRONT_H
 #define SPATE_SOLVE_FTM_FRONT_H
 
+#include "solve/ftm/table.h"
 #include "solve/loops.h"
 
 /* A bubble's markers. */

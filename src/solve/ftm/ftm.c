@@ -63,8 +63,8 @@ spate_status spate_ftm_reserve_markers(spate_ftm *self, int64_t count, spate_err
     self->spare_front.markers = spate_solver_alloc(solver, sizeof(spate_point) * room);
     self->places = spate_solver_alloc(solver, sizeof(int64_t) * room / 2);
     if (self->front.count)
-        SPATE_RUN(solver, copy, markers, self->front.markers,
-                  sizeof(spate_point) * (size_t)self->front.count, false);
+        spate_solver_copy(solver, markers, self->front.markers,
+                          sizeof(spate_point) * (size_t)self->front.count);
     self->front.markers = markers;
     self->marker_capacity = (int)room;
     return spate_solver_check(solver, error);
@@ -87,8 +87,7 @@ static spate_status make_front(spate_ftm *self, spate_error *error)
         for (size_t i = 0; i < count; i++)
             starts[i + 1] = starts[i] + spate_bubble_outline(&bubbles[i], spate_ftm_cell(self),
                                                              markers + starts[i]);
-        SPATE_RUN(solver, copy, self->front.markers, markers, sizeof(*markers) * (size_t)total,
-                  true);
+        spate_solver_copy(solver, self->front.markers, markers, sizeof(*markers) * (size_t)total);
         self->front.starts = spate_solver_upload(solver, starts, sizeof(*starts) * (count + 1));
     } else {
         spate_error_set(&solver->failure, SPATE_ERROR_MEMORY, "out of memory for the markers");
@@ -141,6 +140,7 @@ static spate_status take_case(spate_ftm *self, const spate_ftm_params *given, sp
 
 static spate_status set_up(spate_ftm *self, const spate_ftm_params *params, spate_error *error)
 {
+    SPATE_TRY(SPATE_FIND_KERNELS(&self->solver, ftm, &self->kernels, error));
     SPATE_TRY(take_case(self, params, error));
     SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
     make_flow(self);
@@ -160,7 +160,7 @@ void spate_ftm_destroy(spate_ftm *ftm)
 {
     if (ftm) {
         spate_poisson_destroy(ftm->poisson);
-        spate_buffer_release(ftm->solver.context, &ftm->ink);
+        spate_buffer_release(ftm->solver.context, &ftm->line);
         free((void *)ftm->params.bubbles);
         free(ftm->moments_on_host);
         free(ftm->samples);

@@ -3,12 +3,12 @@
 #define SPATE_SOLVE_FTM_FTM_H
 
 #include "solve/ftm/bubbles.h"
-#include "solve/picture/picture.h"
 
 #define SPATE_FTM_MAX_MARKERS 50000000
 
 struct spate_ftm {
     spate_solver solver;
+    const spate_ftm_kernels *kernels;
     spate_ftm_params params; /* with its own copy of the bubbles, and nothing automatic */
     spate_ftm_report report;
     bool has_failed;
@@ -27,7 +27,7 @@ struct spate_ftm {
     double *scalars; /* room for a spate_flow_statistics, or fewer doubles */
 
     spate_renderer renderer;
-    spate_buffer ink;
+    spate_buffer line; /* as in a spate_render_plan */
 };
 
 static inline double spate_ftm_cell(const spate_ftm *self)

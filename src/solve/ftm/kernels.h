@@ -1,4 +1,11 @@
-/* Statistics and pictures of a flow. */
+/* The kernels of ftm/table.h: here, those for a flow's statistics and pictures.
+ *
+ * A backend first defines running_sum(), an inclusive prefix sum, and these loops:
+ *
+ *   FOR_MESH(solver, mesh, body)           the body sees `x`, `y` and the index `at`
+ *   SUM_MESH(solver, mesh, total, body)
+ *   MAX_MESH(solver, mesh, total, body)
+ *   FOR_TILES(solver, mesh, faces, body)   the body sees `at`, and the tiles `u` and `v` */
 #ifndef SPATE_SOLVE_FTM_KERNELS_H
 #define SPATE_SOLVE_FTM_KERNELS_H
 
@@ -58,13 +65,47 @@ SPATE_INLINE double field_at(const spate_flow *flow, spate_ftm_field field, ptrd
 }
 
 static void extract_field(spate_solver *solver, const spate_flow *given, spate_ftm_field field,
-                          spate_grid dst, double *ends)
+                          spate_array dst, double *ends)
 {
     const spate_flow flow = *given;
     const int top = flow.mesh.y.cells - 1;
     MAX_MESH(solver, flow.mesh, &ends[0],
-             most = larger(most, -(*sample_of(dst, x, top - y) = field_at(&flow, field, at))));
-    MAX_MESH(solver, flow.mesh, &ends[1], most = larger(most, *sample_of(dst, x, top - y)));
+             most = larger(most, -(*sample_of(&dst, x, top - y) = field_at(&flow, field, at))));
+    MAX_MESH(solver, flow.mesh, &ends[1], most = larger(most, *sample_of(&dst, x, top - y)));
+}
+
+/* The values that get the first and the last colour. */
+typedef struct color_range {
+    double low, high;
+} color_range;
+
+SPATE_INLINE color_range color_range_of(const spate_ftm_view_params *view, const double *ends)
+{
+    const bool has_sign = spate_ftm_field_has_sign(view->field);
+    const bool has_min = view->min != SPATE_AUTO, has_max = view->max != SPATE_AUTO;
+    const double size = larger(ends[0], ends[1]);
+    const double least = view->field == SPATE_FTM_FIELD_SPEED ? 0 : has_sign ? -size : -ends[0];
+    color_range range = {has_min ? view->min : least, has_max    ? view->max
+                                                      : has_sign ? size
+                                                                 : ends[1]};
+    if (range.low < range.high)
+        return range;
+    /* The field is flat, or lies wholly past the one end that was given. */
+    const double span = larger(fabs(range.low) + fabs(range.high), 1);
+    if (!has_max)
+        range.high = range.low + span;
+    if (!has_min && (has_sign || has_max))
+        range.low = range.high - 2 * span;
+    return range;
+}
+
+static void normalize(spate_solver *solver, double *values, ptrdiff_t count, const double *ends,
+                      spate_ftm_view_params view)
+{
+    FOR_EACH(solver, count, i, {
+        const color_range range = color_range_of(&view, ends);
+        values[i] = (values[i] - range.low) / (range.high - range.low);
+    });
 }
 
 SPATE_INLINE double distance_to_link(spate_point from_start, spate_point link)
@@ -90,14 +131,12 @@ SPATE_INLINE double place_in_lap(const spate_mesh_axis *axis, double place, int 
 }
 
 static void draw_front(spate_solver *solver, const spate_mesh *given, const spate_front *chains,
-                       const spate_render_plan *scene, double width)
+                       spate_window box, double width, float *line)
 {
     const spate_mesh mesh = *given;
     const spate_front front = *chains;
-    const spate_window box = scene->box;
     const double scale = box.width / (mesh.x.cells * mesh.x.spacing), reach = (width + 1) / 2;
-    int *ink = scene->ink;
-    zero(solver, ink, sizeof(*ink) * (size_t)box.width * (size_t)box.height);
+    zero(solver, line, sizeof(*line) * (size_t)box.width * (size_t)box.height);
     FOR_EACH(solver, front.count, i, {
         const spate_point from = {place_in_lap(&mesh.x, front.markers[i].x, box.width) - 0.5,
                                   place_in_lap(&mesh.y, front.markers[i].y, box.height) - 0.5};
@@ -111,11 +150,29 @@ static void draw_front(spate_solver *solver, const spate_mesh *given, const spat
                 const double covered =
                     reach - distance_to_link(moved(point_of(x, y), -1, from), moved(to, -1, from));
                 if (column >= 0 && row >= 0)
-                    raise_atomically(&ink[(ptrdiff_t)(box.height - 1 - row) * box.width + column],
-                                     (int)(255 * fmin(covered, 1.0)));
+                    spate_atomic_extend(
+                        &line[(ptrdiff_t)(box.height - 1 - row) * box.width + column],
+                        (float)fmin(covered, 1.0), 1);
             }
         }
     });
 }
+
+const spate_ftm_kernels SPATE_KERNELS(ftm) = {
+    .advect_front = advect_front,
+    .remesh = remesh,
+    .front_moments = front_moments,
+    .spread = spread,
+    .update_properties = update_properties,
+    .accelerate = accelerate,
+    .diffuse = diffuse,
+    .find_divergence = find_divergence,
+    .project = project,
+    .fill_margins = fill_margins,
+    .flow_statistics = flow_statistics,
+    .extract_field = extract_field,
+    .normalize = normalize,
+    .draw_front = draw_front,
+};
 
 #endif

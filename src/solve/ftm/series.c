@@ -18,10 +18,10 @@ double spate_ftm_sample_time(const spate_ftm *self, int64_t index)
 static spate_ftm_sample measure_front(spate_ftm *self)
 {
     const size_t bubbles = self->params.bubble_count;
-    SPATE_RUN(&self->solver, ftm.front_moments, &self->flow, &self->front,
-              self->spare_front.markers, self->parts, self->moments);
-    SPATE_RUN(&self->solver, copy, self->moments_on_host, self->moments,
-              sizeof(spate_bubble_moments) * bubbles, true);
+    SPATE_RUN(self, front_moments, &self->flow, &self->front, self->spare_front.markers,
+              self->parts, self->moments);
+    spate_solver_copy(&self->solver, self->moments_on_host, self->moments,
+                      sizeof(spate_bubble_moments) * bubbles);
     spate_bubble_moments all = {0};
     double circles = 0;
     for (size_t i = 0; i < bubbles && !self->solver.failure.status; i++) {
@@ -42,9 +42,8 @@ static spate_ftm_sample measure_front(spate_ftm *self)
 static void measure_flow(spate_ftm *self, spate_ftm_sample *sample)
 {
     spate_flow_statistics found = {0};
-    SPATE_RUN(&self->solver, ftm.flow_statistics, &self->flow,
-              (spate_flow_statistics *)self->scalars);
-    SPATE_RUN(&self->solver, copy, &found, self->scalars, sizeof(found), true);
+    SPATE_RUN(self, flow_statistics, &self->flow, (spate_flow_statistics *)self->scalars);
+    spate_solver_copy(&self->solver, &found, self->scalars, sizeof(found));
     sample->max_speed = sqrt(found.top_speed_squared);
     sample->pressure_jump =
         found.pressures[1] / found.cells[1] - found.pressures[0] / found.cells[0];

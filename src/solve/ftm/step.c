@@ -39,23 +39,23 @@ static spate_faces predict(spate_ftm *self, double step, int stages)
 {
     const double lead = self->report.steps ? step / self->last_step / 2 : 0;
     const double first = stages > 1 ? legendre_weight(1) * 2 * step / stable_span(stages) : step;
-    SPATE_RUN(&self->solver, ftm.accelerate, &self->flow, lead, first, self->changes[1]);
+    SPATE_RUN(self, accelerate, &self->flow, lead, first, self->changes[1]);
     for (int j = 2; j <= stages; j++)
-        SPATE_RUN(&self->solver, ftm.diffuse, &self->flow, stage_of(j, stages, step),
-                  self->changes[(j - 1) % 2], self->changes[j % 2]);
+        SPATE_RUN(self, diffuse, &self->flow, stage_of(j, stages, step), self->changes[(j - 1) % 2],
+                  self->changes[j % 2]);
     return self->changes[stages % 2];
 }
 
 static void spread_front(spate_ftm *self)
 {
-    SPATE_RUN(&self->solver, ftm.spread, &self->flow, &self->front);
-    SPATE_RUN(&self->solver, ftm.update_properties, &self->flow, self->scalars);
+    SPATE_RUN(self, spread, &self->flow, &self->front);
+    SPATE_RUN(self, update_properties, &self->flow, self->scalars);
     self->stiffness = spate_solver_read(&self->solver, self->scalars);
 }
 
 static double volume_error_after(spate_ftm *self, spate_faces change, double step)
 {
-    SPATE_RUN(&self->solver, ftm.find_divergence, &self->flow, change, step, self->scalars);
+    SPATE_RUN(self, find_divergence, &self->flow, change, step, self->scalars);
     const double cells = (double)self->params.columns * self->params.rows;
     return step * step * sqrt(spate_solver_read(&self->solver, self->scalars) / cells);
 }
@@ -85,8 +85,8 @@ static spate_status find_correction(spate_ftm *self, double volume_error, double
     spate_convergence reached = {0};
     spate_error reason;
     SPATE_TRY(spate_poisson_set_medium(self->poisson, &k, NULL, error));
-    const spate_status status =
-        spate_poisson_solve_within(self->poisson, &f, NULL, &u, &limits, &reached, &reason);
+    const spate_status status = spate_poisson_solve_within(
+        self->poisson, &f, NULL, SPATE_MEMORY_HOST, &u, &limits, &reached, &reason);
     self->report.iterations += reached.iterations;
     if (status == SPATE_ERROR_CONVERGENCE && self->params.solver == SPATE_FTM_SOLVER_SOR)
         return SPATE_FAIL(error, status, "solver is sor, which gave %s; try multigrid",
@@ -168,19 +168,18 @@ spate_status spate_ftm_start(spate_ftm *self, spate_error *error)
     SPATE_TRY(spate_solver_end(solver, status, error));
     SPATE_TRY(find_correction(self, volume_error, self->flow.pressure, error));
     SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
-    SPATE_RUN(solver, ftm.fill_margins, &self->flow);
+    SPATE_RUN(self, fill_margins, &self->flow);
     return spate_solver_finish(solver, spate_ftm_observe(self, error), error);
 }
 
 static spate_status remesh(spate_ftm *self, spate_error *error)
 {
     spate_solver *solver = &self->solver;
-    SPATE_RUN(solver, ftm.remesh, &self->flow.mesh, &self->front, &self->spare_front, self->places);
+    SPATE_RUN(self, remesh, &self->flow.mesh, &self->front, &self->spare_front, self->places);
     const spate_front before = self->front;
     self->front = self->spare_front;
     self->spare_front = before;
-    SPATE_RUN(solver, copy, &self->front.count, self->front.starts + before.bubbles, sizeof(int),
-              true);
+    spate_solver_copy(solver, &self->front.count, self->front.starts + before.bubbles, sizeof(int));
     return spate_ftm_reserve_markers(self, self->front.count, error);
 }
 
@@ -191,7 +190,7 @@ static spate_status take_step(spate_ftm *self, spate_error *error)
     SPATE_TRY(choose_step(self, self->report.samples, &step, &end, error));
 
     SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
-    SPATE_RUN(solver, ftm.advect_front, &self->flow, &self->front, step / 2);
+    SPATE_RUN(self, advect_front, &self->flow, &self->front, step / 2);
     const spate_status status = remesh(self, error);
     spread_front(self);
     int stages = 2;
@@ -204,8 +203,8 @@ static spate_status take_step(spate_ftm *self, spate_error *error)
     SPATE_TRY(find_correction(self, volume_error, self->flow.correction, error));
 
     SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
-    SPATE_RUN(solver, ftm.project, &self->flow, change, step, self->scalars);
-    SPATE_RUN(solver, ftm.advect_front, &self->flow, &self->front, step / 2);
+    SPATE_RUN(self, project, &self->flow, change, step, self->scalars);
+    SPATE_RUN(self, advect_front, &self->flow, &self->front, step / 2);
     self->crossing_rate = spate_solver_read(solver, self->scalars);
     self->last_step = step;
     self->report.time = end;

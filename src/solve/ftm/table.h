@@ -1,11 +1,9 @@
-/* Front tracking's part of the backend table. */
+/* Front tracking's state, and the kernels on it. */
 #ifndef SPATE_SOLVE_FTM_TABLE_H
 #define SPATE_SOLVE_FTM_TABLE_H
 
 #include "solve/ftm/mesh.h"
-#include "solve/picture/table.h"
-
-struct spate_solver;
+#include "solve/picture/picture.h"
 
 typedef struct spate_point {
     double x, y;
@@ -77,41 +75,52 @@ typedef struct spate_stage {
     double last, before_last, viscous, acceleration;
 } spate_stage;
 
-typedef struct spate_ftm_ops {
-    void (*advect_front)(struct spate_solver *solver, const spate_flow *flow,
-                         const spate_front *front, double time);
+SPATE_INLINE bool spate_ftm_field_has_sign(spate_ftm_field field)
+{
+    return field == SPATE_FTM_FIELD_VORTICITY || field == SPATE_FTM_FIELD_VELOCITY_X ||
+           field == SPATE_FTM_FIELD_VELOCITY_Y;
+}
+
+typedef struct spate_ftm_kernels {
+    void (*advect_front)(spate_solver *solver, const spate_flow *flow, const spate_front *front,
+                         double time);
     /* Into `to`, which has room for twice the markers. Its count is left in its last start. */
-    void (*remesh)(struct spate_solver *solver, const spate_mesh *mesh, const spate_front *from,
+    void (*remesh)(spate_solver *solver, const spate_mesh *mesh, const spate_front *from,
                    const spate_front *to, int64_t *places);
     /* `parts` has SPATE_MOMENT_PARTS for each bubble, and `velocities` one for each marker. */
-    void (*front_moments)(struct spate_solver *solver, const spate_flow *flow,
-                          const spate_front *front, spate_point *velocities,
-                          spate_bubble_moments *parts, spate_bubble_moments *moments);
-    void (*spread)(struct spate_solver *solver, const spate_flow *flow, const spate_front *front);
+    void (*front_moments)(spate_solver *solver, const spate_flow *flow, const spate_front *front,
+                          spate_point *velocities, spate_bubble_moments *parts,
+                          spate_bubble_moments *moments);
+    void (*spread)(spate_solver *solver, const spate_flow *flow, const spate_front *front);
     /* Also gives a bound on the viscous term's eigenvalues. */
-    void (*update_properties)(struct spate_solver *solver, const spate_flow *flow,
-                              double *stiffness);
+    void (*update_properties)(spate_solver *solver, const spate_flow *flow, double *stiffness);
 
     /* `lead` extrapolates the advection. `change` is `first` times the acceleration. */
-    void (*accelerate)(struct spate_solver *solver, const spate_flow *flow, double lead,
-                       double first, spate_faces change);
+    void (*accelerate)(spate_solver *solver, const spate_flow *flow, double lead, double first,
+                       spate_faces change);
     /* The result replaces `before_last`. */
-    void (*diffuse)(struct spate_solver *solver, const spate_flow *flow, spate_stage stage,
+    void (*diffuse)(spate_solver *solver, const spate_flow *flow, spate_stage stage,
                     spate_faces last, spate_faces before_last);
-    void (*find_divergence)(struct spate_solver *solver, const spate_flow *flow, spate_faces change,
+    void (*find_divergence)(spate_solver *solver, const spate_flow *flow, spate_faces change,
                             double step, double *squares);
     /* Also gives the largest velocity, in cells for each unit of time. */
-    void (*project)(struct spate_solver *solver, const spate_flow *flow, spate_faces change,
-                    double step, double *crossing_rate);
-    void (*fill_margins)(struct spate_solver *solver, const spate_flow *flow);
+    void (*project)(spate_solver *solver, const spate_flow *flow, spate_faces change, double step,
+                    double *crossing_rate);
+    void (*fill_margins)(spate_solver *solver, const spate_flow *flow);
 
-    void (*flow_statistics)(struct spate_solver *solver, const spate_flow *flow,
+    void (*flow_statistics)(spate_solver *solver, const spate_flow *flow,
                             spate_flow_statistics *found);
     /* Writes the top row first. `ends` gets the field's negated minimum, and its maximum. */
-    void (*extract_field)(struct spate_solver *solver, const spate_flow *flow,
-                          spate_ftm_field field, spate_grid dst, double *ends);
-    void (*draw_front)(struct spate_solver *solver, const spate_mesh *mesh,
-                       const spate_front *front, const spate_render_plan *scene, double width);
-} spate_ftm_ops;
+    void (*extract_field)(spate_solver *solver, const spate_flow *flow, spate_ftm_field field,
+                          spate_array dst, double *ends);
+    /* Scales those values in place, so that the view's colours span 0 to 1. */
+    void (*normalize)(spate_solver *solver, double *values, ptrdiff_t count, const double *ends,
+                      spate_ftm_view_params view);
+    /* Stores how much of each of the box's pixels the front's line covers. */
+    void (*draw_front)(spate_solver *solver, const spate_mesh *mesh, const spate_front *front,
+                       spate_window box, double width, float *line);
+} spate_ftm_kernels;
+
+SPATE_DECLARE_KERNELS(ftm, spate_ftm_kernels);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "solve/checkpoint.h"
 #include "solve/heat/options.h"
+#include "solve/heat/table.h"
 
 enum {
     FEWEST_OBSERVATIONS = 32,
@@ -35,6 +36,7 @@ enum {
 
 struct spate_chain {
     spate_solver solver;
+    const spate_chain_kernels *kernels;
     spate_chains chains;
     spate_chain_report report;
     bool has_failed;
@@ -124,7 +126,7 @@ static void observe_block(spate_chain *self)
 {
     const spate_chains *chains = &self->chains;
     const int n = chains->params.particles;
-    SPATE_RUN(&self->solver, copy, self->sums, chains->temperatures, sums_size(self), true);
+    spate_solver_copy(&self->solver, self->sums, chains->temperatures, sums_size(self));
     int64_t count = observations(self) - chains->params.replicas;
     for (int slot = SPATE_CHAIN_FIRST_SLOT; slot < chains->slots; slot += chains->stride) {
         double total = 0, imbalance = 0;
@@ -149,7 +151,7 @@ static void observe_block(spate_chain *self)
 static double total_energy(spate_chain *self)
 {
     const spate_chain_params *params = &self->chains.params;
-    SPATE_RUN(&self->solver, chain.total_energy, &self->chains, self->energy);
+    SPATE_RUN(self, total_energy, &self->chains, self->energy);
     return spate_solver_read(&self->solver, self->energy) / params->particles / params->replicas;
 }
 
@@ -176,6 +178,7 @@ static spate_status set_up(spate_chain *self, const spate_chain_params *params, 
 {
     spate_solver *solver = &self->solver;
     spate_chains *chains = &self->chains;
+    SPATE_TRY(SPATE_FIND_REAL_KERNELS(&self->solver, chain, &self->kernels, error));
     chains->params = *params;
     chains->stride =
         (int)spate_align((size_t)params->particles + SPATE_CHAIN_FIRST_SLOT, SPATE_CHAIN_GROUP);
@@ -197,7 +200,7 @@ static spate_status set_up(spate_chain *self, const spate_chain_params *params, 
     chains->temperatures = spate_solver_alloc(solver, sums_size(self));
     chains->fluxes = chains->temperatures ? chains->temperatures + chains->slots : NULL;
     self->energy = spate_solver_alloc(solver, sizeof(double));
-    SPATE_RUN(solver, chain.start, chains);
+    SPATE_RUN(self, start, chains);
     self->report.first_energy = self->report.energy = total_energy(self);
     return spate_solver_finish(solver, SPATE_OK, error);
 }
@@ -232,7 +235,7 @@ static spate_status run_batch(spate_chain *self, spate_error *error)
     const int64_t left =
         measured < 0 ? -measured : self->block_rounds - measured % self->block_rounds;
     const int rounds = left < self->batch_rounds ? (int)left : self->batch_rounds;
-    SPATE_RUN(&self->solver, chain.run, &self->chains, done, rounds);
+    SPATE_RUN(self, run, &self->chains, done, rounds);
     const double energy = total_energy(self);
     if (!isfinite(energy))
         return SPATE_FAIL(error, SPATE_ERROR_CONVERGENCE,
@@ -243,7 +246,7 @@ static spate_status run_batch(spate_chain *self, spate_error *error)
     if (rounds == left && measured >= 0)
         observe_block(self);
     if (rounds == left)
-        SPATE_RUN(&self->solver, zero, self->chains.temperatures, sums_size(self));
+        SPATE_RUN_VECTOR(&self->solver, zero, self->chains.temperatures, sums_size(self));
     return SPATE_OK;
 }
 

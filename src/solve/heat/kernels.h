@@ -7,6 +7,8 @@
 #ifndef SPATE_SOLVE_HEAT_KERNELS_H
 #define SPATE_SOLVE_HEAT_KERNELS_H
 
+#include "solve/heat/table.h"
+#include "solve/loops.h"
 #include "solve/random.h"
 
 enum {
@@ -182,5 +184,7 @@ static void total_energy(spate_solver *solver, const spate_chains *given, double
         }
     });
 }
+
+const spate_chain_kernels SPATE_KERNELS(chain) = {start_chains, run_chains, total_energy};
 
 #endif

@@ -3,6 +3,7 @@
  * steps instead (Rannacher's start). */
 #include <stdlib.h>
 
+#include "pixel/image.h"
 #include "solve/heat/options.h"
 #include "solve/picture/picture.h"
 #include "solve/poisson/multigrid.h"
@@ -89,14 +90,14 @@ void spate_plate_destroy(spate_plate *plate)
 
 /* Between the caller's array and one of our fields. */
 static spate_status transfer(spate_plate *self, const spate_array *array, double *field,
-                             bool is_written, spate_error *error)
+                             spate_access access, spate_error *error)
 {
-    spate_grid theirs;
+    spate_array theirs;
     SPATE_TRY(spate_solver_begin_array(&self->solver, array, "temperature", self->width,
-                                       self->height, is_written, &theirs, error));
-    const spate_grid ours = spate_tight_grid(field, self->width);
-    SPATE_RUN(&self->solver, copy_grid, is_written ? theirs : ours, is_written ? ours : theirs,
-              self->width, self->height);
+                                       self->height, access, &theirs, error));
+    const spate_array ours = array_of(self, field);
+    SPATE_RUN_VECTOR(&self->solver, copy_array, access == SPATE_WRITE ? theirs : ours,
+                     access == SPATE_WRITE ? ours : theirs);
     return spate_solver_finish(&self->solver, SPATE_OK, error);
 }
 
@@ -106,10 +107,10 @@ spate_status spate_plate_set(spate_plate *plate, const spate_array *temperature,
     SPATE_REQUIRE(plate, error, "plate is NULL");
     spate_solver *solver = &plate->solver;
     if (temperature) {
-        SPATE_TRY(transfer(plate, temperature, plate->halfway, false, error));
+        SPATE_TRY(transfer(plate, temperature, plate->halfway, SPATE_READ, error));
         SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
-        SPATE_RUN(solver, count_out_of_range, (ptrdiff_t)plate->width * plate->height,
-                  plate->halfway, false, plate->source);
+        SPATE_RUN_VECTOR(solver, count_out_of_range, (ptrdiff_t)plate->width * plate->height,
+                         plate->halfway, false, plate->source);
         const double out_of_range = spate_solver_read(solver, plate->source);
         SPATE_TRY(spate_solver_finish(solver, SPATE_OK, error));
         SPATE_REQUIRE(out_of_range == 0, error, "temperature is not a finite number in %.0f cells",
@@ -138,15 +139,6 @@ static spate_status check_picture(const spate_plate *self, const spate_image *pi
     return SPATE_OK;
 }
 
-static spate_status read_luma(spate_plate *self, spate_image picture, double *field,
-                              spate_error *error)
-{
-    SPATE_TRY(spate_image_begin(self->solver.context, &picture, 1, 0, error));
-    const spate_color_view view = spate_color_reader(&picture);
-    SPATE_RUN(&self->solver, read_luma, &view, field);
-    return spate_solver_finish(&self->solver, SPATE_OK, error);
-}
-
 spate_status spate_plate_set_pictures(spate_plate *plate, const spate_image *temperature,
                                       const spate_image *conductivity, spate_error *error)
 {
@@ -154,9 +146,9 @@ spate_status spate_plate_set_pictures(spate_plate *plate, const spate_image *tem
     SPATE_TRY(check_picture(plate, temperature, "temperature", error));
     SPATE_TRY(check_picture(plate, conductivity, "conductivity", error));
     if (temperature)
-        SPATE_TRY(read_luma(plate, *temperature, plate->temperature, error));
+        SPATE_TRY(spate_read_luma(&plate->solver, *temperature, plate->temperature, error));
     if (conductivity)
-        SPATE_TRY(read_luma(plate, *conductivity, plate->source, error));
+        SPATE_TRY(spate_read_luma(&plate->solver, *conductivity, plate->source, error));
     const spate_array k = array_of(plate, plate->source);
     return spate_plate_set(plate, NULL, conductivity ? &k : NULL, error);
 }
@@ -165,7 +157,7 @@ static spate_status combine(spate_plate *self, double *result, spate_terms terms
                             spate_error *error)
 {
     SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
-    SPATE_RUN(&self->solver, combine, (ptrdiff_t)self->width * self->height, result, terms);
+    SPATE_RUN_VECTOR(&self->solver, combine, (ptrdiff_t)self->width * self->height, result, terms);
     return spate_solver_end(&self->solver, SPATE_OK, error);
 }
 
@@ -176,7 +168,7 @@ static spate_status half_step(spate_plate *self, spate_error *error)
     SPATE_TRY(
         combine(self, self->source, (spate_terms){{self->halfway}, {-shift_of(self)}}, error));
     return spate_poisson_solve_within(self->poisson, &source, (const double *const *)self->edges,
-                                      &halfway, &limits, NULL, error);
+                                      SPATE_MEMORY_HOST, &halfway, &limits, NULL, error);
 }
 
 spate_status spate_plate_step(spate_plate *plate, spate_error *error)
@@ -197,19 +189,15 @@ spate_status spate_plate_read(spate_plate *plate, const spate_array *temperature
                               spate_error *error)
 {
     SPATE_REQUIRE(plate, error, "plate is NULL");
-    return transfer(plate, temperature, plate->temperature, true, error);
+    return transfer(plate, temperature, plate->temperature, SPATE_WRITE, error);
 }
 
 spate_status spate_plate_draw(spate_plate *plate, const spate_image *dst, spate_error *error)
 {
     SPATE_REQUIRE(plate, error, "plate is NULL");
-    spate_render_plan scene = {.values = spate_tight_grid(plate->temperature, plate->width),
-                               .columns = plate->width,
-                               .rows = plate->height,
-                               .high = 1};
-    SPATE_TRY(spate_renderer_begin(
-        &plate->renderer, &plate->solver, &scene, dst, (double)plate->width / plate->height,
-        plate->params.colors ? plate->params.colors : SPATE_COLORS_MAGMA, error));
-    SPATE_RUN(&plate->solver, render, &scene);
-    return spate_solver_end(&plate->solver, SPATE_OK, error);
+    SPATE_TRY(spate_image_check(dst, "dst", error));
+    const spate_render_plan plan = {plate->temperature, plate->width, plate->height,
+                                    spate_fit_box(dst, (double)plate->width / plate->height)};
+    const spate_colors ramp = plate->params.colors ? plate->params.colors : SPATE_COLORS_MAGMA;
+    return spate_render(&plate->renderer, &plate->solver, plan, ramp, *dst, error);
 }

@@ -1,10 +1,8 @@
-/* The chains' part of the backend table. */
+/* The chains' state, and the kernels on it. */
 #ifndef SPATE_SOLVE_HEAT_TABLE_H
 #define SPATE_SOLVE_HEAT_TABLE_H
 
-#include <spate/chain.h>
-
-struct spate_solver;
+#include "solve/solver.h"
 
 enum {
     SPATE_CHAIN_ROUND = 8, /* steps, of which the last is measured */
@@ -25,11 +23,14 @@ typedef struct spate_chains {
     double *temperatures, *fluxes; /* sums over the rounds */
 } spate_chains;
 
-typedef struct spate_chain_ops {
-    void (*start)(struct spate_solver *solver, const spate_chains *chains);
+typedef struct spate_chain_kernels {
+    void (*start)(spate_solver *solver, const spate_chains *chains);
     /* May swap the state with its spare. */
-    void (*run)(struct spate_solver *solver, spate_chains *chains, int64_t first_round, int rounds);
-    void (*total_energy)(struct spate_solver *solver, const spate_chains *chains, double *energy);
-} spate_chain_ops;
+    void (*run)(spate_solver *solver, spate_chains *chains, int64_t first_round, int rounds);
+    void (*total_energy)(spate_solver *solver, const spate_chains *chains, double *energy);
+} spate_chain_kernels;
+
+SPATE_DECLARE_KERNELS(chain_float, spate_chain_kernels);
+SPATE_DECLARE_KERNELS(chain_double, spate_chain_kernels);
 
 #endif

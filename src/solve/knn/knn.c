@@ -1,10 +1,8 @@
-#include "solve/solver.h"
+#include "solve/knn/table.h"
 
 enum {
     LEAF_POINTS = 16,
-    /* Neighbours that each thread finds between checks for cancellation. */
-    BATCH_NEIGHBORS = 16384,
-    LEAST_BATCH = 256,
+    LEAST_BATCH = 256, /* queries for each thread */
 };
 
 /* With smaller coordinates, squared distances would underflow. */
@@ -12,6 +10,7 @@ enum {
 
 struct spate_knn {
     spate_solver solver;
+    const spate_knn_kernels *kernels;
     spate_tree tree;
     bool is_float;
     double *out_of_range;
@@ -36,8 +35,8 @@ static spate_status check_count(int count, int each, const char *role, spate_err
 static spate_status check_coordinates(spate_knn *self, const void *numbers, int count,
                                       const char *role, spate_error *error)
 {
-    SPATE_RUN(&self->solver, count_out_of_range, (ptrdiff_t)count * self->tree.dimensions, numbers,
-              self->is_float, self->out_of_range);
+    SPATE_RUN_VECTOR(&self->solver, count_out_of_range, (ptrdiff_t)count * self->tree.dimensions,
+                     numbers, self->is_float, self->out_of_range);
     const double out_of_range = spate_solver_read(&self->solver, self->out_of_range);
     SPATE_REQUIRE(out_of_range == 0, error, "%.0f coordinates of the %s are NaN, or beyond 1e150",
                   out_of_range, role);
@@ -64,6 +63,7 @@ static spate_status set_up(spate_knn *self, const void *points, spate_type type,
     SPATE_TRY(check_count(count, dimensions, "points", error));
     spate_solver *solver = &self->solver;
     spate_tree *tree = &self->tree;
+    SPATE_TRY(SPATE_FIND_KERNELS(&self->solver, knn, &self->kernels, error));
     *tree = (spate_tree){count, dimensions};
     while (LEAF_POINTS << tree->height < count)
         tree->height++;
@@ -83,7 +83,7 @@ static spate_status set_up(spate_knn *self, const void *points, spate_type type,
         tree->points = self->out_of_range + 1;
         tree->boxes = tree->points + coordinates;
         tree->origins = (int *)(tree->boxes + sides);
-        SPATE_RUN(solver, build_tree, tree, plane.data, self->is_float);
+        SPATE_RUN(self, build_tree, tree, plane.data, self->is_float);
     }
     return spate_solver_finish(solver, status, error);
 }
@@ -110,14 +110,14 @@ void spate_knn_set_cancel(spate_knn *knn, spate_cancel cancel)
 static void search_in_batches(spate_knn *self, spate_search search)
 {
     spate_solver *solver = &self->solver;
-    const int count = search.count;
+    const int count = search.count, neighbors = self->kernels->batch_neighbors;
     const int batch =
-        solver->cancel.is_wanted && solver->context->kernel_memory == SPATE_MEMORY_HOST
-            ? solver->context->params.threads * spate_max(BATCH_NEIGHBORS / search.k, LEAST_BATCH)
+        solver->cancel.is_wanted && neighbors
+            ? solver->context->params.threads * spate_max(neighbors / search.k, LEAST_BATCH)
             : count;
     for (; search.first < count && spate_solver_may_continue(solver); search.first += batch) {
         search.count = spate_min(batch, count - search.first);
-        SPATE_RUN(solver, search_tree, &self->tree, &search);
+        SPATE_RUN(self, search_tree, &self->tree, &search);
     }
 }
 

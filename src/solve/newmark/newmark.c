@@ -165,7 +165,7 @@ static spate_status read_derivative(spate_newmark *self, int derivative, void *t
     const size_t rows = (size_t)self->rows;
     if (!self->modal) {
         const void *const held[] = {self->stepping.u, self->stepping.v, self->stepping.a};
-        SPATE_RUN(solver, copy, to, held[derivative], solver->real_size * rows, true);
+        spate_solver_copy(solver, to, held[derivative], solver->real_size * rows);
         return SPATE_OK;
     }
     const double *values = spate_modal_read(self->modal, derivative);

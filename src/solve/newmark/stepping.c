@@ -2,7 +2,7 @@
 
 static void combine(const spate_stepping *self, void *result, spate_terms terms)
 {
-    SPATE_RUN(self->solver, combine, self->mass.rows, result, terms);
+    SPATE_RUN_VECTOR(self->solver, combine, self->mass.rows, result, terms);
 }
 
 spate_status spate_stepping_init(spate_stepping *self, const spate_csr *mass,
@@ -59,9 +59,11 @@ static spate_status take_step(spate_stepping *self, double ground, spate_error *
 
     combine(self, self->spare,
             (spate_terms){{self->influence, self->v}, {ground, params->rayleigh_mass}});
-    SPATE_RUN(self->solver, multiply, &self->mass, self->spare, self->load);
+    SPATE_RUN_FROM(self->solver, self->mass.kernels, multiply, &self->mass, self->spare,
+                   self->load);
     combine(self, self->spare, (spate_terms){{self->u, self->v}, {1, params->rayleigh_stiffness}});
-    SPATE_RUN(self->solver, multiply, &self->stiffness, self->spare, self->force);
+    SPATE_RUN_FROM(self->solver, self->stiffness.kernels, multiply, &self->stiffness, self->spare,
+                   self->force);
     combine(self, self->load, (spate_terms){{self->load, self->force}, {-1, -1}});
     SPATE_TRY(find_acceleration(self, error));
 

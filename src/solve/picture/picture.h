@@ -1,20 +1,50 @@
-/* What drawing any scene takes. */
+/* Between a simulated field of doubles and a picture. */
 #ifndef SPATE_SOLVE_PICTURE_PICTURE_H
 #define SPATE_SOLVE_PICTURE_PICTURE_H
 
-#include "pixel/image.h"
+#include <spate/colormap.h>
+
+#include "pixel/color.h"
 #include "solve/solver.h"
 
+/* Its pointers are to the kernels' memory. */
+typedef struct spate_render_plan {
+    const double *values; /* in tight rows; the colours span 0 to 1 */
+    int columns, rows;
+    spate_window box;  /* the pixels that the field covers; the rest are black */
+    const float *line; /* how much of each of those pixels a line covers, or NULL */
+    float line_grey;
+
+    /* spate_render() sets these. */
+    double columns_per_pixel, rows_per_pixel;
+    const uint8_t (*colors)[4];
+} spate_render_plan;
+
+typedef struct spate_read_luma_plan {
+    spate_color_view picture;
+    double *field;
+} spate_read_luma_plan;
+
+typedef struct spate_picture_kernels {
+    spate_point_fn *render;
+    spate_each_fn *read_luma;
+} spate_picture_kernels;
+
+SPATE_DECLARE_KERNELS(picture, spate_picture_kernels);
+
+/* The last colour ramp that was used, in the kernels' memory. */
 typedef struct spate_renderer {
     spate_colors ramp;
-    void *colors; /* of that ramp, in the kernels' memory */
+    void *colors;
 } spate_renderer;
 
-/* Begins a call that writes `dst`, and gives the scene its picture, its colours, and the largest
- * box whose width is `aspect` times its height. If this succeeds, spate_solver_end() must follow.
- */
-spate_status spate_renderer_begin(spate_renderer *self, spate_solver *solver,
-                                  spate_render_plan *scene, const spate_image *dst, double aspect,
-                                  spate_colors ramp, spate_error *error);
+/* The largest centred box whose width is `aspect` times its height. */
+spate_window spate_fit_box(const spate_image *picture, double aspect);
+
+/* Each is a whole call, on a checked picture. The second takes white as 1, and transparent as 0. */
+spate_status spate_render(spate_renderer *self, spate_solver *solver, spate_render_plan plan,
+                          spate_colors ramp, spate_image dst, spate_error *error);
+spate_status spate_read_luma(spate_solver *solver, spate_image picture, double *field,
+                             spate_error *error);
 
 #endif

@@ -1,31 +1,38 @@
-/* From the caller's arrays to the levels' equations, and back. */
+/* The kernels of poisson/table.h: here, those between the caller's arrays and the levels.
+ *
+ * A backend first defines FUSED_SWEEP, and these loops. Their bodies see the cell `c` and the
+ * constant `has_medium`.
+ *
+ *   FOR_CELLS(solver, level, first_color, colors, body)
+ *   SUM_CELLS(solver, level, total, body) */
 #ifndef SPATE_SOLVE_POISSON_KERNELS_H
 #define SPATE_SOLVE_POISSON_KERNELS_H
 
 #include "solve/poisson/cycle.h"
 
-static void read_medium(spate_solver *solver, const spate_level *given, void *medium, spate_grid k,
-                        spate_grid mask, double *bad_cells)
+static void read_medium(spate_solver *solver, const spate_level *given, void *medium, spate_array k,
+                        spate_array mask, double *bad_cells)
 {
     const spate_level level = *given;
     SUM_CELLS(solver, level, bad_cells, {
-        const real value = k.data ? *sample_of(k, c.x, c.y) : 1;
+        const real value = k.data ? *sample_of(&k, c.x, c.y) : 1;
         const bool is_held =
-            mask.data && !mask.data[c.y * mask.stride + (ptrdiff_t)c.x * mask.step];
+            mask.data && !((const uint8_t *)spate_array_row(
+                             &mask, c.y))[(ptrdiff_t)c.x * spate_max(mask.step, 1)];
         ((real *)medium)[c.at] = is_held ? -value : value;
         sum += !(value >= 0 && value < INFINITY);
     });
 }
 
 static void measure_medium(spate_solver *solver, const spate_level *given, const void *medium,
-                           double *figures)
+                           double *results)
 {
     const spate_level level = *given;
     const real *k = (const real *)medium;
-    MAX_EACH(solver, 2 * level.plane, i, &figures[0], most = fmax(most, fabs((double)k[i])));
-    MAX_EACH(solver, 2 * level.plane, i, &figures[1],
+    MAX_EACH(solver, 2 * level.plane, i, &results[0], most = fmax(most, fabs((double)k[i])));
+    MAX_EACH(solver, 2 * level.plane, i, &results[1],
              most = fmax(most, k[i] == 0 ? 0 : 1 / fabs((double)k[i])));
-    SUM_CELLS(solver, level, &figures[2], sum += k[c.at] == 0);
+    SUM_CELLS(solver, level, &results[2], sum += k[c.at] == 0);
 }
 
 /* The conductivity of two half cells in series. `other` is negated in a held cell. */
@@ -166,7 +173,7 @@ SPATE_INLINE real held_inflow(const spate_level *level, const spate_problem *pro
     const int width = level->x.cells, height = level->y.cells;
     sides held;
     faces_of(level, problem->medium, c, &held);
-    const spate_grid u = problem->u;
+    const spate_array *u = &problem->u;
     return (held.left > 0 ? held.left * *sample_of(u, (c.x + width - 1) % width, c.y) : 0) +
            (held.right > 0 ? held.right * *sample_of(u, (c.x + 1) % width, c.y) : 0) +
            (held.top > 0 ? held.top * *sample_of(u, c.x, (c.y + height - 1) % height) : 0) +
@@ -181,9 +188,9 @@ static void read_problem(spate_solver *solver, const spate_level *given, const s
         const real k = has_medium ? ((const real *)problem.medium)[c.at] : 1;
         real b = 0, u = 0;
         if (k > 0) {
-            u = *sample_of(problem.u, c.x, c.y);
+            u = *sample_of(&problem.u, c.x, c.y);
             b = side_inflow(&level, &problem, c, stencil_of(&level, c, has_medium).faces, k) -
-                *sample_of(problem.f, c.x, c.y) * area_of(&level, c);
+                *sample_of(&problem.f, c.x, c.y) * area_of(&level, c);
             if (has_medium && ((const real *)level.anchor)[c.at] > 0)
                 b += held_inflow(&level, &problem, c);
         }
@@ -200,8 +207,25 @@ static void write_solution(spate_solver *solver, const spate_level *given,
     FOR_GRID(solver, level.x.cells, level.y.cells, x, y, {
         const ptrdiff_t at = cell_at(&level, x, y).at;
         if (!problem.medium || ((const real *)problem.medium)[at] > 0)
-            *sample_of(problem.u, x, y) = ((const real *)level.u)[at];
+            *sample_of(&problem.u, x, y) = ((const real *)level.u)[at];
     });
 }
+
+const spate_poisson_kernels SPATE_KERNELS(poisson) = {
+    .read_medium = read_medium,
+    .link_cells = link_cells,
+    .measure_medium = measure_medium,
+    .coarsen = coarsen,
+    .read_problem = read_problem,
+    .write_solution = write_solution,
+    .remove_mean = remove_mean,
+    .wrap = wrap,
+    .relax = relax,
+    .sweep = FUSED_SWEEP,
+    .apply = apply,
+    .residual = residual,
+    .restrict_residual = restrict_residual,
+    .prolong = prolong,
+};
 
 #endif

@@ -75,7 +75,7 @@ spate_status spate_multigrid_build(spate_poisson *self, int width, int height, s
         is_halved = level->x.halving || level->y.halving;
     }
     free(scratch);
-    if (solver->ops->sweep)
+    if (self->kernels->sweep)
         self->spare = spate_solver_alloc(solver, spate_field_size(self, self->levels));
     return SPATE_OK;
 }

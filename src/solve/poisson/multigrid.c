@@ -18,23 +18,22 @@ enum {
 static void wrap(spate_poisson *self, const spate_level *level, void *field)
 {
     if (level->x.is_periodic || level->y.is_periodic)
-        SPATE_RUN(&self->solver, wrap, level, field);
+        SPATE_RUN(self, wrap, level, field);
 }
 
 static void sweep_twice(spate_poisson *self, const spate_level *level, int first_color,
                         double omega)
 {
-    spate_solver *solver = &self->solver;
     if (self->spare && level->plane == self->levels->plane && !level->x.is_periodic &&
         !level->y.is_periodic && level->x.cells * level->y.cells >= SWEEP_CELLS) {
         spate_level between = *level;
         between.u = self->spare;
-        SPATE_RUN(solver, sweep, level, between.u, first_color, omega);
-        SPATE_RUN(solver, sweep, &between, level->u, first_color, omega);
+        SPATE_RUN(self, sweep, level, between.u, first_color, omega);
+        SPATE_RUN(self, sweep, &between, level->u, first_color, omega);
         return;
     }
     for (int half = 0; half < 4; half++) {
-        SPATE_RUN(solver, relax, level, (first_color + half) % 2, omega);
+        SPATE_RUN(self, relax, level, (first_color + half) % 2, omega);
         wrap(self, level, level->u);
     }
 }
@@ -42,18 +41,17 @@ static void sweep_twice(spate_poisson *self, const spate_level *level, int first
 /* One V-cycle, with `top` in place of the finest level. CG needs a symmetric cycle. */
 static void cycle(spate_poisson *self, const spate_level *top, bool is_symmetric)
 {
-    spate_solver *solver = &self->solver;
     const int last = self->level_count - 1;
     for (int i = 0; i < last; i++) {
         const spate_level *level = i ? &self->levels[i] : top;
         sweep_twice(self, level, RED, SMOOTHING_OMEGA);
-        SPATE_RUN(solver, restrict_residual, level, &self->levels[i + 1]);
+        SPATE_RUN(self, restrict_residual, level, &self->levels[i + 1]);
         wrap(self, &self->levels[i + 1], self->levels[i + 1].u);
     }
-    SPATE_RUN(solver, relax, last ? &self->levels[last] : top, RED, 1);
+    SPATE_RUN(self, relax, last ? &self->levels[last] : top, RED, 1);
     for (int i = last - 1; i >= 0; i--) {
         const spate_level *level = i ? &self->levels[i] : top;
-        SPATE_RUN(solver, prolong, level, &self->levels[i + 1], is_symmetric || self->medium);
+        SPATE_RUN(self, prolong, level, &self->levels[i + 1], is_symmetric || self->medium);
         wrap(self, level, level->u);
         sweep_twice(self, level, is_symmetric ? BLACK : RED, SMOOTHING_OMEGA);
     }
@@ -65,15 +63,15 @@ static void apply(void *owner, void *x, void *result)
     spate_level level = self->levels[0];
     level.u = x;
     wrap(self, &level, x);
-    SPATE_RUN(&self->solver, apply, &level, result);
+    SPATE_RUN(self, apply, &level, result);
 }
 
 static void find_residual(void *owner, const void *b, void *x, void *result)
 {
     spate_poisson *self = owner;
     apply(self, x, result);
-    SPATE_RUN(&self->solver, combine, 2 * self->levels->plane, result,
-              (spate_terms){{b, result}, {1, -1}});
+    SPATE_RUN_VECTOR(&self->solver, combine, 2 * self->levels->plane, result,
+                     (spate_terms){{b, result}, {1, -1}});
 }
 
 static void precondition(void *owner, const spate_krylov *krylov)
@@ -83,10 +81,11 @@ static void precondition(void *owner, const spate_krylov *krylov)
     level.u = krylov->z;
     level.b = krylov->r;
     if (self->is_singular)
-        SPATE_RUN(&self->solver, remove_mean, &level, level.b, self->sums);
-    SPATE_RUN(&self->solver, zero, level.u, spate_field_size(self, &level));
+        SPATE_RUN(self, remove_mean, &level, level.b, self->sums);
+    SPATE_RUN_VECTOR(&self->solver, zero, level.u, spate_field_size(self, &level));
     cycle(self, &level, true);
-    SPATE_RUN(&self->solver, dot, krylov->equations.n, krylov->r, krylov->z, &krylov->state->rz);
+    SPATE_RUN_VECTOR(&self->solver, dot, krylov->equations.n, krylov->r, krylov->z,
+                     &krylov->state->rz);
 }
 
 /* After a cycle, z approximates the error. But a coarse cell that spans a wall or a jump in k
@@ -112,8 +111,8 @@ static void measure_medium(spate_poisson *self)
         double most, most_inverse, walls;
     } k = {1, 1, 0};
     if (self->medium) {
-        SPATE_RUN(&self->solver, measure_medium, self->levels, self->medium, self->sums);
-        SPATE_RUN(&self->solver, copy, &k, self->sums, sizeof(k), true);
+        SPATE_RUN(self, measure_medium, self->levels, self->medium, self->sums);
+        spate_solver_copy(&self->solver, &k, self->sums, sizeof(k));
     }
     const spate_poisson_params *params = &self->params;
     const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
@@ -145,7 +144,7 @@ static double best_omega(const spate_poisson *self)
 
 static double residual_norm(spate_poisson *self)
 {
-    SPATE_RUN(&self->solver, residual, self->levels, self->sums);
+    SPATE_RUN(self, residual, self->levels, self->sums);
     return sqrt(spate_solver_read(&self->solver, self->sums));
 }
 

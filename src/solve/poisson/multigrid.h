@@ -3,11 +3,13 @@
 #define SPATE_SOLVE_POISSON_MULTIGRID_H
 
 #include "solve/krylov.h"
+#include "solve/poisson/table.h"
 
 #define SPATE_MAX_LEVELS 42 /* each axis may halve 20 times, alone */
 
 struct spate_poisson {
     spate_solver solver;
+    const spate_poisson_kernels *kernels;
     spate_poisson_params params;
     spate_level levels[SPATE_MAX_LEVELS];
     int level_count;
@@ -35,7 +37,8 @@ spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
 
 /* poisson.c. spate_poisson_solve(), for a caller that knows what accuracy it needs. */
 spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
-                                        const double *const side_values[4], const spate_array *u,
+                                        const double *const side_values[4],
+                                        spate_memory side_memory, const spate_array *u,
                                         const spate_limits *limits, spate_convergence *reached,
                                         spate_error *error);
 

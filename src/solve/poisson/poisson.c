@@ -1,4 +1,4 @@
-#include "pixel/array.h"
+#include "pixel/binding.h"
 #include "solve/options.h"
 #include "solve/poisson/multigrid.h"
 
@@ -7,6 +7,7 @@ static spate_status set_up(spate_poisson *self, int width, int height,
 {
     SPATE_TRY(spate_schema_import(&spate_poisson_schema, &self->params, params, error));
     SPATE_TRY(spate_check_size(width, height, "the grid", error));
+    SPATE_TRY(SPATE_FIND_REAL_KERNELS(&self->solver, poisson, &self->kernels, error));
     self->is_singular = self->params.shift == 0;
     for (int side = 0; side < 4; side++)
         self->is_singular &= self->params.sides[side] != SPATE_BOUNDARY_DIRICHLET;
@@ -28,25 +29,16 @@ void spate_poisson_destroy(spate_poisson *poisson)
     spate_solver_free(poisson);
 }
 
-/* The planes of one call. */
-typedef struct call {
-    spate_plane planes[7];
-    int count;
-} call;
-
-static spate_status add_array(call *self, const spate_poisson *poisson, const spate_array *array,
-                              spate_type type, const char *role, spate_error *error)
+/* Checks one of the caller's arrays, and binds a copy of it. */
+static spate_status bind(const spate_poisson *self, spate_bindings *bindings, spate_array *bound,
+                         const spate_array *array, const char *role, spate_type type,
+                         spate_access access, spate_error *error)
 {
-    SPATE_TRY(spate_array_check_shape(array, role, type, poisson->levels->x.cells,
-                                      poisson->levels->y.cells, error));
-    self->planes[self->count++] = spate_array_plane(array);
+    SPATE_TRY(spate_array_check_shape(array, role, type, self->levels->x.cells,
+                                      self->levels->y.cells, error));
+    *bound = *array;
+    spate_bind_array(bindings, bound, access);
     return SPATE_OK;
-}
-
-static spate_grid grid_of(const spate_plane *plane, const spate_array *array)
-{
-    return array ? (spate_grid){plane->data, plane->stride, spate_max(array->step, 1)}
-                 : (spate_grid){0};
 }
 
 static spate_type type_of(const spate_poisson *self)
@@ -54,7 +46,7 @@ static spate_type type_of(const spate_poisson *self)
     return self->solver.real_size == sizeof(double) ? SPATE_TYPE_FLOAT64 : SPATE_TYPE_FLOAT32;
 }
 
-static spate_status link_levels(spate_poisson *self, spate_grid k, spate_grid mask,
+static spate_status link_levels(spate_poisson *self, spate_array k, spate_array mask,
                                 spate_error *error)
 {
     spate_solver *solver = &self->solver;
@@ -69,13 +61,13 @@ static spate_status link_levels(spate_poisson *self, spate_grid k, spate_grid ma
     if (!self->medium)
         self->medium = spate_solver_alloc(solver, spate_field_size(self, self->levels));
 
-    SPATE_RUN(solver, read_medium, self->levels, self->medium, k, mask, &self->sums[0]);
-    SPATE_RUN(solver, wrap, self->levels, self->medium);
-    SPATE_RUN(solver, link_cells, self->levels, self->medium, &self->sums[1]);
+    SPATE_RUN(self, read_medium, self->levels, self->medium, k, mask, &self->sums[0]);
+    SPATE_RUN(self, wrap, self->levels, self->medium);
+    SPATE_RUN(self, link_cells, self->levels, self->medium, &self->sums[1]);
     for (int i = 1; i < self->level_count; i++)
-        SPATE_RUN(solver, coarsen, &self->levels[i - 1], &self->levels[i]);
+        SPATE_RUN(self, coarsen, &self->levels[i - 1], &self->levels[i]);
     double sums[2] = {0};
-    SPATE_RUN(solver, copy, sums, self->sums, sizeof(sums), true);
+    spate_solver_copy(solver, sums, self->sums, sizeof(sums));
     SPATE_TRY(spate_solver_check(solver, error));
     SPATE_REQUIRE(sums[0] == 0, error, "k is negative or not finite in %.0f cells", sums[0]);
     self->is_singular = sums[1] == 0;
@@ -87,15 +79,15 @@ spate_status spate_poisson_set_medium(spate_poisson *poisson, const spate_array 
                                       const spate_array *mask, spate_error *error)
 {
     SPATE_REQUIRE(poisson, error, "poisson is NULL");
-    call given = {0};
+    spate_bindings bindings = {0};
+    spate_array bound_k = {0}, bound_mask = {0};
     if (k)
-        SPATE_TRY(add_array(&given, poisson, k, type_of(poisson), "k", error));
+        SPATE_TRY(bind(poisson, &bindings, &bound_k, k, "k", type_of(poisson), SPATE_READ, error));
     if (mask)
-        SPATE_TRY(add_array(&given, poisson, mask, SPATE_TYPE_UINT8, "mask", error));
-    SPATE_TRY(spate_solver_begin(&poisson->solver, given.planes, given.count, error));
-    return spate_solver_finish(&poisson->solver,
-                               link_levels(poisson, grid_of(&given.planes[0], k),
-                                           grid_of(&given.planes[k != NULL], mask), error),
+        SPATE_TRY(bind(poisson, &bindings, &bound_mask, mask, "mask", SPATE_TYPE_UINT8, SPATE_READ,
+                       error));
+    SPATE_TRY(spate_bindings_begin(&bindings, poisson->solver.context, error));
+    return spate_solver_finish(&poisson->solver, link_levels(poisson, bound_k, bound_mask, error),
                                error);
 }
 
@@ -103,61 +95,47 @@ static spate_status solve(spate_poisson *self, const spate_problem *problem,
                           const spate_limits *limits, spate_convergence *reached,
                           spate_error *error)
 {
-    spate_solver *solver = &self->solver;
     const spate_level *finest = self->levels;
-    SPATE_RUN(solver, read_problem, finest, problem);
+    SPATE_RUN(self, read_problem, finest, problem);
     /* Twice, since a large mean leaves its rounding behind. */
     for (int round = 0; round < 2 * self->is_singular; round++)
-        SPATE_RUN(solver, remove_mean, finest, finest->b, self->sums);
+        SPATE_RUN(self, remove_mean, finest, finest->b, self->sums);
     /* The error is relative to u, which an arbitrary mean would inflate. */
     if (self->is_singular && isfinite(limits->error))
-        SPATE_RUN(solver, remove_mean, finest, finest->u, self->sums);
+        SPATE_RUN(self, remove_mean, finest, finest->u, self->sums);
     spate_progress progress;
     const spate_status status = spate_multigrid_solve(self, *limits, &progress, error);
     *reached = (spate_convergence){progress.iterations, progress.residual};
     if (status != SPATE_OK && status != SPATE_ERROR_CONVERGENCE)
         return status;
     if (self->is_singular)
-        SPATE_RUN(solver, remove_mean, finest, finest->u, self->sums);
-    SPATE_RUN(solver, write_solution, finest, problem);
+        SPATE_RUN(self, remove_mean, finest, finest->u, self->sums);
+    SPATE_RUN(self, write_solution, finest, problem);
     return status;
 }
 
 spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
-                                        const double *const side_values[4], const spate_array *u,
+                                        const double *const side_values[4],
+                                        spate_memory side_memory, const spate_array *u,
                                         const spate_limits *limits, spate_convergence *reached,
                                         spate_error *error)
 {
     SPATE_REQUIRE(!poisson->medium_is_bad, error, "the last medium was refused");
-    call given = {0};
-    SPATE_TRY(add_array(&given, poisson, f, type_of(poisson), "f", error));
-    SPATE_TRY(add_array(&given, poisson, u, type_of(poisson), "u", error));
-    spate_plane *result = &given.planes[given.count++], *sides[4] = {0};
-    *result = given.planes[1];
-    result->access = SPATE_WRITE;
+    spate_bindings bindings = {0};
+    spate_problem problem = {.medium = poisson->medium};
+    const spate_type type = type_of(poisson);
+    SPATE_TRY(bind(poisson, &bindings, &problem.f, f, "f", type, SPATE_READ, error));
+    SPATE_TRY(bind(poisson, &bindings, &problem.u, u, "u", type, SPATE_READ_WRITE, error));
     for (int side = 0; side_values && side < 4; side++) {
-        if (!side_values[side])
-            continue;
-        sides[side] = &given.planes[given.count++];
-        *sides[side] = spate_bytes_read(side_values[side],
-                                        sizeof(double) *
-                                            (size_t)(side < SPATE_SIDE_TOP ? u->height : u->width),
-                                        SPATE_MEMORY_HOST);
+        const size_t length = (size_t)(side < SPATE_SIDE_TOP ? u->height : u->width);
+        problem.sides[side] = side_values[side];
+        spate_bind_bytes(&bindings, &problem.sides[side], sizeof(double) * length, side_memory,
+                         SPATE_READ);
     }
-
-    spate_solver *solver = &poisson->solver;
-    SPATE_TRY(spate_solver_begin(solver, given.planes, given.count, error));
-    spate_problem problem = {grid_of(given.planes, f), grid_of(result, u),
-                             .medium = poisson->medium};
-    for (int side = 0; side < 4; side++)
-        problem.sides[side] = sides[side] ? (const double *)sides[side]->data : NULL;
-    spate_status status = SPATE_OK;
-    if (result->data != given.planes[1].data)
-        status = solver->context->backend.copy(solver->context, &given.planes[1], result, error);
-    if (status == SPATE_OK)
-        status =
-            solve(poisson, &problem, limits, reached ? reached : &(spate_convergence){0}, error);
-    return spate_solver_finish(solver, status, error);
+    SPATE_TRY(spate_bindings_begin(&bindings, poisson->solver.context, error));
+    const spate_status status =
+        solve(poisson, &problem, limits, reached ? reached : &(spate_convergence){0}, error);
+    return spate_solver_finish(&poisson->solver, status, error);
 }
 
 spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
@@ -168,5 +146,6 @@ spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
     SPATE_REQUIRE(poisson, error, "poisson is NULL");
     spate_limits limits;
     SPATE_TRY(spate_limits_import(&limits, params, &poisson->solver, error));
-    return spate_poisson_solve_within(poisson, f, side_values, u, &limits, reached, error);
+    return spate_poisson_solve_within(poisson, f, side_values, SPATE_MEMORY_HOST, u, &limits,
+                                      reached, error);
 }

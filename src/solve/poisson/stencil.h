@@ -4,6 +4,42 @@
 #define SPATE_SOLVE_POISSON_STENCIL_H
 
 #include "solve/loops.h"
+#include "solve/poisson/table.h"
+
+/* `at` is a cell's index in a field, and `left` that of its left neighbour; the right one follows
+ * it. The neighbours above and below are one row either side of `opposite`. */
+typedef struct cell {
+    int x, y;
+    ptrdiff_t at, left, opposite;
+} cell;
+
+/* The column of a row's first cell of this colour: 0 or 1. */
+SPATE_INLINE int first_column(int color, int y)
+{
+    return (color + y) & 1;
+}
+
+SPATE_INLINE int cells_in_row(const spate_level *level, int color, int y)
+{
+    return (level->x.cells + 1 - first_column(color, y)) / 2;
+}
+
+/* The `pair`th of its colour in its row. */
+SPATE_INLINE cell cell_of(const spate_level *level, int color, int pair, int y)
+{
+    const ptrdiff_t within =
+        (ptrdiff_t)(y + SPATE_MARGIN_ROWS) * level->pitch + SPATE_MARGIN_COLUMNS + pair;
+    const ptrdiff_t other = (1 - color) * level->plane + within;
+    const cell c = {2 * pair + first_column(color, y), y, color * level->plane + within,
+                    other - 1 + first_column(color, y), other};
+    return c;
+}
+
+/* x and y may be one beyond the grid. */
+SPATE_INLINE cell cell_at(const spate_level *level, int x, int y)
+{
+    return cell_of(level, (x + y) & 1, x >> 1, y);
+}
 
 typedef struct sides {
     real left, right, top, bottom;

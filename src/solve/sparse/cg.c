@@ -8,10 +8,6 @@
 
 #include "solve/sparse/sparse.h"
 
-enum {
-    GPU_INTERVAL = 16,
-};
-
 /* The goal for r z in the probe, where each mode starts at about 1. */
 #define PROBE_GOAL 1e-6
 
@@ -23,21 +19,21 @@ struct spate_cg {
 static void apply(void *owner, void *x, void *result)
 {
     const spate_system *self = owner;
-    SPATE_RUN(self->krylov.solver, multiply, &self->matrix, x, result);
+    SPATE_RUN_FROM(self->krylov.solver, self->matrix.kernels, multiply, &self->matrix, x, result);
 }
 
 static void find_residual(void *owner, const void *b, void *x, void *result)
 {
     const spate_system *self = owner;
-    SPATE_RUN(self->krylov.solver, subtract_product, &self->matrix, self->exact_values, b, x,
-              result);
+    SPATE_RUN_FROM(self->krylov.solver, self->matrix.kernels, subtract_product, &self->matrix,
+                   self->exact_values, b, x, result);
 }
 
 static void precondition(void *owner, const spate_krylov *krylov)
 {
     const spate_system *self = owner;
-    SPATE_RUN(krylov->solver, scale_and_dot, krylov->equations.n, krylov->z, self->inverse_diagonal,
-              krylov->r, &krylov->state->rz);
+    SPATE_RUN_VECTOR(krylov->solver, scale_and_dot, krylov->equations.n, krylov->z,
+                     self->inverse_diagonal, krylov->r, &krylov->state->rz);
 }
 
 static spate_error_bound bound_error(void *owner, const spate_krylov *krylov,
@@ -47,8 +43,8 @@ static spate_error_bound bound_error(void *owner, const spate_krylov *krylov,
     if (self->condition == 0)
         return (spate_error_bound){INFINITY};
     /* Scale the probe first, since dividing it by a tiny x could overflow. */
-    SPATE_RUN(krylov->solver, combine, krylov->equations.n, krylov->q,
-              (spate_terms){{self->probe}, {sqrt(state->rz_before) * state->scale}});
+    SPATE_RUN_VECTOR(krylov->solver, combine, krylov->equations.n, krylov->q,
+                     (spate_terms){{self->probe}, {sqrt(state->rz_before) * state->scale}});
     return (spate_error_bound){spate_krylov_relative_size(krylov, krylov->q, x), self->condition};
 }
 
@@ -59,16 +55,16 @@ static spate_status probe(spate_system *self, int most, spate_error *error)
     spate_solver *solver = krylov->solver;
     const ptrdiff_t n = krylov->equations.n;
     const size_t size = solver->real_size * (size_t)n;
-    SPATE_RUN(solver, zero, self->probe, size);
-    SPATE_RUN(solver, fill_randomly, n, krylov->r, krylov->equations.weights);
+    SPATE_RUN_VECTOR(solver, zero, self->probe, size);
+    SPATE_RUN_VECTOR(solver, fill_randomly, n, krylov->r, krylov->equations.weights);
     spate_cg_state state = {.rr_goal = INFINITY, .rz_goal = PROBE_GOAL, .scale = 1};
     double condition = 0;
     /* Check in stages, since only the growth of the probe reveals a singular matrix. */
     for (int stage = 64; !state.is_done && state.iterations < most;
          stage = stage < most / 2 ? 2 * stage : most) {
         spate_krylov_iterate(krylov, self->probe, &state, spate_min(stage, most));
-        SPATE_RUN(solver, scale_and_dot, n, krylov->q, krylov->equations.weights, self->probe,
-                  solver->figure);
+        SPATE_RUN_VECTOR(solver, scale_and_dot, n, krylov->q, krylov->equations.weights,
+                         self->probe, solver->scalars);
         condition = sqrt(spate_solver_dot(solver, n, krylov->q, krylov->q));
         SPATE_TRY(spate_solver_check(solver, error));
         if (state.is_indefinite || !(condition * spate_solver_epsilon(solver) < 1))
@@ -131,9 +127,14 @@ spate_status spate_system_init(spate_system *self, spate_solver *solver, const s
                       "%s is indefinite or singular, and must be positive definite: its diagonal "
                       "has %g in row %d, counted from 1",
                       role, spate_csr_at(matrix, row, row), row + 1);
-    const int interval = solver->context->kernel_memory == SPATE_MEMORY_HOST ? 1 : GPU_INTERVAL;
     spate_equations equations = {
-        matrix->rows, self, apply, find_residual, precondition, bound_error, interval,
+        matrix->rows,
+        self,
+        apply,
+        find_residual,
+        precondition,
+        bound_error,
+        solver->vector->cg_interval,
     };
     SPATE_TRY(scale_by_diagonal(self, solver, matrix, &equations, error));
     SPATE_TRY(spate_sparse_init(&self->matrix, solver, matrix, role, error));
@@ -178,16 +179,13 @@ spate_status spate_cg_solve(spate_cg *cg, const void *b, void *x, spate_memory m
     const size_t size = solver->real_size * (size_t)cg->system.matrix.rows;
     spate_plane planes[] = {
         spate_bytes_read(b, size, memory),
-        spate_bytes_read(x, size, memory),
-        spate_bytes_written(x, size, memory),
+        {x, (ptrdiff_t)size, size, 1, memory, SPATE_READ_WRITE},
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "b and x overlap");
-    SPATE_TRY(spate_solver_begin(solver, planes, 3, error));
-    if (planes[2].data != planes[1].data)
-        SPATE_RUN(solver, copy, planes[2].data, planes[1].data, size, false);
+    SPATE_TRY(spate_solver_begin(solver, planes, 2, error));
     spate_progress progress;
     const spate_status status =
-        spate_system_solve(&cg->system, planes[0].data, planes[2].data, limits, &progress, error);
+        spate_system_solve(&cg->system, planes[0].data, planes[1].data, limits, &progress, error);
     if (reached)
         *reached = (spate_convergence){progress.iterations, progress.residual};
     return spate_solver_finish(solver, status, error);

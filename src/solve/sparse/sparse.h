@@ -3,6 +3,7 @@
 #define SPATE_SOLVE_SPARSE_SPARSE_H
 
 #include "solve/krylov.h"
+#include "solve/sparse/table.h"
 
 /* csr.c. `role` names the matrix in messages. */
 spate_status spate_csr_check(const spate_csr *matrix, const char *role, spate_error *error);

@@ -75,7 +75,7 @@ spate_status spate_sparse_init(spate_sparse *self, spate_solver *solver, const s
             spate_solver_upload(solver, long_rows->data, sizeof(spate_long_row) * long_rows->len),
         .pieces = spate_solver_alloc(solver, solver->real_size * chunks->len),
     };
-    return SPATE_OK;
+    return SPATE_FIND_REAL_KERNELS(solver, sparse, &self->kernels, error);
 }
 
 static spate_status set_up(spate_spmv *self, const spate_csr *matrix, spate_error *error)
@@ -109,6 +109,7 @@ spate_status spate_spmv_apply(spate_spmv *spmv, const void *x, void *y, spate_me
     };
     SPATE_REQUIRE(!spate_planes_overlap(planes[0], planes[1]), error, "x and y overlap");
     SPATE_TRY(spate_solver_begin(solver, planes, 2, error));
-    SPATE_RUN(solver, multiply, &spmv->matrix, planes[0].data, planes[1].data);
+    SPATE_RUN_FROM(solver, spmv->matrix.kernels, multiply, &spmv->matrix, planes[0].data,
+                   planes[1].data);
     return spate_solver_end(solver, SPATE_OK, error);
 }

@@ -1,7 +1,16 @@
+/* The kernels of vector/table.h. A backend first defines copy() and CG_INTERVAL. */
 #ifndef SPATE_SOLVE_VECTOR_KERNELS_H
 #define SPATE_SOLVE_VECTOR_KERNELS_H
 
+#include "solve/loops.h"
 #include "solve/random.h"
+
+#define LARGEST_NUMBER 1e150 /* a double holds the sum of eight such squares */
+
+static void copy_array(spate_solver *solver, spate_array to, spate_array from)
+{
+    FOR_GRID(solver, to.width, to.height, x, y, *sample_of(&to, x, y) = *sample_of(&from, x, y));
+}
 
 static void combine(spate_solver *solver, ptrdiff_t n, void *result, spate_terms terms)
 {
@@ -45,25 +54,6 @@ static void fill_randomly(spate_solver *solver, ptrdiff_t n, void *vector, const
     });
 }
 
-/* Ogita, Rump and Oishi's compensated dot product. Each product is written as an fma(), so that the
- * compiler cannot fuse it into the addition whose rounding we measure. */
-static void subtract_product(spate_solver *solver, const spate_sparse *matrix, const double *values,
-                             const void *b, const void *x, void *result)
-{
-    const int *offsets = matrix->offsets, *indices = matrix->indices;
-    FOR_EACH(solver, matrix->rows, row, {
-        double high = ((const real *)b)[row], low = 0;
-        for (int i = offsets[row]; i < offsets[row + 1]; i++) {
-            const double factor = -(double)((const real *)x)[indices[i]];
-            const double product = fma(values[i], factor, 0.0), next = high + product;
-            const double taken = next - high;
-            low += fma(values[i], factor, -product) + ((high - (next - taken)) + (product - taken));
-            high = next;
-        }
-        ((real *)result)[row] = (real)(high + low);
-    });
-}
-
 static void scale_and_dot(spate_solver *solver, ptrdiff_t n, void *z, const void *factors,
                           const void *r, double *total)
 {
@@ -72,6 +62,20 @@ static void scale_and_dot(spate_solver *solver, ptrdiff_t n, void *z, const void
         ((real *)z)[i] = scaled;
         sum += (double)value * scaled;
     });
+}
+
+static void count_out_of_range(spate_solver *solver, ptrdiff_t n, const void *numbers,
+                               bool is_float, double *total)
+{
+    SUM_EACH(solver, n, i, total, {
+        const double value = is_float ? ((const float *)numbers)[i] : ((const double *)numbers)[i];
+        sum += !(fabs(value) <= LARGEST_NUMBER);
+    });
+}
+
+static void cg_start(spate_solver *solver, spate_cg_state *state, spate_cg_state value)
+{
+    FOR_EACH(solver, 1, i, *state = value);
 }
 
 static void cg_direction(spate_solver *solver, ptrdiff_t n, void *direction, const void *z,
@@ -110,5 +114,21 @@ static void cg_step(spate_solver *solver, ptrdiff_t n, void *x, void *residual, 
         }
     });
 }
+
+const spate_vector_kernels SPATE_KERNELS(vector) = {
+    .copy = copy,
+    .copy_array = copy_array,
+    .zero = zero,
+    .combine = combine,
+    .dot = dot,
+    .largest = largest,
+    .fill_randomly = fill_randomly,
+    .scale_and_dot = scale_and_dot,
+    .count_out_of_range = count_out_of_range,
+    .cg_start = cg_start,
+    .cg_direction = cg_direction,
+    .cg_step = cg_step,
+    .cg_interval = CG_INTERVAL,
+};
 
 #endif

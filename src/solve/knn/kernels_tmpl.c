@@ -1,8 +1,5 @@
 /* Builds a KD-tree on the CPU, by splitting each node at the median of its widest axis. */
-#ifndef SPATE_SOLVE_KNN_BUILD_H
-#define SPATE_SOLVE_KNN_BUILD_H
-
-#include "solve/knn/search.h"
+#include "solve/knn/kernels.h"
 
 SPATE_INLINE void swap_points(const spate_tree *tree, ptrdiff_t i, ptrdiff_t j, int dimensions)
 {
@@ -84,4 +81,4 @@ static void build_tree(spate_solver *solver, const spate_tree *given, const void
     }
 }
 
-#endif
+const spate_knn_kernels SPATE_KERNELS(knn) = {build_tree, search_tree, .batch_neighbors = 16384};

@@ -1,8 +1,6 @@
 /* A sparse matrix times a vector. The matrix is read once, so its loads bypass the caches and leave
  * them to x. */
-#pragma once
-
-#include "loops.cuh"
+#include "solve/sparse/kernels.h"
 
 constexpr int chunk_threads = 128;
 
@@ -132,3 +130,5 @@ static void multiply(spate_solver *solver, const spate_sparse *matrix, const voi
     if (matrix->long_row_count)
         start(solver, long_rows_kernel, matrix->long_row_count, chunk_threads, *matrix, (real *)y);
 }
+
+const spate_sparse_kernels SPATE_KERNELS(sparse) = {multiply, subtract_product};

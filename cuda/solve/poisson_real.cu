@@ -3,9 +3,6 @@
  * Each lane walks down a pair of columns. It relaxes the first colour one row ahead of the second,
  * from values in its own and its neighbours' registers. The lanes at a warp's ends and the rows at
  * a strip's ends are a halo: they are computed, but not stored. */
-#pragma once
-
-#include "loops.cuh"
 #include "solve/poisson/stencil.h"
 
 constexpr int spare_lanes = 2; /* at each end, so that stores are whole sectors */
@@ -126,3 +123,30 @@ static void sweep(spate_solver *solver, const spate_level *level, void *result, 
                             : (first_color ? sweep_kernel<1, false> : sweep_kernel<0, false>);
     start(solver, kernel, grid, sweep_threads, *level, (real *)result, (real)omega);
 }
+
+#define FUSED_SWEEP sweep
+
+/* A thread takes a pair of cells, one of each colour. */
+#define PAIR_OF_CELLS(level, first, colors, ...)                         \
+    const int pairs = (level.x.cells + 1) / 2;                           \
+    const int row = item / pairs, pair = item - row * pairs;             \
+    [[maybe_unused]] const bool has_medium = level.left;                 \
+    for (int cell_color = 0; cell_color < (colors); cell_color++) {      \
+        const cell c = cell_of(&level, (first) + cell_color, pair, row); \
+        if (c.x < level.x.cells) {                                       \
+            __VA_ARGS__;                                                 \
+        }                                                                \
+    }
+
+#define PAIRS_IN(level) ((ptrdiff_t)(level.x.cells + 1) / 2 * level.y.cells)
+
+#define FOR_CELLS(solver, level, first, colors, ...) \
+    for_each(solver, PAIRS_IN(level),                \
+             [=] __device__(unsigned item) { PAIR_OF_CELLS(level, first, colors, __VA_ARGS__) })
+
+#define SUM_CELLS(solver, level, total, ...)                                                 \
+    reduce_each(solver, PAIRS_IN(level), total, [=] __device__(unsigned item, double &sum) { \
+        PAIR_OF_CELLS(level, 0, 2, __VA_ARGS__)                                              \
+    })
+
+#include "solve/poisson/kernels.h"

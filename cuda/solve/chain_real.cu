@@ -3,12 +3,10 @@
  * A step needs one shuffle and no barrier. Warps overlap by one round's worth of slots, as windows
  * do, and exchange halos through shared memory between rounds. If every window has its own
  * multiprocessor, the windows also exchange halos within the launch. */
-#pragma once
-
 #include <cuda_pipeline.h>
 
 #include "halo_exchange.cuh"
-#include "loops.cuh"
+#include "solve/heat/table.h"
 
 constexpr int chain_warps = 4, chain_threads = 32 * chain_warps, group_slots = SPATE_CHAIN_GROUP;
 constexpr int end_lanes = SPATE_CHAIN_ROUND / group_slots, inner_lanes = 32 - 2 * end_lanes;

@@ -1,11 +1,10 @@
 /* The search of a KD-tree. It prunes by each node's true box, so it is exact however the tree was
  * split. */
-#ifndef SPATE_SOLVE_KNN_SEARCH_H
-#define SPATE_SOLVE_KNN_SEARCH_H
+#ifndef SPATE_SOLVE_KNN_KERNELS_H
+#define SPATE_SOLVE_KNN_KERNELS_H
 
+#include "solve/knn/table.h"
 #include "solve/loops.h"
-
-#define LARGEST_NUMBER 1e150 /* a double holds the sum of eight such squares */
 
 enum {
     MAX_HEIGHT = 26,
@@ -14,13 +13,6 @@ enum {
 SPATE_INLINE double coordinate_at(const void *numbers, bool is_float, ptrdiff_t i)
 {
     return is_float ? ((const float *)numbers)[i] : ((const double *)numbers)[i];
-}
-
-static void count_out_of_range(spate_solver *solver, ptrdiff_t n, const void *numbers,
-                               bool is_float, double *total)
-{
-    SUM_EACH(solver, n, i, total,
-             sum += !(fabs(coordinate_at(numbers, is_float, i)) <= LARGEST_NUMBER));
 }
 
 /* The first point of node `index` at this depth. The next node's first point is its end. */

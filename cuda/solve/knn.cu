@@ -1,12 +1,9 @@
 /* Builds a KD-tree, one depth at a time. A single radix sort orders every node at that depth along
  * its own widest axis. The key is the node's number, and then the point's position in the node's
  * box. */
-#pragma once
-
 #include <cub/device/device_radix_sort.cuh>
 
-#include "loops.cuh"
-#include "solve/knn/search.h"
+#include "solve/knn/kernels.h"
 
 /* The boxes of shallower nodes are merged from the boxes at this depth. */
 constexpr int piece_depth = 12;
@@ -116,3 +113,5 @@ static void build_tree(spate_solver *solver, const spate_tree *given, const void
             tree.points[i * tree.dimensions + axis] = points.at(sorted[i], axis);
     });
 }
+
+const spate_knn_kernels SPATE_KERNELS(knn) = {build_tree, search_tree};

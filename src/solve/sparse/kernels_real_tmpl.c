@@ -1,11 +1,8 @@
 /* A sparse matrix times a vector, on the CPU. It is bound by memory latency, so each chunk
  * prefetches what the hardware would miss. */
-#ifndef SPATE_SOLVE_SPARSE_MULTIPLY_H
-#define SPATE_SOLVE_SPARSE_MULTIPLY_H
-
 #include <stdlib.h>
 
-#include "solve/cpu_loops.h"
+#include "solve/sparse/kernels.h"
 
 enum {
     X_AHEAD = 64, /* entries */
@@ -94,4 +91,4 @@ static void multiply(spate_solver *solver, const spate_sparse *matrix, const voi
     }
 }
 
-#endif
+const spate_sparse_kernels SPATE_KERNELS(sparse) = {multiply, subtract_product};

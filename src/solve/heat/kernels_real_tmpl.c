@@ -1,9 +1,6 @@
 /* The chains on the CPU. A window stays in the first-level cache, and its slots are the vector
  * lanes. */
-#ifndef SPATE_SOLVE_HEAT_WINDOW_H
-#define SPATE_SOLVE_HEAT_WINDOW_H
-
-#include "solve/cpu_loops.h"
+#include "solve/loops.h"
 
 enum {
     WINDOW_SLOTS = 4096 / sizeof(real),
@@ -98,5 +95,3 @@ static int run_pass(spate_solver *solver, const spate_chains *chains, int first_
               for (int i = (int)start; i < stop; i++) run_window(chains, plan, i));
     return plan.rounds;
 }
-
-#endif

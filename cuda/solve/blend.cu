@@ -1,0 +1,1 @@
+#include "solve/blend/kernels.h"
