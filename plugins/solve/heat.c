@@ -1,5 +1,6 @@
 /* The first frame is the starting temperature, and each later frame only triggers a time step. A
  * still picture has no frame rate, so the element generates its frames. */
+#include "core/context.h"
 #include "elements.h"
 #include "pixel/array.h"
 #include "pixel/format.h"
@@ -65,27 +66,42 @@ static void drop_plate(GstSpateHeat *self)
     g_clear_pointer(&self->device, gst_spate_device_unref);
 }
 
-/* A plate of the same size carries its temperature over. */
-static spate_status remake_plate(GstSpateHeat *self, const spate_call *call, spate_error *error)
+static spate_status new_plate(GstSpateHeat *self, const spate_call *call, const spate_image *start,
+                              spate_error *error)
 {
-    const int width = call->in[0].width, height = call->in[0].height;
-    const gboolean goes_on = self->plate && width == self->width && height == self->height;
-    g_autofree double *values = goes_on ? g_new(double, (gsize)width *(gsize)height) : NULL;
-    const spate_array temperature = spate_array_tight(SPATE_TYPE_FLOAT64, width, height, values);
-    if (goes_on)
-        SPATE_TRY(spate_plate_read(self->plate, &temperature, error));
     drop_plate(self);
-    self->width = width;
-    self->height = height;
+    self->width = call->in[0].width;
+    self->height = call->in[0].height;
     self->conductivity_path = self->next_conductivity_path;
     self->device = gst_spate_device_ref(GST_SPATE_TRANSFORM(self)->worker.device);
-    SPATE_TRY(spate_plate_create(&self->plate, call->context, width, height, &self->params, error));
-    SPATE_TRY(spate_plate_set_pictures(self->plate, goes_on ? NULL : &call->in[0].image,
-                                       ((const Params *)call->params)->conductivity, error));
-    if (!goes_on)
-        return SPATE_OK;
-    SPATE_TRY(spate_plate_set(self->plate, &temperature, NULL, error));
-    return spate_plate_step(self->plate, error);
+    SPATE_TRY(spate_plate_create(&self->plate, call->context, self->width, self->height,
+                                 &self->params, error));
+    return spate_plate_set_pictures(self->plate, start,
+                                    ((const Params *)call->params)->conductivity, error);
+}
+
+static spate_status replace_plate_via(GstSpateHeat *self, const spate_call *call,
+                                      const spate_array *temperature, spate_error *error)
+{
+    SPATE_TRY(spate_plate_read(self->plate, temperature, error));
+    SPATE_TRY(new_plate(self, call, NULL, error));
+    return spate_plate_set(self->plate, temperature, NULL, error);
+}
+
+/* Keeps the temperature, which leaves the device only to move to another CUDA context. */
+static spate_status replace_plate(GstSpateHeat *self, const spate_call *call, spate_error *error)
+{
+    spate_context *context = call->context;
+    spate_array temperature =
+        spate_array_tight(SPATE_TYPE_FLOAT64, self->width, self->height, NULL);
+    if (context == self->device->context)
+        temperature.memory = context->kernel_memory;
+    SPATE_TRY(spate_alloc(context, temperature.memory,
+                          (size_t)temperature.stride * (size_t)self->height, &temperature.data,
+                          error));
+    const spate_status status = replace_plate_via(self, call, &temperature, error);
+    spate_free(context, temperature.memory, temperature.data);
+    return status;
 }
 
 static spate_status run(GstSpateFilter *filter, const spate_call *call, spate_error *error)
@@ -95,12 +111,15 @@ static spate_status run(GstSpateFilter *filter, const spate_call *call, spate_er
     self->params = ((const Params *)call->params)->plate;
     if (self->output.fps_n)
         self->params.time_step = (double)self->output.fps_d / self->output.fps_n;
-    const gboolean is_current =
-        self->plate && self->device == GST_SPATE_TRANSFORM(self)->worker.device &&
-        self->width == call->in[0].width && self->height == call->in[0].height &&
-        self->conductivity_path == self->next_conductivity_path &&
-        spate_schema_equal(&spate_plate_schema, &before, &self->params);
-    SPATE_TRY(is_current ? spate_plate_step(self->plate, error) : remake_plate(self, call, error));
+    if (!self->plate || self->width != call->in[0].width || self->height != call->in[0].height) {
+        SPATE_TRY(new_plate(self, call, &call->in[0].image, error));
+    } else {
+        if (self->device != GST_SPATE_TRANSFORM(self)->worker.device ||
+            self->conductivity_path != self->next_conductivity_path ||
+            !spate_schema_equal(&spate_plate_schema, &before, &self->params))
+            SPATE_TRY(replace_plate(self, call, error));
+        SPATE_TRY(spate_plate_step(self->plate, error));
+    }
     return spate_plate_draw(self->plate, &call->out.image, error);
 }
 

@@ -1,4 +1,6 @@
 /* Each channel of a frame, or band of an array, is a vector in reading order. */
+#include <float.h>
+
 #include "core/context.h"
 #include "elements.h"
 #include "pixel/format.h"
@@ -30,8 +32,10 @@ typedef struct Layout {
 struct _GstSpateSpmv {
     GstSpateTransform parent;
     gchar *path;
+    GstSpateDevice *device; /* that the next two are on */
     spate_spmv *spmv;     /* NULL while a matrix of mostly empty rows waits for a frame that fits */
     spate_buffer vectors; /* x and then y, for every channel */
+    double norm;          /* the matrix's largest sum of a row's magnitudes */
     int rows, columns, width; /* under the object lock, and 0 while stopped */
 };
 
@@ -122,9 +126,10 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
     if (rate)
         gst_caps_set_value(exact, "framerate", rate);
     if (is_video(&in)) {
-        GstCaps *in_system = gst_caps_copy(caps);
-        gst_caps_set_features(in_system, 0, NULL);
-        exact = gst_caps_merge(gst_caps_merge(gst_caps_copy(caps), in_system), exact);
+        g_autoptr(GstCaps) anywhere = gst_caps_copy(caps);
+        gst_caps_set_features(anywhere, 0, gst_caps_features_new_any());
+        GstCaps *allowed = gst_caps_intersect_full(result, anywhere, GST_CAPS_INTERSECT_FIRST);
+        exact = gst_caps_merge(gst_caps_merge(gst_caps_copy(caps), allowed), exact);
     }
     gst_caps_set_simple(exact, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
     return gst_spate_caps_filter(exact, filter);
@@ -204,14 +209,45 @@ static spate_status check_size(void *data, int rows, int columns, int64_t stored
     return MAX(rows, columns) > MAX(stored_entries, FEW_ROWS) ? SPATE_ERROR_CANCELLED : SPATE_OK;
 }
 
+static double infinity_norm(const spate_csr *matrix)
+{
+    double most = 0;
+    for (int row = 0; row < matrix->rows; row++) {
+        double sum = 0;
+        for (int i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++)
+            sum += fabs(matrix->values[i]);
+        most = fmax(most, sum);
+    }
+    return most;
+}
+
+/* Integer samples are below 2^31, and a factor of 2 allows for rounding. */
+static gboolean may_overflow(const GstSpateSpmv *self, spate_type type)
+{
+    const gboolean is_integer = type == SPATE_TYPE_UINT8 || type == SPATE_TYPE_UINT16 ||
+                                type == SPATE_TYPE_INT16 || type == SPATE_TYPE_INT32;
+    return !is_integer || self->norm * 0x1p32 > FLT_MAX;
+}
+
+static void drop_matrix(GstSpateSpmv *self)
+{
+    g_clear_pointer(&self->spmv, spate_spmv_destroy);
+    if (self->device)
+        spate_buffer_release(self->device->context, &self->vectors);
+    g_clear_pointer(&self->device, gst_spate_device_unref);
+}
+
 /* The first call may only learn the size, and give SPATE_ERROR_CANCELLED. */
 static spate_status load_matrix(GstSpateSpmv *self, spate_error *error)
 {
-    spate_context *context = self->parent.worker.device->context;
+    drop_matrix(self);
+    self->device = gst_spate_device_ref(self->parent.worker.device);
+    spate_context *context = self->device->context;
     spate_csr matrix = {0};
     SPATE_TRY(spate_csr_read_checked(&matrix, self->path, check_size, self, error));
     const spate_status status =
         spate_spmv_create(&self->spmv, context, &matrix, SPATE_TYPE_FLOAT32, error);
+    self->norm = infinity_norm(&matrix);
     spate_csr_clear(&matrix);
     return status;
 }
@@ -220,22 +256,25 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
     const GstSpateFrame *in = &job->in[0];
-    if (!self->spmv)
+    if (!self->spmv || self->device != transform->worker.device)
         SPATE_TRY(load_matrix(self, error));
     SPATE_REQUIRE(spate_view_is_first(&in->view) && spate_view_is_last(&in->view), error,
                   "the array comes in windows, and a product needs it whole");
     SPATE_TRY(gst_spate_transform_new_output(transform, job, NULL, error));
 
     spate_context *context = transform->worker.device->context;
-    Report *report = gst_spate_worker_add_report(&transform->worker, job);
     spate_planar x = planar_of(in, &transform->in), y = planar_of(&job->out, &transform->out);
     const gsize columns = (gsize)self->columns, rows = (gsize)self->rows;
     SPATE_TRY(spate_buffer_reserve(context, &self->vectors,
                                    sizeof(float) * (columns + rows) * (gsize)x.channels, error));
     x.planes = self->vectors.data;
     y.planes = x.planes + columns * (gsize)x.channels;
-    x.is_not_finite = &report->x_is_not_finite;
-    y.is_not_finite = &report->y_is_not_finite;
+    /* The host would have to wait for a report, so there is none unless it can matter. */
+    if (may_overflow(self, x.packed.type)) {
+        Report *report = gst_spate_worker_add_report(&transform->worker, job);
+        x.is_not_finite = &report->x_is_not_finite;
+        y.is_not_finite = &report->y_is_not_finite;
+    }
     SPATE_TRY(spate_planar_unpack(context, x, error));
     for (gsize i = 0; i < (gsize)x.channels; i++)
         SPATE_TRY(spate_spmv_apply(self->spmv, x.planes + i * columns, y.planes + i * rows,
@@ -246,9 +285,7 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
 static gboolean stop(GstBaseTransform *transform)
 {
     GstSpateSpmv *self = GST_SPATE_SPMV(transform);
-    g_clear_pointer(&self->spmv, spate_spmv_destroy);
-    if (self->vectors.data)
-        spate_buffer_release(self->parent.worker.device->context, &self->vectors);
+    drop_matrix(self);
     g_clear_pointer(&self->path, g_free);
     GST_OBJECT_LOCK(self);
     self->rows = 0;
@@ -290,7 +327,9 @@ static void gst_spate_spmv_class_init(GstSpateSpmvClass *klass)
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK,
                       gst_caps_merge(gst_spate_video_caps(VIDEO_FORMATS),
-                                     gst_caps_from_string(GST_SPATE_ANY_ARRAY_CAPS)));
+                                     gst_caps_from_string(GST_SPATE_ARRAY_CAPS(
+                                         "{uint8, uint16, int16, int32, float16, float32, float64}",
+                                         "[1, 65535]"))));
     gst_spate_add_pad(
         element, GST_PAD_SRC,
         gst_caps_merge(gst_spate_video_caps(VIDEO_FORMATS),

@@ -13,7 +13,7 @@ typedef struct spate_planar {
 
     /* In the kernels' memory. */
     float *planes;
-    int *is_not_finite; /* set to 1 if any value is infinite or NaN */
+    int *is_not_finite; /* set to 1 if any value is infinite or NaN; NULL if none can be */
 } spate_planar;
 
 typedef struct spate_planar_kernels {

@@ -23,9 +23,15 @@ static double largest(const spate_krylov *self, const void *vector, const void *
 
 double spate_krylov_relative_size(const spate_krylov *self, const void *part, const void *x)
 {
+    spate_solver *solver = self->solver;
     const void *weights = self->equations.weights;
-    const double plain = largest(self, part, NULL) / largest(self, x, NULL);
-    return weights ? fmax(plain, largest(self, part, weights) / largest(self, x, weights)) : plain;
+    const int count = weights ? 4 : 2;
+    for (int i = 0; i < count; i++)
+        SPATE_RUN_VECTOR(solver, largest, self->equations.n, i % 2 ? x : part,
+                         i < 2 ? NULL : weights, &solver->scalars[i]);
+    double most[4] = {0};
+    spate_solver_read_scalars(solver, most, count);
+    return weights ? fmax(most[0] / most[1], most[2] / most[3]) : most[0] / most[1];
 }
 
 /* A power of two near `size`, clamped so that both it and its inverse are representable. */

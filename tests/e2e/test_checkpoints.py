@@ -90,7 +90,7 @@ def with_record(data, name, value):
         (lambda data: data[:900] + b"x" + data[901:], "damaged or cut short"),
         (lambda data: b"", "not a checkpoint"),
         (lambda data: data[:16] + b"\2" + data[17:], "needs a newer Spate"),
-        (lambda data: (STORED / "heat-version-1.checkpoint").read_bytes(), "of a run of heat"),
+        (lambda data: (STORED / "heat-version-1.checkpoint").read_bytes(), "from a run of heat"),
         (lambda data: with_record(data, b"gravity", struct.pack("d", 5)), "setting of gravity"),
         (lambda data: with_record(data, b"markers", struct.pack("d", 1e30)), "damaged"),
         (lambda data: with_record(data, b"starts", struct.pack("i", -5)), "damaged"),

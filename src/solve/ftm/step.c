@@ -84,7 +84,7 @@ static spate_status find_correction(spate_ftm *self, double volume_error, double
                                  .error = INFINITY};
     spate_convergence reached = {0};
     spate_error reason;
-    SPATE_TRY(spate_poisson_set_medium(self->poisson, &k, NULL, error));
+    SPATE_TRY(spate_poisson_set_positive_k(self->poisson, k, error));
     const spate_status status = spate_poisson_solve_within(
         self->poisson, &f, NULL, SPATE_MEMORY_HOST, &u, &limits, &reached, &reason);
     self->report.iterations += reached.iterations;
@@ -169,7 +169,7 @@ spate_status spate_ftm_start(spate_ftm *self, spate_error *error)
     SPATE_TRY(find_correction(self, volume_error, self->flow.pressure, error));
     SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
     SPATE_RUN(self, fill_margins, &self->flow);
-    return spate_solver_finish(solver, spate_ftm_observe(self, error), error);
+    return spate_solver_end(solver, spate_ftm_observe(self, error), error);
 }
 
 static spate_status remesh(spate_ftm *self, spate_error *error)
@@ -209,7 +209,7 @@ static spate_status take_step(spate_ftm *self, spate_error *error)
     self->last_step = step;
     self->report.time = end;
     self->report.steps++;
-    return spate_solver_finish(solver, spate_ftm_observe(self, error), error);
+    return spate_solver_end(solver, spate_ftm_observe(self, error), error);
 }
 
 spate_status spate_ftm_step(spate_ftm *ftm, spate_error *error)

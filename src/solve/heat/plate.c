@@ -1,7 +1,7 @@
 /* Heat conduction in a plate, by Crank-Nicolson: an implicit half step, extrapolated to a whole
  * one. That lets sharp detail ring, so after any change the first steps are pairs of implicit half
  * steps instead (Rannacher's start). */
-#include <stdlib.h>
+#include <glib.h>
 
 #include "pixel/image.h"
 #include "solve/heat/options.h"
@@ -23,7 +23,7 @@ struct spate_plate {
     int steps_to_damp;
     spate_poisson *poisson;
     double *temperature, *halfway, *source;
-    double *edges[4]; /* on the host; NULL where insulated */
+    const double *edges[4]; /* NULL where insulated */
     spate_renderer renderer;
 };
 
@@ -35,6 +35,14 @@ static spate_array array_of(const spate_plate *self, double *field)
 static double shift_of(const spate_plate *self)
 {
     return 2 / (self->params.diffusivity * self->params.time_step);
+}
+
+static double *upload_edge(spate_solver *solver, double temperature, int length)
+{
+    g_autofree double *values = g_new(double, length);
+    for (int i = 0; i < length; i++)
+        values[i] = temperature;
+    return spate_solver_upload(solver, values, sizeof(double) * (size_t)length);
 }
 
 static spate_status set_up(spate_plate *self, int width, int height,
@@ -51,23 +59,19 @@ static spate_status set_up(spate_plate *self, int width, int height,
     problem.shift = shift_of(self);
     const double held[] = {self->params.t_left, self->params.t_right, self->params.t_top,
                            self->params.t_bottom};
-    for (int side = 0; side < 4; side++) {
+    for (int side = 0; side < 4; side++)
         problem.sides[side] =
             held[side] == SPATE_AUTO ? SPATE_BOUNDARY_NEUMANN : SPATE_BOUNDARY_DIRICHLET;
-        if (held[side] == SPATE_AUTO)
-            continue;
-        const int length = side < SPATE_SIDE_TOP ? height : width;
-        if (!(self->edges[side] = malloc(sizeof(double) * (size_t)length)))
-            return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a plate");
-        for (int i = 0; i < length; i++)
-            self->edges[side][i] = held[side];
-    }
     SPATE_TRY(spate_poisson_create(&self->poisson, solver->context, SPATE_TYPE_FLOAT64, width,
                                    height, &problem, error));
     SPATE_TRY(spate_solver_begin(solver, NULL, 0, error));
     double **const fields[] = {&self->temperature, &self->halfway, &self->source};
     for (size_t i = 0; i < SPATE_COUNT(fields); i++)
         *fields[i] = spate_solver_alloc(solver, sizeof(double) * (size_t)width * (size_t)height);
+    for (int side = 0; side < 4; side++)
+        if (held[side] != SPATE_AUTO)
+            self->edges[side] =
+                upload_edge(solver, held[side], side < SPATE_SIDE_TOP ? height : width);
     return spate_solver_finish(solver, SPATE_OK, error);
 }
 
@@ -80,11 +84,8 @@ spate_status spate_plate_create(spate_plate **plate, spate_context *context, int
 
 void spate_plate_destroy(spate_plate *plate)
 {
-    if (plate) {
+    if (plate)
         spate_poisson_destroy(plate->poisson);
-        for (int side = 0; side < 4; side++)
-            free(plate->edges[side]);
-    }
     spate_solver_free(plate);
 }
 
@@ -167,8 +168,9 @@ static spate_status half_step(spate_plate *self, spate_error *error)
                       halfway = array_of(self, self->halfway);
     SPATE_TRY(
         combine(self, self->source, (spate_terms){{self->halfway}, {-shift_of(self)}}, error));
-    return spate_poisson_solve_within(self->poisson, &source, (const double *const *)self->edges,
-                                      SPATE_MEMORY_HOST, &halfway, &limits, NULL, error);
+    return spate_poisson_solve_within(self->poisson, &source, self->edges,
+                                      self->solver.context->kernel_memory, &halfway, &limits, NULL,
+                                      error);
 }
 
 spate_status spate_plate_step(spate_plate *plate, spate_error *error)

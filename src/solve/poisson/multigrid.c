@@ -81,11 +81,21 @@ static void precondition(void *owner, const spate_krylov *krylov)
     level.u = krylov->z;
     level.b = krylov->r;
     if (self->is_singular)
-        SPATE_RUN(self, remove_mean, &level, level.b, self->sums);
+        SPATE_RUN(self, remove_mean, &level, level.b, self->solver.scalars);
     SPATE_RUN_VECTOR(&self->solver, zero, level.u, spate_field_size(self, &level));
     cycle(self, &level, true);
     SPATE_RUN_VECTOR(&self->solver, dot, krylov->equations.n, krylov->r, krylov->z,
                      &krylov->state->rz);
+}
+
+/* The largest entries of a correction on `level` and of the solution, for one wait. */
+static void find_largest(spate_poisson *self, const spate_level *level, const void *correction,
+                         const void *u, double most[2])
+{
+    spate_solver *solver = &self->solver;
+    SPATE_RUN_VECTOR(solver, largest, 2 * level->plane, correction, NULL, &solver->scalars[0]);
+    SPATE_RUN_VECTOR(solver, largest, 2 * self->levels->plane, u, NULL, &solver->scalars[1]);
+    spate_solver_read_scalars(solver, most, 2);
 }
 
 /* After a cycle, z approximates the error. But a coarse cell that spans a wall or a jump in k
@@ -94,15 +104,15 @@ static void precondition(void *owner, const spate_krylov *krylov)
 static spate_error_bound bound_error(void *owner, const spate_krylov *krylov,
                                      const spate_cg_state *state, const void *x)
 {
-    const spate_poisson *self = owner;
+    spate_poisson *self = owner;
     const double condition = fmax(self->contrast, state->x_gain);
-    const ptrdiff_t n = krylov->equations.n;
-    const double by_cycle = condition * spate_solver_largest(krylov->solver, n, krylov->z, NULL);
+    double most[2];
+    find_largest(self, self->levels, krylov->z, x, most);
     /* No eigenvalue is below the shift's term. */
     const double by_shift =
         sqrt(state->rr) / (self->params.shift * self->params.dx * self->params.dy);
-    const double size = spate_solver_largest(krylov->solver, n, x, NULL);
-    return (spate_error_bound){fmin(by_cycle, by_shift) * state->scale / size, condition};
+    return (spate_error_bound){fmin(condition * most[0], by_shift) * state->scale / most[1],
+                               condition};
 }
 
 static void measure_medium(spate_poisson *self)
@@ -111,8 +121,8 @@ static void measure_medium(spate_poisson *self)
         double most, most_inverse, walls;
     } k = {1, 1, 0};
     if (self->medium) {
-        SPATE_RUN(self, measure_medium, self->levels, self->medium, self->sums);
-        spate_solver_copy(&self->solver, &k, self->sums, sizeof(k));
+        SPATE_RUN(self, measure_medium, self->levels, self->medium, self->solver.scalars);
+        spate_solver_copy(&self->solver, &k, self->solver.scalars, sizeof(k));
     }
     const spate_poisson_params *params = &self->params;
     const double side = spate_max(self->levels->x.cells, self->levels->y.cells);
@@ -144,8 +154,8 @@ static double best_omega(const spate_poisson *self)
 
 static double residual_norm(spate_poisson *self)
 {
-    SPATE_RUN(self, residual, self->levels, self->sums);
-    return sqrt(spate_solver_read(&self->solver, self->sums));
+    SPATE_RUN(self, residual, self->levels, self->solver.scalars);
+    return sqrt(spate_solver_read(&self->solver, self->solver.scalars));
 }
 
 /* Estimates the error from the last coarse correction. With no medium, a cycle leaves less error
@@ -153,13 +163,11 @@ static double residual_norm(spate_poisson *self)
  * faster. */
 static double error_after_cycle(spate_poisson *self, double rate)
 {
-    spate_solver *solver = &self->solver;
-    const spate_level *finest = self->levels, *next = finest + 1;
-    const double correction =
-        self->level_count > 1 ? spate_solver_largest(solver, 2 * next->plane, next->u, NULL) : 0;
-    return fmin(fmax(2 * rate, 0.2), 1) * correction /
-               spate_solver_largest(solver, 2 * finest->plane, finest->u, NULL) +
-           spate_solver_epsilon(solver) / 2;
+    double most[2] = {0, 1};
+    if (self->level_count > 1)
+        find_largest(self, &self->levels[1], self->levels[1].u, self->levels[0].u, most);
+    return fmin(fmax(2 * rate, 0.2), 1) * most[0] / most[1] +
+           spate_solver_epsilon(&self->solver) / 2;
 }
 
 static void run_sor(spate_poisson *self, double size, const spate_limits *limits,

@@ -18,8 +18,7 @@ struct spate_poisson {
     /* The most that a cycle may underestimate the error by, and a typical k. Both are 0 until
      * needed. */
     double contrast, usual_k;
-    void *spare; /* a field of the finest level, if the table sweeps out of place */
-    double *sums;
+    void *spare;         /* a field of the finest level, if the table sweeps out of place */
     spate_krylov krylov; /* allocated when it is first needed */
 };
 
@@ -35,11 +34,16 @@ spate_status spate_multigrid_build(spate_poisson *self, int width, int height, s
 spate_status spate_multigrid_solve(spate_poisson *self, spate_limits limits,
                                    spate_progress *progress, spate_error *error);
 
-/* poisson.c. spate_poisson_solve(), for a caller that knows what accuracy it needs. */
+/* poisson.c. Like spate_poisson_solve(), for a caller that knows what accuracy it needs. It returns
+ * once the solve has converged, with the writing of u still queued. */
 spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_array *f,
                                         const double *const side_values[4],
                                         spate_memory side_memory, const spate_array *u,
                                         const spate_limits *limits, spate_convergence *reached,
                                         spate_error *error);
+
+/* Sets a k in the kernels' memory that is known to be positive, so the host waits for no check. */
+spate_status spate_poisson_set_positive_k(spate_poisson *poisson, spate_array k,
+                                          spate_error *error);
 
 #endif

@@ -12,7 +12,6 @@ static spate_status set_up(spate_poisson *self, int width, int height,
     for (int side = 0; side < 4; side++)
         self->is_singular &= self->params.sides[side] != SPATE_BOUNDARY_DIRICHLET;
     SPATE_TRY(spate_solver_begin(&self->solver, NULL, 0, error));
-    self->sums = spate_solver_alloc(&self->solver, 3 * sizeof(double));
     return spate_solver_finish(&self->solver, spate_multigrid_build(self, width, height, error),
                                error);
 }
@@ -46,11 +45,10 @@ static spate_type type_of(const spate_poisson *self)
     return self->solver.real_size == sizeof(double) ? SPATE_TYPE_FLOAT64 : SPATE_TYPE_FLOAT32;
 }
 
-static spate_status link_levels(spate_poisson *self, spate_array k, spate_array mask,
-                                spate_error *error)
+/* Leaves two scalars: the cells with a bad k, and the conductance that anchors u. */
+static void link_levels(spate_poisson *self, spate_array k, spate_array mask)
 {
     spate_solver *solver = &self->solver;
-    self->medium_is_bad = true;
     self->contrast = 0;
     for (spate_level *level = self->levels; level < self->levels + self->level_count; level++) {
         void **const fields[] = {&level->left, &level->top, &level->anchor, &level->extra};
@@ -61,14 +59,26 @@ static spate_status link_levels(spate_poisson *self, spate_array k, spate_array 
     if (!self->medium)
         self->medium = spate_solver_alloc(solver, spate_field_size(self, self->levels));
 
-    SPATE_RUN(self, read_medium, self->levels, self->medium, k, mask, &self->sums[0]);
+    SPATE_RUN(self, read_medium, self->levels, self->medium, k, mask, &self->solver.scalars[0]);
     SPATE_RUN(self, wrap, self->levels, self->medium);
-    SPATE_RUN(self, link_cells, self->levels, self->medium, &self->sums[1]);
+    SPATE_RUN(self, link_cells, self->levels, self->medium, &self->solver.scalars[1]);
     for (int i = 1; i < self->level_count; i++)
         SPATE_RUN(self, coarsen, &self->levels[i - 1], &self->levels[i]);
-    double sums[2] = {0};
-    spate_solver_copy(solver, sums, self->sums, sizeof(sums));
-    SPATE_TRY(spate_solver_check(solver, error));
+}
+
+spate_status spate_poisson_set_positive_k(spate_poisson *poisson, spate_array k, spate_error *error)
+{
+    SPATE_TRY(spate_solver_begin(&poisson->solver, NULL, 0, error));
+    link_levels(poisson, k, (spate_array){0});
+    return spate_solver_end(&poisson->solver, SPATE_OK, error);
+}
+
+static spate_status check_medium(spate_poisson *self, spate_error *error)
+{
+    self->medium_is_bad = true;
+    double sums[2];
+    spate_solver_read_scalars(&self->solver, sums, 2);
+    SPATE_TRY(spate_solver_check(&self->solver, error));
     SPATE_REQUIRE(sums[0] == 0, error, "k is negative or not finite in %.0f cells", sums[0]);
     self->is_singular = sums[1] == 0;
     self->medium_is_bad = false;
@@ -87,8 +97,8 @@ spate_status spate_poisson_set_medium(spate_poisson *poisson, const spate_array 
         SPATE_TRY(bind(poisson, &bindings, &bound_mask, mask, "mask", SPATE_TYPE_UINT8, SPATE_READ,
                        error));
     SPATE_TRY(spate_bindings_begin(&bindings, poisson->solver.context, error));
-    return spate_solver_finish(&poisson->solver, link_levels(poisson, bound_k, bound_mask, error),
-                               error);
+    link_levels(poisson, bound_k, bound_mask);
+    return spate_solver_finish(&poisson->solver, check_medium(poisson, error), error);
 }
 
 static spate_status solve(spate_poisson *self, const spate_problem *problem,
@@ -99,17 +109,17 @@ static spate_status solve(spate_poisson *self, const spate_problem *problem,
     SPATE_RUN(self, read_problem, finest, problem);
     /* Twice, since a large mean leaves its rounding behind. */
     for (int round = 0; round < 2 * self->is_singular; round++)
-        SPATE_RUN(self, remove_mean, finest, finest->b, self->sums);
+        SPATE_RUN(self, remove_mean, finest, finest->b, self->solver.scalars);
     /* The error is relative to u, which an arbitrary mean would inflate. */
     if (self->is_singular && isfinite(limits->error))
-        SPATE_RUN(self, remove_mean, finest, finest->u, self->sums);
+        SPATE_RUN(self, remove_mean, finest, finest->u, self->solver.scalars);
     spate_progress progress;
     const spate_status status = spate_multigrid_solve(self, *limits, &progress, error);
     *reached = (spate_convergence){progress.iterations, progress.residual};
     if (status != SPATE_OK && status != SPATE_ERROR_CONVERGENCE)
         return status;
     if (self->is_singular)
-        SPATE_RUN(self, remove_mean, finest, finest->u, self->sums);
+        SPATE_RUN(self, remove_mean, finest, finest->u, self->solver.scalars);
     SPATE_RUN(self, write_solution, finest, problem);
     return status;
 }
@@ -135,7 +145,7 @@ spate_status spate_poisson_solve_within(spate_poisson *poisson, const spate_arra
     SPATE_TRY(spate_bindings_begin(&bindings, poisson->solver.context, error));
     const spate_status status =
         solve(poisson, &problem, limits, reached ? reached : &(spate_convergence){0}, error);
-    return spate_solver_finish(&poisson->solver, status, error);
+    return spate_solver_end(&poisson->solver, status, error);
 }
 
 spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
@@ -146,6 +156,8 @@ spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
     SPATE_REQUIRE(poisson, error, "poisson is NULL");
     spate_limits limits;
     SPATE_TRY(spate_limits_import(&limits, params, &poisson->solver, error));
-    return spate_poisson_solve_within(poisson, f, side_values, SPATE_MEMORY_HOST, u, &limits,
-                                      reached, error);
+    const spate_status status = spate_poisson_solve_within(
+        poisson, f, side_values, SPATE_MEMORY_HOST, u, &limits, reached, error);
+    SPATE_TRY(spate_context_wait(poisson->solver.context, 0, error));
+    return status;
 }
