@@ -46,9 +46,8 @@ static gboolean fit(GstSpateStillFile *file, const spate_option *option, const G
     file->frames = *frames;
     const double aspect =
         option->fit == SPATE_FIT_COVER ? (double)frames->par_n / frames->par_d : 1;
-    return picture_cover_frame(&file->fitted, &file->original,
-                               keeps_size ? own->width : frames->width,
-                               keeps_size ? own->height : frames->height, aspect, error) &&
+    return picture_cover(&file->fitted, &file->original, keeps_size ? own->width : frames->width,
+                         keeps_size ? own->height : frames->height, aspect, error) &&
            (!has_colors(option) ||
             video_color_from_srgb(&file->fitted, &frames->colorimetry, error));
 }

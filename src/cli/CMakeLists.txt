@@ -76,7 +76,6 @@ endfunction()
 add_command_module(ndvi
   commands/ndvi/figures.c
   commands/ndvi/main.c
-  commands/ndvi/overview.c
   commands/ndvi/preview.c
   commands/ndvi/scene.c)
 target_link_libraries(spate-command-ndvi PRIVATE spate-geo PkgConfig::Cairo)

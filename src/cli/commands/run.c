@@ -5,7 +5,6 @@
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
-#include "io/pictures/codecs.h"
 #include "io/pictures/frame.h"
 #include "io/pictures/nodata.h"
 

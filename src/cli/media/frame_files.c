@@ -155,15 +155,11 @@ static void keep_aspect(task *job, picture *result, const video_picture *made)
 
 gboolean frame_files_write(void *data, const video_picture *made, GError **error)
 {
-    const spate_image *frame = &made->image;
     frame_files *self = data;
     task *job = self->job;
     g_auto(picture) result = {0};
-    if (!picture_init(&result, frame->format, (guint32)frame->width, (guint32)frame->height, error))
+    if (!picture_copy(&result, &(picture){made->image}, error))
         return FALSE;
-    for (int y = 0; y < frame->height; y++)
-        memcpy(picture_row(&result, (guint32)y), (guint8 *)frame->data[0] + y * frame->stride[0],
-               picture_pixel_bytes(&result) * (size_t)frame->width);
     result.was_opaque = !made->has_alpha;
     picture *source = inherits(self) ? g_async_queue_try_pop(self->sources) : NULL;
     if (source) {

@@ -1,6 +1,5 @@
 #include "cli/media/levels_nodata.h"
 
-#include "io/pictures/codecs.h"
 #include "io/pictures/nodata.h"
 #include "ops/run.h"
 

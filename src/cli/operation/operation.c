@@ -50,7 +50,7 @@ static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
             return NULL;
         }
         pipeline_init();
-        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, error))
+        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, 1, error))
             return NULL;
         copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
         fitted = &copies->scaled;

@@ -73,7 +73,7 @@ const guint8 *picture_pack_row(const picture *self, pixel_layout layout, guint32
         return row;
 
     const float white = (float)picture_white(self);
-    const float scale = bytes == layout.sample_bytes ? 1 : G_MAXUINT8 / white;
+    const float scale = (layout.sample_bytes == 1 ? G_MAXUINT8 : G_MAXUINT16) / white;
     for (size_t x = 0; x < (size_t)self->image.width; x++) {
         const float alpha = from == 4 ? (float)sample_get(row, 4 * x + 3, bytes) : white;
         const float cover = layout.alpha ? 1 : alpha / white;

@@ -40,9 +40,6 @@ gboolean check_picture_size(guint32 width, guint32 height, GError **error);
 gboolean picture_init_for(picture *self, pixel_layout layout, guint32 width, guint32 height,
                           GError **error);
 
-/* Copies only the pixels. */
-gboolean picture_copy(picture *self, const picture *source, GError **error);
-
 /* Moves the other picture's pixels into this one, which keeps everything else. */
 void picture_take_pixels(picture *self, picture *other);
 

@@ -36,13 +36,9 @@ gboolean picture_from_frame(picture *self, const GstVideoFrame *frame, GError **
     size_t i = 0;
     while (i + 1 < G_N_ELEMENTS(theirs) && theirs[i] != GST_VIDEO_INFO_FORMAT(info))
         i++;
-    if (!picture_init(self, ours[i], (guint32)info->width, (guint32)info->height, error))
-        return FALSE;
-    for (int y = 0; y < info->height; y++)
-        memcpy(picture_row(self, (guint32)y),
-               (guint8 *)frame->data[0] + (ptrdiff_t)y * info->stride[0],
-               picture_pixel_bytes(self) * (size_t)info->width);
-    return TRUE;
+    const picture view = {{ours[i], info->width, info->height, .data = {frame->data[0]},
+                           .stride = {info->stride[0]}}};
+    return picture_copy(self, &view, error);
 }
 
 static GstVideoFrame frame_of(const picture *self)
@@ -50,21 +46,14 @@ static GstVideoFrame frame_of(const picture *self)
     return (GstVideoFrame){.info = picture_video_info(self), .data = {self->image.data[0]}};
 }
 
-gboolean picture_cover(picture *self, const picture *source, int width, int height, GError **error)
+gboolean picture_cover(picture *self, const picture *source, int width, int height, double aspect,
+                       GError **error)
 {
-    return picture_cover_frame(self, source, width, height, 1, error);
-}
-
-gboolean picture_cover_frame(picture *self, const picture *source, int width, int height,
-                             double aspect, GError **error)
-{
+    if (width == source->image.width && height == source->image.height && aspect == 1)
+        return picture_copy(self, source, error);
     if (!picture_init(self, source->image.format, (guint32)width, (guint32)height, error))
         return FALSE;
-    if (width == source->image.width && height == source->image.height && aspect == 1) {
-        memcpy(self->image.data[0], source->image.data[0],
-               (size_t)self->image.stride[0] * (size_t)height);
-        return TRUE;
-    }
+
     const GstVideoFrame from = frame_of(source);
     GstVideoFrame to = frame_of(self);
     const double scale =

@@ -17,11 +17,9 @@ GstBuffer *picture_wrap(const picture *self);
 /* Copies a frame that has one of picture_caps(). */
 gboolean picture_from_frame(picture *self, const GstVideoFrame *frame, GError **error);
 
-/* Scales the picture to cover this size, and crops the excess equally from both sides. */
-gboolean picture_cover(picture *self, const picture *source, int width, int height, GError **error);
-
-/* The same for pixels that are `aspect` times as wide as they are high. */
-gboolean picture_cover_frame(picture *self, const picture *source, int width, int height,
-                             double aspect, GError **error);
+/* Scales the picture to cover this size, and crops the excess equally from both sides. The
+ * result's pixels are `aspect` times as wide as they are high. */
+gboolean picture_cover(picture *self, const picture *source, int width, int height, double aspect,
+                       GError **error);
 
 #endif

@@ -55,6 +55,9 @@ gboolean picture_init(picture *self, spate_format format, guint32 width, guint32
 void picture_clear(picture *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(picture, picture_clear)
 
+/* Copies only the pixels. */
+gboolean picture_copy(picture *self, const picture *source, GError **error);
+
 /* Detects the format from the content, turns the picture upright, and tone-maps any highlights. */
 gboolean picture_read(picture *self, const char *path, GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "io/pictures/color/color.h"
 #include "io/pictures/color/highlights.h"
+#include "io/pictures/color/video.h"
 #include "io/pictures/module.h"
 #include "io/pictures/nodata.h"
 

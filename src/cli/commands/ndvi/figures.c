@@ -1,9 +1,9 @@
 /* Choices and statistics as messages, JSON and CSV. */
-#include <errno.h>
 #include <stdio.h>
 
 #include "cli/commands/ndvi/ndvi.h"
 #include "geo/index/figures.h"
+#include "io/lines.h"
 
 void report_choices(task *job, const spate_scene_info *scene, const char *index)
 {
@@ -126,18 +126,13 @@ gboolean table_has_pixels(const GPtrArray *table)
 spate_status table_write(const GPtrArray *table, const char *index, const char *path,
                          spate_error *error)
 {
-    FILE *file = fopen(path, "w");
-    if (file) {
-        fputs("name,feature,pixels,valid", file);
-        for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
-            fprintf(file, ",%s", spate_figure_names[i]);
-        fputs(",index", file);
-        for (guint i = 0; i < table->len; i++)
-            fprintf(file, "\n%s,%s", ((const table_row *)table->pdata[i])->text, index);
-        fputc('\n', file);
-        const gboolean failed = ferror(file);
-        if (fclose(file) == 0 && !failed)
-            return SPATE_OK;
-    }
-    return SPATE_FAIL(error, SPATE_ERROR_WRITE, "cannot write the zones: %s", g_strerror(errno));
+    FILE *file = NULL;
+    SPATE_TRY(spate_open_written(&file, path, error));
+    fputs("name,feature,pixels,valid", file);
+    for (int i = 0; i < SPATE_FIGURE_COUNT; i++)
+        fprintf(file, ",%s", spate_figure_names[i]);
+    fputs(",index\n", file);
+    for (guint i = 0; i < table->len; i++)
+        fprintf(file, "%s,%s\n", ((const table_row *)table->pdata[i])->text, index);
+    return spate_close_written(file, error);
 }

@@ -5,8 +5,8 @@
 #include <spate/geo.h>
 
 #include "cli/batch/batch.h"
-#include "cli/commands/ndvi/overview.h"
 #include "geo/options.h"
+#include "ops/colormap/overview.h"
 
 /* A scene's outputs. */
 typedef enum result {
@@ -50,8 +50,11 @@ gboolean table_has_pixels(const GPtrArray *table);
 spate_status table_write(const GPtrArray *table, const char *index, const char *path,
                          spate_error *error);
 
-/* preview.c */
-spate_status preview_write(const spate_array *values, const spate_statistics *statistics,
+/* preview.c. Windows are averaged into an overview, whose `means.data` the caller frees. */
+spate_status preview_begin(spate_overview *overview, const spate_scene_info *scene, int max_size,
+                           spate_error *error);
+void preview_add(const spate_overview *overview, const spate_array *values, spate_window window);
+spate_status preview_write(const spate_overview *overview, const spate_statistics *statistics,
                            const spate_outliers *outliers, const ndvi_request *request,
                            const char *path, spate_error *error);
 

@@ -141,10 +141,39 @@ static spate_status color(const picture *colored, spate_palette *palette, const 
     return spate_colormap(context, values, &colored->image, palette, error);
 }
 
-spate_status preview_write(const spate_array *values, const spate_statistics *statistics,
+spate_status preview_begin(spate_overview *overview, const spate_scene_info *scene, int max_size,
+                           spate_error *error)
+{
+    *overview = spate_overview_of(scene->width, scene->height, max_size);
+    spate_array *means = &overview->means;
+    if (!(means->data = g_try_malloc0_n(2 * (gsize)means->height, (gsize)means->stride)))
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a picture of %dx%d",
+                          means->width, means->height);
+    overview->counts = spate_array_row(means, means->height);
+    overview->nodata = NAN;
+    return SPATE_OK;
+}
+
+void preview_add(const spate_overview *overview, const spate_array *values, spate_window window)
+{
+    spate_overview part = *overview;
+    part.window = *values;
+    part.x = window.x, part.y = window.y;
+    const int columns = spate_overview_reach(overview, window.x, window.width);
+    for (int row = 0; row < spate_overview_reach(overview, window.y, window.height); row++)
+        for (int column = 0; column < columns; column++)
+            spate_overview_add_cell(&part, column, row);
+}
+
+spate_status preview_write(const spate_overview *overview, const spate_statistics *statistics,
                            const spate_outliers *outliers, const ndvi_request *request,
                            const char *path, spate_error *error)
 {
+    const spate_array *values = &overview->means;
+    for (int row = 0; row < values->height; row++)
+        for (int column = 0; column < values->width; column++)
+            spate_overview_finish_cell(overview, column, row);
+
     const int zoom = MAX(
         MIN(2 * LEGEND_WIDTH, request->colormap.max_size) / MAX(values->width, values->height), 1);
     const int width = MAX(zoom * values->width, LEGEND_WIDTH), top = zoom * values->height;

@@ -65,7 +65,7 @@ static spate_status deliver(run *self, const slot *made, spate_window window, sp
     spate_outliers_add(self->outliers, values.data, (size_t)window.width * (size_t)window.height,
                        &made->statistics);
     if (self->paths[RESULT_PREVIEW])
-        spate_overview_add(&self->overview, &values, window.x, window.y, NAN);
+        preview_add(&self->overview, &values, window);
     if (self->zones)
         SPATE_TRY(spate_zones_add(self->zones, window, values.data, error));
     return self->raster ? spate_geotiff_write(self->raster, window, values.data, error) : SPATE_OK;
@@ -133,8 +133,7 @@ static spate_status begin_results(run *self, spate_error *error)
                                    info->header, on_zone, self, error));
     }
     if (self->paths[RESULT_PREVIEW])
-        SPATE_TRY(spate_overview_init(&self->overview, info->width, info->height,
-                                      request->colormap.max_size, error));
+        SPATE_TRY(preview_begin(&self->overview, info, request->colormap.max_size, error));
 
     const spate_geotiff_layout layout = {info->width, info->height, SPATE_TYPE_FLOAT32, 1,
                                          info->header};
@@ -146,11 +145,9 @@ static spate_status begin_results(run *self, spate_error *error)
 
 static spate_status finish_results(run *self, spate_error *error)
 {
-    if (self->paths[RESULT_PREVIEW]) {
-        spate_overview_finish(&self->overview);
-        SPATE_TRY(preview_write(&self->overview.means, &self->statistics, self->outliers,
-                                self->request, self->paths[RESULT_PREVIEW], error));
-    }
+    if (self->paths[RESULT_PREVIEW])
+        SPATE_TRY(preview_write(&self->overview, &self->statistics, self->outliers, self->request,
+                                self->paths[RESULT_PREVIEW], error));
     if (self->table) {
         SPATE_TRY(table_write(self->table, spate_index_describe(self->request->ndvi.index)->name,
                               self->paths[RESULT_TABLE], error));
@@ -193,7 +190,7 @@ static void free_run(run *self)
     }
     g_free(self->slots);
     spate_geotiff_destroy(self->raster);
-    spate_overview_clear(&self->overview);
+    g_free(self->overview.means.data);
     spate_zones_close(self->zones);
     g_clear_pointer(&self->table, g_ptr_array_unref);
     spate_outliers_free(self->outliers);

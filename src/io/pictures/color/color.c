@@ -105,39 +105,6 @@ gboolean color_set_code_points(picture *self, picture_input *input, int primarie
     return color_set_space(self, known, gamma_of(transfer), error);
 }
 
-gboolean color_convert_hdr(picture *self, int transfer, GError **error)
-{
-    const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
-    const size_t channels = (size_t)picture_channels(self);
-    g_auto(picture) deep = {0};
-    if (!picture_init(&deep, channels == 1 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64, width,
-                      height, error))
-        return FALSE;
-    const int bytes = picture_sample_bytes(self);
-    const guint white = picture_white(self);
-    g_autofree float *curve = g_new(float, white + 1), *light = g_new(float, 4 * (size_t)width);
-    for (guint level = 0; level <= white; level++)
-        curve[level] = transfer_to_light(transfer, (float)level / (float)white);
-
-    deep.linear = g_steal_pointer(&self->linear);
-    for (guint32 y = 0; y < height; y++) {
-        const guint8 *row = picture_row(self, y);
-        for (size_t x = 0; x < width; x++) {
-            float *pixel = light + 4 * x;
-            for (size_t i = 0; i < 3; i++)
-                pixel[i] = curve[sample_get(row, x * channels + i % channels, bytes)];
-            pixel[3] = channels == 4 ? (float)sample_get(row, 4 * x + 3, bytes) / (float)white : 1;
-            for (size_t i = 0; i < 3; i++)
-                pixel[i] *= pixel[3];
-        }
-        linear_set_row(&deep, y, light);
-    }
-    self->linear = g_steal_pointer(&deep.linear);
-    self->bits = 16;
-    picture_take_pixels(self, &deep);
-    return TRUE;
-}
-
 /* Converts CMYK that has no profile: each ink takes away its share of the light. */
 static void subtract_inks(const picture *rgb, const picture *inks)
 {
@@ -190,18 +157,13 @@ gboolean picture_to_srgb(picture *self, GError **error)
 /* Copies to 16 bits. Converting in 8 bits would leave bands in a 16-bit result. */
 static gboolean copy_deep(picture *self, const picture *source, GError **error)
 {
-    const size_t from = (size_t)picture_channels(source), to = from == 1 ? 1 : 4;
-    if (!picture_init(self, to == 1 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64,
+    const gboolean is_grey = picture_channels(source) == 1;
+    if (!picture_init(self, is_grey ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64,
                       (guint32)source->image.width, (guint32)source->image.height, error))
         return FALSE;
-    for (guint32 y = 0; y < (guint32)self->image.height; y++) {
-        const guint8 *narrow = picture_row(source, y);
-        guint8 *wide = picture_row(self, y);
-        for (size_t x = 0; x < (size_t)self->image.width; x++)
-            for (size_t i = 0; i < to; i++)
-                sample_set(wide, x * to + i, 2,
-                           i < from ? narrow[x * from + i] * 257u : G_MAXUINT16);
-    }
+    const pixel_layout layout = {picture_colors(source), !is_grey, 2};
+    for (guint32 y = 0; y < (guint32)self->image.height; y++)
+        picture_pack_row(source, layout, y, picture_row(self, y));
     return TRUE;
 }
 

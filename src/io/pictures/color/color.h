@@ -22,9 +22,6 @@ gboolean color_set_space(picture *self, const chromaticities *primaries, double 
 gboolean color_set_code_points(picture *self, picture_input *input, int primaries, int transfer,
                                GError **error);
 
-/* Converts from PQ or HLG. Light brighter than white is kept in `linear`. */
-gboolean color_convert_hdr(picture *self, int transfer, GError **error);
-
 /* Turns a picture whose four channels are CMYK, with 0 for no ink, into RGB. */
 gboolean color_convert_inks(picture *self, GError **error);
 

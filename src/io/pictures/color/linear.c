@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/common.h"
 #include "io/pictures/codecs.h"
 #include "io/pictures/color/transfer.h"
 
@@ -24,15 +25,9 @@ void linear_light_free(linear_light *self)
     g_free(self);
 }
 
-/* NaN becomes 0. */
-static float saturate(float value)
-{
-    return value > 0 ? MIN(value, 1) : 0;
-}
-
 guint16 linear_to_sample(float light)
 {
-    return (guint16)lrintf(transfer_to_signal(TRANSFER_SRGB, saturate(light)) * G_MAXUINT16);
+    return (guint16)lrintf(transfer_to_signal(TRANSFER_SRGB, spate_saturate(light)) * G_MAXUINT16);
 }
 
 float linear_from_sample(guint16 sample)
@@ -50,7 +45,7 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
 {
     const size_t bytes = picture_pixel_bytes(self);
     for (guint32 x = 0; x < (guint32)self->image.width; x++, rgba += 4) {
-        const float alpha = saturate(rgba[3]), gain = alpha > 0 ? 1 / alpha : 1;
+        const float alpha = spate_saturate(rgba[3]), gain = alpha > 0 ? 1 / alpha : 1;
         clipped_pixel pixel = {x, y, .samples[3] = (guint16)lrintf(alpha * G_MAXUINT16)};
         gboolean fits = TRUE;
         for (int i = 0; i < 3; i++) {

@@ -138,6 +138,16 @@ gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GE
     return !video_color_differs(video) || convert_picture(self, away_from(video), error);
 }
 
+gboolean color_convert_hdr(picture *self, int transfer, GError **error)
+{
+    const chromaticities primaries = self->linear->primaries;
+    if (!convert_picture(self, (conversion){transfer, TRANSFER_SRGB, &bt709.to_709}, error))
+        return FALSE;
+    self->linear->primaries = primaries;
+    self->bits = 16;
+    return TRUE;
+}
+
 static int convert_hex(int hex, conversion how)
 {
     float light[3];

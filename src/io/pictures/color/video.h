@@ -19,4 +19,7 @@ gboolean video_color_to_srgb(picture *self, const GstVideoColorimetry *video, GE
 int video_color_from_hex(int srgb, const GstVideoColorimetry *video);
 int video_color_to_hex(int color, const GstVideoColorimetry *video);
 
+/* Converts a still from PQ or HLG in the same way, but keeps the primaries in its `linear`. */
+gboolean color_convert_hdr(picture *self, int transfer, GError **error);
+
 #endif
