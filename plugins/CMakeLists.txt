@@ -36,24 +36,28 @@ endif()
 add_library(gstspateimage MODULE image/mandelbrotsrc.c image/navigation.c image/plugin.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
-add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
-target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
+if(TARGET spate-geo)
+  add_library(gstspategeo MODULE geo/ndvi.c geo/plugin.c geo/rastersink.c geo/rastersrc.c)
+  target_link_libraries(gstspategeo PRIVATE gstspate spate-geo)
+endif()
 
-pkg_check_modules(GStreamerAudio REQUIRED IMPORTED_TARGET gstreamer-audio-1.0)
-add_library(gstspatesignal MODULE
-  signal/audiospectrum.c
-  signal/events.c
-  signal/gap_detector.c
-  signal/media.c
-  signal/plugin.c
-  signal/signalsrc.c
-  signal/spectrum.c
-  signal/spectrumsink.c
-  signal/waterfall.c)
-target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
+if(TARGET spate-signal)
+  pkg_check_modules(GStreamerAudio REQUIRED IMPORTED_TARGET gstreamer-audio-1.0)
+  add_library(gstspatesignal MODULE
+    signal/audiospectrum.c
+    signal/events.c
+    signal/gap_detector.c
+    signal/media.c
+    signal/plugin.c
+    signal/signalsrc.c
+    signal/spectrum.c
+    signal/spectrumsink.c
+    signal/waterfall.c)
+  target_link_libraries(gstspatesignal PRIVATE gstspate spate-signal PkgConfig::GStreamerAudio)
+endif()
 
 add_library(gstspatesolve MODULE solve/ftmsrc.c solve/heat.c solve/plugin.c solve/poisson.c solve/spmv.c)
 target_link_libraries(gstspatesolve PRIVATE gstspate spate-ftm-frontend)
 
-set_target_properties(gstspategeo gstspateimage gstspatesignal gstspatesolve PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})
+spate_keep_built(plugins gstspategeo gstspateimage gstspatesignal gstspatesolve)
+set_target_properties(${plugins} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SPATE_PLUGIN_DIR})

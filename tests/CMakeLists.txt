@@ -1,4 +1,3 @@
-pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
   gstreamer-check-1.0 gstreamer-controller-1.0)
 

@@ -1,4 +1,3 @@
-pkg_check_modules(Cairo REQUIRED IMPORTED_TARGET cairo)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Linked into the command and into each of its modules.
@@ -16,7 +15,7 @@ add_library(spate-batch STATIC
   flags.c
   stop.c)
 target_link_libraries(spate-batch
-  PUBLIC spate spate-pictures spate-io ${CMAKE_DL_LIBS} PRIVATE PkgConfig::XxHash)
+  PUBLIC spate spate-pictures spate-io PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
   commands/info.c
@@ -52,10 +51,12 @@ add_library(spate-subcommands STATIC
 target_link_libraries(spate-subcommands PUBLIC spate-batch spate-ftm-frontend PkgConfig::GStreamerApp)
 
 add_executable(spate-command main.c)
-add_dependencies(spate-command spate-video)
 add_executable(Spate::command ALIAS spate-command)
 set_target_properties(spate-command PROPERTIES OUTPUT_NAME spate)
 target_link_libraries(spate-command PRIVATE spate-subcommands)
+if(TARGET spate-video)
+  add_dependencies(spate-command spate-video)
+endif()
 
 if(SPATE_MPI)
   find_package(MPI QUIET COMPONENTS C)
@@ -64,7 +65,7 @@ if(SPATE_MPI AND MPI_C_FOUND)
   add_executable(spate-mpi mpi/main.c)
   target_link_libraries(spate-mpi PRIVATE spate-subcommands MPI::MPI_C)
 elseif(SPATE_MPI)
-  message(STATUS "spate-mpi: left out, because no MPI was found")
+  spate_leave_out(spate-mpi MPI)
 endif()
 
 function(add_command_module name)
@@ -73,11 +74,16 @@ function(add_command_module name)
   target_link_libraries(spate-command-${name} PRIVATE spate-batch)
 endfunction()
 
-add_command_module(ndvi
-  commands/ndvi/figures.c
-  commands/ndvi/main.c
-  commands/ndvi/preview.c
-  commands/ndvi/scene.c)
-target_link_libraries(spate-command-ndvi PRIVATE spate-geo PkgConfig::Cairo)
-add_command_module(spectrum spectrum/main.c)
-target_link_libraries(spate-command-spectrum PRIVATE spate-signal)
+spate_find(Cairo "spate ndvi" cairo)
+if(TARGET spate-geo AND TARGET PkgConfig::Cairo)
+  add_command_module(ndvi
+    commands/ndvi/figures.c
+    commands/ndvi/main.c
+    commands/ndvi/preview.c
+    commands/ndvi/scene.c)
+  target_link_libraries(spate-command-ndvi PRIVATE spate-geo PkgConfig::Cairo)
+endif()
+if(TARGET spate-signal)
+  add_command_module(spectrum spectrum/main.c)
+  target_link_libraries(spate-command-spectrum PRIVATE spate-signal)
+endif()

@@ -7,7 +7,7 @@
 #include "cli/batch/process_group.h"
 #include "cli/stop.h"
 #include "core/op.h"
-#include "io/failure.h"
+#include "io/modules.h"
 
 enum {
     EXIT_DONE = 0,
@@ -47,9 +47,6 @@ int command_run(const command *self, command_fn *run, int argc, char **argv);
 
 /* A module's entry point. It must call command_run(), since it has its own copy of this code. */
 SPATE_API command_fn spate_command_main;
-
-/* Resolves a path against libspate's folder, where the plugins and modules are installed too. */
-char *beside_library(const char *relative);
 
 /* Prints the message and where to find help, and returns EXIT_USAGE. */
 int usage_error(const command *self, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,5 +1,4 @@
 /* What surrounds every subcommand. */
-#include <dlfcn.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -13,15 +12,6 @@ int usage_error(const command *self, const char *format, ...)
     fprintf(stderr, "spate: %s\nTry 'spate %s%s--help'.\n", message, self ? self->name : "",
             self ? " " : "");
     return EXIT_USAGE;
-}
-
-char *beside_library(const char *relative)
-{
-    Dl_info library = {0};
-    dladdr(spate_version(), &library);
-    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
-    g_autofree char *path = g_build_filename(folder, relative, NULL);
-    return g_canonicalize_filename(path, NULL);
 }
 
 int command_run(const command *self, command_fn *run, int argc, char **argv)

@@ -1,19 +1,16 @@
 /* Subcommands whose libraries take long to load live in modules, so that the others start fast. */
-#include <dlfcn.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
 
 static int run_module(const command *self, int argc, char **argv)
 {
-    g_autofree char *name = g_strconcat("spate/", self->name, ".so", NULL);
-    g_autofree char *path = beside_library(name);
-    void *module = dlopen(path, RTLD_LAZY);
-    command_fn *run = module ? (command_fn *)dlsym(module, "spate_command_main") : NULL;
+    g_autoptr(GError) error = NULL;
+    command_fn *run = (command_fn *)module_symbol(self->name, "spate_command_main", &error);
     stop_if_interrupted(); /* the module has its own flag, and would miss this signal */
     if (run)
         return run(self, argc, argv);
-    fprintf(stderr, "spate: cannot load %s: %s\n", self->name, dlerror());
+    fprintf(stderr, "spate: %s\n", error->message);
     return EXIT_INPUT_FAILED;
 }
 

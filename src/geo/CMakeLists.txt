@@ -1,4 +1,7 @@
-pkg_check_modules(Gdal REQUIRED IMPORTED_TARGET gdal>=3.6 libdeflate libtiff-4>=4.5)
+spate_find(Gdal "libspate-geo, its plugin and spate ndvi" gdal>=3.6 libdeflate libtiff-4>=4.5)
+if(NOT TARGET PkgConfig::Gdal)
+  return()
+endif()
 
 add_library(spate-geo SHARED)
 spate_add_sources(spate-geo

@@ -6,10 +6,11 @@ add_library(spate-io STATIC
   file_type.c
   json.c
   lines.c
+  modules.c
   ordered_workers.c
   partial.c
   tables/fields.c
   tables/npy.c
   tables/ply.c
   tables/table.c)
-target_link_libraries(spate-io PUBLIC spate-internal PkgConfig::Json)
+target_link_libraries(spate-io PUBLIC spate-internal PkgConfig::Json PRIVATE spate ${CMAKE_DL_LIBS})

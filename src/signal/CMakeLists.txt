@@ -1,6 +1,13 @@
-pkg_check_modules(Fftw REQUIRED IMPORTED_TARGET fftw3f)
-pkg_check_modules(SignalFiles REQUIRED IMPORTED_TARGET cairo sndfile)
-find_library(FFTW_THREADS fftw3f_threads HINTS ${Fftw_LIBRARY_DIRS} REQUIRED)
+set(part "libspate-signal, its plugin and spate spectrum")
+spate_find(SignalLibraries ${part} cairo fftw3f sndfile)
+if(NOT TARGET PkgConfig::SignalLibraries)
+  return()
+endif()
+find_library(FFTW_THREADS fftw3f_threads HINTS ${SignalLibraries_LIBRARY_DIRS})
+if(NOT FFTW_THREADS)
+  spate_leave_out(${part} libfftw3f_threads)
+  return()
+endif()
 
 add_library(spate-signal SHARED)
 spate_add_sources(spate-signal
@@ -37,8 +44,7 @@ spate_add_sources(spate-signal
 add_library(Spate::signal ALIAS spate-signal)
 set_target_properties(spate-signal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(spate-signal
-  PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C PkgConfig::Fftw ${FFTW_THREADS}
-  PkgConfig::SignalFiles)
+  PUBLIC spate PRIVATE spate-io OpenMP::OpenMP_C ${FFTW_THREADS} PkgConfig::SignalLibraries)
 target_compile_options(spate-signal PRIVATE ${SPATE_MATH_OPTIONS})
 
 if(SPATE_HAVE_CUDA)

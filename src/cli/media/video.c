@@ -1,18 +1,11 @@
 #include "cli/media/video.h"
 
-#include <dlfcn.h>
-
 #include "cli/media/chain.h"
 #include "cli/media/frame_files.h"
 
 static const video_module *load_module(GError **error)
 {
-    g_autofree char *path = beside_library("spate/video.so");
-    void *library = dlopen(path, RTLD_LAZY);
-    const video_module *module = library ? dlsym(library, "spate_video_module") : NULL;
-    if (!module)
-        set_failure(error, "cannot load what reads and writes video: %s", dlerror());
-    return module;
+    return module_symbol("video", "spate_video_module", error);
 }
 
 gboolean video_check(const video_encoding *encoding, file_type container, GError **error)
@@ -25,7 +18,7 @@ gboolean video_holds_alpha(const task *job)
 {
     const video_module *module = load_module(NULL);
     return file_is_video(job->output_type)
-               ? module && module->holds_alpha(&job->options->media.encoding, job->output_type)
+               ? !module || module->holds_alpha(&job->options->media.encoding, job->output_type)
                : job->output_type != FILE_JPEG;
 }
 
@@ -70,10 +63,12 @@ static gboolean transcode(task *job, const video_job *described, GstElement *mid
                           video_result *result, GError **error)
 {
     const video_module *module = load_module(error);
+    if (!module)
+        return FALSE;
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
     GstElement *source = job->item->input ? pipeline_make("appsrc", NULL) : NULL;
     GstElement *before = source ? new_queue() : NULL, *after = new_queue();
-    GstElement *sink = module ? pipeline_make("appsink", error) : NULL;
+    GstElement *sink = pipeline_make("appsink", error);
     gst_bin_add_many(GST_BIN(pipeline), middle, after, sink, source, before, NULL);
     if (!sink)
         return FALSE;

@@ -7,7 +7,8 @@
 /* Whether the codecs are installed, fit the container and take these settings. */
 gboolean video_check(const video_encoding *encoding, file_type container, GError **error);
 
-/* Whether the task's output can be transparent. */
+/* Whether the task's output can be transparent. TRUE with no video module, whose absence is
+ * reported later. */
 gboolean video_holds_alpha(const task *job);
 
 /* Sends the task's video through `filter`, and takes ownership of that. */

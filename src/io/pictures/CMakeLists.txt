@@ -34,25 +34,30 @@ add_library(spate-pictures STATIC
   write.c)
 target_link_libraries(spate-pictures
   PUBLIC spate spate-io PkgConfig::GStreamer
-  PRIVATE PkgConfig::PictureLibraries m ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::PictureLibraries m)
 
 # Each of the other libraries is loaded when a picture first needs it.
-pkg_check_modules(Exr REQUIRED IMPORTED_TARGET OpenEXR>=3.1)
-pkg_check_modules(Heif REQUIRED IMPORTED_TARGET libheif>=1.15)
-pkg_check_modules(Lcms REQUIRED IMPORTED_TARGET lcms2)
-pkg_check_modules(PictureLibav REQUIRED IMPORTED_TARGET libavcodec libavutil)
-pkg_check_modules(Webp REQUIRED IMPORTED_TARGET libwebp libwebpdemux libwebpmux)
-find_package(GIF 5 REQUIRED)
+spate_find(Exr "OpenEXR pictures" OpenEXR>=3.1 lcms2)
+spate_find(Heif "HEIC and AVIF pictures" libheif>=1.15)
+spate_find(Lcms "Colour profiles" lcms2)
+spate_find(PictureLibav "BMP and PNM pictures" libavcodec libavutil)
+spate_find(Webp "WebP pictures" libwebp libwebpdemux libwebpmux)
+find_package(GIF 5 QUIET)
+if(NOT GIF_FOUND)
+  spate_leave_out("GIF pictures" giflib)
+endif()
 
-function(add_picture_module name libraries)
-  add_library(spate-picture-${name} MODULE ${ARGN})
-  spate_module(spate-picture-${name} picture-${name})
-  target_link_libraries(spate-picture-${name} PRIVATE spate-pictures ${libraries})
-  set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} spate-picture-${name} PARENT_SCOPE)
+function(add_picture_module name library)
+  if(TARGET ${library})
+    add_library(spate-picture-${name} MODULE ${ARGN})
+    spate_module(spate-picture-${name} picture-${name})
+    target_link_libraries(spate-picture-${name} PRIVATE spate-pictures ${library})
+    set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} spate-picture-${name} PARENT_SCOPE)
+  endif()
 endfunction()
 
-add_picture_module(exr "PkgConfig::Exr;PkgConfig::Lcms"
-  formats/exr/exr.c formats/exr/read.c formats/exr/write.c color/icc_profile.c)
+add_picture_module(exr PkgConfig::Exr
+  color/icc_profile.c formats/exr/exr.c formats/exr/read.c formats/exr/write.c)
 add_picture_module(gif GIF::GIF formats/gif.c)
 add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_holes.c)
 add_picture_module(icc PkgConfig::Lcms color/icc.c color/icc_profile.c)

@@ -1,6 +1,7 @@
-pkg_check_modules(GStreamerApp REQUIRED IMPORTED_TARGET GLOBAL gstreamer-app-1.0)
-pkg_check_modules(VideoLibraries REQUIRED IMPORTED_TARGET
-  libavcodec>=59.37 libavfilter libavformat libavutil)
+spate_find(VideoLibraries "Video files" libavcodec>=59.37 libavfilter libavformat libavutil)
+if(NOT TARGET PkgConfig::VideoLibraries)
+  return()
+endif()
 
 add_library(spate-video MODULE
   av.c

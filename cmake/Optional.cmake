@@ -1,0 +1,37 @@
+# A part whose libraries are missing is left out, with a line that says so.
+
+function(spate_leave_out part missing)
+  if(SPATE_REQUIRE_ALL)
+    message(SEND_ERROR "${part} cannot be built without ${missing}")
+  else()
+    message(STATUS "${part}: left out, because these were not found: ${missing}")
+  endif()
+endfunction()
+
+# Makes the target PkgConfig::NAME from these pkg-config modules, or else leaves the part out.
+function(spate_find name part)
+  pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${ARGN})
+  if(TARGET PkgConfig::${name})
+    return()
+  endif()
+  set(missing "")
+  foreach(module ${ARGN})
+    pkg_check_modules(SpateProbe QUIET ${module})
+    if(NOT SpateProbe_FOUND)
+      list(APPEND missing ${module})
+    endif()
+  endforeach()
+  list(JOIN missing ", " missing)
+  spate_leave_out("${part}" "${missing}")
+endfunction()
+
+# Sets the variable to those of the targets that were not left out.
+function(spate_keep_built variable)
+  set(built "")
+  foreach(target ${ARGN})
+    if(TARGET ${target})
+      list(APPEND built ${target})
+    endif()
+  endforeach()
+  set(${variable} ${built} PARENT_SCOPE)
+endfunction()
