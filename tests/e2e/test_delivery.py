@@ -10,7 +10,7 @@ import pytest
 from clips import X264, copy, failure, ffmpeg, pattern, pixels, probe, samples, streams, times, tone
 from PIL import Image
 
-from support import BACKEND, SPATE, files_under, load, picture, rms, save, sobel, spate
+from support import BACKEND, SPATE, files_under, load, picture, rms, run, save, sobel, spate
 
 
 def piped(data, subcommand, *arguments):
@@ -174,6 +174,19 @@ def test_an_animated_picture_is_a_video(extension):
     assert np.allclose(times("out/a.mp4"), [0, 0.1, 0.3, 0.34])
     assert abs(pixels("out/a.mp4")[:, 9, 9, 0] - [0, 60, 120, 180]).max() <= 3
     assert "animated" in copy(name, "one.png")["warnings"][0]
+
+
+@pytest.mark.parametrize("extension", ["png", "webp"])
+def test_an_animation_warns_of_the_metadata_that_it_loses(extension):
+    first, *rest = (Image.new("RGB", (96, 64), (60 * i, 20, 200)) for i in range(3))
+    first.save(name := f"a.{extension}", save_all=True, append_images=rest, duration=100)
+    assert copy(name, "o.mp4")["warnings"] == []
+    for tag, lost in ("-XMP:Title=Reeds", "XMP"), ("-EXIF:Artist=Spate", "EXIF, XMP"):
+        run("exiftool", "-overwrite_original", tag, name)
+        for out in "o.mp4", "f_%d.png":
+            assert copy(name, out)["warnings"] == [f"its metadata is left out: {lost}"]
+    assert copy(name, "o.mp4", "--strip-metadata")["warnings"] == []
+    assert abs(pixels("o.mp4")[:, 9, 9, 0] - [0, 60, 120]).max() <= 3
 
 
 def test_standard_input_and_output():

@@ -49,15 +49,37 @@ static gboolean open_sequence(frame_files *self, video_job *described, GError **
     return described->picture_count || FAIL(error, "it has no frame from --start on");
 }
 
+static void warn_of_lost_metadata(task *job, const metadata *lost)
+{
+    g_autofree char *names = g_strconcat(lost->exif ? ", EXIF" : "", lost->xmp ? ", XMP" : "",
+                                         lost->iptc ? ", IPTC" : "",
+                                         lost->georeferencing ? ", georeferencing" : "", NULL);
+    if (!*names || job->options->pictures.strip_metadata)
+        return;
+    g_autofree char *warning =
+        g_strconcat("its metadata is left out: ", names + strlen(", "), NULL);
+    task_warn(job, warning);
+}
+
+/* An animation's decoder gives only pixels, so read it as a still to see what else it has. Any
+ * damage is for that decoder to report. */
+static void check_animation(task *job, const video_job *described)
+{
+    if (described->takes_one_frame && !described->start)
+        task_warn(job, "it is animated, and only its first frame is taken; a video as OUT keeps "
+                       "them all");
+    g_auto(picture) still = {0};
+    if (picture_read_unmapped(&still, job->item->input, NULL))
+        warn_of_lost_metadata(job, &still.metadata);
+}
+
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
 {
     const work_item *item = self->job->item;
     self->is_streamed = described->is_streamed;
     task_discard_numbered(self->job);
-    if (described->takes_one_frame && !described->start && !item->frames &&
-        picture_is_animated(item->input))
-        task_warn(self->job, "it is animated, and only its first frame is taken; a video as OUT "
-                             "keeps them all");
+    if (!item->frames && picture_is_animated(item->input))
+        check_animation(self->job, described);
     if (!item->frames && !picture_is_webp(item->input))
         return TRUE;
     described->input = NULL;
@@ -99,10 +121,7 @@ static gboolean read_numbered(frame_files *self, const char *path, GError **erro
         return FALSE;
     if (inherits(self))
         return TRUE;
-    const metadata *lost = &frame->metadata;
-    if ((lost->exif || lost->xmp || lost->iptc || lost->georeferencing) &&
-        !self->job->options->pictures.strip_metadata)
-        task_warn(self->job, "the EXIF, XMP, IPTC or georeferencing of its pictures is left out");
+    warn_of_lost_metadata(self->job, &frame->metadata);
     return picture_to_srgb(frame, error);
 }
 

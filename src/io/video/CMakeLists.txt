@@ -8,6 +8,7 @@ add_library(spate-video MODULE
   frames.c
   graph.c
   module.c
+  read/apng.c
   read/crop.c
   read/decoder.c
   read/demuxer.c

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/video/read/apng.h"
+
 /* None of these opens another file or a URL, as a playlist would. */
 #define CONTAINERS                                                                                 \
     "mov,matroska,avi,mpegts,mpeg,ogg,flv,asf,mxf,nut,dv,ivf,yuv4mpegpipe,gif,apng,h264,hevc,m4v," \
@@ -74,6 +76,8 @@ static gboolean open_container(demuxer *self, GError **error)
         return FAIL(error, "%s", g_strerror(errno));
     if (!is_stream && size_of(self->file) == 0)
         return FAIL(error, "the file is empty");
+    if (!is_stream && !work_around_apng(&self->file, error))
+        return FALSE;
     self->io = avio_alloc_context(av_malloc(IO_BYTES), IO_BYTES, 0, self->file, read_bytes, NULL,
                                   is_stream ? NULL : seek_bytes);
     const AVInputFormat *kind = NULL;
