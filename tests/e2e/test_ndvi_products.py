@@ -66,7 +66,7 @@ def test_safe_by_its_metadata_and_not_its_date():
     (safe / "MTD_MSIL2A.xml").write_text("<n1:Product><cut")
     assert "MTD_MSIL2A.xml is not XML" in refused(safe)
     (safe / "MTD_MSIL2A.xml").unlink()
-    assert "missing; --scale and --offset" in refused(safe)
+    assert "missing; give --scale and --offset" in refused(safe)
     check(safe, difference(NIR, RED, 1e-4, -0.1), "--scale", 1e-4, "--offset", -0.1)
 
 
@@ -345,7 +345,7 @@ def test_bands_that_cannot_be_told_are_never_guessed(names):
     message = refused("a.tif")
     assert "--red and --nir" in message and f"3 ({names[2] if names else 'unnamed'})" in message
     check("a.tif", difference(NIR, RED), "--red", 1, "--nir", 3)
-    assert "--nir is '4', which is no band" in refused("a.tif", "--red", 1, "--nir", 4)
+    assert "--nir is '4', which is neither" in refused("a.tif", "--red", 1, "--nir", 4)
     assert "has none" in refused("a.tif", "--red", 1, "--nir", 3, "--mask-clouds")
 
 
