@@ -1,4 +1,4 @@
-/* Seamless cloning: the part of a source under a mask keeps its gradients, and takes its levels
+/* Seamless cloning: the part of a source under a mask keeps its gradients, and takes its colour
  * from the target around it. */
 #ifndef SPATE_BLEND_H
 #define SPATE_BLEND_H

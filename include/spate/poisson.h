@@ -63,8 +63,8 @@ SPATE_API spate_status spate_poisson_set_medium(spate_poisson *poisson, const sp
                                                 const spate_array *mask, spate_error *error);
 
 /* Starts from what u holds. side_values[side] are doubles on the host, one for each cell along the
- * side; NULL for one or all means zeros. If nothing fixes u's level, the mean is taken out of the
- * right-hand side, and u has a mean of zero. params and reached may be NULL. */
+ * side; NULL for one or all means zeros. If nothing fixes u's constant, the mean is taken out of
+ * the right-hand side, and u has a mean of zero. params and reached may be NULL. */
 SPATE_API spate_status spate_poisson_solve(spate_poisson *poisson, const spate_array *f,
                                            const double *const side_values[4], const spate_array *u,
                                            const spate_convergence_params *params,

@@ -5,7 +5,7 @@
 #include "solve/solver.h"
 
 enum {
-    /* Waking a thread costs about as much as this many turns of a light loop. */
+    /* Waking a thread costs about as much as this many iterations of a light loop. */
     WORK_FOR_A_THREAD = 4096,
     MOST_PIECES = 256,
 };

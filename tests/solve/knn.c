@@ -38,7 +38,7 @@ static void assert_nearest(const double *query, int own, int count, int dimensio
             cr_assert_fail("point %td of %d is nearer than result %td", i, count, first);
 }
 
-/* All are whole numbers that a float holds, but for the survey's. */
+/* All are whole numbers that a float holds, except the map coordinates. */
 static double coordinate(uint32_t kind, uint32_t *seed)
 {
     switch (kind) {

@@ -17,7 +17,7 @@ enum {
 
 static process_group world;
 static process_member member;
-static MPI_Comm answers; /* apart, so that the dealer never takes those to its own rank */
+static MPI_Comm answers; /* separate, so that the dealer never receives its own answers */
 static gboolean has_joined;
 static GThread *dealer;
 static int held_messages = -1, real_stderr = -1;
@@ -95,7 +95,7 @@ static void leave(void)
         g_thread_join(dealer);
 }
 
-/* Until they join, all ranks would say the same, so the others' words are held back. */
+/* Until they join, all ranks would print the same messages, so only rank 0's are shown. */
 static void hold_messages(void)
 {
     real_stderr = dup(STDERR_FILENO);

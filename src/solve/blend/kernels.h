@@ -81,11 +81,11 @@ static void write_channel(spate_solver *solver, const spate_blend_plan *given,
     FOR_GRID(solver, window.width, window.height, x, y, {
         const ptrdiff_t i = (ptrdiff_t)y * window.width + x;
         const float value = (float)(plan.u[channel][i] + share * plan.totals[channel]);
-        const uint32_t level =
+        const uint32_t sample =
             spate_color_level(spate_color_convert(&dst, rgb_of(value, value, value)).r, dst.top);
         if (plan.mask[i])
             store_sample(spate_channel_at(&dst.channels[channel], window.x + x, window.y + y), 0,
-                         dst.sample_bytes, level);
+                         dst.sample_bytes, sample);
     });
 }
 
