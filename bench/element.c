@@ -2,7 +2,8 @@
  *
  *     bench-element 'videotestsrc ! ... ! ELEMENT name=timed ! ... ! fakesink'
  *
- * The first frames to reach the element, in whatever pool was negotiated, are sent round again. */
+ * The first frames to reach the element, in whatever pool was negotiated, are sent round again. All
+ * that follows it is timed too. */
 #include <gst/gst.h>
 
 #include "timing.h"
@@ -13,9 +14,22 @@ enum {
 
 typedef struct loop {
     GstPad *pad;
+    GstElement *sink;
     GstBuffer *frames[FRAMES];
     int count, next;
 } loop;
+
+/* Mapping a frame waits for the work that is queued for it. */
+static void wait_for_last_frame(GstElement *sink)
+{
+    const GstMapFlags without_download = GST_MAP_FLAG_LAST << 1; /* GST_MAP_CUDA */
+    g_autoptr(GstSample) sample = NULL;
+    g_object_get(sink, "last-sample", &sample, NULL);
+    GstMapInfo mapping;
+    if (!gst_buffer_map(gst_sample_get_buffer(sample), &mapping, GST_MAP_READ | without_download))
+        g_error("the last frame cannot be mapped");
+    gst_buffer_unmap(gst_sample_get_buffer(sample), &mapping);
+}
 
 static void run_batch(void *data, int calls)
 {
@@ -26,6 +40,7 @@ static void run_batch(void *data, int calls)
         if (flow != GST_FLOW_OK)
             g_error("the element returned %s", gst_flow_get_name(flow));
     }
+    wait_for_last_frame(self->sink);
 }
 
 static GstPadProbeReturn collect(GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -50,6 +65,9 @@ int main(int argc, char **argv)
     if (!error) {
         loop self = {
             gst_element_get_static_pad(gst_bin_get_by_name(GST_BIN(pipeline), "timed"), "sink")};
+        for (GList *each = GST_BIN_CHILDREN(pipeline); each; each = each->next)
+            if (GST_OBJECT_FLAG_IS_SET(each->data, GST_ELEMENT_FLAG_SINK))
+                self.sink = each->data;
         gst_pad_add_probe(gst_pad_get_peer(self.pad), GST_PAD_PROBE_TYPE_BUFFER, collect, &self,
                           NULL);
         gst_element_set_state(pipeline, GST_STATE_PLAYING);

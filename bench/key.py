@@ -16,6 +16,11 @@ def i420_plate(size: tuple[int, int]) -> Array:
     return cv2.cvtColor(cv2.resize(plate, size), cv2.COLOR_RGB2YUV_I420)
 
 
+def nv12_plate(size: tuple[int, int]) -> Array:
+    planes, pixels = i420_plate(size).ravel(), size[0] * size[1]
+    return np.append(planes[:pixels], planes[pixels:].reshape(2, -1).T)
+
+
 def cpu(scratch: Path) -> Iterator[Row]:
     frame = i420_plate((1920, 1080))
     source = (
@@ -30,8 +35,8 @@ def cpu(scratch: Path) -> Iterator[Row]:
 
 
 def gpu(scratch: Path) -> Iterator[Row]:
-    planes, pixels = i420_plate(UHD).ravel(), UHD[0] * UHD[1]
-    frame = raw(scratch, np.append(planes[:pixels], planes[pixels:].reshape(2, -1).T))
+    planes, pixels = nv12_plate(UHD), UHD[0] * UHD[1]
+    frame = raw(scratch, planes)
     ours = library("key", frame, UHD, "NV12 RGBA", CUDA)
     yield near_copy("Key, 4K NV12 to RGBA, resident", ours, planes.size + 4 * pixels, "1.5x")
     ours = library("key", frame, UHD, "NV12 NV12", CUDA | {"background-color": 0x203040})

@@ -9,7 +9,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 import plates
-from measure import ENVIRONMENT, SPATE, UHD, Row, duration, figures_from, seconds_from
+from key import nv12_plate
+from measure import (
+    CUDA,
+    ENVIRONMENT,
+    SPATE,
+    UHD,
+    Row,
+    duration,
+    element,
+    figures_from,
+    library,
+    raw,
+    seconds_from,
+)
 
 HD = (1920, 1080)
 ON_GPU = "video/x-raw(memory:CUDAMemory)"
@@ -41,7 +54,7 @@ def second_of_video(scratch: Path, size: tuple[int, int], kilobits: int) -> byte
 
 def decoded(clip: Path, elements: list[str], streams: int = 1) -> float:
     """Frames a second. The caps make any trip to the host a failure."""
-    stages = "".join(f"{element} ! {ON_GPU} ! " for element in ("nvh264dec", *elements))
+    stages = "".join(f"{name} ! {ON_GPU} ! " for name in ("nvh264dec", *elements))
     stream = f"filesrc location={clip} blocksize=262144 ! h264parse ! {stages}fakesink "
     return 1 / seconds_from("bench-pipeline", "pace", stream * streams)
 
@@ -63,9 +76,35 @@ def decoding(scratch: Path) -> Iterator[Row]:
             )
 
     alone = decoded(clip, [], 16)
-    for element in "spatesobel", "spatechromakey":
-        ours = decoded(clip, [element], 16)
-        yield beside_decoder(f"16 of {element}: {ours // 60:.0f} 1080p60 streams", ours, alone)
+    for name in "spatesobel", "spatechromakey":
+        ours = decoded(clip, [name], 16)
+        yield beside_decoder(f"16 of {name}: {ours // 60:.0f} 1080p60 streams", ours, alone)
+
+
+def chain(scratch: Path) -> Iterator[Row]:
+    """Three elements in a row, beside the three library calls on the frames that each gets."""
+    steps = [
+        ("spatechromakey background-color=#203040", "key", {"background-color": 0x203040}),
+        ("spatelevels", "levels", {}),
+        ("spatesobel", "sobel", {}),
+    ]
+    frame, kernels = raw(scratch, nv12_plate(UHD)), 0.0
+    parse = f"rawvideoparse format=nv12 width={UHD[0]} height={UHD[1]}"
+    source = f"filesrc location={frame} ! {parse} ! imagefreeze ! cudaupload ! {ON_GPU}"
+    for number, (name, call, options) in enumerate(steps):
+        kernels += library(call, frame, UHD, "NV12 NV12", CUDA | options)
+        result = scratch / f"after-{number}.raw"
+        step = f"filesrc location={frame} ! {parse} ! {name} ! filesink location={result}"
+        subprocess.run(["gst-launch-1.0", "-q", *step.split()], env=ENVIRONMENT, check=True)
+        frame = result
+
+    first, *rest = (name for name, _, _ in steps)
+    ours = element(" ! ".join([source, f"{first} name=timed", *rest, "fakesink"]))
+    case, ratio = (
+        "Key, levels and Sobel, 4K NV12 in CUDA memory",
+        f"{ours / kernels:.2f}x their time",
+    )
+    yield Row(case, duration(ours), "their kernels", duration(kernels), ratio, "1.15x")
 
 
 def latency(_: Path) -> Iterator[Row]:
@@ -73,10 +112,10 @@ def latency(_: Path) -> Iterator[Row]:
         "videotestsrc is-live=true pattern=green num-buffers=500"
         " ! video/x-raw,format=NV12,width=3840,height=2160,framerate=60/1"
     )
-    for element in "spatesobel", "spatechromakey":
-        pipeline = f"{source} ! {element} name=timed backend=cuda ! video/x-raw ! fakesink"
+    for name in "spatesobel", "spatechromakey":
+        pipeline = f"{source} ! {name} name=timed backend=cuda ! video/x-raw ! fakesink"
         median, worst = figures_from("bench-pipeline", "latency", pipeline)
-        case = f"Live 4K60, {element}, 99th percentile"
+        case = f"Live 4K60, {name}, 99th percentile"
         yield Row(case, duration(worst), result=f"median {duration(median)}", target="3 ms")
 
 

@@ -20,7 +20,6 @@ from measure import (
     near_copy,
     npp_row,
     opencv,
-    rate,
     raw,
     tiled_photo,
 )
@@ -67,4 +66,4 @@ def gpu(scratch: Path) -> Iterator[Row]:
 
     on_gpu = "video/x-raw(memory:CUDAMemory)"
     ours = element(f"{source},format=NV12 ! cudaupload ! {on_gpu} ! {timed} ! {on_gpu} ! fakesink")
-    yield rate("spatesobel, 4K NV12 in CUDA memory", ours, "15,000")
+    yield near_copy("spatesobel, 4K NV12 in CUDA memory", ours, 3 * UHD[0] * UHD[1], "1.3x")

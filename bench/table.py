@@ -37,6 +37,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.knn": solve.gpu_knn,
     "gpu.ftm": simulate.gpu_ftm,
     "gpu.chain": simulate.gpu_chain,
+    "gpu.elements": pipelines.chain,
     "gpu.decoding": pipelines.decoding,
     "gpu.latency": pipelines.latency,
     "gpu.first-result": pipelines.first_result,

@@ -17,6 +17,7 @@ add_executable(test-library
   ops/key.c
   ops/levels.c
   ops/mandelbrot.c
+  ops/mix.c
   ops/scene.c
   ops/sobel.c
   pixel/image.c
@@ -35,7 +36,9 @@ add_executable(test-solve
 target_link_libraries(test-solve PRIVATE test-support spate-solve)
 
 add_executable(test-elements
+  plugins/chains.c
   plugins/cuda_memory.c
+  plugins/descriptors.c
   plugins/frames.c
   plugins/harness.c
   plugins/key.c
@@ -44,9 +47,10 @@ add_executable(test-elements
   plugins/properties.c
   plugins/queue.c
   plugins/simulations.c
-  plugins/spectrum.c)
-target_link_libraries(test-elements PRIVATE
-  test-support PkgConfig::GStreamer PkgConfig::GStreamerCheck)
+  plugins/spectrum.c
+  support/driver_calls.c)
+set_target_properties(test-elements PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(test-elements PRIVATE test-support gstspate PkgConfig::GStreamerCheck)
 
 add_executable(test-stress stress/memory.c stress/rig.c stress/streams.c)
 target_link_libraries(test-stress PRIVATE test-support PkgConfig::GStreamer)

@@ -120,7 +120,7 @@ Test(queue, the_pool_offered_upstream_covers_the_held_frames)
     guint min = 0;
     gst_query_parse_nth_allocation_pool(query, 0, &pool, NULL, &min, NULL);
     cr_assert_eq(min, 2);
-    cr_assert_eq(strstr(G_OBJECT_TYPE_NAME(pool), "Pinned") != NULL,
+    cr_assert_eq(strstr(G_OBJECT_TYPE_NAME(pool), "Spate") != NULL,
                  test_backend() == SPATE_BACKEND_CUDA);
 
     /* Its buffers must outlive the element. */
