@@ -42,7 +42,7 @@ struct Nodes {
     }
 };
 
-/* Each level of options has its own kernel, so that a pixel pays for none that is unused. */
+/* Each set of options has its own kernel, so that a pixel pays for none that is unused. */
 enum Options {
     PLAIN,
     USUAL, /* no stills, shaped matte, inverse or view of the matte */
@@ -50,30 +50,47 @@ enum Options {
 };
 
 template <Options options>
-__device__ spate_rgba key_pixel(const spate_key_plan &plan, const spate_key_node &node,
-                                spate_rgba source, int x, int y)
+__device__ void key_patch(Patch &patch, const spate_key_plan &plan, const spate_key_node &node,
+                          int x, int y)
 {
     constexpr bool is_all = options == ALL;
-    spate_rgba subject =
-        is_all && plan.clean.format
-            ? spate_key_pixel_against(&node, source.rgb, AnyFormat::read(&plan.clean, x, y).rgb,
-                                      plan.despill)
-            : spate_key_pixel(&node, source.rgb, plan.despill);
-    if (options == PLAIN)
-        return {subject.rgb, spate_mul(subject.alpha, source.alpha)};
+    const Patch source = patch;
+    if (is_all && plan.clean.format) {
+        const Patch clean = AnyFormat::decode(plan.clean, {x, y});
+        FOR_EACH_PIXEL(row, column)
+            patch.at[row][column] = spate_key_pixel_against(
+                &node, source.at[row][column].rgb, clean.at[row][column].rgb, plan.despill);
+    } else {
+        FOR_EACH_PIXEL(row, column)
+            patch.at[row][column] =
+                spate_key_pixel(&node, source.at[row][column].rgb, plan.despill);
+    }
 
-    if (is_all && plan.matte && x < plan.src.width && y < plan.src.height)
-        subject.alpha = spate_mul(plan.matte[y * plan.src.width + x], 1.0f / 65535);
-    else
-        subject.alpha = spate_key_clip(&plan, subject.alpha);
-    const spate_rgb backdrop = is_all && plan.background.format
-                                   ? AnyFormat::read(&plan.background, x, y).rgb
-                                   : plan.backdrop;
-    if (is_all)
-        subject = spate_key_choose(&plan, subject, source.rgb);
-    else
-        subject.rgb = rgb_saturate(subject.rgb);
-    return spate_key_present(&plan, subject, source.alpha, backdrop, x, y);
+    FOR_EACH_PIXEL(row, column) {
+        spate_rgba &subject = patch.at[row][column];
+        if (options == PLAIN)
+            subject.alpha = spate_mul(subject.alpha, source.at[row][column].alpha);
+        else if (is_all && plan.matte && x + column < plan.src.width && y + row < plan.src.height)
+            subject.alpha =
+                spate_mul(plan.matte[(y + row) * plan.src.width + x + column], 1.0f / 65535);
+        else
+            subject.alpha = spate_key_clip(&plan, subject.alpha);
+        if (is_all)
+            subject = spate_key_choose(&plan, subject, source.at[row][column].rgb);
+        else
+            subject.rgb = rgb_saturate(subject.rgb);
+    }
+    if constexpr (options != PLAIN) {
+        Patch behind;
+        FOR_EACH_PIXEL(row, column)
+            behind.at[row][column].rgb = plan.backdrop;
+        if (is_all && plan.background.format)
+            behind = AnyFormat::decode(plan.background, {x, y});
+        FOR_EACH_PIXEL(row, column)
+            patch.at[row][column] =
+                spate_key_present(&plan, patch.at[row][column], source.at[row][column].alpha,
+                                  behind.at[row][column].rgb, x + column, y + row);
+    }
 }
 
 template <class In, class Out, Options options>
@@ -90,8 +107,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     in.start(plan.src, x, top);
     Nodes nodes;
 
-    constexpr bool is_light =
-        options != ALL && !std::is_same_v<In, AnyFormat> && !std::is_same_v<Out, AnyFormat>;
+    constexpr bool is_light = !std::is_same_v<In, AnyFormat> && !std::is_same_v<Out, AnyFormat>;
 #pragma unroll 1
     for (int y = top; y < bottom;) {
         nodes.move_to(plan, x, y);
@@ -101,9 +117,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
                 return;
             Patch patch = in.decode(plan.src, next);
             next = in.fetch(plan.src, x, y + PATCH_HEIGHT < bottom ? y + PATCH_HEIGHT : y);
-            FOR_EACH_PIXEL(row, column)
-                patch.at[row][column] = key_pixel<options>(plan, nodes.node, patch.at[row][column],
-                                                           x + column, y + row);
+            key_patch<options>(patch, plan, nodes.node, x, y);
             out.store(plan.dst, x, y, patch);
         }
     }
@@ -118,18 +132,20 @@ spate_status key(spate_context *context, const spate_key_plan *plan, spate_error
         spate_align(spate_divide_up(plan->src.height, max(threads / columns, 1)), SPATE_KEY_BLOCK);
     const int blocks =
         spate_divide_up(columns * spate_divide_up(plan->src.height, height), THREADS);
+    const auto start = [&](auto kernel, auto in, auto out) {
+        return launch(context, kernel, blocks, THREADS, error, *plan, in, out, columns, height);
+    };
+    if (plan->clean.format || plan->background.format || plan->matte || plan->inverts ||
+        plan->shows_matte)
+        return start(key_kernel<AnyFormat, AnyFormat, ALL>, AnyFormat(), AnyFormat());
     return with_format(plan->src, [&](auto in) {
         return with_format(plan->dst, [&](auto out) {
             using In = decltype(in);
             using Out = decltype(out);
-            auto kernel = key_kernel<In, Out, ALL>;
-            if (!plan->clean.format && !plan->background.format && !plan->matte && !plan->inverts &&
-                !plan->shows_matte)
-                kernel = key_kernel<In, Out, USUAL>;
-            if constexpr (std::is_same_v<Out, Rgb32>)
+            if constexpr (!std::is_same_v<Out, Nv12>)
                 if (plan->plain)
-                    kernel = key_kernel<In, Out, PLAIN>;
-            return launch(context, kernel, blocks, THREADS, error, *plan, in, out, columns, height);
+                    return start(key_kernel<In, Out, PLAIN>, in, out);
+            return start(key_kernel<In, Out, USUAL>, in, out);
         });
     });
 }

@@ -1,20 +1,11 @@
-/* Patches of 4x2 pixels as RGBA: by vectors for the usual formats, and by samples for any.
+/* Loading and storing patches. AnyFormat takes every image; the two classes here are shorter ways
+ * to the same bytes for the usual ones.
  *
  * A thread reads down a column of patches: start() at the top, and then decode() each in turn.
- * fetch() is apart, so that a kernel can ask for a patch ahead of time. */
+ * fetch() is separate, so that a kernel can ask for a patch ahead of time. */
 #pragma once
 
-#include "pixel/color.h"
-
-constexpr int PATCH_WIDTH = 4, PATCH_HEIGHT = 2;
-
-struct Patch {
-    spate_rgba at[PATCH_HEIGHT][PATCH_WIDTH];
-};
-
-#define FOR_EACH_PIXEL(row, column)                                \
-    _Pragma("unroll") for (int row = 0; row < PATCH_HEIGHT; row++) \
-        _Pragma("unroll") for (int column = 0; column < PATCH_WIDTH; column++)
+#include "pixel/any_format.cuh"
 
 static bool is_whole_patches(const spate_color_view &view)
 {
@@ -26,109 +17,12 @@ static bool is_aligned(const uint8_t *data, ptrdiff_t stride, int bytes)
     return ((uintptr_t)data | (uintptr_t)stride) % bytes == 0;
 }
 
-/* A stride fits in an int, but the compiler would spend five instructions on this. */
-static __device__ uint8_t *rows_below(uint8_t *top, ptrdiff_t stride, int y)
-{
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(top) : "r"(y), "r"((int)stride));
-    __builtin_assume(__isGlobal(top));
-    return top;
-}
-
 /* The same place in the next row of the first plane. */
 template <class T>
 static __device__ T &below(T &place, const spate_color_view &view)
 {
     return *(T *)((uint8_t *)&place + view.channels[0].stride);
 }
-
-/* Puts the byte under the exponent of 2^23, since the conversion unit is slow. */
-static __device__ float byte_as_float(uint32_t word, int index)
-{
-    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7540 | index)) - 8388608.0f;
-}
-
-/* The low byte is the rounded level. */
-static __device__ uint32_t level_bits(float value, float top = 1)
-{
-    return __float_as_uint(spate_fma(value, top, 8388608.0f));
-}
-
-static __device__ uint32_t pack_low_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d,
-                                          uint32_t order = 0x5410)
-{
-    return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), order);
-}
-
-struct AnyFormat {
-    AnyFormat() = default;
-
-    explicit AnyFormat(const spate_color_view &)
-    {
-    }
-
-    __device__ void start(const spate_color_view &, int, int)
-    {
-    }
-
-    static __device__ __noinline__ spate_rgba read(const spate_color_view *view, int x, int y)
-    {
-        return spate_color_read(view, min(x, view->width - 1), min(y, view->height - 1));
-    }
-
-    __device__ int2 fetch(const spate_color_view &, int x, int y) const
-    {
-        return {x, y};
-    }
-
-    __device__ Patch decode(const spate_color_view &view, int2 place) const
-    {
-        Patch patch;
-        FOR_EACH_PIXEL(row, column)
-            patch.at[row][column] = read(&view, place.x + column, place.y + row);
-        return patch;
-    }
-
-    static __device__ void put(const spate_color_view &view, int channel, int x, int y, float level)
-    {
-        uint8_t *address = spate_channel_at(&view.channels[channel], x, y);
-        const uint32_t sample = spate_color_level(level, view.top) << view.shift;
-        if (view.sample_bytes == 1)
-            *address = sample;
-        else
-            *reinterpret_cast<uint16_t *>(address) = sample;
-    }
-
-    /* `mean` is of the pixels that share this one's chroma. */
-    static __device__ __noinline__ void write(const spate_color_view *view, int x, int y,
-                                              spate_rgba pixel, spate_rgb mean)
-    {
-        if (x >= view->width || y >= view->height)
-            return;
-        put(*view, 0, x, y, spate_color_convert(view, pixel.rgb).r);
-        if (view->channels[3].data)
-            put(*view, 3, x, y, spate_mul(pixel.alpha, view->top));
-        if (x & view->halved_x || y & view->halved_y)
-            return;
-        const spate_rgb levels = spate_color_convert(view, mean);
-        put(*view, 1, x >> view->halved_x, y >> view->halved_y, levels.g);
-        put(*view, 2, x >> view->halved_x, y >> view->halved_y, levels.b);
-    }
-
-    __device__ void store(const spate_color_view &view, int x, int y, Patch patch) const
-    {
-        FOR_EACH_PIXEL(row, column)
-            patch.at[row][column].rgb = rgb_saturate(patch.at[row][column].rgb);
-        FOR_EACH_PIXEL(row, column) {
-            const float across = view.halved_x && x + (column | 1) < view.width ? 0.5f : 0;
-            const float down = view.halved_y && y + 1 < view.height ? 0.5f : 0;
-            const auto pair = [&](int r) {
-                return rgb_mix(patch.at[r][column].rgb, patch.at[r][column | 1].rgb, across);
-            };
-            write(&view, x + column, y + row, patch.at[row][column],
-                  rgb_mix(pair(row), pair(1), down));
-        }
-    }
-};
 
 /* The eight orders of 4-byte RGB, at full range. */
 struct Rgb32 {
@@ -137,23 +31,19 @@ struct Rgb32 {
 
     Rgb32() = default;
 
-    explicit Rgb32(const spate_color_view &view) : data(view.channels[0].data)
+    explicit Rgb32(const spate_color_view &view)
+        : data(spate_color_pixel_at(&view, 0, 0)), from_pairs(order_for(view.positions))
     {
-        if (view.format < SPATE_FORMAT_RGBA || view.format > SPATE_FORMAT_XBGR)
-            return;
-        for (const spate_channel &channel : view.channels)
-            data = channel.data < data ? channel.data : data;
-        for (int c = 0; c < 4; c++) {
-            const int position = (int)(view.channels[c].data - data);
-            to_rgba |= position << 4 * c;
-            from_pairs |= (c < 2 ? c : c + 2) << 4 * position;
-        }
+        for (int c = 0; c < 4; c++)
+            to_rgba |= view.positions[c] << 4 * c;
     }
 
-    bool suits(const spate_color_view &view) const
+    static bool suits(const spate_color_view &view)
     {
-        return to_rgba && view.offset.r == 0 && is_whole_patches(view) &&
-               is_aligned(data, view.channels[0].stride, sizeof(uint4));
+        return view.pixel == SPATE_PIXEL_4X8 && view.is_rgb && view.offset.r == 0 &&
+               is_whole_patches(view) &&
+               is_aligned(spate_color_pixel_at(&view, 0, 0), view.channels[0].stride,
+                          sizeof(uint4));
     }
 
     __device__ uint4 &words_at(const spate_color_view &view, int x, int y) const
@@ -194,9 +84,9 @@ struct Rgb32 {
         uint4 rows[PATCH_HEIGHT];
         FOR_EACH_PIXEL(row, column) {
             const spate_rgb color = rgb_saturate(patch.at[row][column].rgb);
-            (&rows[row].x)[column] = pack_low_bytes(
-                level_bits(color.r, 255), level_bits(color.g, 255), level_bits(color.b, 255),
-                level_bits(patch.at[row][column].alpha, 255), from_pairs);
+            const auto bits = [](float value) { return spate_color_quantize(value, 255, 0); };
+            (&rows[row].x)[column] = pack_low_bytes(bits(color.r), bits(color.g), bits(color.b),
+                                                    bits(patch.at[row][column].alpha), from_pairs);
         }
         uint4 &words = words_at(view, x, y);
         words = rows[0];
@@ -207,11 +97,8 @@ struct Rgb32 {
 struct Nv12 {
     uint32_t weights[PATCH_WIDTH]; /* for each column, in quarters, across four samples */
 
-    /* A quarter of U and of V about neutral, in each column. */
-    struct ChromaRow {
-        float of[2][PATCH_WIDTH];
-    } over, level;     /* beside the next patch */
-    uint32_t selector; /* of the four samples of U, which repeats one at an edge */
+    ChromaRow over, level; /* beside the next patch */
+    uint32_t selector;     /* of the four samples of U, which repeats one at an edge */
 
     Nv12() = default;
 
@@ -254,11 +141,10 @@ struct Nv12 {
 #pragma unroll
         for (int c = 0; c < 2; c++) {
             const uint32_t samples = __byte_perm(pairs.inner, outer, selector + 0x1111 * c);
-            /* Summed into 2^19, whose last place is worth a sixteenth. */
 #pragma unroll
             for (int column = 0; column < PATCH_WIDTH; column++)
-                row.of[c][column] = __uint_as_float(__dp4a(samples, weights[column], 0x49000000u)) -
-                                    (0x1p19f + 128 / 4);
+                row.of[c][column] =
+                    without_bias(__dp4a(samples, weights[column], CHROMA_BIAS), 128);
         }
         return row;
     }
@@ -284,42 +170,29 @@ struct Nv12 {
     __device__ Patch decode(const spate_color_view &view, const Fetched &fetched)
     {
         const ChromaRow under = spread(fetched.pairs);
-        const spate_rgb *m = view.matrix;
-        /* Luma goes under the exponent of 2^15, and taking that off costs 1e-5 of accuracy. */
-        const float black = spate_fma(-0x1p15f, m[0].r, spate_fma(128, m[0].b, view.offset.r));
         Patch patch;
-        FOR_EACH_PIXEL(row, column) {
-            const ChromaRow &far = row ? under : over;
-            const float u = 3 * level.of[0][column] + far.of[0][column];
-            const float v = 3 * level.of[1][column] + far.of[1][column];
-            const uint32_t luma = __byte_perm(fetched.luma[row], 0x47000000, 0x7404 | column << 4);
-            const float grey = spate_fma(m[0].r, __uint_as_float(luma), black);
-            patch.at[row][column] = {{spate_fma(m[0].b, v, grey),
-                                      spate_fma(m[1].b, v, spate_fma(m[1].g, u, grey)),
-                                      spate_fma(m[2].g, u, grey)},
-                                     1};
-        }
+        FOR_EACH_PIXEL(row, column)
+            patch.at[row][column] = from_yuv(view, byte_as_float(fetched.luma[row], column), level,
+                                             row ? under : over, column);
         over = level;
         level = under;
         return patch;
     }
 
-    __device__ void store(const spate_color_view &view, int x, int y, const Patch &patch) const
+    __device__ void store(const spate_color_view &view, int x, int y, Patch patch) const
     {
-        uint32_t luma[PATCH_HEIGHT][PATCH_WIDTH], chroma[2][2];
-        spate_rgb means[2] = {};
-        FOR_EACH_PIXEL(row, column) {
-            const spate_rgb color = rgb_saturate(patch.at[row][column].rgb);
-            luma[row][column] = level_bits(spate_color_convert(&view, color).r);
-            means[column / 2] = rgb_add(means[column / 2], 0.25f, color);
-        }
+        saturate(patch);
+        uint32_t chroma[2][2];
 #pragma unroll
         for (int i = 0; i < 2; i++) {
-            const spate_rgb levels = spate_color_convert(&view, means[i]);
-            chroma[i][0] = spate_color_level(levels.g, 255);
-            chroma[i][1] = spate_color_level(levels.b, 255);
+            const auto luma = [&](int column) {
+                return level_bits(view, 0, patch.at[i][column].rgb);
+            };
             word_at(view.channels[0], x, y + i) =
-                pack_low_bytes(luma[i][0], luma[i][1], luma[i][2], luma[i][3]);
+                pack_low_bytes(luma(0), luma(1), luma(2), luma(3));
+            const spate_rgb mean = mean_of(patch.at[0], patch.at[1], i);
+            chroma[i][0] = level_bits(view, 1, mean);
+            chroma[i][1] = level_bits(view, 2, mean);
         }
         word_at(view.channels[1], x, y / 2) =
             pack_low_bytes(chroma[0][0], chroma[0][1], chroma[1][0], chroma[1][1]);
@@ -332,7 +205,7 @@ static spate_status with_format(const spate_color_view &view, Function function)
 {
     if (Nv12::suits(view))
         return function(Nv12(view));
-    if (Rgb32(view).suits(view))
+    if (Rgb32::suits(view))
         return function(Rgb32(view));
     return function(AnyFormat());
 }

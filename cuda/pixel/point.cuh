@@ -64,7 +64,7 @@ static spate_status run_point(spate_context *context, const spate_color_io &io, 
         bool all_nv12 = true, all_rgb32 = true;
         for (int i = 0; i < Stage::inputs; i++) {
             all_nv12 &= Nv12::suits(io.src[i]);
-            all_rgb32 &= Rgb32(io.src[i]).suits(io.src[i]);
+            all_rgb32 &= Rgb32::suits(io.src[i]);
         }
         if (all_nv12)
             return launch_point<Stage, Nv12>(context, io, plan, error);

@@ -15,6 +15,7 @@ static spate_color_view view_of(const spate_image *image)
     const float top = (float)((1 << format->depth) - 1);
     spate_color_view view = {
         .format = image->format,
+        .pixel = format->pixel,
         .width = image->width,
         .height = image->height,
         .sample_bytes = spate_pixel_sample_bytes(format->pixel),
@@ -22,6 +23,7 @@ static spate_color_view view_of(const spate_image *image)
         .halved_x = format->halved_x,
         .halved_y = format->halved_y,
         .has_alpha = format->alpha,
+        .is_rgb = samples >= 3 && !format->yuv,
         .top = top,
         .per_alpha = 1 / top,
         .before = centred ? 0.25f : 0,
@@ -37,6 +39,9 @@ static spate_color_view view_of(const spate_image *image)
                                             samples << view.halved_x);
     if (samples == 4)
         view.channels[3] = channel_of(image, 0, format->extra, samples);
+    const int positions[] = {format->red, format->green, format->blue, format->extra};
+    for (int i = 0; i < 4; i++)
+        view.positions[i] = positions[i] * view.sample_bytes;
     return view;
 }
 
@@ -66,7 +71,7 @@ spate_color_view spate_color_reader(const spate_image *image)
     spate_color_view view = view_of(image);
     const spate_scale scale = spate_luma_scale(image);
     const float unit = (float)(1 << scale.shift), y = 1 / ((float)scale.span * unit);
-    spate_rgb zero = rgb_scale(rgb_of(1, 1, 1), (float)scale.black * unit);
+    view.offset = rgb_scale(rgb_of(y, y, y), -(float)scale.black * unit);
 
     if (spate_format_describe(image->format)->yuv) {
         const spate_rgb k = luma_weights(image);
@@ -74,11 +79,10 @@ spate_color_view spate_color_reader(const spate_image *image)
         view.matrix[0] = rgb_of(y, 0, v);
         view.matrix[1] = rgb_of(y, -u * k.b / k.g, -v * k.r / k.g);
         view.matrix[2] = rgb_of(y, u, 0);
-        zero.g = zero.b = neutral(&view) * unit;
+        view.neutral = neutral(&view) * unit;
     } else {
         view.matrix[0].r = view.matrix[1].g = view.matrix[2].b = y;
     }
-    view.offset = rgb_scale(spate_color_convert(&view, zero), -1);
     return view;
 }
 
@@ -96,7 +100,7 @@ spate_color_view spate_color_writer(const spate_image *image)
         view.matrix[1] = rgb_scale(rgb_add(rgb_of(0, 0, 1), -1, k), c / (1 - k.b));
         view.matrix[2] = rgb_scale(rgb_add(rgb_of(1, 0, 0), -1, k), c / (1 - k.r));
         view.offset.g = view.offset.b = neutral(&view);
-    } else if (spate_pixel_samples(format->pixel) == 1) {
+    } else if (!view.is_rgb) {
         view.matrix[0] = view.matrix[1] = view.matrix[2] = luma;
     } else {
         view.matrix[0].r = view.matrix[1].g = view.matrix[2].b = (float)scale.span;

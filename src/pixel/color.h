@@ -1,4 +1,5 @@
-/* Reading and writing any image as RGBA, a sample at a time. */
+/* Reading and writing any image as RGBA. The arithmetic is defined here. The CPU's loops in
+ * color_rows.h and the GPU's patches in color.cuh follow it to the bit. */
 #ifndef SPATE_PIXEL_COLOR_H
 #define SPATE_PIXEL_COLOR_H
 
@@ -15,16 +16,19 @@ typedef struct spate_channel {
 typedef struct spate_color_view {
     /* R, G, B or Y, U, V, or grey three times; then alpha or padding, if there is any. */
     spate_channel channels[4];
+    int positions[4];    /* of those that are in the first plane, in bytes from a pixel's start */
     spate_format format; /* 0 for no image */
+    spate_pixel pixel;
     int width, height;
     int sample_bytes, shift; /* as in spate_scale */
     int halved_x, halved_y;  /* 1 where channels 1 and 2 are subsampled */
-    bool has_alpha;
+    bool has_alpha, is_rgb;
     float top;       /* the highest level */
     float per_alpha; /* its reciprocal */
     /* The share of the chroma sample before in an even pixel, and of the one after in an odd. */
     float before, after;
     /* From samples to RGB for an input, and from RGB to levels for an output. */
+    float neutral; /* is first taken from an input's chroma */
     spate_rgb matrix[3], offset;
 } spate_color_view;
 
@@ -61,6 +65,33 @@ SPATE_INLINE spate_rgb spate_color_convert(const spate_color_view *view, spate_r
 SPATE_INLINE uint32_t spate_color_level(float level, float top)
 {
     return spate_round16(spate_minf(spate_maxf(level, 0), top));
+}
+
+/* The low 16 bits are value * span + black, rounded once, as for spate_round16(). */
+SPATE_INLINE uint32_t spate_color_quantize(float value, float span, float black)
+{
+    const float shifted = spate_fma(value, span, black + 8388608.0f);
+    uint32_t bits;
+    memcpy(&bits, &shifted, sizeof(bits));
+    return bits;
+}
+
+/* The colour whose chroma two rows of two pixels share. At an edge, or in 4:2:2, a pixel or a row
+ * is given twice. */
+SPATE_INLINE float spate_chroma_mean(float a, float b, float c, float d)
+{
+    return spate_mul((a + b) + (c + d), 0.25f);
+}
+
+SPATE_INLINE uint8_t *spate_color_pixel_at(const spate_color_view *view, int x, int y)
+{
+    return spate_channel_at(&view->channels[0], x, y) - view->positions[0];
+}
+
+SPATE_INLINE spate_rgb spate_color_decode(const spate_color_view *view, spate_rgb samples)
+{
+    return spate_color_convert(
+        view, rgb_of(samples.r, samples.g - view->neutral, samples.b - view->neutral));
 }
 
 /* The other chroma sample that a pixel draws on, along one axis of `size` pixels. */
@@ -106,7 +137,7 @@ SPATE_INLINE spate_rgba spate_color_read(const spate_color_view *view, int x, in
         if (view->has_alpha)
             pixel.alpha = spate_mul(spate_color_sample(view, 3, x, y), view->per_alpha);
     }
-    pixel.rgb = spate_color_convert(view, pixel.rgb);
+    pixel.rgb = spate_color_decode(view, pixel.rgb);
     return pixel;
 }
 

@@ -61,15 +61,19 @@ static inline void load_channel(float *restrict values, const spate_color_view *
     FOR_CHANNEL_LAYOUT(view, &view->channels[index], LOAD)
 }
 
-static inline void store_channel(const float *restrict levels, const spate_color_view *view,
+/* The values are levels, unless they are RGB or alpha. */
+static inline void store_channel(const float *restrict values, const spate_color_view *view,
                                  int index, int x, int y, int count)
 {
     uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
-    const float top = view->top;
+    const bool is_color = view->is_rgb && index < 3;
+    const float span = is_color ? view->matrix[0].r : index == 3 ? view->top : 1;
+    const float black = is_color ? view->offset.r : 0, top = view->top;
     const int shift = view->shift;
-#define STORE(apart, bytes)         \
-    for (int i = 0; i < count; i++) \
-    store_sample(samples, i *(apart), bytes, spate_color_level(levels[i], top) << shift)
+#define STORE(apart, bytes)                  \
+    for (int i = 0; i < count; i++)          \
+    store_sample(samples, i *(apart), bytes, \
+                 spate_color_quantize(spate_minf(values[i], top), span, black) << shift)
     FOR_CHANNEL_LAYOUT(view, &view->channels[index], STORE)
 }
 
@@ -110,33 +114,16 @@ static inline void upsample_chroma(float *restrict values, const spate_color_vie
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
-SPATE_INLINE bool is_word_packed(const spate_color_view *view)
-{
-    return view->sample_bytes == 1 && view->channels[3].data;
-}
-
-/* Where a word-packed pixel starts, and how far up its little-endian word each channel lies. */
-SPATE_INLINE uint8_t *locate_words(const spate_color_view *view, int x, int y, int shifts[4])
-{
-    const uint8_t *lowest = view->channels[0].data;
-    for (int c = 1; c < 4; c++)
-        lowest = view->channels[c].data < lowest ? view->channels[c].data : lowest;
-    for (int c = 0; c < 4; c++)
-        shifts[c] = 8 * (int)(view->channels[c].data - lowest);
-    return spate_channel_at(&view->channels[0], x, y) - shifts[0] / 8;
-}
-
 static inline void read_color_run(color_run *restrict run, const spate_color_view *source, int x,
                                   int y, int count)
 {
     const spate_color_view view = *source;
-    if (is_word_packed(&view)) {
-        int shifts[4];
-        const uint8_t *restrict words = locate_words(&view, x, y, shifts);
+    if (view.pixel == SPATE_PIXEL_4X8) {
+        const uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
         for (ptrdiff_t i = 0; i < count; i++) {
             const uint32_t word = ((const unaligned_word *)words)[i];
             for (int c = 0; c < 4; c++)
-                run->channels[c][i] = (float)(int)(word >> shifts[c] & 0xff);
+                run->channels[c][i] = (float)(int)(word >> 8 * view.positions[c] & 0xff);
         }
     } else {
         for (int c = 0; c < 3 + view.has_alpha; c++)
@@ -145,71 +132,93 @@ static inline void read_color_run(color_run *restrict run, const spate_color_vie
     }
     for (int i = 0; i < count; i++) {
         const spate_rgba samples = run_get(run, i);
-        run_set_rgb(run, i, spate_color_convert(&view, samples.rgb));
+        run_set_rgb(run, i, spate_color_decode(&view, samples.rgb));
         run->channels[3][i] = view.has_alpha ? samples.alpha * view.per_alpha : 1;
     }
 }
 
-/* RGB needs only the diagonal of the matrix. */
 SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
                               int y, int count, bool is_rgb)
 {
     const spate_color_view view = *target;
-    int shifts[4];
-    uint8_t *restrict words = locate_words(&view, x, y, shifts);
-    const uint32_t places[] = {1u << shifts[0], 1u << shifts[1], 1u << shifts[2], 1u << shifts[3]};
+    const float span = is_rgb ? view.matrix[0].r : 1, black = is_rgb ? view.offset.r : 0;
+    uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
     for (int i = 0; i < count; i++) {
         const spate_rgba pixel = run_get(run, i);
-        spate_rgb levels = rgb_saturate(pixel.rgb);
-        if (is_rgb) {
-            levels = rgb_add(view.offset, view.matrix[0].r, levels);
-        } else {
-            levels = spate_color_convert(&view, levels);
-            levels = rgb_of(levels.r, spate_minf(levels.g, 255), spate_minf(levels.b, 255));
+        spate_rgb values = rgb_saturate(pixel.rgb);
+        if (!is_rgb) {
+            values = spate_color_convert(&view, values);
+            values = rgb_of(values.r, spate_minf(values.g, 255), spate_minf(values.b, 255));
         }
-        ((unaligned_word *)words)[i] =
-            spate_round16(levels.r) * places[0] | spate_round16(levels.g) * places[1] |
-            spate_round16(levels.b) * places[2] | spate_round16(255 * pixel.alpha) * places[3];
+        const uint32_t levels[] = {spate_color_quantize(values.r, span, black),
+                                   spate_color_quantize(values.g, span, black),
+                                   spate_color_quantize(values.b, span, black),
+                                   spate_color_quantize(pixel.alpha, 255, 0)};
+        uint32_t word = 0;
+        for (int c = 0; c < 4; c++)
+            word |= (levels[c] & 0xff) << 8 * view.positions[c];
+        ((unaligned_word *)words)[i] = word;
     }
+}
+
+/* One channel of grey or YUV, from planes of R, G and B. */
+static inline void write_levels(const color_run *restrict run, const spate_color_view *view,
+                                int index, int x, int y, int count)
+{
+    const spate_rgb weights = view->matrix[index];
+    const float offset = index ? view->offset.g : view->offset.r;
+    _Alignas(32) float levels[COLOR_RUN];
+    for (int i = 0; i < count; i++)
+        levels[i] = rgb_dot_onto(offset, weights, run_get(run, i).rgb);
+    store_channel(levels, view, index, x, y, count);
+}
+
+static inline void write_halved_chroma(const color_run *upper, const color_run *lower,
+                                       const spate_color_view *view, int x, int y, int pairs)
+{
+    color_run means;
+    for (int c = 0; c < 3; c++) {
+        const float *restrict over = upper->channels[c], *restrict under = lower->channels[c];
+        for (ptrdiff_t i = 0; i < pairs; i++)
+            means.channels[c][i] =
+                spate_chroma_mean(over[2 * i], over[2 * i + 1], under[2 * i], under[2 * i + 1]);
+    }
+    for (int c = 1; c <= 2; c++)
+        write_levels(&means, view, c, x / 2, y >> view->halved_y, pairs);
 }
 
 /* Writes one or two rows from an even x and y, and overwrites the runs. */
 static inline void write_color_runs(color_run *restrict runs, int rows,
-                                    const spate_color_view *target, int x, int y, int count)
+                                    const spate_color_view *view, int x, int y, int count)
 {
-    const spate_color_view view = *target;
     for (int row = 0; row < rows; row++) {
         color_run *run = &runs[row];
-        if (is_word_packed(&view)) {
-            if (view.format == SPATE_FORMAT_AYUV)
-                write_words(run, target, x, y + row, count, false);
+        if (view->pixel == SPATE_PIXEL_4X8) {
+            if (view->is_rgb)
+                write_words(run, view, x, y + row, count, true);
             else
-                write_words(run, target, x, y + row, count, true);
+                write_words(run, view, x, y + row, count, false);
             continue;
         }
-        for (int i = 0; i < count; i++) {
-            run_set_rgb(run, i, spate_color_convert(&view, rgb_saturate(run_get(run, i).rgb)));
-            run->channels[3][i] *= view.top;
-        }
-        for (int c = 0; c < 4; c++) {
-            if (count % 2)
-                run->channels[c][count] = run->channels[c][count - 1];
-            if (view.channels[c].data && !(view.halved_x && c))
-                store_channel(run->channels[c], target, c, x, y + row, count);
-        }
-    }
+        for (int i = 0; i < count; i++)
+            run_set_rgb(run, i, rgb_saturate(run_get(run, i).rgb));
+        if (count % 2)
+            run_set_rgb(run, count, run_get(run, count - 1).rgb);
 
-    for (int row = 0; view.halved_x && row < rows; row += 1 + view.halved_y) {
-        for (int c = 1; c <= 2; c++) {
-            const float *upper = runs[row].channels[c];
-            const float *lower = runs[view.halved_y ? rows - 1 : row].channels[c];
-            float means[COLOR_RUN / 2];
-            for (ptrdiff_t i = 0; i < (count + 1) / 2; i++)
-                means[i] =
-                    0.25f * (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]);
-            store_channel(means, target, c, x / 2, (y + row) >> view.halved_y, (count + 1) / 2);
+        if (view->is_rgb) {
+            for (int c = 0; c < 3 + view->has_alpha; c++)
+                store_channel(run->channels[c], view, c, x, y + row, count);
+            continue;
         }
+        /* Packed 4:2:2 has room for a whole last pair. */
+        write_levels(run, view, 0, x, y + row,
+                     count + (view->pixel == SPATE_PIXEL_2X8 ? count % 2 : 0));
+        for (int c = 1; view->format == SPATE_FORMAT_I444 && c <= 2; c++)
+            write_levels(run, view, c, x, y + row, count);
     }
+    for (int row = 0; view->halved_x && row < rows; row += 1 + view->halved_y)
+        write_halved_chroma(&runs[row], &runs[view->halved_y ? rows - 1 : row], view, x, y + row,
+                            (count + 1) / 2);
 }
 
 #endif

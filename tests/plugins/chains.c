@@ -52,19 +52,24 @@ static GstBuffer *through(GstHarness *harness, GstBuffer *input)
 /* Between two elements that are used alone, the frame is in system memory. */
 Test(chains, a_chain_gives_what_its_elements_give_one_by_one)
 {
-    const char *const links[] = {"!", "! queue !", "! tee ! identity !"};
+    GstHarness *levels = harness_new(LEVELS), *sobel = harness_new(SOBEL);
+    GstHarness *chains[] = {harness_new(LEVELS " ! " SOBEL),
+                            harness_new(LEVELS " ! queue ! " SOBEL),
+                            harness_new(LEVELS " ! tee ! identity ! " SOBEL)};
     for (spate_format format = FIRST_FORMAT; format <= LAST_FORMAT; format++) {
         const shape input = {format, 130 + (int)format, 20 + (int)format};
-        g_autofree char *description = g_strjoin(" ", LEVELS, links[format % 3], SOBEL, NULL);
-        GstHarness *all[] = {harness_of(description, input), harness_of(LEVELS, input),
-                             harness_of(SOBEL, input)};
-        push_frames(all[0], input, 0, 3);
-        for (int i = 0; i < 3; i++)
-            assert_same_frame(gst_harness_pull(all[0]),
-                              through(all[2], through(all[1], make_frame(input, i))), input);
+        GstHarness *chain = chains[format % 3], *all[] = {chain, levels, sobel};
         for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-            gst_harness_teardown(all[i]);
+            gst_harness_set_src_caps(all[i], caps_for(input));
+        push_frames(chain, input, 0, 3);
+        for (int i = 0; i < 3; i++)
+            assert_same_frame(gst_harness_pull(chain),
+                              through(sobel, through(levels, make_frame(input, i))), input);
     }
+    gst_harness_teardown(levels);
+    gst_harness_teardown(sobel);
+    for (size_t i = 0; i < G_N_ELEMENTS(chains); i++)
+        gst_harness_teardown(chains[i]);
 }
 
 static GstPadProbeReturn replace_picture(GstPad *pad, GstPadProbeInfo *info, gpointer data)
@@ -97,43 +102,51 @@ Test(chains, a_probe_between_two_elements_reads_a_finished_frame_and_may_change_
     gst_harness_teardown(harness);
 }
 
-/* For each of FRAMES frames, once the pools are full. */
-static driver_calls calls_of(const char *description, shape input)
+/* For FRAMES frames, once the pools are full. */
+static driver_calls calls_of(GstHarness *harness, shape input)
 {
-    GstHarness *harness = harness_of(description, input);
     gst_harness_set_drop_buffers(harness, TRUE);
+    gst_harness_set_src_caps(harness, caps_for(input));
     push_frames(harness, input, 0, FRAMES);
     take_driver_calls();
     push_frames(harness, input, FRAMES, FRAMES);
-    const driver_calls calls = take_driver_calls();
+    return take_driver_calls();
+}
+
+static driver_calls calls_of_chain(const char *description, shape input)
+{
+    GstHarness *harness = harness_new(description);
+    const driver_calls calls = calls_of(harness, input);
     gst_harness_teardown(harness);
     return calls;
 }
 
 Test(cuda_chains, more_elements_add_no_transfer_and_no_wait)
 {
+    GstHarness *shorter = harness_new(LEVELS " ! " SOBEL);
+    GstHarness *longer = harness_new(LEVELS " ! " SOBEL " ! " CANNY " ! " LEVELS " ! " SOBEL);
     for (spate_format format = FIRST_FORMAT; format <= LAST_FORMAT; format++) {
         const shape input = {format, 70, 38};
-        const driver_calls two = calls_of(LEVELS " ! " SOBEL, input);
-        const driver_calls five =
-            calls_of(LEVELS " ! " SOBEL " ! " CANNY " ! " LEVELS " ! " SOBEL, input);
+        const driver_calls two = calls_of(shorter, input), five = calls_of(longer, input);
         cr_assert(two.transfers >= 2 * FRAMES && two.waits >= FRAMES);
         cr_assert_eq(five.transfers, two.transfers, "%s", format_name(format));
         cr_assert_eq(five.waits, two.waits, "%s", format_name(format));
     }
+    gst_harness_teardown(shorter);
+    gst_harness_teardown(longer);
 }
 
 Test(cuda_chains, arrays_stay_on_the_device_too)
 {
     const shape input = {SPATE_FORMAT_RGBA, 70, 38};
-    const driver_calls plain = calls_of(LEVELS " ! " SOBEL, input);
+    const driver_calls plain = calls_of_chain(LEVELS " ! " SOBEL, input);
     const char *const middles[] = {
         "spatendvi BACKEND red=red nir=blue ! spatecolormap BACKEND contrast=stretch",
         "spatehistogram BACKEND ! spatecolormap BACKEND contrast=equalize",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(middles); i++) {
         g_autofree char *description = g_strjoin(" ! ", LEVELS, middles[i], SOBEL, NULL);
-        const driver_calls calls = calls_of(description, input);
+        const driver_calls calls = calls_of_chain(description, input);
         cr_assert_eq(calls.transfers, plain.transfers, "%s", middles[i]);
         cr_assert_eq(calls.waits, plain.waits, "%s", middles[i]);
     }
