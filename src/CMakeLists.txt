@@ -24,6 +24,7 @@ spate_add_sources(spate-internal
   pixel/array.c
   pixel/binding.c
   pixel/color.c
+  pixel/color_rows_tmpl.c
   pixel/convert.c
   pixel/convert_tmpl.c
   pixel/format.c

@@ -1,9 +1,8 @@
-/* Portable loops that move short runs of any image to and from planes of floats. */
+/* Moving short runs of any image to and from planes of floats, in a file of CPU kernels. */
 #ifndef SPATE_PIXEL_COLOR_ROWS_H
 #define SPATE_PIXEL_COLOR_ROWS_H
 
 #include "pixel/color.h"
-#include "pixel/samples.h"
 
 enum {
     COLOR_RUN = 256, /* pixels; everything about a run stays in the first-level cache */
@@ -26,199 +25,16 @@ SPATE_INLINE void run_set_rgb(color_run *run, int i, spate_rgb color)
     run->channels[2][i] = color.b;
 }
 
-/* Expands LOOP(samples apart, bytes in a sample) with constants, so that each case vectorises. */
-#define FOR_CHANNEL_LAYOUT(view, channel, LOOP)                               \
-    switch ((view)->sample_bytes == 1 ? (channel)->step : -(channel)->step) { \
-    case 1:                                                                   \
-        LOOP(1, 1);                                                           \
-        break;                                                                \
-    case 2:                                                                   \
-        LOOP(2, 1);                                                           \
-        break;                                                                \
-    case 3:                                                                   \
-        LOOP(3, 1);                                                           \
-        break;                                                                \
-    case 4:                                                                   \
-        LOOP(4, 1);                                                           \
-        break;                                                                \
-    case -2:                                                                  \
-        LOOP(1, 2);                                                           \
-        break;                                                                \
-    case -4:                                                                  \
-        LOOP(2, 2);                                                           \
-        break;                                                                \
-    default:                                                                  \
-        LOOP(4, 2);                                                           \
-    }
-
-static inline void load_channel(float *restrict values, const spate_color_view *view, int index,
-                                int x, int y, int count)
-{
-    const uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
-#define LOAD(apart, bytes)          \
-    for (int i = 0; i < count; i++) \
-    values[i] = (float)(int)load_sample(samples, i * (apart), bytes)
-    FOR_CHANNEL_LAYOUT(view, &view->channels[index], LOAD)
-}
-
-/* The values are levels, unless they are RGB or alpha. */
-static inline void store_channel(const float *restrict values, const spate_color_view *view,
-                                 int index, int x, int y, int count)
-{
-    uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
-    const bool is_color = view->is_rgb && index < 3;
-    const float span = is_color ? view->matrix[0].r : index == 3 ? view->top : 1;
-    const float black = is_color ? view->offset.r : 0, top = view->top;
-    const int shift = view->shift;
-#define STORE(apart, bytes)                  \
-    for (int i = 0; i < count; i++)          \
-    store_sample(samples, i *(apart), bytes, \
-                 spate_color_quantize(spate_minf(values[i], top), span, black) << shift)
-    FOR_CHANNEL_LAYOUT(view, &view->channels[index], STORE)
-}
-
-/* For sums of quarters of samples, which are exact either way. */
-SPATE_INLINE float exact_fma(float a, float b, float c)
-{
-#ifdef __FMA__
-    return fmaf(a, b, c);
-#else
-    return a * b + c;
-#endif
-}
+/* Each instruction set has its own. */
+#define read_color_run SPATE_KERNELS(read_color_run)
+#define write_color_runs SPATE_KERNELS(write_color_runs)
 
 /* x is even. */
-static inline void upsample_chroma(float *restrict values, const spate_color_view *view, int index,
-                                   int x, int y, int count)
-{
-    const int start = x / 2, pairs = (count + 1) / 2;
-    const int near_y = y >> view->halved_y;
-    const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
-    _Alignas(32) float near[COLOR_RUN / 2], far[COLOR_RUN / 2];
-    float padded[COLOR_RUN / 2 + 2];
-    load_channel(near, view, index, start, near_y, pairs);
-    load_channel(far, view, index, start, far_y, pairs);
-    for (int i = 0; i < pairs; i++)
-        padded[i + 1] = exact_fma(SPATE_FAR_ROW, far[i] - near[i], near[i]);
-    /* The two neighbours come singly, so that a whole run leaves the loops no remainder. */
-    padded[0] = spate_color_chroma_column(view, index, spate_max(start - 1, 0), near_y, far_y);
-    padded[pairs + 1] = spate_color_chroma_column(
-        view, index, spate_min(start + pairs, (view->width - 1) / 2), near_y, far_y);
-
-    const float before = view->before, after = view->after;
-    for (ptrdiff_t i = 0; i < pairs; i++) {
-        values[2 * i] = exact_fma(before, padded[i] - padded[i + 1], padded[i + 1]);
-        values[2 * i + 1] = exact_fma(after, padded[i + 2] - padded[i + 1], padded[i + 1]);
-    }
-}
-
-typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
-
-static inline void read_color_run(color_run *restrict run, const spate_color_view *source, int x,
-                                  int y, int count)
-{
-    const spate_color_view view = *source;
-    if (view.pixel == SPATE_PIXEL_4X8) {
-        const uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
-        for (ptrdiff_t i = 0; i < count; i++) {
-            const uint32_t word = ((const unaligned_word *)words)[i];
-            for (int c = 0; c < 4; c++)
-                run->channels[c][i] = (float)(int)(word >> 8 * view.positions[c] & 0xff);
-        }
-    } else {
-        for (int c = 0; c < 3 + view.has_alpha; c++)
-            (view.halved_x && c ? upsample_chroma : load_channel)(run->channels[c], source, c, x, y,
-                                                                  count);
-    }
-    for (int i = 0; i < count; i++) {
-        const spate_rgba samples = run_get(run, i);
-        run_set_rgb(run, i, spate_color_decode(&view, samples.rgb));
-        run->channels[3][i] = view.has_alpha ? samples.alpha * view.per_alpha : 1;
-    }
-}
-
-SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
-                              int y, int count, bool is_rgb)
-{
-    const spate_color_view view = *target;
-    const float span = is_rgb ? view.matrix[0].r : 1, black = is_rgb ? view.offset.r : 0;
-    uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
-    for (int i = 0; i < count; i++) {
-        const spate_rgba pixel = run_get(run, i);
-        spate_rgb values = rgb_saturate(pixel.rgb);
-        if (!is_rgb) {
-            values = spate_color_convert(&view, values);
-            values = rgb_of(values.r, spate_minf(values.g, 255), spate_minf(values.b, 255));
-        }
-        const uint32_t levels[] = {spate_color_quantize(values.r, span, black),
-                                   spate_color_quantize(values.g, span, black),
-                                   spate_color_quantize(values.b, span, black),
-                                   spate_color_quantize(pixel.alpha, 255, 0)};
-        uint32_t word = 0;
-        for (int c = 0; c < 4; c++)
-            word |= (levels[c] & 0xff) << 8 * view.positions[c];
-        ((unaligned_word *)words)[i] = word;
-    }
-}
-
-/* One channel of grey or YUV, from planes of R, G and B. */
-static inline void write_levels(const color_run *restrict run, const spate_color_view *view,
-                                int index, int x, int y, int count)
-{
-    const spate_rgb weights = view->matrix[index];
-    const float offset = index ? view->offset.g : view->offset.r;
-    _Alignas(32) float levels[COLOR_RUN];
-    for (int i = 0; i < count; i++)
-        levels[i] = rgb_dot_onto(offset, weights, run_get(run, i).rgb);
-    store_channel(levels, view, index, x, y, count);
-}
-
-static inline void write_halved_chroma(const color_run *upper, const color_run *lower,
-                                       const spate_color_view *view, int x, int y, int pairs)
-{
-    color_run means;
-    for (int c = 0; c < 3; c++) {
-        const float *restrict over = upper->channels[c], *restrict under = lower->channels[c];
-        for (ptrdiff_t i = 0; i < pairs; i++)
-            means.channels[c][i] =
-                spate_chroma_mean(over[2 * i], over[2 * i + 1], under[2 * i], under[2 * i + 1]);
-    }
-    for (int c = 1; c <= 2; c++)
-        write_levels(&means, view, c, x / 2, y >> view->halved_y, pairs);
-}
+void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
+                    int count);
 
 /* Writes one or two rows from an even x and y, and overwrites the runs. */
-static inline void write_color_runs(color_run *restrict runs, int rows,
-                                    const spate_color_view *view, int x, int y, int count)
-{
-    for (int row = 0; row < rows; row++) {
-        color_run *run = &runs[row];
-        if (view->pixel == SPATE_PIXEL_4X8) {
-            if (view->is_rgb)
-                write_words(run, view, x, y + row, count, true);
-            else
-                write_words(run, view, x, y + row, count, false);
-            continue;
-        }
-        for (int i = 0; i < count; i++)
-            run_set_rgb(run, i, rgb_saturate(run_get(run, i).rgb));
-        if (count % 2)
-            run_set_rgb(run, count, run_get(run, count - 1).rgb);
-
-        if (view->is_rgb) {
-            for (int c = 0; c < 3 + view->has_alpha; c++)
-                store_channel(run->channels[c], view, c, x, y + row, count);
-            continue;
-        }
-        /* Packed 4:2:2 has room for a whole last pair. */
-        write_levels(run, view, 0, x, y + row,
-                     count + (view->pixel == SPATE_PIXEL_2X8 ? count % 2 : 0));
-        for (int c = 1; view->format == SPATE_FORMAT_I444 && c <= 2; c++)
-            write_levels(run, view, c, x, y + row, count);
-    }
-    for (int row = 0; view->halved_x && row < rows; row += 1 + view->halved_y)
-        write_halved_chroma(&runs[row], &runs[view->halved_y ? rows - 1 : row], view, x, y + row,
-                            (count + 1) / 2);
-}
+void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x, int y,
+                      int count);
 
 #endif
