@@ -2,12 +2,13 @@
  *
  *     bench-library FILTER FRAME.raw WIDTH HEIGHT IN_FORMAT OUT_FORMAT [OPTION=NUMBER...]
  *
- * FRAME.raw holds the planes with no padding. Options are the filter's or the context's. */
+ * FRAME.raw holds the planes with no padding. If IN_FORMAT is RGB:NV12, say, it holds RGB that is
+ * converted first. Options are the filter's or the context's. */
 #include <spate/spate.h>
 
 #include "checks.h"
 #include "ops/run.h"
-#include "pixel/format.h"
+#include "pixel/convert.h"
 #include "timing.h"
 
 enum {
@@ -31,10 +32,12 @@ static spate_status call_filter(workload *work, const spate_image *src, const sp
         return spate_histogram(work->context, src, work->counts, SPATE_LEVELS_BINS, src->memory,
                                &error);
     const spate_view view = spate_view_of_image(src);
+    const spate_view other =
+        spate_view_of_image(&work->src[(work->next + work->frames / 2) % work->frames]);
     const spate_call call = {work->context,
                              work->history,
                              work->params,
-                             {view, view, view, view},
+                             {view, other, other, other},
                              spate_view_of_image(dst)};
     return spate_op_run(work->op, &call, &error);
 }
@@ -103,20 +106,23 @@ int main(int argc, char **argv)
         set_option(&work, &settings, argv[i]);
     check(spate_context_create(&work.context, &settings, &error));
 
-    spate_image frame = {format_named(argv[5]), (int)strtol(argv[3], NULL, 10),
+    const char *stored = strsep(&argv[5], ":");
+    spate_image frame = {format_named(stored), (int)strtol(argv[3], NULL, 10),
                          (int)strtol(argv[4], NULL, 10)};
     check(spate_image_alloc(work.context, &frame, &error));
-    const size_t size = read_frame(&frame, argv[2]);
+    const size_t size = read_frame(&frame, argv[2]) / (argv[5] ? 3 : 1);
     work.frames = spate_min(MAX_FRAMES, (int)(ROTATION_BYTES / (2 * size + 1)) + 1);
 
     const bool on_gpu = spate_context_backend(work.context) == SPATE_BACKEND_CUDA;
     for (int i = 0; i < work.frames; i++) {
         work.src[i] = work.dst[i] = frame;
         work.src[i].memory = work.dst[i].memory = on_gpu ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST;
+        work.src[i].format = format_named(argv[5] ? argv[5] : stored);
         work.dst[i].format = format_named(argv[6]);
         check(spate_image_alloc(work.context, &work.src[i], &error));
         check(spate_image_alloc(work.context, &work.dst[i], &error));
-        check(spate_image_copy(work.context, &frame, &work.src[i], &error));
+        check((argv[5] ? spate_image_convert : spate_image_copy)(work.context, &frame, &work.src[i],
+                                                                 &error));
     }
     check(spate_history_create(work.context, &work.history, &error));
     if (counts)

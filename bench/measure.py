@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def faster(case: str, ours: float, peer: str, theirs: float, target: str = "") -
 
 def near_copy(case: str, ours: float, moved_bytes: int, target: str = "") -> Row:
     """Beside a device copy that reads and writes as many bytes in all."""
-    copy = gpu_peer("copy", moved_bytes // 2)
+    copy = copy_time(moved_bytes // 2)
     result = f"{ours / copy:.2f}x its time"
     return Row(case, duration(ours), "device copy", duration(copy), result, target)
 
@@ -78,6 +79,11 @@ def library(
 
 def element(pipeline: str) -> float:
     return seconds_from("bench-element", pipeline)
+
+
+@cache
+def copy_time(size: int) -> float:
+    return gpu_peer("copy", size)
 
 
 def gpu_peer(*arguments: object) -> float:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import canny
 import folder
+import formats
 import key
 import levels
 import limits
@@ -18,17 +19,18 @@ import simulate
 import sobel
 import spectrum
 import validate
+import video
 from measure import SPATE, Row
 
 import pipelines
 import solve
-import video
 
 GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.sobel": sobel.gpu,
     "gpu.canny": canny.gpu,
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
+    "gpu.formats": formats.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.spectrum": spectrum.gpu,

@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(THREADS)
              [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
     __syncthreads();
 
-    /* Only now, since this kernel starts after clear_kernel has waited for the frame. */
+    /* Reading the frame needed no wait, since clear_kernel had waited. Writing the counts does. */
     begin_kernel();
     if (threadIdx.x >= SHARED_BINS)
         return;

@@ -1,6 +1,6 @@
-/* A launch for each stage of screen.h, a block for each row and a lane for each column. Waiting
- * is all that takes time, so sums are shared among warps, and loads are asked for early.
- * Launch bounds of one block keep the compiler from making loads take turns to spare registers. */
+/* One launch for each step of screen.h, with a block for each row and a lane for each column. The
+ * time is all latency, so sums are split among warps and loads are issued early. Launch bounds of
+ * one block stop the compiler from serialising loads to save registers. */
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
@@ -12,7 +12,7 @@ namespace
 
 /* A thread for each sample. A warp takes neighbours in a line, to touch the least memory. */
 __global__ void __launch_bounds__(32 * KEY_SAMPLES, 1)
-    survey_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
+    measure_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
     /* The odd pitch keeps the cells in different banks. */
     __shared__ spate_rgb colors[SPATE_KEY_COLUMNS][KEY_SAMPLES + 1];
@@ -25,14 +25,14 @@ __global__ void __launch_bounds__(32 * KEY_SAMPLES, 1)
     begin_kernel();
     key_read_sample(&plan, first + cell, sample, &colors[cell][sample], &grains[cell][sample]);
     __syncthreads();
-    key_survey *survey = &scratch->survey;
+    key_measurements *measured = &scratch->measured;
     if (warp == 1)
-        survey->covariances[i] = key_covariance(colors[column]);
+        measured->covariances[i] = key_covariance(colors[column]);
     if (warp > 0)
         return;
-    survey->cells[i] = cells[column] = key_measure(&plan, i, colors[column], grains[column]);
+    measured->cells[i] = cells[column] = key_measure(&plan, i, colors[column], grains[column]);
     __syncwarp();
-    survey->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
+    measured->votes[blockIdx.x][column] = key_vote(&plan, cells, column);
 }
 
 /* A warp for each of the row's sums. */
@@ -55,12 +55,12 @@ struct Sums {
         memcpy(taps, key_taps_along(&shared.taps, threadIdx.y, threadIdx.x), sizeof(taps));
     }
 
-    __device__ const key_row *take(const key_offers *offers) const
+    __device__ const key_row *take(const key_term_grid *grid) const
     {
         const int column = threadIdx.x, sum = threadIdx.y;
         if (sum < KEY_TERMS)
             shared.row.down[sum][column] =
-                key_sum_down(&shared.taps, kernel, offers, sum, blockIdx.x, column);
+                key_sum_down(&shared.taps, kernel, grid, sum, blockIdx.x, column);
         __syncthreads();
         if (sum < key_sum_count(kernel))
             shared.row.sums[sum][column] = key_sum_along(taps, &shared.row, sum);
@@ -69,49 +69,49 @@ struct Sums {
     }
 };
 
-/* A thread for each cell. Every block holds the election for itself, which is quicker than one
- * more launch. */
+/* A thread for each cell. Every block counts the hue votes itself, which is quicker than one more
+ * launch. */
 __global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
-    elect_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
+    detect_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
     namespace cg = cooperative_groups;
     __shared__ Sums<KEY_WIDE>::Shared shared;
-    __shared__ key_offers offers;
+    __shared__ key_term_grid grid;
     __shared__ float totals[KEY_TOTALS];
-    __shared__ key_verdict verdict;
+    __shared__ key_detection detection;
     const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     const int column = threadIdx.x, row = threadIdx.y, i = row * SPATE_KEY_COLUMNS + column;
     const Sums<KEY_WIDE> sums(shared);
     begin_kernel();
-    key_cell cell = scratch->survey.cells[i];
+    key_cell cell = scratch->measured.cells[i];
     const spate_key_memory before = key_recall(&plan);
     /* Positive floats are ordered as their bits are. */
-    const int votes = __float_as_int(key_count_votes(&plan, &scratch->survey, before, column));
+    const int votes = __float_as_int(key_count_votes(&plan, &scratch->measured, before, column));
     const int winner = __ffs(warp.ballot(votes == cg::reduce(warp, votes, cg::greater<int>()))) - 1;
-    key_terms terms = key_join_winner(&cell, key_hue_at(&plan, winner));
-    key_offer(&offers, KEY_TOTALS, i, terms);
+    key_terms terms = key_terms_for_hue(&cell, key_hue_at(&plan, winner));
+    key_put_terms(&grid, KEY_TOTALS, i, terms);
     __syncthreads();
     if (row < KEY_TOTALS) {
         const float total =
-            cg::reduce(warp, key_column_total(&offers, row, column), cg::plus<float>());
+            cg::reduce(warp, key_column_total(&grid, row, column), cg::plus<float>());
         if (column == 0)
             totals[row] = total;
     }
     __syncthreads();
     if (i == 0)
-        verdict = key_decide(&plan, before, totals);
+        detection = key_decide(&plan, before, totals);
     __syncthreads();
 
-    terms = key_offer_if_smooth(&verdict, &cell, terms.of[0]);
-    key_offer(&offers, KEY_BY_Y, i, terms);
+    terms = key_terms_if_smooth(&detection, &cell, terms.of[0]);
+    key_put_terms(&grid, KEY_BY_Y, i, terms);
     __syncthreads();
-    const key_row *about = sums.take(&offers);
+    const key_row *about = sums.take(&grid);
     if (row == blockIdx.x)
-        key_offer(&scratch->pure, KEY_BY_Y, i,
-                  key_offer_if_pure(&plan, &verdict, &cell, terms.of[0],
-                                    key_fit_plate(about, column).screen));
+        key_put_terms(&scratch->pure, KEY_BY_Y, i,
+                      key_terms_if_pure(&plan, &detection, &cell, terms.of[0],
+                                        key_fit_plate(about, column).screen));
     if (blockIdx.x == 0 && i == SPATE_KEY_CELLS - 1)
-        scratch->verdict = verdict;
+        scratch->detection = detection;
 }
 
 __global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *scratch)
@@ -121,20 +121,20 @@ __global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *s
     const Sums<KEY_FINE> sums(shared);
     begin_kernel();
     const bool is_last = threadIdx.y == KEY_SUMS - 1;
-    key_verdict verdict;
+    key_detection detection;
     spate_rgb mean;
     spate_moments covariance;
     if (is_last) {
-        verdict = scratch->verdict;
-        mean = scratch->survey.cells[i].mean;
-        covariance = scratch->survey.covariances[i];
+        detection = scratch->detection;
+        mean = scratch->measured.cells[i].mean;
+        covariance = scratch->measured.covariances[i];
     }
     const key_row *about = sums.take(&scratch->pure);
     if (!is_last)
         return;
     const key_plate plate = scratch->plates[i] = key_fit_plate(about, column);
-    key_offer(&scratch->subject, KEY_TERMS, i,
-              key_offer_subject(&verdict, plate.screen, mean, covariance));
+    key_put_terms(&scratch->subject, KEY_TERMS, i,
+                  key_terms_of_subject(&detection, plate.screen, mean, covariance));
 }
 
 __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
@@ -145,11 +145,11 @@ __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
     const Sums<KEY_NEAR> sums(shared);
     begin_kernel();
     const bool is_last = threadIdx.y == KEY_TERMS;
-    key_verdict verdict;
+    key_detection detection;
     key_plate plate;
     spate_key_node last;
     if (is_last) {
-        verdict = scratch->verdict;
+        detection = scratch->detection;
         plate = scratch->plates[i];
         last = plan.state->nodes[i];
     }
@@ -157,9 +157,9 @@ __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
     if (!is_last)
         return;
     plan.state->nodes[i] =
-        key_steady(&verdict, key_learn_subject(&verdict, plate, about, column), &last);
+        key_steady(&detection, key_learn_subject(&detection, plate, about, column), &last);
     if (i == 0)
-        key_publish(&plan, &verdict);
+        key_record(&plan, &detection);
 }
 
 spate_status find_screen(spate_context *context, const spate_key_plan *plan, spate_error *error)
@@ -169,8 +169,8 @@ spate_status find_screen(spate_context *context, const spate_key_plan *plan, spa
     const auto stage = [&](auto kernel, int warps, const auto &...arguments) {
         return launch(context, kernel, SPATE_KEY_ROWS, dim3(32, warps), error, arguments...);
     };
-    SPATE_TRY(stage(survey_kernel, KEY_SAMPLES, *plan, scratch));
-    SPATE_TRY(stage(elect_kernel, SPATE_KEY_ROWS, *plan, scratch));
+    SPATE_TRY(stage(measure_kernel, KEY_SAMPLES, *plan, scratch));
+    SPATE_TRY(stage(detect_kernel, SPATE_KEY_ROWS, *plan, scratch));
     SPATE_TRY(stage(refine_kernel, KEY_SUMS, scratch));
     return stage(learn_kernel, KEY_TERMS + 1, *plan, scratch);
 }

@@ -41,9 +41,11 @@ static GstCaps *fixate(GstBaseSrc *source, GstCaps *caps)
     gst_structure_fixate_field_nearest_int(fields, "height", 720);
     gst_structure_fixate_field_nearest_fraction(fields, "framerate", 30, 1);
     caps = PARENT->fixate(source, caps);
-    /* Chroma is the mean of its four pixels. */
+    /* Chroma is the mean of the pixels that share it. */
     fields = gst_caps_get_structure(caps, 0);
-    if (g_str_equal(gst_structure_get_string(fields, "format"), "NV12") &&
+    const GstVideoFormat format =
+        gst_video_format_from_string(gst_structure_get_string(fields, "format"));
+    if (gst_video_format_get_info(format)->w_sub[1] &&
         !gst_structure_has_field(fields, "chroma-site"))
         gst_structure_set(fields, "chroma-site", G_TYPE_STRING, "jpeg", NULL);
     return caps;
@@ -302,8 +304,9 @@ static void gst_spate_source_class_init(GstSpateSourceClass *klass)
 
     GST_ELEMENT_CLASS(klass)->set_context = set_context;
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
-    GstCaps *caps = gst_caps_merge(gst_spate_video_caps(SPATE_BIT(SPATE_FORMAT_RGBA)),
-                                   gst_spate_video_caps(SPATE_BIT(SPATE_FORMAT_NV12)));
+    GstCaps *caps =
+        gst_caps_merge(gst_spate_video_caps(SPATE_BIT(SPATE_FORMAT_RGBA)),
+                       gst_spate_video_caps(SPATE_COLOR_FORMATS & ~SPATE_BIT(SPATE_FORMAT_RGBA)));
     gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
     gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, caps);
 

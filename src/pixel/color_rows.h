@@ -34,7 +34,7 @@ void read_color_run(color_run *restrict run, const spate_color_view *source, int
                     int count);
 
 /* Writes one or two rows from an even x and y, and overwrites the runs. */
-void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x, int y,
-                      int count);
+void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x,
+                      int y, int count);
 
 #endif

@@ -26,8 +26,9 @@
         LOOP(4, 2);                                                           \
     }
 
-static __attribute__((noinline)) void load_channel(float *restrict values, const spate_color_view *view, int index,
-                                int x, int y, int count)
+static __attribute__((noinline)) void load_channel(float *restrict values,
+                                                   const spate_color_view *view, int index, int x,
+                                                   int y, int count)
 {
     const uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
 #define LOAD(apart, bytes)          \
@@ -37,8 +38,9 @@ static __attribute__((noinline)) void load_channel(float *restrict values, const
 }
 
 /* The values are levels, unless they are RGB or alpha. */
-static __attribute__((noinline)) void store_channel(const float *restrict values, const spate_color_view *view,
-                                 int index, int x, int y, int count)
+static __attribute__((noinline)) void store_channel(const float *restrict values,
+                                                    const spate_color_view *view, int index, int x,
+                                                    int y, int count)
 {
     uint8_t *restrict samples = spate_channel_at(&view->channels[index], x, y);
     const bool is_color = view->is_rgb && index < 3;
@@ -63,8 +65,8 @@ SPATE_INLINE float exact_fma(float a, float b, float c)
 }
 
 /* x is even. */
-static void upsample_chroma(float *restrict values, const spate_color_view *view, int index,
-                                   int x, int y, int count)
+static void upsample_chroma(float *restrict values, const spate_color_view *view, int index, int x,
+                            int y, int count)
 {
     const int start = x / 2, pairs = (count + 1) / 2;
     const int near_y = y >> view->halved_y;
@@ -89,8 +91,8 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
-void read_color_run(color_run *restrict run, const spate_color_view *source, int x,
-                                  int y, int count)
+void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
+                    int count)
 {
     const spate_color_view view = *source;
     if (view.pixel == SPATE_PIXEL_4X8) {
@@ -137,8 +139,8 @@ SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_v
 }
 
 /* One channel of grey or YUV, from planes of R, G and B. */
-static void write_levels(const color_run *restrict run, const spate_color_view *view,
-                                int index, int x, int y, int count)
+static void write_levels(const color_run *restrict run, const spate_color_view *view, int index,
+                         int x, int y, int count)
 {
     const spate_rgb weights = view->matrix[index];
     const float offset = index ? view->offset.g : view->offset.r;
@@ -149,7 +151,7 @@ static void write_levels(const color_run *restrict run, const spate_color_view *
 }
 
 static void write_halved_chroma(const color_run *upper, const color_run *lower,
-                                       const spate_color_view *view, int x, int y, int pairs)
+                                const spate_color_view *view, int x, int y, int pairs)
 {
     color_run means;
     for (int c = 0; c < 3; c++) {
@@ -162,8 +164,8 @@ static void write_halved_chroma(const color_run *upper, const color_run *lower,
         write_levels(&means, view, c, x / 2, y >> view->halved_y, pairs);
 }
 
-void write_color_runs(color_run *restrict runs, int rows,
-                                    const spate_color_view *view, int x, int y, int count)
+void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x,
+                      int y, int count)
 {
     for (int row = 0; row < rows; row++) {
         color_run *run = &runs[row];

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support import files_under, grey, launch, picture, save, spate
 
 

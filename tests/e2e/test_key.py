@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import plates
 import pytest
-
 from support import DATA, assert_same, full_size, launch, records, rms, spate, video_frames
 
 GREEN = plates.SCREENS["green"]
@@ -300,3 +299,19 @@ def test_the_real_clip_stays_keyed_from_frame_to_frame():
     mattes = np.fromfile("out.raw", np.uint8).reshape(-1, 192, 320)[:120]
     wall, face = mattes[:, :100, :50], mattes[:, 50:90, 135:165]
     assert wall.mean((1, 2)).max() < 1.5 and face.mean((1, 2)).min() > 250
+
+
+def test_a_screen_in_pq_is_found_with_no_settings():
+    """The plate's white is 203 nits, in BT.2020 primaries."""
+    light = (plates.shoot(subject(), GREEN) / 255) ** 2.2
+    wide = light @ np.array([[0.627, 0.329, 0.043], [0.069, 0.92, 0.011], [0.016, 0.088, 0.896]]).T
+    power = (wide * 0.0203) ** 0.1593
+    signal = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.8438
+    height, width, _ = signal.shape
+    (np.dstack([signal, np.ones((height, width))]) * 65535).astype(np.uint16).tofile("in")
+    launch(
+        f"filesrc location=in ! rawvideoparse format=rgba64-le width={width} height={height}"
+        " colorimetry=1:1:14:7 ! spatechromakey BACKEND ! filesink location=out"
+    )
+    alpha = np.fromfile("out", np.uint16).reshape(height, width, 4)[..., 3] / 257
+    assert rms(alpha, subject()[..., 3]) < 16

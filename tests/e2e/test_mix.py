@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support import launch, launch_failure, load, picture, save, spate
 
 

@@ -19,7 +19,6 @@ from signals import (
     start_in_seconds,
     table,
 )
-
 from support import launch
 
 SAMPLES = noise(8192, streams=4)

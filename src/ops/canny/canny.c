@@ -65,7 +65,7 @@ static spate_status run(const spate_call *call, spate_error *error)
     return kernels->filter(call->context, &io, &plan, error);
 }
 
-/* Whoever changes the threshold may mean it for a dark picture. */
+/* A user who sets the threshold may intend it for a dark picture. */
 static unsigned more_traits(const void *params)
 {
     return ((const spate_canny_params *)params)->high == spate_canny_defaults().high

@@ -29,8 +29,9 @@ SPATE_INLINE int16_t spate_canny_sector(int16_t gx, int16_t gy)
     return y <= shallow ? (int16_t)SPATE_ACROSS : y > steep ? (int16_t)SPATE_DOWN : diagonal;
 }
 
-/* `before` and `after` are the neighbours along the gradient, in the order of the scan. A tie with
- * the later one is won across and down, so that a step two pixels wide gives one line. */
+/* `before` and `after` are the neighbours along the gradient, in the order of the scan. For
+ * horizontal and vertical gradients a pixel wins a tie with the later one, so that a step two
+ * pixels wide gives one line. */
 SPATE_INLINE bool spate_canny_is_ridge(int16_t magnitude, int16_t before, int16_t after,
                                        int16_t sector)
 {

@@ -10,7 +10,7 @@ enum {
     KEY_HUES = SPATE_KEY_COLUMNS, /* one for each cell of a row */
 };
 
-/* A lone warp runs these loops, so unrolling must hide the wait for shared memory. */
+/* Only one warp runs these loops, so they are unrolled to hide the latency of shared memory. */
 #ifdef __CUDA_ARCH__
 #define KEY_UNROLL _Pragma("unroll")
 #else
@@ -21,15 +21,15 @@ typedef struct __attribute__((aligned(16))) key_cell {
     spate_rgb mean;
     float hue;
     float roughness, noise; /* as shares of the cell's own chroma; noise leaves out its slope */
-    float candidacy;        /* how much it looks like a screen of any hue, from 0 to 1 */
+    float likelihood;       /* how much it looks like a screen of any hue, from 0 to 1 */
     float vote;
 } key_cell;
 
-typedef struct key_survey {
+typedef struct key_measurements {
     key_cell cells[SPATE_KEY_CELLS];
     spate_moments covariances[SPATE_KEY_CELLS];
     float votes[SPATE_KEY_ROWS][KEY_HUES];
-} key_survey;
+} key_measurements;
 
 SPATE_INLINE int key_sample_position(int cell, int sample, int cells, int size)
 {
@@ -45,7 +45,7 @@ SPATE_INLINE void key_read_sample(const spate_key_plan *plan, int cell, int samp
     const int y = key_sample_position(cell / SPATE_KEY_COLUMNS, sample / KEY_SIDE, SPATE_KEY_ROWS,
                                       plan->src.height);
     const spate_rgba pixel = spate_color_read(&plan->src, x, y);
-    /* What is already transparent, or garbage, is black, which says nothing of the screen. */
+    /* Transparent pixels and garbage read as black, so that they cast no vote. */
     const bool inside = spate_key_is_inside(plan, x, y);
     *color = *grain = rgb_scale(pixel.rgb, inside && pixel.alpha > 0 ? 1 : 0);
     if (plan->clean.format)
@@ -112,17 +112,17 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const s
     const float purity = saturation / spate_maxf(rgb_max(seen), 1e-3f);
     /* A dim screen may have a camera's grain and still be smooth. */
     const float grain = spate_minf(cell.noise, (plan->hinted ? 0.06f : 0.025f) / saturation);
-    cell.candidacy = spate_ramp(cell.roughness - 0.8f * grain, 0.18f, 0.06f);
+    cell.likelihood = spate_ramp(cell.roughness - 0.8f * grain, 0.18f, 0.06f);
     if (plan->hinted)
-        cell.candidacy *= spate_ramp(saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
+        cell.likelihood *= spate_ramp(saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
     else /* hues below 50 degrees are skin, hair and wood */
-        cell.candidacy *= spate_ramp(saturation, 0.06f, 0.11f) * spate_ramp(purity, 0.15f, 0.27f) *
-                          spate_ramp(cell.hue, 48, 54) * spate_ramp(cell.hue, 265, 255);
+        cell.likelihood *= spate_ramp(saturation, 0.06f, 0.11f) * spate_ramp(purity, 0.15f, 0.27f) *
+                           spate_ramp(cell.hue, 48, 54) * spate_ramp(cell.hue, 265, 255);
 
     /* A screen reaches the top and the sides, where clothes seldom do. */
     const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
     const int inset = spate_min(spate_min(column, SPATE_KEY_COLUMNS - 1 - column), row);
-    cell.vote = cell.candidacy * (0.3f + saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
+    cell.vote = cell.likelihood * (0.3f + saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
     return cell;
 }
 

@@ -11,14 +11,16 @@ typedef struct __attribute__((aligned(16))) key_plate {
     float variance; /* of its noise */
 } key_plate;
 
-/* `weight` is the cell's in the election. With no screen seen, every cell becomes the hint. */
-SPATE_INLINE key_terms key_offer_if_smooth(const key_verdict *verdict, key_cell *cell, float weight)
+/* `weight` is the cell's weight in the hue vote. With no screen seen, every cell becomes the hint.
+ */
+SPATE_INLINE key_terms key_terms_if_smooth(const key_detection *detection, key_cell *cell,
+                                           float weight)
 {
-    const float limit = 1.5f * verdict->noise + 0.01f;
+    const float limit = 1.5f * detection->noise + 0.01f;
     weight *= spate_saturate((2 * limit + 0.01f - cell->roughness) / (limit + 0.01f)) + 1e-4f;
-    if (verdict->from_hint) {
+    if (detection->from_hint) {
         weight = 1;
-        cell->mean = verdict->color;
+        cell->mean = detection->color;
         cell->noise = 0.04f;
     }
     return key_weigh(weight, cell->mean, 0);
@@ -44,7 +46,7 @@ SPATE_INLINE key_plate key_fit_plate(const key_row *row, int column)
     const spate_rgb step = rgb_add(rgb_scale(with_x, (y * xy - x * yy) * per_determinant),
                                    (x * xy - y * xx) * per_determinant, with_y);
 
-    /* Far behind the subject, a slope must not carry the colour away. */
+    /* Limits the slope, so that the colour does not drift where the subject hides the screen. */
     const float allowed = 0.35f * chroma_length(chroma_of(mean));
     const key_plate plate = {
         rgb_add(mean, spate_saturate(allowed / (sqrtf(rgb_dot(step, step)) + 1e-9f)), step),
@@ -53,23 +55,23 @@ SPATE_INLINE key_plate key_fit_plate(const key_row *row, int column)
 }
 
 /* A node with its screen and wedge alone. */
-SPATE_INLINE spate_key_node key_wedge_about(const key_verdict *verdict, spate_rgb screen)
+SPATE_INLINE spate_key_node key_wedge_about(const key_detection *detection, spate_rgb screen)
 {
     const spate_chroma c = chroma_of(screen);
     const float n = 1 / spate_maxf(c.a * c.a + c.b * c.b, 1e-3f);
     const spate_rgb along = chroma_weights(c.a * n, c.b * n);
     const spate_rgb across = chroma_weights(-c.b * n, c.a * n);
     const spate_key_node node = {
-        {screen, rgb_add(along, (verdict->lower_slope - verdict->higher_slope) / 2, across),
-         rgb_scale(across, (verdict->lower_slope + verdict->higher_slope) / 2)}};
+        {screen, rgb_add(along, (detection->lower_slope - detection->higher_slope) / 2, across),
+         rgb_scale(across, (detection->lower_slope + detection->higher_slope) / 2)}};
     return node;
 }
 
 /* Smoke and fine hair leave a cell smooth, but less pure than the wide fit around it. */
-SPATE_INLINE key_terms key_offer_if_pure(const spate_key_plan *plan, const key_verdict *verdict,
+SPATE_INLINE key_terms key_terms_if_pure(const spate_key_plan *plan, const key_detection *detection,
                                          const key_cell *cell, float weight, spate_rgb screen)
 {
-    const spate_key_node node = key_wedge_about(verdict, screen);
+    const spate_key_node node = key_wedge_about(detection, screen);
     const float t = spate_key_wedge(&node, cell->mean), miss = 1 - t;
     /* A shadow is as pure as the rest for its brightness, and belongs in the plate. */
     const float brightness = rgb_dot(cell->mean, screen) / (rgb_dot(screen, screen) + 1e-9f);
@@ -89,10 +91,10 @@ enum {
     KEY_CORE_SHARE
 }; /* after the six moments */
 
-SPATE_INLINE key_terms key_offer_subject(const key_verdict *verdict, spate_rgb screen,
-                                         spate_rgb mean, spate_moments covariance)
+SPATE_INLINE key_terms key_terms_of_subject(const key_detection *detection, spate_rgb screen,
+                                            spate_rgb mean, spate_moments covariance)
 {
-    const spate_key_node node = key_wedge_about(verdict, screen);
+    const spate_key_node node = key_wedge_about(detection, screen);
     const spate_rgb higher = rgb_add(node.middle, -1, node.aside);
     const spate_rgb lower = rgb_add(node.middle, 1, node.aside);
     const float t = spate_key_wedge(&node, mean);
@@ -107,7 +109,7 @@ SPATE_INLINE key_terms key_offer_subject(const key_verdict *verdict, spate_rgb s
     return terms;
 }
 
-SPATE_INLINE spate_key_node key_learn_subject(const key_verdict *verdict, key_plate plate,
+SPATE_INLINE spate_key_node key_learn_subject(const key_detection *detection, key_plate plate,
                                               const key_row *row, int column)
 {
     float sum[KEY_TERMS];
@@ -122,10 +124,10 @@ SPATE_INLINE spate_key_node key_learn_subject(const key_verdict *verdict, key_pl
     const float greys = 0.015f * (subject.rr + subject.gg + subject.bb) + 0.02f;
     spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
     feared.rr += 1e-3f, feared.gg += 1e-3f, feared.bb += 1e-3f;
-    spate_key_node node = key_wedge_about(verdict, plate.screen);
+    spate_key_node node = key_wedge_about(detection, plate.screen);
     const spate_rgb best = moments_times(moments_adjugate(feared), node.screen);
 
-    /* They matter only where screen and subject meet; deep inside, spill may be larger instead. */
+    /* These weights matter only at the edge of the subject. Inside it, more spill is allowed. */
     const float meeting =
         spate_saturate(6 * sum[KEY_BARE]) * spate_ramp(sum[KEY_SOLID], 1e-5f, 3e-3f);
     node.fitted = rgb_scale(best, meeting / (rgb_dot(best, node.screen) + 1e-20f));
@@ -136,19 +138,19 @@ SPATE_INLINE spate_key_node key_learn_subject(const key_verdict *verdict, key_pl
     node.per_floor = 1 / spate_minf(0.01f + 2.2f * noise, 0.4f);
     node.per_headroom = 1 / spate_maxf(1 - rgb_max(node.screen), 0.05f);
     node.per_width = 1 / (2.5f * moments_spread(subject, node.aside) +
-                          0.125f * (verdict->higher_slope + verdict->lower_slope));
+                          0.125f * (detection->higher_slope + detection->lower_slope));
     return node;
 }
 
 /* Noise is averaged away over some ten frames, but a real change of light is followed at once.
  * `last` may be anything if the frame before had no screen. */
-SPATE_INLINE spate_key_node key_steady(const key_verdict *verdict, spate_key_node node,
+SPATE_INLINE spate_key_node key_steady(const key_detection *detection, spate_key_node node,
                                        const spate_key_node *last)
 {
     const spate_key_node nothing = {{{0}, {0}, {0}, 100}};
-    if (!verdict->found)
+    if (!detection->found)
         return nothing;
-    if (verdict->before.patience < KEY_PATIENCE)
+    if (detection->before.frames_left < KEY_HOLD_FRAMES)
         return node;
     const float change = (1 - spate_key_wedge(last, node.screen)) / 0.012f;
     const float plate_kept = spate_saturate(0.9f - change * change);

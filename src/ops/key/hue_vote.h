@@ -5,16 +5,16 @@
 #include "ops/key/sums.h"
 
 enum {
-    KEY_PATIENCE = 60, /* frames for which a screen that has gone is still expected */
+    KEY_HOLD_FRAMES = 60, /* frames for which a screen that has gone is still expected */
     KEY_TOTALS = 9,
 };
 
-typedef struct key_verdict {
+typedef struct key_detection {
     spate_rgb color;
     float hue, noise, coverage, higher_slope, lower_slope;
     spate_key_memory before;
     bool found, from_hint;
-} key_verdict;
+} key_detection;
 
 SPATE_INLINE spate_key_memory key_recall(const spate_key_plan *plan)
 {
@@ -24,16 +24,16 @@ SPATE_INLINE spate_key_memory key_recall(const spate_key_plan *plan)
 
 SPATE_INLINE bool key_expects(spate_key_memory before, float hue)
 {
-    return before.patience > 0 && hue_distance(hue, before.hue) < 25;
+    return before.frames_left > 0 && hue_distance(hue, before.hue) < 25;
 }
 
-SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_survey *survey,
+SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_measurements *measured,
                                    spate_key_memory before, int hue)
 {
     float sum = 0;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += survey->votes[row][hue];
-    /* Enough that two colours do not take turns, but not so much that a mistake lasts. */
+        sum += measured->votes[row][hue];
+    /* Favours the last frame's hue, so that the choice does not flicker between two. */
     return key_expects(before, key_hue_at(plan, hue)) ? 2 * sum : sum;
 }
 
@@ -45,15 +45,15 @@ SPATE_INLINE key_terms key_weigh(float weight, spate_rgb color, float extra)
 }
 
 /* A cell's share of the totals. The first is its weight as a part of the screen. */
-SPATE_INLINE key_terms key_join_winner(const key_cell *cell, float hue)
+SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, float hue)
 {
     const float off = cell->hue - hue, distance = hue_distance(off, 0);
     /* A harmonic mean, so that the cells with hair in them do not set the noise. */
-    key_terms terms = key_weigh(cell->candidacy * spate_ramp(distance, 22, 12), cell->mean,
+    key_terms terms = key_weigh(cell->likelihood * spate_ramp(distance, 22, 12), cell->mean,
                                 1 / (cell->noise * cell->noise + 1.6e-5f));
 
     /* Plain cloth of a neighbouring hue, on one side or the other. */
-    const float cloth = cell->candidacy * spate_ramp(cell->roughness, 0.12f, 0.06f) *
+    const float cloth = cell->likelihood * spate_ramp(cell->roughness, 0.12f, 0.06f) *
                         spate_ramp(distance, 24, 30) * spate_ramp(distance, 70, 60);
     terms.of[5] = off < 0 ? cloth : 0;
     terms.of[6] = terms.of[5] * distance;
@@ -63,33 +63,33 @@ SPATE_INLINE key_terms key_join_winner(const key_cell *cell, float hue)
 }
 
 /* One column's part of a total. It is above 0, so that the total may divide. */
-SPATE_INLINE float key_column_total(const key_offers *offers, int term, int column)
+SPATE_INLINE float key_column_total(const key_term_grid *grid, int term, int column)
 {
     float sum = 1e-9f / SPATE_KEY_COLUMNS;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += offers->of[term][row * SPATE_KEY_COLUMNS + column];
+        sum += grid->of[term][row * SPATE_KEY_COLUMNS + column];
     return sum;
 }
 
 /* The more of the picture it covers, the duller a screen may be. A sky can be as even as a blue
  * one, but is seldom as pure. A screen that is expected may be smaller. */
-SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_verdict *verdict)
+SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection *detection)
 {
     if (plan->hinted)
-        return verdict->coverage >= SPATE_KEY_LEAST_COVERAGE;
-    const spate_rgb color = key_as_sdr(plan, verdict->color);
+        return detection->coverage >= SPATE_KEY_LEAST_COVERAGE;
+    const spate_rgb color = key_as_sdr(plan, detection->color);
     const float saturation = chroma_length(chroma_of(color));
     const float purity = saturation / spate_maxf(rgb_max(color), 1e-3f);
-    const bool expected = key_expects(verdict->before, verdict->hue);
+    const bool expected = key_expects(detection->before, detection->hue);
     const float dullest =
-        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(verdict->coverage, 0.1f, 0.35f);
-    return verdict->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
+        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(detection->coverage, 0.1f, 0.35f);
+    return detection->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
            saturation * purity >= dullest &&
-           (verdict->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
+           (detection->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
 }
 
-/* Of the wedge's side, which must stop short of skin, and of any cloth that fills a few cells.
- * `cloth` is their count and the sum of their distances from the screen's hue. */
+/* The slope of one side of the wedge, which must exclude skin and any cloth that fills a few cells.
+ * `cloth` holds the count of those cells and the sum of their distances from the screen's hue. */
 SPATE_INLINE float key_wedge_slope(float to_skin, const float *cloth)
 {
     float degrees = spate_minf(to_skin < 0 ? to_skin + 360 : to_skin, 60);
@@ -97,43 +97,43 @@ SPATE_INLINE float key_wedge_slope(float to_skin, const float *cloth)
     return 1 / tanf(spate_maxf(degrees, 22) * SPATE_DEGREE);
 }
 
-SPATE_INLINE key_verdict key_decide(const spate_key_plan *plan, spate_key_memory before,
-                                    const float *total)
+SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memory before,
+                                      const float *total)
 {
     const float cells = (float)(plan->right - plan->left) * plan->per_column *
                         (float)(plan->bottom - plan->top) * plan->per_row;
-    key_verdict verdict = {rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0])};
-    verdict.hue = chroma_hue(chroma_of(verdict.color));
-    verdict.noise = sqrtf(total[0] / total[4]);
-    verdict.coverage = spate_saturate(total[0] / cells);
-    verdict.before = before;
+    key_detection detection = {rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0])};
+    detection.hue = chroma_hue(chroma_of(detection.color));
+    detection.noise = sqrtf(total[0] / total[4]);
+    detection.coverage = spate_saturate(total[0] / cells);
+    detection.before = before;
 
-    const bool seen = key_is_screen(plan, &verdict);
-    verdict.found = !plan->disabled && (seen || plan->hinted);
-    verdict.from_hint = !seen;
+    const bool seen = key_is_screen(plan, &detection);
+    detection.found = !plan->disabled && (seen || plan->hinted);
+    detection.from_hint = !seen;
     if (!seen) {
-        verdict.color = plan->hint;
-        verdict.hue = chroma_hue(chroma_of(plan->hint));
+        detection.color = plan->hint;
+        detection.hue = chroma_hue(chroma_of(plan->hint));
     }
     /* Skin and hair lie from 10 to 36 degrees. */
-    verdict.lower_slope = key_wedge_slope(verdict.hue - 36, total + 5);
-    verdict.higher_slope = key_wedge_slope(10 - verdict.hue, total + 7);
-    return verdict;
+    detection.lower_slope = key_wedge_slope(detection.hue - 36, total + 5);
+    detection.higher_slope = key_wedge_slope(10 - detection.hue, total + 7);
+    return detection;
 }
 
-SPATE_INLINE void key_publish(const spate_key_plan *plan, const key_verdict *verdict)
+SPATE_INLINE void key_record(const spate_key_plan *plan, const key_detection *detection)
 {
-    const spate_key_memory seen = {verdict->hue, KEY_PATIENCE};
-    const spate_key_memory fading = {verdict->before.hue,
-                                     spate_max(verdict->before.patience - 1, 0)};
-    plan->state->memory = verdict->found ? seen : fading;
+    const spate_key_memory seen = {detection->hue, KEY_HOLD_FRAMES};
+    const spate_key_memory fading = {detection->before.hue,
+                                     spate_max(detection->before.frames_left - 1, 0)};
+    plan->state->memory = detection->found ? seen : fading;
     if (plan->report) {
-        const uint32_t color = spate_color_level(255 * verdict->color.r, 255) << 16 |
-                               spate_color_level(255 * verdict->color.g, 255) << 8 |
-                               spate_color_level(255 * verdict->color.b, 255);
-        const spate_key_report report = {verdict->found ? (int)color : SPATE_NO_COLOR,
-                                         verdict->found && !verdict->from_hint ? verdict->coverage
-                                                                               : 0};
+        const uint32_t color = spate_color_level(255 * detection->color.r, 255) << 16 |
+                               spate_color_level(255 * detection->color.g, 255) << 8 |
+                               spate_color_level(255 * detection->color.b, 255);
+        const spate_key_report report = {
+            detection->found ? (int)color : SPATE_NO_COLOR,
+            detection->found && !detection->from_hint ? detection->coverage : 0};
         *plan->report = report;
     }
 }

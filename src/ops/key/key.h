@@ -36,7 +36,7 @@ typedef union __attribute__((aligned(16))) spate_key_node {
 
 typedef struct spate_key_memory {
     float hue;
-    int patience; /* counts down while no screen is seen */
+    int frames_left; /* counts down while no screen is seen */
 } spate_key_memory;
 
 /* What lasts from frame to frame. */

@@ -1,17 +1,18 @@
 /* Finds the screen, and fits the keyer's nodes, from 4x4 samples in each cell of the grid.
  *
- * There are four stages: survey the cells; hold the election and fit the plate widely; fit it
- * finely; and learn the subject. A stage's rows may run in any order, or all at once. */
+ * There are four steps: measure the cells; vote on the hue and fit the plate coarsely; fit it
+ * finely; and estimate the subject's colours. A step's rows may run in any order, or all at once.
+ */
 #ifndef SPATE_KEY_SCREEN_H
 #define SPATE_KEY_SCREEN_H
 
 #include "ops/key/fit.h"
 
-/* What each stage leaves for those after it. */
+/* What each step leaves for those after it. */
 typedef struct key_scratch {
-    key_survey survey;
-    key_verdict verdict;
-    key_offers pure, subject;
+    key_measurements measured;
+    key_detection detection;
+    key_term_grid pure, subject;
     key_plate plates[SPATE_KEY_CELLS];
 } key_scratch;
 

@@ -11,8 +11,9 @@ typedef enum key_kernel {
     KEY_NEAR,
 } key_kernel;
 
-/* Each cell offers up to ten terms. For a plane they are its weight, and that times R, G, B and one
- * more value. Their sums are followed by these, of the first one or four times a distance. */
+/* Each cell contributes up to ten terms. For a plane they are its weight, and that times R, G, B
+ * and one more value. Their sums are followed by these, of the first one or four times a distance.
+ */
 enum {
     KEY_TERMS = 10,
     KEY_BY_Y = 5,
@@ -28,9 +29,9 @@ typedef struct key_terms {
     float of[KEY_TERMS];
 } key_terms;
 
-typedef struct key_offers {
+typedef struct key_term_grid {
     float of[KEY_TERMS][SPATE_KEY_CELLS];
-} key_offers;
+} key_term_grid;
 
 /* The kernel times each power of the distance, which runs from KEY_REACH down. */
 typedef struct key_taps {
@@ -47,13 +48,13 @@ SPATE_INLINE int key_sum_count(key_kernel kernel)
     return kernel == KEY_NEAR ? KEY_TERMS : KEY_SUMS;
 }
 
-SPATE_INLINE void key_offer(key_offers *offers, int count, int index, key_terms terms)
+SPATE_INLINE void key_put_terms(key_term_grid *grid, int count, int index, key_terms terms)
 {
     for (int term = 0; term < count; term++)
-        offers->of[term][index] = terms.of[term];
+        grid->of[term][index] = terms.of[term];
 }
 
-/* Heavy tails reach across the subject, yet let near cells rule where there are any. */
+/* Heavy tails reach across the subject, while near cells still dominate where there are any. */
 SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
 {
     const float distance = (float)(KEY_REACH - index), squared = distance * distance;
@@ -65,12 +66,12 @@ SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
     taps->of[2][index] = tap * squared;
 }
 
-SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_offers *offers,
+SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_term_grid *grid,
                                 int sum, int row, int column)
 {
     const int power = kernel == KEY_NEAR ? 0 : (sum >= KEY_BY_Y) + (sum >= KEY_BY_YY);
     const float *tap = &taps->of[power][KEY_REACH + row];
-    const float *terms = &offers->of[sum - (power == 2 ? KEY_BY_YY : power * KEY_BY_Y)][column];
+    const float *terms = &grid->of[sum - (power == 2 ? KEY_BY_YY : power * KEY_BY_Y)][column];
     float total = 0;
     KEY_UNROLL
     for (ptrdiff_t i = 0; i < SPATE_KEY_ROWS; i++)

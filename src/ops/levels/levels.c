@@ -33,7 +33,7 @@ SPATE_DEFINE_SCHEMA(levels, smoothing, options, check);
 
 static void divide_into_tiles(spate_histogram_plan *plan, int tiles)
 {
-    /* When either side needs padding OpenCV pads both, a side that needed none by a whole step. */
+    /* If either side needs padding OpenCV pads both, and the other side gets a whole extra step. */
     const int padded = plan->tile_width % tiles || plan->tile_height % tiles;
     plan->tiles = tiles;
     plan->tile_width = plan->tile_width / tiles + padded;

@@ -53,7 +53,7 @@ typedef struct levels_job {
     stretch stretches[SPATE_LEVELS_MOST_TILES + 1];
 } levels_job;
 
-/* Looking up cannot be vectorised and blending can, so they are apart. */
+/* Two loops, because blending can be vectorised and looking up cannot. */
 SPATE_INLINE void look_up(void *restrict target, spate_levels_corners *restrict corners,
                           const void *restrict luma, const levels_job *job, int y, int bytes)
 {

@@ -15,8 +15,8 @@ TILE_INLINE int is_in_cardioid_or_bulb(real x, real y)
     return (4 * q * (q + shifted) < y * y) | ((x + 1) * (x + 1) + y * y < 0.0625f);
 }
 
-/* Runs whole blocks with no test, and takes back the one in which a pixel escapes. A pixel that
- * comes back to the very same z is in a cycle; Brent's doubling finds one of any length. */
+/* Runs whole blocks with no escape test, and undoes the block in which a pixel escapes. A pixel
+ * that comes back to the very same z is in a cycle; Brent's doubling finds one of any length. */
 TILE_INLINE void run_blocks(const spate_escape_plan *plan, direct_lanes *z)
 {
     const real bailout = bailout_of(plan);

@@ -1,7 +1,8 @@
 /* Chooses a frame's arithmetic, and runs it. */
 #include "ops/mandelbrot/renderer.h"
 
-/* log2 of the smallest pixels that each gets right; docs/mandelbrot.md has the measurements. */
+/* log2 of the smallest pixel size at which each precision is right; docs/mandelbrot.md has the
+ * measurements. */
 #define FINEST_SINGLE (-15)
 #define FINEST_DOUBLE (-44)
 
@@ -62,7 +63,7 @@ spate_status spate_mandelbrot_escape(spate_mandelbrot *self, spate_plane results
     const spate_escape_kernels *kernels = NULL;
     SPATE_TRY(spate_kernels_find(context, &tables[plan.is_wide], (const void **)&kernels, error));
 
-    /* As one row, a copy on the GPU is tight too. */
+    /* Described as one row, so that its copy on the GPU has no padding. */
     spate_plane whole =
         spate_bytes_written(results.data, results.row_bytes * (size_t)height, results.memory);
     SPATE_TRY(context->backend.begin(context, &whole, 1, error));

@@ -41,7 +41,7 @@ TILE_INLINE real larger_size(real x, real y)
     return fmax(fabs(x), fabs(y));
 }
 
-/* Each look at the host crosses the bus. */
+/* Seldom, because reading host memory crosses the bus. */
 TILE_INLINE bool should_stop(const spate_stop *stop, bool asks_host)
 {
     if (asks_host && *(const volatile int *)stop->asked)
@@ -90,7 +90,7 @@ TILE_INLINE bool should_stop(const spate_stop *stop, bool asks_host)
 
 #define FOR_LANES(i) for (int i = 0; i < LANES; i++)
 
-/* Blocks or leaps between looks at whether to stop. */
+/* Blocks or BLAs between checks for cancellation. */
 #define STOP_INTERVAL 4096
 
 /* Where a tile is, and how its pixels ended. */
@@ -120,7 +120,7 @@ TILE_INLINE real bailout_of(const spate_escape_plan *plan)
     return plan->counts ? SPATE_COUNT_BAILOUT : SPATE_SMOOTH_BAILOUT;
 }
 
-/* Two more steps leave c too small beside z to show as bands. */
+/* Two more steps make c negligible beside z, which removes banding. */
 TILE_INLINE float smooth_count(int count, float x, float y, float cx, float cy)
 {
     const float x1 = x * x - y * y + cx, y1 = 2 * x * y + cy;

@@ -4,9 +4,9 @@
 #include "ops/mandelbrot/renderer.h"
 #include "pixel/image.h"
 
-/* Of the colours' cycle, as the counts double. */
+/* Turns of the colour cycle for each doubling of the count. */
 #define TURNS 0.25f
-/* The relief of a picture this many samples wide; others are scaled to look the same. */
+/* Relief is defined for a picture this many samples wide, and scaled for others. */
 #define RELIEF_WIDTH 128.0f
 
 static spate_status clear_stop_seen(spate_mandelbrot *self, spate_error *error)
@@ -82,13 +82,13 @@ spate_status spate_mandelbrot_count(spate_mandelbrot *mandelbrot, uint32_t *coun
     SPATE_TRY(spate_schema_import(&spate_mandelbrot_schema, &mandelbrot->view, params, error));
     spate_mandelbrot_aim(mandelbrot, width, height);
     if (mandelbrot->view.iterations == 0 || mandelbrot->report.precision == SPATE_PRECISION_MIXED)
-        SPATE_TRY(spate_mandelbrot_survey(mandelbrot, &(spate_survey){0}, error));
+        SPATE_TRY(spate_mandelbrot_preview(mandelbrot, &(spate_preview){0}, error));
     return spate_mandelbrot_escape(mandelbrot, results_plane(counts, memory, width, height), false,
                                    0, error);
 }
 
 static spate_status paint(spate_mandelbrot *self, const spate_image *dst,
-                          const spate_survey *survey, int supersample, spate_error *error)
+                          const spate_preview *preview, int supersample, spate_error *error)
 {
     spate_context *context = self->context;
     const spate_mandelbrot_params *view = &self->view;
@@ -107,8 +107,8 @@ static spate_status paint(spate_mandelbrot *self, const spate_image *dst,
         .cycle = self->shared->cycle,
         .offset = view->color_offset,
         .turns = TURNS * view->color_density,
-        .least = survey->least - truncf(survey->least),
-        .per_scale = 2 / survey->scale,
+        .least = preview->least - truncf(preview->least),
+        .per_scale = 2 / preview->scale,
         .relief = view->relief * (float)(dst->width * supersample) / RELIEF_WIDTH,
     };
     spate_image picture = *dst;
@@ -136,10 +136,10 @@ spate_status spate_mandelbrot_draw(spate_mandelbrot *mandelbrot, const spate_ima
     SPATE_TRY(spate_buffer_reserve(context, &mandelbrot->smooth,
                                    sizeof(float) * (size_t)width * (size_t)height, error));
     spate_mandelbrot_aim(mandelbrot, dst->width, dst->height);
-    spate_survey survey;
-    SPATE_TRY(spate_mandelbrot_survey(mandelbrot, &survey, error));
+    spate_preview preview;
+    SPATE_TRY(spate_mandelbrot_preview(mandelbrot, &preview, error));
     SPATE_TRY(spate_mandelbrot_escape(
         mandelbrot, results_plane(mandelbrot->smooth.data, context->kernel_memory, width, height),
-        true, (int)survey.least, error));
-    return paint(mandelbrot, dst, &survey, supersample, error);
+        true, (int)preview.least, error));
+    return paint(mandelbrot, dst, &preview, supersample, error);
 }

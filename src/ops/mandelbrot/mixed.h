@@ -1,7 +1,7 @@
 /* Pixels as offsets dz from a reference orbit Z: dz <- (2 Z + dz) dz + dc.
  *
  * A tile makes passes along the orbit with one index, so that each point is loaded once for all its
- * pixels. A block in which a pixel escapes or must rebase is taken back for it, and it waits
+ * pixels. A block in which a pixel escapes or must rebase is undone for that pixel, and it waits
  * there until the pass ends. */
 #ifndef SPATE_MANDELBROT_MIXED_H
 #define SPATE_MANDELBROT_MIXED_H
@@ -12,7 +12,7 @@
 #define FAR_FROM_ZERO (-4)
 /* An exponent well within the range of `real`. */
 #define IN_RANGE (32 - BIAS)
-/* log2 of the most plain blocks that are taken without a new look for a leap. */
+/* log2 of the most plain blocks that are taken without a new look for a BLA. */
 #define RUN_LEVEL 4
 /* The same with no test for rebasing, which rests on an estimate of dz's growth. */
 #define SAFE_RUN_LEVEL 2
@@ -43,9 +43,9 @@ TILE_INLINE void set_offset(mixed_lanes *z, int i, int condition, scaled dz)
     z->exponent[i] ^= (z->exponent[i] ^ dz.exponent) & -condition;
 }
 
-TILE_INLINE void take_leap(mixed_lanes *z, const spate_leap *leap, int at, int length)
+TILE_INLINE void apply_bla(mixed_lanes *z, const spate_bla *bla, int at, int length)
 {
-    const scaled a = narrow(leap->a), b = narrow(leap->b);
+    const scaled a = narrow(bla->a), b = narrow(bla->b);
     FOR_LANES(i) {
         const int goes = z->at[i] == at;
         set_offset(z, i, goes,
@@ -152,14 +152,14 @@ TILE_INLINE int hazards_of(const spate_escape_plan *plan)
     return plan->counts ? SPATE_NEAR_ZERO | SPATE_NEAR_RIM : SPATE_NEAR_ZERO;
 }
 
-/* Takes each pixel that waits at a plain block as far into it as is surely safe, for a fifth of the
- * cost of careful steps. Each has its own block, so this suits a GPU alone. */
+/* Advances each waiting pixel through its block as far as is certainly safe, at a fifth of the cost
+ * of tested steps. Each has its own block, so this suits a GPU alone. */
 TILE_INLINE void approach(mixed_lanes *z, const spate_escape_plan *plan)
 {
     const spate_reference *reference = &plan->reference;
     const int at = z->at[0], block = (int)((unsigned)at / SPATE_BLOCK);
     if (at % SPATE_BLOCK != 1 || at + SPATE_BLOCK > reference->last ||
-        reference->leaps[spate_leap_index(block, 0)].hazards & hazards_of(plan))
+        reference->blas[spate_bla_index(block, 0)].hazards & hazards_of(plan))
         return;
     const plain_quad *quads = (const plain_quad *)reference->plain[SPATE_DOUBLE] + (unsigned)at / 4;
     plain_lanes plain;
@@ -247,10 +247,10 @@ TILE_INLINE int largest_exponent(const mixed_lanes *z, int at, int iterations)
     return across_lanes_max(largest) + 2 * ZERO_EXPONENT;
 }
 
-/* log2 of how far the offsets are from being small enough for this leap. */
-TILE_INLINE float excess_over(const spate_leap *leap, float log2_dz, float log2_dc)
+/* log2 of how far the offsets are from being small enough for this BLA. */
+TILE_INLINE float excess_over(const spate_bla *bla, float log2_dz, float log2_dc)
 {
-    return spate_maxf(log2_dz - leap->z_radius, log2_dc - leap->c_radius);
+    return spate_maxf(log2_dz - bla->z_radius, log2_dc - bla->c_radius);
 }
 
 /* The end of the run of 2^level blocks that holds `block`, or 0 if it cannot be taken as one.
@@ -260,24 +260,24 @@ TILE_INLINE int end_of_run(const spate_reference *reference, const mixed_lanes *
 {
     const int first = block >> level << level, end = 1 + (first + (1 << level)) * SPATE_BLOCK;
     const bool is_plain = z->c_exponent > IN_RANGE && end <= reference->last &&
-                          !(reference->leaps[spate_leap_index(first, level)].hazards & hazards);
+                          !(reference->blas[spate_bla_index(first, level)].hazards & hazards);
     return is_plain ? end : 0;
 }
 
-/* Takes the pixels at `at` as far as one decision holds, and returns where that is. */
+/* Advances the pixels at point `at` by one BLA or one run of blocks, and returns the new point. */
 TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, int largest)
 {
     const spate_reference *reference = &plan->reference;
     const int block = (int)((unsigned)at / SPATE_BLOCK);
-    const spate_leap *first = &reference->leaps[spate_leap_index(block, 0)];
+    const spate_bla *first = &reference->blas[spate_bla_index(block, 0)];
     const float log2_dz = (float)largest + 1.5f, log2_dc = (float)z->c_exponent + 1;
     const float excess = excess_over(first, log2_dz, log2_dc),
                 safe = FAR_FROM_ZERO - SPATE_NEGLIGIBLE;
     const int level = excess > 0 ? -1
-                                 : spate_leap_level(reference->leaps, at, reference->last, log2_dz,
-                                                    log2_dc, SPATE_DOUBLE);
+                                 : spate_bla_level(reference->blas, at, reference->last, log2_dz,
+                                                   log2_dc, SPATE_DOUBLE);
     if (level >= 0) {
-        take_leap(z, &reference->leaps[spate_leap_index(block, level)], at, SPATE_BLOCK << level);
+        apply_bla(z, &reference->blas[spate_bla_index(block, level)], at, SPATE_BLOCK << level);
         return at + (SPATE_BLOCK << level);
     }
 
@@ -289,7 +289,7 @@ TILE_INLINE int advance(const spate_escape_plan *plan, mixed_lanes *z, int at, i
         const int run_end = block % (1 << SAFE_RUN_LEVEL)
                                 ? 0
                                 : end_of_run(reference, z, block, SAFE_RUN_LEVEL, hazards);
-        if (run_end && excess_over(&reference->leaps[spate_leap_index(block, SAFE_RUN_LEVEL)],
+        if (run_end && excess_over(&reference->blas[spate_bla_index(block, SAFE_RUN_LEVEL)],
                                    log2_dz, log2_dc) <= safe)
             end = run_end;
         take_plain_blocks(z, plan, at, end, false);

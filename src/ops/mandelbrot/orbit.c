@@ -6,9 +6,9 @@
 #include "ops/mandelbrot/scaled.h"
 
 enum {
-    /* The end of a pass costs as much as some blocks do. */
+    /* Ending a pass costs as much as several blocks, so orbits have a least length. */
     SHORTEST_CUT = 1024,
-    /* log2 of a derivative that a repelling cycle has long passed by then, as it must to be cut. */
+    /* log2 of the derivative above which a repelling cycle may be cut short. */
     ATTRACTED = 64,
     /* Past any pixel's bailout, so that a pixel beside the reference escapes before it ends. */
     ESCAPED_NORM = 4 * SPATE_SMOOTH_BAILOUT,
@@ -31,7 +31,7 @@ void spate_orbit_clear(spate_orbit *self)
 static void restart(spate_orbit *self, const spate_mandelbrot_params *view)
 {
     clear_numbers(self);
-    /* With a quarter to spare, a zoom starts again only now and then. */
+    /* A quarter more bits than needed, so that a zoom seldom recomputes the orbit. */
     self->bits = (spate_place_bits(view) * 5 / 4 + 63) / 64 * 64;
     spate_place_parse(self->re, view->re, self->bits);
     spate_place_parse(self->im, view->im, self->bits);

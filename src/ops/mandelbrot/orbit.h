@@ -31,11 +31,12 @@ void spate_orbit_aim(spate_orbit *self, const spate_mandelbrot_params *view, dou
 spate_status spate_orbit_extend(spate_orbit *self, int iterations, float log2_radius,
                                 const int *stop, int *last, spate_error *error);
 
-/* leaps.c. Neither depends on the view. There are two leaps for each block. */
-void spate_leaps_fill(spate_leap *leaps, const spate_orbit *orbit);
+/* bilinear_approximation.c. Neither depends on the view. There are two BLAs for each block. */
+void spate_bla_fill(spate_bla *blas, const spate_orbit *orbit);
 void spate_quads_fill(void *plain, const spate_orbit *orbit, bool is_wide);
 
-/* series.c. From a reference in host memory. Returns whether a later `last` could take it on. */
+/* series.c. From a reference in host memory. Returns whether a longer orbit could extend the
+ * series. */
 bool spate_series_find(spate_series *series, const spate_reference *reference, bool is_wide);
 
 #endif

@@ -27,7 +27,7 @@ enum {
 /* A pixel nearer to 0 than this share of the reference is losing digits, and starts again. */
 #define SPATE_REBASE_RATIO (1.0f / 32)
 
-/* log2 of the largest |dz / Z| whose square a leap drops, with offsets in float and in double. */
+/* log2 of the largest |dz / Z| whose square a BLA drops, with offsets in float and in double. */
 #define SPATE_NEGLIGIBLE (-22)
 #define SPATE_WIDE_NEGLIGIBLE (-32)
 
@@ -62,30 +62,31 @@ enum {
     SPATE_NEAR_RIM = 2,
 };
 
-/* dz becomes a dz + b dc, if log2 of each is below its radius. */
-typedef struct spate_leap {
+/* A bilinear approximation (BLA) of a run of steps: dz becomes a dz + b dc, if log2 of each is
+ * below its radius. */
+typedef struct spate_bla {
     spate_scaled a, b;
     float z_radius, c_radius;
     int hazards;
-} spate_leap;
+} spate_bla;
 
-/* The leap over 2^level blocks from `block`, which is a multiple of that many. */
-SPATE_INLINE int spate_leap_index(int block, int level)
+/* The BLA over 2^level blocks from `block`, which is a multiple of that many. */
+SPATE_INLINE int spate_bla_index(int block, int level)
 {
     return 2 * block + (1 << level) - 1;
 }
 
-/* The level of the longest leap from point `at` that ends by `last`, or -1. */
-SPATE_INLINE int spate_leap_level(const spate_leap *leaps, int at, int last, float log2_dz,
-                                  float log2_dc, bool is_wide)
+/* The level of the longest BLA from point `at` that ends by `last`, or -1. */
+SPATE_INLINE int spate_bla_level(const spate_bla *blas, int at, int last, float log2_dz,
+                                 float log2_dc, bool is_wide)
 {
     const float caution = is_wide ? SPATE_NEGLIGIBLE - SPATE_WIDE_NEGLIGIBLE : 0;
     const int block = at / SPATE_BLOCK;
     for (int level = 0;; level++) {
         if (block & ((1 << level) - 1) || at + (SPATE_BLOCK << level) > last)
             return level - 1;
-        const spate_leap *leap = &leaps[spate_leap_index(block, level)];
-        if (log2_dz + caution > leap->z_radius || log2_dc + caution > leap->c_radius)
+        const spate_bla *bla = &blas[spate_bla_index(block, level)];
+        if (log2_dz + caution > bla->z_radius || log2_dc + caution > bla->c_radius)
             return level - 1;
     }
 }
@@ -99,7 +100,7 @@ typedef struct spate_series {
 typedef struct spate_reference {
     const spate_orbit_point *points;
     const void *plain[2]; /* spate_float_quad, and spate_double_quad if it is needed */
-    const spate_leap *leaps;
+    const spate_bla *blas;
     int last;
     spate_scaled radius; /* of a disc about the reference that holds the view */
     spate_series series;

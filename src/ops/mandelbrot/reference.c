@@ -26,10 +26,10 @@ static spate_status upload(spate_mandelbrot *self, const void **tables, const si
 
 void spate_mandelbrot_drop_tables(spate_mandelbrot *self)
 {
-    free(self->leaps);
+    free(self->blas);
     free(self->plain[0]);
     free(self->plain[1]);
-    self->plain[0] = self->plain[1] = self->leaps = NULL;
+    self->plain[0] = self->plain[1] = self->blas = NULL;
     self->tabled_length = 0;
 }
 
@@ -39,25 +39,25 @@ static spate_status make_tables(spate_mandelbrot *self, bool is_wide, spate_erro
     const size_t count = (size_t)orbit->length + 1, quads = count / 4 + 1;
     const size_t sizes[] = {
         count * sizeof(spate_orbit_point),
-        2 * (count / SPATE_BLOCK + 1) * sizeof(spate_leap),
+        2 * (count / SPATE_BLOCK + 1) * sizeof(spate_bla),
         quads * sizeof(spate_float_quad),
         is_wide ? quads * sizeof(spate_double_quad) : 0,
     };
     spate_mandelbrot_drop_tables(self);
-    self->leaps = calloc(1, sizes[1]);
+    self->blas = calloc(1, sizes[1]);
     self->plain[0] = calloc(1, sizes[2]);
     self->plain[1] = is_wide ? calloc(1, sizes[3]) : NULL;
-    if (!self->leaps || !self->plain[0] || !self->plain[is_wide])
+    if (!self->blas || !self->plain[0] || !self->plain[is_wide])
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the reference orbit");
-    spate_leaps_fill(self->leaps, orbit);
+    spate_bla_fill(self->blas, orbit);
     for (int wide = 0; wide <= is_wide; wide++)
         spate_quads_fill(self->plain[wide], orbit, wide);
 
-    const void *tables[] = {orbit->points, self->leaps, self->plain[0], self->plain[1]};
+    const void *tables[] = {orbit->points, self->blas, self->plain[0], self->plain[1]};
     if (self->context->kernel_memory == SPATE_MEMORY_DEVICE)
         SPATE_TRY(upload(self, tables, sizes, error));
     self->reference.points = tables[0];
-    self->reference.leaps = tables[1];
+    self->reference.blas = tables[1];
     self->reference.plain[0] = tables[2];
     self->reference.plain[1] = tables[3];
     self->tabled_length = orbit->length;
@@ -85,7 +85,7 @@ spate_status spate_mandelbrot_refer(spate_mandelbrot *self, spate_escape_plan *p
     reference->last = last;
     if (!self->series_is_final || reference->series.at > last) {
         const spate_reference on_host = {
-            self->orbit.points, {NULL}, self->leaps, last, reference->radius};
+            self->orbit.points, {NULL}, self->blas, last, reference->radius};
         self->series_is_final = !spate_series_find(&reference->series, &on_host, plan->is_wide);
     }
     plan->reference = *reference;

@@ -6,13 +6,13 @@
 #include "ops/mandelbrot/orbit.h"
 
 enum {
-    SPATE_SURVEY_SAMPLES = 64 * 36,
+    SPATE_PREVIEW_SAMPLES = 64 * 36,
 };
 
 /* In memory that the context gave, which a GPU can reach. */
 typedef struct spate_mandelbrot_shared {
     int stop;
-    float surveys[3][SPATE_SURVEY_SAMPLES];
+    float previews[3][SPATE_PREVIEW_SAMPLES];
     uint32_t cycle[SPATE_CYCLE_COLORS];
 } spate_mandelbrot_shared;
 
@@ -32,7 +32,7 @@ struct spate_mandelbrot {
     double right, up; /* the view's centre from the reference, in spans */
     /* Made from the orbit, which had `tabled_length`, or 0 if they are stale. */
     void *plain[2];
-    spate_leap *leaps;
+    spate_bla *blas;
     int tabled_length;
     spate_buffer device_tables;
     spate_reference reference; /* in the kernels' memory */
@@ -50,13 +50,13 @@ void spate_mandelbrot_aim(spate_mandelbrot *self, int width, int height);
 spate_status spate_mandelbrot_escape(spate_mandelbrot *self, spate_plane results, bool is_smooth,
                                      int base, spate_error *error);
 
-/* survey.c. Settles the report's iterations and offsets, and finds the counts that the colours
+/* preview.c. Settles the report's iterations and offsets, and finds the counts that the colours
  * should span. */
-typedef struct spate_survey {
+typedef struct spate_preview {
     float least, scale; /* the lowest smooth counts' mean, and the usual distance from it */
-} spate_survey;
+} spate_preview;
 
-spate_status spate_mandelbrot_survey(spate_mandelbrot *self, spate_survey *survey,
-                                     spate_error *error);
+spate_status spate_mandelbrot_preview(spate_mandelbrot *self, spate_preview *preview,
+                                      spate_error *error);
 
 #endif

@@ -1,5 +1,5 @@
-/* Until the view's pixels part ways, dz is a short power series in dc, which is stepped once for
- * them all. Leaps end where |dz / Z| is about 1e-7, and the series where it is about 1e-1. */
+/* Until the pixels' orbits diverge, dz is a short power series in dc, which is stepped once for
+ * them all. BLAs end where |dz / Z| is about 1e-7, and the series where it is about 1e-1. */
 #include "ops/mandelbrot/orbit.h"
 #include "ops/mandelbrot/scaled.h"
 
@@ -38,12 +38,12 @@ static void set_terms(spate_series *series, scaled *terms, scaled linear)
     }
 }
 
-static void take_leap(spate_series *series, const spate_leap *leap, scaled radius)
+static void apply_bla(spate_series *series, const spate_bla *bla, scaled radius)
 {
     scaled terms[SPATE_SERIES_TERMS];
     for (int k = 0; k < SPATE_SERIES_TERMS; k++)
-        terms[k] = product(leap->a, term(series, k));
-    set_terms(series, terms, product(leap->b, radius));
+        terms[k] = product(bla->a, term(series, k));
+    set_terms(series, terms, product(bla->b, radius));
 }
 
 /* Fails if some pixel may have escaped at this point. */
@@ -70,10 +70,10 @@ static bool take_step(spate_series *series, const spate_orbit_point *point, scal
 static bool advance(spate_series *series, const spate_reference *reference, bool is_wide)
 {
     const int level =
-        spate_leap_level(reference->leaps, series->at, reference->last,
-                         (float)bound(series).exponent + 1, log2_size(reference->radius), is_wide);
+        spate_bla_level(reference->blas, series->at, reference->last,
+                        (float)bound(series).exponent + 1, log2_size(reference->radius), is_wide);
     if (level >= 0)
-        take_leap(series, &reference->leaps[spate_leap_index(series->at / SPATE_BLOCK, level)],
+        apply_bla(series, &reference->blas[spate_bla_index(series->at / SPATE_BLOCK, level)],
                   reference->radius);
     for (int i = 0; level < 0 && i < SPATE_BLOCK; i++)
         if (!take_step(series, &reference->points[series->at + i], reference->radius))
