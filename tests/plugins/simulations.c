@@ -1,6 +1,10 @@
+#include <glib/gstdio.h>
+
 #include "plugins/harness.h"
+#include "support/driver_calls.h"
 
 TestSuite(simulations, .init = start_gstreamer);
+TestSuite(cuda_simulations, .init = start_gstreamer);
 
 static GstElement *paused(const char *source, const char *properties)
 {
@@ -95,4 +99,131 @@ Test(simulations, heat_goes_on_through_a_change_and_starts_again_at_a_flush_or_a
     gst_harness_set_src_caps(harness, caps_for(larger));
     cr_assert_gt(contrast_after(harness, larger, 2), 24);
     gst_harness_teardown(harness);
+}
+
+enum {
+    FRAMES = 6,
+};
+
+#define LEVELS "spatelevels BACKEND frame-delay=0"
+#define SOBEL "spatesobel BACKEND frame-delay=0"
+
+static char *write_temporary(const char *name, const GString *text)
+{
+    char *path = NULL;
+    g_close(g_file_open_tmp(name, &path, NULL), NULL);
+    cr_assert(g_file_set_contents(path, text->str, (gssize)text->len, NULL));
+    return path;
+}
+
+/* Twice the identity. */
+static char *write_matrix(int rows)
+{
+    g_autoptr(GString) text = g_string_new("%%MatrixMarket matrix coordinate real general\n");
+    g_string_append_printf(text, "%d %d %d\n", rows, rows, rows);
+    for (int row = 1; row <= rows; row++)
+        g_string_append_printf(text, "%d %d 2\n", row, row);
+    return write_temporary("XXXXXX.mtx", text);
+}
+
+static char *write_source(void)
+{
+    g_autoptr(GString) text = g_string_new("P5 16 12 255\n");
+    for (int i = 0; i < 16 * 12; i++)
+        g_string_append_c(text, (char)(i * i));
+    return write_temporary("XXXXXX.pgm", text);
+}
+
+/* For FRAMES frames through `middle` between two other elements, once the pools are full. Any
+ * `property` of spateheat gets a new value for each frame. */
+static driver_calls calls_with(const char *middle, const char *property)
+{
+    g_autofree char *description = g_strconcat(LEVELS " ! ", middle, " ! " SOBEL, NULL);
+    GstHarness *harness = harness_new(description);
+    gst_harness_set_src_caps(harness, caps_for(grey));
+    g_autoptr(GstElement) heat = gst_harness_find_element(harness, "spateheat");
+    for (int i = 0; i < 2 * FRAMES; i++) {
+        if (i == FRAMES)
+            take_driver_calls();
+        if (property)
+            g_object_set(heat, property, 10.0 + i, NULL);
+        push_frames(harness, grey, i, 1);
+        gst_buffer_unref(gst_harness_pull(harness));
+    }
+    const driver_calls calls = take_driver_calls();
+    gst_harness_teardown(harness);
+    return calls;
+}
+
+/* The solvers read their scalars through CUDA's run-time library, so those are not counted. */
+Test(cuda_simulations, frames_and_state_stay_on_the_device)
+{
+    g_autofree char *source = write_source();
+    g_autofree char *blend = g_strdup_printf("spatepoisson BACKEND source=%s x=5 y=5", source);
+    const driver_calls plain = calls_with("identity", NULL);
+    cr_assert_eq(plain.transfers, 2 * FRAMES);
+    cr_assert_eq(calls_with(blend, NULL).transfers, plain.transfers);
+    cr_assert_eq(calls_with("spateheat BACKEND t-left=1", NULL).transfers, plain.transfers);
+    cr_assert_eq(calls_with("spateheat BACKEND", "diffusivity").transfers, plain.transfers);
+    g_unlink(source);
+}
+
+Test(cuda_simulations, a_product_adds_no_transfer_and_no_wait)
+{
+    g_autofree char *pixels = write_matrix(grey.width * grey.height);
+    g_autofree char *bins = write_matrix(256);
+    g_autofree char *of_video = g_strdup_printf("spatespmv BACKEND matrix=%s", pixels);
+    g_autofree char *of_table = g_strdup_printf(
+        "spatehistogram BACKEND ! spatespmv BACKEND matrix=%s ! spatecolormap BACKEND", bins);
+    const driver_calls plain = calls_with("identity", NULL);
+    const char *const middles[] = {of_video, of_table};
+    for (size_t i = 0; i < G_N_ELEMENTS(middles); i++) {
+        const driver_calls calls = calls_with(middles[i], NULL);
+        cr_assert_eq(calls.transfers, plain.transfers, "%s", middles[i]);
+        cr_assert_eq(calls.waits, plain.waits, "%s", middles[i]);
+    }
+    g_unlink(pixels);
+    g_unlink(bins);
+}
+
+Test(cuda_simulations, only_the_last_element_after_the_bubbles_downloads)
+{
+    take_driver_calls();
+    GstHarness *harness = harness_new("spateftmsrc BACKEND grid=16x32 end-time=0.1 duration=0.2 ! "
+                                      "video/x-raw,width=32,height=64,framerate=25/1 ! " SOBEL);
+    gst_harness_play(harness);
+    for (int i = 0; i < 5; i++)
+        gst_buffer_unref(gst_harness_pull(harness));
+    cr_assert_eq(take_driver_calls().transfers, 5);
+    gst_harness_teardown(harness);
+}
+
+Test(cuda_simulations, a_product_follows_its_input_to_another_context)
+{
+    const shape input = {SPATE_FORMAT_RGBA, 16, 12};
+    g_autofree char *path = write_matrix(input.width * input.height);
+    g_autofree char *description = g_strdup_printf("spatespmv BACKEND matrix=%s", path);
+    g_autofree char *first =
+        g_strconcat(description, " ! video/x-raw(memory:CUDAMemory) ! identity", NULL);
+    GstHarness *product = harness_new(description);
+    g_autoptr(GstBuffer) frame = make_frame(input, 0);
+    guint8 given[16 * 12 * 4], expected[sizeof(given)];
+    gst_buffer_extract(frame, 0, given, sizeof(given));
+    for (size_t i = 0; i < sizeof(given); i++)
+        expected[i] = (guint8)MIN(4 * given[i], 255);
+
+    gst_harness_set_sink_caps_str(product, "video/x-raw");
+    for (int i = 0; i < 2; i++) {
+        GstHarness *upstream = harness_new(first);
+        gst_harness_set_src_caps(upstream, caps_for(input));
+        push_frames(upstream, input, 0, 1);
+        if (i == 0)
+            gst_harness_set_src_caps(product, gst_pad_get_current_caps(upstream->sinkpad));
+        cr_assert_eq(gst_harness_push(product, gst_harness_pull(upstream)), GST_FLOW_OK);
+        g_autoptr(GstBuffer) result = gst_harness_pull(product);
+        cr_assert_eq(gst_buffer_memcmp(result, 0, expected, sizeof(expected)), 0);
+        gst_harness_teardown(upstream);
+    }
+    gst_harness_teardown(product);
+    g_unlink(path);
 }
