@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+
 from support import launch, launch_failure, load, picture, save
 
 BANDS = np.random.default_rng(0).integers(1, 9000, (3, 600, 1100), np.uint16)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from support import BACKEND, SPATE, spate
 
 STORED = Path(__file__).parent / "stored"

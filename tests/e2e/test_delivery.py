@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from clips import X264, copy, failure, ffmpeg, pattern, pixels, probe, samples, streams, times, tone
 from PIL import Image
+
 from support import BACKEND, SPATE, files_under, load, picture, rms, run, save, sobel, spate
 
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import plates
 import pytest
+
 from support import DATA, assert_same, full_size, launch, records, rms, spate, video_frames
 
 GREEN = plates.SCREENS["green"]

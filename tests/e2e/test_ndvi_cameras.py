@@ -10,6 +10,7 @@ import pytest
 import tifffile
 from osgeo import gdal
 from rasters import assert_close, check, difference, read, refused
+
 from support import files_under, launch, spate
 
 Y, X = np.mgrid[:40, :60]

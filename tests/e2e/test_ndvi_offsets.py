@@ -9,8 +9,9 @@ import pytest
 import tifffile
 from osgeo import gdal
 from rasters import check, counts, difference, read, refused, write
-from support import DATA, launch_failure, spate
 from test_ndvi_products import landsat, sentinel2
+
+from support import DATA, launch_failure, spate
 
 # Reflectance times 10,000 of fields and woods, and the counts that each satellite has for it.
 RED = 200 + counts(1, low=0, high=38).astype(int) ** 2

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from rasters import check, counts, difference, field, read, refused, write
+
 from support import DATA, files_under, records, spate
 
 RED, NIR, BLUE = counts(1, low=9000, high=20000), counts(2, low=9000, high=30000), counts(3)

@@ -19,8 +19,9 @@ import numpy as np
 import pytest
 from osgeo import gdal, osr
 from rasters import LEFT, TOP, check, counts, difference, field, read, refused, write
-from support import BUILD, launch_failure, run, spate, with_plugins
 from test_ndvi_products import landsat, sentinel2
+
+from support import BUILD, launch_failure, run, spate, with_plugins
 
 BANDS = ("--red", 1, "--nir", 2)
 

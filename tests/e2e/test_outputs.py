@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jobs import JOBS, contents, fill, words
+
 from support import BACKEND, SPATE, files_under, picture, records, run, save, spate
 
 each_job = pytest.mark.parametrize("job", JOBS)

@@ -19,6 +19,7 @@ from signals import (
     start_in_seconds,
     table,
 )
+
 from support import launch
 
 SAMPLES = noise(8192, streams=4)

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+
 from support import BUILD, ROOT, full_size, run
 
 RELEASE = "d1c1d16"

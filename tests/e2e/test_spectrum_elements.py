@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from signals import PAUSE, assert_power, noise, packed, table, welch
+
 from support import ROOT, launch, launch_failure, video_frames, with_plugins
 
 SAMPLES = noise(50_000)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from support import ROOT, full_size, run
 
 STAGES = ["sobel/sobel.h", "levels/levels.h", "key/key.h", "mix/mix.h", "colormap/palette.h"]

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support import BUILD, ROOT, picture, run, save
 
 HIDDEN = {"gdal", "fftw3f", "libavformat", "libheif", "libwebpmux"}
