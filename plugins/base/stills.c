@@ -160,18 +160,18 @@ static void convert_color(const spate_schema *schema, const spate_option *option
 }
 
 spate_status gst_spate_worker_fit_stills(GstSpateWorker *self, const GstVideoInfo *frames,
-                                         void *params, spate_error *failure)
+                                         void *params, spate_error *error)
 {
     const spate_schema *schema = self->schema;
     for (guint i = 0; schema->options[i].name; i++) {
         const spate_option *option = &schema->options[i];
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) reason = NULL;
         if (option->type == SPATE_OPTION_COLOR)
             convert_color(schema, option, params, &frames->colorimetry);
         if (option->type != SPATE_OPTION_IMAGE)
             continue;
-        if (!refresh(self, i, frames, &error))
-            return SPATE_FAIL(failure, SPATE_ERROR_READ, "%s", error->message);
+        if (!refresh(self, i, frames, &reason))
+            return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", reason->message);
         *spate_option_image(option, params) =
             self->options[i].file ? &self->options[i].image : NULL;
     }

@@ -20,7 +20,7 @@ static spate_status run(const spate_call *call, spate_error *error)
 const spate_op spate_mix_op = {
     .name = "mix",
     .title = "Mix",
-    .summary = "A dissolve between two pictures or videos of one size",
+    .summary = "A dissolve between two pictures of one size",
     .examples = "  spate mix before.jpg both.jpg --second after.jpg --amount 0.3",
     .schema = &spate_mix_schema,
     .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS},
