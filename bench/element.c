@@ -25,6 +25,8 @@ static void wait_for_last_frame(GstElement *sink)
     const GstMapFlags without_download = GST_MAP_FLAG_LAST << 1; /* GST_MAP_CUDA */
     g_autoptr(GstSample) sample = NULL;
     g_object_get(sink, "last-sample", &sample, NULL);
+    if (!sample)
+        return;
     GstMapInfo mapping;
     if (!gst_buffer_map(gst_sample_get_buffer(sample), &mapping, GST_MAP_READ | without_download))
         g_error("the last frame cannot be mapped");

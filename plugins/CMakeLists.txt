@@ -1,6 +1,7 @@
 # Shared, because a GType may be registered only once however many plugins use it.
 add_library(gstspate SHARED
   base/aggregator.c
+  base/aggregator_pad.c
   base/allocation.c
   base/array.c
   base/caps.c

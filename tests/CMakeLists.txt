@@ -44,6 +44,7 @@ add_executable(test-elements
   plugins/key.c
   plugins/levels.c
   plugins/mandelbrot.c
+  plugins/mix.c
   plugins/properties.c
   plugins/queue.c
   plugins/simulations.c

@@ -33,8 +33,9 @@ static __global__ void __launch_bounds__(Items::block)
 #pragma unroll
         for (int i = 0; i < Stage::inputs; i++)
             pixels[i] = loaded[i].at[row][column];
-        const spate_rgba pixel = Stage::apply(&plan, pixels, min(x + column, io.dst.width - 1),
-                                              min(y + row, io.dst.height - 1));
+        const spate_rgba pixel =
+            Stage::apply(&plan, pixels, min(x + column, io.dst.width - 1),
+                         spate_frame_row(&io, min(y + row, io.dst.height - 1)));
         result.at[row][column] = {pixel.rgb, spate_saturate(pixel.alpha)};
     }
     out.store(io.dst, x, y, result);

@@ -1,16 +1,19 @@
 #include "aggregator.h"
 
+#include "aggregator_pad.h"
 #include "allocation.h"
 #include "caps.h"
 #include "ops/run.h"
 
 struct _GstSpateAggregator {
-    GstVideoAggregator parent;
+    GstAggregator parent;
     GstSpateWorker worker;
+    GstSpateAggregatorPad *inputs[SPATE_MAX_INPUTS]; /* unowned */
+    GstSpateMedia out;
     spate_view wanted; /* the output that the caps were chosen for */
 };
 
-G_DEFINE_ABSTRACT_TYPE(GstSpateAggregator, gst_spate_aggregator, GST_TYPE_VIDEO_AGGREGATOR)
+G_DEFINE_ABSTRACT_TYPE(GstSpateAggregator, gst_spate_aggregator, GST_TYPE_AGGREGATOR)
 
 #define PARENT GST_AGGREGATOR_CLASS(gst_spate_aggregator_parent_class)
 
@@ -19,78 +22,64 @@ static GstSpateWorker *worker_of(gpointer aggregator)
     return &GST_SPATE_AGGREGATOR(aggregator)->worker;
 }
 
-/* A reference, or NULL. */
-static GstPad *input_pad(gpointer aggregator, int index)
+static GstSpateAggregatorPad *input_pad(gpointer aggregator, int index)
 {
-    gchar name[16];
-    g_snprintf(name, sizeof(name), "sink_%d", index);
-    return gst_element_get_static_pad(aggregator, name);
-}
-
-static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, const gchar *name,
-                               const GstCaps *caps)
-{
-    for (int i = 0; i < spate_op_inputs(worker_of(element)->op); i++) {
-        g_autoptr(GstPad) taken = input_pad(element, i);
-        g_autofree gchar *own = g_strdup_printf("sink_%d", i);
-        if (taken || (name && !strchr(name, '%') && !g_str_equal(name, own)))
-            continue;
-        GstPad *pad = GST_ELEMENT_CLASS(PARENT)->request_new_pad(element, template, own, caps);
-        g_object_set(pad, "repeat-after-eos", i > 0, NULL);
-        return pad;
-    }
-    return NULL;
+    return GST_SPATE_AGGREGATOR(aggregator)->inputs[index];
 }
 
 static gboolean start(GstAggregator *aggregator)
 {
-    const spate_op *op = worker_of(aggregator)->op;
-    for (int i = 0; i < spate_op_inputs(op); i++) {
-        g_autoptr(GstPad) pad = input_pad(aggregator, i);
-        if (!pad) {
-            GST_ELEMENT_ERROR(
-                aggregator, CORE, PAD,
-                ("It has %d inputs, and nothing is linked to sink_%d", spate_op_inputs(op), i),
-                (NULL));
-            return FALSE;
-        }
-    }
-    return gst_spate_worker_start(worker_of(aggregator), GST_SPATE_OVERLAP + 1) &&
-           PARENT->start(aggregator);
+    return gst_spate_worker_start(worker_of(aggregator), GST_SPATE_OVERLAP + 1);
 }
 
 static gboolean stop(GstAggregator *aggregator)
 {
+    for (int i = 0; i < spate_op_inputs(worker_of(aggregator)->op); i++)
+        gst_clear_caps(&input_pad(aggregator, i)->caps);
     gst_spate_worker_stop(worker_of(aggregator));
-    return PARENT->stop(aggregator);
+    return TRUE;
 }
 
 static GstFlowReturn flush(GstAggregator *aggregator)
 {
     gst_spate_worker_discard_jobs(worker_of(aggregator));
     spate_history_reset(worker_of(aggregator)->history);
-    return PARENT->flush(aggregator);
+    return GST_FLOW_OK;
 }
 
 /* Negotiation */
 
-static GstCaps *first_caps(gpointer aggregator)
+/* Only a notice, since a decoder may link later. */
+static void mention_unlinked_pads(GstAggregator *aggregator)
 {
-    g_autoptr(GstPad) pad = input_pad(aggregator, 0);
-    const GstVideoInfo *info = pad ? &GST_VIDEO_AGGREGATOR_PAD(pad)->info : NULL;
-    if (!info || !info->finfo || GST_VIDEO_INFO_FORMAT(info) == GST_VIDEO_FORMAT_UNKNOWN)
-        return NULL;
-    /* The pad's caps may be of frames that are still queued, but they say which memory. */
-    g_autoptr(GstCaps) latest = gst_pad_get_current_caps(pad);
-    GstCaps *caps = gst_video_info_to_caps(info);
-    if (latest && gst_spate_caps_on_gpu(latest))
-        gst_caps_set_features(caps, 0, gst_caps_features_from_string(GST_SPATE_CUDA_FEATURE));
-    return caps;
+    for (int i = 1; i < spate_op_inputs(worker_of(aggregator)->op); i++)
+        if (!gst_pad_is_linked(GST_PAD(input_pad(aggregator, i))))
+            GST_ELEMENT_INFO(aggregator, CORE, PAD, ("An input is not linked"),
+                             ("Waiting for something to be linked to sink_%d", i));
+}
+
+static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
+{
+    const gboolean is_first = pad == &input_pad(aggregator, 0)->parent;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+        GstCaps *caps = NULL;
+        gst_event_parse_caps(event, &caps);
+        gst_caps_replace(&GST_SPATE_AGGREGATOR_PAD(pad)->caps, caps);
+        if (is_first)
+            gst_pad_mark_reconfigure(aggregator->srcpad);
+    }
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT && is_first) {
+        const GstSegment *segment = NULL;
+        gst_event_parse_segment(event, &segment);
+        gst_aggregator_update_segment(aggregator, segment);
+        mention_unlinked_pads(aggregator);
+    }
+    return PARENT->sink_event(aggregator, pad, event);
 }
 
 static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *allowed, GstCaps **result)
 {
-    g_autoptr(GstCaps) first = first_caps(aggregator);
+    GstCaps *first = input_pad(aggregator, 0)->caps;
     if (!first)
         return GST_AGGREGATOR_FLOW_NEED_DATA;
     g_autoptr(GstCaps) possible = gst_spate_op_caps(worker_of(aggregator), GST_PAD_SINK, first);
@@ -100,6 +89,29 @@ static GstFlowReturn update_src_caps(GstAggregator *aggregator, GstCaps *allowed
                   : gst_spate_op_fixate(worker_of(aggregator), first, candidates,
                                         &GST_SPATE_AGGREGATOR(aggregator)->wanted);
     return GST_FLOW_OK;
+}
+
+static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
+{
+    return gst_spate_media_from_caps(&GST_SPATE_AGGREGATOR(aggregator)->out, caps);
+}
+
+/* Puts the first input's size first, so that a source that can make any size makes that one. */
+static GstCaps *prefer_first_size(GstAggregator *aggregator, GstCaps *caps)
+{
+    GstPad *first = GST_PAD(input_pad(aggregator, 0));
+    g_autoptr(GstCaps) known = gst_pad_get_current_caps(first);
+    if (!known)
+        known = gst_pad_peer_query_caps(first, NULL);
+    gint width = 0, height = 0;
+    if (gst_caps_get_size(known) == 0 ||
+        !gst_structure_get(gst_caps_get_structure(known, 0), "width", G_TYPE_INT, &width, "height",
+                           G_TYPE_INT, &height, NULL))
+        return caps;
+    GstCaps *sized = gst_caps_copy(caps);
+    gst_caps_set_simple(sized, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+    gst_caps_append(sized, caps);
+    return sized;
 }
 
 static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
@@ -114,7 +126,11 @@ static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
     GstCaps *given = NULL;
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
         gst_query_parse_caps(query, &given);
-        g_autoptr(GstCaps) result = gst_spate_caps_filter(usable, given);
+        if (pad != &input_pad(aggregator, 0)->parent && !worker_of(aggregator)->op->shape)
+            usable = prefer_first_size(aggregator, usable);
+        g_autoptr(GstCaps) result =
+            given ? gst_caps_intersect_full(usable, given, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(usable);
         gst_query_set_caps_result(query, result);
     } else {
         gst_query_parse_accept_caps(query, &given);
@@ -144,64 +160,122 @@ static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
 
 /* Data flow */
 
-static GstFlowReturn create_output_buffer(GstVideoAggregator *aggregator, GstBuffer **output)
+/* When a live stream stops waiting for the other inputs. */
+static GstClockTime get_next_time(GstAggregator *aggregator)
 {
-    g_autoptr(GstPad) first = input_pad(aggregator, 0);
-    if (first && gst_video_aggregator_pad_has_current_buffer(GST_VIDEO_AGGREGATOR_PAD(first)))
-        return GST_VIDEO_AGGREGATOR_CLASS(PARENT)->create_output_buffer(aggregator, output);
-    *output = NULL;
-    if (first && !gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(first)))
-        return GST_FLOW_OK;
-    const GstFlowReturn flow = gst_spate_worker_finish_jobs(worker_of(aggregator));
-    return flow == GST_FLOW_OK ? GST_FLOW_EOS : flow;
+    GstSpateAggregatorPad *first = input_pad(aggregator, 0);
+    g_autoptr(GstBuffer) next = gst_aggregator_pad_peek_buffer(&first->parent);
+    return next ? gst_spate_aggregator_pad_time(first, next, FALSE) : GST_CLOCK_TIME_NONE;
 }
 
 /* Until an input has a frame, the first input's stands in for it. */
 static spate_status map_input(GstSpateWorker *worker, GstSpateJob *job, int index,
                               spate_error *error)
 {
-    g_autoptr(GstPad) found = input_pad(worker->element, index);
-    GstVideoAggregatorPad *pad = (GstVideoAggregatorPad *)found;
-    GstBuffer *buffer = pad ? gst_video_aggregator_pad_get_current_buffer(pad) : NULL;
-    if (buffer && gst_buffer_get_size(buffer) > 0)
-        return gst_spate_frame_map(&job->in[index], worker->device,
-                                   &(GstSpateMedia){TRUE, pad->info}, buffer, GST_MAP_READ, error);
+    GstSpateAggregatorPad *pad = input_pad(worker->element, index);
+    if (pad->shown)
+        return gst_spate_frame_map(&job->in[index], worker->device, &pad->shown_media, pad->shown,
+                                   GST_MAP_READ, error);
     job->in[index].view = job->in[0].view;
-    return index > 0 ? SPATE_OK : SPATE_ERROR_CANCELLED;
+    return SPATE_OK;
 }
 
-static spate_status process(GstVideoAggregator *aggregator, GstSpateJob *job, GstBuffer *output,
-                            spate_error *error)
+static spate_status process(GstSpateAggregator *self, GstSpateJob *job, GstBuffer *output,
+                            const GstSegment *segment, spate_error *error)
 {
-    GstSpateWorker *worker = worker_of(aggregator);
+    GstSpateWorker *worker = &self->worker;
     for (int i = 0; i < spate_op_inputs(worker->op); i++)
         SPATE_TRY(map_input(worker, job, i, error));
-    SPATE_TRY(gst_spate_frame_map(&job->out, worker->device,
-                                  &(GstSpateMedia){TRUE, aggregator->info}, output, GST_MAP_WRITE,
-                                  error));
+    SPATE_TRY(
+        gst_spate_frame_map(&job->out, worker->device, &self->out, output, GST_MAP_WRITE, error));
     spate_any_params params;
     spate_call call;
-    const GstSegment *segment = &GST_AGGREGATOR_PAD(GST_AGGREGATOR_SRC_PAD(aggregator))->segment;
-    SPATE_TRY(gst_spate_worker_describe_call(worker, job, segment, &aggregator->info, &params,
-                                             &call, error));
+    SPATE_TRY(gst_spate_worker_describe_call(worker, job, segment, &self->out.video, &params, &call,
+                                             error));
     return spate_op_run(worker->op, &call, error);
 }
 
-static GstFlowReturn aggregate_frames(GstVideoAggregator *aggregator, GstBuffer *output)
+/* Such as a timecode or captions. */
+static gboolean copy_untagged_meta(GstBuffer *input, GstMeta **meta, gpointer output)
 {
-    GstSpateWorker *worker = worker_of(aggregator);
-    const GstSegment *segment = &GST_AGGREGATOR_PAD(GST_AGGREGATOR_SRC_PAD(aggregator))->segment;
-    const GstClockTime time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, output->pts);
+    const GstMetaInfo *info = (*meta)->info;
+    const gchar *const *tags = gst_meta_api_type_get_tags(info->api);
+    if ((!tags || !*tags) && info->transform_func)
+        info->transform_func(output, *meta, input, _gst_meta_transform_copy,
+                             &(GstMetaTransformCopy){FALSE, 0, (gsize)-1});
+    return TRUE;
+}
+
+static GstFlowReturn make_output(GstSpateAggregator *self, GstSpateAggregatorPad *first,
+                                 GstBuffer **result)
+{
+    GstSpateWorker *worker = &self->worker;
+    const GstSegment *segment = &first->parent.segment;
+    g_autoptr(GstBufferPool) pool = gst_aggregator_get_buffer_pool(&self->parent);
+    if (!first->shown || !pool || !gst_buffer_pool_set_active(pool, TRUE))
+        return GST_FLOW_NOT_NEGOTIATED;
+    g_autoptr(GstBuffer) output = NULL;
+    GstFlowReturn flow = gst_buffer_pool_acquire_buffer(pool, &output, NULL);
+    if (flow != GST_FLOW_OK)
+        return flow;
+    gst_buffer_copy_into(output, first->shown, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS,
+                         0, (gsize)-1);
+    gst_buffer_foreach_meta(first->shown, copy_untagged_meta, output);
+
+    const GstClockTime time =
+        segment->format == GST_FORMAT_TIME
+            ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, output->pts)
+            : GST_CLOCK_TIME_NONE;
     if (GST_CLOCK_TIME_IS_VALID(time))
-        gst_object_sync_values(GST_OBJECT(aggregator), time);
+        gst_object_sync_values(GST_OBJECT(self), time);
     gst_spate_worker_take_params(worker);
 
     GstSpateJob *job = gst_spate_worker_new_job(worker);
     spate_error error;
-    const spate_status status = process(aggregator, job, output, &error);
-    const GstFlowReturn flow = gst_spate_worker_submit(worker, job, status, &error);
-    g_autoptr(GstBuffer) same = NULL;
-    return flow == GST_FLOW_OK ? gst_spate_worker_take_output(worker, 0, &same) : flow;
+    const spate_status status = process(self, job, output, segment, &error);
+    flow = gst_spate_worker_submit(worker, job, status, &error);
+    return flow == GST_FLOW_OK ? gst_spate_worker_take_output(worker, 0, result) : flow;
+}
+
+/* A gap may be passed on only after a segment, which leaves with the first frame. */
+static GstFlowReturn pass_gap(GstAggregator *aggregator, const GstBuffer *gap)
+{
+    g_autoptr(GstEvent) segment =
+        gst_pad_get_sticky_event(aggregator->srcpad, GST_EVENT_SEGMENT, 0);
+    if (segment && GST_BUFFER_PTS_IS_VALID(gap))
+        gst_pad_push_event(aggregator->srcpad, gst_event_new_gap(gap->pts, gap->duration));
+    return GST_FLOW_OK;
+}
+
+static GstFlowReturn aggregate(GstAggregator *aggregator, gboolean is_late)
+{
+    GstSpateWorker *worker = worker_of(aggregator);
+    GstSpateAggregatorPad *first = input_pad(aggregator, 0);
+    g_autoptr(GstBuffer) next = gst_aggregator_pad_peek_buffer(&first->parent);
+    if (!next && !gst_aggregator_pad_is_eos(&first->parent))
+        return GST_AGGREGATOR_FLOW_NEED_DATA;
+    if (!next) {
+        const GstFlowReturn flow = gst_spate_worker_finish_jobs(worker);
+        return flow == GST_FLOW_OK ? GST_FLOW_EOS : flow;
+    }
+
+    /* By the frame's middle, so that a container's rounding of times does not choose the frame. */
+    const GstClockTime time = gst_spate_aggregator_pad_time(first, next, TRUE);
+    gboolean is_complete = TRUE;
+    for (int i = 1; i < spate_op_inputs(worker->op); i++) {
+        GstSpateAggregatorPad *pad = input_pad(aggregator, i);
+        is_complete &= gst_spate_aggregator_pad_advance(pad, time);
+    }
+    if (!is_complete && !is_late)
+        return GST_AGGREGATOR_FLOW_NEED_DATA;
+
+    gst_spate_aggregator_pad_step(first);
+    if (gst_buffer_get_size(next) == 0)
+        return pass_gap(aggregator, next);
+    GstBuffer *output = NULL;
+    const GstFlowReturn flow = make_output(GST_SPATE_AGGREGATOR(aggregator), first, &output);
+    gst_clear_buffer(&first->shown);
+    return flow == GST_FLOW_OK ? gst_aggregator_finish_buffer(aggregator, output) : flow;
 }
 
 /* The object */
@@ -214,7 +288,14 @@ static void set_context(GstElement *element, GstContext *context)
 
 static void constructed(GObject *object)
 {
-    gst_spate_worker_init(worker_of(object), GST_ELEMENT(object));
+    GstElement *element = GST_ELEMENT(object);
+    gst_spate_worker_init(worker_of(object), element);
+    for (int i = 0; i < spate_op_inputs(worker_of(object)->op); i++) {
+        g_autofree gchar *name = g_strdup_printf("sink_%d", i);
+        GstPad *pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+        GST_SPATE_AGGREGATOR(object)->inputs[i] = GST_SPATE_AGGREGATOR_PAD(pad);
+        gst_element_add_pad(element, pad);
+    }
     G_OBJECT_CLASS(PARENT)->constructed(object);
 }
 
@@ -222,6 +303,25 @@ static void finalize(GObject *object)
 {
     gst_spate_worker_clear(worker_of(object));
     G_OBJECT_CLASS(PARENT)->finalize(object);
+}
+
+static void add_template(GstElementClass *klass, const gchar *name, GstPadDirection direction,
+                         const spate_port *port, GType type)
+{
+    g_autoptr(GstCaps) caps = gst_spate_port_caps(port, direction);
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(
+        klass, gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, caps, type));
+}
+
+void gst_spate_aggregator_add_pads(GstElementClass *klass, const spate_op *op)
+{
+    for (int i = 0; i < spate_op_inputs(op); i++) {
+        g_autofree gchar *name = g_strdup_printf("sink_%d", i);
+        add_template(klass, name, GST_PAD_SINK, &op->inputs[i],
+                     gst_spate_aggregator_pad_get_type());
+    }
+    add_template(klass, "src", GST_PAD_SRC, &op->output, GST_TYPE_AGGREGATOR_PAD);
 }
 
 static void gst_spate_aggregator_class_init(GstSpateAggregatorClass *klass)
@@ -235,7 +335,6 @@ static void gst_spate_aggregator_class_init(GstSpateAggregatorClass *klass)
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_worker_install_settings(element);
     element->set_context = set_context;
-    element->request_new_pad = request_new_pad;
 
     GstAggregatorClass *aggregator = GST_AGGREGATOR_CLASS(klass);
     aggregator->start = start;
@@ -246,8 +345,10 @@ static void gst_spate_aggregator_class_init(GstSpateAggregatorClass *klass)
     aggregator->src_query = src_query;
     aggregator->propose_allocation = propose_allocation;
     aggregator->decide_allocation = decide_allocation;
-    klass->parent_class.create_output_buffer = create_output_buffer;
-    klass->parent_class.aggregate_frames = aggregate_frames;
+    aggregator->sink_event = sink_event;
+    aggregator->negotiated_src_caps = negotiated_src_caps;
+    aggregator->get_next_time = get_next_time;
+    aggregator->aggregate = aggregate;
 }
 
 static void gst_spate_aggregator_init(GstSpateAggregator *self)

@@ -14,30 +14,13 @@ static const gchar *classification(const spate_op *op)
     return op->inputs[0].kind == SPATE_PICTURE ? "Filter/Effect/Video" : "Filter/Converter/Video";
 }
 
-static void add_aggregator_pads(GstElementClass *klass, const spate_op *op)
-{
-    spate_port any = op->inputs[0];
-    for (int i = 1; i < spate_op_inputs(op); i++)
-        any.accepts |= op->inputs[i].accepts;
-    g_autoptr(GstCaps) in = gst_spate_port_caps(&any, GST_PAD_SINK);
-    g_autoptr(GstCaps) out = gst_spate_port_caps(&op->output, GST_PAD_SRC);
-    GST_MINI_OBJECT_FLAG_SET(in, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    GST_MINI_OBJECT_FLAG_SET(out, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    gst_element_class_add_pad_template(
-        klass, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, in,
-                                               GST_TYPE_VIDEO_AGGREGATOR_PAD));
-    gst_element_class_add_pad_template(
-        klass, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS, out,
-                                               GST_TYPE_AGGREGATOR_PAD));
-}
-
 void gst_spate_class_describe(gpointer klass, const spate_op *op)
 {
     gst_spate_class_set_op(klass, op);
     gst_element_class_set_static_metadata(klass, op->title, classification(op), op->summary,
                                           GST_SPATE_AUTHOR);
     if (spate_op_inputs(op) > 1) {
-        add_aggregator_pads(klass, op);
+        gst_spate_aggregator_add_pads(klass, op);
         return;
     }
     if (spate_op_inputs(op) == 1)

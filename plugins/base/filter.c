@@ -31,7 +31,8 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
         gst_spate_worker_take_params(worker);
     if (self->wanted.kind != SPATE_NOTHING) {
         const spate_view in = gst_spate_media_describe(&self->parent.in);
-        const spate_view out = spate_op_output(worker->op, &in, &worker->frame_params);
+        const spate_any_params params = gst_spate_worker_params_for(worker, &in);
+        const spate_view out = spate_op_output(worker->op, &in, &params);
         if (out.format_or_type != self->wanted.format_or_type || out.width != self->wanted.width ||
             out.height != self->wanted.height)
             gst_base_transform_reconfigure_src(transform);

@@ -32,8 +32,8 @@ static gboolean wanted_output(const GstSpateWorker *worker, const GstCaps *caps,
     GstSpateMedia media;
     if (!gst_caps_is_fixed(caps) || !gst_spate_media_from_caps(&media, caps))
         return FALSE;
-    const spate_any_params params = gst_spate_worker_current_params(worker);
     const spate_view in = gst_spate_media_describe(&media);
+    const spate_any_params params = gst_spate_worker_params_for(worker, &in);
     *out = spate_op_output(worker->op, &in, &params);
     *traits = spate_op_traits(worker->op, &params);
     return TRUE;

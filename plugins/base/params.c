@@ -91,14 +91,6 @@ void gst_spate_worker_init_params(GstSpateWorker *self)
     self->options = g_new0(GstSpateOptionState, count);
 }
 
-spate_any_params gst_spate_worker_current_params(const GstSpateWorker *self)
-{
-    GST_OBJECT_LOCK(self->element);
-    const spate_any_params params = self->has_frame_params ? self->frame_params : self->params;
-    GST_OBJECT_UNLOCK(self->element);
-    return params;
-}
-
 /* A value that was refused left its field as it was. While playing, that is said once. */
 static spate_status take_refusal(GstSpateWorker *self, const spate_schema *schema,
                                  spate_error *error)
@@ -165,35 +157,50 @@ static void restore_axis(const GstSpateWorker *self, const char *unit, int then,
                              spate_option_get(option, &self->fitting_params) * now / then);
 }
 
-/* What does not suit the first frame is an error, which the call then gives. */
-void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first, void *params)
+static gboolean fit(const GstSpateWorker *self, const spate_view *first, spate_any_params *params)
 {
-    const spate_op *op = self->op;
-    spate_any_params *given = params;
-    spate_error reason;
-    if (!op->check)
-        return;
-    if (op->check(first, params, &reason) == SPATE_OK) {
-        self->fitting_params = *given;
-        self->fitting_width = first->width;
-        self->fitting_height = first->height;
-        self->params_misfit = FALSE;
-        return;
-    }
-    /* Across, then down, then both. */
-    for (int axes = 1; self->fitting_width && axes <= 3; axes++) {
-        spate_any_params trial = *given;
+    /* The distances across, then those down, then both, and at last every option. */
+    for (int axes = 1; self->fitting_width && axes <= 4; axes++) {
+        spate_any_params trial = axes < 4 ? *params : self->fitting_params;
         if (axes & 1)
             restore_axis(self, SPATE_COLUMNS, self->fitting_width, first->width, &trial);
         if (axes & 2)
             restore_axis(self, SPATE_ROWS, self->fitting_height, first->height, &trial);
-        if (op->check(first, &trial, NULL) != SPATE_OK)
-            continue;
-        if (!self->params_misfit)
-            gst_spate_warn_of_setting(self->element, &reason);
-        self->params_misfit = TRUE;
-        *given = trial;
+        if (self->op->check(first, &trial, NULL) == SPATE_OK) {
+            *params = trial;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+spate_any_params gst_spate_worker_params_for(const GstSpateWorker *self, const spate_view *first)
+{
+    GST_OBJECT_LOCK(self->element);
+    spate_any_params params = self->has_frame_params ? self->frame_params : self->params;
+    if (self->op->check && self->op->check(first, &params, NULL) != SPATE_OK)
+        fit(self, first, &params);
+    GST_OBJECT_UNLOCK(self->element);
+    return params;
+}
+
+/* What does not suit the first frame is an error, which the call then gives. */
+void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first,
+                                 spate_any_params *params)
+{
+    spate_error reason;
+    if (!self->op->check)
         return;
+    if (self->op->check(first, params, &reason) == SPATE_OK) {
+        GST_OBJECT_LOCK(self->element);
+        self->fitting_params = *params;
+        self->fitting_width = first->width;
+        self->fitting_height = first->height;
+        GST_OBJECT_UNLOCK(self->element);
+        self->params_misfit = FALSE;
+    } else if (fit(self, first, params) && !self->params_misfit) {
+        gst_spate_warn_of_setting(self->element, &reason);
+        self->params_misfit = TRUE;
     }
 }
 

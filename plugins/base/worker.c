@@ -111,9 +111,9 @@ void gst_spate_worker_stop(GstSpateWorker *self)
 {
     close_device(self);
     gst_spate_worker_forget_stills(self);
-    self->fitting_width = 0;
     self->warning = NULL;
     GST_OBJECT_LOCK(self->element);
+    self->fitting_width = 0;
     self->active = SPATE_BACKEND_AUTO;
     self->has_frame_params = FALSE;
     gst_clear_object(&self->shared_cuda);

@@ -56,14 +56,14 @@ typedef struct GstSpateWorker {
     /* Written under both locks: the properties as they stood when the frame in hand came. */
     spate_any_params frame_params;
     gboolean has_frame_params;
+    spate_any_params fitting_params; /* the last that suited the frame, which had this size */
+    int fitting_width, fitting_height;
 
     /* Under the stream lock. */
     GstSpateDevice *device;
     spate_context_params device_settings;
     spate_history *history; /* forgotten at a flush */
     gboolean params_clash, params_misfit;
-    spate_any_params fitting_params; /* the last that suited the frame, which had this size */
-    int fitting_width, fitting_height;
     guint stills_serial; /* changes whenever the pixels of an image option do */
     const char *warning; /* the last frame's, which is not repeated */
     GstSpateJob *jobs;   /* a ring of GST_SPATE_JOBS */
@@ -117,10 +117,12 @@ void gst_spate_worker_init_params(GstSpateWorker *self);
 
 /* Copies the properties to frame_params, or posts why they do not go together. */
 GST_SPATE_API gboolean gst_spate_worker_take_params(GstSpateWorker *self);
-/* From any thread: those in force, or while it is stopped those that will be. */
-spate_any_params gst_spate_worker_current_params(const GstSpateWorker *self);
-/* Puts distances that no longer suit the frame back to their last good share of it. */
-void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first, void *params);
+/* From any thread: those that a frame like this would get. */
+spate_any_params gst_spate_worker_params_for(const GstSpateWorker *self, const spate_view *first);
+/* Puts options that do not suit the frame back to their last good values, which for a distance is
+ * its share of the frame. */
+void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first,
+                                 spate_any_params *params);
 
 /* For a setting that is bad, and comes while playing. */
 GST_SPATE_API void gst_spate_warn_of_setting(GstElement *element, const spate_error *reason);

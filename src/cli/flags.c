@@ -155,7 +155,9 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
                      : g_strdup(option->help);
         values = g_strdup(option->unit ? option->unit : "NAME");
     } else {
-        help = g_strdup(option->help);
+        help = option->type == SPATE_OPTION_COLOR && initial >= 0
+                   ? g_strdup_printf("%s (default: #%06x)", option->help, (unsigned)initial)
+                   : g_strdup(option->help);
         values = g_strdup(option->type == SPATE_OPTION_COLOR ? "#RRGGBB" : "FILE");
     }
 

@@ -16,9 +16,7 @@ static const spate_option options[] = {
      SPATE_INT(spate_context_params, cuda_device_id, -1, 1023)},
     {"threads", "The most CPU threads to use, or 0 for one for each core",
      SPATE_INT(spate_context_params, threads, 0, 1024)},
-    {"kernels",
-     "Which equivalent kernels run: portable C on the CPU; or on the GPU Sobel through texture "
-     "memory or pointers, or spectra by cuFFT alone",
+    {"kernels", "Other kernels with the same results, for comparison",
      SPATE_CHOICE(spate_context_params, kernels, kernels)},
     {0},
 };

@@ -23,7 +23,7 @@ typedef struct spate_port {
 typedef enum spate_trait {
     /* What it reads. */
     SPATE_READS_LUMA = 1 << 0,     /* and alpha, so chroma is not uploaded */
-    SPATE_READS_CHROMA = 1 << 1,   /* so interlaced 4:2:0 is run one field at a time */
+    SPATE_READS_FIELDS = 1 << 1,   /* run() gets interlaced 4:2:0 as two pictures, in turn */
     SPATE_READS_8_BITS = 1 << 2,   /* the top ones of a deeper sample */
     SPATE_READS_WINDOWS = 1 << 3,  /* of an array, and has an output only with the last */
     SPATE_HAS_THRESHOLDS = 1 << 4, /* so a picture that is nearly black deserves a warning */

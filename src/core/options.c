@@ -132,7 +132,7 @@ spate_status spate_option_parse_color(const spate_option *option, const char *te
     };
     for (size_t i = 0; i < SPATE_COUNT(names); i++) {
         *color = names[i].color;
-        if (strcasecmp(text, names[i].name) == 0)
+        if (strcasecmp(text, names[i].name) == 0 && *color >= option->min)
             return SPATE_OK;
     }
 

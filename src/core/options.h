@@ -72,7 +72,9 @@ typedef struct __attribute__((may_alias)) spate_any_params {
 #define SPATE_CHOICE(params, field, names) \
     SPATE_OPTION_CHOICE, offsetof(params, field), 0, (int)SPATE_COUNT(names) - 2, names
 #define SPATE_SWITCH(params, field) SPATE_OPTION_SWITCH, offsetof(params, field), 0, 1, NULL
-#define SPATE_COLOR(params, field) SPATE_OPTION_COLOR, offsetof(params, field), -1, 0xffffff, NULL
+#define SPATE_COLOR(params, field) SPATE_OPTION_COLOR, offsetof(params, field), 0, 0xffffff, NULL
+#define SPATE_COLOR_OR_NONE(params, field) \
+    SPATE_OPTION_COLOR, offsetof(params, field), -1, 0xffffff, NULL
 #define SPATE_IMAGE(params, field, fit) SPATE_OPTION_IMAGE, offsetof(params, field), 0, 0, NULL, fit
 
 /* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
@@ -138,7 +140,8 @@ bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b
 spate_status spate_check_percentiles(float low, float high, spate_error *error);
 spate_status spate_check_ends(double min, double max, spate_error *error);
 
-/* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1. */
+/* "#rrggbb", "0xrrggbb", "rrggbb", "r,g,b" or a basic name; "none", "auto" and "" give -1, if
+ * the option allows that. */
 spate_status spate_option_parse_color(const spate_option *option, const char *text, int *color,
                                       spate_error *error);
 

@@ -13,27 +13,51 @@ typedef struct invocation {
     int still_count;
 } invocation;
 
+/* The format that loses least of `wanted`: colour counts most, then alpha, then depth. */
+static spate_format nearest_format(uint32_t accepts, spate_format wanted)
+{
+    const spate_format_info *from = spate_format_describe(wanted);
+    spate_format best = wanted;
+    int lowest = INT32_MAX;
+    for (spate_format each = SPATE_FORMAT_GRAY8; spate_format_describe(each); each++) {
+        const spate_format_info *to = spate_format_describe(each);
+        const int cost = 8 * (wanted > SPATE_FORMAT_GRAY16 && each <= SPATE_FORMAT_GRAY16) +
+                         4 * (from->alpha && !to->alpha) + 2 * (to->depth < from->depth) +
+                         (each != wanted);
+        if (accepts & SPATE_BIT(each) && cost < lowest)
+            best = each, lowest = cost;
+    }
+    return best;
+}
+
+static spate_format output_format(const spate_view *first, unsigned traits)
+{
+    if (first->kind != SPATE_PICTURE)
+        return SPATE_FORMAT_RGBA;
+    const spate_format_info *format = spate_format_describe(first->image.format);
+    const bool is_grey = first->image.format <= SPATE_FORMAT_GRAY16;
+    if ((traits & SPATE_MAKES_ALPHA && !format->alpha) || (traits & SPATE_MAKES_COLOR && is_grey))
+        return format->depth > 8 ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBA;
+    return first->image.format;
+}
+
 spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params)
 {
     const spate_port *port = &op->output;
     spate_view out = {port->kind, .width = first->width, .height = first->height};
-    if (first->kind == SPATE_PICTURE && port->kind == SPATE_PICTURE) {
-        const spate_format_info *format = spate_format_describe(first->image.format);
-        out.image.format = first->image.format;
-        const unsigned traits = spate_op_traits(op, params);
-        if (traits & SPATE_MAKES_COLOR && first->image.format <= SPATE_FORMAT_GRAY16)
-            out.image.format = SPATE_FORMAT_RGBA;
-        if (traits & SPATE_MAKES_ALPHA && !format->alpha)
-            out.image.format = format->depth > 8 ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBA;
-    } else if (port->kind == SPATE_PICTURE) {
-        out.image.format = SPATE_FORMAT_RGBA;
+    if (port->kind == SPATE_PICTURE) {
+        out.image.format =
+            nearest_format(port->accepts, output_format(first, spate_op_traits(op, params)));
     } else {
         out.array.type = first->kind == SPATE_ARRAY ? first->array.type : SPATE_TYPE_FLOAT32;
+        if (!(port->accepts & SPATE_BIT(out.array.type)))
+            out.array.type = (spate_type)__builtin_ctz(port->accepts);
     }
-    if (!(port->accepts & SPATE_BIT(out.format_or_type)))
-        out.format_or_type = __builtin_ctz(port->accepts);
-    if (op->shape)
+    /* Never empty, so that a call is made and check() can say what is wrong. */
+    if (op->shape) {
         op->shape(&out, first, params);
+        out.width = spate_max(out.width, 1), out.height = spate_max(out.height, 1);
+    }
     return port->kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port->kind);
 }
 
@@ -70,8 +94,9 @@ static spate_status check_beside_output(const spate_op *op, const spate_view *in
                                         const spate_view *out, spate_error *error)
 {
     SPATE_REQUIRE(op->shape || (in->width == out->width && in->height == out->height), error,
-                  "%s is %dx%d but %s is %dx%d", name, in->width, in->height, op->output.name,
-                  out->width, out->height);
+                  "%s is %dx%d but %s is %dx%d", name, in->width, in->height,
+                  name == op->inputs[0].name ? op->output.name : "the first input", out->width,
+                  out->height);
     for (int i = 0; i < plane_count(in); i++)
         for (int j = 0; j < plane_count(out); j++)
             SPATE_REQUIRE(!spate_planes_overlap(plane_of(in, i), plane_of(out, j)), error,
@@ -109,6 +134,10 @@ static spate_status check_views(const spate_op *op, const invocation *self, spat
     for (int i = 0; i < spate_op_inputs(op); i++) {
         SPATE_TRY(check_port(op, &op->inputs[i], &call->in[i], error));
         SPATE_TRY(check_beside_output(op, &call->in[i], op->inputs[i].name, &call->out, error));
+        SPATE_REQUIRE(first->kind != SPATE_PICTURE || call->in[i].kind != SPATE_PICTURE ||
+                          call->in[i].image.transfer == first->image.transfer,
+                      error, "%s and the first input are not both SDR, both PQ or both HLG",
+                      op->inputs[i].name);
     }
     if (op->check)
         SPATE_TRY(op->check(first, &self->params, error));
@@ -162,16 +191,18 @@ static spate_status begin(const spate_op *op, invocation *self, spate_error *err
     return spate_bindings_begin(&bindings, call->context, error);
 }
 
-/* In interlaced 4:2:0 the rows of chroma alternate between the fields too. */
-static bool needs_fields(const spate_op *op, const invocation *self)
+/* In interlaced 4:2:0 the rows of chroma alternate between the fields too, if there is an even
+ * number of them. */
+static bool needs_fields(const spate_call *call)
 {
-    const spate_call *call = &self->call;
-    if (!(self->traits & SPATE_READS_CHROMA) || !call->in[0].is_interlaced || op->shape ||
-        call->out.height % 4)
+    if (!call->in[0].is_interlaced || call->out.height % 4)
         return false;
     bool halves_rows = spate_format_describe(call->out.image.format)->halved_y;
-    for (int i = 0; i < spate_op_inputs(op); i++)
+    for (int i = 0; i < SPATE_MAX_INPUTS && call->in[i].kind == SPATE_PICTURE; i++) {
+        if (call->in[i].height != call->out.height)
+            return false;
         halves_rows |= spate_format_describe(call->in[i].image.format)->halved_y;
+    }
     return halves_rows;
 }
 
@@ -203,8 +234,9 @@ spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_erro
     SPATE_TRY(spate_kernels_find(context, &op->kernels, &self.call.kernels, error));
 
     SPATE_TRY(begin(op, &self, error));
-    const spate_status status =
-        needs_fields(op, &self) ? run_fields(op, &self, error) : op->run(&self.call, error);
+    const spate_status status = self.traits & SPATE_READS_FIELDS && needs_fields(&self.call)
+                                    ? run_fields(op, &self, error)
+                                    : op->run(&self.call, error);
     return context->backend.end(context, status, error);
 }
 
@@ -218,10 +250,23 @@ spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_h
     return spate_op_run(op, &call, error);
 }
 
+static spate_status run_point(const spate_call *call, const void *plan, int field,
+                              spate_error *error)
+{
+    const spate_image *dst = &call->out.image;
+    spate_image part = field ? spate_image_field(dst, field - 1) : *dst;
+    spate_color_io io = {.dst = spate_color_writer(&part), .field = field};
+    for (int i = 0; i < SPATE_MAX_INPUTS && call->in[i].kind == SPATE_PICTURE; i++) {
+        part = field ? spate_image_field(&call->in[i].image, field - 1) : call->in[i].image;
+        io.src[i] = spate_color_reader(&part);
+    }
+    return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, plan, error);
+}
+
 spate_status spate_op_run_point(const spate_call *call, const void *plan, spate_error *error)
 {
-    spate_color_io io = {.dst = spate_color_writer(&call->out.image)};
-    for (int i = 0; i < SPATE_MAX_INPUTS && call->in[i].kind == SPATE_PICTURE; i++)
-        io.src[i] = spate_color_reader(&call->in[i].image);
-    return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, plan, error);
+    if (!needs_fields(call))
+        return run_point(call, plan, 0, error);
+    SPATE_TRY(run_point(call, plan, 1, error));
+    return run_point(call, plan, 2, error);
 }

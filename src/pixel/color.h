@@ -38,7 +38,13 @@ SPATE_EXTERN spate_color_view spate_color_writer(const spate_image *image);
 
 typedef struct spate_color_io {
     spate_color_view src[SPATE_MAX_INPUTS], dst;
+    int field; /* 1 or 2 if the views are the even or the odd rows of a frame */
 } spate_color_io;
+
+SPATE_INLINE int spate_frame_row(const spate_color_io *io, int y)
+{
+    return io->field ? 2 * y + io->field - 1 : y;
+}
 
 /* A kernel of pixel/point.h, and a table that has only one. */
 typedef spate_status spate_point_fn(spate_context *context, const spate_color_io *io,

@@ -34,7 +34,7 @@ SPATE_INLINE void point_band(const point_job *job, int top, int bottom, int inpu
             for (int row = 0; row < rows; row++) {
                 for (int i = 0; i < inputs; i++)
                     read_color_run(&in[i], &job->io->src[i], x, y + row, count);
-                apply(&out[row], in, job->plan, x, y + row, count);
+                apply(&out[row], in, job->plan, x, spate_frame_row(job->io, y + row), count);
             }
             write_color_runs(out, rows, dst, x, y, count);
         }

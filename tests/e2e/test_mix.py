@@ -1,5 +1,7 @@
 """spate mix and spatemix, which have two inputs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -61,4 +63,45 @@ def test_streams_of_two_sizes_are_refused():
     output = launch_failure(
         f"spatemix name=mix BACKEND ! fakesink {source}32 ! mix. {source}40 ! mix.", "out"
     )
-    assert "second is 40x24 but dst is 32x24" in output
+    assert "second is 40x24 but the first input is 32x24" in output
+
+
+def test_interlaced_chroma_stays_in_its_own_field():
+    frame = np.full((12, 8), 126, np.uint8)
+    frame[8::2], frame[9::2] = 100, 160
+    frame.tofile("in")
+    source = " filesrc location=in ! rawvideoparse format=nv12 width=8 height=8 interlaced=true"
+    launch(f"spatemix name=mix BACKEND ! filesink location=out {source} ! mix. {source} ! mix.")
+    assert np.array_equal(np.fromfile("out", np.uint8), frame.ravel())
+
+
+def test_a_video_is_sent_to_the_element():
+    Path("a.mp4").write_bytes(b"video")
+    done = spate("mix", "a.mp4", "out.png", "--second", save("b.png", picture()), check=False)
+    assert "only the element takes" in done.stderr
+
+
+def test_a_second_source_takes_the_first_ones_size():
+    launch(
+        "videotestsrc num-buffers=3 ! video/x-raw,format=GRAY8,width=40,height=24 ! mix."
+        " spatemandelbrotsrc BACKEND ! mix. spatemix name=mix BACKEND ! filesink location=out"
+    )
+    assert Path("out").stat().st_size == 3 * 40 * 24
+
+
+def test_a_first_stream_of_gaps_ends():
+    source = " videotestsrc num-buffers=6 !"
+    launch(
+        f"spatemix name=mix BACKEND ! filesink location=out {source} valve drop=1 drop-mode=2"
+        f" ! mix.sink_0 {source} mix.sink_1",
+        timeout=30,
+    )
+    assert Path("out").stat().st_size == 0
+
+
+def test_hdr_is_not_mixed_with_sdr():
+    source = " videotestsrc num-buffers=2 ! video/x-raw,format=P010_10LE,colorimetry="
+    output = launch_failure(
+        f"spatemix name=mix BACKEND ! fakesink {source}bt709 ! mix. {source}bt2100-pq ! mix.", "out"
+    )
+    assert "not both SDR" in output

@@ -152,6 +152,18 @@ Test(cuda_chains, arrays_stay_on_the_device_too)
     }
 }
 
+Test(cuda_chains, an_aggregator_takes_its_inputs_on_the_device)
+{
+    GstHarness *harness = harness_new(
+        "videotestsrc num-buffers=12 ! video/x-raw, format=GRAY8, width=64, height=48 ! " SOBEL
+        " ! tee name=tee ! queue ! mix. tee. ! queue ! mix. spatemix BACKEND name=mix ! identity");
+    gst_harness_play(harness);
+    for (int i = 0; i < FRAMES; i++)
+        gst_buffer_unref(gst_harness_pull(harness));
+    gst_harness_teardown(harness);
+    cr_assert_eq(take_driver_calls().transfers, 2 * FRAMES);
+}
+
 /* The frame takes milliseconds to draw, and cudadownload copies on a stream of its own. */
 Test(cuda_chains, an_element_that_is_not_ours_gets_a_finished_frame)
 {

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #define SINK " ! fakesink name=sink"
+#define QUEUE "queue max-size-buffers=1"
 #define CAPS "capsfilter name=caps caps-change-mode=delayed"
 #define VIDEO \
     "videotestsrc name=source pattern=pinwheel kt=1 background-color=0xff20c040 ! " CAPS " ! "
@@ -19,9 +20,12 @@ const rig_kind rig_kinds[] = {
     {"canny", VIDEO "spatecanny" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(RGBA, 47, 33)}},
     {"levels", VIDEO "spatelevels" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(I420, 47, 33)}},
     {"key", VIDEO "spatechromakey" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
+    /* Frames held back in one branch of a tee could stall the other. */
     {"mix",
-     VIDEO "tee name=tee ! queue ! spatemix name=mix" SINK " tee. ! queue ! spatesobel ! mix.",
-     {FRAMES(RGBA, 32, 24), FRAMES(NV12, 32, 24)}},
+     VIDEO "tee name=tee ! " QUEUE " ! spatemix name=mix" SINK " tee. ! " QUEUE
+           " ! spatesobel ! mix.",
+     {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
+     .fixed = "frame-delay"},
     {"chain",
      VIDEO "spatelevels ! spatehistogram ! spatecolormap ! spatesobel" SINK,
      {FRAMES(GRAY8, 32, 24), FRAMES(NV12, 47, 33)},

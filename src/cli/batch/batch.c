@@ -200,8 +200,9 @@ int batch_execute(const flags *options, const worklist *work, const batch *steps
     const spate_context_params *settings = &options->settings;
     spate_error reason;
     if (spate_backend_probe(settings->backend, settings->cuda_device_id, &reason) != SPATE_OK) {
-        fprintf(stderr, "spate: --backend %s: %s\n", backend_name(settings->backend),
-                reason.message);
+        fprintf(stderr, "spate: %s%s: %s\n",
+                settings->kernels ? "--kernels needs --backend " : "--backend ",
+                backend_name(settings->backend), reason.message);
         return EXIT_INPUT_FAILED;
     }
 

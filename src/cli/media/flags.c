@@ -15,6 +15,11 @@ enum {
             "How many bits of a 16-bit picture's samples are used, or 0 to ask the file", \
             SPATE_INT(media_params, input_bits, 0, 16)                                    \
     }
+#define STRIP_METADATA                                              \
+    {                                                               \
+        "strip-metadata", "Leave out EXIF, XMP, tags and timecode", \
+            SPATE_SWITCH(media_params, encoding.strips_metadata)    \
+    }
 #define QUALITY                                                                               \
     {                                                                                         \
         "quality",                                                                            \
@@ -29,8 +34,7 @@ static const spate_option options[] = {
      SPATE_NUMBER(media_params, duration, 0, 1e9), .unit = "s"},
     {"fps", "The frame rate of numbered pictures", SPATE_NUMBER(media_params, fps, 0.001, 1000)},
     INPUT_BITS,
-    {"strip-metadata", "Leave out EXIF, XMP, tags and timecode",
-     SPATE_SWITCH(media_params, encoding.strips_metadata)},
+    STRIP_METADATA,
     {"audio-codec", "For a video's sound; auto copies what the container can hold",
      SPATE_CHOICE(media_params, encoding.audio, audio_codecs)},
     {"codec", "For a video; auto suits the container, alpha and HDR",
@@ -71,13 +75,16 @@ flag_set media_flags(flags *parsed, gboolean reads)
 
 flag_set picture_flags(flags *parsed, const spate_op *op)
 {
-    static const spate_option lists[][2] = {{{0}}, {INPUT_BITS}, {QUALITY}};
+    static const spate_option lists[][4] = {
+        {{0}}, {INPUT_BITS}, {QUALITY}, {INPUT_BITS, STRIP_METADATA, QUALITY}};
     static const spate_schema schemas[] = {
         {"media", sizeof(media_params), set_defaults, lists[0]},
         {"media", sizeof(media_params), set_defaults, lists[1]},
         {"media", sizeof(media_params), set_defaults, lists[2]},
+        {"media", sizeof(media_params), set_defaults, lists[3]},
     };
-    const int which = op->output.kind == SPATE_PICTURE ? 2 : op->inputs[0].kind == SPATE_PICTURE;
+    const int which =
+        2 * (op->output.kind == SPATE_PICTURE) + (op->inputs[0].kind == SPATE_PICTURE);
     return (flag_set){&schemas[which], &parsed->media};
 }
 

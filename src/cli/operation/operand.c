@@ -13,6 +13,8 @@ void operand_clear(operand *self)
 
 gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error)
 {
+    if (file_is_video(file_type_of(file_extension(path))))
+        return FAIL(error, "it is a video, which only the element takes");
     if (kind == SPATE_PICTURE) {
         if (!(job ? task_read_picture(job, &self->picture, error)
                   : picture_read(&self->picture, path, error)))

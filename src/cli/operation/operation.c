@@ -27,6 +27,7 @@ typedef struct invocation {
     extra extras[MAX_EXTRAS];
     int extra_count;
     spate_view blank; /* stands for the first input, if the operation has none */
+    double time;
 } invocation;
 
 /* Pictures */
@@ -152,7 +153,7 @@ static gboolean compute(task *job, const invocation *self, const operand *source
                         GError **error)
 {
     spate_any_params params = self->params;
-    spate_call call = {.params = &params, .in = {source->view}};
+    spate_call call = {.params = &params, .in = {source->view}, .time = self->time};
     fitted_picture copies[MAX_EXTRAS] = {0};
     warn_of_extras(job, self);
     gboolean done = fit_colors(self->op->schema, &params, &source->picture, error);
@@ -198,9 +199,6 @@ static gboolean process_video(task *job, gpointer data, GError **error)
     const spate_op *op = self->op;
     g_autofree char *name =
         op->element ? g_strdup(op->element) : g_strconcat("spate", op->name, NULL);
-    if (spate_op_inputs(op) > 1)
-        return FAIL(error, "spate %s takes pictures; for video, use the element %s in a pipeline",
-                    op->name, name);
     GstElement *element = pipeline_make(name, error);
     if (!element)
         return FALSE;
@@ -229,6 +227,7 @@ static gboolean process_video(task *job, gpointer data, GError **error)
 typedef struct operand_flags {
     const spate_image *inputs[SPATE_MAX_INPUTS];
     const char *size;
+    double time;
 } operand_flags;
 
 static void set_operand_defaults(void *params)
@@ -236,12 +235,15 @@ static void set_operand_defaults(void *params)
     *(operand_flags *)params = (operand_flags){.size = "1920x1080"};
 }
 
-/* A flag for each input after the first, or --size if there is no input. */
+/* A flag for each input after the first, or --size and --time if there is no input. */
 static void describe_operands(spate_option *options, const spate_op *op)
 {
-    if (spate_op_inputs(op) == 0)
+    if (spate_op_inputs(op) == 0) {
         options[0] = (spate_option){"size", "In pixels", SPATE_TEXT(operand_flags, size),
                                     .unit = "WIDTHxHEIGHT"};
+        options[1] = (spate_option){"time", "Of the frame to draw, in seconds",
+                                    SPATE_NUMBER(operand_flags, time, 0, 1e9), .unit = "s"};
+    }
     for (int i = 1; i < spate_op_inputs(op); i++)
         options[i - 1] = (spate_option){op->inputs[i].name, op->inputs[i].help, SPATE_OPTION_IMAGE,
                                         sizeof(void *) * (size_t)i,
@@ -296,9 +298,11 @@ static picture_needs needs_of(const invocation *self)
     return needs;
 }
 
+/* Whether it takes video too. */
 static gboolean filters_media(const spate_op *op)
 {
-    return op->inputs[0].kind == SPATE_PICTURE && op->output.kind == SPATE_PICTURE;
+    return spate_op_inputs(op) == 1 && op->inputs[0].kind == SPATE_PICTURE &&
+           op->output.kind == SPATE_PICTURE;
 }
 
 static int is_picture_extension(const char *extension)
@@ -355,6 +359,7 @@ static int run(const command *subcommand, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     const gboolean is_read = read_extras(&self, &options, of_operands, &error);
     options.needs = needs_of(&self);
+    self.time = given.time;
     const int status = is_read ? execute(&self, subcommand, &options, given.size)
                                : usage_error(subcommand, "%s", error->message);
     for (int i = 0; i < self.extra_count; i++)

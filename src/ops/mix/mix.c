@@ -26,7 +26,6 @@ const spate_op spate_mix_op = {
     .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS},
                {"second", SPATE_PICTURE, SPATE_COLOR_FORMATS, "The picture to mix in"}},
     .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
-    .traits = SPATE_READS_CHROMA,
     .kernels = SPATE_KERNEL_TABLES(mix, "cuda"),
     .run = run,
 };

@@ -1,0 +1,66 @@
+#include "aggregator_pad.h"
+
+G_DEFINE_TYPE(GstSpateAggregatorPad, gst_spate_aggregator_pad, GST_TYPE_AGGREGATOR_PAD)
+
+GstClockTime gst_spate_aggregator_pad_time(GstSpateAggregatorPad *self, const GstBuffer *buffer,
+                                           gboolean of_middle)
+{
+    GST_OBJECT_LOCK(self);
+    const GstSegment segment = self->parent.segment;
+    GST_OBJECT_UNLOCK(self);
+    if (segment.format != GST_FORMAT_TIME || !GST_BUFFER_PTS_IS_VALID(buffer))
+        return GST_CLOCK_TIME_NONE;
+    const GstClockTime length = GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0;
+    const GstClockTime time = buffer->pts + (of_middle          ? length / 2
+                                             : segment.rate < 0 ? length
+                                                                : 0);
+    return gst_segment_to_running_time(&segment, GST_FORMAT_TIME,
+                                       CLAMP(time, segment.start, segment.stop));
+}
+
+void gst_spate_aggregator_pad_step(GstSpateAggregatorPad *self)
+{
+    g_autoptr(GstBuffer) next = gst_aggregator_pad_pop_buffer(&self->parent);
+    if (next && gst_buffer_get_size(next) > 0 && self->caps &&
+        gst_spate_media_from_caps(&self->shown_media, self->caps))
+        gst_buffer_replace(&self->shown, next);
+}
+
+gboolean gst_spate_aggregator_pad_advance(GstSpateAggregatorPad *self, GstClockTime time)
+{
+    for (;;) {
+        g_autoptr(GstBuffer) next = gst_aggregator_pad_peek_buffer(&self->parent);
+        if (!next)
+            return gst_aggregator_pad_is_eos(&self->parent);
+        const GstClockTime start = gst_spate_aggregator_pad_time(self, next, FALSE);
+        const gboolean is_timed = GST_CLOCK_TIME_IS_VALID(start) && GST_CLOCK_TIME_IS_VALID(time);
+        if (is_timed && start > time)
+            return TRUE;
+        gst_spate_aggregator_pad_step(self);
+        if (!is_timed || gst_spate_aggregator_pad_time(self, next, TRUE) >= time)
+            return TRUE;
+    }
+}
+
+static GstFlowReturn flush(GstAggregatorPad *pad, GstAggregator *aggregator)
+{
+    gst_clear_buffer(&GST_SPATE_AGGREGATOR_PAD(pad)->shown);
+    return GST_FLOW_OK;
+}
+
+static void finalize(GObject *object)
+{
+    gst_clear_buffer(&GST_SPATE_AGGREGATOR_PAD(object)->shown);
+    gst_clear_caps(&GST_SPATE_AGGREGATOR_PAD(object)->caps);
+    G_OBJECT_CLASS(gst_spate_aggregator_pad_parent_class)->finalize(object);
+}
+
+static void gst_spate_aggregator_pad_class_init(GstSpateAggregatorPadClass *klass)
+{
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    klass->parent_class.flush = flush;
+}
+
+static void gst_spate_aggregator_pad_init(GstSpateAggregatorPad *self)
+{
+}
