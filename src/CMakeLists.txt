@@ -67,3 +67,7 @@ file(GLOB mandelbrot_sources ops/mandelbrot/*.c)
 set_property(SOURCE ${mandelbrot_sources} PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 list(FILTER mandelbrot_sources INCLUDE REGEX "_tmpl")
 set_property(SOURCE ${mandelbrot_sources} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+
+# GCC makes a minimum or maximum one instruction only if it may ignore NaN and -0. No rounding changes.
+set_property(SOURCE ops/key/key_tmpl.c pixel/color_rows_tmpl.c
+  PROPERTY COMPILE_OPTIONS -ffinite-math-only -fno-signed-zeros)

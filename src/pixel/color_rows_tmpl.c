@@ -91,6 +91,15 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
+/* spate_color_convert() without the terms that are zero for YUV. */
+SPATE_INLINE spate_rgb from_yuv(const spate_color_view *view, float luma, float u, float v)
+{
+    const spate_rgb *m = view->matrix;
+    const float grey = spate_fma(m[0].r, luma, view->offset.r);
+    return rgb_of(spate_fma(m[0].b, v, grey), spate_fma(m[1].b, v, spate_fma(m[1].g, u, grey)),
+                  spate_fma(m[2].g, u, grey));
+}
+
 void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
                     int count)
 {
@@ -107,11 +116,16 @@ void read_color_run(color_run *restrict run, const spate_color_view *source, int
             (view.halved_x && c ? upsample_chroma : load_channel)(run->channels[c], source, c, x, y,
                                                                   count);
     }
-    for (int i = 0; i < count; i++) {
-        const spate_rgba samples = run_get(run, i);
-        run_set_rgb(run, i, spate_color_decode(&view, samples.rgb));
-        run->channels[3][i] = view.has_alpha ? samples.alpha * view.per_alpha : 1;
+    for (int i = 0; view.neutral && i < count; i++) {
+        const spate_rgb yuv = run_get(run, i).rgb;
+        run_set_rgb(run, i, from_yuv(&view, yuv.r, yuv.g - view.neutral, yuv.b - view.neutral));
     }
+    for (int i = 0; !view.neutral && i < count; i++)
+        run_set_rgb(run, i, rgb_add(view.offset, view.matrix[0].r, run_get(run, i).rgb));
+    for (int i = 0; view.has_alpha && i < count; i++)
+        run->channels[3][i] *= view.per_alpha;
+    for (int i = 0; !view.has_alpha && i < count; i++)
+        run->channels[3][i] = 1;
 }
 
 SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
@@ -131,9 +145,10 @@ SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_v
                                    spate_color_quantize(values.g, span, black),
                                    spate_color_quantize(values.b, span, black),
                                    spate_color_quantize(pixel.alpha, 255, 0)};
-        uint32_t word = 0;
+        /* Only the level that is not shifted keeps its exponent. */
+        uint32_t word = -0x4b000000u;
         for (int c = 0; c < 4; c++)
-            word |= (levels[c] & 0xff) << 8 * view.positions[c];
+            word += levels[c] << 8 * view.positions[c];
         ((unaligned_word *)words)[i] = word;
     }
 }

@@ -5,6 +5,7 @@
 SPATE_INLINE void erode_row(uint16_t *restrict row, const uint16_t *const *taps, int width,
                             int count)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes the radius to be negative. */
     memcpy(row, taps[0], sizeof(*row) * (size_t)width);
     for (int i = 1; i < count; i++) {
         const uint16_t *tap = taps[i];

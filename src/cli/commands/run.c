@@ -67,7 +67,10 @@ static gboolean apply_chain(task *job, GstElement *elements, picture *source, pi
                                &sample, NULL);
     if (!gst_element_link_many(head, elements, tail, NULL))
         return FAIL(error, "the chain cannot take this picture, or does not give raw video");
-    return pipeline_run(pipeline, job, error) && picture_from_sample(result, sample, error);
+    const gboolean done = pipeline_run(pipeline, job, error);
+    /* The chain may be used again, and a thread that is ending can keep the pipeline alive. */
+    gst_bin_remove(GST_BIN(pipeline), elements);
+    return done && picture_from_sample(result, sample, error);
 }
 
 static void copy_channel(const picture *to, size_t to_index, const picture *from, size_t from_index)

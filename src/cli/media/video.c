@@ -81,6 +81,8 @@ static gboolean transcode(task *job, const video_job *described, GstElement *mid
     const gboolean done = ends && pipeline_run(pipeline, job, error) && module->finish(ends, error);
     if (ends)
         module->close(ends);
+    /* The filter may be used again, and a thread that is ending can keep the pipeline alive. */
+    gst_bin_remove(GST_BIN(pipeline), middle);
     return done;
 }
 

@@ -108,8 +108,8 @@ static void find_edges(const void *data, int top, int bottom, void *memory)
     const int width = job->plan->luma.width, height = job->plan->luma.height;
     const size_t size = row_size(job);
     uint8_t *spare = memset(memory, 0, 6 * size);
-    const uint8_t *luma[3] = {NULL};
-    const int16_t *gradients[3] = {NULL};
+    const uint8_t *luma[3] = {spare, spare, spare};
+    const int16_t *gradients[3] = {memory, memory, memory};
 
     /* Each step loads row y + 2, takes the gradient of y + 1 and marks the ridges of y. */
     for (int y = top - 4; y < bottom; y++) {

@@ -121,7 +121,7 @@ SPATE_INLINE float spate_palette_ranked_place(const spate_palette_plan *plan, in
 SPATE_INLINE void spate_palette_fill_entry(const spate_palette_plan *plan, int entry, int row)
 {
     spate_span span = spate_palette_ranked_span(plan);
-    const bool is_ranked = span.low < span.high;
+    const bool is_ranked = plan->ranks && span.low < span.high;
     if (entry == 0) {
         span = is_ranked ? span : spate_palette_even_span(plan);
         plan->palette->low = span.low;

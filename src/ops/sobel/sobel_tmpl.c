@@ -25,7 +25,7 @@ static void sobel_band(const void *data, int top, int bottom, void *memory)
     const size_t row_size = spate_luma_row_size(src->width);
     uint8_t *spare = memory;
 
-    const void *luma[3] = {NULL};
+    const void *luma[3] = {spare, spare, spare};
     for (int y = top - 2; y < bottom; y++) {
         luma[0] = luma[1];
         luma[1] = luma[2];
