@@ -95,7 +95,7 @@ static spate_status read_dense(spate_table *table, const char *path, int *length
 static spate_status read_numbers(spate_table *table, const char *path, int *length,
                                  bool expects_one_column, spate_error *error)
 {
-    return has_extension(path, "npy")   ? spate_npy_read(table, path, error)
+    return has_extension(path, "npy")   ? spate_npy_read(table, path, false, error)
            : has_extension(path, "ply") ? spate_ply_read(table, path, error)
            : has_extension(path, "mtx")
                ? read_dense(table, path, length, error)
@@ -131,8 +131,16 @@ gboolean read_grid(spate_table *grid, const char *path, GError **error)
 {
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
     spate_error reason;
+    if (has_extension(path, "npy"))
+        return SUCCEEDS(spate_npy_read(grid, path, true, &reason), error);
     if (!read_table(grid, NULL, path, error))
         return FALSE;
+    /* A column of NaN is not a column of labels, and leaving it out would narrow the grid. */
+    for (int i = 0; grid->contents && i < grid->columns; i++) {
+        const char *fault = grid->contents[i].fault;
+        if (fault && (strcasestr(fault, "'nan'") || (i > 0 && i + 1 < grid->columns)))
+            return FAIL(error, "%s; a grid with gaps must be a .npy file with NaN", fault);
+    }
     /* Only text files can have columns that are not values. */
     return !grid->contents ||
            (SUCCEEDS(choose_values(grid, columns, &reason), error) &&

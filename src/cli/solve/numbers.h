@@ -25,7 +25,7 @@ gboolean fail_on(const char *flag, const char *path, const spate_error *reason, 
 /* Reads .npy, .mtx, .ply or text. Its columns are yet to be chosen. */
 gboolean read_table(spate_table *table, const char *flag, const char *path, GError **error);
 
-/* The same, keeping every column except text and row numbers. */
+/* The same, keeping every column except text and row numbers. A .npy file may hold NaN. */
 gboolean read_grid(spate_table *grid, const char *path, GError **error);
 
 typedef struct vector_file {

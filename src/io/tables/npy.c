@@ -59,7 +59,8 @@ static spate_status read_shape(spate_table *table, const char *shape, spate_erro
     return SPATE_OK;
 }
 
-spate_status spate_npy_read(spate_table *table, const char *path, spate_error *error)
+spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan,
+                            spate_error *error)
 {
     *table = (spate_table){0};
     g_autoptr(GError) reason = NULL;
@@ -91,7 +92,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, spate_error *e
     for (gsize i = 0; i < rows * columns; i++) {
         const gsize at = by_columns ? i % columns * rows + i / columns : i;
         table->values[i] = spate_npy_number(bytes + data + at * each, type);
-        if (!isfinite(table->values[i]))
+        if (!keeps_nan && !isfinite(table->values[i]))
             return DAMAGED(error, "its row %zu, counted from 0, has %g", i / columns,
                            table->values[i]);
     }

@@ -13,7 +13,9 @@ void spate_npy_write_header(FILE *stream, const char *type, int dimensions, cons
 /* Reads one number, whose `type` is a NumPy code such as ">f8" or "<i2". */
 double spate_npy_number(const guint8 *bytes, const char *type);
 
-/* Reads finite real numbers of one or two dimensions. Clear the table even if this fails. */
-spate_status spate_npy_read(spate_table *table, const char *path, spate_error *error);
+/* Reads real numbers of one or two dimensions, which must be finite unless `keeps_nan`. Clear the
+ * table even if this fails. */
+spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan,
+                            spate_error *error);
 
 #endif
