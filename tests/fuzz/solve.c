@@ -24,7 +24,7 @@ bool fuzz_table(fuzz_input input)
 bool fuzz_npy(fuzz_input input)
 {
     g_auto(spate_table) table = {0};
-    return FUZZ_CALL(spate_npy_read, &table, fuzz_file("a.npy", input));
+    return FUZZ_CALL(spate_npy_read, &table, fuzz_file("a.npy", input), false);
 }
 
 bool fuzz_ply(fuzz_input input)
