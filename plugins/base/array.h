@@ -20,6 +20,9 @@ typedef struct GstSpateArrayInfo {
 GST_SPATE_API gboolean gst_spate_array_info_from_caps(GstSpateArrayInfo *info, const GstCaps *caps);
 GST_SPATE_API GstCaps *gst_spate_array_info_to_caps(const GstSpateArrayInfo *info);
 
+/* The custom query with which an index asks a raster's source for the bands that it needs. */
+#define GST_SPATE_BANDS_QUERY "GstSpateBandsQuery"
+
 /* For plugin_init. */
 GST_SPATE_API void gst_spate_array_register(void);
 

@@ -70,17 +70,22 @@ GstCaps *gst_spate_video_caps(uint32_t formats)
         caps_of(GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, formats));
 }
 
-GstCaps *gst_spate_port_caps(const spate_port *port, GstPadDirection direction)
+static GstCaps *array_caps(uint32_t types, gboolean has_many_bands)
 {
-    if (port->kind == SPATE_PICTURE)
-        return gst_spate_video_caps(port->accepts);
     g_autoptr(GString) names = g_string_new(NULL);
     for (spate_type type = SPATE_TYPE_UINT8; spate_type_name(type); type++)
-        if (port->accepts & SPATE_BIT(type))
+        if (types & SPATE_BIT(type))
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", spate_type_name(type));
     g_autofree gchar *text = g_strdup_printf(GST_SPATE_ARRAY_CAPS("{%s}", "%s"), names->str,
-                                             direction == GST_PAD_SINK ? "[1, 65535]" : "1");
-    return gst_caps_from_string(text);
+                                             has_many_bands ? "[1, 65535]" : "1");
+    return types ? gst_caps_from_string(text) : gst_caps_new_empty();
+}
+
+GstCaps *gst_spate_port_caps(const spate_port *port, GstPadDirection direction)
+{
+    if (port->kind != SPATE_PICTURE)
+        return array_caps(port->accepts, direction == GST_PAD_SINK);
+    return gst_caps_merge(gst_spate_video_caps(port->accepts), array_caps(port->types, TRUE));
 }
 
 gboolean gst_spate_structure_on_gpu(const GstCaps *caps, guint index)

@@ -45,8 +45,70 @@ static spate_status run(GstSpateFilter *self, const spate_call *call, spate_erro
     return spate_op_run(self->parent.worker.op, call, error);
 }
 
+/* A mask is in no unit, and its only mark of no data is NaN. */
+static void relabel_as_mask(GstStructure *fields)
+{
+    g_autoptr(GRegex) units = g_regex_new("<(Scale|Offset|UnitType)>[^<]*</\\1>", 0, 0, NULL);
+    g_autoptr(GRegex) nodata = g_regex_new("(?<=<NoDataValue>)[^<]*", 0, 0, NULL);
+    const gchar *header = gst_structure_get_string(fields, "header");
+    g_autofree gchar *bare = header ? g_regex_replace(units, header, -1, 0, "", 0, NULL) : NULL;
+    g_autofree gchar *text = bare ? g_regex_replace(nodata, bare, -1, 0, "nan", 0, NULL) : NULL;
+    if (text)
+        gst_structure_set(fields, "header", G_TYPE_STRING, text, NULL);
+    gst_structure_remove_fields(fields, "nodata", "colormap", NULL);
+}
+
+/* Passes on what is still true. Georeferencing is not, once pixels have moved. */
+static void label_array(GstSpateFilter *self, const GstSpateJob *job, const void *params)
+{
+    const spate_op *op = self->parent.worker.op;
+    const gchar *const kept[] = {"nodata", "colormap", "files", op->shape ? NULL : "header", NULL};
+    const GstStructure *windows[] = {self->first_fields, job->in[0].fields};
+    for (gsize i = 0; i < G_N_ELEMENTS(windows); i++)
+        for (const gchar *const *name = kept; windows[i] && *name; name++)
+            if (gst_structure_has_field(windows[i], *name))
+                gst_structure_set_value(job->out.fields, *name,
+                                        gst_structure_get_value(windows[i], *name));
+    if (spate_op_traits(op, params) & SPATE_MAKES_GREY)
+        relabel_as_mask(job->out.fields);
+}
+
+/* For an operation that takes pictures too. It runs on each band, and its output is whole. */
+static spate_status process_array(GstSpateFilter *self, GstSpateJob *job, spate_error *error)
+{
+    GstSpateTransform *transform = &self->parent;
+    const GstSpateFrame *in = &job->in[0];
+    const spate_window whole = {0, 0, transform->out.array.width, transform->out.array.height};
+    const gboolean is_last = spate_view_is_last(&in->view);
+    if (spate_view_is_first(&in->view)) {
+        gst_clear_structure(&self->first_fields);
+        self->first_fields = in->fields && !is_last ? gst_structure_copy(in->fields) : NULL;
+    }
+    spate_any_params params = transform->worker.frame_params;
+    spate_call call = {
+        transform->worker.device->context, transform->worker.history, &params, {in->view}};
+    if (is_last) {
+        SPATE_TRY(
+            gst_spate_transform_new_output(transform, job, in->fields ? &whole : NULL, error));
+        SPATE_TRY(gst_spate_worker_describe_call(
+            &transform->worker, job, &transform->parent.segment, NULL, &params, &call, error));
+        if (in->fields)
+            label_array(self, job, &params);
+    }
+    spate_array_notes *notes = &call.in[0].notes;
+    for (notes->bands = transform->in.array.bands; notes->band < notes->bands; notes->band++) {
+        call.in[0].array = gst_spate_frame_channel(in, notes->band);
+        if (is_last)
+            call.out.array = gst_spate_frame_channel(&job->out, notes->band);
+        SPATE_TRY(spate_op_run(transform->worker.op, &call, error));
+    }
+    return SPATE_OK;
+}
+
 static spate_status process(GstSpateTransform *self, GstSpateJob *job, spate_error *error)
 {
+    if (!self->in.is_video && self->worker.op->inputs[0].types)
+        return process_array((GstSpateFilter *)self, job, error);
     if (spate_view_is_last(&job->in[0].view))
         SPATE_TRY(gst_spate_transform_new_output(self, job, NULL, error));
     const GstVideoInfo *frames = self->in.is_video    ? &self->in.video
@@ -63,6 +125,7 @@ static spate_status process(GstSpateTransform *self, GstSpateJob *job, spate_err
 static gboolean stop(GstBaseTransform *transform)
 {
     ((GstSpateFilter *)transform)->wanted.kind = SPATE_NOTHING;
+    gst_clear_structure(&((GstSpateFilter *)transform)->first_fields);
     return PARENT->stop(transform);
 }
 
@@ -83,11 +146,19 @@ static void get_frame_delay(GObject *object, guint id, GValue *value, GParamSpec
 }
 
 /* A late frame of video may be dropped, but not a window of an array. */
-static void constructed(GObject *object)
+static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
-    G_OBJECT_CLASS(gst_spate_filter_parent_class)->constructed(object);
-    if (GST_SPATE_TRANSFORM(object)->worker.op->inputs[0].kind != SPATE_PICTURE)
-        gst_base_transform_set_qos_enabled(GST_BASE_TRANSFORM(object), FALSE);
+    if (gst_structure_has_name(gst_caps_get_structure(in, 0), GST_SPATE_ARRAY))
+        gst_base_transform_set_qos_enabled(transform, FALSE);
+    return PARENT->set_caps(transform, in, out);
+}
+
+/* The bands that an index would ask for are of no use to any other element. */
+static gboolean answer(GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+    const GstStructure *fields = gst_query_get_structure(query);
+    return !(fields && gst_structure_has_name(fields, GST_SPATE_BANDS_QUERY)) &&
+           PARENT->query(transform, direction, query);
 }
 
 static void gst_spate_filter_init(GstSpateFilter *self)
@@ -98,7 +169,6 @@ static void gst_spate_filter_init(GstSpateFilter *self)
 static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
 {
     GObjectClass *object = G_OBJECT_CLASS(klass);
-    object->constructed = constructed;
     object->set_property = set_frame_delay;
     object->get_property = get_frame_delay;
     g_object_class_install_property(
@@ -111,6 +181,8 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
     transform->stop = stop;
+    transform->set_caps = set_caps;
+    transform->query = answer;
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;
     transform->submit_input_buffer = submit_input;

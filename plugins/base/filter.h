@@ -6,7 +6,8 @@
 
 typedef struct GstSpateFilter {
     GstSpateTransform parent;
-    spate_view wanted; /* the output that the caps were chosen for */
+    spate_view wanted;          /* the output that the caps were chosen for */
+    GstStructure *first_fields; /* of the first window of the array that is being gathered */
 } GstSpateFilter;
 
 typedef struct GstSpateFilterClass {

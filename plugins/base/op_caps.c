@@ -14,6 +14,8 @@ static GstCaps *video_beside_video(const spate_op *op, GstCaps *caps, gboolean a
             if (any_format)
                 gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site",
                                             NULL);
+            if (!(op->traits & SPATE_KEEPS_FORMAT))
+                gst_structure_remove_field(structure, "type"); /* of an array */
             if (op->shape)
                 gst_structure_remove_fields(structure, "width", "height", NULL);
             if (allow_gpu)

@@ -14,11 +14,8 @@ G_DECLARE_FINAL_TYPE(GstSpateNdvi, gst_spate_ndvi, GST_SPATE, NDVI, GstSpateTran
 G_DECLARE_FINAL_TYPE(GstSpateRasterSink, gst_spate_raster_sink, GST_SPATE, RASTER_SINK, GstBaseSink)
 G_DECLARE_FINAL_TYPE(GstSpateRasterSrc, gst_spate_raster_src, GST_SPATE, RASTER_SRC, GstBaseSrc)
 
-/* spaterastersrc asks downstream which bands it should read. spatendvi answers this custom query
- * with its spate_ndvi_params, whose strings are interned, in the field "params". */
-#define GST_SPATE_BANDS_QUERY "GstSpateBandsQuery"
-
-/* Each window then carries this in its meta's field "bands". */
+/* spatendvi answers GST_SPATE_BANDS_QUERY with its spate_ndvi_params, whose strings are interned,
+ * in the field "params". Each window then carries this in its meta's field "bands". */
 typedef struct GstSpateChosenBands {
     spate_ndvi_params params;
     spate_bands bands; /* its pointers are offsets into the buffer */

@@ -18,6 +18,9 @@ typedef struct spate_port {
     uint32_t accepts;          /* formats or types */
     const char *help;          /* for the flag of an input after the first */
     const char *const *fields; /* of a table; ends with NULL */
+    /* Of the arrays that may stand in for a picture. Set it on the one input and on the output,
+     * which then has the input's kind. run() gets each band whole, even if it came in windows. */
+    uint32_t types;
 } spate_port;
 
 typedef enum spate_trait {

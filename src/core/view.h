@@ -24,6 +24,7 @@ typedef struct spate_array_notes {
     /* Of the whole, or NULL. Only a last window needs them. */
     const spate_statistics *statistics;
     spate_memory statistics_memory;
+    int band, bands;  /* which one of a buffer's it is, if they are given in turn; or both 0 */
     int rows_to_skip; /* after each row, by an operation that takes its own statistics */
 } spate_array_notes;
 

@@ -41,24 +41,32 @@ static spate_format output_format(const spate_view *first, unsigned traits)
     return first->image.format;
 }
 
+/* What the port holds in a call whose first input is `first`. */
+static spate_port port_for(const spate_port *port, const spate_view *first)
+{
+    const bool takes_array = port->types && first->kind == SPATE_ARRAY;
+    return takes_array ? (spate_port){port->name, SPATE_ARRAY, port->types} : *port;
+}
+
 spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params)
 {
-    const spate_port *port = &op->output;
-    spate_view out = {port->kind, .width = first->width, .height = first->height};
-    if (port->kind == SPATE_PICTURE) {
-        out.image.format =
-            nearest_format(port->accepts, output_format(first, spate_op_traits(op, params)));
+    const spate_port port = port_for(&op->output, first);
+    const unsigned traits = spate_op_traits(op, params);
+    spate_view out = {port.kind, .width = first->width, .height = first->height};
+    if (port.kind == SPATE_PICTURE) {
+        out.image.format = nearest_format(port.accepts, output_format(first, traits));
     } else {
-        out.array.type = first->kind == SPATE_ARRAY ? first->array.type : SPATE_TYPE_FLOAT32;
-        if (!(port->accepts & SPATE_BIT(out.array.type)))
-            out.array.type = (spate_type)__builtin_ctz(port->accepts);
+        const bool keeps_type = first->kind == SPATE_ARRAY && !(traits & SPATE_MAKES_GREY);
+        out.array.type = keeps_type ? first->array.type : SPATE_TYPE_FLOAT32;
+        if (!(port.accepts & SPATE_BIT(out.array.type)))
+            out.array.type = (spate_type)__builtin_ctz(port.accepts);
     }
     /* Never empty, so that a call is made and check() can say what is wrong. */
     if (op->shape) {
         op->shape(&out, first, params);
         out.width = spate_max(out.width, 1), out.height = spate_max(out.height, 1);
     }
-    return port->kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port->kind);
+    return port.kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port.kind);
 }
 
 static spate_status check_port(const spate_op *op, const spate_port *port, const spate_view *view,
@@ -107,7 +115,10 @@ static spate_status check_beside_output(const spate_op *op, const spate_view *in
 static spate_status check_output(const spate_op *op, const invocation *self, spate_error *error)
 {
     const spate_view *first = &self->call.in[0], *out = &self->call.out;
-    if (self->traits & SPATE_KEEPS_FORMAT) {
+    if (self->traits & SPATE_KEEPS_FORMAT && first->kind == SPATE_ARRAY) {
+        SPATE_REQUIRE(first->array.type == out->array.type, error, "src is %s but dst is %s",
+                      spate_type_name(first->array.type), spate_type_name(out->array.type));
+    } else if (self->traits & SPATE_KEEPS_FORMAT) {
         SPATE_TRY(spate_image_check_same_format(&first->image, &out->image, error));
         SPATE_REQUIRE(spate_luma_scale(&first->image).span == spate_luma_scale(&out->image).span,
                       error, "src and dst differ in range");
@@ -129,10 +140,12 @@ static spate_status check_views(const spate_op *op, const invocation *self, spat
     SPATE_REQUIRE(takes_windows || (spate_view_is_first(first) && spate_view_is_last(first)), error,
                   "the array comes in windows, and %s needs it whole", op->name);
     const bool has_output = spate_view_is_last(first);
+    const spate_port output = port_for(&op->output, first);
     if (has_output)
-        SPATE_TRY(check_port(op, &op->output, &call->out, error));
+        SPATE_TRY(check_port(op, &output, &call->out, error));
     for (int i = 0; i < spate_op_inputs(op); i++) {
-        SPATE_TRY(check_port(op, &op->inputs[i], &call->in[i], error));
+        const spate_port input = port_for(&op->inputs[i], first);
+        SPATE_TRY(check_port(op, &input, &call->in[i], error));
         SPATE_TRY(check_beside_output(op, &call->in[i], op->inputs[i].name, &call->out, error));
         SPATE_REQUIRE(first->kind != SPATE_PICTURE || call->in[i].kind != SPATE_PICTURE ||
                           call->in[i].image.transfer == first->image.transfer,
@@ -221,6 +234,40 @@ static spate_status run_fields(const spate_op *op, invocation *self, spate_error
     return SPATE_OK;
 }
 
+/* Copies a window to its place in the history's array. After the last, the view is of the whole. */
+static spate_status gather(const spate_call *call, spate_view *view, spate_error *error)
+{
+    spate_context *context = call->context;
+    spate_array_notes *notes = &view->notes;
+    spate_array whole =
+        spate_array_tight(view->array.type, notes->whole_width, notes->whole_height, NULL);
+    SPATE_TRY(spate_check_size(whole.width, whole.height, "the whole array", error));
+    const size_t size = (size_t)whole.stride * (size_t)whole.height;
+    const uint64_t signature = (uint64_t)whole.width << 44 | (uint64_t)whole.height << 24 |
+                               (uint64_t)notes->bands << 8 | whole.type;
+    bool has_past = false;
+    SPATE_TRY(spate_history_state(context, call->history, signature,
+                                  size * (size_t)spate_max(notes->bands, 1), &whole.data, &has_past,
+                                  error));
+    SPATE_REQUIRE(has_past || spate_view_is_first(view), error, "the first window is missing");
+    whole.data = (uint8_t *)whole.data + size * (size_t)notes->band;
+    whole.memory = context->kernel_memory;
+
+    spate_plane planes[2] = {spate_array_plane(&view->array)};
+    planes[1] = (spate_plane){(uint8_t *)spate_array_row(&whole, notes->y) +
+                                  spate_type_size(whole.type) * notes->x,
+                              whole.stride,
+                              planes[0].row_bytes,
+                              view->height,
+                              whole.memory,
+                              SPATE_WRITE};
+    SPATE_TRY(context->backend.begin(context, planes, 2, error));
+    if (spate_view_is_last(view))
+        view->array = whole, notes->x = notes->y = 0;
+    return context->backend.end(
+        context, context->backend.copy(context, &planes[0], &planes[1], error), error);
+}
+
 spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_error *error)
 {
     invocation self = {*call};
@@ -229,6 +276,12 @@ spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_erro
     SPATE_REQUIRE(context, error, "context is NULL");
     self.call.params = &self.params;
     self.traits = spate_op_traits(op, &self.params);
+    spate_view *first = &self.call.in[0];
+    if (op->inputs[0].types && !(spate_view_is_first(first) && spate_view_is_last(first))) {
+        SPATE_TRY(gather(call, first, error));
+        if (!spate_view_is_last(first))
+            return SPATE_OK;
+    }
     SPATE_TRY(check_views(op, &self, error));
     SPATE_TRY(take_stills(op, &self, error));
     SPATE_TRY(spate_kernels_find(context, &op->kernels, &self.call.kernels, error));
@@ -247,6 +300,22 @@ spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_h
     const spate_call call = {
         context, history, params, {spate_view_of_image(src)}, spate_view_of_image(dst), report,
     };
+    return spate_op_run(op, &call, error);
+}
+
+spate_status spate_op_filter_array(const spate_op *op, spate_context *context,
+                                   const spate_array *src, const spate_array *dst,
+                                   const void *params, void *report, spate_error *error)
+{
+    const spate_call call = {
+        context,
+        NULL,
+        params,
+        {spate_view_of_array(src, SPATE_ARRAY)},
+        spate_view_of_array(dst, SPATE_ARRAY),
+        report,
+    };
+    SPATE_REQUIRE(src, error, "%s is NULL", op->inputs[0].name);
     return spate_op_run(op, &call, error);
 }
 

@@ -15,6 +15,11 @@ spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_h
                              const spate_image *src, const spate_image *dst, const void *params,
                              void *report, spate_error *error);
 
+/* And from one array to another, whose only mark of no data is NaN. */
+spate_status spate_op_filter_array(const spate_op *op, spate_context *context,
+                                   const spate_array *src, const spate_array *dst,
+                                   const void *params, void *report, spate_error *error);
+
 /* The output that suits the first input, with no memory: its size, and the format or type that
  * loses least. */
 spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params);

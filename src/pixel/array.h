@@ -48,6 +48,19 @@ SPATE_INLINE float spate_half_to_float(uint16_t half)
     return (half & 0x8000 ? -0x1p112f : 0x1p112f) * value;
 }
 
+/* To the nearest, ties to even. */
+SPATE_INLINE uint16_t spate_float_to_half(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof(bits));
+    const uint32_t sign = bits >> 16 & 0x8000, size = bits & 0x7fffffff;
+    if (size >= 0x47800000)
+        return (uint16_t)(sign | (size > 0x7f800000 ? 0x7e00 : 0x7c00));
+    if (size < 0x38800000)
+        return (uint16_t)(sign | spate_round16(spate_mul(fabsf(value), 0x1p24f)));
+    return (uint16_t)(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);
+}
+
 SPATE_INLINE double spate_array_at(const spate_array *array, int x, int y)
 {
     const void *row = spate_array_row(array, y);
@@ -70,7 +83,42 @@ SPATE_INLINE double spate_array_at(const spate_array *array, int x, int y)
     }
 }
 
-/* The same as a float, with NaN for `absent`. */
+/* The nearest integer from `low` to `high`, and 0 for NaN. */
+SPATE_INLINE int32_t spate_round_within(double value, double low, double high)
+{
+    return (int32_t)(value >= high ? high : value > low ? rint(value) : value <= low ? low : 0);
+}
+
+/* Stores the nearest value that the type holds. */
+SPATE_INLINE void spate_array_set(const spate_array *array, int x, int y, double value)
+{
+    void *row = spate_array_row(array, y);
+    const ptrdiff_t i = (ptrdiff_t)x * spate_max(array->step, 1);
+    switch (array->type) {
+    case SPATE_TYPE_UINT8:
+        ((uint8_t *)row)[i] = (uint8_t)spate_round_within(value, 0, 255);
+        break;
+    case SPATE_TYPE_UINT16:
+        ((uint16_t *)row)[i] = (uint16_t)spate_round_within(value, 0, 65535);
+        break;
+    case SPATE_TYPE_INT16:
+        ((int16_t *)row)[i] = (int16_t)spate_round_within(value, -32768, 32767);
+        break;
+    case SPATE_TYPE_INT32:
+        ((int32_t *)row)[i] = spate_round_within(value, -1.0 - INT32_MAX, INT32_MAX);
+        break;
+    case SPATE_TYPE_FLOAT16:
+        ((uint16_t *)row)[i] = spate_float_to_half((float)value);
+        break;
+    case SPATE_TYPE_FLOAT32:
+        ((float *)row)[i] = (float)value;
+        break;
+    default:
+        ((double *)row)[i] = value;
+    }
+}
+
+/* spate_array_at() as a float, with NaN for `absent`. */
 SPATE_INLINE float spate_array_value(const spate_array *array, int x, int y, float absent)
 {
     const float value =

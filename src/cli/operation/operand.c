@@ -5,10 +5,34 @@
 #include "io/tables/npy.h"
 #include "ops/run.h"
 
+static const char *const npy_types[] = {
+    [SPATE_TYPE_UINT8] = "|u1",   [SPATE_TYPE_UINT16] = "<u2",  [SPATE_TYPE_INT16] = "<i2",
+    [SPATE_TYPE_INT32] = "<i4",   [SPATE_TYPE_FLOAT16] = "<f2", [SPATE_TYPE_FLOAT32] = "<f4",
+    [SPATE_TYPE_FLOAT64] = "<f8",
+};
+
 void operand_clear(operand *self)
 {
     picture_clear(&self->picture);
     spate_table_clear(&self->numbers);
+}
+
+/* Gives the numbers the type that their file had, in the same memory. */
+static spate_array restore_type(const spate_table *numbers)
+{
+    spate_array grid = spate_array_tight(SPATE_TYPE_FLOAT64, numbers->columns, (int)numbers->rows,
+                                         numbers->values);
+    const char *own = g_str_equal(numbers->npy_type, "b1") ? "u1" : numbers->npy_type;
+    for (size_t type = SPATE_TYPE_UINT8; type < G_N_ELEMENTS(npy_types); type++)
+        if (g_str_equal(npy_types[type] + 1, own))
+            grid = spate_array_tight((spate_type)type, grid.width, grid.height, grid.data);
+    for (int y = 0; grid.type != SPATE_TYPE_FLOAT64 && y < grid.height; y++)
+        for (int x = 0; x < grid.width; x++) {
+            double value;
+            memcpy(&value, numbers->values + (ptrdiff_t)y * grid.width + x, sizeof(value));
+            spate_array_set(&grid, x, y, value);
+        }
+    return grid;
 }
 
 gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error)
@@ -25,8 +49,7 @@ gboolean operand_read(operand *self, spate_kind kind, task *job, const char *pat
     spate_table *numbers = &self->numbers;
     if (!read_grid(numbers, path, error))
         return FALSE;
-    const spate_array grid = spate_array_tight(SPATE_TYPE_FLOAT64, numbers->columns,
-                                               (int)numbers->rows, numbers->values);
+    const spate_array grid = restore_type(numbers);
     self->view = spate_view_of_array(&grid, kind);
     return TRUE;
 }
@@ -79,12 +102,8 @@ static void write_csv(FILE *stream, const spate_view *view, const char *const *f
 
 static void write_npy(FILE *stream, const spate_array *array)
 {
-    static const char *const types[] = {
-        [SPATE_TYPE_UINT8] = "|u1",   [SPATE_TYPE_UINT16] = "<u2",  [SPATE_TYPE_INT16] = "<i2",
-        [SPATE_TYPE_INT32] = "<i4",   [SPATE_TYPE_FLOAT16] = "<f2", [SPATE_TYPE_FLOAT32] = "<f4",
-        [SPATE_TYPE_FLOAT64] = "<f8",
-    };
-    spate_npy_write_header(stream, types[array->type], 2, (int64_t[]){array->height, array->width});
+    spate_npy_write_header(stream, npy_types[array->type], 2,
+                           (int64_t[]){array->height, array->width});
     fwrite(array->data, (size_t)array->stride, (size_t)array->height, stream);
 }
 

@@ -26,6 +26,7 @@ typedef struct invocation {
     spate_any_params params;
     extra extras[MAX_EXTRAS];
     int extra_count;
+    spate_kind kind;  /* of the first input */
     spate_view blank; /* stands for the first input, if the operation has none */
     double time;
 } invocation;
@@ -179,10 +180,9 @@ static gboolean compute(task *job, const invocation *self, const operand *source
 static gboolean process_file(task *job, gpointer data, GError **error)
 {
     const invocation *self = data;
-    const spate_port *first = &self->op->inputs[0];
     g_auto(operand) source = {0};
     g_auto(operand) result = {0};
-    if ((first->name && !operand_read(&source, first->kind, job, job->item->input, error)) ||
+    if ((self->kind && !operand_read(&source, self->kind, job, job->item->input, error)) ||
         !compute(job, self, &source, &result, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
@@ -310,22 +310,38 @@ static int is_picture_extension(const char *extension)
     return file_type_of(extension) != FILE_OTHER && !file_is_video(file_type_of(extension));
 }
 
+/* For an operation that takes both, whether the arguments speak of grids rather than pictures. */
+static gboolean names_grids(const flags *options)
+{
+    const char *in = file_extension(options->operands[0]);
+    return is_table_extension(in) || is_table_extension(options->format) ||
+           (file_type_of(in) == FILE_OTHER &&
+            is_table_extension(file_extension(options->operands[options->operand_count - 1])));
+}
+
 static int execute(invocation *self, const command *subcommand, const flags *options,
                    const char *size)
 {
     static const char *const pictures[] = {"png",  "jpg",  "jpeg", "tif",
                                            "tiff", "webp", "exr",  NULL};
     static const char *const numbers[] = {"csv", "npy", NULL};
+    static const char *const grids[] = {"npy", "csv", NULL};
     const spate_op *op = self->op;
     const char *const *operands = (const char *const *)options->operands;
     const char *out = operands[options->operand_count - 1];
     const batch steps = {process_file, process_video, self, media_flag_affects};
-    if (filters_media(op))
+    const gboolean filters_grids = op->inputs[0].types && names_grids(options);
+    self->kind = filters_grids ? SPATE_ARRAY : op->inputs[0].kind;
+    if (filters_media(op) && !filters_grids)
         return media_run(subcommand, options, operands, options->operand_count - 1, out, &steps);
+    if (options->operand_count > 2)
+        return usage_error(subcommand, "for several grids, give their folder as IN");
 
     const file_kinds kinds = {
-        op->inputs[0].kind == SPATE_PICTURE ? is_picture_extension : is_table_extension,
-        op->output.kind == SPATE_PICTURE ? pictures : numbers,
+        self->kind == SPATE_PICTURE ? is_picture_extension : is_table_extension,
+        filters_grids                      ? grids
+        : op->output.kind == SPATE_PICTURE ? pictures
+                                           : numbers,
     };
     g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;

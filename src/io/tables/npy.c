@@ -82,6 +82,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan
     if (!type || !shape)
         return DAMAGED(error, "its header does not describe float32, float64 or integers");
     SPATE_TRY(read_shape(table, shape, error));
+    g_strlcpy(table->npy_type, type + 1, sizeof(table->npy_type));
 
     const gsize rows = (gsize)table->rows, columns = (gsize)table->columns;
     const gsize each = (gsize)(type[2] - '0');

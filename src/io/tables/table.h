@@ -25,6 +25,7 @@ typedef struct spate_table {
     GPtrArray *remarks; /* comments among the rows and at the ends of lines, up to a limit */
     /* The first row is 0, 1 and so on, with no header: perhaps pandas' default column names. */
     bool first_may_be_header;
+    char npy_type[3]; /* of the file's numbers, such as "f4", or "" */
 } spate_table;
 
 /* Where one column is expected, a comma between digits may be a decimal comma. Clear the table even
