@@ -1,6 +1,9 @@
 add_executable(bench-library library.c)
 target_link_libraries(bench-library PRIVATE spate spate-internal)
 
+add_executable(bench-sweep sweep.c)
+target_link_libraries(bench-sweep PRIVATE spate spate-internal)
+
 add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support/exact.c)
 target_include_directories(bench-mandelbrot PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::OpenMP_C m)

@@ -1,6 +1,7 @@
 /* Times the GPU's ceilings, cuFFT and NPP, by the method of bench-library.
  *
- *     bench-gpu-peers copy|upload|two-way BYTES
+ *     bench-gpu-peers copy BYTES...
+ *     bench-gpu-peers upload|two-way BYTES
  *     bench-gpu-peers three-passes POINTS SAMPLES
  *     bench-gpu-peers npp-sobel|npp-histogram FRAME.raw WIDTH HEIGHT */
 #include <cufft.h>
@@ -24,16 +25,15 @@ static void require(bool condition, const char *what)
     }
 }
 
-static void time_calls(std::function<void(size_t)> call)
+static void time_calls(std::function<void(size_t)> call, double batch_seconds = BATCH_SECONDS)
 {
-    print_time(
-        [](void *data, int calls) {
-            static size_t next;
-            for (int i = 0; i < calls; i++)
-                (*static_cast<std::function<void(size_t)> *>(data))(next++);
-            CHECK(cudaDeviceSynchronize());
-        },
-        &call);
+    const auto batch = [](void *data, int calls) {
+        static size_t next;
+        for (int i = 0; i < calls; i++)
+            (*static_cast<std::function<void(size_t)> *>(data))(next++);
+        CHECK(cudaDeviceSynchronize());
+    };
+    printf("%.9g\n", median_of_batches(batch, &call, 32, batch_seconds));
 }
 
 static cudaStream_t new_stream()
@@ -70,13 +70,23 @@ static std::vector<uint8_t> noise(size_t size)
     return bytes;
 }
 
-static void time_copy(size_t size)
+/* A line for each size. */
+static void time_copies(char **sizes)
 {
-    const Rotation from(noise(size)), to(noise(size));
     const cudaStream_t stream = new_stream();
-    time_calls([&](size_t i) {
-        CHECK(cudaMemcpyAsync(to[i], from[i], size, cudaMemcpyDeviceToDevice, stream));
-    });
+    for (; *sizes; sizes++) {
+        const size_t size = std::stoul(*sizes), pitch = (size + 511) / 512 * 512;
+        const size_t pairs = ROTATION_BYTES / 2 / pitch + 1;
+        uint8_t *memory;
+        CHECK(cudaMalloc(&memory, 2 * pairs * pitch));
+        time_calls(
+            [&](size_t i) {
+                uint8_t *from = memory + 2 * (i % pairs) * pitch;
+                CHECK(cudaMemcpyAsync(from + pitch, from, size, cudaMemcpyDeviceToDevice, stream));
+            },
+            0.005);
+        CHECK(cudaFree(memory));
+    }
 }
 
 static void time_two_way(size_t size)
@@ -197,7 +207,7 @@ int main(int argc, char **argv)
 {
     const std::string name = argc > 2 ? argv[1] : "";
     if (name == "copy")
-        time_copy(std::stoul(argv[2]));
+        time_copies(argv + 2);
     else if (name == "upload")
         time_upload(std::stoul(argv[2]));
     else if (name == "three-passes" && argc == 4)

@@ -2,13 +2,8 @@
  *
  *     bench-library FILTER FRAME.raw WIDTH HEIGHT IN_FORMAT OUT_FORMAT [OPTION=NUMBER...]
  *
- * FRAME.raw holds the planes with no padding. If IN_FORMAT is RGB:NV12, say, it holds RGB that is
- * converted first. Options are the filter's or the context's. */
-#include <spate/spate.h>
-
-#include "checks.h"
-#include "ops/run.h"
-#include "pixel/convert.h"
+ * FRAME.raw holds the planes with no padding. Options are the filter's or the context's. */
+#include "operations.h"
 #include "timing.h"
 
 enum {
@@ -50,48 +45,6 @@ static void run_batch(void *data, int calls)
     check(spate_context_wait(work->context, 0, &error));
 }
 
-static const spate_op *op_named(const char *name)
-{
-    for (const spate_op *const *op = spate_private_ops(); *op; op++)
-        if (strcmp((*op)->name, name) == 0)
-            return *op;
-    require(false, "unknown filter");
-    return NULL;
-}
-
-static spate_format format_named(const char *name)
-{
-    spate_format format = SPATE_FORMAT_GRAY8;
-    while (spate_format_describe(format) && strcmp(spate_format_describe(format)->name, name) != 0)
-        format++;
-    return format;
-}
-
-static void set_option(workload *work, spate_context_params *settings, char *assignment)
-{
-    const char *name = strsep(&assignment, "=");
-    const spate_option *own = spate_schema_find(work->op->schema, name);
-    const spate_option *option = own ? own : spate_schema_find(&spate_context_schema, name);
-    require(option && assignment, "unknown option");
-    spate_option_set(option, own ? work->params : settings, strtod(assignment, NULL));
-}
-
-/* Returns the bytes read. */
-static size_t read_frame(const spate_image *image, const char *path)
-{
-    FILE *file = fopen(path, "rb");
-    require(file, "cannot open the frame");
-    size_t size = 0;
-    for (int i = 0; i < spate_format_describe(image->format)->planes; i++) {
-        const spate_plane plane = spate_image_plane(image, i);
-        for (int y = 0; y < plane.rows; y++, size += plane.row_bytes)
-            require(fread(plane.data + y * plane.stride, plane.row_bytes, 1, file) == 1,
-                    "the frame is too short");
-    }
-    fclose(file);
-    return size;
-}
-
 int main(int argc, char **argv)
 {
     require(argc >= FIRST_OPTION, "see the top of bench/library.c for the arguments");
@@ -103,26 +56,23 @@ int main(int argc, char **argv)
     spate_context_params settings = spate_context_defaults();
     settings.queue_depth = 1;
     for (int i = FIRST_OPTION; i < argc; i++)
-        set_option(&work, &settings, argv[i]);
+        set_option(work.op, work.params, &settings, argv[i]);
     check(spate_context_create(&work.context, &settings, &error));
 
-    const char *stored = strsep(&argv[5], ":");
-    spate_image frame = {format_named(stored), (int)strtol(argv[3], NULL, 10),
+    spate_image frame = {format_named(argv[5]), (int)strtol(argv[3], NULL, 10),
                          (int)strtol(argv[4], NULL, 10)};
     check(spate_image_alloc(work.context, &frame, &error));
-    const size_t size = read_frame(&frame, argv[2]) / (argv[5] ? 3 : 1);
+    const size_t size = read_frame(&frame, argv[2]);
     work.frames = spate_min(MAX_FRAMES, (int)(ROTATION_BYTES / (2 * size + 1)) + 1);
 
     const bool on_gpu = spate_context_backend(work.context) == SPATE_BACKEND_CUDA;
     for (int i = 0; i < work.frames; i++) {
         work.src[i] = work.dst[i] = frame;
         work.src[i].memory = work.dst[i].memory = on_gpu ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST;
-        work.src[i].format = format_named(argv[5] ? argv[5] : stored);
         work.dst[i].format = format_named(argv[6]);
         check(spate_image_alloc(work.context, &work.src[i], &error));
         check(spate_image_alloc(work.context, &work.dst[i], &error));
-        check((argv[5] ? spate_image_convert : spate_image_copy)(work.context, &frame, &work.src[i],
-                                                                 &error));
+        check(spate_image_copy(work.context, &frame, &work.src[i], &error));
     }
     check(spate_history_create(work.context, &work.history, &error));
     if (counts)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import canny
 import folder
-import formats
 import key
 import levels
 import limits
@@ -18,6 +17,7 @@ import ndvi
 import simulate
 import sobel
 import spectrum
+import sweep
 import validate
 import video
 from measure import SPATE, Row
@@ -30,7 +30,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.canny": canny.gpu,
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
-    "gpu.formats": formats.gpu,
+    "gpu.sweep": sweep.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.spectrum": spectrum.gpu,

@@ -8,6 +8,7 @@
 
 /* Calls rotate among this much memory, several times any cache. */
 #define ROTATION_BYTES (512 << 20)
+#define BATCH_SECONDS 0.05
 
 enum {
     BATCHES = 9,
@@ -28,8 +29,9 @@ static inline int compare_doubles(const void *a, const void *b)
 /* Makes `calls` calls and waits for them all. */
 typedef void batch_fn(void *data, int calls);
 
-/* The seconds that a call takes: the median over batches of 50 ms or more, after warming. */
-static inline double median_time(batch_fn *batch, void *data, int calls)
+/* The seconds that a call takes: the median over batches that take `least` or more, after warming.
+ */
+static inline double median_of_batches(batch_fn *batch, void *data, int calls, double least)
 {
     double times[BATCHES];
     batch(data, calls);
@@ -37,13 +39,18 @@ static inline double median_time(batch_fn *batch, void *data, int calls)
         const double start = seconds_now();
         batch(data, calls);
         const double elapsed = seconds_now() - start;
-        if (i == 0 && elapsed < 0.05)
+        if (i == 0 && elapsed < least)
             calls *= 2;
         else
             times[i++] = elapsed / calls;
     }
     qsort(times, BATCHES, sizeof(*times), compare_doubles);
     return times[BATCHES / 2];
+}
+
+static inline double median_time(batch_fn *batch, void *data, int calls)
+{
+    return median_of_batches(batch, data, calls, BATCH_SECONDS);
 }
 
 static inline void print_time(batch_fn *batch, void *data)

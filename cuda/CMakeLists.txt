@@ -13,11 +13,11 @@ add_cuda_module(cuda
   ${core}/cuda/device.c
   ${core}/cuda/texture.c
   ${core}/cuda/transfer.c
-  core/plane.cu
   core/probe.cu
   geo/index/ndvi.cu
   pixel/convert.cu
   pixel/planar.cu
+  pixel/plane.cu
   pixel/separable.cu
   ${op_kernels})
 target_link_libraries(spate-cuda PRIVATE CUDA::cuda_driver)

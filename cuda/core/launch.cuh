@@ -34,6 +34,19 @@ struct Items {
     }
 };
 
+/* A block for each tile. A grid has at most 65535 rows, so a taller one is folded, and may then
+ * have a few too many. */
+static inline dim3 tile_grid(int columns, int rows)
+{
+    const int layers = spate_divide_up(rows, 65535);
+    return dim3(columns, spate_divide_up(rows, layers), layers);
+}
+
+static __device__ __forceinline__ int tile_row()
+{
+    return blockIdx.z * gridDim.y + blockIdx.y;
+}
+
 struct Launch {
     dim3 grid, block;
     size_t shared_bytes;

@@ -164,17 +164,15 @@ __global__ void link_kernel(Items words, Ridges ridges)
 
 /* `In` is what has the alpha that is kept, or grey if there is none. */
 template <class In, class Out>
-__global__ void paint_kernel(Items runs, AnyAccess access, spate_luma_io io, Ridges ridges,
-                             uint32_t black, uint32_t white)
+__global__ void paint_kernel(spate_luma_io io, Ridges ridges, uint32_t black, uint32_t white)
 {
     constexpr int length = WideRun<Out>::length;
     begin_kernel();
-    int x, y;
-    if (!runs.mine(x, y))
+    const int x = RunGrid<length>::x(), y = RunGrid<length>::top();
+    if (y >= io.dst.height)
         return;
-    x *= length;
     const int word = y * ridges.words + x / 32;
-    const uint32_t value = ridges.bits[word];
+    const uint32_t value = x < io.dst.width ? ridges.bits[word] : 0;
     uint32_t edges = 0;
     for (uint32_t rest = value & ((1u << length) - 1) << x % 32; rest;) {
         const uint32_t run = take_run(rest);
@@ -188,8 +186,8 @@ __global__ void paint_kernel(Items runs, AnyAccess access, spate_luma_io io, Rid
         grey.put(i, edges >> i & 1 ? white : black);
     Run<In, length> source = {};
     if constexpr (In::samples == 4)
-        source = SampleAccess().load<Run<In, length>>(io.src, x, y);
-    access.store(io.dst, x, y, paint<Out>(grey, source, io));
+        source = load_run<Run<In, length>>(io.src, x, y);
+    store_run(io.dst, x, y, paint<Out>(grey, source, io, x));
 }
 
 spate_status paint_edges(spate_context *context, const spate_luma_io &io,
@@ -202,10 +200,8 @@ spate_status paint_edges(spate_context *context, const spate_luma_io &io,
             if (io.keep_alpha)
                 kernel = io.src.pixel == SPATE_PIXEL_4X8 ? paint_kernel<Pixel<4, 1>, Out>
                                                          : paint_kernel<Pixel<4, 2>, Out>;
-        const Items runs = {spate_divide_up(io.dst.width, WideRun<Out>::length), io.dst.height};
-        const AnyAccess access = {WideRun<Out>::is_aligned(io.dst) ? io.dst.width : 0};
-        return launch(context, kernel, runs.blocks(), Items::block, error, runs, access, io, ridges,
-                      plan.black, plan.white);
+        return launch(context, kernel, RunGrid<WideRun<Out>::length>::shape(io.dst), error, io,
+                      ridges, plan.black, plan.white);
     });
 }
 

@@ -19,8 +19,7 @@ __global__ void clear_kernel(Items entries, uint32_t *counts)
 
 /* Calls count() with the luma of every pixel in the block's rows of the tile. */
 template <class P, class Count>
-__device__ void visit(const spate_surface &src, const spate_histogram_plan &plan, bool aligned,
-                      Count count)
+__device__ void visit(const spate_surface &src, const spate_histogram_plan &plan, Count count)
 {
     using R = WideRun<P>;
     const int left = blockIdx.y * plan.tile_width, right = left + plan.tile_width;
@@ -29,15 +28,18 @@ __device__ void visit(const spate_surface &src, const spate_histogram_plan &plan
     const int rows = min(share, plan.tile_height - skipped);
 
     const int start = min(spate_divide_up(left, R::length) * R::length, right);
-    const int runs = aligned ? max(min(right, src.width) - start, 0) / R::length : 0;
+    const int runs = max(min(right, src.width) - start, 0) / R::length;
     for (int base = threadIdx.x; base < rows * runs; base += RUNS_IN_FLIGHT * THREADS) {
         R loaded[RUNS_IN_FLIGHT];
+        with_alignment<R>(src, [&](auto is_aligned) {
 #pragma unroll
-        for (int k = 0; k < RUNS_IN_FLIGHT; k++) {
-            const unsigned item = min(base + k * THREADS, rows * runs - 1);
-            loaded[k] = PointerAccess().load<R>(src, start + item % runs * R::length,
-                                                spate_reflect_far(top + item / runs, src.height));
-        }
+            for (int k = 0; k < RUNS_IN_FLIGHT; k++) {
+                const unsigned item = min(base + k * THREADS, rows * runs - 1);
+                loaded[k] =
+                    load_run<R, is_aligned>(src, start + item % runs * R::length,
+                                            spate_reflect_far(top + item / runs, src.height));
+            }
+        });
 #pragma unroll
         for (int k = 0; k < RUNS_IN_FLIGHT; k++) {
             if (base + k * THREADS >= rows * runs)
@@ -63,7 +65,7 @@ __device__ uint32_t *tile_counts(const spate_histogram_plan &plan)
 
 template <class P>
 __global__ void __launch_bounds__(THREADS)
-    few_bins_kernel(spate_surface src, spate_histogram_plan plan, bool aligned)
+    few_bins_kernel(spate_surface src, spate_histogram_plan plan)
 {
     __shared__ uint32_t copies[SHARED_BINS][32];
     const int lane = threadIdx.x % 32;
@@ -72,8 +74,7 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
 
     constexpr int shift = 8 * (P::sample_bytes - 1);
-    visit<P>(src, plan, aligned,
-             [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
+    visit<P>(src, plan, [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
     __syncthreads();
 
     /* Reading the frame needed no wait, since clear_kernel had waited. Writing the counts does. */
@@ -91,11 +92,11 @@ __global__ void __launch_bounds__(THREADS)
 /* A thread adds up equal neighbours before it goes to global memory. */
 template <class P>
 __global__ void __launch_bounds__(THREADS)
-    many_bins_kernel(spate_surface src, spate_histogram_plan plan, bool aligned)
+    many_bins_kernel(spate_surface src, spate_histogram_plan plan)
 {
     begin_kernel();
     uint32_t *counts = tile_counts(plan), last = 0, repeats = 0;
-    visit<P>(src, plan, aligned, [&](uint32_t luma) {
+    visit<P>(src, plan, [&](uint32_t luma) {
         if (luma >> plan.shift != last && repeats) {
             atomicAdd(counts + last, repeats);
             repeats = 0;
@@ -124,7 +125,7 @@ spate_status count_tiles(spate_context *context, const spate_surface *src,
             if (plan->bins > SHARED_BINS)
                 kernel = many_bins_kernel<P>;
         return launch(context, kernel, dim3(blocks, plan->tiles, plan->tiles), THREADS, error, *src,
-                      *plan, WideRun<P>::is_aligned(*src));
+                      *plan);
     });
 }
 

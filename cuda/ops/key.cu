@@ -8,7 +8,7 @@
 namespace
 {
 
-constexpr int THREADS = 128, RESIDENT_BLOCKS = 4, PATCHES = SPATE_KEY_BLOCK / PATCH_HEIGHT;
+constexpr int WARPS = 4, RESIDENT_BLOCKS = 4, PATCHES = SPATE_KEY_BLOCK / PATCH_HEIGHT;
 static_assert(SPATE_KEY_BLOCK == PATCH_WIDTH, "a node for each patch");
 
 /* The node of each block of a strip in turn. */
@@ -45,22 +45,47 @@ struct Nodes {
 /* Each set of options has its own kernel, so that a pixel pays for none that is unused. */
 enum Options {
     PLAIN,
-    USUAL, /* no stills, shaped matte, inverse or view of the matte */
+    MATTE,  /* the first pass of a shrink or a feather, or that view */
+    USUAL,  /* no stills, inverse or view of the matte */
+    SHAPED, /* the same, with a shaped matte */
     ALL
 };
 
+using MatteRows = PatchRows<2>;
+
+__device__ MatteRows fetch_matte(const spate_key_plan &plan, int x, int y)
+{
+    const int size = 2 * plan.src.width;
+    return with_alignment(size % 8 == 0, [&](auto is_aligned) {
+        MatteRows matte;
+        UNROLLED(row, PATCH_HEIGHT)
+            matte.of[row] = load_words<2, is_aligned>(
+                rows_below((uint8_t *)plan.matte, size, min(y + row, plan.src.height - 1)), 2 * x,
+                size);
+        return matte;
+    });
+}
+
+__device__ bool is_clear_across_warp(const MatteRows &matte)
+{
+    return !__any_sync(ALL_LANES, matte.of[0].at[0] | matte.of[0].at[1] | matte.of[1].at[0] |
+                                      matte.of[1].at[1]);
+}
+
 template <Options options>
-__device__ void key_patch(Patch &patch, const spate_key_plan &plan, const spate_key_node &node,
-                          int x, int y)
+__device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_plan &plan,
+                                           const spate_key_node &node, const MatteRows &matte,
+                                           int x, int y)
 {
     constexpr bool is_all = options == ALL;
-    const Patch source = patch;
+    const bool is_shaped = options == SHAPED || (is_all && plan.matte);
+    Patch patch = {};
     if (is_all && plan.clean.format) {
-        const Patch clean = AnyFormat::decode(plan.clean, {x, y});
+        const Patch clean = load_patch(plan.clean, x, y);
         FOR_EACH_PIXEL(row, column)
             patch.at[row][column] = spate_key_pixel_against(
                 &node, source.at[row][column].rgb, clean.at[row][column].rgb, plan.despill);
-    } else {
+    } else if (!is_shaped || !is_clear_across_warp(matte)) {
         FOR_EACH_PIXEL(row, column)
             patch.at[row][column] =
                 spate_key_pixel(&node, source.at[row][column].rgb, plan.despill);
@@ -70,83 +95,103 @@ __device__ void key_patch(Patch &patch, const spate_key_plan &plan, const spate_
         spate_rgba &subject = patch.at[row][column];
         if (options == PLAIN)
             subject.alpha = spate_mul(subject.alpha, source.at[row][column].alpha);
-        else if (is_all && plan.matte && x + column < plan.src.width && y + row < plan.src.height)
-            subject.alpha =
-                spate_mul(plan.matte[(y + row) * plan.src.width + x + column], 1.0f / 65535);
+        else if (is_shaped)
+            subject = spate_key_shaped(subject.rgb, scaled_sample<2>(matte.of[row].at[column / 2],
+                                                                     column % 2, 1.0f / 65535, 0));
         else
             subject.alpha = spate_key_clip(&plan, subject.alpha);
         if (is_all)
             subject = spate_key_choose(&plan, subject, source.at[row][column].rgb);
         else
-            subject.rgb = rgb_saturate(subject.rgb);
+            subject.rgb = options == MATTE ? rgb_of(1, 1, 1) : rgb_saturate(subject.rgb);
     }
     if constexpr (options != PLAIN) {
         Patch behind;
         FOR_EACH_PIXEL(row, column)
-            behind.at[row][column].rgb = plan.backdrop;
+            behind.at[row][column].rgb = options == MATTE ? rgb_of(0, 0, 0) : plan.backdrop;
         if (is_all && plan.background.format)
-            behind = AnyFormat::decode(plan.background, {x, y});
+            behind = load_patch(plan.background, x, y);
         FOR_EACH_PIXEL(row, column)
             patch.at[row][column] =
                 spate_key_present(&plan, patch.at[row][column], source.at[row][column].alpha,
                                   behind.at[row][column].rgb, x + column, y + row);
     }
+    return patch;
 }
 
 template <class In, class Out, Options options>
-__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
-    key_kernel(const __grid_constant__ spate_key_plan plan, In in, Out out, int columns, int height)
+__global__ void __launch_bounds__(WARP *WARPS, RESIDENT_BLOCKS)
+    key_kernel(const __grid_constant__ spate_key_plan plan, unsigned segments, int height)
 {
-    const unsigned strip = blockIdx.x * THREADS + threadIdx.x;
-    const int x = strip % columns * PATCH_WIDTH, top = strip / columns * height;
+    const unsigned strip = blockIdx.x * WARPS + threadIdx.y;
+    const int x = patch_x(plan.dst, strip % segments), top = strip / segments * height;
     const int bottom = min(top + height, plan.src.height);
     begin_kernel();
     if (top >= bottom)
         return;
-    auto next = in.fetch(plan.src, x, top);
+    const bool is_shaped = options == SHAPED || (options == ALL && plan.matte);
+    auto next = In::fetch(plan.src, x, top);
+    MatteRows next_matte = is_shaped ? fetch_matte(plan, x, top) : MatteRows{};
+    In in;
     in.start(plan.src, x, top);
     Nodes nodes;
 
-    constexpr bool is_light = !std::is_same_v<In, AnyFormat> && !std::is_same_v<Out, AnyFormat>;
 #pragma unroll 1
     for (int y = top; y < bottom;) {
-        nodes.move_to(plan, x, y);
-#pragma unroll(is_light ? PATCHES : 1)
+        nodes.move_to(plan, max(x, 0), y);
+#pragma unroll(options == PLAIN ? PATCHES : 1)
         for (int i = 0; i < PATCHES; i++, y += PATCH_HEIGHT) {
             if (y >= bottom)
                 return;
-            Patch patch = in.decode(plan.src, next);
-            next = in.fetch(plan.src, x, y + PATCH_HEIGHT < bottom ? y + PATCH_HEIGHT : y);
-            key_patch<options>(patch, plan, nodes.node, x, y);
-            out.store(plan.dst, x, y, patch);
+            const Patch source = in.decode(plan.src, next);
+            const MatteRows matte = next_matte;
+            next = In::fetch(plan.src, x, y + PATCH_HEIGHT);
+            if (is_shaped)
+                next_matte = fetch_matte(plan, x, y + PATCH_HEIGHT);
+            Out::store(plan.dst, x, y, key_patch<options>(source, plan, nodes.node, matte, x, y));
         }
     }
 }
 
+/* What a keyer is most often asked for: 8-bit RGBA, or the input's own layout. */
+template <class In>
+struct UsualLayout {
+    static bool suits(const spate_color_view &view)
+    {
+        return has_layout<Rgb32>(view) || has_layout<In>(view);
+    }
+
+    static __device__ __forceinline__ void store(const spate_color_view &view, int x, int y,
+                                                 const Patch &patch)
+    {
+        if (view.is_rgb && view.pixel == SPATE_PIXEL_4X8)
+            Rgb32::store(view, x, y, patch);
+        else
+            In::store(view, x, y, patch);
+    }
+};
+
 spate_status key(spate_context *context, const spate_key_plan *plan, spate_error *error)
 {
     /* As many strips as the GPU takes at once. */
-    const int columns = spate_divide_up(plan->src.width, PATCH_WIDTH);
-    const int threads = context->cuda->multiprocessors * RESIDENT_BLOCKS * THREADS;
+    const int segments = segments_across(plan->dst);
+    const int warps = context->cuda->multiprocessors * RESIDENT_BLOCKS * WARPS;
     const int height =
-        spate_align(spate_divide_up(plan->src.height, max(threads / columns, 1)), SPATE_KEY_BLOCK);
-    const int blocks =
-        spate_divide_up(columns * spate_divide_up(plan->src.height, height), THREADS);
-    const auto start = [&](auto kernel, auto in, auto out) {
-        return launch(context, kernel, blocks, THREADS, error, *plan, in, out, columns, height);
-    };
-    if (plan->clean.format || plan->background.format || plan->matte || plan->inverts ||
-        plan->shows_matte)
-        return start(key_kernel<AnyFormat, AnyFormat, ALL>, AnyFormat(), AnyFormat());
-    return with_format(plan->src, [&](auto in) {
-        return with_format(plan->dst, [&](auto out) {
-            using In = decltype(in);
-            using Out = decltype(out);
-            if constexpr (!std::is_same_v<Out, Nv12>)
-                if (plan->plain)
-                    return start(key_kernel<In, Out, PLAIN>, in, out);
-            return start(key_kernel<In, Out, USUAL>, in, out);
-        });
+        spate_align(spate_divide_up(plan->src.height, max(warps / segments, 1)), SPATE_KEY_BLOCK);
+    const int blocks = spate_divide_up(segments * spate_divide_up(plan->src.height, height), WARPS);
+
+    return with_layout(plan->src, [&](auto in) {
+        using In = decltype(in);
+        using Out = UsualLayout<In>;
+        const bool is_usual = !plan->clean.format && !plan->background.format && !plan->inverts;
+        auto kernel = key_kernel<AnyLayout, AnyLayout, ALL>;
+        if (plan->plain && has_layout<Rgb32>(plan->dst))
+            kernel = key_kernel<In, Rgb32, PLAIN>;
+        else if (is_usual && plan->shows_matte && !plan->matte && has_layout<Grey16>(plan->dst))
+            kernel = key_kernel<In, Grey16, MATTE>;
+        else if (is_usual && !plan->shows_matte && Out::suits(plan->dst))
+            kernel = plan->matte ? key_kernel<In, Out, SHAPED> : key_kernel<In, Out, USUAL>;
+        return launch(context, kernel, blocks, dim3(WARP, WARPS), error, *plan, segments, height);
     });
 }
 

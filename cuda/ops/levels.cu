@@ -67,18 +67,17 @@ __device__ void relight(R &out, const R &in, int index, const spate_surface &src
 }
 
 template <class P, bool Tiled>
-__global__ void apply_kernel(Items runs, AnyAccess access, spate_luma_io io, spate_levels_plan plan)
+__global__ void apply_kernel(spate_luma_io io, spate_levels_plan plan)
 {
     using R = WideRun<P>;
     begin_kernel();
-    int x, y;
-    if (!runs.mine(x, y))
+    const int x = RunGrid<R::length>::x(), y = RunGrid<R::length>::top();
+    if (y >= io.src.height)
         return;
-    x *= R::length;
     const int tiles = plan.histogram.tiles, shift = P::sample_bytes == 1 ? 0 : plan.scale.shift;
     const spate_levels_between row = spate_levels_locate(y, plan.per_row, tiles);
-    const R in = access.load<R>(io.src, x, y);
-    R out = {};
+    const R in = load_run<R>(io.src, x, y);
+    R out = P::samples == 2 ? in : R{};
 #pragma unroll
     for (int i = 0; i < R::length; i++) {
         const uint32_t luma = luma_of(in, i, io.src);
@@ -90,10 +89,13 @@ __global__ void apply_kernel(Items runs, AnyAccess access, spate_luma_io io, spa
                   : plan.tables[luma >> shift];
         if constexpr (P::samples == 1)
             out.put(i, target << shift);
+        else if constexpr (P::samples == 2)
+            out.at[i / 2] ^=
+                x + i < io.src.width ? (luma ^ target) << 8 * (i % 2 * 2 + io.src.luma) : 0;
         else
             relight(out, in, i, io.src, luma, target);
     }
-    access.store(io.dst, x, y, out);
+    store_run(io.dst, x, y, out);
 }
 
 spate_status apply(spate_context *context, const spate_luma_io *io, const spate_levels_plan *plan,
@@ -101,13 +103,9 @@ spate_status apply(spate_context *context, const spate_luma_io *io, const spate_
 {
     return with_pixel(io->src.pixel, [&](auto pixel) {
         using P = decltype(pixel);
-        using R = WideRun<P>;
-        const Items runs = {spate_divide_up(io->src.width, R::length), io->src.height};
-        const AnyAccess access = {R::is_aligned(io->src) && R::is_aligned(io->dst) ? io->src.width
-                                                                                   : 0};
         return launch(context,
                       plan->histogram.tiles > 1 ? apply_kernel<P, true> : apply_kernel<P, false>,
-                      runs.blocks(), Items::block, error, runs, access, *io, *plan);
+                      RunGrid<WideRun<P>::length>::shape(io->src), error, *io, *plan);
     });
 }
 

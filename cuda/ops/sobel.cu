@@ -12,16 +12,17 @@
 namespace
 {
 
-constexpr int RAGGED_TILE_ROWS = 2;
-constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = 4;
-constexpr int MAX_GRID_HEIGHT = 65535;
-constexpr int BLOCK_THREADS = BLOCK_WIDTH * BLOCK_HEIGHT;
+/* The kernels for the usual formats are each for one of the first three. */
+enum Mode {
+    PLAIN,
+    L1,
+    L2,
+    ANY_NORM,
+};
 
-/* For plain plans. An integer below 2048, read as the bits of a half, is exactly that integer
+/* For 8 bits. An integer below 2048, read as the bits of a half, is exactly that integer
  * times 2^-24. So bytes need no conversion, and absolute values come free with the additions. */
 struct PackedPair {
-    static constexpr int tile_rows = 8;
-
     __half2 halves;
 
     static __device__ PackedPair from_bits(uint32_t bits)
@@ -40,7 +41,7 @@ struct PackedPair {
     static __device__ PackedPair of(const R &run, int first, int second, const spate_surface &src)
     {
         if constexpr (R::Type::bytes == 1)
-            return from_bits(__byte_perm(run.word[first / 4], run.word[second / 4],
+            return from_bits(__byte_perm(run.at[first / 4], run.at[second / 4],
                                          first % 4 | (4 + second % 4) << 8) &
                              0x00ff00ff);
         else
@@ -57,29 +58,35 @@ struct PackedPair {
         return {__hsub2(halves, other.halves)};
     }
 
-    /* The two output samples, in the halves of a word. */
-    static __device__ uint32_t samples(const spate_sobel_plan &plan, PackedPair gx, PackedPair gy)
+    /* The two output levels, in the halves of a word. Plain ones still lack their black. */
+    static __device__ __forceinline__ uint32_t levels(const spate_sobel_plan &plan, Mode mode,
+                                                      PackedPair gx, PackedPair gy)
     {
-        const __half2 sum = __hadd2(__habs2(gx.halves), __habs2(gy.halves));
-        const __half2 level = __hmin2(sum, from_bits(plan.out.span * 0x10001).halves);
-        uint32_t bits;
-        memcpy(&bits, &level, sizeof(bits));
-        return bits;
-    }
-
-    template <class Grey>
-    static __device__ void add_black(Grey &grey, const spate_sobel_plan &plan)
-    {
-#pragma unroll
-        for (uint32_t &word : grey.word)
-            word += plan.out.black * 0x01010101;
+        const __half2 x = __habs2(gx.halves), y = __habs2(gy.halves);
+        if (mode == PLAIN) {
+            const __half2 level = __hmin2(__hadd2(x, y), from_bits(plan.out.span * 0x10001).halves);
+            uint32_t bits;
+            memcpy(&bits, &level, sizeof(bits));
+            return bits;
+        }
+        float2 magnitude;
+        if (mode == L2) {
+            /* The sums of squares are exact. */
+            const float2 a = __half22float2(gx.halves), b = __half22float2(gy.halves);
+            magnitude = {spate_sqrtf(fmaf(a.x, a.x, b.x * b.x) * 0x1p48f),
+                         spate_sqrtf(fmaf(a.y, a.y, b.y * b.y) * 0x1p48f)};
+        } else {
+            const float2 sum = __half22float2(
+                __hfma2(x, __float2half2_rn(plan.x_weight), y * __float2half2_rn(plan.y_weight)));
+            magnitude = {sum.x * 0x1p24f, sum.y * 0x1p24f};
+        }
+        return __byte_perm(spate_sobel_level(&plan, magnitude.x),
+                           spate_sobel_level(&plan, magnitude.y), 0x5410);
     }
 };
 
-/* For every other plan. Sums of 16-bit samples are exact in float too. */
+/* For 16 bits, whose sums are exact in float too. */
 struct FloatPair {
-    static constexpr int tile_rows = 4;
-
     float first, second;
 
     static __device__ FloatPair of(uint32_t first, uint32_t second)
@@ -103,15 +110,13 @@ struct FloatPair {
         return {first - other.first, second - other.second};
     }
 
-    static __device__ uint32_t samples(const spate_sobel_plan &plan, FloatPair gx, FloatPair gy)
+    static __device__ __forceinline__ uint32_t levels(const spate_sobel_plan &plan, Mode mode,
+                                                      FloatPair gx, FloatPair gy)
     {
-        return __byte_perm(spate_sobel_sample(&plan, gx.first, gy.first),
-                           spate_sobel_sample(&plan, gx.second, gy.second), 0x5410);
-    }
-
-    template <class Grey>
-    static __device__ void add_black(Grey &, const spate_sobel_plan &)
-    {
+        const auto level = [&](float x, float y) {
+            return spate_sobel_level(&plan, spate_sobel_magnitude(&plan, x, y, mode == L2));
+        };
+        return __byte_perm(level(gx.first, gy.first), level(gx.second, gy.second), 0x5410);
     }
 };
 
@@ -121,7 +126,7 @@ struct Shape {
     static constexpr int length = widest == 1 ? 16 : widest == 2 ? 8 : 4, pairs = length / 2;
     using Source = Run<In, length>;
     using Grey = Run<Pixel<1, Out::sample_bytes>, length>;
-    using Result = Run<Out, length>;
+    using Pair = std::conditional_t<In::sample_bytes == 1, PackedPair, FloatPair>;
 };
 
 /* Puts pairs of samples back in the order of the row. */
@@ -131,7 +136,7 @@ __device__ Grey unpair(const uint32_t (&pairs)[Grey::length / 2])
     constexpr int half_words = Grey::words / 2;
     Grey grey;
     if constexpr (Grey::words == 1) {
-        grey.word[0] = __byte_perm(pairs[0], pairs[1], 0x6240);
+        grey.at[0] = __byte_perm(pairs[0], pairs[1], 0x6240);
     } else {
 #pragma unroll
         for (int i = 0; i < half_words; i++) {
@@ -143,36 +148,61 @@ __device__ Grey unpair(const uint32_t (&pairs)[Grey::length / 2])
                 a = pairs[2 * i];
                 b = pairs[2 * i + 1];
             }
-            grey.word[i] = __byte_perm(a, b, 0x5410);
-            grey.word[i + half_words] = __byte_perm(a, b, 0x7632);
+            grey.at[i] = __byte_perm(a, b, 0x5410);
+            grey.at[i + half_words] = __byte_perm(a, b, 0x7632);
         }
     }
     return grey;
 }
 
-/* Filters the columns from `left` to `right`. */
-template <class In, class Out, class Pair, int Rows, class Access>
-__global__ void __launch_bounds__(BLOCK_THREADS)
-    sobel_kernel(Access access, spate_luma_io io, spate_sobel_plan plan, int left, int right)
+/* A run that passes the end of the row, with the reflection as its first pixel there. */
+template <class R>
+__device__ __forceinline__ R load_last_run(const spate_surface &src, int x, int y)
 {
-    begin_kernel();
+    const int inside = (src.width - x) * R::Type::bytes;
+    R run = load_run<R, false>(src, x, y);
+    const R reflected = load_run<R, false>(src, x - min(src.width, 2), y);
+#pragma unroll
+    for (int i = 0; i < R::words; i++) {
+        const uint32_t kept = __funnelshift_lc(~0u, 0, 8 * max(inside - 4 * i, 0));
+        run.at[i] = (run.at[i] & kept) | (reflected.at[i] & ~kept);
+    }
+    return run;
+}
+
+template <class In, class Out, Mode mode, int Rows>
+__global__ void __launch_bounds__(RunGrid<1>::threads)
+    sobel_kernel(spate_luma_io io, spate_sobel_plan plan, cudaTextureObject_t texture)
+{
     using S = Shape<In, Out>;
+    using Source = typename S::Source;
+    using Pair = typename S::Pair;
     const spate_surface &src = io.src;
-    const int x = left + (blockIdx.x * BLOCK_WIDTH + threadIdx.x) * S::length;
-    const int top = ((blockIdx.z * gridDim.y + blockIdx.y) * BLOCK_HEIGHT + threadIdx.y) * Rows;
-    if (x >= right || top >= src.height)
+    const int x = RunGrid<S::length, Rows>::x(), top = RunGrid<S::length, Rows>::top();
+    begin_kernel();
+    if (top >= src.height)
         return;
 
     /* Every load is in flight before the first is used. */
-    typename S::Source runs[Rows + 2];
+    Source runs[Rows + 2];
     uint32_t before[Rows + 2], after[Rows + 2];
+    const auto each_row = [&](auto function) {
 #pragma unroll
-    for (int r = 0; r < Rows + 2; r++) {
-        const int y = spate_reflect(top + r - 1, src.height);
-        runs[r] = access.template load<typename S::Source>(src, x, y);
+        for (int r = 0; r < Rows + 2; r++)
+            function(r, spate_reflect(top + r - 1, src.height));
+    };
+    each_row([&](int r, int y) {
         before[r] = luma_at<In>(src, spate_reflect(x - 1, src.width), y);
         after[r] = luma_at<In>(src, spate_reflect(x + S::length, src.width), y);
-    }
+    });
+    if (texture)
+        each_row([&](int r, int y) { runs[r] = fetch_run<Source>(texture, x, y); });
+    else
+        with_alignment<Source>(src, [&](auto is_aligned) {
+            each_row([&](int r, int y) { runs[r] = load_run<Source, is_aligned>(src, x, y); });
+        });
+    if (x < src.width && x + S::length > src.width)
+        each_row([&](int r, int y) { runs[r] = load_last_run<Source>(src, x, y); });
 
     Pair slope[Rows + 2][S::pairs], smooth[Rows + 2][S::pairs];
 #pragma unroll
@@ -191,51 +221,39 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
         if (r < 2)
             continue;
 
-        uint32_t samples[S::pairs];
+        uint32_t levels[S::pairs];
+        const auto find_levels = [&](Mode known) {
 #pragma unroll
-        for (int i = 0; i < S::pairs; i++) {
-            const Pair gx = (slope[r - 2][i] + slope[r - 1][i]) + (slope[r - 1][i] + slope[r][i]);
-            samples[i] = Pair::samples(plan, gx, smooth[r][i] - smooth[r - 2][i]);
-        }
-        auto grey = unpair<typename S::Grey>(samples);
-        Pair::add_black(grey, plan);
+            for (int i = 0; i < S::pairs; i++) {
+                const Pair gx =
+                    (slope[r - 2][i] + slope[r - 1][i]) + (slope[r - 1][i] + slope[r][i]);
+                levels[i] = Pair::levels(plan, known, gx, smooth[r][i] - smooth[r - 2][i]);
+            }
+        };
+        if (mode == ANY_NORM && plan.euclidean)
+            find_levels(L2);
+        else
+            find_levels(mode == ANY_NORM ? L1 : mode);
+        auto grey = unpair<typename S::Grey>(levels);
+#pragma unroll
+        for (uint32_t &word : grey.at)
+            word = mode == PLAIN            ? word + plan.out.black * 0x01010101
+                   : Out::sample_bytes == 2 ? word << plan.out.shift
+                                            : word;
         if (top + r - 2 < src.height)
-            access.store(io.dst, x, top + r - 2, paint<Out>(grey, runs[r - 1], io));
+            store_run(io.dst, x, top + r - 2, paint<Out>(grey, runs[r - 1], io, x));
     }
 }
 
-template <class In, class Out, class Pair, int Rows, class Access>
-spate_status launch_columns(spate_context *context, Access access, const spate_luma_io &io,
-                            const spate_sobel_plan &plan, int left, int right, spate_error *error)
-{
-    if (left == right)
-        return SPATE_OK;
-    const int down = spate_divide_up(io.src.height, BLOCK_HEIGHT * Rows);
-    const int layers = spate_divide_up(down, MAX_GRID_HEIGHT);
-    const dim3 grid(spate_divide_up(right - left, BLOCK_WIDTH * Shape<In, Out>::length),
-                    spate_divide_up(down, layers), layers);
-    return launch(context, sobel_kernel<In, Out, Pair, Rows, Access>, grid,
-                  dim3(BLOCK_WIDTH, BLOCK_HEIGHT), error, access, io, plan, left, right);
-}
-
-/* Whole, aligned runs go by vectors, and what is left of each row a sample at a time. */
-template <class In, class Out, class Pair>
+template <class In, class Out, Mode mode>
 spate_status launch_sobel(spate_context *context, const spate_luma_io &io,
                           const spate_sobel_plan &plan, spate_error *error)
 {
     using S = Shape<In, Out>;
-    const int width = io.src.width;
-    const bool aligned = S::Source::is_aligned(io.src) && S::Result::is_aligned(io.dst);
-    const int whole = aligned ? width - width % S::length : 0;
-
-    if (const cudaTextureObject_t texture = texture_for<typename S::Source>(context, io.src))
-        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(
-            context, TextureAccess{{}, texture}, io, plan, 0, whole, error)));
-    else
-        SPATE_TRY((launch_columns<In, Out, Pair, Pair::tile_rows>(context, PointerAccess(), io,
-                                                                  plan, 0, whole, error)));
-    return launch_columns<In, Out, Pair, RAGGED_TILE_ROWS>(context, SampleAccess(), io, plan, whole,
-                                                           width, error);
+    constexpr int rows = mode == ANY_NORM ? 2 : mode == PLAIN && In::bytes == 1 ? 8 : 4;
+    return launch(context, sobel_kernel<In, Out, mode, rows>,
+                  RunGrid<S::length, rows>::shape(io.src), error, io, plan,
+                  texture_for<typename S::Source>(context, io.src));
 }
 
 spate_status filter(spate_context *context, const spate_luma_io *io, const spate_sobel_plan *plan,
@@ -245,10 +263,16 @@ spate_status filter(spate_context *context, const spate_luma_io *io, const spate
         return with_pixel(io->dst.pixel, [&](auto out) {
             using In = decltype(in);
             using Out = decltype(out);
-            if constexpr (In::sample_bytes == 1 && Out::sample_bytes == 1)
-                if (plan->plain)
-                    return launch_sobel<In, Out, PackedPair>(context, *io, *plan, error);
-            return launch_sobel<In, Out, FloatPair>(context, *io, *plan, error);
+            if constexpr (std::is_same_v<Out, In> ||
+                          std::is_same_v<Out, Pixel<1, In::sample_bytes>>) {
+                if constexpr (In::sample_bytes == 1)
+                    if (plan->plain)
+                        return launch_sobel<In, Out, PLAIN>(context, *io, *plan, error);
+                return plan->euclidean ? launch_sobel<In, Out, L2>(context, *io, *plan, error)
+                                       : launch_sobel<In, Out, L1>(context, *io, *plan, error);
+            } else {
+                return launch_sobel<In, Out, ANY_NORM>(context, *io, *plan, error);
+            }
         });
     });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pixel/color.h"
+#include "pixel/words.cuh"
 
 constexpr int PATCH_WIDTH = 4, PATCH_HEIGHT = 2;
 
@@ -9,86 +10,125 @@ struct Patch {
     spate_rgba at[PATCH_HEIGHT][PATCH_WIDTH];
 };
 
-#define FOR_EACH_PIXEL(row, column)                                \
-    _Pragma("unroll") for (int row = 0; row < PATCH_HEIGHT; row++) \
-        _Pragma("unroll") for (int column = 0; column < PATCH_WIDTH; column++)
+#define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+#define FOR_EACH_PIXEL(row, column) \
+    UNROLLED(row, PATCH_HEIGHT)     \
+        UNROLLED(column, PATCH_WIDTH)
 
-/* A stride fits in an int, but the compiler would spend five instructions on this. */
-static __device__ uint8_t *rows_below(uint8_t *top, ptrdiff_t stride, int y)
+/* A warp stores a segment: one patch from each lane, side by side. Cosited chroma draws on the
+ * pixel to its left, so then the first lane only repeats the last patch of the segment before. */
+SPATE_INLINE int segment_width(const spate_color_view &dst)
 {
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(top) : "r"(y), "r"((int)stride));
-    __builtin_assume(__isGlobal(top));
-    return top;
+    return (WARP - dst.is_cosited) * PATCH_WIDTH;
 }
 
-/* Puts the byte under the exponent of 2^23, since the conversion unit is slow. */
-static __device__ float byte_as_float(uint32_t word, int index)
+SPATE_INLINE int segments_across(const spate_color_view &dst)
 {
-    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7540 | index)) - 8388608.0f;
+    return spate_divide_up(dst.width, segment_width(dst));
 }
 
-static __device__ float half_word_as_float(uint32_t word, int index)
+/* Of this lane's patch. It may be outside the image, where pixels load as anything finite. */
+static __device__ __forceinline__ int patch_x(const spate_color_view &dst, int segment)
 {
-    return __uint_as_float(__byte_perm(word, 0x4b000000, index ? 0x7532 : 0x7510)) - 8388608.0f;
+    return segment * segment_width(dst) + ((int)threadIdx.x - dst.is_cosited) * PATCH_WIDTH;
 }
 
-static __device__ uint32_t pack_low_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d,
-                                          uint32_t order = 0x5410)
+/* A sample of 8 or 16 bits, times `scale`, plus `offset`. Bits put at the top of the mantissa are a
+ * tiny float as they stand, which saves converting them. */
+template <int bytes>
+static __device__ __forceinline__ float scaled_sample(uint32_t word, int index, float scale,
+                                                      float offset)
+{
+    const uint32_t selector = bytes == 1 ? 0x4044 | index << 8 : index ? 0x4324 : 0x4104;
+    return spate_fma(__uint_as_float(__byte_perm(word, 0, selector)),
+                     scale * 0x1p100f * (bytes == 1 ? 0x1p33f : 0x1p41f), offset);
+}
+
+/* A sample of luma, grey or RGB, from 0 to 1. */
+template <int bytes>
+static __device__ __forceinline__ float light_of(const spate_color_view &view, uint32_t word,
+                                                 int index)
+{
+    return scaled_sample<bytes>(word, index, view.matrix[0].r, view.offset.r);
+}
+
+/* An 8-bit sample of chroma, less 128. */
+static __device__ __forceinline__ float chroma_of_byte(uint32_t word, int index)
+{
+    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7540 | index)) - (0x1p23f + 128);
+}
+
+static __device__ __forceinline__ uint32_t pack_low_bytes(uint32_t a, uint32_t b, uint32_t c,
+                                                          uint32_t d, uint32_t order = 0x5410)
 {
     return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), order);
 }
 
-/* The `order` that puts four bytes at these positions. */
-SPATE_INLINE uint32_t order_for(const int (&positions)[4])
+static __device__ __forceinline__ uint32_t pack_low_halves(uint32_t a, uint32_t b)
 {
-    return 1 << 4 * positions[1] | 4 << 4 * positions[2] | 5 << 4 * positions[3];
+    return __byte_perm(a, b, 0x5410);
 }
 
-static __device__ void saturate(Patch &patch)
+static __device__ __forceinline__ void saturate(Patch &patch)
 {
     FOR_EACH_PIXEL(row, column)
         patch.at[row][column].rgb = rgb_saturate(patch.at[row][column].rgb);
 }
 
 /* A channel of grey or YUV, in the low 16 bits. */
-static __device__ uint32_t level_bits(const spate_color_view &view, int channel, spate_rgb color)
+static __device__ __forceinline__ uint32_t level_bits(const spate_color_view &view, int channel,
+                                                      spate_rgb color)
 {
     const float level = rgb_dot_onto((&view.offset.r)[channel], view.matrix[channel], color);
-    return __float_as_uint((channel ? fminf(level, view.top) : level) + 8388608.0f);
+    return __float_as_uint((channel ? fminf(level, view.top) : level) + 0x1p23f);
 }
 
-/* Of two rows of the first or second pair of columns. */
-static __device__ spate_rgb mean_of(const spate_rgba *upper, const spate_rgba *lower, int pair)
+/* One such channel of a row of a patch. */
+template <int bytes>
+static __device__ __forceinline__ Words<bytes> level_words(const spate_color_view &view,
+                                                           int channel, const spate_rgba *pixels)
 {
-    const spate_rgb a = upper[2 * pair].rgb, b = upper[2 * pair + 1].rgb;
-    const spate_rgb c = lower[2 * pair].rgb, d = lower[2 * pair + 1].rgb;
-    return {spate_chroma_mean(a.r, b.r, c.r, d.r), spate_chroma_mean(a.g, b.g, c.g, d.g),
-            spate_chroma_mean(a.b, b.b, c.b, d.b)};
+    const auto at = [&](int column) { return level_bits(view, channel, pixels[column].rgb); };
+    if constexpr (bytes == 1)
+        return {pack_low_bytes(at(0), at(1), at(2), at(3))};
+    else
+        return {pack_low_halves(at(0), at(1)) << view.shift, pack_low_halves(at(2), at(3))
+                                                                 << view.shift};
 }
 
-/* A quarter of U and of V about neutral, in each column. */
-struct ChromaRow {
-    float of[2][PATCH_WIDTH];
+/* Rows below the image repeat its last. */
+static __device__ __forceinline__ uint8_t *plane_row(const spate_color_view &view, int plane, int y)
+{
+    const spate_channel &channel = view.channels[plane];
+    const int last = (view.height - 1) >> (plane ? view.halved_y : 0);
+    return rows_below(plane ? channel.data : channel.data - view.positions[0], channel.stride,
+                      min(y, last));
+}
+
+/* The two rows of a patch, in a plane whose pixels have `bytes` each. */
+template <int bytes>
+struct PatchRows {
+    Words<bytes> of[PATCH_HEIGHT];
+
+    template <bool is_aligned>
+    static __device__ __forceinline__ PatchRows load(const spate_color_view &view, int plane, int x,
+                                                     int y)
+    {
+        PatchRows rows;
+        UNROLLED(row, PATCH_HEIGHT)
+            rows.of[row] = load_words<bytes, is_aligned>(plane_row(view, plane, y + row), x * bytes,
+                                                         view.width * bytes);
+        return rows;
+    }
+
+    /* Calls encode(row) for the words of each. */
+    template <class Encode>
+    static __device__ __forceinline__ void store(const spate_color_view &view, int plane, int x,
+                                                 int y, int width, Encode encode)
+    {
+        UNROLLED(row, PATCH_HEIGHT)
+            if (row == 0 || y + row < view.height)
+                store_words<bytes>(plane_row(view, plane, y + row), x * bytes, width * bytes,
+                                   encode(row), view.alignment, view.is_cosited);
+    }
 };
-
-/* The bits of 2^19, whose last place is worth a sixteenth. A sum of four samples that is added to
- * them becomes a quarter of their mean. */
-constexpr uint32_t CHROMA_BIAS = 0x49000000;
-
-static __device__ float without_bias(uint32_t sum, float neutral)
-{
-    return __uint_as_float(sum) - (0x1p19f + neutral / 4);
-}
-
-/* spate_color_convert() without the terms that are zero for YUV. */
-static __device__ spate_rgba from_yuv(const spate_color_view &view, float luma,
-                                      const ChromaRow &near, const ChromaRow &far, int column)
-{
-    const spate_rgb *m = view.matrix;
-    const float u = 3 * near.of[0][column] + far.of[0][column];
-    const float v = 3 * near.of[1][column] + far.of[1][column];
-    const float grey = spate_fma(m[0].r, luma, view.offset.r);
-    return {{spate_fma(m[0].b, v, grey), spate_fma(m[1].b, v, spate_fma(m[1].g, u, grey)),
-             spate_fma(m[2].g, u, grey)},
-            1};
-}

@@ -1,78 +1,75 @@
-/* The GPU's half of pixel/point.h: a thread for each patch. */
+/* The GPU's half of pixel/point.h: a thread for each column of a few patches. */
 #pragma once
 
 #include "core/launch.cuh"
 #include "pixel/color.cuh"
 
-/* The inputs share one way of loading, which keeps the kernels few. */
-template <class In, int count>
-struct Readers {
-    In of[count ? count : 1];
-};
+constexpr int POINT_WARPS = 4;
 
-template <class Stage, class In, class Out>
-static __global__ void __launch_bounds__(Items::block)
-    point_kernel(Items patches, const __grid_constant__ spate_color_io io,
-                 Readers<In, Stage::inputs> readers, Out out,
+template <class Stage, class Layout>
+static __global__ void __launch_bounds__(WARP *POINT_WARPS)
+    point_kernel(const __grid_constant__ spate_color_io io,
                  const __grid_constant__ typename Stage::Plan plan)
 {
+    constexpr int inputs = Stage::inputs, patches = Layout::patches_in_flight;
+    const int x = patch_x(io.dst, blockIdx.x);
+    const int top = (tile_row() * POINT_WARPS + threadIdx.y) * patches * PATCH_HEIGHT;
     begin_kernel();
-    int x, y;
-    if (!patches.mine(x, y))
+    if (top >= io.dst.height)
         return;
-    x *= PATCH_WIDTH, y *= PATCH_HEIGHT;
-    Patch loaded[SPATE_MAX_INPUTS], result;
-#pragma unroll
-    for (int i = 0; i < Stage::inputs; i++) {
-        const auto fetched = readers.of[i].fetch(io.src[i], x, y);
-        readers.of[i].start(io.src[i], x, y);
-        loaded[i] = readers.of[i].decode(io.src[i], fetched);
+
+    Layout readers[SPATE_MAX_INPUTS];
+    typename Layout::Fetched fetched[SPATE_MAX_INPUTS][patches];
+    UNROLLED(i, inputs)
+        UNROLLED(p, patches)
+            fetched[i][p] = Layout::fetch(io.src[i], x, top + p * PATCH_HEIGHT);
+    UNROLLED(i, inputs)
+        readers[i].start(io.src[i], x, top);
+
+    UNROLLED(p, patches) {
+        const int y = top + p * PATCH_HEIGHT;
+        if (y >= io.dst.height)
+            return;
+        Patch loaded[SPATE_MAX_INPUTS], result;
+        UNROLLED(i, inputs)
+            loaded[i] = readers[i].decode(io.src[i], fetched[i][p]);
+        FOR_EACH_PIXEL(row, column) {
+            spate_rgba pixels[SPATE_MAX_INPUTS] = {};
+            UNROLLED(i, inputs)
+                pixels[i] = loaded[i].at[row][column];
+            const spate_rgba pixel =
+                Stage::apply(&plan, pixels, spate_clamp(x + column, 0, io.dst.width - 1),
+                             spate_frame_row(&io, min(y + row, io.dst.height - 1)));
+            result.at[row][column] = {pixel.rgb, spate_saturate(pixel.alpha)};
+        }
+        Layout::store(io.dst, x, y, result);
     }
-    FOR_EACH_PIXEL(row, column) {
-        spate_rgba pixels[SPATE_MAX_INPUTS] = {};
-#pragma unroll
-        for (int i = 0; i < Stage::inputs; i++)
-            pixels[i] = loaded[i].at[row][column];
-        const spate_rgba pixel =
-            Stage::apply(&plan, pixels, min(x + column, io.dst.width - 1),
-                         spate_frame_row(&io, min(y + row, io.dst.height - 1)));
-        result.at[row][column] = {pixel.rgb, spate_saturate(pixel.alpha)};
-    }
-    out.store(io.dst, x, y, result);
 }
 
-template <class Stage, class In>
-static spate_status launch_point(spate_context *context, const spate_color_io &io,
-                                 const typename Stage::Plan &plan, spate_error *error)
+template <class Stage, class Layout>
+static spate_status launch_point(spate_context *context, const spate_color_io &io, const void *plan,
+                                 spate_error *error)
 {
-    Readers<In, Stage::inputs> readers;
-    for (int i = 0; i < Stage::inputs; i++)
-        readers.of[i] = In(io.src[i]);
-    const Items patches = {spate_divide_up(io.dst.width, PATCH_WIDTH),
-                           spate_divide_up(io.dst.height, PATCH_HEIGHT)};
-    return with_format(io.dst, [&](auto out) {
-        return launch(context, point_kernel<Stage, In, decltype(out)>, patches.blocks(),
-                      Items::block, error, patches, io, readers, out, plan);
-    });
+    const int rows = POINT_WARPS * Layout::patches_in_flight * PATCH_HEIGHT;
+    return launch(context, point_kernel<Stage, Layout>,
+                  tile_grid(segments_across(io.dst), spate_divide_up(io.dst.height, rows)),
+                  dim3(WARP, POINT_WARPS), error, io,
+                  *static_cast<const typename Stage::Plan *>(plan));
 }
 
+/* There is a kernel for each layout that the inputs and the output may share, and one for the
+ * rest. */
 template <class Stage>
-static spate_status run_point(spate_context *context, const spate_color_io &io, const void *given,
+static spate_status run_point(spate_context *context, const spate_color_io &io, const void *plan,
                               spate_error *error)
 {
-    const auto &plan = *static_cast<const typename Stage::Plan *>(given);
-    if constexpr (Stage::inputs > 0) {
-        bool all_nv12 = true, all_rgb32 = true;
-        for (int i = 0; i < Stage::inputs; i++) {
-            all_nv12 &= Nv12::suits(io.src[i]);
-            all_rgb32 &= Rgb32::suits(io.src[i]);
-        }
-        if (all_nv12)
-            return launch_point<Stage, Nv12>(context, io, plan, error);
-        if (all_rgb32)
-            return launch_point<Stage, Rgb32>(context, io, plan, error);
-    }
-    return launch_point<Stage, AnyFormat>(context, io, plan, error);
+    return with_layout(io.dst, [&](auto layout) {
+        using Layout = std::conditional_t<Stage::inputs == 0, AnyLayout, decltype(layout)>;
+        for (int i = 0; i < Stage::inputs; i++)
+            if (!has_layout<Layout>(io.src[i]))
+                return launch_point<Stage, AnyLayout>(context, io, plan, error);
+        return launch_point<Stage, Layout>(context, io, plan, error);
+    });
 }
 
 #define SPATE_POINT_KERNEL(name, PlanType, count, stage)                                         \

@@ -1,10 +1,9 @@
 /* Runs of neighbouring pixels in registers, and the ways to move them to and from a surface. */
 #pragma once
 
-#include <type_traits>
-
 #include "core/launch.cuh"
 #include "pixel/luma.h"
+#include "pixel/words.cuh"
 
 template <int Samples, int SampleBytes>
 struct Pixel {
@@ -20,6 +19,8 @@ static spate_status with_pixel(spate_pixel pixel, Function function)
     switch (pixel) {
     case SPATE_PIXEL_1X8:
         return function(Pixel<1, 1>());
+    case SPATE_PIXEL_2X8:
+        return function(Pixel<2, 1>());
     case SPATE_PIXEL_3X8:
         return function(Pixel<3, 1>());
     case SPATE_PIXEL_4X8:
@@ -33,21 +34,15 @@ static spate_status with_pixel(spate_pixel pixel, Function function)
 
 /* Index it only with constants, so that it stays in registers. */
 template <class P, int Length>
-struct Run {
+struct Run : Words<Length * P::bytes / 4> {
     static constexpr int length = Length, words = Length * P::bytes / 4;
-    static constexpr int vector_words = words % 4 == 0 ? 4 : words % 2 == 0 ? 2 : 1;
-    static constexpr int vectors = words / vector_words;
-    using Vector = std::conditional_t<vector_words == 4, uint4,
-                                      std::conditional_t<vector_words == 2, uint2, unsigned>>;
     using Type = P;
-
-    uint32_t word[words];
 
     __device__ uint32_t sample(int index) const
     {
         const int byte = index * P::sample_bytes;
         const unsigned first = byte % 4;
-        return __byte_perm(word[byte / 4], 0,
+        return __byte_perm(this->at[byte / 4], 0,
                            P::sample_bytes == 1 ? 0x4440 | first : 0x4410 + 0x11 * first);
     }
 
@@ -55,24 +50,7 @@ struct Run {
     __device__ void put(int index, uint32_t value)
     {
         const int byte = index * P::sample_bytes;
-        word[byte / 4] |= value << 8 * (byte % 4);
-    }
-
-    __device__ void put_vector(int index, const Vector &vector)
-    {
-        memcpy(&word[index * vector_words], &vector, sizeof(vector));
-    }
-
-    __device__ Vector vector(int index) const
-    {
-        Vector result;
-        memcpy(&result, &word[index * vector_words], sizeof(result));
-        return result;
-    }
-
-    static bool is_aligned(const spate_surface &surface)
-    {
-        return ((uintptr_t)surface.data | (uintptr_t)surface.stride) % sizeof(Vector) == 0;
+        this->at[byte / 4] |= value << 8 * (byte % 4);
     }
 };
 
@@ -82,95 +60,86 @@ static __device__ typename P::Sample *samples_at(const spate_surface &surface, i
     return reinterpret_cast<typename P::Sample *>(spate_surface_row(&surface, y) + x * P::bytes);
 }
 
-/* Whole, aligned runs through plain pointers. */
-struct PointerAccess {
-    template <class R>
-    __device__ R load(const spate_surface &surface, int x, int y) const
-    {
-        const auto *vectors = reinterpret_cast<const typename R::Vector *>(
-            samples_at<typename R::Type>(surface, x, y));
-        R run;
+static __host__ __device__ __forceinline__ int alignment_of(const spate_surface &surface)
+{
+    const uint32_t addresses = (uintptr_t)surface.data | surface.stride | 16;
+    return addresses & -addresses;
+}
+
+template <class P>
+static __device__ __forceinline__ int row_size(const spate_surface &surface)
+{
+    return (P::samples == 2 ? (surface.width + 1) & ~1 : surface.width) * P::bytes;
+}
+
+/* Calls the generic lambda with what load_run() needs to know of the surface. */
+template <class R, class Function>
+static __device__ __forceinline__ auto with_alignment(const spate_surface &surface,
+                                                      Function function)
+{
+    return with_alignment(alignment_of(surface) >= R::vector, function);
+}
+
+/* Pixels outside the row are anything. If `is_aligned`, x is a multiple of the length. */
+template <class R, bool is_aligned>
+static __device__ __forceinline__ R load_run(const spate_surface &surface, int x, int y)
+{
+    using P = typename R::Type;
+    return {load_words<R::words, is_aligned>(rows_below(surface.data, surface.stride, y),
+                                             x * P::bytes, row_size<P>(surface))};
+}
+
+template <class R>
+static __device__ __forceinline__ R load_run(const spate_surface &surface, int x, int y)
+{
+    return with_alignment<R>(
+        surface, [&](auto is_aligned) { return load_run<R, is_aligned>(surface, x, y); });
+}
+
+/* A run that lies whole in the row, with each vector a texel. */
+template <class R>
+static __device__ __forceinline__ R fetch_run(cudaTextureObject_t texture, int x, int y)
+{
+    constexpr int texels = 4 * R::words / R::vector;
+    R run;
 #pragma unroll
-        for (int i = 0; i < R::vectors; i++)
-            run.put_vector(i, __ldca(vectors + i));
-        return run;
+    for (int i = 0; i < texels; i++) {
+        const auto texel = tex2D<Vector<R::vector>>(texture, x / R::length * texels + i, y);
+        memcpy(&run.at[i * R::vector / 4], &texel, sizeof(texel));
+    }
+    return run;
+}
+
+/* From a whole warp, as for store_words(). */
+template <class R>
+static __device__ __forceinline__ void store_run(const spate_surface &surface, int x, int y,
+                                                 const R &run)
+{
+    using P = typename R::Type;
+    store_words<R::words>(rows_below(surface.data, surface.stride, y), x * P::bytes,
+                          row_size<P>(surface), run, alignment_of(surface));
+}
+
+/* A thread for each column of `rows` runs, with a warp's runs side by side. */
+template <int length, int rows = 1>
+struct RunGrid {
+    static constexpr int warps = 4, threads = WARP * warps;
+
+    static Launch shape(const spate_surface &surface)
+    {
+        return {tile_grid(spate_divide_up(surface.width, WARP * length),
+                          spate_divide_up(surface.height, warps * rows)),
+                dim3(WARP, warps)};
     }
 
-    template <class R>
-    __device__ void store(const spate_surface &surface, int x, int y, const R &run) const
+    static __device__ int x()
     {
-        auto *vectors =
-            reinterpret_cast<typename R::Vector *>(samples_at<typename R::Type>(surface, x, y));
-#pragma unroll
-        for (int i = 0; i < R::vectors; i++)
-            vectors[i] = run.vector(i);
-    }
-};
-
-/* The same, but each fetch is one texel of a texture object. */
-struct TextureAccess : PointerAccess {
-    cudaTextureObject_t texture;
-
-    template <class R>
-    __device__ R load(const spate_surface &, int x, int y) const
-    {
-        R run;
-#pragma unroll
-        for (int i = 0; i < R::vectors; i++)
-            run.put_vector(i,
-                           tex2D<typename R::Vector>(texture, x / R::length * R::vectors + i, y));
-        return run;
-    }
-};
-
-/* Any run, a sample at a time: for unaligned frames and the ragged end of a row, past which it
- * reads the reflection and writes nothing. */
-struct SampleAccess {
-    template <class R>
-    __device__ R load(const spate_surface &surface, int x, int y) const
-    {
-        using P = typename R::Type;
-        R run = {};
-#pragma unroll
-        for (int i = 0; i < R::length; i++) {
-            const auto *pixel = samples_at<P>(surface, spate_reflect(x + i, surface.width), y);
-#pragma unroll
-            for (int s = 0; s < P::samples; s++)
-                run.put(i * P::samples + s, pixel[s]);
-        }
-        return run;
+        return (blockIdx.x * WARP + threadIdx.x) * length;
     }
 
-    template <class R>
-    __device__ void store(const spate_surface &surface, int x, int y, const R &run) const
+    static __device__ int top()
     {
-        using P = typename R::Type;
-        auto *samples = samples_at<P>(surface, x, y);
-#pragma unroll
-        for (int i = 0; i < R::length * P::samples; i++)
-            if (x + i / P::samples < surface.width)
-                samples[i] = run.sample(i);
-    }
-};
-
-/* For kernels light enough to hold both: vectors up to `aligned_width`, and samples past it. */
-struct AnyAccess {
-    int aligned_width;
-
-    template <class R>
-    __device__ R load(const spate_surface &surface, int x, int y) const
-    {
-        return x + R::length <= aligned_width ? PointerAccess().load<R>(surface, x, y)
-                                              : SampleAccess().load<R>(surface, x, y);
-    }
-
-    template <class R>
-    __device__ void store(const spate_surface &surface, int x, int y, const R &run) const
-    {
-        if (x + R::length <= aligned_width)
-            PointerAccess().store(surface, x, y, run);
-        else
-            SampleAccess().store(surface, x, y, run);
+        return (tile_row() * warps + threadIdx.y) * rows;
     }
 };
 
@@ -188,5 +157,5 @@ static cudaTextureObject_t texture_for(spate_context *context, const spate_surfa
         return 0;
     const spate_plane plane = {surface.data, surface.stride, (size_t)surface.width * R::Type::bytes,
                                surface.height, SPATE_MEMORY_DEVICE};
-    return spate_cuda_texture_for(context, &plane, R::vector_words);
+    return spate_cuda_texture_for(context, &plane, R::vector / 4);
 }

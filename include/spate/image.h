@@ -26,12 +26,10 @@ typedef enum spate_format {
     SPATE_FORMAT_NV12, /* planes Y and UV, 4:2:0 */
     SPATE_FORMAT_I420, /* planes Y, U and V, 4:2:0 */
     SPATE_FORMAT_P010, /* NV12 with 10 bits at the top of 16 */
-    /* Sobel, Canny, levels and the histogram do not take these three. */
     SPATE_FORMAT_YUY2, /* Y U Y V, 4:2:2 */
     SPATE_FORMAT_UYVY,
     SPATE_FORMAT_AYUV,
-    /* Planes Y, U and V, for copying and for `spatendvi`. */
-    SPATE_FORMAT_I422,
+    SPATE_FORMAT_I422, /* planes Y, U and V */
     SPATE_FORMAT_I444,
 } spate_format;
 

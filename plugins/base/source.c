@@ -306,7 +306,7 @@ static void gst_spate_source_class_init(GstSpateSourceClass *klass)
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
     GstCaps *caps =
         gst_caps_merge(gst_spate_video_caps(SPATE_BIT(SPATE_FORMAT_RGBA)),
-                       gst_spate_video_caps(SPATE_COLOR_FORMATS & ~SPATE_BIT(SPATE_FORMAT_RGBA)));
+                       gst_spate_video_caps(SPATE_ALL_FORMATS & ~SPATE_BIT(SPATE_FORMAT_RGBA)));
     gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
     gst_spate_add_pad(GST_ELEMENT_CLASS(klass), GST_PAD_SRC, caps);
 

@@ -80,7 +80,7 @@ static void gst_spate_waterfall_class_init(GstSpateWaterfallClass *klass)
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_add_pad(element, GST_PAD_SINK, gst_caps_from_string(GST_SPATE_SPECTRA_CAPS));
-    GstCaps *video = gst_spate_video_caps(SPATE_COLOR_FORMATS);
+    GstCaps *video = gst_spate_video_caps(SPATE_ALL_FORMATS);
     gst_caps_set_simple(video, "width", GST_TYPE_INT_RANGE, 1, MAX_SIDE, "height",
                         GST_TYPE_INT_RANGE, 1, MAX_SIDE, NULL);
     gst_spate_add_pad(element, GST_PAD_SRC, video);

@@ -252,8 +252,8 @@ static void gst_spate_heat_class_init(GstSpateHeatClass *klass)
         .title = "Heat conduction",
         .summary = "Takes a picture as a plate's temperature, and plays it diffusing",
         .schema = &schema,
-        .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS}},
-        .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+        .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
+        .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
         .traits = SPATE_MAKES_COLOR,
     };
     gst_spate_class_describe(klass, &op);

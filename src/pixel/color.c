@@ -11,7 +11,6 @@ static spate_color_view view_of(const spate_image *image)
 {
     const spate_format_info *format = spate_format_describe(image->format);
     const int samples = spate_pixel_samples(format->pixel);
-    const bool centred = image->chroma_site == SPATE_CHROMA_SITE_CENTER;
     const float top = (float)((1 << format->depth) - 1);
     spate_color_view view = {
         .format = image->format,
@@ -22,13 +21,17 @@ static spate_color_view view_of(const spate_image *image)
         .shift = spate_luma_scale(image).shift,
         .halved_x = format->halved_x,
         .halved_y = format->halved_y,
+        .alignment = 16,
         .has_alpha = format->alpha,
         .is_rgb = samples >= 3 && !format->yuv,
+        .is_cosited = format->halved_x && image->chroma_site != SPATE_CHROMA_SITE_CENTER,
         .top = top,
         .per_alpha = 1 / top,
-        .before = centred ? 0.25f : 0,
-        .after = centred ? 0.25f : 0.5f,
     };
+
+    for (int i = 0; i < format->planes; i++)
+        view.alignment =
+            spate_min(view.alignment, spate_row_alignment(image->data[i], image->stride[i]));
 
     view.channels[0] = channel_of(image, 0, format->red, samples);
     for (int i = 1; i <= 2; i++)
@@ -72,6 +75,8 @@ spate_color_view spate_color_reader(const spate_image *image)
     const spate_scale scale = spate_luma_scale(image);
     const float unit = (float)(1 << scale.shift), y = 1 / ((float)scale.span * unit);
     view.offset = rgb_scale(rgb_of(y, y, y), -(float)scale.black * unit);
+    view.before = view.is_cosited ? 0 : 0.25f;
+    view.after = view.is_cosited ? 0.5f : 0.25f;
 
     if (spate_format_describe(image->format)->yuv) {
         const spate_rgb k = luma_weights(image);
@@ -93,6 +98,8 @@ spate_color_view spate_color_writer(const spate_image *image)
     const spate_scale scale = spate_luma_scale(image);
     const spate_rgb k = luma_weights(image), luma = rgb_scale(k, (float)scale.span);
     view.offset = rgb_scale(rgb_of(1, 1, 1), (float)scale.black);
+    view.before = view.is_cosited ? 0.125f : 0;
+    view.after = 0.25f - view.before;
 
     if (format->yuv) {
         const float c = chroma_span(scale) / 2;

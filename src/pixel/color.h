@@ -22,10 +22,13 @@ typedef struct spate_color_view {
     int width, height;
     int sample_bytes, shift; /* as in spate_scale */
     int halved_x, halved_y;  /* 1 where channels 1 and 2 are subsampled */
+    int alignment;           /* a power of two that divides the address of every row */
     bool has_alpha, is_rgb;
+    bool is_cosited; /* halved chroma lies on the first of its two pixels */
     float top;       /* the highest level */
     float per_alpha; /* its reciprocal */
-    /* The share of the chroma sample before in an even pixel, and of the one after in an odd. */
+    /* For an input, the share of the chroma sample before in an even pixel, and of the one after in
+     * an odd. For an output, see spate_chroma_mean(). */
     float before, after;
     /* From samples to RGB for an input, and from RGB to levels for an output. */
     float neutral; /* is first taken from an input's chroma */
@@ -82,11 +85,23 @@ SPATE_INLINE uint32_t spate_color_quantize(float value, float span, float black)
     return bits;
 }
 
-/* The colour whose chroma two rows of two pixels share. At an edge, or in 4:2:2, a pixel or a row
- * is given twice. */
-SPATE_INLINE float spate_chroma_mean(float a, float b, float c, float d)
+/* A channel of the colour whose chroma a sample stores, from the sums of two rows in its first
+ * column and to either side. At an edge, or in 4:2:2, a pixel or a row is given twice. The weights
+ * are powers of two, so the products are exact, fused or not. */
+SPATE_INLINE float spate_chroma_mean(float before, float after, float left, float first,
+                                     float right)
 {
-    return spate_mul((a + b) + (c + d), 0.25f);
+    return before * left + (0.25f * first + after * right);
+}
+
+/* spate_color_convert() without the terms that are zero for YUV. `grey` is its first two, and the
+ * chroma is about neutral. */
+SPATE_INLINE spate_rgb spate_color_from_yuv(const spate_color_view *view, float grey, float u,
+                                            float v)
+{
+    const spate_rgb *m = view->matrix;
+    return rgb_of(spate_fma(m[0].b, v, grey), spate_fma(m[1].b, v, spate_fma(m[1].g, u, grey)),
+                  spate_fma(m[2].g, u, grey));
 }
 
 SPATE_INLINE uint8_t *spate_color_pixel_at(const spate_color_view *view, int x, int y)

@@ -12,6 +12,12 @@ typedef struct color_run {
     _Alignas(32) float channels[4][COLOR_RUN];
 } color_run;
 
+/* Two rows of output, which may share their chroma. */
+typedef struct color_rows {
+    color_run runs[2];
+    float left[2][3]; /* what the last write left for the next */
+} color_rows;
+
 SPATE_INLINE spate_rgba run_get(const color_run *run, int i)
 {
     return (spate_rgba){{run->channels[0][i], run->channels[1][i], run->channels[2][i]},
@@ -33,8 +39,9 @@ SPATE_INLINE void run_set_rgb(color_run *run, int i, spate_rgb color)
 void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
                     int count);
 
-/* Writes one or two rows from an even x and y, and overwrites the runs. */
-void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x,
+/* Writes one or two rows from an even x and y, and overwrites the runs. Cosited chroma draws on the
+ * pixel before, so rows are written from the left, through the same `pair`. */
+void write_color_runs(color_rows *restrict pair, int rows, const spate_color_view *view, int x,
                       int y, int count);
 
 #endif

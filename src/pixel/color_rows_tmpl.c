@@ -91,15 +91,6 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
-/* spate_color_convert() without the terms that are zero for YUV. */
-SPATE_INLINE spate_rgb from_yuv(const spate_color_view *view, float luma, float u, float v)
-{
-    const spate_rgb *m = view->matrix;
-    const float grey = spate_fma(m[0].r, luma, view->offset.r);
-    return rgb_of(spate_fma(m[0].b, v, grey), spate_fma(m[1].b, v, spate_fma(m[1].g, u, grey)),
-                  spate_fma(m[2].g, u, grey));
-}
-
 void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
                     int count)
 {
@@ -118,7 +109,9 @@ void read_color_run(color_run *restrict run, const spate_color_view *source, int
     }
     for (int i = 0; view.neutral && i < count; i++) {
         const spate_rgb yuv = run_get(run, i).rgb;
-        run_set_rgb(run, i, from_yuv(&view, yuv.r, yuv.g - view.neutral, yuv.b - view.neutral));
+        const float grey = spate_fma(view.matrix[0].r, yuv.r, view.offset.r);
+        run_set_rgb(run, i,
+                    spate_color_from_yuv(&view, grey, yuv.g - view.neutral, yuv.b - view.neutral));
     }
     for (int i = 0; !view.neutral && i < count; i++)
         run_set_rgb(run, i, rgb_add(view.offset, view.matrix[0].r, run_get(run, i).rgb));
@@ -165,23 +158,32 @@ static void write_levels(const color_run *restrict run, const spate_color_view *
     store_channel(levels, view, index, x, y, count);
 }
 
-static void write_halved_chroma(const color_run *upper, const color_run *lower,
+/* `left` has the sum of the two rows in the column before, and gets that of the last. */
+static void write_halved_chroma(const color_run *upper, const color_run *lower, float left[3],
                                 const spate_color_view *view, int x, int y, int pairs)
 {
+    const float before = view->before, after = view->after;
     color_run means;
     for (int c = 0; c < 3; c++) {
         const float *restrict over = upper->channels[c], *restrict under = lower->channels[c];
-        for (ptrdiff_t i = 0; i < pairs; i++)
-            means.channels[c][i] =
-                spate_chroma_mean(over[2 * i], over[2 * i + 1], under[2 * i], under[2 * i + 1]);
+        float even[COLOR_RUN / 2], odd[1 + COLOR_RUN / 2];
+        odd[0] = x ? left[c] : over[0] + under[0];
+        for (ptrdiff_t i = 0; i < pairs; i++) {
+            even[i] = over[2 * i] + under[2 * i];
+            odd[i + 1] = over[2 * i + 1] + under[2 * i + 1];
+        }
+        for (int i = 0; i < pairs; i++)
+            means.channels[c][i] = spate_chroma_mean(before, after, odd[i], even[i], odd[i + 1]);
+        left[c] = odd[pairs];
     }
     for (int c = 1; c <= 2; c++)
         write_levels(&means, view, c, x / 2, y >> view->halved_y, pairs);
 }
 
-void write_color_runs(color_run *restrict runs, int rows, const spate_color_view *view, int x,
+void write_color_runs(color_rows *restrict pair, int rows, const spate_color_view *view, int x,
                       int y, int count)
 {
+    color_run *runs = pair->runs;
     for (int row = 0; row < rows; row++) {
         color_run *run = &runs[row];
         if (view->pixel == SPATE_PIXEL_4X8) {
@@ -201,13 +203,11 @@ void write_color_runs(color_run *restrict runs, int rows, const spate_color_view
                 store_channel(run->channels[c], view, c, x, y + row, count);
             continue;
         }
-        /* Packed 4:2:2 has room for a whole last pair. */
-        write_levels(run, view, 0, x, y + row,
-                     count + (view->pixel == SPATE_PIXEL_2X8 ? count % 2 : 0));
+        write_levels(run, view, 0, x, y + row, spate_stored_pixels(view->pixel, count));
         for (int c = 1; view->format == SPATE_FORMAT_I444 && c <= 2; c++)
             write_levels(run, view, c, x, y + row, count);
     }
     for (int row = 0; view->halved_x && row < rows; row += 1 + view->halved_y)
-        write_halved_chroma(&runs[row], &runs[view->halved_y ? rows - 1 : row], view, x, y + row,
-                            (count + 1) / 2);
+        write_halved_chroma(&runs[row], &runs[view->halved_y ? rows - 1 : row], pair->left[row],
+                            view, x, y + row, (count + 1) / 2);
 }

@@ -44,7 +44,7 @@ spate_plane spate_image_plane(const spate_image *image, int index)
     const spate_format_info *format = spate_format_describe(image->format);
     const int chroma_samples =
         spate_divide_up(image->width, 1 + format->halved_x) * (format->planes == 2 ? 2 : 1);
-    const int pixels = format->pixel == SPATE_PIXEL_2X8 ? (image->width + 1) & ~1 : image->width;
+    const int pixels = spate_stored_pixels(format->pixel, image->width);
     const int samples = index ? chroma_samples : pixels * spate_pixel_samples(format->pixel);
     return (spate_plane){
         .data = image->data[index],

@@ -13,7 +13,7 @@ typedef enum spate_pixel {
     SPATE_PIXEL_4X8,
     SPATE_PIXEL_1X16,
     SPATE_PIXEL_4X16,
-    SPATE_PIXEL_2X8, /* packed 4:2:2, which luma filters do not take */
+    SPATE_PIXEL_2X8, /* packed 4:2:2 */
 } spate_pixel;
 
 typedef struct spate_format_info {
@@ -30,8 +30,7 @@ typedef struct spate_format_info {
 
 /* Sets of formats, as bits. */
 #define SPATE_FORMATS(first, last) ((2u << SPATE_FORMAT_##last) - (1u << SPATE_FORMAT_##first))
-#define SPATE_LUMA_FORMATS SPATE_FORMATS(GRAY8, P010)
-#define SPATE_COLOR_FORMATS SPATE_FORMATS(GRAY8, AYUV)
+#define SPATE_ALL_FORMATS SPATE_FORMATS(GRAY8, I444)
 
 /* NULL for an unknown format. */
 SPATE_EXTERN const spate_format_info *spate_format_describe(spate_format format);
@@ -59,6 +58,18 @@ SPATE_INLINE int spate_pixel_sample_bytes(spate_pixel pixel)
 SPATE_INLINE int spate_pixel_bytes(spate_pixel pixel)
 {
     return spate_pixel_samples(pixel) * spate_pixel_sample_bytes(pixel);
+}
+
+/* Of a row in memory: packed 4:2:2 has room for a whole last pair. */
+SPATE_INLINE int spate_stored_pixels(spate_pixel pixel, int width)
+{
+    return pixel == SPATE_PIXEL_2X8 ? (width + 1) & ~1 : width;
+}
+
+/* The highest power of two, up to 16, that divides the address of every row. */
+static inline int spate_row_alignment(const void *data, ptrdiff_t stride)
+{
+    return 1 << __builtin_ctzl((uintptr_t)data | (uintptr_t)stride | 16);
 }
 
 SPATE_EXTERN spate_plane spate_image_plane(const spate_image *image, int index);

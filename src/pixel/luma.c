@@ -19,8 +19,12 @@ spate_surface spate_surface_of(const spate_image *image)
         .height = image->height,
         .pixel = format->pixel,
         .extra = format->extra,
+        .is_yuv = format->yuv,
+        .luma = format->red,
     };
-    if (spate_pixel_samples(format->pixel) >= 3) {
+    if (format->yuv) {
+        surface.weights[surface.luma] = 1 << SPATE_LUMA_BITS;
+    } else if (spate_pixel_samples(format->pixel) >= 3) {
         surface.weights[format->red] = RED_WEIGHT;
         surface.weights[format->green] = GREEN_WEIGHT;
         surface.weights[format->blue] = BLUE_WEIGHT;

@@ -15,6 +15,8 @@ typedef struct spate_surface {
     spate_pixel pixel;
     uint16_t weights[4]; /* of a pixel's samples in its luma; they sum to 1 << SPATE_LUMA_BITS */
     int extra;           /* position of the alpha or padding sample in a pixel of four */
+    bool is_yuv;
+    int luma; /* position of Y, in a pixel of YUV */
 } spate_surface;
 
 /* The two sides of a filter from luma to grey. */

@@ -87,6 +87,8 @@ SPATE_INLINE void write_grey_4(const void *restrict grey, const spate_luma_io *i
     uint8_t *restrict row = spate_surface_row(&io->dst, y);
     const int src_extra = io->src.extra, shift = 8 * bytes * io->dst.extra;
     const uint32_t opaque = bytes == 1 ? 0xff : 0xffff;
+    const uint32_t spread = io->dst.is_yuv ? 0x0101 : 0x01010101;
+    const uint32_t neutral = io->dst.is_yuv ? 0x80800000 : 0;
     for (ptrdiff_t x = 0, width = io->dst.width; x < width; x++) {
         uint32_t alpha = opaque;
         if (alpha_bytes == 1) {
@@ -98,7 +100,7 @@ SPATE_INLINE void write_grey_4(const void *restrict grey, const spate_luma_io *i
         }
         const uint32_t level = load_sample(grey, (int)x, bytes);
         if (bytes == 1) {
-            const uint32_t word = level * 0x01010101u ^ (level ^ alpha) << shift;
+            const uint32_t word = (level * spread ^ (level ^ alpha) << shift) | neutral;
             memcpy(row + 4 * x, &word, sizeof(word));
         } else {
             const uint64_t word = level * 0x0001000100010001u ^ (uint64_t)(level ^ alpha) << shift;
@@ -117,9 +119,36 @@ SPATE_INLINE void write_grey_4_any(const void *grey, const spate_luma_io *io, in
         write_grey_4(grey, io, y, bytes, 2);
 }
 
+/* Pixels of packed YUV are `step` bytes long. Whole ones are loaded, which vectorises well. */
+SPATE_INLINE void read_packed_luma(uint8_t *restrict luma, const spate_surface *src, int y,
+                                   int step)
+{
+    const uint8_t *restrict row = spate_surface_row(src, y);
+    for (ptrdiff_t x = 0, width = src->width, shift = 8 * src->luma; x < width; x++) {
+        uint32_t pixel = 0;
+        memcpy(&pixel, row + step * x, (size_t)step);
+        luma[x] = (uint8_t)(pixel >> shift);
+    }
+}
+
+static inline void write_grey_422(const uint8_t *restrict grey, const spate_surface *dst, int y)
+{
+    uint8_t *restrict row = spate_surface_row(dst, y);
+    const ptrdiff_t width = dst->width;
+    const uint16_t place = dst->luma ? 0x100 : 1, neutral = dst->luma ? 0x80 : 0x8000;
+    for (ptrdiff_t x = 0; x < width; x++)
+        memcpy(row + 2 * x, &(uint16_t){(uint16_t)(grey[x] * place | neutral)}, 2);
+    if (width % 2)
+        memcpy(row + 2 * width, row + 2 * width - 2, 2);
+}
+
 static inline void read_luma_row(void *luma, const spate_surface *src, int y)
 {
-    if (src->pixel == SPATE_PIXEL_3X8)
+    if (src->pixel == SPATE_PIXEL_2X8)
+        read_packed_luma(luma, src, y, 2);
+    else if (src->is_yuv)
+        read_packed_luma(luma, src, y, 4);
+    else if (src->pixel == SPATE_PIXEL_3X8)
         read_luma_8(luma, src, y, SPATE_PIXEL_3X8);
     else if (src->pixel == SPATE_PIXEL_4X8)
         read_luma_8(luma, src, y, SPATE_PIXEL_4X8);
@@ -129,7 +158,9 @@ static inline void read_luma_row(void *luma, const spate_surface *src, int y)
 
 static inline void write_grey_row(const void *grey, const spate_luma_io *io, int y)
 {
-    if (io->dst.pixel == SPATE_PIXEL_3X8)
+    if (io->dst.pixel == SPATE_PIXEL_2X8)
+        write_grey_422(grey, &io->dst, y);
+    else if (io->dst.pixel == SPATE_PIXEL_3X8)
         write_grey_3x8(grey, io, y);
     else if (io->dst.pixel == SPATE_PIXEL_4X8)
         write_grey_4_any(grey, io, y, 1);

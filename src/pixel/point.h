@@ -26,7 +26,8 @@ SPATE_INLINE void point_band(const point_job *job, int top, int bottom, int inpu
                              point_run_fn *apply)
 {
     const spate_color_view *dst = &job->io->dst;
-    color_run in[SPATE_MAX_INPUTS], out[2];
+    color_run in[SPATE_MAX_INPUTS];
+    color_rows out;
     for (int y = top; y < bottom; y += 2) {
         const int rows = spate_min(2, bottom - y);
         for (int x = 0; x < dst->width; x += COLOR_RUN) {
@@ -34,9 +35,9 @@ SPATE_INLINE void point_band(const point_job *job, int top, int bottom, int inpu
             for (int row = 0; row < rows; row++) {
                 for (int i = 0; i < inputs; i++)
                     read_color_run(&in[i], &job->io->src[i], x, y + row, count);
-                apply(&out[row], in, job->plan, x, spate_frame_row(job->io, y + row), count);
+                apply(&out.runs[row], in, job->plan, x, spate_frame_row(job->io, y + row), count);
             }
-            write_color_runs(out, rows, dst, x, y, count);
+            write_color_runs(&out, rows, dst, x, y, count);
         }
     }
 }

@@ -50,6 +50,11 @@ SPATE_INLINE spate_rgb rgb_add(spate_rgb x, float k, spate_rgb y)
     return rgb_of(spate_fma(k, y.r, x.r), spate_fma(k, y.g, x.g), spate_fma(k, y.b, x.b));
 }
 
+SPATE_INLINE spate_rgb rgb_sum(spate_rgb x, spate_rgb y)
+{
+    return rgb_of(x.r + y.r, x.g + y.g, x.b + y.b);
+}
+
 SPATE_INLINE spate_rgb rgb_subtract(spate_rgb x, spate_rgb y)
 {
     return rgb_of(x.r - y.r, x.g - y.g, x.b - y.b);

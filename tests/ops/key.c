@@ -41,7 +41,7 @@ Test(key, every_format_matrix_and_range_gives_the_true_subject)
 {
     spate_context *context = open_context(test_params());
     uint32_t seed = 10;
-    for (spate_format format = SPATE_FORMAT_RGB; format <= LAST_COLOR_FORMAT; format++) {
+    for (spate_format format = SPATE_FORMAT_RGB; format <= LAST_FORMAT; format++) {
         for (int coding = 0; coding < (format_has(format, 'U') ? 6 : 2); coding++) {
             for (int is_output = 0; is_output <= 1; is_output++) {
                 canvas tested = canvas_new(format, 320, 180, LAYOUT_ALIGNED);
@@ -129,7 +129,7 @@ Test(key, every_variant_is_within_rounding_of_portable_c)
         check what = {.width = awkward_size(&seed, 451), .height = awkward_size(&seed, 66)};
         spate_format *formats[] = {&what.from, &what.to};
         for (int i = 0; i < 2; i++)
-            *formats[i] = !usual ? FIRST_FORMAT + random_below(&seed, LAST_COLOR_FORMAT)
+            *formats[i] = !usual                   ? FIRST_FORMAT + random_below(&seed, LAST_FORMAT)
                           : random_below(&seed, 2) ? SPATE_FORMAT_NV12
                                                    : SPATE_FORMAT_RGBA + random_below(&seed, 8);
         what.width *= usual ? 4 : 1;

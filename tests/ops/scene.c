@@ -48,7 +48,8 @@ void scene_draw(const scene *self, const spate_image *image, uint32_t *seed)
                 code.red * rgb[0] + (1 - code.red - code.blue) * rgb[1] + code.blue * rgb[2];
             put(image, 'Y', x, y, code.black + code.span * luma);
             put(image, 'A', x, y, code.top);
-            if (format_has(image->format, 'A') || x % 2 == 0) {
+            if (format_has(image->format, 'A') || image->format == SPATE_FORMAT_I444 ||
+                x % 2 == 0) {
                 put(image, 'U', x, y,
                     code.neutral + code.chroma_span * (rgb[2] - luma) / (2 - 2 * code.blue));
                 put(image, 'V', x, y,

@@ -34,7 +34,6 @@ Test(image, each_broken_rule_has_its_own_message)
     BREAK(src.memory = 7, "unknown memory");
     BREAK(src.range = 7, "unknown range");
     BREAK(src.matrix = 7, "unknown matrix");
-    BREAK(src.format = SPATE_FORMAT_YUY2, "src is YUY2, which sobel does not take");
     BREAK(src.reserved[3] = 1, "reserved");
     BREAK(src.width = 0, "src is 0x8");
     BREAK(src.height = 9, "src is 16x9 but dst is 16x8");

@@ -119,9 +119,9 @@ Test(descriptors, an_output_keeps_the_inputs_depth)
 {
     const uint32_t greys = SPATE_BIT(SPATE_FORMAT_GRAY8) | SPATE_BIT(SPATE_FORMAT_GRAY16);
     const spate_op to_grey = {.output = {"dst", SPATE_PICTURE, greys}};
-    const spate_op to_color = {.output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+    const spate_op to_color = {.output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
                                .traits = SPATE_MAKES_COLOR};
-    for (spate_format format = FIRST_FORMAT; format <= LAST_COLOR_FORMAT; format++) {
+    for (spate_format format = FIRST_FORMAT; format <= LAST_FORMAT; format++) {
         const spate_view in = spate_view_of_image(&(spate_image){format, 8, 8});
         const bool is_deep = format_depth(format) > 8;
         cr_assert_eq(spate_op_output(&to_grey, &in, NULL).image.format,

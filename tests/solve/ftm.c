@@ -238,7 +238,7 @@ Test(ftm, drawing_does_not_disturb_the_run_and_suits_any_format)
     spate_ftm_view_params view = spate_ftm_view_defaults();
     view.field = SPATE_FTM_FIELD_FRACTION;
     view.colors = SPATE_COLORS_GREY;
-    for (spate_format format = FIRST_FORMAT; format <= LAST_COLOR_FORMAT; format++) {
+    for (spate_format format = FIRST_FORMAT; format <= LAST_FORMAT; format++) {
         canvas picture = canvas_new(format, 61, 81, format % LAYOUT_COUNT);
         if (test_backend() == SPATE_BACKEND_CUDA && format % 2)
             canvas_to_device(&picture, made.context);

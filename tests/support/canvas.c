@@ -30,6 +30,8 @@ static const struct {
     [SPATE_FORMAT_YUY2] = {"YUY2", 8, {"YUYV"}},
     [SPATE_FORMAT_UYVY] = {"UYVY", 8, {"UYVY"}},
     [SPATE_FORMAT_AYUV] = {"AYUV", 8, {"AYUV"}},
+    [SPATE_FORMAT_I422] = {"Y42B", 8, {"Y", "U", "V"}},
+    [SPATE_FORMAT_I444] = {"Y444", 8, {"Y", "U", "V"}},
 };
 
 uint32_t random_below(uint32_t *seed, uint32_t limit)
@@ -71,14 +73,25 @@ static bool has_pixel_pairs(spate_format format)
     return format == SPATE_FORMAT_YUY2 || format == SPATE_FORMAT_UYVY;
 }
 
+static bool halves_columns(spate_format format, int plane)
+{
+    return (plane > 0 && format != SPATE_FORMAT_I444) || has_pixel_pairs(format);
+}
+
+static bool halves_rows(spate_format format, int plane)
+{
+    return plane > 0 && format != SPATE_FORMAT_I422 && format != SPATE_FORMAT_I444;
+}
+
 static void *address_of(const spate_image *image, char channel, int x, int y)
 {
-    const int plane = plane_of(image->format, channel), halved = plane > 0;
-    const char *order = formats[image->format].planes[plane];
+    const int plane = plane_of(image->format, channel);
+    const char *order = formats[image->format].planes[spate_max(plane, 0)];
     const int pairs = has_pixel_pairs(image->format);
-    const ptrdiff_t index = (x >> (halved | pairs)) * (ptrdiff_t)strlen(order) +
+    const ptrdiff_t index = (x >> halves_columns(image->format, plane)) * (ptrdiff_t)strlen(order) +
                             ((pairs && x % 2 ? strrchr : strchr)(order, channel) - order);
-    return (uint8_t *)image->data[plane] + (y >> halved) * image->stride[plane] +
+    return (uint8_t *)image->data[plane] +
+           (y >> halves_rows(image->format, plane)) * image->stride[plane] +
            index * sample_bytes(image->format);
 }
 
@@ -106,8 +119,8 @@ canvas canvas_new(spate_format format, int width, int height, layout arrangement
     size_t offsets[3] = {0};
     int planes = 0;
     for (; planes < 3 && formats[format].planes[planes]; planes++) {
-        const size_t rows = (size_t)(planes ? (height + 1) / 2 : height);
-        size_t stride = (size_t)(planes || has_pixel_pairs(format) ? (width + 1) / 2 : width) *
+        const size_t rows = (size_t)(halves_rows(format, planes) ? (height + 1) / 2 : height);
+        size_t stride = (size_t)(halves_columns(format, planes) ? (width + 1) / 2 : width) *
                         strlen(formats[format].planes[planes]) * bytes;
         if (arrangement == LAYOUT_SKEWED) {
             stride += 3 * bytes;

@@ -5,8 +5,7 @@
 #include "support/backend.h"
 
 #define FIRST_FORMAT SPATE_FORMAT_GRAY8
-#define LAST_FORMAT SPATE_FORMAT_P010 /* that every filter takes */
-#define LAST_COLOR_FORMAT SPATE_FORMAT_AYUV
+#define LAST_FORMAT SPATE_FORMAT_I444
 
 typedef enum layout {
     LAYOUT_TIGHT,     /* no byte to spare, so that a sanitizer sees any stray access */

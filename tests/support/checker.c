@@ -43,6 +43,8 @@ static canvas run_once(spate_context *context, check what)
     canvas dst = canvas_new(what.to, what.width, what.height, draw_layout(&seed));
     src.image.range = draw_range(&seed);
     dst.image.range = draw_range(&seed);
+    src.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
+    dst.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
     canvas_fill(&src, (pattern)random_below(&seed, PATTERN_COUNT), &seed);
     if (spate_context_backend(context) == SPATE_BACKEND_CUDA) {
         if (random_below(&seed, 3))

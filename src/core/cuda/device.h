@@ -60,11 +60,10 @@ SPATE_EXTERN CUtexObject spate_cuda_texture_for(spate_context *context, const sp
                                                 int texel_words);
 SPATE_EXTERN void spate_cuda_textures_close(spate_cuda *cuda);
 
-/* cuda/core/plane.cu. The second takes planes for which the first holds. */
-SPATE_EXTERN bool spate_cuda_is_vectors(const spate_plane *plane);
-SPATE_EXTERN spate_status spate_cuda_move_vectors(spate_context *context, const spate_plane *from,
-                                                  const spate_plane *to, uint32_t pattern,
-                                                  spate_error *error);
+/* cuda/pixel/plane.cu. Copies a plane of device memory, or with no `from` fills it. */
+SPATE_EXTERN spate_status spate_cuda_move(spate_context *context, const spate_plane *from,
+                                          const spate_plane *to, uint32_t pattern,
+                                          spate_error *error);
 
 /* cuda/core/probe.cu. Fails as unavailable if the build has no code for the current device. */
 SPATE_EXTERN spate_status spate_cuda_check_kernels(spate_context *context, spate_error *error);

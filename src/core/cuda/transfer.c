@@ -245,11 +245,17 @@ static spate_status cuda_end(spate_context *context, spate_status status, spate_
     return leave(cuda, status);
 }
 
+/* Whether a kernel can take it, which counts a row's bytes in an int. */
+static bool is_movable(const spate_plane *plane)
+{
+    return plane->memory == SPATE_MEMORY_DEVICE && plane->row_bytes <= INT32_MAX / 2;
+}
+
 static spate_status cuda_copy(spate_context *context, const spate_plane *src,
                               const spate_plane *dst, spate_error *error)
 {
-    if (spate_cuda_is_vectors(src) && spate_cuda_is_vectors(dst))
-        return spate_cuda_move_vectors(context, src, dst, 0, error);
+    if (is_movable(src) && is_movable(dst))
+        return spate_cuda_move(context, src, dst, 0, error);
     if ((src->stride < 0) == (dst->stride < 0))
         return copy_rows(src, dst, context->cuda->compute, error);
     for (int y = 0; y < dst->rows; y++)
@@ -263,9 +269,9 @@ static spate_status cuda_copy(spate_context *context, const spate_plane *src,
 static spate_status cuda_fill(spate_context *context, const spate_plane *plane, int sample_bytes,
                               unsigned sample, spate_error *error)
 {
-    if (spate_cuda_is_vectors(plane))
-        return spate_cuda_move_vectors(context, NULL, plane,
-                                       sample * (sample_bytes == 1 ? 0x01010101 : 0x10001), error);
+    if (is_movable(plane))
+        return spate_cuda_move(context, NULL, plane,
+                               sample * (sample_bytes == 1 ? 0x01010101 : 0x10001), error);
     const CUdeviceptr base = (CUdeviceptr)spate_plane_base(plane);
     const size_t pitch = spate_plane_pitch(plane), rows = (size_t)plane->rows;
     CUstream stream = context->cuda->compute;

@@ -80,8 +80,8 @@ const spate_op spate_canny_op = {
     .examples = "  spate canny photo.jpg edges.png --low 50 --high 150\n"
                 "  spate canny photos/ edges/ --blur 1.4",
     .schema = &spate_canny_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_LUMA_FORMATS}},
-    .output = {"dst", SPATE_PICTURE, SPATE_LUMA_FORMATS},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .traits = SPATE_READS_LUMA | SPATE_READS_8_BITS | SPATE_HAS_THRESHOLDS | SPATE_MAKES_EDGES,
     .kernels = SPATE_KERNEL_TABLES(canny, "cuda"),
     .run = run,

@@ -119,7 +119,7 @@ const spate_op spate_colormap_op = {
                 "  spate colormap grids/ maps/ --contrast stretch",
     .schema = &spate_colormap_schema,
     .inputs = {{"src", SPATE_ARRAY, SPATE_ALL_TYPES}},
-    .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .traits = SPATE_READS_WINDOWS,
     .kernels = SPATE_KERNEL_TABLES(colormap, "cuda"),
     .run = run,

@@ -62,7 +62,7 @@ const spate_op spate_histogram_op = {
     .examples = "  spate histogram photo.jpg counts.csv\n"
                 "  spate histogram scans/ counts/ --bins 4096 --format npy",
     .schema = &spate_histogram_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_LUMA_FORMATS}},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
     .output = {"counts", SPATE_TABLE, SPATE_BIT(SPATE_TYPE_INT32),
                .fields = (const char *const[]){"count", NULL}},
     .traits = SPATE_READS_LUMA | SPATE_COUNTS_LEVELS,

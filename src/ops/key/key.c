@@ -168,8 +168,8 @@ const spate_op spate_key_op = {
                 "  spate key clip.mp4 transparent.mov --garbage-left 200\n"
                 "  spate key shots/ mattes/ --view matte --key-color '#00b140'",
     .schema = &spate_key_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS}},
-    .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .traits = SPATE_READS_FIELDS | SPATE_HAS_THRESHOLDS,
     .kernels = SPATE_KERNEL_TABLES(key, "cuda"),
     .run = run,

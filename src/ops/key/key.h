@@ -180,6 +180,13 @@ SPATE_INLINE float spate_key_clip(const spate_key_plan *plan, float alpha)
     return spate_saturate(spate_mul(alpha - plan->clip_black, plan->clip_gain));
 }
 
+/* With a shaped matte. Where that is clear there is no colour, so a kernel need not key there. */
+SPATE_INLINE spate_rgba spate_key_shaped(spate_rgb color, float alpha)
+{
+    const spate_rgba subject = {rgb_scale(color, alpha > 0 ? 1 : 0), alpha};
+    return subject;
+}
+
 /* The subject, its inverse, or the matte of either. */
 SPATE_INLINE spate_rgba spate_key_choose(const spate_key_plan *plan, spate_rgba subject,
                                          spate_rgb source)

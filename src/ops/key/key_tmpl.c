@@ -76,8 +76,12 @@ static void present_run(color_run *restrict out, const color_run *restrict sourc
     const spate_key_plan plan = *given;
     if (plan.matte) {
         const uint16_t *matte = plan.matte + (ptrdiff_t)y * plan.src.width + x;
-        for (int i = 0; i < count; i++)
-            out->channels[3][i] = (float)matte[i] * (1.0f / 65535);
+        for (int i = 0; i < count; i++) {
+            const spate_rgba shaped =
+                spate_key_shaped(run_get(out, i).rgb, (float)matte[i] * (1.0f / 65535));
+            run_set_rgb(out, i, shaped.rgb);
+            out->channels[3][i] = shaped.alpha;
+        }
     } else {
         for (int i = 0; i < count; i++)
             out->channels[3][i] = spate_key_clip(&plan, out->channels[3][i]);
@@ -129,15 +133,15 @@ static void key_rows(const spate_key_plan *plan, int y)
         row[column] = spate_key_between(&above[column], &below[column], share);
 
     const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
+    color_rows results[SPATE_KEY_BLOCK / 2];
     for (int x = 0; x < plan->src.width; x += COLOR_RUN) {
         const int count = spate_min(COLOR_RUN, plan->src.width - x);
         node_run nodes;
-        color_run results[2];
         spread_nodes(&nodes, row, plan->per_column, x, count);
         for (int i = 0; i < rows; i++) {
-            key_run(&results[i % 2], &nodes, plan, x, y + i, count);
+            key_run(&results[i / 2].runs[i % 2], &nodes, plan, x, y + i, count);
             if (i % 2 || i == rows - 1)
-                write_color_runs(results, 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
+                write_color_runs(&results[i / 2], 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
         }
     }
 }

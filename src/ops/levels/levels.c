@@ -126,8 +126,8 @@ const spate_op spate_levels_op = {
                 "  spate levels scans/ out/ --mode clahe --clip-limit 3\n"
                 "  spate levels clip.mp4 out.mp4 --mode equalize --smoothing 0.9",
     .schema = &spate_levels_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_LUMA_FORMATS}},
-    .output = {"dst", SPATE_PICTURE, SPATE_LUMA_FORMATS},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .traits = SPATE_COUNTS_LEVELS | SPATE_KEEPS_FORMAT,
     .kernels = SPATE_KERNEL_TABLES(levels, "cuda"),
     .run = run,

@@ -51,13 +51,31 @@ SPATE_INLINE void relight_pixels(void *restrict out, const void *restrict in, in
     }
 }
 
-/* Row y of an RGB dst, from that of src, its luma and the luma that it should have. */
+SPATE_INLINE void replace_luma(uint8_t *restrict out, const uint8_t *restrict in,
+                               const uint8_t *restrict target, const spate_surface *src, int step)
+{
+    const ptrdiff_t width = src->width;
+    for (ptrdiff_t x = 0, shift = 8 * src->luma; x < width; x++) {
+        uint32_t pixel = 0;
+        memcpy(&pixel, in + step * x, (size_t)step);
+        pixel = (pixel & ~(0xffu << shift)) | (uint32_t)target[x] << shift;
+        memcpy(out + step * x, &pixel, (size_t)step);
+    }
+    if (spate_stored_pixels(src->pixel, src->width) > width)
+        memcpy(out + 2 * width, in + 2 * width, 2);
+}
+
+/* Row y of a packed dst, from that of src, its luma and the luma that it should have. */
 static inline void relight_row(const spate_luma_io *io, int y, const void *luma, const void *target)
 {
     void *out = spate_surface_row(&io->dst, y);
     const void *in = spate_surface_row(&io->src, y);
     const int width = io->src.width;
-    if (io->src.pixel == SPATE_PIXEL_3X8)
+    if (io->src.pixel == SPATE_PIXEL_2X8)
+        replace_luma(out, in, target, &io->src, 2);
+    else if (io->src.is_yuv)
+        replace_luma(out, in, target, &io->src, 4);
+    else if (io->src.pixel == SPATE_PIXEL_3X8)
         relight_pixels(out, in, width, luma, target, SPATE_PIXEL_3X8, 0);
     else if (io->src.pixel == SPATE_PIXEL_4X16)
         relight_pixels(out, in, width, luma, target, SPATE_PIXEL_4X16, 0);

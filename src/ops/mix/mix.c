@@ -23,9 +23,9 @@ const spate_op spate_mix_op = {
     .summary = "A dissolve between two pictures of one size",
     .examples = "  spate mix before.jpg both.jpg --second after.jpg --amount 0.3",
     .schema = &spate_mix_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_COLOR_FORMATS},
-               {"second", SPATE_PICTURE, SPATE_COLOR_FORMATS, "The picture to mix in"}},
-    .output = {"dst", SPATE_PICTURE, SPATE_COLOR_FORMATS},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS},
+               {"second", SPATE_PICTURE, SPATE_ALL_FORMATS, "The picture to mix in"}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .kernels = SPATE_KERNEL_TABLES(mix, "cuda"),
     .run = run,
 };

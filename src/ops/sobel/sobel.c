@@ -33,15 +33,17 @@ static spate_sobel_plan make_plan(const spate_sobel_params *params, const spate_
         .x_weight = params->direction == SPATE_DIRECTION_Y ? 0 : 1,
         .y_weight = params->direction == SPATE_DIRECTION_X ? 0 : 1,
         .euclidean = both && params->norm == SPATE_NORM_L2,
-        .gain = (float)(unit * out.span),
-        .binary = params->threshold > 0,
-        .cut = unit > 0 ? (float)(params->threshold / (unit * 255)) : INFINITY,
+        .gain = (float)(unit * out.span) * 0x1p-16f,
         .out = out,
         .in_bytes = spate_pixel_sample_bytes(spate_format_describe(src->format)->pixel),
         .out_bytes = spate_pixel_sample_bytes(spate_format_describe(dst->format)->pixel),
     };
+    if (params->threshold > 0) {
+        plan.gain = 0x1p24f;
+        plan.bias = unit > 0 ? (float)(params->threshold / (unit * 255)) * -0x1p24f : -INFINITY;
+    }
     plan.plain = plan.in_bytes == 1 && plan.out_bytes == 1 && both && !plan.euclidean &&
-                 !plan.binary && plan.gain == 1;
+                 plan.gain == 0x1p-16f;
     return plan;
 }
 
@@ -63,8 +65,8 @@ const spate_op spate_sobel_op = {
                 "  spate sobel photos/ edges/ --norm l2 --scale 0.5\n"
                 "  spate sobel clip.mp4 edges.mp4 --threshold 80",
     .schema = &spate_sobel_schema,
-    .inputs = {{"src", SPATE_PICTURE, SPATE_LUMA_FORMATS}},
-    .output = {"dst", SPATE_PICTURE, SPATE_LUMA_FORMATS},
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS},
     .traits = SPATE_READS_LUMA | SPATE_HAS_THRESHOLDS | SPATE_MAKES_EDGES,
     .kernels = SPATE_KERNEL_TABLES(sobel, "cuda"),
     .run = run,

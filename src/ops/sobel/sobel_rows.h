@@ -17,12 +17,10 @@ SPATE_INLINE void sobel_border(void *grey, const void *const luma[3], int width,
 
 /* The constant arguments take every branch out of the loop. */
 SPATE_INLINE void sobel_interior(void *restrict grey, const void *const luma[3], int width,
-                                 spate_sobel_plan plan, int in_bytes, int out_bytes, bool euclidean,
-                                 bool binary)
+                                 spate_sobel_plan plan, int in_bytes, int out_bytes, bool euclidean)
 {
     const void *above = luma[0], *at = luma[1], *below = luma[2];
     plan.euclidean = euclidean;
-    plan.binary = binary;
     for (int x = 1; x < width - 1; x++) {
         const gradient g = gradient_at(above, at, below, x - 1, x, x + 1, in_bytes);
         store_sample(grey, x, out_bytes, spate_sobel_sample(&plan, (float)g.x, (float)g.y));
@@ -32,14 +30,10 @@ SPATE_INLINE void sobel_interior(void *restrict grey, const void *const luma[3],
 SPATE_INLINE void sobel_by_mode(void *grey, const void *const luma[3], int width,
                                 const spate_sobel_plan *plan, int in_bytes, int out_bytes)
 {
-    if (plan->euclidean && plan->binary)
-        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, true, true);
-    else if (plan->euclidean)
-        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, true, false);
-    else if (plan->binary)
-        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, false, true);
+    if (plan->euclidean)
+        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, true);
     else
-        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, false, false);
+        sobel_interior(grey, luma, width, *plan, in_bytes, out_bytes, false);
 }
 
 static inline void sobel_row(void *grey, const void *const luma[3], int width,
