@@ -6,7 +6,7 @@
 namespace
 {
 
-constexpr int THREADS = 1024, BLOCKS_PER_MULTIPROCESSOR = 2, RUNS_IN_FLIGHT = 2;
+constexpr int THREADS = 1024, RUNS_IN_FLIGHT = 2;
 constexpr int SHARED_BINS = 256;
 
 __global__ void clear_kernel(Items entries, uint32_t *counts)
@@ -17,13 +17,16 @@ __global__ void clear_kernel(Items entries, uint32_t *counts)
         counts[index] = 0;
 }
 
-/* Calls count() with the luma of every pixel in the block's rows of the tile. */
+/* Calls count() with the luma of every pixel in the block's rows of the tile, which `group`
+ * neighbouring blocks share. */
 template <class P, class Count>
-__device__ void visit(const spate_surface &src, const spate_histogram_plan &plan, Count count)
+__device__ void visit(const spate_surface &src, const spate_histogram_plan &plan, int group,
+                      Count count)
 {
     using R = WideRun<P>;
     const int left = blockIdx.y * plan.tile_width, right = left + plan.tile_width;
-    const int share = spate_divide_up(plan.tile_height, gridDim.x), skipped = blockIdx.x * share;
+    const int share = spate_divide_up(plan.tile_height, gridDim.x / group);
+    const int skipped = blockIdx.x / group * share;
     const int top = blockIdx.z * plan.tile_height + skipped;
     const int rows = min(share, plan.tile_height - skipped);
 
@@ -74,7 +77,7 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
 
     constexpr int shift = 8 * (P::sample_bytes - 1);
-    visit<P>(src, plan, [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
+    visit<P>(src, plan, 1, [&](uint32_t luma) { atomicAdd(&copies[luma >> shift][lane], 1); });
     __syncthreads();
 
     /* Reading the frame needed no wait, since clear_kernel had waited. Writing the counts does. */
@@ -89,23 +92,34 @@ __global__ void __launch_bounds__(THREADS)
         atomicAdd(tile_counts(plan) + (threadIdx.x >> (plan.shift - shift)), sum);
 }
 
-/* A thread adds up equal neighbours before it goes to global memory. */
+/* A block counts `window` of the bins, as many as shared memory holds. A thread adds up equal
+ * neighbours first, since a warp's additions to one bin take turns. */
 template <class P>
 __global__ void __launch_bounds__(THREADS)
-    many_bins_kernel(spate_surface src, spate_histogram_plan plan)
+    many_bins_kernel(spate_surface src, spate_histogram_plan plan, unsigned window)
 {
-    begin_kernel();
-    uint32_t *counts = tile_counts(plan), last = 0, repeats = 0;
-    visit<P>(src, plan, [&](uint32_t luma) {
-        if (luma >> plan.shift != last && repeats) {
-            atomicAdd(counts + last, repeats);
-            repeats = 0;
-        }
-        last = luma >> plan.shift;
-        repeats++;
+    extern __shared__ uint32_t counts[];
+    const int group = plan.bins / window, first = blockIdx.x % group * window;
+    for (int bin = threadIdx.x; bin < window; bin += THREADS)
+        counts[bin] = 0;
+    __syncthreads();
+
+    uint32_t last = ~0u, repeats = 0;
+    visit<P>(src, plan, group, [&](uint32_t luma) {
+        const uint32_t bin = (luma >> plan.shift) - first;
+        if (bin != last && last < window)
+            atomicAdd(&counts[last], repeats);
+        repeats = bin == last ? repeats + 1 : 1;
+        last = bin;
     });
-    if (repeats)
-        atomicAdd(counts + last, repeats);
+    if (last < window)
+        atomicAdd(&counts[last], repeats);
+    __syncthreads();
+
+    begin_kernel();
+    for (int bin = threadIdx.x; bin < window; bin += THREADS)
+        if (counts[bin])
+            atomicAdd(tile_counts(plan) + first + bin, counts[bin]);
 }
 
 spate_status count_tiles(spate_context *context, const spate_surface *src,
@@ -116,16 +130,26 @@ spate_status count_tiles(spate_context *context, const spate_surface *src,
     SPATE_TRY(launch(context, clear_kernel, entries.blocks(), Items::block, error, entries,
                      plan->counts));
 
-    const int blocks = spate_clamp(
-        BLOCKS_PER_MULTIPROCESSOR * context->cuda->multiprocessors / tiles, 1, plan->tile_height);
+    const auto grid = [&](int resident, int group) {
+        const int blocks = resident * context->cuda->multiprocessors / (tiles * group);
+        return dim3(group * spate_clamp(blocks, 1, plan->tile_height), plan->tiles, plan->tiles);
+    };
     return with_pixel(src->pixel, [&](auto pixel) {
         using P = decltype(pixel);
-        auto kernel = few_bins_kernel<P>;
         if constexpr (P::sample_bytes == 2)
-            if (plan->bins > SHARED_BINS)
-                kernel = many_bins_kernel<P>;
-        return launch(context, kernel, dim3(blocks, plan->tiles, plan->tiles), THREADS, error, *src,
-                      *plan);
+            if (plan->bins > SHARED_BINS) {
+                size_t bytes = plan->bins * sizeof(uint32_t);
+                while (bytes > (size_t)context->cuda->shared_bytes)
+                    bytes /= 2;
+                const int window = bytes / sizeof(uint32_t);
+                const Launch shape = {grid(window == plan->bins ? 2 : 1, plan->bins / window),
+                                      THREADS, bytes};
+                cudaFuncSetAttribute(many_bins_kernel<P>,
+                                     cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     context->cuda->shared_bytes);
+                return launch(context, many_bins_kernel<P>, shape, error, *src, *plan, window);
+            }
+        return launch(context, few_bins_kernel<P>, grid(2, 1), THREADS, error, *src, *plan);
     });
 }
 

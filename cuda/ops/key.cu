@@ -8,7 +8,7 @@
 namespace
 {
 
-constexpr int WARPS = 4, RESIDENT_BLOCKS = 4, PATCHES = SPATE_KEY_BLOCK / PATCH_HEIGHT;
+constexpr int WARPS = 4, PATCHES = SPATE_KEY_BLOCK / PATCH_HEIGHT;
 static_assert(SPATE_KEY_BLOCK == PATCH_WIDTH, "a node for each patch");
 
 /* The node of each block of a strip in turn. */
@@ -60,8 +60,7 @@ __device__ MatteRows fetch_matte(const spate_key_plan &plan, int x, int y)
         MatteRows matte;
         UNROLLED(row, PATCH_HEIGHT)
             matte.of[row] = load_words<2, is_aligned>(
-                rows_below((uint8_t *)plan.matte, size, min(y + row, plan.src.height - 1)), 2 * x,
-                size);
+                {(uint8_t *)plan.matte, size, min(y + row, plan.src.height - 1)}, 2 * x, size);
         return matte;
     });
 }
@@ -94,7 +93,7 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
     FOR_EACH_PIXEL(row, column) {
         spate_rgba &subject = patch.at[row][column];
         if (options == PLAIN)
-            subject.alpha = spate_mul(subject.alpha, source.at[row][column].alpha);
+            subject.alpha *= source.at[row][column].alpha; /* so that a constant 1 costs nothing */
         else if (is_shaped)
             subject = spate_key_shaped(subject.rgb, scaled_sample<2>(matte.of[row].at[column / 2],
                                                                      column % 2, 1.0f / 65535, 0));
@@ -119,8 +118,13 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
     return patch;
 }
 
+constexpr __host__ __device__ int resident_blocks(Options options)
+{
+    return options == ALL ? 3 : 4;
+}
+
 template <class In, class Out, Options options>
-__global__ void __launch_bounds__(WARP *WARPS, RESIDENT_BLOCKS)
+__global__ void __launch_bounds__(WARP *WARPS, resident_blocks(options))
     key_kernel(const __grid_constant__ spate_key_plan plan, unsigned segments, int height)
 {
     const unsigned strip = blockIdx.x * WARPS + threadIdx.y;
@@ -171,28 +175,34 @@ struct UsualLayout {
     }
 };
 
-spate_status key(spate_context *context, const spate_key_plan *plan, spate_error *error)
+template <class In, class Out, Options options>
+spate_status launch_key(spate_context *context, const spate_key_plan &plan, spate_error *error)
 {
     /* As many strips as the GPU takes at once. */
-    const int segments = segments_across(plan->dst);
-    const int warps = context->cuda->multiprocessors * RESIDENT_BLOCKS * WARPS;
+    const int segments = segments_across(plan.dst);
+    const int warps = context->cuda->multiprocessors * resident_blocks(options) * WARPS;
     const int height =
-        spate_align(spate_divide_up(plan->src.height, max(warps / segments, 1)), SPATE_KEY_BLOCK);
-    const int blocks = spate_divide_up(segments * spate_divide_up(plan->src.height, height), WARPS);
+        spate_align(spate_divide_up(plan.src.height, max(warps / segments, 1)), SPATE_KEY_BLOCK);
+    const int blocks = spate_divide_up(segments * spate_divide_up(plan.src.height, height), WARPS);
+    return launch(context, key_kernel<In, Out, options>, blocks, dim3(WARP, WARPS), error, plan,
+                  segments, height);
+}
 
-    return with_layout(plan->src, [&](auto in) {
+spate_status key(spate_context *context, const spate_key_plan *plan, spate_error *error)
+{
+    const auto launcher = with_layout(plan->src, [&](auto in) {
         using In = decltype(in);
         using Out = UsualLayout<In>;
         const bool is_usual = !plan->clean.format && !plan->background.format && !plan->inverts;
-        auto kernel = key_kernel<AnyLayout, AnyLayout, ALL>;
         if (plan->plain && has_layout<Rgb32>(plan->dst))
-            kernel = key_kernel<In, Rgb32, PLAIN>;
-        else if (is_usual && plan->shows_matte && !plan->matte && has_layout<Grey16>(plan->dst))
-            kernel = key_kernel<In, Grey16, MATTE>;
-        else if (is_usual && !plan->shows_matte && Out::suits(plan->dst))
-            kernel = plan->matte ? key_kernel<In, Out, SHAPED> : key_kernel<In, Out, USUAL>;
-        return launch(context, kernel, blocks, dim3(WARP, WARPS), error, *plan, segments, height);
+            return launch_key<In, Rgb32, PLAIN>;
+        if (is_usual && plan->shows_matte && !plan->matte && has_layout<Grey16>(plan->dst))
+            return launch_key<In, Grey16, MATTE>;
+        if (is_usual && !plan->shows_matte && Out::suits(plan->dst))
+            return plan->matte ? &launch_key<In, Out, SHAPED> : &launch_key<In, Out, USUAL>;
+        return launch_key<AnyLayout, AnyLayout, ALL>;
     });
+    return launcher(context, *plan, error);
 }
 
 } // namespace

@@ -6,41 +6,86 @@
 namespace
 {
 
-constexpr int TABLE_THREADS = 256;
+constexpr int TABLE_THREADS = 256, BLOCK_BINS = 1024, MOST_BLOCKS = 65536 / BLOCK_BINS;
 
-/* A block makes one tile's table, and each thread a stretch of its bins. */
-__global__ void __launch_bounds__(TABLE_THREADS) tables_kernel(spate_levels_plan plan)
+/* What the blocks of one tile's table pass on from a launch to the next. */
+struct Partial {
+    uint32_t totals[MOST_BLOCKS];
+    spate_levels_summary summary;
+};
+
+enum Step {
+    TOTAL = 1,
+    NOTE = 2,
+    ENTER = 4,
+};
+
+/* Each thread takes a few bins. If one block covers a table it takes all the steps at once. */
+__global__ void __launch_bounds__(TABLE_THREADS)
+    tables_kernel(spate_levels_plan plan, Partial *partials, int steps)
 {
     using Scan = cub::BlockScan<uint32_t, TABLE_THREADS>;
     __shared__ Scan::TempStorage storage;
-    __shared__ spate_levels_summary summary;
+    const int bins = plan.histogram.bins, tile = blockIdx.y;
+    const int length = min(bins, BLOCK_BINS) / TABLE_THREADS;
+    const int first = blockIdx.x * BLOCK_BINS + threadIdx.x * length;
+    const uint32_t *counts = plan.histogram.counts + tile * bins;
+    __shared__ spate_levels_summary own_summary;
+    spate_levels_summary *summary = gridDim.x == 1 ? &own_summary : &partials[tile].summary;
     begin_kernel();
-    const int length = plan.histogram.bins / TABLE_THREADS, first = threadIdx.x * length;
-    const uint32_t *counts = plan.histogram.counts + blockIdx.x * plan.histogram.bins;
 
     uint32_t own = 0, before, total;
     for (int bin = first; bin < first + length; bin++)
         own += spate_levels_limited(&plan, counts[bin]);
     Scan(storage).ExclusiveSum(own, before, total);
-    if (threadIdx.x == 0)
-        summary.total = total;
-    for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
-        const uint32_t count = spate_levels_limited(&plan, counts[bin]);
-        spate_levels_note(&plan, &summary, bin, sum, sum + count);
-        sum += count;
+    if (steps == TOTAL) {
+        if (threadIdx.x == 0)
+            partials[tile].totals[blockIdx.x] = total;
+        return;
     }
-    __syncthreads();
+    uint32_t earlier = 0;
+    if (blockIdx.x > 0) {
+        const unsigned lane = threadIdx.x % WARP;
+        for (unsigned block = lane; block < blockIdx.x; block += WARP)
+            earlier += partials[tile].totals[block];
+        for (int apart = 1; apart < WARP; apart *= 2)
+            earlier += __shfl_xor_sync(ALL_LANES, earlier, apart);
+    }
+    before += earlier;
 
-    for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
-        sum += spate_levels_limited(&plan, counts[bin]);
-        spate_levels_enter(&plan, &summary, blockIdx.x, bin, sum);
+    if (steps & NOTE) {
+        if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
+            summary->total = earlier + total;
+        for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
+            const uint32_t count = spate_levels_limited(&plan, counts[bin]);
+            spate_levels_note(&plan, summary, bin, sum, sum + count);
+            sum += count;
+        }
+        __syncthreads();
+    }
+    if (steps & ENTER) {
+        const spate_levels_summary whole = *summary;
+        for (uint32_t bin = first, sum = before; bin < first + length; bin++) {
+            sum += spate_levels_limited(&plan, counts[bin]);
+            spate_levels_enter(&plan, &whole, tile, bin, sum);
+        }
     }
 }
 
 spate_status make_tables(spate_context *context, const spate_levels_plan *plan, spate_error *error)
 {
-    const int tiles = plan->histogram.tiles;
-    return launch(context, tables_kernel, tiles * tiles, TABLE_THREADS, error, *plan);
+    const int tiles = plan->histogram.tiles * plan->histogram.tiles;
+    const dim3 grid(spate_divide_up(plan->histogram.bins, BLOCK_BINS), tiles);
+    SPATE_TRY(spate_buffer_reserve(context, &context->scratch, tiles * sizeof(Partial), error));
+    const auto take = [&](int steps) {
+        return launch(context, tables_kernel, grid, TABLE_THREADS, error, *plan,
+                      static_cast<Partial *>(context->scratch.data), steps);
+    };
+    if (grid.x == 1)
+        return take(NOTE | ENTER);
+    SPATE_TRY(take(TOTAL));
+    SPATE_TRY(take(NOTE));
+    return take(ENTER);
 }
 
 template <class R>

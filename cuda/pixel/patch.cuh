@@ -97,12 +97,11 @@ static __device__ __forceinline__ Words<bytes> level_words(const spate_color_vie
 }
 
 /* Rows below the image repeat its last. */
-static __device__ __forceinline__ uint8_t *plane_row(const spate_color_view &view, int plane, int y)
+static __device__ __forceinline__ Row plane_row(const spate_color_view &view, int plane, int y)
 {
     const spate_channel &channel = view.channels[plane];
     const int last = (view.height - 1) >> (plane ? view.halved_y : 0);
-    return rows_below(plane ? channel.data : channel.data - view.positions[0], channel.stride,
-                      min(y, last));
+    return {plane ? channel.data : channel.data - view.positions[0], channel.stride, min(y, last)};
 }
 
 /* The two rows of a patch, in a plane whose pixels have `bytes` each. */
@@ -129,6 +128,6 @@ struct PatchRows {
         UNROLLED(row, PATCH_HEIGHT)
             if (row == 0 || y + row < view.height)
                 store_words<bytes>(plane_row(view, plane, y + row), x * bytes, width * bytes,
-                                   encode(row), view.alignment, view.is_cosited);
+                                   encode(row), view.is_cosited);
     }
 };

@@ -85,8 +85,8 @@ template <class R, bool is_aligned>
 static __device__ __forceinline__ R load_run(const spate_surface &surface, int x, int y)
 {
     using P = typename R::Type;
-    return {load_words<R::words, is_aligned>(rows_below(surface.data, surface.stride, y),
-                                             x * P::bytes, row_size<P>(surface))};
+    return {load_words<R::words, is_aligned>({surface.data, surface.stride, y}, x * P::bytes,
+                                             row_size<P>(surface))};
 }
 
 template <class R>
@@ -116,8 +116,8 @@ static __device__ __forceinline__ void store_run(const spate_surface &surface, i
                                                  const R &run)
 {
     using P = typename R::Type;
-    store_words<R::words>(rows_below(surface.data, surface.stride, y), x * P::bytes,
-                          row_size<P>(surface), run, alignment_of(surface));
+    store_words<R::words>({surface.data, surface.stride, y}, x * P::bytes, row_size<P>(surface),
+                          run);
 }
 
 /* A thread for each column of `rows` runs, with a warp's runs side by side. */

@@ -156,7 +156,7 @@ struct Interleaved {
             words = {pack_low_halves(at[0], at[1]) << view.shift, pack_low_halves(at[2], at[3])
                                                                       << view.shift};
         store_words(plane_row(view, 1, row), x * bytes, even_width(view) * bytes, words,
-                    view.alignment, view.is_cosited);
+                    view.is_cosited);
     }
 };
 

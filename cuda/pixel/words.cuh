@@ -18,21 +18,34 @@ struct Words {
 };
 
 template <int bytes>
-using Vector =
-    std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, uint32_t>>;
+using Vector = std::conditional_t<
+    bytes == 16, uint4,
+    std::conditional_t<bytes == 8, uint2, std::conditional_t<bytes == 4, uint32_t, uint16_t>>>;
 
-/* A stride fits in an int, but the compiler would spend five instructions on this. */
-static __device__ __forceinline__ uint8_t *rows_below(uint8_t *top, ptrdiff_t stride, int y)
-{
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(top) : "r"(y), "r"((int)stride));
-    __builtin_assume(__isGlobal(top));
-    return top;
-}
+/* Row y of a plane, whose stride fits in an int. A thread's addresses in several rows then cost one
+ * instruction each. */
+struct Row {
+    uint8_t *top;
+    int stride, y;
+
+    __device__ Row(const uint8_t *first, ptrdiff_t step = 0, int row = 0)
+        : top(const_cast<uint8_t *>(first)), stride((int)step), y(row)
+    {
+    }
+
+    __device__ __forceinline__ uint8_t *operator+(int offset) const
+    {
+        uint8_t *address = top + offset;
+        asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(address) : "r"(y), "r"(stride));
+        __builtin_assume(__isGlobal(address));
+        return address;
+    }
+};
 
 /* Bytes outside the row come back as anything. Every access is aligned and holds a byte of the row,
  * so none can fault. If `is_aligned`, the row and the offset are multiples of `unit`. */
 template <int count, bool is_aligned, int unit = Words<count>::vector>
-static __device__ __forceinline__ Words<count> load_words(const uint8_t *row, int offset, int size)
+static __device__ __forceinline__ Words<count> load_words(Row row, int offset, int size)
 {
     const uint8_t *address = row + offset;
     Words<count> words;
@@ -94,41 +107,75 @@ static __device__ __noinline__ void write_staged(uint8_t *address, int first, in
     __syncwarp();
 }
 
+template <class Unit, int count>
+static __device__ __forceinline__ void write_words(uint8_t *address, const Words<count> &words)
+{
+#pragma unroll
+    for (int i = 0; i < 4 * count; i += sizeof(Unit)) {
+        Unit unit;
+        memcpy(&unit, reinterpret_cast<const uint8_t *>(words.at) + i, sizeof(Unit));
+        *reinterpret_cast<Unit *>(address + i) = unit;
+    }
+}
+
+/* Fewer bytes than there are. Unless that is one word, the address is aligned to a word. */
+template <int count>
+static __device__ __forceinline__ void write_first_bytes(uint8_t *address,
+                                                         const Words<count> &words, int bytes)
+{
+    uint32_t last = words.at[0];
+#pragma unroll
+    for (int i = 1; i < count; i++)
+        if (4 * i <= bytes) {
+            reinterpret_cast<uint32_t *>(address)[i - 1] = words.at[i - 1];
+            last = words.at[i];
+        }
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+        if (i < bytes % 4)
+            address[(bytes & ~3) + i] = last >> 8 * i;
+}
+
 /* A whole warp calls this with consecutive parts of one row, in a block that is WARP wide and at
  * most STAGED_WARPS high. Nothing is written past the row, or by the lanes before `first_lane`.
- * `alignment` is a power of two that divides the row's address. */
+ *
+ * Each store of a lane is a write to every sector that the warp covers, so parts that would need
+ * many pass through shared memory instead. */
 template <int count>
-static __device__ __forceinline__ void store_words(uint8_t *row, int offset, int size,
-                                                   const Words<count> &words, int alignment,
-                                                   int first_lane = 0)
+static __device__ __forceinline__ void store_words(Row row, int offset, int size,
+                                                   const Words<count> &words, int first_lane = 0)
 {
     static_assert(count <= STAGED_WORDS);
     constexpr int bytes = 4 * count, unit = Words<count>::vector;
-    const int lane = threadIdx.x, start = offset - lane * bytes;
-    const bool is_inside = start + WARP * bytes <= size;
-    const auto copy_to = [&](uint8_t *address) {
-#pragma unroll
-        for (int i = 0; i < bytes; i += unit) {
-            Vector<unit> vector;
-            memcpy(&vector, &words.at[i / 4], unit);
-            *reinterpret_cast<Vector<unit> *>(address + i) = vector;
-        }
-    };
+    const int lane = threadIdx.x;
+    uint8_t *address = row + offset;
+    const unsigned skew = (uintptr_t)address % unit;
+    const bool is_mine = lane >= first_lane && offset < size, is_whole = offset + bytes <= size;
 
-    /* Three words from each lane would write every sector of memory three times. */
-    if (count % 3 && alignment >= unit && (size % bytes == 0 || is_inside)) {
-        if (lane >= first_lane && offset < size)
-            copy_to(row + offset);
+    if (count == 1 || (count % 3 && skew % (unit / 2) == 0)) {
+        if (is_mine && is_whole && skew == 0) {
+            write_words<Vector<unit>>(address, words);
+        } else if (is_mine && !is_whole) {
+            write_first_bytes(address, words, size - offset);
+        } else if (is_mine && skew % (unit / 2) == 0) {
+            write_words<Vector<unit / 2>>(address, words);
+        } else if (is_mine) {
+            address[0] = words.at[0];
+            *reinterpret_cast<uint16_t *>(address + 1) = words.at[0] >> 8;
+            address[3] = words.at[0] >> 24;
+        }
         return;
     }
     uint32_t *staged = staged_words();
-    copy_to(reinterpret_cast<uint8_t *>(staged + lane * count));
-    if (count == 3 && alignment >= 16 && is_inside && first_lane == 0) {
+    write_words<Vector<unit>>(reinterpret_cast<uint8_t *>(staged + lane * count), words);
+    uint8_t *start = address - lane * bytes;
+    const int left = size - (offset - lane * bytes);
+    if (count == 3 && (uintptr_t)start % 16 == 0 && left >= WARP * bytes && first_lane == 0) {
         __syncwarp();
         if (lane < WARP * bytes / 16)
-            reinterpret_cast<uint4 *>(row + start)[lane] = reinterpret_cast<uint4 *>(staged)[lane];
+            reinterpret_cast<uint4 *>(start)[lane] = reinterpret_cast<uint4 *>(staged)[lane];
         __syncwarp();
     } else {
-        write_staged(row + start, first_lane * bytes, min(size - start, WARP * bytes));
+        write_staged(start, first_lane * bytes, min(left, WARP * bytes));
     }
 }

@@ -120,6 +120,7 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
     context->has_slow_doubles =
         attribute(cuda, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) > 4;
     cuda->multiprocessors = attribute(cuda, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    cuda->shared_bytes = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     cuda->texture_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     cuda->texture_pitch_alignment = attribute(cuda, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
     cuda->texture_max_width = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH);

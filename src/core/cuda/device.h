@@ -26,6 +26,7 @@ typedef struct spate_cuda {
     bool retains_primary, owns_compute;
     CUstream compute, upload, download;
     int multiprocessors;
+    int shared_bytes;    /* the most that a block may ask for */
     bool launches_early; /* see begin_kernel() */
 
     uint64_t calls;     /* begun so far; the first is number 1 */
