@@ -176,6 +176,31 @@ def test_an_animated_picture_is_a_video(extension):
     assert "animated" in copy(name, "one.png")["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    ("options", "orient"),
+    [
+        ("-y 420", lambda frames: frames),
+        ("-d 10 --premultiply --irot 1", lambda frames: np.rot90(frames, 1, (1, 2))),
+        ("--irot 3 --imir 1", lambda frames: np.rot90(frames, 3, (1, 2))[:, :, ::-1]),
+    ],
+)
+def test_an_animated_avif_is_a_video_with_its_alpha(options, orient):
+    frames = np.empty((4, 64, 96, 4), np.uint8)
+    for i, frame in enumerate(frames):
+        frame[...] = 60 * i, 20, 200, 255
+        frame[:16, : 16 * i + 16, 3] = 100
+        Image.fromarray(frame).save(f"{i}.png")
+    Path("in").mkdir()
+    stills = "0.png --duration 3 1.png --duration 1 2.png 3.png"
+    run(*f"avifenc -s 10 --min 0 --max 0 --fps 10 {options} {stills} in/a.avif".split())
+    spate("run", "identity", "in", "out")
+    assert np.allclose(times("out/a.mp4"), [0, 0.1, 0.4, 0.5])
+    expected = orient(frames)
+    for start, first in (0, 0), (0.4, 2):
+        assert copy("in/a.avif", "o.mkv", "--start", start)["warnings"] == []
+        assert abs(pixels("o.mkv", expected.shape[2:0:-1]) - expected[first:]).max() <= 3
+
+
 @pytest.mark.parametrize("extension", ["png", "webp"])
 def test_an_animation_warns_of_the_metadata_that_it_loses(extension):
     first, *rest = (Image.new("RGB", (96, 64), (60 * i, 20, 200)) for i in range(3))

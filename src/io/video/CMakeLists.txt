@@ -8,7 +8,9 @@ add_library(spate-video MODULE
   frames.c
   graph.c
   module.c
+  read/alpha_track.c
   read/apng.c
+  read/boxes.c
   read/crop.c
   read/decoder.c
   read/demuxer.c

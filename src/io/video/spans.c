@@ -84,7 +84,7 @@ span box_child(span parent, const char *type, int skipped, int header)
     return content(found, header, G_MAXUINT64);
 }
 
-span box_of_media(span file, int stream)
+span box_of_track(span file, int index)
 {
-    return box_child(box_child(box_child(file, "moov", 0, 0), "trak", stream, 0), "mdia", 0, 0);
+    return box_child(box_child(file, "moov", 0, 0), "trak", index, 0);
 }

@@ -23,7 +23,6 @@ span box_child(span parent, const char *type, int skipped, int header);
 /* The child's value, or 0. */
 guint64 ebml_number(span parent, guint32 id);
 
-/* The mdia box of a stream. */
-span box_of_media(span file, int stream);
+span box_of_track(span file, int index);
 
 #endif

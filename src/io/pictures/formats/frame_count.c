@@ -71,6 +71,13 @@ static gboolean gif_is_animated(FILE *file)
     }
 }
 
+/* A HEIF may have both a still picture and a sequence. Its major brand says which is meant. */
+static gboolean is_heif_sequence(const char *head)
+{
+    return memcmp(head + 4, "ftypavis", 8) == 0 || memcmp(head + 4, "ftypmsf1", 8) == 0 ||
+           memcmp(head + 4, "ftyphevc", 8) == 0 || memcmp(head + 4, "ftyphevx", 8) == 0;
+}
+
 gboolean file_is_animated(FILE *file)
 {
     char magic[12] = {0};
@@ -80,7 +87,7 @@ gboolean file_is_animated(FILE *file)
     return memcmp(magic, "\x89PNG", 4) == 0 ? png_is_animated(file)
            : memcmp(magic, "GIF8", 4) == 0  ? gif_is_animated(file)
            : is_webp(magic)                 ? webp_is_animated(file)
-                                            : FALSE;
+                                            : is_heif_sequence(magic);
 }
 
 static gboolean file_is_webp(FILE *file)

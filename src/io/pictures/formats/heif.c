@@ -219,9 +219,10 @@ static gboolean read_heif(picture *self, picture_input *input, GError **error)
         !decode(self, input, context, heif_has_compatible_brand(bytes, (int)size, "avif") == 1,
                 error))
         return FALSE;
-    if (heif_has_compatible_brand(bytes, (int)size, "avis") == 1 ||
-        heif_has_compatible_brand(bytes, (int)size, "msf1") == 1)
-        picture_warn(self, "it is animated, and only its still picture was read");
+    if (!file_is_animated(input->file) &&
+        (heif_has_compatible_brand(bytes, (int)size, "avis") == 1 ||
+         heif_has_compatible_brand(bytes, (int)size, "msf1") == 1))
+        picture_warn(self, "it is a still picture, and the sequence beside it is left out");
     return TRUE;
 }
 

@@ -2,8 +2,8 @@
 
 #include <libavutil/intreadwrite.h>
 #include <math.h>
-#include <unistd.h>
 
+#include "io/video/read/boxes.h"
 #include "io/video/spans.h"
 
 enum {
@@ -17,9 +17,6 @@ enum {
     EBML_CROP_RIGHT = 0x54dd,
     EBML_DISPLAY_WIDTH = 0x54b0,
     EBML_DISPLAY_HEIGHT = 0x54ba,
-
-    STSD_HEADER = 8,
-    SAMPLE_ENTRY_HEADER = 78,
 };
 
 static int pixels_in(span video, guint32 id)
@@ -43,13 +40,10 @@ static frame_crop matroska_crop(span file, const AVStream *stream)
     return crop;
 }
 
-static frame_crop quicktime_crop(span file, const AVStream *stream)
+static frame_crop quicktime_crop(const demuxer *file, const AVStream *stream)
 {
-    span at = box_child(box_child(box_of_media(file, stream->index), "minf", 0, 0), "stbl", 0, 0);
-    at = box_child(box_child(at, "stsd", 0, STSD_HEADER), NULL, 0, SAMPLE_ENTRY_HEADER);
-    at = box_child(at, "clap", 0, 0);
     guint8 bytes[32];
-    if (at.end - at.start < 32 || pread(at.file, bytes, sizeof(bytes), at.start) != sizeof(bytes))
+    if (!read_sample_property(file, stream, "clap", bytes, sizeof(bytes)))
         return (frame_crop){0};
     /* Width, height, and the offsets of the centre, each as a fraction. */
     double values[4];
@@ -66,10 +60,9 @@ static frame_crop quicktime_crop(span file, const AVStream *stream)
 
 frame_crop crop_of(const demuxer *file, const AVStream *stream)
 {
-    const span whole = span_of_file(fileno(file->file));
-    const frame_crop crop = demuxer_is(file, "matroska") ? matroska_crop(whole, stream)
-                            : demuxer_is(file, "mov")    ? quicktime_crop(whole, stream)
-                                                         : (frame_crop){0};
+    const frame_crop crop = demuxer_is(file, "matroska")
+                                ? matroska_crop(span_of_file(fileno(file->file)), stream)
+                                : quicktime_crop(file, stream);
     const gboolean fits = (crop.left | crop.top | crop.right | crop.bottom) >= 0 &&
                           crop.left + crop.right < stream->codecpar->width &&
                           crop.top + crop.bottom < stream->codecpar->height;

@@ -8,10 +8,9 @@ static gboolean is_video(const AVStream *stream)
            !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
 }
 
-/* Chooses the main stream. A file may also have a preview, or a few stills larger than its
- * video. */
-static AVStream *main_stream(const AVFormatContext *format)
+AVStream *main_stream(const demuxer *file)
 {
+    const AVFormatContext *format = file->format;
     gint64 most_frames = 0, best_score = -1;
     for (unsigned i = 0; i < format->nb_streams; i++)
         if (is_video(format->streams[i]))
@@ -47,7 +46,7 @@ static gboolean open_file(decoder *self, GError **error)
     if (!(self->file = demuxer_open(self->job, error)))
         return FALSE;
     const AVFormatContext *format = self->file->format;
-    if (!(self->stream = main_stream(format)))
+    if (!(self->stream = self->choose(self->file)))
         return FAIL(error, "it has no video stream");
     track_keys_read(self->file, self->stream);
     for (unsigned i = 0; i < format->nb_streams; i++)
@@ -84,10 +83,11 @@ static gboolean open_codec(decoder *self, GError **error)
     return TRUE;
 }
 
-decoder *decoder_open(const video_job *job, GError **error)
+decoder *decoder_open(const video_job *job, stream_chooser *choose, GError **error)
 {
     decoder *self = g_new0(decoder, 1);
     self->job = job;
+    self->choose = choose;
     self->packet = av_packet_alloc();
     if (open_file(self, error))
         return self;

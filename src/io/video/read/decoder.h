@@ -1,15 +1,21 @@
-/* Decodes a file's main video stream, or fails and says which frames are lost. */
+/* Decodes one of a file's video streams, or fails and says which frames are lost. */
 #ifndef SPATE_IO_VIDEO_READ_DECODER_H
 #define SPATE_IO_VIDEO_READ_DECODER_H
 
 #include "io/video/read/demuxer.h"
 
+typedef AVStream *stream_chooser(const demuxer *file);
+
+/* A file may also have a preview, or a few stills larger than its video. */
+stream_chooser main_stream;
+
 typedef struct decoder {
     demuxer *file;
     AVStream *stream;
+    const video_job *job;
 
     /* Private. */
-    const video_job *job;
+    stream_chooser *choose;
     AVCodecContext *codec;
     AVPacket *packet;
     error_log log;
@@ -19,7 +25,7 @@ typedef struct decoder {
     gboolean has_key;
 } decoder;
 
-decoder *decoder_open(const video_job *job, GError **error);
+decoder *decoder_open(const video_job *job, stream_chooser *choose, GError **error);
 void decoder_free(decoder *self);
 
 /* Reads a decodable frame at or before this time, or else the file's first frame. */

@@ -2,6 +2,7 @@
 
 #include <libavutil/display.h>
 
+#include "io/video/read/boxes.h"
 #include "io/video/write/codecs.h"
 
 static gboolean read_picture(reader *self, GError **error)
@@ -27,8 +28,10 @@ static gboolean read_any(reader *self, GError **error)
         self->decoded = g_steal_pointer(&self->following);
         return TRUE;
     }
-    return self->video ? decoder_read(self->video, self->decoded, error)
-                       : read_picture(self, error);
+    if (!self->video)
+        return read_picture(self, error);
+    return decoder_read(self->video, self->decoded, error) &&
+           alpha_track_merge(&self->alpha, self->decoded, self->time_base, error);
 }
 
 /* Compares with some slack, because containers round their times. */
@@ -47,8 +50,10 @@ static gboolean find_first(reader *self, GError **error)
     self->end =
         job->duration > 0 ? MAX(start, zero) + llround(job->duration * AV_TIME_BASE) : INT64_MAX;
     g_autoptr(GError) failure = NULL;
-    gboolean has_frame = self->video ? decoder_start(self->video, start, self->decoded, &failure)
-                                     : read_picture(self, &failure);
+    gboolean has_frame =
+        self->video ? decoder_start(self->video, start, self->decoded, &failure) &&
+                          alpha_track_merge(&self->alpha, self->decoded, self->time_base, &failure)
+                    : read_picture(self, &failure);
     const gboolean has_any = has_frame;
     g_autoptr(AVFrame) showing = av_frame_alloc();
     while (has_frame && is_before(self, start)) {
@@ -90,6 +95,9 @@ static void choose_turn(reader *self)
     const int32_t *matrix = own ? (const int32_t *)own->data
                                 : (const int32_t *)stream_side_data(
                                       self->video->stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
+    int32_t of_heif[9];
+    if (read_heif_turn(self->video->file, self->video->stream, of_heif))
+        matrix = of_heif;
     if (!matrix)
         return;
     static const char *const turns[2][2][2] = {
@@ -234,7 +242,8 @@ static gboolean describe_frames(reader *self, GError **error)
 static gboolean open_source(reader *self, GError **error)
 {
     const video_job *job = self->job;
-    if (job->input && !(self->video = decoder_open(job, error)))
+    if (job->input && (!(self->video = decoder_open(job, main_stream, error)) ||
+                       !alpha_track_open(&self->alpha, self->video, error)))
         return FALSE;
     self->time_base = self->video ? self->video->stream->time_base
                                   : (AVRational){job->per_seconds, job->ticks_per_second};
@@ -275,6 +284,8 @@ void reader_free(reader *self)
         gst_buffer_pool_set_active(self->pool, FALSE);
     gst_clear_object(&self->pool);
     graph_clear(&self->converter);
+    alpha_track_clear(&self->alpha);
+    captions_free(self->captions);
     av_frame_free(&self->first);
     av_frame_free(&self->decoded);
     av_frame_free(&self->converted);

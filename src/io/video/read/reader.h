@@ -4,9 +4,8 @@
 #define SPATE_IO_VIDEO_READ_READER_H
 
 #include "io/video/frames.h"
-#include "io/video/graph.h"
+#include "io/video/read/alpha_track.h"
 #include "io/video/read/crop.h"
-#include "io/video/read/decoder.h"
 
 /* A frame that lasts longer than this counts as held, as in a screen recording. An excerpt may
  * begin or end in the middle of it. */
@@ -26,6 +25,7 @@ typedef struct reader {
     /* Private. */
     const video_job *job;
     video_result *result;
+    alpha_track alpha;
     frame_crop crop;
     const char *turn;
     gboolean is_transposed, is_interlaced, is_top_first, has_warned_of_size;

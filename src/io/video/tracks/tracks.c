@@ -1,5 +1,6 @@
 #include "io/video/tracks/tracks.h"
 
+#include "io/video/read/boxes.h"
 #include "io/video/write/codecs.h"
 #include "io/video/write/tags.h"
 
@@ -112,10 +113,11 @@ static gboolean open_all(tracks *self, int video, GError **error)
     self->count = self->file->stream_count;
     self->each = g_new0(track, self->count);
     self->has_ended = TRUE;
+    const AVStream *alpha = alpha_stream(self->file);
     for (int i = 0; i < self->count; i++) {
         track *one = &self->each[i];
         *one = (track){self->file, self->result, format->streams[i], .part = self->part};
-        if (i != video && !open_track(one, error))
+        if (i != video && one->in != alpha && !open_track(one, error))
             return FALSE;
         if (one->out)
             tags_copy_stream(self->result, one->out, one->in);

@@ -1,0 +1,18 @@
+/* What the tracks of an MP4, a MOV or an animated AVIF say that FFmpeg does not read. */
+#ifndef SPATE_IO_VIDEO_READ_BOXES_H
+#define SPATE_IO_VIDEO_READ_BOXES_H
+
+#include "io/video/read/demuxer.h"
+
+/* Reads the start of a box in the stream's sample entry. Returns FALSE if there is no such box. */
+gboolean read_sample_property(const demuxer *file, const AVStream *stream, const char *type,
+                              void *bytes, size_t size);
+
+/* Makes a display matrix from HEIF's irot and imir. Returns FALSE if there is neither. */
+gboolean read_heif_turn(const demuxer *file, const AVStream *stream, int32_t matrix[9]);
+
+/* The stream that is another's alpha, or NULL. */
+AVStream *alpha_stream(const demuxer *file);
+gboolean is_premultiplied(const demuxer *file, const AVStream *color);
+
+#endif
