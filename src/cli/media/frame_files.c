@@ -125,7 +125,24 @@ static gboolean read_numbered(frame_files *self, const char *path, GError **erro
     return picture_to_srgb(frame, error);
 }
 
-gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error)
+/* FFmpeg reads and writes the density of a PNG or JPEG as a pixel's width and height, though it is
+ * their inverse. It is what makes and plays such frames, so a density with no unit follows it. */
+static gboolean inverts_density(file_type type)
+{
+    return type == FILE_PNG || type == FILE_JPEG;
+}
+
+static void read_aspect(video_picture *frame, resolution density, const char *path)
+{
+    double aspect = density.unit ? density.y / density.x : 1;
+    if (density.unit == RESOLUTION_RATIO && inverts_density(file_type_of(file_extension(path))))
+        aspect = 1 / aspect;
+    /* Densities are rounded, and EXR's aspect is a float. */
+    if (fabs(aspect - 1) > 0.005 && aspect > 0.1 && aspect < 10)
+        gst_util_double_to_fraction(aspect, &frame->pixel_width, &frame->pixel_height);
+}
+
+gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GError **error)
 {
     frame_files *self = data;
     picture_clear(&self->current);
@@ -144,32 +161,24 @@ gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError 
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
+        if (!inherits(self))
+            read_aspect(frame, self->current.metadata.resolution, path);
     }
-    *frame = self->current.image;
+    frame->image = self->current.image;
     if (inherits(self)) {
         picture *source = g_memdup2(&self->current, sizeof(picture));
         source->image.data[0] = NULL;
-        self->current = (picture){*frame};
+        self->current = (picture){frame->image};
         g_async_queue_push(self->sources, source);
     }
     return TRUE;
 }
 
-/* Stores the pixel aspect in TIFF and EXR only. Programs disagree on which way up it is in PNG and
- * JPEG. */
-static void keep_aspect(task *job, picture *result, const video_picture *made)
+static void write_aspect(picture *result, const video_picture *made, file_type type)
 {
-    if (made->pixel_width == made->pixel_height)
-        return;
-    if (job->output_type == FILE_TIFF || job->output_type == FILE_EXR) {
-        metadata_set_resolution(&result->metadata, made->pixel_height, made->pixel_width,
-                                RESOLUTION_RATIO);
-        return;
-    }
-    g_autofree char *warning =
-        g_strdup_printf("its pixels have an aspect of %d:%d, which only a .tif or .exr keeps",
-                        made->pixel_width, made->pixel_height);
-    task_warn(job, warning);
+    const int width = made->pixel_width, height = made->pixel_height;
+    metadata_set_resolution(&result->metadata, inverts_density(type) ? width : height,
+                            inverts_density(type) ? height : width, RESOLUTION_RATIO);
 }
 
 gboolean frame_files_write(void *data, const video_picture *made, GError **error)
@@ -185,7 +194,7 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
         picture_inherit(&result, source);
         free_source(source);
     }
-    keep_aspect(job, &result, made);
+    write_aspect(&result, made, job->output_type);
     if (!video_color_to_srgb(&result, &made->color, error))
         return FALSE;
     if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {

@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(frame_files, frame_files_clear)
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error);
 
 /* The callbacks of a video_host, whose data is a frame_files. */
-gboolean frame_files_read(void *data, spate_image *frame, gint64 *ticks, GError **error);
+gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GError **error);
 gboolean frame_files_write(void *data, const video_picture *made, GError **error);
 
 /* 29.97 and the like stand for NTSC's rates. */

@@ -62,12 +62,12 @@ typedef enum video_alpha {
 
 #define ALPHA_ADVICE "a .mov, .mkv or .webm keeps it, with no --codec or one that has alpha"
 
-/* A frame of a result that is pictures. */
+/* A frame that is read or written as a picture. Reading uses only its image and aspect. */
 typedef struct video_picture {
     spate_image image;
     gboolean has_alpha;
     GstVideoColorimetry color;
-    int pixel_width, pixel_height; /* as a ratio */
+    int pixel_width, pixel_height; /* as a ratio, or 0 if unknown */
 } video_picture;
 
 /* A job's callbacks, called from any of the pipeline's threads. Only the first three are
@@ -79,7 +79,7 @@ typedef struct video_host {
     gboolean (*interrupted)(void);
     /* For frames that are pictures. A frame is valid until the next call. FALSE with no error is
      * the end. */
-    gboolean (*read_picture)(void *data, spate_image *frame, gint64 *ticks, GError **error);
+    gboolean (*read_picture)(void *data, video_picture *frame, gint64 *ticks, GError **error);
     gboolean (*write_picture)(void *data, const video_picture *frame, GError **error);
 } video_host;
 

@@ -8,12 +8,14 @@
 static gboolean read_picture(reader *self, GError **error)
 {
     const video_host *host = &self->job->host;
-    spate_image image = {0};
+    video_picture given = {0};
     gint64 ticks = 0;
-    if (!host->read_picture(host->data, &image, &ticks, error))
+    if (!host->read_picture(host->data, &given, &ticks, error))
         return FALSE;
-    if (!frame_from_image(self->decoded, &image))
-        return FAIL(error, "out of memory for %dx%d pixels", image.width, image.height);
+    if (!frame_from_image(self->decoded, &given.image))
+        return FAIL(error, "out of memory for %dx%d pixels", given.image.width, given.image.height);
+    self->decoded->sample_aspect_ratio =
+        (AVRational){given.pixel_width, MAX(given.pixel_height, 1)};
     self->decoded->pts = self->next_picture;
     self->next_picture += FRAME_DURATION(self->decoded) = MAX(ticks, 1);
     return TRUE;
@@ -142,7 +144,10 @@ static void read_geometry(reader *self)
  * only rounding. */
 static double stretch_of(const reader *self, const AVFrame *frame)
 {
-    const AVRational own = frame->sample_aspect_ratio, first = self->first->sample_aspect_ratio;
+    const AVRational own = frame->sample_aspect_ratio;
+    /* With no aspect from the first frame or from the container, the result's pixels are square. */
+    const AVRational first =
+        self->aspect.num ? self->first->sample_aspect_ratio : (AVRational){1, 1};
     const double stretch = own.num && first.num ? av_q2d(own) / av_q2d(first) : 1;
     return fabs(stretch - 1) < 0.03 ? 1 : CLAMP(stretch, 0.25, 4);
 }
@@ -254,6 +259,7 @@ static gboolean open_source(reader *self, GError **error)
         self->first->format = job->needs.format;
     self->is_interlaced = frame_fields(self->first).is_interlaced;
     self->is_top_first = frame_fields(self->first).is_top_first;
+    self->aspect = self->first->sample_aspect_ratio;
     if (self->video)
         read_geometry(self);
     else
