@@ -4,7 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from clips import HLG, PQ, X264, copy, ffmpeg, flat, pattern, pixels, probe, streams, tags, tone
+from clips import (
+    HLG,
+    PQ,
+    X264,
+    copy,
+    decoded,
+    ffmpeg,
+    flat,
+    pattern,
+    pixels,
+    probe,
+    streams,
+    tags,
+    times,
+    tone,
+)
 from PIL import Image
 
 from support import load, run, spate
@@ -183,11 +198,63 @@ def test_a_background_keeps_its_shape_behind_wide_pixels():
     assert (white.sum(0).max(), white.sum(1).max()) == (32, 16)
 
 
-@pytest.mark.parametrize("out", ["o.tif", "o.exr"])
-def test_a_picture_of_a_frame_keeps_its_pixel_aspect(out):
-    copy(ffmpeg(f"{pattern(0.04)} -vf setsar=4/3 {X264} in.mp4"), out)
-    assert streams(out)[0]["sample_aspect_ratio"] == "4:3"
-    assert "aspect of 4:3" in copy("in.mp4", "o.png")["warnings"][0]
+@pytest.mark.parametrize("out", [".tif", ".exr", ".png", ".jpg", ".webp"])
+def test_numbered_pictures_keep_their_pixel_aspect(out):
+    clip = ffmpeg(f"{pattern(0.08)} -vf setsar=32/27 {X264} in.mp4")
+    assert not any("aspect" in line for line in copy(clip, f"f%d{out}")["warnings"])
+    if out != ".webp":  # where it is in the EXIF, which FFmpeg does not read
+        assert streams(f"f1{out}")[0]["sample_aspect_ratio"] == "32:27"
+    copy(f"f%d{out}", "back.mp4")
+    assert streams("back.mp4")[0]["sample_aspect_ratio"] == "32:27"
+
+
+def test_a_pixel_aspect_that_only_later_frames_state():
+    parts = (
+        ffmpeg(f"{pattern(0.2)} {X264} -vf setsar={sar} a.h264").read_bytes() for sar in (0, 2)
+    )
+    Path("in.h264").write_bytes(b"".join(parts))
+    assert copy("in.h264", "o.mp4")["width"] == 192
+
+
+def with_captions(name, frames=30):
+    """H.264 in which frames from the third on have a pair of letters, and padding."""
+    clip = ffmpeg(f"{pattern(frames / 30, rate=30)} {X264} -g 1 -x264-params aud=1 a.h264")
+    delimiter = b"\0\0\0\1\x09\x10"
+    commands = [b"\x94\x25", b"\x94\xad", *[b"\xc1\xc2", b"\x43\xc4"] * 8, b"\x94\xad"]
+    units = []
+    for unit, pair in zip(
+        clip.read_bytes().split(delimiter)[1:],
+        [None] * 2 + commands + [b"\x80\x80"] * frames,
+        strict=False,
+    ):
+        data = b"\xb5\0\x31GA94\3\x54\xff\xfc" + (pair or b"") + b"\xfa\0\0" * 19 + b"\xff"
+        sei = b"\0\0\1\6\4" + bytes([len(data)]) + data + b"\x80"
+        units.append(delimiter + (sei if pair else b"") + unit)
+    Path("a.h264").write_bytes(b"".join(units))
+    return ffmpeg(f"-r 30 -i a.h264 -c copy {name}")
+
+
+def caption_bytes(path):
+    return decoded(f"movie={path}[out0+subcc]", "-f lavfi", "-map 0:s -c copy -f data")
+
+
+@pytest.mark.parametrize("out", ["h264.mp4", "hevc.mkv"])
+def test_closed_captions_within_frames(out):
+    clip = with_captions("in.mp4")
+    assert copy(clip, out, "--codec", Path(out).stem)["warnings"] == []
+    assert caption_bytes(out) == caption_bytes(clip) and len(caption_bytes(out)) == 28 * 60
+    assert np.allclose(times(out), times(clip), atol=1e-3)
+
+
+def test_closed_captions_outlive_dropped_frames_or_stop_the_command():
+    clip = with_captions("in.mp4")
+    spate("run", "videorate ! video/x-raw,framerate=10/1", clip, "o.mp4")
+    letters = b"\xfc\xc1\xc2\xfc\x43\xc4" * 8
+    assert letters in caption_bytes("o.mp4").replace(b"\xfa\0\0", b"")
+    assert "closed captions" in spate("levels", clip, "o.webm", check=False).stderr
+    assert not Path("o.webm").exists()
+    copy(clip, "o.webm", "--strip-metadata")
+    copy(clip, "o.webm", "--start", 0.8)  # where there is only padding
 
 
 MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"

@@ -5,6 +5,7 @@ endif()
 
 add_library(spate-video MODULE
   av.c
+  captions.c
   frames.c
   graph.c
   module.c

@@ -274,6 +274,7 @@ reader *reader_open(const video_job *job, const GstCaps *accepted, gboolean keep
     reader *self = g_new(reader, 1);
     *self = (reader){.job = job,
                      .result = result,
+                     .captions = captions_new(),
                      .turn = "",
                      .decoded = av_frame_alloc(),
                      .converted = av_frame_alloc()};
@@ -418,6 +419,9 @@ static gboolean feed_converter(reader *self, GError **error)
             return FALSE;
     }
     show_progress(self);
+    if (self->holds_frame && self->job->output)
+        captions_add(self->captions, self->decoded,
+                     to_micros(self->decoded->pts - self->origin, self->time_base));
     self->holds_frame = FALSE;
     return graph_push(&self->converter, self->decoded, error);
 }

@@ -3,6 +3,7 @@
 #ifndef SPATE_IO_VIDEO_READ_READER_H
 #define SPATE_IO_VIDEO_READ_READER_H
 
+#include "io/video/captions.h"
 #include "io/video/frames.h"
 #include "io/video/read/alpha_track.h"
 #include "io/video/read/crop.h"
@@ -21,6 +22,7 @@ typedef struct reader {
     gboolean is_cut_at_end; /* set at the end if a frame lay past `end` */
     GstClockTime reached;   /* the end of the last frame that it gave */
     GstVideoInfo info;
+    captions *captions; /* for the encoder to take */
 
     /* Private. */
     const video_job *job;

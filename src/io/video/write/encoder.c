@@ -65,8 +65,6 @@ static void warn_of_losses(const video_job *job, const codec_choice *choice,
         host_warn(job, "Y4M cannot say that it is HDR");
     if (av_frame_get_side_data(original, AV_FRAME_DATA_DYNAMIC_HDR_PLUS))
         host_warn(job, "its HDR10+ data is left out, since it describes the frames as they were");
-    if (av_frame_get_side_data(original, AV_FRAME_DATA_A53_CC))
-        host_warn(job, "the closed captions within its frames are left out");
 }
 
 static void fit_spec(const video_job *job, const codec_choice *choice, const AVFrame *original,
@@ -185,6 +183,16 @@ static gboolean write_last(encoder *self, GError **error)
            muxer_write(self->file, self->stream, packet, base, error);
 }
 
+static gboolean embed_captions(encoder *self, AVPacket *packet, GError **error)
+{
+    const gint64 time = to_micros(packet->pts, self->codec->time_base);
+    return !self->source ||
+           captions_embed(self->source->captions, time, self->codec->codec_id, packet) ||
+           self->job->encoding.strips_metadata ||
+           FAIL(error, "it has closed captions, which only --codec h264 and hevc hold; "
+                       "--strip-metadata lets them go");
+}
+
 static gboolean write_packet(encoder *self, AVPacket *packet, GError **error)
 {
     for (guint i = 0; i < self->timings->len; i++) {
@@ -194,6 +202,8 @@ static gboolean write_packet(encoder *self, AVPacket *packet, GError **error)
             break;
         }
     }
+    if (!embed_captions(self, packet, error))
+        return FALSE;
     const gboolean is_written = !self->last || write_last(self, error);
     self->last = av_packet_clone(packet);
     return is_written;
