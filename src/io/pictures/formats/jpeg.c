@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <setjmp.h>
-#include <unistd.h>
 
 #include "io/pictures/color/color.h"
 #include "io/pictures/formats/jpeg_markers.h"
@@ -13,14 +12,18 @@ enum {
     MAX_SCANS = 100,
     /* A scan is damaged if it has this many zeros in a row, and this many bytes left over. */
     HOLE_BYTES = 16,
+    /* This many zeros are damage by themselves, if zeros_mean_noise(). */
+    NOISE_BYTES = 32,
 };
 
 typedef struct jpeg_state {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
     GError **error;
-    FILE *file;
-    off_t unsearched; /* where has_hole() resumes; 0 while the header is read */
+    const guint8 *end;        /* of the file */
+    const guint8 *unsearched; /* for zeros; NULL while the header is read */
+    int scan;                 /* that `unsearched` lies in */
+    gboolean has_zeros;
 } jpeg_state;
 
 static void on_error(j_common_ptr codec)
@@ -36,28 +39,52 @@ static void on_error(j_common_ptr codec)
     longjmp(state->escape, 1);
 }
 
-static off_t position_of(j_decompress_ptr codec)
+static const guint8 *position_of(j_decompress_ptr codec)
 {
-    return ftello(((jpeg_state *)codec->err)->file) - (off_t)codec->src->bytes_in_buffer;
+    /* Past the end, libjpeg reads an end marker of its own. */
+    const jpeg_state *state = (jpeg_state *)codec->err;
+    const guint8 *next = codec->src->next_input_byte;
+    return next + codec->src->bytes_in_buffer == state->end ? next : state->end;
 }
 
-/* Whether a run of zeros put the decoder out of step, so that it left spare bytes. Either sign
- * alone is harmless: some cameras leave spare bytes, and a flat picture may have a run of zeros. */
-static gboolean has_hole(jpeg_state *state, off_t end, int spare)
+/* Zero bits repeat a Huffman table's first symbol. If that ends a block, they are a flat area. If
+ * not, they give dozens of frequencies in a row the same negative value, as no picture does. */
+static gboolean zeros_mean_noise(j_decompress_ptr codec)
 {
-    if (!state->unsearched || spare < HOLE_BYTES)
+    if (codec->arith_code || (codec->progressive_mode && (codec->Ah || codec->Se - codec->Ss < 32)))
         return FALSE;
-    guint8 bytes[1 << 14];
-    int run = 0;
-    for (off_t at = state->unsearched; at < end; at += (off_t)sizeof(bytes)) {
-        const ssize_t size =
-            pread(fileno(state->file), bytes, MIN(sizeof(bytes), (size_t)(end - at)), at);
-        for (ssize_t i = 0; i < size; i++)
-            if ((run = bytes[i] ? 0 : run + 1) == HOLE_BYTES)
-                return TRUE;
+    for (int i = 0; i < codec->comps_in_scan; i++) {
+        const int number = codec->cur_comp_info[i]->ac_tbl_no;
+        const JHUFF_TBL *table = number < NUM_HUFF_TBLS ? codec->ac_huff_tbl_ptrs[number] : NULL;
+        if (table && table->huffval[0] & 15)
+            return TRUE;
     }
-    state->unsearched = end + spare;
     return FALSE;
+}
+
+/* Searches the scan's data for zeros, as far as it is decoded; `spare` bytes then follow it. Fails
+ * if the zeros are noise, or put the decoder out of step. Either sign of that is harmless alone:
+ * some cameras leave spare bytes, and a flat picture may have a run of zeros. */
+static void check_scan(j_decompress_ptr codec, const guint8 *decoded_to, int spare)
+{
+    static const guint8 zeros[NOISE_BYTES];
+    jpeg_state *state = (jpeg_state *)codec->err;
+    if (state->scan != codec->input_scan_number)
+        state->unsearched = decoded_to;
+    state->scan = codec->input_scan_number;
+    if (!state->unsearched)
+        return;
+    const size_t size = (size_t)MAX(decoded_to - state->unsearched, 0);
+    const gboolean has_zeros = memmem(state->unsearched, size, zeros, HOLE_BYTES) != NULL;
+    state->has_zeros |= has_zeros;
+    if ((state->has_zeros && spare >= HOLE_BYTES) ||
+        (has_zeros && zeros_mean_noise(codec) &&
+         memmem(state->unsearched, size, zeros, NOISE_BYTES))) {
+        set_failure(state->error, "the JPEG is damaged: part of it is overwritten with zeros");
+        longjmp(state->escape, 1);
+    }
+    /* A run may go on into what is decoded next. */
+    state->unsearched = spare ? decoded_to + spare : decoded_to - MIN(size, NOISE_BYTES - 1);
 }
 
 /* Turns warnings of lost pixels into errors; libjpeg would paint them grey. Other warnings are
@@ -73,8 +100,7 @@ static void on_message(j_common_ptr codec, int level)
             on_error(codec);
         break;
     case JWRN_EXTRANEOUS_DATA:
-        if (has_hole((jpeg_state *)codec->err, position_of((j_decompress_ptr)codec) - spare, spare))
-            on_error(codec);
+        check_scan((j_decompress_ptr)codec, position_of((j_decompress_ptr)codec) - spare, spare);
         break;
     case JWRN_HIT_MARKER:
     case JWRN_HUFF_BAD_CODE:
@@ -89,6 +115,7 @@ static void on_message(j_common_ptr codec, int level)
 
 static void on_progress(j_common_ptr codec)
 {
+    check_scan((j_decompress_ptr)codec, position_of((j_decompress_ptr)codec), 0);
     if (((j_decompress_ptr)codec)->input_scan_number <= MAX_SCANS)
         return;
     jpeg_state *state = (jpeg_state *)codec->err;
@@ -106,22 +133,19 @@ static struct jpeg_error_mgr *handle_errors(jpeg_state *state)
 
 /* Checks the end of the last scan for damage. It stops at the next marker, since anything may
  * follow. */
-static gboolean check_end(j_decompress_ptr codec)
+static void check_end(j_decompress_ptr codec)
 {
-    jpeg_state *state = (jpeg_state *)codec->err;
-    if (codec->unread_marker || jpeg_input_complete(codec))
-        return TRUE;
-    const off_t end = position_of(codec);
-    fseeko(state->file, end, SEEK_SET);
+    if (jpeg_input_complete(codec))
+        return;
+    const guint8 *at = position_of(codec);
+    const ptrdiff_t left = codec->unread_marker ? 0 : ((jpeg_state *)codec->err)->end - at;
     int spare = 0;
-    for (int byte; spare < HOLE_BYTES && (byte = getc(state->file)) != EOF; spare++)
-        if (byte == 0xff && getc(state->file) != 0)
-            break;
-    return !has_hole(state, end, spare) ||
-           FAIL(state->error, "the JPEG is damaged: part of it is overwritten with zeros");
+    while (spare < MIN(HOLE_BYTES, left - 1) && (at[spare] != 0xff || at[spare + 1] == 0))
+        spare++;
+    check_scan(codec, at, spare);
 }
 
-static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
+static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file)
 {
     jpeg_state *state = (jpeg_state *)codec->err;
     struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
@@ -129,10 +153,11 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
         return FALSE;
     jpeg_create_decompress(codec);
     codec->progress = &progress;
-    jpeg_stdio_src(codec, file);
+    state->end = (const guint8 *)g_bytes_get_data(file, NULL) + g_bytes_get_size(file);
+    jpeg_mem_src(codec, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
     jpeg_markers_save(codec);
     jpeg_read_header(codec, TRUE);
-    state->unsearched = position_of(codec);
+    check_scan(codec, position_of(codec), 0);
     if (codec->out_color_space == JCS_UNKNOWN)
         return FAIL(state->error, "a JPEG of %d channels is not supported", codec->num_components);
     const gboolean inks = codec->out_color_space == JCS_CMYK;
@@ -150,14 +175,16 @@ static gboolean decode(picture *self, j_decompress_ptr codec, FILE *file)
         for (size_t i = 0; inks && i < 4 * (size_t)codec->output_width; i++)
             row[i] ^= G_MAXUINT8;
     }
-    return check_end(codec) && (!inks || color_convert_inks(self, state->error));
+    check_end(codec);
+    return !inks || color_convert_inks(self, state->error);
 }
 
 gboolean read_jpeg(picture *self, picture_input *input, GError **error)
 {
-    jpeg_state state = {.error = error, .file = input->file};
+    g_autoptr(GBytes) file = read_whole_file(input->file, error);
+    jpeg_state state = {.error = error};
     struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
-    const gboolean read = decode(self, &codec, input->file);
+    const gboolean read = file && decode(self, &codec, file);
     jpeg_destroy_decompress(&codec);
     return read;
 }
