@@ -396,6 +396,46 @@ def test_zeroed_bytes_are_found_but_a_flat_picture_is_no_damage(name):
     assert as_read(name)[:400].max() <= 2
 
 
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"subsampling": 0, "quality": 100}])
+def test_zeros_in_a_jpeg_are_found_though_the_decoder_falls_back_in_step(options):
+    Image.fromarray(picture(128, 128)).save("a.jpg", **{"quality": 95, **options})
+    whole = Path("a.jpg").read_bytes()
+    Path("in").mkdir()
+    for start in range(1000, len(whole) - 100, len(whole) // 20):
+        Path(f"in/{start}.jpg").write_bytes(whole[:start] + bytes(33) + whole[start + 33 :])
+    assert spate("levels", "in", "out", check=False).returncode == 1 and not any(
+        Path().glob("out/*")
+    )
+
+
+def test_regular_patterns_and_padding_in_a_jpeg_are_no_damage():
+    y, x = np.mgrid[:256, :256]
+    dots = (x % 8 == 0) & (y % 8 == 0)
+    patterns = [255 - x, 255 - (x + y) // 2, (x + y) % 2 * 255, x // 8 % 2 * 255, 0 * x]
+    patterns += [200 - depth * dots for depth in (4, 6, 8, 12, 100)]
+    Path("in").mkdir()
+    ways = product(patterns, (20, 90, 100), ({}, {"optimize": 1}, {"progressive": 1}))
+    for i, (image, quality, options) in enumerate(ways):
+        Image.fromarray(np.uint8(image)).save(f"in/{i}.jpg", quality=quality, **options)
+    Image.fromarray(picture()).save("a.jpg")
+    Path("in/padded.jpg").write_bytes(Path("a.jpg").read_bytes()[:-2] + bytes(512) + b"\xff\xd9")
+    spate("histogram", "in", "out")
+
+
+def test_zeros_in_xmp_are_not_passed_on():
+    run("exiftool", "-overwrite_original", "-XMP:Title=Reeds", save("a.jpg", picture()))
+    Path("a.jpg").write_bytes(Path("a.jpg").read_bytes().replace(b"Reeds", bytes(5)))
+    assert "XMP is damaged" in convert("a.jpg", "b.jpg")
+    assert b"xmpmeta" not in Path("b.jpg").read_bytes()
+
+
+def test_a_motion_photos_clip_is_not_lost_in_silence():
+    for value in 0, 1:
+        save("a.jpg", picture())
+        run("exiftool", "-overwrite_original", f"-XMP-GCamera:MicroVideo={value}", "a.jpg")
+        assert ("motion photo" in convert("a.jpg", f"{value}.jpg")) == value
+
+
 def test_16_bits_survive_an_element_that_only_moves_pixels():
     image = picture(channels=4, dtype=np.uint16)
     assert convert(save("in.png", image), "out.png", chain="videoflip method=clockwise") == ""

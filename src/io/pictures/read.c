@@ -79,8 +79,23 @@ static void consult_exif(metadata *self, picture_input *input)
                                 unit ? unit : RESOLUTION_INCH);
 }
 
+static void check_xmp(picture *self)
+{
+    char **xmp = &self->metadata.xmp;
+    if (xmp_has_clip(*xmp))
+        picture_warn(self, "it is a motion photo, and its clip is left out");
+    if (xmp_is_whole(*xmp)) {
+        xmp_remove_stale(xmp);
+    } else {
+        picture_warn(self, "its XMP is damaged or cut short, and is left out");
+        g_clear_pointer(xmp, g_free);
+    }
+}
+
 static gboolean finish(picture *self, picture_input *input, GError **error)
 {
+    if (self->metadata.xmp)
+        check_xmp(self);
     if (self->metadata.exif)
         consult_exif(&self->metadata, input);
     if (!turn_upright(self, input->orientation, error))

@@ -45,13 +45,28 @@ char *xmp_new(const void *bytes, size_t size)
         g_free(xmp);
         return NULL;
     }
+    return xmp;
+}
+
+gboolean xmp_has_clip(const char *xmp)
+{
+    return g_regex_match_simple("Camera:(?:MotionPhoto|MicroVideo)\\s*(?:=\\s*[\"']|>)1", xmp,
+                                G_REGEX_RAW, 0);
+}
+
+void xmp_remove_stale(char **xmp)
+{
     /* A property is an attribute or an element. An unclosed element matches to the end of the
      * packet, so that the search stays linear. */
-    replace(&xmp,
+    replace(xmp,
             "\\s" STALE "\\s*=\\s*(?:\"[^\"]*\"|'[^']*')|"
             "<(" STALE ")(?:[^<>]*/>|.*?(?:</\\1\\s*>|$))",
             "");
-    return xmp;
+}
+
+gboolean xmp_is_whole(const char *xmp)
+{
+    return !strstr(xmp, "<rdf:Description") || strstr(xmp, "</rdf:RDF");
 }
 
 /* Sets a property's value, if the packet has that property. */

@@ -4,9 +4,17 @@
 
 #include <glib.h>
 
-/* Returns a copy in UTF-8, or NULL if it is empty. Thumbnails are removed, and so are references to
- * the data that phones append to a picture. */
+/* Returns a copy in UTF-8, or NULL if it is empty. */
 char *xmp_new(const void *bytes, size_t size);
+
+/* FALSE if its properties break off, as they do at a run of zeros. */
+gboolean xmp_is_whole(const char *xmp);
+
+/* Whether it is a motion photo's, which has a video after the picture. */
+gboolean xmp_has_clip(const char *xmp);
+
+/* Removes thumbnails, and references to the data that phones append to a picture. */
+void xmp_remove_stale(char **xmp);
 
 /* Updates the packet of a picture that has been turned upright from this orientation. */
 void xmp_set_upright(char **xmp, int orientation);
