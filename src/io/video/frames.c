@@ -110,6 +110,19 @@ static void append_scale(GString *filters, sampling from, sampling to, const cha
                            av_get_pix_fmt_name(to.format));
 }
 
+/* Returns the planar RGB through which swscale converts between these two more quickly, to the same
+ * samples, or else NONE. Its code for packed RGB works a pixel at a time. */
+static enum AVPixelFormat quicker_route(enum AVPixelFormat from, enum AVPixelFormat to)
+{
+    if (format_is_yuv(from) && to == AV_PIX_FMT_RGBA && format_has_alpha(from))
+        return AV_PIX_FMT_GBRAP;
+    if ((format_is_yuv(from) && to == AV_PIX_FMT_RGBA64LE) ||
+        (format_is_yuv(to) && from == AV_PIX_FMT_RGBA64LE))
+        return format_has_alpha(from) && format_has_alpha(to) ? AV_PIX_FMT_GBRAP16LE
+                                                              : AV_PIX_FMT_GBRP16LE;
+    return AV_PIX_FMT_NONE;
+}
+
 void append_conversion(GString *filters, sampling from, sampling to, const char *size,
                        gboolean is_interlaced)
 {
@@ -118,9 +131,12 @@ void append_conversion(GString *filters, sampling from, sampling to, const char 
     if (!size && from.format == to.format && from.range == to.range && g_str_equal(in, out))
         return;
     /* Change matrices through RGB, because swscale's direct conversion loses a level or two. */
-    if (!g_str_equal(in, out)) {
-        const sampling rgb = {format_has_alpha(from.format) ? AV_PIX_FMT_GBRAP : AV_PIX_FMT_GBRP,
-                              AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
+    const enum AVPixelFormat through =
+        !g_str_equal(in, out) ? (format_has_alpha(from.format) ? AV_PIX_FMT_GBRAP : AV_PIX_FMT_GBRP)
+        : size                ? AV_PIX_FMT_NONE
+                              : quicker_route(from.format, to.format);
+    if (through != AV_PIX_FMT_NONE) {
+        const sampling rgb = {through, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
         append_scale(filters, from, rgb, in, NULL, is_interlaced);
         from = rgb;
     }
