@@ -11,6 +11,7 @@ FFMPEG = ("ffmpeg", "-nostdin", "-v", "error", "-y")
 X264 = "-c:v libx264 -preset veryfast -crf 18 -bf 0 -pix_fmt yuv420p"
 VP8 = "-c:v libvpx -deadline realtime -cpu-used 4 -crf 8 -b:v 200M -pix_fmt yuv420p"
 X265 = "-c:v libx265 -preset veryfast -crf 20 -bf 0 -x265-params log-level=none"
+HEVC = "-c:v libx265 -preset ultrafast -crf 18 -bf 0 -x265-params log-level=none"
 HLG = "-pix_fmt yuv420p10 -color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc"
 VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 7 -row-mt 1 -crf 21 -b:v 0 -pix_fmt yuva420p"
 AV1 = "-c:v libaom-av1 -usage realtime -cpu-used 8 -crf 30"
@@ -31,7 +32,7 @@ CASES = [
     ),
     ("1080p HEVC to MP4", "1920x1080", f"{X265} in.mp4", f"{X264} -c:a copy out.mp4"),
     ("1080p AV1 to MP4", "1920x1080", f"{AV1} in.mp4", f"{X264} -c:a copy out.mp4"),
-    ("1080p HLG HEVC to MP4", "1920x1080", f"{X265} {HLG} in.mp4", f"{X265} -c:a copy out.mp4"),
+    ("1080p HLG HEVC to MP4", "1920x1080", f"{X265} {HLG} in.mp4", f"{HEVC} -c:a copy out.mp4"),
     (
         "720p ProRes 4444 with alpha to MOV",
         "1280x720",
@@ -42,7 +43,7 @@ CASES = [
         "720p VP9 with alpha to WebM",
         "1280x720",
         f"{KEYED} {VP9} -c:a libopus in.webm",
-        f"{VP9} -c:a copy out.webm",
+        f"{VP9} -lag-in-frames 0 -c:a copy out.webm",
     ),
 ]
 

@@ -49,7 +49,7 @@ static const spate_option options[] = {
 
 static void set_defaults(void *params)
 {
-    *(media_params *)params = (media_params){.fps = 25, .encoding.preset = VIDEO_DEFAULT_PRESET};
+    *(media_params *)params = (media_params){.fps = 25};
 }
 
 static spate_status check(const void *data, spate_error *error)
@@ -154,8 +154,8 @@ gboolean media_check_flags(const flags *parsed, const worklist *work, GError **e
         fputs("spate: warning: --zoom-speed has no effect on a picture\n", stderr);
 
     const video_encoding *asked = &parsed->media.encoding;
-    const gboolean is_usual = !asked->codec && !asked->audio && !asked->quality &&
-                              !asked->bitrate && asked->preset == VIDEO_DEFAULT_PRESET;
+    const gboolean is_usual =
+        !asked->codec && !asked->audio && !asked->quality && !asked->bitrate && !asked->preset;
     for (file_type type = FILE_MP4; type < FILE_OTHER_VIDEO && !is_usual; type++)
         if (used.containers >> type & 1 && !video_check(asked, type, error))
             return FALSE;

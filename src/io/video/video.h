@@ -40,15 +40,15 @@ typedef enum audio_codec {
 #define AUDIO_CODEC_NAMES "auto", "copy", "none", "aac", "opus", "flac", "pcm"
 
 /* x264's, from the quickest. */
-#define VIDEO_PRESET_NAMES \
-    "ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"
-#define VIDEO_DEFAULT_PRESET 2
+#define VIDEO_PRESET_NAMES                                                                      \
+    "auto", "ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", \
+        "veryslow"
 
 typedef struct video_encoding {
     video_codec codec;
     int quality;    /* 1 to 100, or 0 for the codec's default */
     double bitrate; /* in place of a quality, or 0 */
-    int preset;
+    int preset;     /* or 0 for the codec's default */
     audio_codec audio;
     gboolean strips_metadata;
 } video_encoding;

@@ -7,6 +7,12 @@
 static const char *const names[] = {VIDEO_CODEC_NAMES};
 static const char *const presets[] = {VIDEO_PRESET_NAMES};
 
+enum {
+    ULTRAFAST = 1,
+    VERYFAST = 3,
+    FAST = 5
+};
+
 static const struct codec {
     const char *encoders[2]; /* the better first */
     unsigned containers;
@@ -17,7 +23,7 @@ static const struct codec {
     [CODEC_AUTO] = {{"wrapped_avframe"}, IN(Y4M), FALSE, TRUE},
     [CODEC_H264] =
         {{"libx264", "libopenh264"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, TRUE, 45, 9, 18},
-    [CODEC_HEVC] = {{"libx265"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, FALSE, 47, 11, 20},
+    [CODEC_HEVC] = {{"libx265"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, FALSE, 47, 11, 18},
     [CODEC_VP8] = {{"libvpx"}, IN(MKV) | IN(WEBM), FALSE, FALSE, 40, 4, 8},
     [CODEC_VP9] = {{"libvpx-vp9"}, IN(MP4) | IN(MKV) | IN(WEBM), TRUE, FALSE, 60, 8, 21},
     [CODEC_AV1] =
@@ -89,7 +95,7 @@ static gboolean check_settings(const video_encoding *encoding, video_codec codec
     if (codecs[codec].usual)
         return TRUE;
     const char *unused = encoding->bitrate                               ? "--bitrate"
-                         : encoding->preset != VIDEO_DEFAULT_PRESET      ? "--preset"
+                         : encoding->preset                              ? "--preset"
                          : encoding->quality && codec != CODEC_PRORES422 ? "--quality"
                                                                          : NULL;
     return !unused || FAIL(error, "%s has no effect on %s; --codec chooses another", unused, name);
@@ -236,15 +242,21 @@ static void set_speed(AVCodecContext *encoder, int preset)
     static const int vpx[] = {8, 8, 7, 6, 5, 3, 2, 1, 0}, vp8[] = {12, 8, 4, 4, 4, 3, 2, 1, 0};
     static const int svt[] = {12, 11, 10, 9, 8, 7, 5, 4, 2}, aom[] = {8, 8, 8, 7, 6, 5, 4, 3, 2};
     const enum AVCodecID id = encoder->codec_id;
+    /* x265's quickest preset is as faithful as x264's veryfast, in half the time of its own. */
+    if (!preset)
+        preset = id == AV_CODEC_ID_HEVC ? ULTRAFAST : VERYFAST;
+    const int step = preset - ULTRAFAST;
     if (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC) {
         set(encoder, "preset", presets[preset]);
     } else if (id == AV_CODEC_ID_AV1) {
-        set_int(encoder, "preset", svt[preset]);
-        set_int(encoder, "cpu-used", aom[preset]);
+        set_int(encoder, "preset", svt[step]);
+        set_int(encoder, "cpu-used", aom[step]);
     } else {
-        const gboolean is_quick = preset <= (id == AV_CODEC_ID_VP8 ? VIDEO_DEFAULT_PRESET : 4);
+        const gboolean is_quick = preset <= (id == AV_CODEC_ID_VP8 ? VERYFAST : FAST);
         set(encoder, "deadline", is_quick ? "realtime" : "good");
-        set_int(encoder, "cpu-used", (id == AV_CODEC_ID_VP8 ? vp8 : vpx)[preset]);
+        if (is_quick)
+            set_int(encoder, "lag-in-frames", 0); /* it would fill 25 frames of memory */
+        set_int(encoder, "cpu-used", (id == AV_CODEC_ID_VP8 ? vp8 : vpx)[step]);
     }
     set_int(encoder, "row-mt", 1);
 }
