@@ -130,6 +130,12 @@ def test_bright_ground_that_nothing_ties_to_a_satellite_needs_no_flags():
     check(write(old, *sand, names=("B04", "B08")), difference(sand[1], sand[0]))
 
 
+def test_a_whole_tile_is_sentinel2s_under_any_name():
+    sand = [np.resize(counts(i, low=3000, high=4500), (183, 183)) for i in (1, 2)]
+    assert MSI_FLAGS in refused(write("a.tif", *sand, names=("red", "nir"), pixel=600))
+    check(write("a.tif", *sand, names=("red", "nir"), pixel=601), difference(sand[1], sand[0]))
+
+
 @pytest.mark.parametrize("pixel", [3, 10, 30, None])
 def test_snow_and_cloud_are_not_taken_for_landsats_dark_ground(pixel):
     for low, high, ratio in (7500, 9500, 0.9), (5600, 13000, 1.05):

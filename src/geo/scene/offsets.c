@@ -13,6 +13,7 @@ enum {
     SENTINEL2_DARKEST = 850,      /* noise takes only a few samples below this */
     SENTINEL2_DARKEST_BLUE = 700, /* haze correction takes blue lower */
     LANDSAT_DARKEST = 5000,
+    SENTINEL2_TILE_METRES = 109800,
 };
 
 #define SENTINEL2_FLAGS "--scale 0.0001 --offset -0.1"
@@ -92,9 +93,14 @@ spate_suspect spate_suspect_of(const spate_scene *scene, const spate_chosen *ban
         return SPATE_SUSPECT_LANDSAT;
     if (spate_matches(SENTINEL2_SIGNS, names))
         return SPATE_SUSPECT_SENTINEL2;
+    GDALDatasetH dataset = spate_scene_file(scene, band->layer.file)->dataset;
+    const double pixel = pixel_size(dataset);
+    /* HLS has the same tiles at 30 m, with no offset. */
+    if (fabs(pixel * GDALGetRasterXSize(dataset) - SENTINEL2_TILE_METRES) < 1 && pixel != 30 &&
+        GDALGetRasterXSize(dataset) == GDALGetRasterYSize(dataset))
+        return SPATE_SUSPECT_SENTINEL2;
     /* Drones and aircraft have pixels far finer than these satellites'. */
-    return pixel_size(spate_scene_file(scene, band->layer.file)->dataset) < 2.5 ? SPATE_SUSPECT_NONE
-                                                                                : SPATE_SUSPECT_ANY;
+    return pixel < 2.5 ? SPATE_SUSPECT_NONE : SPATE_SUSPECT_ANY;
 }
 
 /* Whether a band varies, and its darkest is less than `most` above `black`. Both are reflectances,
