@@ -73,12 +73,11 @@ static bool check_segment(const spate_spectrum_plan *plan, spate_cursor at, cons
 }
 
 /* `work` has room for a segment, and then for each spectrum. */
-static void add_slice(const accumulator *self, const spate_segments *run, spate_slice slice,
-                      int stream, float *work, double *sums)
+SPATE_INLINE void add_slice(const accumulator *self, const spate_segments *run, spate_slice slice,
+                            int stream, int together, float *work, double *sums)
 {
     const spate_spectrum_plan *plan = self->plan;
     float *const spectra[] = {work + self->floats, work + (size_t)self->together * self->floats};
-    const int together = plan->cross_term ? 2 : 1;
     for (int segment = slice.first; segment < slice.end; segment++) {
         bool counts = true;
         for (int i = 0; i < together; i++) {
@@ -140,7 +139,11 @@ static spate_status add(void *opened, const spate_segments *run, spate_error *er
             (uint8_t *)self->context->spare_rows.data + (size_t)omp_get_thread_num() * share;
         double *sums = spate_sums_of(plan, run, slice.integration, stream);
         double *own = shared ? memset(spare + work_size, 0, sum_count * sizeof(double)) : sums;
-        add_slice(self, run, slice, stream, (float *)spare, own);
+        /* A constant spares short transforms the loops over a pair. */
+        if (self->together == 1)
+            add_slice(self, run, slice, stream, 1, (float *)spare, own);
+        else
+            add_slice(self, run, slice, stream, 2, (float *)spare, own);
         if (shared) {
 #pragma omp ordered
             merge(sums, own, sum_count, plan);

@@ -42,6 +42,14 @@ static void halve(float lines[LINES][COLUMNS])
             lines[line][x] = line < LINES / 2 ? lines[2 * line][x] + lines[2 * line + 1][x] : 0;
 }
 
+/* Whether a column lies within the same wide bin as the one before it. */
+static bool repeats(const spate_columns_plan *plan, int x)
+{
+    const int bin = (int)(x * plan->bins_per_column);
+    return x > 0 && plan->per_bin > 1 && plan->axis.coarse == 1 &&
+           spate_bin_covers(plan, 0, bin, x - 1) && spate_bin_covers(plan, 0, bin, x);
+}
+
 static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectrum,
                         spate_error *error)
 {
@@ -62,8 +70,10 @@ static spate_status add(spate_spectrum_file *self, const spate_spectrum *spectru
     spate_totals_add(state->totals, spectrum);
     const spate_columns_plan plan = spate_columns_plan_for(spectrum, &self->axis, COLUMNS, seconds);
     const int64_t line = self->count >> state->shift;
+    spate_column column = {0};
     for (int x = 0; x < COLUMNS; x++) {
-        const spate_column column = spate_column_at(&plan, x);
+        if (!repeats(&plan, x))
+            column = spate_column_at(&plan, x);
         if (isnan(column.power))
             continue;
         state->sums[line][x] += column.power;
