@@ -9,6 +9,7 @@ add_library(spate-io STATIC
   modules.c
   ordered_workers.c
   partial.c
+  patterns.c
   tables/fields.c
   tables/npy.c
   tables/ply.c

@@ -3,26 +3,9 @@
 /* What pandas, R, GDAL and ArcGIS call their row numbers. */
 #define ROW_NUMBERS "(f|g|o|u|object|point|pt|node|row|vertex|ogcf)?id|index|idx|unnamed0"
 
-/* Cached, since a table may have thousands of columns and compiling is far slower than matching. */
-const GRegex *compiled(const char *pattern)
-{
-    static GMutex mutex;
-    static GHashTable *regexes;
-    g_mutex_lock(&mutex);
-    if (!regexes)
-        regexes = g_hash_table_new(g_str_hash, g_str_equal);
-    GRegex *regex = g_hash_table_lookup(regexes, pattern);
-    if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-        g_hash_table_insert(regexes, g_strdup(pattern), regex);
-    }
-    g_mutex_unlock(&mutex);
-    return regex;
-}
-
 bool text_matches(const char *text, const char *pattern)
 {
-    return g_regex_match(compiled(pattern), text, 0, NULL);
+    return g_regex_match(spate_regex(pattern), text, 0, NULL);
 }
 
 char *plain_name(const char *name)
@@ -36,8 +19,8 @@ char *plain_name(const char *name)
 
 bool name_is(const char *name, const char *pattern)
 {
-    g_autofree char *plain = plain_name(name), *whole = g_strdup_printf("^(?:%s)$", pattern);
-    return text_matches(plain, whole);
+    g_autofree char *plain = plain_name(name);
+    return spate_matches(pattern, plain);
 }
 
 const char *const *best_header(const spate_table *table, const char *known)

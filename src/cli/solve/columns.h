@@ -2,10 +2,10 @@
 #ifndef SPATE_CLI_SOLVE_COLUMNS_H
 #define SPATE_CLI_SOLVE_COLUMNS_H
 
+#include "io/patterns.h"
 #include "io/tables/table.h"
 
-/* Names have no known encoding, so these functions match bytes, ignoring ASCII case. */
-const GRegex *compiled(const char *pattern);
+/* Whether the pattern matches anywhere in the text. */
 bool text_matches(const char *text, const char *pattern);
 
 /* Lower-case letters and digits only, without any unit in brackets: "Pos. X (m)" gives "posx". */

@@ -15,7 +15,7 @@ static spate_status read_header(spate_table *table, spate_lines *lines, double *
     table->remarks = g_ptr_array_new_with_free_func(g_free);
     for (char *text; (text = spate_lines_next(lines));) {
         g_autoptr(GMatchInfo) match = NULL;
-        if (g_regex_match(compiled(SIZES), text, 0, &match)) {
+        if (g_regex_match(spate_regex(SIZES), text, 0, &match)) {
             g_autofree char *npts = g_match_info_fetch(match, 1),
                             *dt = g_match_info_fetch(match, 2);
             if (spate_parse_number(npts, count) && spate_parse_number(dt, interval))

@@ -59,7 +59,7 @@ static double find_unit(const char *text, const known_unit *units, size_t count,
 {
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GMatchInfo) match = NULL;
-        for (g_regex_match(compiled(units[i].pattern), text, 0, &match);
+        for (g_regex_match(spate_regex(units[i].pattern), text, 0, &match);
              g_match_info_matches(match); g_match_info_next(match, NULL)) {
             int start = 0, end = 0;
             g_match_info_fetch_pos(match, 0, &start, &end);
@@ -139,7 +139,7 @@ bool names_acceleration_unit(const char *name)
 static bool states_smaller_peak(const char *text, double peak)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(compiled(PEAK_IN_G), text, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(spate_regex(PEAK_IN_G), text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *stated = g_match_info_fetch(match, 1);
         if (fabs(g_ascii_strtod(stated, NULL) * GRAVITY / peak - 1) < 0.1)
@@ -150,7 +150,8 @@ static bool states_smaller_peak(const char *text, double peak)
 
 static spate_status check_words(const char *text, double peak, spate_error *error)
 {
-    g_autofree char *rest = g_regex_replace_literal(compiled(VALUE_OF_G), text, -1, 0, "", 0, NULL);
+    g_autofree char *rest =
+        g_regex_replace_literal(spate_regex(VALUE_OF_G), text, -1, 0, "", 0, NULL);
     bool has_sign = text_matches(rest, OTHER_SYSTEM) || states_smaller_peak(rest, peak);
     for (size_t i = 0; i < G_N_ELEMENTS(accelerations); i++)
         has_sign |=

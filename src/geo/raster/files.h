@@ -9,12 +9,7 @@
 
 #include "core/error.h"
 #include "io/paths.h"
-
-/* Whether a regular expression matches the whole text, ignoring case. False if either is NULL. */
-bool spate_matches(const char *pattern, const char *text);
-
-/* The first group of the first match anywhere in the text, or NULL. */
-char *spate_extract(const char *pattern, const char *text);
+#include "io/patterns.h"
 
 /* For qsort(). */
 int spate_compare_names(const void *a, const void *b);
