@@ -1,23 +1,21 @@
 #include "io/file_type.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const *const extensions[] = {
-    [FILE_PNG] = LIST("png"),
-    [FILE_JPEG] = LIST("jfif", "jpe", "jpeg", "jpg"),
-    [FILE_TIFF] = LIST("tif", "tiff"),
-    [FILE_WEBP] = LIST("webp"),
-    [FILE_EXR] = LIST("exr"),
-    [FILE_OTHER_PICTURE] = LIST("apng", "avif", "avifs", "bmp", "gif", "heic", "heics", "heif",
-                                "heifs", "hif", "pam", "pbm", "pgm", "pnm", "ppm"),
-    [FILE_MP4] = LIST("m4v", "mp4"),
-    [FILE_MOV] = LIST("mov"),
-    [FILE_MKV] = LIST("mkv"),
-    [FILE_WEBM] = LIST("webm"),
-    [FILE_OTHER_VIDEO] = LIST("3g2", "3gp", "asf", "avi", "dv", "flv", "h264", "h265", "hevc",
-                              "ivf", "m2t", "m2ts", "m2v", "mjpeg", "mod", "mpeg", "mpg", "mts",
-                              "mxf", "nut", "ogv", "qt", "tod", "ts", "vob", "wmv"),
-    [FILE_Y4M] = LIST("y4m"),
+    [FILE_PNG] = EXTENSIONS("png"),
+    [FILE_JPEG] = EXTENSIONS("jfif", "jpe", "jpeg", "jpg"),
+    [FILE_TIFF] = EXTENSIONS("tif", "tiff"),
+    [FILE_WEBP] = EXTENSIONS("webp"),
+    [FILE_EXR] = EXTENSIONS("exr"),
+    [FILE_OTHER_PICTURE] = EXTENSIONS("apng", "avif", "avifs", "bmp", "gif", "heic", "heics",
+                                      "heif", "heifs", "hif", "pam", "pbm", "pgm", "pnm", "ppm"),
+    [FILE_MP4] = EXTENSIONS("m4v", "mp4"),
+    [FILE_MOV] = EXTENSIONS("mov"),
+    [FILE_MKV] = EXTENSIONS("mkv"),
+    [FILE_WEBM] = EXTENSIONS("webm"),
+    [FILE_OTHER_VIDEO] = EXTENSIONS("3g2", "3gp", "asf", "avi", "dv", "flv", "h264", "h265", "hevc",
+                                    "ivf", "m2t", "m2ts", "m2v", "mjpeg", "mod", "mpeg", "mpg",
+                                    "mts", "mxf", "nut", "ogv", "qt", "tod", "ts", "vob", "wmv"),
+    [FILE_Y4M] = EXTENSIONS("y4m"),
 };
 
 const char *file_extension(const char *path)
@@ -26,11 +24,18 @@ const char *file_extension(const char *path)
     return dot && !strchr(dot, '/') ? dot + 1 : NULL;
 }
 
+gboolean extension_is_in(const char *extension, const char *const *list)
+{
+    for (; extension && *list; list++)
+        if (g_ascii_strcasecmp(extension, *list) == 0)
+            return TRUE;
+    return FALSE;
+}
+
 file_type file_type_of(const char *extension)
 {
-    for (file_type type = FILE_PNG; extension && type < G_N_ELEMENTS(extensions); type++)
-        for (const char *const *each = extensions[type]; *each; each++)
-            if (g_ascii_strcasecmp(extension, *each) == 0)
-                return type;
+    for (file_type type = FILE_PNG; type < G_N_ELEMENTS(extensions); type++)
+        if (extension_is_in(extension, extensions[type]))
+            return type;
     return FILE_OTHER;
 }

@@ -26,8 +26,21 @@ typedef enum file_type {
 /* What follows the last dot of the path's last part, or NULL. */
 const char *file_extension(const char *path);
 
-/* Ignores case. Returns FILE_OTHER for NULL. */
+/* These ignore case, and take NULL as no extension. `list` ends with NULL. */
+gboolean extension_is_in(const char *extension, const char *const *list);
 file_type file_type_of(const char *extension);
+
+#define EXTENSIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static inline gboolean has_extension(const char *path, const char *extension)
+{
+    return extension_is_in(file_extension(path), EXTENSIONS(extension));
+}
+
+static inline file_type type_of_path(const char *path)
+{
+    return file_type_of(file_extension(path));
+}
 
 static inline gboolean file_is_video(file_type type)
 {

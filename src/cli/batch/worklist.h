@@ -35,7 +35,7 @@ static inline gboolean is_standard_output(const char *output)
 
 static inline file_type item_output_type(const work_item *item)
 {
-    return item->output_type ? item->output_type : file_type_of(file_extension(item->outputs[0]));
+    return item->output_type ? item->output_type : type_of_path(item->outputs[0]);
 }
 
 typedef struct worklist {

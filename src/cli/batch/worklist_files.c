@@ -19,21 +19,13 @@ static gboolean check_format(const char *out, gboolean into_folder, const flags 
     const char *wanted = !into_folder      ? file_extension(out)
                          : options->format ? options->format
                                            : formats[0];
-    g_autofree char *format = g_ascii_strdown(wanted ? wanted : "", -1),
-                    *known = g_strjoinv(", ", (char **)formats);
-    if (!g_strv_contains(formats, format))
+    g_autofree char *known = g_strjoinv(", ", (char **)formats);
+    if (!extension_is_in(wanted, formats))
         return FAIL(error, "%s must be one of %s",
                     into_folder ? "--format" : "the extension of OUT", known);
-    if (options->format && g_ascii_strcasecmp(options->format, format) != 0)
+    if (options->format && g_ascii_strcasecmp(options->format, wanted) != 0)
         return FAIL(error, "--format %s contradicts the extension of %s", options->format, out);
     return TRUE;
-}
-
-static gboolean is_format(const char *path, const char *const *formats)
-{
-    g_autofree char *extension =
-        g_ascii_strdown(file_extension(path) ? file_extension(path) : "", -1);
-    return g_strv_contains(formats, extension);
 }
 
 gboolean worklist_of_files(worklist *self, const char *in, const char *out, const flags *options,
@@ -43,7 +35,7 @@ gboolean worklist_of_files(worklist *self, const char *in, const char *out, cons
     if (!worklist_init(self, in, out, error) ||
         !check_format(out, is_folder || names_folder(out), options, kinds->formats, error))
         return FALSE;
-    if (is_folder && !names_folder(out) && is_format(out, kinds->formats))
+    if (is_folder && !names_folder(out) && extension_is_in(file_extension(out), kinds->formats))
         return FAIL(error, "%s is a folder, so %s must be one too; end it with / if it is", in,
                     out);
     g_autofree char *ending =
@@ -68,8 +60,7 @@ gboolean worklist_of_generated(worklist *self, const char *out, const flags *opt
 {
     if (!worklist_init(self, "-", out, error) || !check_format(out, FALSE, options, formats, error))
         return FALSE;
-    worklist_add(
-        self, (work_item){NULL, {out}, .video = file_is_video(file_type_of(file_extension(out)))});
+    worklist_add(self, (work_item){NULL, {out}, .video = file_is_video(type_of_path(out))});
     worklist_finish(self, options);
     return TRUE;
 }

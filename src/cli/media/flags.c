@@ -92,7 +92,7 @@ gboolean media_flag_affects(const char *flag, const char *output)
 {
     static const char *const of_video[] = {"--codec", "--bitrate", "--preset", "--audio-codec",
                                            NULL};
-    const file_type type = file_type_of(file_extension(output));
+    const file_type type = type_of_path(output);
     return file_is_video(type) ||
            (g_str_equal(flag, "--quality") ? file_is_lossy(type)
                                            : !g_strv_contains(of_video, flag));

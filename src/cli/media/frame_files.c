@@ -135,7 +135,7 @@ static gboolean inverts_density(file_type type)
 static void read_aspect(video_picture *frame, resolution density, const char *path)
 {
     double aspect = density.unit ? density.y / density.x : 1;
-    if (density.unit == RESOLUTION_RATIO && inverts_density(file_type_of(file_extension(path))))
+    if (density.unit == RESOLUTION_RATIO && inverts_density(type_of_path(path)))
         aspect = 1 / aspect;
     /* Densities are rounded, and EXR's aspect is a float. */
     if (fabs(aspect - 1) > 0.005 && aspect > 0.1 && aspect < 10)

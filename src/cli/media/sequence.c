@@ -27,7 +27,7 @@ static conversion find_conversion(const char *pattern)
 
 gboolean is_sequence(const char *path)
 {
-    const file_type type = file_type_of(file_extension(path));
+    const file_type type = type_of_path(path);
     return type != FILE_OTHER && !file_is_video(type) && find_conversion(path).start &&
            !g_file_test(path, G_FILE_TEST_EXISTS);
 }

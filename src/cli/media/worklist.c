@@ -18,11 +18,6 @@ typedef struct builder {
     gboolean has_used_format;
 } builder;
 
-static file_type type_of_path(const char *path)
-{
-    return file_type_of(file_extension(path));
-}
-
 static int is_media(const char *extension)
 {
     return file_type_of(extension) != FILE_OTHER;
@@ -55,7 +50,7 @@ static char *choose_ending(builder *self, const char *input, gboolean video, gbo
     }
     if (video)
         return g_strconcat(".", file_is_video(type) && file_is_writable(type) ? own : "mp4", NULL);
-    const gboolean is_photo = own && strstr("heic heif hif avif HEIC HEIF HIF AVIF", own);
+    const gboolean is_photo = extension_is_in(own, EXTENSIONS("heic", "heif", "hif", "avif"));
     return g_strconcat(".",
                        !keeps                   ? "png"
                        : file_is_writable(type) ? own

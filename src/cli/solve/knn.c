@@ -128,8 +128,7 @@ static gboolean search_file(task *job, gpointer data, GError **error)
 static int is_cloud_extension(const char *extension)
 {
     return is_table_extension(extension) ||
-           (extension && g_regex_match_simple("^(ply|pts|xyzn|xyzrgb)$", extension,
-                                              G_REGEX_CASELESS | G_REGEX_RAW, 0));
+           extension_is_in(extension, EXTENSIONS("ply", "pts", "xyzn", "xyzrgb"));
 }
 
 static int run(const command *self, int argc, char **argv)

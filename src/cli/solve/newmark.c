@@ -161,7 +161,7 @@ static gboolean respond_to_record(task *job, gpointer data, GError **error)
 
 static int is_record_extension(const char *extension)
 {
-    return is_table_extension(extension) || (extension && !g_ascii_strcasecmp(extension, "at2"));
+    return is_table_extension(extension) || extension_is_in(extension, EXTENSIONS("at2"));
 }
 
 static int run(const command *self, int argc, char **argv)

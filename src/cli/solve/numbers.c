@@ -15,28 +15,14 @@ static int is_interrupted(void *data)
 
 const spate_cancel on_interruption = {is_interrupted};
 
-static gboolean is_named(const char *extension, const char *name)
-{
-    return extension && g_ascii_strcasecmp(extension, name) == 0;
-}
-
-gboolean has_extension(const char *path, const char *extension)
-{
-    return is_named(file_extension(path), extension);
-}
-
 int is_matrix_extension(const char *extension)
 {
-    return is_named(extension, "mtx");
+    return extension_is_in(extension, EXTENSIONS("mtx"));
 }
 
 int is_table_extension(const char *extension)
 {
-    static const char *const names[] = {"csv", "tsv", "txt", "dat", "xyz", "npy"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (is_named(extension, names[i]))
-            return TRUE;
-    return FALSE;
+    return extension_is_in(extension, EXTENSIONS("csv", "tsv", "txt", "dat", "xyz", "npy"));
 }
 
 static const char *readable(const char *path)

@@ -9,8 +9,6 @@
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(spate_csr, spate_csr_clear)
 
-gboolean has_extension(const char *path, const char *extension);
-
 /* For file_kinds. */
 int is_matrix_extension(const char *extension);
 int is_table_extension(const char *extension);

@@ -108,11 +108,6 @@ static spate_status stream(run *self, spate_error *error)
                : SPATE_OK;
 }
 
-static gboolean writes_csv(const run *self)
-{
-    return g_ascii_strcasecmp(file_extension(self->job->item->outputs[0]), "csv") == 0;
-}
-
 static void report_figures(const run *self)
 {
     const spate_signal *signal = &self->info->signal;
@@ -122,7 +117,8 @@ static void report_figures(const run *self)
     json_object_set_double_member(figures, "rate", signal->rate);
     json_object_set_double_member(figures, "duration", self->seconds);
     json_object_set_int_member(figures, "streams", (gint64)signal->channels * signal->planes);
-    json_object_set_int_member(figures, "spectra", writes_csv(self) ? 1 : self->spectra);
+    json_object_set_int_member(
+        figures, "spectra", has_extension(self->job->item->outputs[0], "csv") ? 1 : self->spectra);
     json_object_set_int_member(figures, "segments", self->segments);
     json_object_set_int_member(figures, "lost_segments", self->lost_segments);
     json_object_set_int_member(figures, "flagged", self->flagged);
@@ -161,7 +157,8 @@ static void choose_integration(run *self)
         params->integrate = fmax(info->duration > 0 ? info->duration / PLOT_LINES : 0.01,
                                  params->kurtosis > 0 ? KURTOSIS_SEGMENTS * segment : 0);
         params->integrate = params->integrate <= 1e9 ? params->integrate : SPATE_AUTO;
-    } else if (params->integrate != SPATE_AUTO && params->kurtosis == 0 && writes_csv(self)) {
+    } else if (params->integrate != SPATE_AUTO && params->kurtosis == 0 &&
+               has_extension(self->job->item->outputs[0], "csv")) {
         task_warn(self->job, "a .csv holds one spectrum of the whole recording; .npy and .fil hold "
                              "one for each --integrate");
         params->integrate = SPATE_AUTO;
