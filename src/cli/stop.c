@@ -24,6 +24,11 @@ gboolean interrupted(void)
     return stop_signal != 0;
 }
 
+int stop_is_asked(void *unused)
+{
+    return interrupted();
+}
+
 void stop_wait_for_run(void)
 {
     waits_for_run = TRUE;

@@ -9,6 +9,8 @@ void stop_handle_signals(void);
 
 /* Whether a signal has asked us to stop. */
 gboolean interrupted(void);
+/* The same, as the libraries' cancellation callback. */
+int stop_is_asked(void *unused);
 
 /* Removes the time limit, for a run that has something to save. */
 void stop_wait_for_run(void);

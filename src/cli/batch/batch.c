@@ -227,3 +227,14 @@ int batch_execute(const flags *options, const worklist *work, const batch *steps
         options->group->leave();
     return reporter_end(&self.progress);
 }
+
+int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
+                 task_fn *process, gpointer data)
+{
+    g_auto(worklist) work = {0};
+    g_autoptr(GError) error = NULL;
+    if (!worklist_of_files(&work, options->operands[0], options->operands[1], options, kinds,
+                           &error))
+        return usage_error(self, "%s", error->message);
+    return batch_execute(options, &work, &(batch){process, .data = data});
+}

@@ -14,4 +14,8 @@ typedef struct batch {
 /* Processes pictures in parallel, then videos one at a time. Returns the exit status. */
 int batch_execute(const flags *options, const worklist *work, const batch *steps);
 
+/* Lists the inputs and outputs that IN and OUT name, and runs `process` on each. */
+int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
+                 task_fn *process, gpointer data);
+
 #endif

@@ -102,40 +102,6 @@ static void note_files(GObject *element, GHashTable *files)
     }
 }
 
-char *chain_prepare(const char *typed, flags *options, GError **error)
-{
-    pipeline_init();
-    g_autofree char *warning = NULL;
-    const guint handler = g_log_set_handler(
-        "GLib-GObject", G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL, keep_first, &warning);
-    g_autofree char *description = work_around_videoflip(typed);
-    g_autoptr(GstElement) trial = chain_new(description, error);
-    g_log_remove_handler("GLib-GObject", handler);
-    if (!trial)
-        return NULL;
-    gst_object_ref_sink(trial);
-    if (warning && !refuse_value(GST_BIN(trial), warning, error))
-        return NULL;
-
-    options->needs.moves_pixels = chain_moves_pixels(trial);
-    options->needs.mixes_colors =
-        chain_alpha(trial) == ALPHA_REMOVED || chain_find(trial, "spatepoisson");
-    g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
-    g_autoptr(GPtrArray) elements = pipeline_elements(trial);
-    for (guint i = 0; i < elements->len; i++)
-        note_files(elements->pdata[i], options->files);
-    return g_steal_pointer(&description);
-}
-
-GstElement *chain_find(GstElement *chain, const char *kind)
-{
-    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
-    for (guint i = elements->len; i-- > 0;)
-        if (g_str_equal(pipeline_kind_of(elements->pdata[i]), kind))
-            return elements->pdata[i];
-    return NULL;
-}
-
 static gboolean is_classed_as(GstElement *element, const char *word)
 {
     return strstr(gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS), word) != NULL;
@@ -158,13 +124,39 @@ static gboolean moves_pixels(GstElement *element)
     return GST_IS_BASE_TRANSFORM(element) && GST_BASE_TRANSFORM_GET_CLASS(element)->transform;
 }
 
-gboolean chain_moves_pixels(GstElement *chain)
+char *chain_prepare(const char *typed, flags *options, GError **error)
+{
+    pipeline_init();
+    g_autofree char *warning = NULL;
+    const guint handler = g_log_set_handler(
+        "GLib-GObject", G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL, keep_first, &warning);
+    g_autofree char *description = work_around_videoflip(typed);
+    g_autoptr(GstElement) trial = chain_new(description, error);
+    g_log_remove_handler("GLib-GObject", handler);
+    if (!trial)
+        return NULL;
+    gst_object_ref_sink(trial);
+    if (warning && !refuse_value(GST_BIN(trial), warning, error))
+        return NULL;
+
+    options->needs.mixes_colors =
+        chain_alpha(trial) == ALPHA_REMOVED || chain_find(trial, "spatepoisson");
+    g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
+    g_autoptr(GPtrArray) elements = pipeline_elements(trial);
+    for (guint i = 0; i < elements->len; i++) {
+        options->needs.moves_pixels |= moves_pixels(elements->pdata[i]);
+        note_files(elements->pdata[i], options->files);
+    }
+    return g_steal_pointer(&description);
+}
+
+GstElement *chain_find(GstElement *chain, const char *kind)
 {
     g_autoptr(GPtrArray) elements = pipeline_elements(chain);
-    for (guint i = 0; i < elements->len; i++)
-        if (moves_pixels(elements->pdata[i]))
-            return TRUE;
-    return FALSE;
+    for (guint i = elements->len; i-- > 0;)
+        if (g_str_equal(pipeline_kind_of(elements->pdata[i]), kind))
+            return elements->pdata[i];
+    return NULL;
 }
 
 static gboolean takes_format(GstElement *element, GstVideoFormat format)

@@ -17,9 +17,6 @@ GstElement *chain_find(GstElement *chain, const char *kind);
 
 video_alpha chain_alpha(GstElement *chain);
 
-/* Whether any element may put a pixel somewhere else, even at the same size. */
-gboolean chain_moves_pixels(GstElement *chain);
-
 /* Whether the chain only moves pixels, and takes 16 bits as grey but not as RGBA. */
 gboolean chain_needs_planes(GstElement *chain);
 

@@ -8,12 +8,7 @@ enum {
     FEW_ROWS = 1 << 20, /* which cost little even if they are empty */
 };
 
-static int is_interrupted(void *data)
-{
-    return interrupted();
-}
-
-const spate_cancel on_interruption = {is_interrupted};
+const spate_cancel on_interruption = {stop_is_asked};
 
 int is_matrix_extension(const char *extension)
 {
@@ -198,15 +193,4 @@ void write_row(FILE *stream, const double *values, int count)
         else
             spate_print_number(stream, values[i], after);
     }
-}
-
-int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
-                 task_fn *process, gpointer data)
-{
-    g_auto(worklist) work = {0};
-    g_autoptr(GError) error = NULL;
-    if (!worklist_of_files(&work, options->operands[0], options->operands[1], options, kinds,
-                           &error))
-        return usage_error(self, "%s", error->message);
-    return batch_execute(options, &work, &(batch){process, .data = data});
 }

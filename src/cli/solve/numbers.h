@@ -46,8 +46,4 @@ gboolean write_vector(const task *job, const double *values, int length, GError 
 /* A line of CSV, where NaN is an empty field. */
 void write_row(FILE *stream, const double *values, int count);
 
-/* Lists the inputs and outputs that IN and OUT name, and runs `process` on each. */
-int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
-                 task_fn *process, gpointer data);
-
 #endif

@@ -225,12 +225,7 @@ static int run_command_line(const command *self, int argc, char **argv)
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    g_auto(worklist) work = {0};
-    g_autoptr(GError) error = NULL;
-    if (!worklist_of_files(&work, options.operands[0], options.operands[1], &options, &kinds,
-                           &error))
-        return usage_error(self, "%s", error->message);
-    return batch_execute(&options, &work, &(batch){analyse_file, .data = &asked});
+    return run_on_files(self, &options, &kinds, analyse_file, &asked);
 }
 
 int spate_command_main(const command *self, int argc, char **argv)

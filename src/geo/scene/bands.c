@@ -35,11 +35,6 @@ static spate_status choose_number(search *self, int number, const char *source)
     return SPATE_OK;
 }
 
-static char *description_of(GDALDatasetH dataset, int number)
-{
-    return spate_band_name(GDALGetRasterBand(dataset, number));
-}
-
 /* Returns the band nearest the role's wavelength, or the shorter of two that tie. Returns 0 if no
  * band is in range, or if two have the same wavelength, as in a time series. */
 static int nearest_wavelength(GDALDatasetH dataset, const spate_role_clues *clues)
@@ -159,7 +154,7 @@ static const char *list_bands(const search *self, const spate_product *product)
     for (int i = 0; i < count && list->len < LONGEST; i++) {
         g_string_append(list, i ? ", " : "");
         g_autofree char *description =
-            has_file ? description_of(chosen_dataset(self), i + 1) : NULL;
+            has_file ? spate_band_name(GDALGetRasterBand(chosen_dataset(self), i + 1)) : NULL;
         if (!has_file)
             g_string_append(list, g_array_index(product->members, spate_member, i).part);
         else if (*description)
@@ -327,7 +322,8 @@ spate_status spate_choose_band(spate_scene *scene, const spate_product *product,
 
     const char *value = spate_base_name(chosen->member.path);
     if (GDALGetRasterCount(chosen_dataset(&self)) > 1) {
-        g_autofree char *description = description_of(chosen_dataset(&self), chosen->layer.number);
+        g_autofree char *description =
+            spate_band_name(GDALGetRasterBand(chosen_dataset(&self), chosen->layer.number));
         value = spate_scene_print(scene, "band %d%s%s%s of %s", chosen->layer.number,
                                   *description ? " '" : "", description, *description ? "'" : "",
                                   value);

@@ -137,7 +137,7 @@ static gboolean make_worklist(worklist *work, ndvi_request *request, const flags
         !check_effects(kind, request, options, error))
         return FALSE;
     spate_error reason;
-    if (spate_catalog_search(&request->catalog, in, out, &request->ndvi, should_stop, NULL,
+    if (spate_catalog_search(&request->catalog, in, out, &request->ndvi, stop_is_asked, NULL,
                              &reason) != SPATE_OK) {
         worklist_add(work, (work_item){in, {out}, reason.message});
         return TRUE;

@@ -30,9 +30,6 @@ typedef struct ndvi_request {
 /* By its extension, or RESULT_COUNT. */
 result result_of(const char *path);
 
-/* The cancellation callback for the library's long calls. */
-int should_stop(void *data);
-
 /* scene.c: processes one scene, from its files to its results. */
 task_fn ndvi_scene;
 

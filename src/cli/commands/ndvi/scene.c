@@ -111,11 +111,6 @@ static spate_status choose_paths(run *self, spate_error *error)
     return is_safe ? SPATE_OK : SPATE_FAIL(error, SPATE_ERROR_WRITE, "%s", clash->message);
 }
 
-int should_stop(void *data)
-{
-    return interrupted();
-}
-
 static void on_zone(void *data, int number, const char *name, const spate_statistics *statistics)
 {
     const run *self = data;
@@ -157,7 +152,8 @@ static spate_status finish_results(run *self, spate_error *error)
     if (self->raster && self->request->geotiff.int16)
         report_unfit(self->job, spate_geotiff_unfit(self->raster));
     if (self->raster)
-        SPATE_TRY(spate_geotiff_finish(self->raster, &self->statistics, should_stop, NULL, error));
+        SPATE_TRY(
+            spate_geotiff_finish(self->raster, &self->statistics, stop_is_asked, NULL, error));
     return SPATE_OK;
 }
 
