@@ -11,15 +11,6 @@
 
 #define FAIL_NO_MEMORY(error) SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for the modes")
 
-static double dot(int n, const double *a, const double *b)
-{
-    double total = 0;
-#pragma omp simd reduction(+ : total)
-    for (int i = 0; i < n; i++)
-        total += a[i] * b[i];
-    return total;
-}
-
 static void add_multiple(int n, double *to, double factor, const double *from)
 {
     for (int i = 0; i < n; i++)
@@ -83,13 +74,13 @@ static spate_status add_vector(spate_lanczos *self, spate_error *error)
     /* The second pass takes out the rounding of the first. */
     for (int pass = 0; pass < 2; pass++)
         for (int j = k - 1; j >= 0; j--)
-            add_multiple(n, load, -dot(n, self->vectors[j], load), self->loads[j]);
+            add_multiple(n, load, -spate_dot(self->vectors[j], load, 0, n), self->loads[j]);
 
     g_autofree double *vector = g_try_new0(double, n);
     if (!vector)
         return FAIL_NO_MEMORY(error);
     SPATE_TRY(solve(self->structure, load, vector, error));
-    const double norm = sqrt(dot(n, vector, load));
+    const double norm = sqrt(spate_dot(vector, load, 0, n));
     SPATE_REQUIRE(!isinf(norm), error, "the masses are too large for the stiffness");
     self->is_complete = !(norm > (k ? NEGLIGIBLE_COUPLING * self->diagonal[0] : 0));
     if (self->is_complete)
@@ -102,7 +93,7 @@ static spate_status add_vector(spate_lanczos *self, spate_error *error)
     self->norms[k] = norm;
     self->is_complete = ++self->count == n;
     SPATE_TRY(set_next_load(self, self->vectors[k], error));
-    self->diagonal[k] = dot(n, self->vectors[k], self->next_load);
+    self->diagonal[k] = spate_dot(self->vectors[k], self->next_load, 0, n);
     return SPATE_OK;
 }
 

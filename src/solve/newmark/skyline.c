@@ -21,15 +21,6 @@ static double *row_of(const spate_skyline *self, int row)
     return self->values + (self->diagonal[row] - row);
 }
 
-static double dot(const double *a, const double *b, int first, int end)
-{
-    double total = 0;
-#pragma omp simd reduction(+ : total)
-    for (int i = first; i < end; i++)
-        total += a[i] * b[i];
-    return total;
-}
-
 static bool lay_out(spate_skyline *self, const spate_csr *matrix)
 {
     double entries = 0, products = 0;
@@ -58,10 +49,10 @@ static bool factor(spate_skyline *self, const spate_csr *matrix)
                 own[matrix->indices[i]] += matrix->values[i];
         for (int column = first; column < row; column++) {
             const double *above = row_of(self, column);
-            own[column] -= dot(own, above, spate_max(first, self->first[column]), column);
+            own[column] -= spate_dot(own, above, spate_max(first, self->first[column]), column);
             own[column] /= above[column];
         }
-        const double pivot = own[row] - dot(own, own, first, row);
+        const double pivot = own[row] - spate_dot(own, own, first, row);
         if (!(pivot > 0 && isfinite(pivot)))
             return false;
         own[row] = sqrt(pivot);
@@ -95,7 +86,7 @@ void spate_skyline_solve(const spate_skyline *self, const double *b, double *x)
 {
     for (int row = 0; row < self->rows; row++) {
         const double *own = row_of(self, row);
-        x[row] = (b[row] - dot(own, x, self->first[row], row)) / own[row];
+        x[row] = (b[row] - spate_dot(own, x, self->first[row], row)) / own[row];
     }
     for (int row = self->rows; row-- > 0;) {
         const double *own = row_of(self, row);

@@ -13,4 +13,13 @@ void spate_skyline_free(spate_skyline *self);
 
 void spate_skyline_solve(const spate_skyline *self, const double *b, double *x);
 
+static inline double spate_dot(const double *a, const double *b, int first, int end)
+{
+    double total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int i = first; i < end; i++)
+        total += a[i] * b[i];
+    return total;
+}
+
 #endif
