@@ -203,3 +203,16 @@ def test_longitude_and_latitude_lie_on_a_sphere(header):
 def test_neighbors_meet_across_the_date_line():
     Path("p.csv").write_text("lon,lat\n179.5,0\n-179.5,0\n175,0\n")
     np.testing.assert_allclose(nearest("p.csv"), [[0, 1, 1], [1, 0, 1], [2, 0, 4.5]])
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "newmark a.csv o.csv --period 1 --column 3",
+        "knn a.csv o.csv --query-columns 1,2",
+        "blend a.png o.png --target b.png --at 1,2 --x 3",
+    ],
+)
+def test_an_option_that_would_be_ignored_is_wrong_usage(words):
+    done = spate(*words.split(), check=False)
+    assert done.returncode == 2 and "no effect" in done.stderr

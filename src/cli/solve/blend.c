@@ -121,6 +121,8 @@ static int run(const command *self, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!asked.target)
         return usage_error(self, "--target is needed");
+    if (asked.at && (asked.blend.x || asked.blend.y))
+        return usage_error(self, "--x and --y have no effect together with --at");
     if (asked.at && !read_place(&asked, &error))
         return usage_error(self, "%s", error->message);
 

@@ -139,6 +139,8 @@ static int run(const command *self, int argc, char **argv)
     g_auto(flags) options = {0};
     if (!flags_parse(&options, self, argc, argv, (flag_set[]){{&schema, &asked}, {0}}))
         return EXIT_USAGE;
+    if (asked.query_columns && !asked.queries)
+        return usage_error(self, "--query-columns has no effect without --queries");
     return run_on_files(self, &options, &kinds, search_file, &asked);
 }
 

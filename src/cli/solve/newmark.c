@@ -40,6 +40,8 @@ static spate_status check(const void *data, spate_error *error)
     SPATE_REQUIRE(asked->period == SPATE_AUTO ? asked->mass && asked->stiffness
                                               : !asked->mass && !asked->stiffness,
                   error, "give either --period, or both --mass and --stiffness");
+    SPATE_REQUIRE(!asked->column || asked->influence, error,
+                  "--column has no effect without --influence; --columns chooses the record's");
     return SPATE_OK;
 }
 
