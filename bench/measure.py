@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -71,7 +71,7 @@ def seconds_from(program: str, *arguments: object) -> float:
 
 
 def library(
-    name: str, frame: Path, size: tuple[int, int], formats: str, options: dict[str, int]
+    name: str, frame: Path, size: tuple[int, int], formats: str, options: Mapping[str, object]
 ) -> float:
     settings = (f"{option}={value}" for option, value in options.items())
     return seconds_from("bench-library", name, frame, *size, *formats.split(), *settings)

@@ -49,6 +49,17 @@ MODES = [
     Mode("levels", "mode=clahe"),
     Mode("histogram"),
     Mode("mix"),
+    Mode("blur", "sigma=2", target="2x"),
+    Mode("blur", "box=9"),
+    Mode("blur", "median=3", target="1.5x"),
+    Mode("blur", "median=5"),
+    Mode("blur", "unsharp=1"),
+    Mode("blur", "bilateral=25"),
+    Mode("morph", "mode=dilate size=5", target="1.5x"),
+    Mode("morph", "mode=open size=7 shape=disc"),
+    Mode("threshold", "level=128", target="1.1x"),
+    Mode("threshold", "level=otsu"),
+    Mode("threshold", "level=adaptive"),
 ]
 
 

@@ -8,6 +8,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 import canny
+import filters
 import folder
 import key
 import levels
@@ -47,6 +48,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
+    "cpu.filters": filters.cpu,
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,
     "cpu.video": video.cpu,

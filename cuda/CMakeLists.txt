@@ -18,7 +18,6 @@ add_cuda_module(cuda
   pixel/convert.cu
   pixel/planar.cu
   pixel/plane.cu
-  pixel/separable.cu
   ${op_kernels})
 target_link_libraries(spate-cuda PRIVATE CUDA::cuda_driver)
 # Finding the screen is no stage, and its time is the latency of its divisions and roots.

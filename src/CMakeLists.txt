@@ -1,6 +1,7 @@
-# Every file of an operation's folder is built. The Mandelbrot set has a folder but no descriptor.
+# Every file of an operation's folder is built. The shared filters and the Mandelbrot set have a
+# folder but no descriptor.
 set(op_sources "")
-foreach(op ${SPATE_OPS} mandelbrot)
+foreach(op ${SPATE_OPS} filters mandelbrot)
   file(GLOB sources CONFIGURE_DEPENDS ops/${op}/*.c)
   list(APPEND op_sources ${sources})
 endforeach()
@@ -50,8 +51,6 @@ spate_add_sources(spate
   ops/list.c
   pixel/image_memory.c
   pixel/luma.c
-  pixel/separable.c
-  pixel/separable_tmpl.c
   pixel/statistics.c
   ${op_sources})
 add_library(Spate::spate ALIAS spate)

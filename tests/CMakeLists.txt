@@ -4,7 +4,7 @@ pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
 add_library(test-support OBJECT
   support/backend.c support/canvas.c support/checker.c support/grid.c)
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test-support PUBLIC spate PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
+target_link_libraries(test-support PUBLIC spate spate-internal PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
 if(CMAKE_CROSSCOMPILING)
   target_sources(test-support PRIVATE support/emulator.c)
 endif()
@@ -12,14 +12,17 @@ endif()
 add_executable(test-library
   core/context.c
   core/cuda.c
+  ops/blur.c
   ops/canny.c
   ops/colormap.c
   ops/key.c
   ops/levels.c
   ops/mandelbrot.c
   ops/mix.c
+  ops/morph.c
   ops/scene.c
   ops/sobel.c
+  ops/threshold.c
   pixel/image.c
   pixel/statistics.c
   support/exact.c)

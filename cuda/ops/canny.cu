@@ -76,8 +76,7 @@ __global__ void __launch_bounds__(TILE_THREADS) ridge_kernel(spate_canny_plan pl
         const uint32_t sample =
             luma_at<P>(plan.luma, spate_clamp(left - 2 + i % LUMA_WIDTH, 0, width - 1),
                        spate_clamp(top - 2 + i / LUMA_WIDTH, 0, height - 1));
-        (&luma[0][0])[i] =
-            P::sample_bytes == 2 && plan.narrows ? spate_rescale(sample, 2, 1) : sample;
+        (&luma[0][0])[i] = spate_rescale(sample, P::sample_bytes, 1);
     }
     __syncthreads();
 

@@ -55,14 +55,24 @@ using MatteRows = PatchRows<2>;
 
 __device__ MatteRows fetch_matte(const spate_key_plan &plan, int x, int y)
 {
-    const int size = 2 * plan.src.width;
-    return with_alignment(size % 8 == 0, [&](auto is_aligned) {
-        MatteRows matte;
-        UNROLLED(row, PATCH_HEIGHT)
-            matte.of[row] = load_words<2, is_aligned>(
-                {(uint8_t *)plan.matte, size, min(y + row, plan.src.height - 1)}, 2 * x, size);
-        return matte;
-    });
+    MatteRows matte = {};
+    UNROLLED(row, PATCH_HEIGHT) {
+        const Row at = {plan.matte, plan.matte_stride, min(y + row, plan.src.height - 1)};
+        if (plan.dst.sample_bytes == 1)
+            matte.of[row].at[0] = load_words<1, true>(at, x, plan.src.width).at[0];
+        else
+            matte.of[row] = load_words<2, true>(at, 2 * x, 2 * plan.src.width);
+    }
+    return matte;
+}
+
+/* A byte that is given twice is the same alpha in 16 bits. */
+__device__ float alpha_at(const spate_key_plan &plan, const Words<2> &row, int column)
+{
+    const uint32_t selector = plan.dst.sample_bytes == 1 ? (column < 2 ? 0x1100 : 0x3322)
+                                                         : (column < 2 ? 0x3210 : 0x7654);
+    return scaled_sample<2>(__byte_perm(row.at[0], row.at[1], selector), column % 2, 1.0f / 65535,
+                            0);
 }
 
 __device__ bool is_clear_across_warp(const MatteRows &matte)
@@ -95,8 +105,7 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
         if (options == PLAIN)
             subject.alpha *= source.at[row][column].alpha; /* so that a constant 1 costs nothing */
         else if (is_shaped)
-            subject = spate_key_shaped(subject.rgb, scaled_sample<2>(matte.of[row].at[column / 2],
-                                                                     column % 2, 1.0f / 65535, 0));
+            subject = spate_key_shaped(subject.rgb, alpha_at(plan, matte.of[row], column));
         else
             subject.alpha = spate_key_clip(&plan, subject.alpha);
         if (is_all)
@@ -175,6 +184,24 @@ struct UsualLayout {
     }
 };
 
+struct GreyLayout {
+    using Grey8 = Packed<GreyPixels<1>>;
+
+    static bool suits(const spate_color_view &view)
+    {
+        return has_layout<Grey8>(view) || has_layout<Grey16>(view);
+    }
+
+    static __device__ __forceinline__ void store(const spate_color_view &view, int x, int y,
+                                                 const Patch &patch)
+    {
+        if (view.sample_bytes == 1)
+            Grey8::store(view, x, y, patch);
+        else
+            Grey16::store(view, x, y, patch);
+    }
+};
+
 template <class In, class Out, Options options>
 spate_status launch_key(spate_context *context, const spate_key_plan &plan, spate_error *error)
 {
@@ -196,8 +223,8 @@ spate_status key(spate_context *context, const spate_key_plan *plan, spate_error
         const bool is_usual = !plan->clean.format && !plan->background.format && !plan->inverts;
         if (plan->plain && has_layout<Rgb32>(plan->dst))
             return launch_key<In, Rgb32, PLAIN>;
-        if (is_usual && plan->shows_matte && !plan->matte && has_layout<Grey16>(plan->dst))
-            return launch_key<In, Grey16, MATTE>;
+        if (is_usual && plan->shows_matte && !plan->matte && GreyLayout::suits(plan->dst))
+            return launch_key<In, GreyLayout, MATTE>;
         if (is_usual && !plan->shows_matte && Out::suits(plan->dst))
             return plan->matte ? &launch_key<In, Out, SHAPED> : &launch_key<In, Out, USUAL>;
         return launch_key<AnyLayout, AnyLayout, ALL>;

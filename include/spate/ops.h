@@ -2,12 +2,15 @@
 #ifndef SPATE_OPS_H
 #define SPATE_OPS_H
 
+#include <spate/blur.h>
 #include <spate/canny.h>
 #include <spate/colormap.h>
 #include <spate/histogram.h>
 #include <spate/key.h>
 #include <spate/levels.h>
 #include <spate/mix.h>
+#include <spate/morph.h>
 #include <spate/sobel.h>
+#include <spate/threshold.h>
 
 #endif

@@ -110,6 +110,8 @@ static void add_field(const GstSpateJob *job, const spate_report_field *field)
     const void *value = (const guint8 *)job->report + field->offset;
     if (field->type == SPATE_FIELD_COUNTS) {
         add_counts(job->message, field->name, value, field->length);
+    } else if (field->type == SPATE_FIELD_NUMBER) {
+        gst_structure_set(job->message, field->name, G_TYPE_DOUBLE, *(const double *)value, NULL);
     } else if (field->type == SPATE_FIELD_COLOR) {
         const int color = *(const int *)value;
         const int srgb = color < 0 ? color : video_color_to_hex(color, &job->colorimetry);

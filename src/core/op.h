@@ -25,13 +25,15 @@ typedef struct spate_port {
 
 typedef enum spate_trait {
     /* What it reads. */
-    SPATE_READS_LUMA = 1 << 0,     /* and alpha, so chroma is not uploaded */
-    SPATE_READS_FIELDS = 1 << 1,   /* run() gets interlaced 4:2:0 as two pictures, in turn */
-    SPATE_READS_8_BITS = 1 << 2,   /* the top ones of a deeper sample */
-    SPATE_READS_WINDOWS = 1 << 3,  /* of an array, and has an output only with the last */
-    SPATE_HAS_THRESHOLDS = 1 << 4, /* so a picture that is nearly black deserves a warning */
-    SPATE_NEEDS_CONTRAST = 1 << 5, /* so such a picture would give nothing */
-    SPATE_COUNTS_LEVELS = 1 << 6,  /* so pixels with no data must be left out */
+    SPATE_READS_LUMA = 1 << 0,         /* and alpha, so chroma is not uploaded */
+    SPATE_READS_FIELDS = 1 << 1,       /* run() gets interlaced 4:2:0 as two pictures, in turn */
+    SPATE_READS_8_BITS = 1 << 2,       /* the top ones of a deeper sample */
+    SPATE_READS_WINDOWS = 1 << 3,      /* of an array, and has an output only with the last */
+    SPATE_HAS_THRESHOLDS = 1 << 4,     /* so a picture that is nearly black deserves a warning */
+    SPATE_NEEDS_CONTRAST = 1 << 5,     /* so such a picture would give nothing */
+    SPATE_COUNTS_LEVELS = 1 << 6,      /* so pixels with no data must be left out */
+    SPATE_READS_NEIGHBOURS = 1 << 20,  /* so pixels with no data must not spread their value */
+    SPATE_SKIPS_TRANSPARENT = 1 << 21, /* so pixels with no data can be given as transparent */
     /* What it writes. */
     SPATE_KEEPS_FORMAT = 1 << 7,
     SPATE_MAKES_EDGES = 1 << 8, /* as grey */
@@ -44,6 +46,7 @@ typedef enum spate_trait {
 
 typedef enum spate_field_type {
     SPATE_FIELD_SHARE,  /* a float from 0 to 1 */
+    SPATE_FIELD_NUMBER, /* a double, or NaN for none */
     SPATE_FIELD_COLOR,  /* an int of 0xRRGGBB, or -1 */
     SPATE_FIELD_COUNTS, /* `length` of uint32_t, which only messages carry */
 } spate_field_type;

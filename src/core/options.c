@@ -62,6 +62,10 @@ bool spate_option_applies(const spate_schema *schema, const spate_option *option
     const spate_option *other = schema->options;
     while (strncmp(other->name, option->when, length) != 0 || other->name[length])
         other++;
+    if (other->type == SPATE_OPTION_TEXT) {
+        const char *text = *spate_option_text(other, params);
+        return text && strcmp(text, option->when + length + 1) == 0;
+    }
     /* Of a colour, "none" is -1 too. */
     return spate_option_get(other, params) ==
            (other->choices ? spate_option_choice(other, option->when + length + 1) : -1);

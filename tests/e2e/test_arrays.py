@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from scipy.ndimage import minimum_filter
 
 from support import launch, launch_failure, load, picture, save
 
@@ -118,3 +119,21 @@ def test_a_missing_raster_fails_the_state_change():
     assert "Failed to set pipeline to PAUSED" in failure(
         "spaterastersrc location=none.tif ! fakesink"
     )
+
+
+def test_filters_gather_the_windows_of_every_band_and_keep_nodata():
+    bands = BANDS.copy()
+    bands[:, 250:300, 240:700] = 0
+    tifffile.imwrite(
+        "a.tif", bands, tile=(256, 256), photometric="minisblack", planarconfig="separate",
+        extratags=[(42113, "s", 0, "0")],
+    )  # fmt: skip
+    launch(f"{SOURCE} ! spatemorph BACKEND mode=erode ! spaterastersink location=b.tif")
+    eroded = minimum_filter(np.where(bands, bands, 65535), (1, 3, 3), mode="nearest")
+    result = tifffile.imread("b.tif")
+    planar = result if result.shape == bands.shape else result.transpose(2, 0, 1)
+    assert np.array_equal(planar, eroded * (bands > 0))
+
+    launch(f"{SOURCE} ! spatethreshold BACKEND level=4000 ! filesink location=out")
+    mask = np.fromfile("out", np.float32, bands.size).reshape(bands.shape)
+    assert np.array_equal(mask, np.where(bands, bands > 4000, np.nan), equal_nan=True)

@@ -20,6 +20,10 @@ const rig_kind rig_kinds[] = {
     {"canny", VIDEO "spatecanny" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(RGBA, 47, 33)}},
     {"levels", VIDEO "spatelevels" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(I420, 47, 33)}},
     {"key", VIDEO "spatechromakey" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
+    {"filters",
+     VIDEO "spateblur ! spatemorph ! spatethreshold" SINK,
+     {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},
+     .fixed = "box median size offset weights"},
     /* Frames held back in one branch of a tee could stall the other. */
     {"mix",
      VIDEO "tee name=tee ! " QUEUE " ! spatemix name=mix" SINK " tee. ! " QUEUE

@@ -23,6 +23,17 @@ checker checker_new(void);
 void checker_free(checker *self);
 void checker_run(const checker *self, check what);
 
+/* The same for a filter of arrays, some of whose samples are NaN if they can be. */
+typedef void checked_array_filter(spate_context *context, const spate_array *src,
+                                  const spate_array *dst, uint32_t seed);
+void checker_run_array(const checker *self, checked_array_filter *filter, spate_type from,
+                       spate_type to, uint32_t seed);
+
+/* Runs an operation on pictures. A third of the seeds make them interlaced, as only an element can
+ * otherwise. */
+void run_on_video(const char *name, spate_context *context, const spate_image *src,
+                  const spate_image *dst, const void *params, uint32_t seed);
+
 /* A size near the edges of vectors and tiles. */
 int awkward_size(uint32_t *seed, int limit);
 

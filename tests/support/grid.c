@@ -110,8 +110,9 @@ void assert_grid_padding_kept(const grid *self)
 {
     uint8_t *copy = memcpy(malloc(self->size), self->block, self->size);
     for (int y = 0; y < self->host.height; y++)
-        memset(copy + ((uint8_t *)address_of(self, 0, y) - self->block), MARKER,
-               (size_t)self->host.width * spate_type_size(self->host.type));
+        for (int x = 0; x < self->host.width; x++)
+            memset(copy + ((uint8_t *)address_of(self, x, y) - self->block), MARKER,
+                   spate_type_size(self->host.type));
     size_t kept = 0;
     while (kept < self->size && copy[kept] == MARKER)
         kept++;

@@ -13,8 +13,9 @@ typedef enum dark_policy {
 
 typedef struct picture_needs {
     dark_policy dark;
-    gboolean finds_edges; /* so the border of nodata must not look like an edge */
-    gboolean uses_8_bits; /* the top ones of a deeper sample */
+    gboolean finds_edges;      /* so the border of nodata must not look like an edge */
+    gboolean reads_neighbours; /* so nodata must not spread */
+    gboolean uses_8_bits;      /* the top ones of a deeper sample */
     gboolean makes_matte;
     gboolean mixes_colors; /* with a second picture's, or with a flag's colour */
     gboolean moves_pixels; /* or may do so */

@@ -102,7 +102,7 @@ static gboolean prepare_source(task *job, picture *source, float peak, GError **
     } else if (options->needs.dark != DARK_IS_TAKEN && !check_brightness(job, source, error)) {
         return FALSE;
     }
-    if (options->needs.finds_edges)
+    if (options->needs.finds_edges || options->needs.reads_neighbours)
         nodata_fill(source);
     /* Truncate, so that a 12-bit picture gives the edges of its top 8 bits. Rounding would not. */
     if (options->needs.uses_8_bits && source->bits > 8 && source->bits < 16)

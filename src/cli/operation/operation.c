@@ -7,6 +7,7 @@
 #include "cli/operation/operand.h"
 #include "cli/solve/numbers.h"
 #include "io/pictures/frame.h"
+#include "io/pictures/nodata.h"
 #include "ops/run.h"
 
 enum {
@@ -108,6 +109,8 @@ static void read_report(task *job, const spate_op *op, const spate_call *call)
         else if (field->type == SPATE_FIELD_SHARE)
             json_object_set_double_member(job->figures, key,
                                           round(*(const float *)value * 1e3) / 1e3);
+        else if (field->type == SPATE_FIELD_NUMBER && isfinite(*(const double *)value))
+            json_object_set_double_member(job->figures, key, *(const double *)value);
     }
     const char *warning = op->warning ? op->warning(call->report, call->params) : NULL;
     if (warning)
@@ -130,6 +133,12 @@ static gboolean apply(task *job, const spate_op *op, spate_call *call, const ope
                    ? levels_around_nodata(call->context, &source->picture, &result->picture,
                                           call->params, error)
                    : count_around_nodata(op, call, &source->picture, error);
+    g_auto(picture) visible = {0};
+    if (op->traits & SPATE_SKIPS_TRANSPARENT && source->picture.nodata.mask) {
+        if (!nodata_to_alpha(&visible, &source->picture, error))
+            return FALSE;
+        call->in[0].image = visible.image;
+    }
     g_autofree void *figures = call->report = shows_report(op) ? g_malloc0(op->report_size) : NULL;
     spate_error reason;
     if (!SUCCEEDS(spate_op_run(op, call, &reason), error))
@@ -287,6 +296,7 @@ static picture_needs needs_of(const invocation *self)
                 : traits & SPATE_HAS_THRESHOLDS ? DARK_IS_WARNED_OF
                                                 : DARK_IS_TAKEN,
         .finds_edges = (traits & SPATE_MAKES_EDGES) != 0,
+        .reads_neighbours = (traits & SPATE_READS_NEIGHBOURS) != 0,
         .uses_8_bits = (traits & SPATE_READS_8_BITS) != 0,
         .makes_matte = (traits & SPATE_MAKES_MATTE) != 0,
         .mixes_colors = self->extra_count > 0,

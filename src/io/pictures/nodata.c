@@ -63,6 +63,27 @@ void nodata_fill(picture *self)
     }
 }
 
+gboolean nodata_to_alpha(picture *copy, const picture *source, GError **error)
+{
+    const int bytes = picture_sample_bytes(source);
+    const size_t channels = (size_t)picture_channels(source);
+    if (!picture_init(copy, bytes == 1 ? SPATE_FORMAT_RGBA : SPATE_FORMAT_RGBA64,
+                      (guint32)source->image.width, (guint32)source->image.height, error))
+        return FALSE;
+    for (int y = 0; y < source->image.height; y++) {
+        const guint8 *from = picture_row(source, (guint32)y), *mask = mask_row(source, y);
+        guint8 *to = picture_row(copy, (guint32)y);
+        for (size_t x = 0; x < (size_t)source->image.width; x++) {
+            for (size_t i = 0; i < 4; i++)
+                sample_set(to, 4 * x + i, bytes,
+                           sample_get(from, x * channels + i % channels, bytes));
+            if (mask[x] || channels < 4)
+                sample_set(to, 4 * x + 3, bytes, mask[x] ? 0 : picture_white(source));
+        }
+    }
+    return TRUE;
+}
+
 /* The source's nodata value, at the result's depth. */
 static guint value_in(const picture *result, const picture *source)
 {

@@ -13,6 +13,10 @@ gboolean nodata_find(picture *self, GError **error);
  * edge. */
 void nodata_fill(picture *self);
 
+/* Copies the picture into one with alpha, in which masked pixels are transparent. It needs a mask.
+ */
+gboolean nodata_to_alpha(picture *copy, const picture *source, GError **error);
+
 /* Writes the nodata value into the result wherever the source has it. Other samples that equal that
  * value are moved by one level. */
 void nodata_restore(const picture *result, const picture *source);

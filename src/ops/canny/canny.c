@@ -2,8 +2,9 @@
 
 #include <spate/canny.h>
 
+#include "ops/filters/convolve.h"
+#include "ops/filters/grey.h"
 #include "ops/run.h"
-#include "pixel/separable.h"
 
 static const spate_option options[] = {
     {"low", "An edge goes on while its gradient exceeds this",
@@ -17,10 +18,6 @@ static const spate_option options[] = {
 
 SPATE_DEFINE_SCHEMA(canny, blur, options);
 
-enum {
-    BLUR_BITS = 8, /* of OpenCV's fixed-point weights */
-};
-
 static spate_canny_plan make_plan(const spate_canny_params *params, const spate_image *src,
                                   const spate_image *dst)
 {
@@ -28,7 +25,6 @@ static spate_canny_plan make_plan(const spate_canny_params *params, const spate_
     const bool deep = spate_format_describe(src->format)->depth > 8;
     const double contrast = (in.span << in.shift) / (deep ? 65535.0 : 255.0);
     return (spate_canny_plan){
-        .narrows = deep,
         .low = (int)(contrast * spate_minf(params->low, params->high)),
         .high = (int)(contrast * spate_maxf(params->low, params->high)),
         .black = (uint32_t)out.black << out.shift,
@@ -39,16 +35,13 @@ static spate_canny_plan make_plan(const spate_canny_params *params, const spate_
 static spate_status blur_luma(spate_context *context, spate_canny_plan *plan, double deviation,
                               spate_error *error)
 {
-    const int width = plan->luma.width, height = plan->luma.height;
-    spate_separable_planes planes;
-    SPATE_TRY(spate_separable_reserve(context, &planes, width, height, error));
-    SPATE_TRY(spate_separable_load(context, &plan->luma, &planes, error));
-
-    plan->luma = (spate_surface){(uint8_t *)planes.samples, 2 * (ptrdiff_t)width, width, height,
-                                 SPATE_PIXEL_1X16};
-    plan->narrows = false;
-    const int radius = (int)lrint(6 * deviation + 1) / 2;
-    return spate_separable_blur(context, &planes, deviation, radius, BLUR_BITS, BLUR_BITS, error);
+    const spate_image like = {SPATE_FORMAT_GRAY8, plan->luma.width, plan->luma.height};
+    spate_image frames[2];
+    SPATE_TRY(spate_frames_reserve(context, &like, 2, frames, error));
+    SPATE_TRY(spate_grey_of(context, &plan->luma, &frames[0], error));
+    plan->luma = spate_surface_of(&frames[1]);
+    const spate_layers layers = spate_layers_of(&frames[0], &frames[1], false);
+    return spate_convolve(context, &layers, spate_gaussian(deviation, 1), error);
 }
 
 static spate_status run(const spate_call *call, spate_error *error)

@@ -7,7 +7,6 @@
 
 typedef struct spate_canny_plan {
     spate_surface luma;    /* the input, or its blurred copy */
-    bool narrows;          /* its samples are 16-bit levels, to be taken down to 8 */
     int low, high;         /* as gradients of 8-bit samples */
     uint32_t black, white; /* output samples */
 } spate_canny_plan;

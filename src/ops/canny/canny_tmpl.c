@@ -91,13 +91,7 @@ static void load_row(uint8_t *restrict padded, const canny_job *job, int y, void
     const spate_surface *luma = &job->plan->luma;
     const int width = luma->width;
     y = spate_clamp(y, 0, luma->height - 1);
-    if (luma->pixel == SPATE_PIXEL_1X16 && !job->plan->narrows) {
-        const uint16_t *blurred = (const uint16_t *)spate_surface_row(luma, y);
-        for (int x = 0; x < width; x++)
-            padded[x + 1] = (uint8_t)blurred[x];
-    } else {
-        memcpy(padded + 1, spate_luma8_row(luma, y, spare), (size_t)width);
-    }
+    memcpy(padded + 1, spate_luma8_row(luma, y, spare), (size_t)width);
     padded[0] = padded[1];
     padded[width + 1] = padded[width];
 }

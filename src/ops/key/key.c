@@ -1,11 +1,8 @@
+#include "ops/filters/convolve.h"
+#include "ops/filters/extreme.h"
 #include "ops/key/cells.h"
 #include "ops/key/options.h"
 #include "ops/run.h"
-#include "pixel/separable.h"
-
-enum {
-    FEATHER_BITS = 14,
-};
 
 static void plan_search(spate_key_plan *plan, const spate_key_params *params)
 {
@@ -74,27 +71,32 @@ static spate_status shape_matte(const spate_call *call, spate_key_plan *plan, sp
     const spate_key_kernels *kernels = call->kernels;
     const spate_key_params *params = call->params;
     spate_context *context = call->context;
-    const int width = plan->src.width, height = plan->src.height;
-    spate_separable_planes planes;
-    SPATE_TRY(spate_separable_reserve(context, &planes, width, height, error));
+    const spate_image like = {plan->dst.sample_bytes == 1 ? SPATE_FORMAT_GRAY8
+                                                          : SPATE_FORMAT_GRAY16,
+                              plan->src.width, plan->src.height};
+    const spate_extreme erosion = {spate_shape_of(params->shrink + params->feather, false, false)};
+    spate_image frames[2 + SPATE_MAX_EXTREME_SPARES];
+    SPATE_TRY(spate_frames_reserve(context, &like, 2 + spate_extreme_spares(&erosion.shape), frames,
+                                   error));
 
     spate_key_plan first = *plan;
-    first.dst = spate_color_writer(&(spate_image){SPATE_FORMAT_GRAY16, width, height,
-                                                  .data = {planes.samples},
-                                                  .stride = {2 * (ptrdiff_t)width}});
+    first.dst = spate_color_writer(&frames[0]);
     first.src.has_alpha = first.inverts = first.plain = false;
     first.shows_matte = first.flattens = true;
     first.background.format = 0;
     first.backdrop = rgb_of(0, 0, 0);
     SPATE_TRY(kernels->run(context, &first, error));
 
-    plan->matte = planes.samples;
+    const spate_image *matte = &frames[params->feather ? 0 : 1];
+    plan->matte = matte->data[0];
+    plan->matte_stride = (int)matte->stride[0];
     plan->plain = false;
-    SPATE_TRY(spate_separable_erode(context, &planes, params->shrink + params->feather, error));
+    SPATE_TRY(spate_take_extreme(context, &erosion, &frames[0], &frames[1], frames + 2, error));
     if (params->feather == 0)
         return SPATE_OK;
-    return spate_separable_blur(context, &planes, params->feather / 2.0, params->feather,
-                                FEATHER_BITS, 0, error);
+    const spate_layers layers = spate_layers_of(&frames[1], matte, false);
+    const spate_smoothing feather = {params->feather / 2.0, params->feather, .is_fine = true};
+    return spate_convolve(context, &layers, feather, error);
 }
 
 static spate_status run(const spate_call *call, spate_error *error)

@@ -59,7 +59,9 @@ typedef struct spate_key_plan {
 
     /* For keying. */
     float despill, clip_black, clip_gain;
-    const uint16_t *matte; /* in place of the computed alpha, or NULL */
+    /* In place of the computed alpha, or NULL. It has the depth of dst, and aligned rows. */
+    const uint8_t *matte;
+    int matte_stride;
     bool inverts, shows_matte, flattens;
     spate_rgb backdrop;
     bool plain; /* only despill and the alpha of src apply */

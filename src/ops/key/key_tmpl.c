@@ -2,6 +2,7 @@
 #include "core/cpu.h"
 #include "ops/key/key.h"
 #include "pixel/color_rows.h"
+#include "pixel/samples.h"
 
 enum {
     LANES = 8,
@@ -70,18 +71,28 @@ SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict s
     }
 }
 
+SPATE_INLINE void shape_run(color_run *restrict out, const void *restrict matte, int bytes,
+                            int count)
+{
+    for (int i = 0; i < count; i++) {
+        const int alpha = (int)load_sample(matte, i, bytes) * (bytes == 1 ? 257 : 1);
+        const spate_rgba shaped =
+            spate_key_shaped(run_get(out, i).rgb, (float)alpha * (1.0f / 65535));
+        run_set_rgb(out, i, shaped.rgb);
+        out->channels[3][i] = shaped.alpha;
+    }
+}
+
 static void present_run(color_run *restrict out, const color_run *restrict source,
                         const spate_key_plan *given, int x, int y, int count)
 {
     const spate_key_plan plan = *given;
     if (plan.matte) {
-        const uint16_t *matte = plan.matte + (ptrdiff_t)y * plan.src.width + x;
-        for (int i = 0; i < count; i++) {
-            const spate_rgba shaped =
-                spate_key_shaped(run_get(out, i).rgb, (float)matte[i] * (1.0f / 65535));
-            run_set_rgb(out, i, shaped.rgb);
-            out->channels[3][i] = shaped.alpha;
-        }
+        const uint8_t *matte = plan.matte + (ptrdiff_t)y * plan.matte_stride;
+        if (plan.dst.sample_bytes == 1)
+            shape_run(out, matte + x, 1, count);
+        else
+            shape_run(out, matte + 2 * (ptrdiff_t)x, 2, count);
     } else {
         for (int i = 0; i < count; i++)
             out->channels[3][i] = spate_key_clip(&plan, out->channels[3][i]);

@@ -1,0 +1,94 @@
+#include "support/checker.h"
+
+/* Sizes on both sides of those at which a backend changes its method. */
+static spate_blur_params draw_params(uint32_t seed)
+{
+    static const spate_blur_params choices[] = {
+        {.sigma = 0.3},
+        {.sigma = 1.7},
+        {.sigma = 2},
+        {.sigma = 3.1},
+        {.sigma = 5.9},
+        {.sigma = 21},
+        {.sigma = 1.2, .unsharp = 1.5f},
+        {.sigma = 1.4, .bilateral = 40},
+        {.sigma = SPATE_AUTO, .box = 3},
+        {.sigma = SPATE_AUTO, .box = 15},
+        {.sigma = SPATE_AUTO, .box = 27},
+        {.sigma = SPATE_AUTO, .box = 101},
+        {.sigma = SPATE_AUTO, .median = 3},
+        {.sigma = SPATE_AUTO, .median = 5},
+        {.sigma = SPATE_AUTO, .median = 9},
+        {.sigma = 0},
+    };
+    spate_blur_params params = choices[seed % SPATE_COUNT(choices)];
+    params.struct_size = sizeof(params);
+    return params;
+}
+
+enum {
+    CHOICES = 16,
+};
+
+static void blur(spate_context *context, const spate_image *src, const spate_image *dst,
+                 uint32_t seed)
+{
+    const spate_blur_params params = draw_params(seed);
+    run_on_video("blur", context, src, dst, &params, seed);
+}
+
+static void blur_array(spate_context *context, const spate_array *src, const spate_array *dst,
+                       uint32_t seed)
+{
+    const spate_blur_params params = draw_params(seed);
+    assert_ok(spate_blur_array(context, src, dst, &params, &error));
+}
+
+Test(blur, every_variant_gives_the_same_bytes_in_every_format)
+{
+    checker all = checker_new();
+    uint32_t sizes = 1, seed = 0;
+    for (spate_format format = FIRST_FORMAT; format <= LAST_FORMAT; format++)
+        for (int i = 0; i < CHOICES; i++) {
+            checker_run(&all, (check){blur, format, format, awkward_size(&sizes, 130),
+                                      awkward_size(&sizes, 20), seed + 100000 * CHOICES});
+            checker_run(&all, (check){blur, format, format, 250 + awkward_size(&sizes, 70),
+                                      awkward_size(&sizes, 70), seed++});
+        }
+    checker_free(&all);
+}
+
+Test(blur, bands_and_tiles_leave_no_seams)
+{
+    static const spate_format formats[] = {SPATE_FORMAT_ARGB, SPATE_FORMAT_P010, SPATE_FORMAT_UYVY};
+    checker all = checker_new();
+    for (uint32_t seed = 0; seed < CHOICES * (SANITIZED ? 1 : SPATE_COUNT(formats)); seed++) {
+        const spate_format format = formats[seed % SPATE_COUNT(formats)];
+        checker_run(&all, (check){blur, format, format, 769, 181, seed});
+    }
+    checker_free(&all);
+}
+
+Test(blur, every_variant_gives_the_same_numbers_in_every_type)
+{
+    checker all = checker_new();
+    uint32_t seed = 0;
+    for (spate_type type = SPATE_TYPE_UINT8; type <= SPATE_TYPE_FLOAT16; type++)
+        for (int i = 0; i < CHOICES; i++)
+            checker_run_array(&all, blur_array, type, type, seed++);
+    checker_free(&all);
+}
+
+Test(blur, the_output_must_be_like_the_input)
+{
+    spate_context *context = open_variant(0);
+    canvas src = canvas_new(SPATE_FORMAT_RGB, 8, 8, LAYOUT_TIGHT);
+    canvas dst = canvas_new(SPATE_FORMAT_BGR, 8, 8, LAYOUT_TIGHT);
+    assert_fails(spate_blur(context, &src.image, &dst.image, NULL, &error), SPATE_ERROR_ARGUMENT,
+                 "BGR");
+    assert_fails(spate_blur(context, &src.image, &src.image, NULL, &error), SPATE_ERROR_ARGUMENT,
+                 "overlap");
+    canvas_free(&src);
+    canvas_free(&dst);
+    spate_context_destroy(context);
+}
