@@ -1,8 +1,8 @@
 add_executable(bench-library library.c)
-target_link_libraries(bench-library PRIVATE spate spate-internal)
+target_link_libraries(bench-library PRIVATE spate spate-io)
 
 add_executable(bench-sweep sweep.c)
-target_link_libraries(bench-sweep PRIVATE spate spate-internal)
+target_link_libraries(bench-sweep PRIVATE spate spate-io)
 
 add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support/exact.c)
 target_include_directories(bench-mandelbrot PRIVATE ${PROJECT_SOURCE_DIR}/tests)

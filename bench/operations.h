@@ -5,6 +5,7 @@
 #include <spate/spate.h>
 
 #include "checks.h"
+#include "io/option_text.h"
 #include "ops/run.h"
 
 static inline const spate_op *op_named(const char *name)
@@ -35,6 +36,8 @@ static inline void set_option(const spate_op *op, void *params, spate_context_pa
     const int choice = option->choices ? spate_option_choice(option, assignment) : -1;
     if (option->type == SPATE_OPTION_TEXT)
         *spate_option_text(option, params) = assignment;
+    else if (spate_option_is_list(option))
+        check(spate_option_parse_list(option, assignment, params, &error));
     else
         spate_option_set(option, own ? params : settings,
                          choice >= 0 ? choice : strtod(assignment, NULL));

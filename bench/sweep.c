@@ -6,7 +6,6 @@
  * is the top left of the frame. ROWS is padded, tight, or skewed to odd addresses. For each case it
  * prints the seconds of a call, and the bytes of its inputs and output. */
 #include "operations.h"
-#include "pixel/convert.h"
 #include "timing.h"
 
 enum {
@@ -97,7 +96,7 @@ static void time_case(workload *work, spate_image frame, char *line)
         *src = in, *dst = out;
         work->moved = place(work, src, rows) * (size_t)spate_op_inputs(work->op);
         work->moved += place(work, dst, rows);
-        check(spate_image_convert(work->context, &frame, &src->image, &error));
+        check(spate_convert(work->context, &frame, &src->image, NULL, &error));
     }
     spate_history_reset(work->history);
     printf("%.9g %zu\n", median_of_batches(call_batch, work, 8, SHORT_BATCH_SECONDS), work->moved);

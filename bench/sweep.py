@@ -15,7 +15,8 @@ import plates
 from measure import BUILD, UHD, Row, duration, figures_from, raw
 
 # The other orders of the same samples take the same paths.
-FORMATS = "GRAY8 GRAY16 RGB RGBA RGBA64 NV12 I420 P010 YUY2 AYUV I422 I444".split()
+FORMATS = ["GRAY8", "GRAY16", "RGB", "RGBA", "RGBA64"]
+FORMATS += ["NV12", "I420", "P010", "YUY2", "AYUV", "I422", "I444"]
 SHAPES = [
     (3840, 2160, "padded"),
     (3838, 2158, "padded"),
@@ -37,6 +38,7 @@ class Mode:
         return " ".join(word for word in words if word)
 
 
+PERSPECTIVE = "matrix=0.9,0.05,100,-0.03,0.95,80,-0.00002,0.00001,1"
 MODES = [
     Mode("key", output="RGBA", target="2x"),
     Mode("key", "shrink=2 feather=3", "RGBA", "3x"),
@@ -60,6 +62,18 @@ MODES = [
     Mode("threshold", "level=128", target="1.1x"),
     Mode("threshold", "level=otsu"),
     Mode("threshold", "level=adaptive"),
+    Mode("convert", output="RGB", target="1.2x from NV12"),
+    Mode("convert", output="RGBA"),
+    Mode("convert", output="NV12"),
+    Mode("convert", "size=x1080"),
+    Mode("convert", "size=x1080 filter=linear"),
+    Mode("convert", "size=x360 filter=area"),
+    Mode("convert", "size=x2400 filter=cubic"),
+    Mode("convert", "rotate=90"),
+    Mode("warp", PERSPECTIVE),
+    Mode("warp", "rotate=30"),
+    Mode("warp", "rotate=3 filter=cubic"),
+    Mode("warp", "camera=2800,2800,1920,1080 distortion=-0.28,0.07,0,0"),
 ]
 
 

@@ -15,9 +15,11 @@ add_cuda_module(cuda
   ${core}/cuda/transfer.c
   core/probe.cu
   geo/index/ndvi.cu
-  pixel/convert.cu
   pixel/planar.cu
   pixel/plane.cu
+  pixel/recolor.cu
+  pixel/remap.cu
+  pixel/resample.cu
   ${op_kernels})
 target_link_libraries(spate-cuda PRIVATE CUDA::cuda_driver)
 # Finding the screen is no stage, and its time is the latency of its divisions and roots.

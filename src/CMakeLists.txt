@@ -26,12 +26,13 @@ spate_add_sources(spate-internal
   pixel/binding.c
   pixel/color.c
   pixel/color_rows_tmpl.c
-  pixel/convert.c
-  pixel/convert_tmpl.c
+  pixel/components.c
   pixel/format.c
   pixel/image.c
   pixel/planar.c
   pixel/planar_tmpl.c
+  pixel/recolor.c
+  pixel/recolor_tmpl.c
   signal/options.c
   signal/sample_format.c
   solve/ftm/options.c
@@ -51,6 +52,10 @@ spate_add_sources(spate
   ops/list.c
   pixel/image_memory.c
   pixel/luma.c
+  pixel/remap.c
+  pixel/remap_tmpl.c
+  pixel/resample.c
+  pixel/resample_tmpl.c
   pixel/statistics.c
   ${op_sources})
 add_library(Spate::spate ALIAS spate)

@@ -15,6 +15,7 @@ add_executable(test-library
   ops/blur.c
   ops/canny.c
   ops/colormap.c
+  ops/convert.c
   ops/key.c
   ops/levels.c
   ops/mandelbrot.c
@@ -23,6 +24,7 @@ add_executable(test-library
   ops/scene.c
   ops/sobel.c
   ops/threshold.c
+  ops/warp.c
   pixel/image.c
   pixel/statistics.c
   support/exact.c)

@@ -18,6 +18,21 @@
 /* For a number that Spate should find for itself. */
 #define SPATE_AUTO HUGE_VAL
 
+/* Colours are 0xRRGGBB, or this. */
+#define SPATE_NO_COLOR (-1)
+
+typedef struct spate_size {
+    int width, height;
+} spate_size;
+
+#define SPATE_MAX_NUMBERS 15
+
+/* An option's list, such as {4, {1400, 1400, 960, 540}}. A count of 0 leaves it unset. */
+typedef struct spate_numbers {
+    int count;
+    float at[SPATE_MAX_NUMBERS];
+} spate_numbers;
+
 typedef enum spate_status {
     SPATE_OK = 0,
     SPATE_ERROR_ARGUMENT,    /* the call broke a rule; nothing was done */

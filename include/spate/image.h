@@ -57,7 +57,17 @@ typedef enum spate_transfer {
     SPATE_TRANSFER_SDR = 0, /* sRGB, BT.709 and their like */
     SPATE_TRANSFER_PQ,
     SPATE_TRANSFER_HLG,
+    SPATE_TRANSFER_LINEAR,
 } spate_transfer;
+
+typedef enum spate_primaries {
+    SPATE_PRIMARIES_DEFAULT = 0, /* BT.2020 for PQ and HLG, and otherwise BT.709 */
+    SPATE_PRIMARIES_BT709,       /* which are sRGB's */
+    SPATE_PRIMARIES_BT2020,
+    SPATE_PRIMARIES_P3,        /* with a white of D65 */
+    SPATE_PRIMARIES_SMPTE170M, /* 525-line video */
+    SPATE_PRIMARIES_BT470BG,   /* 625-line video */
+} spate_primaries;
 
 /* Set it with designated initialisers: zero is the default of every optional field. */
 typedef struct spate_image {
@@ -72,7 +82,8 @@ typedef struct spate_image {
     spate_matrix matrix;           /* for YUV */
     spate_chroma_site chroma_site; /* for YUV */
     spate_transfer transfer;
-    uint32_t reserved[8]; /* must be zero; later versions take new fields from here */
+    spate_primaries primaries;
+    uint32_t reserved[7]; /* must be zero; later versions take new fields from here */
 } spate_image;
 
 /* Sets data and stride for the image's format, size and memory, through spate_alloc(). */

@@ -5,9 +5,6 @@
 #include <spate/history.h>
 #include <spate/image.h>
 
-/* Colours are 0xRRGGBB, or this. */
-#define SPATE_NO_COLOR (-1)
-
 /* The first four are those of GStreamer's `alpha`. */
 typedef enum spate_key_method {
     SPATE_KEY_METHOD_SET = 0, /* key nothing */

@@ -5,6 +5,7 @@
 #include <spate/blur.h>
 #include <spate/canny.h>
 #include <spate/colormap.h>
+#include <spate/convert.h>
 #include <spate/histogram.h>
 #include <spate/key.h>
 #include <spate/levels.h>
@@ -12,5 +13,6 @@
 #include <spate/morph.h>
 #include <spate/sobel.h>
 #include <spate/threshold.h>
+#include <spate/warp.h>
 
 #endif

@@ -11,6 +11,8 @@ static const gchar *classification(const spate_op *op)
         return spate_op_inputs(op) ? "Filter/Editor/Video/Compositor" : "Source/Video";
     if (op->output.kind != SPATE_PICTURE)
         return "Filter/Analyzer";
+    if (op->shape && op->inputs[0].kind == SPATE_PICTURE)
+        return "Filter/Converter/Video/Scaler";
     return op->inputs[0].kind == SPATE_PICTURE ? "Filter/Effect/Video" : "Filter/Converter/Video";
 }
 

@@ -22,6 +22,16 @@ static GstCaps *fixate_caps(GstBaseTransform *transform, GstPadDirection directi
                                &((GstSpateFilter *)transform)->wanted);
 }
 
+static gboolean needs_other_caps(const spate_view *now, const spate_view *then)
+{
+    const spate_image *a = &now->image, *b = &then->image;
+    return now->format_or_type != then->format_or_type || now->width != then->width ||
+           now->height != then->height || now->pixel_aspect != then->pixel_aspect ||
+           (now->kind == SPATE_PICTURE &&
+            (a->range != b->range || a->matrix != b->matrix || a->transfer != b->transfer ||
+             a->primaries != b->primaries));
+}
+
 /* New options may call for an output of another size or format. */
 static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
 {
@@ -33,8 +43,7 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
         const spate_view in = gst_spate_media_describe(&self->parent.in);
         const spate_any_params params = gst_spate_worker_params_for(worker, &in);
         const spate_view out = spate_op_output(worker->op, &in, &params);
-        if (out.format_or_type != self->wanted.format_or_type || out.width != self->wanted.width ||
-            out.height != self->wanted.height)
+        if (needs_other_caps(&out, &self->wanted))
             gst_base_transform_reconfigure_src(transform);
     }
     return PARENT->submit_input_buffer(transform, discont, input);
@@ -111,9 +120,9 @@ static spate_status process(GstSpateTransform *self, GstSpateJob *job, spate_err
         return process_array((GstSpateFilter *)self, job, error);
     if (spate_view_is_last(&job->in[0].view))
         SPATE_TRY(gst_spate_transform_new_output(self, job, NULL, error));
-    const GstVideoInfo *frames = self->in.is_video    ? &self->in.video
-                                 : self->out.is_video ? &self->out.video
-                                                      : NULL;
+    const GstVideoInfo *frames = self->in.is_video && !self->worker.op->colors ? &self->in.video
+                                 : self->out.is_video                          ? &self->out.video
+                                                                               : NULL;
     spate_any_params params;
     spate_call call;
     SPATE_TRY(gst_spate_worker_describe_call(&self->worker, job, &self->parent.segment, frames,

@@ -2,6 +2,7 @@
 
 #include "cuda_interop.h"
 #include "memory.h"
+#include "pixel/format.h"
 
 static const spate_format formats[] = {
     [GST_VIDEO_FORMAT_GRAY8] = SPATE_FORMAT_GRAY8,
@@ -64,11 +65,59 @@ static spate_matrix matrix_of(const GstVideoInfo *info)
     }
 }
 
+static const GstVideoTransferFunction transfers[] = {
+    [SPATE_TRANSFER_SDR] = GST_VIDEO_TRANSFER_BT709,
+    [SPATE_TRANSFER_PQ] = GST_VIDEO_TRANSFER_SMPTE2084,
+    [SPATE_TRANSFER_HLG] = GST_VIDEO_TRANSFER_ARIB_STD_B67,
+    [SPATE_TRANSFER_LINEAR] = GST_VIDEO_TRANSFER_GAMMA10,
+};
+
+static const GstVideoColorPrimaries primaries[] = {
+    [SPATE_PRIMARIES_BT709] = GST_VIDEO_COLOR_PRIMARIES_BT709,
+    [SPATE_PRIMARIES_BT2020] = GST_VIDEO_COLOR_PRIMARIES_BT2020,
+    [SPATE_PRIMARIES_P3] = GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432,
+    [SPATE_PRIMARIES_SMPTE170M] = GST_VIDEO_COLOR_PRIMARIES_SMPTE170M,
+    [SPATE_PRIMARIES_BT470BG] = GST_VIDEO_COLOR_PRIMARIES_BT470BG,
+};
+
 static spate_transfer transfer_of(const GstVideoInfo *info)
 {
-    return info->colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084      ? SPATE_TRANSFER_PQ
-           : info->colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? SPATE_TRANSFER_HLG
-                                                                           : SPATE_TRANSFER_SDR;
+    spate_transfer found = SPATE_TRANSFER_LINEAR;
+    while (found && transfers[found] != info->colorimetry.transfer)
+        found--;
+    return found;
+}
+
+static spate_primaries primaries_of(const GstVideoInfo *info)
+{
+    if (info->colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_SMPTE240M)
+        return SPATE_PRIMARIES_SMPTE170M;
+    spate_primaries found = SPATE_PRIMARIES_BT470BG;
+    while (found && primaries[found] != info->colorimetry.primaries)
+        found--;
+    return found;
+}
+
+GstVideoColorimetry gst_spate_colorimetry(const spate_image *image, const GstVideoInfo *like)
+{
+    static const GstVideoColorMatrix matrices[] = {
+        [SPATE_MATRIX_BT601] = GST_VIDEO_COLOR_MATRIX_BT601,
+        [SPATE_MATRIX_BT709] = GST_VIDEO_COLOR_MATRIX_BT709,
+        [SPATE_MATRIX_BT2020] = GST_VIDEO_COLOR_MATRIX_BT2020,
+    };
+    const gboolean is_yuv = spate_format_describe(image->format)->yuv;
+    const gboolean is_grey = image->format <= SPATE_FORMAT_GRAY16;
+    GstVideoColorimetry result = {
+        spate_luma_scale(image).black ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255,
+        is_yuv || is_grey ? matrices[spate_image_matrix(image)] : GST_VIDEO_COLOR_MATRIX_RGB,
+        image->transfer || is_yuv ? transfers[image->transfer] : GST_VIDEO_TRANSFER_SRGB,
+        primaries[spate_image_primaries(image)],
+    };
+    if (image->transfer == transfer_of(like))
+        result.transfer = like->colorimetry.transfer;
+    if (image->primaries == primaries_of(like))
+        result.primaries = like->colorimetry.primaries;
+    return result;
 }
 
 gboolean gst_spate_media_from_caps(GstSpateMedia *media, const GstCaps *caps)
@@ -86,7 +135,7 @@ spate_view gst_spate_media_describe(const GstSpateMedia *media)
             spate_array_tight(media->array.type, media->array.width, media->array.height, NULL);
         return spate_view_of_array(&whole, SPATE_ARRAY);
     }
-    return spate_view_of_image(&(spate_image){
+    spate_view view = spate_view_of_image(&(spate_image){
         .format = formats[GST_VIDEO_INFO_FORMAT(info)],
         .width = info->width,
         .height = info->height,
@@ -96,7 +145,10 @@ spate_view gst_spate_media_describe(const GstSpateMedia *media)
                            ? SPATE_CHROMA_SITE_LEFT
                            : SPATE_CHROMA_SITE_CENTER,
         .transfer = transfer_of(info),
+        .primaries = primaries_of(info),
     });
+    view.pixel_aspect = (double)info->par_n / info->par_d;
+    return view;
 }
 
 GstVideoCropMeta *gst_spate_frame_crop(const GstVideoInfo *info, GstBuffer *buffer)

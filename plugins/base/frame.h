@@ -20,6 +20,9 @@ GST_SPATE_API spate_view gst_spate_media_describe(const GstSpateMedia *media);
 /* GStreamer's name for one of our formats. */
 GstVideoFormat gst_spate_video_format(spate_format format);
 
+/* Where the image has the same transfer or primaries as `like`, it keeps GStreamer's finer name. */
+GstVideoColorimetry gst_spate_colorimetry(const spate_image *image, const GstVideoInfo *like);
+
 typedef struct GstSpateBytes {
     GstBuffer *buffer; /* unowned; NULL unless it is mapped */
     GstMapInfo mapping;

@@ -17,7 +17,10 @@ static GstCaps *video_beside_video(const spate_op *op, GstCaps *caps, gboolean a
             if (!(op->traits & SPATE_KEEPS_FORMAT))
                 gst_structure_remove_field(structure, "type"); /* of an array */
             if (op->shape)
-                gst_structure_remove_fields(structure, "width", "height", NULL);
+                gst_structure_remove_fields(structure, "width", "height", "pixel-aspect-ratio",
+                                            NULL);
+            if (op->colors)
+                gst_structure_remove_fields(structure, "colorimetry", "chroma-site", NULL);
             if (allow_gpu)
                 wanted = gst_caps_merge_structure_full(
                     wanted, gst_structure_copy(structure),
@@ -57,11 +60,17 @@ GstCaps *gst_spate_op_caps(const GstSpateWorker *worker, GstPadDirection directi
             (const gchar *[]){"framerate", op->shape ? NULL : "width", "height", NULL});
     }
     spate_view out;
-    if (direction == GST_PAD_SINK && op->shape &&
-        wanted_output(worker, caps, &out, &(unsigned){0})) {
-        result = gst_caps_make_writable(result);
+    unsigned traits = 0;
+    if (direction == GST_PAD_SRC || !op->shape || !wanted_output(worker, caps, &out, &traits))
+        return result;
+    result = gst_caps_make_writable(result);
+    if (!(traits & SPATE_TAKES_ANY_SIZE))
         gst_caps_set_simple(result, "width", G_TYPE_INT, out.width, "height", G_TYPE_INT,
                             out.height, NULL);
+    if (out.kind == SPATE_PICTURE && traits & SPATE_SETS_FORMAT) {
+        g_autoptr(GstCaps) of_format = gst_spate_video_caps(SPATE_BIT(out.image.format));
+        gst_caps_take(&result,
+                      gst_caps_intersect_full(result, of_format, GST_CAPS_INTERSECT_FIRST));
     }
     return result;
 }
@@ -120,10 +129,10 @@ static void carry_colors(GstCaps *to, const GstCaps *from)
         gst_caps_set_simple(to, "colorimetry", G_TYPE_STRING, text, NULL);
 }
 
-/* Picks what is closest to the fixed `caps` with the preferred format in place of their own. A
- * result that is grey anyway can do without colour. */
-static GstCaps *fixate_video(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey,
-                             GstCaps *candidates)
+/* Picks the format and memory that are closest to those of the fixed `caps`, with the preferred
+ * format in place of their own. A result that is grey anyway can do without colour. */
+static GstCaps *choose_format(GstCaps *caps, GstVideoFormat preferred, gboolean is_grey,
+                              GstCaps *candidates)
 {
     g_autoptr(GstCaps) choices = gst_caps_normalize(candidates);
     guint best = 0;
@@ -137,10 +146,78 @@ static GstCaps *fixate_video(GstCaps *caps, GstVideoFormat preferred, gboolean i
             lowest = cost;
         }
     }
+    return gst_caps_copy_nth(choices, best);
+}
 
-    GstCaps *result = gst_caps_copy_nth(choices, best);
+static gint fixate_side(GstStructure *structure, const gchar *side, double wanted)
+{
+    gint chosen = 1;
+    gst_structure_fixate_field_nearest_int(structure, side,
+                                           (gint)CLAMP(round(wanted), 1, SPATE_MAX_SIDE));
+    gst_structure_get_int(structure, side, &chosen);
+    return chosen;
+}
+
+static double fixate_aspect(GstStructure *structure, double wanted)
+{
+    gint n = 1, d = 1;
+    gst_util_double_to_fraction(wanted, &n, &d);
+    if (gst_structure_has_field(structure, "pixel-aspect-ratio"))
+        gst_structure_fixate_field_nearest_fraction(structure, "pixel-aspect-ratio", n, d);
+    else if (gst_structure_has_field(structure, "format"))
+        gst_structure_set(structure, "pixel-aspect-ratio", GST_TYPE_FRACTION, n, d, NULL);
+    gst_structure_get_fraction(structure, "pixel-aspect-ratio", &n, &d);
+    return (double)n / d;
+}
+
+/* Where downstream wants another size, pixels become square, and a side that it leaves free keeps
+ * the picture's shape. */
+static void fixate_size(GstStructure *structure, const spate_view *wanted)
+{
+    g_autoptr(GstStructure) trial = gst_structure_copy(structure);
+    const gint height = fixate_side(trial, "height", wanted->height);
+    const gboolean is_wanted =
+        height == wanted->height && fixate_side(trial, "width", wanted->width) == wanted->width;
+    const double aspect = fixate_aspect(structure, is_wanted ? spate_view_aspect(wanted) : 1);
+    const double shape = spate_view_aspect(wanted) * wanted->width / (aspect * wanted->height);
+    const gint width = fixate_side(structure, "width", height * shape);
+    fixate_side(structure, "height", width == round(height * shape) ? height : width / shape);
+}
+
+/* Fills in what downstream leaves open of the fixed `result`, as the operation would have it. */
+static void choose_colors(const GstSpateWorker *worker, const GstCaps *caps, GstCaps *result)
+{
+    GstSpateMedia in, out;
+    if (!gst_spate_media_from_caps(&in, caps) || !gst_spate_media_from_caps(&out, result))
+        return;
+    const spate_view first = gst_spate_media_describe(&in);
+    const spate_any_params params = gst_spate_worker_params_for(worker, &first);
+    spate_image image = gst_spate_media_describe(&out).image;
+    worker->op->colors(&image, &first.image, &params);
+
+    GstStructure *structure = gst_caps_get_structure(result, 0);
+    const GstVideoColorimetry colorimetry = gst_spate_colorimetry(&image, &in.video);
+    g_autofree gchar *text = gst_video_colorimetry_to_string(&colorimetry);
+    if (text && !gst_structure_has_field(structure, "colorimetry"))
+        gst_structure_set(structure, "colorimetry", G_TYPE_STRING, text, NULL);
+    if (spate_format_describe(image.format)->halved_x &&
+        !gst_structure_has_field(structure, "chroma-site"))
+        gst_structure_set(structure, "chroma-site", G_TYPE_STRING,
+                          image.chroma_site == SPATE_CHROMA_SITE_LEFT ? "mpeg2" : "jpeg", NULL);
+    if (image.transfer != first.image.transfer)
+        gst_structure_remove_fields(structure, "mastering-display-info", "content-light-level",
+                                    NULL);
+}
+
+static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCaps *result)
+{
     if (!gst_structure_has_field(gst_caps_get_structure(caps, 0), "format"))
         return gst_caps_fixate(result);
+    if (worker->op->colors) {
+        result = gst_caps_fixate(result);
+        choose_colors(worker, caps, result);
+        return result;
+    }
     if (GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(caps, 0)) &&
         GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(result, 0))) {
         inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "colorimetry");
@@ -157,10 +234,14 @@ GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCap
     unsigned traits = 0;
     if (!wanted_output(worker, caps, wanted, &traits))
         return gst_caps_fixate(candidates);
+    candidates = wanted->kind == SPATE_PICTURE
+                     ? choose_format(caps, gst_spate_video_format(wanted->image.format),
+                                     (traits & SPATE_MAKES_EDGES) != 0, candidates)
+                     : gst_caps_make_writable(gst_caps_truncate(candidates));
+    if (worker->op->shape && worker->op->inputs[0].kind == worker->op->output.kind)
+        fixate_size(gst_caps_get_structure(candidates, 0), wanted);
     if (wanted->kind == SPATE_PICTURE)
-        return fixate_video(caps, gst_spate_video_format(wanted->image.format),
-                            (traits & SPATE_MAKES_EDGES) != 0, candidates);
-    candidates = gst_caps_make_writable(gst_caps_truncate(candidates));
+        return fixate_video(worker, caps, candidates);
     gst_structure_fixate_field_string(gst_caps_get_structure(candidates, 0), "type",
                                       spate_type_name(wanted->array.type));
     return gst_caps_fixate(candidates);

@@ -7,22 +7,28 @@
 static void set_option(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     /* Stands for a still until a frame needs its pixels. */
-    static const spate_image named;
+    static const union {
+        spate_image image;
+        spate_array array;
+    } named;
     GstSpateWorker *self = gst_spate_worker_of(object);
     const spate_option *option = &self->schema->options[id - 1];
 
-    const gboolean is_image = option->name && option->type == SPATE_OPTION_IMAGE;
-    const gchar *text = is_image ? g_value_get_string(value) : NULL;
+    const gboolean is_file = option->name && spate_option_is_file(option);
+    const gchar *text = is_file ? g_value_get_string(value) : NULL;
     const gchar *path = text && *text ? g_intern_string(text) : NULL;
-    if (is_image && !gst_spate_worker_accept_still(self, id - 1, path))
+    if (is_file && !gst_spate_worker_accept_still(self, id - 1, path))
         return;
 
     GST_OBJECT_LOCK(object);
     if (!option->name) {
         self->post_messages = g_value_get_boolean(value);
-    } else if (is_image) {
+    } else if (is_file) {
         self->options[id - 1].path = path;
-        *spate_option_image(option, &self->params) = path ? &named : NULL;
+        if (option->type == SPATE_OPTION_ARRAY)
+            *spate_option_array(option, &self->params) = path ? &named.array : NULL;
+        else
+            *spate_option_image(option, &self->params) = path ? &named.image : NULL;
     } else {
         spate_error *refusal = &self->options[id - 1].refusal;
         refusal->status = gst_spate_option_store(option, &self->params, value, refusal);
@@ -38,7 +44,7 @@ static void get_option(GObject *object, guint id, GValue *value, GParamSpec *spe
     GST_OBJECT_LOCK(object);
     if (!option->name)
         g_value_set_boolean(value, self->post_messages);
-    else if (option->type == SPATE_OPTION_IMAGE)
+    else if (spate_option_is_file(option))
         g_value_set_string(value, self->options[id - 1].path);
     else
         gst_spate_option_load(option, &self->params, value);

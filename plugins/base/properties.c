@@ -1,5 +1,7 @@
 #include "properties.h"
 
+#include "io/option_text.h"
+
 /* "GstSpateSobelNorm" for sobel's "norm". */
 static gchar *enum_name(const spate_schema *schema, const spate_option *option)
 {
@@ -51,6 +53,9 @@ static GParamSpec *option_spec(const spate_schema *schema, const spate_option *o
     case SPATE_OPTION_TEXT:
     case SPATE_OPTION_COLOR:
     case SPATE_OPTION_IMAGE:
+    case SPATE_OPTION_ARRAY:
+    case SPATE_OPTION_SIZE:
+    case SPATE_OPTION_NUMBERS:
         /* Control bindings carry only numbers. */
         return g_param_spec_string(
             option->name, NULL, option->help,
@@ -86,7 +91,11 @@ spate_status gst_spate_option_store(const spate_option *option, void *params, co
             SPATE_TRY(spate_option_parse_color(option, g_value_get_string(value), &color, error));
         spate_option_set(option, params, color);
         break;
+    case SPATE_OPTION_SIZE:
+    case SPATE_OPTION_NUMBERS:
+        return spate_option_parse_list(option, g_value_get_string(value), params, error);
     case SPATE_OPTION_IMAGE:
+    case SPATE_OPTION_ARRAY:
         g_return_val_if_reached(SPATE_OK);
     }
     return SPATE_OK;
@@ -115,7 +124,12 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
     case SPATE_OPTION_COLOR:
         g_value_set_string(value, spate_option_print_color((spate_color_text){0}, (int)number));
         break;
+    case SPATE_OPTION_SIZE:
+    case SPATE_OPTION_NUMBERS:
+        g_value_take_string(value, spate_option_print_list(option, params));
+        break;
     case SPATE_OPTION_IMAGE:
+    case SPATE_OPTION_ARRAY:
         g_return_if_reached();
     }
 }

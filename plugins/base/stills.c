@@ -1,12 +1,14 @@
-/* Options that name a picture file. Each is read, converted to the frames' colours, fitted and
+/* Options that name a file. A picture is read, converted to the frames' colours, fitted and
  * uploaded once. While frames flow, the thread that sets the property does all but the upload. */
 #include "io/pictures/color/video.h"
 #include "io/pictures/frame.h"
+#include "io/tables/npy.h"
 #include "worker.h"
 
 struct GstSpateStillFile {
     const gchar *path; /* interned */
     picture original, fitted;
+    spate_array points;  /* in place of those */
     GstVideoInfo frames; /* that it is fitted to */
 };
 
@@ -14,6 +16,7 @@ static void file_free(GstSpateStillFile *file)
 {
     picture_clear(&file->original);
     picture_clear(&file->fitted);
+    g_free(file->points.data);
     g_free(file);
 }
 
@@ -58,14 +61,19 @@ static GstSpateStillFile *read_file(const spate_option *option, const gchar *pat
     g_autoptr(GstSpateStillFile) file = g_new0(GstSpateStillFile, 1);
     file->path = path;
     const spate_image *own = &file->original.image;
-    if (picture_read(&file->original, path, error) &&
-        (!has_colors(option) || picture_to_srgb(&file->original, error)) &&
-        (option->fit != SPATE_FIT_SAME ||
-         (own->width == frames->width && own->height == frames->height) ||
-         FAIL(error, "it is %dx%d, but the frames are %dx%d", own->width, own->height,
-              frames->width, frames->height)) &&
-        fit(file, option, frames, error))
+    spate_error reason;
+    if (option->type == SPATE_OPTION_ARRAY) {
+        if (SUCCEEDS(spate_npy_read_points(&file->points, path, &reason), error))
+            return g_steal_pointer(&file);
+    } else if (picture_read(&file->original, path, error) &&
+               (!has_colors(option) || picture_to_srgb(&file->original, error)) &&
+               (option->fit != SPATE_FIT_SAME ||
+                (own->width == frames->width && own->height == frames->height) ||
+                FAIL(error, "it is %dx%d, but the frames are %dx%d", own->width, own->height,
+                     frames->width, frames->height)) &&
+               fit(file, option, frames, error)) {
         return g_steal_pointer(&file);
+    }
     g_prefix_error(error, "%s %s: ", option->name, path);
     return NULL;
 }
@@ -103,7 +111,11 @@ static gboolean upload(GstSpateWorker *self, GstSpateOptionState *still, const s
                        GError **error)
 {
     spate_context *context = self->device->context;
-    const spate_image *source = &still->file->fitted.image;
+    /* Points go as pixels of the same size. */
+    const spate_array *points = &still->file->points;
+    const spate_image as_pixels = {SPATE_FORMAT_RGBA64, points->width / 2, points->height,
+                                   .data = {points->data}, .stride = {points->stride}};
+    const spate_image *source = points->data ? &as_pixels : &still->file->fitted.image;
     const gboolean on_gpu = self->device->stream && option->fit != SPATE_FIT_ANY;
     still->image = (spate_image){source->format, source->width, source->height,
                                  on_gpu ? SPATE_MEMORY_DEVICE : SPATE_MEMORY_HOST};
@@ -139,7 +151,7 @@ static gboolean refresh(GstSpateWorker *self, guint index, const GstVideoInfo *f
     if (!still->file)
         return !path;
     /* When the caps change, even a picture that had to be of the frames' size follows them. */
-    if (!suits(still->file, frames)) {
+    if (option->type == SPATE_OPTION_IMAGE && !suits(still->file, frames)) {
         release_image(self, still);
         if (!fit(still->file, option, frames, error))
             return FALSE;
@@ -168,12 +180,18 @@ spate_status gst_spate_worker_fit_stills(GstSpateWorker *self, const GstVideoInf
         g_autoptr(GError) reason = NULL;
         if (option->type == SPATE_OPTION_COLOR)
             convert_color(schema, option, params, &frames->colorimetry);
-        if (option->type != SPATE_OPTION_IMAGE)
+        if (!spate_option_is_file(option))
             continue;
         if (!refresh(self, i, frames, &reason))
             return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", reason->message);
-        *spate_option_image(option, params) =
-            self->options[i].file ? &self->options[i].image : NULL;
+        GstSpateOptionState *still = &self->options[i];
+        const spate_image *image = &still->image;
+        still->points = (spate_array){SPATE_TYPE_FLOAT32, 2 * image->width, image->height,
+                                      image->memory,      image->data[0],   image->stride[0]};
+        if (option->type == SPATE_OPTION_ARRAY)
+            *spate_option_array(option, params) = still->file ? &still->points : NULL;
+        else
+            *spate_option_image(option, params) = still->file ? image : NULL;
     }
     GST_OBJECT_LOCK(self->element);
     self->stills_info = *frames;

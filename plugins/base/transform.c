@@ -148,9 +148,12 @@ static gboolean transform_meta(GstBaseTransform *transform, GstBuffer *output, G
     const GstVideoInfo *in = &self->in.video, *out = &self->out.video;
     if (!self->in.is_video || meta == (GstMeta *)gst_spate_frame_crop(in, input))
         return FALSE;
+    const spate_op *op = self->worker.op;
+    const gboolean moves =
+        in->width != out->width || in->height != out->height ||
+        (op && spate_op_traits(op, &self->worker.frame_params) & SPATE_MOVES_PIXELS);
     for (const gchar *const *tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; tag++)
-        if (!g_strv_contains(harmless, *tag) || in->width != out->width ||
-            in->height != out->height)
+        if (!g_strv_contains(harmless, *tag) || moves)
             return FALSE;
     return TRUE;
 }

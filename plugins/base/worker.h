@@ -29,11 +29,12 @@ typedef struct GstSpateStillFile GstSpateStillFile;
 typedef struct GstSpateOptionState {
     /* Under the object lock. */
     spate_error refusal;     /* why the last value given was not taken */
-    const gchar *path;       /* of an image option; interned */
+    const gchar *path;       /* of an option that is a file; interned */
     GstSpateStillFile *next; /* what the thread that set it has read */
     /* Under the stream lock. */
     GstSpateStillFile *file;
     spate_image image;
+    spate_array points; /* the same memory, for an array option */
 } GstSpateOptionState;
 
 typedef struct GstSpateWorker {

@@ -1,11 +1,14 @@
 /* spatendvi takes the bands that spaterastersrc chose for it, or the numbered bands of any other
  * array, or the channels of video. */
 #include "geo/index/ndvi.h"
+
+#include <spate/convert.h>
+
 #include "base/memory.h"
 #include "elements.h"
 #include "geo/index/figures.h"
 #include "ops/colormap/options.h"
-#include "pixel/convert.h"
+#include "pixel/format.h"
 
 struct _GstSpateNdvi {
     GstSpateTransform parent;
@@ -208,7 +211,9 @@ static spate_status find_channels(GstSpateNdvi *self, const GstSpateFrame *in, G
                              frame->height,
                              bytes->memory,
                              {bytes->mapping.data},
-                             {(ptrdiff_t)stride}};
+                             {(ptrdiff_t)stride},
+                             .transfer = frame->transfer,
+                             .primaries = frame->primaries};
     for (int i = 0; i < 3; i++)
         channels[i] = (spate_array){type,
                                     rgb.width,
@@ -217,7 +222,7 @@ static spate_status find_channels(GstSpateNdvi *self, const GstSpateFrame *in, G
                                     bytes->mapping.data + (gsize)i * spate_type_size(type),
                                     rgb.stride[0],
                                     4};
-    return spate_image_convert(device->context, frame, &rgb, error);
+    return spate_convert(device->context, frame, &rgb, NULL, error);
 }
 
 static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)

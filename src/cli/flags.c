@@ -2,6 +2,7 @@
 
 #include "core/plane.h"
 #include "io/lines.h"
+#include "io/option_text.h"
 
 typedef struct destination {
     flags *parsed;
@@ -113,13 +114,17 @@ static gboolean on_flag(const char *typed, const char *text, gpointer data, GErr
     text = text ? text : ""; /* of a switch */
     g_autofree char *flag = flag_of(option);
     const gboolean is_file =
-        option->type == SPATE_OPTION_IMAGE || g_strcmp0(option->unit, SPATE_FILE) == 0;
+        spate_option_is_file(option) || g_strcmp0(option->unit, SPATE_FILE) == 0;
     if (!check_once(to, flag, text, is_file, error))
         return FALSE;
     if (is_file)
         g_hash_table_insert(to->parsed->files, g_steal_pointer(&flag), g_strdup(text));
-    if (option->type == SPATE_OPTION_IMAGE)
+    if (spate_option_is_file(option))
         return TRUE;
+    spate_error reason;
+    if (spate_option_is_list(option))
+        return spate_option_parse_list(option, text, into->params, &reason) == SPATE_OK ||
+               FAIL(error, "--%s", reason.message);
     if (option->type == SPATE_OPTION_TEXT) {
         const char **field = spate_option_text(option, into->params);
         const gboolean adds = *field && g_strcmp0(option->unit, SPATE_ASSIGNMENTS) == 0;
@@ -154,6 +159,9 @@ static void add_flag(GOptionGroup *group, GStringChunk *text, const flag_set *in
         help = given ? g_strdup_printf("%s (default: %s)", option->help, given)
                      : g_strdup(option->help);
         values = g_strdup(option->unit ? option->unit : "NAME");
+    } else if (spate_option_is_list(option)) {
+        help = g_strdup(option->help);
+        values = g_strdup(option->unit);
     } else {
         help = option->type == SPATE_OPTION_COLOR && initial >= 0
                    ? g_strdup_printf("%s (default: #%06x)", option->help, (unsigned)initial)
@@ -253,6 +261,9 @@ static char *value_text(const spate_option *option, const void *params)
     switch (option->type) {
     case SPATE_OPTION_TEXT:
         return g_strdup(*spate_option_text(option, params));
+    case SPATE_OPTION_SIZE:
+    case SPATE_OPTION_NUMBERS:
+        return spate_option_print_list(option, params);
     case SPATE_OPTION_CHOICE:
         return g_strdup(option->choices[(int)value]);
     case SPATE_OPTION_COLOR:
@@ -301,6 +312,8 @@ static gboolean check_effects(const flags *parsed, const flag_set *sets, GError 
                 spate_option_applies(set->schema, option, set->params))
                 continue;
             g_auto(GStrv) other = g_strsplit(option->when, "=", 2);
+            if (!other[1])
+                return FAIL(error, "%s has no effect without --%s", flag, other[0]);
             return g_str_equal(other[1], "none")
                        ? FAIL(error, "%s has no effect together with --%s", flag, other[0])
                        : FAIL(error, "%s has no effect without --%s %s", flag, other[0], other[1]);

@@ -16,6 +16,15 @@
 #define SPATE_EXTERN extern
 #endif
 
+/* Before a loop of a few turns, whose count is a constant once its function is inlined. */
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define SPATE_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define SPATE_UNROLL
+#else
+#define SPATE_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 #define SPATE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define SPATE_MAX_INPUTS 4 /* of an operation */
@@ -40,6 +49,17 @@ SPATE_INLINE float spate_fma(float a, float b, float c)
     /* Without the instruction fmaf() is a hundred times slower. The product is exact in double, and
      * rounding the sum twice changes the last bit of about one result in 2^29. */
     return (float)((double)a * b + c);
+#endif
+}
+
+/* a * b + c, rounded twice, since fma() cannot be had cheaply without the instruction. */
+SPATE_INLINE double spate_add_product(double a, double b, double c)
+{
+#ifdef __CUDA_ARCH__
+    return __dmul_rn(a, b) + c;
+#else
+    const double product = a * b;
+    return product + c;
 #endif
 }
 

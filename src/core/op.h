@@ -40,7 +40,11 @@ typedef enum spate_trait {
     SPATE_MAKES_MATTE = 1 << 9, /* as opaque grey */
     SPATE_MAKES_ALPHA = 1 << 10,
     SPATE_MAKES_OPAQUE = 1 << 11,
-    SPATE_MAKES_COLOR = 1 << 12, /* even from grey */
+    SPATE_MAKES_COLOR = 1 << 12,    /* even from grey */
+    SPATE_REMOVES_ALPHA = 1 << 13,  /* but keeps the format, if it may */
+    SPATE_MOVES_PIXELS = 1 << 14,   /* so what goes by their places is lost */
+    SPATE_SETS_FORMAT = 1 << 15,    /* to the one that shape() gives, and no other */
+    SPATE_TAKES_ANY_SIZE = 1 << 16, /* so shape() only suggests one */
     SPATE_MAKES_GREY = SPATE_MAKES_EDGES | SPATE_MAKES_MATTE,
 } spate_trait;
 
@@ -93,6 +97,9 @@ typedef struct spate_op {
     /* Changes the output's size or type, which start as the first input's. Without it, every input
      * must have the output's size. */
     void (*shape)(spate_view *out, const spate_view *first, const void *params);
+    /* Describes the colours of an output whose format is chosen. With it, run() converts to any
+     * others that the output has, and colour options are in the output's colours. */
+    void (*colors)(spate_image *out, const spate_image *first, const void *params);
     /* Whether the options suit the first input. */
     spate_status (*check)(const spate_view *first, const void *params, spate_error *error);
 

@@ -1,5 +1,6 @@
 #include "core/options.h"
 
+#include <spate/image.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -9,6 +10,24 @@ const spate_option *spate_schema_find(const spate_schema *schema, const char *na
         if (strcmp(option->name, name) == 0)
             return option;
     return NULL;
+}
+
+static spate_status check_list(const spate_option *option, const void *params, spate_error *error)
+{
+    const spate_size *size = spate_option_field(option, params);
+    const spate_numbers *numbers = spate_option_field(option, params);
+    if (option->type == SPATE_OPTION_SIZE) {
+        SPATE_REQUIRE((unsigned)size->width <= SPATE_MAX_SIDE &&
+                          (unsigned)size->height <= SPATE_MAX_SIDE,
+                      error, "%s is %dx%d, and a side must be from 0 to %d", option->name,
+                      size->width, size->height, SPATE_MAX_SIDE);
+        return SPATE_OK;
+    }
+    SPATE_REQUIRE((unsigned)numbers->count <= SPATE_MAX_NUMBERS, error, "%s has a count of %d",
+                  option->name, numbers->count);
+    for (int i = 0; i < numbers->count; i++)
+        SPATE_REQUIRE(isfinite(numbers->at[i]), error, "%s has %g", option->name, numbers->at[i]);
+    return SPATE_OK;
 }
 
 spate_status spate_schema_import(const spate_schema *schema, void *params, const void *given,
@@ -26,7 +45,9 @@ spate_status spate_schema_import(const spate_schema *schema, void *params, const
     memcpy(params, given, size);
 
     for (const spate_option *option = schema->options; option->name; option++)
-        SPATE_TRY(spate_option_check(option, spate_option_get(option, params), error));
+        SPATE_TRY(spate_option_is_list(option)
+                      ? check_list(option, params, error)
+                      : spate_option_check(option, spate_option_get(option, params), error));
     return schema->check ? schema->check(params, error) : SPATE_OK;
 }
 
@@ -37,7 +58,8 @@ double spate_option_get(const spate_option *option, const void *params)
         return *(const float *)field;
     if (option->type == SPATE_OPTION_NUMBER)
         return *(const double *)field;
-    return option->type == SPATE_OPTION_IMAGE || option->type == SPATE_OPTION_TEXT
+    return spate_option_is_file(option) || spate_option_is_list(option) ||
+                   option->type == SPATE_OPTION_TEXT
                ? 0
                : *(const int *)field;
 }
@@ -66,25 +88,35 @@ bool spate_option_applies(const spate_schema *schema, const spate_option *option
         const char *text = *spate_option_text(other, params);
         return text && strcmp(text, option->when + length + 1) == 0;
     }
+    const spate_size *size = spate_option_field(other, params);
+    if (other->type == SPATE_OPTION_SIZE)
+        return size->width || size->height;
     /* Of a colour, "none" is -1 too. */
     return spate_option_get(other, params) ==
            (other->choices ? spate_option_choice(other, option->when + length + 1) : -1);
 }
 
+static size_t field_size(const spate_option *option)
+{
+    if (option->type == SPATE_OPTION_TEXT || spate_option_is_file(option))
+        return sizeof(void *);
+    return option->type == SPATE_OPTION_NUMBER    ? sizeof(double)
+           : option->type == SPATE_OPTION_SIZE    ? sizeof(spate_size)
+           : option->type == SPATE_OPTION_NUMBERS ? sizeof(spate_numbers)
+                                                  : sizeof(int);
+}
+
 void spate_option_copy(const spate_option *option, void *to, const void *from)
 {
-    if (option->type == SPATE_OPTION_TEXT || option->type == SPATE_OPTION_IMAGE)
-        memcpy((char *)to + option->offset, (const char *)from + option->offset, sizeof(void *));
-    else
-        spate_option_set(option, to, spate_option_get(option, from));
+    memcpy(spate_option_field(option, to), spate_option_field(option, from), field_size(option));
 }
 
 bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b)
 {
     for (const spate_option *option = schema->options; option->name; option++)
-        if (option->type == SPATE_OPTION_TEXT
-                ? *spate_option_text(option, a) != *spate_option_text(option, b)
-                : spate_option_get(option, a) != spate_option_get(option, b))
+        if (!spate_option_is_file(option) &&
+            memcmp(spate_option_field(option, a), spate_option_field(option, b),
+                   field_size(option)) != 0)
             return false;
     return true;
 }

@@ -5,17 +5,21 @@
 
 #include "core/error.h"
 
+struct spate_array;
 struct spate_image;
 
 typedef enum spate_option_type {
     SPATE_OPTION_INT,
     SPATE_OPTION_FLOAT,
-    SPATE_OPTION_NUMBER, /* a double, or SPATE_AUTO, which is infinite */
-    SPATE_OPTION_TEXT,   /* a const char *, or NULL */
-    SPATE_OPTION_CHOICE, /* an enum whose values count up from 0 */
-    SPATE_OPTION_SWITCH, /* an int of 0 or 1 */
-    SPATE_OPTION_COLOR,  /* an int of 0xRRGGBB, or -1 */
-    SPATE_OPTION_IMAGE,  /* a const spate_image *; a property or a flag names its file */
+    SPATE_OPTION_NUMBER,  /* a double, or SPATE_AUTO, which is infinite */
+    SPATE_OPTION_TEXT,    /* a const char *, or NULL */
+    SPATE_OPTION_CHOICE,  /* an enum whose values count up from 0 */
+    SPATE_OPTION_SWITCH,  /* an int of 0 or 1 */
+    SPATE_OPTION_COLOR,   /* an int of 0xRRGGBB, or -1 */
+    SPATE_OPTION_IMAGE,   /* a const spate_image *; a property or a flag names its file */
+    SPATE_OPTION_ARRAY,   /* a const spate_array * of floats, whose file is .npy */
+    SPATE_OPTION_SIZE,    /* a spate_size */
+    SPATE_OPTION_NUMBERS, /* a spate_numbers; the schema's check says how many it may have */
 } spate_option_type;
 
 /* The size that an image option's file must have. */
@@ -47,7 +51,7 @@ typedef struct spate_schema {
 
 /* Room for any schema's struct, and the most image options that one may have. */
 typedef struct __attribute__((may_alias)) spate_any_params {
-    unsigned char bytes[256] __attribute__((aligned(8)));
+    unsigned char bytes[512] __attribute__((aligned(8)));
 } spate_any_params;
 #define SPATE_MAX_STILLS 2
 
@@ -76,6 +80,11 @@ typedef struct __attribute__((may_alias)) spate_any_params {
 #define SPATE_COLOR_OR_NONE(params, field) \
     SPATE_OPTION_COLOR, offsetof(params, field), -1, 0xffffff, NULL
 #define SPATE_IMAGE(params, field, fit) SPATE_OPTION_IMAGE, offsetof(params, field), 0, 0, NULL, fit
+#define SPATE_ARRAY_OPTION(params, field) SPATE_OPTION_ARRAY, offsetof(params, field), 0, 0, NULL
+#define SPATE_SIZE(params, field) \
+    SPATE_OPTION_SIZE, offsetof(params, field), 0, 0, NULL, .unit = "WIDTHxHEIGHT"
+#define SPATE_NUMBERS(params, field, form) \
+    SPATE_OPTION_NUMBERS, offsetof(params, field), 0, 0, NULL, .unit = form
 
 /* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
  * would not change struct_size, and would be read from an older caller's garbage: hence the
@@ -107,7 +116,7 @@ const spate_option *spate_schema_find(const spate_schema *schema, const char *na
 spate_status spate_schema_import(const spate_schema *schema, void *params, const void *given,
                                  spate_error *error);
 
-/* Text and images read as 0. */
+/* What is not one number reads as 0. */
 double spate_option_get(const spate_option *option, const void *params);
 void spate_option_set(const spate_option *option, void *params, double value);
 spate_status spate_option_check(const spate_option *option, double value, spate_error *error);
@@ -122,18 +131,41 @@ void spate_option_copy(const spate_option *option, void *to, const void *from);
 /* The value of a choice's name in either case, or -1. */
 int spate_option_choice(const spate_option *option, const char *name);
 
+/* A property or a flag is the path of its file. */
+static inline bool spate_option_is_file(const spate_option *option)
+{
+    return option->type == SPATE_OPTION_IMAGE || option->type == SPATE_OPTION_ARRAY;
+}
+
+/* See io/option_text.h. */
+static inline bool spate_option_is_list(const spate_option *option)
+{
+    return option->type == SPATE_OPTION_SIZE || option->type == SPATE_OPTION_NUMBERS;
+}
+
+static inline void *spate_option_field(const spate_option *option, const void *params)
+{
+    return (char *)params + option->offset;
+}
+
+static inline const struct spate_array **spate_option_array(const spate_option *option,
+                                                            void *params)
+{
+    return spate_option_field(option, params);
+}
+
 static inline const struct spate_image **spate_option_image(const spate_option *option,
                                                             void *params)
 {
-    return (const struct spate_image **)((char *)params + option->offset);
+    return spate_option_field(option, params);
 }
 
 static inline const char **spate_option_text(const spate_option *option, const void *params)
 {
-    return (const char **)((const char *)params + option->offset);
+    return spate_option_field(option, params);
 }
 
-/* Text is compared by address, so it must be interned. Images are not compared. */
+/* Text is compared by address, so it must be interned. Files are not compared. */
 bool spate_schema_equal(const spate_schema *schema, const void *a, const void *b);
 
 /* For the options low-percentile and high-percentile, and for min and max, which may be auto. */

@@ -40,6 +40,7 @@ typedef struct spate_view {
         };
     };
     bool is_interlaced;
+    double pixel_aspect; /* width over height, or 0 for 1 */
     spate_array_notes notes;
 } spate_view;
 
@@ -56,6 +57,11 @@ static inline spate_view spate_view_of_array(const spate_array *array, spate_kin
     return (spate_view){kind, .array = *array,
                         .notes = {0, 0, array->width, array->height, NAN, SPATE_COLORS_AUTO,
                                   SPATE_AUTO, SPATE_AUTO}};
+}
+
+static inline double spate_view_aspect(const spate_view *view)
+{
+    return view->pixel_aspect ? view->pixel_aspect : 1;
 }
 
 /* Windows come in reading order. A picture is always both. */

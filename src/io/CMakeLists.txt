@@ -7,6 +7,7 @@ add_library(spate-io STATIC
   json.c
   lines.c
   modules.c
+  option_text.c
   ordered_workers.c
   partial.c
   patterns.c

@@ -11,6 +11,7 @@ typedef struct invocation {
     spate_any_params params;
     spate_image stills[SPATE_MAX_STILLS];
     int still_count;
+    spate_array grid; /* of an array option, of which there is at most one */
 } invocation;
 
 /* The format that loses least of `wanted`: colour counts most, then alpha, then depth. */
@@ -52,7 +53,8 @@ spate_view spate_op_output(const spate_op *op, const spate_view *first, const vo
 {
     const spate_port port = port_for(&op->output, first);
     const unsigned traits = spate_op_traits(op, params);
-    spate_view out = {port.kind, .width = first->width, .height = first->height};
+    spate_view out = {port.kind, .width = first->width, .height = first->height,
+                      .pixel_aspect = first->pixel_aspect};
     if (port.kind == SPATE_PICTURE) {
         out.image.format = nearest_format(port.accepts, output_format(first, traits));
     } else {
@@ -66,7 +68,23 @@ spate_view spate_op_output(const spate_op *op, const spate_view *first, const vo
         op->shape(&out, first, params);
         out.width = spate_max(out.width, 1), out.height = spate_max(out.height, 1);
     }
+    if (op->colors && port.kind == SPATE_PICTURE)
+        op->colors(&out.image, &first->image, params);
     return port.kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port.kind);
+}
+
+static int rounded_side(double length)
+{
+    return (int)fmin(fmax(round(length), 1), 2.0 * SPATE_MAX_SIDE);
+}
+
+spate_size spate_size_like(spate_size wanted, spate_size picture, double aspect)
+{
+    const double shape = aspect * picture.width / picture.height;
+    if (!wanted.width && !wanted.height)
+        return picture;
+    return (spate_size){wanted.width ? wanted.width : rounded_side(wanted.height * shape),
+                        wanted.height ? wanted.height : rounded_side(wanted.width / shape)};
 }
 
 static spate_status check_port(const spate_op *op, const spate_port *port, const spate_view *view,
@@ -123,7 +141,7 @@ static spate_status check_output(const spate_op *op, const invocation *self, spa
         SPATE_REQUIRE(spate_luma_scale(&first->image).span == spate_luma_scale(&out->image).span,
                       error, "src and dst differ in range");
     }
-    if (!op->shape)
+    if (!op->shape || self->traits & SPATE_TAKES_ANY_SIZE)
         return SPATE_OK;
     const spate_view wanted = spate_op_output(op, first, &self->params);
     SPATE_REQUIRE(out->width == wanted.width && out->height == wanted.height, error,
@@ -157,10 +175,16 @@ static spate_status check_views(const spate_op *op, const invocation *self, spat
     return has_output ? check_output(op, self, error) : SPATE_OK;
 }
 
-/* Points each image option that is in use at a copy of its description. */
+/* Points each image or array option that is in use at a copy of its description. */
 static spate_status take_stills(const spate_op *op, invocation *self, spate_error *error)
 {
     for (const spate_option *option = op->schema->options; option->name; option++) {
+        const spate_array **array = spate_option_array(option, &self->params);
+        if (option->type == SPATE_OPTION_ARRAY && *array) {
+            SPATE_TRY(spate_array_check(*array, option->name, error));
+            self->grid = **array;
+            *array = &self->grid;
+        }
         const spate_image **image = spate_option_image(option, &self->params);
         if (option->type != SPATE_OPTION_IMAGE || !*image)
             continue;
@@ -199,6 +223,7 @@ static spate_status begin(const spate_op *op, invocation *self, spate_error *err
                   SPATE_READ);
     for (int i = 0; i < self->still_count; i++)
         spate_bind_image(&bindings, &self->stills[i], SPATE_MAX_PLANES, SPATE_READ);
+    spate_bind_array(&bindings, &self->grid, SPATE_READ);
     bind_view(&bindings, &call->out, SPATE_MAX_PLANES, SPATE_WRITE);
     spate_bind_bytes(&bindings, &call->report, op->report_size, call->report_memory, SPATE_WRITE);
     return spate_bindings_begin(&bindings, call->context, error);

@@ -2,7 +2,7 @@
 #ifndef SPATE_PIXEL_COLOR_ROWS_H
 #define SPATE_PIXEL_COLOR_ROWS_H
 
-#include "pixel/color.h"
+#include "pixel/recolor.h"
 
 enum {
     COLOR_RUN = 256, /* pixels; everything about a run stays in the first-level cache */
@@ -33,11 +33,15 @@ SPATE_INLINE void run_set_rgb(color_run *run, int i, spate_rgb color)
 
 /* Each instruction set has its own. */
 #define read_color_run SPATE_KERNELS(read_color_run)
+#define recolor_run SPATE_KERNELS(recolor_run)
 #define write_color_runs SPATE_KERNELS(write_color_runs)
 
 /* x is even. */
 void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
                     int count);
+
+/* spate_recolor_stage() on each pixel. */
+void recolor_run(color_run *restrict run, const spate_recolor *given, int count);
 
 /* Writes one or two rows from an even x and y, and overwrites the runs. Cosited chroma draws on the
  * pixel before, so rows are written from the left, through the same `pair`. */

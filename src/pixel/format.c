@@ -62,6 +62,26 @@ spate_matrix spate_image_matrix(const spate_image *image)
     return image->height <= 576 ? SPATE_MATRIX_BT601 : SPATE_MATRIX_BT709;
 }
 
+spate_primaries spate_image_primaries(const spate_image *image)
+{
+    if (image->primaries != SPATE_PRIMARIES_DEFAULT)
+        return image->primaries;
+    return spate_transfer_is_hdr(image->transfer) ? SPATE_PRIMARIES_BT2020 : SPATE_PRIMARIES_BT709;
+}
+
+spate_image spate_image_part(const spate_image *image, int x, int y, int width, int height)
+{
+    spate_image part = *image;
+    part.matrix = spate_image_matrix(image);
+    part.width = x, part.height = y;
+    for (int i = 0; i < spate_format_describe(image->format)->planes; i++) {
+        const spate_plane before = spate_image_plane(&part, i);
+        part.data[i] = before.data + before.rows * before.stride + before.row_bytes;
+    }
+    part.width = width, part.height = height;
+    return part;
+}
+
 spate_image spate_image_field(const spate_image *frame, int field)
 {
     spate_image image = *frame;

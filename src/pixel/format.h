@@ -74,11 +74,21 @@ static inline int spate_row_alignment(const void *data, ptrdiff_t stride)
 
 SPATE_EXTERN spate_plane spate_image_plane(const spate_image *image, int index);
 
+/* A part that starts on a whole chroma sample. */
+SPATE_EXTERN spate_image spate_image_part(const spate_image *image, int x, int y, int width,
+                                          int height);
+
 /* The even rows if `field` is 0, and the odd ones if it is 1. */
 SPATE_EXTERN spate_image spate_image_field(const spate_image *frame, int field);
 
-/* Never the default, which depends on the height. */
+/* These two never give the default. */
 SPATE_EXTERN spate_matrix spate_image_matrix(const spate_image *image);
+SPATE_EXTERN spate_primaries spate_image_primaries(const spate_image *image);
+
+static inline bool spate_transfer_is_hdr(spate_transfer transfer)
+{
+    return transfer == SPATE_TRANSFER_PQ || transfer == SPATE_TRANSFER_HLG;
+}
 
 /* A sample is (black + level) << shift, where levels run from 0 to span. */
 typedef struct spate_scale {

@@ -2,6 +2,11 @@
 
 _Static_assert(sizeof(spate_image) == 64 + 8 * sizeof(void *), "new fields replace reserved ones");
 
+enum {
+    ROW_ALIGNMENT = 64,
+    PLANE_ALIGNMENT = 512,
+};
+
 static int plane_count(const spate_image *image)
 {
     return spate_format_describe(image->format)->planes;
@@ -21,8 +26,10 @@ spate_status spate_image_check_description(const spate_image *image, const char 
                   "%s has the unknown matrix %d", role, image->matrix);
     SPATE_REQUIRE((unsigned)image->chroma_site <= SPATE_CHROMA_SITE_CENTER, error,
                   "%s has the unknown chroma site %d", role, image->chroma_site);
-    SPATE_REQUIRE((unsigned)image->transfer <= SPATE_TRANSFER_HLG, error,
+    SPATE_REQUIRE((unsigned)image->transfer <= SPATE_TRANSFER_LINEAR, error,
                   "%s has the unknown transfer %d", role, image->transfer);
+    SPATE_REQUIRE((unsigned)image->primaries <= SPATE_PRIMARIES_BT470BG, error,
+                  "%s has the unknown primaries %d", role, image->primaries);
     for (size_t i = 0; i < SPATE_COUNT(image->reserved); i++)
         SPATE_REQUIRE(image->reserved[i] == 0, error, "%s has reserved fields that are not zero",
                       role);
@@ -65,6 +72,30 @@ spate_status spate_image_check_same_format(const spate_image *src, const spate_i
                   spate_format_describe(src->format)->name,
                   spate_format_describe(dst->format)->name);
     return SPATE_OK;
+}
+
+spate_status spate_image_check_fields(const spate_image *frame, const char *role,
+                                      spate_error *error)
+{
+    const int rows = 2 << spate_format_describe(frame->format)->halved_y;
+    SPATE_REQUIRE(frame->height % rows == 0, error,
+                  "%s is interlaced, so its height must be a multiple of %d and not %d; or "
+                  "deinterlace it first",
+                  role, rows, frame->height);
+    return SPATE_OK;
+}
+
+size_t spate_image_lay_out(spate_image *image, void *data)
+{
+    size_t size = 0;
+    for (int i = 0; i < plane_count(image); i++) {
+        const spate_plane plane = spate_image_plane(image, i);
+        const size_t stride = spate_align(plane.row_bytes, ROW_ALIGNMENT);
+        image->stride[i] = (ptrdiff_t)stride;
+        image->data[i] = data ? (uint8_t *)data + size : NULL;
+        size += spate_align(stride * (size_t)plane.rows, PLANE_ALIGNMENT);
+    }
+    return size;
 }
 
 spate_status spate_image_copy_planes(spate_context *context, const spate_image *src,

@@ -16,6 +16,13 @@ spate_status spate_image_check_pair(const spate_context *context, const spate_im
 spate_status spate_image_check_same_format(const spate_image *src, const spate_image *dst,
                                            spate_error *error);
 
+/* That both fields of an interlaced frame have as many rows in every plane. */
+spate_status spate_image_check_fields(const spate_image *frame, const char *role,
+                                      spate_error *error);
+
+/* Places the planes one after another from `data` on, and returns their size. */
+size_t spate_image_lay_out(spate_image *image, void *data);
+
 /* Within a call, from plane `first` on. */
 spate_status spate_image_copy_planes(spate_context *context, const spate_image *src,
                                      const spate_image *dst, int first, spate_error *error);

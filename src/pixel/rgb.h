@@ -39,6 +39,12 @@ SPATE_INLINE spate_rgb rgb_from_hex(int color)
                   (float)(color & 255) / 255);
 }
 
+/* Whether 0xRRGGBB is neither a grey nor -1. */
+SPATE_INLINE bool spate_hex_has_color(int color)
+{
+    return color >= 0 && color != (color & 255) * 0x10101;
+}
+
 SPATE_INLINE spate_rgb rgb_scale(spate_rgb x, float k)
 {
     return rgb_of(spate_mul(x.r, k), spate_mul(x.g, k), spate_mul(x.b, k));

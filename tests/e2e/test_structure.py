@@ -9,7 +9,8 @@ import pytest
 
 from support import ROOT, full_size, run
 
-STAGES = ["sobel/sobel.h", "levels/levels.h", "key/key.h", "mix/mix.h", "colormap/palette.h"]
+STAGES = ["ops/sobel/sobel.h", "ops/levels/levels.h", "ops/key/key.h", "ops/mix/mix.h"]
+STAGES += ["ops/colormap/palette.h", "pixel/recolor.h"]
 
 
 @pytest.mark.parametrize(
@@ -36,12 +37,16 @@ SPATE_INLINE void apply(const float *in, float *out)
     const spate_rgba pair[2] = {{rgb_of(in[16], in[17], in[18]), in[19]},
                                 {rgb_of(in[20], in[21], in[22]), in[23]}};
     const spate_mix_plan mix = {in[24]};
-    const spate_sobel_plan sobel = {1, 1, true, in[25], false, 0, {0, 65535, 0}};
+    const spate_sobel_plan sobel = {1, 1, true, in[25] / 65536, 0, {0, 65535, 0}};
     const spate_rgba results[] = {spate_key_pixel(&node, pair[0].rgb, in[26]),
                                   spate_key_pixel_against(&node, pair[0].rgb, pair[1].rgb, in[26]),
                                   spate_mix_stage(&mix, pair, 0, 0)};
     memcpy(out, results, sizeof(results));
     out[12] = spate_sobel_sample(&sobel, floorf(40000 * in[27]), floorf(40000 * in[28]));
+    const spate_recolor tone = {true, false, SPATE_TRANSFER_PQ, SPATE_TRANSFER_HLG,
+                                {pair[0].rgb, pair[1].rgb, pair[0].rgb}, 0.5f, in[29]};
+    const spate_rgb toned = spate_change_light(&tone, pair[1].rgb);
+    memcpy(out + 13, &toned, sizeof(toned));
 }
 
 #ifdef __CUDACC__
@@ -57,7 +62,7 @@ void each(const float *in, float *out, int count)
 }
 #endif
 """
-SOURCE = "".join(f'#include "ops/{header}"\n' for header in STAGES) + KERNEL
+SOURCE = "".join(f'#include "{header}"\n' for header in STAGES) + KERNEL
 INCLUDES = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
 
 
@@ -74,7 +79,7 @@ def test_stages_give_the_same_bytes_from_any_compiler():
         run(*compiler.split(), "-std=c11", "-shared", "-fPIC", *INCLUDES, "stages.c", "-o", library)
         results.append(np.zeros((len(given), 16), np.float32))
         ctypes.CDLL(str(library)).each(given.ctypes, results[-1].ctypes, len(given))
-    assert all(len(np.unique(column)) > 1000 for column in results[0].T[:13])
+    assert all(len(np.unique(column)) > 1000 for column in results[0].T)
     assert all(np.array_equal(result, results[0]) for result in results[1:])
 
 

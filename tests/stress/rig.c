@@ -24,6 +24,11 @@ const rig_kind rig_kinds[] = {
      VIDEO "spateblur ! spatemorph ! spatethreshold" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},
      .fixed = "box median size offset weights"},
+    {"convert",
+     VIDEO "spateconvert size=40x30 mode=fit" SINK,
+     {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
+     .fixed = "pad-left pad-top pad-right pad-bottom matrix"},
+    {"warp", VIDEO "spatewarp rotate=10" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
     /* Frames held back in one branch of a tee could stall the other. */
     {"mix",
      VIDEO "tee name=tee ! " QUEUE " ! spatemix name=mix" SINK " tee. ! " QUEUE

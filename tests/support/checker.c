@@ -43,9 +43,13 @@ static canvas run_once(spate_context *context, check what)
 {
     uint32_t seed = what.seed;
     canvas src = canvas_new(what.from, what.width, what.height, draw_layout(&seed));
-    canvas dst = canvas_new(what.to, what.width, what.height, draw_layout(&seed));
+    const spate_size result =
+        what.result.width ? what.result : (spate_size){what.width, what.height};
+    canvas dst = canvas_new(what.to, result.width, result.height, draw_layout(&seed));
     src.image.range = draw_range(&seed);
     dst.image.range = draw_range(&seed);
+    if (what.keeps_range)
+        dst.image.range = src.image.range;
     src.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
     dst.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
     canvas_fill(&src, (pattern)random_below(&seed, PATTERN_COUNT), &seed);

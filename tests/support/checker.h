@@ -12,7 +12,9 @@ typedef struct check {
     checked_filter *filter;
     spate_format from, to;
     int width, height;
-    uint32_t seed; /* picks the pattern, layouts, ranges and memory too */
+    uint32_t seed;     /* picks the pattern, layouts, ranges and memory too */
+    spate_size result; /* if it is not of that size */
+    bool keeps_range;
 } check;
 
 typedef struct checker {

@@ -2,6 +2,8 @@
 
 #include <gst/video/gstvideofilter.h>
 
+#include "io/option_text.h"
+
 #define POLL_INTERVAL (100 * GST_MSECOND)
 
 /* All pipelines share the first CUDA context, since making one takes longer than filtering a
@@ -61,6 +63,8 @@ void pipeline_set_options(GstElement *element, const spate_schema *schema, const
 {
     for (const spate_option *option = schema->options; option->name; option++) {
         const double value = spate_option_get(option, params);
+        g_autofree char *list =
+            spate_option_is_list(option) ? spate_option_print_list(option, params) : NULL;
         if (option->type == SPATE_OPTION_FLOAT || option->type == SPATE_OPTION_NUMBER)
             g_object_set(element, option->name, value, NULL);
         else if (option->type == SPATE_OPTION_TEXT)
@@ -68,7 +72,9 @@ void pipeline_set_options(GstElement *element, const spate_schema *schema, const
         else if (option->type == SPATE_OPTION_COLOR)
             g_object_set(element, option->name,
                          spate_option_print_color((spate_color_text){0}, (int)value), NULL);
-        else if (option->type != SPATE_OPTION_IMAGE)
+        else if (spate_option_is_list(option))
+            g_object_set(element, option->name, list, NULL);
+        else if (!spate_option_is_file(option))
             g_object_set(element, option->name, (gint)value, NULL);
     }
 }

@@ -54,6 +54,42 @@ gboolean operand_read(operand *self, spate_kind kind, task *job, const char *pat
     return TRUE;
 }
 
+gboolean operand_read_points(operand *self, const char *path, GError **error)
+{
+    spate_array points;
+    spate_error reason;
+    if (!SUCCEEDS(spate_npy_read_points(&points, path, &reason), error))
+        return FALSE;
+    self->numbers.values = points.data;
+    self->view = spate_view_of_array(&points, SPATE_ARRAY);
+    return TRUE;
+}
+
+gboolean operand_fit_colors(operand *self, const spate_op *op, const void *params, GError **error)
+{
+    if (!op->colors || self->view.kind != SPATE_PICTURE)
+        return TRUE;
+    const spate_image wanted = spate_op_output(op, &self->view, params).image;
+    const uint32_t formats =
+        SPATE_FORMATS(GRAY8, RGB) | SPATE_BIT(SPATE_FORMAT_RGBA) | SPATE_BIT(SPATE_FORMAT_RGBA64);
+    if (!(formats & SPATE_BIT(wanted.format)))
+        return FAIL(error, "a picture file's --pixel-format is gray8, gray16, rgb, rgba or rgba64");
+    const char *flag = wanted.range == SPATE_RANGE_LIMITED                    ? "range"
+                       : wanted.transfer                                      ? "transfer"
+                       : wanted.primaries > SPATE_PRIMARIES_BT709             ? "primaries"
+                       : wanted.matrix && wanted.format > SPATE_FORMAT_GRAY16 ? "matrix"
+                                                                              : NULL;
+    if (flag)
+        return FAIL(error,
+                    "that --%s is for video; a picture file keeps its own colours, or becomes sRGB "
+                    "with --primaries bt709",
+                    flag);
+    if (wanted.primaries && !picture_to_srgb(&self->picture, error))
+        return FALSE;
+    self->view = spate_view_of_image(&self->picture.image);
+    return TRUE;
+}
+
 static spate_format file_format(spate_format suited, unsigned traits)
 {
     const gboolean is_deep =
@@ -75,7 +111,9 @@ gboolean operand_init_result(operand *self, const spate_op *op, const spate_view
                           file_format(view->image.format, spate_op_traits(op, params)),
                           (guint32)view->width, (guint32)view->height, error))
             return FALSE;
+        const spate_matrix weights_of_grey = view->image.matrix;
         view->image = self->picture.image;
+        view->image.matrix = weights_of_grey;
         return TRUE;
     }
     view->array = spate_array_tight(view->array.type, view->width, view->height, NULL);

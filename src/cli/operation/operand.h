@@ -20,6 +20,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(operand, operand_clear)
  * is. */
 gboolean operand_read(operand *self, spate_kind kind, task *job, const char *path, GError **error);
 
+/* For an array option. */
+gboolean operand_read_points(operand *self, const char *path, GError **error);
+
+/* Refuses options for a result that a picture file cannot be. If they ask for sRGB's primaries, it
+ * applies the picture's profile. */
+gboolean operand_fit_colors(operand *self, const spate_op *op, const void *params, GError **error);
+
 /* Allocates the result for the input `first`, in the format that a file holds best. */
 gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
                              const void *params, GError **error);

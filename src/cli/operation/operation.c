@@ -69,6 +69,8 @@ static gboolean add_extra(spate_call *call, void *params, const extra *each, fit
                           const picture *source, GError **error)
 {
     const spate_image *image = &each->file.picture.image;
+    if (each->option->type == SPATE_OPTION_ARRAY)
+        return TRUE;
     if (each->file.view.kind == SPATE_PICTURE && source->image.format &&
         !(image = fit_picture(each, copies, source, error)))
         return FALSE;
@@ -192,6 +194,7 @@ static gboolean process_file(task *job, gpointer data, GError **error)
     g_auto(operand) source = {0};
     g_auto(operand) result = {0};
     if ((self->kind && !operand_read(&source, self->kind, job, job->item->input, error)) ||
+        !operand_fit_colors(&source, self->op, &self->params, error) ||
         !compute(job, self, &source, &result, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
@@ -217,9 +220,9 @@ static gboolean process_video(task *job, gpointer data, GError **error)
     warn_of_extras(job, self);
 
     const unsigned traits = spate_op_traits(op, &self->params);
-    video_alpha alpha = traits & SPATE_MAKES_ALPHA    ? ALPHA_MADE
-                        : traits & SPATE_MAKES_OPAQUE ? ALPHA_REMOVED
-                                                      : ALPHA_KEPT;
+    video_alpha alpha = traits & SPATE_MAKES_ALPHA                            ? ALPHA_MADE
+                        : traits & (SPATE_MAKES_OPAQUE | SPATE_REMOVES_ALPHA) ? ALPHA_REMOVED
+                                                                              : ALPHA_KEPT;
     /* Let the operation lay its result over black, which is quicker than the writer doing it. */
     if (alpha == ALPHA_MADE && spate_schema_find(op->schema, "background-color") &&
         !video_holds_alpha(job)) {
@@ -267,10 +270,14 @@ static gboolean read_extra(invocation *self, const flags *options, const spate_o
         return !input || FAIL(error, "--%s is needed", option->name);
     extra *each = &self->extras[self->extra_count++];
     *each = (extra){option, input, path};
-    if (!input)
+    const gboolean is_points = option->type == SPATE_OPTION_ARRAY;
+    if (is_points)
+        *spate_option_array(option, &self->params) = &each->file.view.array;
+    else if (!input)
         *spate_option_image(option, &self->params) = &each->file.picture.image;
-    if (operand_read(&each->file, input ? self->op->inputs[input].kind : SPATE_PICTURE, NULL, path,
-                     error))
+    if (is_points ? operand_read_points(&each->file, path, error)
+                  : operand_read(&each->file, input ? self->op->inputs[input].kind : SPATE_PICTURE,
+                                 NULL, path, error))
         return TRUE;
     g_prefix_error(error, "--%s %s: ", option->name, path);
     return FALSE;
@@ -280,7 +287,7 @@ static gboolean read_extras(invocation *self, const flags *options, const spate_
                             GError **error)
 {
     for (const spate_option *option = self->op->schema->options; option->name; option++)
-        if (option->type == SPATE_OPTION_IMAGE && !read_extra(self, options, option, 0, error))
+        if (spate_option_is_file(option) && !read_extra(self, options, option, 0, error))
             return FALSE;
     for (int i = 1; i < spate_op_inputs(self->op); i++)
         if (!read_extra(self, options, &of_inputs[i - 1], i, error))
@@ -300,7 +307,7 @@ static picture_needs needs_of(const invocation *self)
         .uses_8_bits = (traits & SPATE_READS_8_BITS) != 0,
         .makes_matte = (traits & SPATE_MAKES_MATTE) != 0,
         .mixes_colors = self->extra_count > 0,
-        .moves_pixels = self->op->shape && self->op->output.kind == SPATE_PICTURE,
+        .moves_pixels = (traits & SPATE_MOVES_PIXELS) != 0,
     };
     for (const spate_option *option = self->op->schema->options; option->name; option++)
         needs.mixes_colors |= option->type == SPATE_OPTION_COLOR &&
@@ -383,7 +390,10 @@ static int run(const command *subcommand, int argc, char **argv)
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
-    const gboolean is_read = read_extras(&self, &options, of_operands, &error);
+    spate_error reason;
+    const gboolean is_read = read_extras(&self, &options, of_operands, &error) &&
+                             (!self.op->schema->check ||
+                              SUCCEEDS(self.op->schema->check(&self.params, &reason), &error));
     options.needs = needs_of(&self);
     self.time = given.time;
     const int status = is_read ? execute(&self, subcommand, &options, given.size)

@@ -1,5 +1,7 @@
 #include "io/tables/npy.h"
 
+#include "pixel/array.h"
+
 enum {
     HEADER_SIZE = 128,
 };
@@ -42,25 +44,30 @@ double spate_npy_number(const guint8 *bytes, const char *type)
     return sign ? (double)(gint64)((bits ^ sign) - sign) : (double)bits;
 }
 
-static spate_status read_shape(spate_table *table, const char *shape, spate_error *error)
+/* A `depth` above 1 is the third side, whose numbers become neighbouring columns. */
+static spate_status read_shape(spate_table *table, const char *shape, int depth, spate_error *error)
 {
     char *rest = NULL;
     const gint64 rows = g_ascii_strtoll(shape, &rest, 10);
     rest += strspn(rest, "L, ");
     const gint64 columns = *rest ? g_ascii_strtoll(rest, &rest, 10) : 1;
+    rest += strspn(rest, "L, ");
+    if (depth > 1 && g_ascii_strtoll(rest, &rest, 10) != depth)
+        return DAMAGED(error, "its shape is (%.40s), and must be (height, width, %d)", shape,
+                       depth);
     if (rest[strspn(rest, "L, ")] || rows < 1 || columns < 1)
         return DAMAGED(error, "its shape is (%.40s), and must have one or two sides above 0",
                        shape);
-    if (rows > SPATE_MAX_TABLE / columns)
+    if (rows > SPATE_MAX_TABLE / depth / columns)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
                           "its shape of (%.60s) is past the limit of %d numbers", shape,
                           SPATE_MAX_TABLE);
-    *table = (spate_table){rows, (int)columns};
+    *table = (spate_table){rows, (int)columns * depth};
     return SPATE_OK;
 }
 
-spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan,
-                            spate_error *error)
+static spate_status read_numbers(spate_table *table, const char *path, bool keeps_nan, int depth,
+                                 spate_error *error)
 {
     *table = (spate_table){0};
     g_autoptr(GError) reason = NULL;
@@ -81,7 +88,7 @@ spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan
     g_autofree char *by_columns = field_of(header, "'fortran_order': *(True)");
     if (!type || !shape)
         return DAMAGED(error, "its header does not describe float32, float64 or integers");
-    SPATE_TRY(read_shape(table, shape, error));
+    SPATE_TRY(read_shape(table, shape, depth, error));
     g_strlcpy(table->npy_type, type + 1, sizeof(table->npy_type));
 
     const gsize rows = (gsize)table->rows, columns = (gsize)table->columns;
@@ -91,11 +98,32 @@ spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan
     if (!(table->values = g_try_new(double, rows *columns)))
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for its numbers");
     for (gsize i = 0; i < rows * columns; i++) {
-        const gsize at = by_columns ? i % columns * rows + i / columns : i;
+        const gsize column = i % depth * (columns / depth) + i % columns / depth;
+        const gsize at = by_columns ? column * rows + i / columns : i;
         table->values[i] = spate_npy_number(bytes + data + at * each, type);
         if (!keeps_nan && !isfinite(table->values[i]))
             return DAMAGED(error, "its row %zu, counted from 0, has %g", i / columns,
                            table->values[i]);
     }
+    return SPATE_OK;
+}
+
+spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan,
+                            spate_error *error)
+{
+    return read_numbers(table, path, keeps_nan, 1, error);
+}
+
+spate_status spate_npy_read_points(spate_array *points, const char *path, spate_error *error)
+{
+    g_auto(spate_table) table = {0};
+    SPATE_TRY(read_numbers(&table, path, true, 2, error));
+    const gsize count = (gsize)table.rows * (gsize)table.columns;
+    float *values = g_try_new(float, count);
+    if (!values)
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for its numbers");
+    for (gsize i = 0; i < count; i++)
+        values[i] = fabs(table.values[i]) <= FLT_MAX ? (float)table.values[i] : NAN;
+    *points = spate_array_tight(SPATE_TYPE_FLOAT32, table.columns, (int)table.rows, values);
     return SPATE_OK;
 }

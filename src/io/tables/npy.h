@@ -2,6 +2,7 @@
 #ifndef SPATE_IO_TABLES_NPY_H
 #define SPATE_IO_TABLES_NPY_H
 
+#include <spate/array.h>
 #include <stdio.h>
 
 #include "io/tables/table.h"
@@ -17,5 +18,9 @@ double spate_npy_number(const guint8 *bytes, const char *type);
  * table even if this fails. */
 spate_status spate_npy_read(spate_table *table, const char *path, bool keeps_nan,
                             spate_error *error);
+
+/* Reads an array of height x width x 2 as floats, with both of a point's side by side. Free its
+ * data with g_free(). */
+spate_status spate_npy_read_points(spate_array *points, const char *path, spate_error *error);
 
 #endif

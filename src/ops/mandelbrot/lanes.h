@@ -125,7 +125,8 @@ TILE_INLINE float smooth_count(int count, float x, float y, float cx, float cy)
 {
     const float x1 = x * x - y * y + cx, y1 = 2 * x * y + cy;
     const float x2 = x1 * x1 - y1 * y1 + cx, y2 = 2 * x1 * y1 + cy;
-    return (float)count + (5 - spate_log2(spate_log2(spate_minf(x2 * x2 + y2 * y2, 1e38f))));
+    return (float)count +
+           (5 - spate_rough_log2(spate_rough_log2(spate_minf(x2 * x2 + y2 * y2, 1e38f))));
 }
 
 TILE_INLINE void store_tile(const spate_escape_plan *plan, const tile_result *self, const float *cx,

@@ -18,7 +18,7 @@ SPATE_INLINE spate_shade spate_shade_of(const spate_paint_plan *plan, float smoo
                                         float down)
 {
     const float excess = (smooth - plan->least) * plan->per_scale, ratio = 1 + fabsf(excess);
-    const float place = plan->offset + plan->turns * copysignf(spate_log2(ratio), excess);
+    const float place = plan->offset + plan->turns * copysignf(spate_rough_log2(ratio), excess);
     const float slope = plan->per_scale * spate_rough_reciprocal(ratio);
     const float x = spate_minf(spate_maxf(across * slope, -1e3f), 1e3f);
     const float y = spate_minf(spate_maxf(down * slope, -1e3f), 1e3f);

@@ -5,6 +5,7 @@
 #include <spate/mandelbrot.h>
 
 #include "pixel/color.h"
+#include "pixel/power.h"
 
 enum {
     /* Pixels go along the orbit together, as a warp or a few vectors. */
@@ -147,15 +148,8 @@ SPATE_DECLARE_KERNELS(escape_float, spate_escape_kernels);
 SPATE_DECLARE_KERNELS(escape_double, spate_escape_kernels);
 SPATE_DECLARE_KERNELS(mandelbrot_paint, spate_point_kernels);
 
-SPATE_INLINE uint32_t spate_float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits;
-}
-
 /* Of a positive normal number, to 3e-5, in a form that vectorises. */
-SPATE_INLINE float spate_log2(float value)
+SPATE_INLINE float spate_rough_log2(float value)
 {
 #ifdef __CUDA_ARCH__
     return __log2f(value);

@@ -130,7 +130,7 @@ static spate_preview summarise(const float *smooth, int iterations)
     }
     for (int i = 0; i < SPATE_PREVIEW_SAMPLES; i++)
         logs += smooth[i] < SPATE_INSIDE
-                    ? spate_log2(fabsf(smooth[i] - least) + (middling - least) / 2 + 1)
+                    ? spate_rough_log2(fabsf(smooth[i] - least) + (middling - least) / 2 + 1)
                     : 0;
     return (spate_preview){least, exp2f(logs / (float)escaped)};
 }

@@ -94,7 +94,7 @@ SPATE_INLINE real norm(scaled a)
 /* Of a normalised number. */
 SPATE_INLINE float log2_size(scaled a)
 {
-    return (float)a.exponent + spate_log2((float)norm(a)) / 2;
+    return (float)a.exponent + spate_rough_log2((float)norm(a)) / 2;
 }
 
 #endif

@@ -1,0 +1,1 @@
+#include "ops/convert/kernels.h"

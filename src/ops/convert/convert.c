@@ -1,0 +1,216 @@
+#include "ops/convert/convert.h"
+
+#include "ops/convert/layout.h"
+#include "ops/run.h"
+#include "pixel/image.h"
+#include "pixel/remap.h"
+
+extern const spate_schema spate_convert_schema;
+
+/* Arrays */
+
+static spate_status convert_array(const spate_call *call, const spate_upright *upright,
+                                  const spate_geometry *geometry, spate_error *error)
+{
+    const spate_convert_kernels *kernels = call->kernels;
+    spate_context *context = call->context;
+    const spate_grid grid = {1, 0.5f};
+    const spate_window place = geometry->place;
+    spate_convert_plan plan = {
+        .src = call->in[0].array,
+        .dst = call->out.array,
+        .nodata = call->in[0].notes.nodata,
+        .place = place,
+        .across = {spate_axis_across(geometry, grid, upright->width, grid), place.x},
+        .down = {spate_axis_down(geometry, grid, upright->height, grid), place.y},
+    };
+    for (int i = 0; i < 6; i++)
+        plan.orientation[i / 3][i % 3] = (int)upright->to_source.at[i / 3][i % 3];
+    SPATE_TRY(spate_check_size(upright->width, place.height, "its width at the new height", error));
+
+    const size_t sizes[] = {sizeof(float) * plan.across.axis.taps * place.width,
+                            sizeof(float) * plan.down.axis.taps * place.height,
+                            sizeof(spate_partial_sum) * upright->width * place.height};
+    void *parts[SPATE_COUNT(sizes)];
+    SPATE_TRY(
+        spate_buffer_divide(context, &context->between, SPATE_COUNT(sizes), sizes, parts, error));
+    plan.across.weights = parts[0], plan.down.weights = parts[1], plan.columns = parts[2];
+    SPATE_TRY(kernels->weigh(context, &plan.across, place.width, 1, error));
+    SPATE_TRY(kernels->weigh(context, &plan.down, place.height, 1, error));
+    SPATE_TRY(kernels->filter_down(context, &plan, upright->width, place.height, error));
+    return kernels->filter_across(context, &plan, plan.dst.width, plan.dst.height, error);
+}
+
+/* Pictures */
+
+/* What an option asks of the output must be so, since the function goes by dst alone. */
+static spate_status check_output(const spate_image *dst, const spate_convert_params *params,
+                                 spate_error *error)
+{
+    const bool is_limited = spate_luma_scale(dst).black > 0;
+    const char *name =
+        params->pixel_format && params->pixel_format != dst->format             ? "pixel-format"
+        : params->range && (params->range == SPATE_RANGE_LIMITED) != is_limited ? "range"
+        : params->matrix && params->matrix != spate_image_matrix(dst)           ? "matrix"
+        : params->primaries && params->primaries != spate_image_primaries(dst)  ? "primaries"
+        : params->transfer && params->transfer != 1 + (int)dst->transfer        ? "transfer"
+                                                                                : NULL;
+    SPATE_REQUIRE(!name, error, "the option %s contradicts the output's own, which is %s", name,
+                  spate_format_describe(dst->format)->name);
+    return SPATE_OK;
+}
+
+/* Whether a sample of one means what it does in the other, wherever its chroma lies. */
+static bool has_same_samples(const spate_image *a, const spate_image *b,
+                             const spate_recolor *recolor)
+{
+    return a->format == b->format && !recolor->changes_light && !recolor->flattens &&
+           spate_luma_scale(a).black == spate_luma_scale(b).black &&
+           (!spate_format_describe(a->format)->yuv ||
+            spate_image_matrix(a) == spate_image_matrix(b));
+}
+
+/* Crops, turns and flips. Only chroma that lands between its samples is interpolated. */
+static spate_status turn(const spate_call *call, const spate_image *dst,
+                         const spate_upright *upright, spate_error *error)
+{
+    const spate_warping warping = {
+        .first = upright->to_source,
+        .last = transform_shift(0, 0),
+        .filter = SPATE_FILTER_LINEAR,
+        .border = SPATE_WARP_BORDER_REPLICATE,
+    };
+    return spate_remap(call->context, &call->in[0].image, dst, &warping, call->in[0].is_interlaced,
+                       error);
+}
+
+/* The same into memory of the context's. */
+static spate_status turn_aside(const spate_call *call, spate_image *image,
+                               const spate_upright *upright, spate_error *error)
+{
+    spate_buffer *room = &call->context->between;
+    image->matrix = spate_image_matrix(image);
+    image->width = upright->width, image->height = upright->height;
+    SPATE_TRY(spate_buffer_reserve(call->context, room, spate_image_lay_out(image, NULL), error));
+    spate_image_lay_out(image, room->data);
+    if (call->in[0].is_interlaced)
+        SPATE_TRY(spate_image_check_fields(image, "the turned picture", error));
+    return turn(call, image, upright, error);
+}
+
+/* For a part of `src` that starts on a whole chroma sample, and has the size of `dst`. */
+static spate_status convert_part(spate_context *context, const spate_image *src,
+                                 const spate_image *dst, const spate_recolor *recolor,
+                                 bool is_interlaced, spate_error *error)
+{
+    const spate_format_info *from = spate_format_describe(src->format);
+    if (has_same_samples(src, dst, recolor) &&
+        (!from->halved_x || src->chroma_site == dst->chroma_site))
+        return spate_image_copy_planes(context, src, dst, 0, error);
+    const spate_window whole = {0, 0, src->width, src->height};
+    const spate_geometry geometry = spate_geometry_of(whole, whole, SPATE_RESIZE_STRETCH, 1);
+    if (is_interlaced || spate_resample_keeps_channels(src, dst, recolor))
+        return spate_resample(context, src, dst, &geometry, recolor, is_interlaced, error);
+    return spate_recolor_image(context, src, dst, recolor, error);
+}
+
+static spate_status convert_picture(const spate_call *call, const spate_upright *upright,
+                                    spate_geometry *geometry, spate_error *error)
+{
+    const spate_convert_params *params = call->params;
+    spate_image src = call->in[0].image, output = call->out.image;
+    if (output.format <= SPATE_FORMAT_GRAY16 && !output.matrix)
+        output.matrix = spate_convert_grey_weights(&src);
+    const spate_image *dst = &output;
+    const spate_format_info *format = spate_format_describe(src.format);
+    const spate_recolor recolor = spate_recolor_between(
+        &src, dst, params->tone_map == SPATE_TONE_MAP_CLIP ? 0 : params->peak, params->background);
+    SPATE_TRY(check_output(dst, params, error));
+
+    const bool keeps_size =
+        upright->width == dst->width && upright->height == dst->height &&
+        geometry->place.width == dst->width && geometry->place.height == dst->height &&
+        geometry->across.length == dst->width && geometry->down.length == dst->height;
+    /* Fields matter only where rows mix. */
+    const bool is_interlaced = call->in[0].is_interlaced &&
+                               (!keeps_size || upright->crop.y % 2 || upright->is_moved ||
+                                format->halved_y || spate_format_describe(dst->format)->halved_y);
+    if (is_interlaced) {
+        SPATE_TRY(spate_image_check_fields(&src, "the input", error));
+        SPATE_TRY(spate_image_check_fields(dst, "the output", error));
+    }
+
+    spate_window crop = upright->crop;
+    if (upright->is_moved && keeps_size && has_same_samples(&src, dst, &recolor))
+        return turn(call, dst, upright, error);
+    if (upright->is_moved) {
+        SPATE_TRY(turn_aside(call, &src, upright, error));
+        crop = geometry->crop;
+    }
+    const int rows = 1 << (format->halved_y + is_interlaced);
+    if (keeps_size && crop.x % (1 << format->halved_x) == 0 && crop.y % rows == 0) {
+        const spate_image part = spate_image_part(&src, crop.x, crop.y, crop.width, crop.height);
+        return convert_part(call->context, &part, dst, &recolor, is_interlaced, error);
+    }
+    geometry->crop = crop;
+    geometry->across.start += crop.x;
+    geometry->down.start += crop.y;
+    return spate_resample(call->context, &src, dst, geometry, &recolor, is_interlaced, error);
+}
+
+static spate_status run(const spate_call *call, spate_error *error)
+{
+    const spate_upright upright = spate_convert_upright(&call->in[0], call->params);
+    spate_geometry geometry;
+    SPATE_TRY(spate_convert_geometry(call, &upright, &geometry, error));
+    return call->in[0].kind == SPATE_PICTURE ? convert_picture(call, &upright, &geometry, error)
+                                             : convert_array(call, &upright, &geometry, error);
+}
+
+static unsigned more_traits(const void *given)
+{
+    const spate_convert_params *params = given;
+    const bool has_size = params->size.width || params->size.height;
+    const int background = params->background;
+    const bool moves =
+        has_size || params->rotate || params->flip ||
+        (params->crop_left | params->crop_top | params->crop_right | params->crop_bottom |
+         params->pad_left | params->pad_top | params->pad_right | params->pad_bottom);
+    const bool is_opaque =
+        background != SPATE_NO_COLOR ||
+        (params->pixel_format && !spate_format_describe(params->pixel_format)->alpha);
+    return (has_size ? 0 : SPATE_TAKES_ANY_SIZE) | (moves ? SPATE_MOVES_PIXELS : 0) |
+           (params->pixel_format ? SPATE_SETS_FORMAT : 0) | (is_opaque ? SPATE_REMOVES_ALPHA : 0) |
+           (spate_hex_has_color(background) ? SPATE_MAKES_COLOR : 0);
+}
+
+const spate_op spate_convert_op = {
+    .name = "convert",
+    .title = "Convert",
+    .summary = "Change the size, orientation, pixel format or colours",
+    .examples = "  spate convert photo.jpg small.jpg --size 1280x\n"
+                "  spate convert photos/ square/ --size 512x512 --mode fill --format keep\n"
+                "  spate convert hdr.mov sdr.mp4 --size x1080 --transfer sdr",
+    .schema = &spate_convert_schema,
+    .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES}},
+    .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES},
+    .kernels = SPATE_KERNEL_TABLES(convert, "cuda"),
+    .run = run,
+    .more_traits = more_traits,
+    .shape = spate_convert_shape,
+    .colors = spate_convert_colors,
+    .check = spate_convert_check,
+};
+
+spate_status spate_convert(spate_context *context, const spate_image *src, const spate_image *dst,
+                           const spate_convert_params *params, spate_error *error)
+{
+    return spate_op_filter(&spate_convert_op, context, NULL, src, dst, params, NULL, error);
+}
+
+spate_status spate_convert_array(spate_context *context, const spate_array *src,
+                                 const spate_array *dst, const spate_convert_params *params,
+                                 spate_error *error)
+{
+    return spate_op_filter_array(&spate_convert_op, context, src, dst, params, NULL, error);
+}
