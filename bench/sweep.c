@@ -5,6 +5,7 @@
  * A case is a line: OPERATION IN_FORMAT OUT_FORMAT WIDTH HEIGHT ROWS [OPTION=VALUE...]. Its input
  * is the top left of the frame. ROWS is padded, tight, or skewed to odd addresses. For each case it
  * prints the seconds of a call, and the bytes of its inputs and output. */
+#include "adapters.h"
 #include "operations.h"
 #include "timing.h"
 
@@ -17,6 +18,7 @@ enum {
 
 typedef struct workload {
     const spate_op *op;
+    bool is_adapter;
     spate_any_params params;
     spate_context *context;
     spate_history *history;
@@ -63,7 +65,10 @@ static void call_batch(void *data, int calls)
                            .out = work->dst[work->next]};
         for (int input = 0; input < spate_op_inputs(work->op); input++)
             call.in[input] = work->src[(work->next + input * work->frames / 2) % work->frames];
-        check(spate_op_run(work->op, &call, &error));
+        if (work->op == &composite_adapter)
+            call.in[1] = work->dst[(work->next + work->frames / 2) % work->frames];
+        check(work->is_adapter ? work->op->run(&call, &error)
+                               : spate_op_run(work->op, &call, &error));
     }
     check(spate_context_wait(work->context, 0, &error));
 }
@@ -77,7 +82,9 @@ static char *next_word(char **line)
 
 static void time_case(workload *work, spate_image frame, char *line)
 {
-    work->op = op_named(next_word(&line));
+    const char *name = next_word(&line);
+    work->is_adapter = adapter_named(name) != NULL;
+    work->op = work->is_adapter ? adapter_named(name) : op_named(name);
     const spate_format from = format_named(next_word(&line)), to = format_named(next_word(&line));
     frame.width = spate_min(frame.width, (int)strtol(next_word(&line), NULL, 10));
     frame.height = spate_min(frame.height, (int)strtol(next_word(&line), NULL, 10));
@@ -95,8 +102,10 @@ static void time_case(workload *work, spate_image frame, char *line)
         spate_view *src = &work->src[work->frames], *dst = &work->dst[work->frames++];
         *src = in, *dst = out;
         work->moved = place(work, src, rows) * (size_t)spate_op_inputs(work->op);
-        work->moved += place(work, dst, rows);
+        work->moved += place(work, dst, rows) * (work->op == &composite_adapter ? 2 : 1);
         check(spate_convert(work->context, &frame, &src->image, NULL, &error));
+        if (work->op == &composite_adapter)
+            check(spate_convert(work->context, &frame, &dst->image, NULL, &error));
     }
     spate_history_reset(work->history);
     printf("%.9g %zu\n", median_of_batches(call_batch, work, 8, SHORT_BATCH_SECONDS), work->moved);

@@ -32,9 +32,15 @@ class Mode:
     options: str = ""
     output: str = ""  # the input's format, unless this names one
     target: str = ""
+    input: str = ""  # in place of each format, which is then only the output's
 
     def __str__(self) -> str:
-        words = self.operation, self.options, self.output and f"to {self.output}"
+        words = (
+            self.operation,
+            self.options,
+            self.input and f"from {self.input}",
+            self.output and f"to {self.output}",
+        )
         return " ".join(word for word in words if word)
 
 
@@ -74,6 +80,12 @@ MODES = [
     Mode("warp", "rotate=30"),
     Mode("warp", "rotate=3 filter=cubic"),
     Mode("warp", "camera=2800,2800,1920,1080 distortion=-0.28,0.07,0,0"),
+    Mode("composite", "alpha=0.6", target="1.3x"),
+    Mode("composite", target="1.3x", input="RGBA"),
+    Mode("composite", "alpha=0.6 xpos=1 ypos=1"),
+    Mode("composite", "width=1280 height=720"),
+    Mode("tensor", "size=640x360 no-antialias=1", target="16 us from NV12"),
+    Mode("tensor", "size=640x360"),
 ]
 
 
@@ -96,11 +108,12 @@ def sweep(scratch: Path, modes: list[Mode]) -> Iterator[tuple[Mode, list[Timing]
     frame = raw(scratch, cv2.resize(next(plates.drawn_plates())[1], UHD))
     cases = [(name, shape) for shape in SHAPES for name in FORMATS]
     lines = [
-        f"{mode.operation} {name} {mode.output or name} {width} {height} {rows} {mode.options}"
+        f"{mode.operation} {mode.input or name} {mode.output or name} {width} {height} {rows}"
+        f" {mode.options}"
         for mode in modes
         for name, (width, height, rows) in cases
     ]
-    command = [BUILD / "bin" / "bench-sweep", frame, *map(str, UHD), "backend=cuda"]
+    command = [str(BUILD / "bin" / "bench-sweep"), str(frame), *map(str, UHD), "backend=cuda"]
     text = "".join(line.strip() + "\n" for line in lines)
     output = subprocess.check_output(command, input=text, text=True)
     results = [(float(line.split()[0]), int(line.split()[1]) // 2) for line in output.splitlines()]

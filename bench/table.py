@@ -11,6 +11,7 @@ import canny
 import filters
 import folder
 import key
+import layers
 import levels
 import limits
 import mandelbrot
@@ -45,6 +46,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.latency": pipelines.latency,
     "gpu.first-result": pipelines.first_result,
     "cpu.sobel": sobel.cpu,
+    "cpu.layers": layers.cpu,
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,

@@ -13,6 +13,12 @@ for fetcher in {hls,dash,mss}demux{,2} sdpdemux rtspsdp; do
     GST_PLUGIN_FEATURE_RANK+=,$fetcher:NONE
 done
 decode_upright=(decodebin ! videoconvert ! videoflip video-direction=auto ! videoconvert)
+# This leaves frames on the GPU if they are decoded there, and so cannot turn them upright.
+# shellcheck disable=SC2034
+decode_in_place=(decodebin ! videoconvert)
+decode_on_gpu() {
+    GST_PLUGIN_FEATURE_RANK=nvh264dec:MAX,nvh265dec:MAX,$GST_PLUGIN_FEATURE_RANK
+}
 
 # Many players take only 8-bit 4:2:0, which cannot have odd sizes. With a buffer, x264enc holds even
 # constant quality to 2 Mbit/s, and smears what does not fit.

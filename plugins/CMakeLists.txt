@@ -19,6 +19,7 @@ add_library(gstspate SHARED
   base/stills.c
   base/stream.c
   base/transform.c
+  base/video_aggregator.c
   base/worker.c)
 set_target_properties(gstspate PROPERTIES VERSION ${PROJECT_VERSION})
 target_include_directories(gstspate PUBLIC .)
@@ -34,7 +35,8 @@ else()
   target_sources(gstspate PRIVATE base/cuda_interop_none.c)
 endif()
 
-add_library(gstspateimage MODULE image/mandelbrotsrc.c image/navigation.c image/plugin.c)
+add_library(gstspateimage MODULE
+  image/composite.c image/mandelbrotsrc.c image/navigation.c image/plugin.c image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

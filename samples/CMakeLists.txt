@@ -15,6 +15,9 @@ pkg_check_modules(SampleApp REQUIRED IMPORTED_TARGET gstreamer-app-1.0)
 add_executable(sample-app-keyer app_keyer.c)
 target_link_libraries(sample-app-keyer PRIVATE PkgConfig::SampleApp)
 
+add_executable(sample-app-tensors app_tensors.c)
+target_link_libraries(sample-app-tensors PRIVATE Spate::spate PkgConfig::SampleApp)
+
 if(SPATE_HAVE_CUDA)
   add_executable(sample-own-stream own_stream.c)
   target_link_libraries(sample-own-stream PRIVATE Spate::spate CUDA::cudart_static)

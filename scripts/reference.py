@@ -101,6 +101,12 @@ def property_row(element: Any, spec: Any) -> tuple[str, ...]:
     return f"`{spec.name}`", values.replace("to auto", "or more"), shown(value), when, spec.blurb
 
 
+def property_table(title: str, owner: Any) -> str:
+    ours = [s for s in owner.list_properties() if s.owner_type.name.startswith("GstSpate")]
+    heading = (title, "Values", "Default", "Set while", "Meaning")
+    return table(heading, *(property_row(owner, spec) for spec in ours))
+
+
 def media_of(template: Any) -> Iterator[str]:
     """Without CUDA memory, which only some builds have."""
     caps = template.get_caps()
@@ -123,9 +129,9 @@ def elements_page() -> Iterator[str]:
         for template in sorted(factory.get_static_pad_templates(), key=lambda t: t.name_template):
             yield f"- {template.name_template}: {', or '.join(media_of(template))}"
         element = factory.create()
-        ours = [s for s in element.list_properties() if s.owner_type.name.startswith("GstSpate")]
-        heading = ("Property", "Values", "Default", "Set while", "Meaning")
-        yield "\n" + table(heading, *(property_row(element, spec) for spec in ours))
+        yield "\n" + property_table("Property", element)
+        if element.get_pad_template("sink_%u"):
+            yield property_table("Property of a sink pad", element.request_pad_simple("sink_%u"))
 
 
 def main() -> None:

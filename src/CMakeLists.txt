@@ -1,7 +1,6 @@
-# Every file of an operation's folder is built. The shared filters and the Mandelbrot set have a
-# folder but no descriptor.
+# Every file of an operation's folder is built. Those named here have a folder but no descriptor.
 set(op_sources "")
-foreach(op ${SPATE_OPS} filters mandelbrot)
+foreach(op ${SPATE_OPS} composite filters mandelbrot tensor)
   file(GLOB sources CONFIGURE_DEPENDS ops/${op}/*.c)
   list(APPEND op_sources ${sources})
 endforeach()
@@ -73,5 +72,6 @@ list(FILTER mandelbrot_sources INCLUDE REGEX "_tmpl")
 set_property(SOURCE ${mandelbrot_sources} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 
 # GCC makes a minimum or maximum one instruction only if it may ignore NaN and -0. No rounding changes.
-set_property(SOURCE ops/key/key_tmpl.c pixel/color_rows_tmpl.c
+set_property(SOURCE ops/composite/composite_tmpl.c ops/key/key_tmpl.c ops/tensor/tensor_tmpl.c
+  pixel/color_rows_tmpl.c
   PROPERTY COMPILE_OPTIONS -ffinite-math-only -fno-signed-zeros)

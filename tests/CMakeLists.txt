@@ -15,6 +15,7 @@ add_executable(test-library
   ops/blur.c
   ops/canny.c
   ops/colormap.c
+  ops/composite.c
   ops/convert.c
   ops/key.c
   ops/levels.c
@@ -23,6 +24,7 @@ add_executable(test-library
   ops/morph.c
   ops/scene.c
   ops/sobel.c
+  ops/tensor.c
   ops/threshold.c
   ops/warp.c
   pixel/image.c
@@ -42,6 +44,7 @@ target_link_libraries(test-solve PRIVATE test-support spate-solve)
 
 add_executable(test-elements
   plugins/chains.c
+  plugins/composite.c
   plugins/cuda_memory.c
   plugins/descriptors.c
   plugins/frames.c
@@ -54,6 +57,7 @@ add_executable(test-elements
   plugins/queue.c
   plugins/simulations.c
   plugins/spectrum.c
+  plugins/tensor.c
   support/driver_calls.c)
 set_target_properties(test-elements PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(test-elements PRIVATE test-support gstspate PkgConfig::GStreamerCheck)

@@ -64,7 +64,10 @@ static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
         GstCaps *caps = NULL;
         gst_event_parse_caps(event, &caps);
-        gst_caps_replace(&GST_SPATE_AGGREGATOR_PAD(pad)->caps, caps);
+        if (!gst_spate_aggregator_pad_set_caps(GST_SPATE_AGGREGATOR_PAD(pad), caps)) {
+            gst_event_unref(event);
+            return FALSE;
+        }
         if (is_first)
             gst_pad_mark_reconfigure(aggregator->srcpad);
     }
@@ -97,7 +100,7 @@ static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
 }
 
 /* Puts the first input's size first, so that a source that can make any size makes that one. */
-static GstCaps *prefer_first_size(GstAggregator *aggregator, GstCaps *caps)
+static GstCaps *prefer_first_size(GstElement *aggregator, GstCaps *caps)
 {
     GstPad *first = GST_PAD(input_pad(aggregator, 0));
     g_autoptr(GstCaps) known = gst_pad_get_current_caps(first);
@@ -116,27 +119,12 @@ static GstCaps *prefer_first_size(GstAggregator *aggregator, GstCaps *caps)
 
 static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)
 {
-    if (gst_spate_worker_answer(worker_of(aggregator), query))
-        return TRUE;
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS && GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS)
-        return PARENT->sink_query(aggregator, pad, query);
-
-    g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(GST_PAD(pad));
-    g_autoptr(GstCaps) usable = gst_spate_caps_usable(worker_of(aggregator), all);
-    GstCaps *given = NULL;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-        gst_query_parse_caps(query, &given);
-        if (pad != &input_pad(aggregator, 0)->parent && !worker_of(aggregator)->op->shape)
-            usable = prefer_first_size(aggregator, usable);
-        g_autoptr(GstCaps) result =
-            given ? gst_caps_intersect_full(usable, given, GST_CAPS_INTERSECT_FIRST)
-                  : gst_caps_ref(usable);
-        gst_query_set_caps_result(query, result);
-    } else {
-        gst_query_parse_accept_caps(query, &given);
-        gst_query_set_accept_caps_result(query, gst_caps_can_intersect(usable, given));
-    }
-    return TRUE;
+    const GstSpateWorker *worker = worker_of(aggregator);
+    const gboolean follows_first = pad != &input_pad(aggregator, 0)->parent && !worker->op->shape;
+    return gst_spate_worker_answer(worker, query) ||
+           gst_spate_answer_caps(worker, GST_PAD(pad), query,
+                                 follows_first ? prefer_first_size : NULL) ||
+           PARENT->sink_query(aggregator, pad, query);
 }
 
 static gboolean src_query(GstAggregator *aggregator, GstQuery *query)

@@ -2,6 +2,13 @@
 
 G_DEFINE_TYPE(GstSpateAggregatorPad, gst_spate_aggregator_pad, GST_TYPE_AGGREGATOR_PAD)
 
+gboolean gst_spate_aggregator_pad_set_caps(GstSpateAggregatorPad *self, GstCaps *caps)
+{
+    const gboolean is_understood = gst_spate_media_from_caps(&self->media, caps);
+    gst_caps_replace(&self->caps, is_understood ? caps : NULL);
+    return is_understood;
+}
+
 GstClockTime gst_spate_aggregator_pad_time(GstSpateAggregatorPad *self, const GstBuffer *buffer,
                                            gboolean of_middle)
 {
@@ -21,9 +28,10 @@ GstClockTime gst_spate_aggregator_pad_time(GstSpateAggregatorPad *self, const Gs
 void gst_spate_aggregator_pad_step(GstSpateAggregatorPad *self)
 {
     g_autoptr(GstBuffer) next = gst_aggregator_pad_pop_buffer(&self->parent);
-    if (next && gst_buffer_get_size(next) > 0 && self->caps &&
-        gst_spate_media_from_caps(&self->shown_media, self->caps))
-        gst_buffer_replace(&self->shown, next);
+    if (!next || gst_buffer_get_size(next) == 0 || !self->caps)
+        return;
+    gst_buffer_replace(&self->shown, next);
+    self->shown_media = self->media;
 }
 
 gboolean gst_spate_aggregator_pad_advance(GstSpateAggregatorPad *self, GstClockTime time)

@@ -12,10 +12,14 @@ G_DECLARE_FINAL_TYPE(GstSpateAggregatorPad, gst_spate_aggregator_pad, GST_SPATE,
 
 struct _GstSpateAggregatorPad {
     GstAggregatorPad parent;
-    GstCaps *caps;    /* of the next buffer */
-    GstBuffer *shown; /* or NULL */
+    GstCaps *caps;       /* of the next buffer */
+    GstSpateMedia media; /* what they say */
+    GstBuffer *shown;    /* or NULL */
     GstSpateMedia shown_media;
 };
+
+/* Returns whether they are understood. */
+gboolean gst_spate_aggregator_pad_set_caps(GstSpateAggregatorPad *self, GstCaps *caps);
 
 /* The running time of the buffer's start, or of its middle. */
 GstClockTime gst_spate_aggregator_pad_time(GstSpateAggregatorPad *self, const GstBuffer *buffer,

@@ -105,3 +105,26 @@ GstCaps *gst_spate_caps_usable(const GstSpateWorker *worker, const GstCaps *caps
                 gst_caps_append(usable, gst_caps_copy_nth(caps, i));
     return usable;
 }
+
+gboolean gst_spate_answer_caps(const GstSpateWorker *worker, GstPad *pad, GstQuery *query,
+                               GstCaps *(*reorder)(GstElement *element, GstCaps *caps))
+{
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS && GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS)
+        return FALSE;
+    g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(pad);
+    g_autoptr(GstCaps) usable = gst_spate_caps_usable(worker, all);
+    GstCaps *given = NULL;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
+        gst_query_parse_accept_caps(query, &given);
+        gst_query_set_accept_caps_result(query, gst_caps_can_intersect(usable, given));
+        return TRUE;
+    }
+    gst_query_parse_caps(query, &given);
+    if (reorder)
+        usable = reorder(worker->element, usable);
+    g_autoptr(GstCaps) result =
+        given ? gst_caps_intersect_full(usable, given, GST_CAPS_INTERSECT_FIRST)
+              : gst_caps_ref(usable);
+    gst_query_set_caps_result(query, result);
+    return TRUE;
+}

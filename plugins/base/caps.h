@@ -23,6 +23,11 @@ GstCaps *gst_spate_port_caps(const spate_port *port, GstPadDirection direction);
  */
 GstCaps *gst_spate_caps_usable(const GstSpateWorker *worker, const GstCaps *caps);
 
+/* Answers a query of caps or of accept-caps from the pad's template, and returns FALSE for any
+ * other. `reorder` may be NULL; it takes the usable caps, and gives them in order of preference. */
+gboolean gst_spate_answer_caps(const GstSpateWorker *worker, GstPad *pad, GstQuery *query,
+                               GstCaps *(*reorder)(GstElement *element, GstCaps *caps));
+
 gboolean gst_spate_structure_on_gpu(const GstCaps *caps, guint index);
 
 static inline gboolean gst_spate_caps_on_gpu(const GstCaps *caps)
@@ -32,6 +37,14 @@ static inline gboolean gst_spate_caps_on_gpu(const GstCaps *caps)
 
 /* op_caps.c. What the other side of the worker's operation could carry. */
 GstCaps *gst_spate_op_caps(const GstSpateWorker *worker, GstPadDirection direction, GstCaps *caps);
+
+/* Takes `candidates`, and picks what is closest to the fixed `caps` with the preferred format in
+ * place of their own. */
+GST_SPATE_API GstCaps *gst_spate_video_fixate(GstCaps *caps, GstVideoFormat preferred,
+                                              GstCaps *candidates);
+
+/* Copies a field of text, unless `to` has it already. */
+GST_SPATE_API void gst_spate_caps_inherit(GstCaps *to, const GstCaps *from, const gchar *field);
 
 /* Takes `candidates`, and picks the one that is closest to the output that suits the fixed input
  * `caps`, which it leaves in `wanted`. */

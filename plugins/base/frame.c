@@ -123,7 +123,10 @@ GstVideoColorimetry gst_spate_colorimetry(const spate_image *image, const GstVid
 gboolean gst_spate_media_from_caps(GstSpateMedia *media, const GstCaps *caps)
 {
     *media = (GstSpateMedia){0};
-    media->is_video = !gst_spate_array_info_from_caps(&media->array, caps);
+    const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    media->is_video = gst_structure_has_name(fields, "video/x-raw");
+    if (gst_structure_has_name(fields, GST_SPATE_ARRAY))
+        return gst_spate_array_info_from_caps(&media->array, caps);
     return !media->is_video || gst_video_info_from_caps(&media->video, caps);
 }
 

@@ -12,10 +12,23 @@ static GstSpateJob *job_at(GstSpateWorker *self, guint index)
     return &self->jobs[(self->first_job + index) % GST_SPATE_JOBS];
 }
 
+static GstSpateFrame *input_at(GstSpateJob *job, guint index)
+{
+    return index < SPATE_MAX_INPUTS ? &job->in[index] : &job->more[index - SPATE_MAX_INPUTS];
+}
+
+GstSpateFrame *gst_spate_job_add_inputs(GstSpateJob *job, guint count)
+{
+    job->more_count = count;
+    return job->more = g_new0(GstSpateFrame, count);
+}
+
 static void release_inputs(GstSpateJob *job)
 {
-    for (int i = 0; i < SPATE_MAX_INPUTS; i++)
-        gst_spate_frame_clear(&job->in[i]);
+    for (guint i = 0; i < SPATE_MAX_INPUTS + job->more_count; i++)
+        gst_spate_frame_clear(input_at(job, i));
+    g_clear_pointer(&job->more, g_free);
+    job->more_count = 0;
 }
 
 static void clear_job(GstSpateJob *job)
@@ -49,10 +62,11 @@ GstFlowReturn gst_spate_worker_submit(GstSpateWorker *self, GstSpateJob *job, sp
 {
     spate_context *context = self->device->context;
     gboolean holds_input = FALSE;
-    for (int i = 0; i < SPATE_MAX_INPUTS; i++) {
-        if (job->in[i].is_on_stream)
-            gst_spate_frame_clear(&job->in[i]);
-        holds_input |= job->in[i].buffer != NULL;
+    for (guint i = 0; i < SPATE_MAX_INPUTS + job->more_count; i++) {
+        GstSpateFrame *input = input_at(job, i);
+        if (input->is_on_stream)
+            gst_spate_frame_clear(input);
+        holds_input |= input->buffer != NULL;
     }
     const gboolean leaves_stream = job->out.buffer && !job->out.is_on_stream;
     job->is_urgent =

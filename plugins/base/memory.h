@@ -18,7 +18,7 @@ GType gst_spate_stream_meta_api_get_type(void);
 GST_SPATE_API GstAllocator *gst_spate_device_allocator_new(GstSpateStream *stream);
 
 /* System memory that the GPU can reach by DMA. */
-GstAllocator *gst_spate_pinned_allocator_new(GstSpateStream *stream);
+GST_SPATE_API GstAllocator *gst_spate_pinned_allocator_new(GstSpateStream *stream);
 
 /* The stream that the buffer is on, unowned, or NULL. */
 GstSpateStream *gst_spate_stream_of_buffer(GstBuffer *buffer);

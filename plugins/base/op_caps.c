@@ -105,11 +105,11 @@ static const GstVideoFormatInfo *format_of(const GstCaps *caps, guint index)
     return gst_video_format_get_info(gst_video_format_from_string(name));
 }
 
-static void inherit(GstStructure *to, const GstStructure *from, const gchar *field)
+void gst_spate_caps_inherit(GstCaps *to, const GstCaps *from, const gchar *field)
 {
-    const gchar *value = gst_structure_get_string(from, field);
-    if (value && !gst_structure_has_field(to, field))
-        gst_structure_set(to, field, G_TYPE_STRING, value, NULL);
+    const gchar *value = gst_structure_get_string(gst_caps_get_structure(from, 0), field);
+    if (value && !gst_structure_has_field(gst_caps_get_structure(to, 0), field))
+        gst_caps_set_simple(to, field, G_TYPE_STRING, value, NULL);
 }
 
 /* Between RGB and YUV only the matrix and the range change. */
@@ -209,23 +209,32 @@ static void choose_colors(const GstSpateWorker *worker, const GstCaps *caps, Gst
                                     NULL);
 }
 
-static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCaps *result)
+static GstCaps *fixate_like(GstCaps *caps, GstCaps *result)
 {
-    if (!gst_structure_has_field(gst_caps_get_structure(caps, 0), "format"))
-        return gst_caps_fixate(result);
-    if (worker->op->colors) {
-        result = gst_caps_fixate(result);
-        choose_colors(worker, caps, result);
-        return result;
-    }
     if (GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(caps, 0)) &&
         GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(result, 0))) {
-        inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "colorimetry");
-        inherit(gst_caps_get_structure(result, 0), gst_caps_get_structure(caps, 0), "chroma-site");
+        gst_spate_caps_inherit(result, caps, "colorimetry");
+        gst_spate_caps_inherit(result, caps, "chroma-site");
     }
     result = gst_caps_fixate(result);
     carry_colors(result, caps);
     return result;
+}
+
+static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCaps *result)
+{
+    if (!gst_structure_has_field(gst_caps_get_structure(caps, 0), "format"))
+        return gst_caps_fixate(result);
+    if (!worker->op->colors)
+        return fixate_like(caps, result);
+    result = gst_caps_fixate(result);
+    choose_colors(worker, caps, result);
+    return result;
+}
+
+GstCaps *gst_spate_video_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates)
+{
+    return fixate_like(caps, choose_format(caps, preferred, FALSE, candidates));
 }
 
 GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCaps *candidates,

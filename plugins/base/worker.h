@@ -15,6 +15,8 @@
 /* The work for one frame. It is finished once the GPU is done with it and its report is read. */
 typedef struct GstSpateJob {
     GstSpateFrame in[SPATE_MAX_INPUTS], out;
+    GstSpateFrame *more; /* further inputs, or NULL */
+    guint more_count;
     void *report;          /* NULL if nobody will read it */
     GstStructure *message; /* to be posted with the report's fields, or NULL */
     gboolean is_urgent;    /* its inputs are wanted back before its output leaves */
@@ -146,6 +148,8 @@ void gst_spate_worker_forget_stills(GstSpateWorker *self);
 /* An empty job to fill. Submit it once its work is queued, or with the status of its failure, which
  * is then posted. */
 GstSpateJob *gst_spate_worker_new_job(GstSpateWorker *self);
+/* Once for a job: zeroed frames for this many further inputs, which it then owns. */
+GST_SPATE_API GstSpateFrame *gst_spate_job_add_inputs(GstSpateJob *job, guint count);
 GstFlowReturn gst_spate_worker_submit(GstSpateWorker *self, GstSpateJob *job, spate_status status,
                                       const spate_error *error);
 
@@ -153,7 +157,7 @@ GstFlowReturn gst_spate_worker_submit(GstSpateWorker *self, GstSpateJob *job, sp
  * only if the output is not on the stream or has a message. */
 GstFlowReturn gst_spate_worker_take_output(GstSpateWorker *self, guint delay, GstBuffer **output);
 /* Waits for every job, when none has an output left. */
-GstFlowReturn gst_spate_worker_finish_jobs(GstSpateWorker *self);
+GST_SPATE_API GstFlowReturn gst_spate_worker_finish_jobs(GstSpateWorker *self);
 void gst_spate_worker_discard_jobs(GstSpateWorker *self);
 
 /* The job's room for a report, zeroed, which both the host and kernels can reach. */

@@ -2,7 +2,12 @@
 #define GST_SPATE_IMAGE_ELEMENTS_H
 
 #include "base/source.h"
+#include "base/transform.h"
+#include "base/video_aggregator.h"
 
+G_DECLARE_FINAL_TYPE(GstSpateComposite, gst_spate_composite, GST_SPATE, COMPOSITE,
+                     GstSpateVideoAggregator)
+G_DECLARE_FINAL_TYPE(GstSpateTensor, gst_spate_tensor, GST_SPATE, TENSOR, GstSpateTransform)
 G_DECLARE_FINAL_TYPE(GstSpateMandelbrotSrc, gst_spate_mandelbrot_src, GST_SPATE, MANDELBROT_SRC,
                      GstSpateSource)
 

@@ -7,7 +7,11 @@ static gboolean plugin_init(GstPlugin *plugin)
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
         if (!gst_spate_register_op(plugin, *op))
             return FALSE;
-    return gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,
+    return gst_element_register(plugin, "spatecomposite", GST_RANK_NONE,
+                                gst_spate_composite_get_type()) &&
+           gst_element_register(plugin, "spatetensor", GST_RANK_NONE,
+                                gst_spate_tensor_get_type()) &&
+           gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,
                                 gst_spate_mandelbrot_src_get_type());
 }
 

@@ -18,9 +18,11 @@ target_link_libraries(spate-batch
   PUBLIC spate spate-pictures spate-io PRIVATE PkgConfig::XxHash)
 
 add_library(spate-subcommands STATIC
+  commands/composite.c
   commands/info.c
   commands/mandelbrot.c
   commands/run.c
+  commands/tensor.c
   dispatch.c
   media/chain.c
   media/flags.c

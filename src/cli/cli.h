@@ -32,9 +32,9 @@ struct command {
     const process_group *group; /* set when it runs; NULL for a process on its own */
 };
 
-extern const command blend_command, ftm_command, heat_command, info_command, knn_command,
-    mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command, spectrum_command,
-    spmv_command;
+extern const command blend_command, composite_command, ftm_command, heat_command, info_command,
+    knn_command, mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command,
+    spectrum_command, spmv_command, tensor_command;
 
 /* Opens any standard stream that is closed, so that no file gets its number. Call it first. */
 void reserve_standard_streams(void);

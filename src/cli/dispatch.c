@@ -8,10 +8,11 @@
 /* Returns a subcommand, operations first, or one with no name if `index` is past the last. */
 static command command_at(size_t index)
 {
-    static const command *const others[] = {&mandelbrot_command, &ndvi_command, &spectrum_command,
-                                            &blend_command,      &spmv_command, &solve_command,
-                                            &newmark_command,    &knn_command,  &heat_command,
-                                            &ftm_command,        &run_command,  &info_command};
+    static const command *const others[] = {
+        &composite_command, &tensor_command, &mandelbrot_command, &ndvi_command,
+        &spectrum_command,  &blend_command,  &spmv_command,       &solve_command,
+        &newmark_command,   &knn_command,    &heat_command,       &ftm_command,
+        &run_command,       &info_command};
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
         if (index-- == 0)
             return operation_command(*op);

@@ -36,8 +36,8 @@ static double read_suffix(char **text, const char *unit)
     return prefix ? factors[prefix - prefixes] : 1;
 }
 
-static gboolean parse_value(const spate_option *option, const char *text, double *value,
-                            GError **error)
+gboolean flags_parse_value(const spate_option *option, const char *text, double *value,
+                           GError **error)
 {
     if (option->type == SPATE_OPTION_CHOICE) {
         if ((*value = spate_option_choice(option, text)) >= 0)
@@ -133,7 +133,7 @@ static gboolean on_flag(const char *typed, const char *text, gpointer data, GErr
         return TRUE;
     }
     double value = 1;
-    if (option->type != SPATE_OPTION_SWITCH && !parse_value(option, text, &value, error))
+    if (option->type != SPATE_OPTION_SWITCH && !flags_parse_value(option, text, &value, error))
         return FALSE;
     spate_option_set(option, into->params, value);
     return TRUE;

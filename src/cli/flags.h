@@ -57,6 +57,10 @@ gboolean flags_parse(flags *parsed, const command *self, int argc, char **argv,
 /* The file that an option names, or NULL. */
 const char *flags_file(const flags *parsed, const spate_option *option);
 
+/* The text of an option that is a number, a choice or a colour, which must be in its range. */
+gboolean flags_parse_value(const spate_option *option, const char *text, double *value,
+                           GError **error);
+
 /* The value of --NAME, as WIDTHxHEIGHT within the limits of a picture. */
 gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,
                           GError **error);

@@ -48,6 +48,24 @@ spate_status spate_image_check(const spate_image *image, const char *role, spate
     return SPATE_OK;
 }
 
+spate_image spate_image_in_usual_gamut(const spate_image *image)
+{
+    spate_image usual = *image;
+    if (image->primaries == SPATE_PRIMARIES_SMPTE170M ||
+        image->primaries == SPATE_PRIMARIES_BT470BG)
+        usual.primaries = SPATE_PRIMARIES_BT709;
+    return usual;
+}
+
+bool spate_images_overlap(const spate_image *a, const spate_image *b)
+{
+    for (int i = 0; i < plane_count(a); i++)
+        for (int j = 0; j < plane_count(b); j++)
+            if (spate_planes_overlap(spate_image_plane(a, i), spate_image_plane(b, j)))
+                return true;
+    return false;
+}
+
 spate_status spate_image_check_pair(const spate_context *context, const spate_image *src,
                                     const spate_image *dst, spate_error *error)
 {
@@ -57,11 +75,7 @@ spate_status spate_image_check_pair(const spate_context *context, const spate_im
     SPATE_REQUIRE(src->width == dst->width && src->height == dst->height, error,
                   "src is %dx%d but dst is %dx%d", src->width, src->height, dst->width,
                   dst->height);
-    for (int i = 0; i < plane_count(src); i++)
-        for (int j = 0; j < plane_count(dst); j++)
-            SPATE_REQUIRE(
-                !spate_planes_overlap(spate_image_plane(src, i), spate_image_plane(dst, j)), error,
-                "src and dst overlap in memory");
+    SPATE_REQUIRE(!spate_images_overlap(src, dst), error, "src and dst overlap in memory");
     return SPATE_OK;
 }
 

@@ -10,6 +10,11 @@ spate_status spate_image_check_description(const spate_image *image, const char 
                                            spate_error *error);
 spate_status spate_image_check(const spate_image *image, const char *role, spate_error *error);
 
+/* With the primaries of standard-definition video taken for BT.709's, as players take them. */
+spate_image spate_image_in_usual_gamut(const spate_image *image);
+
+bool spate_images_overlap(const spate_image *a, const spate_image *b);
+
 /* Checks both, and that they have one size and do not overlap. */
 spate_status spate_image_check_pair(const spate_context *context, const spate_image *src,
                                     const spate_image *dst, spate_error *error);

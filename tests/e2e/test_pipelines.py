@@ -71,6 +71,33 @@ def test_key_live_background():
     assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 6 and frame.min(2).max() > 240
 
 
+def test_key_two_live():
+    """How many frames come, and which, depends on how busy the machine is."""
+    front = flat_clip("front.mp4", "pattern=ball background-color=0xff20c040")
+    behind = flat_clip("behind.mp4", "pattern=solid-color foreground-color=0xff4060c0")
+    frames = script_frames("key-two-live", front, behind)
+    assert frames[0].shape == (720, 1280, 3) and frames[0][:, :150].max() < 10
+    assert any(
+        rms(np.median(frame[::8, 160:1120:8], (0, 1)), (0xC0, 0x60, 0x40)) < 12
+        and frame.min(2).max() > 240
+        for frame in frames
+    )
+
+
+def test_straighten_edges():
+    tilted = np.zeros((240, 320, 3), np.uint8)
+    tilted[120:] = 255
+    turn = cv2.getRotationMatrix2D((159.5, 119.5), 10, 1)
+    cv2.warpAffine(tilted, turn, (320, 240), borderMode=cv2.BORDER_REPLICATE).tofile("in")
+    launch(
+        "filesrc location=in ! rawvideoparse format=rgb ! imagefreeze num-buffers=3 ! videoconvert"
+        " ! video/x-raw,format=I420,framerate=25/1 ! x264enc ! mp4mux ! filesink location=in.mp4"
+    )
+    frames = script_frames("straighten-edges", "in.mp4", 10)
+    rows, _ = np.nonzero(frames[2][:, 20:300, 1] > 128)
+    assert len(frames) == 3 and len(rows) >= 280 and abs(rows - 119.5).max() < 2
+
+
 def test_ndvi_scene():
     bands = np.random.default_rng(0).integers(1, 999, (600, 1100, 3), np.uint16)
     tifffile.imwrite("a ! b.tif", bands, tile=(256, 256))

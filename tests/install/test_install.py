@@ -81,7 +81,7 @@ def test_a_prefix_that_is_then_moved(monkeypatch):
         check_pipeline()
         check_development(f"-DCMAKE_PREFIX_PATH={prefix}", cc_options=[f"-Wl,-rpath,{lib}"])
 
-    headers = "".join(path.read_text() for path in (prefix / "include/spate").iterdir())
+    headers = "".join(path.read_text() for path in (prefix / "include/spate").glob("*.h"))
     exported = []
     for name in LIBRARIES:
         assert f"soname: [lib{name}.so.0]" in run("readelf", "-d", lib / f"lib{name}.so").stdout
@@ -89,7 +89,8 @@ def test_a_prefix_that_is_then_moved(monkeypatch):
     exported = [name for name in exported if not name.startswith("spate_private_")]
     assert sorted(exported) == sorted(re.findall(r"^SPATE_API [^(]*?(\w+)\(", headers, re.M))
     assert "mpi" not in run("readelf", "-d", prefix / "bin/spate").stdout
-    for header in (prefix / "include/spate").iterdir():
+    assert (prefix / "include/spate/gst/tensor_meta.h").exists()
+    for header in (prefix / "include/spate").glob("*.h"):
         for language in "c", "c++":
             run(
                 "cc",

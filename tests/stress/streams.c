@@ -61,9 +61,9 @@ RIG_TEST(streams, renegotiation, *kind->caps)
         const guint64 before = self->new_caps;
         rig_set_caps(self, self->kind->caps[i % 2]);
         rig_play(self, 12);
-        /* A waterfall's frames stay as they are, and so does a histogram. */
-        cr_assert(self->new_caps > before || strstr("waterfall chain", self->kind->name), "%s",
-                  self->kind->name);
+        /* A waterfall's frames stay as they are, and so do a histogram and a tensor. */
+        cr_assert(self->new_caps > before || strstr("waterfall chain tensor", self->kind->name),
+                  "%s", self->kind->name);
     }
 }
 
@@ -89,7 +89,7 @@ RIG_TEST(streams, a_stopped_element_offers_no_memory, true)
 
 /* An element that stops closes its source pad first, and the stream's first events may come then.
  * Upstream takes anything but "flushing" for an error. An aggregator's inputs just wait instead. */
-RIG_TEST(streams, a_half_stopped_element_is_flushing, !g_str_equal(kind->name, "mix"))
+RIG_TEST(streams, a_half_stopped_element_is_flushing, !strstr("mix composite", kind->name))
 {
     g_autoptr(rig) self = rig_new(number);
     for (guint i = 0; i < self->ours->len; i++) {

@@ -194,7 +194,8 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
         picture_inherit(&result, source);
         free_source(source);
     }
-    write_aspect(&result, made, job->output_type);
+    if (!self->take)
+        write_aspect(&result, made, job->output_type);
     if (!video_color_to_srgb(&result, &made->color, error))
         return FALSE;
     if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {
@@ -202,6 +203,8 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
             return FALSE;
         highlights_tone_map(&result, self->peak);
     }
+    if (self->take)
+        return self->take(self->take_data, self->written++, &result, error);
     if (job->item->is_numbered) {
         g_autofree char *path = sequence_path(
             job->item->outputs[0], job->item->first_number + self->skipped + self->written++);

@@ -5,8 +5,13 @@
 #include "cli/batch/task.h"
 #include "io/pictures/animation.h"
 
+/* Takes a frame as an sRGB picture. Numbers count from 0, and do so again if the job restarts. */
+typedef gboolean frame_fn(void *data, int number, const picture *frame, GError **error);
+
 typedef struct frame_files {
     task *job;
+    frame_fn *take; /* in place of writing files, or NULL */
+    void *take_data;
     animation *webp;
     picture current;
     gboolean keeps_order; /* the filter gives one frame for each */

@@ -8,6 +8,9 @@
 int media_run(const command *self, const flags *options, const char *const *inputs, guint count,
               const char *out, const batch *steps);
 
+/* An animated picture is a video. */
+gboolean media_is_video(const char *path);
+
 /* flags.c: the flags for writing, and with `reads` those for reading too. They fill
  * parsed->media. */
 flag_set media_flags(flags *parsed, gboolean reads);

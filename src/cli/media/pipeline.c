@@ -59,7 +59,7 @@ GstElement *pipeline_make(const char *name, GError **error)
     return element;
 }
 
-void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params)
+void pipeline_set_options(gpointer element, const spate_schema *schema, const void *params)
 {
     for (const spate_option *option = schema->options; option->name; option++) {
         const double value = spate_option_get(option, params);

@@ -21,8 +21,8 @@ const char *pipeline_kind_of(GstElement *element);
 /* Returns a floating element. */
 GstElement *pipeline_make(const char *name, GError **error);
 
-/* Sets a property for each option that is not an image. */
-void pipeline_set_options(GstElement *element, const spate_schema *schema, const void *params);
+/* Sets a property of an element or a pad for each option that is not an image. */
+void pipeline_set_options(gpointer element, const spate_schema *schema, const void *params);
 
 /* Plays the pipeline to its end and stops it. Spate's elements take the task's settings unless they
  * have their own, and the task records which backend they used. */

@@ -42,7 +42,7 @@ static gboolean describe_job(video_job *described, frame_files *files, GError **
         .input = job->item->input,
         .start = asked->start,
         .duration = asked->duration,
-        .takes_one_frame = !makes_video && !job->item->is_numbered,
+        .takes_one_frame = !makes_video && !job->item->is_numbered && !files->take,
         .is_streamed =
             g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
         .output = makes_video ? job->partial_path : NULL,
@@ -105,15 +105,16 @@ static void leave_threads_to_codecs(task *job, GstElement *filter)
         job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
 }
 
-gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
+static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, frame_fn *take,
+                              void *data, GError **error)
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
     leave_threads_to_codecs(job, middle);
     /* Restart if a later frame needs a richer format or a higher peak. A pipe cannot restart. */
     video_needs needs = {0};
     for (float peak = 1;;) {
-        g_auto(frame_files)
-            files = {job, .keeps_order = !chain_find(middle, "videorate"), .peak = peak};
+        g_auto(frame_files) files = {job, take, data,
+                                     .keeps_order = !chain_find(middle, "videorate"), .peak = peak};
         g_autoptr(GError) failure = NULL;
         video_job described;
         if (!describe_job(&described, &files, error))
@@ -138,6 +139,17 @@ gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError *
         needs = result.needs;
         peak = MAX(peak, files.needed_peak);
     }
+}
+
+gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
+{
+    return filter_frames(job, filter, alpha, NULL, NULL, error);
+}
+
+gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error)
+{
+    GstElement *filter = pipeline_make("identity", error);
+    return filter && filter_frames(job, filter, ALPHA_KEPT, take, data, error);
 }
 
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

@@ -2,6 +2,7 @@
 #ifndef SPATE_CLI_MEDIA_VIDEO_H
 #define SPATE_CLI_MEDIA_VIDEO_H
 
+#include "cli/media/frame_files.h"
 #include "cli/media/pipeline.h"
 
 /* Whether the codecs are installed, fit the container and take these settings. */
@@ -13,6 +14,9 @@ gboolean video_holds_alpha(const task *job);
 
 /* Sends the task's video through `filter`, and takes ownership of that. */
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
+
+/* Decodes the task's video, and writes nothing. */
+gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error);
 
 /* Encodes everything from `source`, and takes ownership of that. */
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

@@ -23,8 +23,7 @@ static int is_media(const char *extension)
     return file_type_of(extension) != FILE_OTHER;
 }
 
-/* An animated picture is a video. */
-static gboolean is_video(const char *path)
+gboolean media_is_video(const char *path)
 {
     const file_type type = type_of_path(path);
     return file_is_video(type) ||
@@ -62,7 +61,7 @@ static char *choose_ending(builder *self, const char *input, gboolean video, gbo
 static void add_to_folder(void *data, const char *input, const char *folder)
 {
     builder *self = data;
-    const gboolean video = is_video(input);
+    const gboolean video = media_is_video(input);
     g_autofree char *ending = choose_ending(self, input, video, FALSE);
     g_autofree char *output = renamed_into(folder, input, ending);
     worklist_add_file(self->made, (work_item){input, {output}, .video = video}, FALSE);
@@ -116,8 +115,8 @@ static gboolean describe_input(builder *self, work_item *item, const char *out, 
     const gboolean wants_video = file_is_video(type_of_path(out)) || is_sequence(out) ||
                                  file_is_video(file_type_of(self->format));
     if (!(item->is_standard_input = g_str_equal(in, "-"))) {
-        item->video =
-            is_sequence(in) || is_video(in) || (type_of_path(in) == FILE_OTHER && wants_video);
+        item->video = is_sequence(in) || media_is_video(in) ||
+                      (type_of_path(in) == FILE_OTHER && wants_video);
         return TRUE;
     }
     gboolean is_y4m = FALSE;

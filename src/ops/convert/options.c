@@ -1,12 +1,11 @@
 #include <spate/convert.h>
 
 #include "core/options.h"
+#include "ops/resizing.h"
 #include "pixel/format.h"
 
 static const char *const turns[] = {"0", "90", "180", "270", NULL};
 static const char *const flips[] = {"none", "horizontal", "vertical", "both", NULL};
-static const char *const modes[] = {"stretch", "fit", "fill", NULL};
-static const char *const filters[] = {"nearest", "linear", "cubic", "area", "lanczos", NULL};
 static const char *const tone_maps[] = {"roll-off", "clip", NULL};
 static const char *const ranges[] = {"auto", "full", "limited", NULL};
 static const char *const matrices[] = {"auto", "bt601", "bt709", "bt2020", NULL};
@@ -32,8 +31,8 @@ static const spate_option options[] = {
     {"size", "Scale it to this; leave out a side, as in 640x, to keep its shape",
      SPATE_SIZE(spate_convert_params, size)},
     {"mode", "For a size of another shape: stretch it, fit it between bars, or fill and cut edges",
-     CHOICE(mode, modes), .when = "size"},
-    {"filter", "For scaling", CHOICE(filter, filters), .when = "size"},
+     CHOICE(mode, spate_resize_mode_names), .when = "size"},
+    {"filter", "For scaling", CHOICE(filter, spate_filter_names), .when = "size"},
     {"no-antialias", "Do not widen the filter when shrinking, as OpenCV does not",
      SPATE_SWITCH(spate_convert_params, no_antialias), .when = "size"},
     {"pad-left", "Columns to add on the left, after scaling", DISTANCE(pad_left)},
@@ -61,9 +60,9 @@ static spate_status check(const void *given, spate_error *error)
     const spate_convert_params *params = given;
     SPATE_REQUIRE(!params->no_antialias || params->filter != SPATE_FILTER_AREA, error,
                   "no-antialias contradicts filter area, which averages all that a pixel covers");
-    SPATE_REQUIRE(params->mode == SPATE_RESIZE_STRETCH ||
-                      !params->size.width == !params->size.height,
-                  error, "mode %s needs a size with both sides", modes[params->mode]);
+    SPATE_REQUIRE(
+        params->mode == SPATE_RESIZE_STRETCH || !params->size.width == !params->size.height, error,
+        "mode %s needs a size with both sides", spate_resize_mode_names[params->mode]);
     const spate_format_info *format = spate_format_describe(params->pixel_format);
     SPATE_REQUIRE(
         !params->matrix || !format || format->yuv || params->pixel_format <= SPATE_FORMAT_GRAY16,
