@@ -35,11 +35,11 @@ struct Quad {
 };
 
 /* From the two bytes at `byte` of each word. */
-template <int byte = 0>
-__device__ __forceinline__ Quad<2> quad_of(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+__device__ __forceinline__ Quad<2> quad_of(const uint32_t *words, int byte = 0)
 {
-    constexpr uint32_t selector = 0x5140 + 0x1111 * byte;
-    const uint32_t ab = __byte_perm(a, b, selector), cd = __byte_perm(c, d, selector);
+    const uint32_t selector = 0x5140 + 0x1111 * byte;
+    const uint32_t ab = __byte_perm(words[0], words[1], selector);
+    const uint32_t cd = __byte_perm(words[2], words[3], selector);
     return {__byte_perm(ab, cd, 0x5410), __byte_perm(ab, cd, 0x7632)};
 }
 
@@ -48,6 +48,12 @@ template <int sample_parts, int weight_parts>
 struct Sums {
     static constexpr int places = sample_parts + weight_parts - 1;
     uint32_t at[places][4] = {};
+
+    __device__ __forceinline__ Sums(uint32_t start)
+    {
+        FOR_EACH(i, 4)
+            at[0][i] = start;
+    }
 
     __device__ __forceinline__ void add(const uint32_t (&weights)[weight_parts][4],
                                         const Quad<sample_parts> &first,
@@ -67,17 +73,26 @@ struct Sums {
     }
 };
 
-/* One branch for all of them. */
-template <int count>
-__device__ __forceinline__ void divide_all(uint32_t (&sums)[count], spate_divisor by)
-{
-    if (by.reciprocal != 0)
-        FOR_EACH(i, count)
-            sums[i] = spate_divide(sums[i], by);
-    else
-        FOR_EACH(i, count)
-            sums[i] = spate_divide(sums[i], by);
-}
+/* spate_divide() for many sums. A Gaussian's divisor is a power of 256, or for P010 64 times that.
+ * So if a sum starts from half of it, the quotient is simply at one of its bytes. */
+struct Divider {
+    float reciprocal;
+    uint32_t start;
+    int byte;
+
+    __device__ __forceinline__ Divider(spate_divisor by)
+        : reciprocal(by.reciprocal), start(1u << by.shift >> 1), byte(by.shift / 8)
+    {
+    }
+
+    template <int count>
+    __device__ __forceinline__ void divide(uint32_t (&sums)[count]) const
+    {
+        if (reciprocal != 0)
+            FOR_EACH(i, count)
+                sums[i] = spate_divide(sums[i], {0, reciprocal});
+    }
+};
 
 constexpr int STRIP = 32, SLAB = 16;        /* the samples and the rows that a warp takes at once */
 constexpr int MAX_STEPS = 2, MAX_SIDE = 96; /* samples to the side */
@@ -94,10 +109,8 @@ template <int Bytes, int alpha, bool is_fine, int steps>
 struct Convolve {
     using Plan = spate_convolve_plan;
     static constexpr int bytes = Bytes, warps = TILE_SAMPLES / STRIP;
-    static constexpr int sample_parts = bytes == 2 || alpha >= 0 ? 2 : 1,
-                         weight_parts = 1 + is_fine;
-    static constexpr int max_spacing = sample_parts == 1 && !is_fine ? 2 : 1;
-    static constexpr int blocks = steps > 1 ? 2 : is_fine ? 3 : 4;
+    static constexpr int weight_parts = 1 + is_fine, max_spacing = alpha < 0 && !is_fine ? 2 : 1;
+    static constexpr int blocks = steps > 1 ? 2 : is_fine ? 3 : 4, pitch = 0;
 
     /* The matrices are constant along their diagonals, so each is a table by column less row. */
     struct Tables {
@@ -105,10 +118,10 @@ struct Convolve {
         uint32_t down[weight_parts][SLAB + 2 * SLAB * steps];
     };
 
-    static __device__ __forceinline__ Tables &tables()
+    static __device__ __forceinline__ Tables &tables_of(const spate_layer &layer)
     {
-        __shared__ Tables shared;
-        return shared;
+        __shared__ Tables shared[max_spacing];
+        return shared[max_spacing > 1 ? layer.first : 0];
     }
 
     static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_layer &layer)
@@ -135,19 +148,22 @@ struct Convolve {
                 const int tap = step == 3 ? distance / 3u : distance >> step / 2;
                 weights[k] = tap * step == distance && tap <= taps.radius ? taps.weights[tap] : 0;
             }
-            const Quad<2> quad = quad_of(weights[0], weights[1], weights[2], weights[3]);
+            const Quad<2> quad = quad_of(weights);
+            Tables &tables = tables_of(layer);
             FOR_EACH(part, weight_parts)
-                (is_across ? tables().across[part][i] : tables().down[part][i - across]) =
+                (is_across ? tables.across[part][i] : tables.down[part][i - across]) =
                     quad.at[part];
         }
     }
 
-    /* With alpha, the four samples are a pixel. */
-    static __device__ __forceinline__ Quad<sample_parts> read_quad(const uint32_t *words, int shift)
+    /* Pixels of 16 bits are premultiplied already, where they lie. Those of 8 have no room. */
+    template <bool weighs>
+    static __device__ __forceinline__ auto read_quad(const uint32_t *words, uint32_t significant)
     {
-        if constexpr (bytes == 1 && alpha < 0) {
-            return {words[0]};
-        } else if constexpr (bytes == 1) {
+        if constexpr (bytes == 2) {
+            return Quad<2>{__byte_perm(words[0], words[1], 0x6420) & significant,
+                           __byte_perm(words[0], words[1], 0x7531)};
+        } else if constexpr (weighs) {
             /* spate_premultiply(), before its shift. */
             const uint32_t factor = __byte_perm(words[0], 0, 0x4400 + 0x11 * alpha);
             uint32_t products[4];
@@ -155,120 +171,183 @@ struct Convolve {
                 products[c] = c == alpha ? factor * 255 + 255
                               : c < 2    ? __dp2a_lo(factor << c % 2 * 16, words[0], 255u)
                                          : __dp2a_hi(factor << c % 2 * 16, words[0], 255u);
-            return quad_of<1>(products[0], products[1], products[2], products[3]);
-        } else if constexpr (alpha < 0) {
-            return {__byte_perm(words[0], words[1], 0x6420) & (0xff << shift & 0xff) * 0x01010101,
-                    __byte_perm(words[0], words[1], 0x7531)};
+            return quad_of(products, 1);
         } else {
-            const uint32_t opacity = words[1] >> 16;
-            return quad_of(spate_premultiply(words[0] & 0xffff, opacity, 2),
-                           spate_premultiply(words[0] >> 16, opacity, 2),
-                           spate_premultiply(words[1] & 0xffff, opacity, 2), opacity);
+            return Quad<1>{words[0]};
         }
     }
 
     /* Gives the lane rows 2t, 2t + 1, 2t + 8 and 2t + 9 of the columns column + 2q. `corner` is the
      * first sample that it reads. */
-    static __device__ __forceinline__ void filter_across(Quad<2> (&slab)[4], uint8_t *corner,
-                                                         int pitch, int side, int shift,
-                                                         spate_divisor by)
+    template <bool weighs>
+    static __device__ __forceinline__ void filter_across(Quad<2> (&slab)[4], const Tables &tables,
+                                                         uint8_t *corner, int pitch, int side,
+                                                         uint32_t significant, Divider by)
     {
+        using Part = Sums<bytes == 2 || weighs ? 2 : 1, weight_parts>;
         const int g = threadIdx.x / 4, t = threadIdx.x % 4, column = g / 2 * 8 + g % 2;
-        Sums<sample_parts, weight_parts> sums[2][2];
-#pragma unroll 1
-        for (int k = 0; k < STRIP + 2 * side; k += 32) {
-            uint32_t weights[2][weight_parts][4];
-            FOR_EACH(half, 2)
-                FOR_EACH(part, weight_parts)
-                    FOR_EACH(i, 4)
-                        weights[half][part][i] =
-                            tables().across[part][STRIP + k + 8 * t - column + i / 2 * 4 -
-                                                  2 * (2 * half + i % 2)];
-            FOR_EACH(octet, 2) {
-                const auto loaded = as<Vector<8 * bytes>>(corner + 8 * octet * pitch + k * bytes);
-                uint32_t words[2 * bytes];
-                memcpy(words, &loaded, sizeof(words));
-                const Quad<sample_parts> first = read_quad(words, shift);
-                const Quad<sample_parts> second = read_quad(words + bytes, shift);
-                FOR_EACH(half, 2)
-                    sums[octet][half].add(weights[half], first, second);
-            }
-        }
+        /* Eight rows share the weights with the next eight, if there are registers for both. */
+        constexpr int octets = Part::places < 3 ? 2 : 1;
         uint32_t totals[16];
-        FOR_EACH(i, 16)
-            totals[i] = sums[i / 2 % 2][i / 8].total(i / 4 % 2 * 2 + i % 2);
-        if (sample_parts + weight_parts > 2)
-            divide_all(totals, by);
+        FOR_EACH(turn, 2 / octets) {
+            Part sums[2][2] = {{by.start, by.start}, {by.start, by.start}};
+            const auto add_terms = [&](int k) {
+                uint32_t weights[2][weight_parts][4];
+                FOR_EACH(half, 2)
+                    FOR_EACH(part, weight_parts)
+                        FOR_EACH(i, 4)
+                            weights[half][part][i] =
+                                tables.across[part][STRIP + k + 8 * t - column + i / 2 * 4 -
+                                                    2 * (2 * half + i % 2)];
+                FOR_EACH(octet, octets) {
+                    const auto loaded =
+                        as<Vector<8 * bytes>>(corner + 8 * (turn + octet) * pitch + k * bytes);
+                    uint32_t words[2 * bytes];
+                    memcpy(words, &loaded, sizeof(words));
+                    const auto first = read_quad<weighs>(words, significant);
+                    const auto second = read_quad<weighs>(words + bytes, significant);
+                    FOR_EACH(half, 2)
+                        sums[octet][half].add(weights[half], first, second);
+                }
+            };
+            add_terms(0);
+#pragma unroll 1
+            for (int k = 32; k < STRIP + 2 * side; k += 32)
+                add_terms(k);
+            FOR_EACH(octet, octets)
+                FOR_EACH(q, 4)
+                    FOR_EACH(i, 2)
+                        totals[4 * q + 2 * (turn + octet) + i] =
+                            sums[octet][q / 2].total(q % 2 * 2 + i);
+        }
+        if (Part::places > 1)
+            by.divide(totals);
         FOR_EACH(q, 4)
-            slab[q] =
-                quad_of(totals[4 * q], totals[4 * q + 1], totals[4 * q + 2], totals[4 * q + 3]);
+            slab[q] = quad_of(totals + 4 * q, by.byte);
     }
 
     /* Eight neighbouring sums become as many samples. */
-    static __device__ __forceinline__ void finish(uint8_t *out, uint32_t (&sums)[8],
-                                                  const spate_layers &layers, spate_divisor by)
+    static __device__ __forceinline__ Words<2 * bytes> finish(uint32_t (&sums)[8], Divider by,
+                                                              int shift)
     {
-        if constexpr (alpha < 0) {
-            divide_all(sums, by);
-        } else {
-            FOR_EACH(i, 2) {
-                uint32_t *pixel = sums + 4 * i;
-                const float gain = spate_alpha_gain(pixel[alpha], bytes);
-                FOR_EACH(c, 4)
-                    pixel[c] = c == alpha ? spate_divide(pixel[c], by)
-                                          : spate_unpremultiply(pixel[c], gain);
-            }
-        }
+        by.divide(sums);
         Words<2 * bytes> words;
         FOR_EACH(i, 2 * bytes) {
-            if constexpr (bytes == 1)
-                words.at[i] =
-                    quad_of(sums[4 * i], sums[4 * i + 1], sums[4 * i + 2], sums[4 * i + 3]).at[0];
-            else
-                words.at[i] = __byte_perm(sums[2 * i], sums[2 * i + 1], 0x5410) << layers.shift;
-            if constexpr (alpha >= 0)
-                if (sums[i / bytes * 4 + alpha] == 0)
-                    words.at[i] = layers.blank >> i % 2 * 32;
+            if constexpr (bytes == 1) {
+                words.at[i] = quad_of(sums + 4 * i, by.byte).at[0];
+            } else {
+                const uint32_t pair =
+                    __byte_perm(sums[2 * i], sums[2 * i + 1], 0x5410 + 0x1111 * by.byte);
+                words.at[i] = pair << (by.reciprocal != 0 ? shift : 0) &
+                              (0xffffu << shift & 0xffff) * 0x10001;
+            }
         }
-        write_words<Vector<8 * bytes>>(out, words);
+        return words;
     }
 
-    static __device__ __forceinline__ void run(const Plan &plan, const spate_layers &layers,
-                                               int index, const Tile &tile)
+    static __device__ __forceinline__ Words<2 * bytes>
+    finish_pixels(uint32_t (&sums)[8], spate_divisor by, uint64_t blank)
     {
-        constexpr int out_pitch = Tiling::out_pitch(bytes), slabs = 2 * steps;
-        const int g = threadIdx.x / 4, t = threadIdx.x % 4, x = threadIdx.y * STRIP + 8 * t;
-        const int side = side_of(plan, layers.at[index]);
-        uint32_t weights[steps][weight_parts][4];
-        FOR_EACH(step, steps)
-            FOR_EACH(part, weight_parts)
-                FOR_EACH(i, 4)
-                    weights[step][part][i] =
-                        tables().down[part][SLAB * (1 + 2 * step + i / 2) + 2 * t - g - i % 2 * 8];
+        FOR_EACH(i, 2) {
+            uint32_t *pixel = sums + 4 * i;
+            const float gain = spate_alpha_gain(pixel[alpha], bytes);
+            pixel[alpha] = spate_divide(pixel[alpha], by);
+            FOR_EACH(c, 4)
+                if (c != alpha)
+                    pixel[c] = spate_unpremultiply(pixel[c], pixel[alpha], gain, by, bytes);
+        }
+        Words<2 *bytes> words = finish(sums, spate_divisor{}, 0);
+        FOR_EACH(i, 2 * bytes)
+            if (sums[i / bytes * 4 + alpha] == 0)
+                words.at[i] = blank >> i % 2 * 32;
+        return words;
+    }
 
+    /* The result overwrites slabs that every warp has read. */
+    template <bool weighs>
+    static __device__ __forceinline__ void filter(const Plan &plan, const spate_layers &layers,
+                                                  const spate_layer &layer, const Tile &tile,
+                                                  spate_divisors by)
+    {
+        constexpr int slabs = 2 * steps;
+        const int g = threadIdx.x / 4, t = threadIdx.x % 4, x = threadIdx.y * STRIP + 8 * t;
+        const int side = side_of(plan, layer), shift = alpha < 0 ? layers.shift : 0;
+        const Tables &tables = tables_of(layer);
         uint8_t *corner = tile.in + (g - rows_reached(steps)) * tile.pitch + (x - side) * bytes;
+        uint8_t *out = tile.out + g * tile.pitch + x * bytes;
         Quad<2> window[slabs][4] = {};
 #pragma unroll 1
         for (int y = SLAB * (1 - slabs); y < tile.rows; y += SLAB, corner += SLAB * tile.pitch) {
             FOR_EACH(i, slabs - 1)
                 FOR_EACH(q, 4)
                     window[i][q] = window[i + 1][q];
-            filter_across(window[slabs - 1], corner, tile.pitch, side, layers.shift,
-                          plan.across[index]);
+            filter_across<weighs>(window[slabs - 1], tables, corner, tile.pitch, side,
+                                  (0xffu << shift & 0xff) * 0x01010101, by.across);
             if (y < 0)
                 continue;
-            uint32_t rows[2][8];
+
+            uint32_t weights[steps][weight_parts][4], rows[2][8];
+            FOR_EACH(step, steps)
+                FOR_EACH(part, weight_parts)
+                    FOR_EACH(i, 4)
+                        weights[step][part][i] =
+                            tables
+                                .down[part][SLAB * (1 + 2 * step + i / 2) + 2 * t - g - i % 2 * 8];
             FOR_EACH(q, 4) {
-                Sums<2, weight_parts> sums;
+                Sums<2, weight_parts> sums(weighs ? 0 : Divider(by.down).start);
                 FOR_EACH(step, steps)
                     sums.add(weights[step], window[2 * step][q], window[2 * step + 1][q]);
                 FOR_EACH(i, 4)
                     rows[i / 2][2 * q + i % 2] = sums.total(i);
             }
+            Words<2 * bytes> words[2];
+            FOR_EACH(i, 2) {
+                if constexpr (weighs)
+                    words[i] = finish_pixels(rows[i], by.down, layers.blank);
+                else
+                    words[i] = finish(rows[i], by.down, shift);
+            }
+            __syncthreads();
             FOR_EACH(i, 2)
-                finish(tile.out + (y + g + 8 * i) * out_pitch + x * bytes, rows[i], layers,
-                       plan.down[index]);
+                write_words<Vector<8 * bytes>>(out + (y + 8 * i) * tile.pitch, words[i]);
         }
+    }
+
+    /* Returns whether the tile is opaque. */
+    static __device__ __forceinline__ bool survey_alpha(const Tile &tile, Reach around)
+    {
+        bool is_opaque = true;
+        visit_pixels<bytes, WARP * warps>(tile.in, tile, around, [&](auto &pixels, int) {
+            auto all = pixels[0];
+            FOR_EACH(i, SPATE_COUNT(pixels))
+                all &= pixels[i];
+            constexpr uint32_t top = (1 << 8 * bytes) - 1;
+            if ((all >> 8 * bytes * alpha & top) == top)
+                return false;
+            is_opaque = false;
+            if constexpr (bytes == 2) {
+                FOR_EACH(i, 2) {
+                    uint64_t weighed = pixels[i] >> 48 << 48;
+                    FOR_EACH(c, 3)
+                        weighed |= (uint64_t)spate_premultiply(pixels[i] >> 16 * c & top,
+                                                               pixels[i] >> 48, 2)
+                                   << 16 * c;
+                    pixels[i] = weighed;
+                }
+            }
+            return bytes == 2;
+        });
+        return __syncthreads_and(is_opaque);
+    }
+
+    static __device__ __forceinline__ void run(const Plan &plan, const spate_layers &layers,
+                                               int index, const Tile &tile)
+    {
+        const spate_layer &layer = layers.at[index];
+        if constexpr (alpha >= 0)
+            if (!survey_alpha(tile, reach(plan, layer)) || !plan.may_skip_alpha)
+                return filter<true>(plan, layers, layer, tile, plan.weighed[index]);
+        filter<false>(plan, layers, layer, tile, plan.plain[index]);
     }
 };
 
@@ -335,10 +414,10 @@ __global__ void across_kernel(const __grid_constant__ spate_layers layers,
                                      load_sample(row, 4 * at + layers.alpha, bytes), bytes);
         });
     });
-    divide_all(sums, plan.across[index]);
     FOR_EACH(i, RUN)
         if (is_mine && x + i < layer.width)
-            between[(y * layer.width + x + i) * layer.channels + channel] = sums[i];
+            between[(y * layer.width + x + i) * layer.channels + channel] =
+                spate_divide(sums[i], (has_alpha ? plan.weighed : plan.plain)[index].across);
 }
 
 __global__ void down_kernel(const __grid_constant__ spate_layers layers,
@@ -356,14 +435,17 @@ __global__ void down_kernel(const __grid_constant__ spate_layers layers,
         read_run(samples, plan.border, top + offset, layer.height,
                  [&](int at) { return between[at * items.columns + sample]; });
     });
+    const spate_divisor by = (layers.alpha >= 0 ? plan.weighed : plan.plain)[index].down;
     FOR_EACH(i, RUN) {
-        uint32_t level = spate_divide(sums[i], plan.down[index]) << layers.shift;
+        uint32_t level = spate_divide(sums[i], by) << layers.shift;
         if (layers.alpha >= 0) {
-            const uint32_t alpha = __shfl_sync(ALL_LANES, sums[i], layers.alpha, 4);
-            if (spate_divide(alpha, plan.down[index]) == 0)
+            const uint32_t alpha_sum = __shfl_sync(ALL_LANES, sums[i], layers.alpha, 4);
+            const uint32_t alpha = spate_divide(alpha_sum, by);
+            if (alpha == 0)
                 level = layers.blank >> 8 * layers.bytes * channel;
             else if (channel != layers.alpha)
-                level = spate_unpremultiply(sums[i], spate_alpha_gain(alpha, layers.bytes));
+                level = spate_unpremultiply(
+                    sums[i], alpha, spate_alpha_gain(alpha_sum, layers.bytes), by, layers.bytes);
         }
         if (top + i < layer.height)
             spate_layer_put(&layers, &layer, x, top + i, channel, level);
@@ -417,9 +499,8 @@ spate_status run(spate_context *context, const spate_layers *layers,
     }
     const int steps = height <= rows_reached(1) ? 1 : MAX_STEPS;
     /* An odd number of strips keeps the rows that a warp reads in different banks. */
-    Tiling tiling = {layers->bytes * layers->spacing == 1 ? 4 * SLAB : 2 * SLAB,
-                     side * layers->bytes, rows_reached(steps),
-                     (TILE_SAMPLES + 2 * side | STRIP) * layers->bytes};
+    Tiling tiling = {4 * SLAB, (TILE_SAMPLES + 2 * side | STRIP) * layers->bytes,
+                     side * layers->bytes, rows_reached(steps), -rows_reached(steps)};
     while (tiling.rows > SLAB && tiling.size(*layers) > MAX_TILE_MEMORY)
         tiling.rows /= 2;
     if (side > MAX_SIDE || height > rows_reached(steps) || tiling.size(*layers) > MAX_TILE_MEMORY)

@@ -10,13 +10,14 @@ template <int Bytes, bool is_max, int margin>
 struct Extreme {
     using Plan = spate_extreme;
     using Samples = Ranked<Bytes>;
-    static constexpr int bytes = Bytes, warps = 4, threads = WARP * warps;
+    static constexpr int bytes = Bytes, warps = 4 * bytes, threads = WARP * warps;
     static constexpr int width = TILE_SAMPLES * bytes, pitch = width + 2 * margin;
-    static constexpr int tile_rows = 32 / bytes, max_spacing = 2 / bytes, blocks = 8;
+    static constexpr int tile_rows = margin > 64 ? 16 : 32, max_spacing = 2 / bytes,
+                         blocks = 8 / bytes;
 
     static Tiling tiling(const Plan &plan)
     {
-        return {tile_rows, margin, plan.shape.heights[0], pitch, tile_rows * pitch + CHUNK};
+        return {tile_rows, pitch, margin, plan.shape.heights[0], 0, tile_rows * pitch + CHUNK};
     }
 
     static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_layer &layer)
@@ -66,15 +67,14 @@ struct Extreme {
         const spate_layer &layer = layers.at[index];
         const int x = thread_index() % words * 4, top = thread_index() / words * rows;
         uint8_t *in = tile.in + top * pitch + x, *columns = tile.spare + margin + top * pitch + x;
-        uint8_t *out = tile.out + top * Tiling::out_pitch(bytes) + x;
-        if (layer.is_chroma) {
-            FOR_EACH(y, rows)
-                as<uint32_t>(out + y * Tiling::out_pitch(bytes)) = as<uint32_t>(in + y * pitch);
+        if (layer.is_chroma)
             return;
-        }
-        if (layers.alpha >= 0 && plan.hides) {
+        /* If the input has no transparent pixel, neither has the result. */
+        bool may_be_transparent = layers.alpha >= 0;
+        if (may_be_transparent && plan.hides) {
             const uint64_t loser = spate_extreme_loser(&layers, is_max);
-            hide_transparent<bytes, threads>(tile, layers, reach(plan, layer), loser, loser);
+            may_be_transparent = replace_transparent<bytes, threads>(
+                tile.in, tile, reach(plan, layer), layers.alpha_mask, loser, loser);
         }
 
         Samples best[rows];
@@ -103,12 +103,12 @@ struct Extreme {
         const uint32_t kept = spate_extreme_kept(&layers, &plan) >> x % 8 * 8;
         if (kept)
             FOR_EACH(y, rows)
-                as<uint32_t>(out + y * Tiling::out_pitch(bytes)) =
+                as<uint32_t>(in + y * pitch) =
                     (best[y].word() & ~kept) | (as<uint32_t>(in + y * pitch) & kept);
         else
             FOR_EACH(y, rows)
-                as<uint32_t>(out + y * Tiling::out_pitch(bytes)) = best[y].word();
-        if (layers.alpha >= 0 && plan.clears)
+                as<uint32_t>(in + y * pitch) = best[y].word();
+        if (may_be_transparent && plan.clears)
             clear_transparent<bytes, threads>(tile, layers);
     }
 };

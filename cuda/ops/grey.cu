@@ -4,31 +4,33 @@
 namespace
 {
 
-constexpr int LENGTH = 8;
+template <class In>
+constexpr int LENGTH = WideRun<In>::length;
 
-template <class In, int bytes>
+template <class In, class Out>
 __global__ void grey_kernel(const spate_luma_io io)
 {
-    const int x = RunGrid<LENGTH>::x(), y = RunGrid<LENGTH>::top();
+    const int x = RunGrid<LENGTH<In>>::x(), y = RunGrid<LENGTH<In>>::top();
     begin_kernel();
     if (y >= io.src.height)
         return;
-    const auto source = load_run<Run<In, LENGTH>>(io.src, x, y);
-    Run<Pixel<1, bytes>, LENGTH> grey = {};
+    const auto source = load_run<WideRun<In>>(io.src, x, y);
+    Run<Pixel<1, Out::sample_bytes>, LENGTH<In>> grey = {};
 #pragma unroll
-    for (int i = 0; i < LENGTH; i++)
-        grey.put(i, spate_rescale(luma_of(source, i, io.src), In::sample_bytes, bytes));
-    store_run(io.dst, x, y, grey);
+    for (int i = 0; i < LENGTH<In>; i++)
+        grey.put(i, spate_rescale(luma_of(source, i, io.src), In::sample_bytes, Out::sample_bytes));
+    store_run(io.dst, x, y, paint<Out>(grey, source, io, x));
 }
 
 spate_status run(spate_context *context, const spate_luma_io *io, spate_error *error)
 {
     return with_pixel(io->src.pixel, [&](auto in) {
         using In = decltype(in);
-        return launch(context,
-                      io->dst.pixel == SPATE_PIXEL_1X8 ? grey_kernel<In, 1>
-                                                       : grey_kernel<In, In::sample_bytes>,
-                      RunGrid<LENGTH>::shape(io->src), error, *io);
+        const auto kernel = io->dst.pixel == SPATE_PIXEL_1X8 ? grey_kernel<In, Pixel<1, 1>>
+                            : io->dst.pixel == SPATE_PIXEL_1X16
+                                ? grey_kernel<In, Pixel<1, In::sample_bytes>>
+                                : grey_kernel<In, In>;
+        return launch(context, kernel, RunGrid<LENGTH<In>>::shape(io->src), error, *io);
     });
 }
 

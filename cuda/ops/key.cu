@@ -45,6 +45,7 @@ struct Nodes {
 /* Each set of options has its own kernel, so that a pixel pays for none that is unused. */
 enum Options {
     PLAIN,
+    RAW,    /* the same, and it saves its matte */
     MATTE,  /* the first pass of a shrink or a feather, or that view */
     USUAL,  /* no stills, inverse or view of the matte */
     SHAPED, /* the same, with a shaped matte */
@@ -100,9 +101,12 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
                 spate_key_pixel(&node, source.at[row][column].rgb, plan.despill);
     }
 
+    uint32_t alphas[PATCH_HEIGHT][PATCH_WIDTH];
     FOR_EACH_PIXEL(row, column) {
         spate_rgba &subject = patch.at[row][column];
-        if (options == PLAIN)
+        if (options == RAW)
+            alphas[row][column] = spate_color_quantize(subject.alpha, 255, 0);
+        if (options <= RAW)
             subject.alpha *= source.at[row][column].alpha; /* so that a constant 1 costs nothing */
         else if (is_shaped)
             subject = spate_key_shaped(subject.rgb, alpha_at(plan, matte.of[row], column));
@@ -113,7 +117,12 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
         else
             subject.rgb = options == MATTE ? rgb_of(1, 1, 1) : rgb_saturate(subject.rgb);
     }
-    if constexpr (options != PLAIN) {
+    if constexpr (options == RAW) {
+        UNROLLED(row, PATCH_HEIGHT)
+            if (x < plan.src.width && y + row < plan.src.height)
+                *reinterpret_cast<uint32_t *>(Row(plan.raw_matte, plan.matte_stride, y + row) + x) =
+                    pack_low_bytes(alphas[row][0], alphas[row][1], alphas[row][2], alphas[row][3]);
+    } else if constexpr (options != PLAIN) {
         Patch behind;
         FOR_EACH_PIXEL(row, column)
             behind.at[row][column].rgb = options == MATTE ? rgb_of(0, 0, 0) : plan.backdrop;
@@ -152,7 +161,7 @@ __global__ void __launch_bounds__(WARP *WARPS, resident_blocks(options))
 #pragma unroll 1
     for (int y = top; y < bottom;) {
         nodes.move_to(plan, max(x, 0), y);
-#pragma unroll(options == PLAIN ? PATCHES : 1)
+#pragma unroll(options <= RAW ? PATCHES : 1)
         for (int i = 0; i < PATCHES; i++, y += PATCH_HEIGHT) {
             if (y >= bottom)
                 return;
@@ -222,7 +231,7 @@ spate_status key(spate_context *context, const spate_key_plan *plan, spate_error
         using Out = UsualLayout<In>;
         const bool is_usual = !plan->clean.format && !plan->background.format && !plan->inverts;
         if (plan->plain && has_layout<Rgb32>(plan->dst))
-            return launch_key<In, Rgb32, PLAIN>;
+            return plan->raw_matte ? &launch_key<In, Rgb32, RAW> : &launch_key<In, Rgb32, PLAIN>;
         if (is_usual && plan->shows_matte && !plan->matte && GreyLayout::suits(plan->dst))
             return launch_key<In, GreyLayout, MATTE>;
         if (is_usual && !plan->shows_matte && Out::suits(plan->dst))
@@ -232,6 +241,40 @@ spate_status key(spate_context *context, const spate_key_plan *plan, spate_error
     return launcher(context, *plan, error);
 }
 
+/* A lane compares 16 pixels of the two mattes. Any that differ are then shared out, a pixel to a
+ * lane. */
+constexpr int COMPARED = 16, AMENDING_WARPS = 8;
+
+__global__ void amend_kernel(const __grid_constant__ spate_key_plan plan)
+{
+    const int left = blockIdx.x * WARP * COMPARED, y = tile_row() * AMENDING_WARPS + threadIdx.y;
+    begin_kernel();
+    if (y >= plan.src.height)
+        return;
+    const auto load = [&](const uint8_t *matte) {
+        return load_words<COMPARED / 4, true>({matte, plan.matte_stride, y},
+                                              left + threadIdx.x * COMPARED, plan.src.width);
+    };
+    const auto raw = load(plan.raw_matte), shaped = load(plan.matte);
+    uint32_t changes = 0;
+    UNROLLED(i, COMPARED / 4)
+        changes |= raw.at[i] ^ shaped.at[i];
+    for (unsigned lanes = __ballot_sync(ALL_LANES, changes); lanes;) {
+        const int first = __ffs(lanes) - 1, x = first * COMPARED + threadIdx.x;
+        if (x < WARP * COMPARED && left + x < plan.src.width)
+            spate_key_amend(&plan, left + x, y);
+        lanes &= ~(3u << first);
+    }
+}
+
+spate_status amend(spate_context *context, const spate_key_plan *plan, spate_error *error)
+{
+    return launch(context, amend_kernel,
+                  tile_grid(spate_divide_up(plan->src.width, WARP * COMPARED),
+                            spate_divide_up(plan->src.height, AMENDING_WARPS)),
+                  dim3(WARP, AMENDING_WARPS), error, *plan);
+}
+
 } // namespace
 
-const spate_key_kernels SPATE_KERNELS(key) = {key};
+const spate_key_kernels SPATE_KERNELS(key) = {key, amend};

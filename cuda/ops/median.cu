@@ -20,6 +20,8 @@ struct Network {
     using Plan = int;
     using Samples = Ranked<Bytes>;
     static constexpr int bytes = Bytes, warps = 4 * bytes, threads = WARP * warps, tile_rows = 32;
+    /* Results wait in registers, if the loop is short enough to unroll. */
+    static constexpr bool is_in_place = radius == 1;
     static constexpr int max_spacing = 2 / bytes, blocks = 8 / bytes;
     static constexpr int width = TILE_SAMPLES * bytes, pitch = width + 2 * CHUNK;
 
@@ -39,7 +41,8 @@ struct Network {
         constexpr int words = width / 4, rows = tile_rows * words / threads;
         const int x = thread_index() % words * 4, top = thread_index() / words * rows;
         uint8_t *in = tile.in + (top - down / 2) * pitch + x;
-        uint8_t *out = tile.out + top * Tiling::out_pitch(bytes) + x;
+        uint8_t *out = tile.out + top * pitch + x;
+        uint32_t results[rows];
         lanes lines[Samples::parts][5][5];
         const auto enter = [&](int line, int y) {
             FOR_EACH(i, across) {
@@ -55,7 +58,7 @@ struct Network {
 
         FOR_EACH(y, down - 1)
             enter(y + 1, y);
-#pragma unroll(radius == 1 ? rows : 2)
+#pragma unroll(is_in_place ? rows : 2)
         for (int y = 0; y < rows; y++) {
             FOR_EACH(part, Samples::parts)
                 FOR_EACH(line, down - 1)
@@ -65,7 +68,12 @@ struct Network {
             Samples median;
             FOR_EACH(part, Samples::parts)
                 median.at[part] = median_of_lines(lines[part], down, across, bytes);
-            as<uint32_t>(out + y * Tiling::out_pitch(bytes)) = median.word();
+            (is_in_place ? results[y] : as<uint32_t>(out + y * pitch)) = median.word();
+        }
+        if (is_in_place) {
+            __syncthreads();
+            FOR_EACH(y, rows)
+                as<uint32_t>(out + y * pitch) = results[y];
         }
     }
 
@@ -74,9 +82,11 @@ struct Network {
     {
         const Reach window = reach(plan, layers.at[index]);
         const int pixel = layers.at[index].channels * bytes;
-        if (layers.alpha >= 0)
-            hide_transparent<bytes, threads>(tile, layers, window, spate_median_filler(&layers, 0),
-                                             spate_median_filler(&layers, 1));
+        const bool has_transparent =
+            layers.alpha >= 0 &&
+            replace_transparent<bytes, threads>(tile.in, tile, window, layers.alpha_mask,
+                                                spate_median_filler(&layers, 0),
+                                                spate_median_filler(&layers, 1));
         if (window.x == 1 && window.y == 1)
             filter<3, 3>(tile, pixel);
         else if (window.x == 1)
@@ -85,15 +95,16 @@ struct Network {
             filter<5, 3>(tile, pixel);
         else
             filter<5, 5>(tile, pixel);
-        if (layers.alpha >= 0)
+        if (has_transparent)
             clear_transparent<bytes, threads>(tile, layers);
     }
 
     static spate_status start(spate_context *context, const spate_layers &layers,
                               spate_error *error)
     {
-        return launch_tiles<Network>(context, layers, radius, {tile_rows, CHUNK, radius, pitch},
-                                     error);
+        return launch_tiles<Network>(
+            context, layers, radius,
+            {tile_rows, pitch, CHUNK, radius, is_in_place ? 0 : tile_rows + radius}, error);
     }
 };
 

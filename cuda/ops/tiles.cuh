@@ -3,6 +3,7 @@
  * alignment, nor packed 4:2:2. It provides:
  *
  *     Plan, bytes, max_spacing
+ *     pitch                              of its Tiling, or 0 if that varies
  *     warps, blocks                      in a block; and that a multiprocessor should hold
  *     Reach reach(plan, layer)           what it reads around a sample
  *     void prepare(plan, layer)          runs while the tile arrives
@@ -27,39 +28,51 @@ struct Reach {
     spate_border border;
 };
 
-/* How shared memory is laid out. Widths are in bytes. */
+/* How shared memory is laid out: a part for each layer that shares a plane, and then the filter's
+ * spare memory. Widths are in bytes. */
 struct Tiling {
-    int rows;
-    int margin_x, margin_y, pitch;
-    int spare_size; /* for the filter */
+    int rows, pitch;
+    int margin_x, margin_y;
+    int out_shift; /* rows from the input to the result, which may overwrite it */
+    int spare_size;
 
-    /* Padded, so that rows start in different banks. */
-    static __host__ __device__ constexpr int out_pitch(int bytes)
+    __host__ __device__ int part_size() const
     {
-        return (TILE_SAMPLES + 32) * bytes;
-    }
-
-    __host__ __device__ int in_size() const
-    {
-        return (rows + 2 * margin_y) * pitch + CHUNK;
+        return (rows + margin_y + max(margin_y, out_shift)) * pitch + CHUNK;
     }
 
     int size(const spate_layers &layers) const
     {
-        return in_size() + spare_size + layers.spacing * rows * out_pitch(layers.bytes);
+        return layers.spacing * part_size() + spare_size;
     }
 };
 
 struct Tile {
     uint8_t *in, *out, *spare; /* the first two point at the tile's first sample */
-    int pitch, rows;           /* of `in`; and those that are inside the layer */
+    int pitch, rows;           /* the second counts those that are inside the layer */
     int left, top;             /* in bytes, and in rows */
 };
 
 static __device__ __forceinline__ int thread_index()
 {
+    __builtin_assume(threadIdx.x < WARP && threadIdx.y < WARP);
     return threadIdx.y * WARP + threadIdx.x;
 }
+
+/* Shares out rows of chunks. A thread has one chunk of every few rows, or has `first` past them. */
+struct Share {
+    int offset, first, step;
+
+    __device__ __forceinline__ Share(int threads, int width)
+    {
+        /* Small quotients are quicker in floats. */
+        const float per_row = spate_rough_reciprocal(width) * CHUNK;
+        step = (threads + 0.5f) * per_row;
+        first = (thread_index() + 0.5f) * per_row;
+        offset = thread_index() * CHUNK - first * width;
+        first = first < step ? first : INT16_MAX;
+    }
+};
 
 template <class T>
 static __device__ __forceinline__ T &as(uint8_t *address)
@@ -74,76 +87,87 @@ static __host__ __device__ __forceinline__ int margin_for(const spate_layer &lay
     return (reach * layer.channels * bytes + CHUNK - 1) & -CHUNK;
 }
 
-static __device__ __forceinline__ uint4 every_other_byte(const Words<8> &words, int first)
+static __device__ __forceinline__ uint4 chunk_of(const Words<4> &words, int)
+{
+    return {words.at[0], words.at[1], words.at[2], words.at[3]};
+}
+
+/* Every other byte. */
+static __device__ __forceinline__ uint4 chunk_of(const Words<8> &words, int first)
 {
     const uint32_t selector = 0x6420 + 0x1111 * first, *w = words.at;
     return {__byte_perm(w[0], w[1], selector), __byte_perm(w[2], w[3], selector),
             __byte_perm(w[4], w[5], selector), __byte_perm(w[6], w[7], selector)};
 }
 
-/* A thread takes one chunk of every few rows. Columns outside the layer are left for later. */
+/* Columns outside the layer are left for later. With a spacing of 2, bytes go in turn to the tile
+ * and to the part after it. */
 template <int bytes, int threads, int spacing>
 static __device__ __forceinline__ void request_tile(const Tile &tile, const spate_layer &layer,
-                                                    Reach reach)
+                                                    Reach reach, int margin, int part_size)
 {
-    const int margin = margin_for(layer, reach.x, bytes);
-    const unsigned chunks = (TILE_SAMPLES * bytes + 2 * margin) / CHUNK;
-    /* Small quotients are quicker in floats. */
-    const float per_chunk = spate_rough_reciprocal(chunks);
-    const int step = (threads + 0.5f) * per_chunk, first = (thread_index() + 0.5f) * per_chunk;
-    const int x = (thread_index() - first * chunks) * CHUNK - margin, offset = tile.left + x;
+    const Share share(threads, TILE_SAMPLES * bytes + 2 * margin);
+    const int offset = tile.left + share.offset - margin, step = share.step;
     const int size = layer.width * layer.channels * bytes, end = tile.rows + reach.y;
-    if (first >= step || (unsigned)offset >= (unsigned)size)
-        return;
-
+    uint8_t *column = tile.in + share.offset - margin;
+    const bool is_inside = tile.top >= reach.y && tile.top + end <= layer.height;
     const auto source = [&](int y) {
         y += tile.top;
-        if ((unsigned)y >= (unsigned)layer.height)
-            y = spate_border_index(reach.border, y, layer.height);
-        return Row(layer.src, layer.src_stride, y);
+        return Row(layer.src, layer.src_stride,
+                   is_inside ? y : spate_border_index(reach.border, y, layer.height));
     };
     /* Several rows are asked for before any is waited for. */
-    const auto copy_rows = [&](auto load) {
+    const auto copy_rows = [&](auto is_aligned) {
         constexpr int batch = 3;
 #pragma unroll 1
-        for (int y = first - reach.y; y < end; y += batch * step) {
-            uint4 loaded[batch];
+        for (int y = share.first - reach.y; y < end; y += batch * step) {
+            Words<4 * spacing> loaded[batch];
             FOR_EACH(i, batch)
-                loaded[i] = load(source(min(y + i * step, end - 1)));
+                loaded[i] = load_words<4 * spacing, is_aligned>(source(min(y + i * step, end - 1)),
+                                                                spacing * offset, spacing * size);
             FOR_EACH(i, batch)
-                if (y + i * step < end)
-                    as<uint4>(tile.in + (y + i * step) * tile.pitch + x) = loaded[i];
+                FOR_EACH(part, spacing)
+                    if (y + i * step < end)
+                        as<uint4>(column + (y + i * step) * tile.pitch + part * part_size) =
+                            chunk_of(loaded[i], part);
         }
     };
 
-    const bool is_aligned = ((uintptr_t)layer.src | layer.src_stride) % CHUNK == 0;
-    if constexpr (spacing == 2) {
-        with_alignment(is_aligned, [&](auto is_known) {
-            copy_rows([&](Row row) {
-                return every_other_byte(load_words<8, is_known>(row, 2 * offset, 2 * size),
-                                        layer.first);
-            });
-        });
-    } else if (is_aligned) {
+    const unsigned skew = ((uintptr_t)layer.src | layer.src_stride) % CHUNK;
+    if (spacing == 1 && skew && skew % 4 == 0) {
+        /* A word from each quarter of the row, so that a warp's words are side by side. */
+        const int quarter = (TILE_SAMPLES * bytes + 2 * margin) / 4, x = share.offset / 4 - margin;
 #pragma unroll 1
-        for (int y = first - reach.y; y < end; y += step)
-            __pipeline_memcpy_async(tile.in + y * tile.pitch + x, source(y) + offset, CHUNK);
+        for (int y = share.first - reach.y; y < end; y += step) {
+            const uint8_t *row = source(y) + (tile.left + x);
+            FOR_EACH(i, 4)
+                if ((unsigned)(tile.left + x + i * quarter) < (unsigned)size)
+                    __pipeline_memcpy_async(tile.in + y * tile.pitch + x + i * quarter,
+                                            row + i * quarter, 4);
+        }
+    } else if ((unsigned)offset >= (unsigned)size) {
+        return;
+    } else if (skew) {
+        copy_rows(std::false_type());
+    } else if (spacing == 2) {
+        copy_rows(std::true_type());
+    } else if (is_inside) {
+#pragma unroll 1
+        for (int y = share.first - reach.y; y < end; y += step)
+            __pipeline_memcpy_async(column + y * tile.pitch,
+                                    Row(layer.src, layer.src_stride, tile.top + y) + offset, CHUNK);
     } else {
-        copy_rows([&](Row row) {
-            const Words<4> words = load_words<4, false>(row, offset, size);
-            return uint4{words.at[0], words.at[1], words.at[2], words.at[3]};
-        });
+#pragma unroll 1
+        for (int y = share.first - reach.y; y < end; y += step)
+            __pipeline_memcpy_async(column + y * tile.pitch, source(y) + offset, CHUNK);
     }
 }
 
-/* Waits for the tile, and fills its columns outside the layer from those inside. */
+/* Fills the columns outside the layer from those inside. */
 template <int bytes, int threads>
-static __device__ __forceinline__ void receive_tile(const Tile &tile, const spate_layer &layer,
-                                                    Reach reach)
+static __device__ __forceinline__ void fill_border(const Tile &tile, const spate_layer &layer,
+                                                   Reach reach)
 {
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
-    __syncthreads();
     const int left = tile.left / bytes, side = reach.x * layer.channels;
     const int before = left == 0 ? side : 0, samples = layer.width * layer.channels;
     const int outside = before + spate_clamp(left + TILE_SAMPLES + side - samples, 0, side);
@@ -170,49 +194,48 @@ static __device__ __forceinline__ void receive_tile(const Tile &tile, const spat
     __syncthreads();
 }
 
-/* Gives transparent pixels the values `even` and `odd`, as on a chessboard whose even squares
- * include the first. The rectangle is in whole chunks. */
-template <int bytes, int threads>
-static __device__ __forceinline__ void replace_transparent(uint8_t *corner, int pitch, int width,
-                                                           int rows, uint64_t alpha_mask,
-                                                           uint64_t even, uint64_t odd)
+/* Calls visit() with each of the thread's chunks of the tile and its margins, as an array of pixels
+ * of four samples, and with its row. If that returns true, the chunk has changed. */
+template <int bytes, int threads, class Visit>
+static __device__ __forceinline__ void visit_pixels(uint8_t *first, const Tile &tile, Reach reach,
+                                                    Visit visit)
 {
     using Pixel = std::conditional_t<bytes == 1, uint32_t, uint64_t>;
-    constexpr int pixels = CHUNK / sizeof(Pixel);
-    const int chunks = width / CHUNK;
-    const float per_chunk = spate_rough_reciprocal(chunks);
-    const int step = (threads + 0.5f) * per_chunk, first = (thread_index() + 0.5f) * per_chunk;
-    corner += (thread_index() - first * chunks) * CHUNK;
-    for (int y = first < step ? first : rows; y < rows; y += step) {
-        Pixel chunk[pixels];
-        const uint4 before = as<uint4>(corner + y * pitch);
-        memcpy(chunk, &before, CHUNK);
-        bool is_visible = true;
-        FOR_EACH(i, pixels)
-            is_visible &= (chunk[i] & (Pixel)alpha_mask) != 0;
-        if (is_visible)
-            continue;
-        FOR_EACH(i, pixels)
-            if (!(chunk[i] & (Pixel)alpha_mask))
-                chunk[i] = (i + y) % 2 ? odd : even;
-        uint4 after;
-        memcpy(&after, chunk, CHUNK);
-        as<uint4>(corner + y * pitch) = after;
+    const int margin = (4 * bytes * reach.x + CHUNK - 1) & -CHUNK;
+    const Share share(threads, TILE_SAMPLES * bytes + 2 * margin);
+#pragma unroll 2
+    for (int y = share.first - reach.y; y < tile.rows + reach.y; y += share.step) {
+        uint4 &place = as<uint4>(first + y * tile.pitch + share.offset - margin), chunk = place;
+        Pixel pixels[CHUNK / sizeof(Pixel)];
+        memcpy(pixels, &chunk, CHUNK);
+        if (visit(pixels, y)) {
+            memcpy(&chunk, pixels, CHUNK);
+            place = chunk;
+        }
     }
-    __syncthreads();
 }
 
-/* The same for a tile's input, whose first sample is on an even square. */
+/* Gives transparent pixels one value in even rows and another in odd ones. Returns whether there
+ * were any. */
 template <int bytes, int threads>
-static __device__ __forceinline__ void hide_transparent(const Tile &tile,
-                                                        const spate_layers &layers, Reach reach,
-                                                        uint64_t even, uint64_t odd)
+static __device__ __forceinline__ bool replace_transparent(uint8_t *first, const Tile &tile,
+                                                           Reach reach, uint64_t alpha_mask,
+                                                           uint64_t even, uint64_t odd)
 {
-    const int margin = margin_for(layers.at[0], reach.x, bytes);
-    replace_transparent<bytes, threads>(tile.in - reach.y * tile.pitch - margin, tile.pitch,
-                                        TILE_SAMPLES * bytes + 2 * margin, tile.rows + 2 * reach.y,
-                                        layers.alpha_mask, reach.y % 2 ? odd : even,
-                                        reach.y % 2 ? even : odd);
+    bool has_any = false;
+    visit_pixels<bytes, threads>(first, tile, reach, [&](auto &pixels, int y) {
+        using Pixel = std::decay_t<decltype(pixels[0])>;
+        bool is_visible = true;
+        FOR_EACH(i, SPATE_COUNT(pixels))
+            is_visible &= (pixels[i] & (Pixel)alpha_mask) != 0;
+        if (is_visible)
+            return false;
+        FOR_EACH(i, SPATE_COUNT(pixels))
+            if (!(pixels[i] & (Pixel)alpha_mask))
+                pixels[i] = y & 1 ? odd : even;
+        return has_any = true;
+    });
+    return __syncthreads_or(has_any);
 }
 
 template <int bytes, int threads>
@@ -220,8 +243,8 @@ static __device__ __forceinline__ void clear_transparent(const Tile &tile,
                                                          const spate_layers &layers)
 {
     __syncthreads();
-    replace_transparent<bytes, threads>(tile.out, Tiling::out_pitch(bytes), TILE_SAMPLES * bytes,
-                                        tile.rows, layers.alpha_mask, layers.blank, layers.blank);
+    replace_transparent<bytes, threads>(tile.out, tile, {}, layers.alpha_mask, layers.blank,
+                                        layers.blank);
 }
 
 /* Sixteen bytes from any place, or fewer if `count` is below 4. */
@@ -240,40 +263,51 @@ static __device__ __forceinline__ Words<count> read_shared(uint8_t *row, int off
     return words;
 }
 
-/* Writes aligned chunks, and the bytes before and after them singly. With a spacing of 2, bytes
- * come in turn from `out` and from the result after it. */
+/* Bytes from any place in a row of the result. With a spacing of 2, they come in turn from the tile
+ * and from the part after it. */
+template <int spacing>
+static __device__ __forceinline__ Words<4> result_chunk(uint8_t *row, int offset, int part_size)
+{
+    if constexpr (spacing == 1)
+        return read_shared<4>(row, offset);
+    const Words<2> a = read_shared<2>(row + (offset & 1) * part_size, offset >> 1);
+    const Words<2> b = read_shared<2>(row + (~offset & 1) * part_size, (offset + 1) >> 1);
+    Words<4> words;
+    FOR_EACH(i, 4)
+        words.at[i] = __byte_perm(a.at[i / 2], b.at[i / 2], i % 2 ? 0x7362 : 0x5140);
+    return words;
+}
+
+/* Writes aligned chunks, and any bytes before and after them singly. */
 template <int bytes, int threads, int spacing>
 static __device__ __forceinline__ void store_tile(const Tile &tile, const spate_layer &layer,
-                                                  int size, int result_size)
+                                                  int size, int part_size)
 {
-    constexpr int chunks = TILE_SAMPLES * bytes * spacing / CHUNK;
-    const int chunk = thread_index() % chunks;
-#pragma unroll 2
-    for (int y = thread_index() / chunks; y < tile.rows; y += threads / chunks) {
-        uint8_t *row = tile.out + y * Tiling::out_pitch(bytes);
-        uint8_t *address = Row(layer.dst, layer.dst_stride, tile.top + y) + tile.left * spacing;
-        const int head = -(uintptr_t)address % CHUNK, offset = head + chunk * CHUNK;
-        if (offset + CHUNK <= size) {
-            Words<4> words;
-            if constexpr (spacing == 1) {
-                words = read_shared<4>(row, offset);
-            } else {
-                const Words<2> a = read_shared<2>(row + offset % 2 * result_size, offset / 2);
-                const Words<2> b =
-                    read_shared<2>(row + (offset + 1) % 2 * result_size, (offset + 1) / 2);
-                FOR_EACH(i, 4)
-                    words.at[i] = __byte_perm(a.at[i / 2], b.at[i / 2], i % 2 ? 0x7362 : 0x5140);
-            }
-            write_words<uint4>(address + offset, words);
+    constexpr int chunks = TILE_SAMPLES * bytes * spacing / CHUNK, step = threads / chunks;
+    const int chunk = thread_index() % chunks, first = thread_index() / chunks;
+    uint8_t *row = tile.out + first * tile.pitch;
+    uint8_t *address = Row(layer.dst, layer.dst_stride, tile.top + first) + tile.left * spacing;
+    if (((uintptr_t)layer.dst | layer.dst_stride | size) % CHUNK == 0) {
+#pragma unroll 4
+        for (int y = first; y < tile.rows && chunk * CHUNK < size; y += step) {
+            write_words<uint4>(address + chunk * CHUNK,
+                               result_chunk<spacing>(row, chunk * CHUNK, part_size));
+            row += step * tile.pitch, address += step * layer.dst_stride;
         }
-        if ((head | size) % CHUNK == 0)
-            continue;
+        return;
+    }
+#pragma unroll 1
+    for (int y = first; y < tile.rows; y += step) {
+        const int head = -(uintptr_t)address % CHUNK, offset = head + chunk * CHUNK;
+        if (offset + CHUNK <= size)
+            write_words<uint4>(address + offset, result_chunk<spacing>(row, offset, part_size));
         const int whole = max(size - head, 0) & -CHUNK;
 #pragma unroll 1
         for (int i = chunk; i < size - whole; i += chunks) {
-            const int at = i < head ? i : i + whole;
-            address[at] = row[at % spacing * result_size + at / spacing];
+            const unsigned at = i < head ? i : i + whole;
+            address[at] = row[at % spacing * part_size + at / spacing];
         }
+        row += step * tile.pitch, address += step * layer.dst_stride;
     }
 }
 
@@ -290,39 +324,46 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
     const spate_layer &last = layers.at[min(index + spacing, layers.count) - 1];
     const int left = blockIdx.x * TILE_SAMPLES * bytes;
     const int size = min(last.width * last.channels * bytes - left, TILE_SAMPLES * bytes);
-    begin_kernel();
     if (index == layers.count || size <= 0)
-        return;
+        return begin_kernel();
 
-    uint8_t *memory = reinterpret_cast<uint8_t *>(tile_memory);
-    uint8_t *results = memory + tiling.in_size() + tiling.spare_size;
-    const int result_size = tiling.rows * Tiling::out_pitch(bytes);
-    Tile tile = {memory + tiling.margin_y * tiling.pitch + tiling.margin_x,
-                 results,
-                 memory + tiling.in_size(),
-                 tiling.pitch,
-                 min(tiling.rows, last.height - top),
-                 left,
-                 top};
+    const int part_size = tiling.part_size(), pitch = Filter::pitch ? Filter::pitch : tiling.pitch;
+    const auto part = [&](int which) {
+        uint8_t *memory = reinterpret_cast<uint8_t *>(tile_memory);
+        uint8_t *in = memory + which * part_size + tiling.margin_y * pitch + tiling.margin_x;
+        return Tile{in,    in + tiling.out_shift * pitch,       memory + spacing * part_size,
+                    pitch, min(tiling.rows, last.height - top), left,
+                    top};
+    };
+    /* Of a pair, luma reaches as far down as chroma, which has as many samples or one more. */
+    const spate_layer &first = layers.at[index];
+    const int margin = max(margin_for(first, Filter::reach(plan, first).x, bytes),
+                           margin_for(last, Filter::reach(plan, last).x, bytes));
+    begin_kernel();
+    request_tile<bytes, threads, spacing>(part(0), last, Filter::reach(plan, first), margin,
+                                          part_size);
+    FOR_EACH(i, spacing)
+        Filter::prepare(plan, layers.at[index + i]);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+
 #pragma unroll 1
     for (int i = index; i < index + spacing; i++) {
         const spate_layer &layer = layers.at[i];
-        const Reach reach = Filter::reach(plan, layer);
-        tile.out = results + layer.first * result_size;
-        request_tile<bytes, threads, spacing>(tile, layer, reach);
-        Filter::prepare(plan, layer);
-        receive_tile<bytes, threads>(tile, layer, reach);
+        const Tile tile = part(spacing == 1 ? 0 : layer.first);
+        fill_border<bytes, threads>(tile, layer, Filter::reach(plan, layer));
         Filter::run(plan, layers, i, tile);
         __syncthreads();
-        const int end = layer.width - left;
-        if (spacing == 2 && spate_layer_repeats_last(&layers, &layer) && end < TILE_SAMPLES &&
-            thread_index() < tile.rows) {
-            uint8_t *row = tile.out + thread_index() * Tiling::out_pitch(bytes);
-            row[end] = row[end - 1];
-        }
     }
-    tile.out = results;
-    store_tile<bytes, threads, spacing>(tile, last, spacing * size, result_size);
+    const int end = first.width - left;
+    if (spacing == 2 && end % 2 && end < TILE_SAMPLES) {
+        uint8_t *row = part(first.first).out + thread_index() * pitch;
+        if (thread_index() < tiling.rows)
+            row[end] = row[end - 1];
+        __syncthreads();
+    }
+    store_tile<bytes, threads, spacing>(part(0), last, spacing * size, part_size);
 }
 
 /* The rows of a tile are a power of two. */

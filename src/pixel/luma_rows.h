@@ -124,7 +124,7 @@ SPATE_INLINE void read_packed_luma(uint8_t *restrict luma, const spate_surface *
                                    int step)
 {
     const uint8_t *restrict row = spate_surface_row(src, y);
-    for (ptrdiff_t x = 0, width = src->width, shift = 8 * src->luma; x < width; x++) {
+    for (ptrdiff_t x = 0, width = src->width, shift = 8 * (ptrdiff_t)src->luma; x < width; x++) {
         uint32_t pixel = 0;
         memcpy(&pixel, row + step * x, (size_t)step);
         luma[x] = (uint8_t)(pixel >> shift);

@@ -126,7 +126,9 @@ def test_chroma_stays_in_place(site, location, name, pix_fmt):
     frame = np.concatenate([np.pad(plane[8:-8, 8:-8], 8, "edge").ravel() for plane in planes])
     described = f"format=I420,width=128,height=96,chroma-site={site}"
     result, _ = through(frame, described, "size=88x40", f"format={name}")
-    filters = f"zscale=88:40:filter=lanczos:chromalin={location}:chromal={location},format={pix_fmt}"
+    filters = (
+        f"zscale=88:40:filter=lanczos:chromalin={location}:chromal={location},format={pix_fmt}"
+    )
     expected = np.frombuffer(zimg("in", "-s 128x96 -pix_fmt yuv420p", filters), np.uint8)
     differences = abs(result.astype(int) - expected)
     # zimg mirrors the edges, where Pillow leaves them out.
@@ -144,7 +146,9 @@ def test_matrix_range_and_primaries_are_zimgs():
 
 
 def hdr_frame():
-    return np.dstack([picture(32, 64, 3, np.uint16) // 2 + 8000, np.full((32, 64), 65535, np.uint16)])
+    return np.dstack(
+        [picture(32, 64, 3, np.uint16) // 2 + 8000, np.full((32, 64), 65535, np.uint16)]
+    )
 
 
 @pytest.mark.parametrize(("code", "curve"), [(14, "smpte2084"), (15, "arib-std-b67")])
@@ -179,7 +183,8 @@ def test_highlights_roll_off_to_white_at_the_peak():
     frame[3::4] = 65535
     described = "format=RGBA64_LE,width=8,height=1,colorimetry=1:1:14:7"
     rolled, clipped = (
-        through(frame, described, options, "format=RGB")[0][::3] for options in ("", "tone-map=clip")
+        through(frame, described, options, "format=RGB")[0][::3]
+        for options in ("", "tone-map=clip")
     )
     assert list(rolled[:3]) == list(clipped[:3]) and list(clipped[3:]) == [255] * 5
     assert all(np.diff(rolled[:7].astype(int)) > 0) and list(rolled[6:]) == [255, 255]

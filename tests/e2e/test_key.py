@@ -180,6 +180,12 @@ def test_matte_controls():
     near("--clip-black 0.2 --clip-white 0.7", np.clip((matte - 51.0) * 2, 0, 255), 2)
     near("--shrink 3", cv2.erode(matte, np.ones((7, 7))))
     near("--feather 4", cv2.GaussianBlur(cv2.erode(matte, np.ones((9, 9))), (9, 9), 2), 2)
+    # Plain RGBA is keyed once and amended. Any other option keys it again.
+    once, twice = (
+        key(plate, "--shrink=2", "--feather=3", *more) for more in ([], ["--garbage-top=1"])
+    )
+    assert abs(once[1:].astype(int) - twice[1:])[twice[1:, :, 3] > 0].max() <= 1
+    assert_same(once[1:, :, 3], twice[1:, :, 3])
     assert_same(key(plate, "--invert")[matte == 0, :3], plate[matte == 0])
 
 

@@ -56,6 +56,8 @@ def test_adaptive(weights):
         flags = f"--size {size} --offset={offset} --weights {weights}" + " --invert" * inverts
         expected = cv2.adaptiveThreshold(image, 255, method, inverts, size, offset)
         assert_same(filtered(f"threshold --level adaptive {flags}", image), expected)
+        opaque = np.dstack([image, image, image, np.full_like(image, 255)])
+        assert_same(filtered(f"threshold --level adaptive {flags}", opaque), expected)
 
 
 @pytest.mark.parametrize("level", ["otsu", "adaptive", "100 --invert"])

@@ -124,7 +124,9 @@ def test_chroma_moves_with_luma():
 
 
 def test_the_border_is_black_in_limited_range():
-    result = through(np.full(96, 200, np.uint8), "format=nv12 width=8 height=8", "matrix=1,0,99,0,1,0")
+    result = through(
+        np.full(96, 200, np.uint8), "format=nv12 width=8 height=8", "matrix=1,0,99,0,1,0"
+    )
     assert (result[:64] == 16).all() and (result[64:] == 128).all()
 
 

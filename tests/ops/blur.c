@@ -69,6 +69,32 @@ Test(blur, bands_and_tiles_leave_no_seams)
     checker_free(&all);
 }
 
+/* Opaque parts of a picture take a shorter way, which must not show. */
+static void blur_mostly_opaque(spate_context *context, const spate_image *unused,
+                               const spate_image *dst, uint32_t seed)
+{
+    const spate_blur_params params = draw_params(seed);
+    canvas src = canvas_new(dst->format, dst->width, dst->height, LAYOUT_ALIGNED);
+    src.image.range = dst->range;
+    canvas_fill(&src, PATTERN_NOISE, &seed);
+    for (int y = 0; y < dst->height; y++)
+        for (int x = 0; x < dst->width; x++)
+            if (x < 200 || y < 100)
+                set_sample(&src.image, 'A', x, y, (1 << format_depth(dst->format)) - 1);
+    assert_ok(spate_blur(context, &src.image, dst, &params, &error));
+    canvas_free(&src);
+}
+
+Test(blur, every_variant_gives_the_same_bytes_where_a_picture_is_opaque)
+{
+    checker all = checker_new();
+    for (uint32_t seed = 0; seed < 2 * CHOICES; seed++) {
+        const spate_format format = seed < CHOICES ? SPATE_FORMAT_BGRA : SPATE_FORMAT_RGBA64;
+        checker_run(&all, (check){blur_mostly_opaque, format, format, 230, 140, seed});
+    }
+    checker_free(&all);
+}
+
 Test(blur, every_variant_gives_the_same_numbers_in_every_type)
 {
     checker all = checker_new();

@@ -67,12 +67,12 @@ static spate_key_params draw_params(uint32_t *seed, const spate_image *src,
 {
     spate_key_params params = spate_key_defaults();
     params.method = SPATE_KEY_METHOD_GREEN;
+    params.shrink = random_below(seed, 3) ? 0 : 2;
+    params.feather = random_below(seed, 3) ? 0 : 3;
     if (random_below(seed, 3) == 0)
         return params;
     params.clip_white = random_below(seed, 2) ? 1 : 0.8f;
     params.despill = (float)random_below(seed, 3) / 2;
-    params.shrink = random_below(seed, 3) ? 0 : 2;
-    params.feather = random_below(seed, 3) ? 0 : 3;
     params.garbage_left = (int)random_below(seed, 2) * src->width / 9;
     params.garbage_bottom = (int)random_below(seed, 2) * src->height / 9;
     params.invert = random_below(seed, 5) == 0;

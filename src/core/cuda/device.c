@@ -43,8 +43,11 @@ static spate_status cuda_alloc(spate_context *context, spate_memory memory, size
 {
     SPATE_CU_TRY(cuCtxPushCurrent(context->cuda->context), error);
     const bool host = memory == SPATE_MEMORY_HOST;
+    /* Kernels read the whole aligned vector that holds a row's last byte. That cannot fault, but
+     * compute-sanitizer must see it as part of the allocation. */
+    const size_t padded = size > SIZE_MAX / 2 ? size : spate_align(size, 16);
     const CUresult result = host ? cuMemHostAlloc(data, size, CU_MEMHOSTALLOC_PORTABLE)
-                                 : cuMemAlloc((CUdeviceptr *)data, size);
+                                 : cuMemAlloc((CUdeviceptr *)data, padded);
     cuCtxPopCurrent(NULL);
     if (result == CUDA_SUCCESS)
         return SPATE_OK;

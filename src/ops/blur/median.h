@@ -12,12 +12,11 @@ SPATE_INLINE int spate_median_radius(int radius, int scale)
     return spate_max(radius >> scale, 1);
 }
 
-/* The colours of transparent pixels are the lowest and the highest in turn, as on a chessboard.
- * They then pull neither way, and can only be the median where alpha's median is transparent too.
- */
-SPATE_INLINE uint64_t spate_median_filler(const spate_layers *layers, int parity)
+/* The colours of transparent pixels are the lowest in even rows and the highest in odd ones. They
+ * then pull neither way, and can only be the median where alpha's median is transparent too. */
+SPATE_INLINE uint64_t spate_median_filler(const spate_layers *layers, int y)
 {
-    return parity & 1 ? ~layers->alpha_mask : 0;
+    return y & 1 ? ~layers->alpha_mask : 0;
 }
 
 /* Of 8 bits, at any place. */
@@ -26,9 +25,9 @@ SPATE_INLINE int spate_median_sample(const spate_layers *layers, const spate_lay
 {
     const uint8_t *pixel =
         layer->src + spate_clamp(y, 0, layer->height - 1) * layer->src_stride +
-        spate_clamp(x, 0, layer->width - 1) * (layer->channels * layers->spacing);
+        (ptrdiff_t)(spate_clamp(x, 0, layer->width - 1) * layer->channels * layers->spacing);
     if (layers->alpha >= 0 && pixel[layers->alpha] == 0)
-        return (int)(spate_median_filler(layers, x + y) >> 8 * channel & 0xff);
+        return (int)(spate_median_filler(layers, y) >> 8 * channel & 0xff);
     return pixel[channel * layers->spacing + layer->first];
 }
 

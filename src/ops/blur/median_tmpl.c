@@ -7,81 +7,78 @@
 enum {
     SIZE = 2 * SPATE_NETWORK_RADIUS + 1,
     SPARE_ROWS = 1 + SIZE,
-    CHUNK = 2048, /* bytes of a row, so that their sorted columns stay in the first-level cache */
 };
 
 /* `sorted` is `down` spare rows. */
-SPATE_INLINE void median_row(uint8_t *result, uint8_t *sorted, const row_ring *ring, int y,
-                             ptrdiff_t size, ptrdiff_t pixel, int across, int down, int bytes)
+SPATE_INLINE void median_row(uint8_t *result, uint8_t *sorted, const row_window *window,
+                             const layer_job *job, int across, int down, int bytes)
 {
-    const ptrdiff_t row_size = (ptrdiff_t)ring->row_size;
-    const uint8_t *rows[SIZE];
+    const ptrdiff_t row_size = (ptrdiff_t)job->row_size;
+    const ptrdiff_t pixel = (ptrdiff_t)job->layer->channels * bytes;
+    const int size = row_bytes(job);
+    const uint8_t *rows[SIZE], *ahead = window->ahead;
+    memcpy(rows, window->rows, sizeof(rows));
+    lanes lines[SIZE][SIZE];
+    for (int next = 0; next < size; next += sizeof(lanes)) {
+        const ptrdiff_t x = block_start(next, size, sizeof(lanes));
+        UNROLL
+        for (int i = 0; i < down; i++)
+            lines[0][i] = lanes_load(rows[i] + x);
+        prefetch(result + x, sizeof(lanes));
+        sort_lanes(lines[0], down, bytes);
+        UNROLL
+        for (int i = 0; i < down; i++)
+            lanes_store(sorted + i * row_size + x, lines[0][i]);
+    }
     for (int i = 0; i < down; i++)
-        rows[i] = ring_row(ring, y - down / 2 + i);
-    for (ptrdiff_t start = 0; start < size; start += CHUNK) {
-        const ptrdiff_t length = spate_min(CHUNK, (int)(size - start));
-        lanes lines[SIZE][SIZE];
-        for (ptrdiff_t x = 0; x < length + (across - 1) * pixel; x += sizeof(lanes)) {
+        pad_row(sorted + i * row_size, job->layer->width, pixel, across / 2, SPATE_BORDER_REPEAT);
+
+    sorted -= across / 2 * pixel;
+    for (int next = 0; next < size; next += sizeof(lanes)) {
+        const ptrdiff_t x = block_start(next, size, sizeof(lanes));
+        UNROLL
+        for (int column = 0; column < across; column++) {
             UNROLL
             for (int i = 0; i < down; i++)
-                lines[0][i] = lanes_load(rows[i] + start + x);
-            sort_lanes(lines[0], down, bytes);
-            UNROLL
-            for (int i = 0; i < down; i++)
-                lanes_store(sorted + i * row_size + x, lines[0][i]);
+                lines[column][i] = lanes_load(sorted + i * row_size + x + column * pixel);
         }
-        for (ptrdiff_t x = 0; x < length; x += sizeof(lanes)) {
-            UNROLL
-            for (int column = 0; column < across; column++) {
-                UNROLL
-                for (int i = 0; i < down; i++)
-                    lines[column][i] = lanes_load(sorted + i * row_size + x + column * pixel);
-            }
-            lanes_store(result + start + x, median_of_lines(lines, across, down, bytes));
-        }
+        prefetch(ahead + x, sizeof(lanes));
+        lanes_store(result + x, median_of_lines(lines, across, down, bytes));
     }
 }
 
-SPATE_INLINE void any_median_row(uint8_t *result, const row_ring *ring, int y, int size, int pixel,
-                                 int radius_x, int radius_y, int bytes)
+SPATE_INLINE void any_median_row(uint8_t *result, uint8_t *sorted, const row_window *window,
+                                 const layer_job *job, int bytes)
 {
-    uint8_t *sorted = result + ring->row_size;
-    if (radius_x == 1 && radius_y == 1)
-        median_row(result, sorted, ring, y, size, pixel, 3, 3, bytes);
+    const int radius_x = spate_median_radius(*(const int *)job->plan, job->layer->scale_x);
+    if (radius_x == 1 && window->radius == 1)
+        median_row(result, sorted, window, job, 3, 3, bytes);
     else if (radius_x == 1)
-        median_row(result, sorted, ring, y, size, pixel, 3, 5, bytes);
-    else if (radius_y == 1)
-        median_row(result, sorted, ring, y, size, pixel, 5, 3, bytes);
+        median_row(result, sorted, window, job, 3, 5, bytes);
+    else if (window->radius == 1)
+        median_row(result, sorted, window, job, 5, 3, bytes);
     else
-        median_row(result, sorted, ring, y, size, pixel, 5, 5, bytes);
+        median_row(result, sorted, window, job, 5, 5, bytes);
 }
 
 static void network_band(const void *data, int top, int bottom, void *memory)
 {
     const layer_job *job = data;
-    const spate_layers *layers = job->layers;
-    const int radius_x = spate_median_radius(*(const int *)job->plan, job->layer->scale_x);
-    const int radius_y = spate_median_radius(*(const int *)job->plan, job->layer->scale_y);
-    const int width = job->layer->width, pixel = job->layer->channels * layers->bytes;
-    uint8_t *result = memory;
-    const row_ring ring = {result + SPARE_ROWS * job->row_size, job->row_size, 2 * radius_y + 1};
+    const int radius = spate_median_radius(*(const int *)job->plan, job->layer->scale_y);
+    uint8_t *spare = memory, *sorted = spare + job->row_size + BLOCK_BYTES;
+    row_window window = {{spare + SPARE_ROWS * job->row_size, job->row_size, 2 * radius + 1},
+                         .radius = radius};
 
-    for (int y = top - 2 * radius_y; y < bottom; y++) {
-        uint8_t *entering = ring_row(&ring, y + radius_y);
-        const int parity = y + radius_y + radius_x;
-        fetch_row(entering, job, y + radius_y, radius_x, SPATE_BORDER_REPEAT);
-        if (layers->alpha >= 0)
-            replace_transparent(entering, layers, width + 2 * radius_x,
-                                spate_median_filler(layers, parity),
-                                spate_median_filler(layers, parity + 1));
+    for (int y = top - 2 * radius; y < bottom; y++) {
+        move_window(&window, job, y, true, spate_median_filler(job->layers, y + radius));
         if (y < top)
             continue;
-        if (layers->bytes == 1)
-            any_median_row(result, &ring, y, width * pixel, pixel, radius_x, radius_y, 1);
+        uint8_t *result = result_row(job, y, spare);
+        if (job->layers->bytes == 1)
+            any_median_row(result, sorted, &window, job, 1);
         else
-            any_median_row(result, &ring, y, width * pixel, pixel, radius_x, radius_y, 2);
-        if (layers->alpha >= 0)
-            replace_transparent(result, layers, width, layers->blank, layers->blank);
+            any_median_row(result, sorted, &window, job, 2);
+        clear_transparent(result, &window, job);
         put_row(job, y, result);
     }
 }

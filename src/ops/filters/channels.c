@@ -75,6 +75,11 @@ static bool may_have_holes(const spate_channels *channels)
            type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_FLOAT64;
 }
 
+static bool needs_doubles(const spate_channels *channels)
+{
+    return channels->src[0].type == SPATE_TYPE_FLOAT64 || channels->src[0].type == SPATE_TYPE_INT32;
+}
+
 /* Finds the kernels and `count` planes, and fills the first ones. */
 static spate_status begin(job *self, int count, spate_error *error)
 {
@@ -82,8 +87,8 @@ static spate_status begin(job *self, int count, spate_error *error)
     static const spate_kernel_tables doubles = SPATE_KERNEL_TABLES(channels_double, "cuda");
     spate_channels_plan *plan = &self->plan;
     const spate_array *src = &plan->channels.src[0];
-    const bool needs_doubles = src->type == SPATE_TYPE_FLOAT64 || src->type == SPATE_TYPE_INT32;
-    SPATE_TRY(spate_kernels_find(self->context, needs_doubles ? &doubles : &floats,
+    const bool is_double = needs_doubles(&plan->channels);
+    SPATE_TRY(spate_kernels_find(self->context, is_double ? &doubles : &floats,
                                  (const void **)&self->kernels, error));
 
     self->width = src->width;
@@ -93,7 +98,7 @@ static spate_status begin(job *self, int count, spate_error *error)
     if ((int64_t)plan->pitch * rows > INT32_MAX)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,
                           "with its borders it is past the limit of 2^31 samples");
-    const size_t size = (needs_doubles ? 8 : 4) * (size_t)plan->pitch * (size_t)rows;
+    const size_t size = (is_double ? 8 : 4) * (size_t)plan->pitch * (size_t)rows;
     SPATE_TRY(spate_buffer_divide(self->context, &self->context->scratch, count,
                                   (size_t[]){size, size, size, size}, plan->planes, error));
     return self->kernels->pad(self->context, plan, plan->pitch, rows, error);
@@ -106,10 +111,16 @@ static spate_status run(const job *self, spate_each_fn *kernel, spate_error *err
 
 static int set_weights(spate_channels_plan *plan, const spate_smoothing *smoothing, int scale)
 {
-    const int radius = spate_smoothing_weights(smoothing, scale, plan->smooth.weights);
-    /* A box sums integers exactly, and divides once. */
-    for (int i = 0; smoothing->sigma == 0 && i <= radius; i++)
-        plan->smooth.weights[i] = 1;
+    double weights[SPATE_MAX_RADIUS + 1];
+    const int radius = spate_smoothing_weights(smoothing, scale, weights);
+    for (int i = 0; i <= radius; i++) {
+        /* A box sums integers exactly, and divides once. */
+        const double weight = smoothing->sigma == 0 ? 1 : weights[i];
+        if (needs_doubles(&plan->channels))
+            plan->smooth.weights.doubles[i] = weight;
+        else
+            plan->smooth.weights.floats[i] = (float)weight;
+    }
     return radius;
 }
 

@@ -63,7 +63,11 @@ typedef struct spate_channels_plan {
 
     union {
         struct {
-            double weights[SPATE_MAX_RADIUS + 1], total;
+            union {
+                float floats[SPATE_MAX_RADIUS + 1];
+                double doubles[SPATE_MAX_RADIUS + 1];
+            } weights;
+            double total;
         } smooth;
         struct {
             uint8_t widths[SPATE_MAX_SHAPE_RADIUS + 1]; /* to each side, by distance down */

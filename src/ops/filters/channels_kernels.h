@@ -80,7 +80,7 @@ SPATE_ITEM_INLINE void weigh_lanes(real *weights, const real *values,
             weights[i] /= top;
     } else {
         FOR_LANES(i)
-            weights[i] = (values[i] == values[i]) & (values[i] != nodata) ? 1 : 0;
+            weights[i] = ((values[i] == values[i]) & (values[i] != nodata)) ? 1 : 0;
     }
 }
 
@@ -173,6 +173,12 @@ SHARED void store_lanes(const spate_channels *channels, int channel, int x, int 
         spate_array_set(dst, dst->width, y, spate_array_at(dst, dst->width - 1, y));
 }
 
+SPATE_ITEM_INLINE real tap_weight(const spate_channels_plan *plan, ptrdiff_t distance)
+{
+    return SPATE_DOUBLE ? (real)plan->smooth.weights.doubles[distance]
+                        : plan->smooth.weights.floats[distance];
+}
+
 /* Both passes add in OpenCV's order, on which the last bit of an adaptive threshold depends. */
 SPATE_ITEM_INLINE void sum_across(const spate_channels_plan *plan, int plane, int x, int y)
 {
@@ -181,7 +187,7 @@ SPATE_ITEM_INLINE void sum_across(const spate_channels_plan *plan, int plane, in
     real sums[LANES] = {0};
     for (int k = 0; k <= 2 * plan->radius_x; k++) {
         const int distance = spate_max(k - plan->radius_x, plan->radius_x - k);
-        const real weight = (real)plan->smooth.weights[distance];
+        const real weight = tap_weight(plan, distance);
         if (is_partial)
             FOR_LANES(i)
                 sums[i] = real_fma(real_fma(row[k + i], weights[k + i], 0), weight, sums[i]);
@@ -204,10 +210,10 @@ SPATE_ITEM_INLINE void sum_down(real *result, const spate_channels_plan *plan, i
     const real *centre = plane_at(plan, plane + 1 + plan->weighs, x, y + plan->radius_y);
     real sums[LANES];
     FOR_LANES(i)
-        sums[i] = real_fma(centre[i], (real)plan->smooth.weights[0], 0);
+        sums[i] = real_fma(centre[i], tap_weight(plan, 0), 0);
     for (ptrdiff_t k = 1; k <= plan->radius_y; k++) {
         const real *above = centre - k * plan->pitch, *below = centre + k * plan->pitch;
-        const real weight = (real)plan->smooth.weights[k];
+        const real weight = tap_weight(plan, k);
         FOR_LANES(i)
             sums[i] = real_fma(above[i] + below[i], weight, sums[i]);
     }
@@ -224,7 +230,7 @@ SPATE_ITEM_INLINE void smooth_down(const spate_channels_plan *plan, int x, int y
         sum_down(weights, plan, 1, x, y);
         FOR_LANES(i)
             values[i] /= !SPATE_DOUBLE && total - weights[i] < 1e-6f ? total : weights[i];
-    } else {
+    } else if (total != 1) {
         FOR_LANES(i)
             values[i] /= total;
     }
@@ -272,15 +278,13 @@ SPATE_ITEM_INLINE void gather_extreme(const spate_channels_plan *plan, int x, in
     store_lanes(&plan->channels, 0, x, y, best);
 }
 
-/* 2 ^ exponent for 0 or less, to 6 digits, with the same bits everywhere. */
+/* 2 ^ exponent for 0 or less, to 5 digits, with the same bits everywhere. */
 SPATE_ITEM_INLINE float falloff(float exponent)
 {
     const float shifted = exponent + 0x1.8p23f, rest = exponent - (shifted - 0x1.8p23f);
-    float power = spate_fma(rest, 1.3333558e-3f, 9.6181291e-3f);
-    power = spate_fma(power, rest, 5.5504109e-2f);
-    power = spate_fma(power, rest, 0.24022651f);
-    power = spate_fma(power, rest, 0.69314718f);
-    power = spate_fma(power, rest, 1);
+    const float square = spate_mul(rest, rest);
+    const float high = spate_fma(square, 0.009583f, spate_fma(rest, 0.055906f, 0.240241f));
+    float power = spate_fma(square, high, spate_fma(rest, 0.693124f, 1));
     uint32_t bits, whole;
     memcpy(&bits, &power, sizeof(bits));
     memcpy(&whole, &shifted, sizeof(whole));
@@ -296,15 +300,20 @@ SPATE_ITEM_INLINE void bilateral_of(const spate_channels_plan *plan, int x, int 
     const int radius = plan->bilateral.radius;
     const real per_level = plan->bilateral.per_level;
     const real *centres[4];
-    real sums[3][LANES] = {{0}}, totals[LANES] = {0};
+    real sums[3][LANES], totals[LANES];
     for (int c = 0; c < count + weighs; c++)
         centres[c] = plane_at(plan, c, x + plan->radius_x, y + plan->radius_y);
+    FOR_LANES(i) {
+        totals[i] = weighs ? centres[count][i] : 1;
+        for (int c = 0; c < count; c++)
+            sums[c][i] = 0;
+    }
 
     for (int dy = -plan->radius_y; dy <= plan->radius_y; dy++) {
         for (int dx = -plan->radius_x; dx <= plan->radius_x; dx++) {
             const int squared =
                 (dx * dx << 2 * plan->channels.scale_x) + (dy * dy << 2 * plan->channels.scale_y);
-            if (squared > radius * radius)
+            if (squared == 0 || squared > radius * radius)
                 continue;
             const float nearness = spate_mul((float)squared, plan->bilateral.per_distance);
             const ptrdiff_t offset = (ptrdiff_t)dy * plan->pitch + dx;

@@ -57,10 +57,19 @@ static void make_taps(spate_taps *taps, const spate_smoothing *smoothing, int sc
     taps->weights[0] = (uint16_t)(taps->total - sides);
 }
 
-static spate_divisor divisor_of(uint64_t value)
+static spate_divisor divisor_of(uint64_t value, bool is_box)
 {
-    return value & (value - 1) ? (spate_divisor){0, (float)(1.0 / (double)value)}
+    return is_box && value > 1 ? (spate_divisor){0, (float)(1.0 / (double)value)}
                                : (spate_divisor){__builtin_ctzl(value), 0};
+}
+
+/* For weights that sum to `across` and `down`, and sums that are `unit` times the level's. */
+static spate_divisors divisors_of(uint64_t first, uint64_t across, uint64_t down, uint64_t unit,
+                                  bool is_box)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): it takes the weights to sum to 0. */
+    const uint64_t second = across * down * unit / first;
+    return (spate_divisors){divisor_of(first, is_box), divisor_of(second, is_box)};
 }
 
 spate_status spate_convolve(spate_context *context, const spate_layers *layers,
@@ -74,18 +83,24 @@ spate_status spate_convolve(spate_context *context, const spate_layers *layers,
         .border = smoothing.border,
         .is_fine = smoothing.is_fine || layers->bytes == 2,
         .is_box = smoothing.sigma == 0,
+        .may_skip_alpha =
+            layers->bytes == 2 || smoothing.sigma > 0 || smoothing.radius <= SPATE_EXACT_BOX,
     };
     for (int scale = 0; scale < SPATE_SCALES; scale++)
         make_taps(&plan.taps[scale], &smoothing, scale, plan.is_fine ? 16 : 8);
 
-    const bool starts_deep = layers->bytes == 2 || layers->alpha >= 0;
-    const int spare_bits = layers->bytes == 1 && starts_deep ? 8 : layers->shift;
     for (int i = 0; i < layers->count; i++) {
         const uint64_t across = plan.taps[layers->at[i].scale_x].total;
         const uint64_t down = plan.taps[layers->at[i].scale_y].total;
-        const uint64_t first = starts_deep ? across : (across + 255) / 256;
-        plan.across[i] = divisor_of(first);
-        plan.down[i] = divisor_of(across / first * down << spare_bits);
+        if (layers->bytes == 2) {
+            plan.plain[i] = plan.weighed[i] =
+                divisors_of(across, across, down, 1u << layers->shift, plan.is_box);
+            continue;
+        }
+        /* Powers of two, so that the first pass does not round opaque samples. */
+        const uint64_t rounded_up = 1u << (31 - __builtin_clz(2 * (uint32_t)across - 1));
+        plan.plain[i] = divisors_of(across > 256 ? across >> 8 : 1, across, down, 1, plan.is_box);
+        plan.weighed[i] = divisors_of(rounded_up, across, down, 256, plan.is_box);
     }
     return kernels->run(context, layers, &plan, error);
 }

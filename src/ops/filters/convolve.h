@@ -5,6 +5,8 @@
 #include "ops/filters/layers.h"
 
 #define SPATE_MAX_RADIUS 256
+/* Past this radius, a box may round an opaque colour differently when it divides by alpha. */
+#define SPATE_EXACT_BOX 50
 
 /* In pixels of the frame. */
 typedef struct spate_smoothing {
@@ -30,11 +32,16 @@ SPATE_EXTERN int spate_smoothing_weights(const spate_smoothing *smoothing, int s
 SPATE_EXTERN spate_status spate_convolve(spate_context *context, const spate_layers *layers,
                                          spate_smoothing smoothing, spate_error *error);
 
-/* A power of two, unless it has a reciprocal. */
+/* A power of two, unless it has a reciprocal, as a box's does. */
 typedef struct spate_divisor {
     int shift;
     float reciprocal;
 } spate_divisor;
+
+typedef struct spate_divisors {
+    spate_divisor across; /* leaves 16 bits */
+    spate_divisor down;   /* leaves levels */
+} spate_divisors;
 
 typedef struct spate_taps {
     int radius;
@@ -44,10 +51,11 @@ typedef struct spate_taps {
 
 typedef struct spate_convolve_plan {
     spate_taps taps[SPATE_SCALES];
-    /* For each layer. The first leaves 16 bits, and the second leaves levels. */
-    spate_divisor across[SPATE_MAX_LAYERS], down[SPATE_MAX_LAYERS];
+    /* For each layer, without premultiplying and with it. If `may_skip_alpha`, opaque pixels give
+     * the same result both ways, and the first is the quicker. */
+    spate_divisors plain[SPATE_MAX_LAYERS], weighed[SPATE_MAX_LAYERS];
     spate_border border;
-    bool is_fine, is_box;
+    bool is_fine, is_box, may_skip_alpha;
 } spate_convolve_plan;
 
 /* To the nearest. */
@@ -71,10 +79,13 @@ SPATE_INLINE float spate_alpha_gain(uint32_t alpha_sum, int bytes)
     return spate_reciprocal(spate_maxf(share, 0x1p-16f));
 }
 
-/* No colour's sum exceeds alpha's, so this cannot overflow. */
-SPATE_INLINE uint32_t spate_unpremultiply(uint32_t sum, float gain)
+/* No colour's sum exceeds alpha's, so this cannot overflow. Floats would round an opaque colour of
+ * 16 bits twice. */
+SPATE_INLINE uint32_t spate_unpremultiply(uint32_t sum, uint32_t alpha, float gain,
+                                          spate_divisor by, int bytes)
 {
-    return (uint32_t)(int32_t)spate_fma((float)sum, gain, 0.5f);
+    const uint32_t color = (uint32_t)(int32_t)spate_fma((float)sum, gain, 0.5f);
+    return bytes == 2 && alpha == 65535 ? spate_divide(sum, by) : color;
 }
 
 typedef struct spate_convolve_kernels {

@@ -9,17 +9,16 @@ enum {
     SPARE_ROWS = 7,
     /* A wider box is quicker by running sums. */
     NARROW_BOX = 2,
-    /* Up to this radius, a box gives the same opaque result with alpha and without. */
-    EXACT_BOX = 7,
 };
 
 typedef struct band {
     const layer_job *job;
     const spate_taps *across, *down;
-    spate_divisor first, second;
+    spate_divisors by;
+    spate_border border;
     bool weighs_alpha, is_deep, slides;
     int samples; /* in a row */
-    uint8_t *padded, *result;
+    uint8_t *source, *result;
     uint16_t *wide;
     uint32_t *sums, *columns; /* each takes two spare rows */
     row_ring ring;
@@ -29,17 +28,24 @@ typedef struct band {
 static void weigh(uint32_t *restrict sums, const uint16_t *const *centre, int start, int count,
                   const spate_taps *taps)
 {
-    for (int x = start; x < start + count; x += BLOCK, sums += BLOCK) {
+    enum {
+        RUN = BLOCK / 2
+    };
 #ifdef __AVX2__
-        __m256i parts[BLOCK / 8];
-        for (int k = 0; k < BLOCK / 8; k++)
+    /* The centre is its own partner, so each takes half of its weight. */
+    int32_t pairs[SPATE_MAX_RADIUS + 1];
+    pairs[0] = taps->weights[0] / 2 * 0x10001 + taps->weights[0] % 2;
+    for (int i = 1; i <= taps->radius; i++)
+        pairs[i] = taps->weights[i] * 0x10001;
+#endif
+    for (int x = start; x < start + count; x += RUN, sums += RUN) {
+#ifdef __AVX2__
+        __m256i parts[RUN / 8];
+        for (int k = 0; k < RUN / 8; k++)
             parts[k] = _mm256_set1_epi32((int)(taps->total * BIAS));
         for (int i = 0; i <= taps->radius; i++) {
-            /* The centre is its own partner, so each takes half of its weight. */
-            const int weight = taps->weights[i];
-            const __m256i pair =
-                _mm256_set1_epi32(i ? weight * 0x10001 : weight / 2 * 0x10001 + weight % 2);
-            for (ptrdiff_t k = 0; k < BLOCK / 16; k++) {
+            const __m256i pair = _mm256_set1_epi32(pairs[i]);
+            for (ptrdiff_t k = 0; k < RUN / 16; k++) {
                 const __m256i a = lanes_load((const uint8_t *)(centre[-i] + x + 16 * k));
                 const __m256i b = lanes_load((const uint8_t *)(centre[i] + x + 16 * k));
                 parts[2 * k] = _mm256_add_epi32(
@@ -48,19 +54,19 @@ static void weigh(uint32_t *restrict sums, const uint16_t *const *centre, int st
                     parts[2 * k + 1], _mm256_madd_epi16(_mm256_unpackhi_epi16(a, b), pair));
             }
         }
-        for (ptrdiff_t k = 0; k < BLOCK / 8; k += 2) {
+        for (ptrdiff_t k = 0; k < RUN / 8; k += 2) {
             _mm256_storeu2_m128i((__m128i *)(sums + 8 * k + 8), (__m128i *)(sums + 8 * k),
                                  parts[k]);
             _mm256_storeu2_m128i((__m128i *)(sums + 8 * k + 12), (__m128i *)(sums + 8 * k + 4),
                                  parts[k + 1]);
         }
 #else
-        for (int k = 0; k < BLOCK; k++)
+        for (int k = 0; k < RUN; k++)
             sums[k] = (uint32_t)taps->weights[0] * (uint16_t)(centre[0][x + k] ^ BIAS);
         for (int i = 1; i <= taps->radius; i++) {
             const uint16_t *a = centre[-i] + x, *b = centre[i] + x;
             const uint32_t weight = taps->weights[i];
-            for (int k = 0; k < BLOCK; k++)
+            for (int k = 0; k < RUN; k++)
                 sums[k] += weight * (uint16_t)(a[k] ^ BIAS) + weight * (uint16_t)(b[k] ^ BIAS);
         }
 #endif
@@ -143,41 +149,43 @@ SPATE_INLINE void unpremultiply_run(void *restrict out, const uint32_t *restrict
 {
     for (int x = 0; x < pixels; x++) {
         const float gain = spate_alpha_gain(sums[4 * x + alpha], bytes);
+        const uint32_t level = spate_divide(sums[4 * x + alpha], by);
         for (int c = 0; c < 4; c++)
             store_sample(out, 4 * x + c, bytes,
-                         c == alpha ? spate_divide(sums[4 * x + c], by)
-                                    : spate_unpremultiply(sums[4 * x + c], gain));
+                         c == alpha ? level
+                                    : spate_unpremultiply(sums[4 * x + c], level, gain, by, bytes));
     }
 }
 
-static void widen_row(const band *self, int count)
+static void widen_row(const band *self, const uint8_t *restrict row)
 {
     const spate_layers *layers = self->job->layers;
-    const uint8_t *restrict padded = self->padded;
-    uint16_t *restrict wide = self->wide;
+    const spate_layer *layer = self->job->layer;
+    const int count = self->samples, radius = self->across->radius;
+    uint16_t *restrict wide = self->wide + (ptrdiff_t)radius * layer->channels;
     const uint16_t bias = self->is_deep ? BIAS : 0, kept = (uint16_t)(0xffff << layers->shift);
     if (self->weighs_alpha && layers->bytes == 2)
-        premultiply_row(wide, padded, count / 4, 2, 3);
+        premultiply_row(wide, row, count / 4, 2, 3);
     else if (self->weighs_alpha && layers->alpha == 3)
-        premultiply_row(wide, padded, count / 4, 1, 3);
+        premultiply_row(wide, row, count / 4, 1, 3);
     else if (self->weighs_alpha)
-        premultiply_row(wide, padded, count / 4, 1, 0);
+        premultiply_row(wide, row, count / 4, 1, 0);
     else if (layers->bytes == 2)
         for (int x = 0; x < count; x++)
-            wide[x] = (load_sample(padded, x, 2) & kept) ^ bias;
+            wide[x] = (load_sample(row, x, 2) & kept) ^ bias;
     else
         for (int x = 0; x < count; x++)
-            wide[x] = padded[x] ^ bias;
+            wide[x] = row[x] ^ bias;
+    pad_row((uint8_t *)wide, layer->width, 2 * (ptrdiff_t)layer->channels, radius, self->border);
 }
 
 static void filter_across(const band *self, uint16_t *row)
 {
     const int radius = self->across->radius, count = self->samples;
     const ptrdiff_t step = self->job->layer->channels;
-    widen_row(self, count + 2 * radius * (int)step);
     if (self->slides && self->is_deep) {
         slide_deep(self->sums, self->wide, count, step, 2 * radius + 1, BIAS);
-        divide_run(row, self->sums, count, self->first, 2, 0, 0);
+        divide_run(row, self->sums, count, self->by.across, 2, 0, 0);
     } else if (self->slides) {
         slide_shallow(row, self->wide, count, step, 2 * radius + 1, 0);
     } else if (self->is_deep) {
@@ -187,7 +195,7 @@ static void filter_across(const band *self, uint16_t *row)
         for (int x = 0; x < count; x += CHUNK) {
             const int length = spate_min(CHUNK, count - x);
             weigh(self->sums, taps + radius, x, length, self->across);
-            divide_run(row + x, self->sums, length, self->first, 2, 0, BIAS);
+            divide_run(row + x, self->sums, length, self->by.across, 2, 0, BIAS);
         }
     } else {
         weigh_shallow(row, self->wide + radius * step, count, step, self->across);
@@ -198,70 +206,58 @@ static void finish_run(const band *self, uint8_t *out, const uint32_t *sums, int
 {
     const spate_layers *layers = self->job->layers;
     if (self->weighs_alpha && layers->bytes == 2)
-        unpremultiply_run(out, sums, count / 4, self->second, 2, 3);
+        unpremultiply_run(out, sums, count / 4, self->by.down, 2, 3);
     else if (self->weighs_alpha && layers->alpha == 3)
-        unpremultiply_run(out, sums, count / 4, self->second, 1, 3);
+        unpremultiply_run(out, sums, count / 4, self->by.down, 1, 3);
     else if (self->weighs_alpha)
-        unpremultiply_run(out, sums, count / 4, self->second, 1, 0);
+        unpremultiply_run(out, sums, count / 4, self->by.down, 1, 0);
     else if (layers->bytes == 2)
-        divide_run(out, sums, count, self->second, 2, layers->shift, 0);
+        divide_run(out, sums, count, self->by.down, 2, layers->shift, 0);
     else
-        divide_run(out, sums, count, self->second, 1, 0, 0);
+        divide_run(out, sums, count, self->by.down, 1, 0, 0);
 }
 
 static void filter_down(const band *self, int y)
 {
     const spate_layers *layers = self->job->layers;
-    const spate_layer *layer = self->job->layer;
     const int radius = self->down->radius, count = self->samples;
-    const bool is_direct = layers->spacing == 1 && !self->weighs_alpha;
-    uint8_t *out = is_direct ? layer->dst + y * layer->dst_stride : self->result;
+    uint8_t *out = result_row(self->job, y, self->result);
     if (self->slides) {
         finish_run(self, out, self->columns, count);
     } else {
         const uint16_t *taps[2 * SPATE_MAX_RADIUS + 1];
+        const uint8_t *ahead = row_ahead(self->job, y + radius + 1);
         for (int i = 0; i <= 2 * radius; i++)
             taps[i] = (const uint16_t *)ring_row(&self->ring, y - radius + i);
         for (ptrdiff_t x = 0; x < count; x += CHUNK) {
             const int length = spate_min(CHUNK, count - (int)x);
+            prefetch(ahead + x * layers->bytes, length * layers->bytes);
+            prefetch(out + x * layers->bytes, length * layers->bytes);
             weigh(self->sums, taps + radius, (int)x, length, self->down);
             finish_run(self, out + x * layers->bytes, self->sums, length);
         }
     }
     if (self->weighs_alpha)
-        replace_transparent(out, layers, layer->width, layers->blank, layers->blank);
-    if (!is_direct)
-        put_row(self->job, y, out);
-}
-
-static bool is_opaque(const uint8_t *row, int pixels, uint32_t alpha_mask)
-{
-    uint32_t all = alpha_mask;
-    for (ptrdiff_t x = 0; x < pixels; x++) {
-        uint32_t pixel;
-        memcpy(&pixel, row + 4 * x, sizeof(pixel));
-        all &= pixel;
-    }
-    return all == alpha_mask;
+        replace_transparent(out, out, self->job, layers->blank);
+    put_row(self->job, y, out);
 }
 
 /* Returns the first row that it did not write, for it met alpha that it was told not to weigh. */
 static int filter_rows(const band *self, int top, int bottom)
 {
     const layer_job *job = self->job;
-    const spate_border border = ((const spate_convolve_plan *)job->plan)->border;
     const int radius = self->down->radius, count = self->samples;
     uint32_t *restrict columns = self->columns;
     memset(columns, 0, sizeof(*columns) * (size_t)count);
 
     for (int y = top - radius; y < bottom + radius; y++) {
-        fetch_row(self->padded, job, y, self->across->radius, border);
+        const uint8_t *row = source_row(job, y, self->border, self->source);
         if (job->layers->alpha >= 0 && !self->weighs_alpha &&
-            !is_opaque(self->padded + 4 * (ptrdiff_t)self->across->radius, job->layer->width,
-                       (uint32_t)job->layers->alpha_mask))
+            has_alpha_of(job, row, job->layers->alpha_mask, true))
             return spate_max(y - radius, top);
 
         uint16_t *entering = (uint16_t *)ring_row(&self->ring, y);
+        widen_row(self, row);
         filter_across(self, entering);
         if (self->slides && y > top + radius) {
             const uint16_t *leaving = (const uint16_t *)ring_row(&self->ring, y + 1);
@@ -286,17 +282,17 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
     const spate_taps *down = &plan->taps[job->layer->scale_y];
     const size_t size = job->row_size;
     uint8_t *spare = memory;
-    const band self = {
+    const bool has_alpha = layers->alpha >= 0;
+    band self = {
         .job = job,
         .across = across,
         .down = down,
-        .first = plan->across[job->layer - layers->at],
-        .second = plan->down[job->layer - layers->at],
-        .weighs_alpha = layers->alpha >= 0,
-        .is_deep = layers->alpha >= 0 || plan->is_fine,
+        .by = plan->plain[job->layer - layers->at],
+        .border = plan->border,
+        .is_deep = plan->is_fine,
         .slides = plan->is_box && across->radius > NARROW_BOX,
         .samples = job->layer->width * job->layer->channels,
-        .padded = spare,
+        .source = spare,
         .result = spare + size,
         .wide = (uint16_t *)(spare + 2 * size),
         .sums = (uint32_t *)(spare + 3 * size),
@@ -304,15 +300,10 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
         .ring = {spare + SPARE_ROWS * size, size, 2 * down->radius + 2},
     };
 
-    /* Most pictures with alpha are opaque, which takes a third of the time. */
-    if (self.weighs_alpha && !plan->is_fine && !(plan->is_box && across->radius > EXACT_BOX)) {
-        band opaque = self;
-        const int bits = __builtin_ctz(across->total * down->total);
-        opaque.weighs_alpha = opaque.is_deep = false;
-        opaque.second =
-            (spate_divisor){bits, plan->is_box ? 1 / (float)(across->total * down->total) : 0};
-        top = filter_rows(&opaque, top, bottom);
-    }
+    if (!has_alpha || plan->may_skip_alpha)
+        top = filter_rows(&self, top, bottom);
+    self.by = plan->weighed[job->layer - layers->at];
+    self.weighs_alpha = self.is_deep = true;
     if (top < bottom)
         filter_rows(&self, top, bottom);
 }

@@ -9,13 +9,16 @@ enum {
     SPARE_ROWS = 2,
 };
 
-typedef void pick_fn(uint8_t *out, const uint8_t *const *taps, int count, int size);
+typedef void pick_fn(uint8_t *out, const uint8_t *const *taps, int count, int size,
+                     const uint8_t *ahead);
 
-/* `out` may be one of the taps. */
-SPATE_INLINE void pick(uint8_t *out, const uint8_t *const *taps, int count, int size, int bytes,
-                       bool is_max)
+/* `out` may be one of the taps. `ahead` is a row that will be needed next. */
+SPATE_INLINE void pick(uint8_t *out, const uint8_t *const *taps, int count, int size,
+                       const uint8_t *ahead, int bytes, bool is_max)
 {
-    for (size_t x = 0; x < (size_t)size; x += VECTORS * sizeof(lanes)) {
+    for (int next = 0; next < size; next += VECTORS * sizeof(lanes)) {
+        const ptrdiff_t x = block_start(next, size, VECTORS * sizeof(lanes));
+        prefetch(ahead + x, VECTORS * sizeof(lanes));
         lanes best[VECTORS];
         for (size_t k = 0; k < VECTORS; k++)
             best[k] = lanes_load(taps[0] + x + k * sizeof(lanes));
@@ -29,9 +32,10 @@ SPATE_INLINE void pick(uint8_t *out, const uint8_t *const *taps, int count, int 
 }
 
 #define DEFINE_PICK(name, bytes, is_max)                                            \
-    static void name(uint8_t *out, const uint8_t *const *taps, int count, int size) \
+    static void name(uint8_t *out, const uint8_t *const *taps, int count, int size, \
+                     const uint8_t *ahead)                                          \
     {                                                                               \
-        pick(out, taps, count, size, bytes, is_max);                                \
+        pick(out, taps, count, size, ahead, bytes, is_max);                         \
     }
 
 DEFINE_PICK(least_8, 1, false)
@@ -39,49 +43,48 @@ DEFINE_PICK(greatest_8, 1, true)
 DEFINE_PICK(least_16, 2, false)
 DEFINE_PICK(greatest_16, 2, true)
 
-static void filter_row(uint8_t *result, uint8_t *columns, const row_ring *ring,
-                       const layer_job *job, int y)
+static void filter_row(uint8_t *result, uint8_t *spare, const row_window *window,
+                       const layer_job *job)
 {
     static pick_fn *const picks[2][2] = {{least_8, greatest_8}, {least_16, greatest_16}};
     const spate_extreme *extreme = job->plan;
     pick_fn *const choose = picks[job->layers->bytes - 1][extreme->is_max];
-    const int radius = extreme->shape.radius, pixel = job->layer->channels * job->layers->bytes;
-    const int size = job->layer->width * pixel;
-    const uint8_t *taps[MAX_TAPS], *grown = ring_row(ring, y);
+    const int radius = extreme->shape.radius, size = row_bytes(job);
+    const ptrdiff_t pixel = (ptrdiff_t)job->layer->channels * job->layers->bytes;
+    uint8_t *columns = spare + BLOCK_BYTES;
+    const uint8_t *taps[MAX_TAPS], *const *centre = window->rows + window->radius;
 
     for (int dx = radius, height = 0; dx >= 0;) {
         int count = 0;
-        taps[count++] = grown;
+        taps[count++] = dx == radius ? *centre : columns;
         while (height < extreme->shape.heights[dx]) {
-            taps[count++] = ring_row(ring, y + ++height);
-            taps[count++] = ring_row(ring, y - height);
+            taps[count++] = centre[++height];
+            taps[count++] = centre[-height];
         }
-        if (count > 1) {
-            choose(columns, taps, count, size + 2 * radius * pixel);
-            grown = columns;
-        }
+        choose(columns, taps, count, size, result);
+        pad_row(columns, job->layer->width, pixel, dx, SPATE_BORDER_REPEAT);
 
         count = 0;
         if (dx < radius)
             taps[count++] = result;
         for (; dx >= 0 && extreme->shape.heights[dx] == height; dx--) {
-            taps[count++] = grown + (ptrdiff_t)(radius - dx) * pixel;
+            taps[count++] = columns - dx * pixel;
             if (dx)
-                taps[count++] = grown + (ptrdiff_t)(radius + dx) * pixel;
+                taps[count++] = columns + dx * pixel;
         }
-        choose(result, taps, count, size);
+        choose(result, taps, count, size, window->ahead);
     }
 }
 
-static void restore(uint8_t *restrict result, const uint8_t *restrict source, int size,
-                    uint64_t kept)
+static void restore(uint8_t *result, const uint8_t *source, int size, uint64_t kept)
 {
-    for (int x = 0; x < size; x += sizeof(kept)) {
-        uint64_t own, old;
-        memcpy(&own, result + x, sizeof(own));
-        memcpy(&old, source + x, sizeof(old));
-        own ^= (own ^ old) & kept;
-        memcpy(result + x, &own, sizeof(own));
+    uint64_t masks[sizeof(lanes) / sizeof(kept)];
+    for (size_t i = 0; i < SPATE_COUNT(masks); i++)
+        masks[i] = kept;
+    const lanes mask = lanes_load((const uint8_t *)masks);
+    for (int next = 0; next < size; next += sizeof(lanes)) {
+        const ptrdiff_t x = block_start(next, size, sizeof(lanes));
+        lanes_store(result + x, (lanes_load(result + x) & ~mask) | (lanes_load(source + x) & mask));
     }
 }
 
@@ -89,36 +92,31 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
 {
     const layer_job *job = data;
     const spate_extreme *extreme = job->plan;
-    const spate_layers *layers = job->layers;
-    const int width = job->layer->width, pixel = job->layer->channels * layers->bytes;
-    const int radius = extreme->shape.radius, height = extreme->shape.heights[0];
-    const uint64_t loser = spate_extreme_loser(layers, extreme->is_max);
-    const uint64_t kept = spate_extreme_kept(layers, extreme);
-    uint8_t *result = memory, *columns = result + job->row_size;
-    const row_ring ring = {result + SPARE_ROWS * job->row_size, job->row_size, 2 * height + 1};
+    const int height = extreme->shape.heights[0];
+    const uint64_t loser = spate_extreme_loser(job->layers, extreme->is_max);
+    const uint64_t kept = spate_extreme_kept(job->layers, extreme);
+    uint8_t *spare = memory;
+    row_window window = {{spare + SPARE_ROWS * job->row_size, job->row_size, 2 * height + 1},
+                         .radius = height};
 
     for (int y = top - 2 * height; y < bottom; y++) {
-        uint8_t *entering = ring_row(&ring, y + height);
-        fetch_row(entering, job, y + height, radius, SPATE_BORDER_REPEAT);
-        if (layers->alpha >= 0 && extreme->hides)
-            replace_transparent(entering, layers, width + 2 * radius, loser, loser);
+        move_window(&window, job, y, extreme->hides, loser);
         if (y < top)
             continue;
-        filter_row(result, columns, &ring, job, y);
+        uint8_t *result = result_row(job, y, spare);
+        filter_row(result, spare + job->row_size, &window, job);
         if (kept)
-            restore(result, ring_row(&ring, y) + (ptrdiff_t)radius * pixel, width * pixel, kept);
-        if (layers->alpha >= 0 && extreme->clears)
-            replace_transparent(result, layers, width, layers->blank, layers->blank);
+            restore(result, window.rows[height], row_bytes(job), kept);
+        if (extreme->clears)
+            clear_transparent(result, &window, job);
         put_row(job, y, result);
     }
 }
 
-static void copy_band(const void *job, int top, int bottom, void *row)
+static void copy_band(const void *job, int top, int bottom, void *spare)
 {
-    for (int y = top; y < bottom; y++) {
-        fetch_row(row, job, y, 0, SPATE_BORDER_REPEAT);
-        put_row(job, y, row);
-    }
+    for (int y = top; y < bottom; y++)
+        put_row(job, y, source_row(job, y, SPATE_BORDER_REPEAT, spare));
 }
 
 static spate_status run(spate_context *context, const spate_layers *layers,

@@ -3,8 +3,8 @@
 spate_status spate_grey_of(spate_context *context, const spate_surface *src, spate_image *grey,
                            spate_error *error)
 {
-    const spate_luma_io io = {*src, spate_surface_of(grey)};
-    if (io.src.pixel == io.dst.pixel) {
+    const spate_luma_io io = {*src, spate_surface_of(grey), .keep_alpha = true};
+    if (io.src.pixel == io.dst.pixel && spate_pixel_samples(src->pixel) == 1) {
         grey->data[0] = src->data;
         grey->stride[0] = src->stride;
         return SPATE_OK;

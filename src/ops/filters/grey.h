@@ -4,8 +4,8 @@
 
 #include "pixel/luma.h"
 
-/* `grey` is a spare frame of GRAY8, or of GRAY16 if src has 16 bits. It is filled, or pointed at
- * the plane of src that it would be a copy of. */
+/* `grey` is a spare frame. It is filled, or pointed at the plane of src that it would be a copy of.
+ * It is GRAY8, or of the depth of src: GRAY16, or RGBA or RGBA64 to keep the alpha of src. */
 SPATE_EXTERN spate_status spate_grey_of(spate_context *context, const spate_surface *src,
                                         spate_image *grey, spate_error *error);
 

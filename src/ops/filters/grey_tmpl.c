@@ -7,7 +7,9 @@ static void grey_band(const void *data, int top, int bottom, void *spare)
     const spate_luma_io *io = data;
     for (int y = top; y < bottom; y++) {
         uint8_t *row = spate_surface_row(&io->dst, y);
-        if (spate_pixel_sample_bytes(io->src.pixel) == spate_pixel_sample_bytes(io->dst.pixel))
+        if (spate_pixel_samples(io->dst.pixel) > 1)
+            write_grey_row(spate_luma_row(&io->src, y, spare), io, y);
+        else if (spate_pixel_sample_bytes(io->src.pixel) == spate_pixel_sample_bytes(io->dst.pixel))
             read_luma_row(row, &io->src, y);
         else
             memcpy(row, spate_luma8_row(&io->src, y, spare), (size_t)io->src.width);

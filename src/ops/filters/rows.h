@@ -1,4 +1,4 @@
-/* Rows of a layer on the CPU: padded on the way in, and with room to overrun by a block. */
+/* Rows of a layer on the CPU. Spare ones have room for padding, and to overrun by a block. */
 #ifndef SPATE_OPS_FILTERS_ROWS_H
 #define SPATE_OPS_FILTERS_ROWS_H
 
@@ -10,7 +10,8 @@
 #endif
 
 enum {
-    OVERRUN = 256, /* bytes */
+    OVERRUN = 384,     /* bytes */
+    BLOCK_BYTES = 128, /* the most that a loop takes at once */
 };
 
 /* What a band of one layer is given. */
@@ -45,35 +46,76 @@ static inline spate_status run_layer(spate_context *context, layer_job job, spat
                            job.row_size * (size_t)rows, band, &job, error);
 }
 
-/* Copies row y, which may be outside the layer, with `radius` more pixels on each side. */
-static inline void fetch_row(uint8_t *restrict padded, const layer_job *job, int y, int radius,
-                             spate_border border)
+static inline int row_bytes(const layer_job *job)
+{
+    return job->layer->width * job->layer->channels * job->layers->bytes;
+}
+
+/* Whether loops can work on the frames' own rows, by overlapping their last two blocks. */
+static inline bool is_direct(const layer_job *job)
+{
+    return job->layers->spacing == 1 && row_bytes(job) >= BLOCK_BYTES;
+}
+
+/* Where a block that would start at x does start. Only spare rows are shorter than one. */
+SPATE_INLINE ptrdiff_t block_start(int x, int size, int block)
+{
+    return spate_max(spate_min(x, size - block), 0);
+}
+
+/* Row y, which may be outside the layer: the frame's own, or `spare` after filling it. */
+static inline const uint8_t *source_row(const layer_job *job, int y, spate_border border,
+                                        uint8_t *restrict spare)
 {
     const spate_layer *layer = job->layer;
-    const ptrdiff_t pixel = (ptrdiff_t)layer->channels * job->layers->bytes, width = layer->width;
+    const ptrdiff_t size = row_bytes(job);
     const uint8_t *restrict row =
         layer->src + spate_border_index(border, y, layer->height) * layer->src_stride;
-    uint8_t *inside = padded + radius * pixel;
-    if (job->layers->spacing == 1) {
-        memcpy(inside, row, (size_t)(width * pixel));
-    } else {
-        for (ptrdiff_t i = 0, shift = 8 * (ptrdiff_t)layer->first; i < width * pixel; i++)
-            inside[i] = (uint8_t)((row[2 * i] | row[2 * i + 1] << 8) >> shift);
-    }
+    if (is_direct(job))
+        return row;
+    if (job->layers->spacing == 1)
+        return memcpy(spare, row, (size_t)size);
+    for (ptrdiff_t i = 0, shift = 8 * (ptrdiff_t)layer->first; i < size; i++)
+        spare[i] = (uint8_t)((row[2 * i] | row[2 * i + 1] << 8) >> shift);
+    return spare;
+}
+
+/* Rows are read and written in bursts. Asking for them ahead lets memory work during the sums. */
+SPATE_INLINE void prefetch(const uint8_t *bytes, int count)
+{
+    for (int i = 0; i < count; i += SPATE_CPU_ALIGNMENT)
+        __builtin_prefetch(bytes + i, 0, 2);
+}
+
+static inline const uint8_t *row_ahead(const layer_job *job, int y)
+{
+    return job->layer->src + spate_clamp(y, 0, job->layer->height - 1) * job->layer->src_stride;
+}
+
+/* Fills `radius` pixels on each side of a spare row. */
+static inline void pad_row(uint8_t *row, int width, ptrdiff_t pixel, int radius,
+                           spate_border border)
+{
     for (int i = 0; i < 2 * radius; i++) {
-        const int x = i < radius ? i - radius : layer->width + i - radius;
-        memcpy(inside + x * pixel, inside + spate_border_index(border, x, layer->width) * pixel,
-               (size_t)pixel);
+        const int x = i < radius ? i - radius : width + i - radius;
+        memcpy(row + x * pixel, row + spate_border_index(border, x, width) * pixel, (size_t)pixel);
     }
 }
 
-static inline void put_row(const layer_job *job, int y, const uint8_t *restrict samples)
+/* Where to make row y, before put_row(). */
+static inline uint8_t *result_row(const layer_job *job, int y, uint8_t *spare)
+{
+    return is_direct(job) ? job->layer->dst + y * job->layer->dst_stride : spare;
+}
+
+static inline void put_row(const layer_job *job, int y, const uint8_t *samples)
 {
     const spate_layer *layer = job->layer;
-    const ptrdiff_t size = (ptrdiff_t)layer->width * layer->channels * job->layers->bytes;
-    uint8_t *restrict row = layer->dst + y * layer->dst_stride;
+    const ptrdiff_t size = row_bytes(job);
+    uint8_t *row = layer->dst + y * layer->dst_stride;
     if (job->layers->spacing == 1) {
-        memcpy(row, samples, (size_t)size);
+        if (row != samples)
+            memcpy(row, samples, (size_t)size);
         return;
     }
     const uint16_t own = layer->first ? 0xff00 : 0xff;
@@ -87,26 +129,82 @@ static inline void put_row(const layer_job *job, int y, const uint8_t *restrict 
         row[2 * size + layer->first] = samples[size - 1];
 }
 
-/* Gives transparent pixels of a spare row the values `even` and `odd` in turn. */
-static inline void replace_transparent(uint8_t *row, const spate_layers *layers, int count,
-                                       uint64_t even, uint64_t odd)
+SPATE_INLINE uint64_t pixel_at(const uint8_t *row, ptrdiff_t x, int bytes)
 {
-    const uint64_t mask = layers->alpha_mask;
-    if (layers->bytes == 1) {
-        for (ptrdiff_t i = 0; i < count; i++) {
-            uint32_t pixel;
-            memcpy(&pixel, row + 4 * i, sizeof(pixel));
-            pixel = pixel & (uint32_t)mask ? pixel : (int)i & 1 ? (uint32_t)odd : (uint32_t)even;
-            memcpy(row + 4 * i, &pixel, sizeof(pixel));
+    uint32_t shallow;
+    uint64_t deep;
+    if (bytes == 1)
+        memcpy(&shallow, row + 4 * x, sizeof(shallow));
+    else
+        memcpy(&deep, row + 8 * x, sizeof(deep));
+    return bytes == 1 ? shallow : deep;
+}
+
+/* Whether any pixel's alpha is `level`, or if `differs` whether any is not. */
+SPATE_INLINE bool has_alpha_of(const layer_job *job, const uint8_t *row, uint64_t level,
+                               bool differs)
+{
+    const uint64_t mask = job->layers->alpha_mask;
+    uint32_t found = 0;
+    if (job->layers->bytes == 1)
+        for (int x = 0, width = job->layer->width; x < width; x++)
+            found |=
+                (((uint32_t)pixel_at(row, x, 1) & (uint32_t)mask) == (uint32_t)level) != differs;
+    else
+        for (int x = 0, width = job->layer->width; x < width; x++)
+            found |= ((pixel_at(row, x, 2) & mask) == level) != differs;
+    return found;
+}
+
+/* `out` may be the row itself. */
+static inline uint8_t *replace_transparent(uint8_t *out, const uint8_t *row, const layer_job *job,
+                                           uint64_t value)
+{
+    const uint64_t mask = job->layers->alpha_mask;
+    const ptrdiff_t width = job->layer->width;
+    if (job->layers->bytes == 1) {
+        for (ptrdiff_t x = 0; x < width; x++) {
+            const uint32_t pixel = (uint32_t)pixel_at(row, x, 1);
+            memcpy(out + 4 * x, &(uint32_t){pixel & (uint32_t)mask ? pixel : (uint32_t)value}, 4);
         }
     } else {
-        for (ptrdiff_t i = 0; i < count; i++) {
-            uint64_t pixel;
-            memcpy(&pixel, row + 8 * i, sizeof(pixel));
-            pixel = pixel & mask ? pixel : i & 1 ? odd : even;
-            memcpy(row + 8 * i, &pixel, sizeof(pixel));
+        for (ptrdiff_t x = 0; x < width; x++) {
+            const uint64_t pixel = pixel_at(row, x, 2);
+            memcpy(out + 8 * x, &(uint64_t){pixel & mask ? pixel : value}, 8);
         }
     }
+    return out;
+}
+
+/* The rows around one that a rank filter is making. */
+typedef struct row_window {
+    row_ring spares;
+    const uint8_t *rows[64], *ahead;
+    int radius;
+    int since_transparent; /* the rows that have entered since one that had such a pixel */
+} row_window;
+
+/* Moves it down to row y. If `hides`, transparent pixels of the row that enters become `filler`. */
+static inline void move_window(row_window *self, const layer_job *job, int y, bool hides,
+                               uint64_t filler)
+{
+    uint8_t *spare = ring_row(&self->spares, y + self->radius);
+    const uint8_t *row = source_row(job, y + self->radius, SPATE_BORDER_REPEAT, spare);
+    self->ahead = row_ahead(job, y + self->radius + 1);
+    self->since_transparent++;
+    if (job->layers->alpha >= 0 && has_alpha_of(job, row, 0, false)) {
+        self->since_transparent = 0;
+        row = hides ? replace_transparent(spare, row, job, filler) : row;
+    }
+    memmove(self->rows, self->rows + 1, sizeof(*self->rows) * 2 * (size_t)self->radius);
+    self->rows[2 * (ptrdiff_t)self->radius] = row;
+}
+
+static inline void clear_transparent(uint8_t *result, const row_window *window,
+                                     const layer_job *job)
+{
+    if (job->layers->alpha >= 0 && window->since_transparent <= 2 * window->radius)
+        replace_transparent(result, result, job, job->layers->blank);
 }
 
 /* A vector of samples of either size. */

@@ -64,9 +64,25 @@ static spate_key_plan make_plan(const spate_call *call)
     return plan;
 }
 
-/* Keys once into a plane of alpha, and shapes that. The feather lies inside the edge, because
- * outside it there is no colour to show. */
-static spate_status shape_matte(const spate_call *call, spate_key_plan *plan, spate_error *error)
+/* The feather lies inside the edge, because outside it there is no colour to show. Takes the first
+ * of the frames, and gives the second or the third, which is also the erosion's spare. */
+static spate_status shape_matte(const spate_call *call, spate_key_plan *plan,
+                                const spate_extreme *erosion, const spate_image *frames,
+                                spate_error *error)
+{
+    const int radius = ((const spate_key_params *)call->params)->feather;
+    plan->matte = frames[radius ? 2 : 1].data[0];
+    SPATE_TRY(
+        spate_take_extreme(call->context, erosion, &frames[0], &frames[1], frames + 2, error));
+    if (radius == 0)
+        return SPATE_OK;
+    const spate_layers layers = spate_layers_of(&frames[1], &frames[2], false);
+    const spate_smoothing feather = {radius / 2.0, radius, .is_fine = true};
+    return spate_convolve(call->context, &layers, feather, error);
+}
+
+static spate_status key_with_shaped_matte(const spate_call *call, spate_key_plan *plan,
+                                          spate_error *error)
 {
     const spate_key_kernels *kernels = call->kernels;
     const spate_key_params *params = call->params;
@@ -75,28 +91,28 @@ static spate_status shape_matte(const spate_call *call, spate_key_plan *plan, sp
                                                           : SPATE_FORMAT_GRAY16,
                               plan->src.width, plan->src.height};
     const spate_extreme erosion = {spate_shape_of(params->shrink + params->feather, false, false)};
-    spate_image frames[2 + SPATE_MAX_EXTREME_SPARES];
-    SPATE_TRY(spate_frames_reserve(context, &like, 2 + spate_extreme_spares(&erosion.shape), frames,
-                                   error));
+    spate_image frames[3];
+    SPATE_TRY(spate_frames_reserve(context, &like, 3, frames, error));
+    plan->matte_stride = (int)frames[0].stride[0];
 
+    /* Plain RGBA is keyed once, and then changed only where the matte has. */
+    if (plan->plain && plan->dst.is_rgb && plan->dst.sample_bytes == 1) {
+        plan->raw_matte = frames[0].data[0];
+        SPATE_TRY(kernels->run(context, plan, error));
+        SPATE_TRY(shape_matte(call, plan, &erosion, frames, error));
+        return kernels->amend(context, plan, error);
+    }
+
+    plan->plain = false;
     spate_key_plan first = *plan;
     first.dst = spate_color_writer(&frames[0]);
-    first.src.has_alpha = first.inverts = first.plain = false;
+    first.src.has_alpha = first.inverts = false;
     first.shows_matte = first.flattens = true;
     first.background.format = 0;
     first.backdrop = rgb_of(0, 0, 0);
     SPATE_TRY(kernels->run(context, &first, error));
-
-    const spate_image *matte = &frames[params->feather ? 0 : 1];
-    plan->matte = matte->data[0];
-    plan->matte_stride = (int)matte->stride[0];
-    plan->plain = false;
-    SPATE_TRY(spate_take_extreme(context, &erosion, &frames[0], &frames[1], frames + 2, error));
-    if (params->feather == 0)
-        return SPATE_OK;
-    const spate_layers layers = spate_layers_of(&frames[1], matte, false);
-    const spate_smoothing feather = {params->feather / 2.0, params->feather, .is_fine = true};
-    return spate_convolve(context, &layers, feather, error);
+    SPATE_TRY(shape_matte(call, plan, &erosion, frames, error));
+    return kernels->run(context, plan, error);
 }
 
 static spate_status run(const spate_call *call, spate_error *error)
@@ -117,7 +133,7 @@ static spate_status run(const spate_call *call, spate_error *error)
 
     SPATE_TRY(screen->run(context, &plan, error));
     if (params->shrink || params->feather)
-        SPATE_TRY(shape_matte(call, &plan, error));
+        return key_with_shaped_matte(call, &plan, error);
     return kernels->run(context, &plan, error);
 }
 

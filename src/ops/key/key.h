@@ -61,6 +61,7 @@ typedef struct spate_key_plan {
     float despill, clip_black, clip_gain;
     /* In place of the computed alpha, or NULL. It has the depth of dst, and aligned rows. */
     const uint8_t *matte;
+    uint8_t *raw_matte; /* or NULL; like that, for a plain run to write its own alpha to */
     int matte_stride;
     bool inverts, shows_matte, flattens;
     spate_rgb backdrop;
@@ -211,11 +212,30 @@ SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba
     return shown;
 }
 
+/* Gives a pixel of 8-bit RGBA the alpha of the shaped matte, if that is not what it was keyed with.
+ */
+SPATE_INLINE void spate_key_amend(const spate_key_plan *plan, int x, int y)
+{
+    const ptrdiff_t index = (ptrdiff_t)y * plan->matte_stride + x;
+    const int shaped = plan->matte[index];
+    if (shaped == plan->raw_matte[index])
+        return;
+    const float given = plan->src.has_alpha ? spate_mul(spate_color_sample(&plan->src, 3, x, y),
+                                                        plan->src.per_alpha)
+                                            : 1;
+    uint8_t *pixel = spate_color_pixel_at(&plan->dst, x, y);
+    pixel[plan->dst.positions[3]] = (uint8_t)spate_round16(spate_mul((float)shaped, given));
+    for (int i = 0; i < 3; i++)
+        if (shaped == 0)
+            pixel[plan->dst.positions[i]] = (uint8_t)plan->dst.offset.r;
+}
+
 typedef struct spate_key_kernels {
     spate_status (*run)(spate_context *context, const spate_key_plan *plan, spate_error *error);
+    spate_status (*amend)(spate_context *context, const spate_key_plan *plan, spate_error *error);
 } spate_key_kernels;
 
-/* The first fits the nodes, and the second keys with them. */
+/* The first fits the nodes, and only runs. The second keys with them. */
 SPATE_DECLARE_KERNELS(key_screen, spate_key_kernels);
 SPATE_DECLARE_KERNELS(key, spate_key_kernels);
 

@@ -6,6 +6,7 @@
 
 enum {
     LANES = 8,
+    AMENDED_RUN = 64,
     WEIGHT = 4, /* pixels of a light filter that cost as much as one of the keyer's */
 };
 
@@ -115,11 +116,25 @@ static void present_run(color_run *restrict out, const color_run *restrict sourc
     }
 }
 
+static void save_matte(uint8_t *restrict matte, color_run *restrict out,
+                       const color_run *restrict source, int count)
+{
+    for (int i = 0; i < count; i++) {
+        matte[i] = (uint8_t)spate_color_quantize(out->channels[3][i], 255, 0);
+        out->channels[3][i] *= source->channels[3][i];
+    }
+}
+
 static void key_run(color_run *out, const node_run *nodes, const spate_key_plan *plan, int x, int y,
                     int count)
 {
     color_run source, clean;
     read_color_run(&source, &plan->src, x, y, count);
+    if (plan->raw_matte) {
+        unmix_run(out, &source, NULL, nodes, plan->despill, false, count);
+        save_matte(plan->raw_matte + (ptrdiff_t)y * plan->matte_stride + x, out, &source, count);
+        return;
+    }
     if (plan->plain) {
         unmix_run(out, &source, NULL, nodes, plan->despill, true, count);
         return;
@@ -169,4 +184,24 @@ static spate_status key(spate_context *context, const spate_key_plan *plan, spat
                            error);
 }
 
-const spate_key_kernels SPATE_KERNELS(key) = {key};
+static void amend_band(const void *data, int top, int bottom, void *spare)
+{
+    const spate_key_plan plan = *(const spate_key_plan *)data;
+    for (int y = top; y < bottom; y++) {
+        const ptrdiff_t row = (ptrdiff_t)y * plan.matte_stride;
+        for (int left = 0; left < plan.src.width; left += AMENDED_RUN) {
+            const int count = spate_min(AMENDED_RUN, plan.src.width - left);
+            if (memcmp(plan.matte + row + left, plan.raw_matte + row + left, (size_t)count) == 0)
+                continue;
+            for (int x = left; x < left + count; x++)
+                spate_key_amend(&plan, x, y);
+        }
+    }
+}
+
+static spate_status amend(spate_context *context, const spate_key_plan *plan, spate_error *error)
+{
+    return spate_cpu_bands(context, plan->src.width, plan->src.height, 0, amend_band, plan, error);
+}
+
+const spate_key_kernels SPATE_KERNELS(key) = {key, amend};

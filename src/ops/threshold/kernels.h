@@ -107,15 +107,16 @@ SPATE_ITEM_INLINE void count_sample(const spate_threshold_plan *plan, int x, int
                   1);
 }
 
-/* Takes transparent pixels out of the histogram. They are mostly of one colour. */
-SPATE_ITEM_INLINE void uncount_run(const spate_threshold_plan *plan, int run, int y)
+/* Takes transparent pixels out of the histogram. They are mostly of one colour. Items take
+ * the pixels of a row in turn, so that a warp reads them side by side. */
+SPATE_ITEM_INLINE void uncount_run(const spate_threshold_plan *plan, int item, int y)
 {
     const spate_surface *src = &plan->io.src;
     const int bytes = spate_pixel_sample_bytes(src->pixel);
-    const int end = spate_min((run + 1) * SPATE_HIDDEN_RUN, src->width);
+    const int items = spate_divide_up(src->width, SPATE_HIDDEN_RUN);
     const uint8_t *row = spate_surface_row(src, y);
     uint32_t last = 0, repeats = 0;
-    for (int x = run * SPATE_HIDDEN_RUN; x < end; x++) {
+    for (int x = item; x < src->width; x += items) {
         if (load_sample(row, 4 * x + src->extra, bytes))
             continue;
         uint32_t sum = 0;

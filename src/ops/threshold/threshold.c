@@ -102,25 +102,44 @@ static spate_smoothing smoothing_of(const spate_threshold_params *params)
     return smoothing;
 }
 
+/* Grey with alpha goes through the box as any such picture does. `means` may overlap the first of
+ * the two frames. */
+static spate_status box_by_alpha(const spate_call *call, const spate_surface *src,
+                                 spate_image *frames, spate_image *means, spate_error *error)
+{
+    SPATE_TRY(spate_grey_of(call->context, src, &frames[0], error));
+    const spate_layers layers = spate_layers_of(&frames[0], &frames[1], call->in[0].is_interlaced);
+    SPATE_TRY(spate_convolve(call->context, &layers, smoothing_of(call->params), error));
+    const spate_surface blurred = spate_surface_of(&frames[1]);
+    return spate_grey_of(call->context, &blurred, means, error);
+}
+
 /* They are rounded to whole levels, as OpenCV's are. */
 static spate_status find_picture_means(const spate_call *call, spate_threshold_plan *plan,
                                        const spate_image *src, spate_error *error)
 {
     spate_context *context = call->context;
     const spate_surface surface = spate_surface_of(src);
-    const bool is_deep = spate_pixel_sample_bytes(surface.pixel) == 2;
-    const spate_image like = {is_deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8, src->width,
-                              src->height};
-    spate_image frames[2];
-    SPATE_TRY(spate_frames_reserve(context, &like, 2, frames, error));
-    SPATE_TRY(spate_grey_of(context, &surface, &frames[0], error));
-    plan->means = (spate_array){is_deep ? SPATE_TYPE_UINT16 : SPATE_TYPE_UINT8, src->width,
-                                src->height, .data = frames[1].data[0], frames[1].stride[0]};
-
-    const bool is_interlaced = call->in[0].is_interlaced;
-    const spate_layers layers = spate_layers_of(&frames[0], &frames[1], is_interlaced);
     const spate_smoothing smoothing = smoothing_of(call->params);
-    if (smoothing.sigma == 0 && !plan->has_alpha)
+    const bool is_deep = spate_pixel_sample_bytes(surface.pixel) == 2;
+    const bool is_box = smoothing.sigma == 0;
+    const bool keeps_alpha = plan->has_alpha && is_box && smoothing.radius <= SPATE_EXACT_BOX;
+    const spate_image grey = {is_deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8, src->width,
+                              src->height};
+    const spate_image with_alpha = {is_deep ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBA, src->width,
+                                    src->height};
+    spate_image frames[2];
+    SPATE_TRY(spate_frames_reserve(context, keeps_alpha ? &with_alpha : &grey, 2, frames, error));
+    spate_image means = spate_frame_at(frames[!keeps_alpha].data[0], &grey);
+    plan->means = (spate_array){is_deep ? SPATE_TYPE_UINT16 : SPATE_TYPE_UINT8, src->width,
+                                src->height, .data = means.data[0], means.stride[0]};
+    if (keeps_alpha)
+        return box_by_alpha(call, &surface, frames, &means, error);
+
+    SPATE_TRY(spate_grey_of(context, &surface, &frames[0], error));
+    const bool is_interlaced = call->in[0].is_interlaced;
+    const spate_layers layers = spate_layers_of(&frames[0], &means, is_interlaced);
+    if (is_box && !plan->has_alpha)
         return spate_convolve(context, &layers, smoothing, error);
     const spate_layers given = spate_layers_of(src, src, is_interlaced);
     for (int field = 0; field < layers.count; field++) {

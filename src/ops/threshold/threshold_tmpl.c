@@ -7,6 +7,14 @@ SPATE_INLINE bool is_above(uint32_t sample, uint32_t mean, int level, int bytes)
     return bytes == 1 ? (int16_t)(sample - mean) > (int16_t)level : (int)(sample - mean) > level;
 }
 
+static __attribute__((noinline)) void mark_bytes(uint8_t *restrict grey,
+                                                 const uint8_t *restrict luma, int width,
+                                                 uint8_t level, uint8_t above, uint8_t below)
+{
+    for (int x = 0; x < width; x++)
+        grey[x] = luma[x] > level ? above : below;
+}
+
 SPATE_INLINE void mark_row(void *restrict grey, const void *restrict luma,
                            const spate_threshold_plan *plan, int y, int from, int to)
 {
@@ -21,6 +29,8 @@ SPATE_INLINE void mark_row(void *restrict grey, const void *restrict luma,
                 is_above(load_sample(luma, x, from), load_sample(means, x, from), level, from);
             store_sample(grey, x, to, is_marked ? above : below);
         }
+    } else if (from == 1 && to == 1) {
+        mark_bytes(grey, luma, width, (uint8_t)level, (uint8_t)above, (uint8_t)below);
     } else {
         for (int x = 0; x < width; x++)
             store_sample(grey, x, to,
