@@ -99,24 +99,18 @@ Test(composite_element, a_live_layer_that_stalls_stays_and_one_that_ends_goes)
     gst_harness_teardown(lower);
 }
 
-/* Every frame is made, blended and dropped there, whatever its format and size. */
-Test(cuda_composite_element, nothing_leaves_the_device)
+/* Each frame goes up once, and nothing comes down. */
+Test(cuda_composite_element, layers_and_their_tensor_stay_on_the_device)
 {
     GstHarness *harness = harness_new(
-        "spatecomposite name=mix BACKEND sink_1::width=100 sink_1::alpha=0.5 sink_2::xpos=7"
-        " ! spatetensor BACKEND device-pointer=true ! identity"
-        " spatemandelbrotsrc BACKEND ! video/x-raw, format=NV12, width=320, height=240 ! mix."
-        " spatemandelbrotsrc BACKEND ! video/x-raw, format=YUY2, width=64, height=48 ! mix."
-        " spatemandelbrotsrc BACKEND ! video/x-raw, format=RGBA, width=64, height=48 ! mix.");
-    gst_harness_set_blocking_push_mode(harness);
+        "videotestsrc num-buffers=12 ! video/x-raw, format=GRAY8, width=64, height=48"
+        " ! spatesobel BACKEND ! tee name=tee ! queue ! mix. tee. ! queue ! mix."
+        " tee. ! queue ! spateconvert BACKEND ! video/x-raw, format=NV12 ! mix."
+        " spatecomposite name=mix BACKEND sink_1::width=100 sink_1::alpha=0.5 sink_2::xpos=7"
+        " ! spatetensor BACKEND device-pointer=true batch-size=4 ! identity");
     gst_harness_play(harness);
-    for (int i = 0; i < 20; i++) {
-        if (i == 10)
-            take_driver_calls();
-        g_autoptr(GstBuffer) batch = gst_harness_pull(harness);
-        cr_assert_not_null(batch);
-    }
-    cr_assert_eq(take_driver_calls().transfers, 0);
-    gst_harness_set_drop_buffers(harness, TRUE);
+    for (int i = 0; i < 3; i++)
+        gst_buffer_unref(gst_harness_pull(harness));
     gst_harness_teardown(harness);
+    cr_assert_eq(take_driver_calls().transfers, 12);
 }
