@@ -137,13 +137,20 @@ static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
 static gboolean propose_allocation(GstAggregator *aggregator, GstAggregatorPad *pad,
                                    GstQuery *decided, GstQuery *query)
 {
-    GstSpateDevice *device = worker_of(aggregator)->device;
+    GstSpateDevice *device = gst_spate_worker_of(aggregator)->device;
     return device && gst_spate_propose_pool(device, query, GST_SPATE_OVERLAP + 2);
 }
 
 static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
 {
-    return gst_spate_decide_pool(worker_of(aggregator)->device, query, 0, &(gboolean){FALSE});
+    GstSpateDevice *device = gst_spate_worker_of(aggregator)->device;
+    return gst_spate_decide_pool(device, query, 0, &(gboolean){FALSE});
+}
+
+void gst_spate_aggregator_use_pools(GstAggregatorClass *klass)
+{
+    klass->propose_allocation = propose_allocation;
+    klass->decide_allocation = decide_allocation;
 }
 
 /* Data flow */
@@ -331,8 +338,7 @@ static void gst_spate_aggregator_class_init(GstSpateAggregatorClass *klass)
     aggregator->update_src_caps = update_src_caps;
     aggregator->sink_query = sink_query;
     aggregator->src_query = src_query;
-    aggregator->propose_allocation = propose_allocation;
-    aggregator->decide_allocation = decide_allocation;
+    gst_spate_aggregator_use_pools(aggregator);
     aggregator->sink_event = sink_event;
     aggregator->negotiated_src_caps = negotiated_src_caps;
     aggregator->get_next_time = get_next_time;

@@ -12,4 +12,7 @@ G_DECLARE_FINAL_TYPE(GstSpateAggregator, gst_spate_aggregator, GST_SPATE, AGGREG
 
 void gst_spate_aggregator_add_pads(GstElementClass *klass, const spate_op *op);
 
+/* In the class_init of any aggregator that has a worker. */
+void gst_spate_aggregator_use_pools(GstAggregatorClass *klass);
+
 #endif

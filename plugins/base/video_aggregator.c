@@ -1,6 +1,6 @@
 #include "video_aggregator.h"
 
-#include "allocation.h"
+#include "aggregator.h"
 #include "caps.h"
 #include "pixel/format.h"
 
@@ -81,19 +81,6 @@ static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
     for (gpointer pad, format; g_hash_table_iter_next(&iterator, &pad, &format);)
         GST_VIDEO_AGGREGATOR_PAD(pad)->info.finfo = format;
     return is_taken;
-}
-
-/* Besides those in flight, a pad holds its current frame and the next. */
-static gboolean propose_allocation(GstAggregator *aggregator, GstAggregatorPad *pad,
-                                   GstQuery *decided, GstQuery *query)
-{
-    GstSpateDevice *device = worker_of(aggregator)->device;
-    return device && gst_spate_propose_pool(device, query, GST_SPATE_OVERLAP + 2);
-}
-
-static gboolean decide_allocation(GstAggregator *aggregator, GstQuery *query)
-{
-    return gst_spate_decide_pool(worker_of(aggregator)->device, query, 0, &(gboolean){FALSE});
 }
 
 /* Data flow */
@@ -233,8 +220,7 @@ static void gst_spate_video_aggregator_class_init(GstSpateVideoAggregatorClass *
     aggregator->sink_query = sink_query;
     aggregator->src_query = src_query;
     aggregator->negotiated_src_caps = negotiated_src_caps;
-    aggregator->propose_allocation = propose_allocation;
-    aggregator->decide_allocation = decide_allocation;
+    gst_spate_aggregator_use_pools(aggregator);
     klass->parent_class.update_caps = update_caps;
     klass->parent_class.aggregate_frames = aggregate_frames;
 }
