@@ -61,7 +61,7 @@ static GstCaps *update_caps(GstVideoAggregator *aggregator, GstCaps *allowed)
 
 /* The parent refuses an output without alpha if an input has it, which we can blend. So it is shown
  * opaque inputs. Only this thread changes a pad's format. */
-static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
+static gboolean pass_on_src_caps(GstAggregator *aggregator, GstCaps *caps)
 {
     g_autoptr(GHashTable) formats = g_hash_table_new_full(NULL, NULL, gst_object_unref, NULL);
     GST_OBJECT_LOCK(aggregator);
@@ -81,6 +81,18 @@ static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
     for (gpointer pad, format; g_hash_table_iter_next(&iterator, &pad, &format);)
         GST_VIDEO_AGGREGATOR_PAD(pad)->info.finfo = format;
     return is_taken;
+}
+
+static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
+{
+    gint width = 0, height = 0;
+    gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
+                      G_TYPE_INT, &height, NULL);
+    spate_error error;
+    if (spate_check_size(width, height, "the output", &error) == SPATE_OK)
+        return pass_on_src_caps(aggregator, caps);
+    gst_spate_post_error(GST_ELEMENT(aggregator), &error);
+    return FALSE;
 }
 
 /* Data flow */

@@ -175,3 +175,9 @@ def test_two_backgrounds_are_refused():
     element = "spatecomposite BACKEND background=white background-color=red"
     output = launch_failure(f"videotestsrc num-buffers=1 ! {element} ! fakesink", "out")
     assert "background=white contradicts background-color" in output
+
+
+def test_an_output_past_the_limit_is_refused():
+    element = "spatecomposite BACKEND sink_0::ypos=900000"
+    output = launch_failure(f"videotestsrc num-buffers=1 ! {element} ! fakesink", "out")
+    assert "the output is 320x900240" in output
