@@ -5,7 +5,10 @@ endif()
 
 add_library(spate-geo SHARED)
 spate_add_sources(spate-geo
+  cameras/align.c
   cameras/frame.c
+  cameras/lens.c
+  cameras/match.c
   cameras/sun.c
   cameras/tags.c
   index/ndvi.c

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from cameras import ASCII, LONG, M3M, RATIONAL, SHORT, frame
 from osgeo import gdal
 from rasters import assert_close, check, difference, read, refused
 
@@ -19,56 +20,6 @@ RADIAL = (-2e-3, -1e-4, 1e-6)
 FALLOFF = 1 + np.polyval((*RADIAL[::-1], 0), RADIUS)
 RANDOM = np.random.default_rng(0)
 RED, NIR = RANDOM.uniform(0.03, 0.1, X.shape), RANDOM.uniform(0.3, 0.6, X.shape)
-SHORT, LONG, RATIONAL, ASCII = 3, 4, 5, 2
-
-
-def directory(offset, entries):
-    """A TIFF directory that will lie at this offset."""
-    table, rest = struct.pack("<H", len(entries)), b""
-    for tag, (kind, value) in sorted(entries.items()):
-        if kind == ASCII:
-            data, count = value.encode() + b"\0", len(value) + 1
-        elif kind == RATIONAL:
-            data = b"".join(struct.pack("<II", round(each * 1e6), 10**6) for each in value)
-            count = len(value)
-        else:
-            data, count = struct.pack("<H" if kind == SHORT else "<I", value), 1
-        if len(data) > 4:
-            place = offset + 6 + 12 * len(entries) + len(rest)
-            rest, data = rest + data + bytes(len(data) % 2), struct.pack("<I", place)
-        table += struct.pack("<HHI4s", tag, kind, count, data)
-    return table + bytes(4) + rest
-
-
-def frame(path, samples, xmp, exif=None, gps=None, black=None, model="", software="v7.0.0"):
-    """Tuples in `xmp` become sequences, and other values attributes."""
-    lists = "".join(
-        f"<{key}><rdf:Seq>{''.join(f'<rdf:li>{each}</rdf:li>' for each in value)}</rdf:Seq></{key}>"
-        for key, value in xmp.items()
-        if isinstance(value, tuple)
-    )
-    simple = " ".join(
-        f'{key}="{value}"' for key, value in xmp.items() if not isinstance(value, tuple | None)
-    )
-    packet = (
-        f'<?xpacket begin="\ufeff"?><x:xmpmeta><rdf:RDF><rdf:Description {simple}>{lists}'
-        "</rdf:Description></rdf:RDF></x:xmpmeta>"
-    ).encode()
-    # tifffile writes no EXIF, so two private tags hold the places of its pointers.
-    inner = {34665: exif, 34853: gps}
-    tags = [(700, "B", len(packet), packet), (272, "s", 0, model)]
-    tags += [(code + 1, "I", 1, 0) for code, entries in inner.items() if entries]
-    tags += [(50714, "H", 4, (black - 16, black + 16, black, black))] if black else []
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    tifffile.imwrite(path, np.uint16(samples.round()), extratags=tags, software=software)
-    data = Path(path).read_bytes()
-    for code, entries in inner.items():
-        if entries:
-            data += bytes(len(data) % 2)
-            pointer = struct.Struct("<HHII").pack
-            data = data.replace(pointer(code + 1, LONG, 1, 0), pointer(code, LONG, 1, len(data)))
-            data += directory(len(data), entries)
-    Path(path).write_bytes(data)
 
 
 def assert_right(source, *flags, expected=None):
@@ -101,9 +52,6 @@ def dji(path, band, shift=(0, 0), **changes):
     frame(path, samples, xmp, black=3200 if "BlackLevel" in changes else None)
 
 
-M3M = "in/DJI_20240101120000_0001_MS_{}.TIF"
-
-
 def test_dji_mavic_3m_by_command_element_and_archive():
     dji(M3M.format("R"), "Red")
     dji(M3M.format("NIR"), "NIR")
@@ -130,10 +78,16 @@ def test_dji_p4_multispectral_and_frames_that_were_renamed():
 
 
 def test_a_p4_multispectrals_lenses_are_aligned_by_their_tags():
-    offsets = {"RelativeOpticalCenterX": -4.9, "RelativeOpticalCenterY": 3.1}
+    offsets = {"RelativeOpticalCenterX": -5, "RelativeOpticalCenterY": 3}
     dji("in/DJI_0013.TIF", "Red", (-5, 3), **offsets)
     dji("in/DJI_0015.TIF", "NIR", RelativeOpticalCenterX=0, RelativeOpticalCenterY=0)
     assert_right("in", expected=np.where((X >= 5) & (Y < 37), difference(NIR, RED), np.nan))
+
+
+def test_a_band_that_the_index_does_not_use_is_mentioned():
+    dji(M3M.format("R"), "Red")
+    dji(M3M.format("NIR"), "NIR")
+    assert "--red-edge has no effect on ndvi" in assert_right("in", "--red-edge", 2)
 
 
 def test_a_capture_that_lacks_a_band_fails_in_a_batch():

@@ -97,6 +97,59 @@ static spate_status read_vignetting(spate_frame *frame, const spate_frame_tags *
     return require(is_whole, tags, "whole vignetting model", error);
 }
 
+/* Pix4D's tags again. Early RedEdge firmware leaves out the angles between the lenses. */
+static spate_lens pix4d_lens(const spate_frame_tags *tags)
+{
+    const double unit = exif_number(tags, "FocalPlaneResolutionUnit");
+    const double millimeters = unit == 2 ? 25.4 : unit == 3 ? 10 : 1;
+    const spate_xy per_mm = {exif_number(tags, "FocalPlaneXResolution") / millimeters,
+                             exif_number(tags, "FocalPlaneYResolution") / millimeters};
+    spate_lens lens = {SPATE_LENS_UNKNOWN};
+    double center[2], angles[3] = {0}, n[5];
+    if (spate_xmp_numbers(tags, "PrincipalPoint", center, 2) != 2)
+        return lens;
+    lens.center = (spate_xy){center[0] * per_mm.x, center[1] * per_mm.y};
+    spate_xmp_numbers(tags, "RigRelatives", angles, 3);
+    spate_lens_set_rotation(&lens, angles);
+
+    if (spate_xmp_numbers(tags, "FisheyePolynomial", lens.fisheye, 4) == 4 &&
+        spate_xmp_numbers(tags, "FisheyeAffineMatrix", n, 4) == 4) {
+        lens.model = SPATE_LENS_FISHEYE;
+        lens.focal = (spate_xy){n[0] / G_PI_2, n[3] / G_PI_2};
+    } else if (spate_xmp_numbers(tags, "PerspectiveDistortion", n, 5) == 5) {
+        const double focal = spate_xmp_number(tags, "PerspectiveFocalLength", NAN);
+        g_autofree char *units = spate_xmp_text(tags, "PerspectiveFocalLengthUnits");
+        lens.model = SPATE_LENS_PERSPECTIVE;
+        lens.focal = spate_matches("mm", units) ? (spate_xy){focal * per_mm.x, focal * per_mm.y}
+                                                : (spate_xy){focal, focal};
+        memcpy(lens.radial, n, sizeof(lens.radial));
+        memcpy(lens.tangential, n + 3, sizeof(lens.tangential));
+    }
+    return lens;
+}
+
+/* A Mavic 3M has a homography for each lens, and a P4 Multispectral only a shift. */
+static spate_lens dji_lens(const spate_frame_tags *tags, spate_xy center)
+{
+    double homography[9], n[9];
+    if (spate_xmp_numbers(tags, "CalibratedHMatrix", homography, 9) != 9)
+        return (spate_lens){SPATE_LENS_SHIFTED,
+                            {spate_xmp_number(tags, "RelativeOpticalCenterX", 0),
+                             spate_xmp_number(tags, "RelativeOpticalCenterY", 0)}};
+
+    spate_lens lens = {SPATE_LENS_PERSPECTIVE, center, {1, 1}};
+    g_autofree char *dewarp = spate_xmp_text(tags, "DewarpData");
+    const char *after_date = dewarp ? strchr(dewarp, ';') : NULL;
+    if (spate_xmp_number(tags, "DewarpFlag", 0) == 0 && spate_parse_numbers(after_date, n, 9) == 9)
+        lens = (spate_lens){SPATE_LENS_PERSPECTIVE,
+                            {center.x + n[2], center.y + n[3]},
+                            {n[0], n[1]},
+                            .radial = {n[4], n[5], n[8]},
+                            .tangential = {n[6], n[7]}};
+    spate_lens_set_homography(&lens, homography);
+    return lens;
+}
+
 static spate_status read_dji(spate_frame *frame, const spate_frame_tags *tags, spate_error *error)
 {
     const double seconds = 1e-6 * spate_xmp_number(tags, "drone-dji:ExposureTime",
@@ -116,12 +169,7 @@ static spate_status read_dji(spate_frame *frame, const spate_frame_tags *tags, s
     frame->radial_multiplies = true;
     frame->center[0] = spate_xmp_number(tags, "CalibratedOpticalCenterX", frame->width / 2.0);
     frame->center[1] = spate_xmp_number(tags, "CalibratedOpticalCenterY", frame->height / 2.0);
-    /* The Mavic 3M's lenses differ by a homography instead. */
-    g_autofree char *homography = spate_xmp_text(tags, "CalibratedHMatrix");
-    if (!homography) {
-        frame->shift[0] = round(spate_xmp_number(tags, "RelativeOpticalCenterX", 0));
-        frame->shift[1] = round(spate_xmp_number(tags, "RelativeOpticalCenterY", 0));
-    }
+    frame->lens = dji_lens(tags, (spate_xy){frame->center[0], frame->center[1]});
     if (spate_xmp_number(tags, "LS_status", 1) != 0)
         frame->irradiance = spate_xmp_number(tags, "Irradiance", 0);
     return require(frame->radial_count >= 0, tags, "whole vignetting model", error);
@@ -144,6 +192,7 @@ static spate_status read_micasense(spate_frame *frame, const spate_frame_tags *t
     frame->gain = a[0] / (tags->full_scale * iso_speed(tags) / 100 * seconds);
     frame->row_gradient = a[1] / seconds - a[2];
     frame->irradiance = spate_micasense_irradiance(tags, &frame->is_reflectance) / G_PI;
+    frame->lens = pix4d_lens(tags);
     return read_vignetting(frame, tags, error);
 }
 
@@ -160,6 +209,7 @@ static spate_status read_sequoia(spate_frame *frame, const spate_frame_tags *tag
     SPATE_TRY(require(has_model && frame->gain > 0 && isfinite(frame->gain), tags, "sensor model",
                       error));
     frame->irradiance = spate_sequoia_irradiance(tags);
+    frame->lens = pix4d_lens(tags);
     return read_vignetting(frame, tags, error);
 }
 

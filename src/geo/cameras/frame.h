@@ -2,6 +2,7 @@
 #ifndef SPATE_GEO_CAMERAS_FRAME_H
 #define SPATE_GEO_CAMERAS_FRAME_H
 
+#include "geo/cameras/lens.h"
 #include "geo/raster/gdal.h"
 
 #define SPATE_MAX_TERMS 32
@@ -28,7 +29,7 @@ typedef struct spate_frame {
     } terms[SPATE_MAX_TERMS];
     int term_count, width, height;
 
-    double shift[2]; /* in pixels, right and down, of a far point from where NIR sees it */
+    spate_lens lens;
 
     double irradiance;   /* by the sun sensor, or 0 */
     bool is_reflectance; /* radiance / irradiance equals it, and is not just proportional */

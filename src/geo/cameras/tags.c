@@ -39,7 +39,7 @@ char *spate_xmp_text(const spate_frame_tags *tags, const char *key)
 }
 
 /* GDAL puts EXIF's fractions in brackets. */
-static int parse_numbers(const char *text, double *numbers, int room)
+int spate_parse_numbers(const char *text, double *numbers, int room)
 {
     int count = 0;
     for (char *end = NULL; text && *(text += strspn(text, ",;() \t\r\n")); text = end) {
@@ -56,7 +56,7 @@ static int parse_numbers(const char *text, double *numbers, int room)
 int spate_xmp_numbers(const spate_frame_tags *tags, const char *key, double *numbers, int room)
 {
     g_autofree char *text = spate_xmp_text(tags, key);
-    return parse_numbers(text, numbers, room);
+    return spate_parse_numbers(text, numbers, room);
 }
 
 double spate_xmp_number(const spate_frame_tags *tags, const char *key, double fallback)
@@ -77,6 +77,6 @@ int spate_exif_numbers(const spate_frame_tags *tags, const char *key, double *nu
 {
     const char *text = spate_exif_text(tags, key);
     g_autofree char *in_xmp = g_strconcat("exif:", key, NULL);
-    return text ? parse_numbers(text, numbers, room)
+    return text ? spate_parse_numbers(text, numbers, room)
                 : spate_xmp_numbers(tags, in_xmp, numbers, room);
 }

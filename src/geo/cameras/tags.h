@@ -18,6 +18,7 @@ typedef struct spate_frame_tags {
 char *spate_xmp_text(const spate_frame_tags *tags, const char *key);
 
 /* Each returns the count of numbers, or -1 if there are more than `room` or one does not parse. */
+int spate_parse_numbers(const char *text, double *numbers, int room);
 int spate_xmp_numbers(const spate_frame_tags *tags, const char *key, double *numbers, int room);
 int spate_exif_numbers(const spate_frame_tags *tags, const char *key, double *numbers, int room);
 

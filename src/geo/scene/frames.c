@@ -1,5 +1,10 @@
-/* The calibration of bands that are a camera's raw frames. */
+/* The calibration and alignment of bands that are a camera's raw frames. */
+#include "geo/cameras/align.h"
 #include "geo/scene/scene.h"
+
+enum {
+    MAX_FRAME_PIXELS = 1 << 25,
+};
 
 /* Whether a file with no maker's tags is still a raw frame: it is named like one, or it has a band
  * name but no coordinate system. */
@@ -137,5 +142,52 @@ spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
         };
     }
     note_frames(scene, &frames[0], has_sun, params);
+    return SPATE_OK;
+}
+
+/* A frame that has been given a geotransform is placed by that. */
+static bool has_own_lens(const spate_file *file)
+{
+    return file->frame && !file->resampled &&
+           GDALGetGeoTransform(file->dataset, (double[6]){0}) != CE_None;
+}
+
+static spate_status align_frame(spate_scene *scene, const spate_file *fixed, int file,
+                                bool *is_refined, spate_error *error)
+{
+    SPATE_TRY(spate_scene_load_frame(scene, file, error));
+    spate_file *moving = spate_scene_file(scene, file);
+    const spate_alignment outcome = spate_align_frame(&fixed->aligned, &fixed->frame->lens,
+                                                      &moving->aligned, &moving->frame->lens);
+    *is_refined |= outcome == SPATE_ALIGNED_BY_PICTURES;
+    if (outcome < SPATE_UNMATCHED)
+        return SPATE_OK;
+    return SPATE_FAIL(error, SPATE_ERROR_READ,
+                      "%s and %s come from separate lenses and cannot be aligned: %s",
+                      spate_base_name(moving->path), spate_base_name(fixed->path),
+                      outcome == SPATE_PARALLAX
+                          ? "their parts are shifted by different amounts, as when the subject is "
+                            "near the camera or moves"
+                          : "too little of one can be found in the other");
+}
+
+spate_status spate_scene_align_frames(spate_scene *scene, int grid, spate_error *error)
+{
+    const spate_file *fixed = spate_scene_file(scene, grid);
+    if (!has_own_lens(fixed))
+        return SPATE_OK;
+    if ((int64_t)fixed->x.size * fixed->y.size > MAX_FRAME_PIXELS)
+        return SPATE_FAIL(
+            error, SPATE_ERROR_LIMIT, "%s is %dx%d, past the limit of %d pixels for a raw frame",
+            spate_base_name(fixed->path), fixed->x.size, fixed->y.size, MAX_FRAME_PIXELS);
+    SPATE_GDAL_ONE_THREAD(single);
+    SPATE_TRY(spate_scene_load_frame(scene, grid, error));
+    bool is_refined = false;
+    for (int file = 0; file < (int)scene->files->len; file++)
+        if (file != grid && has_own_lens(spate_scene_file(scene, file)))
+            SPATE_TRY(align_frame(scene, fixed, file, &is_refined, error));
+    spate_scene_note(scene, "grid", spate_base_name(fixed->path),
+                     is_refined ? "the other frames are aligned to it by their tags and pictures"
+                                : "the other frames are aligned to it by their tags");
     return SPATE_OK;
 }

@@ -64,11 +64,7 @@ static spate_status place_file(spate_scene *scene, spate_file *file, const spate
         SPATE_REQUIRE(file->x.size == width && file->y.size == height, error,
                       "%s is %dx%d and %s is %dx%d, with no geotransform to match them by", name,
                       file->x.size, file->y.size, grid_name, width, height);
-        if (file->frame && grid->frame) {
-            file->x.start = file->frame->shift[0] - grid->frame->shift[0];
-            file->y.start = file->frame->shift[1] - grid->frame->shift[1];
-        }
-        return check_axes(scene, file, grid_name, error);
+        return SPATE_OK;
     }
     SPATE_REQUIRE(same_system(file->dataset, grid->dataset), error,
                   "%s and %s are in different coordinate systems, so their grids do not overlap; "
@@ -156,10 +152,7 @@ spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *e
     }
     if (resamples)
         spate_scene_note(scene, "grid", spate_base_name(grid->path),
-                         grid->frame ? "the other frames are shifted onto it by their tags"
-                                     : "the finest; the others are resampled by nearest neighbour");
-    else if (grid->frame)
-        spate_scene_note(scene, "grid", "each lens's own", "raw frames are not aligned");
+                         "the finest; the others are resampled by nearest neighbour");
     return cut_windows(scene, error);
 }
 

@@ -161,12 +161,11 @@ static void calibrate(const spate_file *file, const target *to)
     }
 }
 
-static spate_status read_layer(const spate_scene *scene, spate_handle *handles,
+static spate_status read_layer(const spate_scene *scene, const spate_handle *handle,
                                const spate_layer *layer, const target *to, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
     const spate_file *file = spate_scene_file(scene, layer->file);
-    const spate_handle *handle = &handles[layer->file];
     const bool read = file->resampled ? read_resampled(handle, layer, file, to)
                                       : read_as_stored(handle, layer, to);
     if (!read || *trap.failure)
@@ -175,6 +174,37 @@ static spate_status read_layer(const spate_scene *scene, spate_handle *handles,
     if (file->frame && layer->use == SPATE_USE_BAND)
         calibrate(file, to);
     return SPATE_OK;
+}
+
+spate_status spate_scene_load_frame(spate_scene *scene, int file, spate_error *error)
+{
+    spate_file *frame = spate_scene_file(scene, file);
+    const spate_window whole = {0, 0, frame->x.size, frame->y.size};
+    const spate_handle handle = {frame->dataset, spate_inflater_new(frame->dataset, frame->path)};
+    frame->aligned = spate_grid_new(whole.width, whole.height);
+    g_autofree uint8_t *shown = g_malloc(pixels_in(whole));
+    spate_status status = SPATE_OK;
+    for (guint i = 0; status == SPATE_OK && i < scene->layers->len; i++) {
+        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const bool hides = layer->use >= SPATE_USE_ALPHA;
+        if (layer->file != file)
+            continue;
+        const target to = {whole, hides ? SPATE_TYPE_UINT8 : SPATE_TYPE_FLOAT32,
+                           hides ? shown : (uint8_t *)frame->aligned.data};
+        status = read_layer(scene, &handle, layer, &to, error);
+        for (size_t pixel = 0; status == SPATE_OK && hides && pixel < pixels_in(whole); pixel++)
+            frame->aligned.data[pixel] = shown[pixel] ? frame->aligned.data[pixel] : NAN;
+    }
+    spate_inflater_free(handle.inflater);
+    return status;
+}
+
+static void copy_aligned(const spate_grid *aligned, const target *to)
+{
+    const size_t bytes = (size_t)to->area.width * sizeof(float);
+    for (int y = 0; y < to->area.height; y++)
+        memcpy(to->data + (size_t)y * bytes, spate_grid_row(aligned, to->area.y + y) + to->area.x,
+               bytes);
 }
 
 static target rows_of(const spate_array *plane, spate_window area, int first_row)
@@ -196,14 +226,20 @@ static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
         target to = rows_of(&planes->mask, area, first_row);
         if (layer->use == SPATE_USE_BAND)
             to = rows_of(first_band, area, (int)i * first_band->height + first_row);
+        const spate_file *file = spate_scene_file(scene, layer->file);
+        if (file->aligned.data) {
+            if (layer->use == SPATE_USE_BAND)
+                copy_aligned(&file->aligned, &to);
+            continue;
+        }
         if (layer->use >= SPATE_USE_ALPHA)
             to = (target){area, SPATE_TYPE_UINT8, spare = g_realloc(spare, pixels_in(area))};
-        SPATE_TRY(read_layer(scene, handles, layer, &to, error));
+        SPATE_TRY(read_layer(scene, &handles[layer->file], layer, &to, error));
 
         for (size_t pixel = 0; alpha.data && to.data == spare && pixel < pixels_in(area); pixel++)
             alpha.data[pixel] &= spare[pixel] != 0;
-        if (alpha.data && spate_scene_file(scene, layer->file)->resampled)
-            hide_uncovered(spate_scene_file(scene, layer->file), &alpha);
+        if (alpha.data && file->resampled)
+            hide_uncovered(file, &alpha);
     }
     return SPATE_OK;
 }

@@ -60,6 +60,7 @@ static void clear_file(gpointer data)
     spate_file *file = data;
     g_clear_pointer(&file->dataset, GDALClose);
     g_free(file->frame);
+    spate_grid_clear(&file->aligned);
 }
 
 static spate_scene *new_scene(void)
@@ -159,6 +160,7 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     g_hash_table_remove_all(scene->catalogs);
     SPATE_TRY(choose_type(scene, error));
     SPATE_TRY(spate_scene_lay_out(scene, &finest, error));
+    SPATE_TRY(spate_scene_align_frames(scene, finest, error));
     const double nodata = GDALGetRasterNoDataValue(
         spate_layer_band(scene, &g_array_index(scene->layers, spate_layer, 0)), &has_nodata);
     scene->info.nodata = has_nodata && !spate_scene_file(scene, finest)->frame ? nodata : NAN;
@@ -198,6 +200,20 @@ static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_pa
     return SPATE_OK;
 }
 
+/* Not an error, so that one set of flags serves every index. */
+static void warn_of_unused_bands(spate_scene *scene, const spate_ndvi_params *params)
+{
+    for (spate_role role = 0; role < SPATE_ROLE_COUNT; role++) {
+        bool is_used = false;
+        for (int i = 0; i < scene->index->band_count; i++)
+            is_used |= scene->index->roles[i] == role;
+        if (!is_used && spate_role_given(params, role))
+            g_ptr_array_add(scene->warnings,
+                            (gpointer)spate_scene_print(scene, "--%s has no effect on %s",
+                                                        spate_role_name(role), scene->index->name));
+    }
+}
+
 static spate_status choose(spate_scene *scene, const spate_product *product,
                            const spate_ndvi_params *params, spate_error *error)
 {
@@ -210,6 +226,7 @@ static spate_status choose(spate_scene *scene, const spate_product *product,
                                     error));
     }
     SPATE_TRY(check_distinct(scene, params, bands, error));
+    warn_of_unused_bands(scene, params);
     bool are_frames = false;
     SPATE_TRY(spate_choose_frames(scene, bands, params, &are_frames, error));
     if (!are_frames)

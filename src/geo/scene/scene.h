@@ -3,6 +3,7 @@
 #define SPATE_GEO_SCENE_SCENE_H
 
 #include "geo/cameras/frame.h"
+#include "geo/cameras/match.h"
 #include "geo/products/product.h"
 #include "geo/raster/inflate.h"
 #include "geo/sandbox/input.h"
@@ -19,6 +20,8 @@ typedef struct spate_file {
     spate_axis x, y;
     bool resampled;
     spate_frame *frame; /* the calibration of a camera's raw frame, or NULL */
+    spate_grid
+        aligned; /* a frame's values on the scene's grid, or empty if it is read in windows */
 } spate_file;
 
 typedef enum spate_use {
@@ -95,6 +98,9 @@ spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
 spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
                                 spate_error *error);
 
+/* frames.c. Reads a capture's frames whole, and brings them onto the pixels of one of them. */
+spate_status spate_scene_align_frames(spate_scene *scene, int grid, spate_error *error);
+
 /* bands.c. Finds a band without making it a layer. */
 bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,
                      spate_chosen *found);
@@ -111,6 +117,8 @@ spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *e
 /* read.c */
 size_t spate_scene_place(const spate_scene *scene, spate_window window, void *memory,
                          spate_bands *bands);
+/* Fills a frame's `aligned` with its calibrated values, still on its own pixels. */
+spate_status spate_scene_load_frame(spate_scene *scene, int file, spate_error *error);
 void spate_close_handles(gpointer handles);
 
 #endif
