@@ -104,12 +104,18 @@ def test_tiff_with_premultiplied_alpha():
     assert as_read("in.tif").tolist() == [[[0, 128, 255, 100]]]
 
 
-def test_further_tiff_pages_are_mentioned():
-    tifffile.imwrite("in.tif", np.zeros((2, 8, 8), np.uint8), photometric="minisblack")
-    done = spate("sobel", "in.tif", "out.png", "--json")
-    (warning,) = records(done)["in.tif"]["warnings"]
-    assert "only the first of its pages" in warning and warning in done.stderr
-    assert records(spate("sobel", "in.tif", "out.png", "--json"))["in.tif"]["warnings"] == []
+@pytest.mark.parametrize("second", [(300, 400), (150, 200), (80, 20)])
+def test_a_tiff_of_several_pages_is_refused(second):
+    tifffile.imwrite("in.tif", np.zeros((300, 400), np.uint8))
+    tifffile.imwrite("in.tif", np.zeros(second, np.uint8), append=True)
+    assert "several pages" in failure("in.tif")
+
+
+@pytest.mark.parametrize("second, kind", [((150, 200), 1), ((60, 80), 0)])
+def test_an_overview_or_a_thumbnail_is_no_page(second, kind):
+    tifffile.imwrite("in.tif", np.full((300, 400), 7, np.uint8))
+    tifffile.imwrite("in.tif", np.zeros(second, np.uint8), append=True, subfiletype=kind)
+    assert_same(as_read("in.tif"), np.full((300, 400), 7, np.uint8))
 
 
 @pytest.mark.parametrize(

@@ -518,3 +518,10 @@ def test_an_exr_whose_alpha_is_all_zero_is_not_hidden():
     cv2.imwrite("in.exr", np.full((4, 6, 4), (1, 0, 1, 0), np.float32))
     assert convert("in.exr", "out.png") == "its alpha is 0 everywhere, and was not read"
     assert_same(load("out.png"), np.full((4, 6, 3), (65535, 0, 65535), np.uint16))
+
+
+def test_an_exr_of_several_parts_is_refused():
+    for name in "a.exr", "b.exr":
+        cv2.imwrite(name, np.zeros((8, 8, 3), np.float32))
+    run("exrmultipart", "-combine", "-i", "a.exr::a", "b.exr::b", "-o", "in.exr")
+    assert "it has 2 parts" in failure("in.exr")

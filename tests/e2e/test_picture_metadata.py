@@ -1,5 +1,6 @@
 """What a result keeps of its source, besides the pixels."""
 
+import hashlib
 import struct
 from pathlib import Path
 
@@ -216,9 +217,37 @@ def test_xmp_in_attributes_and_of_a_scaled_picture():
     assert found == {"XMP-tiff:Make": "Acme", "XMP-tiff:Orientation": 1, "XMP-tiff:ImageWidth": 20}
 
 
-def test_xmp_too_large_for_a_jpeg_is_named():
-    exiftool(save("in.png", picture()), {"XMP-dc:Description": "x" * 70000})
-    assert "JPEG cannot hold its XMP" in convert("in.png", "out.jpg")
+def with_long_xmp(name, *more):
+    values = {"XMP-dc:Description": "é<x> " * 30000, "XMP-dc:Title": "Reeds", "XMP-xmp:Rating": 4}
+    Path("long").write_text(values["XMP-dc:Description"])
+    short = dict(list(values.items())[1:])
+    exiftool(save(name, picture()), short, "-XMP-dc:Description<=long", *more)
+    return values
+
+
+@pytest.mark.parametrize("name", ["in.jpg", "in.png"])
+def test_xmp_past_64_kb_is_kept(name):
+    values = with_long_xmp(name)
+    for found in convert_to_all(name):
+        assert {key: found[key] for key in values} == values
+    # A reader that knows only the first packet still has the short properties.
+    standard, *parts = (data for code, data in Image.open("out.jpg").applist if code == "APP1")
+    assert b"Reeds" in standard and len(parts) > 2
+    digest = hashlib.md5(b"".join(part[75:] for part in parts)).hexdigest().upper().encode()
+    assert digest in standard and all(part[35:67] == digest for part in parts)
+    assert convert("out.jpg", "again.jpg") == ""
+    assert tags("again.jpg")["XMP-dc:Description"] == values["XMP-dc:Description"]
+
+
+def test_what_extended_xmp_cannot_pass_on_is_named():
+    Path("depth").write_bytes(bytes(3 << 20))
+    values = with_long_xmp("in.jpg", "-XMP-GDepth:DepthImage<=depth")
+    assert "depth map" in convert("in.jpg", "out.jpg") and Path("out.jpg").stat().st_size < 1 << 20
+    assert tags("out.jpg")["XMP-dc:Description"] == values["XMP-dc:Description"]
+    data = Path("in.jpg").read_bytes()
+    Path("in.jpg").write_bytes(data.replace(b"xmp/extension/", b"xmp/elsewhere/", 1))
+    assert "extended XMP is damaged" in convert("in.jpg", "out.jpg")
+    assert tags("out.jpg")["XMP-dc:Title"] == "Reeds"
 
 
 @full_size

@@ -22,6 +22,7 @@ add_library(spate-pictures STATIC
   formats/whole_file.c
   frame.c
   metadata/exif.c
+  metadata/extended_xmp.c
   metadata/ifd.c
   metadata/maker_note.c
   metadata/metadata.c

@@ -84,6 +84,8 @@ static void check_xmp(picture *self)
     char **xmp = &self->metadata.xmp;
     if (xmp_has_clip(*xmp))
         picture_warn(self, "it is a motion photo, and its clip is left out");
+    if (xmp_has_depth_map(*xmp))
+        picture_warn(self, "the depth map or second picture in its XMP is left out");
     if (xmp_is_whole(*xmp)) {
         xmp_remove_stale(xmp);
     } else {

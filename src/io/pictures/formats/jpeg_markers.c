@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/pictures/metadata/extended_xmp.h"
+
 /* In the file, each prefix is followed by a zero byte. */
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/"
 #define EXTENDED_XMP_PREFIX "http://ns.adobe.com/xmp/extension/"
@@ -19,6 +21,13 @@ enum {
     MAX_NAMED_MARKERS = 16,
     MAX_MARKER_BYTES = 65533,
 };
+
+/* What precedes each part of an extended XMP packet. Its numbers are big-endian. */
+typedef struct __attribute__((packed)) xmp_part {
+    char prefix[sizeof(EXTENDED_XMP_PREFIX)];
+    char digest[XMP_DIGEST_LENGTH];
+    guint32 total, offset;
+} xmp_part;
 
 typedef struct marker {
     int code;
@@ -120,10 +129,49 @@ static void warn_of_unread(const picture *self, j_decompress_ptr codec)
         picture_warn(self, "its vendor-specific segments are left out: %s", list);
 }
 
+static const xmp_part *as_xmp_part(jpeg_saved_marker_ptr saved, const char *digest)
+{
+    const xmp_part *part = (const xmp_part *)saved->data;
+    return is_marker(saved, APP1, EXTENDED_XMP_PREFIX) && saved->data_length > sizeof(*part) &&
+                   strncmp(part->digest, digest, sizeof(part->digest)) == 0
+               ? part
+               : NULL;
+}
+
+/* Returns NULL if a part is missing. The parts may come in any order. */
+static char *join_xmp_parts(j_decompress_ptr codec, const char *digest)
+{
+    size_t total = 0, present = 0;
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
+        const xmp_part *part = as_xmp_part(saved, digest);
+        total = part ? GUINT32_FROM_BE(part->total) : total;
+        present += part ? saved->data_length - sizeof(*part) : 0;
+    }
+    if (total == 0 || present < total)
+        return NULL;
+    g_autofree char *joined = g_malloc0(total + 1);
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
+        const xmp_part *part = as_xmp_part(saved, digest);
+        const size_t offset = part ? GUINT32_FROM_BE(part->offset) : total;
+        if (offset < total)
+            memcpy(joined + offset, part + 1,
+                   MIN(saved->data_length - sizeof(*part), total - offset));
+    }
+    return strlen(joined) == total ? g_steal_pointer(&joined) : NULL;
+}
+
+/* Parts that the standard packet does not name are left over from an earlier version of it. */
+static void read_extended_xmp(picture *self, j_decompress_ptr codec)
+{
+    g_autofree char *digest = xmp_extension_digest(self->metadata.xmp);
+    g_autofree char *extension = digest ? join_xmp_parts(codec, digest) : NULL;
+    if (digest && !(extension && xmp_merge(&self->metadata.xmp, extension)))
+        picture_warn(self, "its extended XMP is damaged or missing, and is left out");
+}
+
 void jpeg_markers_read(picture *self, j_decompress_ptr codec)
 {
     metadata *found = &self->metadata;
-    gboolean extended = FALSE;
     for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
         const guint8 *bytes = saved->data;
         const size_t size = saved->data_length;
@@ -136,10 +184,9 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
                 find_iptc(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
         if (saved->marker == JPEG_COM)
             read_comment(found, bytes, size);
-        extended |= is_marker(saved, APP1, EXTENDED_XMP_PREFIX);
     }
-    if (extended)
-        picture_warn(self, "its extended XMP, the part past the first 64 KB, was not read");
+    if (found->xmp)
+        read_extended_xmp(self, codec);
     warn_of_unread(self, codec);
     metadata_set_resolution(found, codec->X_density, codec->Y_density, codec->density_unit + 1);
 
@@ -178,6 +225,29 @@ static void add_marker(GArray *markers, const picture *self, const char *name, i
     g_array_append_val(markers, made);
 }
 
+static void add_xmp(GArray *markers, const picture *self)
+{
+    const char *xmp = self->metadata.xmp;
+    const size_t room = MAX_MARKER_BYTES - sizeof(XMP_PREFIX);
+    g_autofree char *extension = NULL;
+    g_autofree char *standard = strlen(xmp) > room ? xmp_split(xmp, room, &extension) : NULL;
+    xmp = standard ? standard : xmp;
+    g_autoptr(GBytes) packet = g_bytes_new_static(xmp, strlen(xmp));
+    add_marker(markers, self, "XMP", APP1, XMP_PREFIX, sizeof(XMP_PREFIX), packet);
+    if (!standard)
+        return;
+
+    const size_t total = strlen(extension), most = MAX_MARKER_BYTES - sizeof(xmp_part);
+    xmp_part part = {EXTENDED_XMP_PREFIX, .total = GUINT32_TO_BE((guint32)total)};
+    g_autofree char *digest = xmp_extension_digest(standard);
+    memcpy(part.digest, digest, sizeof(part.digest));
+    for (size_t offset = 0; offset < total; offset += most) {
+        g_autoptr(GBytes) body = g_bytes_new_static(extension + offset, MIN(total - offset, most));
+        part.offset = GUINT32_TO_BE((guint32)offset);
+        add_marker(markers, self, "XMP", APP1, &part, sizeof(part), body);
+    }
+}
+
 GArray *jpeg_markers_make(const picture *self)
 {
     const metadata *kept = &self->metadata;
@@ -188,10 +258,8 @@ GArray *jpeg_markers_make(const picture *self)
                                                           : NULL;
     if (tags)
         add_marker(markers, self, "EXIF", APP1, EXIF_PREFIX, sizeof(EXIF_PREFIX), tags);
-    if (kept->xmp) {
-        g_autoptr(GBytes) packet = g_bytes_new_static(kept->xmp, strlen(kept->xmp));
-        add_marker(markers, self, "XMP", APP1, XMP_PREFIX, sizeof(XMP_PREFIX), packet);
-    }
+    if (kept->xmp)
+        add_xmp(markers, self);
     if (kept->iptc) {
         /* The resource has an empty name, and then its length. */
         char head[sizeof(PHOTOSHOP_PREFIX) + 12] = PHOTOSHOP_PREFIX "\0" IPTC_RESOURCE;

@@ -54,6 +54,11 @@ gboolean xmp_has_clip(const char *xmp)
                                 G_REGEX_RAW, 0);
 }
 
+gboolean xmp_has_depth_map(const char *xmp)
+{
+    return strstr(xmp, "GDepth:Data") || strstr(xmp, "GImage:Data");
+}
+
 void xmp_remove_stale(char **xmp)
 {
     /* A property is an attribute or an element. An unclosed element matches to the end of the

@@ -13,6 +13,9 @@ gboolean xmp_is_whole(const char *xmp);
 /* Whether it is a motion photo's, which has a video after the picture. */
 gboolean xmp_has_clip(const char *xmp);
 
+/* Whether it holds a portrait's depth map, or the picture from before its blur. */
+gboolean xmp_has_depth_map(const char *xmp);
+
 /* Removes thumbnails, and references to the data that phones append to a picture. */
 void xmp_remove_stale(char **xmp);
 

@@ -199,10 +199,6 @@ static guint32 extent(int32_t min, int32_t max)
 static void warn_of_unread(const picture *image, const exr_reader *self, const GString *others)
 {
     const exr_attr_box2i_t *data = &self->data, *display = &self->display;
-    int parts = 1;
-    exr_get_count(self->file.context, &parts);
-    if (parts > 1)
-        picture_warn(image, "only the first of its %d parts was read", parts);
     if (others->len)
         picture_warn(image, "its other channels were not read: %.200s", others->str);
     if (data->min.x < display->min.x || data->min.y < display->min.y ||
@@ -216,6 +212,14 @@ static gboolean decode(picture *image, exr_reader *self, const char *path)
     exr_storage_t storage = EXR_STORAGE_SCANLINE;
     gboolean half = FALSE;
     g_autoptr(GString) others = g_string_new(NULL);
+    int parts = 1;
+    exr_get_count(file->context, &parts);
+    if (parts > 1)
+        return FAIL(
+            &file->failure,
+            "it has %d parts, and a result holds only one; exrmultipart -separate puts each "
+            "in a file of its own",
+            parts);
     if (!exr_ok(file, exr_get_storage(file->context, 0, &storage)) ||
         !exr_ok(file, exr_get_data_window(file->context, 0, &self->data)) ||
         !exr_ok(file, exr_get_display_window(file->context, 0, &self->display)))

@@ -2,6 +2,10 @@
 
 #include "io/pictures/formats/tiff/file.h"
 
+enum {
+    LARGEST_THUMBNAIL = 256,
+};
+
 static gboolean is_georeferencing(guint16 tag)
 {
     switch (tag) {
@@ -101,15 +105,26 @@ static guint32 subfile_type(TIFF *tiff)
     return kind;
 }
 
-/* Reads any mask, warns of further pages, and skips overviews. */
+/* Some cameras and scanners do not mark a thumbnail as one. It is small, and has the picture's
+ * shape. */
+static gboolean is_thumbnail(const picture *self, TIFF *tiff)
+{
+    guint32 width = 0, height = 0;
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    const double scale = (double)width / self->image.width;
+    return !(subfile_type(tiff) & FILETYPE_PAGE) && MAX(width, height) <= LARGEST_THUMBNAIL &&
+           scale <= 0.25 && fabs(height - scale * self->image.height) <= 0.15 * height;
+}
+
+/* Reads any mask, refuses further pages, and skips overviews. */
 static gboolean read_later_directories(picture *self, tiff_file *file, GError **error)
 {
     for (gboolean masked = FALSE; TIFFReadDirectory(file->tiff);) {
         const guint32 kind = subfile_type(file->tiff);
-        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))) {
-            picture_warn(self, "only the first of its pages was read");
-            break;
-        }
+        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) && !is_thumbnail(self, file->tiff))
+            return FAIL(error, "it has several pages, and a result holds only one; tiffsplit puts "
+                               "each in a file of its own");
         if (kind == FILETYPE_MASK && !masked) {
             *file->message = '\0';
             masked = TRUE;
