@@ -171,8 +171,8 @@ def test_an_animated_picture_is_a_video(extension):
     name = f"in/a.{extension}"
     first.save(name, save_all=True, append_images=rest, duration=[100, 200, 40, 60], lossless=True)
     spate("run", "identity", "in", "out")
-    assert np.allclose(times("out/a.mp4"), [0, 0.1, 0.3, 0.34])
-    assert abs(pixels("out/a.mp4")[:, 9, 9, 0] - [0, 60, 120, 180]).max() <= 3
+    assert np.allclose(times("out/a.mov"), [0, 0.1, 0.3, 0.34])
+    assert abs(pixels("out/a.mov")[:, 9, 9, 0] - [0, 60, 120, 180]).max() <= 3
     assert "animated" in copy(name, "one.png")["warnings"][0]
 
 
@@ -194,11 +194,45 @@ def test_an_animated_avif_is_a_video_with_its_alpha(options, orient):
     stills = "0.png --duration 3 1.png --duration 1 2.png 3.png"
     run(*f"avifenc -s 10 --min 0 --max 0 --fps 10 {options} {stills} in/a.avif".split())
     spate("run", "identity", "in", "out")
-    assert np.allclose(times("out/a.mp4"), [0, 0.1, 0.4, 0.5])
+    assert np.allclose(times("out/a.mov"), [0, 0.1, 0.4, 0.5])
     expected = orient(frames)
     for start, first in (0, 0), (0.4, 2):
         assert copy("in/a.avif", "o.mkv", "--start", start)["warnings"] == []
         assert abs(pixels("o.mkv", expected.shape[2:0:-1]) - expected[first:]).max() <= 3
+
+
+@pytest.mark.parametrize("extension", ["gif", "png", "webp"])
+def test_an_animation_in_a_folder_keeps_its_alpha(extension):
+    frames = np.full((3, 64, 96, 4), 255, np.uint8)
+    for i, frame in enumerate(frames):
+        frame[..., 0] = 100 * i
+        frame[:16, :32] = 0
+    first, *rest = map(Image.fromarray, frames)
+    Path("in").mkdir()
+    first.save(f"in/a.{extension}", save_all=True, append_images=rest, duration=100, lossless=True)
+    assert spate("run", "identity", "in", "out", "--quiet").stderr == ""
+    assert np.array_equal(pixels("out/a.mov")[..., 3], frames[..., 3])
+    spate("run", "identity", "in", "web", "--codec", "vp9")
+    assert files_under("web") == ["a.webm"]
+
+
+def test_a_video_does_not_lose_its_alpha_to_a_container_that_nobody_chose():
+    clip = ffmpeg(f"{pattern(0.2)} -vf format=rgba,colorchannelmixer=aa=0.5 -c:v png in.avi")
+    done = spate("run", "identity", clip, "out/", check=False)
+    assert done.returncode == 1 and "--format mov" in done.stderr and files_under("out") == []
+    assert "holds no alpha" in spate("run", "identity", clip, "out/", "--format", "mp4").stderr
+    spate("run", "identity", ffmpeg(f"{pattern(0.2)} -pix_fmt rgba -c:v png b.avi"), "out/")
+    assert files_under("out") == ["b.mp4", "in.mp4"]
+
+
+def test_hevc_by_default_is_as_faithful_as_h264_and_no_larger():
+    clip = ffmpeg(f"{pattern(1, '640x360')} -c:v ffv1 in.mkv")
+    errors, sizes = [], []
+    for codec in "hevc", "h264":
+        copy(clip, "o.mp4", "--codec", codec)
+        errors.append(rms(pixels("o.mp4", (640, 360)), pixels(clip, (640, 360))))
+        sizes.append(Path("o.mp4").stat().st_size)
+    assert errors[0] <= errors[1] and sizes[0] <= sizes[1], (errors, sizes)
 
 
 @pytest.mark.parametrize("extension", ["png", "webp"])

@@ -47,6 +47,7 @@ static gboolean describe_job(video_job *described, frame_files *files, GError **
             g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
         .output = makes_video ? job->partial_path : NULL,
         .container = job->output_type,
+        .is_default_container = job->item->is_mp4_by_default,
         .encoding = asked->encoding,
     };
     return !job->item->input || frame_files_open(files, described, error);

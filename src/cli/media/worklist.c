@@ -31,12 +31,20 @@ gboolean media_is_video(const char *path)
             picture_is_animated(path));
 }
 
-/* Pictures become PNG and videos keep their container, unless --format names another. For a folder,
+static const char *ending_with_alpha(video_codec codec)
+{
+    const gboolean is_for_the_web = codec == CODEC_VP8 || codec == CODEC_VP9 || codec == CODEC_AV1;
+    return is_for_the_web ? ".webm" : codec == CODEC_FFV1 ? ".mkv" : ".mov";
+}
+
+/* Pictures become PNG and videos keep their container, unless --format names another. Animated and
+ * numbered pictures get one that holds alpha. For a folder,
  * a picture format applies only to its pictures. For a single video, it asks for numbered
  * pictures. */
-static char *choose_ending(builder *self, const char *input, gboolean video, gboolean is_alone)
+static char *choose_ending(builder *self, work_item *item, gboolean is_alone)
 {
-    const char *own = file_extension(input);
+    const char *own = file_extension(item->input);
+    const gboolean video = item->video;
     const file_type type = file_type_of(own), asked = file_type_of(self->format);
     const gboolean keeps = self->format && g_str_equal(self->format, KEEP);
     const gboolean applies = asked != FILE_OTHER && file_is_video(asked) == video;
@@ -47,8 +55,12 @@ static char *choose_ending(builder *self, const char *input, gboolean video, gbo
         self->has_used_format = TRUE;
         return g_strconcat("_%04d.", self->format, NULL);
     }
-    if (video)
-        return g_strconcat(".", file_is_video(type) && file_is_writable(type) ? own : "mp4", NULL);
+    if (video && !file_is_video(type) && type != FILE_OTHER)
+        return g_strdup(ending_with_alpha(self->options->media.encoding.codec));
+    if (video) {
+        item->is_mp4_by_default = !file_is_writable(type);
+        return g_strconcat(".", item->is_mp4_by_default ? "mp4" : own, NULL);
+    }
     const gboolean is_photo = extension_is_in(own, EXTENSIONS("heic", "heif", "hif", "avif"));
     return g_strconcat(".",
                        !keeps                   ? "png"
@@ -61,10 +73,11 @@ static char *choose_ending(builder *self, const char *input, gboolean video, gbo
 static void add_to_folder(void *data, const char *input, const char *folder)
 {
     builder *self = data;
-    const gboolean video = media_is_video(input);
-    g_autofree char *ending = choose_ending(self, input, video, FALSE);
+    work_item item = {input, .video = media_is_video(input)};
+    g_autofree char *ending = choose_ending(self, &item, FALSE);
     g_autofree char *output = renamed_into(folder, input, ending);
-    worklist_add_file(self->made, (work_item){input, {output}, .video = video}, FALSE);
+    item.outputs[0] = output;
+    worklist_add_file(self->made, item, FALSE);
 }
 
 static const char *const *keep_list(worklist *made, GPtrArray *list)
@@ -177,7 +190,7 @@ static gboolean add_file(builder *self, const char *in, const char *out, GError 
             return FAIL(error, "standard input has no name, so OUT must be a file");
         g_autofree char *stem = is_sequence(in) ? sequence_stem(in) : NULL;
         g_autofree char *name = stem ? g_strconcat(stem, ".", NULL) : g_strdup(in);
-        g_autofree char *ending = choose_ending(self, in, item.video, TRUE);
+        g_autofree char *ending = choose_ending(self, &item, TRUE);
         inside = renamed_into(out, name, ending);
         item.outputs[0] = inside;
     } else if (!check_file(self, &item, out, error)) {

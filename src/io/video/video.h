@@ -109,6 +109,7 @@ typedef struct video_job {
 
     const char *output; /* a path or "-", or NULL to write the frames as pictures */
     file_type container;
+    gboolean is_default_container; /* so the input's alpha may not be flattened */
     video_encoding encoding;
 } video_job;
 

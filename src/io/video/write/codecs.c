@@ -23,7 +23,7 @@ static const struct codec {
     [CODEC_AUTO] = {{"wrapped_avframe"}, IN(Y4M), FALSE, TRUE},
     [CODEC_H264] =
         {{"libx264", "libopenh264"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, TRUE, 45, 9, 18},
-    [CODEC_HEVC] = {{"libx265"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, FALSE, 47, 11, 18},
+    [CODEC_HEVC] = {{"libx265"}, IN(MP4) | IN(MOV) | IN(MKV), FALSE, FALSE, 47, 11, 21},
     [CODEC_VP8] = {{"libvpx"}, IN(MKV) | IN(WEBM), FALSE, FALSE, 40, 4, 8},
     [CODEC_VP9] = {{"libvpx-vp9"}, IN(MP4) | IN(MKV) | IN(WEBM), TRUE, FALSE, 60, 8, 21},
     [CODEC_AV1] =
@@ -242,9 +242,6 @@ static void set_speed(AVCodecContext *encoder, int preset)
     static const int vpx[] = {8, 8, 7, 6, 5, 3, 2, 1, 0}, vp8[] = {12, 8, 4, 4, 4, 3, 2, 1, 0};
     static const int svt[] = {12, 11, 10, 9, 8, 7, 5, 4, 2}, aom[] = {8, 8, 8, 7, 6, 5, 4, 3, 2};
     const enum AVCodecID id = encoder->codec_id;
-    /* x265's quickest preset is as faithful as x264's veryfast, in half the time of its own. */
-    if (!preset)
-        preset = id == AV_CODEC_ID_HEVC ? ULTRAFAST : VERYFAST;
     const int step = preset - ULTRAFAST;
     if (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC) {
         set(encoder, "preset", presets[preset]);
@@ -268,7 +265,7 @@ static void configure(AVCodecContext *encoder, video_codec codec, const video_en
     g_autoptr(GString) params = g_string_new(NULL);
     if (codecs[codec].usual) {
         set_rate(encoder, &codecs[codec], encoding);
-        set_speed(encoder, encoding->preset);
+        set_speed(encoder, encoding->preset ? encoding->preset : VERYFAST);
     }
     switch (codec) {
     case CODEC_H264:
@@ -277,6 +274,10 @@ static void configure(AVCodecContext *encoder, video_codec codec, const video_en
         break;
     case CODEC_HEVC:
         g_string_append(params, "log-level=none:open-gop=0");
+        /* With veryfast as it is, no one CRF is both as faithful and as small as the default H.264,
+         * for footage and for graphics. */
+        if (!encoding->preset)
+            g_string_append(params, ":aq-mode=0:rd=3:psy-rd=1.5");
         append_hdr(params, traits, "master-display", "max-cll");
         set(encoder, "x265-params", params->str);
         break;

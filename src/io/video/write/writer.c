@@ -194,6 +194,10 @@ static gboolean handle_late_alpha(writer *self, GError **error)
         self->result->needs.has_alpha = TRUE;
         return FAIL(error, "the chain's later frames have more transparency than its first");
     }
+    if (self->job->is_default_container && !self->job->encoding.codec && self->source->has_alpha)
+        return FAIL(error,
+                    "it has alpha, which MP4 would lose; --format mov, mkv or webm keeps it, "
+                    "and --format mp4 lays it over black");
     host_warn(self->job, "%s in %s holds no alpha, so what is transparent is black; " ALPHA_ADVICE,
               self->result->codec, container_name(self->job->container));
     return TRUE;
