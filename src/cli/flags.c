@@ -89,6 +89,17 @@ const char *flags_file(const flags *parsed, const spate_option *option)
     return g_hash_table_lookup(parsed->files, flag);
 }
 
+gboolean flags_check_unused(const flags *parsed, const spate_schema *schema, const char *need,
+                            GError **error)
+{
+    for (const spate_option *option = schema->options; option->name; option++) {
+        g_autofree char *flag = flag_of(option);
+        if (g_hash_table_contains(parsed->given, flag))
+            return FAIL(error, "%s has no effect unless %s", flag, need);
+    }
+    return TRUE;
+}
+
 /* Fails if a flag that names something to read or make is given twice, since the user wants both.
  * For other flags the later value wins, as scripts expect. */
 static gboolean check_once(const destination *to, const char *flag, const char *text,

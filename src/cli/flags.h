@@ -61,6 +61,10 @@ const char *flags_file(const flags *parsed, const spate_option *option);
 gboolean flags_parse_value(const spate_option *option, const char *text, double *value,
                            GError **error);
 
+/* Fails if one of the schema's flags was given. `need` says when it would have an effect. */
+gboolean flags_check_unused(const flags *parsed, const spate_schema *schema, const char *need,
+                            GError **error);
+
 /* The value of --NAME, as WIDTHxHEIGHT within the limits of a picture. */
 gboolean flags_parse_size(const char *name, const char *text, int *width, int *height,
                           GError **error);

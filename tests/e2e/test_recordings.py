@@ -270,3 +270,16 @@ def test_vdif_with_lost_invalid_and_short_frames():
 def test_rubbish_is_refused(name, content):
     Path(name).write_bytes(content)
     assert name in refused(name)
+
+
+def test_flags_that_the_recording_cannot_take_are_not_ignored():
+    wavfile.write("a.wav", 8000, np.int16(SAMPLES.real.reshape(-1, 2)))
+    for count in 1, 4:
+        assert f"--channels is {count}, but its header gives 2" in refused(
+            "a.wav", "--channels", count
+        )
+    assert analyse("a.wav", "--channels", 2)["streams"] == 2
+    assert analyse("a.wav", "--channels", 2, "--iq")["streams"] == 1
+    Path("a.ri16").write_bytes(bytes(8192))
+    assert "--iq has no effect" in refused("a.ri16", "--rate", 8000, "--iq")
+    assert "--center is not in it" in analyse("a.wav", "--center", 5, out="o.npy")["warnings"][0]

@@ -240,6 +240,20 @@ static gboolean make(task *job, gpointer data, GError **error)
     return done;
 }
 
+static gboolean check_effects(const flags *options, const work_item *item, GError **error)
+{
+    static const char drawn[] = "OUT is a picture or a video";
+    const gboolean draws = type_of_path(item->outputs[0]) != FILE_OTHER;
+    const gboolean runs = !has_extension(item->outputs[0], "case");
+    if (!draws && g_hash_table_contains(options->given, "--size"))
+        return FAIL(error, "--size has no effect unless %s; --grid sets the cells", drawn);
+    if (!runs && g_hash_table_contains(options->given, "--max-drift"))
+        return FAIL(error, "--max-drift has no effect on a .case, which does not hold it");
+    return (draws || flags_check_unused(options, &spate_ftm_view_schema, drawn, error)) &&
+           ((runs && !item->video) || flags_check_unused(options, &checkpoint_policy_schema,
+                                                         "OUT is .csv, .vtk or a picture", error));
+}
+
 static gboolean check_usage(request *asked, const work_item *item, GError **error)
 {
     const char *out = item->outputs[0];
@@ -248,8 +262,6 @@ static gboolean check_usage(request *asked, const work_item *item, GError **erro
         return FAIL(error, "--snapshots needs OUT to be a picture or .vtk");
     if (asked->snapshots == 1)
         return FAIL(error, "--snapshots must be 2 or more: the start and the end");
-    if (asked->checkpoints.asked_path && has_no_state)
-        return FAIL(error, "--checkpoint needs OUT to be .csv, .vtk or a picture");
     /* A folder may share its name with one of our own cases. */
     const char *name = asked->setup.name;
     if (item->video && name && g_file_test(name, G_FILE_TEST_EXISTS) &&
@@ -283,6 +295,7 @@ static int run(const command *self, int argc, char **argv)
     const char *out = options.operands[0];
     if (!worklist_of_generated(&work, out, &options, formats, &error) ||
         !media_check_flags(&options, &work, &error) ||
+        !check_effects(&options, &g_array_index(work.items, work_item, 0), &error) ||
         !check_usage(&asked, &g_array_index(work.items, work_item, 0), &error))
         return usage_error(self, "%s", error->message);
     g_autofree char *front = has_extension(out, "vtk") ? with_suffix(out, "front") : NULL;

@@ -175,6 +175,9 @@ static int run(const command *self, int argc, char **argv)
     if (!flags_parse(&options, self, argc, argv,
                      (flag_set[]){{&schema, &asked}, {&spate_newmark_schema, &asked.method}, {0}}))
         return EXIT_USAGE;
+    if (g_hash_table_contains(options.given, "--damping") &&
+        (asked.method.rayleigh_mass != SPATE_AUTO || asked.method.rayleigh_stiffness != SPATE_AUTO))
+        return usage_error(self, "--damping has no effect together with Rayleigh's factors");
     asked.method.cancel = on_interruption;
     return run_on_files(self, &options, &kinds, respond_to_record, &asked);
 }

@@ -129,6 +129,9 @@ static void report_figures(const run *self)
                         self->lost_segments);
     if (*self->info->warning)
         task_warn(self->job, self->info->warning);
+    if (g_hash_table_contains(self->job->options->given, "--center") &&
+        has_extension(self->job->item->outputs[0], "npy"))
+        task_warn(self->job, "a .npy holds no frequencies, so --center is not in it");
     if (self->lost_segments)
         task_warn(self->job, lost);
     if (self->params.kurtosis > 0 && self->segments == self->spectra && self->spectra > 0)
@@ -174,6 +177,10 @@ static gboolean open_recording(run *self, spate_recording_params params, GError 
                   error))
         return FALSE;
     self->info = spate_recording_describe(self->recording);
+    /* The library cannot tell a count of 1 from the default. */
+    const int streams = self->info->signal.channels * self->info->signal.planes;
+    if (g_hash_table_contains(self->job->options->given, "--channels") && params.channels < streams)
+        return FAIL(error, "--channels is %d, but its header gives %d", params.channels, streams);
     if (self->info->is_pipe)
         stop_wait_for_run();
     for (const char *const *path = self->info->files + 1; *path; path++)

@@ -140,7 +140,18 @@ static spate_status open_format(spate_recording *self, spate_error *error)
                         error));
     SPATE_REQUIRE(self->params.capture <= 0 || open == spate_open_sigmf || open == spate_open_vdif,
                   error, "it has no capture %d", self->params.capture);
-    return open(self, error);
+    SPATE_TRY(open(self, error));
+
+    /* A WAV counts I and Q as two channels. */
+    const spate_signal *signal = &self->info.signal;
+    const int given_channels = self->params.channels, own = signal->channels * signal->planes;
+    SPATE_REQUIRE(given_channels == 1 || given_channels == own ||
+                      (open == spate_open_wav && signal->is_complex && given_channels == 2 * own),
+                  error, "--channels is %d, but its header gives %d", given_channels, own);
+    SPATE_REQUIRE(!self->params.iq || signal->is_complex, error,
+                  "--iq has no effect on these real samples, which are not a WAV's%s",
+                  open == spate_open_raw ? "; give a complex --sample-format, such as cs16" : "");
+    return SPATE_OK;
 }
 
 spate_status spate_recording_open(spate_recording **recording, const char *path,

@@ -106,25 +106,14 @@ static gboolean choose_result(result *kind, const ndvi_request *request, const f
     return TRUE;
 }
 
-static gboolean check_unused(const spate_schema *schema, const flags *options, const char *need,
-                             GError **error)
-{
-    for (const spate_option *option = schema->options; option->name; option++) {
-        g_autofree char *flag = g_strconcat("--", option->name, NULL);
-        if (g_hash_table_contains(options->given, flag))
-            return FAIL(error, "%s has no effect unless %s", flag, need);
-    }
-    return TRUE;
-}
-
 static gboolean check_effects(result kind, const ndvi_request *request, const flags *options,
                               GError **error)
 {
     return (kind == RESULT_RASTER ||
-            check_unused(&spate_geotiff_schema, options, "OUT is a GeoTIFF", error)) &&
+            flags_check_unused(options, &spate_geotiff_schema, "OUT is a GeoTIFF", error)) &&
            (kind == RESULT_PREVIEW || request->extras.preview ||
-            check_unused(&spate_colormap_schema, options, "there is a --preview, or OUT is a PNG",
-                         error));
+            flags_check_unused(options, &spate_colormap_schema,
+                               "there is a --preview, or OUT is a PNG", error));
 }
 
 static gboolean make_worklist(worklist *work, ndvi_request *request, const flags *options,
