@@ -225,6 +225,13 @@ def test_a_video_does_not_lose_its_alpha_to_a_container_that_nobody_chose():
     assert files_under("out") == ["b.mp4", "in.mp4"]
 
 
+@pytest.mark.parametrize("preset", ["auto", "ultrafast", "medium"])
+def test_narrow_hevc(preset):
+    clip = ffmpeg(f"{pattern(0.3, '48x32')} -pix_fmt yuv420p10 -c:v ffv1 in.mkv")
+    copy(clip, "o.mkv", "--codec", "hevc", "--preset", preset)
+    assert np.allclose(times("o.mkv"), times(clip))
+
+
 def test_hevc_by_default_is_as_faithful_as_h264_and_no_larger():
     clip = ffmpeg(f"{pattern(1, '640x360')} -c:v ffv1 in.mkv")
     errors, sizes = [], []

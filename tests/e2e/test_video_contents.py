@@ -288,7 +288,7 @@ def test_stills_and_named_colours_join_an_hdr_video(transfer, tags_):
     key = ("key", clip, "--key-color", "#00b140")
     Image.new("RGB", (8, 8), (230, 90, 60)).save("back.png")
     for option in ("--background-image", "back.png"), ("--background-color", "#e65a3c"):
-        spate(*key, "out.mp4", "--overwrite", *option)
+        spate(*key, "out.mp4", "--overwrite", "--quality", 90, *option)
         shown = pixels("out.mp4", filters=TO_SRGB)[0, [4, 32], [4, 48], :3]
         assert abs(shown - [(230, 90, 60), (200, 50, 40)]).max() <= 5
     spate(*key, "out.mov")

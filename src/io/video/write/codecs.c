@@ -278,6 +278,9 @@ static void configure(AVCodecContext *encoder, video_codec codec, const video_en
          * for footage and for graphics. */
         if (!encoding->preset)
             g_string_append(params, ":aq-mode=0:rd=3:psy-rd=1.5");
+        /* x265 3.5's cutree writes past a buffer if a row has under four blocks of 16 pixels. */
+        if (encoder->width < 64)
+            g_string_append(params, ":cutree=0");
         append_hdr(params, traits, "master-display", "max-cll");
         set(encoder, "x265-params", params->str);
         break;
