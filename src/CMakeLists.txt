@@ -51,6 +51,7 @@ spate_add_sources(spate
   ops/list.c
   pixel/image_memory.c
   pixel/luma.c
+  pixel/raw.c
   pixel/remap.c
   pixel/remap_tmpl.c
   pixel/resample.c

@@ -75,12 +75,12 @@ static __device__ __forceinline__ void saturate(Patch &patch)
         patch.at[row][column].rgb = rgb_saturate(patch.at[row][column].rgb);
 }
 
-/* A channel of grey or YUV, in the low 16 bits. */
+/* A channel of grey or YUV. The bits of a subnormal float are the rounded level. */
 static __device__ __forceinline__ uint32_t level_bits(const spate_color_view &view, int channel,
                                                       spate_rgb color)
 {
     const float level = rgb_dot_onto((&view.offset.r)[channel], view.matrix[channel], color);
-    return __float_as_uint((channel ? fminf(level, view.top) : level) + 0x1p23f);
+    return max(min(__float_as_int(spate_mul(level, 0x1p-149f)), (int)view.top), 0);
 }
 
 /* One such channel of a row of a patch. */

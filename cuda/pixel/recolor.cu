@@ -7,7 +7,7 @@ namespace
 constexpr int PATCHES = 2;
 
 /* Changes only the format. The source's layout is fixed, so that all its loads go out together. */
-template <class Source, class Target>
+template <class Source>
 __global__ void __launch_bounds__(WARP *POINT_WARPS)
     reformat_kernel(const __grid_constant__ spate_color_view src,
                     const __grid_constant__ spate_color_view dst,
@@ -19,18 +19,23 @@ __global__ void __launch_bounds__(WARP *POINT_WARPS)
     if (top >= dst.height)
         return;
 
-    typename Source::Fetched fetched = Source::fetch(src, x, top);
-    typename Source::Fetched next = Source::fetch(src, x, top + PATCH_HEIGHT);
+    typename Source::Fetched fetched[PATCHES];
+    UNROLLED(p, PATCHES)
+        fetched[p] = Source::fetch(src, x, top + p * PATCH_HEIGHT);
     Source reader;
     reader.start(src, x, top);
 #pragma unroll 1
-    for (int y = top; y < min(top + PATCHES * PATCH_HEIGHT, dst.height); y += PATCH_HEIGHT) {
-        Patch patch = reader.decode(src, fetched);
+    for (int p = 0; p < PATCHES; p++) {
+        const int y = top + p * PATCH_HEIGHT;
+        if (y >= dst.height)
+            return;
+        Patch patch = reader.decode(src, fetched[0]);
         if (plan.flattens)
             FOR_EACH_PIXEL(row, column)
                 patch.at[row][column] = spate_flatten(&plan, patch.at[row][column]);
-        Target::store(dst, x, y, patch);
-        fetched = next;
+        store_patch(dst, x, y, patch);
+        UNROLLED(i, PATCHES - 1)
+            fetched[i] = fetched[i + 1];
     }
 }
 
@@ -55,12 +60,11 @@ spate_status recolor(spate_context *context, const spate_color_io *io, const voi
     const auto &plan = *static_cast<const spate_recolor *>(given);
     if (plan.changes_light)
         return launch_point<Recolor, AnyLayout>(context, *io, given, error);
-    const dim3 grid =
-        tile_grid(segments_across(io->dst),
-                  spate_divide_up(io->dst.height, POINT_WARPS * PATCHES * PATCH_HEIGHT));
+    const int rows = POINT_WARPS * PATCHES * PATCH_HEIGHT;
+    const dim3 grid = tile_grid(segments_across(io->dst), spate_divide_up(io->dst.height, rows));
     return with_layout(io->src[0], [&](auto source) {
-        return launch(context, reformat_kernel<decltype(source), AnyLayout>, grid,
-                      dim3(WARP, POINT_WARPS), error, io->src[0], io->dst, plan);
+        return launch(context, reformat_kernel<decltype(source)>, grid, dim3(WARP, POINT_WARPS),
+                      error, io->src[0], io->dst, plan);
     });
 }
 

@@ -1,152 +1,128 @@
-/* A warp takes a few rows of one segment, in small blocks of pixels whose taps share lines of the
- * cache at any angle. The results pass through shared memory, to be stored by rows. */
-#include "core/launch.cuh"
-#include "pixel/patch.cuh"
+/* A thread takes a few pixels of one column. A warp is wide where that keeps its taps in few rows of
+ * the source, and otherwise tall. */
+#include "pixel/raw.cuh"
 #include "pixel/remap.h"
 
 namespace
 {
 
-constexpr int WARPS = 4, COLUMNS = WARP * PATCH_WIDTH, ROWS = 4;
+constexpr int WARPS = 4, ROWS = 8;
 
-template <int channels, int bytes, int step>
-__device__ __noinline__ spate_raw_pixel fetch(const spate_remap_plan &plan, int x, int y)
+template <class R>
+__device__ __noinline__ spate_samples fetch(const spate_remap_plan &plan, int x, int y)
 {
-    return spate_remap_fetch(&plan, {channels, bytes, step}, x, y);
+    return spate_remap_fetch(&plan, R::shape(), x, y);
 }
 
-/* Neighbouring pixels of `size` bytes, from the aligned words that hold them. */
-template <int size, int taps>
-struct TapRow {
-    static constexpr int count = (size * taps + 3) / 4;
-    static constexpr int loads = (size * taps + 6) / 4;
-    uint32_t words[count + 1];
+__device__ __forceinline__ bool is_inside(const spate_component &src, int taps, int x, int y)
+{
+    return (unsigned)x < (unsigned)max(src.width - taps + 1, 0) &&
+           (unsigned)y < (unsigned)max(src.height - taps + 1, 0);
+}
 
-    __device__ __forceinline__ TapRow(const uint8_t *address)
-    {
-        const auto *whole = reinterpret_cast<const uint32_t *>((uintptr_t)address & ~3ull);
-        __builtin_assume(__isGlobal(whole));
-        UNROLLED(i, count + 1)
-            words[i] = i < loads ? whole[i] : 0;
+template <class R, int taps, bool is_aligned>
+__device__ __forceinline__ spate_samples interpolate_inside(const spate_raw_pair &pair,
+                                                            spate_footprint at)
+{
+    spate_samples pixels[taps * taps];
+    UNROLLED(j, taps)
+        UNROLLED(i, taps)
+            pixels[j * taps + i] =
+                R::template load<is_aligned>(R::at(pair.src, at.x, at.y + j) + i * R::size);
+    return spate_remap_blend(&pair, R::shape(), taps, pixels, at.fraction);
+}
+
+template <class R, int taps>
+__device__ __noinline__ spate_samples interpolate_at_edge(const spate_remap_plan &plan,
+                                                          spate_footprint at)
+{
+    const bool is_outside = spate_remap_is_outside(&plan, taps, at.x, at.y);
+    spate_samples pixels[taps * taps];
+    UNROLLED(i, taps * taps)
+        pixels[i] = is_outside ? plan.pair.outside : fetch<R>(plan, at.x + i % taps, at.y + i / taps);
+    return spate_remap_blend(&plan.pair, R::shape(), taps, pixels, at.fraction);
+}
+
+/* The places of a thread's pixels, one below another. */
+template <int count>
+__device__ __forceinline__ void locate(spate_point (&places)[count], const spate_locator &locator,
+                                       int x, int y, int step)
+{
+    const auto fill = [&](spate_locating kind) {
         UNROLLED(i, count)
-            words[i] = __funnelshift_r(words[i], words[i + 1], 8 * (uint32_t)(uintptr_t)address);
-    }
-
-    __device__ __forceinline__ spate_raw_pixel at(int i) const
-    {
-        const int word = i * size / 4;
-        return {__funnelshift_r(words[word], words[word + 1], 8 * i * size), words[word + 1]};
-    }
-};
-
-template <int channels, int bytes, int step, bool has_alpha, int taps>
-__device__ __forceinline__ spate_raw_pixel interpolate(const spate_remap_plan &plan,
-                                                       spate_point place)
-{
-    constexpr int size = channels * step;
-    const spate_component &src = plan.src;
-    const spate_footprint at = spate_footprint_at(place, taps);
-    spate_raw_pixel pixels[taps * taps];
-    /* Whole words must not pass the end of a row. */
-    if ((unsigned)at.x < (unsigned)max(src.width - taps - 3 / size - 1, 0) &&
-        (unsigned)at.y < (unsigned)max(src.height - taps + 1, 0)) {
-        UNROLLED(j, taps) {
-            const TapRow<size, taps> row(Row(src.data, src.stride, at.y + j) +
-                                         (at.x * size + (step > bytes ? src.offset : 0)));
-            UNROLLED(i, taps)
-                pixels[j * taps + i] = row.at(i);
-        }
-    } else if (spate_remap_is_outside(&plan, taps, at.x, at.y)) {
-        UNROLLED(i, taps * taps)
-            pixels[i] = plan.outside;
-    } else {
-        UNROLLED(i, taps * taps)
-            pixels[i] = fetch<channels, bytes, step>(plan, at.x + i % taps, at.y + i / taps);
-    }
-    return spate_remap_blend(&plan, {channels, bytes, step, has_alpha}, taps, pixels, at.fraction);
-}
-
-template <int size>
-__device__ __forceinline__ void stage(uint8_t *address, spate_raw_pixel pixel)
-{
-    if constexpr (size == 8)
-        *reinterpret_cast<uint2 *>(address) = {pixel.low, pixel.high};
-    else if constexpr (size % 2 == 0)
-        *reinterpret_cast<Vector<size> *>(address) = pixel.low;
+            places[i] = spate_locate(&locator, kind, (float)x, (float)y + (float)(i * step));
+    };
+    if (locator.kind == SPATE_LOCATE_AFFINE)
+        fill(SPATE_LOCATE_AFFINE);
+    else if (locator.kind == SPATE_LOCATE_PERSPECTIVE)
+        fill(SPATE_LOCATE_PERSPECTIVE);
+    else if (locator.kind == SPATE_LOCATE_LENS)
+        fill(SPATE_LOCATE_LENS);
     else
-        UNROLLED(i, size)
-            address[i] = pixel.low >> 8 * i;
+        fill(SPATE_LOCATE_MAP);
 }
 
-template <int channels, int bytes, int step, bool has_alpha, int taps>
+template <class R, int taps>
 __global__ void __launch_bounds__(WARP *WARPS)
-    remap_kernel(const __grid_constant__ spate_remap_plan plan, int across_log2)
+    remap_kernel(const __grid_constant__ spate_remap_plan plan)
 {
-    constexpr int size = channels * step;
-    __shared__ uint4 room[WARPS][ROWS][(COLUMNS + 8) * size / 16 + size % 2];
-    const spate_component &dst = plan.dst;
-    const int left = blockIdx.x * COLUMNS, top = (tile_row() * WARPS + threadIdx.y) * ROWS;
-    begin_kernel();
-    if (top >= dst.height)
+    /* So many pixels are tested together, and have their loads in flight together. */
+    constexpr int GROUP = taps == 4 ? 2 : 4;
+    const spate_raw_pair &pair = plan.pair;
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, step = blockDim.y;
+    const int top = tile_row() * step * ROWS + threadIdx.y;
+    const int bottom = min(top + step * ROWS, pair.dst.height);
+    begin_component(pair);
+    if (x >= pair.dst.width)
         return;
 
-    const int across = 1 << across_log2;
-    const auto fill = [&](auto kind) {
 #pragma unroll 1
-        for (int row = threadIdx.x >> across_log2; row < ROWS; row += WARP >> across_log2)
-#pragma unroll 1
-            for (int column = threadIdx.x & (across - 1); column < COLUMNS; column += across) {
-                const int x = left + column, y = top + row;
-                const spate_raw_pixel pixel = interpolate<channels, bytes, step, has_alpha, taps>(
-                    plan, spate_locate(&plan.locator, kind, x, y));
-                if constexpr (step == bytes)
-                    stage<size>(reinterpret_cast<uint8_t *>(room[threadIdx.y][row]) + column * size,
-                                pixel);
-                else if (x < dst.width && y < dst.height) {
-                    UNROLLED(c, channels)
-                        spate_component_at(&dst, x, y)[c * step] = pixel.low >> 8 * c * step;
-                }
-            }
-    };
-    if (plan.locator.kind <= SPATE_LOCATE_PERSPECTIVE)
-        fill(SPATE_LOCATE_PERSPECTIVE);
-    else
-        fill(plan.locator.kind);
-
-    __syncwarp();
-    if constexpr (step == bytes)
-#pragma unroll 1
-        for (int row = 0; row < min(ROWS, dst.height - top); row++) {
-            using Part = Vector<Words<size>::vector>;
-            constexpr int parts = sizeof(Words<size>) / sizeof(Part);
-            Words<size> words;
-            UNROLLED(i, parts)
-                reinterpret_cast<Part *>(words.at)[i] =
-                    reinterpret_cast<const Part *>(room[threadIdx.y][row])[threadIdx.x * parts + i];
-            store_words<size>({dst.data, dst.stride, top + row},
-                              (left + threadIdx.x * PATCH_WIDTH) * size, dst.width * size, words);
+    for (int y = top; y < bottom; y += GROUP * step) {
+        spate_point places[GROUP];
+        locate(places, plan.locator, x, y, step);
+        /* A place that is not near has a first tap far outside. */
+        spate_footprint at[GROUP];
+        bool is_plain = y + (GROUP - 1) * step < bottom;
+        UNROLLED(i, GROUP) {
+            at[i] = spate_footprint_near(places[i], taps);
+            is_plain &= is_inside(pair.src, taps, at[i].x, at[i].y);
         }
-}
-
-template <int channels, int bytes, int step, bool has_alpha>
-auto kernel_for(int taps)
-{
-    return taps == 1   ? remap_kernel<channels, bytes, step, false, 1>
-           : taps == 2 ? remap_kernel<channels, bytes, step, has_alpha, 2>
-                       : remap_kernel<channels, bytes, step, has_alpha, 4>;
+        if (is_plain) {
+            spate_samples pixels[GROUP];
+            with_alignment(R::channels == 4 && pair.src.alignment >= R::size, [&](auto is_aligned) {
+                UNROLLED(i, GROUP)
+                    pixels[i] = interpolate_inside<R, taps, is_aligned>(pair, at[i]);
+            });
+            UNROLLED(i, GROUP)
+                R::store(pair.dst, x, y + i * step, pixels[i]);
+            continue;
+        }
+        UNROLLED(i, GROUP)
+            if (y + i * step < bottom)
+                R::store(pair.dst, x, y + i * step,
+                         interpolate_at_edge<R, taps>(plan, spate_footprint_at(places[i], taps)));
+    }
 }
 
 spate_status remap(spate_context *context, const spate_remap_plan *plan, spate_error *error)
 {
-    const dim3 grid = tile_grid(spate_divide_up(plan->dst.width, COLUMNS),
-                                spate_divide_up(plan->dst.height, WARPS * ROWS));
-    static const int across = getenv("ACROSS") ? atoi(getenv("ACROSS")) : 3;
-#define LAUNCH(channels, bytes, step, has_alpha)                                                 \
-    if (spate_remap_has_shape(plan, {channels, bytes, step, has_alpha}))                         \
-        return launch(context, kernel_for<channels, bytes, step, has_alpha>(plan->locator.taps), \
-                      grid, dim3(WARP, WARPS), error, *plan, across);
-    SPATE_PIXEL_SHAPES(LAUNCH)
-    __builtin_unreachable();
+    const spate_component &dst = plan->pair.dst;
+    const float slope = plan->locator.kind > SPATE_LOCATE_PERSPECTIVE
+                            ? 0
+                            : fabsf(plan->locator.first[1][0] / plan->locator.first[2][2]);
+    static const int forced = getenv("ACROSS") ? atoi(getenv("ACROSS")) : 0;
+    const int across = forced ? forced : slope < 0.15f ? WARP : 8, down = WARP * WARPS / across;
+    const dim3 grid =
+        tile_grid(spate_divide_up(dst.width, across), spate_divide_up(dst.height, down * ROWS));
+    return with_raw(plan->pair, [&](auto raw) {
+        using R = decltype(raw);
+        const int taps = plan->locator.taps;
+        return launch(context,
+                      taps == 1   ? remap_kernel<Raw<R::channels, R::bytes, R::step, false>, 1>
+                      : taps == 2 ? remap_kernel<R, 2>
+                                  : remap_kernel<R, 4>,
+                      grid, dim3(across, down), error, *plan);
+    });
 }
 
 } // namespace

@@ -13,6 +13,8 @@ constexpr uint32_t CHROMA_BIAS = 0x49000000;
 static __device__ __forceinline__ uint32_t chroma_weights_of(const spate_color_view &view,
                                                              int column)
 {
+    if (view.after == 0)
+        return 0x000400;
     return column % 2 ? (view.is_cosited ? 0x020200 : 0x010300)
                       : (view.is_cosited ? 0x000400 : 0x000301);
 }
@@ -242,14 +244,15 @@ struct Yuv420 {
     __device__ __forceinline__ Patch decode(const spate_color_view &view, const Fetched &fetched)
     {
         const Chroma under = Planes::unpack(view, x, fetched.under);
+        const uint32_t far = view.far != 0;
         Patch patch;
         FOR_EACH_PIXEL(row, column) {
             const uint32_t weights = chroma_weights_of(view, column);
             uint32_t sums[2];
             UNROLLED(c, 2)
                 sums[c] = (row ? under : over)
-                              .add_to(level.add_to(CHROMA_BIAS, c, column, 3 * weights), c, column,
-                                      weights);
+                              .add_to(level.add_to(CHROMA_BIAS, c, column, (4 - far) * weights), c, column,
+                                      far * weights);
             const uint32_t luma = fetched.luma.of[row].at[column * bytes / 4];
             patch.at[row][column] =
                 pixel_of_sums(view, light_of<bytes>(view, luma, column % (4 / bytes)), sums);

@@ -77,6 +77,7 @@ spate_color_view spate_color_reader(const spate_image *image)
     view.offset = rgb_scale(rgb_of(y, y, y), -(float)scale.black * unit);
     view.before = view.is_cosited ? 0 : 0.25f;
     view.after = view.is_cosited ? 0.5f : 0.25f;
+    view.far = 0.25f;
 
     if (spate_format_describe(image->format)->yuv) {
         const spate_rgb k = luma_weights(image);

@@ -30,6 +30,7 @@ typedef struct spate_color_view {
     /* For an input, the share of the chroma sample before in an even pixel, and of the one after in
      * an odd. For an output, see spate_chroma_mean(). */
     float before, after;
+    float far; /* an input's share of the farther row of 4:2:0 chroma: a quarter, or 0 */
     /* From samples to RGB for an input, and from RGB to levels for an output. */
     float neutral; /* is first taken from an input's chroma */
     spate_rgb matrix[3], offset;
@@ -55,9 +56,6 @@ typedef spate_status spate_point_fn(spate_context *context, const spate_color_io
 typedef struct spate_point_kernels {
     spate_point_fn *run;
 } spate_point_kernels;
-
-/* The share of the farther row of 4:2:0 chroma. */
-#define SPATE_FAR_ROW 0.25f
 
 SPATE_INLINE uint8_t *spate_channel_at(const spate_channel *channel, int x, int y)
 {
@@ -131,8 +129,8 @@ SPATE_INLINE float spate_color_chroma_column(const spate_color_view *view, int c
                                              int near_y, int far_y)
 {
     /* Exact, fused or not, as all sums of quarters of samples are. */
-    return (1 - SPATE_FAR_ROW) * spate_color_sample(view, channel, column, near_y) +
-           SPATE_FAR_ROW * spate_color_sample(view, channel, column, far_y);
+    return (1 - view->far) * spate_color_sample(view, channel, column, near_y) +
+           view->far * spate_color_sample(view, channel, column, far_y);
 }
 
 SPATE_INLINE float spate_color_chroma(const spate_color_view *view, int channel, int x, int y)

@@ -50,7 +50,7 @@ static __attribute__((noinline)) void store_channel(const float *restrict values
 #define STORE(apart, bytes)                  \
     for (int i = 0; i < count; i++)          \
     store_sample(samples, i *(apart), bytes, \
-                 spate_color_quantize(spate_minf(values[i], top), span, black) << shift)
+                 spate_color_quantize(spate_minf(spate_maxf(values[i], 0), top), span, black) << shift)
     FOR_CHANNEL_LAYOUT(view, &view->channels[index], STORE)
 }
 
@@ -73,10 +73,11 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
     const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
     _Alignas(32) float near[COLOR_RUN / 2], far[COLOR_RUN / 2];
     float padded[COLOR_RUN / 2 + 2];
+    const float share = view->far;
     load_channel(near, view, index, start, near_y, pairs);
     load_channel(far, view, index, start, far_y, pairs);
     for (int i = 0; i < pairs; i++)
-        padded[i + 1] = exact_fma(SPATE_FAR_ROW, far[i] - near[i], near[i]);
+        padded[i + 1] = exact_fma(share, far[i] - near[i], near[i]);
     /* The two neighbours come singly, so that a whole run leaves the loops no remainder. */
     padded[0] = spate_color_chroma_column(view, index, spate_max(start - 1, 0), near_y, far_y);
     padded[pairs + 1] = spate_color_chroma_column(
@@ -121,6 +122,11 @@ void read_color_run(color_run *restrict run, const spate_color_view *source, int
         run->channels[3][i] = 1;
 }
 
+SPATE_INLINE float within_byte(float level)
+{
+    return spate_minf(spate_maxf(level, 0), 255);
+}
+
 SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
                               int y, int count, bool is_rgb)
 {
@@ -132,7 +138,7 @@ SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_v
         spate_rgb values = rgb_saturate(pixel.rgb);
         if (!is_rgb) {
             values = spate_color_convert(&view, values);
-            values = rgb_of(values.r, spate_minf(values.g, 255), spate_minf(values.b, 255));
+            values = rgb_of(within_byte(values.r), within_byte(values.g), within_byte(values.b));
         }
         const uint32_t levels[] = {spate_color_quantize(values.r, span, black),
                                    spate_color_quantize(values.g, span, black),

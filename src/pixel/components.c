@@ -48,12 +48,3 @@ int spate_image_components(const spate_image *frame, int field,
     components[0] = component_of(&image, &view, 0, 0, spate_pixel_samples(view.pixel), field);
     return 1;
 }
-
-void spate_image_levels(const spate_image *image, spate_rgba color, float levels[4])
-{
-    const spate_color_view view = spate_color_writer(image);
-    const spate_rgb exact = spate_color_convert(&view, color.rgb);
-    const float values[] = {exact.r, exact.g, exact.b, color.alpha * view.top};
-    for (int i = 0; i < 4; i++)
-        levels[i] = (float)(spate_color_level(values[i], view.top) << view.shift);
-}

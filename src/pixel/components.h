@@ -31,8 +31,11 @@ typedef struct spate_component {
 SPATE_EXTERN int spate_image_components(const spate_image *frame, int field,
                                         spate_component components[SPATE_MAX_COMPONENTS]);
 
-/* The levels that store an RGBA colour, by channel of a spate_color_view. */
-SPATE_EXTERN void spate_image_levels(const spate_image *image, spate_rgba color, float levels[4]);
+/* The factor that undoes a weighting by alpha, which is in levels. */
+SPATE_INLINE float spate_straighten(float alpha)
+{
+    return spate_reciprocal(spate_maxf(alpha, 1 / 1024.0f));
+}
 
 SPATE_INLINE uint8_t *spate_component_at(const spate_component *self, int x, int y)
 {

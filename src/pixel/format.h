@@ -69,7 +69,8 @@ SPATE_INLINE int spate_stored_pixels(spate_pixel pixel, int width)
 /* The highest power of two, up to 16, that divides the address of every row. */
 static inline int spate_row_alignment(const void *data, ptrdiff_t stride)
 {
-    return 1 << __builtin_ctzl((uintptr_t)data | (uintptr_t)stride | 16);
+    const uintptr_t bits = (uintptr_t)data | (uintptr_t)stride | 16;
+    return (int)(bits & -bits);
 }
 
 SPATE_EXTERN spate_plane spate_image_plane(const spate_image *image, int index);

@@ -47,10 +47,12 @@ SPATE_INLINE lanes lanes_spread(lanes values, int lane)
     return _mm256_permutevar_ps(values, _mm256_set1_epi32(lane));
 }
 
-/* Of eight vectors, which are `from_step` floats apart, to eight that are `to_step` apart. */
-SPATE_INLINE void lanes_transpose(float *to, ptrdiff_t to_step, const float *from,
+/* Of eight rows of eight words, which are `from_step` words apart, to rows `to_step` apart. */
+SPATE_INLINE void lanes_transpose(void *target, ptrdiff_t to_step, const void *source,
                                   ptrdiff_t from_step)
 {
+    float *to = target;
+    const float *from = source;
     for (int half = 0; half < LANES; half += 4, from += 4, to += 4 * to_step) {
         lanes in[4];
         for (int i = 0; i < 4; i++)
@@ -108,12 +110,12 @@ SPATE_INLINE lanes lanes_spread(lanes values, int lane)
     RETURN_LANES(values.at[(i & 4) + lane]);
 }
 
-SPATE_INLINE void lanes_transpose(float *to, ptrdiff_t to_step, const float *from,
+SPATE_INLINE void lanes_transpose(void *target, ptrdiff_t to_step, const void *source,
                                   ptrdiff_t from_step)
 {
     for (int i = 0; i < LANES; i++)
         for (int j = 0; j < LANES; j++)
-            to[i * to_step + j] = from[j * from_step + i];
+            memcpy((float *)target + i * to_step + j, (const float *)source + j * from_step + i, 4);
 }
 
 #endif

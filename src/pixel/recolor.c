@@ -59,13 +59,59 @@ spate_recolor spate_recolor_between(const spate_image *src, const spate_image *d
     return plan;
 }
 
+bool spate_recolor_keeps_samples(const spate_recolor *plan, const spate_image *src,
+                                 const spate_image *dst)
+{
+    return src->format == dst->format && !plan->changes_light && !plan->flattens &&
+           spate_luma_scale(src).black == spate_luma_scale(dst).black &&
+           (!spate_format_describe(src->format)->yuv ||
+            spate_image_matrix(src) == spate_image_matrix(dst));
+}
+
+/* Makes all of YUV fit between the load and the store, which clips: the load's colours are drawn
+ * towards grey, and the store spreads them out again. */
+static void widen_gamut(spate_color_io *io, spate_recolor *plan)
+{
+    const float factor = 4;
+    const spate_rgb shift = rgb_scale(rgb_of(1, 1, 1), (1 - 1 / factor) / 2);
+    spate_color_view *src = &io->src[0], *dst = &io->dst;
+    src->offset = rgb_add(shift, 1 / factor, src->offset);
+    plan->background.rgb = rgb_add(shift, 1 / factor, plan->background.rgb);
+    for (int i = 0; i < 3; i++) {
+        src->matrix[i] = rgb_scale(src->matrix[i], 1 / factor);
+        dst->matrix[i] = rgb_scale(dst->matrix[i], factor);
+    }
+    dst->offset = spate_color_convert(dst, rgb_scale(shift, -1));
+}
+
+/* Where both halve their chroma alike, it is repeated and then taken once, so it loses nothing. */
+static void keep_chroma(spate_color_view *src, spate_color_view *dst)
+{
+    if (src->halved_y && dst->halved_y)
+        src->far = 0;
+    if (src->halved_x && dst->halved_x && src->is_cosited == dst->is_cosited) {
+        src->before = src->after = dst->before = 0;
+        dst->after = 0.25f;
+        dst->is_cosited = false;
+    }
+}
+
 spate_status spate_recolor_image(spate_context *context, const spate_image *src,
                                  const spate_image *dst, const spate_recolor *plan,
-                                 spate_error *error)
+                                 bool is_interlaced, spate_error *error)
 {
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(recolor, "cuda");
     const spate_point_kernels *kernels = NULL;
     SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-    const spate_color_io io = {{spate_color_reader(src)}, spate_color_writer(dst)};
-    return kernels->run(context, &io, plan, error);
+    for (int field = 0; field <= is_interlaced; field++) {
+        const spate_image from = is_interlaced ? spate_image_field(src, field) : *src;
+        const spate_image to = is_interlaced ? spate_image_field(dst, field) : *dst;
+        spate_color_io io = {{spate_color_reader(&from)}, spate_color_writer(&to)};
+        spate_recolor own = *plan;
+        if (!io.src[0].is_rgb && !io.dst.is_rgb && !plan->changes_light)
+            widen_gamut(&io, &own);
+        keep_chroma(&io.src[0], &io.dst);
+        SPATE_TRY(kernels->run(context, &io, &own, error));
+    }
+    return SPATE_OK;
 }

@@ -26,10 +26,14 @@ SPATE_EXTERN spate_recolor spate_recolor_between(const spate_image *src, const s
 
 SPATE_DECLARE_KERNELS(recolor, spate_point_kernels);
 
+/* Whether a sample of one image means what it does in the other, wherever its chroma lies. */
+SPATE_EXTERN bool spate_recolor_keeps_samples(const spate_recolor *plan, const spate_image *src,
+                                              const spate_image *dst);
+
 /* Within a call, between images of one size. */
 SPATE_EXTERN spate_status spate_recolor_image(spate_context *context, const spate_image *src,
-                                              const spate_image *dst, const spate_recolor *plan,
-                                              spate_error *error);
+                                              const spate_image *dst, const spate_recolor *plan, bool is_interlaced,
+ spate_error *error);
 
 /* SMPTE ST 2084. */
 #define SPATE_PQ_M1 0.1593017578125f

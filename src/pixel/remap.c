@@ -46,40 +46,21 @@ spate_locator spate_locator_of(const spate_warping *warping, const spate_grid fr
     return self;
 }
 
-static spate_status remap_field(spate_context *context, const spate_image *src,
-                                const spate_image *dst, const spate_warping *warping, int field,
-                                spate_error *error)
+spate_status spate_remap(spate_context *context, const spate_image *src, const spate_image *dst,
+                         const spate_warping *warping, bool is_interlaced, spate_error *error)
 {
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(remap, "cuda");
     const spate_remap_kernels *kernels = NULL;
     SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-
-    float outside[4];
-    spate_image_levels(src, warping->color, outside);
-    spate_component from[SPATE_MAX_COMPONENTS], to[SPATE_MAX_COMPONENTS];
-    const int count = spate_image_components(src, field, from);
-    spate_image_components(dst, field, to);
-    to[0].width = spate_stored_pixels(spate_format_describe(dst->format)->pixel, dst->width);
-    for (int i = 0; i < count; i++) {
-        spate_remap_plan plan = {
-            spate_locator_of(warping, (spate_grid[]){from[i].across, from[i].down},
-                             (spate_grid[]){to[i].across, to[i].down}),
-            from[i],
-            to[i],
-            spate_format_describe(src->format)->alpha,
-            spate_luma_scale(src).shift,
-        };
-        for (int c = 0; c < from[i].channels; c++)
-            spate_raw_add(&plan.outside, c * from[i].step, (uint32_t)outside[from[i].roles[c]]);
-        SPATE_TRY(kernels->run(context, &plan, error));
+    for (int field = is_interlaced; field <= 2 * is_interlaced; field++) {
+        spate_raw_pair pairs[SPATE_MAX_COMPONENTS];
+        const int count = spate_raw_pairs(src, dst, field, warping->color, pairs);
+        for (const spate_raw_pair *pair = pairs; pair < pairs + count; pair++) {
+            const spate_remap_plan plan = {
+                *pair, spate_locator_of(warping, (spate_grid[]){pair->src.across, pair->src.down},
+                                        (spate_grid[]){pair->dst.across, pair->dst.down})};
+            SPATE_TRY(kernels->run(context, &plan, error));
+        }
     }
-    return SPATE_OK;
-}
-
-spate_status spate_remap(spate_context *context, const spate_image *src, const spate_image *dst,
-                         const spate_warping *warping, bool is_interlaced, spate_error *error)
-{
-    for (int field = is_interlaced; field <= 2 * is_interlaced; field++)
-        SPATE_TRY(remap_field(context, src, dst, warping, field, error));
     return SPATE_OK;
 }

@@ -1,15 +1,13 @@
 /* Interpolating an image at any places, one component at a time and in its own format.
  *
- * A backend gathers each output's taps as whole pixels of raw bytes, and spate_remap_blend() does
+ * A backend gathers each output's taps as raw samples, and spate_remap_blend() does
  * the arithmetic. */
 #ifndef SPATE_PIXEL_REMAP_H
 #define SPATE_PIXEL_REMAP_H
 
 #include <spate/warp.h>
 
-#include "pixel/components.h"
-#include "pixel/power.h"
-#include "pixel/samples.h"
+#include "pixel/raw.h"
 #include "pixel/transform.h"
 
 #define SPATE_LENS_TERMS 12
@@ -85,9 +83,9 @@ SPATE_INLINE spate_point spate_map_entry(const spate_array *map, float x, float 
     return result;
 }
 
-SPATE_INLINE spate_point spate_locate(const spate_locator *self, spate_locating kind, int x, int y)
+SPATE_INLINE spate_point spate_locate(const spate_locator *self, spate_locating kind, float x, float y)
 {
-    const spate_point output = {(float)x, (float)y};
+    const spate_point output = {x, y};
     const spate_point p =
         spate_project(self->first, output, kind == SPATE_LOCATE_AFFINE || kind == SPATE_LOCATE_MAP);
     if (kind == SPATE_LOCATE_LENS)
@@ -124,12 +122,20 @@ SPATE_INLINE int spate_first_tap(float place, int taps, float *fraction)
     return (int)(spate_float_bits(shifted) - 0x4b400000 - (taps == 4));
 }
 
+/* For a place that is not near, this is outside any image, but otherwise anything. */
+SPATE_INLINE spate_footprint spate_footprint_near(spate_point p, int taps)
+{
+    spate_footprint self;
+    self.x = spate_first_tap(p.x, taps, &self.fraction.x);
+    self.y = spate_first_tap(p.y, taps, &self.fraction.y);
+    return self;
+}
+
 SPATE_INLINE spate_footprint spate_footprint_at(spate_point p, int taps)
 {
     const bool is_near = fabsf(p.x) + fabsf(p.y) < 0x1p22f;
-    spate_footprint self;
-    self.x = spate_first_tap(is_near ? p.x : 0, taps, &self.fraction.x);
-    self.y = spate_first_tap(is_near ? p.y : 0, taps, &self.fraction.y);
+    const spate_point near = {is_near ? p.x : 0, is_near ? p.y : 0};
+    spate_footprint self = spate_footprint_near(near, taps);
     self.x = is_near ? self.x : SPATE_NOWHERE;
     return self;
 }
@@ -160,125 +166,56 @@ SPATE_INLINE float spate_tap_weight(int taps, int i, float fraction)
                             : spate_mul(spate_mul(-0.75f, near), spate_mul(far, far));
 }
 
-/* The bytes of a component's pixel, from its first sample on. */
-typedef struct spate_raw_pixel {
-    uint32_t low, high;
-} spate_raw_pixel;
-
-/* What kernels are specialised on. */
-typedef struct spate_pixel_shape {
-    int channels, bytes, step;
-    bool has_alpha;
-} spate_pixel_shape;
-
-/* Expands EACH(channels, bytes, step, has_alpha) for every shape that a component can have. */
-#define SPATE_PIXEL_SHAPES(EACH) \
-    EACH(1, 1, 1, false)         \
-    EACH(2, 1, 1, false)         \
-    EACH(3, 1, 1, false)         \
-    EACH(4, 1, 1, false)         \
-    EACH(4, 1, 1, true)          \
-    EACH(1, 1, 2, false)         \
-    EACH(2, 1, 2, false)         \
-    EACH(1, 2, 2, false)         \
-    EACH(2, 2, 2, false)         \
-    EACH(4, 2, 2, true)
-
 typedef struct spate_remap_plan {
+    spate_raw_pair pair;
     spate_locator locator;
-    spate_component src, dst;
-    bool has_alpha;
-    int shift; /* as in a spate_color_view */
-    spate_raw_pixel outside;
 } spate_remap_plan;
-
-SPATE_INLINE bool spate_remap_has_shape(const spate_remap_plan *plan, spate_pixel_shape shape)
-{
-    return plan->src.channels == shape.channels && plan->src.bytes == shape.bytes &&
-           plan->src.step == shape.step && plan->has_alpha == shape.has_alpha;
-}
-
-SPATE_INLINE void spate_raw_add(spate_raw_pixel *pixel, int byte, uint32_t sample)
-{
-    pixel->low |= byte < 4 ? sample << 8 * (byte & 3) : 0;
-    pixel->high |= byte < 4 ? 0 : sample << 8 * (byte & 3);
-}
-
-SPATE_INLINE uint32_t spate_raw_sample(spate_raw_pixel pixel, spate_pixel_shape shape, int channel)
-{
-    const int byte = channel * shape.step;
-    return (byte < 4 ? pixel.low : pixel.high) >> 8 * (byte & 3) & ((1u << 8 * shape.bytes) - 1);
-}
 
 /* Whether every tap from x and y on has the border's colour. */
 SPATE_INLINE bool spate_remap_is_outside(const spate_remap_plan *plan, int taps, int x, int y)
 {
     return plan->locator.border == SPATE_WARP_BORDER_CONSTANT &&
-           (x <= -taps || y <= -taps || x >= plan->src.width || y >= plan->src.height);
+           (x <= -taps || y <= -taps || x >= plan->pair.src.width || y >= plan->pair.src.height);
 }
 
 /* The slow way, for a tap that may be outside. */
-SPATE_INLINE spate_raw_pixel spate_remap_fetch(const spate_remap_plan *plan,
-                                               spate_pixel_shape shape, int x, int y)
+SPATE_INLINE spate_samples spate_remap_fetch(const spate_remap_plan *plan, spate_raw_shape shape,
+                                             int x, int y)
 {
-    const int column = spate_warp_index(plan->locator.border, x, plan->src.width);
-    const int row = spate_warp_index(plan->locator.border, y, plan->src.height);
-    if (column < 0 || row < 0)
-        return plan->outside;
-    const uint8_t *samples = spate_component_at(&plan->src, column, row);
-    spate_raw_pixel pixel = {0, 0};
-    for (int c = 0; c < shape.channels; c++)
-        spate_raw_add(&pixel, c * shape.step,
-                      load_sample(samples, c * shape.step / shape.bytes, shape.bytes));
-    return pixel;
+    const spate_component *src = &plan->pair.src;
+    const int column = spate_warp_index(plan->locator.border, x, src->width);
+    const int row = spate_warp_index(plan->locator.border, y, src->height);
+    return column < 0 || row < 0 ? plan->pair.outside
+                                 : spate_raw_load(spate_component_at(src, column, row), shape);
 }
 
-/* Interpolates `taps` rows of `taps` pixels. Colours count by their alpha. */
-SPATE_INLINE spate_raw_pixel spate_remap_blend(const spate_remap_plan *plan,
-                                               spate_pixel_shape shape, int taps,
-                                               const spate_raw_pixel *pixels, spate_point fraction)
+/* Interpolates `taps` rows of `taps` pixels. */
+SPATE_INLINE spate_samples spate_remap_blend(const spate_raw_pair *pair, spate_raw_shape shape,
+                                             int taps, const spate_samples *pixels,
+                                             spate_point fraction)
 {
     if (taps == 1)
         return pixels[0];
-    const bool leads_with_alpha = shape.bytes == 1 && plan->src.roles[0] == 3;
     float sums[4] = {0, 0, 0, 0}, coverage = 0;
     SPATE_UNROLL
     for (int j = 0; j < taps; j++) {
         const float down = spate_mul(spate_tap_weight(taps, j, fraction.y), SPATE_SAMPLE_LIFT);
         SPATE_UNROLL
         for (int i = 0; i < taps; i++) {
-            const spate_raw_pixel pixel = pixels[j * taps + i];
+            const uint32_t *samples = pixels[j * taps + i].at;
             float weight = spate_mul(spate_tap_weight(taps, i, fraction.x), down);
-            if (shape.has_alpha) {
-                const uint32_t alpha = leads_with_alpha ? spate_raw_sample(pixel, shape, 0)
-                                                        : spate_raw_sample(pixel, shape, 3);
+            if (shape.is_weighted) {
+                const uint32_t alpha = spate_raw_leads_with_alpha(pair, shape) ? samples[0] : samples[3];
                 weight = spate_mul(weight, (float)(int)alpha);
                 coverage += weight;
             }
             SPATE_UNROLL
             for (int c = 0; c < shape.channels; c++)
-                sums[c] = spate_fma(spate_sample_float(spate_raw_sample(pixel, shape, c)), weight,
-                                    sums[c]);
+                sums[c] = spate_fma(spate_sample_float(samples[c]), weight, sums[c]);
         }
     }
-
-    const int shift = shape.bytes == 2 && !shape.has_alpha ? plan->shift : 0;
-    const float top = (float)(((1 << 8 * shape.bytes) - 1) >> shift);
-    coverage = spate_mul(coverage, 1 / SPATE_SAMPLE_LIFT);
-    const float scale = shape.has_alpha ? spate_reciprocal(spate_maxf(coverage, 1 / 1024.0f))
-                                        : spate_bits_float((127 - shift) << 23);
-    spate_raw_pixel result = {0, 0};
-    SPATE_UNROLL
-    for (int c = 0; c < shape.channels; c++) {
-        const bool is_alpha = shape.has_alpha && (c == 0 || c == 3) && (c == 0) == leads_with_alpha;
-        const float level =
-            is_alpha ? coverage : spate_mul(sums[c], spate_mul(scale, SPATE_SAMPLE_DROP));
-        const bool may_overshoot = taps == 4 || shift;
-        spate_raw_add(&result, c * shape.step,
-                      (may_overshoot ? spate_color_level(level, top) : spate_round16(level))
-                          << shift);
-    }
-    return result;
+    return spate_raw_round(pair, shape, sums, SPATE_SAMPLE_DROP,
+                           spate_mul(coverage, 1 / SPATE_SAMPLE_LIFT), taps == 4);
 }
 
 typedef struct spate_remap_kernels {

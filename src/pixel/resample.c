@@ -128,118 +128,91 @@ spate_axis spate_axis_down(const spate_geometry *geometry, spate_grid from, int 
 
 /* Plans */
 
-/* `chroma` is the grid to which chroma is filtered, or NULL for that of the pixels. */
-static spate_resampling plan_of(const spate_image *src, const spate_geometry *geometry,
-                                const spate_recolor *recolor, const spate_component *chroma)
+/* The samples of two grids that have a share in the place. */
+static spate_window place_among(const spate_geometry *geometry, spate_grid across, spate_grid down)
 {
-    const int field = geometry->field;
-    const spate_color_view view = spate_color_reader(src);
-    spate_resampling plan = {
-        .place = geometry->place,
-        .decoding = {view.has_alpha, .per_alpha = view.per_alpha},
-        .recolor = *recolor,
-    };
-    if (field) {
-        plan.place.y = (geometry->place.y + 2 - field) / 2;
-        plan.place.height =
-            (geometry->place.y + geometry->place.height + 2 - field) / 2 - plan.place.y;
-    }
+    const spate_window *place = &geometry->place;
+    int top = place->y, bottom = place->y + place->height, pitch = down.pitch;
+    if (geometry->field)
+        top = (top + 2 - geometry->field) / 2, bottom = (bottom + 2 - geometry->field) / 2,
+        pitch /= 2;
+    const int x = place->x / across.pitch, y = top / pitch;
+    return (spate_window){x, y, spate_divide_up(place->x + place->width, across.pitch) - x,
+                          spate_divide_up(bottom, pitch) - y};
+}
 
-    spate_component sources[SPATE_MAX_COMPONENTS];
-    plan.count = spate_image_components(src, field, sources);
-    for (int i = 0; i < plan.count; i++) {
-        const spate_component *from = &sources[i], *to = i && chroma ? chroma : &sources[0];
-        spate_resampled *each = &plan.components[i];
-        *each = (spate_resampled){
-            *from,
-            spate_axis_across(geometry, from->across, from->width, to->across),
-            spate_axis_down(geometry, from->down, from->height, to->down),
-        };
-        each->across.shift = to->across.pitch > sources[0].across.pitch;
-        each->down.shift = to->down.pitch > sources[0].down.pitch;
-    }
-    /* A pixel that is only moved keeps its colour, even if it is transparent. */
-    plan.decoding.is_premultiplied =
-        view.has_alpha && (plan.components[0].across.taps > 1 || plan.components[0].down.taps > 1);
-
-    const bool is_grey = src->format <= SPATE_FORMAT_GRAY16;
-    plan.decoding.offset = spate_color_decode(&view, rgb_of(0, 0, 0));
-    for (int i = 0; i < 3; i++)
-        plan.decoding.matrix[i] = view.matrix[is_grey ? 0 : i];
-    return plan;
+/* A pixel that is only moved keeps its colour, even if it is transparent. */
+static bool mixes_pixels(const spate_axis *across, const spate_axis *down)
+{
+    return across->taps > 1 || down->taps > 1;
 }
 
 spate_resampling spate_resampling_of(const spate_image *src, const spate_geometry *geometry,
                                      const spate_recolor *recolor)
 {
-    return plan_of(src, geometry, recolor, NULL);
-}
-
-bool spate_resample_keeps_channels(const spate_image *src, const spate_image *dst,
-                                   const spate_recolor *recolor)
-{
-    return spate_format_describe(src->format)->yuv && spate_format_describe(dst->format)->yuv &&
-           spate_image_matrix(src) == spate_image_matrix(dst) && !recolor->changes_light;
-}
-
-/* Passes Y, U and V through as if they were R, G and B, so that nothing is clipped to RGB's gamut.
- */
-static void bypass_rgb(spate_resampling *plan, const spate_color_view *src, spate_color_view *dst)
-{
-    const float per_level = 1 / dst->top;
-    const spate_rgb white = rgb_scale(rgb_of(1, 1, 1), src->matrix[0].r);
-    const spate_rgb blue = rgb_of(0, src->matrix[1].g, src->matrix[2].g);
-    const float luma = rgb_dot(dst->matrix[0], white) * per_level;
-    const float chroma = rgb_dot(dst->matrix[1], blue) * per_level;
-    const spate_rgb black = rgb_scale(spate_color_convert(dst, src->offset), per_level);
-    spate_rgb *background = &plan->recolor.background.rgb;
-    *background = rgb_scale(spate_color_convert(dst, *background), per_level);
-
-    const float neutral = dst->offset.g * per_level - chroma * src->neutral;
-    plan->decoding.offset = rgb_of(black.r, neutral, neutral);
-    plan->decoding.matrix[0] = rgb_of(luma, 0, 0);
-    plan->decoding.matrix[1] = rgb_of(0, chroma, 0);
-    plan->decoding.matrix[2] = rgb_of(0, 0, chroma);
-    dst->offset = rgb_of(0, 0, 0);
-    dst->matrix[0] = rgb_of(dst->top, 0, 0);
-    dst->matrix[1] = rgb_of(0, dst->top, 0);
-    dst->matrix[2] = rgb_of(0, 0, dst->top);
-    /* Chroma that was filtered to its own grid only has to be taken once. */
-    if (plan->count > 1) {
-        dst->is_cosited = false;
-        dst->before = 0;
-        dst->after = 0.25f;
+    spate_component sources[SPATE_MAX_COMPONENTS];
+    const int count = spate_image_components(src, geometry->field, sources);
+    const spate_grid across = sources[0].across, down = sources[0].down;
+    spate_resampling plan = {count, .place = place_among(geometry, across, down), .recolor = *recolor};
+    for (int i = 0; i < count; i++) {
+        const spate_component *from = &sources[i];
+        plan.components[i] = (spate_resampled){
+            *from,
+            spate_axis_across(geometry, from->across, from->width, across),
+            spate_axis_down(geometry, from->down, from->height, down),
+        };
     }
+
+    const spate_color_view view = spate_color_reader(src);
+    plan.decoding = (spate_sample_decoding){
+        view.has_alpha,
+        view.has_alpha && mixes_pixels(&plan.components[0].across, &plan.components[0].down),
+        view.per_alpha,
+        .offset = spate_color_decode(&view, rgb_of(0, 0, 0)),
+    };
+    for (int i = 0; i < 3; i++)
+        plan.decoding.matrix[i] = view.matrix[src->format <= SPATE_FORMAT_GRAY16 ? 0 : i];
+    return plan;
 }
 
-static spate_status resample_field(spate_context *context, const spate_image *src,
-                                   const spate_image *dst, const spate_geometry *geometry,
-                                   const spate_recolor *recolor, spate_error *error)
+static spate_status rescale(spate_context *context, const spate_resample_kernels *kernels,
+                            const spate_image *src, const spate_image *dst,
+                            const spate_geometry *geometry, spate_rgba background,
+                            spate_error *error)
 {
-    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(resample, "cuda");
-    const spate_resample_kernels *kernels = NULL;
-    SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-
-    const int field = geometry->field;
-    const spate_image target = field ? spate_image_field(dst, field - 1) : *dst;
-    spate_color_view view = spate_color_writer(&target);
-    spate_component grids[SPATE_MAX_COMPONENTS];
-    const int last = spate_image_components(dst, field, grids) - 1;
-    const bool bypasses = spate_resample_keeps_channels(src, dst, recolor);
-    spate_resampling plan = plan_of(src, geometry, recolor, bypasses ? &grids[last] : NULL);
-    if (bypasses) {
-        const spate_color_view source = spate_color_reader(src);
-        bypass_rgb(&plan, &source, &view);
+    spate_raw_pair pairs[SPATE_MAX_COMPONENTS];
+    const int count = spate_raw_pairs(src, dst, geometry->field, background, pairs);
+    for (int i = 0; i < count; i++) {
+        const spate_component *from = &pairs[i].src, *to = &pairs[i].dst;
+        spate_rescaling plan = {
+            pairs[i],
+            spate_axis_across(geometry, from->across, from->width, to->across),
+            spate_axis_down(geometry, from->down, from->height, to->down),
+            place_among(geometry, to->across, to->down),
+        };
+        plan.pair.is_weighted &= mixes_pixels(&plan.across, &plan.down);
+        SPATE_TRY(kernels->rescale(context, &plan, error));
     }
-    return kernels->run(context, &plan, &view, error);
+    return SPATE_OK;
 }
 
 spate_status spate_resample(spate_context *context, const spate_image *src, const spate_image *dst,
                             const spate_geometry *geometry, const spate_recolor *recolor,
                             bool is_interlaced, spate_error *error)
 {
+    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(resample, "cuda");
+    const spate_resample_kernels *kernels = NULL;
+    SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
     spate_geometry each = *geometry;
-    for (each.field = is_interlaced; each.field <= 2 * is_interlaced; each.field++)
-        SPATE_TRY(resample_field(context, src, dst, &each, recolor, error));
+    for (each.field = is_interlaced; each.field <= 2 * is_interlaced; each.field++) {
+        if (spate_recolor_keeps_samples(recolor, src, dst)) {
+            SPATE_TRY(rescale(context, kernels, src, dst, &each, recolor->background, error));
+            continue;
+        }
+        const spate_image target = each.field ? spate_image_field(dst, each.field - 1) : *dst;
+        const spate_color_view view = spate_color_writer(&target);
+        const spate_resampling plan = spate_resampling_of(src, &each, recolor);
+        SPATE_TRY(kernels->run(context, &plan, &view, error));
+    }
     return SPATE_OK;
 }

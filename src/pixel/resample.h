@@ -1,7 +1,7 @@
 /* Resizing any image, with Pillow's weights.
  *
  * Each component is filtered down its columns and then along its rows, as raw samples times their
- * alpha. Only the result is decoded to RGBA. Sums run from the first tap to the last, so that every
+ * alpha. Only the result is decoded to RGBA, and only if its format is another. Sums run from the first tap to the last, so that every
  * backend gives the same bytes.
  *
  * spate_resample() writes an image. For another ending, make a plan with spate_resampling_of() and
@@ -11,7 +11,7 @@
 
 #include <spate/convert.h>
 
-#include "pixel/components.h"
+#include "pixel/raw.h"
 #include "pixel/recolor.h"
 
 /* In pixels, with the frame's corner at 0. */
@@ -49,7 +49,6 @@ typedef struct spate_axis {
     int64_t reach;        /* of the filter, to either side */
     int first, last;      /* of the samples that may be read */
     int taps;
-    int shift; /* 1 if each two outputs are the same, to be stored as halved chroma */
     spate_weights weights;
     float slope, height;
 } spate_axis;
@@ -69,7 +68,7 @@ SPATE_INLINE spate_taps spate_axis_taps(const spate_axis *axis, int output)
 {
     const int64_t one = (int64_t)1 << 32;
     const int64_t lowest = axis->first * one - one / 2, highest = axis->last * one + one / 2 - 1;
-    const int64_t place = axis->origin + (output >> axis->shift) * axis->step;
+    const int64_t place = axis->origin + output * axis->step;
     const int64_t center = place < lowest ? lowest : place > highest ? highest : place;
     const int start = (int)((center - axis->reach) >> 32) + 1;
     spate_taps taps = {spate_max(start, axis->first),
@@ -81,7 +80,7 @@ SPATE_INLINE spate_taps spate_axis_taps(const spate_axis *axis, int output)
 /* At least as many samples as so many neighbouring outputs draw on. */
 SPATE_INLINE int spate_axis_span(const spate_axis *axis, int outputs)
 {
-    const int64_t span = ((outputs >> axis->shift) * axis->step >> 32) + axis->taps + 1;
+    const int64_t span = (outputs * axis->step >> 32) + axis->taps + 1;
     return span > axis->last - axis->first ? axis->last - axis->first + 1 : (int)span;
 }
 
@@ -134,9 +133,8 @@ SPATE_EXTERN spate_resampling spate_resampling_of(const spate_image *src,
 
 SPATE_INLINE spate_rgba spate_decode_samples(const spate_sample_decoding *plan, spate_rgba samples)
 {
-    const float least = 1 / 1024.0f; /* of alpha, which rounds to nothing */
-    const float straighten = spate_reciprocal(spate_maxf(samples.alpha, least));
-    const spate_rgb x = rgb_scale(samples.rgb, plan->is_premultiplied ? straighten : 1);
+    const spate_rgb x =
+        rgb_scale(samples.rgb, plan->is_premultiplied ? spate_straighten(samples.alpha) : 1);
     const spate_rgba pixel = {
         {rgb_dot_onto(plan->offset.r, plan->matrix[0], x),
          rgb_dot_onto(plan->offset.g, plan->matrix[1], x),
@@ -158,16 +156,28 @@ SPATE_INLINE bool spate_window_meets(const spate_window *window, int x, int y, i
            spate_max(y, window->y) < spate_min(y + height, window->y + window->height);
 }
 
+/* One component that keeps its format. */
+typedef struct spate_rescaling {
+    spate_raw_pair pair;
+    spate_axis across, down;
+    spate_window place; /* in its own samples */
+} spate_rescaling;
+
+/* From sums that are `unit` times too small. */
+SPATE_INLINE spate_samples spate_rescaled(const spate_raw_pair *pair, spate_raw_shape shape,
+                                          const float sums[4], float unit)
+{
+    const float alpha = spate_raw_leads_with_alpha(pair, shape) ? sums[0] : sums[3];
+    return spate_raw_round(pair, shape, sums, unit, spate_mul(alpha, unit), true);
+}
+
 typedef struct spate_resample_kernels {
     spate_status (*run)(spate_context *context, const spate_resampling *plan,
                         const spate_color_view *dst, spate_error *error);
+    spate_status (*rescale)(spate_context *context, const spate_rescaling *plan, spate_error *error);
 } spate_resample_kernels;
 
 SPATE_DECLARE_KERNELS(resample, spate_resample_kernels);
-
-/* Whether YUV is resized as it is, with no way round through RGB. */
-SPATE_EXTERN bool spate_resample_keeps_channels(const spate_image *src, const spate_image *dst,
-                                                const spate_recolor *recolor);
 
 /* Within a call. It writes all of `dst`, and on the CPU it uses the context's `scratch`. */
 SPATE_EXTERN spate_status spate_resample(spate_context *context, const spate_image *src,

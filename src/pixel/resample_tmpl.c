@@ -2,6 +2,7 @@
  * vector holds one sample of each row, and filtering along the rows needs no shuffles. */
 #include "core/cpu.h"
 #include "pixel/lanes.h"
+#include "pixel/raw_rows.h"
 #include "pixel/resample_rows.h"
 
 enum {
@@ -21,13 +22,12 @@ typedef struct axis_table {
     size_t entry_size;
 } axis_table;
 
-typedef struct resample_job {
-    const spate_resampling *plan;
-    int width;
-    axis_table across[SPATE_MAX_COMPONENTS], down[SPATE_MAX_COMPONENTS];
-    resample_store_fn *store;
-    const void *target;
-} resample_job;
+/* One component, with its weights. */
+typedef struct weighted_component {
+    spate_component source;
+    bool is_premultiplied;
+    axis_table across, down;
+} weighted_component;
 
 SPATE_INLINE weighted_taps *taps_at(const axis_table *table, int output)
 {
@@ -89,21 +89,18 @@ SPATE_INLINE void filter_block(float *sums, const spate_component *source, const
         lanes_store(sums + i * LANES, totals[i]);
 }
 
-SPATE_INLINE void filter_down(float *filtered, const spate_resampled *component,
-                              const axis_table *down, int y, int first, int count, int step,
-                              bool is_premultiplied)
+SPATE_INLINE void filter_down(float *filtered, const weighted_component *component, int y,
+                              int first, int count, int step, bool is_premultiplied)
 {
     const spate_component source = component->source;
-    const int samples = source.width * source.channels, repeats = 1 << component->down.shift;
+    const int samples = source.width * source.channels;
     for (int done = 0; done < count; done += BLOCK) {
         const uint8_t *top = source.data + (ptrdiff_t)(first + done) * step;
         const int left = samples - first - done;
         _Alignas(32) float sums[LANES][BLOCK];
         for (int row = 0; row < LANES; row++) {
-            const weighted_taps *taps = taps_at(down, y + row);
-            if (row & (repeats - 1))
-                memcpy(sums[row], sums[row - 1], sizeof(sums[row]));
-            else if (left >= BLOCK)
+            const weighted_taps *taps = taps_at(&component->down, y + row);
+            if (left >= BLOCK)
                 filter_block(sums[row], &source, top, taps, SIZE_MAX, step, is_premultiplied);
             else
                 filter_block(sums[row], &source, top, taps, (size_t)left * step, step,
@@ -114,18 +111,18 @@ SPATE_INLINE void filter_down(float *filtered, const spate_resampled *component,
     }
 }
 
+/* A run of columns of eight rows. Each sum is to be multiplied by its unit. */
 typedef struct column_run {
-    _Alignas(32) float channels[4][COLOR_RUN][LANES];
+    _Alignas(32) float sums[4][COLOR_RUN * LANES], units[COLOR_RUN * LANES];
 } column_run;
 
 /* `filtered` starts at the first tap of column x. */
 SPATE_INLINE void filter_across(column_run *restrict out, const float *restrict filtered,
-                                const axis_table *across, lanes per_row, int x, int count,
-                                int shift, int channels)
+                                axis_table across, lanes per_row, int x, int count, int channels)
 {
-    const int first = taps_at(across, x)->begin;
-    for (int i = 0; i < count; i += 1 << shift) {
-        const weighted_taps *taps = taps_at(across, x + i);
+    const int first = taps_at(&across, x)->begin;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const weighted_taps *taps = taps_at(&across, x + (int)i);
         const float *columns = filtered + (ptrdiff_t)(taps->begin - first) * channels * LANES;
         lanes sums[4];
         for (int c = 0; c < channels; c++)
@@ -133,52 +130,176 @@ SPATE_INLINE void filter_across(column_run *restrict out, const float *restrict 
         for (int k = 0; k < taps->count; k++)
             for (int c = 0; c < channels; c++, columns += LANES)
                 sums[c] = lanes_fma(lanes_load(columns), lanes_of(taps->weights[k]), sums[c]);
-        const lanes scale = lanes_mul(lanes_of(taps->per_total), per_row);
-        for (int c = 0; c < channels; c++) {
-            lanes_store(out->channels[c][i], lanes_mul(sums[c], scale));
-            if (channels <= 2)
-                lanes_store(out->channels[c][i + shift], lanes_mul(sums[c], scale));
+        for (int c = 0; c < channels; c++)
+            lanes_store(&out->sums[c][i * LANES], sums[c]);
+        lanes_store(&out->units[i * LANES], lanes_mul(lanes_of(taps->per_total), per_row));
+    }
+}
+
+static void filter_run(column_run *out, float *filtered, const weighted_component *component, int x,
+                       int y, int count)
+{
+    const int channels = component->source.channels, step = component->source.step;
+    const weighted_taps *last = taps_at(&component->across, x + count - 1);
+    const int first = taps_at(&component->across, x)->begin * channels;
+    const int samples = (last->begin + last->count) * channels - first;
+    if (component->is_premultiplied && step == 1)
+        filter_down(filtered, component, y, first, samples, 1, true);
+    else if (component->is_premultiplied)
+        filter_down(filtered, component, y, first, samples, 2, true);
+    else if (step == 1)
+        filter_down(filtered, component, y, first, samples, 1, false);
+    else
+        filter_down(filtered, component, y, first, samples, 2, false);
+
+    float per_total[LANES];
+    for (int row = 0; row < LANES; row++)
+        per_total[row] = taps_at(&component->down, y + row)->per_total;
+    const lanes per_row = lanes_load(per_total);
+    if (channels == 1)
+        filter_across(out, filtered, component->across, per_row, x, count, 1);
+    else if (channels == 2)
+        filter_across(out, filtered, component->across, per_row, x, count, 2);
+    else if (channels == 3)
+        filter_across(out, filtered, component->across, per_row, x, count, 3);
+    else
+        filter_across(out, filtered, component->across, per_row, x, count, 4);
+}
+
+/* Makes the tables of each component for an output of this size, in the context's scratch memory,
+ * and runs the bands. */
+static spate_status run_bands(spate_context *context, weighted_component *weighted,
+                              const spate_resampled *components, int count, spate_window place,
+                              spate_size size, spate_band_fn *band, const void *job,
+                              spate_error *error)
+{
+    size_t sizes[2 * SPATE_MAX_COMPONENTS] = {0}, samples = 0;
+    void *parts[2 * SPATE_MAX_COMPONENTS];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const spate_resampled *each = &components[i];
+        weighted[i].source = each->source;
+        weighted[i].across.entry_size = sizeof(weighted_taps) + sizeof(float) * each->across.taps;
+        weighted[i].down.entry_size = sizeof(weighted_taps) + sizeof(float) * each->down.taps;
+        sizes[2 * i] = weighted[i].across.entry_size * (size_t)size.width;
+        sizes[2 * i + 1] = weighted[i].down.entry_size * (size_t)(size.height + LANES);
+        samples += (size_t)spate_axis_span(&each->across, COLOR_RUN) * each->source.channels;
+    }
+    SPATE_TRY(spate_buffer_divide(context, &context->scratch, 2 * count, sizes, parts, error));
+    for (ptrdiff_t i = 0; i < count && place.height; i++) {
+        weighted[i].across.entries = parts[2 * i];
+        weighted[i].down.entries = parts[2 * i + 1];
+        fill_table(&weighted[i].across, &components[i].across, size.width, place.x,
+                   place.x + place.width);
+        fill_table(&weighted[i].down, &components[i].down, size.height + LANES, place.y,
+                   place.y + place.height);
+    }
+
+    /* The work goes by the larger of the two pictures. */
+    const spate_component *source = &components[0].source;
+    const int effort = spate_max(size.width, source->width * source->height / size.height);
+    return spate_cpu_bands(context, effort, size.height, (samples + BLOCK) * sizeof(lanes), band,
+                           job, error);
+}
+
+/* The columns of a run that are in the place. */
+static void find_place(const spate_window *place, int x, int y, int count, int *begin, int *end)
+{
+    *begin = spate_clamp(place->x - x, 0, count);
+    *end = spate_window_has(place, x + *begin, y) ? spate_min(place->x + place->width - x, count)
+                                                  : *begin;
+}
+
+/* To the same format */
+
+typedef struct rescale_job {
+    const spate_rescaling *plan;
+    weighted_component component;
+} rescale_job;
+
+SPATE_INLINE void store_columns(const spate_rescaling *restrict plan, const column_run *restrict run,
+                                int x, int y, int rows, int count, spate_raw_shape shape)
+{
+    const int words = shape.channels * shape.step == 8 ? 2 : 1;
+    _Alignas(32) uint32_t columns[2][COLOR_RUN * LANES], pixels[2][LANES][COLOR_RUN];
+    const int filtered = spate_window_meets(&plan->place, x, y, count, rows) ? count : 0;
+    for (int i = 0; i < filtered * LANES; i++) {
+        float sums[4] = {0};
+        SPATE_UNROLL
+        for (int c = 0; c < shape.channels; c++)
+            sums[c] = run->sums[c][i];
+        const spate_raw_words pixel =
+            spate_raw_pack(spate_rescaled(&plan->pair, shape, sums, run->units[i]), shape);
+        columns[0][i] = pixel.low;
+        if (words == 2)
+            columns[1][i] = pixel.high;
+    }
+    for (int word = 0; word < words; word++)
+        for (ptrdiff_t i = 0; i < filtered; i += LANES)
+            lanes_transpose(&pixels[word][0][i], COLOR_RUN, &columns[word][i * LANES], LANES);
+
+    const spate_raw_words outside = spate_raw_pack(plan->pair.outside, shape);
+    for (int row = 0; row < rows; row++) {
+        uint32_t *low = pixels[0][row], *high = pixels[1][row];
+        int begin, end;
+        find_place(&plan->place, x, y + row, count, &begin, &end);
+        for (int i = 0; i < begin; i++)
+            low[i] = outside.low, high[i] = outside.high;
+        for (int i = end; i < count; i++)
+            low[i] = outside.low, high[i] = outside.high;
+        store_raw_run(spate_component_at(&plan->pair.dst, x, y + row), low, high, count, shape);
+    }
+}
+
+static void rescale_band(const void *data, int top, int bottom, void *spare)
+{
+    const rescale_job *job = data;
+    const spate_rescaling *plan = job->plan;
+    column_run run;
+    for (int y = top; y < bottom; y += LANES) {
+        for (int x = 0; x < plan->pair.dst.width; x += COLOR_RUN) {
+            const int rows = spate_min(LANES, bottom - y);
+            const int count = spate_min(COLOR_RUN, plan->pair.dst.width - x);
+            if (spate_window_meets(&plan->place, x, y, count, rows))
+                filter_run(&run, spare, &job->component, x, y, count);
+#define STORE_COLUMNS(...)                                                \
+    if (spate_raw_has_shape(&plan->pair, (spate_raw_shape){__VA_ARGS__})) \
+        store_columns(plan, &run, x, y, rows, count, (spate_raw_shape){__VA_ARGS__});
+            SPATE_RAW_SHAPES(STORE_COLUMNS)
         }
     }
 }
 
-/* Leaves the component's channels in eight runs. */
-static void filter_component(color_rows pairs[LANES / 2], float *filtered, const resample_job *job,
-                             int index, int x, int y, int count)
+static spate_status rescale(spate_context *context, const spate_rescaling *plan, spate_error *error)
 {
-    const spate_resampled *component = &job->plan->components[index];
-    const axis_table *across = &job->across[index], *down = &job->down[index];
-    const int channels = component->source.channels, shift = component->across.shift;
-    const weighted_taps *last = taps_at(across, x + count - 1);
-    const int first = taps_at(across, x)->begin * channels;
-    const int samples = (last->begin + last->count) * channels - first;
-    if (job->plan->decoding.is_premultiplied && component->source.step == 1)
-        filter_down(filtered, component, down, y, first, samples, 1, true);
-    else if (job->plan->decoding.is_premultiplied)
-        filter_down(filtered, component, down, y, first, samples, 2, true);
-    else if (component->source.step == 1)
-        filter_down(filtered, component, down, y, first, samples, 1, false);
-    else
-        filter_down(filtered, component, down, y, first, samples, 2, false);
+    const spate_raw_pair *pair = &plan->pair;
+    rescale_job job = {plan, {.is_premultiplied = pair->is_weighted}};
+    return run_bands(context, &job.component, &(spate_resampled){pair->src, plan->across, plan->down},
+                     1, plan->place, (spate_size){pair->dst.width, pair->dst.height}, rescale_band,
+                     &job, error);
+}
 
-    float per_total[LANES];
-    for (int row = 0; row < LANES; row++)
-        per_total[row] = taps_at(down, y + row)->per_total;
-    const lanes per_row = lanes_load(per_total);
-    column_run columns;
-    if (channels == 1)
-        filter_across(&columns, filtered, across, per_row, x, count, shift, 1);
-    else if (channels == 2)
-        filter_across(&columns, filtered, across, per_row, x, count, shift, 2);
-    else if (channels == 3)
-        filter_across(&columns, filtered, across, per_row, x, count, 0, 3);
-    else
-        filter_across(&columns, filtered, across, per_row, x, count, 0, 4);
+/* To RGBA */
 
-    for (int c = 0; c < channels; c++) {
-        for (int i = 0; i < count; i += LANES) {
+typedef struct resample_job {
+    const spate_resampling *plan;
+    int width;
+    resample_store_fn *store;
+    const void *target;
+    weighted_component components[SPATE_MAX_COMPONENTS];
+} resample_job;
+
+/* Leaves the component's channels in eight runs. */
+static void filter_component(color_rows pairs[LANES / 2], float *filtered,
+                             const weighted_component *component, int x, int y, int count)
+{
+    column_run run;
+    filter_run(&run, filtered, component, x, y, count);
+    for (int c = 0; c < component->source.channels; c++) {
+        for (int i = 0; i < count * LANES; i++)
+            run.sums[c][i] *= run.units[i];
+        for (ptrdiff_t i = 0; i < count; i += LANES) {
             _Alignas(32) float rows[LANES][LANES];
-            lanes_transpose(rows[0], LANES, columns.channels[c][i], LANES);
+            lanes_transpose(rows, LANES, &run.sums[c][i * LANES], LANES);
             for (int row = 0; row < LANES; row++)
                 memcpy(&pairs[row / 2].runs[row % 2].channels[component->source.roles[c]][i],
                        rows[row], sizeof(rows[row]));
@@ -212,11 +333,8 @@ static void fill_background(color_run *run, const spate_resampling *plan, int be
 
 static void finish_run(color_run *run, const spate_resampling *plan, int x, int y, int count)
 {
-    const spate_window *place = &plan->place;
-    const int begin = spate_clamp(place->x - x, 0, count);
-    const int end = spate_window_has(place, x + begin, y)
-                        ? spate_min(place->x + place->width - x, count)
-                        : begin;
+    int begin, end;
+    find_place(&plan->place, x, y, count, &begin, &end);
     if (begin < end) {
         if (plan->decoding.is_premultiplied)
             decode_run(run, plan, count, true, true, true);
@@ -243,7 +361,7 @@ static void resample_band(const void *data, int top, int bottom, void *spare)
             const int count = spate_min(COLOR_RUN, job->width - x);
             for (int i = 0; i < job->plan->count && spate_window_meets(place, x, y, count, rows);
                  i++)
-                filter_component(pairs, spare, job, i, x, y, count);
+                filter_component(pairs, spare, &job->components[i], x, y, count);
             for (int row = 0; row < rows; row++)
                 finish_run(&pairs[row / 2].runs[row % 2], job->plan, x, y + row, count);
             for (int row = 0; row < rows; row += 2)
@@ -257,33 +375,10 @@ spate_status resample_bands(spate_context *context, const spate_resampling *plan
                             int height, resample_store_fn *store, const void *target,
                             spate_error *error)
 {
-    const spate_window *place = &plan->place;
-    resample_job job = {plan, width, .store = store, .target = target};
-    size_t sizes[SPATE_MAX_COMPONENTS][2], samples = 0;
-    void *parts[SPATE_MAX_COMPONENTS][2];
-    for (int i = 0; i < plan->count; i++) {
-        const spate_resampled *each = &plan->components[i];
-        job.across[i].entry_size = sizeof(weighted_taps) + sizeof(float) * each->across.taps;
-        job.down[i].entry_size = sizeof(weighted_taps) + sizeof(float) * each->down.taps;
-        sizes[i][0] = job.across[i].entry_size * (size_t)width;
-        sizes[i][1] = job.down[i].entry_size * (size_t)(height + LANES);
-        samples += (size_t)spate_axis_span(&each->across, COLOR_RUN) * each->source.channels;
-    }
-    SPATE_TRY(spate_buffer_divide(context, &context->scratch, 2 * plan->count,
-                                  (const size_t *)sizes, (void **)parts, error));
-    for (int i = 0; i < plan->count && place->height; i++) {
-        const spate_resampled *each = &plan->components[i];
-        job.across[i].entries = parts[i][0];
-        job.down[i].entries = parts[i][1];
-        fill_table(&job.across[i], &each->across, width, place->x, place->x + place->width);
-        fill_table(&job.down[i], &each->down, height + LANES, place->y, place->y + place->height);
-    }
-
-    /* The work goes by the larger of the two pictures. */
-    const spate_component *source = &plan->components[0].source;
-    const int effort = spate_max(width, source->width * source->height / height);
-    return spate_cpu_bands(context, effort, height, (samples + BLOCK) * sizeof(lanes),
-                           resample_band, &job, error);
+    resample_job job = {plan, width, store, target};
+    job.components[0].is_premultiplied = plan->decoding.is_premultiplied;
+    return run_bands(context, job.components, plan->components, plan->count, plan->place,
+                     (spate_size){width, height}, resample_band, &job, error);
 }
 
 static void write_rows(const void *view, color_rows *pair, int rows, int x, int y, int count)
@@ -297,4 +392,4 @@ static spate_status resample(spate_context *context, const spate_resampling *pla
     return resample_bands(context, plan, dst->width, dst->height, write_rows, dst, error);
 }
 
-const spate_resample_kernels SPATE_KERNELS(resample) = {resample};
+const spate_resample_kernels SPATE_KERNELS(resample) = {resample, rescale};

@@ -124,7 +124,7 @@ def zimg(source, described, filters):
 def test_chroma_stays_in_place(site, location, name, pix_fmt):
     planes = [picture(96, 128, 1), picture(48, 64, 1, seed=1), picture(48, 64, 1, seed=2)]
     frame = np.concatenate([np.pad(plane[8:-8, 8:-8], 8, "edge").ravel() for plane in planes])
-    described = f"format=I420,width=128,height=96,chroma-site={site}"
+    described = f"format=I420,width=128,height=96,colorimetry=bt601,chroma-site={site}"
     result, _ = through(frame, described, "size=88x40", f"format={name}")
     filters = (
         f"zscale=88:40:filter=lanczos:chromalin={location}:chromal={location},format={pix_fmt}"

@@ -311,7 +311,7 @@ static spate_status resample(const composition *self, const placed_layer *layer,
     if (!is_scaled(layer) && !(at.x & format->halved_x) && !(at.y & format->halved_y)) {
         const spate_image part =
             spate_image_part(image, -at.x, -at.y, result->width, result->height);
-        return spate_recolor_image(self->context, &part, result, &recolor, error);
+        return spate_recolor_image(self->context, &part, result, &recolor, false, error);
     }
     spate_geometry geometry = spate_geometry_of((spate_window){0, 0, image->width, image->height},
                                                 at, SPATE_RESIZE_STRETCH, 1);

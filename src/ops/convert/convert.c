@@ -60,16 +60,6 @@ static spate_status check_output(const spate_image *dst, const spate_convert_par
     return SPATE_OK;
 }
 
-/* Whether a sample of one means what it does in the other, wherever its chroma lies. */
-static bool has_same_samples(const spate_image *a, const spate_image *b,
-                             const spate_recolor *recolor)
-{
-    return a->format == b->format && !recolor->changes_light && !recolor->flattens &&
-           spate_luma_scale(a).black == spate_luma_scale(b).black &&
-           (!spate_format_describe(a->format)->yuv ||
-            spate_image_matrix(a) == spate_image_matrix(b));
-}
-
 /* Crops, turns and flips. Only chroma that lands between its samples is interpolated. */
 static spate_status turn(const spate_call *call, const spate_image *dst,
                          const spate_upright *upright, spate_error *error)
@@ -84,78 +74,115 @@ static spate_status turn(const spate_call *call, const spate_image *dst,
                        error);
 }
 
-/* The same into memory of the context's. */
-static spate_status turn_aside(const spate_call *call, spate_image *image,
-                               const spate_upright *upright, spate_error *error)
+/* Pictures between the steps, in memory of the context's: one that is turned, and one resized. */
+static spate_status reserve_steps(spate_context *context, const spate_image *src,
+                                  const spate_size sizes[2], spate_image steps[2],
+                                  spate_error *error)
 {
-    spate_buffer *room = &call->context->between;
-    image->matrix = spate_image_matrix(image);
-    image->width = upright->width, image->height = upright->height;
-    SPATE_TRY(spate_buffer_reserve(call->context, room, spate_image_lay_out(image, NULL), error));
-    spate_image_lay_out(image, room->data);
-    if (call->in[0].is_interlaced)
-        SPATE_TRY(spate_image_check_fields(image, "the turned picture", error));
-    return turn(call, image, upright, error);
+    size_t bytes[2];
+    void *parts[2];
+    for (int i = 0; i < 2; i++) {
+        steps[i] = *src;
+        steps[i].matrix = spate_image_matrix(src);
+        steps[i].width = sizes[i].width, steps[i].height = sizes[i].height;
+        bytes[i] = spate_image_lay_out(&steps[i], NULL);
+    }
+    SPATE_TRY(spate_buffer_divide(context, &context->between, 2, bytes, parts, error));
+    for (int i = 0; i < 2; i++)
+        spate_image_lay_out(&steps[i], parts[i]);
+    return SPATE_OK;
 }
 
-/* For a part of `src` that starts on a whole chroma sample, and has the size of `dst`. */
-static spate_status convert_part(spate_context *context, const spate_image *src,
-                                 const spate_image *dst, const spate_recolor *recolor,
-                                 bool is_interlaced, spate_error *error)
+/* Between images of one size. */
+static spate_status reformat(spate_context *context, const spate_image *src, const spate_image *dst,
+                             const spate_recolor *recolor, bool is_interlaced, spate_error *error)
+{
+    if (spate_recolor_keeps_samples(recolor, src, dst) &&
+        (!spate_format_describe(src->format)->halved_x || src->chroma_site == dst->chroma_site))
+        return spate_image_copy_planes(context, src, dst, 0, error);
+    return spate_recolor_image(context, src, dst, recolor, is_interlaced, error);
+}
+
+/* Whether it is better to resize YUV as it is, and change its format afterwards. That clips nothing
+ * to RGB's gamut, and filters halved chroma to no more samples than are kept. */
+static bool resizes_first(const spate_image *src, const spate_image *dst,
+                          const spate_recolor *recolor, const spate_window *place)
 {
     const spate_format_info *from = spate_format_describe(src->format);
-    if (has_same_samples(src, dst, recolor) &&
-        (!from->halved_x || src->chroma_site == dst->chroma_site))
-        return spate_image_copy_planes(context, src, dst, 0, error);
-    const spate_window whole = {0, 0, src->width, src->height};
-    const spate_geometry geometry = spate_geometry_of(whole, whole, SPATE_RESIZE_STRETCH, 1);
-    if (is_interlaced || spate_resample_keeps_channels(src, dst, recolor))
+    const spate_format_info *to = spate_format_describe(dst->format);
+    const bool has_bars = place->width < dst->width || place->height < dst->height;
+    return from->yuv && to->yuv && !spate_recolor_keeps_samples(recolor, src, dst) &&
+           to->halved_x >= from->halved_x && to->halved_y >= from->halved_y &&
+           to->depth <= from->depth && !(has_bars && (recolor->changes_light || to->alpha));
+}
+
+static bool keeps_size(const spate_geometry *geometry, const spate_image *dst)
+{
+    return geometry->crop.width == dst->width && geometry->crop.height == dst->height &&
+           geometry->place.width == dst->width && geometry->place.height == dst->height &&
+           geometry->across.length == dst->width && geometry->down.length == dst->height;
+}
+
+/* `crop` is where the geometry's source lies in `src`. `step` has memory if resizes_first(). */
+static spate_status resize(spate_context *context, const spate_image *src, const spate_image *dst,
+                           spate_window crop, spate_geometry geometry, const spate_recolor *recolor,
+                           const spate_image *step, bool is_interlaced, spate_error *error)
+{
+    const spate_format_info *format = spate_format_describe(src->format);
+    if (keeps_size(&geometry, dst) && crop.x % (1 << format->halved_x) == 0 &&
+        crop.y % (1 << (format->halved_y + is_interlaced)) == 0) {
+        const spate_image part = spate_image_part(src, crop.x, crop.y, crop.width, crop.height);
+        return reformat(context, &part, dst, recolor, is_interlaced, error);
+    }
+    geometry.crop = crop;
+    geometry.across.start += crop.x;
+    geometry.down.start += crop.y;
+    if (!step->width)
         return spate_resample(context, src, dst, &geometry, recolor, is_interlaced, error);
-    return spate_recolor_image(context, src, dst, recolor, error);
+    const spate_recolor unchanged = {.background = recolor->background};
+    SPATE_TRY(spate_resample(context, src, step, &geometry, &unchanged, is_interlaced, error));
+    return reformat(context, step, dst, recolor, is_interlaced, error);
 }
 
 static spate_status convert_picture(const spate_call *call, const spate_upright *upright,
-                                    spate_geometry *geometry, spate_error *error)
+                                    const spate_geometry *geometry, spate_error *error)
 {
     const spate_convert_params *params = call->params;
-    spate_image src = call->in[0].image, output = call->out.image;
-    if (output.format <= SPATE_FORMAT_GRAY16 && !output.matrix)
-        output.matrix = spate_convert_grey_weights(&src);
-    const spate_image *dst = &output;
-    const spate_format_info *format = spate_format_describe(src.format);
+    const spate_image *src = &call->in[0].image;
+    spate_image dst = call->out.image;
+    if (dst.format <= SPATE_FORMAT_GRAY16 && !dst.matrix)
+        dst.matrix = spate_convert_grey_weights(src);
+    SPATE_TRY(check_output(&dst, params, error));
     const spate_recolor recolor = spate_recolor_between(
-        &src, dst, params->tone_map == SPATE_TONE_MAP_CLIP ? 0 : params->peak, params->background);
-    SPATE_TRY(check_output(dst, params, error));
+        src, &dst, params->tone_map == SPATE_TONE_MAP_CLIP ? 0 : params->peak, params->background);
 
-    const bool keeps_size =
-        upright->width == dst->width && upright->height == dst->height &&
-        geometry->place.width == dst->width && geometry->place.height == dst->height &&
-        geometry->across.length == dst->width && geometry->down.length == dst->height;
     /* Fields matter only where rows mix. */
-    const bool is_interlaced = call->in[0].is_interlaced &&
-                               (!keeps_size || upright->crop.y % 2 || upright->is_moved ||
-                                format->halved_y || spate_format_describe(dst->format)->halved_y);
+    const bool is_sized = keeps_size(geometry, &dst);
+    const bool is_interlaced =
+        call->in[0].is_interlaced &&
+        (!is_sized || upright->crop.y % 2 || upright->is_moved ||
+         spate_format_describe(src->format)->halved_y || spate_format_describe(dst.format)->halved_y);
     if (is_interlaced) {
-        SPATE_TRY(spate_image_check_fields(&src, "the input", error));
-        SPATE_TRY(spate_image_check_fields(dst, "the output", error));
+        SPATE_TRY(spate_image_check_fields(src, "the input", error));
+        SPATE_TRY(spate_image_check_fields(&dst, "the output", error));
     }
+    if (upright->is_moved && is_sized && spate_recolor_keeps_samples(&recolor, src, &dst))
+        return turn(call, &dst, upright, error);
 
-    spate_window crop = upright->crop;
-    if (upright->is_moved && keeps_size && has_same_samples(&src, dst, &recolor))
-        return turn(call, dst, upright, error);
-    if (upright->is_moved) {
-        SPATE_TRY(turn_aside(call, &src, upright, error));
-        crop = geometry->crop;
-    }
-    const int rows = 1 << (format->halved_y + is_interlaced);
-    if (keeps_size && crop.x % (1 << format->halved_x) == 0 && crop.y % rows == 0) {
-        const spate_image part = spate_image_part(&src, crop.x, crop.y, crop.width, crop.height);
-        return convert_part(call->context, &part, dst, &recolor, is_interlaced, error);
-    }
-    geometry->crop = crop;
-    geometry->across.start += crop.x;
-    geometry->down.start += crop.y;
-    return spate_resample(call->context, &src, dst, geometry, &recolor, is_interlaced, error);
+    spate_size sizes[2] = {{0}};
+    if (upright->is_moved)
+        sizes[0] = (spate_size){upright->width, upright->height};
+    if (!is_sized && resizes_first(src, &dst, &recolor, &geometry->place))
+        sizes[1] = (spate_size){dst.width, dst.height};
+    spate_image steps[2];
+    SPATE_TRY(reserve_steps(call->context, src, sizes, steps, error));
+    if (upright->is_moved && is_interlaced)
+        SPATE_TRY(spate_image_check_fields(&steps[0], "the turned picture", error));
+    if (upright->is_moved)
+        SPATE_TRY(turn(call, &steps[0], upright, error));
+    return resize(call->context, upright->is_moved ? &steps[0] : src, &dst,
+                  upright->is_moved ? geometry->crop : upright->crop, *geometry, &recolor, &steps[1],
+                  is_interlaced, error);
 }
 
 static spate_status run(const spate_call *call, spate_error *error)

@@ -9,7 +9,7 @@ SPATE_INLINE void interpolate_sample(const spate_warp_plan *plan, int x, int y)
 {
     const spate_locator *locator = &plan->locator;
     const int taps = locator->taps;
-    const spate_footprint at = spate_footprint_at(spate_locate(locator, locator->kind, x, y), taps);
+    const spate_footprint at = spate_footprint_at(spate_locate(locator, locator->kind, (float)x, (float)y), taps);
     double sum = 0, present = 0;
     for (int j = 0; j < taps; j++) {
         const int row = spate_warp_index(locator->border, at.y + j, plan->src.height);
