@@ -1,20 +1,13 @@
 """Compositing and tensors on the CPU. sweep.py has their cases for the GPU."""
 
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
-from measure import BUILD, UHD, Array, Row, faster, opencv, raw, seconds_from, tiled_photo
+from measure import UHD, Array, Row, call_time, faster, opencv, raw, seconds_from, tiled_photo
 
 FRAMES = 60
-
-
-def call_time(frame: Path, operation: str, formats: str, options: str) -> float:
-    command = [str(BUILD / "bin/bench-sweep"), str(frame), *map(str, UHD), "backend=cpu"]
-    case = f"{operation} {formats} {UHD[0]} {UHD[1]} padded {options}\n"
-    return float(subprocess.check_output(command, input=case, text=True).split()[0])
 
 
 def mixer_time(element: str, format: str, layer: str) -> float:

@@ -77,6 +77,15 @@ def library(
     return seconds_from("bench-library", name, frame, *size, *formats.split(), *settings)
 
 
+def call_time(
+    frame: Path, operation: str, formats: str, options: str, backend: str = "cpu"
+) -> float:
+    """Of one library call on a 4K frame, which is RGB in the file."""
+    command = [str(BUILD / "bin/bench-sweep"), str(frame), *map(str, UHD), f"backend={backend}"]
+    case = f"{operation} {formats} {UHD[0]} {UHD[1]} padded {options}".strip()
+    return float(subprocess.check_output(command, input=case + "\n", text=True).split()[0])
+
+
 def element(pipeline: str) -> float:
     return seconds_from("bench-element", pipeline)
 

@@ -44,7 +44,9 @@ class Mode:
         return " ".join(word for word in words if word)
 
 
-PERSPECTIVE = "matrix=0.9,0.05,100,-0.03,0.95,80,-0.00002,0.00001,1"
+MATRIX = 0.9, 0.05, 100, -0.03, 0.95, 80, -0.00002, 0.00001, 1
+PERSPECTIVE = "matrix=" + ",".join(map(str, MATRIX))
+LENS = "camera=2800,2800,1920,1080 distortion=-0.28,0.07,0,0"
 MODES = [
     Mode("key", output="RGBA", target="2x"),
     Mode("key", "shrink=2 feather=3", "RGBA", "3x"),
@@ -79,7 +81,7 @@ MODES = [
     Mode("warp", PERSPECTIVE),
     Mode("warp", "rotate=30"),
     Mode("warp", "rotate=3 filter=cubic"),
-    Mode("warp", "camera=2800,2800,1920,1080 distortion=-0.28,0.07,0,0"),
+    Mode("warp", LENS),
     Mode("composite", "alpha=0.6", target="1.3x"),
     Mode("composite", target="1.3x", input="RGBA"),
     Mode("composite", "alpha=0.6 xpos=1 ypos=1"),

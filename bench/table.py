@@ -8,8 +8,10 @@ from dataclasses import astuple
 from pathlib import Path
 
 import canny
+import cv_cuda
 import filters
 import folder
+import geometry
 import key
 import layers
 import levels
@@ -33,6 +35,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
     "gpu.sweep": sweep.gpu,
+    "gpu.cv-cuda": cv_cuda.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.spectrum": spectrum.gpu,
@@ -51,6 +54,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
     "cpu.filters": filters.cpu,
+    "cpu.geometry": geometry.cpu,
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,
     "cpu.video": video.cpu,

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from clips import HLG, PQ, decoded, failure, ffmpeg, pattern, pixels, streams
 from PIL import Image, ImageOps
 
-from clips import HLG, PQ, decoded, failure, ffmpeg, pattern, pixels, streams
 from support import assert_same, launch, launch_failure, load, picture, save, spate
 
 FILTERS = {"linear": Image.BILINEAR, "cubic": Image.BICUBIC, "lanczos": Image.LANCZOS}
@@ -32,7 +32,8 @@ def through(frame, described, options="", wanted=""):
     frame.tofile("in")
     done = launch(
         f"-v filesrc location=in blocksize={frame.nbytes} ! video/x-raw,framerate=25/1,{described}"
-        f" ! spateconvert BACKEND {options} ! video/x-raw{wanted and ','}{wanted} ! filesink location=out"
+        f" ! spateconvert BACKEND {options} ! video/x-raw{wanted and ','}{wanted}"
+        " ! filesink location=out"
     )
     caps = [line for line in done.stdout.splitlines() if "filesink0.GstPad:sink" in line]
     return np.fromfile("out", np.uint8), caps[-1]

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 import pytest
+from clips import failure
 from scipy import ndimage
 
-from clips import failure
 from support import assert_same, launch, load, picture, save, spate
 
 PERSPECTIVE = np.float32([[0.9, 0.2, 7], [-0.1, 1.1, -5], [0.001, -0.002, 1]])
