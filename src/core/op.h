@@ -78,6 +78,8 @@ typedef struct spate_call {
     int field; /* 1 or 2 if the views are one field of a frame, and otherwise 0 */
 } spate_call;
 
+struct spate_transform;
+
 typedef struct spate_op {
     const char *name;    /* of the subcommand */
     const char *element; /* "spate" and the name, unless this is set */
@@ -100,6 +102,10 @@ typedef struct spate_op {
     /* Describes the colours of an output whose format is chosen. With it, run() converts to any
      * others that the output has, and colour options are in the output's colours. */
     void (*colors)(spate_image *out, const spate_image *first, const void *params);
+    /* Gives the affine transform from the output's places to the first input's, with the outer
+     * corner of the top left pixel at 0, 0. Returns false if the pixels move in another way. */
+    bool (*to_input)(struct spate_transform *transform, const spate_view *out,
+                     const spate_view *first, const void *params);
     /* Whether the options suit the first input. */
     spate_status (*check)(const spate_view *first, const void *params, spate_error *error);
 
