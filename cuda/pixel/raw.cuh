@@ -52,13 +52,30 @@ struct Raw {
         UNROLLED(c, channels)
             store_sample(address, c * step / bytes, bytes, pixel.at[c]);
     }
+
+    /* The same from a whole warp, in which each four lanes have neighbouring pixels from a multiple
+     * of four. Three of them then store a word each, in place of four storing three bytes. */
+    static __device__ __forceinline__ void store_together(const spate_component &dst, int x, int y,
+                                                          spate_samples pixel)
+    {
+        if (size != 3 || dst.alignment < 4)
+            return store(dst, x, y, pixel);
+        const uint32_t own = pack_low_bytes(pixel.at[0], pixel.at[1], pixel.at[2], 0);
+        const uint32_t next = __shfl_down_sync(ALL_LANES, own, 1), place = x & 3;
+        if (place < 3)
+            *reinterpret_cast<uint32_t *>(at(dst, x, y) + place) =
+                __byte_perm(own, next,
+                            place == 0   ? 0x4210
+                            : place == 1 ? 0x5421
+                                         : 0x6542);
+    }
 };
 
 /* Calls the generic lambda with the pair's Raw. */
 template <class Function>
 static spate_status with_raw(const spate_raw_pair &pair, Function function)
 {
-#define CALL_IF_SHAPE(...)                        \
+#define CALL_IF_SHAPE(...)                         \
     if (spate_raw_has_shape(&pair, {__VA_ARGS__})) \
         return function(Raw<__VA_ARGS__>());
     SPATE_RAW_SHAPES(CALL_IF_SHAPE)

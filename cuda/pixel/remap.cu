@@ -1,18 +1,12 @@
-/* A thread takes a few pixels of one column. A warp is wide where that keeps its taps in few rows of
- * the source, and otherwise tall. */
+/* A thread takes a few pixels of one column. A warp is wide where that keeps its taps in few rows
+ * of the source, and otherwise tall. */
 #include "pixel/raw.cuh"
 #include "pixel/remap.h"
 
 namespace
 {
 
-constexpr int WARPS = 4, ROWS = 8;
-
-template <class R>
-__device__ __noinline__ spate_samples fetch(const spate_remap_plan &plan, int x, int y)
-{
-    return spate_remap_fetch(&plan, R::shape(), x, y);
-}
+constexpr int WARPS = 4, ROWS = 16;
 
 __device__ __forceinline__ bool is_inside(const spate_component &src, int taps, int x, int y)
 {
@@ -33,14 +27,25 @@ __device__ __forceinline__ spate_samples interpolate_inside(const spate_raw_pair
 }
 
 template <class R, int taps>
-__device__ __noinline__ spate_samples interpolate_at_edge(const spate_remap_plan &plan,
-                                                          spate_footprint at)
+__device__ __forceinline__ spate_samples interpolate_anywhere(const spate_remap_plan &plan,
+                                                              spate_footprint at)
 {
-    const bool is_outside = spate_remap_is_outside(&plan, taps, at.x, at.y);
+    const spate_raw_pair &pair = plan.pair;
+    if (spate_remap_is_outside(&plan, taps, at.x, at.y) && !R::is_weighted)
+        return pair.outside;
+    int columns[taps], rows[taps];
+    UNROLLED(i, taps) {
+        columns[i] = spate_warp_index(plan.locator.border, at.x + i, pair.src.width);
+        rows[i] = spate_warp_index(plan.locator.border, at.y + i, pair.src.height);
+    }
     spate_samples pixels[taps * taps];
-    UNROLLED(i, taps * taps)
-        pixels[i] = is_outside ? plan.pair.outside : fetch<R>(plan, at.x + i % taps, at.y + i / taps);
-    return spate_remap_blend(&plan.pair, R::shape(), taps, pixels, at.fraction);
+    UNROLLED(j, taps)
+        UNROLLED(i, taps)
+            pixels[j * taps + i] =
+                (columns[i] | rows[j]) < 0
+                    ? pair.outside
+                    : R::template load<false>(R::at(pair.src, columns[i], rows[j]));
+    return spate_remap_blend(&pair, R::shape(), taps, pixels, at.fraction);
 }
 
 /* The places of a thread's pixels, one below another. */
@@ -70,37 +75,37 @@ __global__ void __launch_bounds__(WARP *WARPS)
     constexpr int GROUP = taps == 4 ? 2 : 4;
     const spate_raw_pair &pair = plan.pair;
     const int x = blockIdx.x * blockDim.x + threadIdx.x, step = blockDim.y;
-    const int top = tile_row() * step * ROWS + threadIdx.y;
-    const int bottom = min(top + step * ROWS, pair.dst.height);
+    const int top = tile_row() * step * ROWS, bottom = min(top + step * ROWS, pair.dst.height);
     begin_component(pair);
-    if (x >= pair.dst.width)
-        return;
 
 #pragma unroll 1
-    for (int y = top; y < bottom; y += GROUP * step) {
+    for (int first = top; first < bottom; first += GROUP * step) {
+        const int y = first + threadIdx.y;
         spate_point places[GROUP];
         locate(places, plan.locator, x, y, step);
-        /* A place that is not near has a first tap far outside. */
         spate_footprint at[GROUP];
-        bool is_plain = y + (GROUP - 1) * step < bottom;
+        bool is_plain = x < pair.dst.width && y + (GROUP - 1) * step < bottom;
         UNROLLED(i, GROUP) {
             at[i] = spate_footprint_near(places[i], taps);
             is_plain &= is_inside(pair.src, taps, at[i].x, at[i].y);
         }
-        if (is_plain) {
+        if (__all_sync(ALL_LANES, is_plain)) {
             spate_samples pixels[GROUP];
             with_alignment(R::channels == 4 && pair.src.alignment >= R::size, [&](auto is_aligned) {
                 UNROLLED(i, GROUP)
                     pixels[i] = interpolate_inside<R, taps, is_aligned>(pair, at[i]);
             });
             UNROLLED(i, GROUP)
-                R::store(pair.dst, x, y + i * step, pixels[i]);
+                R::store_together(pair.dst, x, y + i * step, pixels[i]);
             continue;
         }
-        UNROLLED(i, GROUP)
-            if (y + i * step < bottom)
-                R::store(pair.dst, x, y + i * step,
-                         interpolate_at_edge<R, taps>(plan, spate_footprint_at(places[i], taps)));
+#pragma unroll 1
+        for (int row = y; row < min(y + GROUP * step, bottom) && x < pair.dst.width; row += step) {
+            R::store(pair.dst, x, row,
+                     interpolate_anywhere<R, taps>(plan, spate_footprint_at(places[0], taps)));
+            UNROLLED(i, GROUP - 1)
+                places[i] = places[i + 1];
+        }
     }
 }
 
@@ -110,8 +115,7 @@ spate_status remap(spate_context *context, const spate_remap_plan *plan, spate_e
     const float slope = plan->locator.kind > SPATE_LOCATE_PERSPECTIVE
                             ? 0
                             : fabsf(plan->locator.first[1][0] / plan->locator.first[2][2]);
-    static const int forced = getenv("ACROSS") ? atoi(getenv("ACROSS")) : 0;
-    const int across = forced ? forced : slope < 0.15f ? WARP : 8, down = WARP * WARPS / across;
+    const int across = slope < 0.15f ? WARP : 8, down = WARP * WARPS / across;
     const dim3 grid =
         tile_grid(spate_divide_up(dst.width, across), spate_divide_up(dst.height, down * ROWS));
     return with_raw(plan->pair, [&](auto raw) {

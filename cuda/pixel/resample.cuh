@@ -3,6 +3,8 @@
 
 #include "pixel/resample_passes.cuh"
 
+constexpr int MOST_HELD_SAMPLES = 1440; /* for 48 KB of shared memory, with a store's */
+
 struct ResampledTile {
     RowList list;
     alignas(16) float channels[4][TILE_ROWS][TILE_COLUMNS];
@@ -14,17 +16,17 @@ static inline int held_samples(const spate_resampling &plan)
     int most = 0;
     for (int i = 0; i < plan.count; i++) {
         const int channels = plan.components[i].source.channels;
-        most = spate_max(most, channels * channel_pitch(held_pixels(plan.components[i].across, channels)));
+        most = spate_max(most, channels * channel_pitch(held_pixels(plan.components[i].across,
+                                                                    channels, MOST_HELD_SAMPLES)));
     }
     return most;
 }
 
 /* The sums wait in the tile between parts, where they take no registers. */
 template <int channels>
-static __device__ __forceinline__ void filter_into_tile(ResampledTile &tile, float &total,
-                                                        const spate_resampled &component,
-                                                        spate_taps taps, FilteredPart part,
-                                                        bool is_last)
+static __device__ __forceinline__ void
+filter_into_tile(ResampledTile &tile, float &total, const spate_resampled &component,
+                 spate_taps taps, FilteredPart part, bool is_last)
 {
     const auto at = [&](int c, int row) -> float & {
         return tile.channels[component.source.roles[c]][row][thread_in_tile()];

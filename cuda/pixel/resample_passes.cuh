@@ -14,7 +14,6 @@ constexpr int RESAMPLE_WARPS = TILE_COLUMNS / WARP;
 
 /* Source rows whose weights are held at once, and those that are loaded together. */
 constexpr int HELD_ROWS = 96, ROWS_IN_FLIGHT = 6;
-constexpr int MOST_HELD_SAMPLES = 1440;
 
 /* A value for each row of the tile. */
 struct alignas(16) Column {
@@ -46,9 +45,9 @@ SPATE_INLINE int channel_pitch(int held_pixels)
 
 /* How many filtered pixels of a row the block holds at once: all that the tile needs, if they fit.
  * They start and end on multiples of four. */
-static inline int held_pixels(const spate_axis &across, int channels)
+static inline int held_pixels(const spate_axis &across, int channels, int most_samples)
 {
-    return spate_min(spate_axis_span(&across, TILE_COLUMNS) + 6, MOST_HELD_SAMPLES / channels) & ~3;
+    return spate_min(spate_axis_span(&across, TILE_COLUMNS) + 6, most_samples / channels) & ~3;
 }
 
 static inline Launch resample_shape(dim3 grid, int held_columns)
@@ -68,7 +67,8 @@ struct SourceRows {
     int first, count;
     bool has_gaps; /* then entry i is a tap of the tile's row i % 4 alone */
 
-    __device__ __forceinline__ SourceRows(const spate_axis &down, const spate_window &place, int top)
+    __device__ __forceinline__ SourceRows(const spate_axis &down, const spate_window &place,
+                                          int top)
         : axis(down), own(spate_axis_taps(&down, spate_clamp(top + threadIdx.x % TILE_ROWS, place.y,
                                                              place.y + place.height - 1)))
     {
@@ -113,9 +113,10 @@ static __device__ __forceinline__ void add_rows(Column (&sums)[4], const RowList
         Words<words> loaded[ROWS_IN_FLIGHT];
         UNROLLED(i, ROWS_IN_FLIGHT) {
             const int y = list.rows[start + i];
-            loaded[i] = is_aligned ? load_words<words, true>({first, source.stride, y}, 0, 4 * words)
-                                   : load_words<words, false>({source.data, source.stride, y},
-                                                              sample * words, size);
+            loaded[i] = is_aligned
+                            ? load_words<words, true>({first, source.stride, y}, 0, 4 * words)
+                            : load_words<words, false>({source.data, source.stride, y},
+                                                       sample * words, size);
         }
         UNROLLED(i, ROWS_IN_FLIGHT) {
             float values[4];
@@ -155,7 +156,8 @@ static __device__ __forceinline__ void filter_down(FilteredPart part, RowList &l
                                                    spate_raw_shape shape)
 {
     const int count = part.count * shape.channels, first = part.left * shape.channels;
-    const bool sums_weights = thread_in_tile() >= TILE_COLUMNS - TILE_ROWS; /* the likeliest to idle */
+    const bool sums_weights =
+        thread_in_tile() >= TILE_COLUMNS - TILE_ROWS; /* the likeliest to idle */
 #pragma unroll 1
     for (int done = 0; done < count; done += 4 * TILE_COLUMNS) {
         const int sample = done + 4 * thread_in_tile();
@@ -173,9 +175,11 @@ static __device__ __forceinline__ void filter_down(FilteredPart part, RowList &l
                 constexpr int words = known.value;
                 with_alignment(source.alignment >= 4 * words, [&](auto is_aligned) {
                     if (shape.is_weighted)
-                        add_rows<words, is_aligned, true>(sums, list, entries, source, first + sample);
+                        add_rows<words, is_aligned, true>(sums, list, entries, source,
+                                                          first + sample);
                     else
-                        add_rows<words, is_aligned, false>(sums, list, entries, source, first + sample);
+                        add_rows<words, is_aligned, false>(sums, list, entries, source,
+                                                           first + sample);
                 });
             };
             if (sample < count && shape.step == 1)
@@ -195,8 +199,8 @@ static __device__ __forceinline__ void filter_down(FilteredPart part, RowList &l
             UNROLLED(j, 4) {
                 const unsigned index = sample + j;
                 const int pixel = shape.channels == 3 ? index / 3 : index >> shape.channels / 2;
-                part.samples()[(index - pixel * shape.channels) * part.pitch + padded_index(pixel)] =
-                    sums[j];
+                part.samples()[(index - pixel * shape.channels) * part.pitch +
+                               padded_index(pixel)] = sums[j];
             }
     }
     __syncthreads();

@@ -47,10 +47,11 @@ static __attribute__((noinline)) void store_channel(const float *restrict values
     const float span = is_color ? view->matrix[0].r : index == 3 ? view->top : 1;
     const float black = is_color ? view->offset.r : 0, top = view->top;
     const int shift = view->shift;
-#define STORE(apart, bytes)                  \
-    for (int i = 0; i < count; i++)          \
-    store_sample(samples, i *(apart), bytes, \
-                 spate_color_quantize(spate_minf(spate_maxf(values[i], 0), top), span, black) << shift)
+#define STORE(apart, bytes)                                                                   \
+    for (int i = 0; i < count; i++)                                                           \
+    store_sample(samples, i *(apart), bytes,                                                  \
+                 spate_color_quantize(spate_minf(spate_maxf(values[i], 0), top), span, black) \
+                     << shift)
     FOR_CHANNEL_LAYOUT(view, &view->channels[index], STORE)
 }
 
@@ -157,7 +158,7 @@ static void write_levels(const color_run *restrict run, const spate_color_view *
                          int x, int y, int count)
 {
     const spate_rgb weights = view->matrix[index];
-    const float offset = index ? view->offset.g : view->offset.r;
+    const float offset = index == 2 ? view->offset.b : index ? view->offset.g : view->offset.r;
     _Alignas(32) float levels[COLOR_RUN];
     for (int i = 0; i < count; i++)
         levels[i] = rgb_dot_onto(offset, weights, run_get(run, i).rgb);

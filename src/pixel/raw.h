@@ -17,6 +17,10 @@ typedef struct spate_raw_shape {
     bool is_weighted; /* colours count by their alpha */
 } spate_raw_shape;
 
+/* The count is fixed so that the loop is unrolled even before the shape is known. */
+#define SPATE_FOR_CHANNELS(c, shape) \
+    SPATE_UNROLL for (int c = 0; c < 4; c++) if (c < (shape).channels)
+
 /* Expands EACH(channels, bytes, step, is_weighted) for every shape that a component can have. */
 #define SPATE_RAW_SHAPES(EACH) \
     EACH(1, 1, 1, false)       \
@@ -58,8 +62,7 @@ SPATE_INLINE bool spate_raw_leads_with_alpha(const spate_raw_pair *pair, spate_r
 SPATE_INLINE spate_samples spate_raw_load(const uint8_t *address, spate_raw_shape shape)
 {
     spate_samples pixel = {{0, 0, 0, 0}};
-    SPATE_UNROLL
-    for (int c = 0; c < shape.channels; c++)
+    SPATE_FOR_CHANNELS(c, shape)
         pixel.at[c] = load_sample(address, c * shape.step / shape.bytes, shape.bytes);
     return pixel;
 }
@@ -75,10 +78,9 @@ SPATE_INLINE spate_samples spate_raw_round(const spate_raw_pair *pair, spate_raw
     const float scale = spate_mul(unit, shape.is_weighted ? spate_straighten(coverage)
                                                           : spate_bits_float((127u - shift) << 23));
     spate_samples pixel = {{0, 0, 0, 0}};
-    SPATE_UNROLL
-    for (int c = 0; c < shape.channels; c++) {
-        const bool is_alpha = shape.is_weighted && c % 3 == 0 &&
-                              (c == 0) == spate_raw_leads_with_alpha(pair, shape);
+    SPATE_FOR_CHANNELS(c, shape) {
+        const bool is_alpha =
+            shape.is_weighted && c % 3 == 0 && (c == 0) == spate_raw_leads_with_alpha(pair, shape);
         float level = spate_fma(is_alpha ? coverage : sums[c], is_alpha ? 1 : scale, 0x1p23f);
         if (may_overshoot || shift)
             level = spate_minf(spate_maxf(level, 0x1p23f), 0x1p23f + top);
@@ -95,8 +97,7 @@ typedef struct spate_raw_words {
 SPATE_INLINE spate_raw_words spate_raw_pack(spate_samples pixel, spate_raw_shape shape)
 {
     spate_raw_words words = {0, 0};
-    SPATE_UNROLL
-    for (int c = 0; c < shape.channels; c++) {
+    SPATE_FOR_CHANNELS(c, shape) {
         const int byte = c * shape.step;
         const uint32_t bits = (pixel.at[c] & ((1u << 8 * shape.bytes) - 1)) << 8 * (byte & 3);
         words.low |= byte < 4 ? bits : 0;
@@ -108,8 +109,7 @@ SPATE_INLINE spate_raw_words spate_raw_pack(spate_samples pixel, spate_raw_shape
 SPATE_INLINE spate_samples spate_raw_unpack(spate_raw_words words, spate_raw_shape shape)
 {
     spate_samples pixel = {{0, 0, 0, 0}};
-    SPATE_UNROLL
-    for (int c = 0; c < shape.channels; c++) {
+    SPATE_FOR_CHANNELS(c, shape) {
         const int byte = c * shape.step;
         pixel.at[c] =
             (byte < 4 ? words.low : words.high) >> 8 * (byte & 3) & ((1u << 8 * shape.bytes) - 1);

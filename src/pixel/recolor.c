@@ -68,17 +68,17 @@ bool spate_recolor_keeps_samples(const spate_recolor *plan, const spate_image *s
             spate_image_matrix(src) == spate_image_matrix(dst));
 }
 
-/* Makes all of YUV fit between the load and the store, which clips: the load's colours are drawn
- * towards grey, and the store spreads them out again. */
-static void widen_gamut(spate_color_io *io, spate_recolor *plan)
+void spate_recolor_widen(spate_recolor *plan, const spate_image *src, spate_rgb matrix[3],
+                         spate_rgb *offset, spate_color_view *dst)
 {
+    if (!spate_format_describe(src->format)->yuv || dst->is_rgb || plan->changes_light)
+        return;
     const float factor = 4;
     const spate_rgb shift = rgb_scale(rgb_of(1, 1, 1), (1 - 1 / factor) / 2);
-    spate_color_view *src = &io->src[0], *dst = &io->dst;
-    src->offset = rgb_add(shift, 1 / factor, src->offset);
+    *offset = rgb_add(shift, 1 / factor, *offset);
     plan->background.rgb = rgb_add(shift, 1 / factor, plan->background.rgb);
     for (int i = 0; i < 3; i++) {
-        src->matrix[i] = rgb_scale(src->matrix[i], 1 / factor);
+        matrix[i] = rgb_scale(matrix[i], 1 / factor);
         dst->matrix[i] = rgb_scale(dst->matrix[i], factor);
     }
     dst->offset = spate_color_convert(dst, rgb_scale(shift, -1));
@@ -108,8 +108,7 @@ spate_status spate_recolor_image(spate_context *context, const spate_image *src,
         const spate_image to = is_interlaced ? spate_image_field(dst, field) : *dst;
         spate_color_io io = {{spate_color_reader(&from)}, spate_color_writer(&to)};
         spate_recolor own = *plan;
-        if (!io.src[0].is_rgb && !io.dst.is_rgb && !plan->changes_light)
-            widen_gamut(&io, &own);
+        spate_recolor_widen(&own, src, io.src[0].matrix, &io.src[0].offset, &io.dst);
         keep_chroma(&io.src[0], &io.dst);
         SPATE_TRY(kernels->run(context, &io, &own, error));
     }

@@ -30,10 +30,16 @@ SPATE_DECLARE_KERNELS(recolor, spate_point_kernels);
 SPATE_EXTERN bool spate_recolor_keeps_samples(const spate_recolor *plan, const spate_image *src,
                                               const spate_image *dst);
 
+/* From YUV to YUV or grey, makes all of YUV pass the store, which clips: the colours
+ * that `matrix` and `offset` decode are drawn towards grey, and `dst` spreads them out again. */
+SPATE_EXTERN void spate_recolor_widen(spate_recolor *plan, const spate_image *src,
+                                      spate_rgb matrix[3], spate_rgb *offset,
+                                      spate_color_view *dst);
+
 /* Within a call, between images of one size. */
 SPATE_EXTERN spate_status spate_recolor_image(spate_context *context, const spate_image *src,
-                                              const spate_image *dst, const spate_recolor *plan, bool is_interlaced,
- spate_error *error);
+                                              const spate_image *dst, const spate_recolor *plan,
+                                              bool is_interlaced, spate_error *error);
 
 /* SMPTE ST 2084. */
 #define SPATE_PQ_M1 0.1593017578125f

@@ -83,7 +83,8 @@ SPATE_INLINE spate_point spate_map_entry(const spate_array *map, float x, float 
     return result;
 }
 
-SPATE_INLINE spate_point spate_locate(const spate_locator *self, spate_locating kind, float x, float y)
+SPATE_INLINE spate_point spate_locate(const spate_locator *self, spate_locating kind, float x,
+                                      float y)
 {
     const spate_point output = {x, y};
     const spate_point p =
@@ -178,17 +179,6 @@ SPATE_INLINE bool spate_remap_is_outside(const spate_remap_plan *plan, int taps,
            (x <= -taps || y <= -taps || x >= plan->pair.src.width || y >= plan->pair.src.height);
 }
 
-/* The slow way, for a tap that may be outside. */
-SPATE_INLINE spate_samples spate_remap_fetch(const spate_remap_plan *plan, spate_raw_shape shape,
-                                             int x, int y)
-{
-    const spate_component *src = &plan->pair.src;
-    const int column = spate_warp_index(plan->locator.border, x, src->width);
-    const int row = spate_warp_index(plan->locator.border, y, src->height);
-    return column < 0 || row < 0 ? plan->pair.outside
-                                 : spate_raw_load(spate_component_at(src, column, row), shape);
-}
-
 /* Interpolates `taps` rows of `taps` pixels. */
 SPATE_INLINE spate_samples spate_remap_blend(const spate_raw_pair *pair, spate_raw_shape shape,
                                              int taps, const spate_samples *pixels,
@@ -205,12 +195,12 @@ SPATE_INLINE spate_samples spate_remap_blend(const spate_raw_pair *pair, spate_r
             const uint32_t *samples = pixels[j * taps + i].at;
             float weight = spate_mul(spate_tap_weight(taps, i, fraction.x), down);
             if (shape.is_weighted) {
-                const uint32_t alpha = spate_raw_leads_with_alpha(pair, shape) ? samples[0] : samples[3];
+                const uint32_t alpha =
+                    spate_raw_leads_with_alpha(pair, shape) ? samples[0] : samples[3];
                 weight = spate_mul(weight, (float)(int)alpha);
                 coverage += weight;
             }
-            SPATE_UNROLL
-            for (int c = 0; c < shape.channels; c++)
+            SPATE_FOR_CHANNELS(c, shape)
                 sums[c] = spate_fma(spate_sample_float(samples[c]), weight, sums[c]);
         }
     }

@@ -24,7 +24,8 @@ SPATE_INLINE void locate_as(footprint_run *restrict run, const spate_locator *gi
 {
     const spate_locator locator = *given;
     for (int i = 0; i < count; i++) {
-        const spate_footprint at = spate_footprint_at(spate_locate(&locator, kind, (float)(x + i), (float)y), taps);
+        const spate_footprint at =
+            spate_footprint_at(spate_locate(&locator, kind, (float)(x + i), (float)y), taps);
         run->x[i] = at.x, run->y[i] = at.y;
         run->across[i] = at.fraction.x, run->down[i] = at.fraction.y;
     }
@@ -54,23 +55,26 @@ static __attribute__((noinline)) void locate(footprint_run *restrict run,
         locate_for(run, locator, 4, x, y, count);
 }
 
-static __attribute__((noinline)) void gather_at_edge(pixel_run *restrict taken,
-                                                     const spate_remap_plan *plan, int i, int x,
-                                                     int y)
+static __attribute__((noinline)) void
+gather_at_edge(pixel_run *restrict taken, const spate_remap_plan *plan, int i, int x, int y)
 {
     const spate_component *src = &plan->pair.src;
     const spate_raw_shape shape = {src->channels, src->bytes, src->step};
     const int taps = plan->locator.taps;
-    for (int row = 0; row < taps; row++)
-        for (int column = 0; column < taps; column++, taken++) {
-            const spate_raw_words words =
-                spate_raw_pack(spate_remap_fetch(plan, shape, x + column, y + row), shape);
-            taken->low[i] = words.low, taken->high[i] = words.high;
-        }
+    for (int tap = 0; tap < taps * taps; tap++) {
+        const int column = spate_warp_index(plan->locator.border, x + tap % taps, src->width);
+        const int row = spate_warp_index(plan->locator.border, y + tap / taps, src->height);
+        const spate_raw_words words = spate_raw_pack(
+            column < 0 || row < 0 ? plan->pair.outside
+                                  : spate_raw_load(spate_component_at(src, column, row), shape),
+            shape);
+        taken[tap].low[i] = words.low, taken[tap].high[i] = words.high;
+    }
 }
 
 SPATE_INLINE void gather(pixel_run *restrict taken, const spate_remap_plan *plan,
-                         const footprint_run *restrict run, int count, spate_raw_shape shape, int taps)
+                         const footprint_run *restrict run, int count, spate_raw_shape shape,
+                         int taps)
 {
     const int size = shape.channels * shape.step;
     const spate_raw_words outside = spate_raw_pack(plan->pair.outside, shape);
@@ -164,7 +168,8 @@ static void remap_band(const void *job, int top, int bottom, void *spare)
 
 static spate_status remap(spate_context *context, const spate_remap_plan *plan, spate_error *error)
 {
-    return spate_cpu_bands(context, plan->pair.dst.width, plan->pair.dst.height, 0, remap_band, plan, error);
+    return spate_cpu_bands(context, plan->pair.dst.width, plan->pair.dst.height, 0, remap_band,
+                           plan, error);
 }
 
 const spate_remap_kernels SPATE_KERNELS(remap) = {remap};

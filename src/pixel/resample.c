@@ -153,7 +153,8 @@ spate_resampling spate_resampling_of(const spate_image *src, const spate_geometr
     spate_component sources[SPATE_MAX_COMPONENTS];
     const int count = spate_image_components(src, geometry->field, sources);
     const spate_grid across = sources[0].across, down = sources[0].down;
-    spate_resampling plan = {count, .place = place_among(geometry, across, down), .recolor = *recolor};
+    spate_resampling plan = {count, .place = place_among(geometry, across, down),
+                             .recolor = *recolor};
     for (int i = 0; i < count; i++) {
         const spate_component *from = &sources[i];
         plan.components[i] = (spate_resampled){
@@ -210,8 +211,9 @@ spate_status spate_resample(spate_context *context, const spate_image *src, cons
             continue;
         }
         const spate_image target = each.field ? spate_image_field(dst, each.field - 1) : *dst;
-        const spate_color_view view = spate_color_writer(&target);
-        const spate_resampling plan = spate_resampling_of(src, &each, recolor);
+        spate_color_view view = spate_color_writer(&target);
+        spate_resampling plan = spate_resampling_of(src, &each, recolor);
+        spate_recolor_widen(&plan.recolor, src, plan.decoding.matrix, &plan.decoding.offset, &view);
         SPATE_TRY(kernels->run(context, &plan, &view, error));
     }
     return SPATE_OK;

@@ -216,16 +216,16 @@ typedef struct rescale_job {
     weighted_component component;
 } rescale_job;
 
-SPATE_INLINE void store_columns(const spate_rescaling *restrict plan, const column_run *restrict run,
-                                int x, int y, int rows, int count, spate_raw_shape shape)
+SPATE_INLINE void store_columns(const spate_rescaling *restrict plan,
+                                const column_run *restrict run, int x, int y, int rows, int count,
+                                spate_raw_shape shape)
 {
     const int words = shape.channels * shape.step == 8 ? 2 : 1;
     _Alignas(32) uint32_t columns[2][COLOR_RUN * LANES], pixels[2][LANES][COLOR_RUN];
     const int filtered = spate_window_meets(&plan->place, x, y, count, rows) ? count : 0;
     for (int i = 0; i < filtered * LANES; i++) {
         float sums[4] = {0};
-        SPATE_UNROLL
-        for (int c = 0; c < shape.channels; c++)
+        SPATE_FOR_CHANNELS(c, shape)
             sums[c] = run->sums[c][i];
         const spate_raw_words pixel =
             spate_raw_pack(spate_rescaled(&plan->pair, shape, sums, run->units[i]), shape);
@@ -273,9 +273,9 @@ static spate_status rescale(spate_context *context, const spate_rescaling *plan,
 {
     const spate_raw_pair *pair = &plan->pair;
     rescale_job job = {plan, {.is_premultiplied = pair->is_weighted}};
-    return run_bands(context, &job.component, &(spate_resampled){pair->src, plan->across, plan->down},
-                     1, plan->place, (spate_size){pair->dst.width, pair->dst.height}, rescale_band,
-                     &job, error);
+    return run_bands(context, &job.component,
+                     &(spate_resampled){pair->src, plan->across, plan->down}, 1, plan->place,
+                     (spate_size){pair->dst.width, pair->dst.height}, rescale_band, &job, error);
 }
 
 /* To RGBA */

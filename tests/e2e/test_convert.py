@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from clips import HLG, PQ, decoded, failure, ffmpeg, pattern, pixels, streams
+from clips import HLG, PQ, decoded, failure, ffmpeg, flat, pattern, pixels, streams
 from PIL import Image, ImageOps
 
 from support import assert_same, launch, launch_failure, load, picture, save, spate
@@ -244,6 +244,32 @@ def test_an_hdr_clip_stays_hdr_unless_asked(tags):
     assert (small["height"], small["color_transfer"]) == (32, tags.split()[3])
     assert [sdr[f"color_{key}"] for key in ("transfer", "primaries", "space")] == ["bt709"] * 3
     assert sdr["pix_fmt"] == "yuv420p"
+
+
+@pytest.mark.parametrize("source", ["yuv420p", "yuv422p10le", "bgr0"])
+def test_a_clip_gets_the_range_and_matrix_that_are_asked(source):
+    ffmpeg(f"{flat('0xc04080')} -pix_fmt {source} -c:v ffv1 in.mkv")
+    spate("convert", "in.mkv", "out.mkv", "--codec=ffv1", "--range=full", "--matrix=bt2020")
+    result = streams("out.mkv")[0]
+    assert (result["color_range"], result["color_space"]) == ("pc", "bt2020nc")
+    assert abs(pixels("out.mkv") - pixels("in.mkv")).max() <= 2
+
+
+def test_a_clip_gets_the_format_that_is_asked_or_an_error():
+    ffmpeg(f"{pattern(0.2)} -pix_fmt yuv420p -c:v ffv1 in.mkv")
+    assert "--pixel-format" in failure("convert", "in.mkv", "out.mp4", "--pixel-format=i444")
+    spate("convert", "in.mkv", "out.mkv", "--codec=ffv1", "--pixel-format=i444")
+    assert streams("out.mkv")[0]["pix_fmt"] == "yuv444p"
+    spate("run", "spateconvert transfer=pq", "in.mkv", "hdr.mp4")
+    result = streams("hdr.mp4")[0]
+    assert (result["pix_fmt"], result["color_transfer"]) == ("yuv420p10le", "smpte2084")
+
+
+@pytest.mark.parametrize("name", ["NV12", "P010_10LE"])
+def test_repacking_yuv_loses_nothing(name):
+    frame = np.random.default_rng(1).integers(0, 256, 64 * 48, np.uint8)
+    options = f"! video/x-raw,format={name} ! spateconvert BACKEND"
+    assert_same(through(frame, "format=I420,width=64,height=32", options, "format=I420")[0], frame)
 
 
 def test_a_clip_is_turned():

@@ -42,7 +42,7 @@ SPATE_INLINE void apply(const float *in, float *out)
                                   spate_key_pixel_against(&node, pair[0].rgb, pair[1].rgb, in[26]),
                                   spate_mix_stage(&mix, pair, 0, 0)};
     memcpy(out, results, sizeof(results));
-    out[12] = spate_sobel_sample(&sobel, floorf(40000 * in[27]), floorf(40000 * in[28]));
+    out[12] = (uint16_t)spate_sobel_sample(&sobel, floorf(4e4f * in[27]), floorf(4e4f * in[28]));
     const spate_recolor tone = {true, false, SPATE_TRANSFER_PQ, SPATE_TRANSFER_HLG,
                                 {pair[0].rgb, pair[1].rgb, pair[0].rgb}, 0.5f, in[29]};
     const spate_rgb toned = spate_change_light(&tone, pair[1].rgb);

@@ -87,6 +87,22 @@ static gboolean transcode(task *job, const video_job *described, GstElement *mid
     return done;
 }
 
+/* The subcommand's range and matrix are for the file, so they move from its element to the writer:
+ * the frames between the two may be RGB. */
+static video_conversion take_conversion(GstElement *filter, GPtrArray *elements)
+{
+    for (guint i = elements->len; i-- > 0;)
+        if (!g_str_equal(pipeline_kind_of(elements->pdata[i]), "spateconvert"))
+            g_ptr_array_remove_index(elements, i);
+    video_conversion conversion = {elements};
+    if (elements->len && elements->pdata[0] == filter) {
+        g_object_get(filter, "pixel-format", &conversion.sets_format, "range", &conversion.range,
+                     "matrix", &conversion.matrix, NULL);
+        g_object_set(filter, "range", SPATE_RANGE_DEFAULT, "matrix", SPATE_MATRIX_DEFAULT, NULL);
+    }
+    return conversion;
+}
+
 static void report_figures(task *job, const video_result *result)
 {
     task_set_size(job, result->width, result->height);
@@ -111,6 +127,8 @@ static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, 
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
     leave_threads_to_codecs(job, middle);
+    g_autoptr(GPtrArray) converters = pipeline_elements(middle);
+    const video_conversion conversion = take_conversion(middle, converters);
     /* Restart if a later frame needs a richer format or a higher peak. A pipe cannot restart. */
     video_needs needs = {0};
     for (float peak = 1;;) {
@@ -121,6 +139,7 @@ static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, 
         if (!describe_job(&described, &files, error))
             return FALSE;
         described.alpha = alpha;
+        described.conversion = conversion;
         described.moves_pixels = chain_mixes_fields(middle);
         described.needs = needs;
         video_result result = {.needs = needs};

@@ -72,7 +72,7 @@ gboolean operand_fit_colors(operand *self, const spate_op *op, const void *param
     const spate_image wanted = spate_op_output(op, &self->view, params).image;
     const uint32_t formats =
         SPATE_FORMATS(GRAY8, RGB) | SPATE_BIT(SPATE_FORMAT_RGBA) | SPATE_BIT(SPATE_FORMAT_RGBA64);
-    if (!(formats & SPATE_BIT(wanted.format)))
+    if (!(formats & SPATE_BIT(wanted.format)) && !wanted.matrix)
         return FAIL(error, "a picture file's --pixel-format is gray8, gray16, rgb, rgba or rgba64");
     const char *flag = wanted.range == SPATE_RANGE_LIMITED                    ? "range"
                        : wanted.transfer                                      ? "transfer"

@@ -23,6 +23,7 @@ add_library(spate-video MODULE
   write/codecs.c
   write/encoder.c
   write/muxer.c
+  write/retag.c
   write/tags.c
   write/track_keys.c
   write/workarounds.c

@@ -27,6 +27,11 @@ static inline int format_depth(enum AVPixelFormat format)
     return av_pix_fmt_desc_get(format)->comp[0].depth;
 }
 
+static inline gboolean frame_is_hdr(const AVFrame *frame)
+{
+    return frame->color_trc == AVCOL_TRC_SMPTE2084 || frame->color_trc == AVCOL_TRC_ARIB_STD_B67;
+}
+
 /* Untagged YUV is BT.601, as in FFmpeg. */
 sampling sampling_of(const AVFrame *frame);
 

@@ -93,6 +93,14 @@ typedef struct video_needs {
     int format;        /* the AVPixelFormat that holds them all */
 } video_needs;
 
+/* What is asked of the result's colours and sampling, if they are not to be the input's. */
+typedef struct video_conversion {
+    GPtrArray *elements;  /* the filter's spateconverts from last to first, or NULL */
+    gboolean sets_format; /* to that of the filter's frames */
+    spate_range range;
+    spate_matrix matrix;
+} video_conversion;
+
 typedef struct video_job {
     video_host host;
 
@@ -106,6 +114,7 @@ typedef struct video_job {
     gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
     video_needs needs;
     video_alpha alpha;
+    video_conversion conversion;
 
     const char *output; /* a path or "-", or NULL to write the frames as pictures */
     file_type container;

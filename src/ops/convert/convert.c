@@ -47,14 +47,16 @@ static spate_status convert_array(const spate_call *call, const spate_upright *u
 static spate_status check_output(const spate_image *dst, const spate_convert_params *params,
                                  spate_error *error)
 {
+    const bool is_rgb =
+        dst->format > SPATE_FORMAT_GRAY16 && !spate_format_describe(dst->format)->yuv;
     const bool is_limited = spate_luma_scale(dst).black > 0;
     const char *name =
-        params->pixel_format && params->pixel_format != dst->format             ? "pixel-format"
-        : params->range && (params->range == SPATE_RANGE_LIMITED) != is_limited ? "range"
-        : params->matrix && params->matrix != spate_image_matrix(dst)           ? "matrix"
-        : params->primaries && params->primaries != spate_image_primaries(dst)  ? "primaries"
-        : params->transfer && params->transfer != 1 + (int)dst->transfer        ? "transfer"
-                                                                                : NULL;
+        params->pixel_format && params->pixel_format != dst->format               ? "pixel-format"
+        : params->range && (params->range == SPATE_RANGE_LIMITED) != is_limited   ? "range"
+        : params->matrix && (is_rgb || params->matrix != spate_image_matrix(dst)) ? "matrix"
+        : params->primaries && params->primaries != spate_image_primaries(dst)    ? "primaries"
+        : params->transfer && params->transfer != 1 + (int)dst->transfer          ? "transfer"
+                                                                                  : NULL;
     SPATE_REQUIRE(!name, error, "the option %s contradicts the output's own, which is %s", name,
                   spate_format_describe(dst->format)->name);
     return SPATE_OK;
@@ -103,8 +105,8 @@ static spate_status reformat(spate_context *context, const spate_image *src, con
     return spate_recolor_image(context, src, dst, recolor, is_interlaced, error);
 }
 
-/* Whether it is better to resize YUV as it is, and change its format afterwards. That clips nothing
- * to RGB's gamut, and filters halved chroma to no more samples than are kept. */
+/* Whether it is quicker to resize YUV as it is and change its format afterwards, and loses nothing
+ * that the output could hold. */
 static bool resizes_first(const spate_image *src, const spate_image *dst,
                           const spate_recolor *recolor, const spate_window *place)
 {
@@ -159,9 +161,9 @@ static spate_status convert_picture(const spate_call *call, const spate_upright 
     /* Fields matter only where rows mix. */
     const bool is_sized = keeps_size(geometry, &dst);
     const bool is_interlaced =
-        call->in[0].is_interlaced &&
-        (!is_sized || upright->crop.y % 2 || upright->is_moved ||
-         spate_format_describe(src->format)->halved_y || spate_format_describe(dst.format)->halved_y);
+        call->in[0].is_interlaced && (!is_sized || upright->crop.y % 2 || upright->is_moved ||
+                                      spate_format_describe(src->format)->halved_y ||
+                                      spate_format_describe(dst.format)->halved_y);
     if (is_interlaced) {
         SPATE_TRY(spate_image_check_fields(src, "the input", error));
         SPATE_TRY(spate_image_check_fields(&dst, "the output", error));
@@ -181,8 +183,8 @@ static spate_status convert_picture(const spate_call *call, const spate_upright 
     if (upright->is_moved)
         SPATE_TRY(turn(call, &steps[0], upright, error));
     return resize(call->context, upright->is_moved ? &steps[0] : src, &dst,
-                  upright->is_moved ? geometry->crop : upright->crop, *geometry, &recolor, &steps[1],
-                  is_interlaced, error);
+                  upright->is_moved ? geometry->crop : upright->crop, *geometry, &recolor,
+                  &steps[1], is_interlaced, error);
 }
 
 static spate_status run(const spate_call *call, spate_error *error)

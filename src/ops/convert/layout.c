@@ -43,6 +43,10 @@ void spate_convert_shape(spate_view *out, const spate_view *first, const void *g
     const spate_format_info *format = spate_format_describe(out->image.format);
     if (params->pixel_format)
         out->image.format = params->pixel_format;
+    else if (params->matrix && !format->yuv && out->image.format > SPATE_FORMAT_GRAY16)
+        out->image.format = format->depth > 8 ? SPATE_FORMAT_P010
+                            : format->alpha   ? SPATE_FORMAT_AYUV
+                                              : SPATE_FORMAT_I444;
     else if (format->depth == 8 && params->transfer > 1 + SPATE_TRANSFER_SDR &&
              params->transfer != 1 + (int)first->image.transfer)
         out->image.format = format->halved_y && params->transfer != 1 + SPATE_TRANSFER_LINEAR

@@ -27,6 +27,9 @@ static const void *find_side_data(const reader *source, const AVFrame *original,
                                   enum AVFrameSideDataType in_frame,
                                   enum AVPacketSideDataType in_stream)
 {
+    /* It describes the input's curve. */
+    if (source && source->first->color_trc != original->color_trc)
+        return NULL;
     const AVFrameSideData *own = av_frame_get_side_data(original, in_frame);
     return own                       ? own->data
            : source && source->video ? stream_side_data(source->video->stream, in_stream, NULL)
@@ -43,7 +46,7 @@ static video_traits traits_of(const reader *source, const AVFrame *original, con
     return (video_traits){
         is_own ? own : filtered,
         spec->has_alpha,
-        original->color_trc == AVCOL_TRC_SMPTE2084 || original->color_trc == AVCOL_TRC_ARIB_STD_B67,
+        frame_is_hdr(original),
         find_side_data(source, original, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
                        AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
         find_side_data(source, original, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL,

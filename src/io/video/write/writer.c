@@ -2,13 +2,14 @@
 
 #include "io/video/write/codecs.h"
 #include "io/video/write/encoder.h"
+#include "io/video/write/retag.h"
 
 struct writer {
     const video_job *job;
     const reader *source;
     video_result *result;
     AVFrame *frame;
-    AVFrame *original; /* with no data: the tags of the frames before the filter */
+    AVFrame *original; /* with no data: the input's tags, as far as the result keeps them */
     frame_spec spec;
     graph converter;
     encoder *file; /* NULL for pictures */
@@ -34,8 +35,6 @@ void writer_free(writer *self)
     g_free(self);
 }
 
-/* Takes primaries and transfer from the input, whatever the caps now say. Elements change how
- * colours are sampled, but not what they are. */
 static void find_original(writer *self)
 {
     const AVFrame *first = self->source ? self->source->first : self->frame;
@@ -45,6 +44,7 @@ static void find_original(writer *self)
         self->original->color_primaries = AVCOL_PRI_BT709;
         self->original->color_trc = AVCOL_TRC_IEC61966_2_1;
     }
+    retag(self->original, &self->job->conversion, self->frame);
 }
 
 static void choose_timing(frame_spec *spec, const reader *source, const GstVideoInfo *info)
@@ -104,6 +104,9 @@ static gboolean start(writer *self, const GstVideoInfo *info, GError **error)
         choose_picture_format(self);
     else if (!(self->file = encoder_open(job, self->source, self->original, &self->spec,
                                          self->result, error)))
+        return FALSE;
+    if (!retag_check(self->original, &job->conversion, self->spec.sampled, self->result->codec,
+                     error))
         return FALSE;
     self->flattens = has_alpha && !self->spec.has_alpha;
     /* The reader checks the input's own alpha, but a chain may add some. */
