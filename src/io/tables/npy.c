@@ -40,7 +40,9 @@ double spate_npy_number(const guint8 *bytes, const char *type)
     } real = {bits};
     const guint64 sign = (guint64)(type[1] == 'i') << (8 * size - 1);
     if (type[1] == 'f')
-        return size == 8 ? real.wide : real.narrow;
+        return size == 8   ? real.wide
+               : size == 4 ? real.narrow
+                           : spate_half_to_float((uint16_t)bits);
     return sign ? (double)(gint64)((bits ^ sign) - sign) : (double)bits;
 }
 
@@ -83,11 +85,11 @@ static spate_status read_numbers(spate_table *table, const char *path, bool keep
     const gsize data = start + (gsize)spate_npy_number(bytes + 8, bytes[6] == 1 ? "<u2" : "<u4");
     g_autofree char *header =
         g_strndup((const char *)bytes + start, MIN(MIN(data, size) - start, 1 << 16));
-    g_autofree char *type = field_of(header, "'descr': *'([<>|](f[48]|[iu][1248]|b1))'");
+    g_autofree char *type = field_of(header, "'descr': *'([<>|](f[248]|[iu][1248]|b1))'");
     g_autofree char *shape = field_of(header, "'shape': *\\(([^)]*)\\)");
     g_autofree char *by_columns = field_of(header, "'fortran_order': *(True)");
     if (!type || !shape)
-        return DAMAGED(error, "its header does not describe float32, float64 or integers");
+        return DAMAGED(error, "its header does not describe float16, float32, float64 or integers");
     SPATE_TRY(read_shape(table, shape, depth, error));
     g_strlcpy(table->npy_type, type + 1, sizeof(table->npy_type));
 
