@@ -9,6 +9,7 @@ add_library(gstspate SHARED
   base/element.c
   base/filter.c
   base/frame.c
+  base/header.c
   base/jobs.c
   base/memory.c
   base/op_caps.c

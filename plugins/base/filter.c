@@ -1,6 +1,7 @@
 #include "filter.h"
 
 #include "caps.h"
+#include "header.h"
 #include "ops/run.h"
 
 G_DEFINE_ABSTRACT_TYPE(GstSpateFilter, gst_spate_filter, GST_SPATE_TYPE_TRANSFORM)
@@ -54,31 +55,47 @@ static spate_status run(GstSpateFilter *self, const spate_call *call, spate_erro
     return spate_op_run(self->parent.worker.op, call, error);
 }
 
-/* A mask is in no unit, and its only mark of no data is NaN. */
+static void move_header(GstSpateFilter *self, GstStructure *fields, const spate_call *call)
+{
+    const spate_op *op = self->parent.worker.op;
+    const gchar *header = gst_structure_get_string(fields, "header"), *lost = NULL;
+    if (!header)
+        return;
+    const spate_view in = gst_spate_media_describe(&self->parent.in), *out = &call->out;
+    spate_transform to_input;
+    const gboolean is_affine = op->to_input && op->to_input(&to_input, out, &in, call->params);
+    g_autofree gchar *text = gst_spate_header_moved(header, out->width, out->height,
+                                                    is_affine ? &to_input : NULL, &lost);
+    gst_structure_set(fields, "header", G_TYPE_STRING, text, NULL);
+    if (lost)
+        GST_ELEMENT_WARNING(
+            self, STREAM, FORMAT,
+            ("The raster's %s cannot follow this change, and the output has none", lost), (NULL));
+}
+
 static void relabel_as_mask(GstStructure *fields)
 {
-    g_autoptr(GRegex) units = g_regex_new("<(Scale|Offset|UnitType)>[^<]*</\\1>", 0, 0, NULL);
-    g_autoptr(GRegex) nodata = g_regex_new("(?<=<NoDataValue>)[^<]*", 0, 0, NULL);
     const gchar *header = gst_structure_get_string(fields, "header");
-    g_autofree gchar *bare = header ? g_regex_replace(units, header, -1, 0, "", 0, NULL) : NULL;
-    g_autofree gchar *text = bare ? g_regex_replace(nodata, bare, -1, 0, "nan", 0, NULL) : NULL;
+    g_autofree gchar *text = header ? gst_spate_header_of_mask(header) : NULL;
     if (text)
         gst_structure_set(fields, "header", G_TYPE_STRING, text, NULL);
     gst_structure_remove_fields(fields, "nodata", "colormap", NULL);
 }
 
-/* Passes on what is still true. Georeferencing is not, once pixels have moved. */
-static void label_array(GstSpateFilter *self, const GstSpateJob *job, const void *params)
+/* Passes on what is still true. */
+static void label_array(GstSpateFilter *self, const GstSpateJob *job, const spate_call *call)
 {
     const spate_op *op = self->parent.worker.op;
-    const gchar *const kept[] = {"nodata", "colormap", "files", op->shape ? NULL : "header", NULL};
+    const gchar *const kept[] = {"nodata", "colormap", "files", "header", NULL};
     const GstStructure *windows[] = {self->first_fields, job->in[0].fields};
     for (gsize i = 0; i < G_N_ELEMENTS(windows); i++)
         for (const gchar *const *name = kept; windows[i] && *name; name++)
             if (gst_structure_has_field(windows[i], *name))
                 gst_structure_set_value(job->out.fields, *name,
                                         gst_structure_get_value(windows[i], *name));
-    if (spate_op_traits(op, params) & SPATE_MAKES_GREY)
+    if (op->shape)
+        move_header(self, job->out.fields, call);
+    if (spate_op_traits(op, call->params) & SPATE_MAKES_GREY)
         relabel_as_mask(job->out.fields);
 }
 
@@ -102,7 +119,7 @@ static spate_status process_array(GstSpateFilter *self, GstSpateJob *job, spate_
         SPATE_TRY(gst_spate_worker_describe_call(
             &transform->worker, job, &transform->parent.segment, NULL, &params, &call, error));
         if (in->fields)
-            label_array(self, job, &params);
+            label_array(self, job, &call);
     }
     spate_array_notes *notes = &call.in[0].notes;
     for (notes->bands = transform->in.array.bands; notes->band < notes->bands; notes->band++) {

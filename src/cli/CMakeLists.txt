@@ -27,6 +27,7 @@ add_library(spate-subcommands STATIC
   media/chain.c
   media/flags.c
   media/frame_files.c
+  media/frame_times.c
   media/levels_nodata.c
   media/picture_task.c
   media/pipeline.c
@@ -34,6 +35,7 @@ add_library(spate-subcommands STATIC
   media/video.c
   media/worklist.c
   modules.c
+  operation/move_nodata.c
   operation/operand.c
   operation/operation.c
   solve/blend.c

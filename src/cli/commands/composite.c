@@ -1,5 +1,6 @@
 #include <gst/app/app.h>
 
+#include "cli/media/frame_times.h"
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
@@ -147,7 +148,7 @@ static void add_still(GstBin *bin, GstElement *composite, const spate_layer *lay
     gst_element_link_pads(source, NULL, composite, GST_PAD_NAME(pad));
 }
 
-/* The result has the video's size, shape and rate, wherever the layers reach. */
+/* The result has the video's size and shape, wherever the layers reach. */
 static GstPadProbeReturn follow_video(GstPad *pad, GstPadProbeInfo *info, gpointer filter)
 {
     GstCaps *caps = NULL;
@@ -183,6 +184,7 @@ static gboolean composite_video(task *job, gpointer data, GError **error)
     g_object_set(in, "operator", has_background ? SPATE_OPERATOR_OVER : SPATE_OPERATOR_SOURCE,
                  NULL);
     gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, follow_video, filter, NULL);
+    frame_times_keep(in, out);
     gst_element_add_pad(bin, gst_ghost_pad_new("sink", in));
     gst_element_add_pad(bin, gst_ghost_pad_new("src", out));
 

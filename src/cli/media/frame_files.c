@@ -125,20 +125,10 @@ static gboolean read_numbered(frame_files *self, const char *path, GError **erro
     return picture_to_srgb(frame, error);
 }
 
-/* FFmpeg reads and writes the density of a PNG or JPEG as a pixel's width and height, though it is
- * their inverse. It is what makes and plays such frames, so a density with no unit follows it. */
-static gboolean inverts_density(file_type type)
+static void read_aspect(video_picture *frame, const picture *file, const char *path)
 {
-    return type == FILE_PNG || type == FILE_JPEG;
-}
-
-static void read_aspect(video_picture *frame, resolution density, const char *path)
-{
-    double aspect = density.unit ? density.y / density.x : 1;
-    if (density.unit == RESOLUTION_RATIO && inverts_density(type_of_path(path)))
-        aspect = 1 / aspect;
-    /* Densities are rounded, and EXR's aspect is a float. */
-    if (fabs(aspect - 1) > 0.005 && aspect > 0.1 && aspect < 10)
+    const double aspect = picture_pixel_aspect(file, type_of_path(path));
+    if (aspect != 1 && aspect > 0.1 && aspect < 10)
         gst_util_double_to_fraction(aspect, &frame->pixel_width, &frame->pixel_height);
 }
 
@@ -162,7 +152,7 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
             return FALSE;
         }
         if (!inherits(self))
-            read_aspect(frame, self->current.metadata.resolution, path);
+            read_aspect(frame, &self->current, path);
     }
     frame->image = self->current.image;
     if (inherits(self)) {
@@ -177,8 +167,8 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
 static void write_aspect(picture *result, const video_picture *made, file_type type)
 {
     const int width = made->pixel_width, height = made->pixel_height;
-    metadata_set_resolution(&result->metadata, inverts_density(type) ? width : height,
-                            inverts_density(type) ? height : width, RESOLUTION_RATIO);
+    metadata_set_resolution(&result->metadata, file_inverts_density(type) ? width : height,
+                            file_inverts_density(type) ? height : width, RESOLUTION_RATIO);
 }
 
 gboolean frame_files_write(void *data, const video_picture *made, GError **error)

@@ -88,11 +88,34 @@ static void fit_highlights(const task *job, picture *source, float peak)
         source->linear->is_mixed = needs->mixes_colors;
 }
 
-static gboolean prepare_source(task *job, picture *source, float peak, GError **error)
+/* Refuses to lose what the result could hold. Edges and mattes are not a version of the picture, so
+ * nothing is missing from them. */
+static gboolean check_losses(const task *job, const picture *source, gboolean is_followed,
+                             GError **error)
+{
+    const picture_needs *needs = &job->options->needs;
+    if (job->options->pictures.strip_metadata)
+        return TRUE;
+    if (needs->follows_pixels && !is_followed && job->output_type == FILE_TIFF &&
+        (source->metadata.georeferencing || source->nodata.mask))
+        return FAIL(error, "as a frame of video it would lose its georeferencing and nodata; give "
+                           "its folder as IN");
+    if (!source->unread || source->holds_unread != job->output_type || needs->finds_edges ||
+        needs->makes_matte)
+        return TRUE;
+    return FAIL(error,
+                "the result would lose its %s, which are not read; --strip-metadata lets them go",
+                source->unread);
+}
+
+static gboolean prepare_source(task *job, picture *source, float peak, gboolean is_followed,
+                               GError **error)
 {
     const flags *options = job->options;
+    if (!check_losses(job, source, is_followed, error))
+        return FALSE;
     fit_highlights(job, source, peak);
-    if (options->needs.moves_pixels)
+    if (options->needs.moves_pixels && !is_followed)
         picture_forget_positions(source);
     pass_on_warnings(job, source);
 
@@ -113,14 +136,15 @@ static gboolean prepare_source(task *job, picture *source, float peak, GError **
 gboolean task_read_picture(task *job, picture *source, GError **error)
 {
     return picture_read_unmapped(source, job->item->input, error) &&
-           prepare_source(job, source, highlights_peak(source), error);
+           prepare_source(job, source, highlights_peak(source), job->options->needs.follows_pixels,
+                          error);
 }
 
 gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)
 {
     /* Convert to sRGB if colours are mixed, because elements ignore a frame's profile. */
     const gboolean keeps_light = source->linear && task_keeps_highlights(job);
-    return prepare_source(job, source, peak, error) &&
+    return prepare_source(job, source, peak, FALSE, error) &&
            (!job->options->needs.mixes_colors || keeps_light || picture_to_srgb(source, error));
 }
 

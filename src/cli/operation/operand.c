@@ -44,6 +44,8 @@ gboolean operand_read(operand *self, spate_kind kind, task *job, const char *pat
                   : picture_read(&self->picture, path, error)))
             return FALSE;
         self->view = spate_view_of_image(&self->picture.image);
+        self->view.pixel_aspect =
+            picture_pixel_aspect(&self->picture, file_type_of(file_extension(path)));
         return TRUE;
     }
     spate_table *numbers = &self->numbers;
@@ -86,7 +88,7 @@ gboolean operand_fit_colors(operand *self, const spate_op *op, const void *param
                     flag);
     if (wanted.primaries && !picture_to_srgb(&self->picture, error))
         return FALSE;
-    self->view = spate_view_of_image(&self->picture.image);
+    self->view.image = self->picture.image;
     return TRUE;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
+#include "cli/operation/move_nodata.h"
 #include "cli/operation/operand.h"
 #include "cli/solve/numbers.h"
 #include "io/pictures/frame.h"
@@ -127,9 +128,11 @@ static gboolean shows_report(const spate_op *op)
     return shows;
 }
 
-static gboolean apply(task *job, const spate_op *op, spate_call *call, const operand *source,
+static gboolean apply(task *job, const spate_op *op, spate_call *call, operand *source,
                       const operand *result, GError **error)
 {
+    if (job->options->needs.follows_pixels && source->picture.nodata.mask)
+        return move_around_nodata(op, call, &source->picture, error);
     if (op->traits & SPATE_COUNTS_LEVELS && source->picture.nodata.mask)
         return result->view.kind == SPATE_PICTURE
                    ? levels_around_nodata(call->context, &source->picture, &result->picture,
@@ -161,7 +164,7 @@ static spate_format common_format(spate_format a, spate_format b)
                                            : SPATE_FORMAT_RGB;
 }
 
-static gboolean compute(task *job, const invocation *self, const operand *source, operand *result,
+static gboolean compute(task *job, const invocation *self, operand *source, operand *result,
                         GError **error)
 {
     spate_any_params params = self->params;
@@ -188,6 +191,19 @@ static gboolean compute(task *job, const invocation *self, const operand *source
     return done;
 }
 
+static void inherit(const task *job, const invocation *self, operand *source, operand *result)
+{
+    if (!job->options->needs.follows_pixels) {
+        picture_inherit(&result->picture, &source->picture);
+        return;
+    }
+    pixel_move move = {.old_aspect = spate_view_aspect(&source->view),
+                       .aspect = spate_view_aspect(&result->view)};
+    move.is_affine =
+        self->op->to_input(&move.to_source, &result->view, &source->view, &self->params);
+    picture_follow(&result->picture, &source->picture, &move);
+}
+
 static gboolean process_file(task *job, gpointer data, GError **error)
 {
     const invocation *self = data;
@@ -198,7 +214,7 @@ static gboolean process_file(task *job, gpointer data, GError **error)
         !compute(job, self, &source, &result, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
-        picture_inherit(&result.picture, &source.picture);
+        inherit(job, self, &source, &result);
     picture_clear(&source.picture);
     return operand_write(&result, &self->op->output, job, error);
 }
@@ -308,6 +324,7 @@ static picture_needs needs_of(const invocation *self)
         .makes_matte = (traits & SPATE_MAKES_MATTE) != 0,
         .mixes_colors = self->extra_count > 0,
         .moves_pixels = (traits & SPATE_MOVES_PIXELS) != 0,
+        .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
     };
     for (const spate_option *option = self->op->schema->options; option->name; option++)
         needs.mixes_colors |= option->type == SPATE_OPTION_COLOR &&

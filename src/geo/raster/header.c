@@ -59,15 +59,17 @@ void spate_copy_georeferencing(GDALDatasetH from, GDALDatasetH to)
     const bool has_transform = GDALGetGeoTransform(from, transform) == CE_None;
     if (has_transform)
         GDALSetGeoTransform(to, transform);
-    if (!has_transform && GDALGetGCPCount(from) > 0)
+    const bool has_points = !has_transform && GDALGetGCPCount(from) > 0;
+    if (has_points)
         GDALSetGCPs2(to, GDALGetGCPCount(from), GDALGetGCPs(from), GDALGetGCPSpatialRef(from));
     else if (GDALGetSpatialRef(from))
         GDALSetSpatialRef(to, GDALGetSpatialRef(from));
     if (GDALGetMetadata(from, "RPC"))
         GDALSetMetadata(to, GDALGetMetadata(from, "RPC"), "RPC");
     const char *anchor = GDALGetMetadataItem(from, GDALMD_AREA_OR_POINT, NULL);
+    /* GDAL 3.6 shifts a new GeoTIFF's control points the wrong way if its pixels are points. */
     if (anchor)
-        GDALSetMetadataItem(to, GDALMD_AREA_OR_POINT, anchor, NULL);
+        GDALSetMetadataItem(to, GDALMD_AREA_OR_POINT, has_points ? GDALMD_AOP_AREA : anchor, NULL);
 }
 
 void spate_copy_labels(GDALDatasetH from, GDALDatasetH to)

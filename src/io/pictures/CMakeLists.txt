@@ -23,6 +23,7 @@ add_library(spate-pictures STATIC
   frame.c
   metadata/exif.c
   metadata/extended_xmp.c
+  metadata/georeferencing.c
   metadata/ifd.c
   metadata/maker_note.c
   metadata/metadata.c

@@ -1,6 +1,9 @@
 /* A picture in memory. */
+#include <math.h>
+
 #include "io/pictures/codecs.h"
 #include "io/pictures/color/linear.h"
+#include "io/pictures/metadata/georeferencing.h"
 #include "io/pictures/nodata.h"
 
 gboolean check_picture_size(guint32 width, guint32 height, GError **error)
@@ -89,13 +92,8 @@ void picture_forget_positions(picture *self)
         g_array_set_size(self->linear->clipped, 0);
 }
 
-void picture_inherit(picture *result, picture *source)
+static void hand_over(picture *result, picture *source)
 {
-    const int width = result->image.width, height = result->image.height;
-    if (width != source->image.width || height != source->image.height) {
-        picture_forget_positions(source);
-        metadata_set_size(&source->metadata, width, height);
-    }
     nodata_inherit(result, source);
     result->metadata = source->metadata;
     source->metadata = (metadata){0};
@@ -110,4 +108,59 @@ void picture_inherit(picture *result, picture *source)
     result->was_lossy = source->was_lossy && (picture_channels(result) > 1 || source->was_grey);
     if (result->warnings && source->warnings)
         g_ptr_array_extend_and_steal(result->warnings, g_steal_pointer(&source->warnings));
+}
+
+void picture_inherit(picture *result, picture *source)
+{
+    const int width = result->image.width, height = result->image.height;
+    if (width != source->image.width || height != source->image.height) {
+        picture_forget_positions(source);
+        metadata_set_size(&source->metadata, width, height);
+    }
+    hand_over(result, source);
+}
+
+double picture_pixel_aspect(const picture *self, file_type type)
+{
+    const resolution density = self->metadata.resolution;
+    const double aspect = density.unit ? density.y / density.x : 1;
+    /* Densities are rounded, and EXR's aspect is a float. */
+    if (fabs(aspect - 1) <= 0.005)
+        return 1;
+    return density.unit == RESOLUTION_RATIO && file_inverts_density(type) ? 1 / aspect : aspect;
+}
+
+static double whole_if_near(double value)
+{
+    return fabs(value - round(value)) < 1e-6 * value ? round(value) : value;
+}
+
+/* What is shown keeps its printed width. */
+static resolution moved_resolution(resolution old, const pixel_move *move)
+{
+    if (old.unit == RESOLUTION_RATIO)
+        return move->aspect == move->old_aspect ? old
+               : move->aspect == 1              ? (resolution){1, 1, old.unit}
+                                                : (resolution){old.y, old.x, old.unit};
+    const spate_transform *to_source = &move->to_source;
+    const double x = 1 / hypot(to_source->at[0][0] / old.x, to_source->at[1][0] / old.y);
+    return (resolution){whole_if_near(x), whole_if_near(x * move->aspect), old.unit};
+}
+
+void picture_follow(picture *result, picture *source, const pixel_move *move)
+{
+    metadata *kept = &source->metadata;
+    if (kept->georeferencing && !move->is_affine) {
+        picture_warn(source, "its georeferencing was dropped, because only an affine warp can "
+                             "carry it");
+        g_clear_pointer(&kept->georeferencing, g_array_unref);
+    }
+    if (kept->georeferencing && !georeferencing_move(kept->georeferencing, move->to_source))
+        picture_warn(source, "its RPCs were dropped, because they cannot follow a turn");
+    if (kept->resolution.unit && move->is_affine)
+        metadata_change_resolution(kept, moved_resolution(kept->resolution, move));
+    if (source->linear)
+        g_array_set_size(source->linear->clipped, 0);
+    metadata_set_size(kept, result->image.width, result->image.height);
+    hand_over(result, source);
 }

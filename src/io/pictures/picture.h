@@ -6,6 +6,7 @@
 
 #include "io/file_type.h"
 #include "io/pictures/metadata/metadata.h"
+#include "pixel/transform.h"
 
 /* CIE x and y, in OpenEXR's order. */
 typedef struct chromaticities {
@@ -40,6 +41,9 @@ typedef struct picture {
     linear_light *linear;     /* or NULL */
     nodata nodata;
     metadata metadata;
+    /* What the file has besides the picture, and the one type of file that could hold it. */
+    const char *unread;
+    file_type holds_unread;
     GPtrArray *warnings; /* of text: what reading, inheriting or writing could not keep */
 } picture;
 
@@ -71,6 +75,25 @@ gboolean picture_is_webp(const char *path);
 /* Moves the source's profile and metadata to the result, as far as they still apply. Pixels that
  * are nodata in the source become nodata in the result. */
 void picture_inherit(picture *result, picture *source);
+
+typedef struct pixel_move {
+    gboolean is_affine;
+    spate_transform to_source; /* if so, as an operation's to_input() gives it */
+    double old_aspect, aspect; /* of a pixel */
+} pixel_move;
+
+/* The same for a result whose pixels have moved. Any mask must have moved already. */
+void picture_follow(picture *result, picture *source, const pixel_move *move);
+
+/* A pixel's width over its height, in a file of this type. */
+double picture_pixel_aspect(const picture *self, file_type type);
+
+/* FFmpeg reads and writes the density of a PNG or JPEG as a pixel's width and height, though it is
+ * their inverse. It is what makes and plays such frames, so a density with no unit follows it. */
+static inline gboolean file_inverts_density(file_type type)
+{
+    return type == FILE_PNG || type == FILE_JPEG;
+}
 
 /* Drops georeferencing and whatever else depends on position. Call it before moving pixels. */
 void picture_forget_positions(picture *self);

@@ -228,6 +228,7 @@ const spate_op spate_convert_op = {
     .more_traits = more_traits,
     .shape = spate_convert_shape,
     .colors = spate_convert_colors,
+    .to_input = spate_convert_to_input,
     .check = spate_convert_check,
 };
 

@@ -3,6 +3,7 @@
 
 #include "core/each.h"
 #include "ops/convert/convert.h"
+#include "ops/store.h"
 
 SPATE_INLINE float *weights_at(const spate_array_axis *self, int output)
 {
@@ -61,8 +62,10 @@ SPATE_INLINE void filter_row(const spate_convert_plan *plan, int x, int y)
                 present = spate_add_product(weight, each->share, present);
         }
     }
-    spate_array_set(&plan->dst, x, y,
-                    present > 0 && present >= 0.499 * total ? sum / present : plan->nodata);
+    if (present > 0 && present >= 0.499 * total)
+        spate_store_data(&plan->dst, x, y, sum / present, plan->nodata);
+    else
+        spate_array_set(&plan->dst, x, y, plan->nodata);
 }
 
 SPATE_EACH_KERNEL(weigh, spate_array_axis, weigh_output)

@@ -125,3 +125,20 @@ spate_status spate_convert_geometry(const spate_call *call, const spate_upright 
     geometry->antialias = !params->no_antialias;
     return spate_geometry_check(geometry, error);
 }
+
+bool spate_convert_to_input(spate_transform *transform, const spate_view *out,
+                            const spate_view *first, const void *params)
+{
+    const spate_upright upright = spate_convert_upright(first, params);
+    spate_geometry geometry;
+    if (spate_convert_geometry(&(spate_call){.params = params, .out = *out}, &upright, &geometry,
+                               NULL) != SPATE_OK)
+        return false;
+    const spate_window place = geometry.place;
+    const double x = geometry.across.length / place.width, y = geometry.down.length / place.height;
+    const spate_transform to_indices = transform_scaling(
+        x, y, geometry.across.start - x * place.x - 0.5, geometry.down.start - y * place.y - 0.5);
+    *transform =
+        transform_then(transform_then(to_indices, upright.to_source), transform_shift(0.5, 0.5));
+    return true;
+}

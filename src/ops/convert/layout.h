@@ -9,6 +9,8 @@
 /* The descriptor's functions of these names. */
 void spate_convert_shape(spate_view *out, const spate_view *first, const void *params);
 void spate_convert_colors(spate_image *out, const spate_image *first, const void *params);
+bool spate_convert_to_input(spate_transform *transform, const spate_view *out,
+                            const spate_view *first, const void *params);
 spate_status spate_convert_check(const spate_view *first, const void *params, spate_error *error);
 
 /* Grey is the luma of YUV, and of RGB it is as OpenCV and Pillow have it. */

@@ -2,6 +2,7 @@
 #define SPATE_OPS_WARP_KERNELS_H
 
 #include "core/each.h"
+#include "ops/store.h"
 #include "ops/warp/warp.h"
 
 /* An output has data if at least half of its weight does. */
@@ -9,7 +10,8 @@ SPATE_INLINE void interpolate_sample(const spate_warp_plan *plan, int x, int y)
 {
     const spate_locator *locator = &plan->locator;
     const int taps = locator->taps;
-    const spate_footprint at = spate_footprint_at(spate_locate(locator, locator->kind, (float)x, (float)y), taps);
+    const spate_footprint at =
+        spate_footprint_at(spate_locate(locator, locator->kind, (float)x, (float)y), taps);
     double sum = 0, present = 0;
     for (int j = 0; j < taps; j++) {
         const int row = spate_warp_index(locator->border, at.y + j, plan->src.height);
@@ -23,7 +25,10 @@ SPATE_INLINE void interpolate_sample(const spate_warp_plan *plan, int x, int y)
                 sum = spate_add_product(weight, value, sum), present += weight;
         }
     }
-    spate_array_set(&plan->dst, x, y, present >= 0.499 ? sum / present : plan->nodata);
+    if (present >= 0.499)
+        spate_store_data(&plan->dst, x, y, sum / present, plan->nodata);
+    else
+        spate_array_set(&plan->dst, x, y, plan->nodata);
 }
 
 SPATE_EACH_KERNEL(interpolate, spate_warp_plan, interpolate_sample)

@@ -44,6 +44,23 @@ static void shape(spate_view *out, const spate_view *first, const void *given)
     out->width = size.width, out->height = size.height;
 }
 
+static bool to_input(spate_transform *transform, const spate_view *out, const spate_view *first,
+                     const void *params)
+{
+    const spate_warping warping =
+        spate_warp_geometry(params, (spate_size){first->width, first->height},
+                            (spate_size){out->width, out->height}, spate_view_aspect(first));
+    const spate_transform whole = transform_then(
+        transform_then(transform_shift(-0.5, -0.5), warping.first), transform_shift(0.5, 0.5));
+    const double *w = whole.at[2];
+    *transform = transform_shift(0, 0);
+    for (int i = 0; i < 6; i++)
+        transform->at[i / 3][i % 3] = whole.at[i / 3][i % 3] / w[2];
+    /* The corners of a parallelogram leave a trace of perspective, by rounding. */
+    return !warping.map && !warping.has_lens &&
+           fabs(w[0] * out->width) + fabs(w[1] * out->height) < 1e-6 * fabs(w[2]);
+}
+
 static spate_status check(const spate_view *first, const void *given, spate_error *error)
 {
     const spate_warp_params *params = given;
@@ -105,6 +122,7 @@ const spate_op spate_warp_op = {
     .kernels = SPATE_KERNEL_TABLES(warp, "cuda"),
     .run = run,
     .shape = shape,
+    .to_input = to_input,
     .check = check,
 };
 

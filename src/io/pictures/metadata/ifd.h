@@ -12,6 +12,7 @@ enum {
     IFD_LONG = 4,
     IFD_RATIONAL = 5,
     IFD_SIGNED_RATIONAL = 10,
+    IFD_DOUBLE = 12,
     IFD_HEADER_BYTES = 8,
 };
 

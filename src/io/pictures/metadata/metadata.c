@@ -81,6 +81,27 @@ static void set_rational(ifd *directory, guint16 tag, double value)
             (guint32[]){(guint32)round(value * denominator), denominator});
 }
 
+static void set_exif_resolution(exif *tags, resolution density)
+{
+    set_rational(tags->main, EXIF_X_RESOLUTION, density.x);
+    set_rational(tags->main, EXIF_Y_RESOLUTION, density.y);
+    ifd_set(tags->main, EXIF_RESOLUTION_UNIT, IFD_SHORT, 1, &(guint16){density.unit});
+}
+
+void metadata_change_resolution(metadata *self, resolution density)
+{
+    if (density.x == self->resolution.x && density.y == self->resolution.y)
+        return;
+    self->resolution = (resolution){0};
+    metadata_set_resolution(self, density.x, density.y, (int)density.unit);
+    if (self->exif && ifd_find(self->exif->main, EXIF_X_RESOLUTION))
+        set_exif_resolution(self->exif, self->resolution.unit
+                                            ? self->resolution
+                                            : (resolution){1, 1, RESOLUTION_RATIO});
+    if (self->xmp)
+        xmp_remove_resolution(&self->xmp);
+}
+
 GBytes *metadata_exif_with_resolution(const metadata *self)
 {
     g_autoptr(GBytes) plain = self->exif ? exif_serialize(self->exif) : NULL;
@@ -90,8 +111,6 @@ GBytes *metadata_exif_with_resolution(const metadata *self)
         plain ? exif_parse(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain)) : NULL;
     if (!copy)
         copy = exif_new();
-    set_rational(copy->main, EXIF_X_RESOLUTION, self->resolution.x);
-    set_rational(copy->main, EXIF_Y_RESOLUTION, self->resolution.y);
-    ifd_set(copy->main, EXIF_RESOLUTION_UNIT, IFD_SHORT, 1, &(guint16){self->resolution.unit});
+    set_exif_resolution(copy, self->resolution);
     return exif_serialize(copy);
 }

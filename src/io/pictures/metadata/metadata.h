@@ -53,6 +53,9 @@ void metadata_set_pixels_per_meter(metadata *self, double x, double y);
 void metadata_set_upright(metadata *self, int orientation);
 void metadata_set_size(metadata *self, int width, int height);
 
+/* Replaces the resolution, in the EXIF and the XMP too. */
+void metadata_change_resolution(metadata *self, resolution density);
+
 /* Serializes the EXIF with the resolution added, for a format that has no other place for that.
  * Returns NULL if there is neither. */
 GBytes *metadata_exif_with_resolution(const metadata *self);

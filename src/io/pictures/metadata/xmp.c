@@ -59,14 +59,19 @@ gboolean xmp_has_depth_map(const char *xmp)
     return strstr(xmp, "GDepth:Data") || strstr(xmp, "GImage:Data");
 }
 
+/* A property is an attribute or an element. An unclosed element matches to the end of the packet,
+ * so that the search stays linear. */
+#define PROPERTY(names) \
+    "\\s" names "\\s*=\\s*(?:\"[^\"]*\"|'[^']*')|<(" names ")(?:[^<>]*/>|.*?(?:</\\1\\s*>|$))"
+
 void xmp_remove_stale(char **xmp)
 {
-    /* A property is an attribute or an element. An unclosed element matches to the end of the
-     * packet, so that the search stays linear. */
-    replace(xmp,
-            "\\s" STALE "\\s*=\\s*(?:\"[^\"]*\"|'[^']*')|"
-            "<(" STALE ")(?:[^<>]*/>|.*?(?:</\\1\\s*>|$))",
-            "");
+    replace(xmp, PROPERTY(STALE), "");
+}
+
+void xmp_remove_resolution(char **xmp)
+{
+    replace(xmp, PROPERTY("tiff:[XY]Resolution"), "");
 }
 
 gboolean xmp_is_whole(const char *xmp)

@@ -21,6 +21,7 @@ void xmp_remove_stale(char **xmp);
 
 /* Updates the packet of a picture that has been turned upright from this orientation. */
 void xmp_set_upright(char **xmp, int orientation);
+void xmp_remove_resolution(char **xmp);
 void xmp_set_size(char **xmp, guint32 width, guint32 height);
 
 #endif

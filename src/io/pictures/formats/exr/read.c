@@ -196,14 +196,19 @@ static guint32 extent(int32_t min, int32_t max)
     return (guint32)CLAMP((gint64)max - min + 1, 0, G_MAXUINT32);
 }
 
-static void warn_of_unread(const picture *image, const exr_reader *self, const GString *others)
+static void note_unread(picture *image, const exr_reader *self, const GString *others)
 {
     const exr_attr_box2i_t *data = &self->data, *display = &self->display;
-    if (others->len)
+    image->holds_unread = FILE_EXR;
+    if (others->len) {
         picture_warn(image, "its other channels were not read: %.200s", others->str);
+        image->unread = "channels other than colour and alpha";
+    }
     if (data->min.x < display->min.x || data->min.y < display->min.y ||
-        data->max.x > display->max.x || data->max.y > display->max.y)
+        data->max.x > display->max.x || data->max.y > display->max.y) {
         picture_warn(image, "its pixels outside the display window were not read");
+        image->unread = image->unread ? image->unread : "pixels outside the display window";
+    }
 }
 
 static gboolean decode(picture *image, exr_reader *self, const char *path)
@@ -248,7 +253,7 @@ static gboolean decode(picture *image, exr_reader *self, const char *path)
     if (!color_set_space(image, &primaries, 0, &file->failure) || !read_rows(image, self) ||
         !ignore_empty_alpha(image, self))
         return FALSE;
-    warn_of_unread(image, self, others);
+    note_unread(image, self, others);
     return TRUE;
 }
 

@@ -215,8 +215,11 @@ gboolean tiff_read_pixels(picture *self, tiff_file *file, int nodata_value, GErr
     }
     if (!direct)
         return TRUE;
-    if (stored.samples > stored.colors + stored.alpha)
+    if (stored.samples > stored.colors + stored.alpha) {
         picture_warn(self, "its extra bands were not read");
+        self->unread = "extra bands";
+        self->holds_unread = FILE_TIFF;
+    }
     if (stored.premultiplied)
         picture_unpremultiply(self);
     read_depth(self, file->tiff, &stored);

@@ -1,26 +1,11 @@
 #include <math.h>
 
 #include "io/pictures/formats/tiff/file.h"
+#include "io/pictures/metadata/georeferencing.h"
 
 enum {
     LARGEST_THUMBNAIL = 256,
 };
-
-static gboolean is_georeferencing(guint16 tag)
-{
-    switch (tag) {
-    case 33550: /* ModelPixelScale */
-    case 33922: /* ModelTiepoint */
-    case 34264: /* ModelTransformation */
-    case 34735: /* GeoKeyDirectory */
-    case 34736: /* GeoDoubleParams */
-    case 34737: /* GeoAsciiParams */
-    case 50844: /* RPCCoefficient */
-        return TRUE;
-    default:
-        return FALSE;
-    }
-}
 
 static gboolean is_nodata(guint16 tag)
 {
@@ -48,7 +33,7 @@ static int read_private_tags(metadata *self, FILE *stream)
     if (!ifd_reader_init(&reader, stream))
         return -1;
     self->exif = exif_read_tiff(&reader);
-    self->georeferencing = ifd_read(&reader, reader.first, is_georeferencing);
+    self->georeferencing = ifd_read(&reader, reader.first, georeferencing_has_tag);
     if (self->georeferencing->len == 0)
         g_clear_pointer(&self->georeferencing, g_array_unref);
     return read_nodata(&reader);

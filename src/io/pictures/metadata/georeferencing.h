@@ -1,0 +1,14 @@
+/* The tags that place a GeoTIFF on the ground. */
+#ifndef SPATE_IO_PICTURES_METADATA_GEOREFERENCING_H
+#define SPATE_IO_PICTURES_METADATA_GEOREFERENCING_H
+
+#include "io/pictures/metadata/ifd.h"
+#include "pixel/transform.h"
+
+gboolean georeferencing_has_tag(guint16 tag);
+
+/* Makes the tags describe a result whose places go to the source's by `to_source`, which is affine
+ * and has a pixel's corner at 0, 0. Returns FALSE if RPCs could not follow, and were removed. */
+gboolean georeferencing_move(ifd *tags, spate_transform to_source);
+
+#endif
