@@ -163,6 +163,19 @@ def test_what_lies_outside_is_nodata_unless_it_has_a_colour(move, outside):
     assert (result[:, :5] == outside).all() and (result[:, 5:] == samples[:, :-5, None]).all()
 
 
+@pytest.mark.parametrize(("name", "bands"), [("gray8", 1), ("rgb", 3), ("gray16", 1)])
+def test_nodata_survives_a_change_of_format(name, bands):
+    samples = np.where(COLUMNS < 20, 0, np.where(COLUMNS < 40, 3, 51400)).astype(np.uint16)
+    write("in.tif", *[samples] * 3, nodata=0)
+    command(f"convert size=30x filter=area pixel-format={name}")
+    result = gdal.Open("out.tif")
+    assert result.RasterCount == bands
+    assert (
+        (result.GetRasterBand(1).GetMaskBand().ReadAsArray() > 0) == (np.arange(30) >= 10)
+    ).all()
+    assert (result.ReadAsArray()[..., 20:] == (51400 if name == "gray16" else 200)).all()
+
+
 def test_a_mask_moves_with_the_pixels():
     def hide(dataset):
         dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
@@ -174,10 +187,11 @@ def test_a_mask_moves_with_the_pixels():
     assert (result[:3, :, :20] == 50).all() and (result[3] == 255 * (np.arange(30) < 20)).all()
 
 
-def test_numbered_geotiffs_are_not_stripped_as_frames():
+def test_numbered_pictures_and_chains_do_not_strip_a_geotiff():
     for number in (1, 2):
         write(f"f_{number}.tif", RAMPS[0])
-    assert "give its folder" in failure("convert", "f_%d.tif", "g_%d.tif", "--size", "30x")
+    assert "would be lost" in failure("convert", "f_%d.tif", "g_%d.tif", "--size", "30x")
+    assert "would be lost" in failure("run", "spatewarp rotate=5", "f_1.tif", "out.tif")
 
 
 @pytest.mark.parametrize("ending", ["png", "jpg", "tif"])

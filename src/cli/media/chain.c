@@ -141,6 +141,8 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
 
     options->needs.mixes_colors =
         chain_alpha(trial) == ALPHA_REMOVED || chain_find(trial, "spatepoisson");
+    options->needs.could_follow_pixels =
+        chain_find(trial, "spateconvert") || chain_find(trial, "spatewarp");
     g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
     g_autoptr(GPtrArray) elements = pipeline_elements(trial);
     for (guint i = 0; i < elements->len; i++) {

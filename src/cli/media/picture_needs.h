@@ -17,9 +17,10 @@ typedef struct picture_needs {
     gboolean reads_neighbours; /* so nodata must not spread */
     gboolean uses_8_bits;      /* the top ones of a deeper sample */
     gboolean makes_matte;
-    gboolean mixes_colors;   /* with a second picture's, or with a flag's colour */
-    gboolean moves_pixels;   /* or may do so */
-    gboolean follows_pixels; /* of a single picture, with picture_follow() */
+    gboolean mixes_colors;        /* with a second picture's, or with a flag's colour */
+    gboolean moves_pixels;        /* or may do so */
+    gboolean follows_pixels;      /* of a single picture, with picture_follow() */
+    gboolean could_follow_pixels; /* in convert or warp, given the picture alone */
 } picture_needs;
 
 #endif

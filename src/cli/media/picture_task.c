@@ -94,14 +94,14 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
                              GError **error)
 {
     const picture_needs *needs = &job->options->needs;
-    if (job->options->pictures.strip_metadata)
-        return TRUE;
-    if (needs->follows_pixels && !is_followed && job->output_type == FILE_TIFF &&
-        (source->metadata.georeferencing || source->nodata.mask))
-        return FAIL(error, "as a frame of video it would lose its georeferencing and nodata; give "
-                           "its folder as IN");
-    if (!source->unread || source->holds_unread != job->output_type || needs->finds_edges ||
-        needs->makes_matte)
+    const gboolean strips = job->options->pictures.strip_metadata;
+    if (needs->could_follow_pixels && !is_followed && job->output_type == FILE_TIFF &&
+        ((source->metadata.georeferencing && !strips) || source->nodata.has_value))
+        return FAIL(error,
+                    "its georeferencing and nodata would be lost in a chain or a video; give "
+                    "it or its folder to spate convert or spate warp");
+    if (strips || !source->unread || source->holds_unread != job->output_type ||
+        needs->finds_edges || needs->makes_matte)
         return TRUE;
     return FAIL(error,
                 "the result would lose its %s, which are not read; --strip-metadata lets them go",

@@ -326,6 +326,7 @@ static picture_needs needs_of(const invocation *self)
         .moves_pixels = (traits & SPATE_MOVES_PIXELS) != 0,
         .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
     };
+    needs.could_follow_pixels = needs.follows_pixels;
     for (const spate_option *option = self->op->schema->options; option->name; option++)
         needs.mixes_colors |= option->type == SPATE_OPTION_COLOR &&
                               spate_option_get(option, &self->params) != SPATE_NO_COLOR;

@@ -7,11 +7,11 @@
 #include "pixel/transform.h"
 
 /* The descriptor's functions of these names. */
-void spate_convert_shape(spate_view *out, const spate_view *first, const void *params);
-void spate_convert_colors(spate_image *out, const spate_image *first, const void *params);
+void spate_convert_shape(spate_view *out, const spate_view *first, const void *given);
+void spate_convert_colors(spate_image *out, const spate_image *in, const void *given);
 bool spate_convert_to_input(spate_transform *transform, const spate_view *out,
                             const spate_view *first, const void *params);
-spate_status spate_convert_check(const spate_view *first, const void *params, spate_error *error);
+spate_status spate_convert_check(const spate_view *first, const void *given, spate_error *error);
 
 /* Grey is the luma of YUV, and of RGB it is as OpenCV and Pillow have it. */
 static inline spate_matrix spate_convert_grey_weights(const spate_image *src)

@@ -5,7 +5,7 @@
 #include "pixel/remap.h"
 
 /* The schema's check. */
-spate_status spate_warp_check_options(const void *params, spate_error *error);
+spate_status spate_warp_check_options(const void *given, spate_error *error);
 
 /* The options are checked, and `aspect` is the pixels'. It leaves out the border's colour. */
 spate_warping spate_warp_geometry(const spate_warp_params *params, spate_size src, spate_size dst,

@@ -34,6 +34,7 @@ static const spate_option options[] = {
     {0},
 };
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the last field is a pointer. */
 SPATE_DEFINE_SCHEMA(warp, map, options, spate_warp_check_options);
 
 static void shape(spate_view *out, const spate_view *first, const void *given)
