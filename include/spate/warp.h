@@ -25,7 +25,8 @@ typedef struct spate_warp_params {
     spate_numbers corners;
     float rotate; /* in degrees, clockwise about the centre */
     float zoom;
-    spate_size size;     /* of dst. A side of 0 keeps src's shape, and two its size */
+    spate_size
+        size; /* of dst. A side of 0 keeps the shape of src or the corners, and two the size */
     spate_filter filter; /* nearest, linear or cubic */
     spate_warp_border border;
     int border_color; /* with SPATE_NO_COLOR, transparent if there is alpha and otherwise black */

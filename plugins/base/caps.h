@@ -51,4 +51,8 @@ GST_SPATE_API void gst_spate_caps_inherit(GstCaps *to, const GstCaps *from, cons
 GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCaps *candidates,
                              spate_view *wanted);
 
+/* Fails if the options give an input of these caps a size or a format that downstream refuses. */
+spate_status gst_spate_op_check_downstream(const GstSpateWorker *worker, GstCaps *caps,
+                                           spate_error *error);
+
 #endif

@@ -33,11 +33,32 @@ static gboolean needs_other_caps(const spate_view *now, const spate_view *then)
              a->primaries != b->primaries));
 }
 
+/* Goes back to the last options if downstream would refuse what the new ones make. */
+static void renegotiate(GstSpateFilter *self, const spate_any_params *last)
+{
+    GstSpateWorker *worker = &self->parent.worker;
+    GstBaseTransform *transform = GST_BASE_TRANSFORM(self);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(transform->sinkpad);
+    spate_error reason;
+    const gboolean is_refused = caps && gst_spate_op_check_downstream(worker, caps, &reason);
+    if (is_refused) {
+        GST_OBJECT_LOCK(self);
+        worker->frame_params = *last;
+        GST_OBJECT_UNLOCK(self);
+    } else {
+        gst_base_transform_reconfigure_src(transform);
+    }
+    if (is_refused && !self->was_refused)
+        gst_spate_warn_of_setting(worker->element, &reason);
+    self->was_refused = is_refused;
+}
+
 /* New options may call for an output of another size or format. */
 static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
 {
     GstSpateFilter *self = (GstSpateFilter *)transform;
     GstSpateWorker *worker = &self->parent.worker;
+    const spate_any_params last = worker->frame_params;
     if (gst_spate_array_is_first(input))
         gst_spate_worker_take_params(worker);
     if (self->wanted.kind != SPATE_NOTHING) {
@@ -45,7 +66,9 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
         const spate_any_params params = gst_spate_worker_params_for(worker, &in);
         const spate_view out = spate_op_output(worker->op, &in, &params);
         if (needs_other_caps(&out, &self->wanted))
-            gst_base_transform_reconfigure_src(transform);
+            renegotiate(self, &last);
+        else
+            self->was_refused = FALSE;
     }
     return PARENT->submit_input_buffer(transform, discont, input);
 }
@@ -179,6 +202,18 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     return PARENT->set_caps(transform, in, out);
 }
 
+/* GStreamer would only say that the stream is not negotiated. */
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstCaps *caps = NULL;
+    spate_error reason;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+        gst_event_parse_caps(event, &caps);
+    if (caps && gst_spate_op_check_downstream(gst_spate_worker_of(transform), caps, &reason))
+        gst_spate_post_error(GST_ELEMENT(transform), &reason);
+    return PARENT->sink_event(transform, event);
+}
+
 /* The bands that an index would ask for are of no use to any other element. */
 static gboolean answer(GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
@@ -208,6 +243,7 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
     transform->stop = stop;
     transform->set_caps = set_caps;
+    transform->sink_event = sink_event;
     transform->query = answer;
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;

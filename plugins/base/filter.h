@@ -8,6 +8,7 @@ typedef struct GstSpateFilter {
     GstSpateTransform parent;
     spate_view wanted;          /* the output that the caps were chosen for */
     GstStructure *first_fields; /* of the first window of the array that is being gathered */
+    gboolean was_refused;       /* the output of the latest options, by downstream */
 } GstSpateFilter;
 
 typedef struct GstSpateFilterClass {

@@ -75,6 +75,31 @@ GstCaps *gst_spate_op_caps(const GstSpateWorker *worker, GstPadDirection directi
     return result;
 }
 
+spate_status gst_spate_op_check_downstream(const GstSpateWorker *worker, GstCaps *caps,
+                                           spate_error *error)
+{
+    spate_view out;
+    unsigned traits = 0;
+    if (!worker->op->shape || !wanted_output(worker, caps, &out, &traits) ||
+        out.kind != SPATE_PICTURE)
+        return SPATE_OK;
+    g_autoptr(GstCaps) taken =
+        gst_pad_peer_query_caps(GST_BASE_TRANSFORM_SRC_PAD(worker->element), NULL);
+    g_autoptr(GstCaps) sized = gst_spate_video_caps(SPATE_ALL_FORMATS);
+    g_autoptr(GstCaps) formatted = gst_spate_video_caps(SPATE_BIT(out.image.format));
+    if (!gst_caps_can_intersect(sized, taken))
+        return SPATE_OK;
+    gst_caps_set_simple(sized, "width", G_TYPE_INT, out.width, "height", G_TYPE_INT, out.height,
+                        NULL);
+    SPATE_REQUIRE(traits & SPATE_TAKES_ANY_SIZE || gst_caps_can_intersect(sized, taken), error,
+                  "with this size the frames are %dx%d, which the caps downstream do not allow",
+                  out.width, out.height);
+    SPATE_REQUIRE(!(traits & SPATE_SETS_FORMAT) || gst_caps_can_intersect(formatted, taken), error,
+                  "pixel-format is %s, which the caps downstream do not allow",
+                  spate_format_describe(out.image.format)->name);
+    return SPATE_OK;
+}
+
 /* Lower is closer. The changes are listed from the worst. */
 static guint conversion_cost(const GstVideoFormatInfo *from, const GstVideoFormatInfo *to,
                              gboolean moves, gboolean is_grey)
@@ -225,8 +250,13 @@ static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCap
 {
     if (!gst_structure_has_field(gst_caps_get_structure(caps, 0), "format"))
         return gst_caps_fixate(result);
+    /* What the caps leave out goes by the height, so with another it must be said. */
+    GstVideoInfo info;
+    g_autoptr(GstCaps) own = worker->op->shape && gst_video_info_from_caps(&info, caps)
+                                 ? gst_video_info_to_caps(&info)
+                                 : gst_caps_ref(caps);
     if (!worker->op->colors)
-        return fixate_like(caps, result);
+        return fixate_like(own, result);
     result = gst_caps_fixate(result);
     choose_colors(worker, caps, result);
     return result;

@@ -73,18 +73,21 @@ spate_view spate_op_output(const spate_op *op, const spate_view *first, const vo
     return port.kind == SPATE_PICTURE ? out : spate_view_of_array(&out.array, port.kind);
 }
 
-static int rounded_side(double length)
+static int rounded_side(double length, int unit)
 {
-    return (int)fmin(fmax(round(length), 1), 2.0 * SPATE_MAX_SIDE);
+    return unit * (int)fmin(fmax(round(length / unit), 1), 2.0 * SPATE_MAX_SIDE);
 }
 
-spate_size spate_size_like(spate_size wanted, spate_size picture, double aspect)
+spate_size spate_size_like(spate_size wanted, spate_size picture, double aspect,
+                           const spate_view *out)
 {
+    const int unit =
+        1 + (out->kind == SPATE_PICTURE && spate_format_describe(out->image.format)->halved_x);
     const double shape = aspect * picture.width / picture.height;
     if (!wanted.width && !wanted.height)
         return picture;
-    return (spate_size){wanted.width ? wanted.width : rounded_side(wanted.height * shape),
-                        wanted.height ? wanted.height : rounded_side(wanted.width / shape)};
+    return (spate_size){wanted.width ? wanted.width : rounded_side(wanted.height * shape, unit),
+                        wanted.height ? wanted.height : rounded_side(wanted.width / shape, unit)};
 }
 
 static spate_status check_port(const spate_op *op, const spate_port *port, const spate_view *view,
@@ -140,6 +143,9 @@ static spate_status check_output(const spate_op *op, const invocation *self, spa
         SPATE_TRY(spate_image_check_same_format(&first->image, &out->image, error));
         SPATE_REQUIRE(spate_luma_scale(&first->image).span == spate_luma_scale(&out->image).span,
                       error, "src and dst differ in range");
+        SPATE_REQUIRE(!op->shape || !spate_format_describe(out->image.format)->yuv ||
+                          spate_image_matrix(&first->image) == spate_image_matrix(&out->image),
+                      error, "src and dst differ in matrix, whose default goes by the height");
     }
     if (!op->shape || self->traits & SPATE_TAKES_ANY_SIZE)
         return SPATE_OK;

@@ -25,8 +25,10 @@ spate_status spate_op_filter_array(const spate_op *op, spate_context *context,
 spate_view spate_op_output(const spate_op *op, const spate_view *first, const void *params);
 
 /* Fills in the sides of `wanted` that are 0, keeping the shape of a picture whose pixels have this
- * aspect. With neither, it is the picture's size. */
-spate_size spate_size_like(spate_size wanted, spate_size picture, double aspect);
+ * aspect. With neither, it is the picture's size. A side that is filled in is even where the
+ * format halves its chroma, as encoders need. */
+spate_size spate_size_like(spate_size wanted, spate_size picture, double aspect,
+                           const spate_view *out);
 
 /* For the run() of an operation whose kernels are SPATE_POINT_KERNELS(). */
 spate_status spate_op_run_point(const spate_call *call, const void *plan, spate_error *error);

@@ -1,6 +1,10 @@
 #include "pixel/color_rows.h"
 #include "pixel/samples.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 /* Expands LOOP(samples apart, bytes in a sample) with constants, so that each case vectorises. */
 #define FOR_CHANNEL_LAYOUT(view, channel, LOOP)                               \
     switch ((view)->sample_bytes == 1 ? (channel)->step : -(channel)->step) { \
@@ -9,9 +13,6 @@
         break;                                                                \
     case 2:                                                                   \
         LOOP(2, 1);                                                           \
-        break;                                                                \
-    case 3:                                                                   \
-        LOOP(3, 1);                                                           \
         break;                                                                \
     case 4:                                                                   \
         LOOP(4, 1);                                                           \
@@ -93,22 +94,84 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
+/* Between pixels of three bytes and the low bytes of words. Vectors go past a pixel's end, so the
+ * last few go singly. */
+
+static void widen_pixels(uint32_t *restrict words, const uint8_t *restrict pixels, int count)
+{
+    ptrdiff_t i = 0;
+#ifdef __AVX2__
+    const __m256i order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1));
+    for (; i + 10 <= count; i += 8) {
+        const __m256i halves = _mm256_loadu2_m128i((const __m128i *)(pixels + 3 * i + 12),
+                                                   (const __m128i *)(pixels + 3 * i));
+        _mm256_storeu_si256((__m256i *)(words + i), _mm256_shuffle_epi8(halves, order));
+    }
+#endif
+    for (; i < count; i++)
+        words[i] = pixels[3 * i] | pixels[3 * i + 1] << 8 | pixels[3 * i + 2] << 16;
+}
+
+static void narrow_pixels(uint8_t *restrict pixels, const uint32_t *restrict words, int count)
+{
+    ptrdiff_t i = 0;
+#ifdef __AVX2__
+    const __m256i order = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
+    for (; i + 10 <= count; i += 8) {
+        const __m256i halves =
+            _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)(words + i)), order);
+        _mm_storeu_si128((__m128i *)(pixels + 3 * i), _mm256_castsi256_si128(halves));
+        _mm_storeu_si128((__m128i *)(pixels + 3 * i + 12), _mm256_extracti128_si256(halves, 1));
+    }
+#endif
+    for (; i < count; i++)
+        memcpy(pixels + 3 * i, &words[i], 3);
+}
+
+SPATE_INLINE float byte_of(uint32_t word, int position)
+{
+    return (float)(int)(word >> 8 * position & 0xff);
+}
+
+/* Any format of 8 bits in one plane with full chroma, but grey. */
+SPATE_INLINE void read_words(color_run *restrict run, const spate_color_view *source,
+                             const unaligned_word *restrict words, int count, bool is_rgb)
+{
+    const spate_color_view view = *source;
+    const float per_alpha = view.has_alpha ? view.per_alpha : 0, opaque = !view.has_alpha;
+    for (int i = 0; i < count; i++) {
+        const spate_rgb x =
+            rgb_of(byte_of(words[i], view.positions[0]), byte_of(words[i], view.positions[1]),
+                   byte_of(words[i], view.positions[2]));
+        const float grey = spate_fma(view.matrix[0].r, x.r, view.offset.r);
+        run_set_rgb(
+            run, i,
+            is_rgb ? rgb_add(view.offset, view.matrix[0].r, x)
+                   : spate_color_from_yuv(&view, grey, x.g - view.neutral, x.b - view.neutral));
+        run->channels[3][i] = exact_fma(byte_of(words[i], view.positions[3]), per_alpha, opaque);
+    }
+}
+
 void read_color_run(color_run *restrict run, const spate_color_view *source, int x, int y,
                     int count)
 {
     const spate_color_view view = *source;
-    if (view.pixel == SPATE_PIXEL_4X8) {
-        const uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
-        for (ptrdiff_t i = 0; i < count; i++) {
-            const uint32_t word = ((const unaligned_word *)words)[i];
-            for (int c = 0; c < 4; c++)
-                run->channels[c][i] = (float)(int)(word >> 8 * view.positions[c] & 0xff);
-        }
-    } else {
-        for (int c = 0; c < 3 + view.has_alpha; c++)
-            (view.halved_x && c ? upsample_chroma : load_channel)(run->channels[c], source, c, x, y,
-                                                                  count);
+    if (view.pixel == SPATE_PIXEL_4X8 || view.pixel == SPATE_PIXEL_3X8) {
+        const void *words = spate_color_pixel_at(&view, x, y);
+        _Alignas(32) uint32_t widened[COLOR_RUN];
+        if (view.pixel == SPATE_PIXEL_3X8)
+            widen_pixels(widened, words, count), words = widened;
+        if (view.is_rgb)
+            read_words(run, source, words, count, true);
+        else
+            read_words(run, source, words, count, false);
+        return;
     }
+    for (int c = 0; c < 3 + view.has_alpha; c++)
+        (view.halved_x && c ? upsample_chroma : load_channel)(run->channels[c], source, c, x, y,
+                                                              count);
     for (int i = 0; view.neutral && i < count; i++) {
         const spate_rgb yuv = run_get(run, i).rgb;
         const float grey = spate_fma(view.matrix[0].r, yuv.r, view.offset.r);
@@ -128,12 +191,11 @@ SPATE_INLINE float within_byte(float level)
     return spate_minf(spate_maxf(level, 0), 255);
 }
 
-SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target, int x,
-                              int y, int count, bool is_rgb)
+SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_view *target,
+                              void *restrict words, int count, bool is_rgb, bool has_fourth)
 {
     const spate_color_view view = *target;
     const float span = is_rgb ? view.matrix[0].r : 1, black = is_rgb ? view.offset.r : 0;
-    uint8_t *restrict words = spate_color_pixel_at(&view, x, y);
     for (int i = 0; i < count; i++) {
         const spate_rgba pixel = run_get(run, i);
         spate_rgb values = rgb_saturate(pixel.rgb);
@@ -147,7 +209,7 @@ SPATE_INLINE void write_words(const color_run *restrict run, const spate_color_v
                                    spate_color_quantize(pixel.alpha, 255, 0)};
         /* Only the level that is not shifted keeps its exponent. */
         uint32_t word = -0x4b000000u;
-        for (int c = 0; c < 4; c++)
+        for (int c = 0; c < 3 + has_fourth; c++)
             word += levels[c] << 8 * view.positions[c];
         ((unaligned_word *)words)[i] = word;
     }
@@ -193,11 +255,17 @@ void write_color_runs(color_rows *restrict pair, int rows, const spate_color_vie
     color_run *runs = pair->runs;
     for (int row = 0; row < rows; row++) {
         color_run *run = &runs[row];
+        if (view->pixel == SPATE_PIXEL_3X8) {
+            _Alignas(32) uint32_t words[COLOR_RUN];
+            write_words(run, view, words, count, true, false);
+            narrow_pixels(spate_color_pixel_at(view, x, y + row), words, count);
+            continue;
+        }
         if (view->pixel == SPATE_PIXEL_4X8) {
             if (view->is_rgb)
-                write_words(run, view, x, y + row, count, true);
+                write_words(run, view, spate_color_pixel_at(view, x, y + row), count, true, true);
             else
-                write_words(run, view, x, y + row, count, false);
+                write_words(run, view, spate_color_pixel_at(view, x, y + row), count, false, true);
             continue;
         }
         for (int i = 0; i < count; i++)

@@ -96,6 +96,14 @@ static void keep_chroma(spate_color_view *src, spate_color_view *dst)
     }
 }
 
+static bool only_repacks(const spate_recolor *plan, const spate_image *src, const spate_image *dst)
+{
+    spate_image other = *src;
+    other.format = src->format == SPATE_FORMAT_NV12 ? SPATE_FORMAT_I420 : SPATE_FORMAT_NV12;
+    return (src->format == SPATE_FORMAT_NV12 || src->format == SPATE_FORMAT_I420) &&
+           src->chroma_site == dst->chroma_site && spate_recolor_keeps_samples(plan, &other, dst);
+}
+
 spate_status spate_recolor_image(spate_context *context, const spate_image *src,
                                  const spate_image *dst, const spate_recolor *plan,
                                  bool is_interlaced, spate_error *error)
@@ -108,6 +116,7 @@ spate_status spate_recolor_image(spate_context *context, const spate_image *src,
         const spate_image to = is_interlaced ? spate_image_field(dst, field) : *dst;
         spate_color_io io = {{spate_color_reader(&from)}, spate_color_writer(&to)};
         spate_recolor own = *plan;
+        own.only_repacks = only_repacks(plan, src, dst);
         spate_recolor_widen(&own, src, io.src[0].matrix, &io.src[0].offset, &io.dst);
         keep_chroma(&io.src[0], &io.dst);
         SPATE_TRY(kernels->run(context, &io, &own, error));

@@ -17,6 +17,7 @@ typedef struct spate_recolor {
     /* Light that is `over` the knee becomes knee + over / (1 + softness * over). */
     float knee, softness;
     spate_rgba background; /* in the output's colours */
+    bool only_repacks;     /* between NV12 and I420, with no sample changed */
 } spate_recolor;
 
 /* `peak` is the brightest light, in nits, that is rolled off to fit the output, or 0 to clip. A

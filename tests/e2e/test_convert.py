@@ -1,13 +1,12 @@
 """spate convert and spateconvert, against Pillow, OpenCV and zimg."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 from clips import HLG, PQ, decoded, failure, ffmpeg, flat, pattern, pixels, streams
 from PIL import Image, ImageOps
 
+from pictures import add_png_chunk, from_linear
 from support import assert_same, launch, launch_failure, load, picture, save, spate
 
 FILTERS = {"linear": Image.BILINEAR, "cubic": Image.BICUBIC, "lanczos": Image.LANCZOS}
@@ -290,7 +289,7 @@ def test_a_clip_is_turned():
         ("--crop-left 30 --crop-right 23", 1, "crop-left and crop-right"),
         ("--size 100000x100000", 1, "limit"),
         ("--pixel-format nv12", 1, "--pixel-format"),
-        ("--transfer pq", 1, "--transfer is for video"),
+        ("--transfer pq", 1, "only a video can have this --transfer"),
     ],
 )
 def test_bad_options_are_named(flags, status, named):
@@ -298,7 +297,31 @@ def test_bad_options_are_named(flags, status, named):
     assert named in failure("convert", "in.png", "out.png", *flags.split(), status=status)
 
 
-def test_caps_that_contradict_an_option_are_named():
-    chain = "spateconvert BACKEND range=full ! video/x-raw,format=NV12,colorimetry=bt709"
-    assert "range contradicts" in launch_failure(f"videotestsrc ! {chain} ! fakesink", "out")
-    assert not Path("out").exists()
+@pytest.mark.parametrize(
+    ("option", "caps", "named"),
+    [
+        ("range=full", "format=NV12,colorimetry=bt709", "range contradicts"),
+        ("size=100x100", "width=200", "with this size the frames are 100x100"),
+        ("pixel-format=rgb", "format=NV12", "pixel-format is RGB"),
+    ],
+)
+def test_caps_that_contradict_an_option_are_named(option, caps, named):
+    chain = f"spateconvert BACKEND {option} ! video/x-raw,{caps}"
+    assert named in launch_failure(f"videotestsrc ! {chain} ! fakesink", "out")
+
+
+def test_a_picture_gets_the_format_that_is_asked():
+    grey = picture(channels=1)
+    assert_same(converted(grey, "--pixel-format rgb"), np.dstack([grey] * 3))
+    assert converted(picture(), "--pixel-format rgba64").shape[2] == 4
+    save("dark.png", np.full((8, 8, 3), 52, np.uint8))
+    add_png_chunk("dark.png", b"gAMA", (100000).to_bytes(4, "big"))
+    spate("convert", "dark.png", "grey.png", "--pixel-format=gray8")
+    assert abs(load("grey.png") - 255 * from_linear(np.array(52 / 255))).max() < 1
+
+
+def test_a_clip_stays_interlaced_if_its_rows_do():
+    ffmpeg(f"{pattern(0.2)} -vf setfield=tff -pix_fmt yuv420p -c:v ffv1 -field_order tt in.mkv")
+    spate("convert", "in.mkv", "out.mkv", "--codec=ffv1", "--crop-left=8", "--crop-top=4")
+    assert streams("out.mkv")[0]["field_order"] != "progressive"
+    assert_same(pixels("out.mkv", (88, 60)), pixels("in.mkv", (88, 60), "crop=88:60:8:4"))

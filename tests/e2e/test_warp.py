@@ -65,6 +65,7 @@ def test_corners():
     matrix = cv2.getPerspectiveTransform(corners, np.float32([[0, 0], [89, 0], [89, 59], [0, 59]]))
     expected = cv2.warpPerspective(image, matrix, (90, 60))
     assert_near(warped(image, f"--corners {listed(corners)} --size 90x60"), expected)
+    assert_same(warped(image, "--corners 10,5,30,5,30,65,10,65"), image[5:66, 10:31])
 
 
 @pytest.mark.parametrize("count", [4, 5, 8, 12, 14])
@@ -128,6 +129,15 @@ def test_the_border_is_black_in_limited_range():
         np.full(96, 200, np.uint8), "format=nv12 width=8 height=8", "matrix=1,0,99,0,1,0"
     )
     assert (result[:64] == 16).all() and (result[64:] == 128).all()
+
+
+def test_untagged_colours_survive_another_height():
+    source = "videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff20c040"
+    launch(
+        f"{source} ! video/x-raw,format=I420,width=32,height=24 ! spatewarp BACKEND size=8x720"
+        " border=replicate ! videoconvert ! video/x-raw,format=RGBA ! filesink location=out"
+    )
+    assert abs(np.fromfile("out", np.uint8).reshape(-1, 4) - [32, 192, 64, 255]).max() <= 5
 
 
 def test_a_transparent_border_leaves_no_dark_fringe():

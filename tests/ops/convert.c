@@ -5,7 +5,8 @@ static void convert_at_random(spate_context *context, const spate_image *src,
 {
     spate_convert_params params = spate_convert_defaults();
     params.filter = (spate_filter)random_below(&seed, 5);
-    params.no_antialias = params.filter != SPATE_FILTER_AREA && random_below(&seed, 3) == 0;
+    params.no_antialias = params.filter != SPATE_FILTER_AREA &&
+                          params.filter != SPATE_FILTER_NEAREST && random_below(&seed, 3) == 0;
     params.mode = (spate_resize_mode)random_below(&seed, 3);
     if (random_below(&seed, 3) == 0) {
         params.crop_left = (int)random_below(&seed, (src->width + 1) / 2);
@@ -39,6 +40,26 @@ Test(convert, every_variant_gives_the_same_bytes_in_every_pair_of_formats)
             checker_run(&all, (check){convert_at_random, from, to, width, height, seed});
             checker_run(&all,
                         (check){convert_at_random, from, to, width, height, seed + 1, result});
+        }
+    checker_free(&all);
+}
+
+static void reformat(spate_context *context, const spate_image *src, const spate_image *dst, uint32_t seed)
+{
+    assert_ok(spate_convert(context, src, dst, NULL, &error));
+    assert_ok(spate_context_wait(context, 0, &error));
+}
+
+/* These have kernels of their own on the CPU. */
+Test(convert, every_variant_gives_the_same_bytes_from_a_decoders_formats)
+{
+    static const spate_format decoded[] = {SPATE_FORMAT_NV12, SPATE_FORMAT_I420, SPATE_FORMAT_I422};
+    checker all = checker_new();
+    uint32_t seed = 6;
+    for (spate_format to = SPATE_FORMAT_RGB; to <= SPATE_FORMAT_I420; to++)
+        for (int i = 0; i < 30; i++) {
+            const int width = awkward_size(&seed, 520), height = awkward_size(&seed, 9);
+            checker_run(&all, (check){reformat, decoded[i % 3], to, width, height, seed});
         }
     checker_free(&all);
 }

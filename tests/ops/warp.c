@@ -13,7 +13,8 @@ static void warp_at_random(spate_context *context, const spate_image *src, const
     params.size = (spate_size){dst->width, dst->height};
     params.filter = (spate_filter)random_below(&seed, 3);
     params.border = (spate_warp_border)random_below(&seed, 5);
-    params.border_color = random_below(&seed, 2) ? 0xc02060 : SPATE_NO_COLOR;
+    const int color = src->format <= SPATE_FORMAT_GRAY16 ? 0x606060 : 0xc02060;
+    params.border_color = random_below(&seed, 2) ? color : SPATE_NO_COLOR;
     float *places = malloc(sizeof(float) * 2 * dst->width * dst->height);
     const spate_array map = {SPATE_TYPE_FLOAT32, 2 * dst->width, dst->height, .data = places,
                              (ptrdiff_t)sizeof(float) * 2 * dst->width};

@@ -190,6 +190,19 @@ gboolean chain_needs_planes(GstElement *chain)
     return loses_depth;
 }
 
+/* Whether spateconvert's properties leave every row in its field. */
+static gboolean keeps_rows(GstElement *element)
+{
+    if (!g_str_equal(pipeline_kind_of(element), "spateconvert"))
+        return FALSE;
+    g_autofree char *size = NULL;
+    gint turn = 0, flip = 0, rows[4] = {0};
+    g_object_get(element, "size", &size, "rotate", &turn, "flip", &flip, "crop-top", &rows[0],
+                 "crop-bottom", &rows[1], "pad-top", &rows[2], "pad-bottom", &rows[3], NULL);
+    return !size && !turn && flip <= SPATE_FLIP_HORIZONTAL &&
+           (rows[0] | rows[1] | rows[2] | rows[3]) % 4 == 0;
+}
+
 gboolean chain_mixes_fields(GstElement *chain)
 {
     g_autoptr(GPtrArray) elements = pipeline_elements(chain);
@@ -197,7 +210,7 @@ gboolean chain_mixes_fields(GstElement *chain)
         GstElement *element = elements->pdata[i];
         if (is_classed_as(element, "Deinterlace") || g_str_equal(pipeline_kind_of(element), "ivtc"))
             return FALSE;
-        if (moves_pixels(element))
+        if (moves_pixels(element) && !keeps_rows(element))
             return TRUE;
     }
     return FALSE;

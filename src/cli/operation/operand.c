@@ -83,10 +83,15 @@ gboolean operand_fit_colors(operand *self, const spate_op *op, const void *param
                                                                               : NULL;
     if (flag)
         return FAIL(error,
-                    "that --%s is for video; a picture file keeps its own colours, or becomes sRGB "
+                    "only a video can have this --%s; a picture file keeps its own colours, or "
+                    "becomes sRGB "
                     "with --primaries bt709",
                     flag);
-    if (wanted.primaries && !picture_to_srgb(&self->picture, error))
+    /* A profile is either for grey or for colour. */
+    const gboolean was_grey = picture_channels(&self->picture) == 1 || self->picture.was_grey;
+    const gboolean changes_model = spate_op_traits(op, params) & SPATE_SETS_FORMAT &&
+                                   was_grey != (wanted.format <= SPATE_FORMAT_GRAY16);
+    if ((wanted.primaries || changes_model) && !picture_to_srgb(&self->picture, error))
         return FALSE;
     self->view.image = self->picture.image;
     return TRUE;

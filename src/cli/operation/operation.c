@@ -215,6 +215,10 @@ static gboolean process_file(task *job, gpointer data, GError **error)
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
         inherit(job, self, &source, &result);
+    const unsigned traits = spate_op_traits(self->op, &self->params);
+    result.picture.was_opaque |= (traits & SPATE_REMOVES_ALPHA) != 0;
+    if (traits & SPATE_SETS_FORMAT)
+        result.picture.was_grey = result.picture.was_opaque = FALSE;
     picture_clear(&source.picture);
     return operand_write(&result, &self->op->output, job, error);
 }

@@ -32,8 +32,8 @@ void spate_convert_shape(spate_view *out, const spate_view *first, const void *g
 {
     const spate_convert_params *params = given;
     const spate_upright upright = spate_convert_upright(first, params);
-    const spate_size size =
-        spate_size_like(params->size, (spate_size){upright.width, upright.height}, upright.aspect);
+    const spate_size size = spate_size_like(
+        params->size, (spate_size){upright.width, upright.height}, upright.aspect, out);
     out->width = params->pad_left + size.width + params->pad_right;
     out->height = params->pad_top + size.height + params->pad_bottom;
     out->pixel_aspect = params->size.width || params->size.height ? 1 : upright.aspect;

@@ -60,6 +60,8 @@ static spate_status check(const void *given, spate_error *error)
     const spate_convert_params *params = given;
     SPATE_REQUIRE(!params->no_antialias || params->filter != SPATE_FILTER_AREA, error,
                   "no-antialias contradicts filter area, which averages all that a pixel covers");
+    SPATE_REQUIRE(!params->no_antialias || params->filter != SPATE_FILTER_NEAREST, error,
+                  "no-antialias has no effect with filter nearest");
     SPATE_REQUIRE(
         params->mode == SPATE_RESIZE_STRETCH || !params->size.width == !params->size.height, error,
         "mode %s needs a size with both sides", spate_resize_mode_names[params->mode]);

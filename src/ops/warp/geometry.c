@@ -41,6 +41,23 @@ static spate_transform quadrilateral_of(const spate_numbers *corners)
     return result;
 }
 
+/* The pixels along the mean of the side that starts at this corner and the one opposite. */
+static int side_from(const spate_numbers *corners, int corner)
+{
+    double sum = 0;
+    for (ptrdiff_t i = corner; i < 4; i += 2) {
+        const float *a = corners->at + 2 * i, *b = corners->at + (i + 1) % 4 * 2;
+        sum += hypot((double)b[0] - a[0], (double)b[1] - a[1]);
+    }
+    return (int)fmin(round(sum / 2), SPATE_MAX_SIDE) + 1;
+}
+
+spate_size spate_warp_natural_size(const spate_warp_params *params, spate_size src)
+{
+    const spate_numbers *corners = &params->corners;
+    return corners->count ? (spate_size){side_from(corners, 0), side_from(corners, 1)} : src;
+}
+
 /* OpenCV's model of a sensor that is tilted about x and then y. */
 static spate_transform tilt_of(double x, double y)
 {

@@ -24,7 +24,7 @@ static const spate_option options[] = {
      SPATE_NUMBERS(spate_warp_params, distortion, "K1,K2,P1,P2,...")},
     {"map", "A .npy of height x width x 2: the input's x and y for each pixel of the output",
      SPATE_ARRAY_OPTION(spate_warp_params, map)},
-    {"size", "Of the output, if it is not the input's; this alone scales nothing",
+    {"size", "Of the output, in place of the input's or that between the corners",
      SPATE_SIZE(spate_warp_params, size)},
     {"filter", "For interpolating", SPATE_CHOICE(spate_warp_params, filter, filters)},
     {"border", "What lies beyond the input's edges, as in OpenCV",
@@ -40,8 +40,9 @@ SPATE_DEFINE_SCHEMA(warp, map, options, spate_warp_check_options);
 static void shape(spate_view *out, const spate_view *first, const void *given)
 {
     const spate_warp_params *params = given;
-    const spate_size size =
-        spate_size_like(params->size, (spate_size){first->width, first->height}, 1);
+    const spate_size size = spate_size_like(
+        params->size, spate_warp_natural_size(params, (spate_size){first->width, first->height}), 1,
+        out);
     out->width = size.width, out->height = size.height;
 }
 
@@ -67,6 +68,9 @@ static spate_status check(const spate_view *first, const void *given, spate_erro
     const spate_warp_params *params = given;
     SPATE_REQUIRE(first->kind == SPATE_PICTURE || params->border_color == SPATE_NO_COLOR, error,
                   "border-color is for pictures, and this is an array");
+    SPATE_REQUIRE(first->kind != SPATE_PICTURE || first->image.format > SPATE_FORMAT_GRAY16 ||
+                      !spate_hex_has_color(params->border_color),
+                  error, "border-color is not a grey, and the picture is; convert it to RGB first");
     return SPATE_OK;
 }
 
