@@ -29,6 +29,8 @@ add_library(spate-subcommands STATIC
   media/frame_files.c
   media/frame_times.c
   media/levels_nodata.c
+  media/light.c
+  media/light_layers.c
   media/picture_task.c
   media/pipeline.c
   media/sequence.c
@@ -36,6 +38,7 @@ add_library(spate-subcommands STATIC
   media/worklist.c
   modules.c
   operation/move_nodata.c
+  operation/filter_light.c
   operation/operand.c
   operation/operation.c
   solve/blend.c

@@ -1,6 +1,7 @@
 #include <gst/app/app.h>
 
 #include "cli/media/frame_times.h"
+#include "cli/media/light_layers.h"
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
@@ -107,13 +108,42 @@ static gboolean draw(task *job, const request *asked, const picture *base, const
                                error);
 }
 
+/* Whether the result keeps light past white, and any picture may have some. */
+static gboolean blends_light(const task *job, const request *asked, const picture *base)
+{
+    gboolean has_light = base->linear != NULL;
+    for (guint i = 0; i < asked->count; i++)
+        has_light |= asked->layers[i].file.linear != NULL;
+    return has_light && task_keeps_highlights(job);
+}
+
+static gboolean composite_light(task *job, const request *asked, picture *base, GError **error)
+{
+    g_auto(light_picture) canvas = {0};
+    int background = asked->params.background_color;
+    if ((!base->linear && !picture_to_srgb(base, error)) ||
+        !light_from_picture(&canvas, base, error) ||
+        (background >= 0 && !color_in_profile(&background, base->profile, error)))
+        return FALSE;
+    if (background >= 0)
+        light_flatten(&canvas, background);
+    for (const still_layer *layer = asked->layers; layer < asked->layers + asked->count; layer++)
+        if (!light_draw_layer(job, &canvas, base->profile, layer->path, &layer->file,
+                              &layer->options, asked->params.filter, error))
+            return FALSE;
+    return light_write(job, &canvas, base, error);
+}
+
 static gboolean composite_picture(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
     g_auto(picture) base = {0};
     g_auto(picture) result = {0};
-    if (!task_read_picture(job, &base, error) ||
-        !picture_init(&result, result_format(asked, &base), (guint32)base.image.width,
+    if (!task_read_picture(job, &base, error))
+        return FALSE;
+    if (blends_light(job, asked, &base))
+        return composite_light(job, asked, &base, error);
+    if (!picture_init(&result, result_format(asked, &base), (guint32)base.image.width,
                       (guint32)base.image.height, error))
         return FALSE;
     const gboolean is_drawn = draw(job, asked, &base, &result, error);
@@ -280,7 +310,8 @@ static int run(const command *self, int argc, char **argv)
     if (!flags_parse(&options, self, argc, argv,
                      (flag_set[]){{&schema, &asked}, media_flags(&options, TRUE), {0}}))
         return EXIT_USAGE;
-    options.needs.mixes_colors = TRUE;
+    options.needs.mixes_colors = options.needs.filters_light = TRUE;
+    options.needs.light_refusal = FRAMES_LOSE_LIGHT;
     asked.count = options.operand_count - 2;
     g_autofree still_layer *layers = asked.layers = g_new0(still_layer, asked.count);
 

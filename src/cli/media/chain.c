@@ -1,6 +1,9 @@
 #include "cli/media/chain.h"
 
 #include <gst/video/gstvideofilter.h>
+#include <spate/convert.h>
+
+#include "io/pictures/color/transfer.h"
 
 static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
 {
@@ -124,6 +127,24 @@ static gboolean moves_pixels(GstElement *element)
     return GST_IS_BASE_TRANSFORM(element) && GST_BASE_TRANSFORM_GET_CLASS(element)->transform;
 }
 
+/* Elements get no light past white, which only the subcommands can filter. */
+static void note_light(GstElement *element, picture_needs *needs)
+{
+    static const char *const mixers[] = {
+        "spateblur", "spatemorph", "spateconvert", "spatewarp", "spatecomposite", "spatemix", NULL};
+    const char *kind = pipeline_kind_of(element);
+    if (g_strv_contains(mixers, kind))
+        needs->light_refusal = "the chain would lose; spate blur, morph, convert, warp and "
+                               "composite keep it";
+    if (!g_str_equal(kind, "spateconvert"))
+        return;
+    gint tone_map = 0;
+    gdouble peak = 0;
+    g_object_get(element, "tone-map", &tone_map, "peak", &peak, NULL);
+    if (tone_map == SPATE_TONE_MAP_CLIP || peak != spate_convert_defaults().peak)
+        needs->peak = tone_map == SPATE_TONE_MAP_CLIP ? 1 : (float)peak / WHITE_NITS;
+}
+
 char *chain_prepare(const char *typed, flags *options, GError **error)
 {
     pipeline_init();
@@ -148,6 +169,7 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
     for (guint i = 0; i < elements->len; i++) {
         options->needs.moves_pixels |= moves_pixels(elements->pdata[i]);
         note_files(elements->pdata[i], options->files);
+        note_light(elements->pdata[i], &options->needs);
     }
     return g_steal_pointer(&description);
 }
@@ -211,6 +233,22 @@ gboolean chain_mixes_fields(GstElement *chain)
         if (is_classed_as(element, "Deinterlace") || g_str_equal(pipeline_kind_of(element), "ivtc"))
             return FALSE;
         if (moves_pixels(element) && !keeps_rows(element))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean chain_makes_mask(GstElement *chain)
+{
+    static const char *const makers[] = {"spatethreshold", "spatesobel", "spatecanny", NULL};
+    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
+    /* From the end, back to where a mask could have been mixed with a picture. */
+    for (guint i = 0; i < elements->len && GST_ELEMENT(elements->pdata[i])->numsinkpads < 2; i++) {
+        const char *kind = pipeline_kind_of(elements->pdata[i]);
+        gint view = -1;
+        if (g_str_equal(kind, "spatechromakey"))
+            g_object_get(elements->pdata[i], "view", &view, NULL);
+        if (view == SPATE_KEY_VIEW_MATTE || g_strv_contains(makers, kind))
             return TRUE;
     }
     return FALSE;

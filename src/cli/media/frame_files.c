@@ -99,6 +99,10 @@ static gboolean inherits(const frame_files *self)
 static gboolean share_peak(frame_files *self, const picture *frame, gboolean is_first,
                            GError **error)
 {
+    if (self->job->options->needs.peak) {
+        self->peak = self->job->options->needs.peak;
+        return TRUE;
+    }
     const float own = highlights_peak(frame), rounded = highlights_round_peak(own);
     if (task_keeps_highlights(self->job) || rounded <= self->peak)
         return TRUE;

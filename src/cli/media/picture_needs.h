@@ -21,6 +21,13 @@ typedef struct picture_needs {
     gboolean moves_pixels;        /* or may do so */
     gboolean follows_pixels;      /* of a single picture, with picture_follow() */
     gboolean could_follow_pixels; /* in convert or warp, given the picture alone */
+
+    /* About light past white. */
+    gboolean filters_light;    /* a picture file's, as light.h has it, if the result keeps it */
+    const char *light_refusal; /* what would otherwise lose it and what to do, or NULL */
+    float peak;                /* to tone-map from, as a multiple of white; 0 to measure it */
 } picture_needs;
+
+#define FRAMES_LOSE_LIGHT "would be lost from numbered pictures; give their folder as IN"
 
 #endif

@@ -76,12 +76,17 @@ gboolean task_keeps_highlights(const task *job)
     return job->output_type == FILE_EXR && !job->options->needs.finds_edges;
 }
 
+gboolean task_filters_light(const task *job, const picture *source)
+{
+    return source->linear && job->options->needs.filters_light && task_keeps_highlights(job);
+}
+
 /* Brings highlights into the range from black to white, in which filters work. */
 static void fit_highlights(const task *job, picture *source, float peak)
 {
     const picture_needs *needs = &job->options->needs;
     if (!task_keeps_highlights(job))
-        highlights_tone_map(source, peak);
+        highlights_tone_map(source, needs->peak ? needs->peak : peak);
     else if (needs->moves_pixels)
         highlights_compress(source);
     else if (source->linear)
@@ -114,6 +119,8 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
     const flags *options = job->options;
     if (!check_losses(job, source, is_followed, error))
         return FALSE;
+    if (options->needs.light_refusal && task_keeps_highlights(job) && highlights_exist(source))
+        return FAIL(error, "it has light past white, which %s", options->needs.light_refusal);
     fit_highlights(job, source, peak);
     if (options->needs.moves_pixels && !is_followed)
         picture_forget_positions(source);
@@ -135,9 +142,14 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
 
 gboolean task_read_picture(task *job, picture *source, GError **error)
 {
-    return picture_read_unmapped(source, job->item->input, error) &&
-           prepare_source(job, source, highlights_peak(source), job->options->needs.follows_pixels,
-                          error);
+    if (!picture_read_unmapped(source, job->item->input, error))
+        return FALSE;
+    linear_light *kept = task_filters_light(job, source) ? g_steal_pointer(&source->linear) : NULL;
+    const gboolean done = prepare_source(job, source, highlights_peak(source),
+                                         job->options->needs.follows_pixels, error);
+    if (kept)
+        source->linear = kept;
+    return done;
 }
 
 gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)

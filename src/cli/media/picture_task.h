@@ -10,6 +10,8 @@ gboolean task_read_picture(task *job, picture *source, GError **error);
  * from `peak`, unless the result keeps them. */
 gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error);
 gboolean task_keeps_highlights(const task *job);
+/* Whether task_read_picture() leaves this source's light as it is, to be filtered as light. */
+gboolean task_filters_light(const task *job, const picture *source);
 
 gboolean task_write_picture(task *job, const picture *result, GError **error);
 

@@ -94,7 +94,7 @@ static video_conversion take_conversion(GstElement *filter, GPtrArray *elements)
     for (guint i = elements->len; i-- > 0;)
         if (!g_str_equal(pipeline_kind_of(elements->pdata[i]), "spateconvert"))
             g_ptr_array_remove_index(elements, i);
-    video_conversion conversion = {elements};
+    video_conversion conversion = {elements, .makes_mask = chain_makes_mask(filter)};
     if (elements->len && elements->pdata[0] == filter) {
         g_object_get(filter, "pixel-format", &conversion.sets_format, "range", &conversion.range,
                      "matrix", &conversion.matrix, NULL);

@@ -4,6 +4,7 @@
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
+#include "cli/operation/filter_light.h"
 #include "cli/operation/move_nodata.h"
 #include "cli/operation/operand.h"
 #include "cli/solve/numbers.h"
@@ -204,14 +205,28 @@ static void inherit(const task *job, const invocation *self, operand *source, op
     picture_follow(&result->picture, &source->picture, &move);
 }
 
+static gboolean process_light(task *job, const invocation *self, operand *source, operand *result,
+                              GError **error)
+{
+    g_auto(light_picture) light = {0};
+    if (!operand_init_result(result, self->op, &source->view, &self->params, error) ||
+        !filter_light(job, self->op, &self->params, source, &light, error))
+        return FALSE;
+    inherit(job, self, source, result);
+    return light_write(job, &light, &result->picture, error);
+}
+
 static gboolean process_file(task *job, gpointer data, GError **error)
 {
     const invocation *self = data;
     g_auto(operand) source = {0};
     g_auto(operand) result = {0};
     if ((self->kind && !operand_read(&source, self->kind, job, job->item->input, error)) ||
-        !operand_fit_colors(&source, self->op, &self->params, error) ||
-        !compute(job, self, &source, &result, error))
+        !operand_fit_colors(&source, self->op, &self->params, error))
+        return FALSE;
+    if (task_filters_light(job, &source.picture))
+        return process_light(job, self, &source, &result, error);
+    if (!compute(job, self, &source, &result, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
         inherit(job, self, &source, &result);
@@ -373,6 +388,11 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     self->kind = filters_grids ? SPATE_ARRAY : op->inputs[0].kind;
     if (filters_media(op) && !filters_grids)
         return media_run(subcommand, options, operands, options->operand_count - 1, out, &steps);
+    if (filters_grids &&
+        is_picture_extension(options->format ? options->format : file_extension(out)))
+        return usage_error(
+            subcommand,
+            "a grid gives a grid, as npy or csv; spate colormap makes a picture of one");
     if (options->operand_count > 2)
         return usage_error(subcommand, "for several grids, give their folder as IN");
 
@@ -417,6 +437,7 @@ static int run(const command *subcommand, int argc, char **argv)
                              (!self.op->schema->check ||
                               SUCCEEDS(self.op->schema->check(&self.params, &reason), &error));
     options.needs = needs_of(&self);
+    describe_light(&options, self.op, &self.params);
     self.time = given.time;
     const int status = is_read ? execute(&self, subcommand, &options, given.size)
                                : usage_error(subcommand, "%s", error->message);

@@ -57,8 +57,14 @@ static spate_status read_shape(spate_table *table, const char *shape, int depth,
     if (depth > 1 && g_ascii_strtoll(rest, &rest, 10) != depth)
         return DAMAGED(error, "its shape is (%.40s), and must be (height, width, %d)", shape,
                        depth);
-    if (rest[strspn(rest, "L, ")] || rows < 1 || columns < 1)
-        return DAMAGED(error, "its shape is (%.40s), and must have one or two sides above 0",
+    if (rest[strspn(rest, "L, ")])
+        return DAMAGED(error,
+                       "its shape is (%.40s), which has too many axes; save each channel or band "
+                       "as a file of its own",
+                       shape);
+    if (rows < 1 || columns < 1)
+        return DAMAGED(error,
+                       "its shape is (%.40s), and must have one or two axes, neither of them empty",
                        shape);
     if (rows > SPATE_MAX_TABLE / depth / columns)
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT,

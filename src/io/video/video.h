@@ -99,6 +99,7 @@ typedef struct video_conversion {
     gboolean sets_format; /* to that of the filter's frames */
     spate_range range;
     spate_matrix matrix;
+    gboolean makes_mask; /* whose samples are not light, so it is never HDR */
 } video_conversion;
 
 typedef struct video_job {

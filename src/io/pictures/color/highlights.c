@@ -34,6 +34,15 @@ static const clipped_pixel *clipped_at(const picture *self, guint index)
     return &g_array_index(self->linear->clipped, clipped_pixel, index);
 }
 
+gboolean highlights_exist(const picture *self)
+{
+    for (guint i = 0; i < clipped_count(self); i++)
+        for (size_t c = 0; c < 3; c++)
+            if (clipped_light(clipped_at(self, i), c) > NOISE)
+                return TRUE;
+    return FALSE;
+}
+
 float highlights_peak(const picture *self)
 {
     const float bins_per_stop = PEAK_BINS / log2f(MAX_PEAK);

@@ -5,6 +5,9 @@
 
 #include "io/pictures/picture.h"
 
+/* Whether any pixel is, by more than codec noise. */
+gboolean highlights_exist(const picture *self);
+
 /* Returns the peak as a multiple of white, at least 1. Glints and codec noise do not count. */
 float highlights_peak(const picture *self);
 

@@ -28,6 +28,15 @@ static void follow(AVFrame *original, GstElement *converter)
     }
 }
 
+static void tag_as_sdr(AVFrame *original)
+{
+    original->color_trc = AVCOL_TRC_BT709;
+    original->color_primaries = AVCOL_PRI_BT709;
+    if (format_is_yuv(original->format))
+        original->colorspace = AVCOL_SPC_BT709;
+    av_frame_remove_side_data(original, AV_FRAME_DATA_DYNAMIC_HDR_PLUS);
+}
+
 void retag(AVFrame *original, const video_conversion *conversion, const AVFrame *filtered)
 {
     static const enum AVColorSpace matrices[] = {
@@ -39,6 +48,8 @@ void retag(AVFrame *original, const video_conversion *conversion, const AVFrame 
     const gboolean is_deeper = format_depth(filtered->format) > format_depth(original->format);
     for (guint i = conversion->elements ? conversion->elements->len : 0; i-- > 0;)
         follow(original, conversion->elements->pdata[i]);
+    if (conversion->makes_mask && was_hdr && frame_is_hdr(original))
+        tag_as_sdr(original);
 
     sampling own = sampling_of(original);
     if (conversion->sets_format || (frame_is_hdr(original) && !was_hdr && is_deeper))

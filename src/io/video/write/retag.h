@@ -1,5 +1,6 @@
 /* The result's colour tags and sampling are the input's, except where Spate's converter changes
- * them. Other elements relabel colours without changing them, so their caps are not believed. */
+ * them, or the result is a mask. Other elements relabel colours without changing them, so their
+ * caps are not believed. */
 #ifndef SPATE_IO_VIDEO_WRITE_RETAG_H
 #define SPATE_IO_VIDEO_WRITE_RETAG_H
 

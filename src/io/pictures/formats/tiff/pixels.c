@@ -53,7 +53,10 @@ static gboolean read_layout(layout *stored, TIFF *tiff, GError **error)
 
     const guint16 format = stored->sample_format;
     if (stored->bits > 16 || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID))
-        return FAIL(error, "the TIFF has %u-bit %s samples, not unsigned ones of up to 16 bits",
+        return FAIL(error,
+                    "the TIFF has %u-bit %s samples, not unsigned ones of up to 16 bits; a raster "
+                    "of numbers goes through a pipeline, such as gst-launch-1.0 spaterastersrc "
+                    "location=IN ! spateblur ! spaterastersink location=OUT",
                     stored->bits,
                     format == SAMPLEFORMAT_IEEEFP ? "floating-point"
                     : format == SAMPLEFORMAT_INT  ? "signed"
