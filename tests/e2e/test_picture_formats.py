@@ -353,6 +353,15 @@ def test_exr_light_past_white_comes_back():
     assert load("out.exr")[2, 2].tolist() == [0, 0, 0, 0]
 
 
+def test_exr_chunks_that_barely_compress_read_back():
+    """Some of these deflate to exactly their own size, which a reader takes as not compressed."""
+    stops = np.geomspace(0.001, 0.3, 16000)[:, None, None]
+    light = (2 ** (1 + stops * np.random.default_rng(0).random((16000, 4, 3)))).astype("f4")
+    cv2.imwrite("in.exr", light, [cv2.IMWRITE_EXR_COMPRESSION, cv2.IMWRITE_EXR_COMPRESSION_NO])
+    convert("in.exr", "out.exr")
+    assert np.array_equal(load("out.exr"), light)
+
+
 def light_ramp(peak=40):
     return np.tile(np.geomspace(0.01, peak, 64)[:, None] * (0.25, 0.5, 1), (8, 1, 1)).astype("f4")
 

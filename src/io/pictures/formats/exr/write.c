@@ -12,6 +12,7 @@ typedef struct exr_writer {
     cmsHTRANSFORM transform; /* to sRGB's primaries, which need not hold the colours; or NULL */
     guint next_clipped;
     exr_encode_pipeline_t encoder;
+    exr_result_t (*compress)(exr_encode_pipeline_t *encoder); /* the library's own */
 } exr_writer;
 
 static gboolean write_header(exr_writer *self)
@@ -80,6 +81,17 @@ static void convert_row(exr_writer *self, guint32 y, float *light)
         linear_unclip_row(source, y, light, &self->next_clipped);
 }
 
+/* Readers take a chunk of its unpacked size as raw, but OpenEXR 3.1 leaves one deflated if it
+ * happens to come to exactly that size. */
+static exr_result_t compress_or_store(exr_encode_pipeline_t *encoder)
+{
+    const exr_writer *self = encoder->encoding_user_data;
+    const exr_result_t result = self->compress(encoder);
+    if (result == EXR_ERR_SUCCESS && encoder->compressed_bytes == encoder->packed_bytes)
+        memmove(encoder->compressed_buffer, encoder->packed_buffer, encoder->packed_bytes);
+    return result;
+}
+
 static gboolean write_chunk(exr_writer *self, int top, float *band)
 {
     exr_file *file = &self->file;
@@ -102,8 +114,13 @@ static gboolean write_chunk(exr_writer *self, int top, float *band)
         channel->user_pixel_stride = 4 * sizeof(float);
         channel->user_line_stride = (int32_t)(row_floats * sizeof(float));
     }
-    return exr_ok(file, exr_encoding_choose_default_routines(file->context, 0, encoder)) &&
-           exr_ok(file, exr_encoding_run(file->context, 0, encoder));
+    if (!exr_ok(file, exr_encoding_choose_default_routines(file->context, 0, encoder)))
+        return FALSE;
+    if (encoder->compress_fn != compress_or_store)
+        self->compress = encoder->compress_fn;
+    encoder->compress_fn = compress_or_store;
+    encoder->encoding_user_data = self;
+    return exr_ok(file, exr_encoding_run(file->context, 0, encoder));
 }
 
 static gboolean write_pixels(exr_writer *self)
