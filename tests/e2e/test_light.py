@@ -106,7 +106,10 @@ def test_convert_tone_maps_pictures_as_asked():
         for command in ("convert", f"--{option}"), ("run", f"spateconvert {option}"):
             for source in "in.exr", "pq.mkv":
                 actual = result(*command, source, out="out.png") / 65535
-                assert abs(np.atleast_3d(actual) - from_linear(expected)).max() < 0.02, (command, source)
+                assert abs(np.atleast_3d(actual) - from_linear(expected)).max() < 0.02, (
+                    command,
+                    source,
+                )
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
+#include "io/pictures/color/highlights.h"
 #include "io/pictures/frame.h"
 #include "io/pictures/nodata.h"
 
@@ -152,7 +153,9 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
               : apply_around_nodata(job, elements, &source, &result, error)))
         return FALSE;
     picture_inherit(&result, &source);
-    picture_collapse_grey(&result);
+    /* White samples may stand for coloured light. */
+    if (!task_keeps_highlights(job) || !highlights_exist(&result))
+        picture_collapse_grey(&result);
     return task_write_picture(job, &result, error);
 }
 
