@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 from clips import HLG, PQ, decoded, failure, ffmpeg, flat, pattern, pixels, streams
+from pictures import add_png_chunk, from_linear
 from PIL import Image, ImageOps
 
-from pictures import add_png_chunk, from_linear
 from support import assert_same, launch, launch_failure, load, picture, save, spate
 
 FILTERS = {"linear": Image.BILINEAR, "cubic": Image.BICUBIC, "lanczos": Image.LANCZOS}
