@@ -28,12 +28,17 @@ typedef struct spate_layer {
     int width, height;
     spate_sizing_policy sizing_policy; /* Default: none. */
     spate_operator blend;              /* Default: over. */
+    /* 1 if the image is two fields, each of which is then drawn in the same field of dst. If dst is
+     * 4:2:0, it needs an even xpos and width, a ypos and height that are multiples of 4, and no
+     * alpha channel. Default: 0. */
+    int is_interlaced;
+    int reserved; /* 0 */
 } spate_layer;
 
 static inline spate_layer spate_layer_defaults(void)
 {
-    const spate_layer layer = {sizeof(layer),      1, NULL, 0, 0, -1, -1, SPATE_SIZING_NONE,
-                               SPATE_OPERATOR_OVER};
+    const spate_layer layer = {sizeof(layer),       1, NULL, 0, 0, -1, -1, SPATE_SIZING_NONE,
+                               SPATE_OPERATOR_OVER, 0, 0};
     return layer;
 }
 

@@ -65,6 +65,7 @@ static inline spate_tensor_params spate_tensor_defaults(void)
 typedef struct spate_tensor_item {
     const spate_image *image;
     spate_window region; /* inside the image, or all zeros for the whole */
+    double pixel_aspect; /* width over height, or 0 for 1; fit and fill keep the shape it gives */
 } spate_tensor_item;
 
 /* The point (x, y) of an item is (offset_x + scale_x * x, offset_y + scale_y * y) in its image. In

@@ -43,9 +43,6 @@ GstCaps *gst_spate_op_caps(const GstSpateWorker *worker, GstPadDirection directi
 GST_SPATE_API GstCaps *gst_spate_video_fixate(GstCaps *caps, GstVideoFormat preferred,
                                               GstCaps *candidates);
 
-/* Copies a field of text, unless `to` has it already. */
-GST_SPATE_API void gst_spate_caps_inherit(GstCaps *to, const GstCaps *from, const gchar *field);
-
 /* Takes `candidates`, and picks the one that is closest to the output that suits the fixed input
  * `caps`, which it leaves in `wanted`. */
 GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCaps *candidates,

@@ -1,4 +1,6 @@
 /* What the caps on one side of an operation allow on the other, and which of those to choose. */
+#include <spate/convert.h>
+
 #include "caps.h"
 #include "ops/run.h"
 
@@ -130,7 +132,7 @@ static const GstVideoFormatInfo *format_of(const GstCaps *caps, guint index)
     return gst_video_format_get_info(gst_video_format_from_string(name));
 }
 
-void gst_spate_caps_inherit(GstCaps *to, const GstCaps *from, const gchar *field)
+static void inherit(GstCaps *to, const GstCaps *from, const gchar *field)
 {
     const gchar *value = gst_structure_get_string(gst_caps_get_structure(from, 0), field);
     if (value && !gst_structure_has_field(gst_caps_get_structure(to, 0), field))
@@ -209,16 +211,32 @@ static void fixate_size(GstStructure *structure, const spate_view *wanted)
     fixate_side(structure, "height", width == round(height * shape) ? height : width / shape);
 }
 
-/* Fills in what downstream leaves open of the fixed `result`, as the operation would have it. */
+static const spate_op *convert_op(void)
+{
+    const spate_op *const *op = spate_private_ops();
+    while (!g_str_equal((*op)->schema->name, "convert"))
+        op++;
+    return *op;
+}
+
+/* Fills in what downstream leaves open of the fixed `result`, as the worker's operation would have
+ * it. With no worker, that is as a conversion would, and only if it must change the transfer. */
 static void choose_colors(const GstSpateWorker *worker, const GstCaps *caps, GstCaps *result)
 {
     GstSpateMedia in, out;
     if (!gst_spate_media_from_caps(&in, caps) || !gst_spate_media_from_caps(&out, result))
         return;
     const spate_view first = gst_spate_media_describe(&in);
-    const spate_any_params params = gst_spate_worker_params_for(worker, &first);
     spate_image image = gst_spate_media_describe(&out).image;
-    worker->op->colors(&image, &first.image, &params);
+    if (worker) {
+        const spate_any_params params = gst_spate_worker_params_for(worker, &first);
+        worker->op->colors(&image, &first.image, &params);
+    } else {
+        const spate_convert_params params = spate_convert_defaults();
+        convert_op()->colors(&image, &first.image, &params);
+        if (image.transfer == first.image.transfer)
+            return;
+    }
 
     GstStructure *structure = gst_caps_get_structure(result, 0);
     const GstVideoColorimetry colorimetry = gst_spate_colorimetry(&image, &in.video);
@@ -238,8 +256,8 @@ static GstCaps *fixate_like(GstCaps *caps, GstCaps *result)
 {
     if (GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(caps, 0)) &&
         GST_VIDEO_FORMAT_INFO_IS_YUV(format_of(result, 0))) {
-        gst_spate_caps_inherit(result, caps, "colorimetry");
-        gst_spate_caps_inherit(result, caps, "chroma-site");
+        inherit(result, caps, "colorimetry");
+        inherit(result, caps, "chroma-site");
     }
     result = gst_caps_fixate(result);
     carry_colors(result, caps);
@@ -264,7 +282,9 @@ static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCap
 
 GstCaps *gst_spate_video_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates)
 {
-    return fixate_like(caps, choose_format(caps, preferred, FALSE, candidates));
+    GstCaps *result = gst_caps_fixate(choose_format(caps, preferred, FALSE, candidates));
+    choose_colors(NULL, caps, result);
+    return fixate_like(caps, result);
 }
 
 GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCaps *candidates,

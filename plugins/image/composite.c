@@ -136,6 +136,15 @@ static const Input *leading_input(const GArray *inputs)
     return inputs->len ? &g_array_index(inputs, Input, 0) : NULL;
 }
 
+/* The lowest that is interlaced, or NULL. The output has its fields and its rate. */
+static const Input *interlaced_input(const GArray *inputs)
+{
+    for (guint i = 0; i < inputs->len; i++)
+        if (GST_VIDEO_INFO_IS_INTERLACED(&g_array_index(inputs, Input, i).media.video))
+            return &g_array_index(inputs, Input, i);
+    return NULL;
+}
+
 static GstVideoFormat preferred_format(const GstVideoInfo *leading, const Settings *settings)
 {
     const gboolean needs_more =
@@ -165,9 +174,26 @@ static void fixate_geometry(GstStructure *fields, const GArray *inputs)
         if (gst_util_fraction_compare(info->fps_n, info->fps_d, fps_n, fps_d) > 0)
             fps_n = info->fps_n, fps_d = info->fps_d;
     }
+    const Input *interlaced = interlaced_input(inputs);
+    if (interlaced && interlaced->media.video.fps_n)
+        fps_n = interlaced->media.video.fps_n, fps_d = interlaced->media.video.fps_d;
     gst_structure_fixate_field_nearest_int(fields, "width", width);
     gst_structure_fixate_field_nearest_int(fields, "height", height);
     gst_structure_fixate_field_nearest_fraction(fields, "framerate", fps_n ? fps_n : 25, fps_d);
+}
+
+static void fixate_fields(GstStructure *fields, const GstVideoInfo *like)
+{
+    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(like);
+    const gchar *const wanted[][2] = {
+        {"interlace-mode", gst_video_interlace_mode_to_string(like->interlace_mode)},
+        {"field-order", order ? gst_video_field_order_to_string(order) : NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wanted) && wanted[i][1]; i++)
+        if (gst_structure_has_field(fields, wanted[i][0]))
+            gst_structure_fixate_field_string(fields, wanted[i][0], wanted[i][1]);
+        else
+            gst_structure_set(fields, wanted[i][0], G_TYPE_STRING, wanted[i][1], NULL);
 }
 
 static GstCaps *fixate_src_caps(GstAggregator *aggregator, GstCaps *candidates)
@@ -175,8 +201,13 @@ static GstCaps *fixate_src_caps(GstAggregator *aggregator, GstCaps *candidates)
     g_autoptr(GArray) inputs = list_inputs(GST_ELEMENT(aggregator));
     const Input *leading = leading_input(inputs);
     candidates = gst_caps_make_writable(candidates);
-    for (guint i = 0; i < gst_caps_get_size(candidates); i++)
-        fixate_geometry(gst_caps_get_structure(candidates, i), inputs);
+    const Input *interlaced = interlaced_input(inputs);
+    for (guint i = 0; i < gst_caps_get_size(candidates); i++) {
+        GstStructure *fields = gst_caps_get_structure(candidates, i);
+        fixate_geometry(fields, inputs);
+        if (leading)
+            fixate_fields(fields, &(interlaced ? interlaced : leading)->media.video);
+    }
     g_autoptr(GstCaps) own = leading ? gst_pad_get_current_caps(leading->pad) : NULL;
     if (!own)
         return gst_caps_fixate(candidates);
@@ -185,13 +216,75 @@ static GstCaps *fixate_src_caps(GstAggregator *aggregator, GstCaps *candidates)
     gst_spate_worker_take_params(worker);
     const GstVideoFormat format =
         preferred_format(&leading->media.video, (const Settings *)&worker->frame_params);
-    GstCaps *result = gst_spate_video_fixate(own, format, candidates);
-    gst_spate_caps_inherit(result, own, "interlace-mode");
-    gst_spate_caps_inherit(result, own, "field-order");
-    return result;
+    return gst_spate_video_fixate(own, format, candidates);
+}
+
+/* The parent refuses inputs that are not all interlaced alike, though a progressive logo can lie
+ * over fields. So it is shown the new caps' mode everywhere. Only this thread changes the modes. */
+static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
+{
+    GstAggregatorClass *parent = GST_AGGREGATOR_CLASS(gst_spate_composite_parent_class);
+    GstCaps *caps = NULL;
+    GstVideoInfo info;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+        gst_event_parse_caps(event, &caps);
+    if (!caps || !gst_video_info_from_caps(&info, caps))
+        return parent->sink_event(aggregator, pad, event);
+
+    g_autoptr(GHashTable) modes = g_hash_table_new_full(NULL, NULL, gst_object_unref, NULL);
+    GST_OBJECT_LOCK(aggregator);
+    for (const GList *each = GST_ELEMENT(aggregator)->sinkpads; each; each = each->next) {
+        GstVideoAggregatorPad *other = each->data;
+        if (each->data == pad)
+            continue;
+        g_hash_table_insert(modes, gst_object_ref(other),
+                            GINT_TO_POINTER(other->info.interlace_mode));
+        other->info.interlace_mode = info.interlace_mode;
+    }
+    GST_OBJECT_UNLOCK(aggregator);
+    GstVideoInfo *out = &GST_VIDEO_AGGREGATOR(aggregator)->info;
+    const GstVideoInterlaceMode own = out->interlace_mode;
+    out->interlace_mode = info.interlace_mode;
+
+    const gboolean is_taken = parent->sink_event(aggregator, pad, event);
+
+    out->interlace_mode = own;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, modes);
+    for (gpointer other, mode; g_hash_table_iter_next(&iterator, &other, &mode);)
+        GST_VIDEO_AGGREGATOR_PAD(other)->info.interlace_mode = GPOINTER_TO_INT(mode);
+    return is_taken;
 }
 
 /* Data flow */
+
+/* Gives the output the order of an interlaced frame's fields, unless it already has another. */
+static spate_status pass_on_fields(const Input *input, const GstVideoFrame *frame,
+                                   const GstVideoInfo *out, GstBuffer *output, spate_error *error)
+{
+    const gchar *name = GST_PAD_NAME(input->pad);
+    const GstVideoInfo *in = &input->media.video;
+    SPATE_REQUIRE(GST_VIDEO_INFO_IS_INTERLACED(out), error,
+                  "%s is interlaced and the output is progressive; deinterlace it first", name);
+    SPATE_REQUIRE(!in->fps_n || !out->fps_n ||
+                      gst_util_fraction_compare(out->fps_n, out->fps_d, in->fps_n, in->fps_d) <= 0,
+                  error,
+                  "%s is interlaced and slower than the output, so its fields would repeat out of "
+                  "order; deinterlace it first",
+                  name);
+    const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(out);
+    const gboolean is_top_first = GST_VIDEO_FRAME_IS_TFF(frame) != 0;
+    const gboolean must_be = order ? order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+                             : GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+                                 ? GST_BUFFER_FLAG_IS_SET(output, GST_VIDEO_BUFFER_FLAG_TFF)
+                                 : is_top_first;
+    SPATE_REQUIRE(is_top_first == must_be, error,
+                  "%s has its %s field first and the output does not; deinterlace it first", name,
+                  is_top_first ? "top" : "bottom");
+    GST_BUFFER_FLAG_SET(output, GST_VIDEO_BUFFER_FLAG_INTERLACED |
+                                    (is_top_first ? GST_VIDEO_BUFFER_FLAG_TFF : 0));
+    return SPATE_OK;
+}
 
 static spate_status process(GstSpateVideoAggregator *self, GstSpateJob *job, const void *params,
                             spate_error *error)
@@ -215,6 +308,9 @@ static spate_status process(GstSpateVideoAggregator *self, GstSpateJob *job, con
         layer->xpos = MIN(at.x, SPATE_MAX_SIDE), layer->ypos = MIN(at.y, SPATE_MAX_SIDE);
         layer->width = at.width, layer->height = at.height;
         layer->sizing_policy = SPATE_SIZING_NONE;
+        layer->is_interlaced = frames[i].view.is_interlaced;
+        if (layer->is_interlaced)
+            SPATE_TRY(pass_on_fields(input, &frames[i].video, out, job->out.buffer, error));
     }
     return spate_composite(self->worker.device->context, layers, count, &job->out.view.image,
                            &settings->params, error);
@@ -237,6 +333,7 @@ static void gst_spate_composite_class_init(GstSpateCompositeClass *klass)
                                           "Lays any number of videos one over another",
                                           GST_SPATE_AUTHOR);
     GST_AGGREGATOR_CLASS(klass)->fixate_src_caps = fixate_src_caps;
+    GST_AGGREGATOR_CLASS(klass)->sink_event = sink_event;
     klass->parent_class.process = process;
 }
 

@@ -234,16 +234,6 @@ static spate_status add_to_batch(GstSpateTensor *self, GstBuffer *frame, const I
 
 /* Data flow */
 
-/* A detector's boxes may reach past the frame. Its corner may even be negative, as an int. */
-static spate_window clip_region(const GstVideoRegionOfInterestMeta *region,
-                                const spate_image *image)
-{
-    const gint64 x = (gint)region->x, y = (gint)region->y;
-    const gint64 left = CLAMP(x, 0, image->width), top = CLAMP(y, 0, image->height);
-    return (spate_window){(int)left, (int)top, (int)(CLAMP(x + region->w, 0, image->width) - left),
-                          (int)(CLAMP(y + region->h, 0, image->height) - top)};
-}
-
 /* As many of the frame's next regions as a batch holds. */
 static void list_regions(GstSpateTensor *self, const GstSpateFrame *frame, Items *list)
 {
@@ -255,7 +245,9 @@ static void list_regions(GstSpateTensor *self, const GstSpateFrame *frame, Items
     for (guint i = 0; (region = (gpointer)gst_buffer_iterate_meta_filtered(
                            frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE));
          i++) {
-        const spate_window at = clip_region(region, &frame->view.image);
+        /* A detector's boxes may reach past the frame. A corner may even be negative, as an int. */
+        const spate_window at = spate_tensor_clip((gint)region->x, (gint)region->y, region->w,
+                                                  region->h, &frame->view.image);
         if (i < self->next_region || at.width == 0 || at.height == 0)
             continue;
         if (list->count == most) {
@@ -264,7 +256,8 @@ static void list_regions(GstSpateTensor *self, const GstSpateFrame *frame, Items
             return;
         }
         list->regions[list->count] = region;
-        list->items[list->count++] = (spate_tensor_item){&frame->view.image, at};
+        list->items[list->count++] =
+            (spate_tensor_item){&frame->view.image, at, frame->view.pixel_aspect};
     }
 }
 
@@ -275,7 +268,7 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
     const spate_image *image = &job->in[0].view.image;
     Items list;
     list.count = !self->settings.regions;
-    list.items[0] = (spate_tensor_item){image};
+    list.items[0] = (spate_tensor_item){image, .pixel_aspect = job->in[0].view.pixel_aspect};
     list.regions[0] = NULL;
     if (self->settings.regions)
         list_regions(self, &job->in[0], &list);

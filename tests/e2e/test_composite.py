@@ -69,12 +69,127 @@ def test_a_changed_layer_makes_the_result_stale():
         ("--xpos=1,2", "--xpos has 2 values for 1 layer"),
         ("--xpos=", "--xpos has 0 values"),
         ("--filter=area", "--filter has no effect without --width or --height"),
+        ("--xpos=53", "--xpos 53 puts a.png wholly outside its 53x37"),
+        ("--ypos=-37", "--ypos -37 puts a.png wholly outside"),
+        ("--background-color=red", "--background-color has no effect"),
         ("--operator=xor", "not one of source, over, add"),
     ],
 )
 def test_bad_flags_are_named(flag, words):
     name = save("a.png", picture())
     assert words in spate("composite", name, name, "out.png", flag, check=False).stderr
+
+
+def test_a_layer_outside_a_video_is_refused():
+    names = make_clip("clip.mp4", frames=2, sound=None), save("a.png", picture()), "out.mp4"
+    done = spate("composite", *names, "--xpos=320", check=False)
+    assert "--xpos 320 puts a.png wholly outside its 320x240" in done.stderr
+    assert not Path("out.mp4").exists()
+
+
+def test_an_animated_layer_is_refused():
+    first, second = (Image.fromarray(picture(seed=i)) for i in range(2))
+    first.save("b.gif", save_all=True, append_images=[second])
+    done = spate("composite", save("a.png", picture()), "b.gif", "out.png", check=False)
+    assert done.returncode and "b.gif is a video or an animation" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--width=20", "--height=10"])
+def test_a_side_that_is_left_out_keeps_the_shape(flag):
+    base, layer = np.zeros((40, 60), np.uint8), np.full((25, 50), 255, np.uint8)
+    spate("composite", save("a.png", base), save("b.png", layer), "out.png", flag)
+    base[:10, :20] = 255
+    assert np.array_equal(load("out.png"), base)
+
+
+FIELDS = "interlace-mode=interleaved,field-order=top-field-first"
+
+
+def fields(format):
+    """A 16x16 frame whose top field is 60 in every sample, and whose bottom field is 180."""
+    planes = {"GRAY8": [(16, 16)], "I420": [(16, 16), (16, 8)]}[format]
+    data = b"".join(bytes([60] * width + [180] * width) * (rows // 2) for rows, width in planes)
+    Path("in").write_bytes(data)
+    return (
+        f"filesrc location=in ! rawvideoparse format={format.lower()} width=16 height=16"
+        f" interlaced=true top-field-first=true ! capssetter caps=video/x-raw,{FIELDS}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("format", "ypos", "height"),
+    [
+        *(("GRAY8", *place) for place in [(0, 8), (1, 16), (-3, 16), (3, 7), (2, 30), (2, 16)]),
+        *(("I420", *place) for place in [(0, 8), (4, 24), (-2, 18), (-1, 17), (4, 16)]),
+    ],
+)
+def test_each_field_stays_in_its_own_rows(format, ypos, height):
+    pads = f"sink_0::ypos={ypos} sink_0::height={height}"
+    launch(
+        f"{fields(format)} ! spatecomposite BACKEND {pads} ! video/x-raw,{FIELDS}"
+        " ! filesink location=out"
+    )
+    out, rows, top = np.fromfile("out", np.uint8), ypos + height, max(ypos, 0)
+    planes = [out[: 16 * rows].reshape(rows, 16)]
+    if format == "I420":
+        planes += list(out[16 * rows :].reshape(2, -1, 8))
+    for plane in planes:
+        first = top * len(plane) // rows
+        expected = np.resize([60, 180], len(plane))
+        assert (plane[first:] == expected[first:, None]).all()
+
+
+@pytest.mark.parametrize("zorder", [0, 5])
+def test_fields_and_a_progressive_layer_give_fields(zorder):
+    still = source("GRAY8", 4, 16, "pattern=black", 1, 50)
+    launch(
+        f"spatecomposite name=mix BACKEND sink_0::xpos=4 sink_0::zorder={zorder}"
+        f" ! filesink location=out {fields('GRAY8')} ! mix.sink_0 {still} ! mix.sink_1"
+    )
+    out = np.fromfile("out", np.uint8).reshape(16, 20)
+    assert (out[:, 4:].T == [60, 180] * 8).all() and out[:, :4].max() <= 16
+
+
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        ("sink_0::ypos=2", "ypos and height multiples of 4"),
+        ("sink_0::xpos=1", "xpos and width must be even"),
+        ("! video/x-raw,interlace-mode=progressive", "sink_0 is interlaced and the output is"),
+        ("! video/x-raw,field-order=bottom-field-first", "sink_0 has its top field first"),
+        ("! video/x-raw,framerate=50/1", "its fields would repeat out of order"),
+    ],
+)
+def test_what_would_mix_fields_is_refused(rest, words):
+    delay = "identity sleep-time=100000"  # gst-launch-1.0 hangs on an error that comes too soon
+    pipeline = f"{fields('I420')} ! {delay} ! spatecomposite BACKEND {rest} ! fakesink"
+    assert words in launch_failure(pipeline, "out")
+
+
+def test_a_logo_leaves_a_clip_interlaced():
+    launch(
+        f"{fields('I420')} ! x264enc interlaced=true pass=quant quantizer=4 ! h264parse ! mp4mux"
+        " ! filesink location=clip.mp4"
+    )
+    logo = save("logo.png", np.full((3, 4, 4), 255, np.uint8))
+    done = spate("composite", "clip.mp4", logo, "out.mp4", "--ypos=1")
+    assert "deinterlaced" not in done.stderr
+    launch(
+        "filesrc location=out.mp4 ! decodebin ! video/x-raw,interlace-mode={mixed,interleaved}"
+        " ! filesink location=out"
+    )
+    luma = np.fromfile("out", np.uint8)[:256].reshape(16, 16).astype(int)
+    assert abs(luma[:, 8:].T - [60, 180] * 8).max() < 12 and luma[1:4, :4].min() > 215
+
+
+@pytest.mark.parametrize("format", ["RGBA", "I420"])
+def test_hdr_in_eight_bits_is_tone_mapped_as_by_spateconvert(format):
+    hdr = source("P010_10LE", 64, 48, "pattern=smpte75", 1) + ",colorimetry=bt2100-pq"
+    for name in "composite", "convert":
+        launch(
+            f"{hdr} ! spate{name} BACKEND ! video/x-raw,format={format} ! filesink location={name}"
+        )
+    assert Path("composite").read_bytes() == Path("convert").read_bytes()
 
 
 def both(pads, *sources, caps=""):

@@ -1,5 +1,7 @@
 """spate tensor and spatetensor, against NumPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -101,6 +103,41 @@ def test_a_video_gives_an_item_for_each_frame():
     assert abs(np.load("out.npy") - expected).max() < 0.03
 
 
+def test_a_part_of_a_video():
+    clip = make_clip("clip.mp4", frames=10, sound=None)
+    spate("tensor", clip, "all.npy", "--size=32x24")
+    spate("tensor", clip, "part.npy", "--size=32x24", "--start=0.12", "--duration=0.2")
+    assert np.array_equal(np.load("part.npy"), np.load("all.npy")[3:8])
+
+
+def test_a_letterbox_has_the_shape_that_wide_pixels_give():
+    size = "width=64,height=64,pixel-aspect-ratio=2/1"
+    clip = make_clip("clip.mp4", frames=1, size=size, sound=None)
+    options = "size=16x16", "mode=fit", "background=blue", "type=uint8"
+    done = spate("tensor", clip, "out.npy", "--json", *(f"--{each}" for each in options))
+    launch(
+        f"videotestsrc num-buffers=1 pattern=black ! video/x-raw,{size}"
+        f" ! spatetensor BACKEND {' '.join(options)} ! filesink location=out"
+    )
+    for item in np.load("out.npy")[0], np.fromfile("out", np.uint8).reshape(3, 16, 16):
+        assert (item[2].min(1) == 255).tolist() == [True] * 4 + [False] * 8 + [True] * 4
+    mapping = {"offset_x": 0, "offset_y": -32, "scale_x": 4, "scale_y": 8}
+    assert records(done)["clip.mp4"]["mappings"] == [mapping]
+
+
+def test_regions_are_clipped_to_the_frame():
+    image = picture()
+    flags = "--regions=45,29,20,20;-4,-2,12,10 --size=8x8 --type=uint8 --layout=nhwc"
+    batch, record = tensor_of(image, *flags.split())
+    assert np.array_equal(batch, [image[29:, 45:], image[:8, :8]])
+    assert record["mappings"][1] == {"offset_x": 0, "offset_y": 0, "scale_x": 1, "scale_y": 1}
+
+
+def test_a_background_shows_through_a_stretched_picture():
+    batch, _ = tensor_of(np.zeros((4, 4, 4), np.uint8), "--background=red", "--size=1x1")
+    assert batch.ravel().tolist() == [1, 0, 0]
+
+
 @pytest.mark.parametrize("antialias", [True, False])
 def test_the_element_decodes_nv12_with_its_matrix_and_siting(antialias):
     random = np.random.default_rng(0)
@@ -121,19 +158,26 @@ def test_the_element_decodes_nv12_with_its_matrix_and_siting(antialias):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--size=64x", "size is 64x0, and needs two sides"),
+        ("--size=64x", "size has no height"),
+        ("--type=float16 --scale=65535 --std=0.1", "0 to 655350, and type=float16 ends at 65504"),
+        ("--type=float16 --mean=0,0,124", "type=float16 has fewer than 256 levels"),
+        ("--type=float16 --scale=0.001 --std=1000", "type=float16 has fewer than 256 levels"),
+        ("--filter=nearest --no-antialias", "no-antialias has no effect with filter=nearest"),
+        ("--filter=area --no-antialias", "no-antialias has no effect with filter=area"),
+        ("--background=red", "--background has no effect without --mode fit"),
+        ("--duration=1", "--duration has no effect unless IN is a video"),
         ("--mean=1,2", "mean has 2 numbers"),
         ("--std=0", "std has 0"),
         ("--mean=1,2,3 --color=gray", "color=gray has 1 channel"),
         ("--type=uint8 --mean=0.5", "mean contradicts type=uint8"),
         ("--crop-top=1 --regions=0,0,5,5", "--regions contradicts the --crop flags"),
         ("--regions=0,0,5,5;1,2", "--regions has '1,2'"),
-        ("--regions=50,0,5,5", "region of 5x5 at 50,0 is not inside the 53x37 picture"),
+        ("--regions=53,0,5,5", "--regions has 53,0,5,5, which is wholly outside its 53x37"),
     ],
 )
 def test_bad_flags_are_named(flags, words):
     done = spate("tensor", save("a.png", picture()), "out.npy", *flags.split(), check=False)
-    assert done.returncode and words in done.stderr
+    assert done.returncode and words in done.stderr and not Path("out.npy").exists()
 
 
 @pytest.mark.parametrize(

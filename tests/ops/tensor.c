@@ -16,6 +16,8 @@ static spate_tensor_params any_params(uint32_t *seed)
     params.background = (int)random_below(seed, 0x1000000);
     params.no_antialias = (int)random_below(seed, 2);
     params.filter = random_below(seed, 2) ? random_below(seed, 5) : SPATE_FILTER_LINEAR;
+    params.no_antialias &=
+        params.filter != SPATE_FILTER_NEAREST && params.filter != SPATE_FILTER_AREA;
     params.color = random_below(seed, 3), params.layout = random_below(seed, 2);
     params.type = random_below(seed, 3);
     if (params.type != SPATE_TENSOR_UINT8) {

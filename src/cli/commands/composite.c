@@ -23,6 +23,7 @@ typedef struct request {
     const char *lists[LAYER_OPTIONS]; /* as in spate_layer_schema */
     still_layer *layers;
     guint count;
+    gboolean is_folder;
 } request;
 
 /* The layers in one task's colours. */
@@ -56,6 +57,28 @@ static gboolean fit_layers(fitted_layers *self, task *job, const request *asked,
             g_prefix_error(error, "cannot convert %s to its colours: ", layer->path);
             return FALSE;
         }
+    }
+    return TRUE;
+}
+
+/* Refuses the flags that would do nothing to a base like this. In a folder, a background may be
+ * meant for other files. */
+static gboolean check_effects(const request *asked, int width, int height, double aspect,
+                              gboolean has_alpha, GError **error)
+{
+    if (asked->params.background_color >= 0 && !has_alpha && !asked->is_folder)
+        return FAIL(error, "--background-color has no effect, since it has no alpha");
+    for (guint i = 0; i < asked->count; i++) {
+        const still_layer *layer = &asked->layers[i];
+        const spate_image *image = &layer->file.image;
+        const spate_window at = spate_layer_place(
+            &layer->options, (int)CLAMP(round(image->width / aspect), 1, SPATE_MAX_SIDE),
+            image->height);
+        const gboolean is_beside = at.x >= width || at.x + at.width <= 0;
+        if (is_beside || at.y >= height || at.y + at.height <= 0)
+            return FAIL(
+                error, "--%s %d puts %s wholly outside its %dx%d", is_beside ? "xpos" : "ypos",
+                is_beside ? layer->options.xpos : layer->options.ypos, layer->path, width, height);
     }
     return TRUE;
 }
@@ -139,7 +162,9 @@ static gboolean composite_picture(task *job, gpointer data, GError **error)
     const request *asked = data;
     g_auto(picture) base = {0};
     g_auto(picture) result = {0};
-    if (!task_read_picture(job, &base, error))
+    if (!task_read_picture(job, &base, error) ||
+        !check_effects(asked, base.image.width, base.image.height, 1,
+                       picture_channels(&base) == 4 && !base.was_opaque, error))
         return FALSE;
     if (blends_light(job, asked, &base))
         return composite_light(job, asked, &base, error);
@@ -195,6 +220,20 @@ static GstPadProbeReturn follow_video(GstPad *pad, GstPadProbeInfo *info, gpoint
     return GST_PAD_PROBE_OK;
 }
 
+static GstPadProbeReturn check_video(GstPad *pad, GstPadProbeInfo *info, gpointer asked)
+{
+    GstCaps *caps = NULL;
+    GstVideoInfo video;
+    g_autoptr(GError) error = NULL;
+    if (GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+        gst_event_parse_caps(info->data, &caps);
+    if (caps && gst_video_info_from_caps(&video, caps) &&
+        !check_effects(asked, video.width, video.height, (double)video.par_n / video.par_d,
+                       GST_VIDEO_INFO_HAS_ALPHA(&video), &error))
+        GST_ELEMENT_ERROR(GST_PAD_PARENT(pad), STREAM, FAILED, ("%s", error->message), (NULL));
+    return GST_PAD_PROBE_OK;
+}
+
 static gboolean composite_video(task *job, gpointer data, GError **error)
 {
     const request *asked = data;
@@ -213,6 +252,7 @@ static gboolean composite_video(task *job, gpointer data, GError **error)
     g_autoptr(GstPad) out = gst_element_get_static_pad(filter, "src");
     g_object_set(in, "operator", has_background ? SPATE_OPERATOR_OVER : SPATE_OPERATOR_SOURCE,
                  NULL);
+    gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, check_video, data, NULL);
     gst_pad_add_probe(in, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, follow_video, filter, NULL);
     frame_times_keep(in, out);
     gst_element_add_pad(bin, gst_ghost_pad_new("sink", in));
@@ -241,6 +281,8 @@ static void describe_flags(spate_option *options)
                                     offsetof(request, lists) + sizeof(char *) * (size_t)i,
                                     .unit = g_intern_string(form)};
     }
+    options[2].help = "The width to scale the layer to; -1 keeps its shape";
+    options[3].help = "The height to scale the layer to; -1 keeps its shape";
     options[LAYER_OPTIONS] = *spate_schema_find(&spate_composite_schema, "filter");
     options[LAYER_OPTIONS + 1] = *spate_schema_find(&spate_composite_schema, "background-color");
     options[LAYER_OPTIONS + 1].help = "A colour behind IN, where that is transparent";
@@ -289,8 +331,13 @@ static gboolean read_layers(request *asked, flags *options, GError **error)
         still_layer *layer = &asked->layers[i];
         g_hash_table_insert(options->files, g_strdup_printf("--LAYER %u", i + 1),
                             g_strdup(layer->path));
-        if (file_is_video(file_type_of(file_extension(layer->path))))
-            return FAIL(error, "%s is a video, which only the element takes as a layer",
+        if (!g_hash_table_contains(options->given, "--sizing-policy") &&
+            (layer->options.width > 0) != (layer->options.height > 0))
+            layer->options.sizing_policy = SPATE_SIZING_KEEP_ASPECT_RATIO;
+        if (media_is_video(layer->path))
+            return FAIL(error,
+                        "%s is a video or an animation, and a layer must be a still picture; the "
+                        "element spatecomposite takes moving ones",
                         layer->path);
         if (!picture_read(&layer->file, layer->path, error)) {
             g_prefix_error(error, "%s: ", layer->path);
@@ -312,6 +359,7 @@ static int run(const command *self, int argc, char **argv)
         return EXIT_USAGE;
     options.needs.mixes_colors = options.needs.filters_light = TRUE;
     options.needs.light_refusal = FRAMES_LOSE_LIGHT;
+    asked.is_folder = g_file_test(options.operands[0], G_FILE_TEST_IS_DIR);
     asked.count = options.operand_count - 2;
     g_autofree still_layer *layers = asked.layers = g_new0(still_layer, asked.count);
 
@@ -332,8 +380,7 @@ const command composite_command = {
     .operands = "IN LAYER OUT",
     .summary = "Lays one or more pictures over a picture, a video or a folder of them",
     .examples = "  spate composite clip.mp4 logo.png marked.mp4 --xpos 20 --ypos 20 --alpha 0.6\n"
-                "  spate composite wall.jpg a.png b.png out.png --xpos 0,400 --width 380 "
-                "--sizing-policy keep-aspect-ratio",
+                "  spate composite wall.jpg a.png b.png out.png --xpos 0,400 --width 380",
     .run = run,
     .takes_many = TRUE,
 };

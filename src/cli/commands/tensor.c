@@ -9,7 +9,8 @@
 typedef struct request {
     spate_tensor_params params;
     const char *regions_text;
-    GArray *regions; /* of spate_window; one of zeros for the whole picture */
+    GArray *regions;      /* of spate_window; one of zeros for the whole picture */
+    gboolean needs_alpha; /* or --background would have no effect */
 } request;
 
 static const spate_option options[] = {
@@ -30,11 +31,11 @@ static const spate_schema schema = {"tensor", sizeof(request), set_defaults, opt
 static gboolean read_region(const char *text, spate_window *region)
 {
     g_auto(GStrv) parts = g_strsplit(text, ",", 5);
-    guint64 numbers[4];
+    gint64 numbers[4];
     for (int i = 0; i < 4; i++)
         if (g_strv_length(parts) != 4 ||
-            !g_ascii_string_to_unsigned(g_strstrip(parts[i]), 10, i >= 2, SPATE_MAX_SIDE,
-                                        &numbers[i], NULL))
+            !g_ascii_string_to_signed(g_strstrip(parts[i]), 10, i < 2 ? -SPATE_MAX_SIDE : 1,
+                                      SPATE_MAX_SIDE, &numbers[i], NULL))
             return FALSE;
     *region = (spate_window){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
     return TRUE;
@@ -63,6 +64,7 @@ typedef struct tensor_file {
     FILE *stream;
     void *item; /* room for one */
     int64_t count;
+    gboolean has_alpha;
 } tensor_file;
 
 static void write_header(const tensor_file *self)
@@ -91,7 +93,8 @@ static JsonObject *json_of(spate_tensor_mapping mapping)
 }
 
 /* Every frame has the first one's mappings. */
-static gboolean add_frame(void *data, int number, const picture *frame, GError **error)
+static gboolean add_frame(void *data, int number, const picture *frame, double aspect,
+                          GError **error)
 {
     tensor_file *self = data;
     const request *asked = self->asked;
@@ -104,12 +107,20 @@ static gboolean add_frame(void *data, int number, const picture *frame, GError *
         write_header(self);
         json_object_set_array_member(self->job->figures, "mappings", json_array_ref(mappings));
     }
+    self->has_alpha |= picture_channels(frame) == 4 && !frame->was_opaque;
     for (guint i = 0; i < asked->regions->len; i++, self->count++) {
-        const spate_window at = g_array_index(asked->regions, spate_window, i);
+        const spate_window given = g_array_index(asked->regions, spate_window, i);
+        const spate_window at =
+            spate_tensor_clip(given.x, given.y, given.width, given.height, &frame->image);
+        if (asked->regions_text && (at.width == 0 || at.height == 0))
+            return FAIL(error, "--regions has %d,%d,%d,%d, which is wholly outside its %dx%d",
+                        given.x, given.y, given.width, given.height, frame->image.width,
+                        frame->image.height);
         spate_tensor_mapping mapping;
         spate_error reason;
-        if (!SUCCEEDS(spate_tensor(context, &(spate_tensor_item){&frame->image, at}, 1, self->item,
-                                   SPATE_MEMORY_HOST, &asked->params, &mapping, &reason),
+        if (!SUCCEEDS(spate_tensor(context, &(spate_tensor_item){&frame->image, at, aspect}, 1,
+                                   self->item, SPATE_MEMORY_HOST, &asked->params, &mapping,
+                                   &reason),
                       error))
             return FALSE;
         if (fwrite(self->item, spate_tensor_item_size(&asked->params), 1, self->stream) != 1)
@@ -121,9 +132,16 @@ static gboolean add_frame(void *data, int number, const picture *frame, GError *
 
 static gboolean add_picture(tensor_file *self, GError **error)
 {
+    const file_type type = type_of_path(self->job->item->input);
     g_auto(picture) source = {0};
     return task_read_picture(self->job, &source, error) && picture_to_srgb(&source, error) &&
-           add_frame(self, 0, &source, error);
+           add_frame(self, 0, &source, picture_pixel_aspect(&source, type), error);
+}
+
+static gboolean check_background(const tensor_file *self, GError **error)
+{
+    return self->has_alpha || !self->asked->needs_alpha ||
+           FAIL(error, "--background has no effect without --mode fit, since it has no alpha");
 }
 
 static gboolean convert_file(task *job, gpointer data, GError **error)
@@ -136,7 +154,8 @@ static gboolean convert_file(task *job, gpointer data, GError **error)
     if (!file.stream)
         return FALSE;
     if (!(job->item->video ? video_for_each_picture(job, add_frame, &file, error)
-                           : add_picture(&file, error))) {
+                           : add_picture(&file, error)) ||
+        !check_background(&file, error)) {
         fclose(file.stream);
         return FALSE;
     }
@@ -153,13 +172,11 @@ static int is_media(const char *extension)
 
 static int run(const command *self, int argc, char **argv)
 {
-    static const spate_op ports = {.inputs = {{"src", SPATE_PICTURE}},
-                                   .output = {"dst", SPATE_ARRAY}};
     static const char *const formats[] = {"npy", NULL};
     request asked;
     g_auto(flags) given = {0};
     if (!flags_parse(&given, self, argc, argv,
-                     (flag_set[]){{&schema, &asked}, picture_flags(&given, &ports), {0}}))
+                     (flag_set[]){{&schema, &asked}, reading_flags(&given), {0}}))
         return EXIT_USAGE;
     g_autoptr(GArray) regions = g_array_new(FALSE, TRUE, sizeof(spate_window));
     asked.regions = regions;
@@ -173,6 +190,9 @@ static int run(const command *self, int argc, char **argv)
         work_item *item = &g_array_index(work.items, work_item, i);
         item->video = media_is_video(item->input);
     }
+    /* In a folder it may be meant for other files. */
+    asked.needs_alpha = work.items->len == 1 && asked.params.mode != SPATE_RESIZE_FIT &&
+                        g_hash_table_contains(given.given, "--background");
     if (!media_check_flags(&given, &work, &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(&given, &work, &(batch){convert_file, convert_file, &asked});

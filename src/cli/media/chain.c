@@ -117,7 +117,8 @@ static gboolean moves_pixels(GstElement *element)
     static const char *const known[] = {
         "alpha", "combdetect", "gaussianblur", "ivtc", "smooth", "videomedian", NULL};
     const char *kind = pipeline_kind_of(element);
-    if (is_classed_as(element, "Scaler") || is_classed_as(element, "Compositor"))
+    if (is_classed_as(element, "Scaler") ||
+        (is_classed_as(element, "Compositor") && !g_str_equal(kind, "spatecomposite")))
         return TRUE;
     if (is_classed_as(element, "Converter") || g_str_has_prefix(kind, "spate") ||
         g_strv_contains(known, kind))

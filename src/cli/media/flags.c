@@ -9,6 +9,16 @@ enum {
     READING_OPTIONS = 6,
 };
 
+#define START                                                        \
+    {                                                                \
+        "start", "Leave out what comes before this time of a video", \
+            SPATE_NUMBER(media_params, start, 0, 1e9), .unit = "s"   \
+    }
+#define DURATION                                                      \
+    {                                                                 \
+        "duration", "Take only this much of a video, or 0 for all",   \
+            SPATE_NUMBER(media_params, duration, 0, 1e9), .unit = "s" \
+    }
 #define INPUT_BITS                                                                        \
     {                                                                                     \
         "input-bits",                                                                     \
@@ -28,10 +38,8 @@ enum {
     }
 
 static const spate_option options[] = {
-    {"start", "Leave out what comes before this time of a video",
-     SPATE_NUMBER(media_params, start, 0, 1e9), .unit = "s"},
-    {"duration", "Take only this much of a video, or 0 for all",
-     SPATE_NUMBER(media_params, duration, 0, 1e9), .unit = "s"},
+    START,
+    DURATION,
     {"fps", "The frame rate of numbered pictures", SPATE_NUMBER(media_params, fps, 0.001, 1000)},
     INPUT_BITS,
     STRIP_METADATA,
@@ -73,6 +81,13 @@ flag_set media_flags(flags *parsed, gboolean reads)
     return (flag_set){&schemas[reads != 0], &parsed->media};
 }
 
+flag_set reading_flags(flags *parsed)
+{
+    static const spate_option list[] = {START, DURATION, INPUT_BITS, {0}};
+    static const spate_schema schema = {"media", sizeof(media_params), set_defaults, list, check};
+    return (flag_set){&schema, &parsed->media};
+}
+
 flag_set picture_flags(flags *parsed, const spate_op *op)
 {
     static const spate_option lists[][4] = {
@@ -101,7 +116,7 @@ gboolean media_flag_affects(const char *flag, const char *output)
 /* What at least one item does. */
 typedef struct uses {
     gboolean reads_picture, reads_video, reads_container, reads_sequence;
-    gboolean makes_frames, makes_lossy;
+    gboolean makes_frames, makes_lossy, makes_array;
     guint containers; /* a bit for each type of video that is made */
 } uses;
 
@@ -116,6 +131,7 @@ static uses uses_of(const worklist *work)
         found.reads_sequence |= item->frames != NULL;
         found.reads_container |= item->video && !item->frames && file_is_video(type);
         found.makes_frames |= file_is_video(type) || item->is_numbered;
+        found.makes_array |= item->input && item->outputs[0] && type == FILE_OTHER;
         found.makes_lossy |= file_is_lossy(type) || file_is_video(type);
         found.containers |= (guint)(file_is_video(type) && file_is_writable(type)) << type;
     }
@@ -137,7 +153,8 @@ gboolean media_check_flags(const flags *parsed, const worklist *work, GError **e
         {"--quality", used.makes_lossy, "OUT is a video, a JPEG or a WebP"},
         {"--audio-codec", used.reads_container, "IN and OUT are video files"},
         {"--start", used.reads_video, "IN is a video"},
-        {"--duration --smoothing", used.makes_frames, "a video or numbered pictures are made"},
+        {"--duration --smoothing", used.makes_array ? used.reads_video : used.makes_frames,
+         used.makes_array ? "IN is a video" : "a video or numbered pictures are made"},
         {"--fps", first->input ? used.reads_sequence : used.makes_frames,
          first->input ? "IN is numbered pictures" : "OUT is a video"},
         {"--input-bits", used.reads_picture, "IN is a picture"},

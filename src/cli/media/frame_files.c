@@ -197,8 +197,12 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
             return FALSE;
         highlights_tone_map(&result, self->peak);
     }
-    if (self->take)
-        return self->take(self->take_data, self->written++, &result, error);
+    if (self->take) {
+        const double aspect = made->pixel_width && made->pixel_height
+                                  ? (double)made->pixel_width / made->pixel_height
+                                  : 1;
+        return self->take(self->take_data, self->written++, &result, aspect, error);
+    }
     if (job->item->is_numbered) {
         g_autofree char *path = sequence_path(
             job->item->outputs[0], job->item->first_number + self->skipped + self->written++);

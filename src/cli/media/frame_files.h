@@ -5,8 +5,10 @@
 #include "cli/batch/task.h"
 #include "io/pictures/animation.h"
 
-/* Takes a frame as an sRGB picture. Numbers count from 0, and do so again if the job restarts. */
-typedef gboolean frame_fn(void *data, int number, const picture *frame, GError **error);
+/* Takes a frame as an sRGB picture, and its pixels' width over their height. Numbers count from 0,
+ * and do so again if the job restarts. */
+typedef gboolean frame_fn(void *data, int number, const picture *frame, double aspect,
+                          GError **error);
 
 typedef struct frame_files {
     task *job;

@@ -15,6 +15,9 @@ gboolean media_is_video(const char *path);
  * parsed->media. */
 flag_set media_flags(flags *parsed, gboolean reads);
 
+/* Only those for reading a picture or a video. */
+flag_set reading_flags(flags *parsed);
+
 /* The flags of an operation that reads or writes pictures, but no video. */
 flag_set picture_flags(flags *parsed, const spate_op *op);
 

@@ -21,7 +21,8 @@ typedef struct placed_layer {
     spate_image image;
     spate_window place, visible;
     bool is_opaque;        /* its image has no alpha that counts */
-    spate_image resampled; /* of the visible part; it has no format if there is no need */
+    spate_image resampled; /* it has no format if there is no need */
+    spate_window held;     /* by that: the visible part, in whole pairs of rows if it has fields */
 } placed_layer;
 
 /* Reading the layers */
@@ -39,6 +40,7 @@ static spate_status check_layer(const composition *self, int index, spate_layer 
                                 spate_error *error)
 {
     SPATE_TRY(import_layer(self, index, layer, error));
+    SPATE_REQUIRE(!layer->reserved, error, "reserved is not 0");
     SPATE_TRY(spate_image_check(layer->image, "its image", error));
     SPATE_REQUIRE(!spate_images_overlap(layer->image, self->dst), error,
                   "its image and dst overlap in memory");
@@ -66,26 +68,22 @@ static placed_layer place_layer(const composition *self, int index)
     return layer;
 }
 
-/* Checks every layer, and finds the lowest that another does not wholly hide. */
-static spate_status survey_layers(composition *self, int *lowest, spate_error *error)
+/* Choosing how each is blended */
+
+static bool is_scaled(const placed_layer *layer)
 {
-    for (int i = 0; i < self->count; i++) {
-        spate_layer options;
-        spate_error reason;
-        if (check_layer(self, i, &options, &reason) != SPATE_OK)
-            return SPATE_FAIL(error, reason.status, "layer %d: %.200s", i, reason.message);
-        const placed_layer layer = place_layer(self, i);
-        const bool is_solid = layer.is_opaque && layer.options.alpha == 1;
-        if (is_solid && layer.visible.width == self->dst->width &&
-            layer.visible.height == self->dst->height)
-            *lowest = i, self->is_opaque = true;
-        if (options.blend == SPATE_OPERATOR_SOURCE && !is_solid)
-            self->is_opaque = false;
-    }
-    return SPATE_OK;
+    return layer->place.width != layer->image.width || layer->place.height != layer->image.height;
 }
 
-/* Choosing how each is blended */
+/* Whether a layer at this place covers only whole samples of dst's chroma, and in step with them.
+ */
+static bool is_on_grid(const spate_image *dst, spate_window at)
+{
+    const spate_format_info *format = spate_format_describe(dst->format);
+    const int right = at.x + at.width, bottom = at.y + at.height;
+    return !((at.x | (right < dst->width ? right : 0)) & format->halved_x) &&
+           !((at.y | (bottom < dst->height ? bottom : 0)) & format->halved_y);
+}
 
 static bool have_same_levels(const spate_image *a, const spate_image *b)
 {
@@ -101,14 +99,45 @@ static bool have_same_samples(const spate_image *a, const spate_image *b)
            (!spate_format_describe(a->format)->halved_x || a->chroma_site == b->chroma_site);
 }
 
-/* Whether a layer at this place covers only whole samples of dst's chroma, and in step with them.
- */
-static bool is_on_grid(const spate_image *dst, spate_window at)
+/* The rows after which the fields of every plane are in step again. */
+static int field_period(const spate_image *image)
 {
-    const spate_format_info *format = spate_format_describe(dst->format);
-    const int right = at.x + at.width, bottom = at.y + at.height;
-    return !((at.x | (right < dst->width ? right : 0)) & format->halved_x) &&
-           !((at.y | (bottom < dst->height ? bottom : 0)) & format->halved_y);
+    return 2 << spate_format_describe(image->format)->halved_y;
+}
+
+/* Whether blending it as it is would put some of one field in the other. */
+static bool mixes_fields(const placed_layer *layer, const spate_image *dst)
+{
+    const int period = field_period(dst);
+    return layer->options.is_interlaced &&
+           (layer->place.y % period ||
+            (period > 2 && (layer->place.x % 2 || !have_same_samples(&layer->image, dst))));
+}
+
+/* The kernels make 4:2:0 chroma from neighbouring rows, which would be of both fields. So a layer
+ * must bring whole samples of its own. */
+static spate_status check_fields(const placed_layer *layer, const spate_image *dst,
+                                 spate_error *error)
+{
+    const spate_window at = layer->visible;
+    const int bottom = at.y + at.height;
+    if (!layer->options.is_interlaced || at.width == 0)
+        return SPATE_OK;
+    if (field_period(dst) > 2) {
+        SPATE_REQUIRE(!spate_format_describe(layer->image.format)->alpha, error,
+                      "it is interlaced and has alpha, which would mix the fields of a 4:2:0 "
+                      "output; deinterlace it first, or use a 4:2:2 output");
+        SPATE_REQUIRE(is_on_grid(dst, at) && at.y % 4 == 0 &&
+                          (bottom % 4 == 0 || bottom == dst->height),
+                      error,
+                      "it is interlaced, so in a 4:2:0 output xpos and width must be even, and "
+                      "ypos and height multiples of 4; or deinterlace it first");
+    }
+    if (layer->resampled.format) {
+        SPATE_TRY(spate_image_check_fields(&layer->image, "its image", error));
+        SPATE_REQUIRE(layer->place.height > 1, error, "it is interlaced, and one row is too few");
+    }
+    return SPATE_OK;
 }
 
 /* The matrix of a packed layer is not followed by any clipping, so its colours must be in gamut. */
@@ -133,27 +162,48 @@ static spate_image description_of(const spate_image *like, int width, int height
                          .primaries = like->primaries};
 }
 
-static bool is_scaled(const placed_layer *layer)
-{
-    return layer->place.width != layer->image.width || layer->place.height != layer->image.height;
-}
-
 static void choose_resampling(placed_layer *layer, const spate_image *dst)
 {
     const spate_image *image = &layer->image;
     const spate_format_info *to = spate_format_describe(dst->format);
     const bool has_same_light = image->transfer == dst->transfer &&
                                 spate_image_primaries(image) == spate_image_primaries(dst);
-    if (!is_scaled(layer) && has_same_light &&
+    if (!is_scaled(layer) && has_same_light && !mixes_fields(layer, dst) &&
         (have_same_samples(image, dst) || can_read_packed(image, dst)))
         return;
     const spate_window part = layer->visible;
-    layer->resampled = description_of(dst, part.width, part.height);
+    const int period = layer->options.is_interlaced ? field_period(dst) : 1;
+    const int above = part.y % period;
+    layer->held = (spate_window){part.x, part.y - above, part.width,
+                                 spate_divide_up(above + part.height, period) * period};
+    layer->resampled = description_of(dst, part.width, layer->held.height);
     const bool has_alpha = spate_format_describe(image->format)->alpha;
     if (to->alpha || (!has_alpha && is_on_grid(dst, part)))
         return;
     layer->resampled.format = to->depth > 8 ? SPATE_FORMAT_RGBA64 : SPATE_FORMAT_RGBA;
     layer->resampled.range = SPATE_RANGE_FULL;
+}
+
+/* Checks every layer, and finds the lowest that another does not wholly hide. */
+static spate_status survey_layers(composition *self, int *lowest, spate_error *error)
+{
+    for (int i = 0; i < self->count; i++) {
+        spate_layer options;
+        spate_error reason;
+        if (check_layer(self, i, &options, &reason) != SPATE_OK)
+            return SPATE_FAIL(error, reason.status, "layer %d: %.200s", i, reason.message);
+        placed_layer layer = place_layer(self, i);
+        choose_resampling(&layer, self->dst);
+        if (check_fields(&layer, self->dst, &reason) != SPATE_OK)
+            return SPATE_FAIL(error, reason.status, "layer %d: %.200s", i, reason.message);
+        const bool is_solid = layer.is_opaque && layer.options.alpha == 1;
+        if (is_solid && layer.visible.width == self->dst->width &&
+            layer.visible.height == self->dst->height)
+            *lowest = i, self->is_opaque = true;
+        if (options.blend == SPATE_OPERATOR_SOURCE && !is_solid)
+            self->is_opaque = false;
+    }
+    return SPATE_OK;
 }
 
 /* The row of the plan's matrix that gives this channel. */
@@ -304,21 +354,24 @@ static spate_status resample(const composition *self, const placed_layer *layer,
 {
     const spate_image *image = &layer->image, *result = &layer->resampled;
     const spate_format_info *format = spate_format_describe(image->format);
-    const spate_window at = {layer->place.x - layer->visible.x, layer->place.y - layer->visible.y,
+    const spate_window at = {layer->place.x - layer->held.x, layer->place.y - layer->held.y,
                              layer->place.width, layer->place.height};
     const spate_recolor recolor =
         spate_recolor_between(image, result, spate_convert_defaults().peak, SPATE_NO_COLOR);
-    if (!is_scaled(layer) && !(at.x & format->halved_x) && !(at.y & format->halved_y)) {
+    const bool has_fields = layer->options.is_interlaced;
+    const int rows = has_fields ? field_period(image) : 1 << format->halved_y;
+    if (!is_scaled(layer) && !(at.x & format->halved_x) && at.y % rows == 0 &&
+        result->height - at.y <= image->height && (!has_fields || result->height % rows == 0)) {
         const spate_image part =
             spate_image_part(image, -at.x, -at.y, result->width, result->height);
-        return spate_recolor_image(self->context, &part, result, &recolor, false, error);
+        return spate_recolor_image(self->context, &part, result, &recolor, has_fields, error);
     }
     spate_geometry geometry = spate_geometry_of((spate_window){0, 0, image->width, image->height},
                                                 at, SPATE_RESIZE_STRETCH, 1);
     /* A layer may shrink to nothing as it moves, and that must not stop a stream. */
     geometry.filter = spate_geometry_check(&geometry, NULL) == SPATE_OK ? self->params.filter
                                                                         : SPATE_FILTER_NEAREST;
-    return spate_resample(self->context, image, result, &geometry, &recolor, false, error);
+    return spate_resample(self->context, image, result, &geometry, &recolor, has_fields, error);
 }
 
 static spate_status blend(const composition *self, pass *work, spate_error *error)
@@ -331,7 +384,7 @@ static spate_status blend(const composition *self, pass *work, spate_error *erro
         placed_layer *layer = &work->layers[i];
         if (layer->resampled.format) {
             SPATE_TRY(resample(self, layer, error));
-            layer->image = layer->resampled, layer->place = layer->visible;
+            layer->image = layer->resampled, layer->place = layer->held;
         }
         plan.layers[i] = plan_layer(layer, &work->dst, &plan.dst);
     }

@@ -34,7 +34,7 @@ static const spate_option layer_options[] = {
 };
 
 typedef spate_layer spate_layer_params;
-SPATE_DEFINE_SCHEMA(layer, blend, layer_options);
+SPATE_DEFINE_SCHEMA(layer, reserved, layer_options);
 
 spate_window spate_layer_place(const spate_layer *layer, int width, int height)
 {

@@ -50,6 +50,16 @@ static inline bool spate_tensor_crops(const spate_tensor_params *params)
     return params->crop_left || params->crop_top || params->crop_right || params->crop_bottom;
 }
 
+/* A channel's mean or std. */
+static inline float spate_tensor_number(const spate_numbers *list, int channel, float absent)
+{
+    return list->count ? list->at[channel % list->count] : absent;
+}
+
+/* The part of a region that is in the image. A side of it is 0 if there is none. */
+spate_window spate_tensor_clip(int64_t x, int64_t y, int64_t width, int64_t height,
+                               const spate_image *image);
+
 /* What the crop options leave of the image, which must be something. */
 spate_status spate_tensor_crop(const spate_tensor_params *params, const spate_image *image,
                                spate_window *left, spate_error *error);

@@ -17,8 +17,10 @@ static spate_status place_item(const spate_tensor_item *item, const spate_tensor
                       at.width <= image->width - at.x && at.height <= image->height - at.y,
                   error, "the region of %dx%d at %d,%d is not inside the %dx%d picture", at.width,
                   at.height, at.x, at.y, image->width, image->height);
+    const double aspect = item->pixel_aspect ? item->pixel_aspect : 1;
+    SPATE_REQUIRE(aspect > 0 && isfinite(aspect), error, "pixel_aspect is %g", aspect);
     const spate_window box = {0, 0, params->size.width, params->size.height};
-    *geometry = spate_geometry_of(at, box, params->mode, 1);
+    *geometry = spate_geometry_of(at, box, params->mode, aspect);
     geometry->filter = params->filter;
     geometry->antialias = !params->no_antialias;
     return spate_geometry_check(geometry, error);
@@ -46,11 +48,6 @@ static spate_status check_item(const spate_tensor_item *item, const spate_tensor
     return SPATE_OK;
 }
 
-static float for_channel(const spate_numbers *list, int channel, float absent)
-{
-    return list->count ? list->at[channel % list->count] : absent;
-}
-
 static spate_tensor_output plan_output(const spate_tensor_params *params)
 {
     static const spate_rgb weights[][3] = {
@@ -71,9 +68,9 @@ static spate_tensor_output plan_output(const spate_tensor_params *params)
         .pad = rgb_from_hex(params->background),
     };
     for (int c = 0; c < channels; c++) {
-        const float std = for_channel(&params->std, c, 1);
+        const float std = spate_tensor_number(&params->std, c, 1);
         out.matrix[c] = (spate_rgba){rgb_scale(weights[params->color][c], scale / std),
-                                     -for_channel(&params->mean, c, 0) / std};
+                                     -spate_tensor_number(&params->mean, c, 0) / std};
     }
     return out;
 }
