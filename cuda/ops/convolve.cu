@@ -118,23 +118,24 @@ struct Convolve {
         uint32_t down[weight_parts][SLAB + 2 * SLAB * steps];
     };
 
-    static __device__ __forceinline__ Tables &tables_of(const spate_layer &layer)
+    static __device__ __forceinline__ Tables &tables_of(const spate_filter_layer &layer)
     {
         __shared__ Tables shared[max_spacing];
         return shared[max_spacing > 1 ? layer.first : 0];
     }
 
-    static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_layer &layer)
+    static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_filter_layer &layer)
     {
         return {plan.taps[layer.scale_x].radius, plan.taps[layer.scale_y].radius, plan.border};
     }
 
-    static __device__ __forceinline__ int side_of(const Plan &plan, const spate_layer &layer)
+    static __device__ __forceinline__ int side_of(const Plan &plan, const spate_filter_layer &layer)
     {
         return margin_for(layer, plan.taps[layer.scale_x].radius, 1);
     }
 
-    static __device__ __forceinline__ void prepare(const Plan &plan, const spate_layer &layer)
+    static __device__ __forceinline__ void prepare(const Plan &plan,
+                                                   const spate_filter_layer &layer)
     {
         const int side = side_of(plan, layer), across = 2 * (STRIP + side);
         for (int i = thread_index(); i < across + SLAB + 2 * SLAB * steps; i += WARP * warps) {
@@ -265,9 +266,9 @@ struct Convolve {
 
     /* The result overwrites slabs that every warp has read. */
     template <bool weighs>
-    static __device__ __forceinline__ void filter(const Plan &plan, const spate_layers &layers,
-                                                  const spate_layer &layer, const Tile &tile,
-                                                  spate_divisors by)
+    static __device__ __forceinline__ void
+    filter(const Plan &plan, const spate_filter_layers &layers, const spate_filter_layer &layer,
+           const Tile &tile, spate_divisors by)
     {
         constexpr int slabs = 2 * steps;
         const int g = threadIdx.x / 4, t = threadIdx.x % 4, x = threadIdx.y * STRIP + 8 * t;
@@ -340,10 +341,10 @@ struct Convolve {
         return __syncthreads_and(is_opaque);
     }
 
-    static __device__ __forceinline__ void run(const Plan &plan, const spate_layers &layers,
+    static __device__ __forceinline__ void run(const Plan &plan, const spate_filter_layers &layers,
                                                int index, const Tile &tile)
     {
-        const spate_layer &layer = layers.at[index];
+        const spate_filter_layer &layer = layers.at[index];
         if constexpr (alpha >= 0)
             if (!survey_alpha(tile, reach(plan, layer)) || !plan.may_skip_alpha)
                 return filter<true>(plan, layers, layer, tile, plan.weighed[index]);
@@ -391,11 +392,11 @@ __device__ __forceinline__ void read_run(uint32_t (&samples)[RUN], spate_border 
 }
 
 template <int bytes, bool has_alpha>
-__global__ void across_kernel(const __grid_constant__ spate_layers layers,
+__global__ void across_kernel(const __grid_constant__ spate_filter_layers layers,
                               const __grid_constant__ spate_convolve_plan plan, int index,
                               Items items, uint16_t *between)
 {
-    const spate_layer &layer = layers.at[index];
+    const spate_filter_layer &layer = layers.at[index];
     int item, y;
     begin_kernel();
     const bool is_mine = items.mine(item, y);
@@ -420,11 +421,11 @@ __global__ void across_kernel(const __grid_constant__ spate_layers layers,
                 spate_divide(sums[i], (has_alpha ? plan.weighed : plan.plain)[index].across);
 }
 
-__global__ void down_kernel(const __grid_constant__ spate_layers layers,
+__global__ void down_kernel(const __grid_constant__ spate_filter_layers layers,
                             const __grid_constant__ spate_convolve_plan plan, int index,
                             Items items, const uint16_t *between)
 {
-    const spate_layer &layer = layers.at[index];
+    const spate_filter_layer &layer = layers.at[index];
     int sample, run;
     begin_kernel();
     items.mine(sample, run);
@@ -452,7 +453,7 @@ __global__ void down_kernel(const __grid_constant__ spate_layers layers,
     }
 }
 
-spate_status run_wide(spate_context *context, const spate_layers &layers,
+spate_status run_wide(spate_context *context, const spate_filter_layers &layers,
                       const spate_convolve_plan &plan, spate_error *error)
 {
     static_assert(WIDE_THREADS == Items::block);
@@ -461,7 +462,7 @@ spate_status run_wide(spate_context *context, const spate_layers &layers,
                        : layers.alpha < 0 ? across_kernel<2, false>
                                           : across_kernel<2, true>;
     for (int i = 0; i < layers.count; i++) {
-        const spate_layer &layer = layers.at[i];
+        const spate_filter_layer &layer = layers.at[i];
         const Items across = {spate_divide_up(layer.width, RUN) * layer.channels, layer.height};
         const Items down = {layer.width * layer.channels, spate_divide_up(layer.height, RUN)};
         SPATE_TRY(spate_buffer_reserve(context, &context->scratch,
@@ -476,7 +477,7 @@ spate_status run_wide(spate_context *context, const spate_layers &layers,
 }
 
 template <int steps>
-spate_status run_tiles(spate_context *context, const spate_layers &layers,
+spate_status run_tiles(spate_context *context, const spate_filter_layers &layers,
                        const spate_convolve_plan &plan, Tiling tiling, spate_error *error)
 {
     const auto start = layers.bytes == 2   ? layers.alpha < 0
@@ -489,11 +490,12 @@ spate_status run_tiles(spate_context *context, const spate_layers &layers,
     return start(context, layers, plan, tiling, error);
 }
 
-spate_status run(spate_context *context, const spate_layers *layers,
+spate_status run(spate_context *context, const spate_filter_layers *layers,
                  const spate_convolve_plan *plan, spate_error *error)
 {
     int side = 0, height = 0;
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++) {
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count;
+         layer++) {
         side = spate_max(side, margin_for(*layer, plan->taps[layer->scale_x].radius, 1));
         height = spate_max(height, plan->taps[layer->scale_y].radius);
     }

@@ -20,13 +20,13 @@ struct Extreme {
         return {tile_rows, pitch, margin, plan.shape.heights[0], 0, tile_rows * pitch + CHUNK};
     }
 
-    static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_layer &layer)
+    static __device__ __forceinline__ Reach reach(const Plan &plan, const spate_filter_layer &layer)
     {
         return {layer.is_chroma ? 0 : plan.shape.radius,
                 layer.is_chroma ? 0 : plan.shape.heights[0], SPATE_BORDER_REPEAT};
     }
 
-    static __device__ __forceinline__ void prepare(const Plan &, const spate_layer &)
+    static __device__ __forceinline__ void prepare(const Plan &, const spate_filter_layer &)
     {
     }
 
@@ -60,11 +60,11 @@ struct Extreme {
         }
     }
 
-    static __device__ __forceinline__ void run(const Plan &plan, const spate_layers &layers,
+    static __device__ __forceinline__ void run(const Plan &plan, const spate_filter_layers &layers,
                                                int index, const Tile &tile)
     {
         constexpr int words = width / 4, rows = tile_rows * words / threads;
-        const spate_layer &layer = layers.at[index];
+        const spate_filter_layer &layer = layers.at[index];
         const int x = thread_index() % words * 4, top = thread_index() / words * rows;
         uint8_t *in = tile.in + top * pitch + x, *columns = tile.spare + margin + top * pitch + x;
         if (layer.is_chroma)
@@ -114,8 +114,8 @@ struct Extreme {
 };
 
 template <int bytes, int margin>
-spate_status run_with(spate_context *context, const spate_layers &layers, const spate_extreme &plan,
-                      spate_error *error)
+spate_status run_with(spate_context *context, const spate_filter_layers &layers,
+                      const spate_extreme &plan, spate_error *error)
 {
     using Greatest = Extreme<bytes, true, margin>;
     using Least = Extreme<bytes, false, margin>;
@@ -123,8 +123,8 @@ spate_status run_with(spate_context *context, const spate_layers &layers, const 
                                                                         Least::tiling(plan), error);
 }
 
-spate_status run(spate_context *context, const spate_layers *layers, const spate_extreme *plan,
-                 spate_error *error)
+spate_status run(spate_context *context, const spate_filter_layers *layers,
+                 const spate_extreme *plan, spate_error *error)
 {
     constexpr int most = 4 * SPATE_PASS_RADIUS;
     const bool is_narrow = margin_for(layers->at[0], plan->shape.radius, layers->bytes) <= CHUNK;

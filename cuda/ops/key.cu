@@ -102,6 +102,14 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
     }
 
     uint32_t alphas[PATCH_HEIGHT][PATCH_WIDTH];
+    if (options == USUAL && plan.flattens && !plan.is_trimmed) {
+        FOR_EACH_PIXEL(row, column) {
+            spate_rgba &subject = patch.at[row][column];
+            const float alpha = spate_mul(subject.alpha, source.at[row][column].alpha);
+            subject = {rgb_mix(rgb_saturate(subject.rgb), plan.backdrop, 1 - alpha), 1};
+        }
+        return patch;
+    }
     FOR_EACH_PIXEL(row, column) {
         spate_rgba &subject = patch.at[row][column];
         if (options == RAW)

@@ -25,13 +25,13 @@ struct Network {
     static constexpr int max_spacing = 2 / bytes, blocks = 8 / bytes;
     static constexpr int width = TILE_SAMPLES * bytes, pitch = width + 2 * CHUNK;
 
-    static __device__ __forceinline__ Reach reach(Plan, const spate_layer &layer)
+    static __device__ __forceinline__ Reach reach(Plan, const spate_filter_layer &layer)
     {
         return {spate_median_radius(radius, layer.scale_x),
                 spate_median_radius(radius, layer.scale_y), SPATE_BORDER_REPEAT};
     }
 
-    static __device__ __forceinline__ void prepare(Plan, const spate_layer &)
+    static __device__ __forceinline__ void prepare(Plan, const spate_filter_layer &)
     {
     }
 
@@ -77,8 +77,8 @@ struct Network {
         }
     }
 
-    static __device__ __forceinline__ void run(Plan plan, const spate_layers &layers, int index,
-                                               const Tile &tile)
+    static __device__ __forceinline__ void run(Plan plan, const spate_filter_layers &layers,
+                                               int index, const Tile &tile)
     {
         const Reach window = reach(plan, layers.at[index]);
         const int pixel = layers.at[index].channels * bytes;
@@ -99,7 +99,7 @@ struct Network {
             clear_transparent<bytes, threads>(tile, layers);
     }
 
-    static spate_status start(spate_context *context, const spate_layers &layers,
+    static spate_status start(spate_context *context, const spate_filter_layers &layers,
                               spate_error *error)
     {
         return launch_tiles<Network>(
@@ -108,7 +108,7 @@ struct Network {
     }
 };
 
-spate_status by_network(spate_context *context, const spate_layers *layers, int radius,
+spate_status by_network(spate_context *context, const spate_filter_layers *layers, int radius,
                         spate_error *error)
 {
     const auto start = layers->bytes == 1
@@ -121,12 +121,12 @@ spate_status by_network(spate_context *context, const spate_layers *layers, int 
 /* Huang's median. A thread moves the histogram of its window down a column of samples. */
 constexpr int COLUMNS = 64;
 
-__global__ void histogram_kernel(const __grid_constant__ spate_layers layers, int index, int radius,
-                                 int rows)
+__global__ void histogram_kernel(const __grid_constant__ spate_filter_layers layers, int index,
+                                 int radius, int rows)
 {
     /* Two bins to a word, so that a thread has a bank to itself. */
     __shared__ uint32_t pairs[128][COLUMNS];
-    const spate_layer &layer = layers.at[index];
+    const spate_filter_layer &layer = layers.at[index];
     const int radius_x = spate_median_radius(radius, layer.scale_x);
     const int radius_y = spate_median_radius(radius, layer.scale_y);
     const int sample = blockIdx.x * COLUMNS + threadIdx.x, top = tile_row() * rows;
@@ -164,12 +164,12 @@ __global__ void histogram_kernel(const __grid_constant__ spate_layers layers, in
     }
 }
 
-spate_status by_histogram(spate_context *context, const spate_layers *layers, int radius,
+spate_status by_histogram(spate_context *context, const spate_filter_layers *layers, int radius,
                           spate_error *error)
 {
     const int rows = spate_max(2 * radius, 32);
     for (int i = 0; i < layers->count; i++) {
-        const spate_layer &layer = layers->at[i];
+        const spate_filter_layer &layer = layers->at[i];
         const dim3 grid = tile_grid(spate_divide_up(layer.width * layer.channels, COLUMNS),
                                     spate_divide_up(layer.height, rows));
         SPATE_TRY(

@@ -41,7 +41,7 @@ struct Tiling {
         return (rows + margin_y + max(margin_y, out_shift)) * pitch + CHUNK;
     }
 
-    int size(const spate_layers &layers) const
+    int size(const spate_filter_layers &layers) const
     {
         return layers.spacing * part_size() + spare_size;
     }
@@ -81,8 +81,8 @@ static __device__ __forceinline__ T &as(uint8_t *address)
 }
 
 /* The bytes to each side that cover a reach, in whole chunks. */
-static __host__ __device__ __forceinline__ int margin_for(const spate_layer &layer, int reach,
-                                                          int bytes)
+static __host__ __device__ __forceinline__ int margin_for(const spate_filter_layer &layer,
+                                                          int reach, int bytes)
 {
     return (reach * layer.channels * bytes + CHUNK - 1) & -CHUNK;
 }
@@ -103,8 +103,9 @@ static __device__ __forceinline__ uint4 chunk_of(const Words<8> &words, int firs
 /* Columns outside the layer are left for later. With a spacing of 2, bytes go in turn to the tile
  * and to the part after it. */
 template <int bytes, int threads, int spacing>
-static __device__ __forceinline__ void request_tile(const Tile &tile, const spate_layer &layer,
-                                                    Reach reach, int margin, int part_size)
+static __device__ __forceinline__ void request_tile(const Tile &tile,
+                                                    const spate_filter_layer &layer, Reach reach,
+                                                    int margin, int part_size)
 {
     const Share share(threads, TILE_SAMPLES * bytes + 2 * margin);
     const int offset = tile.left + share.offset - margin, step = share.step;
@@ -165,8 +166,8 @@ static __device__ __forceinline__ void request_tile(const Tile &tile, const spat
 
 /* Fills the columns outside the layer from those inside. */
 template <int bytes, int threads>
-static __device__ __forceinline__ void fill_border(const Tile &tile, const spate_layer &layer,
-                                                   Reach reach)
+static __device__ __forceinline__ void fill_border(const Tile &tile,
+                                                   const spate_filter_layer &layer, Reach reach)
 {
     const int left = tile.left / bytes, side = reach.x * layer.channels;
     const int before = left == 0 ? side : 0, samples = layer.width * layer.channels;
@@ -240,7 +241,7 @@ static __device__ __forceinline__ bool replace_transparent(uint8_t *first, const
 
 template <int bytes, int threads>
 static __device__ __forceinline__ void clear_transparent(const Tile &tile,
-                                                         const spate_layers &layers)
+                                                         const spate_filter_layers &layers)
 {
     __syncthreads();
     replace_transparent<bytes, threads>(tile.out, tile, {}, layers.alpha_mask, layers.blank,
@@ -280,7 +281,7 @@ static __device__ __forceinline__ Words<4> result_chunk(uint8_t *row, int offset
 
 /* Writes aligned chunks, and any bytes before and after them singly. */
 template <int bytes, int threads, int spacing>
-static __device__ __forceinline__ void store_tile(const Tile &tile, const spate_layer &layer,
+static __device__ __forceinline__ void store_tile(const Tile &tile, const spate_filter_layer &layer,
                                                   int size, int part_size)
 {
     constexpr int chunks = TILE_SAMPLES * bytes * spacing / CHUNK, step = threads / chunks;
@@ -313,7 +314,7 @@ static __device__ __forceinline__ void store_tile(const Tile &tile, const spate_
 
 template <class Filter, int spacing>
 static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
-    tile_kernel(const __grid_constant__ spate_layers layers,
+    tile_kernel(const __grid_constant__ spate_filter_layers layers,
                 const __grid_constant__ typename Filter::Plan plan, const Tiling tiling)
 {
     constexpr int bytes = Filter::bytes, threads = WARP * Filter::warps;
@@ -321,7 +322,7 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
     int index = 0, top = tile_row() * tiling.rows;
     for (; index < layers.count && top >= layers.at[index].height; index += spacing)
         top -= (layers.at[index].height + tiling.rows - 1) & -tiling.rows;
-    const spate_layer &last = layers.at[min(index + spacing, layers.count) - 1];
+    const spate_filter_layer &last = layers.at[min(index + spacing, layers.count) - 1];
     const int left = blockIdx.x * TILE_SAMPLES * bytes;
     const int size = min(last.width * last.channels * bytes - left, TILE_SAMPLES * bytes);
     if (index == layers.count || size <= 0)
@@ -336,7 +337,7 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
                     top};
     };
     /* Of a pair, luma reaches as far down as chroma, which has as many samples or one more. */
-    const spate_layer &first = layers.at[index];
+    const spate_filter_layer &first = layers.at[index];
     const int margin = max(margin_for(first, Filter::reach(plan, first).x, bytes),
                            margin_for(last, Filter::reach(plan, last).x, bytes));
     begin_kernel();
@@ -350,7 +351,7 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
 
 #pragma unroll 1
     for (int i = index; i < index + spacing; i++) {
-        const spate_layer &layer = layers.at[i];
+        const spate_filter_layer &layer = layers.at[i];
         const Tile tile = part(spacing == 1 ? 0 : layer.first);
         fill_border<bytes, threads>(tile, layer, Filter::reach(plan, layer));
         Filter::run(plan, layers, i, tile);
@@ -368,13 +369,13 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
 
 /* The rows of a tile are a power of two. */
 template <class Filter>
-static spate_status launch_tiles(spate_context *context, const spate_layers &layers,
+static spate_status launch_tiles(spate_context *context, const spate_filter_layers &layers,
                                  const typename Filter::Plan &plan, Tiling tiling,
                                  spate_error *error)
 {
     int columns = 0, rows = 0;
     for (int i = 0; i < layers.count; i += layers.spacing) {
-        const spate_layer &layer = layers.at[i];
+        const spate_filter_layer &layer = layers.at[i];
         columns = spate_max(columns, spate_divide_up(layer.width * layer.channels, TILE_SAMPLES));
         rows += spate_divide_up(layer.height, tiling.rows);
     }

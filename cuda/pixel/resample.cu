@@ -58,8 +58,9 @@ __global__ void __launch_bounds__(TILE_COLUMNS, has_parts ? 5 : 8)
             values[c] = sums[c].at[row];
         return spate_rescaled(&pair, R::shape(), values, spate_mul(per_total, per_row.at[row]));
     };
-    if (__all_sync(ALL_LANES, spate_window_has(&plan.place, x, top) &&
-                                  top + TILE_ROWS <= plan.place.y + plan.place.height)) {
+    const int bottom = min(plan.place.y + plan.place.height, pair.dst.height);
+    if (__all_sync(ALL_LANES, spate_window_has(&plan.place, x, top) && x < pair.dst.width &&
+                                  top + TILE_ROWS <= bottom)) {
         UNROLLED(row, TILE_ROWS)
             R::store_together(pair.dst, x, top + row, pixel_at(row));
         return;

@@ -152,10 +152,15 @@ static __device__ __forceinline__ void store_words(Row row, int offset, int size
     const unsigned skew = (uintptr_t)address % unit;
     const bool is_mine = lane >= first_lane && offset < size, is_whole = offset + bytes <= size;
 
-    if (count == 1 || (count % 3 && skew % (unit / 2) == 0)) {
-        if (is_mine && is_whole && skew == 0) {
+    if (count % 3 && skew == 0) {
+        if (is_mine && is_whole)
             write_words<Vector<unit>>(address, words);
-        } else if (is_mine && !is_whole) {
+        if (__builtin_expect(is_mine && !is_whole, 0))
+            write_first_bytes(address, words, size - offset);
+        return;
+    }
+    if (count == 1 || (count % 3 && skew % (unit / 2) == 0)) {
+        if (is_mine && !is_whole) {
             write_first_bytes(address, words, size - offset);
         } else if (is_mine && skew % (unit / 2) == 0) {
             write_words<Vector<unit / 2>>(address, words);

@@ -73,10 +73,10 @@ static bool is_bilateral(const spate_blur_params *params)
     return params->bilateral > 0 && params->sigma > 0;
 }
 
-static spate_status large_deep_median(spate_context *context, const spate_layers *layers,
+static spate_status large_deep_median(spate_context *context, const spate_filter_layers *layers,
                                       int radius, spate_error *error)
 {
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
         for (int channel = 0; channel < layer->channels; channel++) {
             spate_channels one = spate_channels_of_layer(layers, layer, channel, 1);
             one.fills_holes = true;
@@ -92,7 +92,7 @@ static spate_status median(const spate_call *call, const spate_image *src, const
 {
     const spate_median_kernels *kernels = call->kernels;
     spate_context *context = call->context;
-    spate_layers layers = spate_layers_of(src, dst, call->in[0].is_interlaced);
+    spate_filter_layers layers = spate_layers_of(src, dst, call->in[0].is_interlaced);
     if (radius <= SPATE_NETWORK_RADIUS)
         return kernels->by_network(context, &layers, radius, error);
 
@@ -114,13 +114,13 @@ static spate_status bilateral(const spate_call *call, const spate_image *src,
 {
     spate_context *context = call->context;
     const spate_format_info *format = spate_format_describe(src->format);
-    const spate_layers layers = spate_layers_of(src, dst, call->in[0].is_interlaced);
+    const spate_filter_layers layers = spate_layers_of(src, dst, call->in[0].is_interlaced);
     const double sigma = sigma_of(call->params);
     if (spate_pixel_samples(format->pixel) == 4) {
         const spate_plane from = spate_image_plane(src, 0), to = spate_image_plane(dst, 0);
         SPATE_TRY(context->backend.copy(context, &from, &to, error)); /* for alpha */
     }
-    for (const spate_layer *layer = layers.at; layer < layers.at + layers.count; layer++) {
+    for (const spate_filter_layer *layer = layers.at; layer < layers.at + layers.count; layer++) {
         int first = layer->channels == 4 && format->extra == 0,
             count = spate_min(layer->channels, 3);
         if (format->yuv && count == 3) {
@@ -152,7 +152,7 @@ static spate_status blur_picture(const spate_call *call, const spate_image *src,
     spate_image blurred = *dst;
     if (params->unsharp > 0)
         SPATE_TRY(spate_frames_reserve(call->context, src, 1, &blurred, error));
-    const spate_layers layers = spate_layers_of(src, &blurred, call->in[0].is_interlaced);
+    const spate_filter_layers layers = spate_layers_of(src, &blurred, call->in[0].is_interlaced);
     SPATE_TRY(spate_convolve(call->context, &layers, smoothing_of(params, layers.bytes), error));
     return params->unsharp > 0
                ? spate_sharpen(call->context, src, &blurred, dst, params->unsharp, error)

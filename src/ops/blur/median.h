@@ -14,14 +14,14 @@ SPATE_INLINE int spate_median_radius(int radius, int scale)
 
 /* The colours of transparent pixels are the lowest in even rows and the highest in odd ones. They
  * then pull neither way, and can only be the median where alpha's median is transparent too. */
-SPATE_INLINE uint64_t spate_median_filler(const spate_layers *layers, int y)
+SPATE_INLINE uint64_t spate_median_filler(const spate_filter_layers *layers, int y)
 {
     return y & 1 ? ~layers->alpha_mask : 0;
 }
 
 /* Of 8 bits, at any place. */
-SPATE_INLINE int spate_median_sample(const spate_layers *layers, const spate_layer *layer, int x,
-                                     int y, int channel)
+SPATE_INLINE int spate_median_sample(const spate_filter_layers *layers,
+                                     const spate_filter_layer *layer, int x, int y, int channel)
 {
     const uint8_t *pixel =
         layer->src + spate_clamp(y, 0, layer->height - 1) * layer->src_stride +
@@ -31,8 +31,8 @@ SPATE_INLINE int spate_median_sample(const spate_layers *layers, const spate_lay
     return pixel[channel * layers->spacing + layer->first];
 }
 
-typedef spate_status spate_median_fn(spate_context *context, const spate_layers *layers, int radius,
-                                     spate_error *error);
+typedef spate_status spate_median_fn(spate_context *context, const spate_filter_layers *layers,
+                                     int radius, spate_error *error);
 
 typedef struct spate_median_kernels {
     spate_median_fn *by_network;

@@ -83,10 +83,10 @@ static void network_band(const void *data, int top, int bottom, void *memory)
     }
 }
 
-static spate_status by_network(spate_context *context, const spate_layers *layers, int radius,
-                               spate_error *error)
+static spate_status by_network(spate_context *context, const spate_filter_layers *layers,
+                               int radius, spate_error *error)
 {
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
         SPATE_TRY(run_layer(context, (layer_job){layers, layer, &radius}, network_band, radius,
                             layers->bytes, SPARE_ROWS + SIZE, error));
     return SPATE_OK;
@@ -128,8 +128,8 @@ SPATE_INLINE void count_row(column_counts *restrict counts, const layer_job *job
 {
     static const uint16_t steps[2 * BINS] = {[BINS] = 1, 1, 1, 1, 1, 1, 1, 1,
                                              1,          1, 1, 1, 1, 1, 1, 1};
-    const spate_layers layers = *job->layers;
-    const spate_layer layer = *job->layer;
+    const spate_filter_layers layers = *job->layers;
+    const spate_filter_layer layer = *job->layer;
     for (int i = 0; i < columns; i++) {
         const unsigned sample = spate_median_sample(&layers, &layer, left + i, y, channel);
         histogram coarse, fine;
@@ -173,8 +173,8 @@ static void search_row(uint8_t *restrict medians, const column_counts *counts, i
 static void histogram_strip(column_counts *counts, const layer_job *job, int left, int top,
                             int bottom, int channel)
 {
-    const spate_layers layers = *job->layers;
-    const spate_layer layer = *job->layer;
+    const spate_filter_layers layers = *job->layers;
+    const spate_filter_layer layer = *job->layer;
     const int radius_x = spate_median_radius(*(const int *)job->plan, layer.scale_x);
     const int radius_y = spate_median_radius(*(const int *)job->plan, layer.scale_y);
     const int width = spate_min(STRIP, layer.width - left), columns = width + 2 * radius_x;
@@ -203,10 +203,10 @@ static void histogram_band(const void *data, int top, int bottom, void *spare)
             histogram_strip(spare, job, left, top, bottom, channel);
 }
 
-static spate_status by_histogram(spate_context *context, const spate_layers *layers, int radius,
-                                 spate_error *error)
+static spate_status by_histogram(spate_context *context, const spate_filter_layers *layers,
+                                 int radius, spate_error *error)
 {
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
         SPATE_TRY(spate_cpu_bands(context, layer->width * layer->channels, layer->height,
                                   sizeof(column_counts), histogram_band,
                                   &(layer_job){layers, layer, &radius}, error));

@@ -40,7 +40,7 @@ static spate_status blur_luma(spate_context *context, spate_canny_plan *plan, do
     SPATE_TRY(spate_frames_reserve(context, &like, 2, frames, error));
     SPATE_TRY(spate_grey_of(context, &plan->luma, &frames[0], error));
     plan->luma = spate_surface_of(&frames[1]);
-    const spate_layers layers = spate_layers_of(&frames[0], &frames[1], false);
+    const spate_filter_layers layers = spate_layers_of(&frames[0], &frames[1], false);
     return spate_convolve(context, &layers, spate_gaussian(deviation, 1), error);
 }
 

@@ -18,7 +18,7 @@ spate_channels spate_channels_of_array(const spate_array *src, const spate_array
     return (spate_channels){{*src}, {*dst}, 1, .nodata = nodata, .hole = nodata};
 }
 
-static spate_array channel_of(const spate_layers *layers, const spate_layer *layer,
+static spate_array channel_of(const spate_filter_layers *layers, const spate_filter_layer *layer,
                               const uint8_t *data, ptrdiff_t stride, int channel)
 {
     return (spate_array){
@@ -32,8 +32,8 @@ static spate_array channel_of(const spate_layers *layers, const spate_layer *lay
     };
 }
 
-spate_channels spate_channels_of_layer(const spate_layers *layers, const spate_layer *layer,
-                                       int first, int count)
+spate_channels spate_channels_of_layer(const spate_filter_layers *layers,
+                                       const spate_filter_layer *layer, int first, int count)
 {
     spate_channels channels = {
         .count = count,

@@ -26,8 +26,9 @@ typedef struct spate_channels {
 
 SPATE_EXTERN spate_channels spate_channels_of_array(const spate_array *src, const spate_array *dst,
                                                     double nodata);
-SPATE_EXTERN spate_channels spate_channels_of_layer(const spate_layers *layers,
-                                                    const spate_layer *layer, int first, int count);
+SPATE_EXTERN spate_channels spate_channels_of_layer(const spate_filter_layers *layers,
+                                                    const spate_filter_layer *layer, int first,
+                                                    int count);
 
 /* Whether the array can go the faster way, as the grey picture that this then describes. */
 SPATE_EXTERN bool spate_array_as_image(const spate_array *array, double nodata, spate_image *image);

@@ -72,7 +72,7 @@ static spate_divisors divisors_of(uint64_t first, uint64_t across, uint64_t down
     return (spate_divisors){divisor_of(first, is_box), divisor_of(second, is_box)};
 }
 
-spate_status spate_convolve(spate_context *context, const spate_layers *layers,
+spate_status spate_convolve(spate_context *context, const spate_filter_layers *layers,
                             spate_smoothing smoothing, spate_error *error)
 {
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(convolve, "cuda");

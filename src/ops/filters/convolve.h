@@ -29,7 +29,7 @@ SPATE_EXTERN int spate_smoothing_weights(const spate_smoothing *smoothing, int s
                                          double *weights);
 
 /* Colours count by their alpha. */
-SPATE_EXTERN spate_status spate_convolve(spate_context *context, const spate_layers *layers,
+SPATE_EXTERN spate_status spate_convolve(spate_context *context, const spate_filter_layers *layers,
                                          spate_smoothing smoothing, spate_error *error);
 
 /* A power of two, unless it has a reciprocal, as a box's does. */
@@ -89,7 +89,7 @@ SPATE_INLINE uint32_t spate_unpremultiply(uint32_t sum, uint32_t alpha, float ga
 }
 
 typedef struct spate_convolve_kernels {
-    spate_status (*run)(spate_context *context, const spate_layers *layers,
+    spate_status (*run)(spate_context *context, const spate_filter_layers *layers,
                         const spate_convolve_plan *plan, spate_error *error);
 } spate_convolve_kernels;
 

@@ -159,8 +159,8 @@ SPATE_INLINE void unpremultiply_run(void *restrict out, const uint32_t *restrict
 
 static void widen_row(const band *self, const uint8_t *restrict row)
 {
-    const spate_layers *layers = self->job->layers;
-    const spate_layer *layer = self->job->layer;
+    const spate_filter_layers *layers = self->job->layers;
+    const spate_filter_layer *layer = self->job->layer;
     const int count = self->samples, radius = self->across->radius;
     uint16_t *restrict wide = self->wide + (ptrdiff_t)radius * layer->channels;
     const uint16_t bias = self->is_deep ? BIAS : 0, kept = (uint16_t)(0xffff << layers->shift);
@@ -204,7 +204,7 @@ static void filter_across(const band *self, uint16_t *row)
 
 static void finish_run(const band *self, uint8_t *out, const uint32_t *sums, int count)
 {
-    const spate_layers *layers = self->job->layers;
+    const spate_filter_layers *layers = self->job->layers;
     if (self->weighs_alpha && layers->bytes == 2)
         unpremultiply_run(out, sums, count / 4, self->by.down, 2, 3);
     else if (self->weighs_alpha && layers->alpha == 3)
@@ -219,7 +219,7 @@ static void finish_run(const band *self, uint8_t *out, const uint32_t *sums, int
 
 static void filter_down(const band *self, int y)
 {
-    const spate_layers *layers = self->job->layers;
+    const spate_filter_layers *layers = self->job->layers;
     const int radius = self->down->radius, count = self->samples;
     uint8_t *out = result_row(self->job, y, self->result);
     if (self->slides) {
@@ -277,7 +277,7 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
 {
     const layer_job *job = data;
     const spate_convolve_plan *plan = job->plan;
-    const spate_layers *layers = job->layers;
+    const spate_filter_layers *layers = job->layers;
     const spate_taps *across = &plan->taps[job->layer->scale_x];
     const spate_taps *down = &plan->taps[job->layer->scale_y];
     const size_t size = job->row_size;
@@ -308,10 +308,10 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
         filter_rows(&self, top, bottom);
 }
 
-static spate_status run(spate_context *context, const spate_layers *layers,
+static spate_status run(spate_context *context, const spate_filter_layers *layers,
                         const spate_convolve_plan *plan, spate_error *error)
 {
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
         SPATE_TRY(run_layer(context, (layer_job){layers, layer, plan}, filter_band,
                             plan->taps[layer->scale_x].radius, sizeof(uint16_t),
                             SPARE_ROWS + 2 * plan->taps[layer->scale_y].radius + 2, error));

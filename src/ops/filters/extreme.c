@@ -30,7 +30,7 @@ static spate_status run_pass(spate_context *context, const spate_extreme *extrem
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(extreme, "cuda");
     const spate_extreme_kernels *kernels = NULL;
     SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-    const spate_layers layers = spate_layers_of(src, dst, extreme->is_interlaced);
+    const spate_filter_layers layers = spate_layers_of(src, dst, extreme->is_interlaced);
     return kernels->run(context, &layers, extreme, error);
 }
 

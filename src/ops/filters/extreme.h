@@ -36,20 +36,21 @@ SPATE_EXTERN spate_status spate_take_extreme(spate_context *context, const spate
                                              const spate_image *spares, spate_error *error);
 
 /* A transparent pixel whose colour never wins. */
-SPATE_INLINE uint64_t spate_extreme_loser(const spate_layers *layers, bool is_max)
+SPATE_INLINE uint64_t spate_extreme_loser(const spate_filter_layers *layers, bool is_max)
 {
     const uint64_t colors = ~(layers->alpha_mask | layers->chroma_mask);
     return is_max ? layers->blank & ~colors : layers->blank | colors;
 }
 
-SPATE_INLINE uint64_t spate_extreme_kept(const spate_layers *layers, const spate_extreme *extreme)
+SPATE_INLINE uint64_t spate_extreme_kept(const spate_filter_layers *layers,
+                                         const spate_extreme *extreme)
 {
     return layers->chroma_mask | (extreme->keeps_alpha ? layers->alpha_mask : 0);
 }
 
 typedef struct spate_extreme_kernels {
     /* For a shape that one pass covers. */
-    spate_status (*run)(spate_context *context, const spate_layers *layers,
+    spate_status (*run)(spate_context *context, const spate_filter_layers *layers,
                         const spate_extreme *extreme, spate_error *error);
 } spate_extreme_kernels;
 

@@ -119,10 +119,10 @@ static void copy_band(const void *job, int top, int bottom, void *spare)
         put_row(job, y, source_row(job, y, SPATE_BORDER_REPEAT, spare));
 }
 
-static spate_status run(spate_context *context, const spate_layers *layers,
+static spate_status run(spate_context *context, const spate_filter_layers *layers,
                         const spate_extreme *extreme, spate_error *error)
 {
-    for (const spate_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
+    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
         SPATE_TRY(run_layer(context, (layer_job){layers, layer, extreme},
                             layer->is_chroma ? copy_band : filter_band, extreme->shape.radius,
                             layers->bytes, SPARE_ROWS + 2 * extreme->shape.heights[0] + 1, error));

@@ -16,7 +16,7 @@ typedef enum spate_border {
     SPATE_BORDER_REPEAT, /* aaaaaa|abcdefgh|hhhhhhh */
 } spate_border;
 
-typedef struct spate_layer {
+typedef struct spate_filter_layer {
     const uint8_t *src;
     uint8_t *dst;
     ptrdiff_t src_stride, dst_stride;
@@ -24,25 +24,21 @@ typedef struct spate_layer {
     int first;            /* the place in a row of its first sample */
     int scale_x, scale_y; /* neighbours are 1 << scale pixels of the frame apart */
     bool is_chroma;
-} spate_layer;
+} spate_filter_layer;
 
-typedef struct spate_layers {
-    spate_layer at[SPATE_MAX_LAYERS];
+typedef struct spate_filter_layers {
+    spate_filter_layer at[SPATE_MAX_LAYERS];
     int count;
     int spacing;      /* 2 if layers come in pairs whose samples alternate, and otherwise 1 */
     int bytes, shift; /* of a sample, as in spate_scale */
     int alpha;        /* its channel, or -1 */
     /* Eight bytes of pixels of four samples: transparent black, and masks. */
     uint64_t blank, alpha_mask, chroma_mask;
-} spate_layers;
+} spate_filter_layers;
 
 /* Both frames have one format and size, and lie in the kernels' memory. */
-SPATE_EXTERN spate_layers spate_layers_of(const spate_image *src, const spate_image *dst,
-                                          bool is_interlaced);
-
-/* The bytes that a frame in scratch memory needs, and that frame. */
-SPATE_EXTERN size_t spate_frame_size(const spate_image *like);
-SPATE_EXTERN spate_image spate_frame_at(void *memory, const spate_image *like);
+SPATE_EXTERN spate_filter_layers spate_layers_of(const spate_image *src, const spate_image *dst,
+                                                 bool is_interlaced);
 
 /* Frames like the given one, in the context's memory for passing between table functions. */
 SPATE_EXTERN spate_status spate_frames_reserve(spate_context *context, const spate_image *like,
@@ -55,13 +51,15 @@ SPATE_INLINE int spate_border_index(spate_border border, int index, int size)
 }
 
 /* Packed 4:2:2 of an odd width has room for one more luma sample, which repeats the last. */
-SPATE_INLINE bool spate_layer_repeats_last(const spate_layers *layers, const spate_layer *layer)
+SPATE_INLINE bool spate_layer_repeats_last(const spate_filter_layers *layers,
+                                           const spate_filter_layer *layer)
 {
     return layers->spacing == 2 && layer->width * layer->channels % 2;
 }
 
-SPATE_INLINE void spate_layer_put(const spate_layers *layers, const spate_layer *layer, int x,
-                                  int y, int channel, uint32_t sample)
+SPATE_INLINE void spate_layer_put(const spate_filter_layers *layers,
+                                  const spate_filter_layer *layer, int x, int y, int channel,
+                                  uint32_t sample)
 {
     uint8_t *row = layer->dst + y * layer->dst_stride;
     const int index = (x * layer->channels + channel) * layers->spacing + layer->first;

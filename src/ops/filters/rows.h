@@ -16,8 +16,8 @@ enum {
 
 /* What a band of one layer is given. */
 typedef struct layer_job {
-    const spate_layers *layers;
-    const spate_layer *layer;
+    const spate_filter_layers *layers;
+    const spate_filter_layer *layer;
     const void *plan;
     size_t row_size; /* of each spare row */
 } layer_job;
@@ -38,7 +38,7 @@ static inline uint8_t *ring_row(const row_ring *ring, int y)
 static inline spate_status run_layer(spate_context *context, layer_job job, spate_band_fn *band,
                                      int radius, int bytes, int rows, spate_error *error)
 {
-    const spate_layer *layer = job.layer;
+    const spate_filter_layer *layer = job.layer;
     const int samples = (layer->width + 2 * radius) * layer->channels;
     /* An odd number of cache lines, so that the rows do not compete for one set. */
     job.row_size = spate_align((size_t)samples * (size_t)bytes + OVERRUN, 128) + 64;
@@ -67,7 +67,7 @@ SPATE_INLINE ptrdiff_t block_start(int x, int size, int block)
 static inline const uint8_t *source_row(const layer_job *job, int y, spate_border border,
                                         uint8_t *restrict spare)
 {
-    const spate_layer *layer = job->layer;
+    const spate_filter_layer *layer = job->layer;
     const ptrdiff_t size = row_bytes(job);
     const uint8_t *restrict row =
         layer->src + spate_border_index(border, y, layer->height) * layer->src_stride;
@@ -110,7 +110,7 @@ static inline uint8_t *result_row(const layer_job *job, int y, uint8_t *spare)
 
 static inline void put_row(const layer_job *job, int y, const uint8_t *samples)
 {
-    const spate_layer *layer = job->layer;
+    const spate_filter_layer *layer = job->layer;
     const ptrdiff_t size = row_bytes(job);
     uint8_t *row = layer->dst + y * layer->dst_stride;
     if (job->layers->spacing == 1) {

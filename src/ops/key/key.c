@@ -58,8 +58,9 @@ static spate_key_plan make_plan(const spate_call *call)
             spate_max(height - (params->garbage_bottom + call->field - 1) / 2, plan.top + 1);
     }
     plan.flattens = shows_matte || colored || plan.background.format || !plan.dst.has_alpha;
-    plan.plain = !plan.flattens && !plan.inverts && !plan.clean.format && plan.clip_gain == 1 &&
-                 plan.right - plan.left == width && plan.bottom - plan.top == height;
+    plan.is_trimmed =
+        plan.clip_gain != 1 || plan.right - plan.left < width || plan.bottom - plan.top < height;
+    plan.plain = !plan.flattens && !plan.inverts && !plan.clean.format && !plan.is_trimmed;
     plan_search(&plan, params);
     return plan;
 }
@@ -76,7 +77,7 @@ static spate_status shape_matte(const spate_call *call, spate_key_plan *plan,
         spate_take_extreme(call->context, erosion, &frames[0], &frames[1], frames + 2, error));
     if (radius == 0)
         return SPATE_OK;
-    const spate_layers layers = spate_layers_of(&frames[1], &frames[2], false);
+    const spate_filter_layers layers = spate_layers_of(&frames[1], &frames[2], false);
     const spate_smoothing feather = {radius / 2.0, radius, .is_fine = true};
     return spate_convolve(call->context, &layers, feather, error);
 }

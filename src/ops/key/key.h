@@ -65,7 +65,8 @@ typedef struct spate_key_plan {
     int matte_stride;
     bool inverts, shows_matte, flattens;
     spate_rgb backdrop;
-    bool plain; /* only despill and the alpha of src apply */
+    bool is_trimmed; /* by clipping or by garbage */
+    bool plain;      /* only despill and the alpha of src apply */
 } spate_key_plan;
 
 SPATE_INLINE int spate_key_hint(const spate_key_params *params)

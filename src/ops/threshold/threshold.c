@@ -7,6 +7,7 @@
 #include "ops/filters/grey.h"
 #include "ops/histogram/histogram.h"
 #include "ops/run.h"
+#include "pixel/image.h"
 
 static const char *const weights[] = {"mean", "gaussian", NULL};
 
@@ -108,7 +109,8 @@ static spate_status box_by_alpha(const spate_call *call, const spate_surface *sr
                                  spate_image *frames, spate_image *means, spate_error *error)
 {
     SPATE_TRY(spate_grey_of(call->context, src, &frames[0], error));
-    const spate_layers layers = spate_layers_of(&frames[0], &frames[1], call->in[0].is_interlaced);
+    const spate_filter_layers layers =
+        spate_layers_of(&frames[0], &frames[1], call->in[0].is_interlaced);
     SPATE_TRY(spate_convolve(call->context, &layers, smoothing_of(call->params), error));
     const spate_surface blurred = spate_surface_of(&frames[1]);
     return spate_grey_of(call->context, &blurred, means, error);
@@ -130,7 +132,8 @@ static spate_status find_picture_means(const spate_call *call, spate_threshold_p
                                     src->height};
     spate_image frames[2];
     SPATE_TRY(spate_frames_reserve(context, keeps_alpha ? &with_alpha : &grey, 2, frames, error));
-    spate_image means = spate_frame_at(frames[!keeps_alpha].data[0], &grey);
+    spate_image means = grey;
+    spate_image_lay_out(&means, frames[!keeps_alpha].data[0]);
     plan->means = (spate_array){is_deep ? SPATE_TYPE_UINT16 : SPATE_TYPE_UINT8, src->width,
                                 src->height, .data = means.data[0], means.stride[0]};
     if (keeps_alpha)
@@ -138,10 +141,10 @@ static spate_status find_picture_means(const spate_call *call, spate_threshold_p
 
     SPATE_TRY(spate_grey_of(context, &surface, &frames[0], error));
     const bool is_interlaced = call->in[0].is_interlaced;
-    const spate_layers layers = spate_layers_of(&frames[0], &means, is_interlaced);
+    const spate_filter_layers layers = spate_layers_of(&frames[0], &means, is_interlaced);
     if (is_box && !plan->has_alpha)
         return spate_convolve(context, &layers, smoothing, error);
-    const spate_layers given = spate_layers_of(src, src, is_interlaced);
+    const spate_filter_layers given = spate_layers_of(src, src, is_interlaced);
     for (int field = 0; field < layers.count; field++) {
         spate_channels luma = spate_channels_of_layer(&layers, &layers.at[field], 0, 1);
         luma.fills_holes = true;
