@@ -110,7 +110,7 @@ def test_a_file_into_a_folder_and_the_format_flag():
         ("sobel a.png b.png --norm l3", "not one of l1, l2"),
         ("sobel a.png b.png --sharpen", "--sharpen"),
         ("run nosuchelement a.png b.png", "nosuchelement"),
-        ("blur a.png b.png", "no subcommand 'blur'"),
+        ("smear a.png b.png", "no subcommand 'smear'"),
     ],
 )
 def test_wrong_usage(arguments, words):

@@ -3,13 +3,14 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import io, linalg, sparse
 
-from support import (
+from support import run, (
     ROOT,
     SPATE,
     launch,
@@ -295,13 +296,14 @@ def test_a_size_that_is_only_declared_takes_no_memory(words, message):
         Path(f"{name}.mtx").write_text(f"{BANNER}{rows:.0f} {columns:.0f} 1\n1 1 1\n")
     Path("b.txt").write_text("1\n2\n")
     Path("record.csv").write_text("0,0\n1,1\n")
-    with subprocess.Popen(
-        [SPATE, *words.split(), "--backend", "cpu"], stdin=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
-        os.write(process.stdin.fileno(), Path("square.mtx").read_bytes() * ("-" in words.split()))
-        process.stdin.close()
-        assert message in process.stderr.read().decode()
-        assert os.wait4(process.pid, 0)[2].ru_maxrss < 450_000
+    # A child's peak counts its parent's too, so a small process starts it.
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]);"
+        " print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = SPATE, *words.split(), "--backend", "cpu"
+    done = run(sys.executable, "-c", parent, *command, input=Path("square.mtx").read_text())
+    assert message in done.stderr and 1000 < int(done.stdout) < 450_000
 
 
 def test_the_element_reads_a_mostly_empty_matrix_only_for_a_frame_that_fits():

@@ -6,6 +6,7 @@
 #include <spate/composite.h>
 
 #include "pixel/color.h"
+#include "pixel/power.h"
 
 enum {
     SPATE_LAYERS_IN_A_PASS = 8,
@@ -62,23 +63,13 @@ SPATE_DECLARE_KERNELS(composite, spate_composite_kernels);
 
 SPATE_INLINE float spate_biased(uint32_t level)
 {
-    const uint32_t bits = level | 0x4b000000;
-    float biased;
-    memcpy(&biased, &bits, sizeof(biased));
-    return biased;
-}
-
-SPATE_INLINE uint32_t spate_biased_bits(float biased)
-{
-    uint32_t bits;
-    memcpy(&bits, &biased, sizeof(bits));
-    return bits;
+    return spate_bits_float(level | 0x4b000000);
 }
 
 /* For 16-bit samples, both biased. */
 SPATE_INLINE uint32_t spate_layer_fade(float below, float above, float weight)
 {
-    return spate_biased_bits(spate_fma(weight, above - below, below));
+    return spate_float_bits(spate_fma(weight, above - below, below));
 }
 
 /* For 8-bit samples the weight is an integer, in which this is 1. */
@@ -111,7 +102,7 @@ SPATE_INLINE spate_coverage spate_layer_cover(spate_operator blend, float weight
 SPATE_INLINE uint32_t spate_layer_level(spate_rgba row, spate_rgba pixel, float below)
 {
     const float step = rgb_dot_onto(row.alpha - below, row.rgb, pixel.rgb);
-    return spate_biased_bits(spate_fma(pixel.alpha, step, below));
+    return spate_float_bits(spate_fma(pixel.alpha, step, below));
 }
 
 /* Halved chroma takes a mean of these: the premultiplied sum of a pixel and the one under it. */
@@ -124,7 +115,7 @@ SPATE_INLINE spate_rgba spate_layer_column(spate_rgba upper, spate_rgba lower)
 
 SPATE_INLINE uint32_t spate_layer_chroma(spate_rgba row, spate_rgba mean, float below)
 {
-    return spate_biased_bits(
+    return spate_float_bits(
         below + rgb_dot_onto(spate_mul(row.alpha - below, mean.alpha), row.rgb, mean.rgb));
 }
 
