@@ -188,14 +188,13 @@ __device__ __forceinline__ void lay_samples(Part<L> &part, const spate_layer_pla
         layer.is_aligned, [&](auto is_aligned) { return load_part<L, is_aligned>(layer, x, y); });
     if (!L::has_alpha && layer.kind == SPATE_LAYER_FADED)
         FOR_EACH_WORD(plane, row, i)
-    above.at[plane][row][i] =
-        fade<L>(part.at[plane][row][i], above.at[plane][row][i], layer.opacity);
+            above.at[plane][row][i] =
+                fade<L>(part.at[plane][row][i], above.at[plane][row][i], layer.opacity);
     if (is_whole) {
         part = above;
         return;
     }
-    FOR_EACH_WORD(plane, row, i)
-    {
+    FOR_EACH_WORD(plane, row, i) {
         const uint32_t mask = y + row >= layer.top && y + row < layer.bottom
                                   ? bytes_from(L::size(plane, layer.left - x) - 4 * i) &
                                         ~bytes_from(L::whole_size(plane, layer.right - x) - 4 * i)
@@ -301,7 +300,7 @@ __device__ __forceinline__ void reorder(Part<L> &part, const spate_color_view &d
                                               : 0x0321;
     if (L::bytes == 1 && L::samples % 2 == 0 && order != 0x3210)
         FOR_EACH_WORD(plane, row, i)
-    part.at[plane][row][i] = __byte_perm(part.at[plane][row][i], 0, order);
+            part.at[plane][row][i] = __byte_perm(part.at[plane][row][i], 0, order);
 }
 
 template <class L>
@@ -424,7 +423,7 @@ __global__ void __launch_bounds__(WARP *WARPS, L::blocks)
         const auto &shades = plan.background;
         const bool is_odd = (x ^ y) & SPATE_CHECKER_SIDE;
         FOR_EACH_WORD(plane, row, i)
-        part.at[plane][row][i] = is_odd ? shades[1][plane][i] : shades[0][plane][i];
+            part.at[plane][row][i] = is_odd ? shades[1][plane][i] : shades[0][plane][i];
     }
 
 #pragma unroll 1

@@ -21,7 +21,7 @@ __device__ __forceinline__ void multiply(uint32_t (&sums)[4], const uint32_t (&w
         : "r"(weights[0]), "r"(weights[1]), "r"(weights[2]), "r"(weights[3]), "r"(first),
           "r"(second));
 #else
-    FOR_EACH(i, 4)
+    UNROLLED(i, 4)
         asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
             : "+r"(sums[i % 2 * 2]), "+r"(sums[i % 2 * 2 + 1])
             : "r"(weights[i]), "r"(i < 2 ? first : second));
@@ -51,7 +51,7 @@ struct Sums {
 
     __device__ __forceinline__ Sums(uint32_t start)
     {
-        FOR_EACH(i, 4)
+        UNROLLED(i, 4)
             at[0][i] = start;
     }
 
@@ -59,15 +59,15 @@ struct Sums {
                                         const Quad<sample_parts> &first,
                                         const Quad<sample_parts> &second)
     {
-        FOR_EACH(w, weight_parts)
-            FOR_EACH(s, sample_parts)
+        UNROLLED(w, weight_parts)
+            UNROLLED(s, sample_parts)
                 multiply(at[w + s], weights[w], first.at[s], second.at[s]);
     }
 
     __device__ __forceinline__ uint32_t total(int i) const
     {
         uint32_t sum = at[places - 1][i];
-        FOR_EACH(place, places - 1)
+        UNROLLED(place, places - 1)
             sum = sum * 256 + at[places - 2 - place][i];
         return sum;
     }
@@ -89,7 +89,7 @@ struct Divider {
     __device__ __forceinline__ void divide(uint32_t (&sums)[count]) const
     {
         if (reciprocal != 0)
-            FOR_EACH(i, count)
+            UNROLLED(i, count)
                 sums[i] = spate_divide(sums[i], {0, reciprocal});
     }
 };
@@ -144,14 +144,14 @@ struct Convolve {
             const int first = i - (is_across ? STRIP + side : across + SLAB + rows_reached(steps));
             const int step = is_across ? layer.channels : 1;
             uint32_t weights[4];
-            FOR_EACH(k, 4) {
+            UNROLLED(k, 4) {
                 const int distance = abs(first + (is_across ? k : k % 2 + k / 2 * 8));
                 const int tap = step == 3 ? distance / 3u : distance >> step / 2;
                 weights[k] = tap * step == distance && tap <= taps.radius ? taps.weights[tap] : 0;
             }
             const Quad<2> quad = quad_of(weights);
             Tables &tables = tables_of(layer);
-            FOR_EACH(part, weight_parts)
+            UNROLLED(part, weight_parts)
                 (is_across ? tables.across[part][i] : tables.down[part][i - across]) =
                     quad.at[part];
         }
@@ -168,7 +168,7 @@ struct Convolve {
             /* spate_premultiply(), before its shift. */
             const uint32_t factor = __byte_perm(words[0], 0, 0x4400 + 0x11 * alpha);
             uint32_t products[4];
-            FOR_EACH(c, 4)
+            UNROLLED(c, 4)
                 products[c] = c == alpha ? factor * 255 + 255
                               : c < 2    ? __dp2a_lo(factor << c % 2 * 16, words[0], 255u)
                                          : __dp2a_hi(factor << c % 2 * 16, words[0], 255u);
@@ -190,24 +190,24 @@ struct Convolve {
         /* Eight rows share the weights with the next eight, if there are registers for both. */
         constexpr int octets = Part::places < 3 ? 2 : 1;
         uint32_t totals[16];
-        FOR_EACH(turn, 2 / octets) {
+        UNROLLED(turn, 2 / octets) {
             Part sums[2][2] = {{by.start, by.start}, {by.start, by.start}};
             const auto add_terms = [&](int k) {
                 uint32_t weights[2][weight_parts][4];
-                FOR_EACH(half, 2)
-                    FOR_EACH(part, weight_parts)
-                        FOR_EACH(i, 4)
+                UNROLLED(half, 2)
+                    UNROLLED(part, weight_parts)
+                        UNROLLED(i, 4)
                             weights[half][part][i] =
                                 tables.across[part][STRIP + k + 8 * t - column + i / 2 * 4 -
                                                     2 * (2 * half + i % 2)];
-                FOR_EACH(octet, octets) {
+                UNROLLED(octet, octets) {
                     const auto loaded =
                         as<Vector<8 * bytes>>(corner + 8 * (turn + octet) * pitch + k * bytes);
                     uint32_t words[2 * bytes];
                     memcpy(words, &loaded, sizeof(words));
                     const auto first = read_quad<weighs>(words, significant);
                     const auto second = read_quad<weighs>(words + bytes, significant);
-                    FOR_EACH(half, 2)
+                    UNROLLED(half, 2)
                         sums[octet][half].add(weights[half], first, second);
                 }
             };
@@ -215,15 +215,15 @@ struct Convolve {
 #pragma unroll 1
             for (int k = 32; k < STRIP + 2 * side; k += 32)
                 add_terms(k);
-            FOR_EACH(octet, octets)
-                FOR_EACH(q, 4)
-                    FOR_EACH(i, 2)
+            UNROLLED(octet, octets)
+                UNROLLED(q, 4)
+                    UNROLLED(i, 2)
                         totals[4 * q + 2 * (turn + octet) + i] =
                             sums[octet][q / 2].total(q % 2 * 2 + i);
         }
         if (Part::places > 1)
             by.divide(totals);
-        FOR_EACH(q, 4)
+        UNROLLED(q, 4)
             slab[q] = quad_of(totals + 4 * q, by.byte);
     }
 
@@ -233,7 +233,7 @@ struct Convolve {
     {
         by.divide(sums);
         Words<2 * bytes> words;
-        FOR_EACH(i, 2 * bytes) {
+        UNROLLED(i, 2 * bytes) {
             if constexpr (bytes == 1) {
                 words.at[i] = quad_of(sums + 4 * i, by.byte).at[0];
             } else {
@@ -249,16 +249,16 @@ struct Convolve {
     static __device__ __forceinline__ Words<2 * bytes>
     finish_pixels(uint32_t (&sums)[8], spate_divisor by, uint64_t blank)
     {
-        FOR_EACH(i, 2) {
+        UNROLLED(i, 2) {
             uint32_t *pixel = sums + 4 * i;
             const float gain = spate_alpha_gain(pixel[alpha], bytes);
             pixel[alpha] = spate_divide(pixel[alpha], by);
-            FOR_EACH(c, 4)
+            UNROLLED(c, 4)
                 if (c != alpha)
                     pixel[c] = spate_unpremultiply(pixel[c], pixel[alpha], gain, by, bytes);
         }
         Words<2 *bytes> words = finish(sums, spate_divisor{}, 0);
-        FOR_EACH(i, 2 * bytes)
+        UNROLLED(i, 2 * bytes)
             if (sums[i / bytes * 4 + alpha] == 0)
                 words.at[i] = blank >> i % 2 * 32;
         return words;
@@ -279,8 +279,8 @@ struct Convolve {
         Quad<2> window[slabs][4] = {};
 #pragma unroll 1
         for (int y = SLAB * (1 - slabs); y < tile.rows; y += SLAB, corner += SLAB * tile.pitch) {
-            FOR_EACH(i, slabs - 1)
-                FOR_EACH(q, 4)
+            UNROLLED(i, slabs - 1)
+                UNROLLED(q, 4)
                     window[i][q] = window[i + 1][q];
             filter_across<weighs>(window[slabs - 1], tables, corner, tile.pitch, side,
                                   (0xffu << shift & 0xff) * 0x01010101, by.across);
@@ -288,28 +288,28 @@ struct Convolve {
                 continue;
 
             uint32_t weights[steps][weight_parts][4], rows[2][8];
-            FOR_EACH(step, steps)
-                FOR_EACH(part, weight_parts)
-                    FOR_EACH(i, 4)
+            UNROLLED(step, steps)
+                UNROLLED(part, weight_parts)
+                    UNROLLED(i, 4)
                         weights[step][part][i] =
                             tables
                                 .down[part][SLAB * (1 + 2 * step + i / 2) + 2 * t - g - i % 2 * 8];
-            FOR_EACH(q, 4) {
+            UNROLLED(q, 4) {
                 Sums<2, weight_parts> sums(weighs ? 0 : Divider(by.down).start);
-                FOR_EACH(step, steps)
+                UNROLLED(step, steps)
                     sums.add(weights[step], window[2 * step][q], window[2 * step + 1][q]);
-                FOR_EACH(i, 4)
+                UNROLLED(i, 4)
                     rows[i / 2][2 * q + i % 2] = sums.total(i);
             }
             Words<2 * bytes> words[2];
-            FOR_EACH(i, 2) {
+            UNROLLED(i, 2) {
                 if constexpr (weighs)
                     words[i] = finish_pixels(rows[i], by.down, layers.blank);
                 else
                     words[i] = finish(rows[i], by.down, shift);
             }
             __syncthreads();
-            FOR_EACH(i, 2)
+            UNROLLED(i, 2)
                 write_words<Vector<8 * bytes>>(out + (y + 8 * i) * tile.pitch, words[i]);
         }
     }
@@ -320,16 +320,16 @@ struct Convolve {
         bool is_opaque = true;
         visit_pixels<bytes, WARP * warps>(tile.in, tile, around, [&](auto &pixels, int) {
             auto all = pixels[0];
-            FOR_EACH(i, SPATE_COUNT(pixels))
+            UNROLLED(i, SPATE_COUNT(pixels))
                 all &= pixels[i];
             constexpr uint32_t top = (1 << 8 * bytes) - 1;
             if ((all >> 8 * bytes * alpha & top) == top)
                 return false;
             is_opaque = false;
             if constexpr (bytes == 2) {
-                FOR_EACH(i, 2) {
+                UNROLLED(i, 2) {
                     uint64_t weighed = pixels[i] >> 48 << 48;
-                    FOR_EACH(c, 3)
+                    UNROLLED(c, 3)
                         weighed |= (uint64_t)spate_premultiply(pixels[i] >> 16 * c & top,
                                                                pixels[i] >> 48, 2)
                                    << 16 * c;
@@ -367,13 +367,13 @@ __device__ __forceinline__ void weigh_run(uint32_t (&sums)[RUN], const spate_tap
     __syncthreads();
     for (int k = 0; k < 2 * taps.radius + RUN; k += RUN) {
         uint32_t weights[2 * RUN], samples[RUN];
-        FOR_EACH(i, 2 * RUN / 4) {
+        UNROLLED(i, 2 * RUN / 4) {
             const uint4 four = table[k / 4 + i];
             memcpy(weights + 4 * i, &four, sizeof(four));
         }
         read(samples, k - taps.radius);
-        FOR_EACH(j, RUN)
-            FOR_EACH(i, RUN)
+        UNROLLED(j, RUN)
+            UNROLLED(i, RUN)
                 sums[i] += weights[RUN + j - i] * samples[j];
     }
 }
@@ -384,10 +384,10 @@ __device__ __forceinline__ void read_run(uint32_t (&samples)[RUN], spate_border 
                                          int size, Load load)
 {
     if (start >= 0 && start + RUN <= size)
-        FOR_EACH(i, RUN)
+        UNROLLED(i, RUN)
             samples[i] = load(start + i);
     else
-        FOR_EACH(i, RUN)
+        UNROLLED(i, RUN)
             samples[i] = load(spate_border_index(border, start + i, size));
 }
 
@@ -415,7 +415,7 @@ __global__ void across_kernel(const __grid_constant__ spate_filter_layers layers
                                      load_sample(row, 4 * at + layers.alpha, bytes), bytes);
         });
     });
-    FOR_EACH(i, RUN)
+    UNROLLED(i, RUN)
         if (is_mine && x + i < layer.width)
             between[(y * layer.width + x + i) * layer.channels + channel] =
                 spate_divide(sums[i], (has_alpha ? plan.weighed : plan.plain)[index].across);
@@ -437,7 +437,7 @@ __global__ void down_kernel(const __grid_constant__ spate_filter_layers layers,
                  [&](int at) { return between[at * items.columns + sample]; });
     });
     const spate_divisor by = (layers.alpha >= 0 ? plan.weighed : plan.plain)[index].down;
-    FOR_EACH(i, RUN) {
+    UNROLLED(i, RUN) {
         uint32_t level = spate_divide(sums[i], by) << layers.shift;
         if (layers.alpha >= 0) {
             const uint32_t alpha_sum = __shfl_sync(ALL_LANES, sums[i], layers.alpha, 4);

@@ -32,7 +32,7 @@ struct Extreme {
 
     static __device__ __forceinline__ void take(Samples &best, Samples a, Samples b)
     {
-        FOR_EACH(i, Samples::parts)
+        UNROLLED(i, Samples::parts)
             best.at[i] = is_max ? __vimax3_u16x2(best.at[i], a.at[i], b.at[i])
                                 : __vimin3_u16x2(best.at[i], a.at[i], b.at[i]);
     }
@@ -78,7 +78,7 @@ struct Extreme {
         }
 
         Samples best[rows];
-        FOR_EACH(y, rows)
+        UNROLLED(y, rows)
             best[y] = Samples::of(is_max ? 0 : ~0u);
         for (int dx = plan.shape.radius, height = 0; dx >= 0;) {
             if (dx < plan.shape.radius)
@@ -90,11 +90,11 @@ struct Extreme {
             for (; dx >= 0 && plan.shape.heights[dx] == height; dx--) {
                 const int offset = dx * layer.channels * bytes;
                 if (offset % 4 == 0)
-                    FOR_EACH(y, rows)
+                    UNROLLED(y, rows)
                         take(best[y], Samples::of(as<uint32_t>(columns + y * pitch - offset)),
                              Samples::of(as<uint32_t>(columns + y * pitch + offset)));
                 else
-                    FOR_EACH(y, rows)
+                    UNROLLED(y, rows)
                         take(best[y], Samples::near(columns + y * pitch, -offset),
                              Samples::near(columns + y * pitch, offset));
             }
@@ -102,11 +102,11 @@ struct Extreme {
 
         const uint32_t kept = spate_extreme_kept(&layers, &plan) >> x % 8 * 8;
         if (kept)
-            FOR_EACH(y, rows)
+            UNROLLED(y, rows)
                 as<uint32_t>(in + y * pitch) =
                     (best[y].word() & ~kept) | (as<uint32_t>(in + y * pitch) & kept);
         else
-            FOR_EACH(y, rows)
+            UNROLLED(y, rows)
                 as<uint32_t>(in + y * pitch) = best[y].word();
         if (may_be_transparent && plan.clears)
             clear_transparent<bytes, threads>(tile, layers);

@@ -45,34 +45,34 @@ struct Network {
         uint32_t results[rows];
         lanes lines[Samples::parts][5][5];
         const auto enter = [&](int line, int y) {
-            FOR_EACH(i, across) {
+            UNROLLED(i, across) {
                 const Samples samples =
                     i == across / 2 ? Samples::of(as<uint32_t>(in + y * pitch))
                                     : Samples::near(in + y * pitch, (i - across / 2) * pixel);
-                FOR_EACH(part, Samples::parts)
+                UNROLLED(part, Samples::parts)
                     lines[part][line][i] = samples.at[part];
             }
-            FOR_EACH(part, Samples::parts)
+            UNROLLED(part, Samples::parts)
                 sort_lanes(lines[part][line], across, bytes);
         };
 
-        FOR_EACH(y, down - 1)
+        UNROLLED(y, down - 1)
             enter(y + 1, y);
 #pragma unroll(is_in_place ? rows : 2)
         for (int y = 0; y < rows; y++) {
-            FOR_EACH(part, Samples::parts)
-                FOR_EACH(line, down - 1)
-                    FOR_EACH(i, across)
+            UNROLLED(part, Samples::parts)
+                UNROLLED(line, down - 1)
+                    UNROLLED(i, across)
                         lines[part][line][i] = lines[part][line + 1][i];
             enter(down - 1, y + down - 1);
             Samples median;
-            FOR_EACH(part, Samples::parts)
+            UNROLLED(part, Samples::parts)
                 median.at[part] = median_of_lines(lines[part], down, across, bytes);
             (is_in_place ? results[y] : as<uint32_t>(out + y * pitch)) = median.word();
         }
         if (is_in_place) {
             __syncthreads();
-            FOR_EACH(y, rows)
+            UNROLLED(y, rows)
                 as<uint32_t>(out + y * pitch) = results[y];
         }
     }

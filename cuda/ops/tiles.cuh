@@ -17,8 +17,6 @@
 #include "ops/filters/layers.h"
 #include "pixel/words.cuh"
 
-#define FOR_EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
-
 constexpr int TILE_SAMPLES = 256, CHUNK = sizeof(uint4);
 /* What every GPU allows a block, less a little for a filter's own tables. */
 constexpr int MAX_TILE_MEMORY = 60 << 10;
@@ -123,11 +121,11 @@ static __device__ __forceinline__ void request_tile(const Tile &tile,
 #pragma unroll 1
         for (int y = share.first - reach.y; y < end; y += batch * step) {
             Words<4 * spacing> loaded[batch];
-            FOR_EACH(i, batch)
+            UNROLLED(i, batch)
                 loaded[i] = load_words<4 * spacing, is_aligned>(source(min(y + i * step, end - 1)),
                                                                 spacing * offset, spacing * size);
-            FOR_EACH(i, batch)
-                FOR_EACH(part, spacing)
+            UNROLLED(i, batch)
+                UNROLLED(part, spacing)
                     if (y + i * step < end)
                         as<uint4>(column + (y + i * step) * tile.pitch + part * part_size) =
                             chunk_of(loaded[i], part);
@@ -141,7 +139,7 @@ static __device__ __forceinline__ void request_tile(const Tile &tile,
 #pragma unroll 1
         for (int y = share.first - reach.y; y < end; y += step) {
             const uint8_t *row = source(y) + (tile.left + x);
-            FOR_EACH(i, 4)
+            UNROLLED(i, 4)
                 if ((unsigned)(tile.left + x + i * quarter) < (unsigned)size)
                     __pipeline_memcpy_async(tile.in + y * tile.pitch + x + i * quarter,
                                             row + i * quarter, 4);
@@ -227,11 +225,11 @@ static __device__ __forceinline__ bool replace_transparent(uint8_t *first, const
     visit_pixels<bytes, threads>(first, tile, reach, [&](auto &pixels, int y) {
         using Pixel = std::decay_t<decltype(pixels[0])>;
         bool is_visible = true;
-        FOR_EACH(i, SPATE_COUNT(pixels))
+        UNROLLED(i, SPATE_COUNT(pixels))
             is_visible &= (pixels[i] & (Pixel)alpha_mask) != 0;
         if (is_visible)
             return false;
-        FOR_EACH(i, SPATE_COUNT(pixels))
+        UNROLLED(i, SPATE_COUNT(pixels))
             if (!(pixels[i] & (Pixel)alpha_mask))
                 pixels[i] = y & 1 ? odd : even;
         return has_any = true;
@@ -259,7 +257,7 @@ static __device__ __forceinline__ Words<count> read_shared(uint8_t *row, int off
         return words;
     }
     const uint32_t *whole = &as<uint32_t>(row + (offset & -4));
-    FOR_EACH(i, count)
+    UNROLLED(i, count)
         words.at[i] = __funnelshift_r(whole[i], whole[i + 1], 8 * offset);
     return words;
 }
@@ -274,7 +272,7 @@ static __device__ __forceinline__ Words<4> result_chunk(uint8_t *row, int offset
     const Words<2> a = read_shared<2>(row + (offset & 1) * part_size, offset >> 1);
     const Words<2> b = read_shared<2>(row + (~offset & 1) * part_size, (offset + 1) >> 1);
     Words<4> words;
-    FOR_EACH(i, 4)
+    UNROLLED(i, 4)
         words.at[i] = __byte_perm(a.at[i / 2], b.at[i / 2], i % 2 ? 0x7362 : 0x5140);
     return words;
 }
@@ -343,7 +341,7 @@ static __global__ void __launch_bounds__(WARP *Filter::warps, Filter::blocks)
     begin_kernel();
     request_tile<bytes, threads, spacing>(part(0), last, Filter::reach(plan, first), margin,
                                           part_size);
-    FOR_EACH(i, spacing)
+    UNROLLED(i, spacing)
         Filter::prepare(plan, layers.at[index + i]);
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -409,7 +407,7 @@ struct Ranked {
     {
         const uint32_t *words = &as<uint32_t>(place + (offset & -4)), skew = 0x1111 * (offset & 3);
         Ranked ranked;
-        FOR_EACH(i, parts)
+        UNROLLED(i, parts)
             ranked.at[i] = __byte_perm(words[0], words[1], (i ? 0x2200 : 0x3210) + skew);
         return ranked;
     }

@@ -10,7 +10,6 @@ struct Patch {
     spate_rgba at[PATCH_HEIGHT][PATCH_WIDTH];
 };
 
-#define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 #define FOR_EACH_PIXEL(row, column) \
     UNROLLED(row, PATCH_HEIGHT)     \
         UNROLLED(column, PATCH_WIDTH)

@@ -251,8 +251,8 @@ struct Yuv420 {
             uint32_t sums[2];
             UNROLLED(c, 2)
                 sums[c] = (row ? under : over)
-                              .add_to(level.add_to(CHROMA_BIAS, c, column, (4 - far) * weights), c, column,
-                                      far * weights);
+                              .add_to(level.add_to(CHROMA_BIAS, c, column, (4 - far) * weights), c,
+                                      column, far * weights);
             const uint32_t luma = fetched.luma.of[row].at[column * bytes / 4];
             patch.at[row][column] =
                 pixel_of_sums(view, light_of<bytes>(view, luma, column % (4 / bytes)), sums);

@@ -10,6 +10,8 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = ~0u;
 
+#define UNROLLED(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+
 template <int count>
 struct Words {
     /* The widest access that divides them, in bytes. */

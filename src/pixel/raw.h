@@ -19,7 +19,9 @@ typedef struct spate_raw_shape {
 
 /* The count is fixed so that the loop is unrolled even before the shape is known. */
 #define SPATE_FOR_CHANNELS(c, shape) \
-    SPATE_UNROLL for (int c = 0; c < 4; c++) if (c < (shape).channels)
+    SPATE_UNROLL                     \
+    for (int c = 0; c < 4; c++)      \
+        if (c < (shape).channels)
 
 /* Expands EACH(channels, bytes, step, is_weighted) for every shape that a component can have. */
 #define SPATE_RAW_SHAPES(EACH) \

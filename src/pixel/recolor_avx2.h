@@ -1,4 +1,5 @@
-/* A decoder's 8-bit YUV to RGB in one pass, with the bytes that the shared loads and stores give. */
+/* A decoder's 8-bit YUV to RGB in one pass, with the bytes that the shared loads and stores give.
+ */
 #ifndef SPATE_PIXEL_RECOLOR_AVX2_H
 #define SPATE_PIXEL_RECOLOR_AVX2_H
 
@@ -17,9 +18,11 @@ SPATE_INLINE void blend_chroma_rows(int16_t *restrict quarters, const spate_colo
                                     int channel, int x, int y, int count, ptrdiff_t step)
 {
     const int far_y = src->halved_y ? spate_chroma_neighbour(y, src->height) : y;
-    const uint8_t *restrict near = spate_channel_at(&src->channels[channel], x / 2, y >> src->halved_y);
+    const uint8_t *restrict near =
+        spate_channel_at(&src->channels[channel], x / 2, y >> src->halved_y);
     const uint8_t *restrict far = spate_channel_at(&src->channels[channel], x / 2, far_y);
-    const ptrdiff_t pairs = count / 2, before = x ? -1 : 0, after = pairs - (x + count == src->width);
+    const ptrdiff_t pairs = count / 2, before = x ? -1 : 0,
+                    after = pairs - (x + count == src->width);
     for (ptrdiff_t i = 0; i < pairs; i++)
         quarters[i + 1] = (int16_t)(3 * near[i * step] + far[i * step] - 512);
     quarters[0] = (int16_t)(3 * near[before * step] + far[before * step] - 512);
@@ -59,7 +62,8 @@ static void decode_directly(const spate_color_view *src, const spate_color_view 
      * next. */
     const __m256i pairs = _mm256_setr_epi32(0x03020100, 0x05040302, 0x05040302, 0x07060504,
                                             0x07060504, 0x09080706, 0x09080706, 0x0b0a0908);
-    const __m256i weights = _mm256_set1_epi64x(src->is_cosited ? 0x0002000200040000 : 0x0001000300030001);
+    const __m256i weights =
+        _mm256_set1_epi64x(src->is_cosited ? 0x0002000200040000 : 0x0001000300030001);
     const spate_rgb *m = src->matrix;
     const __m256 per_luma = _mm256_set1_ps(m[0].r), black = _mm256_set1_ps(src->offset.r);
     const __m256 red_v = _mm256_set1_ps(m[0].b / 16), green_u = _mm256_set1_ps(m[1].g / 16);
@@ -72,13 +76,14 @@ static void decode_directly(const spate_color_view *src, const spate_color_view 
         for (int c = 0; c < 2; c++) {
             const __m256i near =
                 _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)&quarters[c][i / 2]));
-            uv[c] = _mm256_cvtepi32_ps(_mm256_madd_epi16(_mm256_shuffle_epi8(near, pairs), weights));
+            uv[c] =
+                _mm256_cvtepi32_ps(_mm256_madd_epi16(_mm256_shuffle_epi8(near, pairs), weights));
         }
         const __m256i samples = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(luma + i)));
         const __m256 grey = _mm256_fmadd_ps(per_luma, _mm256_cvtepi32_ps(samples), black);
         const __m256i red = unclipped_levels(_mm256_fmadd_ps(red_v, uv[1], grey));
-        const __m256i green =
-            unclipped_levels(_mm256_fmadd_ps(green_v, uv[1], _mm256_fmadd_ps(green_u, uv[0], grey)));
+        const __m256i green = unclipped_levels(
+            _mm256_fmadd_ps(green_v, uv[1], _mm256_fmadd_ps(green_u, uv[0], grey)));
         const __m256i blue = unclipped_levels(_mm256_fmadd_ps(blue_u, uv[0], grey));
         const __m256i bytes = _mm256_shuffle_epi8(
             _mm256_packus_epi16(_mm256_packs_epi32(red, green),

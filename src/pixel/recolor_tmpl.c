@@ -73,13 +73,15 @@ static void recolor_band(const void *data, int top, int bottom, void *spare)
         recolor_rows(job, done, y, spate_min(2, bottom - y));
 }
 
-static void split_pairs(uint8_t *restrict u, uint8_t *restrict v, const uint8_t *restrict pairs, int count)
+static void split_pairs(uint8_t *restrict u, uint8_t *restrict v, const uint8_t *restrict pairs,
+                        int count)
 {
     for (ptrdiff_t i = 0; i < count; i++)
         u[i] = pairs[2 * i], v[i] = pairs[2 * i + 1];
 }
 
-static void join_pairs(uint8_t *restrict pairs, const uint8_t *restrict u, const uint8_t *restrict v, int count)
+static void join_pairs(uint8_t *restrict pairs, const uint8_t *restrict u,
+                       const uint8_t *restrict v, int count)
 {
     for (ptrdiff_t i = 0; i < count; i++)
         pairs[2 * i] = u[i], pairs[2 * i + 1] = v[i];
@@ -95,9 +97,11 @@ static void repack_band(const void *data, int top, int bottom, void *spare)
         memcpy(spate_channel_at(to, 0, y), spate_channel_at(from, 0, y), (size_t)io->dst.width);
     for (int y = top / 2; y < (bottom + 1) / 2; y++)
         if (from[1].step == 2)
-            split_pairs(spate_channel_at(&to[1], 0, y), spate_channel_at(&to[2], 0, y), spate_channel_at(&from[1], 0, y), pairs);
+            split_pairs(spate_channel_at(&to[1], 0, y), spate_channel_at(&to[2], 0, y),
+                        spate_channel_at(&from[1], 0, y), pairs);
         else
-            join_pairs(spate_channel_at(&to[1], 0, y), spate_channel_at(&from[1], 0, y), spate_channel_at(&from[2], 0, y), pairs);
+            join_pairs(spate_channel_at(&to[1], 0, y), spate_channel_at(&from[1], 0, y),
+                       spate_channel_at(&from[2], 0, y), pairs);
 }
 
 static spate_status recolor(spate_context *context, const spate_color_io *io, const void *plan,

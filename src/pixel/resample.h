@@ -1,8 +1,8 @@
 /* Resizing any image, with Pillow's weights.
  *
  * Each component is filtered down its columns and then along its rows, as raw samples times their
- * alpha. Only the result is decoded to RGBA, and only if its format is another. Sums run from the first tap to the last, so that every
- * backend gives the same bytes.
+ * alpha. Only the result is decoded to RGBA, and only if its format is another. Sums run from the
+ * first tap to the last, so that every backend gives the same bytes.
  *
  * spate_resample() writes an image. For another ending, make a plan with spate_resampling_of() and
  * give it to resample_bands() in resample_rows.h, or to resample_tile() in resample.cuh. */
@@ -174,7 +174,8 @@ SPATE_INLINE spate_samples spate_rescaled(const spate_raw_pair *pair, spate_raw_
 typedef struct spate_resample_kernels {
     spate_status (*run)(spate_context *context, const spate_resampling *plan,
                         const spate_color_view *dst, spate_error *error);
-    spate_status (*rescale)(spate_context *context, const spate_rescaling *plan, spate_error *error);
+    spate_status (*rescale)(spate_context *context, const spate_rescaling *plan,
+                            spate_error *error);
 } spate_resample_kernels;
 
 SPATE_DECLARE_KERNELS(resample, spate_resample_kernels);

@@ -1,8 +1,6 @@
 """spmv, solve, Matrix Market and spatespmv, against SciPy."""
 
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import io, linalg, sparse
 
-from support import run, (
+from support import (
     ROOT,
     SPATE,
     launch,
@@ -18,6 +16,7 @@ from support import run, (
     make_clip,
     picture,
     rms,
+    run,
     spate,
     video_frames,
     with_plugins,

@@ -44,7 +44,8 @@ Test(convert, every_variant_gives_the_same_bytes_in_every_pair_of_formats)
     checker_free(&all);
 }
 
-static void reformat(spate_context *context, const spate_image *src, const spate_image *dst, uint32_t seed)
+static void reformat(spate_context *context, const spate_image *src, const spate_image *dst,
+                     uint32_t seed)
 {
     assert_ok(spate_convert(context, src, dst, NULL, &error));
     assert_ok(spate_context_wait(context, 0, &error));
