@@ -108,6 +108,7 @@ SPATE_INLINE spate_raw_words spate_raw_pack(spate_samples pixel, spate_raw_shape
     return words;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses count of the runs. */
 SPATE_INLINE spate_samples spate_raw_unpack(spate_raw_words words, spate_raw_shape shape)
 {
     spate_samples pixel = {{0, 0, 0, 0}};
@@ -118,5 +119,6 @@ SPATE_INLINE spate_samples spate_raw_unpack(spate_raw_words words, spate_raw_sha
     }
     return pixel;
 }
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 #endif

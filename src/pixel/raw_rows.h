@@ -4,6 +4,8 @@
 
 #include "pixel/raw.h"
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses count of the runs. */
+
 /* Stores pixels from their spate_raw_words. */
 SPATE_INLINE void store_raw_run(uint8_t *restrict out, const uint32_t *restrict low,
                                 const uint32_t *restrict high, int count, spate_raw_shape shape)
@@ -26,5 +28,6 @@ SPATE_INLINE void store_raw_run(uint8_t *restrict out, const uint32_t *restrict 
         }
     }
 }
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 #endif

@@ -14,11 +14,17 @@ static spate_transform camera_of(const spate_numbers *camera)
     return camera->count == 4 ? transform_scaling(k[0], k[1], k[2], k[3]) : matrix_of(camera);
 }
 
+/* Its x and y. The count goes round. */
+static const float *corner_at(const spate_numbers *corners, ptrdiff_t corner)
+{
+    return corners->at + corner % 4 * 2;
+}
+
 /* Twice the area of the triangle without this corner, signed by the way that it turns. */
 static double area_without(const spate_numbers *corners, int corner)
 {
-    const float *a = corners->at + (corner + 1) % 4 * 2, *b = corners->at + (corner + 2) % 4 * 2;
-    const float *c = corners->at + (corner + 3) % 4 * 2;
+    const float *a = corner_at(corners, corner + 1), *b = corner_at(corners, corner + 2);
+    const float *c = corner_at(corners, corner + 3);
     return ((double)b[0] - a[0]) * ((double)c[1] - a[1]) -
            ((double)c[0] - a[0]) * ((double)b[1] - a[1]);
 }
@@ -46,7 +52,7 @@ static int side_from(const spate_numbers *corners, int corner)
 {
     double sum = 0;
     for (ptrdiff_t i = corner; i < 4; i += 2) {
-        const float *a = corners->at + 2 * i, *b = corners->at + (i + 1) % 4 * 2;
+        const float *a = corner_at(corners, i), *b = corner_at(corners, i + 1);
         sum += hypot((double)b[0] - a[0], (double)b[1] - a[1]);
     }
     return (int)fmin(round(sum / 2), SPATE_MAX_SIDE) + 1;
