@@ -93,6 +93,8 @@ def test_what_would_lose_light_is_refused():
     save("f1.exr", lamp())
     for element in "spateblur", "spatemorph", "spateconvert size=30x", "spatewarp rotate=5":
         assert "the chain would lose" in failure("run", element, "f1.exr", "out.exr")
+    for chain in "videoscale ! video/x-raw,width=8", "gaussianblur", "rotate angle=1":
+        assert "the chain would lose" in failure("run", chain, "f1.exr", "out.exr")
     assert "give their folder" in failure("blur", "f%d.exr", "out%d.exr")
     assert "past white" in failure("convert", "f1.exr", "out.exr", "--pixel-format=gray16")
 

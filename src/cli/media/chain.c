@@ -131,10 +131,13 @@ static gboolean moves_pixels(GstElement *element)
 /* Elements get no light past white, which only the subcommands can filter. */
 static void note_light(GstElement *element, picture_needs *needs)
 {
-    static const char *const mixers[] = {
-        "spateblur", "spatemorph", "spateconvert", "spatewarp", "spatecomposite", "spatemix", NULL};
+    static const char *const mixers[] = {"spateblur",    "spatemorph", "spatecomposite", "spatemix",
+                                         "gaussianblur", "smooth",     "videomedian",    NULL};
+    static const char *const whole_movers[] = {"aspectratiocrop", "videobox", "videocrop",
+                                               "videoflip", NULL};
     const char *kind = pipeline_kind_of(element);
-    if (g_strv_contains(mixers, kind))
+    if (g_strv_contains(mixers, kind) ||
+        (moves_pixels(element) && !g_strv_contains(whole_movers, kind)))
         needs->light_refusal = "the chain would lose; spate blur, morph, convert, warp and "
                                "composite keep it";
     if (!g_str_equal(kind, "spateconvert"))
