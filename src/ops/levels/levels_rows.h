@@ -55,7 +55,7 @@ SPATE_INLINE void replace_luma(uint8_t *restrict out, const uint8_t *restrict in
                                const uint8_t *restrict target, const spate_surface *src, int step)
 {
     const ptrdiff_t width = src->width;
-    for (ptrdiff_t x = 0, shift = 8 * src->luma; x < width; x++) {
+    for (ptrdiff_t x = 0, shift = 8 * (ptrdiff_t)src->luma; x < width; x++) {
         uint32_t pixel = 0;
         memcpy(&pixel, in + step * x, (size_t)step);
         pixel = (pixel & ~(0xffu << shift)) | (uint32_t)target[x] << shift;
