@@ -9,6 +9,8 @@
 
 #define SPATE_MAX_CALL_PLANES 32
 
+struct spate_launch;
+
 typedef struct spate_backend_ops {
     void (*close)(spate_context *context);
     spate_status (*alloc)(spate_context *context, spate_memory memory, size_t size, void **data,
@@ -33,6 +35,13 @@ typedef struct spate_backend_ops {
                          spate_error *error);
     spate_status (*fill)(spate_context *context, const spate_plane *plane, int sample_bytes,
                          unsigned sample, spate_error *error);
+
+    /* For core/program.h, between begin() and end(). NULL on the CPU. */
+    spate_status (*load)(spate_context *context, const char *source, void **module,
+                         spate_error *error);
+    spate_status (*launch)(spate_context *context, void *module, const struct spate_launch *launch,
+                           spate_error *error);
+    void (*unload)(spate_context *context, void *module); /* at any time */
 } spate_backend_ops;
 
 typedef struct spate_buffer {
@@ -63,6 +72,8 @@ struct spate_context {
     spate_buffer scratch;    /* what one table function needs while it runs */
     spate_buffer spare_rows; /* what each CPU thread needs for its band */
     spate_history no_past;   /* stands in when a call has no history */
+    struct spate_programs *programs; /* NULL until the first is built */
+    spate_context *of_threads;       /* see spate_cpu_thread_contexts() */
     struct spate_cuda *cuda;
 };
 

@@ -76,8 +76,14 @@ typedef struct spate_call {
     /* Set for the operation's run(). */
     const void *kernels;
     int field; /* 1 or 2 if the views are one field of a frame, and otherwise 0 */
+    /* Where the views lie in their frame, if they are a tile of a fused chain. Otherwise all 0. */
+    struct {
+        int x, y, frame_width, frame_height;
+    } tile;
 } spate_call;
 
+struct spate_graph;
+struct spate_graph_picture;
 struct spate_transform;
 
 typedef struct spate_op {
@@ -108,6 +114,13 @@ typedef struct spate_op {
                      const spate_view *first, const void *params);
     /* Whether the options suit the first input. */
     spate_status (*check)(const spate_view *first, const void *params, spate_error *error);
+
+    /* For fusing an operation between pictures of one size. The first gives how many pixels away
+     * it reads, or -1 if it needs the whole frame. The second adds what run() does to the graph of
+     * a GPU kernel, or returns false to be run alone. */
+    int (*reach)(const spate_call *call);
+    bool (*stage)(struct spate_graph *graph, const spate_call *call,
+                  const struct spate_graph_picture *in, struct spate_graph_picture *out);
 
     size_t report_size;
     const spate_report_field *report_fields; /* ends with a NULL name */
