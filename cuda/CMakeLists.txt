@@ -11,6 +11,7 @@ endfunction()
 file(GLOB op_kernels CONFIGURE_DEPENDS ops/*.cu)
 add_cuda_module(cuda
   ${core}/cuda/device.c
+  ${core}/cuda/program.c
   ${core}/cuda/texture.c
   ${core}/cuda/transfer.c
   core/probe.cu
@@ -21,7 +22,7 @@ add_cuda_module(cuda
   pixel/remap.cu
   pixel/resample.cu
   ${op_kernels})
-target_link_libraries(spate-cuda PRIVATE CUDA::cuda_driver)
+target_link_libraries(spate-cuda PRIVATE spate-nvrtc CUDA::cuda_driver)
 # Finding the screen is no stage, and its time is the latency of its divisions and roots.
 set_source_files_properties(ops/key_screen.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
 # The toolkit's stub of the driver must not be found at run time.

@@ -13,12 +13,14 @@ add_library(spate-internal STATIC)
 spate_add_sources(spate-internal
   core/bands.c
   core/buffer.c
+  core/cache.c
   core/context_options.c
   core/error.c
   core/kernels.c
   core/module.c
   core/options.c
   core/plane.c
+  core/program.c
   geo/options.c
   ops/run.c
   pixel/array.c
@@ -42,6 +44,8 @@ set_source_files_properties(solve/ftm/options.c PROPERTIES
   COMPILE_DEFINITIONS SPATE_FTM_CASES="${SPATE_FTM_CASES}")
 target_include_directories(spate-internal PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(spate-internal PUBLIC m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+
+include(../cmake/Embedded.cmake)
 
 add_library(spate SHARED)
 spate_add_sources(spate

@@ -2,9 +2,10 @@ pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
   gstreamer-check-1.0 gstreamer-controller-1.0)
 
 add_library(test-support OBJECT
-  support/backend.c support/canvas.c support/checker.c support/grid.c)
+  support/backend.c support/canvas.c support/checker.c support/grid.c support/simulator.c)
+set_property(SOURCE support/simulator.c PROPERTY COMPILE_DEFINITIONS SPATE_ROOT="${PROJECT_SOURCE_DIR}")
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test-support PUBLIC spate spate-internal PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
+target_link_libraries(test-support PUBLIC spate spate-nvrtc PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
 if(CMAKE_CROSSCOMPILING)
   target_sources(test-support PRIVATE support/emulator.c)
 endif()
@@ -12,6 +13,7 @@ endif()
 add_executable(test-library
   core/context.c
   core/cuda.c
+  core/program.c
   ops/blur.c
   ops/canny.c
   ops/colormap.c
@@ -79,6 +81,7 @@ set(environment
   OMP_WAIT_POLICY=passive
   GST_PLUGIN_PATH=${SPATE_PLUGIN_DIR}
   GST_REGISTRY=${CMAKE_CURRENT_BINARY_DIR}/registry.bin
+  XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
   SPATE_BUILD=${PROJECT_BINARY_DIR})
 if(CMAKE_CROSSCOMPILING)
   list(APPEND environment QEMU_LD_PREFIX=${CMAKE_SYSROOT})

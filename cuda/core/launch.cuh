@@ -1,18 +1,7 @@
 #pragma once
 
 #include "core/cuda/device.h"
-
-/* Every kernel calls this before it touches what an earlier one wrote. From sm_90 on, a kernel's
- * blocks are placed while the one before it is still finishing, which hides most of a launch; this
- * waits for that one's writes. The read-only cache is not covered, so kernels use neither __ldg()
- * nor __restrict__. */
-static __device__ __forceinline__ void begin_kernel()
-{
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-    cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
+#include "core/kernel.cuh"
 
 /* One thread for each of `columns` x `rows` items, in a grid of one dimension, which has no limit
  * that a picture could reach. */

@@ -5,6 +5,7 @@
 #include "core/cpu.h"
 #include "core/module.h"
 #include "core/options.h"
+#include "core/program.h"
 
 const char *spate_version(void)
 {
@@ -79,6 +80,7 @@ void spate_context_destroy(spate_context *context)
     spate_buffer_release(context, &context->scratch);
     spate_buffer_release(context, &context->spare_rows);
     spate_buffer_release(context, &context->no_past.state);
+    spate_programs_release(context);
     context->backend.close(context);
     free(context);
 }

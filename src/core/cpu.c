@@ -6,6 +6,12 @@
 
 static void cpu_close(spate_context *context)
 {
+    for (int i = 0; context->of_threads && i < context->params.threads; i++) {
+        spate_buffer_release(context, &context->of_threads[i].between);
+        spate_buffer_release(context, &context->of_threads[i].scratch);
+        spate_buffer_release(context, &context->of_threads[i].spare_rows);
+    }
+    free(context->of_threads);
 }
 
 static spate_status cpu_alloc(spate_context *context, spate_memory memory, size_t size, void **data,
@@ -97,4 +103,23 @@ void spate_cpu_open(spate_context *context)
     context->has_avx2 = params->kernels != SPATE_KERNELS_PORTABLE && spate_cpu_has_avx2();
     snprintf(context->description, sizeof(context->description), "%d thread%s, %s", params->threads,
              params->threads == 1 ? "" : "s", context->has_avx2 ? "AVX2" : "portable C");
+}
+
+spate_status spate_cpu_thread_contexts(spate_context *context, spate_context **contexts,
+                                       spate_error *error)
+{
+    const int threads = context->params.threads;
+    if (!context->of_threads) {
+        context->of_threads = calloc((size_t)threads, sizeof(spate_context));
+        if (!context->of_threads)
+            return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for %d threads", threads);
+        for (spate_context *each = context->of_threads; each < context->of_threads + threads;
+             each++) {
+            each->params = context->params;
+            each->params.threads = 1;
+            spate_cpu_open(each);
+        }
+    }
+    *contexts = context->of_threads;
+    return SPATE_OK;
 }

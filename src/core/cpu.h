@@ -23,6 +23,10 @@ static inline const void *spate_cpu_kernels(const spate_kernel_tables *tables, b
     return has_avx2 ? tables->avx2 : tables->c;
 }
 
+/* A context of one thread for each of this one's threads, which may then run whole operations. */
+spate_status spate_cpu_thread_contexts(spate_context *context, spate_context **contexts,
+                                       spate_error *error);
+
 /* Rows [top, bottom) of a picture. `spare` is the thread's own, and aligned. */
 typedef void spate_band_fn(const void *job, int top, int bottom, void *spare);
 

@@ -13,7 +13,7 @@ typedef struct spate_program {
 /* Of a kernel that is extern "C", has one parameter and starts with begin_kernel(). */
 typedef struct spate_launch {
     const char *kernel;
-    int grid[3], block[3];
+    int grid[3], block[3]; /* a side that is left out is 1 */
     const void *argument;
 } spate_launch;
 
@@ -27,8 +27,8 @@ static inline bool spate_has_programs(const spate_context *context)
 spate_program *spate_program_find(spate_context *context, uint64_t key);
 
 /* Within a call: compiles the source, or takes it from the disk's cache. It may include
- * "core/kernel.cuh" and the other headers that src/CMakeLists.txt embeds. The program is valid
- * until the next is built. */
+ * "core/kernel.cuh" and the other headers that cmake/Embedded.cmake names. No product is fused with
+ * a sum unless the source says so. The program is valid until the next is built. */
 spate_status spate_program_build(spate_context *context, uint64_t key, const char *source,
                                  spate_program **program, spate_error *error);
 

@@ -115,9 +115,10 @@ static spate_status set_up_device(spate_context *context, spate_error *error)
     char name[96];
     SPATE_CU_TRY(cuCtxGetDevice(&cuda->device), error);
     SPATE_CU_TRY(cuDeviceGetName(name, sizeof(name), cuda->device), error);
-    snprintf(context->description, sizeof(context->description), "%s (sm_%d%d)", name,
-             attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-             attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    cuda->architecture = 10 * attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                         attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    snprintf(context->description, sizeof(context->description), "%s (sm_%d)", name,
+             cuda->architecture);
     SPATE_TRY(spate_cuda_check_kernels(context, error));
 
     context->has_slow_doubles =
@@ -161,6 +162,7 @@ static spate_status cuda_open(spate_context *context, spate_error *error)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a context");
     opened.params.backend = SPATE_BACKEND_CUDA;
     spate_cuda_transfer_init_ops(&opened.backend);
+    spate_cuda_program_init_ops(&opened.backend);
 
     const spate_status status = start(&opened, error);
     if (status == SPATE_OK)

@@ -25,6 +25,7 @@ typedef struct spate_cuda {
     CUcontext context;
     bool retains_primary, owns_compute;
     CUstream compute, upload, download;
+    int architecture; /* such as 90 */
     int multiprocessors;
     int shared_bytes;    /* the most that a block may ask for */
     bool launches_early; /* see begin_kernel() */
@@ -55,6 +56,9 @@ SPATE_EXTERN spate_status spate_cuda_transfer_open(spate_cuda *cuda, int queue_d
                                                    spate_error *error);
 SPATE_EXTERN void spate_cuda_transfer_close(spate_context *context);
 SPATE_EXTERN void spate_cuda_transfer_init_ops(spate_backend_ops *ops);
+
+/* program.c */
+SPATE_EXTERN void spate_cuda_program_init_ops(spate_backend_ops *ops);
 
 /* texture.c. Gives a texture whose texels are 1, 2 or 4 words of the plane, or 0 if none binds. */
 SPATE_EXTERN CUtexObject spate_cuda_texture_for(spate_context *context, const spate_plane *plane,

@@ -1,0 +1,30 @@
+# The headers that kernels may include when they are compiled at run time. core/nvrtc.c holds them.
+
+set(embedded
+  include/spate/core.h
+  include/spate/image.h
+  src/core/common.h
+  src/core/error.h
+  src/core/freestanding.h
+  src/core/kernel.cuh
+  src/core/kernels.h
+  src/core/plane.h
+  src/pixel/color.h
+  src/pixel/format.h
+  src/pixel/power.h
+  src/pixel/rgb.h)
+
+set(lines "")
+foreach(path ${embedded})
+  string(REGEX REPLACE "^(include|src)/(.*)" "\\2" name ${path})
+  string(MAKE_C_IDENTIFIER "embedded_${name}" symbol)
+  string(APPEND lines "HEADER(${symbol}, \"${name}\", \"${PROJECT_SOURCE_DIR}/${path}\")\n")
+endforeach()
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/core/embedded.h CONTENT "${lines}")
+
+add_library(spate-nvrtc STATIC core/nvrtc.c)
+set_property(SOURCE core/nvrtc.c PROPERTY OBJECT_DEPENDS ${embedded})
+target_include_directories(spate-nvrtc PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(spate-nvrtc PRIVATE SPATE_NVRTC="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}")
+target_link_libraries(spate-nvrtc PUBLIC spate-internal PRIVATE ${CMAKE_DL_LIBS})
