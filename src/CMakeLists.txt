@@ -22,6 +22,9 @@ spate_add_sources(spate-internal
   core/plane.c
   core/program.c
   geo/options.c
+  ops/expression/expression.c
+  ops/expression/parse.c
+  ops/expression/tokens.c
   ops/run.c
   pixel/array.c
   pixel/binding.c
