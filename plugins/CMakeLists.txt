@@ -16,6 +16,7 @@ add_library(gstspate SHARED
   base/params.c
   base/pool.c
   base/properties.c
+  base/side_pad.c
   base/source.c
   base/stills.c
   base/stream.c
@@ -37,7 +38,8 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
-  image/composite.c image/mandelbrotsrc.c image/navigation.c image/plugin.c image/tensor.c)
+  image/composite.c image/mandelbrotsrc.c image/math.c image/navigation.c image/plugin.c
+  image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

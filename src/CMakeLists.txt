@@ -23,6 +23,7 @@ spate_add_sources(spate-internal
   core/program.c
   geo/options.c
   ops/expression/expression.c
+  ops/expression/interpreter_tmpl.c
   ops/expression/parse.c
   ops/expression/tokens.c
   ops/run.c

@@ -22,6 +22,8 @@ add_executable(test-library
   ops/key.c
   ops/levels.c
   ops/mandelbrot.c
+  ops/expression.c
+  ops/math.c
   ops/mix.c
   ops/morph.c
   ops/scene.c
@@ -54,6 +56,7 @@ add_executable(test-elements
   plugins/key.c
   plugins/levels.c
   plugins/mandelbrot.c
+  plugins/math.c
   plugins/mix.c
   plugins/properties.c
   plugins/queue.c

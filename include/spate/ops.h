@@ -9,6 +9,7 @@
 #include <spate/histogram.h>
 #include <spate/key.h>
 #include <spate/levels.h>
+#include <spate/math.h>
 #include <spate/mix.h>
 #include <spate/morph.h>
 #include <spate/sobel.h>

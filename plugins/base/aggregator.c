@@ -99,22 +99,9 @@ static gboolean negotiated_src_caps(GstAggregator *aggregator, GstCaps *caps)
     return gst_spate_media_from_caps(&GST_SPATE_AGGREGATOR(aggregator)->out, caps);
 }
 
-/* Puts the first input's size first, so that a source that can make any size makes that one. */
 static GstCaps *prefer_first_size(GstElement *aggregator, GstCaps *caps)
 {
-    GstPad *first = GST_PAD(input_pad(aggregator, 0));
-    g_autoptr(GstCaps) known = gst_pad_get_current_caps(first);
-    if (!known)
-        known = gst_pad_peer_query_caps(first, NULL);
-    gint width = 0, height = 0;
-    if (gst_caps_get_size(known) == 0 ||
-        !gst_structure_get(gst_caps_get_structure(known, 0), "width", G_TYPE_INT, &width, "height",
-                           G_TYPE_INT, &height, NULL))
-        return caps;
-    GstCaps *sized = gst_caps_copy(caps);
-    gst_caps_set_simple(sized, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
-    gst_caps_append(sized, caps);
-    return sized;
+    return gst_spate_caps_prefer_size(caps, GST_PAD(input_pad(aggregator, 0)));
 }
 
 static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *query)

@@ -15,14 +15,7 @@ GstClockTime gst_spate_aggregator_pad_time(GstSpateAggregatorPad *self, const Gs
     GST_OBJECT_LOCK(self);
     const GstSegment segment = self->parent.segment;
     GST_OBJECT_UNLOCK(self);
-    if (segment.format != GST_FORMAT_TIME || !GST_BUFFER_PTS_IS_VALID(buffer))
-        return GST_CLOCK_TIME_NONE;
-    const GstClockTime length = GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0;
-    const GstClockTime time = buffer->pts + (of_middle          ? length / 2
-                                             : segment.rate < 0 ? length
-                                                                : 0);
-    return gst_segment_to_running_time(&segment, GST_FORMAT_TIME,
-                                       CLAMP(time, segment.start, segment.stop));
+    return gst_spate_running_time(&segment, buffer, of_middle);
 }
 
 void gst_spate_aggregator_pad_step(GstSpateAggregatorPad *self)

@@ -106,6 +106,22 @@ GstCaps *gst_spate_caps_usable(const GstSpateWorker *worker, const GstCaps *caps
     return usable;
 }
 
+GstCaps *gst_spate_caps_prefer_size(GstCaps *caps, GstPad *first)
+{
+    g_autoptr(GstCaps) known = gst_pad_get_current_caps(first);
+    if (!known)
+        known = gst_pad_peer_query_caps(first, NULL);
+    gint width = 0, height = 0;
+    if (gst_caps_get_size(known) == 0 ||
+        !gst_structure_get(gst_caps_get_structure(known, 0), "width", G_TYPE_INT, &width, "height",
+                           G_TYPE_INT, &height, NULL))
+        return caps;
+    GstCaps *sized = gst_caps_copy(caps);
+    gst_caps_set_simple(sized, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
+    gst_caps_append(sized, caps);
+    return sized;
+}
+
 gboolean gst_spate_answer_caps(const GstSpateWorker *worker, GstPad *pad, GstQuery *query,
                                GstCaps *(*reorder)(GstElement *element, GstCaps *caps))
 {

@@ -23,6 +23,10 @@ GstCaps *gst_spate_port_caps(const spate_port *port, GstPadDirection direction);
  */
 GstCaps *gst_spate_caps_usable(const GstSpateWorker *worker, const GstCaps *caps);
 
+/* Takes the caps and puts the size of the input `first` ahead of them, so that a source that can
+ * make any size makes that one. */
+GstCaps *gst_spate_caps_prefer_size(GstCaps *caps, GstPad *first);
+
 /* Answers a query of caps or of accept-caps from the pad's template, and returns FALSE for any
  * other. `reorder` may be NULL; it takes the usable caps, and gives them in order of preference. */
 gboolean gst_spate_answer_caps(const GstSpateWorker *worker, GstPad *pad, GstQuery *query,

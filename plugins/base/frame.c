@@ -358,3 +358,16 @@ spate_array gst_spate_frame_channel(const GstSpateFrame *frame, int channel)
                          view->image.stride[plane],
                          format->pixel_stride[channel] / (int)spate_type_size(type)};
 }
+
+GstClockTime gst_spate_running_time(const GstSegment *segment, const GstBuffer *buffer,
+                                    gboolean of_middle)
+{
+    if (segment->format != GST_FORMAT_TIME || !GST_BUFFER_PTS_IS_VALID(buffer))
+        return GST_CLOCK_TIME_NONE;
+    const GstClockTime length = GST_BUFFER_DURATION_IS_VALID(buffer) ? buffer->duration : 0;
+    const GstClockTime time = buffer->pts + (of_middle           ? length / 2
+                                             : segment->rate < 0 ? length
+                                                                 : 0);
+    return gst_segment_to_running_time(segment, GST_FORMAT_TIME,
+                                       CLAMP(time, segment->start, segment->stop));
+}

@@ -61,6 +61,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstSpateFrame, gst_spate_frame_clear)
 /* A band of an array, or a component of packed or planar video at full size. */
 GST_SPATE_API spate_array gst_spate_frame_channel(const GstSpateFrame *frame, int channel);
 
+/* Of the buffer's start, or of its middle. */
+GstClockTime gst_spate_running_time(const GstSegment *segment, const GstBuffer *buffer,
+                                    gboolean of_middle);
+
 /* The crop meta that mapping applies, or NULL. */
 GstVideoCropMeta *gst_spate_frame_crop(const GstVideoInfo *info, GstBuffer *buffer);
 

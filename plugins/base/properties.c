@@ -56,6 +56,7 @@ static GParamSpec *option_spec(const spate_schema *schema, const spate_option *o
     case SPATE_OPTION_ARRAY:
     case SPATE_OPTION_SIZE:
     case SPATE_OPTION_NUMBERS:
+    case SPATE_OPTION_VALUES:
         /* Control bindings carry only numbers. */
         return g_param_spec_string(
             option->name, NULL, option->help,
@@ -93,6 +94,7 @@ spate_status gst_spate_option_store(const spate_option *option, void *params, co
         break;
     case SPATE_OPTION_SIZE:
     case SPATE_OPTION_NUMBERS:
+    case SPATE_OPTION_VALUES:
         return spate_option_parse_list(option, g_value_get_string(value), params, error);
     case SPATE_OPTION_IMAGE:
     case SPATE_OPTION_ARRAY:
@@ -126,6 +128,7 @@ void gst_spate_option_load(const spate_option *option, const void *params, GValu
         break;
     case SPATE_OPTION_SIZE:
     case SPATE_OPTION_NUMBERS:
+    case SPATE_OPTION_VALUES:
         g_value_take_string(value, spate_option_print_list(option, params));
         break;
     case SPATE_OPTION_IMAGE:

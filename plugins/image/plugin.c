@@ -5,10 +5,11 @@ static gboolean plugin_init(GstPlugin *plugin)
 {
     gst_spate_array_register();
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
-        if (!gst_spate_register_op(plugin, *op))
+        if (!g_str_equal((*op)->name, "math") && !gst_spate_register_op(plugin, *op))
             return FALSE;
     return gst_element_register(plugin, "spatecomposite", GST_RANK_NONE,
                                 gst_spate_composite_get_type()) &&
+           gst_element_register(plugin, "spatemath", GST_RANK_NONE, gst_spate_math_get_type()) &&
            gst_element_register(plugin, "spatetensor", GST_RANK_NONE,
                                 gst_spate_tensor_get_type()) &&
            gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,

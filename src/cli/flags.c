@@ -133,8 +133,12 @@ static gboolean on_flag(const char *typed, const char *text, gpointer data, GErr
     if (spate_option_is_file(option))
         return TRUE;
     spate_error reason;
+    const char *values = spate_option_field(option, into->params);
+    g_autofree char *all = option->type == SPATE_OPTION_VALUES && *values
+                               ? g_strjoin(";", values, text, NULL)
+                               : g_strdup(text);
     if (spate_option_is_list(option))
-        return spate_option_parse_list(option, text, into->params, &reason) == SPATE_OK ||
+        return spate_option_parse_list(option, all, into->params, &reason) == SPATE_OK ||
                FAIL(error, "--%s", reason.message);
     if (option->type == SPATE_OPTION_TEXT) {
         const char **field = spate_option_text(option, into->params);
@@ -274,6 +278,7 @@ static char *value_text(const spate_option *option, const void *params)
         return g_strdup(*spate_option_text(option, params));
     case SPATE_OPTION_SIZE:
     case SPATE_OPTION_NUMBERS:
+    case SPATE_OPTION_VALUES:
         return spate_option_print_list(option, params);
     case SPATE_OPTION_CHOICE:
         return g_strdup(option->choices[(int)value]);

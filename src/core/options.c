@@ -16,6 +16,11 @@ static spate_status check_list(const spate_option *option, const void *params, s
 {
     const spate_size *size = spate_option_field(option, params);
     const spate_numbers *numbers = spate_option_field(option, params);
+    if (option->type == SPATE_OPTION_VALUES) {
+        SPATE_REQUIRE(memchr(spate_option_field(option, params), 0, (size_t)option->max), error,
+                      "%s does not end within its array", option->name);
+        return SPATE_OK;
+    }
     if (option->type == SPATE_OPTION_SIZE) {
         SPATE_REQUIRE((unsigned)size->width <= SPATE_MAX_SIDE &&
                           (unsigned)size->height <= SPATE_MAX_SIDE,
@@ -103,6 +108,7 @@ static size_t field_size(const spate_option *option)
     return option->type == SPATE_OPTION_NUMBER    ? sizeof(double)
            : option->type == SPATE_OPTION_SIZE    ? sizeof(spate_size)
            : option->type == SPATE_OPTION_NUMBERS ? sizeof(spate_numbers)
+           : option->type == SPATE_OPTION_VALUES  ? (size_t)option->max
                                                   : sizeof(int);
 }
 

@@ -20,6 +20,7 @@ typedef enum spate_option_type {
     SPATE_OPTION_ARRAY,   /* a const spate_array * of floats, whose file is .npy */
     SPATE_OPTION_SIZE,    /* a spate_size */
     SPATE_OPTION_NUMBERS, /* a spate_numbers; the schema's check says how many it may have */
+    SPATE_OPTION_VALUES,  /* text in an array of `max` chars, so that changing it needs no memory */
 } spate_option_type;
 
 /* The size that an image option's file must have. */
@@ -85,6 +86,9 @@ typedef struct __attribute__((may_alias)) spate_any_params {
     SPATE_OPTION_SIZE, offsetof(params, field), 0, 0, NULL, .unit = "WIDTHxHEIGHT"
 #define SPATE_NUMBERS(params, field, form) \
     SPATE_OPTION_NUMBERS, offsetof(params, field), 0, 0, NULL, .unit = form
+#define SPATE_VALUES(params, field)                                                      \
+    SPATE_OPTION_VALUES, offsetof(params, field), 0, sizeof(((params *)0)->field), NULL, \
+        .unit = SPATE_ASSIGNMENTS
 
 /* Defines spate_NAME_schema from its options and any check. A field appended into tail padding
  * would not change struct_size, and would be read from an older caller's garbage: hence the
@@ -140,7 +144,8 @@ static inline bool spate_option_is_file(const spate_option *option)
 /* See io/option_text.h. */
 static inline bool spate_option_is_list(const spate_option *option)
 {
-    return option->type == SPATE_OPTION_SIZE || option->type == SPATE_OPTION_NUMBERS;
+    return option->type == SPATE_OPTION_SIZE || option->type == SPATE_OPTION_NUMBERS ||
+           option->type == SPATE_OPTION_VALUES;
 }
 
 static inline void *spate_option_field(const spate_option *option, const void *params)

@@ -46,10 +46,22 @@ static spate_status parse_numbers(const spate_option *option, const char *text,
     return SPATE_OK;
 }
 
+static spate_status copy_values(const spate_option *option, const char *text, char *values,
+                                spate_error *error)
+{
+    const size_t longest = (size_t)option->max - 1;
+    SPATE_REQUIRE(strlen(text) <= longest, error, "%s is longer than the limit of %zu characters",
+                  option->name, longest);
+    strncpy(values, text, longest);
+    return SPATE_OK;
+}
+
 spate_status spate_option_parse_list(const spate_option *option, const char *text, void *params,
                                      spate_error *error)
 {
     void *field = spate_option_field(option, params);
+    if (option->type == SPATE_OPTION_VALUES)
+        return copy_values(option, text ? text : "", field, error);
     return option->type == SPATE_OPTION_SIZE
                ? parse_size(option, text ? text : "", field, error)
                : parse_numbers(option, text ? text : "", field, error);
@@ -60,6 +72,8 @@ char *spate_option_print_list(const spate_option *option, const void *params)
     GString *text = g_string_new(NULL);
     const spate_size *size = spate_option_field(option, params);
     const spate_numbers *numbers = spate_option_field(option, params);
+    if (option->type == SPATE_OPTION_VALUES)
+        g_string_append(text, spate_option_field(option, params));
     /* With a precision of 0, a side of 0 prints as nothing. */
     if (option->type == SPATE_OPTION_SIZE && (size->width || size->height))
         g_string_printf(text, "%.0dx%.0d", size->width, size->height);

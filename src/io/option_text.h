@@ -5,7 +5,8 @@
 #include "core/options.h"
 
 /* A size is "640x480", "640x" or "x480". Commas, spaces, semicolons or brackets separate a list's
- * numbers. NULL or "" clears either. After a failure the option is as it was. */
+ * numbers. Named values stay as text. NULL or "" clears any. After a failure the option is as it
+ * was. */
 spate_status spate_option_parse_list(const spate_option *option, const char *text, void *params,
                                      spate_error *error);
 

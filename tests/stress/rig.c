@@ -29,10 +29,18 @@ const rig_kind rig_kinds[] = {
      {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
      .fixed = "pad-left pad-top pad-right pad-bottom matrix"},
     {"warp", VIDEO "spatewarp rotate=10" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
+    {"math",
+     VIDEO "spatemath expr=r[1,0]*gain,g,sin(t) values=gain=2" SINK,
+     {FRAMES(GRAY8, 32, 24), FRAMES(NV12, 47, 33)}},
     /* Frames held back in one branch of a tee could stall the other. */
     {"mix",
      VIDEO "tee name=tee ! " QUEUE " ! spatemix name=mix" SINK " tee. ! " QUEUE
            " ! spatesobel ! mix.",
+     {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
+     .fixed = "frame-delay"},
+    {"difference",
+     VIDEO "tee name=tee ! " QUEUE " ! spatemath name=math expr=abs(r-r2)" SINK " tee. ! " QUEUE
+           " ! spatesobel ! math.sink_1",
      {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
      .fixed = "frame-delay"},
     {"composite",

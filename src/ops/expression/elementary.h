@@ -101,13 +101,13 @@ SPATE_INLINE float spate_less_right_angles(float angle, float count)
                      spate_fma(count, 4.37113883e-8f, spate_fma(-count, SPATE_HALF_PI, angle)));
 }
 
-typedef struct spate_direction {
+typedef struct spate_sincos {
     float sine, cosine;
-} spate_direction;
+} spate_sincos;
 
 /* The second reduction is for angles whose right angles a float cannot count. From 2^32 that fails
  * too, and both are NaN. */
-SPATE_INLINE spate_direction spate_sine_and_cosine(float angle)
+SPATE_INLINE spate_sincos spate_sine_and_cosine(float angle)
 {
     const float most = rintf(spate_mul(angle, 1 / SPATE_HALF_PI));
     const float near =
@@ -127,9 +127,9 @@ SPATE_INLINE spate_direction spate_sine_and_cosine(float angle)
 
     const uint32_t sine = spate_float_bits(spate_choose(quadrant & 1, even, odd));
     const uint32_t cosine = spate_float_bits(spate_choose(quadrant & 1, odd, even));
-    const spate_direction direction = {spate_bits_float(sine ^ (quadrant & 2) << 30),
-                                       spate_bits_float(cosine ^ ((quadrant + 1) & 2) << 30)};
-    return direction;
+    const spate_sincos both = {spate_bits_float(sine ^ (quadrant & 2) << 30),
+                               spate_bits_float(cosine ^ ((quadrant + 1) & 2) << 30)};
+    return both;
 }
 
 /* As atan2(). */

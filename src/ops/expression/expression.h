@@ -68,7 +68,8 @@ typedef struct spate_symbol {
 typedef struct spate_language {
     const spate_symbol *symbols; /* ends with a NULL name */
     int reach;                   /* the farthest neighbour that may be read */
-    bool has_color;              /* there may be three or four results, and not only one */
+    /* There may be four results, and not only one. Three get the first input's alpha. */
+    bool has_color;
 } spate_language;
 
 /* `values` is a list such as "gain=1.5;floor=0.1", or NULL. A message calls the two expr and
@@ -103,6 +104,17 @@ SPATE_INLINE float spate_opcode_apply(int opcode, float a, float b, float c)
     default:
         return NAN;
     }
+}
+
+/* The value of a number or an operation, from those of the instructions before it. */
+SPATE_INLINE float spate_expression_step(const spate_expression *expression, int index,
+                                         const float *values)
+{
+    const spate_instruction each = expression->instructions[index];
+    return each.opcode == SPATE_EXPR_NUMBER
+               ? expression->numbers[each.number]
+               : spate_opcode_apply(each.opcode, values[each.operands[0]], values[each.operands[1]],
+                                    values[each.operands[2]]);
 }
 
 #endif

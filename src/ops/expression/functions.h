@@ -240,8 +240,8 @@ SPATE_INLINE float spate_expr_cos(float a)
 
 SPATE_INLINE float spate_expr_tan(float a)
 {
-    const spate_direction direction = spate_sine_and_cosine(a);
-    return direction.sine / direction.cosine;
+    const spate_sincos both = spate_sine_and_cosine(a);
+    return both.sine / both.cosine;
 }
 
 SPATE_INLINE float spate_expr_asin(float a)

@@ -53,7 +53,7 @@ static int apply(parser *self, spate_opcode opcode, int a, int b, int c)
     spate_instruction instruction = {opcode};
     const int operands[] = {a, b, c};
     bool varies = false;
-    for (int i = 0; i < spate_opcode_describe(opcode)->operands; i++) {
+    for (int i = 0; i < spate_min(spate_opcode_describe(opcode)->operands, 3); i++) {
         instruction.operands[i] = (uint8_t)operands[i];
         varies |= self->out->instructions[operands[i]].opcode != SPATE_EXPR_NUMBER;
     }
@@ -409,6 +409,8 @@ static void parse_statements(parser *self)
     else if (results != 1 && !(has_color && (results == 3 || results == 4)))
         spate_tokens_fail(tokens, &tokens->next, "there are %d results, and must be %s", results,
                           has_color ? "1 for grey, 3 for colour or 4 with alpha" : "1");
+    if (results == 3)
+        self->out->results[results++] = (uint8_t)emit_sample(self, (spate_read){0}, 3);
     self->out->result_count = results;
 }
 
