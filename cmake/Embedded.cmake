@@ -9,10 +9,19 @@ set(embedded
   src/core/kernel.cuh
   src/core/kernels.h
   src/core/plane.h
+  src/graph/arguments.h
+  src/graph/tile.cuh
+  src/ops/filters/combine.h
+  src/ops/filters/convolve.h
+  src/ops/filters/layers.h
+  src/ops/sobel/sobel.h
+  src/pixel/border.h
   src/pixel/color.h
   src/pixel/format.h
+  src/pixel/luma.h
   src/pixel/power.h
-  src/pixel/rgb.h)
+  src/pixel/rgb.h
+  src/pixel/samples.h)
 
 set(lines "")
 foreach(path ${embedded})

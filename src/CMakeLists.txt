@@ -56,6 +56,16 @@ spate_add_sources(spate
   core/context.c
   core/cpu.c
   core/history.c
+  fuse/fusion.c
+  fuse/kernel.c
+  fuse/passes.c
+  fuse/tiles.c
+  graph/color.c
+  graph/graph.c
+  graph/picture.c
+  graph/run.c
+  graph/schedule.c
+  graph/source.c
   ops/list.c
   pixel/image_memory.c
   pixel/luma.c

@@ -5,6 +5,7 @@
 #include <spate/array.h>
 #include <spate/composite.h>
 #include <spate/core.h>
+#include <spate/fuse.h>
 #include <spate/history.h>
 #include <spate/image.h>
 #include <spate/mandelbrot.h>

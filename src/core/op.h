@@ -71,7 +71,8 @@ typedef struct spate_call {
     /* NULL if nobody reads it. It may lie in pinned host memory, so kernels write it only once. */
     void *report;
     spate_memory report_memory;
-    double time; /* of the frame, in seconds */
+    double time;           /* of the frame, in seconds */
+    bool must_not_compile; /* since only values have changed, in a chain that is playing */
 
     /* Set for the operation's run(). */
     const void *kernels;

@@ -11,11 +11,12 @@ from support import ROOT, full_size, run
 
 STAGES = ["ops/sobel/sobel.h", "ops/levels/levels.h", "ops/key/key.h", "ops/mix/mix.h"]
 STAGES += ["ops/colormap/palette.h", "pixel/recolor.h"]
+LAYERS = ["core", "pixel", "graph", "ops", "fuse"]
 
 
 @pytest.mark.parametrize(
     ("folder", "allowed"),
-    [("core", ["core"]), ("pixel", ["core", "pixel"]), ("ops", ["core", "pixel", "ops"])],
+    [(folder, LAYERS[: i + 1]) for i, folder in enumerate(LAYERS)],
 )
 def test_includes_go_one_way(folder, allowed):
     files = [path for top in ("src", "cuda") for path in (ROOT / top / folder).rglob("*.[ch]*")]
@@ -24,7 +25,7 @@ def test_includes_go_one_way(folder, allowed):
         for path in files
         for name in re.findall(r'#include "(.*)"', path.read_text())
     }
-    assert len(named) > 20
+    assert len(named) > 10
     assert [pair for pair in named if pair[1].split("/")[0] not in allowed] == []
 
 

@@ -2,7 +2,7 @@
 
 #include "ops/blur/median.h"
 #include "ops/filters/channels.h"
-#include "ops/filters/combine.h"
+#include "ops/filters/stages.h"
 #include "ops/run.h"
 
 enum {
@@ -183,6 +183,32 @@ static spate_status run(const spate_call *call, spate_error *error)
                                  smoothing_of(params, (int)spate_type_size(in->array.type)), error);
 }
 
+static spate_smoothing smoothing_for(const spate_call *call)
+{
+    const spate_format_info *format = spate_format_describe(call->out.image.format);
+    return smoothing_of(call->params, spate_pixel_sample_bytes(format->pixel));
+}
+
+/* The bilateral filter is too slow to be worth repeating at the edges of tiles. */
+static int reach(const spate_call *call)
+{
+    return is_bilateral(call->params) ? -1 : smoothing_for(call).radius;
+}
+
+static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
+                  spate_graph_picture *out)
+{
+    const spate_blur_params *params = call->params;
+    if (takes_median(params)) {
+        *out = spate_stage_median(graph, in);
+        return params->median == 3 && !spate_format_describe(in->image.format)->alpha;
+    }
+    *out = spate_stage_convolve(graph, in, smoothing_for(call));
+    if (params->unsharp > 0)
+        *out = spate_stage_sharpen(graph, in, out, params->unsharp);
+    return true;
+}
+
 static spate_status check(const spate_view *src, const void *params, spate_error *error)
 {
     const int side = ((const spate_blur_params *)params)->median;
@@ -210,6 +236,8 @@ const spate_op spate_blur_op = {
     .kernels = SPATE_KERNEL_TABLES(median, "cuda"),
     .run = run,
     .check = check,
+    .reach = reach,
+    .stage = stage,
 };
 
 spate_status spate_blur(spate_context *context, const spate_image *src, const spate_image *dst,

@@ -1,19 +1,27 @@
 #include "ops/filters/combine.h"
 
-static spate_channel_rule rule_for(const spate_image *image, spate_combination combination,
-                                   int plane, int place)
+spate_channel_rule spate_channel_rule_of(const spate_image *image, spate_combination combination,
+                                         bool is_chroma)
 {
-    const spate_format_info *format = spate_format_describe(image->format);
     const spate_scale scale = spate_luma_scale(image);
-    const int samples = spate_pixel_samples(format->pixel), neutral = 1 << (format->depth - 1);
-    const bool is_chroma = format->yuv && (plane > 0 || place % samples != format->red);
+    const int neutral = 1 << (spate_format_describe(image->format)->depth - 1);
     int low = scale.black, high = scale.black + scale.span;
     if (is_chroma && combination == SPATE_SUBTRACT)
         low = high = neutral;
     else if (is_chroma && scale.black)
         high = 2 * neutral - low;
-    return (spate_channel_rule){(uint16_t)(low << scale.shift), (uint16_t)(high << scale.shift),
-                                samples == 4 && place == format->extra ? 0xffff : 0};
+    return (spate_channel_rule){(uint16_t)(low << scale.shift), (uint16_t)(high << scale.shift)};
+}
+
+static spate_channel_rule rule_for(const spate_image *image, spate_combination combination,
+                                   int plane, int place)
+{
+    const spate_format_info *format = spate_format_describe(image->format);
+    const int samples = spate_pixel_samples(format->pixel);
+    const bool is_chroma = format->yuv && (plane > 0 || place % samples != format->red);
+    spate_channel_rule rule = spate_channel_rule_of(image, combination, is_chroma);
+    rule.kept = samples == 4 && place == format->extra ? 0xffff : 0;
+    return rule;
 }
 
 static spate_status combine(spate_context *context, spate_combine_plan plan, const spate_image *a,

@@ -33,6 +33,11 @@ typedef struct spate_channel_rule {
     uint16_t kept;      /* all ones if the result is a's sample */
 } spate_channel_rule;
 
+/* For a colour, whether that is chroma or not. */
+SPATE_EXTERN spate_channel_rule spate_channel_rule_of(const spate_image *image,
+                                                      spate_combination combination,
+                                                      bool is_chroma);
+
 typedef struct spate_combine_plan {
     spate_combination combination;
     spate_plane a, b, dst;

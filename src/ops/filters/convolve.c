@@ -72,13 +72,9 @@ static spate_divisors divisors_of(uint64_t first, uint64_t across, uint64_t down
     return (spate_divisors){divisor_of(first, is_box), divisor_of(second, is_box)};
 }
 
-spate_status spate_convolve(spate_context *context, const spate_filter_layers *layers,
-                            spate_smoothing smoothing, spate_error *error)
+spate_convolve_plan spate_convolve_plan_of(const spate_filter_layers *layers,
+                                           spate_smoothing smoothing)
 {
-    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(convolve, "cuda");
-    const spate_convolve_kernels *kernels = NULL;
-    SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-
     spate_convolve_plan plan = {
         .border = smoothing.border,
         .is_fine = smoothing.is_fine || layers->bytes == 2,
@@ -102,5 +98,15 @@ spate_status spate_convolve(spate_context *context, const spate_filter_layers *l
         plan.plain[i] = divisors_of(across > 256 ? across >> 8 : 1, across, down, 1, plan.is_box);
         plan.weighed[i] = divisors_of(rounded_up, across, down, 256, plan.is_box);
     }
+    return plan;
+}
+
+spate_status spate_convolve(spate_context *context, const spate_filter_layers *layers,
+                            spate_smoothing smoothing, spate_error *error)
+{
+    static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(convolve, "cuda");
+    const spate_convolve_kernels *kernels = NULL;
+    SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
+    const spate_convolve_plan plan = spate_convolve_plan_of(layers, smoothing);
     return kernels->run(context, layers, &plan, error);
 }

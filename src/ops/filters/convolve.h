@@ -58,6 +58,9 @@ typedef struct spate_convolve_plan {
     bool is_fine, is_box, may_skip_alpha;
 } spate_convolve_plan;
 
+SPATE_EXTERN spate_convolve_plan spate_convolve_plan_of(const spate_filter_layers *layers,
+                                                        spate_smoothing smoothing);
+
 /* To the nearest. */
 SPATE_INLINE uint32_t spate_divide(uint32_t sum, spate_divisor by)
 {

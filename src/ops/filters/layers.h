@@ -3,18 +3,13 @@
 #ifndef SPATE_OPS_FILTERS_LAYERS_H
 #define SPATE_OPS_FILTERS_LAYERS_H
 
-#include "pixel/luma.h"
+#include "pixel/border.h"
 #include "pixel/samples.h"
 
 enum {
     SPATE_MAX_LAYERS = 6,
     SPATE_SCALES = 3, /* full, halved, and halved again in a field */
 };
-
-typedef enum spate_border {
-    SPATE_BORDER_MIRROR, /* gfedcb|abcdefgh|gfedcba */
-    SPATE_BORDER_REPEAT, /* aaaaaa|abcdefgh|hhhhhhh */
-} spate_border;
 
 typedef struct spate_filter_layer {
     const uint8_t *src;
@@ -43,12 +38,6 @@ SPATE_EXTERN spate_filter_layers spate_layers_of(const spate_image *src, const s
 /* Frames like the given one, in the context's memory for passing between table functions. */
 SPATE_EXTERN spate_status spate_frames_reserve(spate_context *context, const spate_image *like,
                                                int count, spate_image *frames, spate_error *error);
-
-SPATE_INLINE int spate_border_index(spate_border border, int index, int size)
-{
-    return border == SPATE_BORDER_REPEAT ? spate_clamp(index, 0, size - 1)
-                                         : spate_reflect_far(index, size);
-}
 
 /* Packed 4:2:2 of an odd width has room for one more luma sample, which repeats the last. */
 SPATE_INLINE bool spate_layer_repeats_last(const spate_filter_layers *layers,

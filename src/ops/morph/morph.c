@@ -1,7 +1,7 @@
 #include <spate/morph.h>
 
 #include "ops/filters/channels.h"
-#include "ops/filters/combine.h"
+#include "ops/filters/stages.h"
 #include "ops/run.h"
 
 static const char *const modes[] = {"erode",    "dilate",  "open", "close",
@@ -31,21 +31,31 @@ static bool starts_with_max(spate_morph_mode mode)
     return mode == SPATE_MORPH_DILATE || mode == SPATE_MORPH_CLOSE || mode == SPATE_MORPH_GRADIENT;
 }
 
-static spate_status morph_picture(const spate_call *call, const spate_shape *shape,
-                                  const spate_image *src, const spate_image *dst,
-                                  spate_error *error)
+static spate_extreme first_extreme(const spate_call *call)
+{
+    const spate_morph_params *params = call->params;
+    const bool is_interlaced = call->in[0].is_interlaced;
+    return (spate_extreme){
+        spate_shape_of(params->size / 2, params->shape == SPATE_MORPH_DISC, is_interlaced),
+        starts_with_max(params->mode),
+        is_interlaced,
+        .keeps_alpha = params->mode >= SPATE_MORPH_GRADIENT,
+        .hides = true,
+        .clears = true,
+    };
+}
+
+static spate_status morph_picture(const spate_call *call, const spate_image *src,
+                                  const spate_image *dst, spate_error *error)
 {
     spate_context *context = call->context;
     const spate_morph_mode mode = ((const spate_morph_params *)call->params)->mode;
     const bool subtracts = mode >= SPATE_MORPH_GRADIENT;
-    spate_extreme extreme = {
-        *shape,        starts_with_max(mode), call->in[0].is_interlaced, .keeps_alpha = subtracts,
-        .hides = true, .clears = true,
-    };
+    spate_extreme extreme = first_extreme(call);
     const int results = subtracts ? 2 : mode >= SPATE_MORPH_OPEN;
     spate_image frames[2 + SPATE_MAX_EXTREME_SPARES];
-    SPATE_TRY(
-        spate_frames_reserve(context, src, results + spate_extreme_spares(shape), frames, error));
+    SPATE_TRY(spate_frames_reserve(context, src, results + spate_extreme_spares(&extreme.shape),
+                                   frames, error));
     const spate_image *first = results ? &frames[0] : dst, *second = subtracts ? &frames[1] : dst;
 
     SPATE_TRY(spate_take_extreme(context, &extreme, src, first, frames + results, error));
@@ -88,17 +98,37 @@ static spate_status morph_array(const spate_call *call, const spate_shape *shape
 
 static spate_status run(const spate_call *call, spate_error *error)
 {
-    const spate_morph_params *params = call->params;
     const spate_view *in = &call->in[0], *out = &call->out;
-    const spate_shape shape =
-        spate_shape_of(params->size / 2, params->shape == SPATE_MORPH_DISC, in->is_interlaced);
     if (in->kind == SPATE_PICTURE)
-        return morph_picture(call, &shape, &in->image, &out->image, error);
+        return morph_picture(call, &in->image, &out->image, error);
     spate_image src, dst;
     if (spate_array_as_image(&in->array, in->notes.nodata, &src) &&
         spate_array_as_image(&out->array, NAN, &dst))
-        return morph_picture(call, &shape, &src, &dst, error);
-    return morph_array(call, &shape, error);
+        return morph_picture(call, &src, &dst, error);
+    const spate_extreme extreme = first_extreme(call);
+    return morph_array(call, &extreme.shape, error);
+}
+
+static int reach(const spate_call *call)
+{
+    const spate_morph_params *params = call->params;
+    const bool is_twice = params->mode >= SPATE_MORPH_OPEN && params->mode != SPATE_MORPH_GRADIENT;
+    return params->size / 2 << is_twice;
+}
+
+static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
+                  spate_graph_picture *out)
+{
+    const spate_morph_mode mode = ((const spate_morph_params *)call->params)->mode;
+    const bool is_gradient = mode == SPATE_MORPH_GRADIENT;
+    spate_extreme extreme = first_extreme(call);
+    const spate_graph_picture first = *out = spate_stage_extreme(graph, in, &extreme);
+    extreme.is_max = !extreme.is_max;
+    if (mode >= SPATE_MORPH_OPEN)
+        *out = spate_stage_extreme(graph, is_gradient ? in : &first, &extreme);
+    if (mode >= SPATE_MORPH_GRADIENT)
+        *out = spate_stage_subtract(graph, is_gradient ? &first : in, out);
+    return true;
 }
 
 const spate_op spate_morph_op = {
@@ -113,6 +143,8 @@ const spate_op spate_morph_op = {
     .traits = SPATE_KEEPS_FORMAT | SPATE_READS_NEIGHBOURS,
     .kernels = SPATE_KERNEL_TABLES(extreme, "cuda"),
     .run = run,
+    .reach = reach,
+    .stage = stage,
 };
 
 spate_status spate_morph(spate_context *context, const spate_image *src, const spate_image *dst,

@@ -2,6 +2,7 @@
 
 #include <spate/sobel.h>
 
+#include "graph/picture.h"
 #include "ops/run.h"
 
 static const char *const norms[] = {"l1", "l2", NULL};
@@ -57,6 +58,37 @@ static spate_status run(const spate_call *call, spate_error *error)
     return kernels->filter(call->context, &io, &plan, error);
 }
 
+static int reach(const spate_call *call)
+{
+    return 1;
+}
+
+/* The difference along an axis, of sums that are smoothed along the other. */
+static spate_node gradient_along(spate_graph *graph, spate_node luma, int dx, int dy)
+{
+    const spate_node before = spate_graph_shift(graph, luma, -dy, -dx);
+    const spate_node sums = SPATE_UINT_NODE(graph, "$0 + 2 * $1 + $2", before, luma,
+                                            spate_graph_shift(graph, luma, dy, dx));
+    const spate_node after = spate_graph_shift(graph, sums, dx, dy);
+    return SPATE_FLOAT_NODE(graph, "(int)($0 - $1)", after,
+                            spate_graph_shift(graph, sums, -dx, -dy));
+}
+
+static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
+                  spate_graph_picture *out)
+{
+    const spate_sobel_plan plan = make_plan(call->params, &in->image, &out->image);
+    const spate_node luma =
+        spate_graph_share(graph, spate_graph_read_luma(graph, in), SPATE_BORDER_MIRROR);
+    const spate_node gx = gradient_along(graph, luma, 1, 0), gy = gradient_along(graph, luma, 0, 1);
+    spate_graph_include(graph, "ops/sobel/sobel.h");
+    const spate_node grey =
+        SPATE_UINT_NODE(graph, "spate_sobel_sample((const spate_sobel_plan *)$0, $1, $2) & 0xffff",
+                        spate_graph_plan(graph, &plan, sizeof(plan)), gx, gy);
+    spate_graph_write_grey(graph, grey, in, out);
+    return true;
+}
+
 const spate_op spate_sobel_op = {
     .name = "sobel",
     .title = "Sobel edges",
@@ -70,6 +102,8 @@ const spate_op spate_sobel_op = {
     .traits = SPATE_READS_LUMA | SPATE_HAS_THRESHOLDS | SPATE_MAKES_EDGES,
     .kernels = SPATE_KERNEL_TABLES(sobel, "cuda"),
     .run = run,
+    .reach = reach,
+    .stage = stage,
 };
 
 spate_status spate_sobel(spate_context *context, const spate_image *src, const spate_image *dst,

@@ -5,6 +5,7 @@
 
 #include "ops/filters/channels.h"
 #include "ops/filters/grey.h"
+#include "ops/filters/stages.h"
 #include "ops/histogram/histogram.h"
 #include "ops/run.h"
 #include "pixel/image.h"
@@ -173,8 +174,7 @@ static spate_status find_array_means(const spate_call *call, spate_threshold_pla
     return spate_channels_smooth(context, &channels, smoothing_of(call->params), error);
 }
 
-static spate_status plan_picture(const spate_call *call, spate_threshold_plan *plan,
-                                 spate_error *error)
+static void plan_picture(const spate_call *call, spate_threshold_plan *plan)
 {
     const spate_threshold_params *params = call->params;
     const spate_image *src = &call->in[0].image, *dst = &call->out.image;
@@ -195,7 +195,6 @@ static spate_status plan_picture(const spate_call *call, spate_threshold_plan *p
     }
     const double reach = spate_format_describe(src->format)->depth > 8 ? 0x10000 : 0x100;
     plan->whole_level = spate_round_within(floor(level), -reach, reach);
-    return spate_luma_io_open(&plan->io, call->context, src, dst, error);
 }
 
 static void plan_array(const spate_call *call, spate_threshold_plan *plan)
@@ -214,22 +213,28 @@ static void plan_array(const spate_call *call, spate_threshold_plan *plan)
         plan->nodata = (float)plan->nodata, plan->level = (float)plan->level;
 }
 
+static spate_threshold_plan make_plan(const spate_call *call)
+{
+    const spate_threshold_params *params = call->params;
+    spate_threshold_plan plan = {.report = call->report, .reported = given_level(params)};
+    (call->in[0].kind == SPATE_PICTURE ? plan_picture : plan_array)(call, &plan);
+    if (params->invert) {
+        const uint32_t marked = plan.above;
+        plan.above = plan.below, plan.below = marked;
+    }
+    return plan;
+}
+
 static spate_status run(const spate_call *call, spate_error *error)
 {
     const spate_threshold_kernels *kernels = call->kernels;
     const spate_threshold_params *params = call->params;
     const spate_view *in = &call->in[0];
     const bool is_picture = in->kind == SPATE_PICTURE;
-    spate_threshold_plan plan = {.report = call->report, .reported = given_level(params)};
+    spate_threshold_plan plan = make_plan(call);
     spate_image image = in->image;
     if (is_picture)
-        SPATE_TRY(plan_picture(call, &plan, error));
-    else
-        plan_array(call, &plan);
-    if (params->invert) {
-        const uint32_t marked = plan.above;
-        plan.above = plan.below, plan.below = marked;
-    }
+        SPATE_TRY(spate_luma_io_open(&plan.io, call->context, &image, &call->out.image, error));
 
     const bool has_image = is_picture || spate_array_as_image(&in->array, plan.nodata, &image);
     if (level_is(params, "otsu"))
@@ -241,6 +246,44 @@ static spate_status run(const spate_call *call, spate_error *error)
         SPATE_TRY(kernels->settle(call->context, &plan, 1, 1, error));
     return is_picture ? kernels->mark_picture(call->context, &plan, error)
                       : kernels->mark_array(call->context, &plan, in->width, in->height, error);
+}
+
+static int reach(const spate_call *call)
+{
+    const spate_threshold_params *params = call->params;
+    if (!level_is(params, "adaptive"))
+        return level_is(params, "otsu") ? -1 : 0;
+    const bool has_alpha = spate_format_describe(call->in[0].image.format)->alpha;
+    return params->weights == SPATE_THRESHOLD_MEAN && !has_alpha ? params->size / 2 : -1;
+}
+
+static spate_node stage_mean(spate_graph *graph, const spate_call *call, spate_node luma)
+{
+    spate_graph_picture grey = {call->in[0].image, {luma}};
+    const bool is_deep = spate_format_describe(grey.image.format)->depth > 8;
+    grey.image.format = is_deep ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_GRAY8;
+    return spate_stage_convolve(graph, &grey, smoothing_of(call->params)).channels[0];
+}
+
+static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
+                  spate_graph_picture *out)
+{
+    const spate_threshold_plan plan = make_plan(call);
+    spate_node value = spate_graph_read_luma(graph, in);
+    if (level_is(call->params, "adaptive")) {
+        value = spate_graph_share(graph, value, SPATE_BORDER_REPEAT);
+        value = SPATE_UINT_NODE(graph, "$0 - $1", value, stage_mean(graph, call, value));
+    }
+    const spate_node level = spate_graph_uint(graph, (uint32_t)plan.whole_level);
+    const spate_node above = spate_graph_uint(graph, plan.above),
+                     below = spate_graph_uint(graph, plan.below);
+    spate_node grey =
+        SPATE_UINT_NODE(graph, "(int)$0 > (int)$1 ? $2 : $3", value, level, above, below);
+    if (plan.has_alpha)
+        grey = SPATE_UINT_NODE(graph, "$0 ? $1 : $2", in->channels[3], grey,
+                               spate_graph_uint(graph, plan.black));
+    spate_graph_write_grey(graph, grey, in, out);
+    return true;
 }
 
 static spate_status check(const spate_view *src, const void *data, spate_error *error)
@@ -282,6 +325,8 @@ const spate_op spate_threshold_op = {
     .run = run,
     .more_traits = more_traits,
     .check = check,
+    .reach = reach,
+    .stage = stage,
     .report_size = sizeof(spate_threshold_report),
     .report_fields = report_fields,
 };

@@ -1,0 +1,39 @@
+/* Chains of calls. passes.c divides one into passes; kernel.c makes a pass of several steps on the
+ * GPU, and tiles.c on the CPU. */
+#ifndef SPATE_FUSE_FUSION_H
+#define SPATE_FUSE_FUSION_H
+
+#include <spate/fuse.h>
+
+#include "core/context.h"
+#include "core/op.h"
+
+typedef struct spate_link {
+    const spate_op *op;
+    spate_call call;
+} spate_link;
+
+struct spate_fusion {
+    spate_context *context;
+    spate_history histories[SPATE_MAX_STEPS];
+    spate_buffer between[2];
+    spate_any_params params[SPATE_MAX_STEPS];
+    uint64_t signature; /* of the last chain that ran */
+    int count, passes[SPATE_MAX_STEPS];
+};
+
+/* spate_fuse() for calls whose pictures are described already. Only the first input and the last
+ * output need memory, and each other input is taken from the output before. It changes the links.
+ */
+SPATE_API spate_status spate_private_fuse(spate_fusion *fusion, spate_link *links, int count,
+                                          spate_error *error);
+
+/* The next two take prepared links that may be fused, and read the first one's input. */
+
+/* Runs as many as one kernel can, and sets *count to that. It is 0 if they are fewer than two. */
+spate_status spate_fuse_kernel(const spate_link *links, int *count, bool may_build,
+                               spate_error *error);
+
+spate_status spate_fuse_tiles(const spate_link *links, int count, spate_error *error);
+
+#endif
