@@ -9,6 +9,7 @@ add_library(gstspate SHARED
   base/element.c
   base/filter.c
   base/frame.c
+  base/fusing.c
   base/header.c
   base/jobs.c
   base/memory.c
@@ -38,8 +39,8 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
-  image/composite.c image/mandelbrotsrc.c image/math.c image/navigation.c image/plugin.c
-  image/tensor.c)
+  image/composite.c image/fuse.c image/mandelbrotsrc.c image/math.c image/navigation.c
+  image/plugin.c image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

@@ -14,6 +14,7 @@ add_executable(test-library
   core/context.c
   core/cuda.c
   core/program.c
+  fuse/chains.c
   ops/blur.c
   ops/canny.c
   ops/colormap.c

@@ -1,6 +1,7 @@
 #include "filter.h"
 
 #include "caps.h"
+#include "fusing.h"
 #include "header.h"
 #include "ops/run.h"
 
@@ -160,6 +161,8 @@ static spate_status process(GstSpateTransform *self, GstSpateJob *job, spate_err
         return process_array((GstSpateFilter *)self, job, error);
     if (spate_view_is_last(&job->in[0].view))
         SPATE_TRY(gst_spate_transform_new_output(self, job, NULL, error));
+    if (((GstSpateFilter *)self)->deferred)
+        return gst_spate_filter_run_fused((GstSpateFilter *)self, job, error);
     const GstVideoInfo *frames = self->in.is_video && !self->worker.op->colors ? &self->in.video
                                  : self->out.is_video                          ? &self->out.video
                                                                                : NULL;
@@ -171,11 +174,30 @@ static spate_status process(GstSpateTransform *self, GstSpateJob *job, spate_err
         ->run((GstSpateFilter *)self, &call, error);
 }
 
+static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
+{
+    if (!transform->queued_buf ||
+        !gst_spate_filter_defer((GstSpateFilter *)transform, transform->queued_buf))
+        return PARENT->generate_output(transform, output);
+    *output = g_steal_pointer(&transform->queued_buf);
+    return GST_FLOW_OK;
+}
+
 static gboolean stop(GstBaseTransform *transform)
 {
-    ((GstSpateFilter *)transform)->wanted.kind = SPATE_NOTHING;
-    gst_clear_structure(&((GstSpateFilter *)transform)->first_fields);
+    GstSpateFilter *self = (GstSpateFilter *)transform;
+    self->wanted.kind = SPATE_NOTHING;
+    self->deferred = NULL;
+    g_atomic_int_set(&self->is_fused_with_next, FALSE);
+    gst_clear_structure(&self->first_fields);
     return PARENT->stop(transform);
+}
+
+static void set_context(GstElement *element, GstContext *context)
+{
+    if (gst_context_has_context_type(context, SPATE_FUSE_CONTEXT))
+        g_atomic_int_set(&((GstSpateFilter *)element)->fuses, TRUE);
+    GST_ELEMENT_CLASS(gst_spate_filter_parent_class)->set_context(element, context);
 }
 
 static void set_frame_delay(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -240,6 +262,7 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
                          -1, GST_SPATE_MAX_FRAME_DELAY, -1,
                          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
 
+    GST_ELEMENT_CLASS(klass)->set_context = set_context;
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
     transform->stop = stop;
     transform->set_caps = set_caps;
@@ -248,6 +271,7 @@ static void gst_spate_filter_class_init(GstSpateFilterClass *klass)
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;
     transform->submit_input_buffer = submit_input;
+    transform->generate_output = generate_output;
     klass->parent_class.process = process;
     klass->run = run;
 }

@@ -2,6 +2,7 @@
 #ifndef GST_SPATE_FILTER_H
 #define GST_SPATE_FILTER_H
 
+#include "fuse/fusion.h"
 #include "transform.h"
 
 typedef struct GstSpateFilter {
@@ -9,6 +10,12 @@ typedef struct GstSpateFilter {
     spate_view wanted;          /* the output that the caps were chosen for */
     GstStructure *first_fields; /* of the first window of the array that is being gathered */
     gboolean was_refused;       /* the output of the latest options, by downstream */
+
+    /* For fusing.c. */
+    gint fuses, is_fused_with_next;  /* atomic */
+    struct GstSpateFilter *deferred; /* the one before, if the buffer in hand is still its input */
+    spate_link link;
+    spate_any_params link_params;
 } GstSpateFilter;
 
 typedef struct GstSpateFilterClass {

@@ -11,8 +11,7 @@ G_DEFINE_ABSTRACT_TYPE(GstSpateTransform, gst_spate_transform, GST_TYPE_BASE_TRA
 
 #define PARENT GST_BASE_TRANSFORM_CLASS(gst_spate_transform_parent_class)
 
-/* Pushes every frame, and leaves a failure in drain_flow. */
-static void drain(GstSpateTransform *self)
+void gst_spate_transform_drain(GstSpateTransform *self)
 {
     GstFlowReturn flow = GST_FLOW_OK;
     while (flow == GST_FLOW_OK && self->worker.job_count > 0) {
@@ -60,7 +59,7 @@ static gboolean upstream_may_be_live(GstBaseTransform *transform)
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
     GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
-    drain(self);
+    gst_spate_transform_drain(self);
     if (!self->worker.device || !gst_spate_media_from_caps(&self->in, in) ||
         !gst_spate_media_from_caps(&self->out, out))
         return FALSE;
@@ -120,7 +119,7 @@ static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
 {
     GstSpateTransform *self = GST_SPATE_TRANSFORM(transform);
     GstSpateDevice *device = self->worker.device;
-    drain(self);
+    gst_spate_transform_drain(self);
     if (!device)
         return FALSE;
     self->output_is_on_stream = gst_spate_stream_is_offered(device, query);
@@ -202,7 +201,7 @@ static gboolean follow_context(GstSpateTransform *self, GstBuffer *input)
 {
     if (!gst_spate_worker_should_follow(&self->worker, input))
         return TRUE;
-    drain(self);
+    gst_spate_transform_drain(self);
     gst_base_transform_reconfigure_src(&self->parent);
     return gst_spate_worker_follow(&self->worker, input);
 }
@@ -214,7 +213,7 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
      * also lets a sink preroll on the first frame after a seek. */
     self->holds_nothing = discont;
     if (discont && self->delay > 0)
-        drain(self);
+        gst_spate_transform_drain(self);
 
     const GstFlowReturn flow =
         self->worker.device && follow_context(self, input) ? self->drain_flow : GST_FLOW_ERROR;
@@ -245,8 +244,9 @@ static GstFlowReturn start_job(GstSpateTransform *self, GstBuffer *input)
     job->is_urgent = is_wanted_back(self, input);
     self->output_flow = GST_FLOW_OK;
     spate_error error;
-    spate_status status = gst_spate_frame_map(&job->in[0], self->worker.device, &self->in, input,
-                                              GST_MAP_READ, &error);
+    spate_status status =
+        gst_spate_frame_map(&job->in[0], self->worker.device, self->given ? self->given : &self->in,
+                            input, GST_MAP_READ, &error);
     if (status == SPATE_OK)
         status = GST_SPATE_TRANSFORM_GET_CLASS(self)->process(self, job, &error);
     const GstFlowReturn flow = gst_spate_worker_submit(&self->worker, job, status, &error);
@@ -279,7 +279,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
         gst_spate_worker_discard_jobs(&self->worker);
         spate_history_reset(self->worker.history);
     } else if (GST_EVENT_IS_SERIALIZED(event)) {
-        drain(self);
+        gst_spate_transform_drain(self);
     }
 
     switch (GST_EVENT_TYPE(event)) {
@@ -332,7 +332,7 @@ static gboolean answer(GstBaseTransform *transform, GstPadDirection direction, G
     if (gst_spate_worker_answer(&self->worker, query))
         return TRUE;
     if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query))
-        drain(self);
+        gst_spate_transform_drain(self);
     if (!PARENT->query(transform, direction, query))
         return FALSE;
     if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {

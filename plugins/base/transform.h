@@ -19,7 +19,8 @@ typedef struct GstSpateTransform {
 
     /* Under the stream lock. */
     GstSpateMedia in, out;
-    gboolean may_delay; /* the caps and the source allow the usual delay */
+    const GstSpateMedia *given; /* of the buffer in hand, if that is not `in` */
+    gboolean may_delay;         /* the caps and the source allow the usual delay */
     gboolean output_is_on_stream;
     guint delay;
     gboolean holds_nothing;
@@ -47,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstSpateTransform, gst_object_unref)
 GST_SPATE_API spate_status gst_spate_transform_new_output(GstSpateTransform *self, GstSpateJob *job,
                                                           const spate_window *window,
                                                           spate_error *error);
+
+/* Pushes every frame, and leaves a failure in drain_flow. */
+void gst_spate_transform_drain(GstSpateTransform *self);
 
 /* Adds an allocator of pinned memory to the query, if the device is a GPU. */
 GST_SPATE_API void gst_spate_transform_offer_pinned(GstSpateTransform *self, GstQuery *query);

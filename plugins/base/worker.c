@@ -11,18 +11,22 @@ GstSpateWorker *gst_spate_worker_of(gpointer element)
     return g_object_get_qdata(element, worker_quark);
 }
 
-guint gst_spate_worker_install_settings(GstElementClass *klass)
+guint gst_spate_install_settings(GObjectClass *klass, guint first_id)
 {
     const spate_schema *schema = &spate_settings_schema;
-    GObjectClass *object = G_OBJECT_CLASS(klass);
-    worker_quark = g_quark_from_static_string("spate-worker");
-    const guint next = gst_spate_install_options(object, schema, 1, GST_PARAM_MUTABLE_READY);
+    const guint next = gst_spate_install_options(klass, schema, first_id, GST_PARAM_MUTABLE_READY);
     g_object_class_install_property(
-        object, next,
+        klass, next,
         g_param_spec_enum("active-backend", NULL, "The backend in use, or auto while stopped",
                           gst_spate_option_enum(schema, spate_schema_find(schema, "backend")),
                           SPATE_BACKEND_AUTO, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
     return next + 1;
+}
+
+guint gst_spate_worker_install_settings(GstElementClass *klass)
+{
+    worker_quark = g_quark_from_static_string("spate-worker");
+    return gst_spate_install_settings(G_OBJECT_CLASS(klass), 1);
 }
 
 void gst_spate_worker_set_setting(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -72,6 +76,7 @@ static void close_device(GstSpateWorker *self)
     gst_spate_worker_discard_jobs(self);
     gst_spate_worker_release_stills(self);
     g_clear_pointer(&self->history, spate_history_destroy);
+    g_clear_pointer(&self->fusion, spate_fusion_destroy);
     spate_free(self->device->context, SPATE_MEMORY_HOST, g_steal_pointer(&self->reports));
     g_clear_pointer(&self->device, gst_spate_device_unref);
 }

@@ -3,6 +3,8 @@
 #ifndef GST_SPATE_WORKER_H
 #define GST_SPATE_WORKER_H
 
+#include <spate/fuse.h>
+
 #include "core/op.h"
 #include "frame.h"
 
@@ -66,6 +68,7 @@ typedef struct GstSpateWorker {
     GstSpateDevice *device;
     spate_context_params device_settings;
     spate_history *history; /* forgotten at a flush */
+    spate_fusion *fusion;   /* NULL until it runs the work of others */
     gboolean params_clash, params_misfit;
     guint stills_serial; /* changes whenever the pixels of an image option do */
     const char *warning; /* the last frame's, which is not repeated */
@@ -75,6 +78,9 @@ typedef struct GstSpateWorker {
 } GstSpateWorker;
 
 /* worker.c */
+
+/* The backend's settings and then active-backend. Returns the next number. */
+GST_SPATE_API guint gst_spate_install_settings(GObjectClass *klass, guint first_id);
 
 /* In a base class's class_init. Its own properties follow, from the number that this returns, and
  * it passes ours on to the two functions after this. */

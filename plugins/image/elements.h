@@ -12,5 +12,6 @@ G_DECLARE_FINAL_TYPE(GstSpateMath, gst_spate_math, GST_SPATE, MATH, GstSpateFilt
 G_DECLARE_FINAL_TYPE(GstSpateTensor, gst_spate_tensor, GST_SPATE, TENSOR, GstSpateTransform)
 G_DECLARE_FINAL_TYPE(GstSpateMandelbrotSrc, gst_spate_mandelbrot_src, GST_SPATE, MANDELBROT_SRC,
                      GstSpateSource)
+GType gst_spate_fuse_get_type(void);
 
 #endif

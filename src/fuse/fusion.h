@@ -8,6 +8,9 @@
 #include "core/context.h"
 #include "core/op.h"
 
+/* The type of the GstContext that lets neighbouring elements fuse. */
+#define SPATE_FUSE_CONTEXT "spate.fuse"
+
 typedef struct spate_link {
     const spate_op *op;
     spate_call call;

@@ -3,6 +3,7 @@
 #include <gst/video/gstvideofilter.h>
 #include <spate/convert.h>
 
+#include "fuse/fusion.h"
 #include "io/pictures/color/transfer.h"
 
 static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
@@ -39,8 +40,11 @@ GstElement *chain_new(const char *description, GError **error)
     g_autoptr(GError) failure = NULL;
     GstElement *bin = gst_parse_bin_from_description_full(whole, TRUE, NULL,
                                                           GST_PARSE_FLAG_FATAL_ERRORS, &failure);
-    if (bin)
+    if (bin) {
+        g_autoptr(GstContext) fuse = gst_context_new(SPATE_FUSE_CONTEXT, TRUE);
+        gst_element_set_context(bin, fuse);
         return bin;
+    }
     if (strstr(failure->message, OWN_PREFIX "input"))
         set_failure(error, "its first element must take raw video");
     else if (strstr(failure->message, OWN_PREFIX "output"))

@@ -9,7 +9,7 @@
  * chain_new(). */
 char *chain_prepare(const char *typed, flags *options, GError **error);
 
-/* A floating bin that takes and gives any raw video. */
+/* A floating bin that takes and gives any raw video, and whose Spate elements fuse. */
 GstElement *chain_new(const char *description, GError **error);
 
 /* The first element from this factory, or NULL. The chain owns it. */
