@@ -11,6 +11,8 @@ set(embedded
   src/core/plane.h
   src/graph/arguments.h
   src/graph/tile.cuh
+  src/ops/expression/elementary.h
+  src/ops/expression/functions.h
   src/ops/filters/combine.h
   src/ops/filters/convolve.h
   src/ops/filters/layers.h

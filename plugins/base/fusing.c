@@ -3,7 +3,8 @@
 static gboolean may_fuse(GstSpateFilter *self)
 {
     const GstSpateTransform *transform = &self->parent;
-    return g_atomic_int_get(&self->fuses) && transform->worker.op->reach && transform->in.is_video;
+    return g_atomic_int_get(&self->fuses) && transform->worker.op->reach &&
+           transform->in.is_video && GST_ELEMENT(self)->numsinkpads == 1;
 }
 
 /* Unowned: nothing relinks the filters of a bin that fuses. */

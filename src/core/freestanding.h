@@ -19,4 +19,15 @@ typedef unsigned long uint64_t, uintptr_t;
 #define HUGE_VAL ((double)INFINITY)
 #define offsetof(type, member) ((size_t) & ((type *)0)->member)
 
+/* These two are in the toolkit's headers, which NVRTC has no more than the C library's. */
+inline void cudaGridDependencySynchronize()
+{
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+inline void cudaTriggerProgrammaticLaunchCompletion()
+{
+    asm volatile("griddepcontrol.launch_dependents;");
+}
+
 #endif

@@ -18,6 +18,18 @@ static int make_graph(spate_graph *graph, const spate_link *links, int count)
     return count;
 }
 
+/* Before the pass binds its pictures, since which those are depends on the answer. */
+static spate_status find_program(const spate_graph *graph, spate_context *context, bool may_build,
+                                 spate_program **program, spate_error *error)
+{
+    SPATE_TRY(spate_graph_find_program(graph, context, false, program, error));
+    if (*program || !may_build)
+        return SPATE_OK;
+    SPATE_TRY(context->backend.begin(context, NULL, 0, error));
+    return context->backend.end(
+        context, spate_graph_find_program(graph, context, true, program, error), error);
+}
+
 static spate_status launch(spate_graph *graph, spate_program *program, const spate_link *links,
                            int count, spate_error *error)
 {
@@ -41,8 +53,7 @@ spate_status spate_fuse_kernel(const spate_link *links, int *count, bool may_bui
         spate_program *program = NULL;
         const int staged = make_graph(&graph, links, *count);
         if (staged == *count)
-            SPATE_TRY(
-                spate_graph_find_program(&graph, links->call.context, may_build, &program, error));
+            SPATE_TRY(find_program(&graph, links->call.context, may_build, &program, error));
         if (program)
             return launch(&graph, program, links, *count, error);
         *count = spate_min(staged, *count - 1);

@@ -125,8 +125,8 @@ spate_node spate_graph_regrid(spate_graph *self, spate_node node, int grid);
 /* One node at the even places of an axis, and another at the odd ones. */
 spate_node spate_graph_alternate(spate_graph *self, int axis, spate_node even, spate_node odd);
 
-/* Outside a call. Gives NULL if the graph is too large for a block, if there is no compiler, or if
- * its kernel would have to be built and may not. */
+/* Within a call, if it may build. Gives NULL if the graph is too large for a block, if there is no
+ * compiler, or if its kernel would have to be built and may not. */
 spate_status spate_graph_find_program(const spate_graph *self, spate_context *context,
                                       bool may_build, spate_program **program, spate_error *error);
 

@@ -23,11 +23,7 @@ static spate_status build(const spate_graph *self, spate_context *context, spate
     char *source = spate_graph_source(self, schedule);
     if (!source)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a kernel's source");
-    spate_status status = context->backend.begin(context, NULL, 0, error);
-    if (status == SPATE_OK) {
-        status = spate_program_build(context, key_of(self), source, program, error);
-        status = context->backend.end(context, status, error);
-    }
+    const spate_status status = spate_program_build(context, key_of(self), source, program, error);
     free(source);
     if (status == SPATE_OK) {
         (*program)->notes[TILE_WIDTH] = schedule->tile_width;

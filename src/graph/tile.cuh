@@ -4,6 +4,7 @@
 #include "core/kernel.cuh"
 #include "graph/arguments.h"
 #include "pixel/color.h"
+#include "pixel/power.h"
 
 /* Values that move with one instruction, up to 16 bytes. */
 template <class T, int count>

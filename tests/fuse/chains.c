@@ -13,6 +13,7 @@ enum {
 
 typedef union any_params {
     spate_blur_params blur;
+    spate_math_params math;
     spate_morph_params morph;
     spate_sobel_params sobel;
     spate_threshold_params threshold;
@@ -48,8 +49,24 @@ static const char *draw_blur(spate_blur_params *params, uint32_t *seed)
 
 static const char *draw_step(any_params *params, uint32_t *seed)
 {
+    static const char *const expressions[] = {
+        "sqrt(r * g) - 0.25 * b",
+        "b, r * 1.2, 1 - g",
+        "g, g, g",
+        "r, g, b, where(luma > 0.4, a, 0)",
+        "r[1,0], g[-2,1], b[0,-1], a[1,1]",
+        "abs(luma[-1,0] - luma[1,0]) + x / width * t, y / height, pow(b, 2.2)",
+        "r / g, log(b - 0.5), sin(20 * r)",
+        "0.3",
+    };
     static const char *const levels[] = {"90", "127.5", "0", "255", "adaptive", "adaptive", "otsu"};
-    switch (random_below(seed, 8)) {
+    switch (random_below(seed, 11)) {
+    case 4:
+    case 5:
+    case 6:
+        params->math = spate_math_defaults();
+        params->math.expr = expressions[random_below(seed, SPATE_COUNT(expressions))];
+        return "math";
     case 0:
     case 1:
         params->morph = spate_morph_defaults();

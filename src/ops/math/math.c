@@ -2,6 +2,7 @@
 
 #include <spate/math.h>
 
+#include "ops/math/stage.h"
 #include "ops/run.h"
 
 static const spate_option options[] = {
@@ -100,14 +101,27 @@ static unsigned more_traits(const void *params)
                                          : SPATE_MAKES_COLOR | SPATE_MAKES_ALPHA);
 }
 
-/* A tile holds only the first input. */
+/* A tile holds only the first input. Halved chroma is read, and written, from the next pixel too.
+ */
 static int reach(const spate_call *call)
 {
     spate_expression expression;
-    return parse_instructions(&expression, call->params, NULL) == SPATE_OK &&
-                   spate_expression_inputs(&expression) <= 1
-               ? spate_expression_reach(&expression)
-               : -1;
+    if (parse_instructions(&expression, call->params, NULL) != SPATE_OK ||
+        spate_expression_inputs(&expression) > 1)
+        return -1;
+    return spate_expression_reach(&expression) +
+           spate_format_describe(call->in[0].image.format)->halved_x +
+           spate_format_describe(call->out.image.format)->halved_x;
+}
+
+static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
+                  spate_graph_picture *out)
+{
+    spate_expression expression;
+    if (spate_math_expression(call, &expression, NULL) != SPATE_OK)
+        return false;
+    spate_math_stage(graph, &expression, in, out);
+    return true;
 }
 
 static spate_status run(const spate_call *call, spate_error *error)
@@ -123,6 +137,10 @@ static spate_status run(const spate_call *call, spate_error *error)
         if (inputs[i])
             plan.src[i] = spate_color_reader(inputs[i]);
     SPATE_TRY(spate_math_expression(call, &plan.expression, error));
+    bool has_run = false;
+    SPATE_TRY(spate_math_run_compiled(call, &plan.expression, inputs, &has_run, error));
+    if (has_run)
+        return SPATE_OK;
     const spate_color_io io = {.dst = spate_color_writer(&call->out.image)};
     return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, &plan, error);
 }
@@ -144,6 +162,7 @@ const spate_op spate_math_op = {
     .more_traits = more_traits,
     .check = check_inputs,
     .reach = reach,
+    .stage = stage,
 };
 
 spate_status spate_math(spate_context *context, const spate_image *src, const spate_image *dst,
