@@ -1,5 +1,7 @@
 """spate threshold and spatethreshold, against OpenCV."""
 
+from fractions import Fraction
+
 import cv2
 import numpy as np
 import pytest
@@ -36,7 +38,6 @@ def test_a_number(channels):
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_otsu_and_the_level_that_it_reports(dtype):
     images = [picture(60, 80, 1, dtype, seed) for seed in range(10)]
-    images += [np.array([[7, 7 + gap, 7 + 2 * gap]], dtype) for gap in range(1, 20)]  # ties
     images += [np.full((4, 4), level, dtype) for level in (0, 90)]
     for index, image in enumerate(images):
         save(f"in/{index}.png", image)
@@ -45,6 +46,32 @@ def test_otsu_and_the_level_that_it_reports(dtype):
         assert_same(load(f"out/{index}.png"), otsu(image)[1])
     again = filtered(f"threshold --level {levels['0.png']['level']}", images[0])
     assert_same(again, load("out/0.png"))
+
+
+def best_masks(image):
+    """Of every cut that leaves the greatest variance between its classes, in exact arithmetic."""
+
+    def variance(mask):
+        dark, light = image[~mask].tolist(), image[mask].tolist()
+        gap = Fraction(sum(light), len(light)) - Fraction(sum(dark), len(dark))
+        return len(dark) * len(light) * gap**2
+
+    masks = [image > level for level in np.unique(image)[:-1]]
+    greatest = max(map(variance, masks))
+    return [mask.tolist() for mask in masks if variance(mask) == greatest]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_otsu_takes_one_of_the_cuts_that_tie(dtype):
+    """Rounding decides between them, and does so differently in each version of OpenCV."""
+    steps = np.array([[0, 1, 10, 11, 20, 21]])
+    images = [(7 + gap * steps).astype(dtype) for gap in range(1, 12)]
+    for index, image in enumerate(images):
+        save(f"in/{index}.png", image)
+    spate("threshold", "in", "out", "--level", "otsu")
+    for index, image in enumerate(images):
+        best = best_masks(image)
+        assert len(best) == 2 and (load(f"out/{index}.png") > 0).tolist() in best
 
 
 @pytest.mark.parametrize("weights", ["mean", "gaussian"])
