@@ -35,6 +35,13 @@ def test_gaussian_and_box(channels, dtype):
             assert apart(filtered(f"blur --box {size}", image), cv2.blur(image, (size, size))) <= 1
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_wide_picture_with_a_large_radius(dtype):
+    image = picture(9, 2500, 3, dtype)
+    assert apart(filtered("blur --sigma 50", image), cv2.GaussianBlur(image, (0, 0), 50)) <= 1
+    assert apart(filtered("blur --box 255", image), cv2.blur(image, (255, 255))) <= 1
+
+
 @pytest.mark.parametrize("channels, dtype", KINDS)
 def test_median(channels, dtype):
     image = noise(channels, dtype, width=600)

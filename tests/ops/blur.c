@@ -1,3 +1,4 @@
+#include "core/context.h"
 #include "support/checker.h"
 
 /* Sizes on both sides of those at which a backend changes its method. */
@@ -67,6 +68,68 @@ Test(blur, bands_and_tiles_leave_no_seams)
         checker_run(&all, (check){blur, format, format, 769, 181, seed});
     }
     checker_free(&all);
+}
+
+/* The CPU takes a wide picture in strips. Without its first columns, their edges lie elsewhere. */
+static void check_strips(spate_context *context, spate_format format, spate_blur_params params)
+{
+    enum {
+        WIDTH = 4611,
+        HEIGHT = 2,
+        CUT = 130,
+        REACH = 260
+    };
+    canvas src[2], dst[2];
+    for (int i = 0; i < 2; i++) {
+        src[i] = canvas_new(format, WIDTH - i * CUT, HEIGHT, LAYOUT_TIGHT);
+        dst[i] = canvas_new(format, WIDTH - i * CUT, HEIGHT, LAYOUT_TIGHT);
+        canvas_fill(&src[i], PATTERN_EXTREMES, &(uint32_t){1});
+    }
+    for (const char *c = "RGBAYUV"; *c; c++)
+        for (int i = 0; format_has(format, *c) && i < (WIDTH - CUT) * HEIGHT; i++)
+            set_sample(&src[1].image, *c, i / HEIGHT, i % HEIGHT,
+                       sample_at(&src[0].image, *c, CUT + i / HEIGHT, i % HEIGHT));
+    params.struct_size = sizeof(params);
+    for (int i = 0; i < 2; i++)
+        assert_ok(spate_blur(context, &src[i].image, &dst[i].image, &params, &error));
+    assert_ok(spate_context_wait(context, 0, &error));
+
+    int differences = 0;
+    for (const char *c = "RGBAYUV"; *c; c++)
+        for (int x = REACH; format_has(format, *c) && x < WIDTH - CUT; x++)
+            differences +=
+                sample_at(&dst[1].image, *c, x, 1) != sample_at(&dst[0].image, *c, CUT + x, 1);
+    cr_assert_eq(differences, 0, "%d samples of %s", differences, format_name(format));
+    for (int i = 0; i < 2; i++) {
+        canvas_free(&src[i]);
+        canvas_free(&dst[i]);
+    }
+}
+
+Test(blur, strips_leave_no_seams)
+{
+    static const spate_format formats[] = {SPATE_FORMAT_BGRA, SPATE_FORMAT_RGB, SPATE_FORMAT_P010,
+                                           SPATE_FORMAT_UYVY};
+    spate_context *context = open_variant(0);
+    for (size_t i = 0; i < SPATE_COUNT(formats); i++) {
+        check_strips(context, formats[i], (spate_blur_params){.sigma = SPATE_AUTO, .box = 255});
+        if (!SANITIZED)
+            check_strips(context, formats[i], (spate_blur_params){.sigma = 40});
+    }
+    spate_context_destroy(context);
+}
+
+Test(blur, spare_rows_do_not_grow_with_the_width)
+{
+    spate_context *context = open_reference();
+    canvas src = canvas_new(SPATE_FORMAT_RGB, 20000, 1, LAYOUT_TIGHT);
+    canvas dst = canvas_new(SPATE_FORMAT_RGB, 20000, 1, LAYOUT_TIGHT);
+    const spate_blur_params params = {sizeof(params), .sigma = SPATE_AUTO, .box = 255};
+    assert_ok(spate_blur(context, &src.image, &dst.image, &params, &error));
+    cr_assert_lt(context->spare_rows.size, 4 << 20); /* whole rows would take 31 MB */
+    canvas_free(&src);
+    canvas_free(&dst);
+    spate_context_destroy(context);
 }
 
 /* Opaque parts of a picture take a shorter way, which must not show. */

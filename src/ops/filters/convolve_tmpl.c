@@ -1,4 +1,5 @@
-/* A band filters each row across into a ring of 16-bit rows, and sums those down. */
+/* A band filters each row across into a ring of 16-bit rows, and sums those down. A layer
+ * whose ring would be large is taken in strips of columns. */
 #include "ops/filters/convolve.h"
 #include "ops/filters/rows.h"
 
@@ -9,15 +10,24 @@ enum {
     SPARE_ROWS = 7,
     /* A wider box is quicker by running sums. */
     NARROW_BOX = 2,
+    RING_SAMPLES = 1 << 20, /* at most, besides a strip's margins */
 };
 
+typedef struct strip {
+    const spate_convolve_plan *plan;
+    int index;                 /* of its layer */
+    spate_filter_layer result; /* the columns that it writes; those that it reads have margins */
+    int margin;                /* on the left, in samples */
+} strip;
+
 typedef struct band {
-    const layer_job *job;
+    const layer_job *job, *target; /* with the margins, and without */
+    int margin;
     const spate_taps *across, *down;
     spate_divisors by;
     spate_border border;
     bool weighs_alpha, is_deep, slides;
-    int samples; /* in a row */
+    int samples; /* in a row of the target */
     uint8_t *source, *result;
     uint16_t *wide;
     uint32_t *sums, *columns; /* each takes two spare rows */
@@ -161,7 +171,7 @@ static void widen_row(const band *self, const uint8_t *restrict row)
 {
     const spate_filter_layers *layers = self->job->layers;
     const spate_filter_layer *layer = self->job->layer;
-    const int count = self->samples, radius = self->across->radius;
+    const int count = layer->width * layer->channels, radius = self->across->radius;
     uint16_t *restrict wide = self->wide + (ptrdiff_t)radius * layer->channels;
     const uint16_t bias = self->is_deep ? BIAS : 0, kept = (uint16_t)(0xffff << layers->shift);
     if (self->weighs_alpha && layers->bytes == 2)
@@ -183,22 +193,23 @@ static void filter_across(const band *self, uint16_t *row)
 {
     const int radius = self->across->radius, count = self->samples;
     const ptrdiff_t step = self->job->layer->channels;
+    const uint16_t *wide = self->wide + self->margin;
     if (self->slides && self->is_deep) {
-        slide_deep(self->sums, self->wide, count, step, 2 * radius + 1, BIAS);
+        slide_deep(self->sums, wide, count, step, 2 * radius + 1, BIAS);
         divide_run(row, self->sums, count, self->by.across, 2, 0, 0);
     } else if (self->slides) {
-        slide_shallow(row, self->wide, count, step, 2 * radius + 1, 0);
+        slide_shallow(row, wide, count, step, 2 * radius + 1, 0);
     } else if (self->is_deep) {
         const uint16_t *taps[2 * SPATE_MAX_RADIUS + 1];
         for (int i = 0; i <= 2 * radius; i++)
-            taps[i] = self->wide + i * step;
+            taps[i] = wide + i * step;
         for (int x = 0; x < count; x += CHUNK) {
             const int length = spate_min(CHUNK, count - x);
             weigh(self->sums, taps + radius, x, length, self->across);
             divide_run(row + x, self->sums, length, self->by.across, 2, 0, BIAS);
         }
     } else {
-        weigh_shallow(row, self->wide + radius * step, count, step, self->across);
+        weigh_shallow(row, wide + radius * step, count, step, self->across);
     }
 }
 
@@ -221,12 +232,12 @@ static void filter_down(const band *self, int y)
 {
     const spate_filter_layers *layers = self->job->layers;
     const int radius = self->down->radius, count = self->samples;
-    uint8_t *out = result_row(self->job, y, self->result);
+    uint8_t *out = result_row(self->target, y, self->result);
     if (self->slides) {
         finish_run(self, out, self->columns, count);
     } else {
         const uint16_t *taps[2 * SPATE_MAX_RADIUS + 1];
-        const uint8_t *ahead = row_ahead(self->job, y + radius + 1);
+        const uint8_t *ahead = row_ahead(self->target, y + radius + 1);
         for (int i = 0; i <= 2 * radius; i++)
             taps[i] = (const uint16_t *)ring_row(&self->ring, y - radius + i);
         for (ptrdiff_t x = 0; x < count; x += CHUNK) {
@@ -238,8 +249,8 @@ static void filter_down(const band *self, int y)
         }
     }
     if (self->weighs_alpha)
-        replace_transparent(out, out, self->job, layers->blank);
-    put_row(self->job, y, out);
+        replace_transparent(out, out, self->target, layers->blank);
+    put_row(self->target, y, out);
 }
 
 /* Returns the first row that it did not write, for it met alpha that it was told not to weigh. */
@@ -276,7 +287,8 @@ static int filter_rows(const band *self, int top, int bottom)
 static void filter_band(const void *data, int top, int bottom, void *memory)
 {
     const layer_job *job = data;
-    const spate_convolve_plan *plan = job->plan;
+    const strip *part = job->plan;
+    const spate_convolve_plan *plan = part->plan;
     const spate_filter_layers *layers = job->layers;
     const spate_taps *across = &plan->taps[job->layer->scale_x];
     const spate_taps *down = &plan->taps[job->layer->scale_y];
@@ -285,13 +297,15 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
     const bool has_alpha = layers->alpha >= 0;
     band self = {
         .job = job,
+        .target = &(layer_job){layers, &part->result},
+        .margin = part->margin,
         .across = across,
         .down = down,
-        .by = plan->plain[job->layer - layers->at],
+        .by = plan->plain[part->index],
         .border = plan->border,
         .is_deep = plan->is_fine,
         .slides = plan->is_box && across->radius > NARROW_BOX,
-        .samples = job->layer->width * job->layer->channels,
+        .samples = part->result.width * job->layer->channels,
         .source = spare,
         .result = spare + size,
         .wide = (uint16_t *)(spare + 2 * size),
@@ -302,19 +316,46 @@ static void filter_band(const void *data, int top, int bottom, void *memory)
 
     if (!has_alpha || plan->may_skip_alpha)
         top = filter_rows(&self, top, bottom);
-    self.by = plan->weighed[job->layer - layers->at];
+    self.by = plan->weighed[part->index];
     self.weighs_alpha = self.is_deep = true;
     if (top < bottom)
         filter_rows(&self, top, bottom);
 }
 
+static spate_filter_layer columns_of(const spate_filter_layers *layers, int index, int left,
+                                     int right)
+{
+    spate_filter_layer layer = layers->at[index];
+    const ptrdiff_t skipped = (ptrdiff_t)left * layer.channels * layers->bytes * layers->spacing;
+    layer.src += skipped, layer.dst += skipped;
+    layer.width = spate_min(right, layer.width) - left;
+    return layer;
+}
+
+static spate_status run_strips(spate_context *context, const spate_filter_layers *layers,
+                               const spate_convolve_plan *plan, int index, spate_error *error)
+{
+    const spate_filter_layer *layer = &layers->at[index];
+    const int radius = plan->taps[layer->scale_x].radius;
+    const int rows = 2 * plan->taps[layer->scale_y].radius + 2;
+    const int strips = spate_divide_up(layer->width * layer->channels, RING_SAMPLES / rows);
+    const int width = BLOCK * spate_divide_up(layer->width, BLOCK * strips);
+    for (int x = 0; x < layer->width; x += width) {
+        const int margin = spate_min(radius, x);
+        const spate_filter_layer read = columns_of(layers, index, x - margin, x + width + radius);
+        const strip part = {plan, index, columns_of(layers, index, x, x + width),
+                            margin * layer->channels};
+        SPATE_TRY(run_layer(context, (layer_job){layers, &read, &part}, filter_band, radius,
+                            sizeof(uint16_t), SPARE_ROWS + rows, error));
+    }
+    return SPATE_OK;
+}
+
 static spate_status run(spate_context *context, const spate_filter_layers *layers,
                         const spate_convolve_plan *plan, spate_error *error)
 {
-    for (const spate_filter_layer *layer = layers->at; layer < layers->at + layers->count; layer++)
-        SPATE_TRY(run_layer(context, (layer_job){layers, layer, plan}, filter_band,
-                            plan->taps[layer->scale_x].radius, sizeof(uint16_t),
-                            SPARE_ROWS + 2 * plan->taps[layer->scale_y].radius + 2, error));
+    for (int i = 0; i < layers->count; i++)
+        SPATE_TRY(run_strips(context, layers, plan, i, error));
     return SPATE_OK;
 }
 
