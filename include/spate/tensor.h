@@ -61,11 +61,19 @@ static inline spate_tensor_params spate_tensor_defaults(void)
     return params;
 }
 
+/* The fields of an interlaced frame show two times, so an item takes one of them. */
+typedef enum spate_tensor_field {
+    SPATE_TENSOR_PROGRESSIVE,
+    SPATE_TENSOR_TOP_FIELD,
+    SPATE_TENSOR_BOTTOM_FIELD,
+} spate_tensor_field;
+
 /* One picture of a batch. */
 typedef struct spate_tensor_item {
     const spate_image *image;
     spate_window region; /* inside the image, or all zeros for the whole */
     double pixel_aspect; /* width over height, or 0 for 1; fit and fill keep the shape it gives */
+    spate_tensor_field field; /* the region and the mapping are still in the frame's pixels */
 } spate_tensor_item;
 
 /* The point (x, y) of an item is (offset_x + scale_x * x, offset_y + scale_y * y) in its image. In

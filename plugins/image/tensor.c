@@ -234,6 +234,15 @@ static spate_status add_to_batch(GstSpateTensor *self, GstBuffer *frame, const I
 
 /* Data flow */
 
+/* An interlaced frame's time is that of its earlier field. */
+static spate_tensor_item item_of(const GstSpateFrame *frame, spate_window region)
+{
+    const spate_tensor_field earlier =
+        GST_VIDEO_FRAME_IS_TFF(&frame->video) ? SPATE_TENSOR_TOP_FIELD : SPATE_TENSOR_BOTTOM_FIELD;
+    return (spate_tensor_item){&frame->view.image, region, frame->view.pixel_aspect,
+                               frame->view.is_interlaced ? earlier : SPATE_TENSOR_PROGRESSIVE};
+}
+
 /* As many of the frame's next regions as a batch holds. */
 static void list_regions(GstSpateTensor *self, const GstSpateFrame *frame, Items *list)
 {
@@ -256,8 +265,7 @@ static void list_regions(GstSpateTensor *self, const GstSpateFrame *frame, Items
             return;
         }
         list->regions[list->count] = region;
-        list->items[list->count++] =
-            (spate_tensor_item){&frame->view.image, at, frame->view.pixel_aspect};
+        list->items[list->count++] = item_of(frame, at);
     }
 }
 
@@ -265,10 +273,9 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
 {
     GstSpateTensor *self = GST_SPATE_TENSOR(transform);
     GstBuffer *frame = job->in[0].buffer;
-    const spate_image *image = &job->in[0].view.image;
     Items list;
     list.count = !self->settings.regions;
-    list.items[0] = (spate_tensor_item){image, .pixel_aspect = job->in[0].view.pixel_aspect};
+    list.items[0] = item_of(&job->in[0], (spate_window){0});
     list.regions[0] = NULL;
     if (self->settings.regions)
         list_regions(self, &job->in[0], &list);

@@ -155,6 +155,30 @@ def test_the_element_decodes_nv12_with_its_matrix_and_siting(antialias):
     assert abs(np.fromfile("out", np.float32).reshape(expected.shape) - expected).max() < 1e-5
 
 
+@pytest.mark.parametrize("antialias", [True, False])
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_interlaced_frame_gives_its_earlier_field(first, antialias):
+    random = np.random.default_rng(0)
+    luma, chroma = random.integers(90, 160, (48, 64)), random.integers(100, 156, (24, 32, 2))
+    np.hstack([luma.ravel(), chroma.ravel()]).astype(np.uint8).tofile("in")
+    caps = "video/x-raw,format=NV12,width=64,height=48,framerate=1/1,colorimetry=bt709"
+    caps += f",interlace-mode=interleaved,field-order={('top', 'bottom')[first]}-field-first"
+    for width, height in (12, 9), (64, 48):
+        launch(
+            f"filesrc location=in blocksize=4608 ! {caps},chroma-site=mpeg2 ! spatetensor BACKEND"
+            f" size={width}x{height + 6} mode=fit no-antialias={not antialias}"
+            " ! filesink location=out"
+        )
+        y = triangle(48, height, antialias, 2, first + 0.5) @ ((luma[first::2] - 16) / 219)
+        y = y @ triangle(64, width, antialias).T
+        planes = np.moveaxis(chroma[first::2] - 128, 2, 0) / 224
+        planes = triangle(48, height, antialias, 4, 2 * first + 1) @ planes
+        u, v = planes @ triangle(64, width, antialias, 2, 0.5).T
+        expected = np.stack([y + 1.5748 * v, y - 0.187324 * u - 0.468124 * v, y + 1.8556 * u])
+        expected = np.pad(expected, ((0, 0), (3, 3), (0, 0)))
+        assert abs(np.fromfile("out", np.float32).reshape(expected.shape) - expected).max() < 1e-5
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

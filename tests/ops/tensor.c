@@ -57,6 +57,8 @@ static uint8_t *make_batch(spate_context *context, spate_format format, uint32_t
     for (int i = 0; i < count; i++) {
         const spate_image *image = &images[i < image_count ? i : 0].image;
         items[i] = (spate_tensor_item){image, any_region(&seed, image)};
+        if (image->height % 4 == 0)
+            items[i].field = random_below(&seed, 3);
     }
 
     const size_t item_size = spate_tensor_item_size(&params);
@@ -105,6 +107,9 @@ Test(tensor, errors_name_the_item_and_the_options)
         spate_tensor(context, items, 2, values, SPATE_MEMORY_HOST, &params, NULL, &error), \
         SPATE_ERROR_ARGUMENT, words)
     assert_refused("item 1: the region of 5x8 at 4,0 is not inside the 8x8 picture");
+    items[1].field = 3;
+    assert_refused("item 1: field has the unknown value 3");
+    items[1].field = SPATE_TENSOR_TOP_FIELD;
     params.crop_top = 1;
     assert_refused("item 1: a region contradicts the crop options");
     items[0].image = NULL;

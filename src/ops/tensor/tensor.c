@@ -26,6 +26,16 @@ static spate_status place_item(const spate_tensor_item *item, const spate_tensor
     return spate_geometry_check(geometry, error);
 }
 
+/* The resampler makes a field from a field. So the item stands for one field of a frame of twice
+ * its height, shifted by half a row so that this field's rows are centred where the item's are. */
+static void take_field(spate_geometry *geometry, spate_tensor_field field)
+{
+    geometry->field = (int)field;
+    geometry->place.y *= 2, geometry->place.height *= 2;
+    const double shift = field == SPATE_TENSOR_TOP_FIELD ? 0.5 : -0.5;
+    geometry->down.start += shift * geometry->down.length / geometry->place.height;
+}
+
 static spate_tensor_mapping mapping_of(const spate_geometry *geometry)
 {
     const spate_window to = geometry->place;
@@ -38,6 +48,10 @@ static spate_status check_item(const spate_tensor_item *item, const spate_tensor
                                spate_plane dst, spate_tensor_mapping *mapping, spate_error *error)
 {
     SPATE_TRY(spate_image_check(item->image, "image", error));
+    SPATE_REQUIRE((unsigned)item->field <= SPATE_TENSOR_BOTTOM_FIELD, error,
+                  "field has the unknown value %d", item->field);
+    if (item->field)
+        SPATE_TRY(spate_image_check_fields(item->image, "the frame", error));
     for (int i = 0; i < spate_format_describe(item->image->format)->planes; i++)
         SPATE_REQUIRE(!spate_planes_overlap(spate_image_plane(item->image, i), dst), error,
                       "image and dst overlap in memory");
@@ -86,18 +100,23 @@ typedef struct group {
     spate_image images[SPATE_TENSOR_SOURCES];
 } group;
 
-/* Takes as many items as fit. Those that follow each other with one image share it. */
+/* Takes as many items as fit, all frames or all fields. Those that follow each other with one image
+ * share it. */
 static void fill_group(group *self, const spate_tensor_item *items, int count)
 {
     self->image_count = 0;
     for (self->count = 0; self->count < spate_min(count, SPATE_TENSOR_ITEMS); self->count++) {
         const spate_tensor_item *item = &items[self->count];
+        if (!item->field != !items->field)
+            break;
         if (item == items || item->image != item[-1].image) {
             if (self->image_count == SPATE_TENSOR_SOURCES)
                 break;
             self->images[self->image_count++] = spate_image_in_usual_gamut(item->image);
         }
         place_item(item, self->params, &self->geometries[self->count], NULL);
+        if (item->field)
+            take_field(&self->geometries[self->count], item->field);
         self->sources[self->count] = self->image_count - 1;
     }
 }
@@ -129,7 +148,8 @@ static spate_status resize(spate_context *context, const group *self, spate_erro
 {
     const spate_tensor_params *params = self->params;
     spate_recolor recolors[SPATE_TENSOR_SOURCES];
-    bool can_sample = params->no_antialias && params->filter == SPATE_FILTER_LINEAR;
+    bool can_sample =
+        params->no_antialias && params->filter == SPATE_FILTER_LINEAR && !self->geometries[0].field;
     for (int i = 0; i < self->image_count; i++) {
         recolors[i] = spate_recolor_between(&self->images[i], &(spate_image){SPATE_FORMAT_RGB},
                                             spate_convert_defaults().peak, params->background);
