@@ -47,8 +47,10 @@ static gboolean fit(GstSpateStillFile *file, const spate_option *option, const G
     const gboolean keeps_size = option->fit == SPATE_FIT_ANY;
     picture_clear(&file->fitted);
     file->frames = *frames;
+    const double own_aspect =
+        picture_pixel_aspect(&file->original, file_type_of(file_extension(file->path)));
     const double aspect =
-        option->fit == SPATE_FIT_COVER ? (double)frames->par_n / frames->par_d : 1;
+        option->fit == SPATE_FIT_COVER ? (double)frames->par_n / frames->par_d / own_aspect : 1;
     return picture_cover(&file->fitted, &file->original, keeps_size ? own->width : frames->width,
                          keeps_size ? own->height : frames->height, aspect, error) &&
            (!has_colors(option) ||

@@ -39,6 +39,48 @@ def test_a_layer_is_scaled_as_pillow_does_and_keeps_its_shape():
     assert abs(load("out.png") - expected).max() <= 1
 
 
+@pytest.mark.parametrize("out", ["out.png", "out%d.png", "out.mkv"])
+@pytest.mark.parametrize(
+    ("base_dpi", "logo_dpi", "flags", "size"),
+    [
+        ((100, 200), (100, 100), [], (8, 16)),
+        ((100, 200), (100, 100), ["--width=12"], (12, 24)),
+        ((100, 200), (100, 100), ["--width=12", "--height=10"], (12, 10)),
+        ((100, 200), (50, 100), [], (16, 16)),
+        ((100, 100), (50, 100), [], (32, 16)),
+    ],
+)
+def test_a_layer_keeps_its_shape_if_pixels_are_not_square(out, base_dpi, logo_dpi, flags, size):
+    Image.new("RGB", (60, 40)).save("base1.png", dpi=base_dpi)
+    Image.new("RGB", (16, 16), "white").save("logo.png", dpi=logo_dpi)
+    spate("composite", "base1.png" if out == "out.png" else "base%d.png", "logo.png", out, *flags)
+    if out == "out.mkv":
+        covered = video_frames(out)[0][..., 1] > 128
+    else:
+        with Image.open(out.replace("%d", "1")) as result:
+            assert result.info["dpi"] == pytest.approx(base_dpi, abs=0.02)
+            covered = np.array(result)[..., 1] > 128
+    assert (covered[0].sum(), covered[:, 0].sum()) == size
+
+
+def test_numbered_pictures_say_what_shape_their_new_pixels_have():
+    Image.new("RGB", (60, 40)).save("a1.png", dpi=(100, 200))
+    for flag, size, ratio in ("--size=30x", (30, 10), 1), ("--rotate=90", (40, 60), 0.5):
+        spate("convert", "a%d.png", "b%d.png", flag, "--overwrite")
+        with Image.open("b1.png") as result:
+            across, down = result.info["dpi"]
+            assert result.size == size and down / across == pytest.approx(ratio, rel=1e-3)
+
+
+def test_a_layer_keeps_its_shape_in_linear_light():
+    Image.new("RGB", (60, 40)).save("base.png", dpi=(100, 200))
+    spate("convert", save("logo.png", np.full((16, 16, 3), 255, np.uint8)), "logo.exr")
+    spate("composite", "base.png", "logo.exr", "out.exr")
+    spate("convert", "out.exr", "out.png")
+    covered = load("out.png")[..., 1] > 32768
+    assert (covered[0].sum(), covered[:, 0].sum()) == (8, 16)
+
+
 def test_a_background_shows_through_the_base():
     clear = save("a.png", np.zeros((4, 4, 4), np.uint8))
     spate("composite", clear, clear, "out.png", "--background-color=#102030")

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import plates
 import pytest
+from PIL import Image
 
 from support import DATA, assert_same, full_size, launch, records, rms, spate, video_frames
 
@@ -228,6 +229,17 @@ def test_backgrounds():
     wide = plates.to_bytes(np.dstack([x / 3, y, x * 0]))
     result = key(plate, "--background-image", plates.write(Path("wide.png"), wide))
     assert rms(result, plates.over(cutout, cv2.resize(wide[:, 170:510], (680, 440)))) < 1
+
+
+@pytest.mark.parametrize("names", [("in1.png", "out1.png"), ("in%d.png", "out%d.png")])
+@pytest.mark.parametrize(("dpi", "own_dpi", "width"), [(200, 100, 10), (100, 200, 40)])
+def test_a_background_keeps_its_shape_if_pixels_are_not_square(names, dpi, own_dpi, width):
+    Image.new("RGB", (60, 40), tuple(map(int, GREEN))).save("in1.png", dpi=(100, dpi))
+    stripe = Image.new("RGB", (120, 40))
+    stripe.paste("white", (50, 0, 70, 40))
+    stripe.save("stripe.png", dpi=(100, own_dpi))
+    spate("key", *names, "--background-image=stripe.png")
+    assert (cv2.imread("out1.png")[20, :, 2] > 128).sum() == width
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,25 @@ static gboolean fit_layers(fitted_layers *self, task *job, const request *asked,
     return TRUE;
 }
 
+static double layer_aspect(const still_layer *layer)
+{
+    return picture_pixel_aspect(&layer->file, type_of_path(layer->path));
+}
+
+/* The layer's options, with the place that keeps its shape over pixels of this aspect. */
+static spate_layer placed(const still_layer *layer, double aspect)
+{
+    const spate_image *image = &layer->file.image;
+    const double width = round(image->width * layer_aspect(layer) / aspect);
+    const spate_window at =
+        spate_layer_place(&layer->options, (int)CLAMP(width, 1, SPATE_MAX_SIDE), image->height);
+    spate_layer options = layer->options;
+    options.xpos = at.x, options.ypos = at.y;
+    options.width = at.width, options.height = at.height;
+    options.sizing_policy = SPATE_SIZING_NONE;
+    return options;
+}
+
 /* Refuses the flags that would do nothing to a base like this. In a folder, a background may be
  * meant for other files. */
 static gboolean check_effects(const request *asked, int width, int height, double aspect,
@@ -70,12 +89,9 @@ static gboolean check_effects(const request *asked, int width, int height, doubl
         return FAIL(error, "--background-color has no effect, since it has no alpha");
     for (guint i = 0; i < asked->count; i++) {
         const still_layer *layer = &asked->layers[i];
-        const spate_image *image = &layer->file.image;
-        const spate_window at = spate_layer_place(
-            &layer->options, (int)CLAMP(round(image->width / aspect), 1, SPATE_MAX_SIDE),
-            image->height);
-        const gboolean is_beside = at.x >= width || at.x + at.width <= 0;
-        if (is_beside || at.y >= height || at.y + at.height <= 0)
+        const spate_layer at = placed(layer, aspect);
+        const gboolean is_beside = at.xpos >= width || at.xpos + at.width <= 0;
+        if (is_beside || at.ypos >= height || at.ypos + at.height <= 0)
             return FAIL(
                 error, "--%s %d puts %s wholly outside its %dx%d", is_beside ? "xpos" : "ypos",
                 is_beside ? layer->options.xpos : layer->options.ypos, layer->path, width, height);
@@ -84,6 +100,11 @@ static gboolean check_effects(const request *asked, int width, int height, doubl
 }
 
 /* Pictures */
+
+static double base_aspect(const task *job, const picture *base)
+{
+    return picture_pixel_aspect(base, type_of_path(job->item->input));
+}
 
 /* It has room for the colour and the depth of every layer. Only the base can make it transparent,
  * or a layer that replaces the base's alpha. */
@@ -121,7 +142,7 @@ static gboolean draw(task *job, const request *asked, const picture *base, const
         return FALSE;
 
     for (guint i = 0; i < asked->count; i++) {
-        layers[i + 1] = asked->layers[i].options;
+        layers[i + 1] = placed(&asked->layers[i], base_aspect(job, base));
         layers[i + 1].image = &fitted.pictures[i]->image;
     }
     spate_error reason;
@@ -150,10 +171,12 @@ static gboolean composite_light(task *job, const request *asked, picture *base, 
         return FALSE;
     if (background >= 0)
         light_flatten(&canvas, background);
-    for (const still_layer *layer = asked->layers; layer < asked->layers + asked->count; layer++)
-        if (!light_draw_layer(job, &canvas, base->profile, layer->path, &layer->file,
-                              &layer->options, asked->params.filter, error))
+    for (const still_layer *layer = asked->layers; layer < asked->layers + asked->count; layer++) {
+        const spate_layer options = placed(layer, base_aspect(job, base));
+        if (!light_draw_layer(job, &canvas, base->profile, layer->path, &layer->file, &options,
+                              asked->params.filter, error))
             return FALSE;
+    }
     return light_write(job, &canvas, base, error);
 }
 
@@ -163,7 +186,7 @@ static gboolean composite_picture(task *job, gpointer data, GError **error)
     g_auto(picture) base = {0};
     g_auto(picture) result = {0};
     if (!task_read_picture(job, &base, error) ||
-        !check_effects(asked, base.image.width, base.image.height, 1,
+        !check_effects(asked, base.image.width, base.image.height, base_aspect(job, &base),
                        picture_channels(&base) == 4 && !base.was_opaque, error))
         return FALSE;
     if (blends_light(job, asked, &base))
@@ -187,10 +210,11 @@ static void feed_still(GstAppSrc *source, guint length, gpointer still)
     gst_app_src_end_of_stream(source);
 }
 
-static void add_still(GstBin *bin, GstElement *composite, const spate_layer *layer,
+static void add_still(GstBin *bin, GstElement *composite, const still_layer *layer,
                       const picture *still)
 {
     GstVideoInfo info = picture_video_info(still);
+    gst_util_double_to_fraction(layer_aspect(layer), &info.par_n, &info.par_d);
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
     GstElement *source =
         gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
@@ -198,7 +222,7 @@ static void add_still(GstBin *bin, GstElement *composite, const spate_layer *lay
                               (gpointer)still, NULL);
     gst_bin_add(bin, source);
     g_autoptr(GstPad) pad = gst_element_request_pad_simple(composite, "sink_%u");
-    pipeline_set_options(pad, &spate_layer_schema, layer);
+    pipeline_set_options(pad, &spate_layer_schema, &layer->options);
     g_object_set(pad, "repeat-after-eos", TRUE, NULL);
     gst_element_link_pads(source, NULL, composite, GST_PAD_NAME(pad));
 }
@@ -259,7 +283,7 @@ static gboolean composite_video(task *job, gpointer data, GError **error)
     gst_element_add_pad(bin, gst_ghost_pad_new("src", out));
 
     for (guint i = 0; i < fitted.count; i++)
-        add_still(GST_BIN(bin), composite, &asked->layers[i].options, fitted.pictures[i]);
+        add_still(GST_BIN(bin), composite, &asked->layers[i], fitted.pictures[i]);
     return video_filter(job, bin, has_background ? ALPHA_REMOVED : ALPHA_KEPT, error);
 }
 

@@ -155,8 +155,7 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
-        if (!inherits(self))
-            read_aspect(frame, &self->current, path);
+        read_aspect(frame, &self->current, path);
     }
     frame->image = self->current.image;
     if (inherits(self)) {
@@ -168,11 +167,26 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
     return TRUE;
 }
 
+static double aspect_of(const video_picture *frame)
+{
+    return frame->pixel_width && frame->pixel_height
+               ? (double)frame->pixel_width / frame->pixel_height
+               : 1;
+}
+
+/* An inherited resolution stays, as far as it is still true. */
 static void write_aspect(picture *result, const video_picture *made, file_type type)
 {
-    const int width = made->pixel_width, height = made->pixel_height;
-    metadata_set_resolution(&result->metadata, file_inverts_density(type) ? width : height,
-                            file_inverts_density(type) ? height : width, RESOLUTION_RATIO);
+    const double aspect = aspect_of(made);
+    if (fabs(picture_pixel_aspect(result, type) / aspect - 1) < 1e-3)
+        return;
+    const double width = MAX(made->pixel_width, 1), height = MAX(made->pixel_height, 1);
+    const resolution old = result->metadata.resolution;
+    metadata_change_resolution(
+        &result->metadata,
+        old.unit > RESOLUTION_RATIO  ? (resolution){old.x, old.x * aspect, old.unit}
+        : file_inverts_density(type) ? (resolution){width, height, RESOLUTION_RATIO}
+                                     : (resolution){height, width, RESOLUTION_RATIO});
 }
 
 gboolean frame_files_write(void *data, const video_picture *made, GError **error)
@@ -197,12 +211,8 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
             return FALSE;
         highlights_tone_map(&result, self->peak);
     }
-    if (self->take) {
-        const double aspect = made->pixel_width && made->pixel_height
-                                  ? (double)made->pixel_width / made->pixel_height
-                                  : 1;
-        return self->take(self->take_data, self->written++, &result, aspect, error);
-    }
+    if (self->take)
+        return self->take(self->take_data, self->written++, &result, aspect_of(made), error);
     if (job->item->is_numbered) {
         g_autofree char *path = sequence_path(
             job->item->outputs[0], job->item->first_number + self->skipped + self->written++);

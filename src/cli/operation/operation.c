@@ -43,19 +43,22 @@ typedef struct fitted_picture {
 
 /* Returns the extra picture in the source's size and colours. */
 static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
-                                      const picture *source, GError **error)
+                                      const picture *source, double aspect, GError **error)
 {
     const spate_image *frame = &source->image;
     const picture *fitted = &each->file.picture;
+    aspect =
+        each->option->fit == SPATE_FIT_COVER ? aspect / spate_view_aspect(&each->file.view) : 1;
     if (each->option->fit != SPATE_FIT_ANY &&
-        (fitted->image.width != frame->width || fitted->image.height != frame->height)) {
+        (fitted->image.width != frame->width || fitted->image.height != frame->height ||
+         aspect != 1)) {
         if (each->option->fit == SPATE_FIT_SAME) {
             set_failure(error, "it is %dx%d, but --%s is %dx%d", frame->width, frame->height,
                         each->option->name, fitted->image.width, fitted->image.height);
             return NULL;
         }
         pipeline_init();
-        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, 1, error))
+        if (!picture_cover(&copies->scaled, fitted, frame->width, frame->height, aspect, error))
             return NULL;
         copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
         fitted = &copies->scaled;
@@ -74,7 +77,7 @@ static gboolean add_extra(spate_call *call, void *params, const extra *each, fit
     if (each->option->type == SPATE_OPTION_ARRAY)
         return TRUE;
     if (each->file.view.kind == SPATE_PICTURE && source->image.format &&
-        !(image = fit_picture(each, copies, source, error)))
+        !(image = fit_picture(each, copies, source, spate_view_aspect(&call->in[0]), error)))
         return FALSE;
     if (!each->input)
         *spate_option_image(each->option, params) = image;
