@@ -99,6 +99,48 @@ def test_what_would_lose_light_is_refused():
     assert "past white" in failure("convert", "f1.exr", "out.exr", "--pixel-format=gray16")
 
 
+def with_nan(channels=3):
+    light = np.full((40, 60, channels), 0.5, "f4")
+    light[10:14, :4] = light[20:22, 30:32, 1] = light[30:32, 50:52, -1] = np.nan
+    return light
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(
+    ("command", "oracle"),
+    [
+        ("run identity", lambda a: a),
+        ("blur --sigma=3", lambda a: a),
+        ("blur --unsharp=1", lambda a: a),
+        ("morph --mode=erode", lambda a: a),
+        ("convert --rotate=90", lambda a: np.rot90(a, -1)),
+        ("convert --size=30x --filter=area", lambda a: a[::2, ::2]),
+        ("convert --pad-left=2", lambda a: np.pad(a, ((0, 0), (2, 0), (0, 0)))),
+        ("warp --matrix=1,0,3,0,1,0", lambda a: np.pad(a, ((0, 0), (3, 0), (0, 0)))[:, :60]),
+    ],
+)
+def test_nan_stays_and_does_not_spread(command, oracle, channels):
+    light = with_nan(channels)
+    assert_close(result(*command.split(), save("in.exr", light)), oracle(light))
+
+
+def test_nan_shows_only_where_it_has_a_share():
+    light = with_nan()
+    layer = np.zeros((40, 60, 4), np.uint8)
+    layer[:12] = 255
+    actual = result("composite", save("in.exr", light), save("layer.png", layer))
+    assert_close(actual, np.where(layer[..., 3:], 1, light))
+    assert_close(result("composite", save("base.png", layer[..., :3]), "in.exr"), light)
+
+
+def test_nan_is_not_lost_unnoticed():
+    save("f1.exr", with_nan())
+    assert "it has NaN" in failure("blur", "f%d.exr", "out%d.exr")
+    for chain in "spateblur", "videoflip method=clockwise":
+        assert "it has NaN" in failure("run", chain, "f1.exr", "out.exr")
+    assert "NaN is taken as 0" in spate("blur", "f1.exr", "out.png").stderr
+
+
 def test_convert_tone_maps_pictures_as_asked():
     light = np.tile(np.geomspace(0.01, 4, 64)[:, None], (16, 1, 3)).astype("f4")
     save("in.exr", light)

@@ -97,34 +97,67 @@ static spate_view view_of_plane(const light_picture *self, int plane)
     return view;
 }
 
+static gboolean run_plane(task *job, const spate_op *op, const void *params,
+                          const light_picture *from, const light_picture *to, int plane,
+                          GError **error)
+{
+    const spate_call call = {task_context(job, error), .params = params,
+                             .in = {view_of_plane(from, plane)}, .out = view_of_plane(to, plane)};
+    spate_error reason;
+    return call.context && SUCCEEDS(spate_op_run(op, &call, &reason), error);
+}
+
+/* Padding comes back as NaN, just as the source's own NaN does. Black shows which is which. */
+static gboolean clear_padding(task *job, const spate_op *op, const void *params,
+                              const light_picture *from, const light_picture *to, int planes,
+                              GError **error)
+{
+    gboolean has_nan = FALSE;
+    for (size_t i = 0; i < (size_t)planes * light_pixels(to); i++)
+        has_nan |= isnan(to->planes[0][i]) != 0;
+    if (!has_nan || !op->shape)
+        return TRUE;
+    g_auto(light_picture) black = {0};
+    g_auto(light_picture) moved = {0};
+    if (!light_init(&black, from->width, from->height, error) ||
+        !light_init(&moved, to->width, to->height, error))
+        return FALSE;
+    black.pixel_aspect = from->pixel_aspect, moved.pixel_aspect = to->pixel_aspect;
+    if (!run_plane(job, op, params, &black, &moved, 0, error))
+        return FALSE;
+    for (size_t i = 0; i < light_pixels(to); i++)
+        for (int c = 0; c < planes && isnan(moved.planes[0][i]); c++)
+            to->planes[c][i] = 0;
+    return TRUE;
+}
+
 gboolean light_run(task *job, const spate_op *op, const void *params, const light_picture *from,
                    const light_picture *to, int planes, GError **error)
 {
-    spate_call call = {task_context(job, error), .params = params};
-    spate_error reason;
     for (int c = 0; c < planes; c++) {
-        call.in[0] = view_of_plane(from, c), call.out = view_of_plane(to, c);
-        if (!call.context || !SUCCEEDS(spate_op_run(op, &call, &reason), error))
+        if (!run_plane(job, op, params, from, to, c, error))
             return FALSE;
         /* A filter's ringing stops at black, or at the source's own negative light. */
         float least = 0;
         for (size_t i = 0; i < light_pixels(from); i++)
             least = fminf(least, from->planes[c][i]);
         for (float *at = to->planes[c]; at < to->planes[c] + light_pixels(to); at++)
-            *at = isnan(*at) ? 0 : fmaxf(*at, least);
+            *at = *at < least ? least : *at;
     }
     /* Where alpha rings past 1, so does the light that it multiplies. */
     for (size_t i = 0; i < light_pixels(to); i++)
         for (int c = 0; c < planes && to->planes[LIGHT_ALPHA][i] > 1; c++)
             to->planes[c][i] /= to->planes[LIGHT_ALPHA][i];
-    return TRUE;
+    return clear_padding(job, op, params, from, to, planes, error);
 }
 
 static gboolean is_grey(const light_picture *self)
 {
-    for (size_t i = 0; i < light_pixels(self); i++)
-        if (self->planes[0][i] != self->planes[1][i] || self->planes[0][i] != self->planes[2][i])
-            return FALSE;
+    for (int c = 1; c < LIGHT_ALPHA; c++)
+        for (size_t i = 0; i < light_pixels(self); i++)
+            if (self->planes[0][i] != self->planes[c][i] &&
+                !(isnan(self->planes[0][i]) && isnan(self->planes[c][i])))
+                return FALSE;
     return TRUE;
 }
 

@@ -22,6 +22,12 @@ static inline size_t light_pixels(const light_picture *self)
     return (size_t)self->width * (size_t)self->height;
 }
 
+/* What has no share adds nothing, even if it is NaN. */
+static inline float light_share(float light, float share)
+{
+    return share == 0 ? 0 : share * light;
+}
+
 /* It starts transparent. */
 gboolean light_init(light_picture *self, int width, int height, GError **error);
 void light_clear(light_picture *self);
@@ -40,7 +46,8 @@ void light_flatten(const light_picture *self, int color);
  * one that does not ring, since a lamp would get a black rim. */
 spate_filter light_filter(const task *job, const light_picture *self, spate_filter filter);
 
-/* Runs an operation on each of the first `planes`, as an array. NaN comes back as no light. */
+/* Runs an operation on each of the first `planes`, as an array. NaN is missing data, and padding
+ * has no light. */
 gboolean light_run(task *job, const spate_op *op, const void *params, const light_picture *from,
                    const light_picture *to, int planes, GError **error);
 

@@ -40,15 +40,15 @@ static gboolean scale_layer(light_picture *layer, task *job, spate_window place,
 static void blend_pixel(const light_picture *canvas, size_t to, const light_picture *layer,
                         size_t from, const spate_layer *options)
 {
-    const float alpha = options->alpha * layer->planes[LIGHT_ALPHA][from];
+    const float alpha = light_share(layer->planes[LIGHT_ALPHA][from], options->alpha);
     const float below = canvas->planes[LIGHT_ALPHA][to];
     const float kept = options->blend == SPATE_OPERATOR_SOURCE ? 0 : 1 - alpha;
-    const float over = alpha + kept * below;
+    const float over = alpha + light_share(below, kept);
     const float gain =
         options->blend == SPATE_OPERATOR_ADD && over > 0 ? fminf(alpha + below, 1) / over : 1;
     for (int c = 0; c < LIGHT_PLANES; c++)
-        canvas->planes[c][to] =
-            gain * (kept * canvas->planes[c][to] + options->alpha * layer->planes[c][from]);
+        canvas->planes[c][to] = gain * (light_share(canvas->planes[c][to], kept) +
+                                        light_share(layer->planes[c][from], options->alpha));
 }
 
 gboolean light_draw_layer(task *job, const light_picture *canvas, GBytes *profile, const char *path,

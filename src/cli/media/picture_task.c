@@ -1,6 +1,7 @@
 #include "cli/media/picture_task.h"
 
 #include "io/pictures/color/highlights.h"
+#include "io/pictures/color/linear.h"
 #include "io/pictures/depth.h"
 #include "io/pictures/nodata.h"
 
@@ -113,14 +114,26 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
                 source->unread);
 }
 
+/* Refuses to lose what only an .exr result holds. */
+static gboolean check_light(const task *job, const picture *source, GError **error)
+{
+    const char *refusal = job->options->needs.light_refusal;
+    if (!task_keeps_highlights(job))
+        return TRUE;
+    if (refusal && highlights_exist(source))
+        return FAIL(error, "it has light past white, which %s", refusal);
+    if ((refusal || job->options->needs.moves_pixels) && linear_has_nan(source))
+        return FAIL(error, "it has NaN, which %s",
+                    refusal ? refusal : "the chain would lose; spate convert keeps it");
+    return TRUE;
+}
+
 static gboolean prepare_source(task *job, picture *source, float peak, gboolean is_followed,
                                GError **error)
 {
     const flags *options = job->options;
-    if (!check_losses(job, source, is_followed, error))
+    if (!check_losses(job, source, is_followed, error) || !check_light(job, source, error))
         return FALSE;
-    if (options->needs.light_refusal && task_keeps_highlights(job) && highlights_exist(source))
-        return FAIL(error, "it has light past white, which %s", options->needs.light_refusal);
     fit_highlights(job, source, peak);
     if (options->needs.moves_pixels && !is_followed)
         picture_forget_positions(source);

@@ -124,7 +124,7 @@ static gboolean warp(const filtering *self, const void *given, GError **error)
         for (guint32 y = 0; y < (guint32)self->to.height; y++)
             for (size_t x = 0; x < (size_t)self->to.width; x++, at++) {
                 const float share = (float)sample_get(picture_row(&cover, y), x, 2) / G_MAXUINT16;
-                *at = *at * share + border * (1 - share);
+                *at = light_share(*at, share) + border * (1 - share);
             }
     }
     return TRUE;

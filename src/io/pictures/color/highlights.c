@@ -123,6 +123,8 @@ static void warn_of_clipping(const picture *self)
         const float darkest = fminf(light[0], fminf(light[1], light[2]));
         count += pixel->samples[3] == 0 || darkest < (1 - NOISE) * fmaxf(brightest(light), 1);
     }
+    if (linear_has_nan(self))
+        picture_warn(self, "its NaN is taken as 0");
     if (count)
         picture_warn(self, "its colours outside the gamut, and any light where it is transparent, "
                            "are clipped; an .exr result keeps them if no pixels move");

@@ -47,7 +47,8 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
     for (guint32 x = 0; x < (guint32)self->image.width; x++, rgba += 4) {
         const float alpha = spate_saturate(rgba[3]), gain = alpha > 0 ? 1 / alpha : 1;
         clipped_pixel pixel = {x, y, .samples[3] = (guint16)lrintf(alpha * G_MAXUINT16)};
-        gboolean fits = TRUE;
+        pixel.light[3] = rgba[3];
+        gboolean fits = !isnan(rgba[3]);
         for (int i = 0; i < 3; i++) {
             pixel.light[i] = rgba[i];
             pixel.samples[i] = linear_to_sample(rgba[i] * gain);
@@ -57,6 +58,15 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba)
         if (!fits)
             g_array_append_val(self->linear->clipped, pixel);
     }
+}
+
+gboolean linear_has_nan(const picture *self)
+{
+    for (guint i = 0; self->linear && i < self->linear->clipped->len; i++)
+        for (int c = 0; c < 4; c++)
+            if (isnan(g_array_index(self->linear->clipped, clipped_pixel, i).light[c]))
+                return TRUE;
+    return FALSE;
 }
 
 /* Whether a mixed pixel is still the original one. It is if no channel is brighter, as after
@@ -83,9 +93,11 @@ static void unclip_pixel(const picture *self, const clipped_pixel *was, float *l
     const gboolean same_alpha = now[3] == was->samples[3], is_mixed = self->linear->is_mixed;
     if ((!same_alpha && was->samples[3] == 0) || (is_mixed && !is_own(now, was, colors)))
         return;
+    if (same_alpha && isnan(was->light[3]))
+        light[3] = NAN;
     const float cover = same_alpha ? 1 : (float)now[3] / (float)was->samples[3];
     for (size_t i = 0; i < 3; i++) {
-        if (now[i % colors] == was->samples[i])
+        if (now[i % colors] == was->samples[i] || (isnan(was->light[i]) && !is_mixed))
             light[i] = cover > 0 ? was->light[i] * cover : 0;
         else if (!is_mixed)
             light[i] *= fmaxf(clipped_light(was, i), 1);

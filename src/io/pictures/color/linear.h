@@ -9,7 +9,7 @@
 typedef struct clipped_pixel {
     guint32 x, y;
     guint16 samples[4];
-    float light[3];
+    float light[4]; /* its alpha counts only if it is NaN */
 } clipped_pixel;
 
 linear_light *linear_light_new(const chromaticities *primaries);
@@ -21,6 +21,8 @@ void linear_set_row(const picture *self, guint32 y, const float *rgba);
 
 /* Restores the light that was clipped from this row. `next` indexes the clipped pixels, from 0. */
 void linear_unclip_row(const picture *self, guint32 y, float *rgba, guint *next);
+
+gboolean linear_has_nan(const picture *self);
 
 /* The light is not premultiplied, and is clipped to the range from black to white. */
 guint16 linear_to_sample(float light);
