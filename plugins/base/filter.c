@@ -79,6 +79,7 @@ static spate_status run(GstSpateFilter *self, const spate_call *call, spate_erro
     return spate_op_run(self->parent.worker.op, call, error);
 }
 
+/* What cannot follow is named in "lost", for a sink that would have stored it. */
 static void move_header(GstSpateFilter *self, GstStructure *fields, const spate_call *call)
 {
     const spate_op *op = self->parent.worker.op;
@@ -92,9 +93,7 @@ static void move_header(GstSpateFilter *self, GstStructure *fields, const spate_
                                                     is_affine ? &to_input : NULL, &lost);
     gst_structure_set(fields, "header", G_TYPE_STRING, text, NULL);
     if (lost)
-        GST_ELEMENT_WARNING(
-            self, STREAM, FORMAT,
-            ("The raster's %s cannot follow this change, and the output has none", lost), (NULL));
+        gst_structure_set(fields, "lost", G_TYPE_STRING, lost, NULL);
 }
 
 static void relabel_as_mask(GstStructure *fields)
@@ -110,7 +109,7 @@ static void relabel_as_mask(GstStructure *fields)
 static void label_array(GstSpateFilter *self, const GstSpateJob *job, const spate_call *call)
 {
     const spate_op *op = self->parent.worker.op;
-    const gchar *const kept[] = {"nodata", "colormap", "files", "header", NULL};
+    const gchar *const kept[] = {"nodata", "colormap", "files", "header", "lost", NULL};
     const GstStructure *windows[] = {self->first_fields, job->in[0].fields};
     for (gsize i = 0; i < G_N_ELEMENTS(windows); i++)
         for (const gchar *const *name = kept; windows[i] && *name; name++)

@@ -110,12 +110,14 @@ gchar *gst_spate_header_moved(const gchar *header, int width, int height,
         g_strdup_printf("rasterXSize=\"%d\" rasterYSize=\"%d\"", width, height);
     replace(&text, "(?<=^<VRTDataset )rasterXSize=\"\\d+\" rasterYSize=\"\\d+\"", size);
     if (!to_input) {
-        *lost = replace(&text, GRID "|" POINTS "|" RPCS, "") ? "georeferencing" : NULL;
+        *lost = replace(&text, GRID "|" POINTS "|" RPCS, "")
+                    ? "georeferencing, which only an affine warp can carry"
+                    : NULL;
         replace(&text, "<SRS.*?</SRS>", "");
         return text;
     }
     const gboolean turns = to_input->at[0][1] != 0 || to_input->at[1][0] != 0;
-    *lost = turns && replace(&text, RPCS, "") ? "RPCs" : NULL;
+    *lost = turns && replace(&text, RPCS, "") ? "RPCs, which cannot follow a turn" : NULL;
     const spate_transform to_output = transform_inverse(*to_input);
     edit(&text, "<GeoTransform>\\K[^<]+", move_grid, *to_input);
     edit(&text, " Pixel=\"\\K[^\"]+\" Line=\"[^\"]+", move_point, to_output);

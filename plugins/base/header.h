@@ -11,7 +11,7 @@
 gchar *gst_spate_header_of_mask(const gchar *header);
 
 /* For an output of this size. `to_input` is as the operation gives it, or NULL if it gives none.
- * `lost` is set to the name of what could not follow, or to NULL. */
+ * `lost` is set to what could not follow and why, or to NULL. */
 gchar *gst_spate_header_moved(const gchar *header, int width, int height,
                               const spate_transform *to_input, const gchar **lost);
 

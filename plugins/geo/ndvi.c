@@ -137,7 +137,7 @@ static spate_status gather_figures(GstSpateNdvi *self, const GstSpateFrame *out,
 static void label(GstSpateNdvi *self, spate_index index, const GstSpateFrame *in,
                   const GstSpateFrame *out)
 {
-    static const gchar *const kept[] = {"header", "files"};
+    static const gchar *const kept[] = {"header", "files", "lost"};
     for (gsize i = 0; in->fields && i < G_N_ELEMENTS(kept); i++)
         if (gst_structure_has_field(in->fields, kept[i]))
             gst_structure_set_value(out->fields, kept[i],

@@ -2,10 +2,29 @@
 #include "elements.h"
 #include "io/partial.h"
 
+typedef struct Settings {
+    int drop_georeferencing;
+} Settings;
+
+static const spate_option options[] = {
+    {"drop-georeferencing",
+     "Leave out georeferencing that could not follow the pixels, rather than stop",
+     SPATE_SWITCH(Settings, drop_georeferencing)},
+    {0},
+};
+
+static void set_defaults(void *settings)
+{
+    *(Settings *)settings = (Settings){0};
+}
+
+static const spate_schema schema = {"rastersink", sizeof(Settings), set_defaults, options};
+
 struct _GstSpateRasterSink {
     GstBaseSink parent;
-    GstSpateFileSettings file; /* these two are under the object lock */
+    GstSpateFileSettings file; /* these three are under the object lock */
     spate_geotiff_params params;
+    Settings settings;
 
     GstSpateArrayInfo info;
     spate_geotiff *raster;
@@ -31,7 +50,11 @@ static spate_status create_raster(GstSpateRasterSink *self, const GstStructure *
     GST_OBJECT_LOCK(self);
     const GstSpateFileSettings file = self->file;
     const spate_geotiff_params params = self->params;
+    const Settings settings = self->settings;
     GST_OBJECT_UNLOCK(self);
+    const gchar *lost = fields ? gst_structure_get_string(fields, "lost") : NULL;
+    SPATE_REQUIRE(!lost || settings.drop_georeferencing, error,
+                  "the raster would lose its %s; drop-georeferencing=true allows that", lost);
     g_auto(GStrv) inputs = NULL;
     if (fields)
         gst_structure_get(fields, "files", G_TYPE_STRV, &inputs, NULL);
@@ -113,6 +136,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(object);
     gst_spate_set_plain(object, &gst_spate_file_schema, &self->file, spec, value);
     gst_spate_set_plain(object, &spate_geotiff_schema, &self->params, spec, value);
+    gst_spate_set_plain(object, &schema, &self->settings, spec, value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
@@ -120,6 +144,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GstSpateRasterSink *self = GST_SPATE_RASTER_SINK(object);
     gst_spate_get_plain(object, &gst_spate_file_schema, &self->file, spec, value);
     gst_spate_get_plain(object, &spate_geotiff_schema, &self->params, spec, value);
+    gst_spate_get_plain(object, &schema, &self->settings, spec, value);
 }
 
 static void gst_spate_raster_sink_class_init(GstSpateRasterSinkClass *klass)
@@ -127,9 +152,10 @@ static void gst_spate_raster_sink_class_init(GstSpateRasterSinkClass *klass)
     GObjectClass *object = G_OBJECT_CLASS(klass);
     object->set_property = set_property;
     object->get_property = get_property;
-    const guint next =
+    guint next =
         gst_spate_install_options(object, &gst_spate_file_schema, 1, GST_PARAM_MUTABLE_READY);
-    gst_spate_install_options(object, &spate_geotiff_schema, next, GST_PARAM_MUTABLE_READY);
+    next = gst_spate_install_options(object, &spate_geotiff_schema, next, GST_PARAM_MUTABLE_READY);
+    gst_spate_install_options(object, &schema, next, GST_PARAM_MUTABLE_READY);
 
     GstBaseSinkClass *sink = GST_BASE_SINK_CLASS(klass);
     sink->set_caps = set_caps;

@@ -443,10 +443,13 @@ def test_other_ways_to_mark_missing_pixels(kind):
         pytest.param("videoflip method=rotate-180", marks=full_size),
     ],
 )
-def test_georeferencing_is_dropped_when_pixels_move(chain):
-    geotiff(scene()[0], 0)
-    assert "georeferencing was dropped" in convert("in.tif", "out.tif", chain=chain)
+def test_georeferencing_is_dropped_only_if_asked_when_pixels_move(chain):
+    geotiff(scene()[0] | 1)
+    done = spate("run", chain, "in.tif", "out.tif", check=False)
+    assert "would lose its georeferencing" in done.stderr and not Path("out.tif").exists()
+    assert convert("in.tif", "out.tif", "--strip-metadata", chain=chain) == ""
     assert gdal.Open("out.tif").GetSpatialRef() is None
+    geotiff(scene()[0], 0)
     assert convert("in.tif", "out.tif", chain="spatelevels ! identity") == ""
     assert (read_geotiff()[1] == scene()[1]).all()
     assert convert("in.tif", "out.png") == "PNG cannot hold its georeferencing; nodata"

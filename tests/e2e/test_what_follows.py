@@ -9,7 +9,7 @@ from osgeo import gdal, osr
 from PIL import Image
 from rasters import LEFT, TOP, counts, write
 
-from support import assert_same, launch, load, picture, save, spate
+from support import assert_same, launch, launch_failure, load, picture, save, spate
 
 ROWS, COLUMNS = np.mgrid[:40, :60]
 RAMPS = [(1000 + 500 * each).astype(np.uint16) for each in (COLUMNS, ROWS, ROWS)]
@@ -24,16 +24,25 @@ MOVES = [
 ]
 
 
-def command(move, source="in.tif", out="out.tif"):
-    name, *options = move.split()
+def command(move, source="in.tif", out="out.tif", drops=False):
+    name, *options = move.split() + ["strip-metadata"] * drops
     return spate(name, source, out, "--overwrite", "--quiet", *(f"--{o}" for o in options)).stderr
 
 
-def elements(move):
-    done = launch(
-        f"spaterastersrc location=in.tif ! spate{move} BACKEND ! spaterastersink location=out.tif"
-    )
+def pipeline(move, sink="spaterastersink location=out.tif"):
+    return f"spaterastersrc location=in.tif ! spate{move} BACKEND ! {sink}"
+
+
+def elements(move, drops=False):
+    done = launch(f"{pipeline(move)} drop-georeferencing={drops}")
     return "".join(line for line in done.stdout.splitlines() if "WARNING" in line) + done.stderr
+
+
+def refusal(way, move):
+    if way is elements:
+        return launch_failure(pipeline(move), "out.tif")
+    name, *options = move.split()
+    return failure(name, "in.tif", "out.tif", *(f"--{o}" for o in options))
 
 
 def as_points(dataset):
@@ -105,19 +114,31 @@ def test_each_pixel_stays_where_it_was_on_the_ground(way, move, options):
 @pytest.mark.parametrize("way", [command, elements])
 def test_rpcs_follow_all_but_a_turn(way):
     write("in.tif", *RAMPS, pixel=None, edit=with_rpcs)
+    assert "would lose its RPCs" in refusal(way, "convert rotate=90")
     assert way("convert crop-left=6 flip=vertical size=108x80 filter=linear") == ""
     assert_in_place(1e-5)  # degrees, of a pixel of 3e-4
-    assert "RPCs" in way("convert rotate=90").replace("\n", " ")
+    assert way("convert rotate=90", drops=True) == ""
     assert not gdal.Open("out.tif").GetMetadata("RPC")
 
 
 @pytest.mark.parametrize("way", [command, elements])
-def test_a_perspective_leaves_nodata_but_no_georeferencing(way):
+def test_a_warp_that_is_not_affine_drops_georeferencing_only_if_asked(way):
     write("in.tif", RAMPS[0], nodata=7)
-    assert "georeferencing" in way("warp matrix=1,0,9,0,1,0,0.002,0,1")
+    perspective = "warp matrix=1,0,9,0,1,0,0.002,0,1"
+    for move in perspective, "warp camera=50,50,30,20 distortion=0.1,0,0,0":
+        assert "would lose its georeferencing, which only an affine" in refusal(way, move)
+    assert way(perspective, drops=True) == ""
     result = gdal.Open("out.tif")
     assert result.GetGeoTransform(can_return_null=True) is None
     assert result.GetRasterBand(1).GetNoDataValue() == result.ReadAsArray()[0, 0] == 7
+
+
+def test_lost_georeferencing_stops_only_what_would_store_it():
+    write("in.tif", RAMPS[0])
+    move = "warp matrix=1,0,9,0,1,0,0.002,0,1"
+    assert "would lose its georeferencing" in refusal(elements, f"{move} ! spateblur")
+    launch(pipeline(move, "spatecolormap ! fakesink"))
+    assert "georeferencing is left out" in command(move, out="out.png")
 
 
 @pytest.mark.parametrize("way", [command, elements])

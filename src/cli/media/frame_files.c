@@ -49,11 +49,12 @@ static gboolean open_sequence(frame_files *self, video_job *described, GError **
     return described->picture_count || FAIL(error, "it has no frame from --start on");
 }
 
-static void warn_of_lost_metadata(task *job, const metadata *lost)
+static void warn_of_lost_metadata(task *job, const picture *file)
 {
-    g_autofree char *names = g_strconcat(lost->exif ? ", EXIF" : "", lost->xmp ? ", XMP" : "",
-                                         lost->iptc ? ", IPTC" : "",
-                                         lost->georeferencing ? ", georeferencing" : "", NULL);
+    const metadata *lost = &file->metadata;
+    g_autofree char *names = g_strconcat(
+        lost->exif ? ", EXIF" : "", lost->xmp ? ", XMP" : "", lost->iptc ? ", IPTC" : "",
+        lost->georeferencing || file->lost_georeferencing ? ", georeferencing" : "", NULL);
     if (!*names || job->options->pictures.strip_metadata)
         return;
     g_autofree char *warning =
@@ -70,7 +71,7 @@ static void check_animation(task *job, const video_job *described)
                        "them all");
     g_auto(picture) still = {0};
     if (picture_read_unmapped(&still, job->item->input, NULL))
-        warn_of_lost_metadata(job, &still.metadata);
+        warn_of_lost_metadata(job, &still);
 }
 
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
@@ -125,7 +126,7 @@ static gboolean read_numbered(frame_files *self, const char *path, GError **erro
         return FALSE;
     if (inherits(self))
         return TRUE;
-    warn_of_lost_metadata(self->job, &frame->metadata);
+    warn_of_lost_metadata(self->job, frame);
     return picture_to_srgb(frame, error);
 }
 

@@ -176,6 +176,12 @@ gboolean task_prepare_frame(task *job, picture *source, float peak, GError **err
 gboolean task_write_picture(task *job, const picture *result, GError **error)
 {
     const flags *options = job->options;
+    if (result->lost_georeferencing && !options->pictures.strip_metadata) {
+        if (job->output_type == FILE_TIFF)
+            return FAIL(error, "the result would lose its %s; --strip-metadata allows that",
+                        result->lost_georeferencing);
+        task_warn(job, "its georeferencing is left out");
+    }
     picture view = *result;
     view.is_coverage = options->needs.makes_matte;
     /* Edges and mattes are measurements, to which the source's colours do not apply. */

@@ -85,7 +85,7 @@ void picture_warn(const picture *self, const char *format, ...)
 void picture_forget_positions(picture *self)
 {
     if (self->metadata.georeferencing)
-        picture_warn(self, "its georeferencing was dropped, because its pixels may have moved");
+        self->lost_georeferencing = "georeferencing, since its pixels may have moved";
     g_clear_pointer(&self->metadata.georeferencing, g_array_unref);
     g_clear_pointer(&self->nodata.mask, g_free);
     if (self->linear)
@@ -97,6 +97,7 @@ static void hand_over(picture *result, picture *source)
     nodata_inherit(result, source);
     result->metadata = source->metadata;
     source->metadata = (metadata){0};
+    result->lost_georeferencing = source->lost_georeferencing;
     if (picture_channels(result) > 1 || source->was_grey) {
         result->profile = g_steal_pointer(&source->profile);
         result->linear = g_steal_pointer(&source->linear);
@@ -151,12 +152,11 @@ void picture_follow(picture *result, picture *source, const pixel_move *move)
 {
     metadata *kept = &source->metadata;
     if (kept->georeferencing && !move->is_affine) {
-        picture_warn(source, "its georeferencing was dropped, because only an affine warp can "
-                             "carry it");
+        source->lost_georeferencing = "georeferencing, which only an affine warp can carry";
         g_clear_pointer(&kept->georeferencing, g_array_unref);
     }
     if (kept->georeferencing && !georeferencing_move(kept->georeferencing, move->to_source))
-        picture_warn(source, "its RPCs were dropped, because they cannot follow a turn");
+        source->lost_georeferencing = "RPCs, which cannot follow a turn";
     if (kept->resolution.unit && move->is_affine)
         metadata_change_resolution(kept, moved_resolution(kept->resolution, move));
     if (source->linear)

@@ -41,6 +41,7 @@ typedef struct picture {
     linear_light *linear;     /* or NULL */
     nodata nodata;
     metadata metadata;
+    const char *lost_georeferencing; /* what a move has dropped of it and why, or NULL */
     /* What the file has besides the picture, and the one type of file that could hold it. */
     const char *unread;
     file_type holds_unread;
