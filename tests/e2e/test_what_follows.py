@@ -215,6 +215,58 @@ def test_numbered_pictures_and_chains_do_not_strip_a_geotiff():
     assert "would be lost" in failure("run", "spatewarp rotate=5", "f_1.tif", "out.tif")
 
 
+def write_numbered_with_nodata(bands=1):
+    for number in (1, 2):
+        write(
+            f"f_{number}.tif", *[np.where(COLUMNS < 21, 250, 50).astype("u1")] * bands, nodata=250
+        )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "convert --size=30x f_%d.tif g_%d.png",
+        "warp --rotate=5 f_%d.tif out.mkv",
+        "blur f_%d.tif out.mkv",
+        "levels f_%d.tif g_%d.png",
+        "run spatethreshold f_%d.tif g_%d.png",
+        "run videoscale!video/x-raw,width=30,height=20 f_1.tif out.png",
+        "run spateconvert!video/x-raw,width=30 f_1.tif out.png",
+        "run videoflip!spateblur f_1.tif out.png",
+    ],
+)
+def test_nodata_that_would_count_as_data_is_refused(words):
+    write_numbered_with_nodata()
+    assert "its nodata would" in failure(*words.split())
+
+
+def test_a_nodata_value_that_no_pixel_has_stops_nothing():
+    write("f_1.tif", np.full((40, 60), 50, np.uint8), nodata=250)
+    spate("convert", "--size=30x", "f_%d.tif", "g_%d.png")
+    assert_same(load("g_1.png"), np.full((20, 30), 50, np.uint8))
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_nodata_is_not_blurred_into_its_neighbours(bands):
+    write_numbered_with_nodata(bands)
+    spate("blur", "f_%d.tif", "blur_%d.png")
+    spate("run", "spateblur", "f_%d.tif", "chain_%d.png")
+    spate("run", "spateblur", "f_1.tif", "alone.png")
+    spate("convert", "--flip=vertical", "f_%d.tif", "flip_%d.png")
+    for name in "blur_2.png", "chain_2.png", "alone.png", "flip_2.png":
+        assert (np.atleast_3d(load(name)) == np.atleast_3d(load("f_1.tif"))).all(), name
+
+
+def test_nodata_is_transparent_in_a_tensor_and_in_a_layer():
+    write_numbered_with_nodata()
+    expected = np.where(COLUMNS < 21, 0, 50).reshape(20, 2, 30, 2).mean((1, 3))
+    spate("tensor", "f_1.tif", "out.npy", "--size=30x20", "--filter=area", "--type=uint8")
+    assert (np.load("out.npy") == expected).all()
+    base = save("base.png", np.zeros((20, 30, 3), np.uint8))
+    spate("composite", base, "f_1.tif", "out.png", "--width=30", "--filter=area")
+    assert abs(load("out.png") - expected[..., None]).max() <= 1
+
+
 @pytest.mark.parametrize("ending", ["png", "jpg", "tif"])
 @pytest.mark.parametrize(
     ("dpi", "move", "size", "new_dpi"),

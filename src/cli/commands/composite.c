@@ -6,6 +6,7 @@
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
 #include "io/pictures/frame.h"
+#include "io/pictures/nodata.h"
 #include "ops/composite/options.h"
 
 enum {
@@ -363,7 +364,7 @@ static gboolean read_layers(request *asked, flags *options, GError **error)
                         "%s is a video or an animation, and a layer must be a still picture; the "
                         "element spatecomposite takes moving ones",
                         layer->path);
-        if (!picture_read(&layer->file, layer->path, error)) {
+        if (!picture_read(&layer->file, layer->path, error) || !nodata_hide(&layer->file, error)) {
             g_prefix_error(error, "%s: ", layer->path);
             return FALSE;
         }

@@ -7,7 +7,6 @@
 #include "cli/media/video.h"
 #include "io/pictures/color/highlights.h"
 #include "io/pictures/frame.h"
-#include "io/pictures/nodata.h"
 
 static GstElement *new_source(const picture *source)
 {
@@ -113,28 +112,22 @@ static gboolean apply_around_nodata(task *job, GstElement *elements, picture *so
                                     picture *result, GError **error)
 {
     GstElement *levels = chain_find(elements, "spatelevels");
-    const gboolean thresholds = chain_find(elements, "spatethreshold") != NULL;
-    const gboolean reads_neighbours =
-        thresholds || chain_find(elements, "spatesobel") || chain_find(elements, "spatecanny") ||
-        chain_find(elements, "spateblur") || chain_find(elements, "spatemorph");
+    const picture_needs *needs = &job->options->needs;
     if (levels && source->nodata.has_value && !source->nodata.mask)
         return FAIL(error, "spatelevels would count its nodata, since the chain may move pixels; "
                            "run spate levels on it first");
-    if (!source->nodata.mask || !(levels || reads_neighbours))
+    if (!source->nodata.mask || !needs->counts_levels)
         return apply_chain(job, elements, source, result, error);
 
-    if (reads_neighbours)
-        nodata_fill(source);
     gint mode = 0, tiles = 1;
     if (levels)
         g_object_get(levels, "mode", &mode, "tiles", &tiles, NULL);
     g_auto(picture) filled = {0};
     if (!picture_copy(&filled, source, error) ||
-        ((levels || thresholds) &&
-         !levels_fill_nodata(&filled, source, mode == SPATE_LEVELS_CLAHE ? tiles : 1, error)) ||
+        !levels_fill_nodata(&filled, source, mode == SPATE_LEVELS_CLAHE ? tiles : 1, error) ||
         !apply_chain(job, elements, &filled, result, error))
         return FALSE;
-    if (!reads_neighbours && result->image.format == source->image.format &&
+    if (!needs->reads_neighbours && result->image.format == source->image.format &&
         result->image.width == source->image.width && result->image.height == source->image.height)
         levels_restore_nodata(result, source);
     return TRUE;

@@ -3,6 +3,7 @@
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
+#include "io/pictures/nodata.h"
 #include "io/tables/npy.h"
 #include "ops/tensor/options.h"
 
@@ -134,7 +135,8 @@ static gboolean add_picture(tensor_file *self, GError **error)
 {
     const file_type type = type_of_path(self->job->item->input);
     g_auto(picture) source = {0};
-    return task_read_picture(self->job, &source, error) && picture_to_srgb(&source, error) &&
+    return task_read_picture(self->job, &source, error) && nodata_hide(&source, error) &&
+           picture_to_srgb(&source, error) &&
            add_frame(self, 0, &source, picture_pixel_aspect(&source, type), error);
 }
 

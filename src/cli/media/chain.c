@@ -132,16 +132,42 @@ static gboolean moves_pixels(GstElement *element)
     return GST_IS_BASE_TRANSFORM(element) && GST_BASE_TRANSFORM_GET_CLASS(element)->transform;
 }
 
+static gboolean resamples(GstElement *element)
+{
+    static const char *const whole_movers[] = {"aspectratiocrop", "videobox", "videocrop",
+                                               "videoflip", NULL};
+    return moves_pixels(element) && !g_strv_contains(whole_movers, pipeline_kind_of(element));
+}
+
+static gboolean smooths(GstElement *element)
+{
+    static const char *const kinds[] = {"spateblur", "spatemorph",  "gaussianblur",
+                                        "smooth",    "videomedian", NULL};
+    return g_strv_contains(kinds, pipeline_kind_of(element));
+}
+
+static gboolean marks_pixels(GstElement *element)
+{
+    static const char *const kinds[] = {"spatethreshold", "spatesobel", "spatecanny", NULL};
+    return g_strv_contains(kinds, pipeline_kind_of(element));
+}
+
+/* Elements know nothing of nodata. */
+static void note_nodata(GstElement *element, picture_needs *needs)
+{
+    const char *kind = pipeline_kind_of(element);
+    needs->moves_pixels |= moves_pixels(element);
+    needs->resamples |= resamples(element);
+    needs->reads_neighbours |= smooths(element) || marks_pixels(element);
+    needs->counts_levels |= g_str_equal(kind, "spatelevels") || g_str_equal(kind, "spatethreshold");
+}
+
 /* Elements get no light past white, which only the subcommands can filter. */
 static void note_light(GstElement *element, picture_needs *needs)
 {
-    static const char *const mixers[] = {"spateblur",    "spatemorph", "spatecomposite", "spatemix",
-                                         "gaussianblur", "smooth",     "videomedian",    NULL};
-    static const char *const whole_movers[] = {"aspectratiocrop", "videobox", "videocrop",
-                                               "videoflip", NULL};
     const char *kind = pipeline_kind_of(element);
-    if (g_strv_contains(mixers, kind) ||
-        (moves_pixels(element) && !g_strv_contains(whole_movers, kind)))
+    if (smooths(element) || resamples(element) || g_str_equal(kind, "spatecomposite") ||
+        g_str_equal(kind, "spatemix"))
         needs->light_refusal = "the chain would lose; spate blur, morph, convert, warp and "
                                "composite keep it";
     if (!g_str_equal(kind, "spateconvert"))
@@ -175,7 +201,7 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
     g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
     g_autoptr(GPtrArray) elements = pipeline_elements(trial);
     for (guint i = 0; i < elements->len; i++) {
-        options->needs.moves_pixels |= moves_pixels(elements->pdata[i]);
+        note_nodata(elements->pdata[i], &options->needs);
         note_files(elements->pdata[i], options->files);
         note_light(elements->pdata[i], &options->needs);
     }

@@ -122,7 +122,7 @@ static gboolean read_numbered(frame_files *self, const char *path, GError **erro
     picture *frame = &self->current;
     if (!picture_read_unmapped(frame, path, error) ||
         !share_peak(self, frame, self->read++ == self->skipped, error) ||
-        !task_prepare_frame(self->job, frame, self->peak, error))
+        !task_prepare_frame(self->job, frame, self->peak, inherits(self), error))
         return FALSE;
     if (inherits(self))
         return TRUE;
@@ -161,7 +161,9 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
     frame->image = self->current.image;
     if (inherits(self)) {
         picture *source = g_memdup2(&self->current, sizeof(picture));
-        source->image.data[0] = NULL;
+        /* Its samples say which bands of a pixel have no data. */
+        const gsize size = (gsize)frame->image.stride[0] * (gsize)frame->image.height;
+        source->image.data[0] = source->nodata.mask ? g_memdup2(frame->image.data[0], size) : NULL;
         self->current = (picture){frame->image};
         g_async_queue_push(self->sources, source);
     }

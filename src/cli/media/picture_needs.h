@@ -15,10 +15,12 @@ typedef struct picture_needs {
     dark_policy dark;
     gboolean finds_edges;      /* so the border of nodata must not look like an edge */
     gboolean reads_neighbours; /* so nodata must not spread */
+    gboolean counts_levels;    /* so nodata must be left out */
     gboolean uses_8_bits;      /* the top ones of a deeper sample */
     gboolean makes_matte;
     gboolean mixes_colors;        /* with a second picture's, or with a flag's colour */
     gboolean moves_pixels;        /* or may do so */
+    gboolean resamples;           /* as it moves them, so that neighbours mix */
     gboolean follows_pixels;      /* of a single picture, with picture_follow() */
     gboolean could_follow_pixels; /* in convert or warp, given the picture alone */
 

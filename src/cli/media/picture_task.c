@@ -101,6 +101,10 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
 {
     const picture_needs *needs = &job->options->needs;
     const gboolean strips = job->options->pictures.strip_metadata;
+    const gboolean mixes = needs->resamples || (needs->moves_pixels && needs->reads_neighbours);
+    if (mixes && !is_followed && nodata_exists(source))
+        return FAIL(error, "its nodata would be blended into its data in a chain or a video; give "
+                           "it or its folder to spate convert or spate warp");
     if (needs->could_follow_pixels && !is_followed && job->output_type == FILE_TIFF &&
         ((source->metadata.georeferencing && !strips) || source->nodata.has_value))
         return FAIL(error,
@@ -165,12 +169,18 @@ gboolean task_read_picture(task *job, picture *source, GError **error)
     return done;
 }
 
-gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error)
+gboolean task_prepare_frame(task *job, picture *source, float peak, gboolean keeps_mask,
+                            GError **error)
 {
+    const picture_needs *needs = &job->options->needs;
+    const gboolean fills = needs->finds_edges || needs->reads_neighbours;
+    if ((needs->counts_levels || (fills && !keeps_mask)) && nodata_exists(source))
+        return FAIL(error,
+                    "its nodata would count as data in numbered pictures; give their folder as IN");
     /* Convert to sRGB if colours are mixed, because elements ignore a frame's profile. */
     const gboolean keeps_light = source->linear && task_keeps_highlights(job);
     return prepare_source(job, source, peak, FALSE, error) &&
-           (!job->options->needs.mixes_colors || keeps_light || picture_to_srgb(source, error));
+           (!needs->mixes_colors || keeps_light || picture_to_srgb(source, error));
 }
 
 gboolean task_write_picture(task *job, const picture *result, GError **error)

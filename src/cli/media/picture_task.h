@@ -7,8 +7,10 @@
 
 gboolean task_read_picture(task *job, picture *source, GError **error);
 /* Prepares a numbered picture that picture_read_unmapped() has read. Highlights are tone-mapped
- * from `peak`, unless the result keeps them. */
-gboolean task_prepare_frame(task *job, picture *source, float peak, GError **error);
+ * from `peak`, unless the result keeps them. With `keeps_mask`, the result will inherit its nodata.
+ */
+gboolean task_prepare_frame(task *job, picture *source, float peak, gboolean keeps_mask,
+                            GError **error);
 gboolean task_keeps_highlights(const task *job);
 /* Whether task_read_picture() leaves this source's light as it is, to be filtered as light. */
 gboolean task_filters_light(const task *job, const picture *source);

@@ -349,6 +349,8 @@ static picture_needs needs_of(const invocation *self)
         .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
     };
     needs.could_follow_pixels = needs.follows_pixels;
+    needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
+    needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;
     for (const spate_option *option = self->op->schema->options; option->name; option++)
         needs.mixes_colors |= option->type == SPATE_OPTION_COLOR &&
                               spate_option_get(option, &self->params) != SPATE_NO_COLOR;

@@ -34,6 +34,18 @@ gboolean nodata_find(picture *self, GError **error)
     return TRUE;
 }
 
+gboolean nodata_exists(const picture *self)
+{
+    const int bytes = picture_sample_bytes(self);
+    const size_t channels = (size_t)picture_channels(self), colors = (size_t)picture_colors(self);
+    for (guint32 y = 0; self->nodata.has_value && y < (guint32)self->image.height; y++)
+        for (size_t x = 0; x < (size_t)self->image.width; x++)
+            for (size_t i = 0; i < colors; i++)
+                if (sample_get(picture_row(self, y), x * channels + i, bytes) == self->nodata.value)
+                    return TRUE;
+    return FALSE;
+}
+
 static void take_if_nearer(const picture *self, int x, int y, int from_x, int from_y)
 {
     if (from_x < 0 || from_x >= self->image.width || from_y < 0 || from_y >= self->image.height)
@@ -81,6 +93,21 @@ gboolean nodata_to_alpha(picture *copy, const picture *source, GError **error)
                 sample_set(to, 4 * x + 3, bytes, mask[x] ? 0 : picture_white(source));
         }
     }
+    return TRUE;
+}
+
+gboolean nodata_hide(picture *self, GError **error)
+{
+    g_auto(picture) visible = {0};
+    if (!self->nodata.mask || !nodata_exists(self))
+        return TRUE;
+    if (!nodata_to_alpha(&visible, self, error))
+        return FALSE;
+    self->was_grey |= picture_channels(self) == 1;
+    picture_take_pixels(self, &visible);
+    self->was_opaque = FALSE;
+    g_free(self->nodata.mask);
+    self->nodata = (nodata){0};
     return TRUE;
 }
 

@@ -1,5 +1,5 @@
-/* Keeps a GeoTIFF's nodata out of a filter, and puts it back into the result. Each function does
- * nothing to a picture that has no mask. */
+/* Keeps a GeoTIFF's nodata out of a filter, and puts it back into the result. Unless it says
+ * otherwise, a function does nothing to a picture that has no mask. */
 #ifndef SPATE_IO_PICTURES_NODATA_H
 #define SPATE_IO_PICTURES_NODATA_H
 
@@ -9,6 +9,9 @@
  * of a georeferenced picture. */
 gboolean nodata_find(picture *self, GError **error);
 
+/* Whether any sample has the nodata value. It needs no mask. */
+gboolean nodata_exists(const picture *self);
+
 /* Fills each masked pixel from the nearest unmasked one, so that the mask's border is not an
  * edge. */
 void nodata_fill(picture *self);
@@ -16,6 +19,9 @@ void nodata_fill(picture *self);
 /* Copies the picture into one with alpha, in which masked pixels are transparent. It needs a mask.
  */
 gboolean nodata_to_alpha(picture *copy, const picture *source, GError **error);
+
+/* Makes pixels with the nodata value transparent, in place. It has no nodata afterwards. */
+gboolean nodata_hide(picture *self, GError **error);
 
 /* Writes the nodata value into the result wherever the source has it. Other samples that equal that
  * value are moved by one level. */
