@@ -54,7 +54,7 @@ static void renegotiate(GstSpateFilter *self, const spate_any_params *last)
     self->was_refused = is_refused;
 }
 
-/* New options may call for an output of another size or format. */
+/* New options may call for an output of another size or format, or for a mask's colours. */
 static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont, GstBuffer *input)
 {
     GstSpateFilter *self = (GstSpateFilter *)transform;
@@ -66,7 +66,9 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
         const spate_view in = gst_spate_media_describe(&self->parent.in);
         const spate_any_params params = gst_spate_worker_params_for(worker, &in);
         const spate_view out = spate_op_output(worker->op, &in, &params);
-        if (needs_other_caps(&out, &self->wanted))
+        const unsigned changed =
+            spate_op_traits(worker->op, &last) ^ spate_op_traits(worker->op, &worker->frame_params);
+        if (needs_other_caps(&out, &self->wanted) || changed & SPATE_MAKES_GREY)
             renegotiate(self, &last);
         else
             self->was_refused = FALSE;

@@ -280,6 +280,30 @@ static GstCaps *fixate_video(const GstSpateWorker *worker, GstCaps *caps, GstCap
     return result;
 }
 
+/* A mask's samples are not light, and its white would be 10,000 nits in PQ. So fixed `result`
+ * becomes SDR, if that is `allowed`. */
+static GstCaps *mask_as_sdr(GstCaps *result, const GstCaps *allowed)
+{
+    GstSpateMedia media;
+    if (!gst_spate_media_from_caps(&media, result))
+        return result;
+    g_autoptr(GstCaps) sdr = gst_caps_copy(result);
+    GstStructure *fields = gst_caps_get_structure(sdr, 0);
+    gst_structure_remove_fields(fields, "mastering-display-info", "content-light-level", NULL);
+    spate_image image = gst_spate_media_describe(&media).image;
+    if (spate_transfer_is_hdr(image.transfer)) {
+        image.transfer = SPATE_TRANSFER_SDR;
+        image.primaries = SPATE_PRIMARIES_BT709;
+        image.matrix = SPATE_MATRIX_BT709;
+        const GstVideoColorimetry colorimetry = gst_spate_colorimetry(&image, &media.video);
+        g_autofree gchar *text = gst_video_colorimetry_to_string(&colorimetry);
+        gst_structure_set(fields, "colorimetry", G_TYPE_STRING, text, NULL);
+    }
+    if (gst_caps_can_intersect(sdr, allowed))
+        gst_caps_replace(&result, sdr);
+    return result;
+}
+
 GstCaps *gst_spate_video_fixate(GstCaps *caps, GstVideoFormat preferred, GstCaps *candidates)
 {
     GstCaps *result = gst_caps_fixate(choose_format(caps, preferred, FALSE, candidates));
@@ -293,14 +317,17 @@ GstCaps *gst_spate_op_fixate(const GstSpateWorker *worker, GstCaps *caps, GstCap
     unsigned traits = 0;
     if (!wanted_output(worker, caps, wanted, &traits))
         return gst_caps_fixate(candidates);
+    g_autoptr(GstCaps) allowed = gst_caps_ref(candidates);
     candidates = wanted->kind == SPATE_PICTURE
                      ? choose_format(caps, gst_spate_video_format(wanted->image.format),
                                      (traits & SPATE_MAKES_EDGES) != 0, candidates)
                      : gst_caps_make_writable(gst_caps_truncate(candidates));
     if (worker->op->shape && worker->op->inputs[0].kind == worker->op->output.kind)
         fixate_size(gst_caps_get_structure(candidates, 0), wanted);
-    if (wanted->kind == SPATE_PICTURE)
-        return fixate_video(worker, caps, candidates);
+    if (wanted->kind == SPATE_PICTURE) {
+        GstCaps *result = fixate_video(worker, caps, candidates);
+        return traits & SPATE_MAKES_GREY ? mask_as_sdr(result, allowed) : result;
+    }
     gst_structure_fixate_field_string(gst_caps_get_structure(candidates, 0), "type",
                                       spate_type_name(wanted->array.type));
     return gst_caps_fixate(candidates);

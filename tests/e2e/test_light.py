@@ -6,7 +6,7 @@ import pytest
 from clips import PQ, failure, ffmpeg, pattern, streams
 from pictures import bt2390, from_linear, to_linear
 
-from support import load, save, spate
+from support import launch, load, save, spate
 
 SQUARE = np.ones((5, 5), np.uint8)
 SHIFT = np.array([[1, 0, 3.25], [0, 1, -2.5]])
@@ -157,13 +157,52 @@ def test_convert_tone_maps_pictures_as_asked():
 
 
 @pytest.mark.parametrize(
-    "command", ["threshold", "sobel", "canny", "key --view=matte", "run spateblur!spatethreshold"]
+    "command",
+    [
+        "threshold",
+        "sobel",
+        "canny",
+        "key --view=matte",
+        "run spateblur!spatethreshold",
+        "run spatesobel!spateconvert",
+    ],
 )
 def test_a_mask_of_hdr_is_sdr(command):
     ffmpeg(f"{pattern(0.1)} -pix_fmt yuv420p10le -c:v ffv1 {PQ} in.mkv")
     spate(*command.split(), "in.mkv", "out.mp4")
     tags = streams("out.mp4")[0]
     assert [tags[f"color_{key}"] for key in ("transfer", "primaries", "space")] == ["bt709"] * 3
+
+
+def test_a_mask_is_what_the_last_conversion_makes_it():
+    ffmpeg(f"{pattern(0.1)} -pix_fmt yuv420p10le -c:v ffv1 in.mkv")
+    to_pq = "spateconvert transfer=pq"
+    for chain, tag in (f"{to_pq} ! spatesobel", "bt709"), (f"spatesobel ! {to_pq}", "smpte2084"):
+        spate("run", chain, "in.mkv", "out.mkv", "--codec=ffv1", "--overwrite")
+        assert streams("out.mkv")[0]["color_transfer"] == tag
+
+
+@pytest.mark.parametrize(
+    ("element", "source", "downstream", "colorimetry"),
+    [
+        ("spatesobel", "bt2100-pq", "", "bt709"),
+        ("spatecanny", "bt2100-hlg", ",format=NV12", "bt709"),
+        ("spatethreshold", "bt2100-pq", ",format=RGBA64_LE", "sRGB"),
+        ("spatethreshold", "bt2100-pq", ",colorimetry=bt709", "bt709"),
+        ("spatechromakey view=matte", "bt2100-hlg", ",format=P010_10LE", "bt709"),
+        ("spatesobel", "bt2100-pq", ",colorimetry=bt2100-pq", "bt2100-pq"),
+        ("spateblur", "bt2100-pq", "", "bt2100-pq"),
+    ],
+)
+def test_the_caps_of_a_mask_of_hdr_are_sdr(element, source, downstream, colorimetry):
+    caps = f"format=P010_10LE,colorimetry={source},content-light-level=(string)1000:400"
+    done = launch(
+        f"-v videotestsrc num-buffers=1 ! video/x-raw,{caps} ! {element} BACKEND"
+        f" ! video/x-raw{downstream} ! fakesink"
+    )
+    (line,) = (line for line in done.stdout.splitlines() if "fakesink0.GstPad:sink: caps" in line)
+    assert f"colorimetry=(string){colorimetry}" in line
+    assert "2100" in colorimetry or "content-light-level" not in line
 
 
 def test_arrays_that_are_not_taken_get_advice():

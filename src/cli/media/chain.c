@@ -272,20 +272,29 @@ gboolean chain_mixes_fields(GstElement *chain)
     return FALSE;
 }
 
-gboolean chain_makes_mask(GstElement *chain)
+static gboolean makes_mask(GstElement *element)
 {
-    static const char *const makers[] = {"spatethreshold", "spatesobel", "spatecanny", NULL};
-    g_autoptr(GPtrArray) elements = pipeline_elements(chain);
-    /* From the end, back to where a mask could have been mixed with a picture. */
-    for (guint i = 0; i < elements->len && GST_ELEMENT(elements->pdata[i])->numsinkpads < 2; i++) {
-        const char *kind = pipeline_kind_of(elements->pdata[i]);
-        gint view = -1;
-        if (g_str_equal(kind, "spatechromakey"))
-            g_object_get(elements->pdata[i], "view", &view, NULL);
-        if (view == SPATE_KEY_VIEW_MATTE || g_strv_contains(makers, kind))
-            return TRUE;
+    gint view = -1;
+    if (g_str_equal(pipeline_kind_of(element), "spatechromakey"))
+        g_object_get(element, "view", &view, NULL);
+    return view == SPATE_KEY_VIEW_MATTE || marks_pixels(element);
+}
+
+GPtrArray *chain_color_changers(GstElement *chain)
+{
+    GPtrArray *elements = pipeline_elements(chain);
+    /* A mask that is mixed with a picture afterwards does not decide the result's colours. */
+    gboolean is_mixed = FALSE;
+    for (guint i = 0; i < elements->len;) {
+        GstElement *element = elements->pdata[i];
+        is_mixed |= element->numsinkpads > 1;
+        if (g_str_equal(pipeline_kind_of(element), "spateconvert") ||
+            (makes_mask(element) && !is_mixed))
+            i++;
+        else
+            g_ptr_array_remove_index(elements, i);
     }
-    return FALSE;
+    return elements;
 }
 
 video_alpha chain_alpha(GstElement *chain)

@@ -17,8 +17,8 @@ GstElement *chain_find(GstElement *chain, const char *kind);
 
 video_alpha chain_alpha(GstElement *chain);
 
-/* Whether it gives a threshold's mask, edges or a matte. */
-gboolean chain_makes_mask(GstElement *chain);
+/* The elements that may give the result another transfer or other primaries, from last to first. */
+GPtrArray *chain_color_changers(GstElement *chain);
 
 /* Whether the chain only moves pixels, and takes 16 bits as grey but not as RGBA. */
 gboolean chain_needs_planes(GstElement *chain);

@@ -91,11 +91,8 @@ static gboolean transcode(task *job, const video_job *described, GstElement *mid
  * the frames between the two may be RGB. */
 static video_conversion take_conversion(GstElement *filter, GPtrArray *elements)
 {
-    for (guint i = elements->len; i-- > 0;)
-        if (!g_str_equal(pipeline_kind_of(elements->pdata[i]), "spateconvert"))
-            g_ptr_array_remove_index(elements, i);
-    video_conversion conversion = {elements, .makes_mask = chain_makes_mask(filter)};
-    if (elements->len && elements->pdata[0] == filter) {
+    video_conversion conversion = {elements};
+    if (g_str_equal(pipeline_kind_of(filter), "spateconvert")) {
         g_object_get(filter, "pixel-format", &conversion.sets_format, "range", &conversion.range,
                      "matrix", &conversion.matrix, NULL);
         g_object_set(filter, "range", SPATE_RANGE_DEFAULT, "matrix", SPATE_MATRIX_DEFAULT, NULL);
@@ -127,8 +124,8 @@ static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, 
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
     leave_threads_to_codecs(job, middle);
-    g_autoptr(GPtrArray) converters = pipeline_elements(middle);
-    const video_conversion conversion = take_conversion(middle, converters);
+    g_autoptr(GPtrArray) changers = chain_color_changers(middle);
+    const video_conversion conversion = take_conversion(middle, changers);
     /* Restart if a later frame needs a richer format or a higher peak. A pipe cannot restart. */
     video_needs needs = {0};
     for (float peak = 1;;) {

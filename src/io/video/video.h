@@ -95,11 +95,10 @@ typedef struct video_needs {
 
 /* What is asked of the result's colours and sampling, if they are not to be the input's. */
 typedef struct video_conversion {
-    GPtrArray *elements;  /* the filter's spateconverts from last to first, or NULL */
+    GPtrArray *elements;  /* that may change colours, from last to first; or NULL */
     gboolean sets_format; /* to that of the filter's frames */
     spate_range range;
     spate_matrix matrix;
-    gboolean makes_mask; /* whose samples are not light, so it is never HDR */
 } video_conversion;
 
 typedef struct video_job {

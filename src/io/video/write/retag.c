@@ -9,9 +9,9 @@ static GstVideoColorimetry colors_at(GstElement *element, const char *name)
                                                          : (GstVideoColorimetry){0};
 }
 
-static void follow(AVFrame *original, GstElement *converter)
+static void follow(AVFrame *original, GstElement *element)
 {
-    const GstVideoColorimetry in = colors_at(converter, "sink"), out = colors_at(converter, "src");
+    const GstVideoColorimetry in = colors_at(element, "sink"), out = colors_at(element, "src");
     if (out.transfer != in.transfer) {
         /* Video's usual tag, since SDR's curves count as one. */
         original->color_trc = out.transfer == GST_VIDEO_TRANSFER_SRGB
@@ -28,15 +28,6 @@ static void follow(AVFrame *original, GstElement *converter)
     }
 }
 
-static void tag_as_sdr(AVFrame *original)
-{
-    original->color_trc = AVCOL_TRC_BT709;
-    original->color_primaries = AVCOL_PRI_BT709;
-    if (format_is_yuv(original->format))
-        original->colorspace = AVCOL_SPC_BT709;
-    av_frame_remove_side_data(original, AV_FRAME_DATA_DYNAMIC_HDR_PLUS);
-}
-
 void retag(AVFrame *original, const video_conversion *conversion, const AVFrame *filtered)
 {
     static const enum AVColorSpace matrices[] = {
@@ -48,8 +39,6 @@ void retag(AVFrame *original, const video_conversion *conversion, const AVFrame 
     const gboolean is_deeper = format_depth(filtered->format) > format_depth(original->format);
     for (guint i = conversion->elements ? conversion->elements->len : 0; i-- > 0;)
         follow(original, conversion->elements->pdata[i]);
-    if (conversion->makes_mask && was_hdr && frame_is_hdr(original))
-        tag_as_sdr(original);
 
     sampling own = sampling_of(original);
     if (conversion->sets_format || (frame_is_hdr(original) && !was_hdr && is_deeper))
