@@ -4,6 +4,9 @@ target_link_libraries(bench-library PRIVATE spate spate-io)
 add_executable(bench-sweep sweep.c)
 target_link_libraries(bench-sweep PRIVATE spate spate-io)
 
+add_executable(bench-compile compile.c)
+target_link_libraries(bench-compile PRIVATE spate spate-nvrtc)
+
 add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support/exact.c)
 target_include_directories(bench-mandelbrot PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::OpenMP_C m)

@@ -11,6 +11,7 @@ import canny
 import cv_cuda
 import filters
 import folder
+import fuse
 import geometry
 import key
 import layers
@@ -35,6 +36,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
     "gpu.sweep": sweep.gpu,
+    "gpu.fuse": fuse.gpu,
     "gpu.cv-cuda": cv_cuda.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
@@ -55,6 +57,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.key": key.cpu,
     "cpu.filters": filters.cpu,
     "cpu.geometry": geometry.cpu,
+    "cpu.fuse": fuse.cpu,
+    "nvrtc.fuse": fuse.compiling,
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,
     "cpu.video": video.cpu,
