@@ -110,6 +110,8 @@ def property_table(title: str, owner: Any) -> str:
 def media_of(template: Any) -> Iterator[str]:
     """Without CUDA memory, which only some builds have."""
     caps = template.get_caps()
+    if caps.is_any():
+        yield "whatever its elements have"
     for index in range(caps.get_size()):
         text = caps.copy_nth(index).to_string()
         if "memory:CUDAMemory" not in text:

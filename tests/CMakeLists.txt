@@ -53,6 +53,7 @@ add_executable(test-elements
   plugins/cuda_memory.c
   plugins/descriptors.c
   plugins/frames.c
+  plugins/fuse.c
   plugins/harness.c
   plugins/key.c
   plugins/levels.c

@@ -62,7 +62,9 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
     const spate_any_params last = worker->frame_params;
     if (gst_spate_array_is_first(input))
         gst_spate_worker_take_params(worker);
-    if (self->wanted.kind != SPATE_NOTHING) {
+    if (memcmp(&last, &worker->frame_params, worker->schema->size) == 0) {
+        self->was_refused = FALSE;
+    } else if (self->wanted.kind != SPATE_NOTHING) {
         const spate_view in = gst_spate_media_describe(&self->parent.in);
         const spate_any_params params = gst_spate_worker_params_for(worker, &in);
         const spate_view out = spate_op_output(worker->op, &in, &params);

@@ -75,7 +75,7 @@ static gboolean describe_deferred(GstSpateFilter *self, GstBuffer *input)
     const gboolean is_described = describe_link(self, job, NULL) == SPATE_OK;
     gst_clear_structure(&job->message);
     return is_described && !call->report && !has_still(worker) &&
-           (!worker->op->check || worker->op->check(call->in, call->params, NULL) == SPATE_OK);
+           (!worker->op->check || worker->fitting_width);
 }
 
 gboolean gst_spate_filter_defer(GstSpateFilter *self, GstBuffer *input)

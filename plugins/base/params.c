@@ -133,7 +133,10 @@ gboolean gst_spate_worker_take_params(GstSpateWorker *self)
     spate_error refusal, clash;
     GST_OBJECT_LOCK(self->element);
     const gboolean has_refusal = take_refusal(self, schema, &refusal) != SPATE_OK;
-    const gboolean clashes = schema->check && schema->check(&self->params, &clash) != SPATE_OK;
+    const gboolean is_new =
+        !self->has_frame_params || memcmp(&self->params, &self->frame_params, schema->size) != 0;
+    const gboolean clashes =
+        is_new && schema->check && schema->check(&self->params, &clash) != SPATE_OK;
     if (!clashes)
         self->frame_params = self->params;
     else if (self->has_frame_params)

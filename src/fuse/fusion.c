@@ -69,8 +69,7 @@ static spate_status describe_outputs(spate_link *links, int count, const spate_i
                                      spate_error *error)
 {
     int maker = count - 1; /* of the format of dst */
-    while (maker >= 0 &&
-           spate_op_traits(links[maker].op, links[maker].call.params) & SPATE_KEEPS_FORMAT)
+    while (maker >= 0 && links[maker].op->traits & SPATE_KEEPS_FORMAT)
         maker--;
     for (int i = 0; i < count - 1; i++) {
         const spate_view *in = i ? &links[i - 1].call.out : &links->call.in[0];

@@ -20,14 +20,16 @@ struct spate_fusion {
     spate_context *context;
     spate_history histories[SPATE_MAX_STEPS];
     spate_buffer between[2];
-    spate_any_params params[SPATE_MAX_STEPS];
-    uint64_t signature; /* of the last chain that ran */
+    spate_any_params params[SPATE_MAX_STEPS]; /* of spate_fuse() */
+
+    /* Of the last chain that ran. */
+    uint64_t shape_key, values_key;
     int count, passes[SPATE_MAX_STEPS];
 };
 
-/* spate_fuse() for calls whose pictures are described already. Only the first input and the last
- * output need memory, and each other input is taken from the output before. It changes the links.
- */
+/* spate_fuse() for calls whose parameters are imported and whose pictures are described. Only the
+ * first input and the last output have memory, and each other input is taken from the output
+ * before. It changes the links. */
 SPATE_API spate_status spate_private_fuse(spate_fusion *fusion, spate_link *links, int count,
                                           spate_error *error);
 

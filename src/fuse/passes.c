@@ -3,6 +3,11 @@
 #include "ops/run.h"
 #include "pixel/image.h"
 
+enum {
+    /* Past this, the pixels that a CPU's tiles repeat cost more than they save. */
+    MAX_TILED_REACH = 5,
+};
+
 static void place_output(const spate_fusion *self, spate_link *link, int buffer)
 {
     spate_image_lay_out(&link->call.out.image, self->between[buffer].data);
@@ -25,8 +30,8 @@ static spate_status reserve(spate_fusion *self, spate_link *links, int count, sp
     return SPATE_OK;
 }
 
-/* Nothing runs unless every step is right. */
-static spate_status prepare(spate_fusion *self, spate_link *links, int count, spate_error *error)
+static spate_status link_pictures(spate_fusion *self, spate_link *links, int count,
+                                  spate_error *error)
 {
     SPATE_TRY(reserve(self, links, count, error));
     for (int i = 0; i < count; i++) {
@@ -37,40 +42,68 @@ static spate_status prepare(spate_fusion *self, spate_link *links, int count, sp
             call->in[0] = links[i - 1].call.out;
         if (i < count - 1)
             place_output(self, &links[i], i % 2);
-        spate_error reason;
-        if (spate_op_prepare(links[i].op, call, &self->params[i], &reason) != SPATE_OK)
-            return SPATE_FAIL(error, reason.status, "%s: %s", links[i].op->name, reason.message);
+        SPATE_TRY(spate_kernels_find(self->context, &links[i].op->kernels, &call->kernels, error));
     }
     SPATE_REQUIRE(!spate_images_overlap(&links->call.in[0].image, &links[count - 1].call.out.image),
                   error, "src and dst overlap in memory");
     return SPATE_OK;
 }
 
-/* A hash of what may be compiled for when it changes. */
-static uint64_t signature_of(const spate_link *links, int count)
+static uint64_t hash_text(uint64_t key, const spate_option *option, const void *params)
 {
-    uint64_t key = (uint64_t)links->call.in[0].image.format;
+    const char *text =
+        option && option->type == SPATE_OPTION_TEXT ? *spate_option_text(option, params) : NULL;
+    return text ? spate_hash(key, text, strlen(text)) : key;
+}
+
+static uint64_t hash_colors(uint64_t key, const spate_view *view)
+{
+    const spate_image *image = &view->image;
+    const uint32_t colors[] = {image->format, image->range, image->chroma_site, image->transfer,
+                               view->is_interlaced};
+    return spate_hash(key, colors, sizeof(colors));
+}
+
+/* Of all that may be compiled for when it changes. */
+static uint64_t hash_shape(const spate_link *links, int count)
+{
+    uint64_t key = hash_colors(0, links->call.in);
     for (const spate_link *link = links; link < links + count; link++) {
-        const spate_image *in = &link->call.in[0].image, *out = &link->call.out.image;
-        const uintptr_t shape[] = {(uintptr_t)link->op,
-                                   out->format,
-                                   in->range,
-                                   out->range,
-                                   in->chroma_site,
-                                   out->chroma_site,
-                                   link->call.in[0].is_interlaced,
-                                   link->call.report != NULL};
-        const spate_option *expression = spate_schema_find(link->op->schema, "expr");
-        const char *text = expression ? *spate_option_text(expression, link->call.params) : NULL;
-        key = spate_hash(key, shape, sizeof(shape));
-        key = spate_hash(key, text, text ? strlen(text) : 0);
+        key = hash_colors(key ^ (uintptr_t)link->op ^ !link->call.report, &link->call.out);
+        key = hash_text(key, spate_schema_find(link->op->schema, "expr"), link->call.params);
     }
     return key;
+}
+
+/* And of the rest that checks and passes follow from. */
+static uint64_t hash_values(uint64_t key, const spate_link *links, int count)
+{
+    for (const spate_link *link = links; link < links + count; link++) {
+        const spate_image *in = &link->call.in[0].image, *out = &link->call.out.image;
+        const int sizes[] = {in->width, in->height, out->width, out->height};
+        key = spate_hash(key, sizes, sizeof(sizes));
+        key = spate_hash(key, link->call.params, link->op->schema->size);
+        for (const spate_option *option = link->op->schema->options; option->name; option++)
+            key = hash_text(key, option, link->call.params);
+    }
+    return key;
+}
+
+/* Nothing runs unless every step is right. */
+static spate_status check(const spate_link *links, int count, spate_error *error)
+{
+    spate_error reason;
+    for (const spate_link *link = links; link < links + count; link++)
+        if (spate_op_check(link->op, &link->call, &reason) != SPATE_OK)
+            return SPATE_FAIL(error, reason.status, "%s: %s", link->op->name, reason.message);
+    return SPATE_OK;
 }
 
 /* How many of the first links are worth fusing. The fields of a frame are not. */
 static int count_fusable(const spate_link *links, int count)
 {
+    const int most =
+        spate_has_programs(links->call.context) ? SPATE_MAX_GRAPH_REACH : MAX_TILED_REACH;
     int taken = 0;
     for (int total = 0; taken < count; taken++) {
         const spate_link *link = &links[taken];
@@ -78,7 +111,7 @@ static int count_fusable(const spate_link *links, int count)
             link->op->reach && !link->call.report && !link->call.out.is_interlaced;
         const int reach = may_fuse ? link->op->reach(&link->call) : -1;
         total += reach;
-        if (reach < 0 || reach > SPATE_MAX_STAGE_REACH || total > SPATE_MAX_GRAPH_REACH)
+        if (reach < 0 || reach > SPATE_MAX_STAGE_REACH || total > most)
             break;
     }
     return taken;
@@ -99,23 +132,40 @@ static spate_status run_pass(const spate_link *links, int *count, bool may_build
     return spate_op_run(links->op, &alone, error);
 }
 
+/* How many links from this one on shared a pass in the last call. */
+static int count_as_before(const spate_fusion *self, int first, int count)
+{
+    int last = first;
+    while (last + 1 < count && self->passes[last + 1] == self->passes[first])
+        last++;
+    return last + 1 - first;
+}
+
 spate_status spate_private_fuse(spate_fusion *self, spate_link *links, int count,
                                 spate_error *error)
 {
+    const bool has_past = self->count == count;
     self->count = 0;
-    SPATE_TRY(prepare(self, links, count, error));
-    const uint64_t signature = signature_of(links, count);
+    SPATE_TRY(link_pictures(self, links, count, error));
+    const uint64_t shape_key = hash_shape(links, count);
+    const uint64_t values_key = hash_values(shape_key, links, count);
+    /* Planning a chain can take the host longer than running it takes a GPU. */
+    const bool is_planned = has_past && values_key == self->values_key;
+    if (!is_planned)
+        SPATE_TRY(check(links, count, error));
+
     for (int first = 0, pass = 0; first < count; pass++) {
-        int length = spate_max(count_fusable(links + first, count - first), 1);
+        int length = is_planned ? count_as_before(self, first, count)
+                                : spate_max(count_fusable(links + first, count - first), 1);
         if (first > 0)
             links[first].call.in[0] = links[first - 1].call.out;
         for (int i = first; i < spate_min(first + length, count - 1); i++)
             place_output(self, &links[i], pass % 2);
-        SPATE_TRY(run_pass(links + first, &length, signature != self->signature, error));
+        SPATE_TRY(run_pass(links + first, &length, shape_key != self->shape_key, error));
         while (length--)
             self->passes[first++] = pass;
     }
-    self->signature = signature;
+    self->shape_key = shape_key, self->values_key = values_key;
     self->count = count;
     return SPATE_OK;
 }

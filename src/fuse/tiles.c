@@ -9,7 +9,9 @@
 
 enum {
     TILE_ROW_BYTES = 4096,
-    TILE_ROWS = 96,
+    /* A tile is taller for a wider halo, but not so tall that a thread has none. */
+    LEAST_ROWS = 64,
+    ROWS_PER_HALO = 32,
 };
 
 typedef struct tiling {
@@ -77,7 +79,10 @@ static tiling plan_tiles(const spate_link *links, int count)
     }
     const int across = spate_divide_up(self.frame.width * pixel_bytes, TILE_ROW_BYTES);
     self.tile.width = (int)spate_align((size_t)spate_divide_up(self.frame.width, across), 64);
-    self.tile.height = TILE_ROWS;
+    const int share =
+        spate_divide_up(self.frame.height * across, links->call.context->params.threads);
+    const int rows = spate_min(ROWS_PER_HALO * self.halos[0], share);
+    self.tile.height = (int)spate_align((size_t)spate_max(rows, LEAST_ROWS), 2);
     for (int i = 0; i < count; i++) {
         spate_image largest = {links[i].call.out.image.format, self.tile.width + 2 * self.halos[i],
                                self.tile.height + 2 * self.halos[i]};

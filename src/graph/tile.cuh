@@ -37,27 +37,38 @@ struct Patch {
                (x + 4) * pixel_bytes <= plane.row_bytes && y + rows <= plane.rows;
     }
 
-    /* A row that is unaligned, or not all in the plane. What is outside loads as 0. */
-    static __device__ __noinline__ Row load_bytes(const spate_graph_plane &plane, int x, int y)
+    /* For a row that is unaligned, or not all in the plane. What is outside loads as 0. */
+    static __device__ __noinline__ Row load_words(const uint8_t *bytes, int start, int size)
     {
         Row row = {};
         SPATE_UNROLL
-        for (int i = 0; i < 4 * pixel_bytes; i++)
-            if ((unsigned)y < (unsigned)plane.rows &&
-                (unsigned)(x * pixel_bytes + i) < (unsigned)plane.row_bytes)
-                row.at[i / 4] |= (uint32_t)plane.data[y * plane.stride + (x * pixel_bytes + i)]
-                                 << 8 * (i % 4);
+        for (int i = 0, at = start; i < pixel_bytes; i++, at += 4) {
+            if (at >= 0 && at + 4 <= size && (uintptr_t)bytes % 4 == 0)
+                row.at[i] = *reinterpret_cast<const uint32_t *>(bytes + at);
+            else
+#pragma unroll 1
+                for (int k = spate_max(-at, 0); k < spate_min(size - at, 4); k++)
+                    row.at[i] |= (uint32_t)bytes[at + k] << 8 * k;
+        }
         return row;
     }
 
-    static __device__ __noinline__ void store_bytes(const spate_graph_plane &plane, int x, int y,
-                                                    Row row)
+    static __device__ __noinline__ void store_words(uint8_t *bytes, int start, int size, Row row)
     {
         SPATE_UNROLL
-        for (int i = 0; i < 4 * pixel_bytes; i++)
-            if (y < plane.rows && x * pixel_bytes + i < plane.row_bytes)
-                plane.data[y * plane.stride + (x * pixel_bytes + i)] =
-                    (uint8_t)(row.at[i / 4] >> 8 * (i % 4));
+        for (int i = 0, at = start; i < pixel_bytes; i++, at += 4) {
+            if (at + 4 <= size && (uintptr_t)bytes % 4 == 0)
+                *reinterpret_cast<uint32_t *>(bytes + at) = row.at[i];
+            else
+#pragma unroll 1
+                for (int k = 0; k < spate_min(size - at, 4); k++)
+                    bytes[at + k] = (uint8_t)(row.at[i] >> 8 * k);
+        }
+    }
+
+    static __device__ __forceinline__ int bytes_in_row(const spate_graph_plane &plane, int y)
+    {
+        return (unsigned)y < (unsigned)plane.rows ? plane.row_bytes : 0;
     }
 
     static __device__ __forceinline__ Row *row_at(const spate_graph_plane &plane, int x, int y)
@@ -75,7 +86,8 @@ struct Patch {
         } else {
             SPATE_UNROLL
             for (int row = 0; row < rows; row++)
-                of[row] = load_bytes(plane, x, y + row);
+                of[row] = load_words(plane.data + (y + row) * plane.stride, x * pixel_bytes,
+                                     bytes_in_row(plane, y + row));
         }
     }
 
@@ -88,7 +100,8 @@ struct Patch {
         } else {
             SPATE_UNROLL
             for (int row = 0; row < rows; row++)
-                store_bytes(plane, x, y + row, of[row]);
+                store_words(plane.data + (y + row) * plane.stride, x * pixel_bytes,
+                            bytes_in_row(plane, y + row), of[row]);
         }
     }
 };

@@ -324,16 +324,11 @@ spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_erro
     return context->backend.end(context, status, error);
 }
 
-spate_status spate_op_prepare(const spate_op *op, spate_call *call, spate_any_params *params,
-                              spate_error *error)
+spate_status spate_op_check(const spate_op *op, const spate_call *call, spate_error *error)
 {
-    invocation self = {*call};
-    SPATE_TRY(spate_schema_import(op->schema, &self.params, call->params, error));
-    self.traits = spate_op_traits(op, &self.params);
-    SPATE_TRY(check_views(op, &self, error));
-    *params = self.params;
-    call->params = params;
-    return spate_kernels_find(call->context, &op->kernels, &call->kernels, error);
+    invocation self = {*call, spate_op_traits(op, call->params)};
+    memcpy(&self.params, call->params, op->schema->size);
+    return check_views(op, &self, error);
 }
 
 spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_history *history,

@@ -10,10 +10,8 @@
 /* Imports the parameters, checks the call, makes its memory reachable and runs the operation. */
 spate_status spate_op_run(const spate_op *op, const spate_call *call, spate_error *error);
 
-/* Only imports and checks, for a call between pictures with no still. It then has `params` for its
- * options, and its kernels. */
-spate_status spate_op_prepare(const spate_op *op, spate_call *call, spate_any_params *params,
-                              spate_error *error);
+/* Only checks the views, for a call whose parameters have been imported. */
+spate_status spate_op_check(const spate_op *op, const spate_call *call, spate_error *error);
 
 /* spate_op_run() for an operation from one picture to another. */
 spate_status spate_op_filter(const spate_op *op, spate_context *context, spate_history *history,

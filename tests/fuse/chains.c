@@ -162,10 +162,10 @@ static uint32_t rounds(uint32_t usual, uint32_t in_full)
 
 Test(fuse, tiles_give_the_bytes_of_the_steps)
 {
-    static const spate_size sizes[] = {{1, 1},    {3, 97},    {67, 193}, {130, 100},
+    static const spate_size sizes[] = {{1, 1},    {3, 97},    {67, 293}, {130, 100},
                                        {1030, 5}, {1027, 99}, {4099, 3}};
     spate_context_params settings = spate_context_defaults();
-    settings.backend = SPATE_BACKEND_CPU, settings.threads = 3;
+    settings.backend = SPATE_BACKEND_CPU, settings.threads = 4;
     spate_context *context = open_context(settings);
     int saved = 0;
     for (uint32_t number = 0; number < rounds(400, 8000); number++)
@@ -180,7 +180,7 @@ Test(fuse, kernels_give_the_bytes_of_the_steps)
     spate_context *context = open_with_programs();
     const uint32_t count = test_backend() == SPATE_BACKEND_CUDA ? rounds(42, 420) : rounds(4, 420);
     int saved = 0;
-    for (uint32_t i = getenv("FROM") ? atoi(getenv("FROM")) : 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t seed = i;
         const int width = awkward_size(&seed, 451), height = awkward_size(&seed, 130);
         saved += check_chain(context, i % 2 ? (spate_size){width, height} : (spate_size){261, 115},

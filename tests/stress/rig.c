@@ -24,6 +24,11 @@ const rig_kind rig_kinds[] = {
      VIDEO "spateblur ! spatemorph ! spatethreshold" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},
      .fixed = "box median size offset weights"},
+    {"fuse",
+     VIDEO "spatefuse chain=\"spateblur sigma=0.8 ! spatesobel ! spatemorph ! spatethreshold "
+           "level=90\"" SINK,
+     {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},
+     .fixed = "box median size offset weights"},
     {"convert",
      VIDEO "spateconvert size=40x30 mode=fit" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
@@ -217,7 +222,11 @@ rig *rig_new(int number)
     self->ours = g_ptr_array_new();
     for (GList *each = GST_BIN_CHILDREN(self->pipeline); each; each = each->next) {
         GstElement *element = each->data;
-        if (g_str_has_prefix(G_OBJECT_TYPE_NAME(element), "GstSpate"))
+        if (GST_IS_BIN(element)) /* spatefuse */
+            for (GList *inner = GST_BIN_CHILDREN(GST_BIN_CHILDREN(element)->data); inner;
+                 inner = inner->next)
+                g_ptr_array_add(self->ours, inner->data);
+        else if (g_str_has_prefix(G_OBJECT_TYPE_NAME(element), "GstSpate"))
             g_ptr_array_add(self->ours, element);
         if (g_str_equal(GST_OBJECT_NAME(element), "source"))
             self->source = element;
