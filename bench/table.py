@@ -11,7 +11,6 @@ import canny
 import cv_cuda
 import filters
 import folder
-import fuse
 import geometry
 import key
 import layers
@@ -27,6 +26,7 @@ import validate
 import video
 from measure import SPATE, Row
 
+import fuse
 import pipelines
 import solve
 

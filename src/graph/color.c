@@ -37,7 +37,7 @@ static spate_node read_chroma(spate_graph *graph, const spate_color_view *view, 
     const spate_node shared = spate_graph_share(graph, chroma, SPATE_BORDER_REPEAT);
     spate_node columns[3];
     for (int dx = -1; dx <= 1; dx++) {
-        spate_node rows[3];
+        spate_node rows[3] = {0};
         for (int dy = -view->halved_y; dy <= view->halved_y; dy++)
             rows[dy + 1] = spate_graph_regrid(graph, spate_graph_shift(graph, shared, dx, dy), 0);
         columns[dx + 1] =

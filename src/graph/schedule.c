@@ -126,7 +126,7 @@ static int choose_patch_rows(const spate_graph *graph, const spate_halo *halos)
 /* From the last phase back, since each must make what the later ones read. */
 static void find_halos(const spate_graph *graph, spate_schedule *schedule)
 {
-    spate_halo needed[SPATE_MAX_NODES], touched[SPATE_MAX_NODES];
+    spate_halo needed[SPATE_MAX_NODES] = {0}, touched[SPATE_MAX_NODES] = {0};
     for (int index = schedule->phase_count - 1; index >= 0; index--) {
         spate_phase *phase = &schedule->phases[index];
         spate_halo own = {0, 0};

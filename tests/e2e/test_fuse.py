@@ -10,7 +10,9 @@ import pytest
 
 from support import BACKEND, assert_same, load, picture, save, spate, with_plugins
 
-FORMATS = "GRAY8 GRAY16_LE RGB BGRA ARGB xBGR RGBA64_LE NV12 I420 P010_10LE YUY2 UYVY AYUV Y42B Y444"
+FORMATS = (
+    "GRAY8 GRAY16_LE RGB BGRA ARGB xBGR RGBA64_LE NV12 I420 P010_10LE YUY2 UYVY AYUV Y42B Y444"
+)
 EDGES = [
     "spateblur sigma=0.8",
     "spatesobel norm=l2",
@@ -37,7 +39,9 @@ ELEMENTS = [
 
 def play(elements, caps="", result="video/x-raw", **options):
     """Returns the frames' bytes, and the last that was said of fusion."""
-    source = "videotestsrc num-buffers=3 pattern=smpte foreground-color=0x60ffe0c0 horizontal-speed=3"
+    source = (
+        "videotestsrc num-buffers=3 pattern=smpte foreground-color=0x60ffe0c0 horizontal-speed=3"
+    )
     # Whole words to a row, since padding is never written.
     words = f"-v {source} ! video/x-raw,width=136,height=100{caps} !".split()
     sink = f"! {result} ! filesink location=out.raw".split()
