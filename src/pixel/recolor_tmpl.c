@@ -61,7 +61,16 @@ static void recolor_band(const void *data, int top, int bottom, void *spare)
     int done = 0; /* columns */
 #ifdef __AVX2__
     const spate_color_view *src = &job->io->src[0], *dst = &job->io->dst;
-    if (!((const spate_recolor *)job->plan)->changes_light && can_decode_directly(src, dst)) {
+    const spate_recolor *plan = job->plan;
+    if (!plan->changes_light && !plan->flattens && can_encode_directly(src, dst)) {
+        for (int y = top; y < bottom; y += 2) {
+            encode_directly(src, dst, 0, y, dst->width / 16);
+            if (dst->width % 16)
+                encode_directly(src, dst, dst->width - 16, y, 1);
+        }
+        return;
+    }
+    if (!plan->changes_light && can_decode_directly(src, dst)) {
         const __m256i order = packing_order(dst);
         done = dst->width & ~7;
         for (int y = top; y < bottom; y++)

@@ -19,15 +19,36 @@ typedef struct pixel_run {
     _Alignas(32) uint32_t low[RUN], high[RUN];
 } pixel_run;
 
+SPATE_INLINE void set_footprint(footprint_run *restrict run, int i, spate_point place, int taps)
+{
+    const spate_footprint at = spate_footprint_at(place, taps);
+    run->x[i] = at.x, run->y[i] = at.y;
+    run->across[i] = at.fraction.x, run->down[i] = at.fraction.y;
+}
+
 SPATE_INLINE void locate_as(footprint_run *restrict run, const spate_locator *given,
                             spate_locating kind, int taps, int x, int y, int count)
 {
     const spate_locator locator = *given;
+    for (int i = 0; i < count; i++)
+        set_footprint(run, i, spate_locate(&locator, kind, (float)(x + i), (float)y), taps);
+}
+
+static bool is_affine(const float matrix[3][3])
+{
+    return matrix[2][0] == 0 && matrix[2][1] == 0 && matrix[2][2] == 1;
+}
+
+/* The usual lens, which spares two divisions by 1. */
+SPATE_INLINE void locate_untilted(footprint_run *restrict run, const spate_locator *given, int taps,
+                                  int x, int y, int count)
+{
+    const spate_locator locator = *given;
     for (int i = 0; i < count; i++) {
-        const spate_footprint at =
-            spate_footprint_at(spate_locate(&locator, kind, (float)(x + i), (float)y), taps);
-        run->x[i] = at.x, run->y[i] = at.y;
-        run->across[i] = at.fraction.x, run->down[i] = at.fraction.y;
+        const spate_point ideal =
+            spate_project(locator.first, (spate_point){(float)(x + i), (float)y}, true);
+        set_footprint(run, i, spate_project(locator.last, spate_distort(locator.lens, ideal), true),
+                      taps);
     }
 }
 
@@ -38,6 +59,9 @@ SPATE_INLINE void locate_for(footprint_run *restrict run, const spate_locator *l
         locate_as(run, locator, SPATE_LOCATE_AFFINE, taps, x, y, count);
     else if (locator->kind == SPATE_LOCATE_PERSPECTIVE)
         locate_as(run, locator, SPATE_LOCATE_PERSPECTIVE, taps, x, y, count);
+    else if (locator->kind == SPATE_LOCATE_LENS && is_affine(locator->first) &&
+             is_affine(locator->last))
+        locate_untilted(run, locator, taps, x, y, count);
     else if (locator->kind == SPATE_LOCATE_LENS)
         locate_as(run, locator, SPATE_LOCATE_LENS, taps, x, y, count);
     else

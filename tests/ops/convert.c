@@ -52,7 +52,7 @@ static void reformat(spate_context *context, const spate_image *src, const spate
 }
 
 /* These have kernels of their own on the CPU. */
-Test(convert, every_variant_gives_the_same_bytes_from_a_decoders_formats)
+Test(convert, every_variant_gives_the_same_bytes_to_and_from_a_codecs_formats)
 {
     static const spate_format decoded[] = {SPATE_FORMAT_NV12, SPATE_FORMAT_I420, SPATE_FORMAT_I422};
     checker all = checker_new();
@@ -61,6 +61,7 @@ Test(convert, every_variant_gives_the_same_bytes_from_a_decoders_formats)
         for (int i = 0; i < 30; i++) {
             const int width = awkward_size(&seed, 520), height = awkward_size(&seed, 9);
             checker_run(&all, (check){reformat, decoded[i % 3], to, width, height, seed});
+            checker_run(&all, (check){reformat, to, decoded[i % 2], 2 * width, height, seed});
         }
     checker_free(&all);
 }
