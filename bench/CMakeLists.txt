@@ -11,6 +11,9 @@ add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support
 target_include_directories(bench-mandelbrot PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::OpenMP_C m)
 
+add_executable(bench-kernel kernel.c)
+target_link_libraries(bench-kernel PRIVATE spate spate-nvrtc)
+
 add_executable(bench-ndvi ndvi.c)
 target_link_libraries(bench-ndvi PRIVATE spate-geo)
 
@@ -36,6 +39,8 @@ target_link_libraries(bench-pipeline PRIVATE PkgConfig::GStreamer)
 if(SPATE_HAVE_CUDA)
   add_executable(bench-gpu-peers gpu_peers.cu)
   target_link_libraries(bench-gpu-peers PRIVATE CUDA::cufft)
+  add_executable(bench-kernel-peers kernel_peers.cu)
+  target_link_libraries(bench-kernel-peers PRIVATE spate)
   if(TARGET CUDA::cusparse)
     add_executable(bench-cusparse cusparse.cu)
     target_link_libraries(bench-cusparse PRIVATE CUDA::cusparse)

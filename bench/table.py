@@ -12,6 +12,7 @@ import cv_cuda
 import filters
 import folder
 import geometry
+import kernel
 import key
 import layers
 import levels
@@ -35,6 +36,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.canny": canny.gpu,
     "gpu.levels": levels.gpu,
     "gpu.key": key.gpu,
+    "gpu.kernel": kernel.gpu,
     "gpu.sweep": sweep.gpu,
     "gpu.fuse": fuse.gpu,
     "gpu.cv-cuda": cv_cuda.gpu,
@@ -55,6 +57,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.canny": canny.cpu,
     "cpu.levels": levels.cpu,
     "cpu.key": key.cpu,
+    "cpu.kernel": kernel.cpu,
     "cpu.filters": filters.cpu,
     "cpu.geometry": geometry.cpu,
     "cpu.fuse": fuse.cpu,

@@ -17,6 +17,8 @@ set(embedded
   src/ops/filters/convolve.h
   src/ops/filters/layers.h
   src/ops/sobel/sobel.h
+  src/ops/translator/loop.cuh
+  src/ops/translator/loop.h
   src/pixel/border.h
   src/pixel/color.h
   src/pixel/format.h

@@ -15,6 +15,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "gstreamer1.0-plugins-base, gstreamer1.
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS
   "gstreamer1.0-libav, gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly, gstreamer1.0-tools, \
 libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "gcc, libc6-dev") # for spate kernel
 
 set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, and files for pkg-config and CMake.")
 set(CPACK_DEBIAN_MPI_DESCRIPTION "The command for many processes and machines.")

@@ -39,8 +39,8 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
-  image/composite.c image/fuse.c image/mandelbrotsrc.c image/math.c image/navigation.c
-  image/plugin.c image/tensor.c)
+  image/composite.c image/fuse.c image/kernel.c image/mandelbrotsrc.c image/math.c
+  image/navigation.c image/plugin.c image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

@@ -1,6 +1,11 @@
 add_executable(sample-sobel-buffer sobel_buffer.c)
 target_link_libraries(sample-sobel-buffer PRIVATE Spate::spate)
 
+# spate kernel compiles these as it runs. This shows that they are plain C.
+add_library(sample-kernels OBJECT kernels/diffuse.c kernels/gram.c kernels/ripple.c kernels/stretch.c)
+target_compile_options(sample-kernels PRIVATE -Wno-vla -Wno-missing-prototypes -Wno-unknown-pragmas)
+target_link_libraries(sample-kernels PRIVATE OpenMP::OpenMP_C)
+
 pkg_check_modules(Png REQUIRED IMPORTED_TARGET libpng)
 add_executable(demo-fields demo_fields.c)
 target_link_libraries(demo-fields PRIVATE Spate::geo m)

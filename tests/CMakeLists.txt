@@ -3,11 +3,13 @@ pkg_check_modules(GStreamerCheck REQUIRED IMPORTED_TARGET
 
 add_library(test-support OBJECT
   support/backend.c support/canvas.c support/checker.c support/grid.c support/simulator.c)
-set_property(SOURCE support/simulator.c PROPERTY COMPILE_DEFINITIONS SPATE_ROOT="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE ops/kernel.c support/simulator.c
+  PROPERTY COMPILE_DEFINITIONS SPATE_ROOT="${PROJECT_SOURCE_DIR}")
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-support PUBLIC spate spate-nvrtc PkgConfig::Criterion ${CMAKE_DL_LIBS} m)
 if(CMAKE_CROSSCOMPILING)
   target_sources(test-support PRIVATE support/emulator.c)
+  target_compile_definitions(test-support PRIVATE SPATE_EMULATED)
 endif()
 
 add_executable(test-library
@@ -20,6 +22,7 @@ add_executable(test-library
   ops/colormap.c
   ops/composite.c
   ops/convert.c
+  ops/kernel.c
   ops/key.c
   ops/levels.c
   ops/mandelbrot.c
@@ -55,6 +58,7 @@ add_executable(test-elements
   plugins/frames.c
   plugins/fuse.c
   plugins/harness.c
+  plugins/kernel.c
   plugins/key.c
   plugins/levels.c
   plugins/mandelbrot.c

@@ -9,6 +9,7 @@
 G_DECLARE_FINAL_TYPE(GstSpateComposite, gst_spate_composite, GST_SPATE, COMPOSITE,
                      GstSpateVideoAggregator)
 G_DECLARE_FINAL_TYPE(GstSpateMath, gst_spate_math, GST_SPATE, MATH, GstSpateFilter)
+G_DECLARE_FINAL_TYPE(GstSpateKernel, gst_spate_kernel, GST_SPATE, KERNEL, GstSpateFilter)
 G_DECLARE_FINAL_TYPE(GstSpateTensor, gst_spate_tensor, GST_SPATE, TENSOR, GstSpateTransform)
 G_DECLARE_FINAL_TYPE(GstSpateMandelbrotSrc, gst_spate_mandelbrot_src, GST_SPATE, MANDELBROT_SRC,
                      GstSpateSource)

@@ -11,6 +11,8 @@ static gboolean plugin_init(GstPlugin *plugin)
                                 gst_spate_composite_get_type()) &&
            gst_element_register(plugin, "spatemath", GST_RANK_NONE, gst_spate_math_get_type()) &&
            gst_element_register(plugin, "spatefuse", GST_RANK_NONE, gst_spate_fuse_get_type()) &&
+           gst_element_register(plugin, "spatekernel", GST_RANK_NONE,
+                                gst_spate_kernel_get_type()) &&
            gst_element_register(plugin, "spatetensor", GST_RANK_NONE,
                                 gst_spate_tensor_get_type()) &&
            gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,

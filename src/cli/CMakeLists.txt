@@ -20,6 +20,7 @@ target_link_libraries(spate-batch
 add_library(spate-subcommands STATIC
   commands/composite.c
   commands/info.c
+  commands/kernel.c
   commands/mandelbrot.c
   commands/run.c
   commands/tensor.c

@@ -36,6 +36,8 @@ extern const command blend_command, composite_command, ftm_command, heat_command
     knn_command, mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command,
     spectrum_command, spmv_command, tensor_command;
 
+command kernel_command(void);
+
 /* Opens any standard stream that is closed, so that no file gets its number. Call it first. */
 void reserve_standard_streams(void);
 

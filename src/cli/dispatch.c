@@ -16,6 +16,8 @@ static command command_at(size_t index)
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
         if (index-- == 0)
             return operation_command(*op);
+    if (index-- == 0)
+        return kernel_command();
     return index < G_N_ELEMENTS(others) ? *others[index] : (command){0};
 }
 

@@ -109,8 +109,9 @@ def as_a_user(monkeypatch):
 @pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=lambda page: page.name)
 def test_commands(page, inputs, as_a_user):
     shutil.copytree(inputs, ".", dirs_exist_ok=True)
-    for name, target in ("build", BUILD), *((n, ROOT / n) for n in ("include", "pipelines")):
-        Path(name).symlink_to(target)
+    Path("build").symlink_to(BUILD)
+    for name in "include", "pipelines", "samples":
+        Path(name).symlink_to(ROOT / name)
     script = PRELUDE
     for line in commands_of(page):
         if start := next(filter(line.startswith, RUN_ELSEWHERE), None):

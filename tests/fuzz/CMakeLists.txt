@@ -1,7 +1,9 @@
 # The metadata readers are hidden in their library, and a whole scene would slow them a hundredfold.
 set(geo ${PROJECT_SOURCE_DIR}/src/geo)
 set(solve ${PROJECT_SOURCE_DIR}/src/cli/solve)
-add_executable(fuzz geo.c image.c main.c signal.c solve.c ${solve}/columns.c ${solve}/peer.c
+file(GLOB translator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ops/translator/*.c)
+add_executable(fuzz geo.c image.c kernel.c main.c signal.c solve.c ${translator}
+  ${solve}/columns.c ${solve}/peer.c
   ${geo}/products/mtl.c ${geo}/products/product.c ${geo}/products/stac.c ${geo}/products/xml.c
   ${geo}/raster/files.c ${geo}/raster/gdal.c ${geo}/sandbox/archive.c ${geo}/sandbox/aux_xml.c
   ${geo}/sandbox/proj_paths.c ${geo}/sandbox/sandbox.c)

@@ -20,6 +20,7 @@ typedef struct fuzz_input {
     X(matrix)           \
     X(case)             \
     X(checkpoint)       \
+    X(kernel)           \
     X(picture)          \
     X(words) X(landsat) X(stac) X(xml) X(geotiff) X(sigmf) X(guppi) X(vdif) X(dada) X(wav)
 

@@ -168,10 +168,15 @@ def wav():
     yield Path(sdr.wav(sdr.AUXI, *3 * [stamp, sdr.chunk(b"data", bytes(64))]))
 
 
+def kernel():
+    yield from sorted((ROOT / "samples/kernels").glob("*.c"))
+    yield ROOT / "tests/ops/kernel_language.txt"
+
+
 MAKERS = {"picture": pictures} | {
     maker.__name__: maker
     for maker in (
         *(table, npy, ply, peer, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
-        *(sigmf, guppi, vdif, dada, wav),
+        *(sigmf, guppi, vdif, dada, wav, kernel),
     )
 }

@@ -29,6 +29,7 @@ const rig_kind rig_kinds[] = {
            "level=90\"" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},
      .fixed = "box median size offset weights"},
+    {"kernel", VIDEO "spatekernel source=a.c" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
     {"convert",
      VIDEO "spateconvert size=40x30 mode=fit" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
@@ -111,6 +112,16 @@ void rigs_begin(void)
                                   "<VRTRasterBand dataType='UInt16'/>"
                                   "<VRTRasterBand dataType='UInt16'/></VRTDataset>",
                                   -1, NULL));
+    cr_assert(
+        g_file_set_contents("a.c",
+                            "void kernel(int width, int height, const float in[height][width][3],\n"
+                            "            float out[height][width][3], double *sum) {\n"
+                            "    double total = 0;\n"
+                            "#pragma omp parallel for reduction(+ : total)\n"
+                            "    for (int y = 0; y < height; y++)\n"
+                            "        { total += in[y][0][0]; out[y][0][1] = 1; }\n"
+                            "    *sum = total; }",
+                            -1, NULL));
     gsize size = 0;
     /* 8 by 8 and grey. */
     g_autofree guchar *png = g_base64_decode("iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAAEElEQ"

@@ -104,6 +104,9 @@ static void unload(spate_context *context, void *module)
 
 spate_context *open_with_programs(void)
 {
+#ifdef SPATE_EMULATED
+    cr_skip_test("this machine's compilers make code for another");
+#endif
     spate_context *context = open_context(test_params());
     if (!spate_has_programs(context)) {
         context->backend.load = load;

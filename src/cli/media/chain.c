@@ -141,7 +141,7 @@ static gboolean resamples(GstElement *element)
 
 static gboolean smooths(GstElement *element)
 {
-    static const char *const kinds[] = {"spateblur", "spatemorph",  "gaussianblur",
+    static const char *const kinds[] = {"spateblur", "spatekernel", "spatemorph", "gaussianblur",
                                         "smooth",    "videomedian", NULL};
     return g_strv_contains(kinds, pipeline_kind_of(element));
 }

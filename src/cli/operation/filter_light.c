@@ -147,6 +147,8 @@ void describe_light(flags *options, const spate_op *op, const void *params)
     picture_needs *needs = &options->needs;
     needs->filters_light = filter_of(op) != NULL;
     needs->light_refusal = needs->filters_light ? FRAMES_LOSE_LIGHT : NULL;
+    if (g_str_equal(op->name, "kernel"))
+        needs->light_refusal = "a kernel would lose; write another format, which is tone-mapped";
     if (filter_of(op) != convert)
         return;
     const spate_convert_params *asked = params;

@@ -418,7 +418,8 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     return batch_execute(options, &work, &steps);
 }
 
-static int run(const command *subcommand, int argc, char **argv)
+int operation_run(const command *subcommand, int argc, char **argv, flag_set more,
+                  operation_prepare_fn *prepare)
 {
     invocation self = {subcommand->op};
     spate_option of_operands[SPATE_MAX_INPUTS] = {0};
@@ -431,12 +432,15 @@ static int run(const command *subcommand, int argc, char **argv)
         {self.op->schema, &self.params},
         {&operand_schema, &given},
         filters_media(self.op) ? media_flags(&options, TRUE) : picture_flags(&options, self.op),
+        more,
         {0},
     };
     if (!flags_parse(&options, subcommand, argc, argv, sets))
         return EXIT_USAGE;
 
     g_autoptr(GError) error = NULL;
+    if (prepare && !(self.op = prepare(&self.params, more.params, &error)))
+        return usage_error(subcommand, "%s", error->message);
     spate_error reason;
     const gboolean is_read = read_extras(&self, &options, of_operands, &error) &&
                              (!self.op->schema->check ||
@@ -449,6 +453,11 @@ static int run(const command *subcommand, int argc, char **argv)
     for (int i = 0; i < self.extra_count; i++)
         operand_clear(&self.extras[i].file);
     return status;
+}
+
+static int run(const command *subcommand, int argc, char **argv)
+{
+    return operation_run(subcommand, argc, argv, (flag_set){0}, NULL);
 }
 
 command operation_command(const spate_op *op)

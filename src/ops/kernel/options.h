@@ -1,0 +1,21 @@
+/* What the element and the subcommand need of a user's kernel. */
+#ifndef SPATE_OPS_KERNEL_OPTIONS_H
+#define SPATE_OPS_KERNEL_OPTIONS_H
+
+#include <spate/kernel.h>
+
+#include "core/op.h"
+
+typedef struct spate_kernel_params {
+    uint32_t struct_size;
+    const char *source;
+    const spate_kernel *kernel;    /* whoever opens the source sets this */
+    spate_kernel_results *results; /* or NULL */
+    char values[400];
+} spate_kernel_params;
+
+/* The descriptor of this file, which lasts as long as it does. NULL gives one for any file, which
+ * cannot be run. */
+SPATE_API const spate_op *spate_private_kernel_op(const spate_kernel *kernel);
+
+#endif

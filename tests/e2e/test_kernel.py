@@ -1,0 +1,136 @@
+"""The C samples against NumPy, and a user's file from the command line to the result."""
+
+from pathlib import Path
+
+import numpy as np
+import pictures  # noqa: F401  (lets OpenCV write EXR)
+import pytest
+import rasters
+from osgeo import gdal
+from scipy import ndimage
+
+from support import (
+    ROOT,
+    assert_same,
+    launch,
+    launch_failure,
+    load,
+    make_clip,
+    picture,
+    records,
+    save,
+    spate,
+    video_frames,
+)
+
+SAMPLES = ROOT / "samples/kernels"
+GRID = np.random.default_rng(0).normal(size=(23, 37)).astype(np.float32)
+
+
+def kernel(source, *arguments, **options):
+    return spate("kernel", "--source", source, *arguments, **options)
+
+
+def on_grid(name, *flags, grid=GRID):
+    np.save("in.npy", grid)
+    done = kernel(SAMPLES / name, "in.npy", "out.npy", "--json", *flags)
+    return np.load("out.npy"), records(done)["in.npy"]
+
+
+def test_the_stencil():
+    expected = GRID.astype(float)
+    for _ in range(8):
+        expected += 0.1 * ndimage.laplace(expected, mode="nearest")
+    actual, _ = on_grid("diffuse.c", "--values", "steps=4", "--values", "rate=0.1")
+    assert actual.dtype == np.float32 and np.allclose(actual, expected, atol=1e-6)
+
+
+def test_the_matrix_product():
+    whole = (9 * GRID).astype(np.int16)
+    assert_same(on_grid("gram.c", grid=whole)[0], (whole.T.astype(int) @ whole).astype(np.float32))
+
+
+def test_the_reductions():
+    actual, record = on_grid("stretch.c")
+    assert np.allclose(actual, (GRID - GRID.min()) / np.ptp(GRID), atol=1e-6)
+    assert (record["least"], record["greatest"]) == (GRID.min(), GRID.max())
+    assert record["mean"] == pytest.approx(GRID.mean(dtype=float), abs=1e-12)
+
+
+def rippled(image, time):
+    height, width = image.shape[:2]
+    y, x = np.mgrid[:height, :width]
+    dx, dy = x - width / 2, y - height / 2
+    distance = np.hypot(dx, dy) + 1
+    push = 6 * np.sin(2 * np.pi * (distance / 60 - time)) / distance
+    places = [np.clip(y + dy * push, 0, height - 1), np.clip(x + dx * push, 0, width - 1)]
+    planes = np.moveaxis(image, 2, 0).astype(float)
+    return np.dstack([ndimage.map_coordinates(plane, places, order=1) for plane in planes])
+
+
+def test_the_video_effect_keeps_alpha():
+    image = picture(channels=4)
+    kernel(SAMPLES / "ripple.c", save("in.png", image), "out.png")
+    assert abs(load("out.png")[..., :3] - rippled(image[..., :3], 0)).max() < 0.51
+    assert_same(load("out.png")[..., 3], image[..., 3])
+
+
+def test_the_video_effect_follows_the_time():
+    make_clip("in.mp4", frames=8, size="width=96,height=64", sound=None)
+    kernel(SAMPLES / "ripple.c", "in.mp4", "out.mkv", "--codec", "ffv1")
+    before, after = video_frames("in.mp4")[7], video_frames("out.mkv")[7]
+    now, start = (abs(after - rippled(before, time)).mean() for time in (7 / 25, 0))
+    assert now < start / 3
+
+
+def test_a_raster_keeps_its_place_and_its_nodata():
+    band = np.arange(600 * 40, dtype=np.uint16).reshape(600, 40)
+    rasters.write("in.tif", band, nodata=0)
+    launch(
+        f"spaterastersrc location=in.tif ! spatekernel BACKEND source={SAMPLES}/stretch.c"
+        " ! spaterastersink location=out.tif"
+    )
+    before, after = gdal.Open("in.tif"), gdal.Open("out.tif")
+    expected = np.where(band, (band - 1.0) / (band.max() - 1), np.nan)
+    assert np.allclose(after.ReadAsArray(), expected, equal_nan=True)
+    assert np.isnan(after.GetRasterBand(1).GetNoDataValue())
+    assert after.GetGeoTransform() == before.GetGeoTransform()
+
+
+def test_light_past_white_is_not_lost_quietly():
+    save("in.exr", np.full((8, 8, 3), 4, np.float32))
+    done = kernel(SAMPLES / "ripple.c", "in.exr", "out.exr", check=False)
+    assert done.returncode == 1 and "light past white" in done.stderr
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_as_people_save_it(ending):
+    source = ROOT / "tests/ops/kernel_language.txt"
+    odd = Path('my "filter"; 100%.c')
+    odd.write_bytes(("\ufeff" + source.read_text().rstrip().replace("\n", ending)).encode())
+    assert kernel(odd, "--print-cuda").stdout == kernel(source, "--print-cuda").stdout
+
+
+def test_an_edit_makes_the_output_stale():
+    source = Path("a.c")
+    source.write_text((SAMPLES / "gram.c").read_text())
+    np.save("in.npy", GRID)
+    kernel(source, "in.npy", "out.npy")
+    first = np.load("out.npy")
+    source.write_text(source.read_text().replace("= sum;", "= -sum;"))
+    kernel(source, "in.npy", "out.npy", "--update")
+    assert_same(np.load("out.npy"), -first)
+
+
+def test_the_translation_is_printed():
+    text = kernel(SAMPLES / "diffuse.c", "--print-cuda").stdout
+    assert text.count("__global__") == 3 and "__device__ static float spread(" in text
+
+
+def test_a_mistake_shows_its_line():
+    Path("a.c").write_text((SAMPLES / "gram.c").read_text().replace("* in[k][j]", "% in[k][j]"))
+    done = kernel("a.c", save("in.png", picture()), "out.png", check=False)
+    assert done.returncode == 2
+    shown = launch_failure("videotestsrc ! spatekernel source=a.c ! filesink location=b", "out.png")
+    for text in done.stderr, shown:
+        assert "a.c:11:33: invalid operands" in text and "sum += in[k][i] % in[k][j];" in text
