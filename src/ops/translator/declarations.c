@@ -53,8 +53,13 @@ static void struct_specifier(c_parser *self)
     require_file_scope(self);
     for (c_take(self); c_goes_on_until(self, "}"); c_expect(self, ";")) {
         const c_type type = specifiers(self);
+        if (count_word(type.words, "{"))
+            C_FAIL(self, type.words.first, "define this type before the struct that holds it");
         do {
-            const c_symbol member = declarator(self, type, false);
+            c_symbol member = declarator(self, type, false), *scope = self->scope;
+            member.kind = C_MEMBER;
+            c_declare(self, &member);
+            self->scope = scope;
             if (!member.name)
                 c_fail_expected(self, "a name");
             else if (member.pointers)
@@ -211,13 +216,14 @@ int c_initializer(c_parser *self, const c_symbol *target)
     return count;
 }
 
-/* Leaves them in scope, and returns a bit for each through which the function may write. */
-static uint32_t parameters(c_parser *self)
+/* Leaves them in scope. */
+static void parameters(c_parser *self, c_symbol *function)
 {
-    uint32_t written = 0;
+    function->written_parameters = 0, function->parameter_count = 0;
     if (c_is(self->next, "void") && c_is(self->next + 1, ")"))
         c_take(self);
-    for (int i = 0; c_goes_on_until(self, ")"); i++) {
+    while (c_goes_on_until(self, ")")) {
+        const int i = function->parameter_count++;
         if (i > 0)
             c_expect(self, ",");
         c_token *first = self->next;
@@ -226,11 +232,10 @@ static uint32_t parameters(c_parser *self)
         if (i == C_MAX_PARAMETERS)
             C_FAIL(self, first, "a function can have at most %d parameters", C_MAX_PARAMETERS);
         else if ((parameter.rank || parameter.pointers) && !parameter.type.is_const)
-            written |= 1u << i;
+            function->written_parameters |= 1u << i;
         if (parameter.rank)
             first->edit = C_ARRAY_PARAMETER, first->symbol = declared;
     }
-    return written;
 }
 
 /* Returns whether it has a body. */
@@ -250,7 +255,7 @@ static bool function(c_parser *self, c_symbol *declared)
     }
     c_symbol *scope = self->scope, *first = &source->symbols[source->symbol_count];
     self->function = symbol;
-    symbol->written_parameters = parameters(self);
+    parameters(self, symbol);
     const bool has_body = c_is(self->next, "{");
     self->is_in_entry = has_body && c_is(declared->name, "kernel");
     if (has_body && self->defined >> symbol->number & 1)
@@ -289,6 +294,14 @@ static void variable(c_parser *self, c_symbol *declared)
                "%.*s would be shared between calls, so it must be const and have a value",
                C_TEXT(declared->name));
     }
+    /* C allows these two, and C++ does not. */
+    const c_symbol *hidden = c_find(self, declared->name);
+    if (hidden && hidden->body && hidden->body == self->block)
+        C_FAIL(self, declared->name, "%.*s is already this loop's own", C_TEXT(declared->name));
+    if (declared->kind == C_VARIABLE && declared->type.is_const && !declared->pointers &&
+        !c_is(self->next, "="))
+        C_FAIL(self, declared->name, "%.*s is const, so it needs a value", C_TEXT(declared->name));
+
     c_symbol *symbol = c_declare(self, declared);
     if (c_accept(self, "="))
         symbol->length = c_initializer(self, symbol);

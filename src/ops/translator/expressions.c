@@ -23,14 +23,18 @@ static void call(c_parser *self, const c_token *name, const c_symbol *function)
     else if (function)
         self->calls[self->function->number] |= 1ul << function->number;
     c_expect(self, "(");
-    for (int i = 0; c_goes_on_until(self, ")"); i++) {
+    int i = 0;
+    for (; c_goes_on_until(self, ")"); i++) {
         if (i > 0)
             c_expect(self, ",");
         const c_value argument = c_assignment(self);
         if (argument.access && function && i < C_MAX_PARAMETERS)
             argument.access->escapes =
-                function->written_parameters >> i & 1 && !argument.symbol->pointers;
+                function->written_parameters >> i & 1 && !argument.access->symbol->pointers;
     }
+    if (function && i != function->parameter_count)
+        C_FAIL(self, name, "%.*s is declared with %d parameters, and is given %d", C_TEXT(name),
+               function->parameter_count, i);
 }
 
 static c_value named(c_parser *self)
@@ -47,7 +51,8 @@ static c_value named(c_parser *self)
         call(self, name, symbol);
     else if (c_is(self->next, "("))
         C_FAIL(self, name,
-               "%.*s cannot be called on a GPU: it is neither from <math.h> nor declared above",
+               "%.*s cannot be called on a GPU: it is not declared above, nor a common function of "
+               "<math.h>",
                C_TEXT(name));
     else
         C_FAIL(self, name, "%.*s is not declared", C_TEXT(name));
@@ -106,17 +111,40 @@ static void subscripts(c_parser *self, c_value array)
                C_TEXT(name));
 }
 
+/* One that is an array gives its address, unless it has all its subscripts. */
+static void member(c_parser *self, c_value whole)
+{
+    if (self->next->kind != C_NAME)
+        c_fail_expected(self, "a member's name");
+    const c_token *name = c_take(self);
+    const c_source *source = self->source;
+    int rank = 0;
+    for (const c_symbol *each = source->symbols; each < source->symbols + source->symbol_count;
+         each++)
+        if (each->kind == C_MEMBER && each->name && c_is_same(each->name, name))
+            rank = spate_max(rank, each->rank);
+    for (; rank > 0 && c_accept(self, "["); rank--)
+        subscript(self);
+    if (rank && whole.access && !whole.access->symbol->pointers)
+        whole.access->escapes = true;
+}
+
+static void step(c_parser *self, c_value target, const c_token *sign)
+{
+    if (target.symbol && target.symbol->type.base == C_BOOL && !target.symbol->pointers)
+        C_FAIL(self, sign, "%.*s on a bool cannot be translated", C_TEXT(sign));
+    c_note_write(self, target, sign);
+}
+
 static c_value postfix(c_parser *self, c_value value)
 {
     for (;; value.is_constant = false) {
         if (c_accept(self, "[")) {
             subscript(self);
         } else if (c_accept(self, ".") || c_accept(self, "->")) {
-            if (self->next->kind != C_NAME)
-                c_fail_expected(self, "a member's name");
-            c_take(self);
+            member(self, value);
         } else if (c_is_among(self->next, "++ --")) {
-            c_note_write(self, value, c_take(self));
+            step(self, value, c_take(self));
         } else {
             return value;
         }
@@ -178,7 +206,7 @@ static c_value prefixed(c_parser *self)
     c_take(self);
     const c_value operand = unary(self);
     if (c_is_among(sign, "++ --"))
-        c_note_write(self, operand, sign);
+        step(self, operand, sign);
     if (c_is(sign, "&") && operand.symbol && operand.symbol->is_side)
         c_note_write(self, operand, sign);
     if (c_is(sign, "&") && operand.access)
@@ -199,9 +227,12 @@ static c_value binary(c_parser *self, const char *signs)
 {
     c_value value = unary(self);
     while (c_is_among(self->next, signs)) {
-        c_take(self);
+        /* An address with an offset is still one into its array. */
+        const bool is_address =
+            c_is_among(c_take(self), "+ - * /") && value.access && value.access->escapes;
         const c_value right = unary(self);
-        value = (c_value){.is_constant = value.is_constant && right.is_constant};
+        if (!is_address)
+            value = (c_value){.is_constant = value.is_constant && right.is_constant};
     }
     return value;
 }

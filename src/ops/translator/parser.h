@@ -40,7 +40,8 @@ typedef struct c_parser {
     int depth;
     c_symbol *scope; /* the latest that is visible */
 
-    c_symbol *function; /* that is being read */
+    const c_token *block; /* the brace of the innermost */
+    c_symbol *function;   /* that is being read */
     bool is_in_entry, may_have_returned;
     int function_count;
     uint64_t defined, calls[C_MAX_FUNCTIONS]; /* a bit for each function */

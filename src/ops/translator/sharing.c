@@ -72,22 +72,27 @@ static c_sharing sharing_of(const c_parser *self, const c_symbol *symbol)
     return symbol->is_global || symbol->kind == C_CONSTANT ? C_SHARED : C_PRIVATE;
 }
 
-/* Whether the statement is `sum += x;`, `sum = sum + x;`, `sum++;` or the like. */
+/* Whether the statement is `sum += x;`, `sum = sum + x;`, `sum = x + sum;`, `sum++;` or the like.
+ */
 static bool adds_to(c_span statement, const c_symbol *sum)
 {
     const c_token *at = statement.first;
-    const bool is_long =
-        at->symbol == sum && c_is(at + 1, "=") && at[2].symbol == sum && c_is_among(at + 3, "+ -");
-    if (!is_long && !(at->symbol == sum && c_is_among(at + 1, "+= -= ++ --")) &&
-        !(c_is_among(at, "++ --") && at[1].symbol == sum))
+    if (at->symbol != sum)
+        return c_is_among(at, "++ --") && at[1].symbol == sum && c_is(at + 2, ";");
+    const bool is_long = c_is(at + 1, "=");
+    if (!is_long && !c_is_among(at + 1, "+= -= ++ --"))
         return false;
-    int depth = 0;
-    for (at += is_long ? 4 : 2; at < statement.end; at++) {
+    int depth = 0, terms = 0;
+    for (at += 2; at < statement.end; at++) {
         depth += c_is_among(at, "( [") - c_is_among(at, ") ]");
-        if (at->symbol == sum || (is_long && !depth && c_is_among(at, "<< >> < > <= >= == != ? |")))
+        const bool is_term = !depth && c_is_among(at - 1, "= +") && c_is_among(at + 1, "+ - ;");
+        if (at->symbol == sum
+                ? !is_term
+                : is_long && !depth && c_is_among(at, "<< >> < > <= >= == != ? | ^ && || ,"))
             return false;
+        terms += at->symbol == sum;
     }
-    return true;
+    return terms == is_long;
 }
 
 /* Whether the statement compares the variable and sets it, but does no arithmetic with it. */

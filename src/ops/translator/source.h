@@ -39,6 +39,7 @@ typedef enum c_symbol_kind {
     C_TYPE,
     C_CONSTANT, /* of an enum */
     C_FUNCTION,
+    C_MEMBER, /* of a struct; it is in no scope */
 } c_symbol_kind;
 
 typedef struct c_symbol {
@@ -52,14 +53,14 @@ typedef struct c_symbol {
     struct c_parameter *parameter; /* if it is one of kernel()'s */
 
     /* Of a function. */
-    int number;
+    int number, parameter_count;
     uint32_t written_parameters; /* a bit for each that points to what is not const */
 
     /* The parser's own. */
     struct c_symbol *previous; /* in scope */
     bool is_unset;             /* as a private variable is, before and after its loop */
     bool is_side;              /* an array's size depends on it */
-    const c_token *body;       /* of the sweep that it counts, or NULL */
+    const c_token *body;       /* of the `for` that declares it, or NULL */
 } c_symbol;
 
 typedef enum c_role {

@@ -34,11 +34,12 @@ static void for_statement(c_parser *self)
     expression_until(self, ";");
     expression_until(self, ")");
     head.end = self->next;
+    for (c_symbol *each = self->scope; each != scope; each = each->previous)
+        each->body = self->next;
 
     c_sweep sweep = {.outer = self->sweep};
     if (self->loop && c_match_sweep(self, head, &sweep.range)) {
         self->sweep = &sweep, self->breakable++;
-        sweep.range.counter->body = self->next;
         c_statement(self);
         self->sweep = sweep.outer, self->breakable--;
     } else {
@@ -50,6 +51,8 @@ static void for_statement(c_parser *self)
 static void items(c_parser *self, bool is_switch)
 {
     c_symbol *scope = self->scope;
+    const c_token *outer = self->block;
+    self->block = self->next;
     c_expect(self, "{");
     while (c_goes_on_until(self, "}")) {
         if (is_switch && c_is_among(self->next, "case default")) {
@@ -64,7 +67,7 @@ static void items(c_parser *self, bool is_switch)
             c_declaration(self);
         }
     }
-    self->scope = scope;
+    self->scope = scope, self->block = outer;
 }
 
 void c_block(c_parser *self)
