@@ -199,14 +199,15 @@ static void gst_spate_math_class_init(GstSpateMathClass *klass)
     const spate_op *const *op = spate_private_ops();
     while (!g_str_equal((*op)->name, "math"))
         op++;
-    gst_spate_class_describe(klass, *op);
 
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    g_autoptr(GstCaps) caps = gst_spate_video_caps(SPATE_ALL_FORMATS);
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    /* A link that names no pad requests one only from the first template that suits it. */
     gst_element_class_add_pad_template(
-        element,
-        gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
-                                        gst_element_class_get_pad_template(element, "sink")->caps,
-                                        gst_spate_side_pad_get_type()));
+        element, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST, caps,
+                                                 gst_spate_side_pad_get_type()));
+    gst_spate_class_describe(klass, *op);
     element->request_new_pad = request_pad;
     element->release_pad = release_pad;
     element->change_state = change_state;

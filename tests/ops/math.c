@@ -96,7 +96,7 @@ static spate_status compare_pixels(spate_context *context, const spate_color_io 
 
 Test(math, a_pixel_at_a_time_gives_the_same_samples)
 {
-    spate_context *context = open_context(test_params());
+    spate_context *context = open_context(test_params()), *host = open_reference();
     for (uint32_t round = 0; round < 300; round++) {
         uint32_t seed = round;
         const int width = awkward_size(&seed, 600), height = awkward_size(&seed, 5);
@@ -110,6 +110,7 @@ Test(math, a_pixel_at_a_time_gives_the_same_samples)
         assert_ok(spate_context_wait(context, 0, &error));
 
         const spate_call call = {
+            .context = host,
             .params = &params,
             .in = {spate_view_of_image(&src.image)},
             .out = spate_view_of_image(&dst.image),
@@ -119,6 +120,28 @@ Test(math, a_pixel_at_a_time_gives_the_same_samples)
         cr_assert_eq(math_op()->run(&call, NULL), SPATE_OK, "%s, in %s", text,
                      format_name(src.image.format));
         canvas_free(&src), canvas_free(&dst);
+    }
+    spate_context_destroy(host);
+    spate_context_destroy(context);
+}
+
+Test(math, a_grey_result_has_the_bytes_of_the_same_colour)
+{
+    spate_context *context = open_context(test_params());
+    for (uint32_t seed = 1, round = 0; round < 8; round++) {
+        canvas src = canvas_new(SPATE_FORMAT_RGBA64, 1001, 50, LAYOUT_TIGHT), results[2];
+        canvas_fill(&src, PATTERN_NOISE, &seed);
+        for (int i = 0; i < 2; i++) {
+            results[i] = canvas_new(FIRST_FORMAT + round % 2, 1001, 50, LAYOUT_TIGHT);
+            results[i].image.range = round & 2 ? SPATE_RANGE_LIMITED : SPATE_RANGE_FULL;
+            results[i].image.matrix = round & 4 ? SPATE_MATRIX_BT601 : SPATE_MATRIX_BT709;
+            spate_math_params params = spate_math_defaults();
+            params.expr = i ? "v = sqrt(r - 0.1) + g - b; v, v, v" : "sqrt(r - 0.1) + g - b";
+            assert_ok(spate_math(context, &src.image, &results[i].image, 0, &params, &error));
+        }
+        assert_ok(spate_context_wait(context, 0, &error));
+        assert_same_canvas(&results[0], &results[1], "grey");
+        canvas_free(&src), canvas_free(&results[0]), canvas_free(&results[1]);
     }
     spate_context_destroy(context);
 }

@@ -2,6 +2,7 @@
 
 #include <gst/video/gstvideofilter.h>
 #include <spate/convert.h>
+#include <spate/math.h>
 
 #include "fuse/fusion.h"
 #include "io/pictures/color/transfer.h"
@@ -152,13 +153,30 @@ static gboolean marks_pixels(GstElement *element)
     return g_strv_contains(kinds, pipeline_kind_of(element));
 }
 
+/* What its expression does; 0 for any element but spatemath. */
+static unsigned math_traits(GstElement *element)
+{
+    if (!g_str_equal(pipeline_kind_of(element), "spatemath"))
+        return 0;
+    const spate_op *const *op = spate_private_ops();
+    while (!g_str_equal((*op)->name, "math"))
+        op++;
+    g_autofree char *expr = NULL, *values = NULL;
+    g_object_get(element, "expr", &expr, "values", &values, NULL);
+    spate_math_params params = spate_math_defaults();
+    params.expr = expr;
+    g_strlcpy(params.values, values ? values : "", sizeof(params.values));
+    return spate_op_traits(*op, &params);
+}
+
 /* Elements know nothing of nodata. */
 static void note_nodata(GstElement *element, picture_needs *needs)
 {
     const char *kind = pipeline_kind_of(element);
     needs->moves_pixels |= moves_pixels(element);
     needs->resamples |= resamples(element);
-    needs->reads_neighbours |= smooths(element) || marks_pixels(element);
+    needs->reads_neighbours |=
+        smooths(element) || marks_pixels(element) || math_traits(element) & SPATE_READS_NEIGHBOURS;
     needs->counts_levels |= g_str_equal(kind, "spatelevels") || g_str_equal(kind, "spatethreshold");
 }
 
@@ -167,7 +185,7 @@ static void note_light(GstElement *element, picture_needs *needs)
 {
     const char *kind = pipeline_kind_of(element);
     if (smooths(element) || resamples(element) || g_str_equal(kind, "spatecomposite") ||
-        g_str_equal(kind, "spatemix"))
+        g_str_equal(kind, "spatemix") || g_str_equal(kind, "spatemath"))
         needs->light_refusal = "the chain would lose; spate blur, morph, convert, warp and "
                                "composite keep it";
     if (!g_str_equal(kind, "spateconvert"))
@@ -277,7 +295,8 @@ static gboolean makes_mask(GstElement *element)
     gint view = -1;
     if (g_str_equal(pipeline_kind_of(element), "spatechromakey"))
         g_object_get(element, "view", &view, NULL);
-    return view == SPATE_KEY_VIEW_MATTE || marks_pixels(element);
+    return view == SPATE_KEY_VIEW_MATTE || marks_pixels(element) ||
+           math_traits(element) & SPATE_MAKES_MATTE;
 }
 
 GPtrArray *chain_color_changers(GstElement *chain)
@@ -302,8 +321,11 @@ video_alpha chain_alpha(GstElement *chain)
     g_autoptr(GPtrArray) elements = pipeline_elements(chain);
     for (guint i = 0; i < elements->len; i++) {
         const char *kind = pipeline_kind_of(elements->pdata[i]);
-        if (g_str_equal(kind, "alpha"))
+        const unsigned traits = math_traits(elements->pdata[i]);
+        if (g_str_equal(kind, "alpha") || traits & SPATE_MAKES_ALPHA)
             return ALPHA_MADE;
+        if (traits & SPATE_MAKES_OPAQUE)
+            return ALPHA_REMOVED;
         if (!g_str_equal(kind, "spatechromakey"))
             continue;
         g_autofree char *color = NULL, *image = NULL;

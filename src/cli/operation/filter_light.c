@@ -149,6 +149,9 @@ void describe_light(flags *options, const spate_op *op, const void *params)
     needs->light_refusal = needs->filters_light ? FRAMES_LOSE_LIGHT : NULL;
     if (g_str_equal(op->name, "kernel"))
         needs->light_refusal = "a kernel would lose; write another format, which is tone-mapped";
+    if (g_str_equal(op->name, "math"))
+        needs->light_refusal = "an expression would lose, since its channels run from 0 to 1; "
+                               "write another format, which is tone-mapped";
     if (filter_of(op) != convert)
         return;
     const spate_convert_params *asked = params;

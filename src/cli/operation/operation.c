@@ -168,6 +168,12 @@ static spate_format common_format(spate_format a, spate_format b)
                                            : SPATE_FORMAT_RGB;
 }
 
+/* Its image options are inputs like the first, and not settings. */
+static gboolean is_math(const spate_op *op)
+{
+    return g_str_equal(op->name, "math");
+}
+
 static gboolean compute(task *job, const invocation *self, operand *source, operand *result,
                         GError **error)
 {
@@ -184,6 +190,9 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
     for (int i = 1; i < spate_op_inputs(self->op); i++)
         if (richest.kind == SPATE_PICTURE && call.in[i].kind == SPATE_PICTURE)
             richest.image.format = common_format(richest.image.format, call.in[i].image.format);
+    for (int i = 0; i < self->extra_count && is_math(self->op); i++)
+        if (picture_sample_bytes(&self->extras[i].file.picture) > 1)
+            richest.image.format = common_format(richest.image.format, SPATE_FORMAT_GRAY16);
     done = done && operand_init_result(result, self->op, &richest, &params, error) &&
            (call.context = task_context(job, error));
     call.out = result->view;
@@ -193,6 +202,15 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
         picture_clear(&copies[i].converted);
     }
     return done;
+}
+
+/* An expression has no data wherever one of its pictures has none. */
+static gboolean join_nodata(const invocation *self, operand *source, GError **error)
+{
+    for (int i = 0; i < self->extra_count && is_math(self->op); i++)
+        if (!nodata_join(&source->picture, &self->extras[i].file.picture, error))
+            return FALSE;
+    return TRUE;
 }
 
 static void inherit(const task *job, const invocation *self, operand *source, operand *result)
@@ -229,12 +247,14 @@ static gboolean process_file(task *job, gpointer data, GError **error)
         return FALSE;
     if (task_filters_light(job, &source.picture))
         return process_light(job, self, &source, &result, error);
-    if (!compute(job, self, &source, &result, error))
+    if (!compute(job, self, &source, &result, error) || !join_nodata(self, &source, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
         inherit(job, self, &source, &result);
     const unsigned traits = spate_op_traits(self->op, &self->params);
-    result.picture.was_opaque |= (traits & SPATE_REMOVES_ALPHA) != 0;
+    result.picture.was_opaque |=
+        traits & SPATE_REMOVES_ALPHA ||
+        (source.picture.was_opaque && traits & SPATE_MAKES_COLOR && !(traits & SPATE_MAKES_ALPHA));
     if (traits & SPATE_SETS_FORMAT)
         result.picture.was_grey = result.picture.was_opaque = FALSE;
     picture_clear(&source.picture);
@@ -446,6 +466,8 @@ int operation_run(const command *subcommand, int argc, char **argv, flag_set mor
                              (!self.op->schema->check ||
                               SUCCEEDS(self.op->schema->check(&self.params, &reason), &error));
     options.needs = needs_of(&self);
+    for (int i = 0; is_read && options.needs.reads_neighbours && i < self.extra_count; i++)
+        nodata_fill(&self.extras[i].file.picture);
     describe_light(&options, self.op, &self.params);
     self.time = given.time;
     const int status = is_read ? execute(&self, subcommand, &options, given.size)

@@ -46,6 +46,22 @@ gboolean nodata_exists(const picture *self)
     return FALSE;
 }
 
+gboolean nodata_join(picture *self, const picture *other, GError **error)
+{
+    const size_t count = (size_t)self->image.width * (size_t)self->image.height;
+    if (!other->nodata.mask)
+        return TRUE;
+    if (!self->nodata.mask && !(self->nodata.mask = g_try_malloc0(count)))
+        return FAIL(error, "out of memory for the nodata mask");
+    for (size_t i = 0; i < count; i++)
+        self->nodata.mask[i] |= other->nodata.mask[i];
+    if (!self->nodata.has_value)
+        self->nodata.value =
+            sample_rescale(other->nodata.value, picture_white(other), picture_white(self));
+    self->nodata.has_value = TRUE;
+    return TRUE;
+}
+
 static void take_if_nearer(const picture *self, int x, int y, int from_x, int from_y)
 {
     if (from_x < 0 || from_x >= self->image.width || from_y < 0 || from_y >= self->image.height)

@@ -12,6 +12,10 @@ gboolean nodata_find(picture *self, GError **error);
 /* Whether any sample has the nodata value. It needs no mask. */
 gboolean nodata_exists(const picture *self);
 
+/* Adds the mask of another picture of its size. A picture with no nodata value takes the other's.
+ */
+gboolean nodata_join(picture *self, const picture *other, GError **error);
+
 /* Fills each masked pixel from the nearest unmasked one, so that the mask's border is not an
  * edge. */
 void nodata_fill(picture *self);

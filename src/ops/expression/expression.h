@@ -11,6 +11,7 @@ enum {
     SPATE_EXPR_MAX_NESTING = 32,
     SPATE_EXPR_MAX_INSTRUCTIONS = 256,
     SPATE_EXPR_MAX_NUMBERS = 128,
+    SPATE_EXPR_MAX_NAME = 32,  /* letters */
     SPATE_EXPR_MAX_NAMES = 64, /* that the user defines */
     SPATE_EXPR_MAX_SYMBOLS = 48,
     SPATE_EXPR_MAX_REACH = 64, /* pixels to a neighbour */

@@ -7,15 +7,13 @@
 #include "ops/expression/expression.h"
 
 enum {
-    INTERPRETER_RUN = 256, /* the most pixels at a time */
+    INTERPRETER_STEP = 32, /* pixels in a turn of a loop */
 };
-
-typedef float interpreter_register[INTERPRETER_RUN];
 
 typedef struct interpreter {
     const spate_expression *expression;
     /* Of each instruction. The caller fills those of coordinates and reads, or points them at its
-     * own memory, which must have room to the next multiple of 8. */
+     * own memory, which is read up to the end of a whole step. */
     float *values[SPATE_EXPR_MAX_INSTRUCTIONS];
 } interpreter;
 
@@ -23,9 +21,14 @@ typedef struct interpreter {
 #define interpreter_start SPATE_KERNELS(interpreter_start)
 #define interpreter_run SPATE_KERNELS(interpreter_run)
 
-/* There must be a register for each instruction, though few are used. */
-void interpreter_start(interpreter *self, const spate_expression *expression,
-                       interpreter_register *registers);
+/* For runs of up to `length`, which is a multiple of the step. Little of it is used. */
+static inline size_t interpreter_size(const spate_expression *expression, int length)
+{
+    return sizeof(float) * (size_t)expression->count * (size_t)length;
+}
+
+void interpreter_start(interpreter *self, const spate_expression *expression, void *memory,
+                       int length);
 
 /* Afterwards only the values of leaves and of results are meaningful. */
 void interpreter_run(const interpreter *self, int count);

@@ -1,8 +1,8 @@
 #include "ops/expression/interpreter.h"
 
 /* Every leaf has a register of its own. Any other value gives its register up at its last use. */
-void interpreter_start(interpreter *self, const spate_expression *expression,
-                       interpreter_register *registers)
+void interpreter_start(interpreter *self, const spate_expression *expression, void *memory,
+                       int length)
 {
     const spate_instruction *instructions = expression->instructions;
     int last_use[SPATE_EXPR_MAX_INSTRUCTIONS] = {0};
@@ -12,7 +12,7 @@ void interpreter_start(interpreter *self, const spate_expression *expression,
     for (int i = 0; i < expression->result_count; i++)
         last_use[expression->results[i]] = expression->count;
 
-    float *unused[SPATE_EXPR_MAX_INSTRUCTIONS];
+    float *fresh = memory, *unused[SPATE_EXPR_MAX_INSTRUCTIONS];
     int unused_count = 0;
     self->expression = expression;
     for (int i = 0; i < expression->count; i++) {
@@ -25,19 +25,25 @@ void interpreter_start(interpreter *self, const spate_expression *expression,
                 last_use[operand] = 0;
             }
         }
-        self->values[i] = operands && unused_count ? unused[--unused_count] : *registers++;
-        for (int x = 0; each->opcode == SPATE_EXPR_NUMBER && x < INTERPRETER_RUN; x++)
+        const bool reuses = operands && unused_count;
+        self->values[i] = reuses ? unused[--unused_count] : fresh;
+        fresh += reuses ? 0 : length;
+        for (int x = 0; each->opcode == SPATE_EXPR_NUMBER && x < length; x++)
             self->values[i][x] = expression->numbers[each->number];
     }
 }
 
 /* The result may replace an operand, so only the directive lets these vectorise. */
-#define X(opcode, operands, name, function)                                                \
-    static void run_##function(float *out, const float *a, const float *b, const float *c, \
-                               ptrdiff_t eights)                                           \
-    {                                                                                      \
-        _Pragma("omp simd") for (ptrdiff_t x = 0; x < 8 * eights; x++) out[x] =            \
-            SPATE_EXPR_CALL(operands, function, a[x], b[x], c[x]);                         \
+#define VECTOR_LOOP _Pragma("omp simd")
+#define X(opcode, operands, name, function)                                                     \
+    static void run_##function(float *out, const float *a, const float *b, const float *c,      \
+                               ptrdiff_t count)                                                 \
+    {                                                                                           \
+        for (ptrdiff_t x = 0; x < count; x += INTERPRETER_STEP) {                               \
+            VECTOR_LOOP                                                                         \
+            for (ptrdiff_t i = 0; i < INTERPRETER_STEP; i++)                                    \
+                out[x + i] = SPATE_EXPR_CALL(operands, function, a[x + i], b[x + i], c[x + i]); \
+        }                                                                                       \
     }
 SPATE_EXPR_FUNCTIONS(X)
 #undef X
@@ -55,6 +61,6 @@ void interpreter_run(const interpreter *self, int count)
         const spate_instruction *each = &self->expression->instructions[i];
         if (each->opcode < SPATE_EXPR_NUMBER)
             loops[each->opcode](values[i], values[each->operands[0]], values[each->operands[1]],
-                                values[each->operands[2]], spate_divide_up(count, 8));
+                                values[each->operands[2]], count);
     }
 }

@@ -53,7 +53,7 @@ static int apply(parser *self, spate_opcode opcode, int a, int b, int c)
     spate_instruction instruction = {opcode};
     const int operands[] = {a, b, c};
     bool varies = false;
-    for (int i = 0; i < spate_min(spate_opcode_describe(opcode)->operands, 3); i++) {
+    for (int i = 0; i < 3 && i < spate_opcode_describe(opcode)->operands; i++) {
         instruction.operands[i] = (uint8_t)operands[i];
         varies |= self->out->instructions[operands[i]].opcode != SPATE_EXPR_NUMBER;
     }

@@ -6,10 +6,6 @@
 
 #include "ops/expression/expression.h"
 
-enum {
-    LONGEST_NAME = 32,
-};
-
 /* Those of <ctype.h>, and strtod(), follow the application's locale. */
 static bool is_digit(char c)
 {
@@ -68,8 +64,9 @@ static void scan(spate_tokens *tokens, const char *at)
         token->kind = SPATE_TOKEN_NAME;
         while (is_letter(at[token->length]) || is_digit(at[token->length]))
             token->length++;
-        if (token->length > LONGEST_NAME)
-            spate_tokens_fail(tokens, token, "a name may have %d letters at most", LONGEST_NAME);
+        if (token->length > SPATE_EXPR_MAX_NAME)
+            spate_tokens_fail(tokens, token, "a name may have %d letters at most",
+                              SPATE_EXPR_MAX_NAME);
     } else if (*at && (token->length = sign_length(at))) {
         token->kind = SPATE_TOKEN_SIGN;
     } else if (*at == '&' || *at == '|') {
@@ -149,13 +146,14 @@ void spate_tokens_refuse(spate_tokens *tokens, const char *wanted)
         spate_tokens_fail(tokens, found, "expected %s, but the text ends", wanted);
     else
         spate_tokens_fail(tokens, found, "expected %s, not '%.*s'", wanted,
-                          spate_min(found->length, LONGEST_NAME), found->start);
+                          spate_min(found->length, SPATE_EXPR_MAX_NAME), found->start);
 }
 
 int spate_token_distance(const spate_token *token, const char *name, int length)
 {
     const char *word = token->start;
-    int edits[LONGEST_NAME + 1][LONGEST_NAME + 1]; /* between the first i and the first j letters */
+    int edits[SPATE_EXPR_MAX_NAME + 1]
+             [SPATE_EXPR_MAX_NAME + 1]; /* between the first i and the first j letters */
     for (int i = 0; i <= token->length; i++) {
         for (int j = 0; j <= length; j++) {
             if (!i || !j) {
