@@ -1,17 +1,26 @@
 # The headers that kernels may include when they are compiled at run time. core/nvrtc.c holds them.
 
 set(embedded
+  include/spate/array.h
+  include/spate/colormap.h
   include/spate/core.h
   include/spate/image.h
+  include/spate/ndvi.h
+  include/spate/statistics.h
   src/core/common.h
   src/core/error.h
   src/core/freestanding.h
   src/core/kernel.cuh
   src/core/kernels.h
   src/core/plane.h
+  src/geo/index/grid.h
+  src/geo/index/index.h
+  src/geo/index/kernels.cuh
+  src/geo/index/ndvi.h
   src/graph/arguments.h
   src/graph/tile.cuh
   src/ops/expression/elementary.h
+  src/ops/expression/expression.h
   src/ops/expression/functions.h
   src/ops/filters/combine.h
   src/ops/filters/convolve.h
@@ -19,13 +28,15 @@ set(embedded
   src/ops/sobel/sobel.h
   src/ops/translator/loop.cuh
   src/ops/translator/loop.h
+  src/pixel/array.h
   src/pixel/border.h
   src/pixel/color.h
   src/pixel/format.h
   src/pixel/luma.h
   src/pixel/power.h
   src/pixel/rgb.h
-  src/pixel/samples.h)
+  src/pixel/samples.h
+  src/pixel/statistics.h)
 
 set(lines "")
 foreach(path ${embedded})

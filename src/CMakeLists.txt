@@ -21,6 +21,7 @@ spate_add_sources(spate-internal
   core/options.c
   core/plane.c
   core/program.c
+  geo/index/index.c
   geo/options.c
   ops/expression/expression.c
   ops/expression/interpreter_tmpl.c

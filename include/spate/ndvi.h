@@ -55,6 +55,13 @@ SPATE_API spate_status spate_ndvi(spate_context *context, const spate_bands *src
                                   const spate_array *dst, spate_index index,
                                   spate_statistics *statistics, spate_error *error);
 
+/* The same for an expression of docs/math.md's language, such as "1 - 2 * red / (nir + red)". It
+ * reads the reflectances red, nir, green, blue, red_edge and swir. Names with a digit, such as B11,
+ * are the bands after SPATE_ROLE_SWIR, in the order in which they first appear. */
+SPATE_API spate_status spate_ndvi_expr(spate_context *context, const spate_bands *src,
+                                       const spate_array *dst, const char *expr,
+                                       spate_statistics *statistics, spate_error *error);
+
 /* The values outside that span, which EVI can have, so that its percentiles are right too. */
 typedef struct spate_outliers spate_outliers;
 

@@ -17,13 +17,15 @@ typedef struct spate_ndvi_params {
     double scale, offset;
     /* The sample that stands for no data; NaN for no other. Default: SPATE_AUTO, the product's. */
     double nodata;
+    /* What to compute in place of an index; see spate_ndvi_expr(). Default: NULL. */
+    const char *expr;
 } spate_ndvi_params;
 
 static inline spate_ndvi_params spate_ndvi_defaults(void)
 {
     const spate_ndvi_params params = {
         sizeof(params), SPATE_INDEX_NDVI, 0,          NULL,       NULL, NULL, NULL, NULL,
-        NULL,           SPATE_AUTO,       SPATE_AUTO, SPATE_AUTO,
+        NULL,           SPATE_AUTO,       SPATE_AUTO, SPATE_AUTO, NULL,
     };
     return params;
 }

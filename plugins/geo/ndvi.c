@@ -76,16 +76,21 @@ static spate_status pick_bands(GstSpateNdvi *self, spate_bands *bands, const Gst
                                const spate_array *channels, spate_error *error)
 {
     const spate_ndvi_params *params = (void *)&self->parent.worker.frame_params;
-    const spate_index_info *index = spate_index_describe(params->index);
+    const spate_index_info info = spate_index_of(params), *index = &info;
     const double white = !channels ? 1 : channels->type == SPATE_TYPE_UINT8 ? 255 : 65535;
     SPATE_REQUIRE(!params->mask_clouds, error, "mask-clouds needs a product from spaterastersrc");
     for (int i = 0; i < index->band_count; i++) {
-        const char *given = spate_role_given(params, index->roles[i]);
+        const char *name = spate_index_band_name(index, index->roles[i]);
+        const char *given = g_str_has_prefix(name, "band")
+                                ? name + strlen("band")
+                                : spate_role_given(params, index->roles[i]);
         const int count = channels ? 3 : self->parent.in.array.bands;
         const int channel = channel_named(given, count, channels != NULL);
+        SPATE_REQUIRE(channel >= 0 || index->roles[i] < SPATE_ROLE_COUNT, error,
+                      "expr reads %s, but this input has only band1 to band%d", name, count);
         SPATE_REQUIRE(channel >= 0, error,
-                      "the property %s is %s, and must be %sa number from 1 to %d",
-                      spate_role_name(index->roles[i]), given ? given : "not set",
+                      "the property %s is %s, and must be %sa number from 1 to %d", name,
+                      given ? given : "not set",
                       channels ? "the channel that holds it: red, green, blue or " : "", count);
         bands->bands[index->roles[i]] = (spate_band){
             .samples = channels ? channels[channel] : gst_spate_frame_channel(in, channel),
@@ -134,7 +139,7 @@ static spate_status gather_figures(GstSpateNdvi *self, const GstSpateFrame *out,
     return SPATE_OK;
 }
 
-static void label(GstSpateNdvi *self, spate_index index, const GstSpateFrame *in,
+static void label(GstSpateNdvi *self, const spate_ndvi_params *params, const GstSpateFrame *in,
                   const GstSpateFrame *out)
 {
     static const gchar *const kept[] = {"header", "files", "lost"};
@@ -144,9 +149,9 @@ static void label(GstSpateNdvi *self, spate_index index, const GstSpateFrame *in
                                     gst_structure_get_value(in->fields, kept[i]));
     if (!spate_view_is_last(&out->view))
         return;
-    const spate_index_info *info = spate_index_describe(index);
+    const spate_index_info info = spate_index_of(params);
     spate_colormap_params hint = spate_colormap_defaults();
-    spate_colormap_suggest(&hint, info->colors, info->min, info->max);
+    spate_colormap_suggest(&hint, info.colors, info.min, info.max);
     gst_spate_fields_set_struct(out->fields, "colormap", &hint, sizeof(hint));
     gst_structure_set(out->fields, "statistics", GST_TYPE_BUFFER, self->statistics, NULL);
     gst_clear_buffer(&self->statistics);
@@ -165,7 +170,7 @@ static spate_status begin_array(GstSpateNdvi *self, spate_error *error)
 }
 
 static spate_status compute(GstSpateNdvi *self, GstSpateJob *job, const spate_bands *bands,
-                            spate_index index, spate_error *error)
+                            const spate_ndvi_params *params, spate_error *error)
 {
     const GstSpateDevice *device = self->parent.worker.device;
     const spate_view *in = &job->in[0].view;
@@ -179,13 +184,13 @@ static spate_status compute(GstSpateNdvi *self, GstSpateJob *job, const spate_ba
     const spate_running_statistics so_far = {(spate_statistics *)bytes.mapping.data, bytes.memory,
                                              self->pixels};
     const spate_status status = spate_private_ndvi_window(
-        device->context, bands, &job->out.view.array, index, so_far, error);
+        device->context, bands, &job->out.view.array, params->index, params->expr, so_far, error);
     gst_spate_bytes_unmap(&bytes);
     SPATE_TRY(status);
     self->pixels += (guint64)window.width * (guint64)window.height;
     if (self->outliers)
         SPATE_TRY(gather_figures(self, &job->out, error));
-    label(self, index, &job->in[0], &job->out);
+    label(self, params, &job->in[0], &job->out);
     return SPATE_OK;
 }
 
@@ -254,7 +259,7 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
     } else {
         SPATE_TRY(pick_bands(self, &bands, in, NULL, error));
     }
-    return compute(self, job, &bands, params->index, error);
+    return compute(self, job, &bands, params, error);
 }
 
 static gboolean stop(GstBaseTransform *transform)

@@ -97,8 +97,8 @@ static gboolean negotiate(GstBaseSrc *source)
 
 void gst_spate_bands_move(spate_bands *bands, guintptr distance)
 {
-    spate_array *arrays[SPATE_ROLE_COUNT + 2] = {&bands->alpha, &bands->mask};
-    for (int role = 0; role < SPATE_ROLE_COUNT; role++)
+    spate_array *arrays[SPATE_MAX_ROLES + 2] = {&bands->alpha, &bands->mask};
+    for (int role = 0; role < SPATE_MAX_ROLES; role++)
         arrays[role + 2] = &bands->bands[role].samples;
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
         if (arrays[i]->type)

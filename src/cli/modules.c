@@ -22,6 +22,7 @@ const command ndvi_command = {
     .examples = "  spate ndvi LC08_L2SP_008059_20191201_20200825_02_T1/ ndvi.tif --mask-clouds\n"
                 "  spate ndvi S2B_MSIL2A.zip evi.tif --index evi --preview evi.png\n"
                 "  spate ndvi field.tif ndvi.tif --red 3 --nir 5 --zones plots.geojson\n"
+                "  spate ndvi S2B_MSIL2A.zip ndmi.tif --expr \"(nir - B11) / (nir + B11)\"\n"
                 "  spate ndvi scenes/ out/ --cog --preview previews/",
     .run = run_module,
 };

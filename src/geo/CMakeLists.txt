@@ -11,6 +11,7 @@ spate_add_sources(spate-geo
   cameras/match.c
   cameras/sun.c
   cameras/tags.c
+  index/compiled.c
   index/ndvi.c
   index/ndvi_tmpl.c
   index/outliers.c

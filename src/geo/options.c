@@ -7,24 +7,6 @@ static const char *const index_names[] = {
         NULL,
 };
 
-static const spate_index_info indices[] = {
-#define X(name, formula, colors, min, max, ...)  \
-    {name,                                       \
-     SPATE_FORMULA_##formula,                    \
-     SPATE_COLORS_##colors,                      \
-     min,                                        \
-     max,                                        \
-     SPATE_COUNT(((spate_role[]){__VA_ARGS__})), \
-     {__VA_ARGS__}},
-    SPATE_INDICES(X)
-#undef X
-};
-
-const spate_index_info *spate_index_describe(spate_index index)
-{
-    return (unsigned)index < SPATE_COUNT(indices) ? &indices[index] : NULL;
-}
-
 /* The first options are in the order of spate_role. */
 static const spate_option ndvi_options[] = {
     {"red", "The red band: its number from 1, its name or its file",
@@ -35,6 +17,10 @@ static const spate_option ndvi_options[] = {
     {"red-edge", "The red-edge band, for ndre", SPATE_TEXT(spate_ndvi_params, red_edge)},
     {"swir", "The band near 2200 nm, for nbr", SPATE_TEXT(spate_ndvi_params, swir)},
     {"index", "What to compute", SPATE_CHOICE(spate_ndvi_params, index, index_names)},
+    {"expr",
+     "Compute this instead, from the reflectances red, nir, green, blue, red_edge and swir, or "
+     "bands such as B11",
+     SPATE_TEXT(spate_ndvi_params, expr), .unit = "EXPRESSION"},
     {"mask-clouds", "Leave out what the product's mask calls cloud or shadow",
      SPATE_SWITCH(spate_ndvi_params, mask_clouds)},
     {"scale", "Reflectance is sample * scale + offset",
@@ -46,7 +32,19 @@ static const spate_option ndvi_options[] = {
     {0},
 };
 
-SPATE_DEFINE_SCHEMA(ndvi, nodata, ndvi_options);
+static spate_status check_expr(const void *data, spate_error *error)
+{
+    const spate_ndvi_params *params = data;
+    if (!params->expr)
+        return SPATE_OK;
+    SPATE_REQUIRE(params->index == SPATE_INDEX_NDVI, error,
+                  "index and expr both say what to compute; give one");
+    spate_index_info index;
+    spate_expression expression;
+    return spate_index_parse(&index, &expression, params->expr, error);
+}
+
+SPATE_DEFINE_SCHEMA(ndvi, expr, ndvi_options, check_expr);
 
 const char *spate_role_name(spate_role role)
 {
@@ -55,7 +53,8 @@ const char *spate_role_name(spate_role role)
 
 const char *spate_role_given(const spate_ndvi_params *params, spate_role role)
 {
-    const char *text = *spate_option_text(&ndvi_options[role], params);
+    const char *text =
+        role < SPATE_ROLE_COUNT ? *spate_option_text(&ndvi_options[role], params) : NULL;
     return text && *text ? text : NULL;
 }
 

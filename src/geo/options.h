@@ -6,13 +6,14 @@
 #include "core/options.h"
 #include "geo/index/index.h"
 
-#define SPATE_ROLE_COUNT (SPATE_ROLE_SWIR + 1)
-
 /* So that a calibration fits in float. */
 #define SPATE_MIN_SCALE 1e-18
 #define SPATE_MAX_SCALE 1e18
 
 extern const spate_schema spate_geotiff_schema, spate_ndvi_schema;
+
+/* The built-in index or the expression of checked parameters. */
+spate_index_info spate_index_of(const spate_ndvi_params *params);
 
 /* A role's name is also that of its option. */
 const char *spate_role_name(spate_role role);

@@ -1,10 +1,12 @@
 #include <spate/geo.h>
 
+#include "geo/index/ndvi.h"
 #include "support/checker.h"
 #include "support/grid.h"
+#include "support/simulator.h"
 
 enum {
-    ROLES = SPATE_ROLE_SWIR + 1,
+    ROLES = SPATE_ROLE_SWIR + 2, /* with one that has a name of its own */
     ALPHA = ROLES,
     MASK,
     RESULT,
@@ -12,8 +14,16 @@ enum {
     VALID = -1,
 };
 
+struct pixel;
+
+typedef struct formula {
+    const char *expr;
+    double (*in_double)(struct pixel *at);
+} formula;
+
 typedef struct trial {
     spate_index index;
+    const struct formula *formula; /* in place of that, or NULL */
     spate_bands bands;
     grid grids[GRIDS];
     spate_statistics statistics;
@@ -60,10 +70,12 @@ static void draw_inputs(trial *self, uint32_t *seed, int width, int height, bool
     }
 }
 
-static trial *run_trial(spate_context *context, uint32_t seed, int width, int height)
+static trial *run_trial(spate_context *context, const formula *given, uint32_t seed, int width,
+                        int height)
 {
     trial *self = calloc(1, sizeof(*self));
     self->index = (spate_index)(seed % (SPATE_INDEX_NBR + 1));
+    self->formula = given;
     const bool aligned = random_below(&seed, 2);
     draw_inputs(self, &seed, width, height, aligned);
     self->grids[RESULT] =
@@ -81,8 +93,10 @@ static trial *run_trial(spate_context *context, uint32_t seed, int width, int he
     self->bands.mask_bits = 0x40;
     self->bands.mask_classes = 0x8000070b;
 
-    assert_ok(spate_ndvi(context, &self->bands, &self->grids[RESULT].given, self->index,
-                         &self->statistics, &error));
+    const spate_array *dst = &self->grids[RESULT].given;
+    assert_ok(
+        given ? spate_ndvi_expr(context, &self->bands, dst, given->expr, &self->statistics, &error)
+              : spate_ndvi(context, &self->bands, dst, self->index, &self->statistics, &error));
     grid_fetch(&self->grids[RESULT]);
     assert_grid_padding_kept(&self->grids[RESULT]);
     return self;
@@ -145,17 +159,19 @@ static int check_pixel(const trial *self, int x, int y)
 {
     pixel at = {self, x, y};
     double uncancelled = 1; /* the share of EVI's denominator that is left */
-    const double expected = published_index(&at, &uncancelled),
+    const double expected = self->formula ? self->formula->in_double(&at)
+                                          : published_index(&at, &uncancelled),
                  actual = grid_get(&self->grids[RESULT], x, y);
     const int mask = self->bands.mask.data ? (int)grid_get(&self->grids[MASK], x, y) : 2;
     const bool masked =
         mask >= 64 || mask <= 1 || mask == 3 || (mask >= 8 && mask <= 10) || mask == 31;
     at.nodata |= self->bands.alpha.data && grid_get(&self->grids[ALPHA], x, y) == 0;
-    const int reason = at.nodata                             ? SPATE_ABSENT_NODATA
-                       : masked                              ? SPATE_ABSENT_MASKED
-                       : at.nonpositive                      ? SPATE_ABSENT_NONPOSITIVE
-                       : uncancelled < 1e-6 && isnan(actual) ? SPATE_ABSENT_UNDEFINED
-                                                             : VALID;
+    const int reason = at.nodata        ? SPATE_ABSENT_NODATA
+                       : masked         ? SPATE_ABSENT_MASKED
+                       : at.nonpositive ? SPATE_ABSENT_NONPOSITIVE
+                       : !isfinite(expected) || (uncancelled < 1e-6 && isnan(actual))
+                           ? SPATE_ABSENT_UNDEFINED
+                           : VALID;
     const double allowed = 1e-6 * fmax(fabs(expected), 1) / uncancelled;
     if (reason == VALID ? uncancelled >= 1e-6 && !(fabs(actual - expected) <= allowed)
                         : !isnan(actual))
@@ -196,10 +212,11 @@ static void check_trial(const trial *self)
     cr_assert_arr_eq(actual->absent, expected.absent, sizeof(expected.absent));
 }
 
-static void check_against_reference(const checker *contexts, uint32_t seed, int width, int height)
+static void check_against_reference(const checker *contexts, const formula *given, uint32_t seed,
+                                    int width, int height)
 {
-    trial *reference = run_trial(contexts->reference, seed, width, height);
-    trial *fastest = run_trial(contexts->variants[0], seed, width, height);
+    trial *reference = run_trial(contexts->reference, given, seed, width, height);
+    trial *fastest = run_trial(contexts->variants[0], given, seed, width, height);
     check_trial(reference);
     check_trial(fastest);
     cr_assert_arr_eq(fastest->grids[RESULT].block, reference->grids[RESULT].block,
@@ -213,7 +230,7 @@ Test(ndvi, every_index_type_and_layout_follows_its_definition)
     checker contexts = checker_new();
     for (uint32_t seed = 1, sizes = 7; seed <= 300; seed++) {
         const int width = awkward_size(&sizes, 1023);
-        check_against_reference(&contexts, seed, width, awkward_size(&sizes, 9));
+        check_against_reference(&contexts, NULL, seed, width, awkward_size(&sizes, 9));
     }
     checker_free(&contexts);
 }
@@ -222,8 +239,99 @@ Test(ndvi, scenes_that_take_many_threads_and_blocks)
 {
     checker contexts = checker_new();
     for (uint32_t seed = 9; seed <= 15; seed += 3)
-        check_against_reference(&contexts, seed, 1098, 333);
+        check_against_reference(&contexts, NULL, seed, 1098, 333);
     checker_free(&contexts);
+}
+
+static double rearranged_ndvi(pixel *at)
+{
+    const double red = reflectance(at, SPATE_ROLE_RED);
+    return 1 - 2 * red / (reflectance(at, SPATE_ROLE_NIR) + red);
+}
+
+static double lone_band(pixel *at)
+{
+    return reflectance(at, SPATE_ROLE_RED_EDGE);
+}
+
+static double five_bands(pixel *at)
+{
+    const double sum = reflectance(at, SPATE_ROLE_GREEN) + reflectance(at, SPATE_ROLE_BLUE) +
+                       reflectance(at, SPATE_ROLE_NIR);
+    const double swir = reflectance(at, SPATE_ROLE_SWIR), own = reflectance(at, ROLES - 1);
+    return swir > own ? sqrt(sum / (swir + own)) : NAN;
+}
+
+static const formula formulas[] = {
+    {"1 - 2 * red / (nir + red)", rearranged_ndvi},
+    {"red_edge", lone_band},
+    {"s1 = green + blue + nir; swir > B11 ? sqrt(s1 / (swir + B11)) : nan", five_bands},
+};
+
+Test(ndvi, expressions_have_the_masks_and_statistics_of_an_index)
+{
+    checker contexts = checker_new();
+    for (uint32_t seed = 1, sizes = 7; seed <= 90; seed++) {
+        const int width = awkward_size(&sizes, 1023);
+        check_against_reference(&contexts, &formulas[seed % 3], seed, width,
+                                awkward_size(&sizes, 9));
+    }
+    checker_free(&contexts);
+}
+
+/* The built-in indices have the same kernels, with another formula. */
+Test(ndvi, compiled_expressions_give_the_same_pixels)
+{
+    const checker contexts = {open_reference(), {open_with_programs()}};
+    for (uint32_t i = 0; i < 2 * SPATE_COUNT(formulas); i++)
+        check_against_reference(&contexts, &formulas[i % 3], i % 3 + 1, i < 3 ? 1098 : 35,
+                                i < 3 ? 70 : 3);
+    cr_assert(test_backend() == SPATE_BACKEND_CUDA || simulated_launches() == 18);
+    spate_context_destroy(contexts.reference);
+    spate_context_destroy(contexts.variants[0]);
+}
+
+Test(ndvi, the_gpus_interpreter_reads_bands_in_the_plans_order)
+{
+    spate_index_info index;
+    spate_expression expression;
+    assert_ok(spate_index_parse(&index, &expression, "B9 - 2 * red / nir", &error));
+    cr_assert_arr_eq(index.roles, ((spate_role[]){SPATE_ROLE_NIR, SPATE_ROLE_RED, ROLES - 1}),
+                     3 * sizeof(spate_role));
+    cr_assert_eq(spate_expression_of_bands(&expression, (float[]){4, 3, 10}), 8.5f);
+}
+
+Test(ndvi, only_a_ratio_does_without_a_scale)
+{
+    static const char *const texts[][2] = {
+        {"1 - 2 * red / (nir + red)", "(nir - red) / (nir + red + 0.5)"},
+        {"nir > red ? log(nir / red) : nan", "nir > 0.3"},
+        {"abs(nir - red) / sqrt(nir * red)", "(nir - red) / sqrt(nir + red)"},
+        {"nir - red > 0", "log(nir) / log(red)"},
+        {"max(nir, red)^2 / hypot(nir, red) / red", "red"},
+    };
+    for (size_t i = 0; i < 2 * SPATE_COUNT(texts); i++) {
+        spate_index_info index;
+        spate_expression expression;
+        assert_ok(spate_index_parse(&index, &expression, texts[i / 2][i % 2], &error));
+        cr_expect_eq(index.needs_scale, i % 2, "%s", texts[i / 2][i % 2]);
+    }
+}
+
+Test(ndvi, percentiles_of_outliers_of_either_sign)
+{
+    static float values[2001];
+    static spate_statistics statistics;
+    for (int i = 0; i < 2001; i++)
+        values[i] = copysignf(expf((float)abs(i - 1000) / 50), (float)i - 1000);
+    spate_statistics_init(&statistics, -SPATE_INDEX_SPAN, SPATE_INDEX_SPAN);
+    spate_statistics_add(&statistics, values, 2001);
+    spate_outliers *outliers = spate_outliers_new();
+    spate_outliers_add(outliers, values, 2001, &statistics);
+    for (int i = 0; i <= 2000; i += 80)
+        cr_expect_float_eq(spate_outliers_percentile(outliers, &statistics, i / 20.0), values[i],
+                           1e-4 * fabsf(values[i]));
+    spate_outliers_free(outliers);
 }
 
 static spate_bands pair(uint16_t *red, uint16_t *nir, int width)

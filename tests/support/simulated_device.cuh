@@ -93,6 +93,14 @@ static void __syncthreads()
     swapcontext(&simulator::running->context, &simulator::scheduler);
 }
 
+template <class Total, class Count>
+static Total atomicAdd(Total *total, Count count)
+{
+    const Total before = *total;
+    *total += count;
+    return before;
+}
+
 #define SIMULATE(kernel)                                                                       \
     extern "C" void simulate_##kernel(const int *grid, const int *block, const void *argument) \
     {                                                                                          \

@@ -6,9 +6,12 @@
 #include <spate/colormap.h>
 #include <spate/ndvi.h>
 
-#include "core/common.h"
+#include "ops/expression/expression.h"
 
-#define SPATE_INDEX_BANDS 3
+#define SPATE_ROLE_COUNT (SPATE_ROLE_SWIR + 1)
+/* An expression's bands that have no role, such as B11, take the numbers after the roles. */
+#define SPATE_OWN_BANDS (SPATE_MAX_ROLES - SPATE_ROLE_COUNT)
+#define SPATE_INDEX_BANDS 8 /* that one index may read */
 
 /* Formulas in the reflectances a, b and c, which are above 0. MSAVI is arranged so that nothing
  * cancels. A product with a power of two is exact, and so needs no spate_mul(). */
@@ -35,6 +38,7 @@ typedef enum spate_formula {
 #define X(name, value) SPATE_FORMULA_##name,
     SPATE_FORMULAS(X)
 #undef X
+    SPATE_FORMULA_EXPRESSION,
 } spate_formula;
 
 typedef struct spate_index_info {
@@ -44,15 +48,17 @@ typedef struct spate_index_info {
     double min, max;
     int band_count;
     spate_role roles[SPATE_INDEX_BANDS];
+    bool needs_scale; /* unlike a ratio, which is the same at any */
+    char own_names[SPATE_OWN_BANDS][SPATE_EXPR_MAX_NAME + 1];
 } spate_index_info;
 
 /* NULL for an unknown index. */
 SPATE_EXTERN const spate_index_info *spate_index_describe(spate_index index);
 
-/* A ratio is the same at any scale. The other formulas add constants to reflectance. */
-SPATE_INLINE bool spate_index_needs_scale(const spate_index_info *index)
-{
-    return index->formula != SPATE_FORMULA_DIFFERENCE;
-}
+/* The expression's inputs are places in the index's roles. */
+SPATE_EXTERN spate_status spate_index_parse(spate_index_info *index, spate_expression *expression,
+                                            const char *expr, spate_error *error);
+
+SPATE_EXTERN const char *spate_index_band_name(const spate_index_info *index, spate_role role);
 
 #endif

@@ -1,5 +1,7 @@
 #include "geo/index/ndvi.h"
 
+#include "core/program.h"
+#include "geo/index/compiled.h"
 #include "geo/options.h"
 #include "pixel/array.h"
 #include "pixel/binding.h"
@@ -27,13 +29,14 @@ static spate_status check_inputs(const spate_bands *src, const spate_index_info 
     const spate_plane output = spate_array_plane(dst);
     for (int i = 0; i < index->band_count; i++) {
         const spate_band *band = &src->bands[index->roles[i]];
-        const char *role = spate_role_name(index->roles[i]);
+        const char *role = spate_index_band_name(index, index->roles[i]);
         SPATE_TRY(spate_array_check_input(&band->samples, role, dst->width, &output, error));
         SPATE_REQUIRE(band->samples.type <= SPATE_TYPE_FLOAT64, error,
                       "%s is %s, which an index does not take", role,
                       spate_type_name(band->samples.type));
         SPATE_REQUIRE(band->samples.type == src->bands[index->roles[0]].samples.type, error,
-                      "%s and %s differ in type", role, spate_role_name(index->roles[0]));
+                      "%s and %s differ in type", role,
+                      spate_index_band_name(index, index->roles[0]));
         SPATE_REQUIRE(band->scale >= SPATE_MIN_SCALE && band->scale <= SPATE_MAX_SCALE &&
                           fabs(band->offset) <= SPATE_MAX_SCALE,
                       error, "%s has a scale of %g and an offset of %g, which cannot be used", role,
@@ -60,7 +63,11 @@ static spate_status run(spate_context *context, spate_ndvi_plan *plan, spate_err
             spate_buffer_reserve(context, &context->between, sizeof(spate_statistics), error));
         plan->statistics = context->between.data;
     }
-    return kernels->run(context, plan, error);
+    bool has_run = false;
+    if (plan->formula == SPATE_FORMULA_EXPRESSION && spate_has_programs(context))
+        SPATE_TRY(spate_ndvi_run_compiled(context, plan, kernels->multiprocessors(context),
+                                          &has_run, error));
+    return has_run ? SPATE_OK : kernels->run(context, plan, error);
 }
 
 static void bind_input(spate_bindings *bindings, spate_array *input, const spate_array *given)
@@ -71,7 +78,7 @@ static void bind_input(spate_bindings *bindings, spate_array *input, const spate
 }
 
 spate_status spate_private_ndvi_window(spate_context *context, const spate_bands *src,
-                                       const spate_array *dst, spate_index index,
+                                       const spate_array *dst, spate_index index, const char *expr,
                                        spate_running_statistics so_far, spate_error *error)
 {
     const spate_index_info *info = spate_index_describe(index);
@@ -80,10 +87,8 @@ spate_status spate_private_ndvi_window(spate_context *context, const spate_bands
     SPATE_TRY(spate_array_check(dst, "dst", error));
     SPATE_REQUIRE(dst->type == SPATE_TYPE_FLOAT32 && dst->step <= 1, error,
                   "dst must be float32, with no step");
-    SPATE_TRY(check_inputs(src, info, dst, error));
 
     spate_ndvi_plan plan = {
-        .formula = info->formula,
         .width = dst->width,
         .height = dst->height,
         .mask_bits = src->mask_bits,
@@ -92,6 +97,15 @@ spate_status spate_private_ndvi_window(spate_context *context, const spate_bands
         .statistics = so_far.statistics,
         .earlier_pixels = so_far.pixels,
     };
+    spate_index_info parsed;
+    if (expr) {
+        SPATE_TRY(spate_index_parse(&parsed, &plan.expression, expr, error));
+        info = &parsed;
+    }
+    SPATE_TRY(check_inputs(src, info, dst, error));
+    plan.formula = info->formula;
+    plan.band_count = spate_max(info->band_count, 2);
+
     spate_bindings bindings = {0};
     for (int i = 0; i < info->band_count; i++) {
         bind_input(&bindings, &plan.bands[i], &src->bands[info->roles[i]].samples);
@@ -103,12 +117,22 @@ spate_status spate_private_ndvi_window(spate_context *context, const spate_bands
     spate_bind_bytes(&bindings, &plan.statistics, sizeof(*plan.statistics), so_far.memory,
                      so_far.pixels ? SPATE_READ_WRITE : SPATE_WRITE);
     SPATE_TRY(spate_bindings_begin(&bindings, context, error));
+    if (info->band_count == 1)
+        plan.bands[1] = plan.bands[0], plan.calibrations[1] = plan.calibrations[0];
     return context->backend.end(context, run(context, &plan, error), error);
 }
 
 spate_status spate_ndvi(spate_context *context, const spate_bands *src, const spate_array *dst,
                         spate_index index, spate_statistics *statistics, spate_error *error)
 {
-    return spate_private_ndvi_window(context, src, dst, index,
+    return spate_private_ndvi_window(context, src, dst, index, NULL,
+                                     (spate_running_statistics){statistics}, error);
+}
+
+spate_status spate_ndvi_expr(spate_context *context, const spate_bands *src, const spate_array *dst,
+                             const char *expr, spate_statistics *statistics, spate_error *error)
+{
+    SPATE_REQUIRE(expr, error, "expr is NULL");
+    return spate_private_ndvi_window(context, src, dst, SPATE_INDEX_NDVI, expr,
                                      (spate_running_statistics){statistics}, error);
 }

@@ -22,12 +22,14 @@ typedef struct spate_calibration {
 typedef struct spate_ndvi_plan {
     spate_formula formula;
     int width, height;
+    int band_count;                                    /* 2 or more: a lone band is there twice */
     spate_array bands[SPATE_INDEX_BANDS], alpha, mask; /* each with a step, or with no data */
     spate_calibration calibrations[SPATE_INDEX_BANDS];
     uint32_t mask_bits, mask_classes;
     spate_array dst;
     spate_statistics *statistics; /* never NULL */
     uint64_t earlier_pixels;      /* already in the statistics; if 0, those are cleared first */
+    spate_expression expression;  /* if that is the formula */
 } spate_ndvi_plan;
 
 typedef struct spate_totals {
@@ -82,15 +84,31 @@ SPATE_INLINE float spate_formula_value(spate_formula formula, float a, float b, 
         return value;
         SPATE_FORMULAS(X)
 #undef X
+    default:
+        return NAN;
     }
-    return NAN;
 }
 
-/* Returns the index, or NaN, and sets its slot. c is 1 for a formula of two bands. */
-SPATE_INLINE float spate_ndvi_pixel(spate_formula formula, float a, float b, float c, bool masked,
-                                    int *slot)
+/* The GPU's interpreter. */
+SPATE_INLINE float spate_expression_of_bands(const spate_expression *expression, const float *bands)
 {
-    const float value = spate_formula_value(formula, a, b, c);
+    float values[SPATE_EXPR_MAX_INSTRUCTIONS];
+    for (int i = 0; i < expression->count; i++)
+        values[i] = expression->instructions[i].opcode == SPATE_EXPR_READ
+                        ? bands[expression->instructions[i].read.input]
+                        : spate_expression_step(expression, i, values);
+    return values[expression->results[0]];
+}
+
+/* Stands for two reflectances in the checks below: it is finite, or above 0, only if both are. */
+SPATE_INLINE float spate_join_bands(float a, float b)
+{
+    return spate_mul(a + b, spate_choose((a > 0) & (b > 0), 1, 0));
+}
+
+/* Returns the value, or NaN, and sets its slot. c is the other bands joined, or 1. */
+SPATE_INLINE float spate_ndvi_pixel(float value, float a, float b, float c, bool masked, int *slot)
+{
     const int bins = SPATE_STATISTICS_BINS;
     int found = spate_step_of(value, -SPATE_INDEX_SPAN, (float)bins / (2 * SPATE_INDEX_SPAN), bins);
     found = spate_pick(fabsf(value) <= FLT_MAX, found, bins + SPATE_ABSENT_UNDEFINED);
@@ -143,6 +161,7 @@ SPATE_INLINE void spate_ndvi_conclude(const spate_ndvi_plan *plan, spate_totals 
 
 typedef struct spate_ndvi_kernels {
     spate_status (*run)(spate_context *context, const spate_ndvi_plan *plan, spate_error *error);
+    int (*multiprocessors)(const spate_context *context);
 } spate_ndvi_kernels;
 
 SPATE_DECLARE_KERNELS(ndvi, spate_ndvi_kernels);
@@ -154,10 +173,10 @@ typedef struct spate_running_statistics {
     uint64_t pixels; /* that they cover so far */
 } spate_running_statistics;
 
-/* As spate_ndvi(), but adds to the statistics. */
+/* As spate_ndvi_expr(), or as spate_ndvi() if expr is NULL, but adds to the statistics. */
 SPATE_API spate_status spate_private_ndvi_window(spate_context *context, const spate_bands *src,
                                                  const spate_array *dst, spate_index index,
-                                                 spate_running_statistics so_far,
+                                                 const char *expr, spate_running_statistics so_far,
                                                  spate_error *error);
 
 #endif

@@ -2,6 +2,7 @@
  * specialised for one sample type or one formula. */
 #include "core/cpu.h"
 #include "geo/index/ndvi.h"
+#include "ops/expression/interpreter.h"
 
 enum {
     PIECE = 512,
@@ -10,7 +11,9 @@ enum {
 typedef struct piece {
     float reflectances[SPATE_INDEX_BANDS][PIECE];
     int masked[PIECE], slots[PIECE];
-} piece;
+    uint32_t counts[SPATE_NDVI_SLOTS];
+    interpreter machine;
+} __attribute__((aligned(SPATE_CPU_ALIGNMENT))) piece;
 
 /* Runs the statement for each `sample` of the piece, with its index i. The first loop, for
  * contiguous samples, vectorises. */
@@ -52,7 +55,7 @@ static void load_band(float *restrict out, const spate_array *samples, spate_cal
 
 static void load_piece(piece *restrict work, const spate_ndvi_plan *plan, int x, int y, int count)
 {
-    for (int band = 0; band < SPATE_INDEX_BANDS && plan->bands[band].data; band++)
+    for (int band = 0; band < plan->band_count; band++)
         load_band(work->reflectances[band], &plan->bands[band], plan->calibrations[band], x, y,
                   count);
     float *first = work->reflectances[0];
@@ -71,9 +74,30 @@ static void load_piece(piece *restrict work, const spate_ndvi_plan *plan, int x,
 SPATE_INLINE void apply_formula(float *restrict out, piece *restrict work, int count,
                                 spate_formula formula)
 {
+    for (int i = 0; i < count; i++) {
+        const float a = work->reflectances[0][i], b = work->reflectances[1][i],
+                    c = work->reflectances[2][i];
+        out[i] = spate_ndvi_pixel(spate_formula_value(formula, a, b, c), a, b, c, work->masked[i],
+                                  &work->slots[i]);
+    }
+}
+
+static __attribute__((noinline)) void classify(float *restrict out, int *restrict slots,
+                                               const float *values, const piece *work, int count)
+{
     for (int i = 0; i < count; i++)
-        out[i] = spate_ndvi_pixel(formula, work->reflectances[0][i], work->reflectances[1][i],
-                                  work->reflectances[2][i], work->masked[i], &work->slots[i]);
+        out[i] = spate_ndvi_pixel(values[i], work->reflectances[0][i], work->reflectances[1][i],
+                                  work->reflectances[2][i], work->masked[i], &slots[i]);
+}
+
+static void apply_expression(float *restrict out, piece *work, int count, int bands)
+{
+    interpreter_run(&work->machine, count);
+    float *rest = work->reflectances[2];
+    for (int band = 3; band < bands; band++)
+        for (int i = 0; i < count; i++)
+            rest[i] = spate_join_bands(rest[i], work->reflectances[band][i]);
+    classify(out, work->slots, interpreter_result(&work->machine, 0), work, count);
 }
 
 static spate_totals totals_of(const float *values, int count)
@@ -91,30 +115,26 @@ static spate_totals totals_of(const float *values, int count)
     return (spate_totals){sum, squares, min, max};
 }
 
-/* Writes row y, and adds to SPATE_NDVI_SLOTS counts. */
-static spate_totals ndvi_row(const spate_ndvi_plan *plan, int y, uint32_t *counts)
+/* Writes row y, and adds to the counts. */
+static spate_totals ndvi_row(const spate_ndvi_plan *plan, int y, piece *work)
 {
-    piece work;
-    for (int i = 0; i < PIECE; i++) {
-        work.reflectances[0][i] = work.reflectances[1][i] = work.reflectances[2][i] = 1;
-        work.masked[i] = false;
-    }
-
     spate_totals totals = spate_no_totals();
     for (int x = 0; x < plan->width; x += PIECE) {
         const int count = spate_min(PIECE, plan->width - x);
         float *out = (float *)spate_array_row(&plan->dst, y) + x;
-        load_piece(&work, plan, x, y, count);
+        load_piece(work, plan, x, y, count);
         switch (plan->formula) {
-#define X(name, value)                                          \
-    case SPATE_FORMULA_##name:                                  \
-        apply_formula(out, &work, count, SPATE_FORMULA_##name); \
+#define X(name, value)                                         \
+    case SPATE_FORMULA_##name:                                 \
+        apply_formula(out, work, count, SPATE_FORMULA_##name); \
         break;
             SPATE_FORMULAS(X)
 #undef X
+        case SPATE_FORMULA_EXPRESSION:
+            apply_expression(out, work, count, plan->band_count);
         }
         for (int i = 0; i < count; i++)
-            counts[work.slots[i]]++;
+            work->counts[work->slots[i]]++;
         totals = spate_totals_join(totals, totals_of(out, count));
     }
     return totals;
@@ -125,12 +145,29 @@ typedef struct ndvi_job {
     spate_totals *rows; /* kept apart, so that sums do not depend on the threads */
 } ndvi_job;
 
+/* An expression's registers follow it. */
+static void start_piece(piece *work, const spate_ndvi_plan *plan)
+{
+    memset(work->counts, 0, sizeof(work->counts));
+    for (int i = 0; i < PIECE; i++) {
+        work->reflectances[2][i] = 1;
+        work->masked[i] = false;
+    }
+    const spate_expression *expression = &plan->expression;
+    interpreter_start(&work->machine, expression, work + 1, PIECE);
+    for (int i = 0; i < expression->count; i++)
+        if (expression->instructions[i].opcode == SPATE_EXPR_READ)
+            work->machine.values[i] = work->reflectances[expression->instructions[i].read.input];
+}
+
 static void ndvi_band(const void *data, int top, int bottom, void *spare)
 {
     const ndvi_job *job = data;
-    uint32_t *counts = memset(spare, 0, SPATE_NDVI_SLOTS * sizeof(*counts));
+    piece *work = spare;
+    const uint32_t *counts = work->counts;
+    start_piece(work, job->plan);
     for (int y = top; y < bottom; y++)
-        job->rows[y] = ndvi_row(job->plan, y, counts);
+        job->rows[y] = ndvi_row(job->plan, y, work);
     for (int slot = 0; slot < SPATE_NDVI_SLOTS; slot++)
         if (counts[slot])
             __atomic_fetch_add(spate_slot_count(job->plan->statistics, slot), counts[slot],
@@ -145,7 +182,8 @@ static spate_status run(spate_context *context, const spate_ndvi_plan *plan, spa
     if (!plan->earlier_pixels)
         memset(plan->statistics, 0, sizeof(*plan->statistics));
     SPATE_TRY(spate_cpu_bands(context, plan->width, plan->height,
-                              SPATE_NDVI_SLOTS * sizeof(uint32_t), ndvi_band, &job, error));
+                              sizeof(piece) + interpreter_size(&plan->expression, PIECE), ndvi_band,
+                              &job, error));
     spate_totals totals = spate_no_totals();
     for (int y = 0; y < plan->height; y++)
         totals = spate_totals_join(totals, job.rows[y]);
@@ -153,4 +191,9 @@ static spate_status run(spate_context *context, const spate_ndvi_plan *plan, spa
     return SPATE_OK;
 }
 
-const spate_ndvi_kernels SPATE_KERNELS(ndvi) = {run};
+static int multiprocessors(const spate_context *context)
+{
+    return context->params.threads;
+}
+
+const spate_ndvi_kernels SPATE_KERNELS(ndvi) = {run, multiprocessors};

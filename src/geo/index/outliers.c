@@ -1,40 +1,47 @@
 #include <glib.h>
 #include <spate/ndvi.h>
 
-#include "core/common.h"
+#include "pixel/power.h"
 
 /* The low bits dropped from a float's 23-bit fraction. The relative error stays within 1e-4. */
 #define DROPPED_BITS 10
 
+enum {
+    KEYS = 1 << (32 - DROPPED_BITS),
+    PAGE = 1 << 10,
+};
+
+/* An expression's values may nearly all be outliers, so counting one must be quick. */
 struct spate_outliers {
-    GTree *counts; /* by rounded value */
+    uint64_t **pages; /* of counts by key; each is NULL until it is needed, and so is the list */
     uint64_t below, above;
 };
 
-static float value_of(gconstpointer key)
+/* Keys are in the order of their values. */
+static uint32_t key_of(float value)
 {
-    const uint32_t bits = GPOINTER_TO_UINT(key) | 1u << (DROPPED_BITS - 1);
-    float value;
-    memcpy(&value, &bits, sizeof(value));
-    return value;
+    const uint32_t bits = spate_float_bits(value);
+    return (value < 0 ? ~bits : bits | 1u << 31) >> DROPPED_BITS;
 }
 
-static int compare_keys(gconstpointer a, gconstpointer b)
+static float value_of(uint32_t key)
 {
-    return (value_of(a) > value_of(b)) - (value_of(a) < value_of(b));
+    const uint32_t middle = key << DROPPED_BITS | 1u << (DROPPED_BITS - 1);
+    return spate_bits_float(key < KEYS / 2 ? ~middle : middle - (1u << 31));
 }
 
 spate_outliers *spate_outliers_new(void)
 {
-    spate_outliers *self = g_new0(spate_outliers, 1);
-    self->counts = g_tree_new(compare_keys);
-    return self;
+    return g_new0(spate_outliers, 1);
 }
 
 void spate_outliers_free(spate_outliers *self)
 {
-    if (self)
-        g_tree_unref(self->counts);
+    if (!self)
+        return;
+    for (int i = 0; self->pages && i < KEYS / PAGE; i++)
+        g_free(self->pages[i]);
+    g_free(self->pages);
     g_free(self);
 }
 
@@ -46,11 +53,13 @@ void spate_outliers_add(spate_outliers *self, const float *values, size_t count,
     for (const float *value = values; value < values + count; value++) {
         if (!(fabsf(*value) > SPATE_INDEX_SPAN) || isinf(*value))
             continue;
-        uint32_t bits;
-        memcpy(&bits, value, sizeof(bits));
-        gpointer key = GUINT_TO_POINTER(bits >> DROPPED_BITS << DROPPED_BITS);
-        g_tree_insert(self->counts, key,
-                      GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_tree_lookup(self->counts, key)) + 1));
+        const uint32_t key = key_of(*value);
+        if (!self->pages)
+            self->pages = g_new0(uint64_t *, KEYS / PAGE);
+        uint64_t **page = &self->pages[key / PAGE];
+        if (!*page)
+            *page = g_new0(uint64_t, PAGE);
+        (*page)[key % PAGE]++;
         ++*(*value < 0 ? &self->below : &self->above);
     }
 }
@@ -68,10 +77,13 @@ static double value_of_rank(const spate_outliers *self, const spate_statistics *
             SPATE_INDEX_SPAN);
 
     uint64_t left = rank < self->below ? rank : rank - first_above + self->below;
-    GTreeNode *node = g_tree_node_first(self->counts);
-    for (; left >= GPOINTER_TO_SIZE(g_tree_node_value(node)); node = g_tree_node_next(node))
-        left -= GPOINTER_TO_SIZE(g_tree_node_value(node));
-    return fminf(fmaxf(value_of(g_tree_node_key(node)), all->min), all->max);
+    for (uint32_t page = 0; page < KEYS / PAGE; page++)
+        for (uint32_t i = 0; self->pages[page] && i < PAGE; i++) {
+            if (left < self->pages[page][i])
+                return fminf(fmaxf(value_of(page * PAGE + i), all->min), all->max);
+            left -= self->pages[page][i];
+        }
+    return all->max;
 }
 
 double spate_outliers_percentile(const spate_outliers *self, const spate_statistics *statistics,

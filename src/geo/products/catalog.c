@@ -332,20 +332,26 @@ static spate_product *add_file(walker *self, const char *path, const char *shown
     return product;
 }
 
-/* Returns the file of a band that the user gave as one, or NULL. With `all`, every band must be
- * given so. */
+/* Returns the file of a band that the user gave as one, or that an expression names, or NULL. With
+ * `all`, every band must be given so. */
 static const char *given_file(walker *self, const char *folder, const spate_ndvi_params *params,
                               bool all)
 {
-    const spate_index_info *index = spate_index_describe(params->index);
+    const spate_index_info index = spate_index_of(params);
     const char *found = NULL;
-    for (int i = 0; i < index->band_count; i++) {
-        const char *given = spate_role_given(params, index->roles[i]), *path = NULL;
+    for (int i = 0; i < index.band_count; i++) {
+        const char *given = spate_role_given(params, index.roles[i]), *path = NULL;
         for (int inside = 0; given && !path && inside <= 1; inside++) {
             g_autofree char *tried = g_build_filename(inside ? folder : "", given, NULL);
             if (!spate_matches("\\d+", given) && g_file_test(tried, G_FILE_TEST_IS_REGULAR))
                 path = keep(self, spate_absolute_path(tried));
         }
+        g_autofree char *named =
+            !all && index.roles[i] >= SPATE_ROLE_COUNT
+                ? spate_file_of_band(folder, spate_index_band_name(&index, index.roles[i]))
+                : NULL;
+        if (named)
+            path = keep(self, spate_absolute_path(named));
         if (all && !path)
             return NULL;
         found = found ? found : path;

@@ -9,6 +9,17 @@ const spate_member *spate_product_find(const spate_product *product, const char 
     return NULL;
 }
 
+char *spate_file_of_band(const char *folder, const char *name)
+{
+    static const char *const extensions[] = {"tif", "TIF", "tiff", "jp2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
+        g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, extensions[i]);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
 void spate_declare_source(spate_declared *declared, const char *path)
 {
     g_strlcpy(declared->path, path, sizeof(declared->path));

@@ -122,6 +122,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_catalog, spate_catalog_close)
 /* The first member whose part matches, or NULL. */
 const spate_member *spate_product_find(const spate_product *product, const char *pattern);
 
+/* The path of a raster such as B11.tif in the folder, or NULL. Free it with g_free(). */
+char *spate_file_of_band(const char *folder, const char *name);
+
 /* Parses a finite number, with only spaces around it. `key` and `path` are for the message. */
 spate_status spate_metadata_number(double *number, const char *text, const char *key,
                                    const char *path, spate_error *error);

@@ -272,9 +272,10 @@ static const spate_member *member_called(const spate_product *product, const cha
     return member;
 }
 
-static spate_status find_given(search *self, const spate_product *product, const char *given)
+/* Leaves the choice unmade if the product has no band of this number or name. */
+static spate_status find_named(search *self, const spate_product *product, const char *given,
+                               const char *source)
 {
-    const char *source = spate_scene_print(self->scene, "--%s", spate_role_name(self->role));
     const bool is_number = spate_matches("\\d+", given);
     if (product->main.path) {
         SPATE_TRY(open_member(self, &product->main));
@@ -288,9 +289,34 @@ static spate_status find_given(search *self, const spate_product *product, const
     }
     const spate_member *member =
         is_number && product->main.path ? NULL : member_called(product, given);
-    if (member)
-        return take_file(self, member, source);
+    return member ? take_file(self, member, source) : SPATE_OK;
+}
 
+/* In an expression, band3 is the third band. Beside a raster of one band, B11 may be B11.tif. */
+static spate_status find_own_name(search *self, const spate_product *product, const char *name)
+{
+    const char *given = name + (spate_matches("band\\d+", name) ? strlen("band") : 0);
+    SPATE_TRY(find_named(self, product, given, "--expr"));
+    if (!self->source && product->main.path && GDALGetRasterCount(chosen_dataset(self)) == 1) {
+        g_autofree char *path = spate_file_of_band(product->folder, name);
+        if (path)
+            return take_other_file(self, path,
+                                   spate_scene_print(self->scene, "%s in --expr", name));
+    }
+    SPATE_REQUIRE(self->source, self->error,
+                  "--expr reads %s, which is not a band: the bands are %s", name,
+                  list_bands(self, product));
+    return SPATE_OK;
+}
+
+static spate_status find_given(search *self, const spate_product *product, const char *given)
+{
+    const char *source = spate_scene_print(self->scene, "--%s", spate_role_name(self->role));
+    SPATE_TRY(find_named(self, product, given, source));
+    if (self->source)
+        return SPATE_OK;
+
+    const bool is_number = spate_matches("\\d+", given);
     g_autofree char *beside = g_build_filename(product->folder, given, NULL);
     g_autofree char *searched = g_build_filename(product->root, given, NULL);
     if (!is_number && g_file_test(given, G_FILE_TEST_IS_REGULAR))
@@ -307,17 +333,20 @@ static spate_status find_given(search *self, const spate_product *product, const
 bool spate_find_band(spate_scene *scene, const spate_product *product, spate_role role,
                      spate_chosen *found)
 {
-    *found = (spate_chosen){{.use = SPATE_USE_BAND, .role = role}, product};
+    *found = (spate_chosen){{.use = SPATE_USE_BAND, .role = role, spate_role_name(role)}, product};
     return find_by_itself(&(search){scene, role, found}, product) == SPATE_OK;
 }
 
 spate_status spate_choose_band(spate_scene *scene, const spate_product *product, spate_role role,
                                const char *given, spate_chosen *chosen, spate_error *error)
 {
-    *chosen =
-        (spate_chosen){{.use = SPATE_USE_BAND, .role = role}, product, .is_given = given != NULL};
+    const char *name = spate_index_band_name(scene->index, role);
+    *chosen = (spate_chosen){
+        {.use = SPATE_USE_BAND, .role = role, name}, product, .is_given = given != NULL};
     search self = {scene, role, chosen, .error = error};
-    SPATE_TRY(given ? find_given(&self, product, given) : find_by_itself(&self, product));
+    SPATE_TRY(role >= SPATE_ROLE_COUNT ? find_own_name(&self, product, name)
+              : given                  ? find_given(&self, product, given)
+                                       : find_by_itself(&self, product));
     g_array_append_val(scene->layers, chosen->layer);
 
     const char *value = spate_base_name(chosen->member.path);
@@ -328,6 +357,6 @@ spate_status spate_choose_band(spate_scene *scene, const spate_product *product,
                                   *description ? " '" : "", description, *description ? "'" : "",
                                   value);
     }
-    spate_scene_note(scene, spate_role_name(role), value, self.source);
+    spate_scene_note(scene, name, value, self.source);
     return SPATE_OK;
 }

@@ -118,7 +118,7 @@ spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
         is_reflectance &= frames[i].is_reflectance;
     }
     SPATE_REQUIRE((has_sun && is_reflectance) || params->scale != SPATE_AUTO ||
-                      !spate_index_needs_scale(scene->index),
+                      !scene->index->needs_scale,
                   error,
                   "%s needs reflectance from 0 to 1, and these frames give it only up to a factor; "
                   "give --scale",

@@ -40,7 +40,7 @@ spate_status spate_check_offset_is_due(spate_sampled band, double scale, double 
                   "the offset of %g (%s) would make %.0f%% of %s negative, so it has probably been "
                   "applied already; --offset 0 says so, and --scale %g --offset %g applies it",
                   offset, source, 100 * spate_sample_share_below(band.sample, -offset / scale),
-                  spate_role_name(band.band->layer.role), scale, offset);
+                  band.band->layer.name, scale, offset);
     return SPATE_OK;
 }
 
@@ -220,7 +220,7 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
         "%.0f%% of %s is negative, so an offset has probably been applied twice; "
         "--scale %s --offset 0.1 undoes Sentinel-2's, 0.2 Landsat's, and --offset 0 takes "
         "the samples as they are",
-        100 * spate_sample_share_below(red.sample, 0), spate_role_name(red.band->layer.role),
+        100 * spate_sample_share_below(red.sample, 0), red.band->layer.name,
         are_counts ? "0.0001" : "1");
     const double pixel = pixel_size(GDALGetBandDataset(band));
     SPATE_REQUIRE(!lacks_landsat_offset(suspect, red.sample, nir.sample, are_counts, pixel), error,
@@ -237,7 +237,7 @@ spate_status spate_check_offset_is_not_due(spate_scene *scene, spate_suspect sus
                   "these look like Sentinel-2 bands that still have their offset, and nothing "
                   "declares it: %s starts near %g; from baseline 04.00 they need %s, and "
                   "--offset 0 says that there is none",
-                  spate_role_name(red.band->layer.role), spate_sample_percentile(red.sample, 1),
+                  red.band->layer.name, spate_sample_percentile(red.sample, 1),
                   are_counts ? SENTINEL2_FLAGS : "--scale 1 --offset -0.1");
     return SPATE_OK;
 }

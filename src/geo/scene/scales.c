@@ -210,8 +210,8 @@ static spate_status find_calibration(spate_scene *scene, const spate_chosen *ban
         return SPATE_FAIL(error, SPATE_ERROR_READ,
                           "%s has a scale of %g (%s) and an offset of %g, which cannot be used; "
                           "--scale and --offset override them",
-                          spate_role_name(band->layer.role), found->scale.value,
-                          found->scale.source, found->offset.value);
+                          band->layer.name, found->scale.value, found->scale.source,
+                          found->offset.value);
     return SPATE_OK;
 }
 
@@ -245,7 +245,8 @@ static const char *join(spate_scene *scene, const char *const *texts)
     for (int i = 0; i < scene->index->band_count; i++) {
         same &= g_strcmp0(texts[i], texts[0]) == 0;
         g_string_append_printf(each, "%s%s %s", i ? ", " : "",
-                               spate_role_name(scene->index->roles[i]), texts[i]);
+                               spate_index_band_name(scene->index, scene->index->roles[i]),
+                               texts[i]);
     }
     return same ? texts[0] : spate_scene_print(scene, "%s", each->str);
 }
@@ -271,11 +272,23 @@ static bool is_original(const spate_chosen *band)
     return spate_matches(".*/GRANULE/.*\\.jp2", band->member.path);
 }
 
+/* Replaces the band with that of the role, if the product has one. The last two then hold it. */
+static void prefer_role(spate_scene *scene, spate_sampled *band, spate_role role, double nodata,
+                        spate_chosen *found, GArray **sample)
+{
+    if (band->band->layer.role == role || !spate_find_band(scene, band->band->product, role, found))
+        return;
+    *sample = spate_sample(spate_layer_band(scene, &found->layer), nodata);
+    *band = (spate_sampled){found, *sample};
+}
+
 static spate_status check_missing_offset(spate_scene *scene, const spate_chosen *bands,
                                          calibration *found, spate_error *error)
 {
-    /* Every index uses NIR. The other band is red, if the index uses that. */
-    const int nir = bands[0].layer.role == SPATE_ROLE_NIR ? 0 : 1, other = 1 - nir;
+    /* NIR is among the first two, if it is used. The other is red, if that is used. */
+    const int last = scene->index->band_count > 1;
+    const int other = bands[0].layer.role == SPATE_ROLE_NIR ? last : 0;
+    const int nir = other ? 0 : last;
     if (found[other].offset.value != 0 || is_given(&found[other].offset) ||
         (found[other].offset.source != undeclared && !found[other].doubtful))
         return SPATE_OK;
@@ -291,15 +304,13 @@ static spate_status check_missing_offset(spate_scene *scene, const spate_chosen 
         return SPATE_OK;
 
     spate_sampled dark = sampled(scene, &bands[other], &found[other]);
-    spate_chosen red;
+    spate_sampled bright = sampled(scene, &bands[nir], &found[nir]);
+    spate_chosen red_band, nir_band;
     g_autoptr(GArray) red_sample = NULL;
-    if (dark.band->layer.role != SPATE_ROLE_RED &&
-        spate_find_band(scene, dark.band->product, SPATE_ROLE_RED, &red)) {
-        red_sample = spate_sample(spate_layer_band(scene, &red.layer), found[other].nodata.value);
-        dark = (spate_sampled){&red, red_sample};
-    }
-    return spate_check_offset_is_not_due(scene, suspect, dark,
-                                         sampled(scene, &bands[nir], &found[nir]), error);
+    g_autoptr(GArray) nir_sample = NULL;
+    prefer_role(scene, &dark, SPATE_ROLE_RED, found[other].nodata.value, &red_band, &red_sample);
+    prefer_role(scene, &bright, SPATE_ROLE_NIR, found[nir].nodata.value, &nir_band, &nir_sample);
+    return spate_check_offset_is_not_due(scene, suspect, dark, bright, error);
 }
 
 static spate_status calibrate_band(spate_scene *scene, const spate_chosen *band,
@@ -308,13 +319,13 @@ static spate_status calibrate_band(spate_scene *scene, const spate_chosen *band,
 {
     SPATE_TRY(find_calibration(scene, band, params, found, error));
     const double offset = found->offset.value;
-    const char *needs_scale = spate_index_needs_scale(scene->index) ? scene->index->name
-                              : offset != 0 && fabs(offset) < 1     ? "an offset as small as that"
-                                                                    : NULL;
+    const char *needs_scale = scene->index->needs_scale         ? scene->index->name
+                              : offset != 0 && fabs(offset) < 1 ? "an offset as small as that"
+                                                                : NULL;
     SPATE_REQUIRE(!needs_scale || gives_reflectance(scene, band, found), error,
                   "%s needs reflectance from 0 to 1, and the scale of %s is not declared; "
                   "give --scale",
-                  needs_scale, spate_role_name(band->layer.role));
+                  needs_scale, band->layer.name);
     SPATE_REQUIRE(!is_given(&found->offset) || offset > -2 || found->scale.value > 1e-3 ||
                       !(spate_sample_percentile(sampled(scene, band, found).sample, 100) *
                                 found->scale.value +
@@ -346,15 +357,13 @@ static spate_status calibrate_bands(spate_scene *scene, const spate_chosen *band
         SPATE_REQUIRE(found[bare].scale.source != undeclared || found[scaled].scale.value == 1,
                       error,
                       "%s has a scale of %g, and %s declares none; give --scale and --offset",
-                      spate_role_name(bands[scaled].layer.role), found[scaled].scale.value,
-                      spate_role_name(bands[bare].layer.role));
+                      bands[scaled].layer.name, found[scaled].scale.value, bands[bare].layer.name);
         const int shifted = found[i].offset.source == undeclared ? 0 : i, plain = i - shifted;
         SPATE_REQUIRE(
             found[plain].offset.source != undeclared || found[shifted].offset.value == 0 ||
                 found[plain].scale.source == by_values || found[plain].scale.source == own,
             error, "%s has an offset of %g, and %s declares none; give --scale and --offset",
-            spate_role_name(bands[shifted].layer.role), found[shifted].offset.value,
-            spate_role_name(bands[plain].layer.role));
+            bands[shifted].layer.name, found[shifted].offset.value, bands[plain].layer.name);
     }
     SPATE_TRY(check_missing_offset(scene, bands, found, error));
 

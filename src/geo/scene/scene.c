@@ -190,11 +190,10 @@ static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_pa
     for (int i = 0; i < scene->index->band_count; i++) {
         for (int j = 0; j < scene->index->band_count; j++) {
             const spate_layer *a = &bands[i].layer, *b = &bands[j].layer;
-            SPATE_REQUIRE(i == j || a->file != b->file || a->number != b->number ||
-                              spate_role_given(params, a->role),
-                          error, "%s and %s would be the same band; give --%s",
-                          spate_role_name(b->role), spate_role_name(a->role),
-                          spate_role_name(a->role));
+            SPATE_REQUIRE(
+                i == j || a->file != b->file || a->number != b->number ||
+                    spate_role_given(params, a->role) || MAX(a->role, b->role) >= SPATE_ROLE_COUNT,
+                error, "%s and %s would be the same band; give --%s", b->name, a->name, a->name);
         }
     }
     return SPATE_OK;
@@ -218,6 +217,8 @@ static spate_status choose(spate_scene *scene, const spate_product *product,
                            const spate_ndvi_params *params, spate_error *error)
 {
     spate_chosen bands[SPATE_INDEX_BANDS] = {0};
+    if (params->expr)
+        spate_scene_note(scene, "expr", params->expr, "--expr");
     if (product->kind)
         spate_scene_note(scene, "product", product->kind->name, "the names of its files");
     for (int i = 0; i < scene->index->band_count; i++) {
@@ -248,7 +249,8 @@ spate_status spate_catalog_open_scene(const spate_catalog *catalog, int number, 
 
     SPATE_GDAL_TRAP(trap);
     g_autoptr(spate_scene) opened = new_scene();
-    opened->index = spate_index_describe(checked.index);
+    opened->own_index = spate_index_of(&checked);
+    opened->index = &opened->own_index;
     opened->info.band_count = opened->index->band_count;
     SPATE_TRY(choose(opened, product, &checked, error));
     SPATE_TRY(complete(opened, error));

@@ -36,7 +36,8 @@ typedef enum spate_use {
 typedef struct spate_layer {
     int file, number;
     spate_use use;
-    spate_role role; /* of a band of an index */
+    spate_role role;  /* of a band of an index */
+    const char *name; /* of that, in messages */
 } spate_layer;
 
 /* A file as one reader has it open. */
@@ -48,6 +49,7 @@ typedef struct spate_handle {
 struct spate_scene {
     spate_scene_info info;
     const spate_index_info *index; /* NULL for a raster as it is stored */
+    spate_index_info own_index;    /* which that points to */
     GArray *files, *layers;        /* the bands come first */
     spate_bands bands;             /* with types and calibrations, but no pixels */
     int windows_across, chunk_rows;

@@ -188,6 +188,7 @@ static int run(const command *self, int argc, char **argv)
     };
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
+    request.index = spate_index_of(&request.ndvi);
     request.in = options.operands[0];
 
     /* Limit GDAL's cache, in MiB. Making a COG would fill the default, which is 5% of memory. */

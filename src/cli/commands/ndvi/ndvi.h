@@ -18,6 +18,7 @@ typedef enum result {
 
 typedef struct ndvi_request {
     spate_ndvi_params ndvi;
+    spate_index_info index; /* that those ask for */
     spate_geotiff_params geotiff;
     spate_colormap_params colormap;
     struct ndvi_extras {

@@ -127,7 +127,7 @@ static spate_status color(const picture *colored, spate_palette *palette, const 
                           const spate_statistics *statistics, const spate_outliers *outliers,
                           const ndvi_request *request, spate_error *error)
 {
-    const spate_index_info *index = spate_index_describe(request->ndvi.index);
+    const spate_index_info *index = &request->index;
     spate_colormap_params params = request->colormap;
     spate_colormap_suggest(&params, index->colors, index->min, index->max);
     stretch_past_histogram(&params, statistics, outliers);
@@ -189,7 +189,7 @@ spate_status preview_write(const spate_overview *overview, const spate_statistic
     g_autofree spate_palette *palette = g_new(spate_palette, 1);
     SPATE_TRY(color(&colored, palette, values, statistics, outliers, request, error));
     paint_scene(&page, &colored, zoom);
-    g_autofree char *name = g_ascii_strup(spate_index_describe(request->ndvi.index)->name, -1);
+    g_autofree char *name = g_ascii_strup(request->index.name, -1);
     g_autofree char *title = statistics->valid ? g_strdup_printf("%s, mean %.3f", name,
                                                                  spate_statistics_mean(statistics))
                                                : g_strdup(name);

@@ -53,8 +53,11 @@ static spate_status compute(void *data, int number, int slot_number, spate_error
     spate_bands bands;
     SPATE_TRY(spate_scene_read(work->scene, number, self->samples, &bands, error));
     const spate_array values = values_of(self, spate_scene_window(work->scene, number));
-    return spate_ndvi(self->context, &bands, &values, work->request->ndvi.index, &self->statistics,
-                      error);
+    const spate_ndvi_params *params = &work->request->ndvi;
+    return params->expr ? spate_ndvi_expr(self->context, &bands, &values, params->expr,
+                                          &self->statistics, error)
+                        : spate_ndvi(self->context, &bands, &values, params->index,
+                                     &self->statistics, error);
 }
 
 static spate_status deliver(run *self, const slot *made, spate_window window, spate_error *error)
@@ -144,8 +147,8 @@ static spate_status finish_results(run *self, spate_error *error)
         SPATE_TRY(preview_write(&self->overview, &self->statistics, self->outliers, self->request,
                                 self->paths[RESULT_PREVIEW], error));
     if (self->table) {
-        SPATE_TRY(table_write(self->table, spate_index_describe(self->request->ndvi.index)->name,
-                              self->paths[RESULT_TABLE], error));
+        SPATE_TRY(
+            table_write(self->table, self->request->index.name, self->paths[RESULT_TABLE], error));
         if (!table_has_pixels(self->table))
             task_warn(self->job, "no polygon of --zones holds a pixel of this scene");
     }
@@ -163,7 +166,7 @@ static spate_status process(run *self, spate_error *error)
     SPATE_TRY(spate_catalog_open_scene(request->catalog, self->job->item->number, &self->scene,
                                        &request->ndvi, error));
     self->info = spate_scene_describe(self->scene);
-    report_choices(self->job, self->info, spate_index_describe(request->ndvi.index)->name);
+    report_choices(self->job, self->info, request->index.name);
     SPATE_TRY(begin_results(self, error));
     SPATE_TRY(stream(self, error));
     SPATE_TRY(finish_results(self, error));
