@@ -1,9 +1,14 @@
-/* Times spate_ndvi(), with statistics, on square bands that are already on the GPU.
+/* Times spate_ndvi(), with statistics, on square bands that are already in the backend's memory.
  *
  *     bench-ndvi BANDS.raw SIDE [masked]
+ *     bench-ndvi BANDS.raw SIDE cpu|cuda EXPRESSION
  *
- * BANDS.raw holds red and then NIR as uint16. With a third argument, red is also a cloud mask. */
+ * BANDS.raw holds red and then NIR as uint16. The first form is for the GPU, and with a third
+ * argument red is also a cloud mask. The second prints the best times of the expression and of
+ * NDVI, which take turns. */
+#include <math.h>
 #include <spate/geo.h>
+#include <string.h>
 
 #include "checks.h"
 #include "timing.h"
@@ -13,15 +18,31 @@ typedef struct workload {
     spate_bands bands;
     spate_array result;
     void *statistics;
+    const char *expr; /* or NULL */
 } workload;
 
 static void run_batch(void *data, int calls)
 {
     const workload *work = data;
     for (int i = 0; i < calls; i++)
-        check(spate_ndvi(work->context, &work->bands, &work->result, SPATE_INDEX_NDVI,
-                         work->statistics, &error));
+        check(work->expr ? spate_ndvi_expr(work->context, &work->bands, &work->result, work->expr,
+                                           work->statistics, &error)
+                         : spate_ndvi(work->context, &work->bands, &work->result, SPATE_INDEX_NDVI,
+                                      work->statistics, &error));
     check(spate_context_wait(work->context, 0, &error));
+}
+
+static void compare(workload *work, const char *expr, int calls)
+{
+    double best[] = {HUGE_VAL, HUGE_VAL};
+    for (int i = 0; i < 60; i++) {
+        work->expr = i % 2 ? NULL : expr;
+        const double start = seconds_now();
+        run_batch(work, calls);
+        const double time = (seconds_now() - start) / calls;
+        best[i % 2] = time < best[i % 2] ? time : best[i % 2];
+    }
+    printf("%.9g %.9g\n", best[0], best[1]);
 }
 
 /* An image is the way to allocate and upload rows. */
@@ -30,7 +51,8 @@ static spate_array on_device(spate_context *context, spate_type type, int side, 
     spate_image device = {type == SPATE_TYPE_UINT16 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA, side,
                           side};
     spate_image host = device;
-    device.memory = SPATE_MEMORY_DEVICE;
+    if (spate_context_backend(context) == SPATE_BACKEND_CUDA)
+        device.memory = SPATE_MEMORY_DEVICE;
     check(spate_image_alloc(context, &device, &error));
     if (samples) {
         check(spate_image_alloc(context, &host, &error));
@@ -40,7 +62,7 @@ static spate_array on_device(spate_context *context, spate_type type, int side, 
                 "the bands are too short");
         check(spate_image_copy(context, &host, &device, &error));
     }
-    return (spate_array){type, side, side, SPATE_MEMORY_DEVICE, device.data[0], device.stride[0]};
+    return (spate_array){type, side, side, device.memory, device.data[0], device.stride[0]};
 }
 
 int main(int argc, char **argv)
@@ -49,7 +71,8 @@ int main(int argc, char **argv)
     require(samples, "see the top of bench/ndvi.c for the arguments");
     const int side = (int)strtol(argv[2], NULL, 10);
     spate_context_params settings = spate_context_defaults();
-    settings.backend = SPATE_BACKEND_CUDA;
+    const bool on_cpu = argc > 4 && strcmp(argv[3], "cpu") == 0;
+    settings.backend = on_cpu ? SPATE_BACKEND_CPU : SPATE_BACKEND_CUDA;
     settings.queue_depth = 1;
     static workload work;
     check(spate_context_create(&work.context, &settings, &error));
@@ -57,7 +80,7 @@ int main(int argc, char **argv)
     for (spate_role role = SPATE_ROLE_RED; role <= SPATE_ROLE_NIR; role++)
         work.bands.bands[role] = (spate_band){
             on_device(work.context, SPATE_TYPE_UINT16, side, samples), 1e-4, -0.1, {0, 65535}};
-    if (argc > 3) {
+    if (argc == 4) {
         rewind(samples);
         work.bands.mask = on_device(work.context, SPATE_TYPE_UINT16, side, samples);
         work.bands.mask_bits = 0x1800;
@@ -66,6 +89,9 @@ int main(int argc, char **argv)
     work.result = on_device(work.context, SPATE_TYPE_FLOAT32, side, NULL);
     check(spate_alloc(work.context, SPATE_MEMORY_HOST, sizeof(spate_statistics), &work.statistics,
                       &error));
-    print_time(run_batch, &work);
+    if (argc > 4)
+        compare(&work, argv[4], on_cpu ? 1 : 32);
+    else
+        print_time(run_batch, &work);
     return EXIT_SUCCESS;
 }

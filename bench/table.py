@@ -9,6 +9,7 @@ from pathlib import Path
 
 import canny
 import cv_cuda
+import expressions
 import filters
 import folder
 import geometry
@@ -42,6 +43,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.cv-cuda": cv_cuda.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
+    "gpu.index-expression": expressions.gpu_index,
     "gpu.spectrum": spectrum.gpu,
     "gpu.poisson": solve.gpu_poisson,
     "gpu.spmv": solve.gpu_spmv,
@@ -69,6 +71,8 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.limits": limits.cpu,
     "cpu.mandelbrot": mandelbrot.cpu,
     "cpu.ndvi": ndvi.cpu,
+    "cpu.expressions": expressions.cpu,
+    "cpu.index-expression": expressions.cpu_index,
     "cpu.spectrum": spectrum.cpu,
     "cpu.solve": solve.cpu,
     "cpu.simulate": simulate.cpu,

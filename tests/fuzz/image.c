@@ -1,3 +1,4 @@
+#include <spate/geo.h>
 #include <spate/signal.h>
 #include <spate/spate.h>
 
@@ -17,6 +18,32 @@ bool fuzz_picture(fuzz_input input)
     for (file_type type = FILE_PNG; small && type <= FILE_TIFF; type++)
         picture_write(&read, "written", type, NULL, NULL);
     return taken;
+}
+
+/* An expression, and after any '@' its named values. What is taken is run, on pictures and on
+ * bands. */
+bool fuzz_expression(fuzz_input input)
+{
+    static uint8_t samples[3][40], pixels[3][80];
+    static float values[3][40];
+    for (int i = 0; i < 3 * 40; i++)
+        samples[i / 40][i % 40] = (uint8_t)(37 * i);
+    const spate_image src = {SPATE_FORMAT_RGBA, 10, 3, .data = {samples}, .stride = {40}};
+    const spate_image dst = {SPATE_FORMAT_RGBA64, 10, 3, .data = {pixels}, .stride = {80}};
+    g_auto(GStrv) texts = g_strsplit(input.data, "@", 2);
+    spate_math_params params = spate_math_defaults();
+    params.expr = texts[0];
+    params.second = params.third = &src;
+    g_strlcpy(params.values, texts[0] && texts[1] ? texts[1] : "", sizeof(params.values));
+
+    spate_bands bands = {0};
+    for (int role = 0; role < SPATE_MAX_ROLES; role++)
+        bands.bands[role] =
+            (spate_band){{SPATE_TYPE_UINT8, 40, 3, .data = samples, .stride = 40}, 1};
+    const spate_array index = {SPATE_TYPE_FLOAT32, 40, 3, .data = values,
+                               .stride = sizeof(*values)};
+    return FUZZ_CALL(spate_math, fuzz_context(), &src, &dst, 1.5, &params) +
+           FUZZ_CALL(spate_ndvi_expr, fuzz_context(), &bands, &index, input.data, NULL);
 }
 
 static bool is_place(const char *text)

@@ -26,6 +26,13 @@ def table():
     yield b"2\n0 0 0 7\n1 2 3 9\n1\n4 5 6 8\n"
 
 
+def expression():
+    yield b"sqrt(r * g) - 0.25 * b"
+    yield b"d = luma[1,-1] - luma2; d > k ? 1 : -d^2, x / width % 1, sin(t) ** a3@k=-1e-3;m=2"
+    yield b"clamp(mix(r, g, .5), 0, 1), min(r, g, b), !(r <= b || g != 0 && 1), atan2(y, pi)"
+    yield b"v1 = 1 - 2 * red / (nir + red);\r\nwhere(isnan(v1), nan, log10(B11 / red_edge))"
+
+
 def npy():
     for dtype, order in ("<f8", "C"), (">f4", "F"), ("<i2", "C"), ("u1", "C"):
         np.save("a.npy", np.arange(6).reshape(3, 2).astype(dtype, order=order))
@@ -177,6 +184,6 @@ MAKERS = {"picture": pictures} | {
     maker.__name__: maker
     for maker in (
         *(table, npy, ply, peer, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
-        *(sigmf, guppi, vdif, dada, wav, kernel),
+        *(sigmf, guppi, vdif, dada, wav, kernel, expression),
     )
 }
