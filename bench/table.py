@@ -12,6 +12,7 @@ import cv_cuda
 import expressions
 import filters
 import folder
+import from_python
 import geometry
 import kernel
 import key
@@ -41,6 +42,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.sweep": sweep.gpu,
     "gpu.fuse": fuse.gpu,
     "gpu.cv-cuda": cv_cuda.gpu,
+    "gpu.python": from_python.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.index-expression": expressions.gpu_index,
@@ -67,6 +69,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,
     "cpu.video": video.cpu,
+    "cpu.python": from_python.cpu,
     "cpu.ranks": folder.ranks,
     "cpu.limits": limits.cpu,
     "cpu.mandelbrot": mandelbrot.cpu,

@@ -26,4 +26,7 @@ foreach(component CUDA DEV MPI)
   set(CPACK_COMPONENT_${component}_DEPENDS runtime)
 endforeach()
 
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL python) # which goes into a wheel
+
 include(CPack)

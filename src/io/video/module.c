@@ -71,3 +71,18 @@ static void close_job(transcoder *self)
 
 const video_module spate_video_module = {codec_check, codec_holds_alpha, open_job, finish_job,
                                          close_job};
+
+static reader *open_reader(const video_job *job, const GstCaps *accepted, video_result *result,
+                           GstCaps **caps, gboolean *has_alpha, GError **error)
+{
+    error_log_install();
+    reader *in = reader_open(job, accepted, TRUE, result, error);
+    *caps = in ? gst_video_info_to_caps(&in->info) : NULL;
+    *has_alpha = in && in->has_alpha;
+    return in;
+}
+
+const video_ends spate_video_ends = {
+    codec_check, codec_holds_alpha, open_reader,   reader_next, reader_free,
+    writer_new,  writer_write,      writer_finish, writer_free,
+};

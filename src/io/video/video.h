@@ -147,4 +147,29 @@ typedef struct video_module {
 
 SPATE_API const video_module spate_video_module;
 
+struct reader;
+struct writer;
+
+/* The two ends with no pipeline between them, for a caller that takes one frame at a time.
+ * read/reader.h and write/writer.h describe them. */
+typedef struct video_ends {
+    gboolean (*check)(const video_encoding *encoding, file_type container, GError **error);
+    gboolean (*holds_alpha)(const video_encoding *encoding, file_type container);
+
+    /* Also gives the caps of its frames, and whether their alpha is in use. */
+    struct reader *(*reader_open)(const video_job *job, const GstCaps *accepted,
+                                  video_result *result, GstCaps **caps, gboolean *has_alpha,
+                                  GError **error);
+    GstBuffer *(*reader_next)(struct reader *self, GError **error);
+    void (*reader_free)(struct reader *self);
+
+    struct writer *(*writer_new)(const video_job *job, const struct reader *source,
+                                 video_result *result);
+    gboolean (*writer_write)(struct writer *self, GstSample *sample, GError **error);
+    gboolean (*writer_finish)(struct writer *self, GError **error);
+    void (*writer_free)(struct writer *self);
+} video_ends;
+
+SPATE_API const video_ends spate_video_ends;
+
 #endif

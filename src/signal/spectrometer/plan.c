@@ -1,4 +1,5 @@
 /* Checks a signal and its parameters, and makes the plan and the window. */
+#include "signal/spectrometer/decoder.h"
 #include "signal/spectrometer/spectrometer.h"
 
 enum {
@@ -22,8 +23,8 @@ static spate_status choose_word(spate_word *word, const spate_signal *signal, sp
     return SPATE_OK;
 }
 
-static spate_status make_decoder(spate_decoder *decoder, const spate_signal *signal,
-                                 spate_error *error)
+spate_status spate_private_decoder_make(spate_decoder *decoder, const spate_signal *signal,
+                                        spate_error *error)
 {
     *decoder = (spate_decoder){.bits = signal->bits, .swapped = signal->is_big_endian};
     SPATE_TRY(choose_word(&decoder->word, signal, error));
@@ -91,7 +92,7 @@ spate_status spate_spectrum_plan_make(spate_spectrum_plan *plan, const spate_sig
     SPATE_REQUIRE(!params->stokes || plan->channels % 2 == 0, error,
                   "stokes needs pairs of polarisations, and a plane has %d channels",
                   plan->channels);
-    return make_decoder(&plan->decoder, signal, error);
+    return spate_private_decoder_make(&plan->decoder, signal, error);
 }
 
 double spate_spectrum_window(float *weights, const spate_spectrum_params *params, double rate)

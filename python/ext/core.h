@@ -1,0 +1,15 @@
+/* The functions of spate._core that have files of their own. _core.pyi gives their arguments. */
+#ifndef SPATE_PYTHON_CORE_H
+#define SPATE_PYTHON_CORE_H
+
+#include "call.h"
+
+/* operation.c */
+PyObject *run(PyObject *module, PyObject *arguments);
+
+/* pictures.c */
+PyObject *tensor(PyObject *module, PyObject *arguments);
+PyObject *composite(PyObject *module, PyObject *arguments);
+PyObject *mandelbrot(PyObject *module, PyObject *arguments);
+
+#endif

@@ -1,0 +1,313 @@
+/* spate._video: the command's reader and writer of video files, frame by frame. */
+#include "operand.h"
+
+#include "base/caps.h"
+#include "base/frame.h"
+#include "encoding.h"
+#include "io/modules.h"
+#include "io/partial.h"
+#include "io/video/video.h"
+#include "keywords.h"
+#include "pixel/image.h"
+
+/* A reader; or a writer, whose reader takes the caller's frames as if they were picture files. */
+typedef struct stream {
+    const video_ends *ends;
+    video_job job;
+    video_result result;
+    struct reader *reader;
+    GstCaps *caps;
+    gboolean has_alpha;
+    GPtrArray *warnings;
+    char *path;
+    gint64 frames; /* given or taken so far */
+
+    struct writer *writer;
+    spate_partial *partial;
+    const spate_image *pending;
+    gint64 frame_ticks;
+} stream;
+
+static void stream_free(stream *self)
+{
+    if (self->writer)
+        self->ends->writer_free(self->writer);
+    if (self->reader)
+        self->ends->reader_free(self->reader);
+    spate_partial_discard(self->partial);
+    gst_clear_caps(&self->caps);
+    g_ptr_array_unref(self->warnings);
+    g_free(self->path);
+    g_free(self);
+}
+
+static void on_warning(void *data, const char *message)
+{
+    g_ptr_array_add(((stream *)data)->warnings, g_strdup(message));
+}
+
+static void on_progress(void *data, double fraction)
+{
+}
+
+/* A call takes one frame, and Python looks for Ctrl-C between calls. */
+static gboolean is_interrupted(void)
+{
+    return FALSE;
+}
+
+static gboolean give_picture(void *data, video_picture *frame, gint64 *ticks, GError **error)
+{
+    stream *self = data;
+    if (!self->pending)
+        return FAIL(error, "the writer lost a frame");
+    frame->image = *g_steal_pointer(&self->pending);
+    *ticks = self->frame_ticks;
+    return TRUE;
+}
+
+static stream *stream_new(const char *path)
+{
+    stream *self = g_new0(stream, 1);
+    self->job.host = (video_host){self, on_warning, on_progress, is_interrupted, give_picture};
+    self->warnings = g_ptr_array_new_with_free_func(g_free);
+    self->path = g_strdup(path);
+    return self;
+}
+
+/* Takes the error, if there is one. */
+static spate_status status_of(py_call *call, const stream *self, spate_status failure,
+                              GError *error)
+{
+    if (!error)
+        return SPATE_OK;
+    spate_error_set(&call->error, failure, "%s: %s", self->path, error->message);
+    g_error_free(error);
+    return failure;
+}
+
+static bool pass_on_warnings(stream *self)
+{
+    while (self->warnings->len) {
+        g_autofree char *message = g_ptr_array_steal_index(self->warnings, 0);
+        spell_flags_as_keywords(message);
+        if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s: %s", self->path, message) != 0)
+            return false;
+    }
+    return true;
+}
+
+static gboolean load(stream *self, GError **error)
+{
+    return gst_init_check(NULL, NULL, error) &&
+           (self->ends = module_symbol("video", "spate_video_ends", error));
+}
+
+static gboolean open_reader(stream *self, GError **error)
+{
+    g_autoptr(GstCaps) accepted = gst_spate_video_caps(SPATE_ALL_FORMATS);
+    if (self->reader)
+        self->ends->reader_free(self->reader);
+    gst_clear_caps(&self->caps);
+    self->job.needs = self->result.needs;
+    self->reader = self->ends->reader_open(&self->job, accepted, &self->result, &self->caps,
+                                           &self->has_alpha, error);
+    return self->reader != NULL;
+}
+
+static spate_status start_reading(py_call *call, stream *self)
+{
+    GError *error = NULL;
+    if (load(self, &error))
+        open_reader(self, &error);
+    return status_of(call, self, SPATE_ERROR_READ, error);
+}
+
+static PyObject *reader_open(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    const char *path = NULL;
+    double start = 0, duration = 0;
+    if (!PyArg_ParseTuple(arguments, "ydd", &path, &start, &duration))
+        return NULL;
+    stream *self = stream_new(path);
+    self->job.input = self->path;
+    self->job.start = start, self->job.duration = duration;
+    self->job.moves_pixels = TRUE; /* an array holds no fields */
+    PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
+    GstVideoInfo info;
+    if (!handle || !CALL_RUN(&call, start_reading(&call, self)) || !pass_on_warnings(self))
+        return NULL;
+    gst_video_info_from_caps(&info, self->caps);
+    return Py_BuildValue("O(ii)(ii)", handle, info.fps_n, info.fps_d, info.par_n, info.par_d);
+}
+
+/* If the frames grow or gain alpha, the reader starts again and passes over those already given. */
+static spate_status read_next(py_call *call, stream *self, GstBuffer **buffer)
+{
+    for (;;) {
+        GError *error = NULL;
+        *buffer = self->ends->reader_next(self->reader, &error);
+        if (*buffer && (gint64)(*buffer)->offset < self->frames) {
+            gst_clear_buffer(buffer);
+            SPATE_TRY(call_poll(call));
+            continue;
+        }
+        if (error && memcmp(&self->result.needs, &self->job.needs, sizeof(video_needs)) != 0) {
+            g_clear_error(&error);
+            if (open_reader(self, &error))
+                continue;
+        }
+        return status_of(call, self, SPATE_ERROR_READ, error);
+    }
+}
+
+/* It starts with its view, as which operand_take() reads it. */
+typedef struct decoded {
+    spate_view view;
+    GstSpateFrame frame;
+} decoded;
+
+static void decoded_free(decoded *self)
+{
+    gst_spate_frame_clear(&self->frame);
+    g_free(self);
+}
+
+/* Gives a frame's handle, its time, its duration and whether it has alpha; or None at the end. */
+static PyObject *reader_next(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    stream *self = NULL;
+    g_autoptr(GstBuffer) buffer = NULL;
+    if (!PyArg_ParseTuple(arguments, "O", &handle) || !(self = HANDLE_GET(stream, handle)) ||
+        (self->reader && !CALL_RUN(&call, read_next(&call, self, &buffer))) ||
+        !pass_on_warnings(self))
+        return NULL;
+    if (!buffer)
+        return Py_NewRef(Py_None);
+    self->frames++;
+    decoded *made = g_new0(decoded, 1);
+    GstSpateMedia media;
+    gst_spate_media_from_caps(&media, self->caps);
+    PyObject *frame = call_hold(&call, HANDLE_NEW(spate_view, made, decoded_free, NULL));
+    if (!frame || !call_check(&call, gst_spate_frame_map(&made->frame, NULL, &media, buffer,
+                                                         GST_MAP_READ, &call.error)))
+        return NULL;
+    made->view = made->frame.view;
+    made->view.image = spate_image_in_usual_gamut(&made->view.image);
+    return Py_BuildValue("Oddi", frame, (double)buffer->pts / GST_SECOND,
+                         (double)buffer->duration / GST_SECOND, self->has_alpha);
+}
+
+static spate_status start_writing(py_call *call, stream *self)
+{
+    GError *error = NULL;
+    if (!load(self, &error))
+        return status_of(call, self, SPATE_ERROR_WRITE, error);
+    self->ends->check(&self->job.encoding, self->job.container, &error);
+    SPATE_TRY(status_of(call, self, SPATE_ERROR_ARGUMENT, error));
+    SPATE_TRY(spate_partial_create(&self->partial, self->path, &call->error));
+    self->job.output = self->partial;
+    return SPATE_OK;
+}
+
+static PyObject *writer_open(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    const char *path = NULL;
+    int frames = 0, seconds = 0;
+    PyObject *keywords = NULL;
+    video_encoding encoding;
+    if (!PyArg_ParseTuple(arguments, "y(ii)O", &path, &frames, &seconds, &keywords) ||
+        !keywords_read(&call, &spate_encoding_schema, &encoding, keywords))
+        return NULL;
+    const file_type container = type_of_path(path);
+    if (!file_is_video(container) || !file_is_writable(container))
+        return PyErr_Format(PyExc_ValueError, "%s must end in " WRITABLE_VIDEOS, path);
+    if (frames < 1 || seconds < 1)
+        return PyErr_Format(PyExc_ValueError, "fps must be above 0");
+    stream *self = stream_new(path);
+    self->job.container = container, self->job.encoding = encoding;
+    self->job.is_streamed = TRUE;
+    /* Ticks are fine enough for frames that come with times of their own. */
+    const int finer = spate_divide_up(10000, MIN(frames, 10000));
+    self->job.ticks_per_second = frames * finer, self->job.per_seconds = 1;
+    self->frame_ticks = (gint64)seconds * finer;
+    PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
+    return handle && CALL_RUN(&call, start_writing(&call, self)) ? Py_NewRef(handle) : NULL;
+}
+
+static spate_status write_next(py_call *call, stream *self, const spate_image *image, double time,
+                               double duration)
+{
+    GError *error = NULL;
+    self->pending = image;
+    if (!self->writer) {
+        self->result.needs.has_alpha =
+            self->job.alpha == ALPHA_KEPT && spate_format_describe(image->format)->alpha &&
+            self->ends->holds_alpha(&self->job.encoding, self->job.container);
+        if (!open_reader(self, &error))
+            return status_of(call, self, SPATE_ERROR_WRITE, error);
+        self->writer = self->ends->writer_new(&self->job, self->reader, &self->result);
+    }
+    GstBuffer *buffer = self->ends->reader_next(self->reader, &error);
+    self->pending = NULL;
+    if (buffer) {
+        buffer->pts = (GstClockTime)llround(time * GST_SECOND);
+        buffer->duration = (GstClockTime)llround(duration * GST_SECOND);
+        GstSegment segment;
+        gst_segment_init(&segment, GST_FORMAT_TIME);
+        g_autoptr(GstSample) sample = gst_sample_new(buffer, self->caps, &segment, NULL);
+        gst_buffer_unref(buffer);
+        self->ends->writer_write(self->writer, sample, &error);
+    }
+    return status_of(call, self, SPATE_ERROR_WRITE, error);
+}
+
+static PyObject *writer_write(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL, *given = NULL;
+    stream *self = NULL;
+    double time = 0, duration = 0;
+    operand frame;
+    if (!PyArg_ParseTuple(arguments, "O&OOdd", call_begin, &call, &handle, &given, &time,
+                          &duration) ||
+        !(self = HANDLE_GET(stream, handle)) ||
+        !operand_take(&call, &frame, given, "frame", (reading){0}) ||
+        !array_expect_memory(&frame.array, SPATE_MEMORY_HOST))
+        return NULL;
+    if (frame.batch_axes)
+        return PyErr_Format(PyExc_ValueError, "frame must be one picture");
+    self->job.alpha = frame.is_rgb16 ? ALPHA_REMOVED : ALPHA_KEPT;
+    return CALL_RUN(&call, write_next(&call, self, &frame.view.image, time, duration)) &&
+                   pass_on_warnings(self)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+static spate_status finish_writing(py_call *call, stream *self)
+{
+    GError *error = NULL;
+    SPATE_REQUIRE(self->writer, &call->error, "%s: no frame was written", self->path);
+    self->ends->writer_finish(self->writer, &error);
+    self->ends->writer_free(g_steal_pointer(&self->writer));
+    SPATE_TRY(status_of(call, self, SPATE_ERROR_WRITE, error));
+    return spate_partial_publish(&self->partial, self->path, &call->error);
+}
+
+static PyObject *writer_finish(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    stream *self = NULL;
+    return PyArg_ParseTuple(arguments, "O", &handle) && (self = HANDLE_GET(stream, handle)) &&
+                   CALL_RUN(&call, finish_writing(&call, self)) && pass_on_warnings(self)
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+DEFINE_MODULE(_video, METHOD(reader_open), METHOD(reader_next), METHOD(writer_open),
+              METHOD(writer_write), METHOD(writer_finish))

@@ -1,0 +1,49 @@
+"""Spate's operations on arrays of NumPy, CuPy and PyTorch.
+
+A result is of its input's kind and on its device. Options are keywords, named as the elements'
+properties are. docs/python.md is the manual.
+"""
+
+from . import _generated
+from ._arrays import Frame
+from ._filters import Chain, Filter
+from ._generated import *  # noqa: F403
+from ._geo_api import Scene, ndvi
+from ._installation import ConvergenceError, __version__, describe_backend, plugin_path
+from ._pictures import Layer, composite, mandelbrot, tensor
+from ._signal_api import Recording, Spectrometer, Spectrum, spectrum
+from ._simulations import Bubbles, Plate
+from ._solvers import Matrix, Tree, blend, knn, poisson, solve
+from ._video_api import Frames, Writer, frames
+
+__all__ = [
+    "Bubbles",
+    "Chain",
+    "ConvergenceError",
+    "Filter",
+    "Frame",
+    "Frames",
+    "Layer",
+    "Matrix",
+    "Plate",
+    "Recording",
+    "Scene",
+    "Spectrometer",
+    "Spectrum",
+    "Tree",
+    "Writer",
+    "__version__",
+    "blend",
+    "composite",
+    "describe_backend",
+    "frames",
+    "knn",
+    "mandelbrot",
+    "ndvi",
+    "plugin_path",
+    "poisson",
+    "solve",
+    "spectrum",
+    "tensor",
+]
+__all__ += _generated.__all__

@@ -1,0 +1,221 @@
+"""Video files, frame by frame."""
+
+from __future__ import annotations
+
+import importlib.util
+import math
+import os
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self, Unpack
+
+from . import _core
+from ._arrays import HOST, NUMPY, Array, Frame, locate, to_numpy
+from ._contexts import Call, Options, State
+from ._descriptors import with_options
+from ._filters import Chain, Filter
+from ._installation import Path, existing, extension
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    from ._generated import EncodingOptions, Settings
+
+_LONGEST = 1e9  # seconds
+
+
+def _usual_array(settings: Options) -> Array:
+    """An empty one: on the GPU if Spate has one there, and CuPy or PyTorch can hold the frames."""
+    with Call.start(None, dict(settings)) as call:
+        device = call.context.device
+    if device != HOST and importlib.util.find_spec("cupy"):
+        import cupy
+
+        with cupy.cuda.Device(device):
+            return cupy.empty(1)
+    if device != HOST and importlib.util.find_spec("torch"):
+        import torch
+
+        if torch.cuda.is_available():
+            return torch.empty(0, device=f"cuda:{device}")
+    return NUMPY.empty((0,), "uint8")
+
+
+class Frames(State):
+    """What frames() returns. `fps` is the nominal rate, and `pixel_aspect` is width over height."""
+
+    def __init__(
+        self,
+        path: Path,
+        chain: str | Callable[[Array], Array] | None,
+        pixel_format: str | None,
+        excerpt: tuple[float, float],
+        like: Array | None,
+        settings: Options,
+    ) -> None:
+        from fractions import Fraction
+
+        super().__init__(settings)
+        if settings:
+            raise TypeError(f"frames has no option {next(iter(settings))!r}; give it in the chain")
+        if not (chain is None or isinstance(chain, str) or callable(chain)):
+            raise TypeError(f"chain must be text or callable, not {type(chain).__name__}")
+        self._chain = Chain(chain, **self._settings) if isinstance(chain, str) else chain
+        self._like = _usual_array(self._settings) if like is None else like
+        self._reader, rate, aspect = extension("video").reader_open(
+            existing(path), *excerpt
+        )
+        self.fps, self.pixel_aspect = Fraction(*rate), Fraction(*aspect)
+        self._format = pixel_format
+        _core.check_options("convert", {"pixel_format": pixel_format or "rgb"})
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Frame:
+        with self._lock:
+            reader, self._reader = self._reader, None  # and it stays closed if reading fails
+            read = reader and extension("video").reader_next(reader)
+            if not read:
+                raise StopIteration
+            self._reader = reader
+            decoded, time, duration, has_alpha = read
+            format = self._format or ("rgba" if has_alpha else "rgb")
+            return Frame(self._process(decoded, format, time), time, duration)
+
+    def _process(self, decoded: object, format: str, time: float) -> Array:
+        call, chain = self._call(self._like), self._chain
+        if isinstance(chain, Chain) and chain.steps[0][0] == "tensor":
+            return _core.tensor(call, (decoded,), chain.steps[0][1], None, None, None, None)
+        steps = (("convert", {"pixel_format": format, "transfer": "sdr", "primaries": "bt709"}),)
+        picture, _ = _core.run(call, steps, None, (decoded,), None, None, time, None)
+        if isinstance(chain, Chain | Filter):
+            return chain(picture, format=format, time=time)
+        return chain(picture) if chain else picture
+
+    def close(self) -> None:
+        """Closes the file before its end."""
+        with self._lock:
+            self._reader = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+@with_options("context")
+def frames(
+    path: Path,
+    chain: str | Callable[[Array], Array] | None = None,
+    *,
+    pixel_format: str | None = None,
+    start: float = 0.0,
+    duration: float | None = None,
+    like: Array | None = None,
+    **settings: Unpack[Settings],
+) -> Frames:
+    """Iterates over a video's frames, each a Frame with its `array` and `time`.
+
+    Frames are upright, deinterlaced and SDR. They are decoded on the CPU, and converted and
+    processed where their arrays are.
+
+    chain=None
+        Text such as "spateblur sigma=2 ! spatetensor size=224x224", a Chain, a Filter, or any
+        function of an array.
+    pixel_format=None
+        Of the decoded frames, such as bgr, gray8 or rgba64. None is rgb, or rgba if there is alpha.
+    start=0.0, duration=None
+        An excerpt, in seconds. Its times count from its first frame.
+    like=None
+        An array of the kind and on the device that the frames should be. None is CuPy's, or else
+        PyTorch's, if there is a GPU; and otherwise NumPy's.
+    """
+    if not 0 <= start <= _LONGEST or not (duration is None or 0 < duration <= _LONGEST):
+        raise ValueError(f"start must be 0 or more and duration above 0, each up to {_LONGEST:g}")
+    return Frames(path, chain, pixel_format, (start, duration or 0), like, dict(settings))
+
+
+@with_options("encoding")
+class Writer:
+    """Writes frames as a .mp4, .mov, .mkv, .webm or .y4m, with no sound.
+
+    The file appears, whole, when the writer is closed. If a `with` block ends in an exception,
+    nothing is written. `format` is the frames' pixel format, if not grey, RGB or RGBA.
+    """
+
+    _handle: object = None
+
+    def __init__(
+        self,
+        path: Path,
+        fps: float | Fraction,
+        *,
+        format: str | None = None,
+        **options: Unpack[EncodingOptions],
+    ) -> None:
+        from fractions import Fraction
+
+        if not 1e-3 <= fps <= 1e4:
+            raise ValueError(f"fps is {fps}, outside its range of 0.001 to 10000")
+        self.fps = Fraction(fps).limit_denominator(10000)
+        self._format, self._lock, self._process = format, threading.Lock(), os.getpid()
+        self._kind: tuple[object, ...] | None = None  # of the first frame
+        self._latest, self._end = -math.inf, 0.0
+        name = os.fsencode(os.path.join(os.getcwd(), path))
+        self._handle = extension("video").writer_open(name, self.fps.as_integer_ratio(), options)
+
+    def _as_rgb(self, frame: Array) -> Array:
+        picture = locate(frame)[0]
+        if self._format is None:
+            return to_numpy(picture)
+        name = self._format.lower()
+        if name in ("gray8", "gray16", "rgba64"):
+            wanted = name
+        else:
+            wanted = "rgba64" if name == "p010" else "rgba" if "a" in name else "rgb"
+        with Call.start(picture, {}) as call:
+            steps = (("convert", {"pixel_format": wanted}),)
+            return to_numpy(_core.run(call, steps, None, (picture,), None, name, 0, None)[0])
+
+    def write(self, frame: Frame | Array, time: float | None = None) -> None:
+        """Adds a picture at `time` seconds. With None, it follows the last, after its duration."""
+        picture = self._as_rgb(frame)
+        duration = frame.duration if isinstance(frame, Frame) else float(1 / self.fps)
+        with self._lock, Call.start(None, {"backend": "cpu"}) as call:
+            if not self._handle:
+                raise ValueError("the writer is closed")
+            time = self._end if time is None else time
+            if not self._latest < time <= _LONGEST or time < 0 or not 0 <= duration <= _LONGEST:
+                raise ValueError(
+                    f"time is {time}, and must be 0 or more and after the last frame's"
+                )
+            kind = (picture.shape, picture.dtype.name)
+            if kind != (self._kind or kind):
+                raise ValueError(f"the frame is {kind}, but the first was {self._kind}")
+            try:
+                extension("video").writer_write(call, self._handle, picture, time, duration)
+            except OSError:
+                self._handle = None
+                raise
+            self._kind, self._latest, self._end = kind, time, time + duration
+
+    def close(self) -> None:
+        """Finishes the file, and moves it into place."""
+        with self._lock:
+            handle, self._handle = self._handle, None
+            if handle:
+                extension("video").writer_finish(handle)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *rest: object) -> None:
+        if kind:
+            self._handle = None
+        self.close()
+
+    def __del__(self) -> None:
+        if self._handle and self._kind and self._process == os.getpid():
+            self.close()

@@ -1,0 +1,124 @@
+"""frames() and Writer, against FFmpeg's command."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import spate
+from support import assert_same, picture, rms, run
+
+ON_HOST = {"like": np.empty(0)}
+
+
+def ffmpeg(words):
+    run("ffmpeg", "-v", "error", "-y", *words.split())
+
+
+def decoded(path, shape, form="rgb24"):
+    ffmpeg(f"-i {path} -vsync 0 -sws_flags accurate_rnd+full_chroma_int -pix_fmt {form} raw.rgb")
+    return np.fromfile("raw.rgb", np.uint8).reshape(-1, *shape)
+
+
+def probe(path, entries):
+    command = ("ffprobe", "-v", "error", "-show_entries", entries, "-of", "default=nw=1:nk=1")
+    return run(*command, path).stdout.split()
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "clip.mp4"
+    ffmpeg(f"-f lavfi -i testsrc2=96x64:r=10:d=1,gblur=8 -pix_fmt yuv420p {path}")
+    return path
+
+
+def test_frames_outlive_their_reader(clip):
+    reader = spate.frames(clip, **ON_HOST)
+    assert (reader.fps, reader.pixel_aspect) == (10, 1)
+    frames = list(reader)
+    assert next(reader, None) is None
+    del reader
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(10) / 10)
+    assert rms(np.stack(frames), decoded(clip, (64, 96, 3))) < 2
+    assert_same(spate.sobel(frames[3]), spate.sobel(np.from_dlpack(frames[3])))
+    excerpt = list(spate.frames(clip, start=0.3, duration=0.2, pixel_format="bgr", **ON_HOST))
+    assert_same(np.stack(excerpt)[..., ::-1], np.stack(frames[3:5]))
+
+
+def test_chains(clip):
+    def read(chain=None):
+        return np.stack(list(spate.frames(clip, chain, **ON_HOST)))
+
+    plain = read()
+    assert_same(read("spateblur sigma=1 ! spatesobel"), spate.sobel(spate.blur(plain, sigma=1)))
+    assert_same(read(lambda frame: frame[::2]), plain[:, ::2])
+    assert list(read(spate.Filter("math", expr="t"))[[0, 2, 4], 0, 0]) == [0, 51, 102]
+    tensors = read("spatetensor size=96x64")
+    assert tensors.shape == (10, 1, 3, 64, 96)
+    assert rms(tensors[:, 0].transpose(0, 2, 3, 1) * 255, plain) < 2
+
+
+def test_frames_that_grow_are_each_given_once():
+    for name, size in ("a", "32x24"), ("b", "64x48"):
+        ffmpeg(f"-f lavfi -i testsrc2={size}:r=10:d=0.3 -bf 0 {name}.h264")
+    Path("both.h264").write_bytes(Path("a.h264").read_bytes() + Path("b.h264").read_bytes())
+    with pytest.warns(UserWarning, match="change size"):
+        widths = [frame.array.shape[1] for frame in spate.frames("both.h264")]
+    assert widths == [32] * 3 + [64] * 3
+
+
+def test_deep_and_hdr_video_comes_as_sdr_with_no_alpha():
+    """Reference white of HLG, at 75%, is bright but below the peak that SDR's white becomes."""
+    tags = "-color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc"
+    ffmpeg(f"-f lavfi -i color=0xbfbfbf:32x32:d=0.04 -pix_fmt yuv444p10le {tags} -c:v ffv1 a.mkv")
+    (frame,) = spate.frames("a.mkv", **ON_HOST)
+    assert (frame.shape, frame.dtype) == ((32, 32, 3), np.uint8) and frame.array.min() > 200
+
+
+def test_bad_files(clip):
+    with pytest.raises(FileNotFoundError):
+        spate.frames("absent.mp4")
+    ffmpeg(f"-i {clip} -c copy -movflags faststart whole.mp4")
+    Path("cut.mp4").write_bytes(Path("whole.mp4").read_bytes()[:-900])
+    Path("text.mp4").write_text("no video")
+    for name in "cut.mp4", "text.mp4":
+        with pytest.raises(OSError, match=name):
+            list(spate.frames(name))
+
+
+def test_writing(clip):
+    source = spate.frames(clip)
+    with spate.Writer("copy.mp4", Fraction(30000, 1001), quality=90) as writer:
+        for frame in source:
+            writer.write(frame.array)
+        assert not Path("copy.mp4").exists()
+    assert probe("copy.mp4", "stream=codec_name,r_frame_rate") == ["h264", "30000/1001"]
+    assert rms(decoded("copy.mp4", (64, 96, 3)), decoded(clip, (64, 96, 3))) < 4
+    with pytest.raises(ValueError, match="closed"):
+        writer.write(frame)
+
+
+def test_alpha_times_and_bgr_are_kept():
+    frames = [picture(33, 47, 4, seed=seed) for seed in range(3)]
+    frames[0][..., 3] = 255
+    with spate.Writer("a.mkv", 25, format="bgra") as writer:
+        for frame, time in zip(frames, (0, 0.013, 2), strict=True):
+            writer.write(frame[..., [2, 1, 0, 3]], time)
+    assert_same(decoded("a.mkv", (33, 47, 4), "rgba"), np.stack(frames))
+    read = list(spate.frames("a.mkv", **ON_HOST))
+    assert_same(np.stack(read), np.stack(frames))
+    assert [frame.time for frame in read] == [0, 0.013, 2]
+
+
+def test_a_writer_that_fails_leaves_nothing():
+    with pytest.raises(ValueError, match="the first was"), spate.Writer("a.mp4", 25) as writer:
+        writer.write(picture(30, 40))
+        writer.write(picture(20, 20))
+    with pytest.raises(ValueError, match="no frame"), spate.Writer("b.mp4", 25):
+        pass
+    with pytest.raises(ValueError, match="must end in"):
+        spate.Writer("c.png", 25)
+    with pytest.raises(ValueError, match="webm"):
+        spate.Writer("d.webm", 25, codec="h264")
+    assert not list(Path().iterdir())
