@@ -202,7 +202,9 @@ def spectrum(
     meter = Spectrometer(1.0 if rate is None else rate, **options)
     spectra = [each for block in blocks for each in meter._push(block)] + meter._finish()
     if not spectra:
-        raise ValueError("there are too few samples for one segment: lower fft, or make time the last axis")
+        raise ValueError(
+            "there are too few samples for one segment: lower fft, or make time the last axis"
+        )
     frequencies, power = spectra[0].frequencies, spectra[0].power
     if options.get("integrate") not in (None, numpy.inf):
         power = numpy.stack([each.power for each in spectra])

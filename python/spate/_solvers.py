@@ -42,8 +42,10 @@ def _first_guess(guess: Array | None, like: Array, place: Place) -> Array:
 
 
 def _report(reports: Reports, iterations: int, residual: float) -> None:
-    if reports is not None:
+    if isinstance(reports, list):
         reports.append({"iterations": iterations, "residual": residual})
+    elif reports is not None:
+        raise TypeError(f"reports must be a list, not {type(reports).__name__}")
 
 
 @with_options("context")

@@ -62,9 +62,7 @@ class Frames(State):
             raise TypeError(f"chain must be text or callable, not {type(chain).__name__}")
         self._chain = Chain(chain, **self._settings) if isinstance(chain, str) else chain
         self._like = _usual_array(self._settings) if like is None else like
-        self._reader, rate, aspect = extension("video").reader_open(
-            existing(path), *excerpt
-        )
+        self._reader, rate, aspect = extension("video").reader_open(existing(path), *excerpt)
         self.fps, self.pixel_aspect = Fraction(*rate), Fraction(*aspect)
         self._format = pixel_format
         _core.check_options("convert", {"pixel_format": pixel_format or "rgb"})
@@ -159,6 +157,8 @@ class Writer:
 
         if not 1e-3 <= fps <= 1e4:
             raise ValueError(f"fps is {fps}, outside its range of 0.001 to 10000")
+        if format is not None:
+            _core.check_options("convert", {"pixel_format": format})
         self.fps = Fraction(fps).limit_denominator(10000)
         self._format, self._lock, self._process = format, threading.Lock(), os.getpid()
         self._kind: tuple[object, ...] | None = None  # of the first frame

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import sysconfig
@@ -16,9 +17,11 @@ import pytest
 import rasters
 import scipy.sparse
 from scipy.io import wavfile
+from signals import noise, packed
+from test_ndvi_products import landsat
 
 import spate
-from support import ROOT, assert_same, load, picture, run, save, sobel
+from support import ROOT, assert_same, load, make_clip, picture, run, save, sobel
 
 
 def python(code, **options):
@@ -150,3 +153,21 @@ def test_the_samples_plot():
     printed = python(code)
     for case, words in cases.items():
         assert words in printed and load(f"{case.split()[0]}.png").std() > 10
+
+
+def test_the_manuals_examples():
+    Path(landsat()[0]).rename("landsat-scene")
+    Path("capture_433.92M_250k.cu8").write_bytes(packed(noise(5000)))
+    make_clip("clip.mp4", frames=3)
+    names = {
+        "image": picture(),
+        "red": rasters.counts(1),
+        "nir": rasters.counts(2),
+        "samples": noise(8000).real,
+        "matrix": scipy.sparse.diags([-1.0, 3.0, -1.0], [-1, 0, 1], (9, 9)),
+        "b": np.ones(9),
+        "points": np.random.default_rng(0).random((20, 2)),
+    }
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+        exec(block, names)
+    assert np.abs(names["residual"]).max() < 1e-7 and len(list(spate.frames("edges.mp4"))) == 3
