@@ -14,6 +14,9 @@ target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::Ope
 add_executable(bench-kernel kernel.c)
 target_link_libraries(bench-kernel PRIVATE spate spate-nvrtc)
 
+add_executable(bench-math math.c)
+target_link_libraries(bench-math PRIVATE spate spate-io m)
+
 add_executable(bench-ndvi ndvi.c)
 target_link_libraries(bench-ndvi PRIVATE spate-geo)
 

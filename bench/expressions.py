@@ -1,7 +1,10 @@
-"""Expressions beside numexpr and FFmpeg's geq, and NDVI as one beside the built-in index."""
+"""Expressions beside numexpr and FFmpeg's geq, and NDVI as one beside the built-in index.
+
+On the CPU each figure is the least processor time of several runs.
+"""
 
 import re
-import statistics
+import resource
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -12,16 +15,15 @@ import cv2
 import ndvi
 import numpy as np
 from measure import (
-    CORES,
     SPATE,
     UHD,
     Array,
     Row,
-    call_time,
     duration,
     faster,
     figures_from,
     raw,
+    seconds_from,
     tiled_photo,
 )
 
@@ -43,13 +45,27 @@ COLOR_FORMULA = (
 NDVI = "1 - 2 * red / (nir + red)"
 
 
-def median_time(call: Callable[[], object], runs: int) -> float:
+def processor_time(call: Callable[[], object], runs: int = 1) -> float:
+    """The least, of this process and its children."""
+
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = used()
         call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        times.append(used() - start)
+    return min(times)
+
+
+def command_time(*words: object, runs: int = 1) -> float:
+    return processor_time(partial(subprocess.run, list(map(str, words)), check=True), runs)
+
+
+def math_time(frame: Path, formats: str, formula: str) -> float:
+    return seconds_from("bench-math", frame, *UHD, *formats.split(), formula)
 
 
 def numexpr_time(formula: str, planes: Array) -> float:
@@ -61,11 +77,8 @@ def numexpr_time(formula: str, planes: Array) -> float:
         names[f"k{number}"] = np.float32(text)
         formula = formula.replace(text, f"k{number}", 1)
     call = partial(numexpr.evaluate, formula, names, out=np.empty_like(planes[0]))
-    times = []
-    for threads in {1, CORES}:
-        numexpr.set_num_threads(threads)
-        times.append(median_time(call, 27))
-    return min(times)
+    numexpr.set_num_threads(1)
+    return processor_time(call, 30)
 
 
 def geq_time(frame: Path, layout: str, options: str) -> float:
@@ -75,8 +88,8 @@ def geq_time(frame: Path, layout: str, options: str) -> float:
 
     def seconds(graph: str) -> float:
         command = ["ffmpeg", "-v", "error", "-stream_loop", str(frames - 1), *source]
-        command += ["-filter_threads", str(CORES), "-vf", graph, "-f", "null", "-"]
-        return median_time(partial(subprocess.run, command, check=True), 3)
+        command += ["-filter_threads", "1", "-vf", graph, "-f", "null", "-"]
+        return command_time(*command, runs=2)
 
     return (seconds(f"geq={options}:interpolation=nearest") - seconds("null")) / frames
 
@@ -86,18 +99,18 @@ def cpu(scratch: Path) -> Iterator[Row]:
     planes = np.ascontiguousarray(photo.transpose(2, 0, 1))
     frame, floats = raw(scratch, photo), planes / np.float32(255)
     for formula in FORMULAS:
-        ours = call_time(frame, "math", "RGB GRAY8", f"expr={formula}")
+        ours = math_time(frame, "RGB GRAY8", formula)
         theirs = numexpr_time(formula, floats)
         yield faster(f"{formula}, 4K RGB to grey", ours, "numexpr, floats to floats", theirs, "3x")
 
     planes.tofile(scratch / "planes.raw")
     planes[1].tofile(scratch / "grey.raw")
     for formula, peer in GREY_FORMULAS:
-        ours = call_time(frame, "math", "GRAY8 GRAY8", f"expr={formula}")
+        ours = math_time(scratch / "grey.raw", "GRAY8 GRAY8", formula)
         theirs = geq_time(scratch / "grey.raw", "gray", f"lum='{peer}'")
         yield faster(f"{formula}, 4K grey", ours, "geq", theirs, "50x")
     formula, peer = COLOR_FORMULA
-    ours = call_time(frame, "math", "RGB RGB", f"expr={formula}")
+    ours = math_time(frame, "RGB RGB", formula)
     theirs = geq_time(scratch / "planes.raw", "gbrp", peer)
     yield faster(f"{formula}, 4K RGB", ours, "geq", theirs, "50x")
 
@@ -117,8 +130,8 @@ def cpu_index(scratch: Path) -> Iterator[Row]:
     scene, out = ndvi.write_scene(scratch / "scene.tif", 1), scratch / "ndvi.tif"
     command = (SPATE, "ndvi", scene, out, "--quiet", "--backend", "cpu", "--compress", "none")
     pairs = [
-        [ndvi.measured(out, *command, *flags, runs=1)[0] for flags in (("--expr", NDVI), ())]
-        for _ in range(7)
+        [command_time(*command, "--overwrite", *flags) for flags in (("--expr", NDVI), ())]
+        for _ in range(15)
     ]
     yield beside_built_in("spate ndvi --expr, to plain", *np.min(pairs, axis=0))
 

@@ -32,14 +32,16 @@ static void run_batch(void *data, int calls)
     check(spate_context_wait(work->context, 0, &error));
 }
 
-static void compare(workload *work, const char *expr, int calls)
+static void compare(workload *work, const char *expr, bool on_cpu)
 {
+    double (*now)(void) = on_cpu ? processor_seconds : seconds_now;
+    const int calls = on_cpu ? 1 : 32;
     double best[] = {HUGE_VAL, HUGE_VAL};
     for (int i = 0; i < 60; i++) {
         work->expr = i % 2 ? NULL : expr;
-        const double start = seconds_now();
+        const double start = now();
         run_batch(work, calls);
-        const double time = (seconds_now() - start) / calls;
+        const double time = (now() - start) / calls;
         best[i % 2] = time < best[i % 2] ? time : best[i % 2];
     }
     printf("%.9g %.9g\n", best[0], best[1]);
@@ -73,7 +75,7 @@ int main(int argc, char **argv)
     spate_context_params settings = spate_context_defaults();
     const bool on_cpu = argc > 4 && strcmp(argv[3], "cpu") == 0;
     settings.backend = on_cpu ? SPATE_BACKEND_CPU : SPATE_BACKEND_CUDA;
-    settings.queue_depth = 1;
+    settings.queue_depth = settings.threads = 1;
     static workload work;
     check(spate_context_create(&work.context, &settings, &error));
 
@@ -90,7 +92,7 @@ int main(int argc, char **argv)
     check(spate_alloc(work.context, SPATE_MEMORY_HOST, sizeof(spate_statistics), &work.statistics,
                       &error));
     if (argc > 4)
-        compare(&work, argv[4], on_cpu ? 1 : 32);
+        compare(&work, argv[4], on_cpu);
     else
         print_time(run_batch, &work);
     return EXIT_SUCCESS;
