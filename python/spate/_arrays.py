@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 # An array of NumPy, CuPy or PyTorch, or anything else that has DLPack or the buffer protocol.
@@ -13,6 +14,12 @@ HOST = -1
 # DLPack's numbers for CUDA's two default streams, which are also the driver's.
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 _DLPACK_HOSTS, _DLPACK_GPUS = (1, 3), (2, 13)
+
+
+@lru_cache(64)
+def _name_of(dtype: Any) -> str:
+    """NumPy takes microseconds to work it out."""
+    return str(dtype.name)
 
 
 class Place:
@@ -32,7 +39,7 @@ class Place:
         return array
 
     def dtype(self, array: Array) -> str:
-        return str(array.dtype.name)
+        return _name_of(array.dtype)
 
     def cast(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype, copy=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ._arrays import Array, as_real, locate, to_numpy
@@ -18,12 +18,10 @@ if TYPE_CHECKING:
 _BAND_TYPES = ("uint8", "uint16", "int16", "float32", "float64")
 
 
-def _in_one_type(bands: list[Array]) -> tuple[Array, ...]:
-    located = [locate(band) for band in bands]
-    types = {place.dtype(array) for array, place in located}
-    if len(types) == 1 and types.issubset(_BAND_TYPES):
-        return tuple(array for array, _ in located)
-    return tuple(as_real(array, "a band", "float64") for array, _ in located)
+@lru_cache(64)
+def _band_names(index: str, expr: str | None) -> tuple[str, ...]:
+    names = extension("geo").band_names({"index": index, "expr": expr})
+    return tuple(name.replace("-", "_") for name in names)
 
 
 def ndvi(
@@ -51,25 +49,23 @@ def ndvi(
     nodata=None
         The sample that stands for no data, as NaN always does.
     """
-    geo = extension("geo")
     settings = take_settings(others)
-    options = {"index": index, "expr": expr, "scale": scale, "offset": offset, "nodata": nodata}
-    options = {name: value for name, value in options.items() if value is not None}
-    given = {
-        name: band for name, band in dict(others, red=red, nir=nir).items() if band is not None
-    }
-    needed = _band_names(options)
+    others["red"], others["nir"] = red, nir
+    given = [name for name, band in others.items() if band is not None]
+    needed = _band_names(index, expr)
     if set(needed) != set(given):
         has = ", ".join(given) or "none"
         raise TypeError(f"{expr or index} takes the bands {', '.join(needed)}, but was given {has}")
-    bands = [locate(given[name]) for name in needed]
-    holds_counts = any("int" in place.dtype(array) for array, place in bands)
-    with Call.start(bands[0][0] if bands else out, settings) as call:
-        return geo.ndvi(call, _in_one_type([band for band, _ in bands]), options, out, holds_counts)
-
-
-def _band_names(options: Options) -> list[str]:
-    return [name.replace("-", "_") for name in extension("geo").band_names(options)]
+    bands, types = [], []
+    for name in needed:
+        band, place = locate(others[name])
+        bands.append(band)
+        types.append(place.dtype(band))
+    if len(set(types)) != 1 or types[0] not in _BAND_TYPES:
+        bands = [as_real(band, "a band", "float64") for band in bands]
+    options = {"index": index, "expr": expr, "scale": scale, "offset": offset, "nodata": nodata}
+    with Call.start(bands[0] if bands else out, settings) as call:
+        return extension("geo").ndvi(call, tuple(bands), options, out, "int" in "".join(types))
 
 
 @with_options("ndvi", "context")
@@ -116,7 +112,8 @@ class Scene:
     @cached_property
     def bands(self) -> dict[str, Array]:
         """Each band's reflectance as float32, with NaN where it has no data or is masked."""
-        return dict(zip(_band_names(self._options), self._read(True), strict=True))
+        names = _band_names(self._options.get("index", "ndvi"), self._options.get("expr"))
+        return dict(zip(names, self._read(True), strict=True))
 
     def index(self) -> Array:
         """The index as float32, computed window by window from the stored samples."""

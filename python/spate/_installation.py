@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from functools import cache
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core
@@ -32,6 +33,7 @@ def describe_backend(**settings: Unpack[Settings]) -> str:
         return f"{'cpu' if call.context.device < 0 else 'cuda'}: {call.context.description}"
 
 
+@cache
 def extension(area: str) -> Any:
     """Loads an area's extension, and with it the libraries that only it needs."""
     try:
