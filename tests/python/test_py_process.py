@@ -90,9 +90,9 @@ def test_ctrl_c_ends_long_work(make):
     """The signal comes from a Python thread, which runs only if the GIL is released."""
     work = make()
     timer = threading.Timer(0.15, os.kill, [os.getpid(), signal.SIGINT])
-    timer.start()
     with pytest.raises(KeyboardInterrupt):
         try:
+            timer.start()
             work()
         finally:
             timer.cancel()
