@@ -59,10 +59,10 @@ static GstFlowReturn submit_input(GstBaseTransform *transform, gboolean discont,
 {
     GstSpateFilter *self = (GstSpateFilter *)transform;
     GstSpateWorker *worker = &self->parent.worker;
-    const spate_any_params last = worker->frame_params;
+    spate_any_params last = worker->frame_params;
     if (gst_spate_array_is_first(input))
         gst_spate_worker_take_params(worker);
-    if (memcmp(&last, &worker->frame_params, worker->schema->size) == 0) {
+    if (gst_spate_worker_has_params(worker, &last)) {
         self->was_refused = FALSE;
     } else if (self->wanted.kind != SPATE_NOTHING) {
         const spate_view in = gst_spate_media_describe(&self->parent.in);

@@ -30,8 +30,13 @@ static void set_option(GObject *object, guint id, const GValue *value, GParamSpe
         else
             *spate_option_image(option, &self->params) = path ? &named.image : NULL;
     } else {
+        /* GObject cannot check a number, whose range has a gap before auto. */
         spate_error *refusal = &self->options[id - 1].refusal;
-        refusal->status = gst_spate_option_store(option, &self->params, value, refusal);
+        refusal->status = option->type == SPATE_OPTION_NUMBER
+                              ? spate_option_check(option, g_value_get_double(value), refusal)
+                              : SPATE_OK;
+        if (refusal->status == SPATE_OK)
+            refusal->status = gst_spate_option_store(option, &self->params, value, refusal);
     }
     GST_OBJECT_UNLOCK(object);
 }
@@ -97,6 +102,15 @@ void gst_spate_worker_init_params(GstSpateWorker *self)
     self->options = g_new0(GstSpateOptionState, count);
 }
 
+const char *gst_spate_element_refusal(GstElement *element)
+{
+    const GstSpateWorker *self = gst_spate_worker_of(element);
+    for (guint i = 0; self && self->schema->options[i].name; i++)
+        if (self->options[i].refusal.status != SPATE_OK)
+            return self->options[i].refusal.message;
+    return NULL;
+}
+
 /* A value that was refused left its field as it was. While playing, that is said once. */
 static spate_status take_refusal(GstSpateWorker *self, const spate_schema *schema,
                                  spate_error *error)
@@ -126,6 +140,15 @@ static void take_what_fits(GstSpateWorker *self, const spate_schema *schema)
     }
 }
 
+gboolean gst_spate_worker_has_params(GstSpateWorker *self, spate_any_params *params)
+{
+    for (const spate_option *option = self->schema->options; option->name; option++)
+        if (spate_option_is_file(option) &&
+            *spate_option_image(option, params) != *spate_option_image(option, &self->frame_params))
+            return FALSE;
+    return spate_schema_equal(self->schema, params, &self->frame_params);
+}
+
 /* Two sliders pass through bad pairs of values as they move, which must not stop a live stream. */
 gboolean gst_spate_worker_take_params(GstSpateWorker *self)
 {
@@ -134,7 +157,7 @@ gboolean gst_spate_worker_take_params(GstSpateWorker *self)
     GST_OBJECT_LOCK(self->element);
     const gboolean has_refusal = take_refusal(self, schema, &refusal) != SPATE_OK;
     const gboolean is_new =
-        !self->has_frame_params || memcmp(&self->params, &self->frame_params, schema->size) != 0;
+        !self->has_frame_params || !gst_spate_worker_has_params(self, &self->params);
     const gboolean clashes =
         is_new && schema->check && schema->check(&self->params, &clash) != SPATE_OK;
     if (!clashes)

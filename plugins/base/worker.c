@@ -169,6 +169,17 @@ gboolean gst_spate_worker_answer(const GstSpateWorker *self, GstQuery *query)
     return gst_spate_cuda_answer(self->element, query, cuda);
 }
 
+/* As a player shows it: a file's first frame is at 0, whatever its timestamp. */
+static double stream_seconds(const GstSegment *segment, const GstBuffer *buffer)
+{
+    guint64 time = buffer->pts;
+    const gint sign =
+        segment->format == GST_FORMAT_TIME
+            ? gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, buffer->pts, &time)
+            : 1;
+    return GST_CLOCK_TIME_IS_VALID(time) ? sign * (double)time / GST_SECOND : 0;
+}
+
 spate_status gst_spate_worker_describe_call(GstSpateWorker *self, GstSpateJob *job,
                                             const GstSegment *segment, const GstVideoInfo *frames,
                                             spate_any_params *params, spate_call *call,
@@ -189,7 +200,7 @@ spate_status gst_spate_worker_describe_call(GstSpateWorker *self, GstSpateJob *j
         .out = job->out.view,
         .report = job->message || self->op->warning ? gst_spate_worker_add_report(self, job) : NULL,
         .report_memory = self->device->context->kernel_memory,
-        .time = GST_BUFFER_PTS_IS_VALID(timed) ? (double)timed->pts / GST_SECOND : 0,
+        .time = stream_seconds(segment, timed),
     };
     for (int i = 0; i < SPATE_MAX_INPUTS; i++)
         call->in[i] = job->in[i].view;

@@ -126,12 +126,17 @@ void gst_spate_worker_init_params(GstSpateWorker *self);
 
 /* Copies the properties to frame_params, or posts why they do not go together. */
 GST_SPATE_API gboolean gst_spate_worker_take_params(GstSpateWorker *self);
+/* Whether frame_params are the same as these. */
+gboolean gst_spate_worker_has_params(GstSpateWorker *self, spate_any_params *params);
 /* From any thread: those that a frame like this would get. */
 spate_any_params gst_spate_worker_params_for(const GstSpateWorker *self, const spate_view *first);
 /* Puts options that do not suit the frame back to their last good values, which for a distance is
  * its share of the frame. */
 void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first,
                                  spate_any_params *params);
+
+/* Of any element that is not running: why it did not take one of its values, or NULL. */
+GST_SPATE_API const char *gst_spate_element_refusal(GstElement *element);
 
 /* For a setting that is bad, and comes while playing. */
 GST_SPATE_API void gst_spate_warn_of_setting(GstElement *element, const spate_error *reason);

@@ -123,6 +123,17 @@ static void apply_changes(GObject *playing, GObject *before, GObject *after)
 }
 
 /* While it plays, only the values may change. */
+static const char *find_obstacle(const GPtrArray *playing, const GPtrArray *wanted)
+{
+    const char *reason = NULL;
+    for (guint i = 0; !reason && i < wanted->len; i++)
+        reason = playing->len == wanted->len &&
+                         G_OBJECT_TYPE(playing->pdata[i]) == G_OBJECT_TYPE(wanted->pdata[i])
+                     ? gst_spate_element_refusal(wanted->pdata[i])
+                     : "its elements cannot change while it plays";
+    return reason;
+}
+
 static gboolean update_elements(GstSpateFuse *self, GstElement *bin, GError **error)
 {
     g_autofree gchar *chain = NULL;
@@ -132,15 +143,12 @@ static gboolean update_elements(GstSpateFuse *self, GstElement *bin, GError **er
         return FALSE;
     g_autoptr(GPtrArray) playing = elements_of(self), before = elements_of(last),
                          after = elements_of(bin);
-    gboolean is_alike = playing->len == after->len && before->len == after->len;
-    for (guint i = 0; is_alike && i < after->len; i++)
-        is_alike = G_OBJECT_TYPE(playing->pdata[i]) == G_OBJECT_TYPE(after->pdata[i]);
-    if (!is_alike)
-        g_set_error(error, GST_PARSE_ERROR, GST_PARSE_ERROR_SYNTAX,
-                    "its elements cannot change while it plays");
-    for (guint i = 0; is_alike && i < after->len; i++)
+    const char *reason = find_obstacle(playing, after);
+    if (reason)
+        g_set_error_literal(error, GST_PARSE_ERROR, GST_PARSE_ERROR_SYNTAX, reason);
+    for (guint i = 0; !reason && i < after->len; i++)
         apply_changes(playing->pdata[i], before->pdata[i], after->pdata[i]);
-    return is_alike;
+    return !reason;
 }
 
 static void set_chain(GstSpateFuse *self, const gchar *chain)

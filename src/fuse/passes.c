@@ -82,9 +82,12 @@ static uint64_t hash_values(uint64_t key, const spate_link *links, int count)
         const spate_image *in = &link->call.in[0].image, *out = &link->call.out.image;
         const int sizes[] = {in->width, in->height, out->width, out->height};
         key = spate_hash(key, sizes, sizeof(sizes));
-        key = spate_hash(key, link->call.params, link->op->schema->size);
-        for (const spate_option *option = link->op->schema->options; option->name; option++)
+        spate_any_params fields = {0}; /* without the struct's padding */
+        for (const spate_option *option = link->op->schema->options; option->name; option++) {
+            spate_option_copy(option, &fields, link->call.params);
             key = hash_text(key, option, link->call.params);
+        }
+        key = spate_hash(key, &fields, link->op->schema->size);
     }
     return key;
 }

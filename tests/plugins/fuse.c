@@ -126,6 +126,36 @@ Test(fuse, other_elements_are_refused_while_it_plays)
     pair_free(&both);
 }
 
+Test(fuse, a_number_outside_its_range_keeps_the_last_good_one)
+{
+    pair both = pair_new();
+    g_autoptr(watched_bus) bus = watch_bus(both.fused);
+    assert_alike(&both, ALL_FUSED);
+    g_object_set(both.bin, "chain", EDGES(999, 90), NULL);
+    assert_alike(&both, ALL_FUSED);
+    g_autoptr(GstMessage) warning = gst_bus_pop_filtered(bus, GST_MESSAGE_WARNING);
+    cr_assert(warning);
+    pair_free(&both);
+}
+
+Test(fuse, an_expressions_time_is_the_streams)
+{
+    const shape grey = {SPATE_FORMAT_GRAY8, 8, 2};
+    GstHarness *harness = harness_new(
+        "spatefuse BACKEND chain=\"spatemath expr=t ! spatemath expr=r+t frame-delay=0\"");
+    GstSegment segment;
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    segment.start = 2 * FRAME_DURATION;
+    gst_harness_set_src_caps(harness, caps_for(grey));
+    cr_assert(gst_harness_push_event(harness, gst_event_new_segment(&segment)));
+    push_frames(harness, grey, 7, 1);
+    g_autoptr(GstBuffer) frame = gst_harness_pull(harness);
+    uint8_t level = 0;
+    gst_buffer_extract(frame, 0, &level, 1);
+    cr_assert_eq(level, 102); /* twice 0.2 s */
+    gst_harness_teardown(harness);
+}
+
 Test(fuse, an_element_that_reports_makes_its_own_pass)
 {
     pair both = pair_new();

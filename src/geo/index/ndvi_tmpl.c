@@ -112,7 +112,8 @@ static spate_totals totals_of(const float *values, int count)
         min = spate_minf(values[i], min);
         max = spate_maxf(values[i], max);
     }
-    return (spate_totals){sum, squares, min, max};
+    /* Clang starts these reductions from the largest float, and not from infinity. */
+    return min <= max ? (spate_totals){sum, squares, min, max} : spate_no_totals();
 }
 
 /* Writes row y, and adds to the counts. */
