@@ -105,12 +105,12 @@ void spell_flags_as_keywords(char *message)
 {
     char *to = message;
     for (const char *from = message; *from;) {
-        if (strncmp(from, " --", 3) != 0 || !islower((unsigned char)from[3])) {
+        const bool starts_word = to == message || to[-1] == ' ';
+        if (!starts_word || strncmp(from, "--", 2) != 0 || !islower((unsigned char)from[2])) {
             *to++ = *from++;
             continue;
         }
-        *to++ = ' ';
-        for (from += 3; islower((unsigned char)*from) || *from == '-'; from++)
+        for (from += 2; islower((unsigned char)*from) || *from == '-'; from++)
             *to++ = (char)(*from == '-' ? '_' : *from);
         *to++ = '=';
         from += from[0] == ' ' && isdigit((unsigned char)from[1 + (from[1] == '-')]);

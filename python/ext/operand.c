@@ -51,16 +51,27 @@ static bool has_format(const operand *self, spate_format format)
     return self->array.type == sample_type(info) && (samples == 1 || samples == self->channels);
 }
 
+static bool holds_pixels(const ndarray *given)
+{
+    return given->type == SPATE_TYPE_UINT8 || given->type == SPATE_TYPE_UINT16;
+}
+
+/* Read as a batch, each colour would get its own levels or edges, with no sign of the mistake. */
+static bool has_channels_first(const operand *self)
+{
+    const shape *sides = &self->array.shape;
+    const int64_t planes = sides->axes > 2 ? sides->at[sides->axes - 3] : 0;
+    return !self->channels && (planes == 3 || planes == 4);
+}
+
 static spate_format format_by_shape(const operand *self)
 {
     static const spate_format formats[2][MAX_CHANNELS + 1] = {
         {SPATE_FORMAT_GRAY8, SPATE_FORMAT_GRAY8, 0, SPATE_FORMAT_RGB, SPATE_FORMAT_RGBA},
         {SPATE_FORMAT_GRAY16, SPATE_FORMAT_GRAY16, 0, SPATE_FORMAT_RGBA64, SPATE_FORMAT_RGBA64},
     };
-    const spate_type type = self->array.type;
-    return type == SPATE_TYPE_UINT8 || type == SPATE_TYPE_UINT16
-               ? formats[type == SPATE_TYPE_UINT16][self->channels]
-               : 0;
+    const ndarray *given = &self->array;
+    return holds_pixels(given) ? formats[given->type == SPATE_TYPE_UINT16][self->channels] : 0;
 }
 
 static bool choose_format(operand *self, reading how, spate_format *format)
@@ -84,13 +95,21 @@ static bool choose_format(operand *self, reading how, spate_format *format)
     if (how.is_grid_only && self->channels > 1)
         return RAISE(ValueError, "%s has %d channels, and must have 1", given->name,
                      self->channels);
+    if (!*format && !how.is_grid_only && holds_pixels(given))
+        return RAISE(ValueError,
+                     "%s has 2 channels, and a picture has 1, 3 or 4: give grey with alpha as "
+                     "RGBA, or move the axis of two grey pictures to the front",
+                     given->name);
+    if (*format && has_channels_first(self))
+        return RAISE(ValueError,
+                     "%s seems to have its channels first: move that axis to the end. If it is a "
+                     "batch of grey pictures, add a last axis of 1",
+                     given->name);
     if (*format || (given->type && how.types & 1u << given->type))
         return true;
     if (how.types)
         return RAISE(TypeError, "%s is %s; convert it to a type such as uint8 or float32",
                      given->name, given->dtype);
-    if (given->type == SPATE_TYPE_UINT8 || given->type == SPATE_TYPE_UINT16)
-        return RAISE(ValueError, "%s has 2 channels, and a picture has 1, 3 or 4", given->name);
     return RAISE(TypeError, "%s is %s, and must be a picture of uint8 or uint16", given->name,
                  given->dtype);
 }

@@ -52,8 +52,11 @@ static bool list_items(py_call *call, batch *self, const operand *pictures, Py_s
                 continue;
             PyObject *region = PyTuple_GetItem(regions, i % each);
             int x = 0, y = 0, width = 0, height = 0;
-            if (!PyArg_Parse(region, "(iiii)", &x, &y, &width, &height))
-                return refuse_type("a region", "4 ints: x, y, width and height", region);
+            if (!PyArg_Parse(region, "(iiii)", &x, &y, &width, &height)) {
+                PyErr_Clear();
+                return RAISE(TypeError, "the region %R must be 4 ints: x, y, width and height",
+                             region);
+            }
             const spate_window part = spate_tensor_clip(x, y, width, height, &view->image);
             if (part.width <= 0 || part.height <= 0)
                 return RAISE(ValueError, "the region %R has no pixel of the picture", region);

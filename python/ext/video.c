@@ -213,6 +213,7 @@ static spate_status start_writing(py_call *call, stream *self)
     return SPATE_OK;
 }
 
+/* Gives a handle, and whether the file can hold alpha. */
 static PyObject *writer_open(PyObject *module, PyObject *arguments)
 {
     CALL(call);
@@ -236,7 +237,9 @@ static PyObject *writer_open(PyObject *module, PyObject *arguments)
     self->job.ticks_per_second = frames * finer, self->job.per_seconds = 1;
     self->frame_ticks = (gint64)seconds * finer;
     PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
-    return handle && CALL_RUN(&call, start_writing(&call, self)) ? Py_NewRef(handle) : NULL;
+    if (!handle || !CALL_RUN(&call, start_writing(&call, self)))
+        return NULL;
+    return Py_BuildValue("Oi", handle, self->ends->holds_alpha(&encoding, container));
 }
 
 static spate_status write_next(py_call *call, stream *self, const spate_image *image, double time,

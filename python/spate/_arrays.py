@@ -14,6 +14,7 @@ HOST = -1
 # DLPack's numbers for CUDA's two default streams, which are also the driver's.
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 _DLPACK_HOSTS, _DLPACK_GPUS = (1, 3), (2, 13)
+_MISREAD_MODES = ("P", "PA", "LA", "La", "RGBa", "CMYK", "YCbCr", "LAB", "HSV")  # of Pillow
 
 
 @lru_cache(64)
@@ -178,8 +179,13 @@ def _convert(given: Any) -> tuple[Array, Place]:
         if not library:
             raise TypeError("import CuPy or PyTorch, so that one can allocate the GPU's result")
         return locate(library.from_dlpack(given))
-    if getattr(given, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV"):
-        raise TypeError(f"an image of mode {given.mode} would be misread: convert() it to RGB")
+    if getattr(given, "mode", None) in _MISREAD_MODES:
+        raise TypeError(
+            f"an image of mode {given.mode} would be misread: convert() it to RGB or RGBA"
+        )
+    if isinstance(given, list | tuple) and given and not numpy.isscalar(given[0]):
+        for item in given:
+            locate(item)  # for its checks, since NumPy would drop a mask or a palette
     if isinstance(given, bytes):
         given = memoryview(given)
     has_only_dlpack = hasattr(given, "__dlpack__") and not hasattr(given, "__array__")
@@ -194,7 +200,9 @@ def _locator_for(kind: type) -> Callable[[Any], tuple[Array, Place]]:
         return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
 
     if is_a("numpy.ma", "MaskedArray"):
-        raise TypeError("a masked array would lose its mask: give array.filled(numpy.nan)")
+        raise TypeError(
+            "a masked array would lose its mask: give array.astype(float).filled(numpy.nan)"
+        )
     if is_a("numpy", "ndarray"):
         return lambda array: (array, NUMPY)
     if is_a("cupy", "ndarray"):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterator
-from math import prod
+from math import nan, prod
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from . import _core
-from ._arrays import NUMPY, Array, Place, as_real, locate
+from ._arrays import NUMPY, Array, Place, as_real, locate, to_numpy
 from ._contexts import Call, Options, State
 from ._descriptors import with_options
 from ._installation import Path, existing, extension
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ._generated import RecordingOptions, SpectrumOptions
 
 _SAMPLE_TYPES = ("int8", "int16", "int32", "uint8", "uint16", "uint32", "float32", "float64")
+_FINER_THAN_FLOAT32 = ("int32", "uint32", "float64", "complex128")
+_MOST_OFFSET = 1e3  # times the swing; at this the worst bin of 4096 is out by about 1%
 
 
 class Spectrum(NamedTuple):
@@ -29,6 +31,45 @@ class Spectrum(NamedTuple):
     duration: float
     kurtosis: Array | None
     flags: Array | None
+
+
+class _Swing:
+    """How far each channel strays from one of its samples. Transforms are in float32, whose
+    rounding would bury a small signal on a large offset."""
+
+    def __init__(self) -> None:
+        self._offset: Array = nan
+        self._swing: Array = 0.0
+
+    def _is_small(self) -> Array:
+        import numpy
+
+        return ~numpy.greater_equal(self._swing * _MOST_OFFSET, abs(self._offset))
+
+    def add(self, samples: Array) -> None:
+        import numpy
+
+        if locate(samples)[1].dtype(samples) not in _FINER_THAN_FLOAT32:
+            return
+        # The first few usually settle it.
+        for part in samples[:, :256], samples:
+            if not self._is_small().any():
+                return
+            values = to_numpy(part) * 1.0
+            values[numpy.isinf(values)] = nan
+            highest = numpy.fmax.reduce(values, 1, keepdims=True)
+            self._offset = numpy.where(numpy.isnan(self._offset), highest, self._offset)
+            farthest = numpy.fmax.reduce(abs(values - self._offset), 1, keepdims=True)
+            self._swing = numpy.fmax(self._swing, farthest)
+
+    def check(self) -> None:
+        is_buried = self._is_small() & (self._swing > 0)
+        if is_buried.any():
+            raise ValueError(
+                f"the samples vary by {self._swing[is_buried][0]:.3g} on an offset of "
+                f"{self._offset[is_buried][0]:.6g}, which is too fine for a transform in float32: "
+                "subtract their mean"
+            )
 
 
 @with_options("spectrum", "context")
@@ -46,6 +87,7 @@ class Spectrometer(State):
         self._rate = rate
         self._channels: tuple[int, ...] = ()
         self._place = NUMPY
+        self._swing = _Swing()
 
     def push(self, samples: Array) -> list[Spectrum]:
         """Returns the integrations that these samples complete."""
@@ -81,6 +123,9 @@ class Spectrometer(State):
                 self._handle = signal.spectrometer_new(call, samples, self._rate, self._options)
             self._channels, self._place = channels, call.place
             records = signal.spectrometer_push(call, self._handle, samples)
+            self._swing.add(samples)
+            if records:
+                self._swing.check()
         return [self._spectrum_of(*record) for record in records]
 
     def _finish(self) -> list[Spectrum]:
@@ -88,6 +133,9 @@ class Spectrometer(State):
             if not self._handle:
                 return []
             records = extension("signal").spectrometer_push(self._call(None), self._handle, None)
+            swing, self._swing = self._swing, _Swing()
+            if records:
+                swing.check()
         return [self._spectrum_of(*record) for record in records]
 
     def _spectrum_of(

@@ -6,7 +6,7 @@ import importlib.util
 import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, Unpack
 
 from . import _core
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ._generated import EncodingOptions, Settings
 
 _LONGEST = 1e9  # seconds
+_WHITES = {"uint8": 255, "uint16": 65535}
 
 
 def _usual_array(settings: Options) -> Array:
@@ -141,6 +142,10 @@ class Writer:
 
     The file appears, whole, when the writer is closed. If a `with` block ends in an exception,
     nothing is written. `format` is the frames' pixel format, if not grey, RGB or RGBA.
+
+    background=None
+        A colour to lay transparent frames over: a name, '#rrggbb' or (red, green, blue). MP4 and
+        Y4M hold no alpha, so they refuse such frames unless this or a codec is given.
     """
 
     _handle: object = None
@@ -151,6 +156,7 @@ class Writer:
         fps: float | Fraction,
         *,
         format: str | None = None,
+        background: str | Sequence[int] | None = None,
         **options: Unpack[EncodingOptions],
     ) -> None:
         from fractions import Fraction
@@ -159,12 +165,16 @@ class Writer:
             raise ValueError(f"fps is {fps}, outside its range of 0.001 to 10000")
         if format is not None:
             _core.check_options("convert", {"pixel_format": format})
+        _core.check_options("convert", {"background": background})
         self.fps = Fraction(fps).limit_denominator(10000)
         self._format, self._lock, self._process = format, threading.Lock(), os.getpid()
         self._kind: tuple[object, ...] | None = None  # of the first frame
         self._latest, self._end = -math.inf, 0.0
         name = os.fsencode(os.path.join(os.getcwd(), path))
-        self._handle = extension("video").writer_open(name, self.fps.as_integer_ratio(), options)
+        rate = self.fps.as_integer_ratio()
+        self._handle, holds_alpha = extension("video").writer_open(name, rate, options)
+        self._background = background
+        self._refuses_alpha = not holds_alpha and options.get("codec", "auto") == "auto"
 
     def _as_rgb(self, frame: Array) -> Array:
         picture = locate(frame)[0]
@@ -179,9 +189,23 @@ class Writer:
             steps = (("convert", {"pixel_format": wanted}),)
             return to_numpy(_core.run(call, steps, None, (picture,), None, name, 0, None)[0])
 
+    def _settle_alpha(self, picture: Array) -> Array:
+        if picture.shape[2:] != (4,) or picture.dtype.name not in _WHITES:
+            return picture
+        if self._background is not None:
+            with Call.start(picture, {}) as call:
+                steps = (("convert", {"background": self._background}),)
+                return _core.run(call, steps, None, (picture,), None, None, 0, None)[0][..., :3]
+        if self._refuses_alpha and (picture[..., 3] != _WHITES[picture.dtype.name]).any():
+            raise ValueError(
+                "the frame has transparency, which this container would lose: a .mov, .mkv or "
+                '.webm keeps it, and background="black" lays it over that colour'
+            )
+        return picture
+
     def write(self, frame: Frame | Array, time: float | None = None) -> None:
         """Adds a picture at `time` seconds. With None, it follows the last, after its duration."""
-        picture = self._as_rgb(frame)
+        picture = self._settle_alpha(self._as_rgb(frame))
         duration = frame.duration if isinstance(frame, Frame) else float(1 / self.fps)
         with self._lock, Call.start(None, {"backend": "cpu"}) as call:
             if not self._handle:

@@ -78,6 +78,8 @@ def test_a_scene_and_its_georeferencing():
     assert sorted(path.name for path in Path().iterdir()) == ["a.tif", "ndvi.tif"]
     with pytest.raises(ValueError, match="with red= and nir=,"):
         spate.Scene("a.tif")
+    with pytest.raises(ValueError, match=r"^nir= is"):
+        spate.Scene("a.tif", red=2, nir=9)
     with pytest.raises(FileNotFoundError):
         spate.Scene("absent.tif")
 
@@ -121,6 +123,25 @@ def test_spectrum(dtype):
     samples = (numbers if "c" in dtype else numbers.real).astype(dtype)
     for view in samples, samples[::-2], samples.reshape(2, 3, -1), samples.reshape(-1, 2).T:
         assert_welch(spate.spectrum(view, rate=8000, fft=512), view, 8000, 512)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i4", "c16"])
+def test_a_signal_is_not_buried_under_its_offset(dtype):
+    numbers = noise(4096)
+    signal = (numbers if "c" in dtype else numbers.real).astype(dtype)
+    samples = np.stack([signal, signal + 10**9])
+    with pytest.raises(ValueError, match="subtract their mean"):
+        spate.spectrum(samples, fft=64)
+    meter = spate.Spectrometer(fft=64)
+    for piece in np.split(samples, 128, axis=1):
+        meter.push(piece)
+    with pytest.raises(ValueError, match="subtract their mean"):
+        meter.finish()
+
+    # Neither a quiet start nor a constant channel is such a signal.
+    samples[1, 2000:] = 0
+    samples[0] = 7
+    assert_welch(spate.spectrum(samples, fft=64), samples, 1, 64)
 
 
 def test_stokes_and_integrations():

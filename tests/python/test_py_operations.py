@@ -172,6 +172,23 @@ def test_planes_lie_as_in_opencv():
     assert np.abs(spate.convert(i420, format="i420", pixel_format="rgb") - 1.0 * image).mean() < 3
 
 
+@pytest.mark.parametrize("name", [*sorted(set(OPERATIONS) - {"colormap"}), "tensor", "composite"])
+def test_channels_that_come_first_are_not_taken_for_a_batch(name):
+    for image in RGB, picture(channels=4, dtype=np.uint16), RGB[None]:
+        with pytest.raises(ValueError, match="channels first"):
+            getattr(spate, name)(*[np.moveaxis(image, -1, -3)] * (1 + (name == "mix")))
+
+
+def test_what_is_surely_a_batch_may_have_three_items():
+    planes = np.moveaxis(RGB, -1, 0)
+    expected = np.stack([sobel(plane) for plane in planes])
+    assert_same(spate.sobel(planes, format="gray8"), expected)
+    assert_same(spate.sobel(planes[..., None]), expected[..., None])
+    counts = spate.Chain("sobel ! histogram")(np.stack([RGB] * 3))
+    assert_same(counts[2], spate.histogram(spate.sobel(RGB)))
+    assert_same(np.moveaxis(spate.blur(planes / 255), 0, -1), spate.blur(RGB / 255))
+
+
 def test_out_may_be_the_input():
     batch = np.stack([RGB, ~RGB])
     expected = spate.blur(batch)
@@ -209,6 +226,11 @@ MISTAKES = [
     (TypeError, "numbers", lambda: spate.sobel(np.zeros((9, 9), "M8[s]"))),
     (TypeError, "lose its mask", lambda: spate.blur(np.ma.masked_less(GRID, 0.5))),
     (TypeError, "mode P", lambda: spate.sobel(Image.fromarray(RGB).convert("P"))),
+    (TypeError, "mode LA", lambda: spate.blur(Image.fromarray(RGB).convert("LA"))),
+    (TypeError, "mode P", lambda: spate.sobel([Image.fromarray(RGB).convert("P")] * 2)),
+    (TypeError, "lose its mask", lambda: spate.blur([GRID, np.ma.masked_less(GRID, 0.5)])),
+    (TypeError, r"region \(1.5, ", lambda: spate.tensor(RGB, regions=[(1.5, 2, 9, 9)])),
+    (ValueError, "grey with alpha", lambda: spate.blur(RGB[..., :2])),
     (ValueError, "seems to have 6 channels", lambda: spate.blur(np.dstack([GRID] * 6))),
     (TypeError, "takes 1 array", lambda: spate.sobel(GREY, "l2")),
     (TypeError, "takes 2 arrays", lambda: spate.mix(GREY)),

@@ -111,6 +111,32 @@ def test_alpha_times_and_bgr_are_kept():
     assert [frame.time for frame in read] == [0, 0.013, 2]
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("a.mp4", np.uint8), ("a.y4m", np.uint16)])
+@pytest.mark.filterwarnings("ignore:.*bits become")
+def test_transparency_is_not_lost_unasked(name, dtype):
+    frame = np.full((32, 48, 4), np.iinfo(dtype).max, dtype)
+    with pytest.raises(ValueError, match="background="), spate.Writer(name, 25) as writer:
+        writer.write(frame)
+        frame[-1, -1, 3] -= 1
+        writer.write(frame)
+    assert frame[-1, -1, 3] < frame.max() and not list(Path().iterdir())
+
+
+def test_a_background_or_a_codec_flattens():
+    frame = np.full((32, 48, 4), (0, 0, 200, 51), np.uint8)
+    with spate.Writer("a.mp4", 25, format="bgra", background=(0, 100, 250)) as writer:
+        writer.write(frame)
+    assert np.abs(decoded("a.mp4", (32, 48, 3)) - np.array([40, 80, 200])).max() <= 3
+    with (
+        pytest.warns(UserWarning, match="black"),
+        spate.Writer("b.mp4", 25, codec="h264") as writer,
+    ):
+        writer.write(frame)
+    assert np.abs(decoded("b.mp4", (32, 48, 3)) - np.array([0, 0, 40])).max() <= 3
+    with pytest.raises(ValueError, match="background"):
+        spate.Writer("c.mp4", 25, background="nope")
+
+
 def test_a_writer_that_fails_leaves_nothing():
     with pytest.raises(ValueError, match="the first was"), spate.Writer("a.mp4", 25) as writer:
         writer.write(picture(30, 40))
