@@ -12,7 +12,6 @@ PANELS = {
         "Sobel, 4096x4096 grey, resident": "Sobel, grey",
         "Sobel, 4K RGBA, resident": "Sobel, RGBA",
         "NDVI, 10980x10980 uint16, resident": "NDVI",
-        "Key, 4K NV12 to RGBA, resident": "Chroma key",
         "Levels, equalize, 4K grey, resident": "Equalise",
         "Levels, clahe, 4K grey, resident": "CLAHE",
     },

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import plate_kinds
 import plates
 from key_peers import best_errors
 from measure import CUDA, DATA, SPATE, UHD, Array, Row, element, faster, library, near_copy, raw
@@ -43,17 +44,44 @@ def gpu(scratch: Path) -> Iterator[Row]:
     yield near_copy("Key, 4K NV12 over a colour to NV12, resident", ours, 2 * planes.size)
 
 
+def error_beside_peer(plate: Array, truth: Array, scratch: Path) -> tuple[float, str, float]:
+    source, result = plates.write(scratch / "plate.png", plate), scratch / "key.png"
+    subprocess.run([SPATE, "key", source, result, "--overwrite", "--quiet"], check=True)
+    peer, theirs = min(best_errors(plate, truth, scratch).items(), key=lambda pair: pair[1])
+    return plates.key_error(plates.read(result), truth), peer, theirs
+
+
 def quality(scratch: Path) -> Iterator[Row]:
-    real = plates.real_plates(DATA) if DATA.is_dir() else ()
-    for name, plate, truth in (*real, *plates.drawn_plates()):
-        source, result = plates.write(scratch / "plate.png", plate), scratch / "key.png"
-        subprocess.run([SPATE, "key", source, result, "--overwrite", "--quiet"], check=True)
-        ours = plates.key_error(plates.read(result), truth)
-        peer, theirs = min(best_errors(plate, truth, scratch).items(), key=lambda pair: pair[1])
-        cells = (
-            f"{ours:.2f}",
-            f"{peer}, tuned",
-            f"{theirs:.2f}",
-            f"{ours / theirs:.2f}x its error",
+    for name, plate, truth in plates.real_plates(DATA) if DATA.is_dir() else ():
+        ours, peer, theirs = error_beside_peer(plate, truth, scratch)
+        cells = (f"{ours:.2f}", f"{peer}, tuned", f"{theirs:.2f}")
+        yield Row(f"Key error, {name}", *cells, f"{ours / theirs:.2f}x its error", "0.5x")
+    for kind in plate_kinds.KINDS:
+        cases = plate_kinds.plates_of(kind, plate_kinds.HELD_OUT)
+        errors = [error_beside_peer(plate, truth, scratch) for _, plate, truth in cases]
+        ratios = [ours / theirs for ours, _, theirs in errors]
+        yield Row(
+            f"Key error, {kind}",
+            f"{np.mean([error[0] for error in errors]):.2f}",
+            "the better, tuned",
+            f"{np.mean([error[2] for error in errors]):.2f}",
+            f"{np.median(ratios):.2f}x its error; at worst {max(ratios):.2f}x",
+            "0.5x",
         )
-        yield Row(f"Key error, {name}", *cells, "0.6x")
+
+
+def flicker(scratch: Path) -> Iterator[Row]:
+    """The deviation over time of a still subject's alpha, in levels, where it is in between."""
+    for kind in ("portrait", "smooth veil", "smoke", "dark and noisy"):
+        shot = plate_kinds.shot_of(kind, plate_kinds.HELD_OUT[0])
+        folder = scratch / kind
+        folder.mkdir()
+        for frame in range(30):
+            plate, truth = shot.take()
+            plates.write(folder / f"in{frame}.png", plate)
+        names = (folder / "in%d.png", folder / "out%d.png")
+        subprocess.run([SPATE, "key", *names, "--view=matte", "--quiet"], check=True)
+        outputs = sorted(folder.glob("out*.png"), key=lambda path: int(path.stem[3:]))
+        mattes = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in outputs[10:]]
+        pixels, areas = plates.flicker(mattes, truth)
+        yield Row(f"Key flicker, {kind}", f"{pixels:.2f} a pixel", result=f"{areas:.2f} an area")

@@ -91,6 +91,16 @@ def key_error(result: Array, truth: Array) -> float:
     return float(np.sqrt(np.mean((over(result, 128) - over(truth, 128)) ** 2)))
 
 
+def flicker(mattes: list[Array], truth: Array) -> tuple[float, float]:
+    """The RMS deviation over time where the subject is partly transparent: of single pixels, which
+    have the camera's noise, and of means over 15x15, which show any wander of the estimate."""
+    partly = (truth[..., 3] > 25) & (truth[..., 3] < 230)
+    pixels = np.array(mattes, np.float32)
+    areas = np.array([cv2.blur(matte, (15, 15)) for matte in pixels])
+    fine, coarse = (float(np.sqrt(each[:, partly].var(0).mean())) for each in (pixels, areas))
+    return fine, coarse
+
+
 def read(path: Path) -> Array:
     image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
     return image[..., [2, 1, 0, 3][: image.shape[2]]].copy()
@@ -117,6 +127,11 @@ def real_plates(data: Path) -> Iterator[tuple[str, Array, Array]]:
     lemur, plate = read(data / "keying/lemur_cutout.png"), read(data / "keying/lemur-plate.png")
     yield "lemur-plate.png", plate, lemur
     yield "the same, JPEG 90", as_jpeg(plate, 90), lemur
+    yield (
+        "veil-plate.png",
+        read(data / "keying/veil-plate.png"),
+        read(data / "keying/veil-truth.png"),
+    )
     yield "lemur on blue", shoot(lemur, SCREENS["blue"]), lemur
     for photo, name in (("chelsea", "blue"), ("chelsea", "green"), ("astronaut", "green")):
         colours = cv2.resize(read(data / f"images/photos/{photo}.png"), (WIDTH, HEIGHT))

@@ -80,6 +80,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.solve": solve.cpu,
     "cpu.simulate": simulate.cpu,
     "quality.key": key.quality,
+    "quality.flicker": key.flicker,
     "quality.ftm": validate.ftm,
     "quality.heat": validate.heat,
 }

@@ -17,6 +17,7 @@ add_library(gstspate SHARED
   base/params.c
   base/pool.c
   base/properties.c
+  base/side_filter.c
   base/side_pad.c
   base/source.c
   base/stills.c
@@ -39,8 +40,8 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
-  image/composite.c image/fuse.c image/kernel.c image/mandelbrotsrc.c image/math.c
-  image/navigation.c image/plugin.c image/tensor.c)
+  image/chromakey.c image/composite.c image/fuse.c image/kernel.c image/mandelbrotsrc.c
+  image/math.c image/navigation.c image/plugin.c image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

@@ -47,7 +47,7 @@ enum Options {
     PLAIN,
     RAW,    /* the same, and it saves its matte */
     MATTE,  /* the first pass of a shrink or a feather, or that view */
-    USUAL,  /* no stills, inverse or view of the matte */
+    USUAL,  /* as spate_key_is_usual() says, and no view of the matte */
     SHAPED, /* the same, with a shaped matte */
     ALL
 };
@@ -82,6 +82,27 @@ __device__ bool is_clear_across_warp(const MatteRows &matte)
                                       matte.of[1].at[1]);
 }
 
+/* For the pictures that few callers give. A pixel at a time is slower than a patch, but it is a
+ * small part of the code that a patch of any layout would be. */
+__device__ __noinline__ spate_rgba read_within(const spate_color_view &view, int x, int y)
+{
+    return spate_color_read(&view, spate_clamp(x, 0, view.width - 1), min(y, view.height - 1));
+}
+
+/* From the clipped or shaped subject to what is presented, as in key_tmpl.c. */
+__device__ __forceinline__ spate_rgba dress(const spate_key_plan &plan, spate_rgba subject,
+                                            spate_rgb source, int x, int y)
+{
+    if (plan.holdout.format)
+        subject = spate_key_hold(subject, source, spate_key_cover(read_within(plan.holdout, x, y)));
+    subject = spate_key_choose(&plan, subject, source);
+    if (plan.halo.format)
+        subject.rgb = spate_key_wrap(
+            &plan, subject.rgb, plan.glow.format ? read_within(plan.glow, x, y).rgb : plan.backdrop,
+            read_within(plan.halo, x, y).rgb.r);
+    return subject;
+}
+
 template <Options options>
 __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_plan &plan,
                                            const spate_key_node &node, const MatteRows &matte,
@@ -89,16 +110,16 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
 {
     constexpr bool is_all = options == ALL;
     const bool is_shaped = options == SHAPED || (is_all && plan.matte);
+    const spate_key_tint tint = spate_key_tint_of(&node, plan.despill);
     Patch patch = {};
     if (is_all && plan.clean.format) {
         const Patch clean = load_patch(plan.clean, x, y);
         FOR_EACH_PIXEL(row, column)
-            patch.at[row][column] = spate_key_pixel_against(
-                &node, source.at[row][column].rgb, clean.at[row][column].rgb, plan.despill);
+            patch.at[row][column] = spate_key_pixel_against(&node, source.at[row][column].rgb,
+                                                            clean.at[row][column].rgb, tint);
     } else if (!is_shaped || !is_clear_across_warp(matte)) {
         FOR_EACH_PIXEL(row, column)
-            patch.at[row][column] =
-                spate_key_pixel(&node, source.at[row][column].rgb, plan.despill);
+            patch.at[row][column] = spate_key_pixel(&node, source.at[row][column].rgb, tint);
     }
 
     uint32_t alphas[PATCH_HEIGHT][PATCH_WIDTH];
@@ -112,6 +133,8 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
     }
     FOR_EACH_PIXEL(row, column) {
         spate_rgba &subject = patch.at[row][column];
+        if (is_all && plan.shadows == SPATE_KEY_SHADOWS_DROP)
+            subject.alpha = spate_key_drop_shadow(subject);
         if (options == RAW)
             alphas[row][column] = spate_color_quantize(subject.alpha, 255, 0);
         if (options <= RAW)
@@ -121,7 +144,7 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
         else
             subject.alpha = spate_key_clip(&plan, subject.alpha);
         if (is_all)
-            subject = spate_key_choose(&plan, subject, source.at[row][column].rgb);
+            subject = dress(plan, subject, source.at[row][column].rgb, x + column, y + row);
         else
             subject.rgb = options == MATTE ? rgb_of(1, 1, 1) : rgb_saturate(subject.rgb);
     }
@@ -136,10 +159,17 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
             behind.at[row][column].rgb = options == MATTE ? rgb_of(0, 0, 0) : plan.backdrop;
         if (is_all && plan.background.format)
             behind = load_patch(plan.background, x, y);
-        FOR_EACH_PIXEL(row, column)
-            patch.at[row][column] =
-                spate_key_present(&plan, patch.at[row][column], source.at[row][column].alpha,
-                                  behind.at[row][column].rgb, x + column, y + row);
+        FOR_EACH_PIXEL(row, column) {
+            spate_rgba &pixel = patch.at[row][column];
+            float alpha = source.at[row][column].alpha;
+            if (is_all && plan.garbage.format)
+                alpha = spate_mul(
+                    alpha, 1 - spate_key_cover(read_within(plan.garbage, x + column, y + row)));
+            pixel = spate_key_present(&plan, pixel, alpha, behind.at[row][column].rgb, x + column,
+                                      y + row);
+            if (is_all && spate_key_needs_finish(&plan))
+                pixel.rgb = spate_key_finish(&plan, pixel, node.screen);
+        }
     }
     return patch;
 }
@@ -237,7 +267,7 @@ spate_status key(spate_context *context, const spate_key_plan *plan, spate_error
     const auto launcher = with_layout(plan->src, [&](auto in) {
         using In = decltype(in);
         using Out = UsualLayout<In>;
-        const bool is_usual = !plan->clean.format && !plan->background.format && !plan->inverts;
+        const bool is_usual = spate_key_is_usual(plan);
         if (plan->plain && has_layout<Rgb32>(plan->dst))
             return plan->raw_matte ? &launch_key<In, Rgb32, RAW> : &launch_key<In, Rgb32, PLAIN>;
         if (is_usual && plan->shows_matte && !plan->matte && GreyLayout::suits(plan->dst))

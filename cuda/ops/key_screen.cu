@@ -52,22 +52,24 @@ struct Sums {
         if (i <= 2 * KEY_REACH)
             key_set_taps(&shared.taps, kernel, i);
         __syncthreads();
-        memcpy(taps, key_taps_along(&shared.taps, threadIdx.y, threadIdx.x), sizeof(taps));
+        memcpy(taps, key_taps_along(&shared.taps, kernel, threadIdx.y, threadIdx.x), sizeof(taps));
     }
 
     __device__ const key_row *take(const key_term_grid *grid) const
     {
         const int column = threadIdx.x, sum = threadIdx.y;
-        if (sum < KEY_TERMS)
+        if (sum < key_down_count(kernel))
             shared.row.down[sum][column] =
                 key_sum_down(&shared.taps, kernel, grid, sum, blockIdx.x, column);
         __syncthreads();
         if (sum < key_sum_count(kernel))
-            shared.row.sums[sum][column] = key_sum_along(taps, &shared.row, sum);
+            shared.row.sums[sum][column] = key_sum_along(taps, kernel, &shared.row, sum);
         __syncthreads();
         return &shared.row;
     }
 };
+
+static_assert((int)KEY_MORE <= SPATE_KEY_ROWS, "a warp for each sum of the first fit");
 
 /* A thread for each cell. Every block counts the hue votes itself, which is quicker than one more
  * launch. */
@@ -75,20 +77,20 @@ __global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
     detect_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
     namespace cg = cooperative_groups;
-    __shared__ Sums<KEY_WIDE>::Shared shared;
+    __shared__ Sums<KEY_FIRST>::Shared shared;
     __shared__ key_term_grid grid;
     __shared__ float totals[KEY_TOTALS];
     __shared__ key_detection detection;
     const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     const int column = threadIdx.x, row = threadIdx.y, i = row * SPATE_KEY_COLUMNS + column;
-    const Sums<KEY_WIDE> sums(shared);
+    const Sums<KEY_FIRST> sums(shared);
     begin_kernel();
     key_cell cell = scratch->measured.cells[i];
     const spate_key_memory before = key_recall(&plan);
     /* Positive floats are ordered as their bits are. */
     const int votes = __float_as_int(key_count_votes(&plan, &scratch->measured, before, column));
     const int winner = __ffs(warp.ballot(votes == cg::reduce(warp, votes, cg::greater<int>()))) - 1;
-    key_terms terms = key_terms_for_hue(&cell, key_hue_at(&plan, winner));
+    key_terms terms = key_terms_for_hue(&cell, i, key_hue_at(&plan, winner));
     key_put_terms(&grid, KEY_TOTALS, i, terms);
     __syncthreads();
     if (row < KEY_TOTALS) {
@@ -102,31 +104,36 @@ __global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
         detection = key_decide(&plan, before, totals);
     __syncthreads();
 
-    terms = key_terms_if_smooth(&detection, &cell, terms.of[0]);
-    key_put_terms(&grid, KEY_BY_Y, i, terms);
+    float weight = terms.of[0];
+    key_put_terms(&grid, KEY_BY_Y, i, key_terms_if_smooth(&detection, &cell, i, &weight));
     __syncthreads();
     const key_row *about = sums.take(&grid);
-    if (row == blockIdx.x)
-        key_put_terms(&scratch->pure, KEY_BY_Y, i,
-                      key_terms_if_pure(&plan, &detection, &cell, terms.of[0],
-                                        key_fit_plate(about, column).screen));
+    if (row == blockIdx.x) {
+        const spate_rgb screen = key_fit_plate(about, column).screen;
+        terms = key_terms_if_pure(&plan, &detection, &cell, i, weight, screen);
+        scratch->evidence[i] = key_vote_on_sheer(&detection, &scratch->measured, i, screen, &terms);
+        key_put_terms(&scratch->pure, KEY_SECOND_TERMS, i, terms);
+    }
     if (blockIdx.x == 0 && i == SPATE_KEY_CELLS - 1)
         scratch->detection = detection;
 }
 
-__global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *scratch)
+__global__ void __launch_bounds__(32 * KEY_SUMS, 1)
+    refine_kernel(const __grid_constant__ spate_key_plan plan, key_scratch *scratch)
 {
-    __shared__ Sums<KEY_FINE>::Shared shared;
+    __shared__ Sums<KEY_SECOND>::Shared shared;
     const int column = threadIdx.x, i = blockIdx.x * SPATE_KEY_COLUMNS + column;
-    const Sums<KEY_FINE> sums(shared);
+    const Sums<KEY_SECOND> sums(shared);
     begin_kernel();
     const bool is_last = threadIdx.y == KEY_SUMS - 1;
     key_detection detection;
-    spate_rgb mean;
+    key_cell cell;
+    float evidence;
     spate_moments covariance;
     if (is_last) {
         detection = scratch->detection;
-        mean = scratch->measured.cells[i].mean;
+        cell = scratch->measured.cells[i];
+        evidence = scratch->evidence[i];
         covariance = scratch->measured.covariances[i];
     }
     const key_row *about = sums.take(&scratch->pure);
@@ -134,7 +141,8 @@ __global__ void __launch_bounds__(32 * KEY_SUMS, 1) refine_kernel(key_scratch *s
         return;
     const key_plate plate = scratch->plates[i] = key_fit_plate(about, column);
     key_put_terms(&scratch->subject, KEY_TERMS, i,
-                  key_terms_of_subject(&detection, plate.screen, mean, covariance));
+                  key_terms_of_subject(&plan, &detection, plate.screen, &cell, covariance, evidence,
+                                       about, column));
 }
 
 __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
@@ -157,7 +165,7 @@ __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
     if (!is_last)
         return;
     plan.state->nodes[i] =
-        key_steady(&detection, key_learn_subject(&detection, plate, about, column), &last);
+        key_steady(&detection, key_learn_subject(&plan, &detection, plate, about, column), &last);
     if (i == 0)
         key_record(&plan, &detection);
 }
@@ -171,7 +179,7 @@ spate_status find_screen(spate_context *context, const spate_key_plan *plan, spa
     };
     SPATE_TRY(stage(measure_kernel, KEY_SAMPLES, *plan, scratch));
     SPATE_TRY(stage(detect_kernel, SPATE_KEY_ROWS, *plan, scratch));
-    SPATE_TRY(stage(refine_kernel, KEY_SUMS, scratch));
+    SPATE_TRY(stage(refine_kernel, KEY_SUMS, *plan, scratch));
     return stage(learn_kernel, KEY_TERMS + 1, *plan, scratch);
 }
 

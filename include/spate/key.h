@@ -16,8 +16,16 @@ typedef enum spate_key_method {
 
 typedef enum spate_key_view {
     SPATE_KEY_VIEW_RESULT = 0,
-    SPATE_KEY_VIEW_MATTE, /* alpha, as opaque grey */
+    SPATE_KEY_VIEW_MATTE,  /* alpha, as opaque grey */
+    SPATE_KEY_VIEW_STATUS, /* black if clear, white if solid, and mid grey if neither */
+    SPATE_KEY_VIEW_SCREEN, /* the screen that was estimated, which can serve as a clean plate */
 } spate_key_view;
+
+typedef enum spate_key_shadows {
+    SPATE_KEY_SHADOWS_AUTO = 0, /* dropped where they cannot be dark hair or blur */
+    SPATE_KEY_SHADOWS_KEEP,     /* as transparent black */
+    SPATE_KEY_SHADOWS_DROP,     /* with anything else that is black and mostly transparent */
+} spate_key_shadows;
 
 typedef struct spate_key_params {
     uint32_t struct_size;
@@ -47,6 +55,25 @@ typedef struct spate_key_params {
     const spate_image *background_image;
     /* The same shot without the subject. Default: NULL, and a smooth one is estimated. */
     const spate_image *clean_plate;
+    /* Pictures of the frame's size. Where the first is white the result is transparent, and where
+     * the second is, the input is kept as it is. Defaults: NULL. */
+    const spate_image *garbage_matte, *holdout_matte;
+    /* Those of an earlier report, in place of finding them. Defaults: SPATE_NO_COLOR and 0. */
+    int screen_color;
+    float screen_noise;
+    /* Default: SPATE_KEY_SHADOWS_AUTO. */
+    spate_key_shadows shadows;
+    /* The deviation in pixels of a Gaussian blur of the background image; 0 to 64. Default: 0. */
+    float background_blur;
+    /* How much of the background's light falls on the subject's edge, from 0 to 1, and how far in
+     * it reaches, from 1 to 128 pixels. Defaults: 0 and 12. */
+    float light_wrap;
+    int light_wrap_radius;
+    /* 1 multiplies the colours by alpha. Default: 0. */
+    int premultiply;
+    /* 1 keys with the history's last estimate, and leaves the report undefined. So a second call on
+     * a frame, with SPATE_KEY_VIEW_MATTE, gives exactly the first call's matte. Default: 0. */
+    int reuse_estimate;
 } spate_key_params;
 
 static inline spate_key_params spate_key_defaults(void)
@@ -72,6 +99,16 @@ static inline spate_key_params spate_key_defaults(void)
         SPATE_NO_COLOR,
         NULL,
         NULL,
+        NULL,
+        NULL,
+        SPATE_NO_COLOR,
+        0,
+        SPATE_KEY_SHADOWS_AUTO,
+        0,
+        0,
+        12,
+        0,
+        0,
     };
     return params;
 }
@@ -82,11 +119,13 @@ typedef struct spate_key_report {
     /* The share of the picture, inside the garbage rectangle, that is bare screen. It is 0 if a
      * colour was named but no such screen was seen, and the colour itself was keyed. */
     float coverage;
-    uint32_t reserved[6];
+    /* The deviation of its noise, as a share of its chroma. */
+    float screen_noise;
+    uint32_t reserved[5];
 } spate_key_report;
 
-/* Keys src into dst, which has the same size, any format and separate memory. Alpha is straight,
- * and is multiplied by that of src. A dst without alpha gets the subject over the background, or
+/* Keys src into dst, which has the same size, any format and separate memory. Alpha is
+ * multiplied by that of src. A dst without alpha gets the subject over the background, or
  * over black. For video, a history keeps the estimate steady. history and params may be NULL. So
  * may report; otherwise it is in host memory and is filled when dst is complete. */
 SPATE_API spate_status spate_key(spate_context *context, spate_history *history,

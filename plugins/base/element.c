@@ -16,6 +16,14 @@ static const gchar *classification(const spate_op *op)
     return op->inputs[0].kind == SPATE_PICTURE ? "Filter/Effect/Video" : "Filter/Converter/Video";
 }
 
+const spate_op *gst_spate_find_op(const gchar *name)
+{
+    const spate_op *const *op = spate_private_ops();
+    while (!g_str_equal((*op)->name, name))
+        op++;
+    return *op;
+}
+
 void gst_spate_class_describe(gpointer klass, const spate_op *op)
 {
     gst_spate_class_set_op(klass, op);

@@ -12,4 +12,7 @@ GST_SPATE_API gboolean gst_spate_register_op(GstPlugin *plugin, const spate_op *
 /* In the class_init of a filter's subclass: its metadata, pads and properties. */
 GST_SPATE_API void gst_spate_class_describe(gpointer klass, const spate_op *op);
 
+/* There must be one of that name. */
+GST_SPATE_API const spate_op *gst_spate_find_op(const gchar *name);
+
 #endif

@@ -5,10 +5,13 @@ static gboolean plugin_init(GstPlugin *plugin)
 {
     gst_spate_array_register();
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
-        if (!g_str_equal((*op)->name, "math") && !gst_spate_register_op(plugin, *op))
+        if (!g_str_equal((*op)->name, "math") && !g_str_equal((*op)->name, "key") &&
+            !gst_spate_register_op(plugin, *op))
             return FALSE;
     return gst_element_register(plugin, "spatecomposite", GST_RANK_NONE,
                                 gst_spate_composite_get_type()) &&
+           gst_element_register(plugin, "spatechromakey", GST_RANK_NONE,
+                                gst_spate_chromakey_get_type()) &&
            gst_element_register(plugin, "spatemath", GST_RANK_NONE, gst_spate_math_get_type()) &&
            gst_element_register(plugin, "spatefuse", GST_RANK_NONE, gst_spate_fuse_get_type()) &&
            gst_element_register(plugin, "spatekernel", GST_RANK_NONE,

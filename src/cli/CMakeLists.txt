@@ -38,6 +38,7 @@ add_library(spate-subcommands STATIC
   media/video.c
   media/worklist.c
   modules.c
+  operation/key_flags.c
   operation/move_nodata.c
   operation/filter_light.c
   operation/operand.c

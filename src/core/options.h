@@ -54,7 +54,7 @@ typedef struct spate_schema {
 typedef struct __attribute__((may_alias)) spate_any_params {
     unsigned char bytes[512] __attribute__((aligned(8)));
 } spate_any_params;
-#define SPATE_MAX_STILLS 2
+#define SPATE_MAX_STILLS 4
 
 /* The `unit` of a distance in the frame, which follows the frame's size if it stops fitting. */
 #define SPATE_COLUMNS "columns"

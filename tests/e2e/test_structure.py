@@ -37,10 +37,11 @@ SPATE_INLINE void apply(const float *in, float *out)
     memcpy(&node, in, sizeof(node));
     const spate_rgba pair[2] = {{rgb_of(in[16], in[17], in[18]), in[19]},
                                 {rgb_of(in[20], in[21], in[22]), in[23]}};
+    const spate_key_tint tint = spate_key_tint_of(&node, in[26]);
     const spate_mix_plan mix = {in[24]};
     const spate_sobel_plan sobel = {1, 1, true, in[25] / 65536, 0, {0, 65535, 0}};
-    const spate_rgba results[] = {spate_key_pixel(&node, pair[0].rgb, in[26]),
-                                  spate_key_pixel_against(&node, pair[0].rgb, pair[1].rgb, in[26]),
+    const spate_rgba results[] = {spate_key_pixel(&node, pair[0].rgb, tint),
+                                  spate_key_pixel_against(&node, pair[0].rgb, pair[1].rgb, tint),
                                   spate_mix_stage(&mix, pair, 0, 0)};
     memcpy(out, results, sizeof(results));
     out[12] = (uint16_t)spate_sobel_sample(&sobel, floorf(4e4f * in[27]), floorf(4e4f * in[28]));
@@ -71,7 +72,7 @@ INCLUDES = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
 def test_stages_give_the_same_bytes_from_any_compiler():
     Path("stages.c").write_text(SOURCE)
     given = np.random.default_rng(1).random((20000, 32), np.float32)
-    given[:, [9, 13]] *= 30  # the reciprocals of two small thresholds
+    given[:, [7, 11]] *= 30  # the reciprocals of two small thresholds
     results = []
     for number, compiler in enumerate(
         ["gcc -O0", "gcc -O3 -march=native", "clang-14 -O3 -march=native"]

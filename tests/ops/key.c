@@ -63,7 +63,7 @@ Test(key, every_format_matrix_and_range_gives_the_true_subject)
 }
 
 static spate_key_params draw_params(uint32_t *seed, const spate_image *src,
-                                    const spate_image *still_image)
+                                    const spate_image *still_image, const spate_image *other)
 {
     spate_key_params params = spate_key_defaults();
     params.method = SPATE_KEY_METHOD_GREEN;
@@ -80,6 +80,20 @@ static spate_key_params draw_params(uint32_t *seed, const spate_image *src,
     params.background_color = random_below(seed, 3) ? SPATE_NO_COLOR : 0x3050e0;
     params.background_image = random_below(seed, 4) ? NULL : still_image;
     params.clean_plate = random_below(seed, 4) ? NULL : still_image;
+    if (random_below(seed, 2))
+        return params;
+    /* Not the status view, whose thresholds would magnify rounding. */
+    params.view = random_below(seed, 8) ? params.view : SPATE_KEY_VIEW_SCREEN;
+    params.background_image = random_below(seed, 2) ? params.background_image : other;
+    params.garbage_matte = random_below(seed, 3) ? NULL : other;
+    params.holdout_matte = random_below(seed, 3) ? NULL : other;
+    params.screen_color = random_below(seed, 4) ? SPATE_NO_COLOR : 0x28aa3c;
+    params.screen_noise = random_below(seed, 4) ? 0 : 0.02f;
+    params.shadows = (spate_key_shadows)random_below(seed, 3);
+    params.background_blur = (float)random_below(seed, 3);
+    params.light_wrap = (float)random_below(seed, 3) / 2;
+    params.light_wrap_radius = 1 + (int)random_below(seed, 9);
+    params.premultiply = random_below(seed, 3) == 0;
     return params;
 }
 
@@ -91,10 +105,12 @@ static canvas key_once(spate_context *context, check what)
     canvas src = canvas_new(what.from, what.width, what.height, arrangement);
     canvas dst = canvas_new(what.to, what.width, what.height, arrangement);
     canvas empty = canvas_new(SPATE_FORMAT_RGB, what.width, what.height, LAYOUT_TIGHT);
+    canvas other = canvas_new(what.to, what.width, what.height, arrangement);
     src.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
     scene_draw(&(scene){0.4, 1, 0.01}, &src.image, &seed);
     scene_draw(&(scene){9, 1, 0}, &empty.image, &seed);
-    const spate_key_params params = draw_params(&seed, &src.image, &empty.image);
+    scene_draw(&(scene){0.7, 0.3, 0}, &other.image, &seed);
+    const spate_key_params params = draw_params(&seed, &src.image, &empty.image, &other.image);
     if (spate_context_backend(context) == SPATE_BACKEND_CUDA && random_below(&seed, 3)) {
         canvas_to_device(&src, context);
         canvas_to_device(&dst, context);
@@ -103,6 +119,7 @@ static canvas key_once(spate_context *context, check what)
     canvas_to_host(&dst);
     canvas_free(&src);
     canvas_free(&empty);
+    canvas_free(&other);
     return dst;
 }
 
@@ -163,6 +180,55 @@ Test(key, large_frames_are_within_rounding_too)
     };
     for (size_t i = 0; i < SPATE_COUNT(large); i++)
         assert_like_reference(&all, large[i]);
+    checker_free(&all);
+}
+
+/* Side by side on green: a veil that thickens downward, shaded cloth near the screen's hue, and a
+ * shadow. Gives the true alpha. */
+static double draw_hard_pixel(const spate_image *image, int x, int y)
+{
+    static const double screen[] = {50, 180, 65}, veil[] = {115, 140, 215},
+                        cloth[] = {20, 150, 130};
+    const bool is_inside = y >= 40 && y < 160;
+    const bool is_cloth = is_inside && x >= 160 && x < 240;
+    const double alpha = is_cloth ? 1 : is_inside && x >= 30 && x < 130 ? 0.1 + y / 400.0 : 0;
+    const double light = 1 - 0.3 * exp(-pow((x - 285) / 16.0, 2));
+    for (int c = 0; c < 3; c++) {
+        const double subject = is_cloth ? cloth[c] * (0.85 + 0.15 * sin(y / 20.0)) : veil[c];
+        set_sample(image, "RGB"[c], x, y,
+                   (int)lround(alpha * subject + (1 - alpha) * light * screen[c]));
+    }
+    return alpha;
+}
+
+Test(key, every_variant_tells_a_veil_from_cloth_and_shadow)
+{
+    checker all = checker_new();
+    canvas src = canvas_new(SPATE_FORMAT_RGB, 320, 180, LAYOUT_ALIGNED), results[2], status[2];
+    for (int i = 0; i < 320 * 180; i++)
+        draw_hard_pixel(&src.image, i % 320, i / 320);
+    spate_key_params params = spate_key_defaults();
+    params.view = SPATE_KEY_VIEW_STATUS;
+    for (int i = 0; i < 2; i++) {
+        spate_context *context = i ? all.variants[1] : all.reference;
+        results[i] = canvas_new(SPATE_FORMAT_RGBA, 320, 180, LAYOUT_ALIGNED);
+        status[i] = canvas_new(SPATE_FORMAT_RGB, 320, 180, LAYOUT_ALIGNED);
+        assert_ok(spate_key(context, NULL, &src.image, &results[i].image, NULL, NULL, &error));
+        assert_ok(spate_key(context, NULL, &src.image, &status[i].image, &params, NULL, &error));
+        for (int j = 0; j < 3; j++) {
+            const int x = (int[]){80, 200, 285}[j];
+            cr_assert_float_eq(sample_at(&results[i].image, 'A', x, 100),
+                               255 * draw_hard_pixel(&src.image, x, 100), 16, "x = %d", x);
+            cr_assert_eq(sample_at(&status[i].image, 'G', x, 100), ((int[]){128, 255, 0})[j],
+                         "x = %d", x);
+        }
+    }
+    cr_assert_lt(compare(&results[0].image, &results[1].image).worst, 3.5);
+    for (int i = 0; i < 2; i++) {
+        canvas_free(&results[i]);
+        canvas_free(&status[i]);
+    }
+    canvas_free(&src);
     checker_free(&all);
 }
 
@@ -252,6 +318,40 @@ Test(key, nothing_is_keyed_while_there_is_no_screen)
         else
             assert_same_canvas(&stream.dst, &stream.src, "a frame with no screen");
     }
+    video_close(&stream);
+}
+
+Test(key, a_second_call_that_reuses_the_estimate_gives_the_first_calls_matte)
+{
+    video stream = video_open();
+    canvas matte = canvas_new(SPATE_FORMAT_RGB, 320, 180, LAYOUT_ALIGNED);
+    spate_key_params params = spate_key_defaults();
+    params.view = SPATE_KEY_VIEW_MATTE;
+    params.reuse_estimate = 1;
+    for (int frame = 0; frame < 3; frame++) {
+        scene_draw(&(scene){0.3 + 0.2 * frame, 1, 0.03}, &stream.src.image, &stream.seed);
+        video_key(&stream);
+        assert_ok(spate_key(stream.context, stream.history, &stream.src.image, &matte.image,
+                            &params, NULL, &error));
+        for (int i = 0; i < 320 * 180; i++)
+            if (sample_at(&matte.image, 'G', i % 320, i / 320) !=
+                sample_at(&stream.dst.image, 'A', i % 320, i / 320))
+                cr_assert_fail("frame %d, pixel %d", frame, i);
+    }
+    canvas_free(&matte);
+    video_close(&stream);
+}
+
+Test(key, a_struct_of_the_first_release_is_taken)
+{
+    video stream = video_open();
+    scene_draw(&still, &stream.src.image, &stream.seed);
+    spate_key_params params = spate_key_defaults();
+    params.struct_size = offsetof(spate_key_params, garbage_matte);
+    memset((char *)&params + params.struct_size, 0xff, sizeof(params) - params.struct_size);
+    assert_ok(spate_key(stream.context, NULL, &stream.src.image, &stream.dst.image, &params, NULL,
+                        &error));
+    cr_assert_lt(truth_error(&still, &stream.dst.image), 1.6);
     video_close(&stream);
 }
 

@@ -20,6 +20,12 @@ const rig_kind rig_kinds[] = {
     {"canny", VIDEO "spatecanny" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(RGBA, 47, 33)}},
     {"levels", VIDEO "spatelevels" SINK, {FRAMES(GRAY8, 32, 24), FRAMES(I420, 47, 33)}},
     {"key", VIDEO "spatechromakey" SINK, {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)}},
+    {"backdrop",
+     VIDEO "tee name=tee ! " QUEUE " ! spatechromakey name=key" SINK " tee. ! " QUEUE
+           " ! spateconvert size=20x30 ! key.background key.matte ! " QUEUE
+           " ! fakesink async=false",
+     {FRAMES(RGBA, 32, 24), FRAMES(NV12, 47, 33)},
+     .fixed = "frame-delay size crop-left crop-right crop-top crop-bottom"},
     {"filters",
      VIDEO "spateblur ! spatemorph ! spatethreshold" SINK,
      {FRAMES(RGBA, 32, 24), FRAMES(YUY2, 47, 33)},

@@ -295,7 +295,7 @@ static gboolean makes_mask(GstElement *element)
     gint view = -1;
     if (g_str_equal(pipeline_kind_of(element), "spatechromakey"))
         g_object_get(element, "view", &view, NULL);
-    return view == SPATE_KEY_VIEW_MATTE || marks_pixels(element) ||
+    return view == SPATE_KEY_VIEW_MATTE || view == SPATE_KEY_VIEW_STATUS || marks_pixels(element) ||
            math_traits(element) & SPATE_MAKES_MATTE;
 }
 
@@ -332,7 +332,7 @@ video_alpha chain_alpha(GstElement *chain)
         gint view = 0;
         g_object_get(elements->pdata[i], "background-color", &color, "background-image", &image,
                      "view", &view, NULL);
-        return color || image || view == SPATE_KEY_VIEW_MATTE ? ALPHA_REMOVED : ALPHA_MADE;
+        return color || image || view != SPATE_KEY_VIEW_RESULT ? ALPHA_REMOVED : ALPHA_MADE;
     }
     return ALPHA_KEPT;
 }

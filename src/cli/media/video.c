@@ -60,8 +60,18 @@ static GstElement *new_queue(void)
                                          (guint64)0, "max-size-bytes", 0, "silent", TRUE, NULL);
 }
 
+static video_loop *loop_background(const video_module *module, const video_job *described,
+                                   GstElement *filter, const char *path, GError **error)
+{
+    GstElement *source = pipeline_make("appsrc", NULL), *queue = new_queue();
+    gst_bin_add_many(GST_BIN(GST_ELEMENT_PARENT(filter)), source, queue, NULL);
+    gst_element_link(source, queue);
+    gst_element_link_pads(queue, "src", filter, "background");
+    return module->open_loop(&described->host, path, (GstAppSrc *)source, error);
+}
+
 static gboolean transcode(task *job, const video_job *described, GstElement *middle,
-                          video_result *result, GError **error)
+                          const char *background, video_result *result, GError **error)
 {
     const video_module *module = load_module(error);
     if (!module)
@@ -77,11 +87,16 @@ static gboolean transcode(task *job, const video_job *described, GstElement *mid
         !gst_element_link_many(middle, after, sink, NULL))
         return FAIL(error, "the chain must take and give raw video");
 
-    transcoder *ends =
-        module->open(described, (GstAppSrc *)source, (GstAppSink *)sink, result, error);
+    video_loop *loop =
+        background ? loop_background(module, described, middle, background, error) : NULL;
+    transcoder *ends = background && !loop ? NULL
+                                           : module->open(described, (GstAppSrc *)source,
+                                                          (GstAppSink *)sink, result, error);
     const gboolean done = ends && pipeline_run(pipeline, job, error) && module->finish(ends, error);
     if (ends)
         module->close(ends);
+    if (loop)
+        module->close_loop(loop);
     /* The filter may be used again, and a thread that is ending can keep the pipeline alive. */
     gst_bin_remove(GST_BIN(pipeline), middle);
     return done;
@@ -119,8 +134,8 @@ static void leave_threads_to_codecs(task *job, GstElement *filter)
         job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
 }
 
-static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, frame_fn *take,
-                              void *data, GError **error)
+static gboolean filter_frames(task *job, GstElement *filter, const char *background,
+                              video_alpha alpha, frame_fn *take, void *data, GError **error)
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
     leave_threads_to_codecs(job, middle);
@@ -140,7 +155,7 @@ static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, 
         described.moves_pixels = chain_mixes_fields(middle);
         described.needs = needs;
         video_result result = {.needs = needs};
-        if (transcode(job, &described, middle, &result, &failure)) {
+        if (transcode(job, &described, middle, background, &result, &failure)) {
             report_figures(job, &result);
             return TRUE;
         }
@@ -160,13 +175,19 @@ static gboolean filter_frames(task *job, GstElement *filter, video_alpha alpha, 
 
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
 {
-    return filter_frames(job, filter, alpha, NULL, NULL, error);
+    return filter_frames(job, filter, NULL, alpha, NULL, NULL, error);
+}
+
+gboolean video_filter_over(task *job, GstElement *filter, const char *background, video_alpha alpha,
+                           GError **error)
+{
+    return filter_frames(job, filter, background, alpha, NULL, NULL, error);
 }
 
 gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error)
 {
     GstElement *filter = pipeline_make("identity", error);
-    return filter && filter_frames(job, filter, ALPHA_KEPT, take, data, error);
+    return filter && filter_frames(job, filter, NULL, ALPHA_KEPT, take, data, error);
 }
 
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

@@ -15,6 +15,10 @@ gboolean video_holds_alpha(const task *job);
 /* Sends the task's video through `filter`, and takes ownership of that. */
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
 
+/* The same, with another video looping into the filter's `background` pad, unless that is NULL. */
+gboolean video_filter_over(task *job, GstElement *filter, const char *background, video_alpha alpha,
+                           GError **error);
+
 /* Decodes the task's video, and writes nothing. */
 gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error);
 

@@ -5,6 +5,7 @@
 #include "cli/media/picture_task.h"
 #include "cli/media/video.h"
 #include "cli/operation/filter_light.h"
+#include "cli/operation/key_flags.h"
 #include "cli/operation/move_nodata.h"
 #include "cli/operation/operand.h"
 #include "cli/solve/numbers.h"
@@ -32,6 +33,7 @@ typedef struct invocation {
     spate_kind kind;  /* of the first input */
     spate_view blank; /* stands for the first input, if the operation has none */
     double time;
+    key_flags key;
 } invocation;
 
 /* Pictures */
@@ -63,6 +65,8 @@ static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
         copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
         fitted = &copies->scaled;
     }
+    if (g_strcmp0(each->option->unit, SPATE_MATTE) == 0)
+        return &fitted->image;
     fitted = picture_in_profile(fitted, source->profile, picture_sample_bytes(source),
                                 &copies->converted, error);
     if (!fitted)
@@ -242,6 +246,8 @@ static gboolean process_file(task *job, gpointer data, GError **error)
     const invocation *self = data;
     g_auto(operand) source = {0};
     g_auto(operand) result = {0};
+    if (self->key.background_video)
+        return FAIL(error, "it is a picture, so it takes --background-image and not a video");
     if ((self->kind && !operand_read(&source, self->kind, job, job->item->input, error)) ||
         !operand_fit_colors(&source, self->op, &self->params, error))
         return FALSE;
@@ -281,6 +287,8 @@ static gboolean process_video(task *job, gpointer data, GError **error)
     video_alpha alpha = traits & SPATE_MAKES_ALPHA                            ? ALPHA_MADE
                         : traits & (SPATE_MAKES_OPAQUE | SPATE_REMOVES_ALPHA) ? ALPHA_REMOVED
                                                                               : ALPHA_KEPT;
+    if (self->key.background_video)
+        return video_filter_over(job, element, self->key.background_video, ALPHA_REMOVED, error);
     /* Let the operation lay its result over black, which is quicker than the writer doing it. */
     if (alpha == ALPHA_MADE && spate_schema_find(op->schema, "background-color") &&
         !video_holds_alpha(job)) {
@@ -438,6 +446,21 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     return batch_execute(options, &work, &steps);
 }
 
+/* The second output of `spate key` is a batch of its own, and so is checked, skipped and committed
+ * as any other is. */
+static int write_matte(invocation *self, const command *subcommand, flags *options)
+{
+    ((spate_key_params *)&self->params)->view = SPATE_KEY_VIEW_MATTE;
+    self->key.background_video = NULL;
+    char **out = &options->operands[options->operand_count - 1];
+    g_free(*out);
+    *out = g_strdup(self->key.matte);
+    g_hash_table_insert(options->chosen, g_strdup("--view"), g_strdup("matte"));
+    options->needs = needs_of(self);
+    describe_light(options, self->op, &self->params);
+    return execute(self, subcommand, options, NULL);
+}
+
 int operation_run(const command *subcommand, int argc, char **argv, flag_set more,
                   operation_prepare_fn *prepare)
 {
@@ -446,11 +469,12 @@ int operation_run(const command *subcommand, int argc, char **argv, flag_set mor
     describe_operands(of_operands, self.op);
     const spate_schema operand_schema = {"operands", sizeof(operand_flags), set_operand_defaults,
                                          of_operands};
-    operand_flags given;
+    operand_flags given = {0};
+    const gboolean is_key = g_str_equal(self.op->name, "key");
     g_auto(flags) options = {0};
     const flag_set sets[] = {
         {self.op->schema, &self.params},
-        {&operand_schema, &given},
+        is_key ? (flag_set){&key_flags_schema, &self.key} : (flag_set){&operand_schema, &given},
         filters_media(self.op) ? media_flags(&options, TRUE) : picture_flags(&options, self.op),
         more,
         {0},
@@ -462,16 +486,22 @@ int operation_run(const command *subcommand, int argc, char **argv, flag_set mor
     if (prepare && !(self.op = prepare(&self.params, more.params, &error)))
         return usage_error(subcommand, "%s", error->message);
     spate_error reason;
-    const gboolean is_read = read_extras(&self, &options, of_operands, &error) &&
-                             (!self.op->schema->check ||
-                              SUCCEEDS(self.op->schema->check(&self.params, &reason), &error));
+    const gboolean is_read =
+        read_extras(&self, &options, of_operands, &error) &&
+        (!self.op->schema->check ||
+         SUCCEEDS(self.op->schema->check(&self.params, &reason), &error)) &&
+        (!is_key || key_flags_check(&self.key, (spate_key_params *)&self.params, &options, &error));
     options.needs = needs_of(&self);
     for (int i = 0; is_read && options.needs.reads_neighbours && i < self.extra_count; i++)
         nodata_fill(&self.extras[i].file.picture);
     describe_light(&options, self.op, &self.params);
     self.time = given.time;
-    const int status = is_read ? execute(&self, subcommand, &options, given.size)
-                               : usage_error(subcommand, "%s", error->message);
+    int status = is_read ? execute(&self, subcommand, &options, given.size)
+                         : usage_error(subcommand, "%s", error->message);
+    if (self.key.matte && status != EXIT_USAGE && !interrupted()) {
+        const int second = write_matte(&self, subcommand, &options);
+        status = MAX(status, second);
+    }
     for (int i = 0; i < self.extra_count; i++)
         operand_clear(&self.extras[i].file);
     return status;

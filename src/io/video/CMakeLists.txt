@@ -15,6 +15,7 @@ add_library(spate-video MODULE
   read/crop.c
   read/decoder.c
   read/demuxer.c
+  read/loop.c
   read/reader.c
   spans.c
   tracks/audio.c

@@ -1,4 +1,5 @@
 /* Joins a reader and a writer to the ends of a pipeline, each of which has its own thread. */
+#include "io/video/read/loop.h"
 #include "io/video/write/codecs.h"
 #include "io/video/write/writer.h"
 
@@ -69,8 +70,9 @@ static void close_job(transcoder *self)
     g_free(self);
 }
 
-const video_module spate_video_module = {codec_check, codec_holds_alpha, open_job, finish_job,
-                                         close_job};
+const video_module spate_video_module = {codec_check,     codec_holds_alpha, open_job,
+                                         finish_job,      close_job,         video_loop_open,
+                                         video_loop_close};
 
 static reader *open_reader(const video_job *job, const GstCaps *accepted, video_result *result,
                            GstCaps **caps, gboolean *has_alpha, GError **error)

@@ -130,6 +130,7 @@ typedef struct video_result {
 } video_result;
 
 typedef struct transcoder transcoder;
+typedef struct video_loop video_loop;
 
 typedef struct video_module {
     /* Whether the codecs are installed, fit the container and take these settings. */
@@ -143,6 +144,12 @@ typedef struct video_module {
     /* Call it once the pipeline has ended. */
     gboolean (*finish)(transcoder *self, GError **error);
     void (*close)(transcoder *self);
+
+    /* Feeds `source` with the frames of another file, over and over. It uses only the host's `warn`
+     * and `interrupted`. Failures are posted as above, and every message starts with the path. */
+    video_loop *(*open_loop)(const video_host *host, const char *path, GstAppSrc *source,
+                             GError **error);
+    void (*close_loop)(video_loop *self);
 } video_module;
 
 SPATE_API const video_module spate_video_module;

@@ -10,11 +10,14 @@ enum {
     KEY_HUES = SPATE_KEY_COLUMNS, /* one for each cell of a row */
 };
 
-/* Only one warp runs these loops, so they are unrolled to hide the latency of shared memory. */
+/* Only one warp runs these loops, so they are unrolled to hide the latency of shared memory. On the
+ * CPU, that lets the loop around them be vectorised. */
 #ifdef __CUDA_ARCH__
 #define KEY_UNROLL _Pragma("unroll")
-#else
+#elif defined(__CUDACC__)
 #define KEY_UNROLL
+#else
+#define KEY_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 typedef struct __attribute__((aligned(16))) key_cell {
@@ -25,15 +28,24 @@ typedef struct __attribute__((aligned(16))) key_cell {
     float vote;
 } key_cell;
 
+typedef struct key_support {
+    float votes, cells;
+} key_support;
+
 typedef struct key_measurements {
     key_cell cells[SPATE_KEY_CELLS];
     spate_moments covariances[SPATE_KEY_CELLS];
-    float votes[SPATE_KEY_ROWS][KEY_HUES];
+    key_support votes[SPATE_KEY_ROWS][KEY_HUES];
 } key_measurements;
 
 SPATE_INLINE int key_sample_position(int cell, int sample, int cells, int size)
 {
     return (2 * (cell * KEY_SIDE + sample) + 1) * size / (2 * KEY_SIDE * cells);
+}
+
+SPATE_INLINE bool key_is_covered(const spate_color_view *matte, int x, int y)
+{
+    return matte->format && spate_key_cover(spate_color_read(matte, x, y)) > 0.9f;
 }
 
 /* `grain` is the sample less the clean plate's, so that the plate's creases are not noise. */
@@ -45,8 +57,9 @@ SPATE_INLINE void key_read_sample(const spate_key_plan *plan, int cell, int samp
     const int y = key_sample_position(cell / SPATE_KEY_COLUMNS, sample / KEY_SIDE, SPATE_KEY_ROWS,
                                       plan->src.height);
     const spate_rgba pixel = spate_color_read(&plan->src, x, y);
-    /* Transparent pixels and garbage read as black, so that they cast no vote. */
-    const bool inside = spate_key_is_inside(plan, x, y);
+    /* Transparent pixels, garbage and what is held out read as black, so that they cast no vote. */
+    const bool inside = spate_key_is_inside(plan, x, y) && !key_is_covered(&plan->garbage, x, y) &&
+                        !key_is_covered(&plan->holdout, x, y);
     *color = *grain = rgb_scale(pixel.rgb, inside && pixel.alpha > 0 ? 1 : 0);
     if (plan->clean.format)
         *grain = rgb_add(*color, -1, spate_color_read(&plan->clean, x, y).rgb);
@@ -83,6 +96,14 @@ SPATE_INLINE spate_rgb key_as_sdr(const spate_key_plan *plan, spate_rgb color)
     return rgb_of(powf(bt709.r, 0.45f), powf(bt709.g, 0.45f), powf(bt709.b, 0.45f));
 }
 
+/* A screen reaches the top and the sides, where clothes seldom do. */
+SPATE_INLINE float key_prominence(int index)
+{
+    const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
+    const int inset = spate_min(spate_min(column, SPATE_KEY_COLUMNS - 1 - column), row);
+    return 1 + 8 * spate_ramp((float)inset, 4, 0);
+}
+
 SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const spate_rgb *colors,
                                   const spate_rgb *grains)
 {
@@ -117,12 +138,11 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const s
         cell.likelihood *= spate_ramp(saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
     else /* hues below 50 degrees are skin, hair and wood */
         cell.likelihood *= spate_ramp(saturation, 0.06f, 0.11f) * spate_ramp(purity, 0.15f, 0.27f) *
-                           spate_ramp(cell.hue, 48, 54) * spate_ramp(cell.hue, 265, 255);
+                           spate_ramp(cell.hue, 48, 54);
 
-    /* A screen reaches the top and the sides, where clothes seldom do. */
-    const int column = index % SPATE_KEY_COLUMNS, row = index / SPATE_KEY_COLUMNS;
-    const int inset = spate_min(spate_min(column, SPATE_KEY_COLUMNS - 1 - column), row);
-    cell.vote = cell.likelihood * (0.3f + saturation) * (1 + 8 * spate_ramp((float)inset, 4, 0));
+    /* Violet may be cloth beside a blue screen, but is seldom a screen itself. */
+    cell.vote = cell.likelihood * (plan->hinted ? 1 : spate_ramp(cell.hue, 262, 240)) *
+                (0.3f + saturation) * key_prominence(index);
     return cell;
 }
 
@@ -132,12 +152,15 @@ SPATE_INLINE float key_hue_at(const spate_key_plan *plan, int index)
 }
 
 /* One row's support for one hue. */
-SPATE_INLINE float key_vote(const spate_key_plan *plan, const key_cell *row, int index)
+SPATE_INLINE key_support key_vote(const spate_key_plan *plan, const key_cell *row, int index)
 {
-    float sum = 0;
+    key_support sum = {0};
     KEY_UNROLL
-    for (int i = 0; i < SPATE_KEY_COLUMNS; i++)
-        sum += row[i].vote * spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
+    for (int i = 0; i < SPATE_KEY_COLUMNS; i++) {
+        const float nearness = spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
+        sum.votes += row[i].vote * nearness;
+        sum.cells += row[i].likelihood * nearness;
+    }
     return sum;
 }
 

@@ -1,29 +1,70 @@
-/* For screen.h: the clean plate and the subject's colours about each node. */
+/* For screen.h: the screen's colour about each node, as a plane fitted by weighted least
+ * squares. */
 #ifndef SPATE_KEY_FIT_H
 #define SPATE_KEY_FIT_H
 
 #include "ops/key/hue_vote.h"
-
-/* Fitting the plate: about each node, a plane by weighted least squares. */
 
 typedef struct __attribute__((aligned(16))) key_plate {
     spate_rgb screen;
     float variance; /* of its noise */
 } key_plate;
 
-/* `weight` is the cell's weight in the hue vote. With no screen seen, every cell becomes the hint.
- */
-SPATE_INLINE key_terms key_terms_if_smooth(const key_detection *detection, key_cell *cell,
-                                           float weight)
+/* A node with its screen and wedge alone. */
+SPATE_INLINE spate_key_node key_wedge_of(spate_rgb screen, float lower_slope, float higher_slope)
 {
-    const float limit = 1.5f * detection->noise + 0.01f;
-    weight *= spate_saturate((2 * limit + 0.01f - cell->roughness) / (limit + 0.01f)) + 1e-4f;
+    const spate_chroma c = chroma_of(screen);
+    const float n = 1 / spate_maxf(c.a * c.a + c.b * c.b, 1e-3f);
+    const spate_rgb along = chroma_weights(c.a * n, c.b * n);
+    const spate_rgb across = chroma_weights(-c.b * n, c.a * n);
+    const spate_rgb middle = rgb_add(along, (lower_slope - higher_slope) / 2, across);
+    const spate_rgb aside = rgb_scale(across, (lower_slope + higher_slope) / 2);
+    const spate_key_node node = {{screen, {middle.r, middle.g}, {aside.r, aside.g}}};
+    return node;
+}
+
+SPATE_INLINE spate_rgb key_weights_of(spate_key_axis axis)
+{
+    return rgb_of(axis.r, axis.g, -axis.r - axis.g);
+}
+
+/* The usual wedge. */
+SPATE_INLINE spate_key_node key_wedge_about(const key_detection *detection, spate_rgb screen)
+{
+    return key_wedge_of(screen, detection->lower_slope, detection->higher_slope);
+}
+
+/* Falls from 1 to a quarter at the tolerance, and has a long tail. */
+SPATE_INLINE float key_trust(float impurity, float tolerance)
+{
+    const float excess = spate_maxf(impurity, 0) / tolerance, root = 1 / (1 + excess * excess);
+    return root * root;
+}
+
+SPATE_INLINE float key_smoothness(const key_detection *detection, const key_cell *cell)
+{
+    const float excess = spate_maxf(cell->roughness - 1.2f * detection->noise, 0) /
+                         (0.22f * detection->noise + 0.008f);
+    return key_trust(excess, 1) + 1e-4f;
+}
+
+/* For the first fit. A veil is as smooth as the screen, and may be wider than any fit, but it is
+ * less pure than the purest cells. `weight` is the cell's weight in the hue vote, and gets that for
+ * the second fit. With no screen seen, every cell becomes the hint. */
+SPATE_INLINE key_terms key_terms_if_smooth(const key_detection *detection, key_cell *cell,
+                                           int index, float *weight)
+{
+    *weight *= key_smoothness(detection, cell);
     if (detection->from_hint) {
-        weight = 1;
+        *weight = 1;
         cell->mean = detection->color;
-        cell->noise = 0.04f;
+        cell->noise = detection->noise;
     }
-    return key_weigh(weight, cell->mean, 0);
+    const spate_key_node purest = key_wedge_of(detection->purest, 2, 2);
+    const float impurity = 1 - spate_key_wedge(&purest, cell->mean) /
+                                   (key_brightness(cell->mean, detection->purest) + 1e-3f);
+    return key_weigh(*weight * key_trust(impurity, 0.021f + 0.006f * key_prominence(index)),
+                     cell->mean, 0);
 }
 
 SPATE_INLINE spate_rgb key_color_sum(const key_row *row, int weight, int column)
@@ -54,112 +95,26 @@ SPATE_INLINE key_plate key_fit_plate(const key_row *row, int column)
     return plate;
 }
 
-/* A node with its screen and wedge alone. */
-SPATE_INLINE spate_key_node key_wedge_about(const key_detection *detection, spate_rgb screen)
-{
-    const spate_chroma c = chroma_of(screen);
-    const float n = 1 / spate_maxf(c.a * c.a + c.b * c.b, 1e-3f);
-    const spate_rgb along = chroma_weights(c.a * n, c.b * n);
-    const spate_rgb across = chroma_weights(-c.b * n, c.a * n);
-    const spate_key_node node = {
-        {screen, rgb_add(along, (detection->lower_slope - detection->higher_slope) / 2, across),
-         rgb_scale(across, (detection->lower_slope + detection->higher_slope) / 2)}};
-    return node;
-}
-
-/* Smoke and fine hair leave a cell smooth, but less pure than the wide fit around it. */
+/* For the second fit. Smoke and fine hair leave a cell smooth, but less pure than the first fit. */
 SPATE_INLINE key_terms key_terms_if_pure(const spate_key_plan *plan, const key_detection *detection,
-                                         const key_cell *cell, float weight, spate_rgb screen)
+                                         const key_cell *cell, int index, float weight,
+                                         spate_rgb screen)
 {
-    const spate_key_node node = key_wedge_about(detection, screen);
+    const spate_key_node node = key_wedge_of(screen, 0.4f, 0.4f);
     const float t = spate_key_wedge(&node, cell->mean), miss = 1 - t;
     /* A shadow is as pure as the rest for its brightness, and belongs in the plate. */
-    const float brightness = rgb_dot(cell->mean, screen) / (rgb_dot(screen, screen) + 1e-9f);
-    const float impurity = brightness < 1 ? fabsf(brightness - t) : miss;
-    const float short_by = spate_maxf(spate_minf(impurity, miss), 0) / 0.015f;
-    const float trust = 1 / (1 + short_by * short_by);
-    const float unevenness = plan->clean.format ? 0 : 0.5f * spate_minf(miss * miss, 0.01f);
-    return key_weigh(weight * trust * trust, cell->mean, cell->noise * cell->noise + unevenness);
-}
-
-/* Learning the subject's colours nearby */
-
-enum {
-    KEY_SOLID = 6,
-    KEY_BARE,
-    KEY_CORE,
-    KEY_CORE_SHARE
-}; /* after the six moments */
-
-SPATE_INLINE key_terms key_terms_of_subject(const key_detection *detection, spate_rgb screen,
-                                            spate_rgb mean, spate_moments covariance)
-{
-    const spate_key_node node = key_wedge_about(detection, screen);
-    const spate_rgb higher = rgb_add(node.middle, -1, node.aside);
-    const spate_rgb lower = rgb_add(node.middle, 1, node.aside);
-    const float t = spate_key_wedge(&node, mean);
-    const float most = spate_minf(rgb_dot(higher, mean) + 1.5f * moments_spread(covariance, higher),
-                                  rgb_dot(lower, mean) + 1.5f * moments_spread(covariance, lower));
-    const float spread = (most - t) / 1.5f, opaque = spate_ramp(most, 0.35f, 0);
-    const float solid = opaque * opaque * opaque, core = spate_ramp(t + 2 * spread, 0.45f, 0.25f);
-    const spate_moments m = moments_add(covariance, 1, mean);
-    const key_terms terms = {{solid * m.rr, solid * m.gg, solid * m.bb, solid * m.rg, solid * m.rb,
-                              solid * m.gb, solid, spate_ramp(t + spread, 0.35f, 0.7f), core,
-                              core * spate_minf(spate_maxf(most, 0), 0.3f)}};
-    return terms;
-}
-
-SPATE_INLINE spate_key_node key_learn_subject(const key_detection *detection, key_plate plate,
-                                              const key_row *row, int column)
-{
-    float sum[KEY_TERMS];
-    for (int term = 0; term < KEY_TERMS; term++)
-        sum[term] = row->sums[term][column];
-    const float n = 1 / (sum[KEY_SOLID] + 1e-6f), noise = sqrtf(plate.variance);
-    const spate_moments subject = {sum[0] * n, sum[1] * n, sum[2] * n,
-                                   sum[3] * n, sum[4] * n, sum[5] * n};
-
-    /* The weights w with w.S = 1 that make the mean of (w.F)^2 least, where F is the subject, a
-     * little of every grey and a little of every colour. */
-    const float greys = 0.015f * (subject.rr + subject.gg + subject.bb) + 0.02f;
-    spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
-    feared.rr += 1e-3f, feared.gg += 1e-3f, feared.bb += 1e-3f;
-    spate_key_node node = key_wedge_about(detection, plate.screen);
-    const spate_rgb best = moments_times(moments_adjugate(feared), node.screen);
-
-    /* These weights matter only at the edge of the subject. Inside it, more spill is allowed. */
-    const float meeting =
-        spate_saturate(6 * sum[KEY_BARE]) * spate_ramp(sum[KEY_SOLID], 1e-5f, 3e-3f);
-    node.fitted = rgb_scale(best, meeting / (rgb_dot(best, node.screen) + 1e-20f));
-    const float spill = sum[KEY_CORE_SHARE] / (sum[KEY_CORE] + sum[KEY_BARE] + 0.3f);
-    node.per_toe = 1 / spate_minf(0.004f + 0.7f * noise + 1.2f * spill +
-                                      0.3f * moments_spread(subject, node.fitted),
-                                  0.4f);
-    node.per_floor = 1 / spate_minf(0.01f + 2.2f * noise, 0.4f);
-    node.per_headroom = 1 / spate_maxf(1 - rgb_max(node.screen), 0.05f);
-    node.per_width = 1 / (2.5f * moments_spread(subject, node.aside) +
-                          0.125f * (detection->higher_slope + detection->lower_slope));
-    return node;
-}
-
-/* Noise is averaged away over some ten frames, but a real change of light is followed at once.
- * `last` may be anything if the frame before had no screen. */
-SPATE_INLINE spate_key_node key_steady(const key_detection *detection, spate_key_node node,
-                                       const spate_key_node *last)
-{
-    const spate_key_node nothing = {{{0}, {0}, {0}, 100}};
-    if (!detection->found)
-        return nothing;
-    if (detection->before.frames_left < KEY_HOLD_FRAMES)
-        return node;
-    const float change = (1 - spate_key_wedge(last, node.screen)) / 0.012f;
-    const float plate_kept = spate_saturate(0.9f - change * change);
-    const float subject_kept = spate_saturate(0.7f - change * change / 50);
-    const int plate_fields = offsetof(spate_key_node, fitted) / sizeof(float);
-    for (int i = 0; i < SPATE_KEY_FIELDS; i++)
-        node.fields[i] +=
-            (i < plate_fields ? plate_kept : subject_kept) * (last->fields[i] - node.fields[i]);
-    return node;
+    const float brightness = key_brightness(cell->mean, screen);
+    const bool keeps_shadows = plan->shadows == SPATE_KEY_SHADOWS_KEEP;
+    const float impurity =
+        brightness < 1 && !keeps_shadows ? fabsf(brightness - t) + 0.05f * miss : miss;
+    /* What a plane cannot follow, such as creases, counts as noise. */
+    const float unevenness =
+        plan->clean.format || keeps_shadows ? 0 : 8 * spate_minf(miss * miss, 0.01f);
+    const float noise =
+        plan->fixed_noise > 0 ? plan->fixed_noise : spate_minf(cell->noise, detection->noise);
+    return key_weigh(
+        weight * key_trust(spate_minf(impurity, miss), 0.002f + 0.005f * key_prominence(index)),
+        cell->mean, noise * noise + unevenness);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* For screen.h: which hue is the screen's, if any, and how wide its wedge is. */
+/* For screen.h: which hue is the screen's, if any. */
 #ifndef SPATE_KEY_HUE_VOTE_H
 #define SPATE_KEY_HUE_VOTE_H
 
@@ -7,11 +7,14 @@
 enum {
     KEY_HOLD_FRAMES = 60, /* frames for which a screen that has gone is still expected */
     KEY_TOTALS = 9,
+    KEY_USUAL_DEGREES = 60, /* from the hue to each side of the wedge */
 };
 
 typedef struct key_detection {
-    spate_rgb color;
-    float hue, noise, coverage, higher_slope, lower_slope;
+    spate_rgb color, purest; /* the mean, and that of the cells least likely to be veiled */
+    float hue, noise, coverage;
+    float lower_degrees, higher_degrees; /* from the hue to skin, which no wedge may take in */
+    float lower_slope, higher_slope;     /* of the usual wedge */
     spate_key_memory before;
     bool found, from_hint;
 } key_detection;
@@ -30,11 +33,15 @@ SPATE_INLINE bool key_expects(spate_key_memory before, float hue)
 SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_measurements *measured,
                                    spate_key_memory before, int hue)
 {
-    float sum = 0;
-    for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += measured->votes[row][hue];
-    /* Favours the last frame's hue, so that the choice does not flicker between two. */
-    return key_expects(before, key_hue_at(plan, hue)) ? 2 * sum : sum;
+    float votes = 0, cells = 0;
+    for (int row = 0; row < SPATE_KEY_ROWS; row++) {
+        votes += measured->votes[row][hue].votes;
+        cells += measured->votes[row][hue].cells;
+    }
+    /* Favours the last frame's hue, so that the choice does not flicker between two. Any other must
+     * cover enough to be a screen, which a plant at the side does not. */
+    return votes *
+           (key_expects(before, key_hue_at(plan, hue)) ? 2 : 0.05f + spate_ramp(cells, 16, 32));
 }
 
 SPATE_INLINE key_terms key_weigh(float weight, spate_rgb color, float extra)
@@ -44,21 +51,27 @@ SPATE_INLINE key_terms key_weigh(float weight, spate_rgb color, float extra)
     return terms;
 }
 
-/* A cell's share of the totals. The first is its weight as a part of the screen. */
-SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, float hue)
+SPATE_INLINE float key_purity(spate_rgb color)
 {
-    const float off = cell->hue - hue, distance = hue_distance(off, 0);
+    return chroma_length(chroma_of(color)) / spate_maxf(rgb_max(color), 1e-3f);
+}
+
+/* A cell's share of the totals. The first is its weight as a part of the screen. */
+SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, int index, float hue)
+{
+    const float distance = hue_distance(cell->hue, hue);
     /* A harmonic mean, so that the cells with hair in them do not set the noise. */
     key_terms terms = key_weigh(cell->likelihood * spate_ramp(distance, 22, 12), cell->mean,
-                                1 / (cell->noise * cell->noise + 1.6e-5f));
+                                1 / (cell->noise * cell->noise + 1.4e-4f));
 
-    /* Plain cloth of a neighbouring hue, on one side or the other. */
-    const float cloth = cell->likelihood * spate_ramp(cell->roughness, 0.12f, 0.06f) *
-                        spate_ramp(distance, 24, 30) * spate_ramp(distance, 70, 60);
-    terms.of[5] = off < 0 ? cloth : 0;
-    terms.of[6] = terms.of[5] * distance;
-    terms.of[7] = cloth - terms.of[5];
-    terms.of[8] = terms.of[7] * distance;
+    /* The last four favour what is pure, smooth and prominent, which a veil is not. */
+    const float purity = key_purity(cell->mean);
+    const float squared = purity * purity, smooth = 1 / (cell->roughness + 0.02f);
+    const key_terms pure = key_weigh(terms.of[0] * key_prominence(index) * squared * squared *
+                                         smooth * smooth * spate_ramp(distance, 16, 0),
+                                     cell->mean, 0);
+    for (int term = 0; term < 4; term++)
+        terms.of[5 + term] = pure.of[term];
     return terms;
 }
 
@@ -75,26 +88,40 @@ SPATE_INLINE float key_column_total(const key_term_grid *grid, int term, int col
  * one, but is seldom as pure. A screen that is expected may be smaller. */
 SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection *detection)
 {
+    /* If nothing is as pure as a colour that was fixed, something covers the whole screen. */
+    if (plan->is_fixed && key_purity(detection->purest) < 0.88f * key_purity(plan->hint))
+        return false;
     if (plan->hinted)
         return detection->coverage >= SPATE_KEY_LEAST_COVERAGE;
     const spate_rgb color = key_as_sdr(plan, detection->color);
     const float saturation = chroma_length(chroma_of(color));
-    const float purity = saturation / spate_maxf(rgb_max(color), 1e-3f);
+    const float purity = key_purity(color);
+    /* A veil may pale much of a screen, but a sky is paler yet toward the horizon. */
+    const float highest =
+        spate_minf(key_purity(key_as_sdr(plan, detection->purest)), purity + 0.15f * saturation);
     const bool expected = key_expects(detection->before, detection->hue);
     const float dullest =
         expected ? 0.03f : 0.085f - 0.05f * spate_ramp(detection->coverage, 0.1f, 0.35f);
     return detection->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
            saturation * purity >= dullest &&
-           (detection->hue < 195 || purity >= (expected ? 0.5f : 0.52f));
+           (detection->hue < 195 || highest >= (expected ? 0.5f : 0.52f));
 }
 
-/* The slope of one side of the wedge, which must exclude skin and any cloth that fills a few cells.
- * `cloth` holds the count of those cells and the sum of their distances from the screen's hue. */
-SPATE_INLINE float key_wedge_slope(float to_skin, const float *cloth)
+SPATE_INLINE float key_turn(float degrees)
 {
-    float degrees = spate_minf(to_skin < 0 ? to_skin + 360 : to_skin, 60);
-    degrees -= spate_ramp(cloth[0], 2, 8) * spate_maxf(degrees - (cloth[1] / cloth[0] - 8), 0);
-    return 1 / tanf(spate_maxf(degrees, 22) * SPATE_DEGREE);
+    return degrees < 0 ? degrees + 360 : degrees;
+}
+
+SPATE_INLINE float key_wedge_slope(float degrees)
+{
+    /* The cotangent, to 0.3%. */
+    const float x = (90 - spate_maxf(degrees, 22)) * SPATE_DEGREE;
+    return x * (15 - x * x) / (15 - 6 * x * x);
+}
+
+SPATE_INLINE float key_brightness(spate_rgb color, spate_rgb screen)
+{
+    return rgb_dot(color, screen) / (rgb_dot(screen, screen) + 1e-9f);
 }
 
 SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memory before,
@@ -102,7 +129,8 @@ SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memo
 {
     const float cells = (float)(plan->right - plan->left) * plan->per_column *
                         (float)(plan->bottom - plan->top) * plan->per_row;
-    key_detection detection = {rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0])};
+    key_detection detection = {rgb_scale(rgb_of(total[1], total[2], total[3]), 1 / total[0]),
+                               rgb_scale(rgb_of(total[6], total[7], total[8]), 1 / total[5])};
     detection.hue = chroma_hue(chroma_of(detection.color));
     detection.noise = sqrtf(total[0] / total[4]);
     detection.coverage = spate_saturate(total[0] / cells);
@@ -111,13 +139,23 @@ SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memo
     const bool seen = key_is_screen(plan, &detection);
     detection.found = !plan->disabled && (seen || plan->hinted);
     detection.from_hint = !seen;
-    if (!seen) {
-        detection.color = plan->hint;
+    if (!seen)
+        detection.noise = 0.04f;
+    if (!seen || plan->is_fixed) {
+        detection.color = detection.purest = plan->hint;
         detection.hue = chroma_hue(chroma_of(plan->hint));
     }
+    /* The brightness of the whole screen, with the tint of its purest part. */
+    detection.color =
+        rgb_scale(detection.purest, key_brightness(detection.color, detection.purest));
+    if (plan->fixed_noise > 0)
+        detection.noise = plan->fixed_noise;
     /* Skin and hair lie from 10 to 36 degrees. */
-    detection.lower_slope = key_wedge_slope(detection.hue - 36, total + 5);
-    detection.higher_slope = key_wedge_slope(10 - detection.hue, total + 7);
+    detection.lower_degrees = key_turn(detection.hue - 36);
+    detection.higher_degrees = key_turn(10 - detection.hue);
+    detection.lower_slope = key_wedge_slope(spate_minf(detection.lower_degrees, KEY_USUAL_DEGREES));
+    detection.higher_slope =
+        key_wedge_slope(spate_minf(detection.higher_degrees, KEY_USUAL_DEGREES));
     return detection;
 }
 
@@ -133,7 +171,8 @@ SPATE_INLINE void key_record(const spate_key_plan *plan, const key_detection *de
                                spate_color_level(255 * detection->color.b, 255);
         const spate_key_report report = {
             detection->found ? (int)color : SPATE_NO_COLOR,
-            detection->found && !detection->from_hint ? detection->coverage : 0};
+            detection->found && !detection->from_hint ? detection->coverage : 0,
+            detection->found ? spate_saturate(detection->noise) : 0};
         *plan->report = report;
     }
 }

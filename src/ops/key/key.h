@@ -20,16 +20,23 @@ enum {
 
 #define SPATE_KEY_LEAST_COVERAGE 0.01f
 
+/* Weights of R - B and G - B, so that every grey gives 0. */
+typedef struct spate_key_axis {
+    float r, g;
+} spate_key_axis;
+
 /* Dotted with the screen's colour, `middle` and `fitted` give t = 1, and `aside` gives 0. */
 typedef union __attribute__((aligned(16))) spate_key_node {
     struct {
         spate_rgb screen;
-        spate_rgb middle, aside; /* their sum and difference are the sides of a wedge of hues */
-        float per_floor;         /* alpha below the floor is the screen's noise */
-        spate_rgb fitted;        /* as near 0 as can be for the subject's colours nearby */
-        float per_toe;           /* t below the toe is the subject's noise and spill */
-        float per_width;         /* a hue farther off the screen's than any nearby is opaque */
-        float per_headroom;      /* and so is a highlight too bright to hold any screen */
+        spate_key_axis middle, aside; /* their sum and difference are the sides of a wedge */
+        float per_floor;              /* alpha below the floor is the screen's noise */
+        spate_rgb fitted;             /* as near 0 as can be for the subject's colours nearby */
+        float per_toe;                /* t below the toe is the subject's noise and spill */
+        float per_width;              /* a hue farther off the screen's than any nearby is opaque */
+        float per_headroom;           /* and so is a highlight too bright to hold any screen */
+        float subject_luma;           /* the mean nearby */
+        float per_contrast; /* the change in t for one in luma, as far as that is trusted */
     };
     float fields[SPATE_KEY_FIELDS];
 } spate_key_node;
@@ -46,13 +53,15 @@ typedef struct spate_key_state {
 } spate_key_state;
 
 typedef struct spate_key_plan {
-    spate_color_view src, dst, clean, background;
+    spate_color_view src, dst, clean, background, garbage, holdout;
     spate_key_state *state;
     float per_column, per_row;    /* cells */
     int left, top, right, bottom; /* what is not garbage */
 
     /* For finding the screen. */
-    bool has_past, disabled, hinted, is_pq;
+    bool has_past, disabled, hinted, is_fixed, is_pq;
+    float fixed_noise; /* or 0 */
+    spate_key_shadows shadows;
     spate_rgb hint;
     float first_hue, hue_step; /* of the hues that cells vote for */
     spate_key_report *report;
@@ -63,7 +72,11 @@ typedef struct spate_key_plan {
     const uint8_t *matte;
     uint8_t *raw_matte; /* or NULL; like that, for a plain run to write its own alpha to */
     int matte_stride;
-    bool inverts, shows_matte, flattens;
+    spate_key_view view;
+    bool inverts, shows_matte, flattens, premultiplies;
+    /* For light wrap: the matte and the background, both blurred. A colour needs no `glow`. */
+    spate_color_view halo, glow;
+    float light_wrap;
     spate_rgb backdrop;
     bool is_trimmed; /* by clipping or by garbage */
     bool plain;      /* only despill and the alpha of src apply */
@@ -73,11 +86,21 @@ SPATE_INLINE int spate_key_hint(const spate_key_params *params)
 {
     if (params->key_color != SPATE_NO_COLOR)
         return params->key_color;
+    if (params->screen_color != SPATE_NO_COLOR)
+        return params->screen_color;
     if (params->method == SPATE_KEY_METHOD_CUSTOM)
         return params->target_r << 16 | params->target_g << 8 | params->target_b;
     return params->method == SPATE_KEY_METHOD_GREEN  ? 0x00ff00
            : params->method == SPATE_KEY_METHOD_BLUE ? 0x0000ff
                                                      : SPATE_NO_COLOR;
+}
+
+/* Whether it needs no other picture, and none of the stages that few callers ask for. */
+SPATE_INLINE bool spate_key_is_usual(const spate_key_plan *plan)
+{
+    return !plan->clean.format && !plan->background.format && !plan->garbage.format &&
+           !plan->holdout.format && !plan->halo.format && !plan->inverts && !plan->premultiplies &&
+           plan->view <= SPATE_KEY_VIEW_MATTE && plan->shadows != SPATE_KEY_SHADOWS_DROP;
 }
 
 /* The first of the two nodes for a pixel along one axis, and the second's share, which is outside 0
@@ -114,10 +137,25 @@ SPATE_INLINE float spate_ramp(float value, float zero, float one)
     return spate_saturate(spate_mul(value - zero, 1 / (one - zero)));
 }
 
+SPATE_INLINE float spate_key_along(spate_key_axis axis, spate_rgb color)
+{
+    return spate_fma(axis.g, color.g - color.b, spate_mul(axis.r, color.r - color.b));
+}
+
+SPATE_INLINE spate_rgb spate_key_luma_weights(void)
+{
+    return rgb_of(0.2126f, 0.7152f, 0.0722f);
+}
+
+SPATE_INLINE float spate_key_luma(spate_rgb color)
+{
+    return rgb_dot(color, spate_key_luma_weights());
+}
+
 /* The lesser of the two sides, each of which gives 0 for grey. */
 SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
 {
-    return rgb_dot(node->middle, color) - fabsf(rgb_dot(node->aside, color));
+    return spate_key_along(node->middle, color) - fabsf(spate_key_along(node->aside, color));
 }
 
 /* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
@@ -125,7 +163,7 @@ SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, 
 {
     const float wedge = spate_key_wedge(node, color), fitted = rgb_dot(node->fitted, color);
     const float most =
-        spate_minf(spate_fma(-node->per_width, fabsf(rgb_dot(node->aside, color)), 1),
+        spate_minf(spate_fma(-node->per_width, fabsf(spate_key_along(node->aside, color)), 1),
                    spate_fma(-node->per_headroom, rgb_max(color), node->per_headroom));
     return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge,
                       spate_minf(is_clamped ? spate_saturate(fitted) : fitted, most));
@@ -137,32 +175,72 @@ SPATE_INLINE float spate_key_gate(float value, float per_threshold)
     return spate_mul(value, spate_saturate(spate_fma(value, per_threshold, -1)));
 }
 
-/* Takes a share t of `screen` away, then the tint that the wedge still finds, at constant luma. */
-SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb color,
-                                        spate_rgb screen, float t, float wedge,
-                                        float wedge_of_screen, float despill)
-{
-    t = spate_key_gate(t, node->per_toe);
-    const float spill = spate_saturate(spate_fma(-t, wedge_of_screen, wedge));
-    const float luma = rgb_dot(node->screen, rgb_of(0.2126f, 0.7152f, 0.0722f));
-    const spate_rgb tint = rgb_scale(rgb_subtract(node->screen, rgb_of(luma, luma, luma)), despill);
+/* What follows from a node, and so is found once for a block. */
+typedef struct spate_key_tint {
+    spate_rgb color; /* the screen less its luma, times despill */
+    float contrast;  /* the subject's luma less the screen's */
+} spate_key_tint;
 
+SPATE_INLINE spate_key_tint spate_key_tint_of(const spate_key_node *node, float despill)
+{
+    const float luma = spate_key_luma(node->screen);
+    const spate_key_tint tint = {
+        rgb_scale(rgb_subtract(node->screen, rgb_of(luma, luma, luma)), despill),
+        node->subject_luma - luma};
+    return tint;
+}
+
+/* How much t is to change at an edge, where halved chroma has blurred it but luma is sharp. */
+SPATE_INLINE float spate_key_sharpen(const spate_key_node *node, spate_rgb color, float contrast,
+                                     float t)
+{
+    const float miss =
+        spate_fma(t, contrast, rgb_dot_onto(-node->subject_luma, spate_key_luma_weights(), color));
+    /* Blur cannot explain a miss of most of the contrast: that is something of another colour. */
+    const float trust = spate_saturate(spate_fma(-10, fabsf(miss), spate_mul(7, fabsf(contrast))));
+    return spate_mul(spate_mul(spate_fma(-t, t, t), node->per_contrast), spate_mul(trust, miss));
+}
+
+/* How much of a pixel is the screen, and how much more of it is the screen's tint. */
+typedef struct spate_key_shares {
+    float t, spill;
+} spate_key_shares;
+
+SPATE_INLINE spate_key_shares spate_key_settle(const spate_key_node *node, spate_rgb color, float t,
+                                               float wedge, float wedge_of_screen, float contrast)
+{
+    const float sharp = spate_saturate(t + spate_key_sharpen(node, color, contrast, t));
+    spate_key_shares shares = {spate_key_gate(sharp, node->per_toe)};
+    /* The chroma that bled across the edge is as much the screen's tint as spill is. */
+    shares.spill = spate_maxf(spate_fma(-shares.t, wedge_of_screen, wedge), t - sharp);
+    return shares;
+}
+
+/* Takes both away, the second at constant luma. */
+SPATE_INLINE spate_rgba spate_key_unmix(const spate_key_node *node, spate_rgb color,
+                                        spate_rgb screen, spate_key_shares shares,
+                                        spate_key_tint tint)
+{
+    const float t = shares.t, spill = shares.spill;
     const float alpha = spate_key_gate(1 - t, node->per_floor);
     const float gain = alpha > 0 ? spate_reciprocal(1 - t) : 0;
-    const spate_rgba subject = {rgb_scale(rgb_add(rgb_add(color, -t, screen), -spill, tint), gain),
-                                alpha};
+    const spate_rgba subject = {
+        rgb_scale(rgb_add(rgb_add(color, -t, screen), -spill, tint.color), gain), alpha};
     return subject;
 }
 
-SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb color, float despill)
+SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb color,
+                                        spate_key_tint tint)
 {
-    return spate_key_unmix(node, color, node->screen, spate_key_share(node, color, true),
-                           spate_saturate(spate_key_wedge(node, color)), 1, despill);
+    const spate_key_shares shares =
+        spate_key_settle(node, color, spate_key_share(node, color, true),
+                         spate_saturate(spate_key_wedge(node, color)), 1, tint.contrast);
+    return spate_key_unmix(node, color, node->screen, shares, tint);
 }
 
 /* Where the clean plate is not screen, such as on a stand, what matches it is keyed. */
 SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spate_rgb color,
-                                                spate_rgb clean, float despill)
+                                                spate_rgb clean, spate_key_tint tint)
 {
     const float purity = spate_key_share(node, clean, false);
     const spate_rgb change = rgb_subtract(color, clean);
@@ -170,13 +248,49 @@ SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spat
     const float ratio =
         spate_mul(spate_key_share(node, color, false), spate_reciprocal(spate_maxf(purity, 0.1f)));
     const float t = spate_fma(spate_ramp(purity, 0.2f, 0.4f), ratio - matching, matching);
-    return spate_key_unmix(node, color, clean, spate_saturate(t), spate_key_wedge(node, color),
-                           spate_key_wedge(node, clean), despill);
+    const spate_key_shares shares =
+        spate_key_settle(node, color, spate_saturate(t), spate_key_wedge(node, color),
+                         spate_key_wedge(node, clean), node->subject_luma - spate_key_luma(clean));
+    return spate_key_unmix(node, color, clean, shares, tint);
 }
 
 SPATE_INLINE bool spate_key_is_inside(const spate_key_plan *plan, int x, int y)
 {
     return (x >= plan->left) & (x < plan->right) & (y >= plan->top) & (y < plan->bottom);
+}
+
+/* The alpha of what is left without shadows, which unmix to transparent black. */
+SPATE_INLINE float spate_key_drop_shadow(spate_rgba subject)
+{
+    return spate_mul(subject.alpha, spate_maxf(spate_ramp(rgb_max(subject.rgb), 0.1f, 0.25f),
+                                               spate_ramp(subject.alpha, 0.7f, 0.9f)));
+}
+
+/* Of a pixel of a matte that is given as a picture. */
+SPATE_INLINE float spate_key_cover(spate_rgba pixel)
+{
+    /* So that white is exactly 1, however its luma rounds. */
+    return spate_ramp(spate_mul(spate_key_luma(pixel.rgb), pixel.alpha), 0.002f, 0.998f);
+}
+
+/* Lays the input over the subject, as far as a hold-out matte covers it. */
+SPATE_INLINE spate_rgba spate_key_hold(spate_rgba subject, spate_rgb source, float cover)
+{
+    const float alpha = spate_fma(cover, 1 - subject.alpha, subject.alpha);
+    const spate_rgba held = {
+        rgb_mix(rgb_saturate(subject.rgb), source, cover / spate_maxf(alpha, 1e-6f)), alpha};
+    return held;
+}
+
+/* Screens the glow onto a colour. The halo is a half on a straight edge, and 1 far inside. */
+SPATE_INLINE spate_rgb spate_key_wrap(const spate_key_plan *plan, spate_rgb color, spate_rgb glow,
+                                      float halo)
+{
+    const spate_rgb light = rgb_scale(
+        rgb_saturate(glow), spate_mul(plan->light_wrap, spate_saturate(spate_fma(-2, halo, 2))));
+    return rgb_of(spate_fma(light.r, 1 - color.r, color.r),
+                  spate_fma(light.g, 1 - color.g, color.g),
+                  spate_fma(light.b, 1 - color.b, color.b));
 }
 
 SPATE_INLINE float spate_key_clip(const spate_key_plan *plan, float alpha)
@@ -211,6 +325,23 @@ SPATE_INLINE spate_rgba spate_key_present(const spate_key_plan *plan, spate_rgba
     const spate_rgba shown = {rgb_mix(subject.rgb, backdrop, plan->flattens ? 1 - alpha : 0),
                               plan->flattens ? 1 : alpha};
     return shown;
+}
+
+/* After spate_key_present(). */
+SPATE_INLINE spate_rgb spate_key_finish(const spate_key_plan *plan, spate_rgba shown,
+                                        spate_rgb screen)
+{
+    const float status = shown.rgb.g < 0.5f / 255     ? 0
+                         : shown.rgb.g > 254.5f / 255 ? 1
+                                                      : 128.0f / 255;
+    return plan->view == SPATE_KEY_VIEW_STATUS   ? rgb_of(status, status, status)
+           : plan->view == SPATE_KEY_VIEW_SCREEN ? rgb_saturate(screen)
+                                                 : rgb_scale(shown.rgb, shown.alpha);
+}
+
+SPATE_INLINE bool spate_key_needs_finish(const spate_key_plan *plan)
+{
+    return plan->premultiplies || plan->view > SPATE_KEY_VIEW_MATTE;
 }
 
 /* Gives a pixel of 8-bit RGBA the alpha of the shaped matte, if that is not what it was keyed with.

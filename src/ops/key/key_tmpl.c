@@ -15,6 +15,7 @@ typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
 /* A node for each pixel of a run, with room to overrun by a vector. */
 typedef struct node_run {
     _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
+    color_run tints; /* with the contrast in place of alpha */
 } node_run;
 
 static void spread_nodes(node_run *restrict run, const spate_key_node *restrict row,
@@ -27,15 +28,20 @@ static void spread_nodes(node_run *restrict run, const spate_key_node *restrict 
             (int)(((share < 0 ? 0.0f : 1.0f) - share) / (SPATE_KEY_BLOCK * per_column));
         end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
 
-        const int vectors = spate_divide_up(end - start, LANES);
+        float bases[SPATE_KEY_FIELDS], steps[SPATE_KEY_FIELDS];
+#pragma omp simd
         for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
             const float rise = row[column + 1].fields[field] - row[column].fields[field];
             const float taken = spate_key_field_share(field, share);
-            const float step = taken == share ? rise * per_column : 0;
-            const float base = row[column].fields[field] + taken * rise;
-            lanes values = base + (lanes){0, 0, 0, 0, 4, 4, 4, 4} * step;
-            for (int i = 0; i < vectors; i++, values += LANES * step)
-                memcpy(&run->fields[field][start + i * LANES], &values, sizeof(values));
+            steps[field] = taken == share ? rise * per_column : 0;
+            bases[field] = row[column].fields[field] + taken * rise;
+        }
+        lanes places = {0, 0, 0, 0, 4, 4, 4, 4};
+        for (int i = start; i < end; i += LANES, places += LANES) {
+            for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
+                const lanes values = bases[field] + places * steps[field];
+                memcpy(&run->fields[field][i], &values, sizeof(values));
+            }
         }
     }
 }
@@ -50,25 +56,67 @@ SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
 {
 #define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
 #define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
-    return (spate_key_node){COLOR(screen),     COLOR(middle),       COLOR(aside),
-                            COLOR(fitted),     NUMBER(per_floor),   NUMBER(per_toe),
-                            NUMBER(per_width), NUMBER(per_headroom)};
+    return (spate_key_node){COLOR(screen),        NUMBER(middle.r),     NUMBER(middle.g),
+                            NUMBER(aside.r),      NUMBER(aside.g),      COLOR(fitted),
+                            NUMBER(per_floor),    NUMBER(per_toe),      NUMBER(per_width),
+                            NUMBER(per_headroom), NUMBER(subject_luma), NUMBER(per_contrast)};
 #undef COLOR
 #undef NUMBER
 }
 
-SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict source,
-                            const color_run *restrict clean, const node_run *restrict nodes,
-                            float despill, bool plain, int count)
+static void find_tints(node_run *run, float despill, int count)
 {
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(run, i);
+        const spate_key_tint tint = spate_key_tint_of(&node, despill);
+        run_set_rgb(&run->tints, i, tint.color);
+        run->tints.channels[3][i] = tint.contrast;
+    }
+}
+
+SPATE_INLINE spate_key_tint node_run_tint(const node_run *run, int i)
+{
+    return (spate_key_tint){run_get(&run->tints, i).rgb, run->tints.channels[3][i]};
+}
+
+/* spate_key_pixel(), in three loops: one would be too long a chain for the CPU to overlap. */
+SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict source,
+                            const node_run *restrict nodes, bool plain, int count)
+{
+    _Alignas(32) float ts[COLOR_RUN], spills[COLOR_RUN];
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(nodes, i);
+        ts[i] = spate_key_share(&node, run_get(source, i).rgb, true);
+        spills[i] = spate_saturate(spate_key_wedge(&node, run_get(source, i).rgb));
+    }
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(nodes, i);
+        const spate_key_shares shares = spate_key_settle(
+            &node, run_get(source, i).rgb, ts[i], spills[i], 1, node_run_tint(nodes, i).contrast);
+        ts[i] = shares.t;
+        spills[i] = shares.spill;
+    }
     for (int i = 0; i < count; i++) {
         const spate_key_node node = node_run_get(nodes, i);
         const spate_rgba pixel = run_get(source, i);
         const spate_rgba subject =
-            clean ? spate_key_pixel_against(&node, pixel.rgb, run_get(clean, i).rgb, despill)
-                  : spate_key_pixel(&node, pixel.rgb, despill);
+            spate_key_unmix(&node, pixel.rgb, node.screen, (spate_key_shares){ts[i], spills[i]},
+                            node_run_tint(nodes, i));
         run_set_rgb(out, i, subject.rgb);
         out->channels[3][i] = plain ? subject.alpha * pixel.alpha : subject.alpha;
+    }
+}
+
+static void unmix_run_against(color_run *restrict out, const color_run *restrict source,
+                              const color_run *restrict clean, const node_run *restrict nodes,
+                              int count)
+{
+    for (int i = 0; i < count; i++) {
+        const spate_key_node node = node_run_get(nodes, i);
+        const spate_rgba subject = spate_key_pixel_against(
+            &node, run_get(source, i).rgb, run_get(clean, i).rgb, node_run_tint(nodes, i));
+        run_set_rgb(out, i, subject.rgb);
+        out->channels[3][i] = subject.alpha;
     }
 }
 
@@ -84,10 +132,60 @@ SPATE_INLINE void shape_run(color_run *restrict out, const void *restrict matte,
     }
 }
 
-static void present_run(color_run *restrict out, const color_run *restrict source,
+SPATE_INLINE void run_set(color_run *run, int i, spate_rgba pixel)
+{
+    run_set_rgb(run, i, pixel.rgb);
+    run->channels[3][i] = pixel.alpha;
+}
+
+/* A picture's pixels, or one colour if there is no picture. */
+static void read_or_fill(color_run *restrict run, const spate_color_view *picture, spate_rgb color,
+                         int x, int y, int count)
+{
+    if (picture->format)
+        read_color_run(run, picture, x, y, count);
+    else
+        for (int i = 0; i < count; i++)
+            run_set_rgb(run, i, color);
+}
+
+/* The garbage matte is taken from the source's alpha. */
+static void apply_mattes(color_run *restrict out, color_run *restrict source,
+                         const spate_key_plan *plan, int x, int y, int count)
+{
+    color_run matte;
+    if (plan->holdout.format) {
+        read_color_run(&matte, &plan->holdout, x, y, count);
+        for (int i = 0; i < count; i++)
+            run_set(out, i,
+                    spate_key_hold(run_get(out, i), run_get(source, i).rgb,
+                                   spate_key_cover(run_get(&matte, i))));
+    }
+    if (plan->garbage.format) {
+        read_color_run(&matte, &plan->garbage, x, y, count);
+        for (int i = 0; i < count; i++)
+            source->channels[3][i] *= 1 - spate_key_cover(run_get(&matte, i));
+    }
+}
+
+static void wrap_run(color_run *restrict out, const spate_key_plan *given, int x, int y, int count)
+{
+    const spate_key_plan plan = *given;
+    color_run halo, glow;
+    read_color_run(&halo, &given->halo, x, y, count);
+    read_or_fill(&glow, &given->glow, plan.backdrop, x, y, count);
+    for (int i = 0; i < count; i++)
+        run_set_rgb(
+            out, i,
+            spate_key_wrap(&plan, run_get(out, i).rgb, run_get(&glow, i).rgb, halo.channels[0][i]));
+}
+
+static void present_run(color_run *restrict out, color_run *restrict source,
                         const spate_key_plan *given, int x, int y, int count)
 {
     const spate_key_plan plan = *given;
+    for (int i = 0; plan.shadows == SPATE_KEY_SHADOWS_DROP && i < count; i++)
+        out->channels[3][i] = spate_key_drop_shadow(run_get(out, i));
     if (plan.matte) {
         const uint8_t *matte = plan.matte + (ptrdiff_t)y * plan.matte_stride;
         if (plan.dst.sample_bytes == 1)
@@ -99,21 +197,18 @@ static void present_run(color_run *restrict out, const color_run *restrict sourc
             out->channels[3][i] = spate_key_clip(&plan, out->channels[3][i]);
     }
 
+    apply_mattes(out, source, given, x, y, count);
+    for (int i = 0; i < count; i++)
+        run_set(out, i, spate_key_choose(&plan, run_get(out, i), run_get(source, i).rgb));
+    if (plan.halo.format)
+        wrap_run(out, given, x, y, count);
+
     color_run behind;
-    if (plan.background.format)
-        read_color_run(&behind, &given->background, x, y, count);
-    else
-        for (int i = 0; i < count; i++)
-            run_set_rgb(&behind, i, plan.backdrop);
-    for (int i = 0; i < count; i++) {
-        const spate_rgb backdrop = {behind.channels[0][i], behind.channels[1][i],
-                                    behind.channels[2][i]};
-        const spate_rgba pixel = run_get(source, i);
-        const spate_rgba chosen = spate_key_choose(&plan, run_get(out, i), pixel.rgb);
-        const spate_rgba shown = spate_key_present(&plan, chosen, pixel.alpha, backdrop, x + i, y);
-        run_set_rgb(out, i, shown.rgb);
-        out->channels[3][i] = shown.alpha;
-    }
+    read_or_fill(&behind, &given->background, plan.backdrop, x, y, count);
+    for (int i = 0; i < count; i++)
+        run_set(out, i,
+                spate_key_present(&plan, run_get(out, i), source->channels[3][i],
+                                  run_get(&behind, i).rgb, x + i, y));
 }
 
 static void save_matte(uint8_t *restrict matte, color_run *restrict out,
@@ -131,21 +226,23 @@ static void key_run(color_run *out, const node_run *nodes, const spate_key_plan 
     color_run source, clean;
     read_color_run(&source, &plan->src, x, y, count);
     if (plan->raw_matte) {
-        unmix_run(out, &source, NULL, nodes, plan->despill, false, count);
+        unmix_run(out, &source, nodes, false, count);
         save_matte(plan->raw_matte + (ptrdiff_t)y * plan->matte_stride + x, out, &source, count);
         return;
     }
     if (plan->plain) {
-        unmix_run(out, &source, NULL, nodes, plan->despill, true, count);
+        unmix_run(out, &source, nodes, true, count);
         return;
     }
     if (plan->clean.format) {
         read_color_run(&clean, &plan->clean, x, y, count);
-        unmix_run(out, &source, &clean, nodes, plan->despill, false, count);
+        unmix_run_against(out, &source, &clean, nodes, count);
     } else {
-        unmix_run(out, &source, NULL, nodes, plan->despill, false, count);
+        unmix_run(out, &source, nodes, false, count);
     }
     present_run(out, &source, plan, x, y, count);
+    for (int i = 0; spate_key_needs_finish(plan) && i < count; i++)
+        run_set_rgb(out, i, spate_key_finish(plan, run_get(out, i), node_run_get(nodes, i).screen));
 }
 
 static void key_rows(const spate_key_plan *plan, int y)
@@ -164,6 +261,7 @@ static void key_rows(const spate_key_plan *plan, int y)
         const int count = spate_min(COLOR_RUN, plan->src.width - x);
         node_run nodes;
         spread_nodes(&nodes, row, plan->per_column, x, count);
+        find_tints(&nodes, plan->despill, count);
         for (int i = 0; i < rows; i++) {
             key_run(&results[i / 2].runs[i % 2], &nodes, plan, x, y + i, count);
             if (i % 2 || i == rows - 1)

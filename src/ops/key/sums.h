@@ -6,22 +6,25 @@
 #include "ops/key/cells.h"
 
 typedef enum key_kernel {
-    KEY_WIDE, /* the first two fit planes */
-    KEY_FINE,
+    KEY_FIRST, /* the first two fit planes */
+    KEY_SECOND,
     KEY_NEAR,
 } key_kernel;
 
-/* Each cell contributes up to ten terms. For a plane they are its weight, and that times R, G, B
- * and one more value. Their sums are followed by these, of the first one or four times a distance.
- */
+/* Each cell contributes some terms. For a plane the first five are its weight, and that times R, G,
+ * B and one more value. Their sums are followed by these, of the first one or four times a
+ * distance, and for KEY_SECOND by the plain sums of five more terms. */
 enum {
-    KEY_TERMS = 10,
+    KEY_TERMS = 18,
     KEY_BY_Y = 5,
     KEY_BY_YY = KEY_BY_Y + 4,
     KEY_BY_X,
     KEY_BY_XX = KEY_BY_X + 4,
     KEY_BY_XY,
-    KEY_SUMS,
+    KEY_MORE,
+    KEY_MORE_TERMS = 5,
+    KEY_SECOND_TERMS = KEY_BY_Y + KEY_MORE_TERMS,
+    KEY_SUMS = KEY_MORE + KEY_MORE_TERMS,
     KEY_REACH = SPATE_KEY_COLUMNS - 1,
 };
 
@@ -43,9 +46,14 @@ typedef struct key_row {
     float sums[KEY_SUMS][SPATE_KEY_COLUMNS];
 } key_row;
 
+SPATE_INLINE int key_down_count(key_kernel kernel)
+{
+    return kernel == KEY_NEAR ? KEY_TERMS : KEY_BY_X + (kernel == KEY_SECOND ? KEY_MORE_TERMS : 0);
+}
+
 SPATE_INLINE int key_sum_count(key_kernel kernel)
 {
-    return kernel == KEY_NEAR ? KEY_TERMS : KEY_SUMS;
+    return kernel == KEY_NEAR ? KEY_TERMS : kernel == KEY_SECOND ? KEY_SUMS : KEY_MORE;
 }
 
 SPATE_INLINE void key_put_terms(key_term_grid *grid, int count, int index, key_terms terms)
@@ -58,9 +66,9 @@ SPATE_INLINE void key_put_terms(key_term_grid *grid, int count, int index, key_t
 SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
 {
     const float distance = (float)(KEY_REACH - index), squared = distance * distance;
-    const float width = kernel == KEY_WIDE ? 16 : kernel == KEY_FINE ? 6.25f : 2.9f;
+    const float width = kernel == KEY_FIRST ? 7.4f : kernel == KEY_SECOND ? 21 : 4.3f;
     const float base = 1 / (1 + squared / width);
-    const float tap = base * base * base * (kernel == KEY_FINE ? base : 1);
+    const float tap = base * base * base * (kernel == KEY_SECOND ? base : 1);
     taps->of[0][index] = tap;
     taps->of[1][index] = tap * distance;
     taps->of[2][index] = tap * squared;
@@ -69,9 +77,13 @@ SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
 SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_term_grid *grid,
                                 int sum, int row, int column)
 {
-    const int power = kernel == KEY_NEAR ? 0 : (sum >= KEY_BY_Y) + (sum >= KEY_BY_YY);
+    const int power =
+        kernel == KEY_NEAR || sum >= KEY_BY_X ? 0 : (sum >= KEY_BY_Y) + (sum >= KEY_BY_YY);
+    const int term = kernel == KEY_NEAR || sum < KEY_BY_Y ? sum
+                     : sum == KEY_BY_YY                   ? 0
+                                                          : sum - KEY_BY_Y;
     const float *tap = &taps->of[power][KEY_REACH + row];
-    const float *terms = &grid->of[sum - (power == 2 ? KEY_BY_YY : power * KEY_BY_Y)][column];
+    const float *terms = &grid->of[term][column];
     float total = 0;
     KEY_UNROLL
     for (ptrdiff_t i = 0; i < SPATE_KEY_ROWS; i++)
@@ -80,17 +92,20 @@ SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const k
 }
 
 /* A column's taps, from the last column's to the first's. */
-SPATE_INLINE const float *key_taps_along(const key_taps *taps, int sum, int column)
+SPATE_INLINE const float *key_taps_along(const key_taps *taps, key_kernel kernel, int sum,
+                                         int column)
 {
-    return &taps->of[(sum >= KEY_BY_X) + (sum == KEY_BY_XX)][column];
+    const bool is_plain = kernel == KEY_NEAR || sum < KEY_BY_X || sum >= KEY_MORE;
+    return &taps->of[is_plain ? 0 : 1 + (sum == KEY_BY_XX)][column];
 }
 
-SPATE_INLINE float key_sum_along(const float *taps, const key_row *row, int sum)
+SPATE_INLINE float key_sum_along(const float *taps, key_kernel kernel, const key_row *row, int sum)
 {
-    const float *down = row->down[sum < KEY_BY_X     ? sum
-                                  : sum < KEY_BY_XX  ? sum - KEY_BY_X
-                                  : sum == KEY_BY_XX ? 0
-                                                     : KEY_BY_Y];
+    const float *down = row->down[kernel == KEY_NEAR || sum < KEY_BY_X ? sum
+                                  : sum < KEY_BY_XX                    ? sum - KEY_BY_X
+                                  : sum == KEY_BY_XX                   ? 0
+                                  : sum == KEY_BY_XY                   ? KEY_BY_Y
+                                                                       : sum - KEY_MORE + KEY_BY_X];
     float total = 0;
     KEY_UNROLL
     for (int i = 0; i < SPATE_KEY_COLUMNS; i++)

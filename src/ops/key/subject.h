@@ -1,0 +1,222 @@
+/* For screen.h: the subject's colours and shadows about each node, and the node that follows. */
+#ifndef SPATE_KEY_SUBJECT_H
+#define SPATE_KEY_SUBJECT_H
+
+#include "ops/key/sheer.h"
+
+/* The terms that follow the six moments. Each is a weight; those that take two places are followed
+ * by the weight times a value. */
+enum {
+    KEY_KNOWN = 6, /* something whose colour is known; its luma */
+    KEY_BARE = KEY_KNOWN + 2,
+    KEY_CORE,                      /* well inside the subject; its spill */
+    KEY_LOWER_SIDE = KEY_CORE + 2, /* that side of the wedge should move; to what angle */
+    KEY_HIGHER_SIDE = KEY_LOWER_SIDE + 2,
+    KEY_SHADOW = KEY_HIGHER_SIDE + 2, /* its depth */
+    KEY_SHEER = KEY_SHADOW + 2,
+};
+
+SPATE_INLINE void key_add_pair(key_terms *terms, int first, float weight, float value)
+{
+    terms->of[first] += weight;
+    terms->of[first + 1] += weight * value;
+}
+
+/* A shadow is the screen with less light on it. Dark hair is nearly that, but finer. */
+SPATE_INLINE void key_add_shadow(key_terms *terms, const spate_key_plan *plan, const key_cell *cell,
+                                 spate_rgb screen, float t, float spread)
+{
+    /* With a clean plate, a shadow is known to be the subject's. */
+    if (plan->shadows == SPATE_KEY_SHADOWS_KEEP || plan->clean.format)
+        return;
+    const float depth = 1 - t + 2.2f * spread;
+    const float lightness =
+        (rgb_max(rgb_add(cell->mean, -t, screen)) - 0.003f) / spate_maxf(1 - t, 0.03f);
+    const float fineness = cell->noise / (cell->roughness + 0.1f * fabsf(1 - t) + 1e-4f);
+    const float weight = spate_ramp(lightness, 0.06f, 0.03f) * spate_ramp(fineness, 0.7f, 0.33f) *
+                         spate_ramp(depth, 0.03f, 0.12f) * spate_ramp(depth, 0.8f, 0.63f);
+    key_add_pair(terms, KEY_SHADOW, weight, depth);
+}
+
+SPATE_INLINE void key_add_color(key_terms *terms, float weight, spate_rgb mean,
+                                spate_moments covariance)
+{
+    const spate_moments m = moments_add(covariance, 1, mean);
+    const float values[] = {m.rr, m.gg, m.bb, m.rg, m.rb, m.gb, 1, spate_key_luma(mean)};
+    for (int term = 0; term < KEY_BARE; term++)
+        terms->of[term] += weight * values[term];
+}
+
+/* `off` is below 0 if the cell's hue is below the screen's. */
+SPATE_INLINE void key_move_side(key_terms *terms, float off, float weight, float degrees)
+{
+    key_add_pair(terms, KEY_LOWER_SIDE, off < 0 ? weight : 0, degrees);
+    key_add_pair(terms, KEY_HIGHER_SIDE, off < 0 ? 0 : weight, degrees);
+}
+
+/* Something sheer counts as a solid of its likeliest colour, and widens the wedge to that hue. */
+SPATE_INLINE void key_add_sheer(key_terms *terms, float weight, spate_rgb color, float hue,
+                                float off)
+{
+    const spate_moments none = {0};
+    key_add_color(terms, weight, color, none);
+    terms->of[KEY_SHEER] = weight;
+    const spate_chroma chroma = chroma_of(color);
+    const float degrees = hue_distance(chroma_hue(chroma), hue);
+    const float has_side =
+        spate_ramp(chroma_length(chroma), 0.08f, 0.18f) * spate_ramp(degrees, 140, 120);
+    key_move_side(terms, off, weight * has_side, spate_minf(degrees - 3, 100));
+}
+
+SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
+                                            const key_detection *detection, spate_rgb screen,
+                                            const key_cell *cell, spate_moments covariance,
+                                            float evidence, const key_row *row, int column)
+{
+    const spate_rgb mean = cell->mean;
+    const spate_key_node node = key_wedge_about(detection, screen);
+    const spate_rgb higher = rgb_subtract(key_weights_of(node.middle), key_weights_of(node.aside));
+    const spate_rgb lower = rgb_sum(key_weights_of(node.middle), key_weights_of(node.aside));
+    const float t = spate_key_wedge(&node, mean), deviations = 2.3f;
+    const float most =
+        spate_minf(rgb_dot(higher, mean) + deviations * moments_spread(covariance, higher),
+                   rgb_dot(lower, mean) + deviations * moments_spread(covariance, lower));
+    const float spread = (most - t) / deviations;
+    key_terms terms = {{0}};
+    key_add_shadow(&terms, plan, cell, screen, t, spread);
+    terms.of[KEY_BARE] = 1;
+    const float off = spate_key_along(node.aside, mean);
+    if (t > 0.92f && fabsf(off) < 0.15f)
+        return terms;
+
+    const key_ray ray = key_ray_through(detection, screen, mean);
+    const float sheer = key_sheerness(row, column, &ray, evidence);
+    const float hue = chroma_hue(chroma_of(screen));
+    const float distance = hue_distance(cell->hue, hue);
+    if (sheer > 0)
+        key_add_sheer(&terms,
+                      2.2f * sheer * key_plainness(&ray, mean, covariance) *
+                          spate_ramp(t, 0.92f, 0.6f),
+                      key_sheer_color(row, column, screen, &ray), hue, off);
+
+    /* Smooth cloth of a neighbouring hue is solid too, and narrows the wedge. */
+    const float cloth = (1 - sheer) * (1 - sheer) * cell->likelihood *
+                        spate_ramp(cell->roughness, 0.12f, 0.06f) * spate_ramp(distance, 24, 30) *
+                        spate_ramp(distance, 70, 60) * spate_ramp(evidence, 0.05f, 0.01f);
+    key_move_side(&terms, off, cloth, distance - 4);
+    const float opaque = spate_maxf(spate_ramp(most, 0.53f, 0), cloth) * (1 - sheer);
+    key_add_color(&terms, opaque * opaque * opaque, mean, covariance);
+    terms.of[KEY_BARE] = spate_maxf(spate_ramp(t + spread, 0.35f, 0.7f) * (1 - cloth), sheer);
+    key_add_pair(&terms, KEY_CORE, spate_ramp(t + 2 * spread, 0.45f, 0.25f) * (1 - sheer),
+                 spate_minf(spate_maxf(most, 0), 0.3f) * (1 - cloth));
+    return terms;
+}
+
+/* The mean of a pair of terms. */
+SPATE_INLINE float key_pair_mean(const float *pair)
+{
+    return pair[1] / (pair[0] + 1e-12f);
+}
+
+SPATE_INLINE float key_side_slope(float to_skin, const float *side, float known)
+{
+    const float usual = spate_minf(to_skin, KEY_USUAL_DEGREES);
+    const float wanted = spate_minf(key_pair_mean(side), to_skin);
+    /* A wider wedge might take in what is solid nearby. */
+    const float doubt = wanted > usual ? 0.02f + 0.05f * known : 0.15f;
+    return key_wedge_slope(usual + (wanted - usual) * side[0] / (side[0] + doubt));
+}
+
+/* The weights w with w.S = 1 that make the mean of (w.F)^2 least, where F is the subject, a little
+ * of every grey and a little of every colour. */
+SPATE_INLINE spate_rgb key_fit_weights(spate_rgb screen, spate_moments subject, float sheer)
+{
+    const float greys =
+        (1 - 0.8f * sheer) * (0.01f * (subject.rr + subject.gg + subject.bb) + 0.01f);
+    const float colors = 3e-4f;
+    spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
+    feared.rr += colors, feared.gg += colors, feared.bb += colors;
+    const spate_rgb best = moments_times(moments_adjugate(feared), screen);
+    return rgb_scale(best, 1 / (rgb_dot(best, screen) + 1e-20f));
+}
+
+/* Luma tells t if the subject's is even, and far from the screen's. */
+SPATE_INLINE float key_per_contrast(const spate_key_node *node, spate_moments subject)
+{
+    const float contrast = spate_key_luma(node->screen) - node->subject_luma;
+    const float rms = moments_spread(subject, spate_key_luma_weights());
+    const float variance = spate_maxf(rms * rms - node->subject_luma * node->subject_luma, 0);
+    return 3.5f * contrast / (contrast * contrast + 18 * variance + 0.005f);
+}
+
+SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
+                                              const key_detection *detection, key_plate plate,
+                                              const key_row *row, int column)
+{
+    float sum[KEY_TERMS];
+    for (int term = 0; term < KEY_TERMS; term++)
+        sum[term] = row->sums[term][column];
+    const float known = sum[KEY_KNOWN], n = 1 / (known + 1e-6f);
+    /* A faint veil makes the screen seem uneven, and would then be dropped as its noise. */
+    const float uneven = sqrtf(plate.variance);
+    const float noise =
+        uneven - spate_saturate(6 * sum[KEY_SHEER]) * spate_maxf(uneven - detection->noise, 0);
+    const float sheer = spate_saturate(sum[KEY_SHEER] * n);
+    const spate_moments subject = {sum[0] * n, sum[1] * n, sum[2] * n,
+                                   sum[3] * n, sum[4] * n, sum[5] * n};
+    const float lower = key_side_slope(detection->lower_degrees, sum + KEY_LOWER_SIDE, known);
+    const float higher = key_side_slope(detection->higher_degrees, sum + KEY_HIGHER_SIDE, known);
+    /* Two sides make a wedge only if they span less than a half turn. */
+    const float excess = spate_maxf(0.1f - lower - higher, 0) / 2;
+    spate_key_node node = key_wedge_of(plate.screen, lower + excess, higher + excess);
+
+    /* These weights matter only at the edge of the subject. Inside it, more spill is allowed. */
+    const float meeting = spate_saturate(0.53f * sum[KEY_BARE]) * spate_ramp(known, 1e-5f, 1e-4f);
+    node.fitted = rgb_scale(key_fit_weights(node.screen, subject, sheer), meeting);
+    const float spill = sum[KEY_CORE + 1] / (sum[KEY_CORE] + sum[KEY_BARE] + 0.3f);
+    node.per_toe = 1 / spate_minf(0.009f + 0.7f * noise + 1.3f * spill +
+                                      0.2f * moments_spread(subject, node.fitted),
+                                  0.4f);
+    node.per_headroom = 1 / spate_maxf(1 - rgb_max(node.screen), 0.05f);
+    node.per_width = 1 / (3.8f * moments_spread(subject, key_weights_of(node.aside)) +
+                          0.125f * (higher + lower + 2 * excess));
+
+    /* Beside something dark, what looks like shadow is more likely its blur or its hair. */
+    node.subject_luma = sum[KEY_KNOWN + 1] * n;
+    const float dark = known * spate_ramp(node.subject_luma, 0.2f, 0.12f);
+    const float shaded = spate_saturate(5 * sum[KEY_SHADOW] - 0.1f - 3 * dark);
+    const float shadow = 1.3f * shaded * key_pair_mean(sum + KEY_SHADOW);
+    /* Near the subject, a faint pixel is less likely to be noise. */
+    const float deviations = 3 / (1 + 1.3f * spate_saturate(12 * known));
+    node.per_floor =
+        1 / spate_maxf(spate_minf(0.015f + deviations * noise, 0.4f), spate_minf(shadow, 0.5f));
+
+    /* A shadow's luma says nothing of the subject, and nor does a veil's. */
+    if (plan->shadows == SPATE_KEY_SHADOWS_AUTO)
+        node.per_contrast = meeting * spate_saturate(1 - 10 * sheer - 2 * shaded) *
+                            key_per_contrast(&node, subject);
+    return node;
+}
+
+/* Noise is averaged away over some ten frames, but a real change of light, or of the subject's
+ * place, is followed at once. `last` may be anything if the frame before had no screen. */
+SPATE_INLINE spate_key_node key_steady(const key_detection *detection, spate_key_node node,
+                                       const spate_key_node *last)
+{
+    const spate_key_node nothing = {{{0}, {0}, {0}, 100}};
+    if (!detection->found)
+        return nothing;
+    if (detection->before.frames_left < KEY_HOLD_FRAMES)
+        return node;
+    const float change = (1 - spate_key_wedge(last, node.screen)) / 0.012f;
+    const float plate_kept = spate_saturate(0.9f - change * change);
+    const float motion = fabsf(rgb_dot(rgb_subtract(node.fitted, last->fitted), node.screen));
+    const float subject_kept = spate_saturate(0.7f - change * change / 50 - 4 * motion);
+    const int plate_fields = offsetof(spate_key_node, middle) / sizeof(float);
+    for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+        node.fields[i] +=
+            (i < plate_fields ? plate_kept : subject_kept) * (last->fields[i] - node.fields[i]);
+    return node;
+}
+
+#endif
