@@ -105,3 +105,19 @@ def test_two_bands_whose_difference_would_wrap():
     expr = "(B11 - B09) / (B11 + B09)"
     done = spate("ndvi", folder, "out.tif", "--expr", expr, "--offset=0", "--json")
     assert json.loads(done.stdout)["mean"] == pytest.approx(-0.5271766952, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    "name, flags",
+    [("m_3211605_ne_11_060_20200415.tif", ()), ("a.tif", ("--red=1", "--green=2", "--nir=4"))],
+)
+def test_nir_that_is_not_read_is_not_alpha(name, flags):
+    red, green = (counts(seed, low=1, high=256, dtype=np.uint8) for seed in (1, 2))
+    write(name, red, green, red, red // 128, ALPHA="YES")
+    check(name, difference(green, red), "--expr", "(green - red) / (green + red)", *flags)
+
+
+def test_a_band_whose_name_has_no_digit():
+    write("a.tif", RED, NIR, OTHER, names=("red", "nir", "QA_PIXEL"))
+    assert "QA_PIXEL by its number" in refused("a.tif", "--expr", "QA_PIXEL / red", status=2)
+    assert "did you mean 'nir'" in refused("a.tif", "--expr", "NIR / red", status=2)

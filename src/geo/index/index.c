@@ -35,6 +35,17 @@ static bool is_defined(const char *expr, const spate_token *name)
     return false;
 }
 
+/* Whether it is written as bands such as QA_PIXEL are, and is not a slip for a role. */
+static bool looks_like_band(const spate_token *name)
+{
+    for (spate_role role = 0; role < SPATE_ROLE_COUNT; role++) {
+        const char *known = spate_role_name(role);
+        if (spate_token_distance(name, known, (int)strlen(known)) <= 1)
+            return false;
+    }
+    return name->length > 2 && *name->start >= 'A' && *name->start <= 'Z';
+}
+
 /* A name with a digit, such as B11, is one of the scene's own, unless the text defines or calls it.
  * Any other unknown name is a mistake, which the parser reports. */
 static spate_status find_own_names(spate_index_info *index, const char *expr, int *count,
@@ -43,13 +54,18 @@ static spate_status find_own_names(spate_index_info *index, const char *expr, in
     spate_tokens tokens = spate_tokens_of("expr", expr, error);
     while (tokens.next.kind != SPATE_TOKEN_END) {
         const spate_token name = spate_tokens_take(&tokens);
-        bool is_new =
-            name.kind == SPATE_TOKEN_NAME && has_digit(&name) && !spate_token_is(&tokens.next, "(");
+        bool is_new = name.kind == SPATE_TOKEN_NAME && !spate_token_is(&tokens.next, "(") &&
+                      (has_digit(&name) || looks_like_band(&name));
         for (int i = 0; i < *count; i++)
             is_new &= !spate_token_is(&name, index->own_names[i]);
         if (!is_new || is_defined(expr, &name))
             continue;
-        if (*count == SPATE_OWN_BANDS)
+        if (!has_digit(&name))
+            spate_tokens_fail(&tokens, &name,
+                              "a band is read by name only if that has a digit; give %.*s by its "
+                              "number, as in band3, or use --mask-clouds if it is a cloud mask",
+                              name.length, name.start);
+        else if (*count == SPATE_OWN_BANDS)
             spate_tokens_fail(&tokens, &name,
                               "there are more than the limit of %d bands with names of their own",
                               SPATE_OWN_BANDS);

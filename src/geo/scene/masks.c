@@ -22,15 +22,35 @@ static void add_alpha(spate_scene *scene, GPtrArray *words, spate_layer layer, c
         g_ptr_array_add(words, (gpointer)what);
 }
 
+/* Whether the product's order of bands or a flag gives it a role, even one that is not read. */
+static bool has_role(const spate_chosen *beside, const spate_ndvi_params *params, int number,
+                     int count)
+{
+    const spate_kind *kind = beside->product->kind;
+    for (spate_role role = 0; role < SPATE_ROLE_COUNT; role++) {
+        const char *given = spate_role_given(params, role);
+        if (given && spate_matches("\\d+", given) && g_ascii_strtoll(given, NULL, 10) == number)
+            return true;
+        for (size_t i = 0; kind && i < G_N_ELEMENTS(kind->orders); i++)
+            if (kind->orders[i].count == count && kind->orders[i].numbers[role] == number)
+                return true;
+    }
+    return false;
+}
+
 /* Finds alpha bands itself. GDAL's masks would take a mis-tagged NIR for alpha, and miss a sixth
  * band. */
-static void add_alphas(spate_scene *scene, const spate_layer *band, GPtrArray *words)
+static void add_alphas(spate_scene *scene, const spate_chosen *chosen,
+                       const spate_ndvi_params *params, GPtrArray *words)
 {
+    const spate_layer *band = &chosen->layer;
     GDALDatasetH dataset = spate_scene_file(scene, band->file)->dataset;
-    for (int number = 1; number <= GDALGetRasterCount(dataset); number++) {
+    const int count = GDALGetRasterCount(dataset);
+    for (int number = 1; number <= count; number++) {
         GDALRasterBandH each = GDALGetRasterBand(dataset, number);
         const bool tagged = GDALGetRasterColorInterpretation(each) == GCI_AlphaBand &&
-                            number == GDALGetRasterCount(dataset) && !spate_is_spectral(each);
+                            number == count && !spate_is_spectral(each) &&
+                            !has_role(chosen, params, number, count);
         if ((tagged || spate_matches("alpha", GDALGetDescription(each))) &&
             !is_used(scene, band->file, number, SPATE_USE_BAND))
             add_alpha(scene, words, (spate_layer){band->file, number, SPATE_USE_ALPHA},
@@ -95,12 +115,13 @@ static spate_status add_cloud_mask(spate_scene *scene, const spate_chosen *band,
     return SPATE_OK;
 }
 
-spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
-                                spate_error *error)
+spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands,
+                                const spate_ndvi_params *params, spate_error *error)
 {
+    const bool mask_clouds = params->mask_clouds;
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (int i = 0; i < scene->index->band_count; i++)
-        add_alphas(scene, &bands[i].layer, words);
+        add_alphas(scene, &bands[i], params, words);
     const bool own = words->len > 0;
     if (mask_clouds)
         SPATE_TRY(add_cloud_mask(scene, &bands[0], words, error));

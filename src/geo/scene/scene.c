@@ -232,7 +232,7 @@ static spate_status choose(spate_scene *scene, const spate_product *product,
     SPATE_TRY(spate_choose_frames(scene, bands, params, &are_frames, error));
     if (!are_frames)
         SPATE_TRY(spate_choose_scales(scene, bands, params, error));
-    return spate_choose_masks(scene, bands, params->mask_clouds, error);
+    return spate_choose_masks(scene, bands, params, error);
 }
 
 spate_status spate_catalog_open_scene(const spate_catalog *catalog, int number, spate_scene **scene,

@@ -97,8 +97,8 @@ spate_status spate_choose_frames(spate_scene *scene, const spate_chosen *bands,
                                  spate_error *error);
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
                                  const spate_ndvi_params *params, spate_error *error);
-spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands, bool mask_clouds,
-                                spate_error *error);
+spate_status spate_choose_masks(spate_scene *scene, const spate_chosen *bands,
+                                const spate_ndvi_params *params, spate_error *error);
 
 /* frames.c. Reads a capture's frames whole, and brings them onto the pixels of one of them. */
 spate_status spate_scene_align_frames(spate_scene *scene, int grid, spate_error *error);
