@@ -20,6 +20,7 @@ typedef struct parser {
     float values[SPATE_EXPR_MAX_INSTRUCTIONS]; /* of the instructions that are numbers */
     binding bindings[SPATE_EXPR_MAX_SYMBOLS + SPATE_EXPR_MAX_NAMES];
     int binding_count, defined_count, depth;
+    bool takes_values;
     int luma_weights[2]; /* the instructions, or 0 */
 } parser;
 
@@ -170,22 +171,47 @@ static void define(parser *self, const spate_token *name, int instruction, float
             name->start, name->length, instruction, {NULL, SPATE_EXPR_NUMBER, .value = value}};
 }
 
+/* Fails if the word is another language's for something that this one has. */
+static void refuse_foreign(parser *self, const spate_token *word)
+{
+    static const char *const words[][2] = {
+        {"if", "'condition ? then : otherwise'"},
+        {"and", "'&&'"},
+        {"or", "'||'"},
+        {"not", "'!'"},
+        {"clip", "'clamp'"},
+        {"lerp", "'mix'"},
+        {"ln", "'log'"},
+    };
+    for (size_t i = 0; i < SPATE_COUNT(words); i++)
+        if (spate_token_is(word, words[i][0]))
+            spate_tokens_fail(&self->tokens, word, "there is no '%s'; did you mean %s?",
+                              words[i][0], words[i][1]);
+}
+
 static int fail_unknown(parser *self, const spate_token *name, bool is_function)
 {
+    refuse_foreign(self, name);
     if (self->tokens.status != SPATE_OK)
         return 0;
+    const bool is_channel = spate_token_is(name, "red") || spate_token_is(name, "green") ||
+                            spate_token_is(name, "blue") || spate_token_is(name, "alpha");
     spate_token best = {0};
     int least = spate_min(name->length, 2 + (name->length > 4));
     for (int i = 0; i < (is_function ? SPATE_EXPR_NUMBER : self->binding_count); i++) {
         const char *text = is_function ? spate_opcode_describe(i)->name : self->bindings[i].name;
         const int length = is_function ? (int)strlen(text) : self->bindings[i].length;
-        /* Failing that, a word such as "red" suggests its initial. */
-        const bool is_short_form = length < name->length && *text == *name->start && length == 1;
+        /* Failing that, a channel's name suggests its initial. */
+        const bool is_short_form = is_channel && *text == *name->start && length == 1;
         const int distance = spate_token_distance(name, text, length);
         if (distance < least || (is_short_form && !best.start))
             best = (spate_token){.start = text, .length = length},
             least = spate_min(least, distance);
     }
+    if (!best.start && !is_function && self->takes_values)
+        return FAIL(self, name,
+                    "there is no name '%.*s'; give it a number in values, as with --values %.*s=1",
+                    TEXT_OF(name), TEXT_OF(name));
     const char *kind = is_function ? "function" : "name";
     return best.start ? FAIL(self, name, "there is no %s '%.*s'; did you mean '%.*s'?", kind,
                              TEXT_OF(name), TEXT_OF(&best))
@@ -368,6 +394,7 @@ static int parse_infixes(parser *self, int loosest)
         left =
             apply(self, infix->opcode, infix->swaps ? right : left, infix->swaps ? left : right, 0);
     }
+    refuse_foreign(self, &self->tokens.next);
     return left;
 }
 
@@ -439,6 +466,7 @@ spate_status spate_expression_parse(spate_expression *expression, const char *te
     };
     memset(expression, 0, sizeof(*expression));
     parser self = {spate_tokens_of("values", values ? values : "", error), language, expression};
+    self.takes_values = values != NULL;
     add_symbols(&self, language->symbols);
     add_symbols(&self, constants);
     parse_values(&self);
