@@ -292,7 +292,9 @@ Test(kernel, what_cannot_be_translated_is_refused_with_the_reason)
         {FILE_OF("", PIXELS "{ float *row = out[y]; row[0] = 1; }"), "pointer that is not const"},
         {FILE_OF("", PIXELS "{ int i = 0; out[y][x - i] = 1; }"), "another x may"},
         {FILE_OF("", "float t;" PIXELS "t = in[y][x];"), "every iteration may write the same t"},
-        {FILE_OF("", "float t[2];" PIXELS "t[x & 1]++;"), "may write the same t"},
+        {FILE_OF("", "float t[2];" PIXELS "t[x & 1]++;"), "t is a local array from outside"},
+        {FILE_OF("", "int h[2];" MARKED "reduction(+:h[:2])" EACH "h[x & 1]++;"), "rows[height]"},
+        {FILE_OF("", "int k = 1;" MARKED "firstprivate(k)" EACH "out[y][x] = k++;"), "the same k"},
         {FILE_OF("void f(float *p) { *p = 1; }", "float t;" PIXELS "f(&t);"), "the same t"},
         {FILE_OF("", "float t = 1;" MARKED "private(t)" EACH "out[y][x] = t;"),
          "has no value here"},
@@ -319,7 +321,8 @@ Test(kernel, what_cannot_be_translated_is_refused_with_the_reason)
         {FILE_OF("", MARKED "collapse(2)\nfor (int i = 0; i < 9; i++) { int k; }"),
          "next collapsed"},
         {FILE_OF("", MARKED "lastprivate(width)" EACH ";"), "lastprivate cannot be translated"},
-        {FILE_OF("", PIXELS "{\n#pragma omp atomic\nout[0][0]++; }"), "inside a marked loop"},
+        {FILE_OF("", PIXELS "{\n#pragma omp atomic\nout[0][0]++; }"), "use a reduction"},
+        {FILE_OF("", PIXELS "{" MARKED "\nfor (int i = 0; i < 9; i++); }"), "inside a marked loop"},
         {FILE_OF("", "\n#pragma omp parallel\n{}"), "only `#pragma omp parallel for`"},
         {FILE_OF("void f(void) {" MARKED "\nfor (int i = 0; i < 9; i++); }", COPY),
          "kernel() itself"},
@@ -368,6 +371,17 @@ Test(kernel, what_cannot_be_translated_is_refused_with_the_reason)
         cr_expect(!kernel && strstr(error.message, cases[i][1]), "'%s' lacks '%s'", error.message,
                   cases[i][1]);
     }
+}
+
+Test(kernel, firstprivate_and_an_inner_simd_are_taken)
+{
+    make_input();
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        expected[i] = 3 * input[i / WIDTH][i % WIDTH];
+    check(file_of(FILE_OF("", "int k = 3;" MARKED "firstprivate(k)\n"
+                              "for (int y = 0; y < height; y++)\n#pragma omp simd\n"
+                              "for (int x = 0; x < width; x++) out[y][x] = k * in[y][x];")),
+          NULL, 0, NULL);
 }
 
 Test(kernel, a_promise_of_independence_is_taken)

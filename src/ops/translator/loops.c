@@ -18,6 +18,8 @@ static void variable_list(c_parser *self, c_sharing sharing)
         }
         if (sharing == C_SHARED)
             continue;
+        if (sharing >= C_SUM && symbol->rank)
+            C_FAIL(self, name, "a reduction must be of one number; " C_COUNTING_ADVICE);
         c_variable *variable = c_share(self, symbol, name);
         if (variable->sharing != C_SHARED)
             C_FAIL(self, name, "%.*s is in two clauses", C_TEXT(name));
@@ -45,11 +47,12 @@ static void reduction(c_parser *self)
 static bool clause(c_parser *self)
 {
     const c_token *name = c_take(self);
-    if (!c_is_among(name, "collapse reduction private shared schedule order"))
+    if (!c_is_among(name, "collapse reduction private firstprivate shared schedule order"))
         C_FAIL(self, name,
-               "%.*s cannot be translated; the clauses are collapse, reduction, private, shared, "
-               "schedule and order",
-               C_TEXT(name));
+               "%.*s cannot be translated; the clauses are collapse, reduction, private, "
+               "firstprivate, shared, "
+               "schedule and order%s",
+               C_TEXT(name), c_is(name, "num_threads") ? ", and --threads sets the threads" : "");
     c_expect(self, "(");
     if (c_is(name, "collapse")) {
         if (c_is_among(self->next, "1 2 3"))
@@ -67,6 +70,7 @@ static bool clause(c_parser *self)
         if (c_accept(self, ",") && !c_assignment(self).is_constant)
             C_FAIL(self, name, "the size of a chunk must be a constant");
     } else {
+        /* A loop can only read what is firstprivate, which is then the same as shared. */
         variable_list(self, c_is(name, "private") ? C_PRIVATE : C_SHARED);
     }
     c_expect(self, ")");
@@ -207,6 +211,12 @@ static void nest(c_parser *self, c_loop *loop)
 void c_marked_loop(c_parser *self)
 {
     c_source *source = self->source;
+    if (c_is(self->next + 2, "omp") && c_is_among(self->next + 3, "atomic critical")) {
+        C_FAIL(self, self->next,
+               "%.*s cannot be translated; use a reduction for one number, or " C_COUNTING_ADVICE,
+               C_TEXT(self->next + 3));
+        return;
+    }
     if (!self->is_in_entry || self->loop || source->loop_count == C_MAX_LOOPS) {
         C_FAIL(self, self->next, "%s",
                !self->is_in_entry ? "a marked loop must be in kernel() itself"

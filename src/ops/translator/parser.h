@@ -122,4 +122,8 @@ void c_take_parameters(c_parser *self, c_symbol *first);
 /* Once the file is read. */
 void c_take_initial_values(c_parser *self);
 
+#define C_COUNTING_ADVICE                                                                       \
+    "to count into an array, give kernel() a parameter such as `int rows[height][256]`, count " \
+    "each row into its own, and add the rows in a second marked loop"
+
 #endif

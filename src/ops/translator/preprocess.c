@@ -175,10 +175,12 @@ static void include(preprocessor *self, const c_token *directive, c_span words)
            "headers, such as <math.h> and <stdint.h>");
 }
 
-/* Those of other tools change no result, and are left out. */
+/* Those of other tools change no result, and are left out. So is `omp simd`. */
 static void pragma(preprocessor *self, c_span line)
 {
     const c_token *owner = line.first + 2;
+    if (owner + 1 < line.end && c_is(owner, "omp") && c_is(owner + 1, "simd"))
+        return;
     if (owner < line.end && c_is(owner, "omp")) {
         c_token mark = *line.first;
         mark.kind = C_PRAGMA;

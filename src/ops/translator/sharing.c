@@ -28,7 +28,9 @@ c_value c_note_use(c_parser *self, c_symbol *symbol, const c_token *at)
     if (symbol->is_unset && !c_is(at + 1, "="))
         C_FAIL(self, at, "%.*s is private to a marked loop, so it has no value here", C_TEXT(at));
     if (!self->loop && c_is_array_parameter(symbol))
-        C_FAIL(self, at, "%.*s may be in a GPU's memory, so only marked loops can use it",
+        C_FAIL(self, at,
+               "%.*s may be in a GPU's memory, so only marked loops can use it; mark this loop, or "
+               "put serial code in a marked loop of one iteration, with order(concurrent)",
                C_TEXT(at));
     if (!self->loop || symbol->is_global)
         return (c_value){symbol};
@@ -251,6 +253,13 @@ void c_check_sharing(c_parser *self, bool trusts_arrays)
         if (sharing == C_COUNTER) {
             C_FAIL(self, each->at, "a marked loop cannot change its counter %.*s",
                    C_TEXT(each->at));
+        } else if (sharing == C_SHARED && !c_is_array_parameter(symbol) && symbol->rank &&
+                   each->is_written) {
+            C_FAIL(
+                self, each->at,
+                "%.*s is a local array from outside the loop, which can only read it; fill it in "
+                "a loop that is not marked, make it a parameter of kernel(), or make it private",
+                C_TEXT(each->at));
         } else if (sharing == C_SHARED && !c_is_array_parameter(symbol)) {
             C_FAIL(self, each->at, "every iteration may write the same %.*s; %s", C_TEXT(each->at),
                    each->is_written
