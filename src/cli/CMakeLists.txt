@@ -34,11 +34,13 @@ add_library(spate-subcommands STATIC
   media/light_layers.c
   media/picture_task.c
   media/pipeline.c
+  media/same_grid.c
   media/sequence.c
   media/video.c
   media/worklist.c
   modules.c
   operation/key_flags.c
+  operation/math_nodata.c
   operation/move_nodata.c
   operation/filter_light.c
   operation/operand.c

@@ -6,6 +6,7 @@ import numpy as np
 import pictures  # noqa: F401  (lets OpenCV write EXR)
 import pytest
 import rasters
+from clips import ffmpeg, pattern, streams
 from osgeo import gdal
 from scipy import ndimage
 
@@ -134,3 +135,68 @@ def test_a_mistake_shows_its_line():
     shown = launch_failure("videotestsrc ! spatekernel source=a.c ! filesink location=b", "out.png")
     for text in done.stderr, shown:
         assert "a.c:11:33: invalid operands" in text and "sum += in[k][i] % in[k][j];" in text
+
+
+def each_pixel(statement, out="float out[height][width]"):
+    Path("a.c").write_text(
+        "#include <math.h>\n"
+        f"void kernel(int width, int height, const float in[height][width], {out}) {{\n"
+        "#pragma omp parallel for collapse(2)\n"
+        f"for (int y = 0; y < height; y++) for (int x = 0; x < width; x++) {statement}; }}"
+    )
+
+
+EITHER_WAY = pytest.mark.parametrize(
+    "command", [("kernel", "--source", "a.c"), ("run", "spatekernel source=a.c")]
+)
+
+
+@EITHER_WAY
+def test_a_geotiff_read_as_a_picture_gains_no_data(command):
+    band = rasters.counts(1, (6, 6), 1, 256, np.uint8)
+    rasters.write("whole.tif", band, nodata=0)
+    rasters.write("hidden.tif", band, band, band, band // 128 * 255, ALPHA="YES")
+    rasters.write("holed.tif", band, nodata=int(band[2, 2]))
+    each_pixel("out[x][y] = in[y][x] * 255 + 0.5f", "unsigned char out[width][height]")
+    for name in "holed.tif", "hidden.tif":
+        said = spate(*command, name, "out.tif", check=False).stderr
+        assert "nodata would count as data" in said and "spaterastersrc" in said
+    assert "--strip-metadata" in spate(*command, "whole.tif", "out.tif", check=False).stderr
+    spate(*command, "whole.tif", "out.tif", "--strip-metadata")
+    assert_same(rasters.read("out.tif"), band.T)
+
+
+@EITHER_WAY
+def test_nan_does_not_become_a_geotiffs_data(command):
+    rasters.write("in.tif", rasters.counts(1, (200, 100)))
+    each_pixel("out[y][x] = x + y == 298 ? NAN : in[y][x]")
+    done = spate(*command, "in.tif", "out.tif", check=False)
+    assert done.returncode == 1 and "NaN, which would become data" in done.stderr
+
+
+@EITHER_WAY
+def test_fields_are_not_moved_as_frames(command):
+    ffmpeg(f"{pattern(0.2)} -vf setfield=tff -pix_fmt yuv420p -c:v ffv1 -field_order tt in.mkv")
+    each_pixel("out[y][x] = in[height - 1 - y][x]")
+    assert "deinterlaced" in spate(*command, "in.mkv", "out.mkv", "--codec=ffv1").stderr
+    assert streams("out.mkv")[0]["field_order"] == "progressive"
+
+
+@EITHER_WAY
+def test_each_frame_has_its_results(command):
+    Path("a.c").write_text((SAMPLES / "stretch.c").read_text())
+    frames = [picture(channels=1, seed=seed) // (1 + seed) for seed in range(5)]
+    for number, frame in enumerate(frames):
+        save(f"in{number}.png", frame)
+    (record,) = records(spate(*command, "in%d.png", "out.mkv", "--codec=ffv1", "--json")).values()
+    means = [each["mean"] for each in record["results"]]
+    assert means == pytest.approx([frame.mean() / 255 for frame in frames], abs=1e-6)
+
+
+def test_the_manuals_histogram():
+    manual = (ROOT / "docs/kernel.md").read_text().split("### Tables and histograms")[1]
+    Path("a.c").write_text(manual.split("```")[1].removeprefix("c"))
+    image = picture(channels=1) // 3
+    kernel("a.c", save("in.png", image), "out.png")
+    table = 255 * np.bincount(image.ravel()).cumsum() // image.size
+    assert_same(load("out.png"), table[image].astype(np.uint8))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import rasters
 from osgeo import gdal
+from pictures import add_png_chunk
 
 from support import (
     assert_same,
@@ -202,6 +203,10 @@ def test_nodata_of_either_picture_stays_nodata_and_does_not_spread():
     assert_same(rasters.read("out.tif"), np.where(first != second, 255, 200).astype(np.uint8))
     spate("run", "spatemath expr=r[1,0]", "a.tif", "chain.tif")
     assert_same(rasters.read("chain.tif"), first)
+    spate("mix", "a.tif", "mix.tif", "--second", "b.tif")
+    assert_same(rasters.read("mix.tif"), np.where(first != second, 255, 100).astype(np.uint8))
+    done = spate("run", "spatemath expr=r2 second=b.tif", "a.tif", "other.tif", check=False)
+    assert "nodata of b.tif would count as data" in done.stderr
 
 
 @pytest.mark.parametrize("command", [("math", "--expr=r,g,b/2"), ("run", "spatemath expr=r,g,b/2")])
@@ -251,3 +256,58 @@ def test_interlaced_rows_have_the_frames_coordinates():
         " ! video/x-raw,format=GRAY8 ! filesink location=out"
     )
     assert list(np.fromfile("out", np.uint8)[::8]) == list(range(8, 16))
+
+
+@pytest.mark.parametrize("nodata", [None, 0])
+def test_nan_is_a_geotiffs_nodata(nodata):
+    band = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    rasters.write("in.tif", band, nodata=nodata)
+    spate("math", "in.tif", "out.tif", "--expr", "r > 0.5 ? nan : r")
+    out = gdal.Open("out.tif")
+    is_valid = out.GetRasterBand(1).GetMaskBand().ReadAsArray() > 0
+    assert_same(is_valid, (band < 128) & (band != nodata))
+    assert_same(out.ReadAsArray()[is_valid], band[is_valid])
+    assert nodata is None or out.GetRasterBand(1).GetNoDataValue() == nodata
+
+    said = spate("run", "spatemath expr=r/g", "in.tif", "chain.tif", check=False).stderr
+    assert "may have NaN" in said
+    spate("run", "spatemath expr=r/1", "in.tif", "chain.tif")
+    assert_same(rasters.read("chain.tif"), band)
+
+
+def test_nan_in_one_colour_hides_only_its_pixel():
+    red, green = np.array([[[0, 9, 200]], [[7, 0, 8]]], np.uint8)
+    rasters.write("in.tif", red, green, green)
+    spate("math", "in.tif", "out.tif", "--expr", "1 - r, 1 - g, sqrt(0.5 - r) * 0 + 1")
+    assert gdal.Open("out.tif").GetRasterBand(1).GetNoDataValue() == 0
+    assert rasters.read("out.tif")[:, 0].tolist() == [[255, 246, 0], [248, 255, 0], [255, 255, 0]]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("math", "--expr=r2", "--second=b.tif"),
+        ("mix", "--amount=1", "--second=b.tif"),
+        ("run", "spatemath expr=r2 second=b.tif"),
+    ],
+)
+def test_geotiffs_must_share_a_grid(command):
+    first, second = (rasters.counts(seed) for seed in (1, 2))
+    rasters.write("a.tif", first)
+    for place in {"left": rasters.LEFT + 5}, {"pixel": 10.1}, {"epsg": 32634}:
+        rasters.write("b.tif", second, **place)
+        assert "b.tif is on another grid" in spate(*command, "a.tif", "out.tif", check=False).stderr
+    as_points = {"edit": lambda dataset: dataset.SetMetadataItem("AREA_OR_POINT", "Point")}
+    for place in {"left": rasters.LEFT + 1e-4}, as_points, {"pixel": None}:
+        rasters.write("b.tif", second, **place)
+        spate(*command, "a.tif", "out.tif", "--overwrite")
+        assert_same(rasters.read("out.tif"), second)
+
+
+def test_colour_from_a_grey_picture_with_a_gamma_is_srgb():
+    add_png_chunk(
+        save("in.png", np.full((4, 4), 52, np.uint8)), b"gAMA", (100000).to_bytes(4, "big")
+    )
+    assert "to sRGB" in spate("math", "in.png", "out.png", "--expr", "r, g, 0").stderr
+    level = round(255 * (1.055 * (52 / 255) ** (1 / 2.4) - 0.055))
+    assert (load("out.png") == [0, level, level]).all()

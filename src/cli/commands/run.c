@@ -138,7 +138,7 @@ static gboolean run_picture(task *job, gpointer chain, GError **error)
     g_auto(picture) source = {0};
     g_auto(picture) result = {0};
     g_autoptr(GstElement) elements = NULL;
-    if (!task_read_picture(job, &source, error) || !(elements = chain_new(chain, error)))
+    if (!task_read_for_chain(job, &source, error) || !(elements = chain_new(chain, error)))
         return FALSE;
     gst_object_ref_sink(elements);
     if (!(source.image.format == SPATE_FORMAT_RGBA64 && chain_needs_planes(elements)

@@ -6,6 +6,8 @@
 
 #include "fuse/fusion.h"
 #include "io/pictures/color/transfer.h"
+#include "ops/kernel/options.h"
+#include "ops/math/nan.h"
 
 static gboolean append_direction(const GMatchInfo *match, GString *result, gpointer data)
 {
@@ -153,6 +155,18 @@ static gboolean marks_pixels(GstElement *element)
     return g_strv_contains(kinds, pipeline_kind_of(element));
 }
 
+/* Returns the text of the expression, which the caller frees after the parameters' last use. */
+static char *read_math(GstElement *element, spate_math_params *params)
+{
+    char *expr = NULL;
+    g_autofree char *values = NULL;
+    g_object_get(element, "expr", &expr, "values", &values, NULL);
+    *params = spate_math_defaults();
+    params->expr = expr;
+    g_strlcpy(params->values, values ? values : "", sizeof(params->values));
+    return expr;
+}
+
 /* What its expression does; 0 for any element but spatemath. */
 static unsigned math_traits(GstElement *element)
 {
@@ -161,12 +175,54 @@ static unsigned math_traits(GstElement *element)
     const spate_op *const *op = spate_private_ops();
     while (!g_str_equal((*op)->name, "math"))
         op++;
-    g_autofree char *expr = NULL, *values = NULL;
-    g_object_get(element, "expr", &expr, "values", &values, NULL);
-    spate_math_params params = spate_math_defaults();
-    params.expr = expr;
-    g_strlcpy(params.values, values ? values : "", sizeof(params.values));
-    return spate_op_traits(*op, &params);
+    spate_math_params params;
+    char *expr = read_math(element, &params);
+    const unsigned traits = spate_op_traits(*op, &params);
+    g_free(expr);
+    return traits;
+}
+
+static void note_still(GstElement *element, const char *property, picture_needs *needs)
+{
+    g_autofree char *path = NULL;
+    g_object_get(element, property, &path, NULL);
+    if (path)
+        needs_add_still(needs, path);
+}
+
+static void note_math(GstElement *element, picture_needs *needs)
+{
+    spate_math_params params;
+    char *expr = read_math(element, &params);
+    if (spate_private_math_may_give_nan(&params))
+        needs->keeps_nan = "math";
+    g_free(expr);
+    note_still(element, "second", needs);
+    note_still(element, "third", needs);
+}
+
+static void note_key(GstElement *element, picture_needs *needs)
+{
+    note_still(element, "clean-plate", needs);
+    note_still(element, "garbage-matte", needs);
+    note_still(element, "holdout-matte", needs);
+}
+
+/* The element reports a file that cannot be compiled. */
+static void note_kernel(GstElement *element, picture_needs *needs)
+{
+    g_autofree char *source = NULL;
+    g_object_get(element, "source", &source, NULL);
+    spate_kernel *kernel = NULL;
+    spate_error reason;
+    needs->runs_kernel = TRUE;
+    if (spate_kernel_open(&kernel, source, &reason) != SPATE_OK)
+        return;
+    const spate_op *op = spate_private_kernel_op(kernel);
+    needs->moves_pixels |= (op->traits & SPATE_MOVES_PIXELS) != 0;
+    if (op->output.types & SPATE_BIT(SPATE_TYPE_FLOAT32))
+        needs->keeps_nan = op->name;
+    spate_kernel_close(kernel);
 }
 
 /* Elements know nothing of nodata. */
@@ -178,6 +234,12 @@ static void note_nodata(GstElement *element, picture_needs *needs)
     needs->reads_neighbours |=
         smooths(element) || marks_pixels(element) || math_traits(element) & SPATE_READS_NEIGHBOURS;
     needs->counts_levels |= g_str_equal(kind, "spatelevels") || g_str_equal(kind, "spatethreshold");
+    if (g_str_equal(kind, "spatemath"))
+        note_math(element, needs);
+    else if (g_str_equal(kind, "spatekernel"))
+        note_kernel(element, needs);
+    else if (g_str_equal(kind, "spatechromakey"))
+        note_key(element, needs);
 }
 
 /* Elements get no light past white, which only the subcommands can filter. */
@@ -284,7 +346,8 @@ gboolean chain_mixes_fields(GstElement *chain)
         GstElement *element = elements->pdata[i];
         if (is_classed_as(element, "Deinterlace") || g_str_equal(pipeline_kind_of(element), "ivtc"))
             return FALSE;
-        if (moves_pixels(element) && !keeps_rows(element))
+        if ((moves_pixels(element) && !keeps_rows(element)) ||
+            g_str_equal(pipeline_kind_of(element), "spatekernel"))
             return TRUE;
     }
     return FALSE;

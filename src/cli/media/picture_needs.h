@@ -23,12 +23,26 @@ typedef struct picture_needs {
     gboolean resamples;           /* as it moves them, so that neighbours mix */
     gboolean follows_pixels;      /* of a single picture, with picture_follow() */
     gboolean could_follow_pixels; /* in convert or warp, given the picture alone */
+    gboolean runs_kernel;         /* which may read any pixel, and cannot be shown nodata */
+    const char
+        *keeps_nan; /* the subcommand that minds a NaN which an element would lose, or NULL */
+    /* Interned paths of the pictures that an element combines with it, pixel by pixel. */
+    const char *stills[8];
 
     /* About light past white. */
     gboolean filters_light;    /* a picture file's, as light.h has it, if the result keeps it */
     const char *light_refusal; /* what would otherwise lose it and what to do, or NULL */
     float peak;                /* to tone-map from, as a multiple of white; 0 to measure it */
 } picture_needs;
+
+static inline void needs_add_still(picture_needs *self, const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(self->stills); i++)
+        if (!self->stills[i] || g_str_equal(self->stills[i], path)) {
+            self->stills[i] = g_intern_string(path);
+            return;
+        }
+}
 
 #define FRAMES_LOSE_LIGHT "would be lost from numbered pictures; give their folder as IN"
 

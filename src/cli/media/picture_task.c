@@ -1,9 +1,11 @@
 #include "cli/media/picture_task.h"
 
+#include "cli/media/same_grid.h"
 #include "io/pictures/color/highlights.h"
 #include "io/pictures/color/linear.h"
 #include "io/pictures/depth.h"
 #include "io/pictures/nodata.h"
+#include "ops/kernel/options.h"
 
 enum {
     DIM_BITS = 14,   /* the most that cameras store unscaled */
@@ -102,6 +104,8 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
     const picture_needs *needs = &job->options->needs;
     const gboolean strips = job->options->pictures.strip_metadata;
     const gboolean mixes = needs->resamples || (needs->moves_pixels && needs->reads_neighbours);
+    if (needs->runs_kernel && nodata_hides_any(source))
+        return FAIL(error, "its nodata would count as data; " SPATE_KERNEL_RASTER_ADVICE);
     if (mixes && !is_followed && nodata_exists(source))
         return FAIL(error, "its nodata would be blended into its data in a chain or a video; give "
                            "it or its folder to spate convert or spate warp");
@@ -141,6 +145,9 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
     fit_highlights(job, source, peak);
     if (options->needs.moves_pixels && !is_followed)
         picture_forget_positions(source);
+    /* It has no nodata, and with no mask left its data could not be kept from that value. */
+    if (options->needs.moves_pixels && options->needs.runs_kernel)
+        source->nodata.has_value = FALSE;
     pass_on_warnings(job, source);
 
     if (options->pictures.input_bits) {
@@ -157,9 +164,27 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
     return TRUE;
 }
 
-gboolean task_read_picture(task *job, picture *source, GError **error)
+/* Refuses what elements would get wrong in a GeoTIFF. */
+static gboolean check_elements(const task *job, const picture *source, GError **error)
 {
-    if (!picture_read_unmapped(source, job->item->input, error))
+    const picture_needs *needs = &job->options->needs;
+    /* A kernel's nodata is refused later, with other advice. */
+    if (needs->keeps_nan && picture_is_raster(source) &&
+        !(needs->runs_kernel && nodata_hides_any(source)))
+        return FAIL(error,
+                    "the result may have NaN, which would become data in a chain or in "
+                    "numbered pictures; give it or its folder to spate %s",
+                    needs->keeps_nan);
+    for (size_t i = 0; i < G_N_ELEMENTS(needs->stills) && needs->stills[i]; i++)
+        if (!check_element_still(source, needs->stills[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean read_source(task *job, picture *source, gboolean is_for_elements, GError **error)
+{
+    if (!picture_read_unmapped(source, job->item->input, error) ||
+        (is_for_elements && !check_elements(job, source, error)))
         return FALSE;
     linear_light *kept = task_filters_light(job, source) ? g_steal_pointer(&source->linear) : NULL;
     const gboolean done = prepare_source(job, source, highlights_peak(source),
@@ -167,6 +192,16 @@ gboolean task_read_picture(task *job, picture *source, GError **error)
     if (kept)
         source->linear = kept;
     return done;
+}
+
+gboolean task_read_picture(task *job, picture *source, GError **error)
+{
+    return read_source(job, source, FALSE, error);
+}
+
+gboolean task_read_for_chain(task *job, picture *source, GError **error)
+{
+    return read_source(job, source, TRUE, error);
 }
 
 gboolean task_prepare_frame(task *job, picture *source, float peak, gboolean keeps_mask,
@@ -179,7 +214,7 @@ gboolean task_prepare_frame(task *job, picture *source, float peak, gboolean kee
                     "its nodata would count as data in numbered pictures; give their folder as IN");
     /* Convert to sRGB if colours are mixed, because elements ignore a frame's profile. */
     const gboolean keeps_light = source->linear && task_keeps_highlights(job);
-    return prepare_source(job, source, peak, FALSE, error) &&
+    return check_elements(job, source, error) && prepare_source(job, source, peak, FALSE, error) &&
            (!needs->mixes_colors || keeps_light || picture_to_srgb(source, error));
 }
 

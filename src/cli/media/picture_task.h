@@ -6,6 +6,8 @@
 #include "io/pictures/picture.h"
 
 gboolean task_read_picture(task *job, picture *source, GError **error);
+/* The same, but it also refuses what elements would get wrong in a GeoTIFF. */
+gboolean task_read_for_chain(task *job, picture *source, GError **error);
 /* Prepares a numbered picture that picture_read_unmapped() has read. Highlights are tone-mapped
  * from `peak`, unless the result keeps them. With `keeps_mask`, the result will inherit its nodata.
  */

@@ -216,6 +216,29 @@ static void pass_on_warning(GstMessage *message, task *job)
         task_warn(job, warning->message);
 }
 
+static void ask_for_results(gpointer element, gpointer data)
+{
+    if (g_str_equal(pipeline_kind_of(element), "spatekernel"))
+        g_object_set(element, "post-messages", TRUE, NULL);
+}
+
+static gboolean add_result(GQuark name, const GValue *value, gpointer frame)
+{
+    if (G_VALUE_HOLDS_DOUBLE(value))
+        json_object_set_double_member(frame, g_quark_to_string(name), g_value_get_double(value));
+    return TRUE;
+}
+
+static void keep_results(GstMessage *message, JsonArray *results)
+{
+    if (!results || !gst_message_has_name(message, "spatekernel"))
+        return;
+    g_autoptr(JsonObject) frame = json_object_new();
+    gst_structure_foreach(gst_message_get_structure(message), add_result, frame);
+    if (json_object_get_size(frame) > 0)
+        json_array_add_object_element(results, g_steal_pointer(&frame));
+}
+
 static void show_progress(GstElement *pipeline, task *job)
 {
     gint64 position = 0, duration = 0;
@@ -249,7 +272,8 @@ static gboolean can_end(GstElement *pipeline, GError **error)
     return TRUE;
 }
 
-static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, GError **error)
+static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, JsonArray *results,
+                             GError **error)
 {
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
     while (!interrupted()) {
@@ -271,6 +295,8 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
             break;
         case GST_MESSAGE_UNKNOWN:
         case GST_MESSAGE_ELEMENT:
+            if (message)
+                keep_results(message, results);
             if (!job->item->input)
                 show_progress(pipeline, job);
             break;
@@ -285,6 +311,9 @@ gboolean pipeline_run(GstElement *pipeline, task *job, GError **error)
 {
     g_autoptr(GPtrArray) elements = pipeline_elements(pipeline);
     g_ptr_array_foreach(elements, apply_settings, job);
+    g_autoptr(JsonArray) results = job->options->json ? json_array_new() : NULL;
+    if (results)
+        g_ptr_array_foreach(elements, ask_for_results, NULL);
     G_LOCK(shared_context);
     if (shared_context)
         gst_element_set_context(pipeline, shared_context);
@@ -292,9 +321,12 @@ gboolean pipeline_run(GstElement *pipeline, task *job, GError **error)
 
     const gboolean started =
         gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
-    const gboolean done = wait_for_end(pipeline, job, started, error);
+    const gboolean done = wait_for_end(pipeline, job, started, results, error);
     g_ptr_array_foreach(elements, note_backend, job);
     warn_of_lost_depth(elements, job);
     gst_element_set_state(pipeline, GST_STATE_NULL);
+    /* Only now, since the pipeline's threads set figures too. */
+    if (results && json_array_get_length(results) > 0)
+        json_object_set_array_member(job->figures, "results", g_steal_pointer(&results));
     return done;
 }

@@ -3,14 +3,18 @@
 #include "cli/media/levels_nodata.h"
 #include "cli/media/media.h"
 #include "cli/media/picture_task.h"
+#include "cli/media/same_grid.h"
 #include "cli/media/video.h"
 #include "cli/operation/filter_light.h"
 #include "cli/operation/key_flags.h"
+#include "cli/operation/math_nodata.h"
 #include "cli/operation/move_nodata.h"
 #include "cli/operation/operand.h"
 #include "cli/solve/numbers.h"
 #include "io/pictures/frame.h"
 #include "io/pictures/nodata.h"
+#include "ops/kernel/options.h"
+#include "ops/math/nan.h"
 #include "ops/run.h"
 
 enum {
@@ -65,6 +69,8 @@ static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
         copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
         fitted = &copies->scaled;
     }
+    if (each->option->fit == SPATE_FIT_SAME && !check_same_grid(source, fitted, each->path, error))
+        return NULL;
     if (g_strcmp0(each->option->unit, SPATE_MATTE) == 0)
         return &fitted->image;
     fitted = picture_in_profile(fitted, source->profile, picture_sample_bytes(source),
@@ -178,12 +184,38 @@ static gboolean is_math(const spate_op *op)
     return g_str_equal(op->name, "math");
 }
 
+static gboolean is_kernel(const spate_op *op)
+{
+    return g_str_equal(op->name, "kernel");
+}
+
+/* An expression or a mix has no data wherever one of its pictures has none, or a result is NaN. */
+static gboolean join_nodata(const invocation *self, const spate_call *call, picture *source,
+                            GError **error)
+{
+    if (!is_math(self->op) && !g_str_equal(self->op->name, "mix"))
+        return TRUE;
+    gboolean is_raster = picture_is_raster(source);
+    for (int i = 0; i < self->extra_count; i++)
+        is_raster |= picture_is_raster(&self->extras[i].file.picture);
+    g_auto(picture) undefined = {0};
+    /* First, since joining may change the source's samples. */
+    if (is_raster && is_math(self->op) && !mask_nan_results(&undefined, call, error))
+        return FALSE;
+    for (int i = 0; i < self->extra_count; i++)
+        if (!nodata_join(source, &self->extras[i].file.picture, error))
+            return FALSE;
+    return nodata_join(source, &undefined, error);
+}
+
 static gboolean compute(task *job, const invocation *self, operand *source, operand *result,
                         GError **error)
 {
     spate_any_params params = self->params;
     spate_call call = {.params = &params, .in = {source->view}, .time = self->time};
     fitted_picture copies[MAX_EXTRAS] = {0};
+    if (is_kernel(self->op))
+        ((spate_kernel_params *)&params)->refuses_nan = picture_is_raster(&source->picture);
     warn_of_extras(job, self);
     gboolean done = fit_colors(self->op->schema, &params, &source->picture, error);
     for (int i = 0; done && i < self->extra_count; i++)
@@ -200,21 +232,13 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
     done = done && operand_init_result(result, self->op, &richest, &params, error) &&
            (call.context = task_context(job, error));
     call.out = result->view;
-    done = done && apply(job, self->op, &call, source, result, error);
+    done = done && apply(job, self->op, &call, source, result, error) &&
+           join_nodata(self, &call, &source->picture, error);
     for (int i = 0; i < MAX_EXTRAS; i++) {
         picture_clear(&copies[i].scaled);
         picture_clear(&copies[i].converted);
     }
     return done;
-}
-
-/* An expression has no data wherever one of its pictures has none. */
-static gboolean join_nodata(const invocation *self, operand *source, GError **error)
-{
-    for (int i = 0; i < self->extra_count && is_math(self->op); i++)
-        if (!nodata_join(&source->picture, &self->extras[i].file.picture, error))
-            return FALSE;
-    return TRUE;
 }
 
 static void inherit(const task *job, const invocation *self, operand *source, operand *result)
@@ -253,7 +277,7 @@ static gboolean process_file(task *job, gpointer data, GError **error)
         return FALSE;
     if (task_filters_light(job, &source.picture))
         return process_light(job, self, &source, &result, error);
-    if (!compute(job, self, &source, &result, error) || !join_nodata(self, &source, error))
+    if (!compute(job, self, &source, &result, error))
         return FALSE;
     if (source.view.kind == SPATE_PICTURE && result.view.kind == SPATE_PICTURE)
         inherit(job, self, &source, &result);
@@ -375,7 +399,16 @@ static picture_needs needs_of(const invocation *self)
         .mixes_colors = self->extra_count > 0,
         .moves_pixels = (traits & SPATE_MOVES_PIXELS) != 0,
         .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
+        .runs_kernel = is_kernel(self->op),
     };
+    if (is_math(self->op)
+            ? spate_private_math_may_give_nan((const spate_math_params *)&self->params)
+            : needs.runs_kernel && self->op->output.types & SPATE_BIT(SPATE_TYPE_FLOAT32))
+        needs.keeps_nan = self->op->name;
+    for (int i = 0; i < self->extra_count; i++)
+        if (self->extras[i].option->type == SPATE_OPTION_IMAGE &&
+            self->extras[i].option->fit == SPATE_FIT_SAME)
+            needs_add_still(&needs, self->extras[i].path);
     needs.could_follow_pixels = needs.follows_pixels;
     needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
     needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;

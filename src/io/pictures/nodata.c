@@ -46,6 +46,29 @@ gboolean nodata_exists(const picture *self)
     return FALSE;
 }
 
+gboolean nodata_hides_any(const picture *self)
+{
+    const size_t count = (size_t)self->image.width * (size_t)self->image.height;
+    for (size_t i = 0; self->nodata.mask && i < count; i++)
+        if (self->nodata.mask[i])
+            return TRUE;
+    return nodata_exists(self);
+}
+
+/* Samples that have the value already must not become bands with no data. */
+static void adopt_value(picture *self, guint value)
+{
+    const int bytes = picture_sample_bytes(self);
+    const size_t channels = (size_t)picture_channels(self), colors = (size_t)picture_colors(self);
+    for (guint32 y = 0; y < (guint32)self->image.height; y++)
+        for (size_t x = 0; x < (size_t)self->image.width; x++)
+            for (size_t i = 0; i < colors; i++)
+                if (sample_get(picture_row(self, y), x * channels + i, bytes) == value)
+                    sample_set(picture_row(self, y), x * channels + i, bytes, value ^ 1);
+    self->nodata.has_value = TRUE;
+    self->nodata.value = value;
+}
+
 gboolean nodata_join(picture *self, const picture *other, GError **error)
 {
     const size_t count = (size_t)self->image.width * (size_t)self->image.height;
@@ -56,9 +79,8 @@ gboolean nodata_join(picture *self, const picture *other, GError **error)
     for (size_t i = 0; i < count; i++)
         self->nodata.mask[i] |= other->nodata.mask[i];
     if (!self->nodata.has_value)
-        self->nodata.value =
-            sample_rescale(other->nodata.value, picture_white(other), picture_white(self));
-    self->nodata.has_value = TRUE;
+        adopt_value(self,
+                    sample_rescale(other->nodata.value, picture_white(other), picture_white(self)));
     return TRUE;
 }
 

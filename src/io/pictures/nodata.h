@@ -12,8 +12,17 @@ gboolean nodata_find(picture *self, GError **error);
 /* Whether any sample has the nodata value. It needs no mask. */
 gboolean nodata_exists(const picture *self);
 
-/* Adds the mask of another picture of its size. A picture with no nodata value takes the other's.
- */
+/* Whether a sample has the nodata value, or a pixel is masked. */
+gboolean nodata_hides_any(const picture *self);
+
+/* Whether its samples are measurements, where black cannot stand for no data. */
+static inline gboolean picture_is_raster(const picture *self)
+{
+    return self->metadata.georeferencing || self->nodata.has_value;
+}
+
+/* Adds the mask of another picture of its size. A picture with no nodata value takes the other's,
+ * and its samples that have that value move by one level. */
 gboolean nodata_join(picture *self, const picture *other, GError **error);
 
 /* Fills each masked pixel from the nearest unmasked one, so that the mask's border is not an

@@ -111,6 +111,9 @@ static gboolean encode(const picture *self, const picture_format *format, pictur
     if (profile_colors(self->profile) != 1 || takes_grey_profile)
         return write(self, output, error);
 
+    if (!picture_is_grey(self))
+        picture_warn(self, "its gamma or profile is only for grey, so the result's colours are "
+                           "converted from it to sRGB");
     g_auto(picture) converted = {.profile = g_bytes_ref(self->profile)};
     if (!picture_copy(&converted, self, error) || !picture_to_srgb(&converted, error))
         return FALSE;

@@ -120,6 +120,23 @@ static spate_status read_input(const job *self, spate_error *error)
     return SPATE_OK;
 }
 
+static spate_status refuse_nan(const job *self, spate_error *error)
+{
+    const spate_plane plane = plane_of(self, self->kernel->source.out);
+    const size_t total = plane.row_bytes * (size_t)plane.rows;
+    float part[16384];
+    for (size_t done = 0; done < total; done += sizeof(part)) {
+        const size_t size = total - done < sizeof(part) ? total - done : sizeof(part);
+        SPATE_TRY(self->kernels->fetch(self->call->context, part,
+                                       (const uint8_t *)plane.data + done, size, error));
+        for (size_t i = 0; i < size / sizeof(*part); i++)
+            SPATE_REQUIRE(
+                !isnan(part[i]), error,
+                "kernel() gives NaN, which would become data; " SPATE_KERNEL_RASTER_ADVICE);
+    }
+    return SPATE_OK;
+}
+
 static spate_status write_output(const job *self, spate_error *error)
 {
     spate_context *context = self->call->context;
@@ -130,6 +147,8 @@ static spate_status write_output(const job *self, spate_error *error)
                                    &(spate_samples_copy){array_of(self, out), dst->array, NAN},
                                    dst->width, dst->height, error);
     spate_samples_plan plan = samples_of(self, out);
+    if (((const spate_kernel_params *)self->call->params)->refuses_nan && !plan.has_bytes)
+        SPATE_TRY(refuse_nan(self, error));
     if (plan.channels == 3 && !self->kernel->op.shape)
         plan.src = spate_color_reader(&self->call->in[0].image);
     const int fields = field_count(self, &dst->image);

@@ -90,7 +90,7 @@ static spate_status run(const spate_kernel *kernel, spate_call call, const char 
 {
     SPATE_REQUIRE(kernel, error, "kernel is NULL");
     SPATE_REQUIRE(call.in[0].kind != SPATE_NOTHING, error, "src is NULL");
-    spate_kernel_params params = {sizeof(params), kernel->path, kernel, results};
+    spate_kernel_params params = {sizeof(params), .source = kernel->path, kernel, results};
     SPATE_REQUIRE(!values || strlen(values) < sizeof(params.values), error,
                   "values is longer than the limit of %zu characters", sizeof(params.values) - 1);
     if (values)

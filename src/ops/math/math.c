@@ -2,6 +2,7 @@
 
 #include <spate/math.h>
 
+#include "ops/math/nan.h"
 #include "ops/math/stage.h"
 #include "ops/run.h"
 
@@ -124,25 +125,37 @@ static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_
     return true;
 }
 
-static spate_status run(const spate_call *call, spate_error *error)
+static spate_status make_plan(spate_math_plan *plan, const spate_call *call,
+                              const spate_image *inputs[SPATE_MATH_INPUTS], spate_error *error)
 {
     const spate_math_params *params = call->params;
-    const spate_image *inputs[] = {&call->in[0].image, params->second, params->third};
-    spate_math_plan plan = {
+    inputs[0] = &call->in[0].image, inputs[1] = params->second, inputs[2] = params->third;
+    *plan = (spate_math_plan){
         .left = call->tile.x,
         .top = call->field ? 2 * call->tile.y + call->field - 1 : call->tile.y,
         .row_step = call->field ? 2 : 1,
     };
     for (int i = 0; i < SPATE_MATH_INPUTS; i++)
         if (inputs[i])
-            plan.src[i] = spate_color_reader(inputs[i]);
-    SPATE_TRY(spate_math_expression(call, &plan.expression, error));
+            plan->src[i] = spate_color_reader(inputs[i]);
+    return spate_math_expression(call, &plan->expression, error);
+}
+
+static spate_status interpret(const spate_call *call, const spate_math_plan *plan,
+                              spate_error *error)
+{
+    const spate_color_io io = {.dst = spate_color_writer(&call->out.image)};
+    return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, plan, error);
+}
+
+static spate_status run(const spate_call *call, spate_error *error)
+{
+    const spate_image *inputs[SPATE_MATH_INPUTS];
+    spate_math_plan plan;
+    SPATE_TRY(make_plan(&plan, call, inputs, error));
     bool has_run = false;
     SPATE_TRY(spate_math_run_compiled(call, &plan.expression, inputs, &has_run, error));
-    if (has_run)
-        return SPATE_OK;
-    const spate_color_io io = {.dst = spate_color_writer(&call->out.image)};
-    return ((const spate_point_kernels *)call->kernels)->run(call->context, &io, &plan, error);
+    return has_run ? SPATE_OK : interpret(call, &plan, error);
 }
 
 const spate_op spate_math_op = {
@@ -176,4 +189,70 @@ spate_status spate_math(spate_context *context, const spate_image *src, const sp
         .time = time,
     };
     return spate_op_run(&spate_math_op, &call, error);
+}
+
+/* NaN passes through min, so the least of the results is NaN if any is. */
+static spate_status find_nan(const spate_call *call, spate_error *error)
+{
+    const spate_image *inputs[SPATE_MATH_INPUTS];
+    spate_math_plan plan;
+    SPATE_TRY(make_plan(&plan, call, inputs, error));
+    spate_expression *expression = &plan.expression;
+    const int results = expression->result_count;
+    SPATE_REQUIRE(expression->count + results <= SPATE_EXPR_MAX_INSTRUCTIONS, error,
+                  "for a GeoTIFF, expr has a limit of %d numbers, samples and operations",
+                  SPATE_EXPR_MAX_INSTRUCTIONS - results);
+    uint8_t *last = &expression->results[0];
+    for (int i = 1; i <= results; i++) {
+        expression->instructions[expression->count] =
+            i < results
+                ? (spate_instruction){SPATE_EXPR_MIN, .operands = {*last, expression->results[i]}}
+                : (spate_instruction){SPATE_EXPR_ISNAN, .operands = {*last}};
+        *last = (uint8_t)expression->count++;
+    }
+    expression->result_count = 1;
+    return interpret(call, &plan, error);
+}
+
+spate_status spate_private_math_find_nan(const spate_call *call, spate_error *error)
+{
+    spate_op op = spate_math_op;
+    op.run = find_nan;
+    return spate_op_run(&op, call, error);
+}
+
+static bool may_make_nan(const spate_expression *expression, const spate_instruction *each)
+{
+    switch (each->opcode) {
+    case SPATE_EXPR_NUMBER:
+        return !isfinite(expression->numbers[each->number]);
+    case SPATE_EXPR_DIVIDE:
+    case SPATE_EXPR_MOD: {
+        const spate_instruction *divisor = &expression->instructions[each->operands[1]];
+        return divisor->opcode != SPATE_EXPR_NUMBER || expression->numbers[divisor->number] == 0;
+    }
+    case SPATE_EXPR_SQRT:
+    case SPATE_EXPR_POW:
+    case SPATE_EXPR_EXP:
+    case SPATE_EXPR_LOG:
+    case SPATE_EXPR_LOG2:
+    case SPATE_EXPR_LOG10:
+    case SPATE_EXPR_ASIN:
+    case SPATE_EXPR_ACOS:
+    case SPATE_EXPR_SMOOTHSTEP:
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool spate_private_math_may_give_nan(const spate_math_params *params)
+{
+    spate_expression expression;
+    if (parse_instructions(&expression, params, NULL) != SPATE_OK)
+        return false;
+    for (int i = 0; i < expression.count; i++)
+        if (may_make_nan(&expression, &expression.instructions[i]))
+            return true;
+    return false;
 }

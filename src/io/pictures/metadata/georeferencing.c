@@ -1,6 +1,7 @@
 #include "io/pictures/metadata/georeferencing.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     PIXEL_SCALE = 33550,
@@ -13,7 +14,9 @@ enum {
 };
 
 enum {
+    MODEL_TYPE_KEY = 1024,
     RASTER_TYPE_KEY = 1025,
+    FIRST_VERTICAL_KEY = 4096,
     PIXEL_IS_POINT = 2,
 };
 
@@ -30,16 +33,24 @@ static double *doubles_of(const ifd *tags, guint16 tag, guint32 count)
     return entry && entry->type == IFD_DOUBLE && entry->count >= count ? entry->value : NULL;
 }
 
-/* After a header of four numbers, each key has four: its name, its place, a count and a value. */
-static gboolean counts_from_centers(const ifd *tags)
+/* NaN if it is missing or a text. After a header of four numbers, each key has four: its name, its
+ * place, a count, and a value or an index. */
+static double key_value(const ifd *tags, int name)
 {
     const ifd_entry *entry = ifd_find(tags, KEYS);
     for (size_t i = 4; entry && entry->type == IFD_SHORT && i + 4 <= entry->count; i += 4) {
         const guint16 *key = (const guint16 *)entry->value + i;
-        if (key[0] == RASTER_TYPE_KEY)
-            return key[3] == PIXEL_IS_POINT;
+        if (key[0] != name)
+            continue;
+        const double *doubles = doubles_of(tags, KEY_DOUBLES, key[3] + 1u);
+        return !key[1] ? key[3] : key[1] == KEY_DOUBLES && doubles ? doubles[key[3]] : (double)NAN;
     }
-    return FALSE;
+    return NAN;
+}
+
+static gboolean counts_from_centers(const ifd *tags)
+{
+    return key_value(tags, RASTER_TYPE_KEY) == PIXEL_IS_POINT;
 }
 
 static spate_transform between_centers(spate_transform between_corners)
@@ -105,24 +116,91 @@ static gboolean move_rpcs(ifd *tags, spate_transform to_result)
     return TRUE;
 }
 
+/* Gives the matrix from columns and rows to the ground, unless there are only control points. */
+static gboolean read_grid(double grid[16], const ifd *tags)
+{
+    const double *scale = doubles_of(tags, PIXEL_SCALE, 2), *tie = doubles_of(tags, TIE_POINTS, 6);
+    const double *matrix = doubles_of(tags, TRANSFORMATION, 16);
+    if (!(scale && tie && scale[0] != 0 && scale[1] != 0))
+        return matrix && memcpy(grid, matrix, 16 * sizeof(*grid));
+    /* Rows run south whatever the sign, as GDAL reads them. */
+    const double x = scale[0], y = -fabs(scale[1]);
+    const double z = doubles_of(tags, PIXEL_SCALE, 3) ? scale[2] : 0;
+    const double tied[16] = {
+        [0] = x,  [3] = tie[3] - x * tie[0], [5] = y, [7] = tie[4] - y * tie[1],
+        [10] = z, [11] = tie[5] - z * tie[2]};
+    memcpy(grid, tied, sizeof(tied));
+    return TRUE;
+}
+
 gboolean georeferencing_move(ifd *tags, spate_transform to_source)
 {
     const spate_transform moved =
         counts_from_centers(tags) ? between_centers(to_source) : to_source;
-    const double *scale = doubles_of(tags, PIXEL_SCALE, 2), *tie = doubles_of(tags, TIE_POINTS, 6);
-    const double *matrix = doubles_of(tags, TRANSFORMATION, 16);
-    if (scale && tie && scale[0] != 0 && scale[1] != 0) {
-        /* Rows run south whatever the sign, as GDAL reads them. */
-        const double x = scale[0], y = -fabs(scale[1]);
-        const double z = doubles_of(tags, PIXEL_SCALE, 3) ? scale[2] : 0;
-        const double grid[16] = {
-            [0] = x,  [3] = tie[3] - x * tie[0], [5] = y, [7] = tie[4] - y * tie[1],
-            [10] = z, [11] = tie[5] - z * tie[2]};
+    double grid[16];
+    if (read_grid(grid, tags))
         move_grid(tags, grid, moved);
-    } else if (matrix) {
-        move_grid(tags, matrix, moved);
-    } else if (tie) {
+    else if (doubles_of(tags, TIE_POINTS, 6))
         move_control_points(ifd_find(tags, TIE_POINTS), transform_inverse(moved));
-    }
     return move_rpcs(tags, transform_inverse(between_centers(to_source)));
+}
+
+/* Names may differ, and a key that only one has is taken to follow from the others. */
+static gboolean systems_differ(const ifd *first, const ifd *second)
+{
+    for (int name = MODEL_TYPE_KEY; name < FIRST_VERTICAL_KEY; name++) {
+        const double a = key_value(first, name), b = key_value(second, name);
+        if (name != RASTER_TYPE_KEY && fabs(a - b) > 1e-9 * fabs(a))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether a corner is off by more than a hundredth of a pixel, which rounding cannot explain. */
+static gboolean grids_differ(const double a[16], const double b[16], double lead_a, double lead_b,
+                             int width, int height)
+{
+    const double limit = 0.01 * fmin(hypot(a[0], a[4]), hypot(a[1], a[5]));
+    for (int corner = 0; corner < 4; corner++) {
+        const double x = corner & 1 ? width : 0, y = corner & 2 ? height : 0;
+        for (int row = 0; row <= 4; row += 4) {
+            const double here = a[row] * (x - lead_a) + a[row + 1] * (y - lead_a) + a[row + 3];
+            const double there = b[row] * (x - lead_b) + b[row + 1] * (y - lead_b) + b[row + 3];
+            if (fabs(here - there) > limit)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static gboolean tags_differ(const ifd *first, const ifd *second, guint16 tag)
+{
+    const ifd_entry *a = ifd_find(first, tag), *b = ifd_find(second, tag);
+    if (!a || !b)
+        return a != b;
+    return ifd_entry_size(a) != ifd_entry_size(b) ||
+           memcmp(a->value, b->value, ifd_entry_size(a)) != 0;
+}
+
+static gboolean has_place(const ifd *tags)
+{
+    return ifd_find(tags, TIE_POINTS) || ifd_find(tags, TRANSFORMATION) || ifd_find(tags, RPCS);
+}
+
+const char *georeferencing_compare(const ifd *first, const ifd *second, int width, int height)
+{
+    if (!has_place(first) || !has_place(second))
+        return NULL;
+    if (systems_differ(first, second))
+        return "its coordinate system differs";
+    double a[16], b[16];
+    if (read_grid(a, first) && read_grid(b, second))
+        return grids_differ(a, b, counts_from_centers(first) ? 0.5 : 0,
+                            counts_from_centers(second) ? 0.5 : 0, width, height)
+                   ? "its origin or its pixels' size differs"
+                   : NULL;
+    return tags_differ(first, second, TIE_POINTS) || tags_differ(first, second, TRANSFORMATION) ||
+                   tags_differ(first, second, RPCS)
+               ? "its control points or RPCs differ"
+               : NULL;
 }

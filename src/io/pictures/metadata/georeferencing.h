@@ -11,4 +11,7 @@ gboolean georeferencing_has_tag(guint16 tag);
  * and has a pixel's corner at 0, 0. Returns FALSE if RPCs could not follow, and were removed. */
 gboolean georeferencing_move(ifd *tags, spate_transform to_source);
 
+/* Says how two pictures of this size lie differently on the ground, or returns NULL. */
+const char *georeferencing_compare(const ifd *first, const ifd *second, int width, int height);
+
 #endif
