@@ -68,10 +68,10 @@ struct spate_context {
     bool has_avx2;         /* and may use it, with FMA */
     bool has_slow_doubles; /* as most GPUs do */
     spate_memory kernel_memory;
-    spate_buffer between;    /* what a call passes from one table function to the next */
-    spate_buffer scratch;    /* what one table function needs while it runs */
-    spate_buffer spare_rows; /* what each CPU thread needs for its band */
-    spate_history no_past;   /* stands in when a call has no history */
+    spate_buffer between;            /* what a call passes from one table function to the next */
+    spate_buffer scratch;            /* what one table function needs while it runs */
+    spate_buffer spare_rows;         /* what each CPU thread needs for its band */
+    spate_history no_past;           /* stands in when a call has no history */
     struct spate_programs *programs; /* NULL until the first is built */
     spate_context *of_threads;       /* see spate_cpu_thread_contexts() */
     struct spate_cuda *cuda;
