@@ -85,6 +85,15 @@ def endless_drawing():
     return lambda: spate.mandelbrot((2000, 2000), iterations=10**9, supersample=8)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A job in the background starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("make", [endless_solve, endless_batch, endless_plate, endless_drawing])
 def test_ctrl_c_ends_long_work(make):
     """The signal comes from a Python thread, which runs only if the GIL is released."""
