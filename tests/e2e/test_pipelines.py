@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from support import (
     ROOT,
+    full_size,
     launch,
     load,
     make_clip,
@@ -71,6 +72,7 @@ def test_key_live_background():
     assert rms(np.median(frame, (0, 1)), (0xC0, 0x60, 0x40)) < 6 and frame.min(2).max() > 240
 
 
+@full_size
 def test_key_two_live():
     """How many frames come, and which, depends on how busy the machine is."""
     front = flat_clip("front.mp4", "pattern=ball background-color=0xff20c040")
