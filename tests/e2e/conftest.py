@@ -11,8 +11,8 @@ SKIPPED = 77
 def thin_out(items):
     """Neighbouring tests mostly take the same paths, and the plain run checks them all."""
     for index, item in enumerate(items):
-        if index % 8:
-            item.add_marker(pytest.mark.skip(reason="every eighth test is sanitized"))
+        if index % 4:
+            item.add_marker(pytest.mark.skip(reason="every fourth test is sanitized"))
 
 
 def pytest_collection_modifyitems(config, items):
