@@ -10,6 +10,7 @@
 #include "geo/options.h"
 #include "keywords.h"
 #include "ops/composite/options.h"
+#include "ops/kernel/options.h"
 #include "ops/mandelbrot/options.h"
 #include "ops/tensor/options.h"
 #include "signal/options.h"
@@ -58,7 +59,7 @@ static const spate_schema *const own_schemas[] = {
     &spate_geotiff_schema,   &spate_layer_schema,     &spate_mandelbrot_schema,
     &spate_ndvi_schema,      &spate_plate_schema,     &spate_poisson_schema,
     &spate_recording_schema, &spate_settings_schema,  &spate_spectrum_schema,
-    &spate_tensor_schema,
+    &spate_tensor_schema,    &spate_chain_schema,     &spate_newmark_schema,
 };
 
 static PyObject *schemas(PyObject *module, PyObject *arguments)
@@ -132,6 +133,40 @@ static PyObject *fusion_new(PyObject *module, PyObject *arguments)
                : NULL;
 }
 
+/* The pass in which the last call ran each step. */
+static PyObject *fusion_passes(PyObject *module, PyObject *arguments)
+{
+    PyObject *handle = NULL;
+    const spate_fusion *fusion = NULL;
+    if (!PyArg_ParseTuple(arguments, "O", &handle) || !(fusion = HANDLE_GET(spate_fusion, handle)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (int step = 0; list && spate_fusion_pass(fusion, step) >= 0; step++)
+        if (!list_add(list, PyLong_FromLong(spate_fusion_pass(fusion, step))))
+            Py_CLEAR(list);
+    return list;
+}
+
+/* Gives a handle and the translation, if the file takes these values. */
+static PyObject *kernel_open(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    const spate_schema *schema = spate_private_kernel_op(NULL)->schema;
+    const char *path = NULL;
+    PyObject *keywords = NULL;
+    spate_kernel_params params;
+    spate_kernel *kernel = NULL;
+    if (!PyArg_ParseTuple(arguments, "yO", &path, &keywords) ||
+        !keywords_read(&call, schema, &params, keywords) ||
+        !CALL_RUN(&call, spate_kernel_open(&kernel, path, &call.error)))
+        return NULL;
+    params.kernel = kernel;
+    PyObject *handle = call_hold(&call, HANDLE_NEW(spate_kernel, kernel, spate_kernel_close, NULL));
+    return handle && call_check(&call, schema->check(&params, &call.error))
+               ? Py_BuildValue("ON", handle, text_new(spate_kernel_cuda(kernel)))
+               : NULL;
+}
+
 /* After a fork, OpenMP would wait for ever for this thread's workers, which the child lacks. */
 static PyObject *stop_workers(PyObject *module, PyObject *arguments)
 {
@@ -140,5 +175,6 @@ static PyObject *stop_workers(PyObject *module, PyObject *arguments)
 }
 
 DEFINE_MODULE(_core, METHOD(about), METHOD(operations), METHOD(schemas), METHOD(context_new),
-              METHOD(history_new), METHOD(fusion_new), METHOD(stop_workers), METHOD(run),
-              METHOD(check_options), METHOD(tensor), METHOD(composite), METHOD(mandelbrot))
+              METHOD(history_new), METHOD(fusion_new), METHOD(fusion_passes), METHOD(kernel_open),
+              METHOD(stop_workers), METHOD(run), METHOD(check_options), METHOD(tensor),
+              METHOD(composite), METHOD(mandelbrot))

@@ -1,6 +1,7 @@
 /* spate._geo: indices of bands in memory, and scenes. */
-#include "array.h"
+#include "geo.h"
 
+#include "array.h"
 #include "geo/options.h"
 #include "io/partial.h"
 #include "keywords.h"
@@ -113,18 +114,10 @@ static PyObject *list_of(const char *const *texts)
     return list;
 }
 
-static PyObject *scene_open(PyObject *module, PyObject *arguments)
+/* Takes the scene, and gives its handle and what describes it. */
+static PyObject *describe(py_call *call, spate_scene *scene)
 {
-    CALL(call);
-    const char *path = NULL;
-    PyObject *keywords = NULL;
-    spate_ndvi_params params;
-    spate_scene *scene = NULL;
-    if (!PyArg_ParseTuple(arguments, "yO", &path, &keywords) ||
-        !keywords_read(&call, &spate_ndvi_schema, &params, keywords) ||
-        !CALL_RUN(&call, spate_scene_open(&scene, path, &params, &call.error)))
-        return NULL;
-    PyObject *handle = call_hold(&call, HANDLE_NEW(spate_scene, scene, spate_scene_close, NULL));
+    PyObject *handle = call_hold(call, HANDLE_NEW(spate_scene, scene, spate_scene_close, NULL));
     if (!handle)
         return NULL;
     const spate_scene_info *info = spate_scene_describe(scene);
@@ -133,8 +126,66 @@ static PyObject *scene_open(PyObject *module, PyObject *arguments)
         if (!list_add(choices, Py_BuildValue("NNN", text_new(each->subject), text_new(each->value),
                                              text_new(each->source))))
             Py_CLEAR(choices);
-    return Py_BuildValue("O(ii)NNN", handle, info->height, info->width, text_new(info->header),
-                         choices, list_of(info->warnings));
+    return Py_BuildValue("O(ii)NdNN", handle, info->height, info->width, text_new(info->header),
+                         info->nodata, choices, list_of(info->warnings));
+}
+
+/* With None for the options, it opens every band as it is stored. */
+static PyObject *scene_open(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    const char *path = NULL;
+    PyObject *keywords = NULL;
+    spate_ndvi_params params;
+    spate_scene *scene = NULL;
+    return PyArg_ParseTuple(arguments, "yO", &path, &keywords) &&
+                   (keywords == Py_None ||
+                    keywords_read(&call, &spate_ndvi_schema, &params, keywords)) &&
+                   CALL_RUN(&call, keywords == Py_None
+                                       ? spate_scene_open_raster(&scene, path, &call.error)
+                                       : spate_scene_open(&scene, path, &params, &call.error))
+               ? describe(&call, scene)
+               : NULL;
+}
+
+/* Gives a handle, and the name and path of each entry. */
+static PyObject *catalog_search(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    const char *path = NULL;
+    PyObject *keywords = NULL;
+    spate_ndvi_params params;
+    spate_catalog *catalog = NULL;
+    if (!PyArg_ParseTuple(arguments, "yO", &path, &keywords) ||
+        !keywords_read(&call, &spate_ndvi_schema, &params, keywords) ||
+        !CALL_RUN(&call, spate_catalog_search(&catalog, path, NULL, &params, call_is_interrupted,
+                                              &call, &call.error)))
+        return NULL;
+    PyObject *handle =
+        call_hold(&call, HANDLE_NEW(spate_catalog, catalog, spate_catalog_close, NULL));
+    PyObject *entries = handle ? PyList_New(0) : NULL;
+    const spate_catalog_entry *each = NULL;
+    for (int number = 0; entries && (each = spate_catalog_at(catalog, number)); number++)
+        if (!list_add(entries, Py_BuildValue("yy", each->name, each->path)))
+            Py_CLEAR(entries);
+    return entries ? Py_BuildValue("ON", handle, entries) : NULL;
+}
+
+static PyObject *catalog_open_scene(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL, *keywords = NULL;
+    int number = 0;
+    const spate_catalog *catalog = NULL;
+    spate_ndvi_params params;
+    spate_scene *scene = NULL;
+    return PyArg_ParseTuple(arguments, "OiO", &handle, &number, &keywords) &&
+                   (catalog = HANDLE_GET(spate_catalog, handle)) &&
+                   keywords_read(&call, &spate_ndvi_schema, &params, keywords) &&
+                   CALL_RUN(&call,
+                            spate_catalog_open_scene(catalog, number, &scene, &params, &call.error))
+               ? describe(&call, scene)
+               : NULL;
 }
 
 static bool is_hidden(const spate_bands *bands, int x, int y)
@@ -220,6 +271,45 @@ static PyObject *scene_read(PyObject *module, PyObject *arguments)
                : NULL;
 }
 
+static spate_status read_stored(py_call *call, spate_scene *scene, void *memory,
+                                const ndarray *result)
+{
+    const spate_scene_info *info = spate_scene_describe(scene);
+    const int64_t *strides = result->strides;
+    for (int number = 0; number < info->window_count; number++) {
+        SPATE_TRY(call_poll(call));
+        SPATE_TRY(spate_scene_read(scene, number, memory, NULL, &call->error));
+        const spate_window window = spate_scene_window(scene, number);
+        const size_t size = (size_t)(window.width * result->item_size);
+        uint8_t *corner = result->data + window.y * strides[1] + window.x * strides[2];
+        const uint8_t *row = memory;
+        for (int band = 0; band < info->band_count; band++)
+            for (int y = 0; y < window.height; y++, row += size)
+                memcpy(corner + band * strides[0] + y * strides[1], row, size);
+    }
+    return SPATE_OK;
+}
+
+static PyObject *raster_read(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    spate_scene *scene = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O", call_begin, &call, &handle) ||
+        !(scene = HANDLE_GET(spate_scene, handle)))
+        return NULL;
+    const spate_scene_info *info = spate_scene_describe(scene);
+    void *memory = call_alloc(&call, info->window_size, 1);
+    ndarray result = {0};
+    return memory &&
+                   array_make_packed(&call, &result, spate_type_name(info->type),
+                                     SHAPE(info->band_count, info->height, info->width)) &&
+                   array_expect_memory(&result, SPATE_MEMORY_HOST) &&
+                   CALL_RUN(&call, read_stored(&call, scene, memory, &result))
+               ? array_finish(&call, &result)
+               : NULL;
+}
+
 static spate_status write_windows(py_call *call, spate_geotiff *file, const ndarray *values,
                                   spate_statistics *statistics)
 {
@@ -278,4 +368,5 @@ static PyObject *scene_write(PyObject *module, PyObject *arguments)
 }
 
 DEFINE_MODULE(_geo, METHOD(band_names), METHOD(ndvi), METHOD(scene_open), METHOD(scene_read),
-              METHOD(scene_write))
+              METHOD(scene_write), METHOD(raster_read), METHOD(catalog_search),
+              METHOD(catalog_open_scene), METHOD(statistics), METHOD(zones))

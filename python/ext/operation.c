@@ -6,6 +6,7 @@
 
 #include "keywords.h"
 #include "operand.h"
+#include "ops/kernel/options.h"
 #include "ops/run.h"
 
 /* The array of an image or array option. */
@@ -20,6 +21,7 @@ typedef struct step {
     spate_any_params params;
     still stills[SPATE_MAX_STILLS + 1];
     int still_count;
+    bool takes_only_grids;
 } step;
 
 typedef struct job {
@@ -34,17 +36,33 @@ typedef struct job {
     uint8_t *reports; /* one for each channel of each item, or NULL */
 } job;
 
+static bool read_kernel(py_call *call, step *self, const spate_kernel *kernel, PyObject *keywords)
+{
+    self->op = spate_private_kernel_op(kernel);
+    self->takes_only_grids = !spate_private_kernel_takes_pictures(kernel);
+    if (!keywords_read(call, self->op->schema, &self->params, keywords))
+        return false;
+    ((spate_kernel_params *)&self->params)->kernel = kernel;
+    return true;
+}
+
+/* From an operation's name or a kernel's handle, and its options. */
 static bool read_step(py_call *call, step *self, PyObject *described)
 {
-    const char *name = NULL;
-    PyObject *keywords = NULL;
-    if (!PyArg_Parse(described, "(sO)", &name, &keywords))
+    PyObject *which = NULL, *keywords = NULL;
+    self->still_count = 0;
+    self->takes_only_grids = false;
+    if (!PyArg_Parse(described, "(OO)", &which, &keywords))
+        return false;
+    if (PyCapsule_IsValid(which, "spate_kernel"))
+        return read_kernel(call, self, HANDLE_GET(spate_kernel, which), keywords);
+    const char *name = PyUnicode_AsUTF8AndSize(which, NULL);
+    if (!name)
         return false;
     const spate_op *const *op = spate_private_ops();
     while (*op && strcmp((*op)->name, name) != 0)
         op++;
     self->op = *op;
-    self->still_count = 0;
     return *op ? keywords_read(call, (*op)->schema, &self->params, keywords)
                : RAISE(ValueError, "there is no operation %s", name);
 }
@@ -131,7 +149,7 @@ static bool take_inputs(job *self, PyObject *inputs)
     for (int i = 0; i < count; i++) {
         const spate_port *port = &op->inputs[i];
         const bool is_grid = port->kind != SPATE_PICTURE;
-        const reading how = {self->format, .is_grid_only = is_grid,
+        const reading how = {self->format, .is_grid_only = is_grid || self->steps->takes_only_grids,
                              .types = is_grid        ? port->accepts
                                       : self->fusion ? 0
                                                      : port->types};
@@ -182,7 +200,8 @@ static void find_result(const step *each, spate_view *view, bool *is_rgb16)
 static bool make_result(job *self)
 {
     py_call *call = self->call;
-    spate_view view = self->in->view;
+    /* A fused chain takes its pixels as square, as it would an array's. */
+    spate_view view = self->fusion ? spate_view_of_image(&self->in->view.image) : self->in->view;
     bool is_rgb16 = self->in->is_rgb16;
     for (step *each = self->steps; each < self->steps + self->step_count; each++) {
         const spate_op *op = each->op;

@@ -170,15 +170,24 @@ typedef struct drawing {
     py_call *call;
     spate_mandelbrot *set;
     spate_mandelbrot_params params;
+    spate_size size;
     operand result;
+    int counts;
+    spate_mandelbrot_report report;
     spate_status status;
 } drawing;
 
 static void *draw(void *data)
 {
     drawing *self = data;
-    self->status = spate_mandelbrot_draw(self->set, &self->result.view.image, &self->params,
-                                         &self->call->error);
+    const ndarray *counts = &self->result.array;
+    spate_error *error = &self->call->error;
+    self->status =
+        self->counts
+            ? spate_mandelbrot_count(self->set, (uint32_t *)counts->data, counts->memory,
+                                     self->size.width, self->size.height, &self->params, error)
+            : spate_mandelbrot_draw(self->set, &self->result.view.image, &self->params, error);
+    self->report = *spate_mandelbrot_describe(self->set);
     return NULL;
 }
 
@@ -202,18 +211,31 @@ static spate_status draw_and_watch(drawing *self)
     return self->status;
 }
 
+/* Counts are at most 1e9, so they can be int32, which every library has. */
+static bool make_drawn(drawing *self)
+{
+    const spate_size size = self->size;
+    if (self->counts)
+        return check_size(self->call, size.width, size.height, "the result") &&
+               array_make_packed(self->call, &self->result.array, "int32",
+                                 SHAPE(size.height, size.width));
+    const spate_view view = {SPATE_PICTURE, .image = {SPATE_FORMAT_RGB, size.width, size.height}};
+    return operand_make_out(self->call, &self->result, &view, false, &(operand){.count = 1});
+}
+
 PyObject *mandelbrot(PyObject *module, PyObject *arguments)
 {
     CALL(call);
     drawing self = {&call};
-    spate_view view = {SPATE_PICTURE, .image.format = SPATE_FORMAT_RGB};
     PyObject *keywords = NULL, *out = NULL;
-    return PyArg_ParseTuple(arguments, "O&(ii)OO", call_begin, &call, &view.width, &view.height,
-                            &keywords, &out) &&
-                   keywords_read(&call, &spate_mandelbrot_schema, &self.params, keywords) &&
-                   array_take_out(&call, &self.result.array, out) &&
-                   operand_make_out(&call, &self.result, &view, false, &(operand){.count = 1}) &&
-                   CALL_RUN(&call, draw_and_watch(&self))
-               ? array_finish(&call, &self.result.array)
-               : NULL;
+    if (!PyArg_ParseTuple(arguments, "O&(ii)OOp", call_begin, &call, &self.size.width,
+                          &self.size.height, &keywords, &out, &self.counts) ||
+        !keywords_read(&call, &spate_mandelbrot_schema, &self.params, keywords) ||
+        !array_take_out(&call, &self.result.array, out) || !make_drawn(&self) ||
+        !CALL_RUN(&call, draw_and_watch(&self)))
+        return NULL;
+    const spate_option *precision = spate_schema_find(&spate_mandelbrot_schema, "precision");
+    return Py_BuildValue("N{sssi}", array_finish(&call, &self.result.array), "precision",
+                         precision->choices[self.report.precision], "iterations",
+                         self.report.iterations);
 }

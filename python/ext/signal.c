@@ -1,6 +1,8 @@
 /* spate._signal: spectrometers and recordings. */
 #include "array.h"
 
+#include <spate/spectrum_file.h>
+
 #include "keywords.h"
 #include "signal/options.h"
 #include "signal/spectrometer/decoder.h"
@@ -15,6 +17,8 @@ typedef struct spectrometer {
     spate_signal signal;
     char dtype[16];
     bool has_failed;
+    spate_spectrum_file *file; /* or NULL */
+    spate_error file_error;
     py_call *call;     /* that is pushing */
     PyObject *spectra; /* its results */
 } spectrometer;
@@ -22,6 +26,7 @@ typedef struct spectrometer {
 static void spectrometer_free(spectrometer *self)
 {
     spate_spectrometer_destroy(self->library);
+    spate_spectrum_file_destroy(self->file);
     free(self);
 }
 
@@ -32,7 +37,9 @@ static PyObject *bytes_of(const void *data, size_t size)
 
 static void on_spectrum(void *data, const spate_spectrum *spectrum)
 {
-    const spectrometer *self = data;
+    spectrometer *self = data;
+    if (self->file && !self->file_error.status)
+        spate_spectrum_file_write(self->file, spectrum, &self->file_error);
     const size_t values = (size_t)spectrum->rows * (size_t)spectrum->bins;
     const size_t details = spectrum->is_stokes ? values / 2 : values;
     PyEval_RestoreThread(self->call->thread);
@@ -138,7 +145,45 @@ static PyObject *spectrometer_push(PyObject *module, PyObject *arguments)
     self->has_failed =
         !CALL_RUN(&call, given == Py_None ? spate_spectrometer_finish(self->library, &call.error)
                                           : push_pieces(self, &samples));
+    if (!self->has_failed && self->file_error.status) {
+        call.error = self->file_error;
+        self->has_failed = !call_check(&call, call.error.status);
+    }
     return self->has_failed ? NULL : Py_NewRef(self->spectra);
+}
+
+/* Has the spectra from now on written too. The tuning is as recording_open() gave it, or None. */
+static PyObject *file_begin(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL, *tuned = NULL;
+    spectrometer *self = NULL;
+    const char *path = NULL;
+    const spate_tuning *tuning = NULL;
+    return PyArg_ParseTuple(arguments, "OyO", &handle, &path, &tuned) &&
+                   (self = HANDLE_GET(spectrometer, handle)) &&
+                   (tuned == Py_None || (tuning = HANDLE_GET(spate_tuning, tuned))) &&
+                   CALL_RUN(&call,
+                            spate_spectrum_file_create(&self->file, path, tuning, &call.error))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+/* Moves the file into place, or else removes it. */
+static PyObject *file_end(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    spectrometer *self = NULL;
+    int keeps = 0;
+    if (!PyArg_ParseTuple(arguments, "Op", &handle, &keeps) ||
+        !(self = HANDLE_GET(spectrometer, handle)))
+        return NULL;
+    const bool is_done =
+        !keeps || CALL_RUN(&call, spate_spectrum_file_finish(self->file, &call.error));
+    spate_spectrum_file_destroy(self->file);
+    self->file = NULL;
+    return is_done ? Py_NewRef(Py_None) : NULL;
 }
 
 typedef struct recording {
@@ -219,10 +264,15 @@ static PyObject *recording_open(PyObject *module, PyObject *arguments)
     const spate_recording_info *info = spate_recording_describe(self->library);
     const spate_signal signal = signal_of(self);
     const spate_tuning *tuning = &info->tuning;
-    return Py_BuildValue("ONdiid(ddiidN)", handle, text_new(info->format), signal.rate,
+    spate_tuning *copy = malloc(sizeof(*copy));
+    if (!copy)
+        return PyErr_NoMemory();
+    *copy = *tuning;
+    return Py_BuildValue("ONdiid(ddiidNN)", handle, text_new(info->format), signal.rate,
                          signal.planes * signal.channels, signal.is_complex, info->duration,
                          tuning->center, tuning->step, tuning->per_coarse, tuning->inverted,
-                         tuning->start, text_new(tuning->source));
+                         tuning->start, text_new(tuning->source),
+                         HANDLE_NEW(spate_tuning, copy, free, NULL));
 }
 
 /* Makes room for `size` more bytes in each row. */
@@ -321,5 +371,5 @@ static PyObject *recording_read(PyObject *module, PyObject *arguments)
                : NULL;
 }
 
-DEFINE_MODULE(_signal, METHOD(spectrometer_new), METHOD(spectrometer_push), METHOD(recording_open),
-              METHOD(recording_read))
+DEFINE_MODULE(_signal, METHOD(spectrometer_new), METHOD(spectrometer_push), METHOD(file_begin),
+              METHOD(file_end), METHOD(recording_open), METHOD(recording_read))

@@ -227,3 +227,50 @@ PyObject *ftm_figures(PyObject *module, PyObject *arguments)
             Py_CLEAR(dict);
     return dict;
 }
+
+/* Gives a dict for each sample. */
+PyObject *ftm_series(PyObject *module, PyObject *arguments)
+{
+    PyObject *handle = NULL;
+    const ftm *self = NULL;
+    if (!PyArg_ParseTuple(arguments, "O", &handle) || !(self = HANDLE_GET(ftm, handle)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    const spate_ftm_sample *at = NULL;
+    for (int64_t i = 0; list && (at = spate_ftm_sample_at(self->library, i)); i++)
+        if (!list_add(list,
+                      Py_BuildValue("{sdsdsdsdsdsdsdsdsd}", "time", at->time, "area", at->area,
+                                    "circularity", at->circularity, "centroid_x", at->centroid_x,
+                                    "centroid_y", at->centroid_y, "rise_velocity",
+                                    at->rise_velocity, "deformation", at->deformation, "max_speed",
+                                    at->max_speed, "pressure_jump", at->pressure_jump)))
+            Py_CLEAR(list);
+    return list;
+}
+
+PyObject *ftm_checkpoint(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    const ftm *self = NULL;
+    const char *path = NULL;
+    int resumes = 0;
+    return PyArg_ParseTuple(arguments, "O&Oyp", call_begin, &call, &handle, &path, &resumes) &&
+                   (self = HANDLE_GET(ftm, handle)) &&
+                   CALL_RUN(&call, (resumes ? spate_ftm_resume : spate_ftm_save)(self->library,
+                                                                                 path, &call.error))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+PyObject *ftm_write_case(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    const ftm *self = NULL;
+    const char *path = NULL;
+    return PyArg_ParseTuple(arguments, "Oy", &handle, &path) && (self = HANDLE_GET(ftm, handle)) &&
+                   CALL_RUN(&call, spate_ftm_case_write(self->params, path, &call.error))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}

@@ -22,7 +22,7 @@ static void matrix_free(matrix *self)
     free(self);
 }
 
-static bool read_entries(py_call *call, spate_csr *entries, PyObject *source)
+bool read_entries(py_call *call, spate_csr *entries, PyObject *source)
 {
     if (PyBytes_Check(source)) {
         const char *path = NULL;
@@ -61,6 +61,19 @@ static PyObject *matrix_new(PyObject *module, PyObject *arguments)
     PyObject *handle = call_hold(&call, HANDLE_NEW(matrix, self, matrix_free, call.context_handle));
     return handle && read_entries(&call, &self->entries, source)
                ? Py_BuildValue("O(ii)", handle, self->entries.rows, self->entries.columns)
+               : NULL;
+}
+
+static PyObject *matrix_write(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL;
+    const matrix *self = NULL;
+    const char *path = NULL;
+    return PyArg_ParseTuple(arguments, "Oy", &handle, &path) &&
+                   (self = HANDLE_GET(matrix, handle)) &&
+                   CALL_RUN(&call, spate_csr_write(&self->entries, path, &call.error))
+               ? Py_NewRef(Py_None)
                : NULL;
 }
 
@@ -233,7 +246,10 @@ static PyObject *tree_query(PyObject *module, PyObject *arguments)
     return is_found ? Py_BuildValue("OO", distances.object, neighbors.object) : NULL;
 }
 
-DEFINE_MODULE(_solve, METHOD(matrix_new), METHOD(matrix_multiply), METHOD(matrix_solve),
-              METHOD(tree_new), METHOD(tree_query), METHOD(poisson), METHOD(blend),
-              METHOD(plate_new), METHOD(plate_step), METHOD(plate_show), METHOD(ftm_new),
-              METHOD(ftm_step), METHOD(ftm_show), METHOD(ftm_front), METHOD(ftm_figures))
+DEFINE_MODULE(_solve, METHOD(matrix_new), METHOD(matrix_write), METHOD(matrix_multiply),
+              METHOD(matrix_solve), METHOD(tree_new), METHOD(tree_query), METHOD(poisson),
+              METHOD(blend), METHOD(plate_new), METHOD(plate_step), METHOD(plate_show),
+              METHOD(ftm_new), METHOD(ftm_step), METHOD(ftm_show), METHOD(ftm_front),
+              METHOD(ftm_figures), METHOD(ftm_series), METHOD(ftm_checkpoint),
+              METHOD(ftm_write_case), METHOD(chain_new), METHOD(chain_run), METHOD(chain_report),
+              METHOD(chain_profile), METHOD(chain_checkpoint), METHOD(newmark))

@@ -26,6 +26,11 @@ typedef struct stream {
     spate_partial *partial;
     const spate_image *pending;
     gint64 frame_ticks;
+    int pixel_width, pixel_height;
+    /* The writer's own job, whose input is the file that its sound comes from, or NULL. */
+    video_job writing;
+    char *source;
+    struct reader *companion;
 } stream;
 
 static void stream_free(stream *self)
@@ -34,6 +39,9 @@ static void stream_free(stream *self)
         self->ends->writer_free(self->writer);
     if (self->reader)
         self->ends->reader_free(self->reader);
+    if (self->companion)
+        self->ends->reader_free(self->companion);
+    g_free(self->source);
     spate_partial_discard(self->partial);
     gst_clear_caps(&self->caps);
     g_ptr_array_unref(self->warnings);
@@ -62,6 +70,7 @@ static gboolean give_picture(void *data, video_picture *frame, gint64 *ticks, GE
     if (!self->pending)
         return FAIL(error, "the writer lost a frame");
     frame->image = *g_steal_pointer(&self->pending);
+    frame->pixel_width = self->pixel_width, frame->pixel_height = self->pixel_height;
     *ticks = self->frame_ticks;
     return TRUE;
 }
@@ -133,7 +142,7 @@ static PyObject *reader_open(PyObject *module, PyObject *arguments)
     stream *self = stream_new(path);
     self->job.input = self->path;
     self->job.start = start, self->job.duration = duration;
-    self->job.moves_pixels = TRUE; /* an array holds no fields */
+    self->job.gives_arrays = TRUE;
     PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
     GstVideoInfo info;
     if (!handle || !CALL_RUN(&call, start_reading(&call, self)) || !pass_on_warnings(self))
@@ -201,6 +210,22 @@ static PyObject *reader_next(PyObject *module, PyObject *arguments)
                          (double)buffer->duration / GST_SECOND, self->has_alpha);
 }
 
+/* Finds where the source's frames start, as its own reader did. That one has given the warnings. */
+static spate_status open_companion(py_call *call, stream *self)
+{
+    SPATE_TRY(spate_spare_inputs(self->path, (const char *[]){self->source, NULL}, &call->error));
+    g_autoptr(GstCaps) accepted = gst_spate_video_caps(SPATE_ALL_FORMATS);
+    g_autoptr(GstCaps) caps = NULL;
+    g_autoptr(GError) error = NULL;
+    gboolean has_alpha = FALSE;
+    self->writing.companion = self->companion =
+        self->ends->reader_open(&self->writing, accepted, &self->result, &caps, &has_alpha, &error);
+    g_ptr_array_set_size(self->warnings, 0);
+    return error
+               ? SPATE_FAIL(&call->error, SPATE_ERROR_READ, "%s: %s", self->source, error->message)
+               : SPATE_OK;
+}
+
 static spate_status start_writing(py_call *call, stream *self)
 {
     GError *error = NULL;
@@ -209,19 +234,22 @@ static spate_status start_writing(py_call *call, stream *self)
     self->ends->check(&self->job.encoding, self->job.container, &error);
     SPATE_TRY(status_of(call, self, SPATE_ERROR_ARGUMENT, error));
     SPATE_TRY(spate_partial_create(&self->partial, self->path, &call->error));
-    self->job.output = self->partial;
-    return SPATE_OK;
+    self->writing.output = self->job.output = self->partial;
+    return self->source ? open_companion(call, self) : SPATE_OK;
 }
 
-/* Gives a handle, and whether the file can hold alpha. */
+/* Gives a handle, and whether the file can hold alpha. The source's path may be None. */
 static PyObject *writer_open(PyObject *module, PyObject *arguments)
 {
     CALL(call);
-    const char *path = NULL;
-    int frames = 0, seconds = 0;
-    PyObject *keywords = NULL;
+    const char *path = NULL, *source_path = NULL;
+    int frames = 0, seconds = 0, pixel_width = 0, pixel_height = 0;
+    double start = 0, duration = 0;
+    PyObject *source = NULL, *keywords = NULL;
     video_encoding encoding;
-    if (!PyArg_ParseTuple(arguments, "y(ii)O", &path, &frames, &seconds, &keywords) ||
+    if (!PyArg_ParseTuple(arguments, "y(ii)(ii)(Odd)O", &path, &frames, &seconds, &pixel_width,
+                          &pixel_height, &source, &start, &duration, &keywords) ||
+        (source != Py_None && !PyArg_Parse(source, "y", &source_path)) ||
         !keywords_read(&call, &spate_encoding_schema, &encoding, keywords))
         return NULL;
     const file_type container = type_of_path(path);
@@ -236,10 +264,41 @@ static PyObject *writer_open(PyObject *module, PyObject *arguments)
     const int finer = spate_divide_up(10000, MIN(frames, 10000));
     self->job.ticks_per_second = frames * finer, self->job.per_seconds = 1;
     self->frame_ticks = (gint64)seconds * finer;
+    self->pixel_width = pixel_width, self->pixel_height = pixel_height;
+    self->writing = self->job;
+    self->writing.input = self->source = g_strdup(source_path);
+    self->writing.start = start, self->writing.duration = duration;
     PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
     if (!handle || !CALL_RUN(&call, start_writing(&call, self)))
         return NULL;
     return Py_BuildValue("Oi", handle, self->ends->holds_alpha(&encoding, container));
+}
+
+/* With no codec named, takes one that keeps the frames' depth. */
+static bool keep_depth(stream *self, int bits)
+{
+    const file_type container = self->job.container;
+    video_codec *codec = &self->writing.encoding.codec;
+    *codec = self->job.encoding.codec;
+    if (*codec || bits <= 8 || container == FILE_Y4M)
+        return true;
+    const bool is_webm = container == FILE_WEBM;
+    if (bits > 10 && (is_webm || container == FILE_MP4))
+        return RAISE(ValueError,
+                     "the frame has %d bits, which this container would lose: a .mkv or .mov keeps "
+                     "them, and codec=\"%s\" keeps 10",
+                     bits, is_webm ? "vp9" : "hevc");
+    *codec = bits <= 10              ? (is_webm ? CODEC_VP9 : CODEC_HEVC)
+             : container == FILE_MKV ? CODEC_FFV1
+                                     : CODEC_PNG;
+    const video_encoding *asked = &self->job.encoding;
+    if (bits > 10 && (asked->quality || asked->bitrate || asked->preset))
+        return RAISE(
+            ValueError,
+            "the frame has %d bits, and the lossless codec that keeps them takes no quality, "
+            "bitrate or preset: codec=\"hevc\" does, and keeps 10",
+            bits);
+    return true;
 }
 
 static spate_status write_next(py_call *call, stream *self, const spate_image *image, double time,
@@ -253,7 +312,7 @@ static spate_status write_next(py_call *call, stream *self, const spate_image *i
             self->ends->holds_alpha(&self->job.encoding, self->job.container);
         if (!open_reader(self, &error))
             return status_of(call, self, SPATE_ERROR_WRITE, error);
-        self->writer = self->ends->writer_new(&self->job, self->reader, &self->result);
+        self->writer = self->ends->writer_new(&self->writing, self->reader, &self->result);
     }
     GstBuffer *buffer = self->ends->reader_next(self->reader, &error);
     self->pending = NULL;
@@ -275,8 +334,9 @@ static PyObject *writer_write(PyObject *module, PyObject *arguments)
     PyObject *handle = NULL, *given = NULL;
     stream *self = NULL;
     double time = 0, duration = 0;
+    int bits = 0;
     operand frame;
-    if (!PyArg_ParseTuple(arguments, "O&OOdd", call_begin, &call, &handle, &given, &time,
+    if (!PyArg_ParseTuple(arguments, "O&OOidd", call_begin, &call, &handle, &given, &bits, &time,
                           &duration) ||
         !(self = HANDLE_GET(stream, handle)) ||
         !operand_take(&call, &frame, given, "frame", (reading){0}) ||
@@ -284,7 +344,9 @@ static PyObject *writer_write(PyObject *module, PyObject *arguments)
         return NULL;
     if (frame.batch_axes)
         return PyErr_Format(PyExc_ValueError, "frame must be one picture");
-    self->job.alpha = frame.is_rgb16 ? ALPHA_REMOVED : ALPHA_KEPT;
+    if (!self->writer && !keep_depth(self, bits))
+        return NULL;
+    self->writing.alpha = self->job.alpha = frame.is_rgb16 ? ALPHA_REMOVED : ALPHA_KEPT;
     return CALL_RUN(&call, write_next(&call, self, &frame.view.image, time, duration)) &&
                    pass_on_warnings(self)
                ? Py_NewRef(Py_None)
@@ -306,8 +368,12 @@ static PyObject *writer_finish(PyObject *module, PyObject *arguments)
     CALL(call);
     PyObject *handle = NULL;
     stream *self = NULL;
-    return PyArg_ParseTuple(arguments, "O", &handle) && (self = HANDLE_GET(stream, handle)) &&
-                   CALL_RUN(&call, finish_writing(&call, self)) && pass_on_warnings(self)
+    int cuts_source = 0;
+    if (!PyArg_ParseTuple(arguments, "Op", &handle, &cuts_source) ||
+        !(self = HANDLE_GET(stream, handle)))
+        return NULL;
+    self->writing.ends_with_frames = cuts_source;
+    return CALL_RUN(&call, finish_writing(&call, self)) && pass_on_warnings(self)
                ? Py_NewRef(Py_None)
                : NULL;
 }

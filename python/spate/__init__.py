@@ -8,25 +8,33 @@ from . import _generated
 from ._arrays import Frame
 from ._filters import Chain, Filter
 from ._generated import *  # noqa: F403
-from ._geo_api import Scene, ndvi
+from ._geo_api import Catalog, Raster, Scene, ndvi, statistics
 from ._installation import ConvergenceError, __version__, describe_backend, plugin_path
+from ._kernels import Kernel, kernel
+from ._newmark import Response, newmark
 from ._pictures import Layer, composite, mandelbrot, tensor
 from ._signal_api import Recording, Spectrometer, Spectrum, spectrum
-from ._simulations import Bubbles, Plate
+from ._simulations import Bubbles, HeatChain, Plate, Profile
 from ._solvers import Matrix, Tree, blend, knn, poisson, solve
 from ._video_api import Frames, Writer, frames
 
 __all__ = [
     "Bubbles",
+    "Catalog",
     "Chain",
     "ConvergenceError",
     "Filter",
     "Frame",
     "Frames",
+    "HeatChain",
+    "Kernel",
     "Layer",
     "Matrix",
     "Plate",
+    "Profile",
+    "Raster",
     "Recording",
+    "Response",
     "Scene",
     "Spectrometer",
     "Spectrum",
@@ -37,13 +45,16 @@ __all__ = [
     "composite",
     "describe_backend",
     "frames",
+    "kernel",
     "knn",
     "mandelbrot",
     "ndvi",
+    "newmark",
     "plugin_path",
     "poisson",
     "solve",
     "spectrum",
+    "statistics",
     "tensor",
 ]
 __all__ += _generated.__all__

@@ -14,6 +14,7 @@ SETTINGS = frozenset(option[0] for option in _core.schemas()["context"])
 _MOST_POOLS, _MOST_IDLE = 16, 16
 
 Options = dict[str, Any]
+Reports = list[dict[str, Any]] | None
 # An array, its export, and whether it is safe to leave work on it queued.
 Taken = tuple[Array, object, bool]
 
@@ -58,6 +59,13 @@ def take_settings(options: Options) -> Options:
     if SETTINGS.isdisjoint(options):
         return {}
     return {name: options.pop(name) for name in SETTINGS if name in options}
+
+
+def add_report(reports: Reports, figures: dict[str, Any]) -> None:
+    if isinstance(reports, list):
+        reports.append(figures)
+    elif reports is not None:
+        raise TypeError(f"reports must be a list, not {type(reports).__name__}")
 
 
 def borrow(place: Place, settings: Options) -> Context:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core
@@ -89,6 +90,8 @@ def parse(text: str) -> list[Step]:
     starts_step = True
     for word in words:
         if starts_step:
+            if word in ("kernel", "spatekernel"):
+                raise ValueError("a kernel cannot be in a chain's text: call a spate.Kernel")
             name = "tensor" if word in ("tensor", "spatetensor") else _name_of(word)
             options = SCHEMAS[name] if name == "tensor" else OPERATIONS[name].options
             known = {option.name: option for option in options}
@@ -128,6 +131,8 @@ class Chain(State):
         for step in steps:
             if isinstance(step, Filter):
                 listed.append((step.name, dict(step.options)))
+            elif callable(step) and not hasattr(step, "__name__"):
+                raise TypeError(f"a {type(step).__name__} cannot be fused: call it on the result")
             elif isinstance(step, tuple):
                 listed += [(name, given | dict(step[1])) for name, given in parse(step[0])]
             else:
@@ -154,6 +159,17 @@ class Chain(State):
     ) -> Array:
         with self._lock:
             return self._run(self._call(src), src, out, format, time)
+
+    @property
+    def passes(self) -> list[list[str]]:
+        """The names of the steps in each pass through memory that the last call made."""
+        with self._lock:
+            numbers = _core.fusion_passes(self._handle) if self._handle else []
+        if not numbers and self._fused:
+            return []
+        names = iter(name for name, _ in self.steps)
+        fused = [[next(names) for _ in steps] for _, steps in groupby(numbers)]
+        return fused + [[name] for name in names]
 
     def _run(self, call: Call, src: Array, out: Array, format: str | None, time: float) -> Array:
         is_all_fused = len(self._fused) == len(self.steps)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
+from math import isnan
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ._arrays import Array, as_real, locate, to_numpy
@@ -68,8 +71,53 @@ def ndvi(
         return extension("geo").ndvi(call, tuple(bands), options, out, "int" in "".join(types))
 
 
+def _on_host(values: Array) -> Array:
+    return to_numpy(as_real(values, "values", "float32"))
+
+
+def statistics(values: Array) -> dict[str, float]:
+    """The figures that `spate ndvi` gives of an index, which is taken as float32 on the host.
+
+    They are the counts pixels and valid, and mean, min, max, deviation and the percentiles p2, p10,
+    p25, p50, p75, p90 and p98. NaN and infinity are no data, and with no other the figures are NaN.
+    """
+    with Call.start(None, {"backend": "cpu"}) as call:
+        return dict(extension("geo").statistics(call, _on_host(values).reshape(-1)))
+
+
+class _Georeferenced:
+    def _describe(self, path: Path, opened: tuple[Any, ...]) -> None:
+        from xml.etree import ElementTree
+
+        self._handle, shape, header, self._nodata, self._choices, doubts = opened
+        self.shape: tuple[int, int] = shape
+        self.header: str = header
+        document = ElementTree.fromstring(header)
+        numbers = document.findtext("GeoTransform")
+        self.transform = tuple(map(float, numbers.split(","))) if numbers else None
+        self.crs = document.findtext("SRS")
+        for doubt in doubts:
+            warnings.warn(f"{os.fspath(path)}: {doubt}", stacklevel=3)
+
+
+class Raster(_Georeferenced):
+    """One raster's bands as they are stored, with the shape and georeferencing that a Scene has.
+
+    `nodata` is the first band's sample that stands for no data, or None.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._describe(path, extension("geo").scene_open(existing(path), None))
+        self.nodata: float | None = None if isnan(self._nodata) else self._nodata
+
+    def read(self) -> Array:
+        """The samples as (bands, height, width), in the narrowest type that holds them all."""
+        with Call.start(None, {"backend": "cpu"}) as call:
+            return extension("geo").raster_read(call, self._handle)
+
+
 @with_options("ndvi", "context")
-class Scene:
+class Scene(_Georeferenced):
     """A multispectral raster or product, opened for the bands of one index.
 
     `path` is a raster, or the folder, archive or any file of a product such as Sentinel-2's. It is
@@ -88,22 +136,13 @@ class Scene:
     """
 
     def __init__(self, path: Path, **options: Unpack[SceneOptions]) -> None:
-        from xml.etree import ElementTree
-
         self._options: Options = dict(options)
         self._settings = take_settings(self._options)
-        self._handle, shape, header, choices, doubts = extension("geo").scene_open(
-            existing(path), self._options
-        )
-        self.shape: tuple[int, int] = shape
-        self.header: str = header
-        self.choices: list[tuple[str, str, str]] = choices
-        document = ElementTree.fromstring(header)
-        numbers = document.findtext("GeoTransform")
-        self.transform = tuple(map(float, numbers.split(","))) if numbers else None
-        self.crs = document.findtext("SRS")
-        for doubt in doubts:
-            warnings.warn(f"{os.fspath(path)}: {doubt}", stacklevel=2)
+        self._describe(path, extension("geo").scene_open(existing(path), self._options))
+
+    @property
+    def choices(self) -> list[tuple[str, str, str]]:
+        return list(self._choices)
 
     def _read(self, wants_bands: bool) -> Array:
         with Call.start(None, dict(self._settings)) as call:
@@ -122,6 +161,58 @@ class Scene:
     @with_options("geotiff")
     def write(self, path: Path, values: Array, **options: Unpack[GeoTiffOptions]) -> None:
         """Writes an index of the scene's shape as a GeoTIFF, with the scene's georeferencing."""
-        on_host = to_numpy(as_real(values, "values", "float32"))
         with Call.start(None, {"backend": "cpu"}) as call:
-            extension("geo").scene_write(call, self._handle, os.fsencode(path), on_host, options)
+            name = os.fsencode(path)
+            extension("geo").scene_write(call, self._handle, name, _on_host(values), options)
+
+    def zones(
+        self, path: Path, values: Array, *, zone_name: str | None = None
+    ) -> list[dict[str, Any]]:
+        """For each polygon of a vector file in turn, its name and the statistics() of an index.
+
+        A pixel is inside if its centre is. The name is the field `zone_name`, or else "name", "id"
+        or the first text field.
+        """
+        with Call.start(None, {"backend": "cpu"}) as call:
+            rows = extension("geo").zones(
+                call, self._handle, existing(path), zone_name, _on_host(values)
+            )
+        if not any(figures["pixels"] for *_, figures in rows):
+            warnings.warn(f"no polygon of {os.fspath(path)} holds a pixel", stacklevel=2)
+        return [{"name": name} | figures for _, name, figures in sorted(rows)]
+
+
+@with_options("ndvi", "context")
+class Catalog(Mapping[str, Scene]):
+    """The products and multiband rasters under a folder or in an archive, by name.
+
+    A name mirrors the scene's place, as those of the command's results do. Scenes that would share
+    one go by their paths. Looking one up opens it with these options, or raises the reason.
+    """
+
+    def __init__(self, path: Path, **options: Unpack[SceneOptions]) -> None:
+        self._options: Options = dict(options)
+        self._settings = take_settings(self._options)
+        self._handle, entries = extension("geo").catalog_search(existing(path), self._options)
+        names = Counter(name for name, _ in entries)
+        self._entries = {
+            os.fsdecode(name if names[name] == 1 else own): (number, os.fsdecode(own))
+            for number, (name, own) in enumerate(entries)
+        }
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __getitem__(self, name: str) -> Scene:
+        number, path = self._entries[name]
+        opened = extension("geo").catalog_open_scene(self._handle, number, self._options)
+        scene = Scene.__new__(Scene)
+        scene._options, scene._settings = self._options, self._settings
+        scene._describe(path, opened)
+        return scene

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core
 from ._arrays import Array
-from ._contexts import Call, Options
+from ._contexts import Call, Options, add_report
 from ._descriptors import with_options
 
 if TYPE_CHECKING:
     from ._generated import CompositeOptions, LayerOptions, MandelbrotOptions, TensorOptions
+
+_PAINTING = {"supersample", "palette", "color_density", "color_offset", "relief"}
 
 
 def _region(given: Sequence[int]) -> tuple[int, ...]:
@@ -80,14 +82,26 @@ def composite(
 def mandelbrot(
     size: tuple[int, int] = (1920, 1080),
     *,
+    counts: bool = False,
     like: Array | None = None,
     out: Array | None = None,
+    reports: list[dict[str, Any]] | None = None,
     **options: Unpack[MandelbrotOptions],
 ) -> Array:
     """The Mandelbrot set as RGB of (width, height), in an array of the kind of `like` or NumPy's.
 
     Give re, im and span as text to keep all their digits.
+
+    counts=False
+        True gives int32 in place of colours: the first n at which |z_n| > 2, from z_0 = 0, or 0 if
+        there is none within the iterations.
+    reports=None
+        A list, which gets a dict of the precision and iterations that were used.
     """
     rest: Options = dict(options)
+    if counts and (unused := rest.keys() & _PAINTING):
+        raise ValueError(f"{min(unused)} has no effect on counts")
     with Call.start(like if out is None else out, rest) as call:
-        return _core.mandelbrot(call, size, rest, out)
+        result, figures = _core.mandelbrot(call, size, rest, out, counts)
+    add_report(reports, figures)
+    return result

@@ -88,6 +88,7 @@ class Spectrometer(State):
         self._channels: tuple[int, ...] = ()
         self._place = NUMPY
         self._swing = _Swing()
+        self._file: tuple[bytes, object] | None = None  # its path and tuning
 
     def push(self, samples: Array) -> list[Spectrum]:
         """Returns the integrations that these samples complete."""
@@ -121,6 +122,8 @@ class Spectrometer(State):
             call = self._call(samples)
             if not self._handle:
                 self._handle = signal.spectrometer_new(call, samples, self._rate, self._options)
+                if self._file:
+                    signal.file_begin(self._handle, *self._file)
             self._channels, self._place = channels, call.place
             records = signal.spectrometer_push(call, self._handle, samples)
             self._swing.add(samples)
@@ -183,7 +186,7 @@ class Recording:
         self.channels: int = described[2]
         self.is_complex = bool(described[3])
         self.duration: float | None = described[4] or None
-        center, step, per_coarse, inverted, start, source = tuning
+        center, step, per_coarse, inverted, start, source, self._tuning = tuning
         self.center: float = center
         self.centers = [center + step * (i // max(per_coarse, 1)) for i in range(self.channels)]
         self.inverted = bool(inverted)
@@ -227,7 +230,11 @@ class Recording:
 
 @with_options("spectrum", "context")
 def spectrum(
-    samples: Array | Recording, rate: float | None = None, **options: Unpack[SpectrumOptions]
+    samples: Array | Recording,
+    rate: float | None = None,
+    *,
+    file: Path | None = None,
+    **options: Unpack[SpectrumOptions],
 ) -> tuple[Array, Array]:
     """Frequencies and power, as scipy.signal.welch(detrend=False) gives them.
 
@@ -236,6 +243,9 @@ def spectrum(
 
     An array's `rate` is 1 unless it is given. A Recording has its own, is read block by block, and
     gives true frequencies, with a row for each channel if those are tuned differently.
+
+    file=None
+        A .csv, .npy, .fil or .png to write them to as well. A waterfall needs `integrate`.
     """
     import numpy
 
@@ -248,7 +258,14 @@ def spectrum(
     else:
         blocks = iter([samples])
     meter = Spectrometer(1.0 if rate is None else rate, **options)
-    spectra = [each for block in blocks for each in meter._push(block)] + meter._finish()
+    if file is not None:
+        meter._file = os.fsencode(file), samples._tuning if isinstance(samples, Recording) else None
+    spectra = []
+    try:
+        spectra = [each for block in blocks for each in meter._push(block)] + meter._finish()
+    finally:
+        if meter._file and meter._handle:
+            extension("signal").file_end(meter._handle, bool(spectra))
     if not spectra:
         raise ValueError(
             "there are too few samples for one segment: lower fft, or make time the last axis"

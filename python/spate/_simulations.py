@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
+import warnings
 from itertools import pairwise
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Self, Unpack
 
 from ._arrays import Array, as_real
 from ._contexts import Options, State
-from ._descriptors import with_options
-from ._installation import Path, extension
+from ._descriptors import SCHEMAS, with_options
+from ._installation import ConvergenceError, Path, existing, extension
 
 if TYPE_CHECKING:
-    from ._generated import BubblesOptions, BubblesViewOptions, PlateOptions
+    from ._generated import BubblesOptions, BubblesViewOptions, HeatChainOptions, PlateOptions
 
 _FIELD = (0, 0)  # in place of a picture's size
 
@@ -78,13 +80,104 @@ class Plate(State):
         return self._show(_picture_size(size or (self.shape[1], self.shape[0])), out)
 
 
+class _Checkpointed(State):
+    _checkpoint: str  # the extension's function
+
+    def _transfer(self, path: bytes, resumes: bool) -> None:
+        function = getattr(extension("solve"), self._checkpoint)
+        with self._lock:
+            function(self._call(None), self._handle, path, resumes)
+
+    def save(self, path: Path) -> None:
+        """Writes a checkpoint, which appears whole or not at all. The command can resume it too."""
+        self._transfer(os.fsencode(path), False)
+
+    def resume(self, path: Path) -> Self:
+        """Takes the state of a checkpoint, which must be of the same options, and returns self."""
+        self._transfer(existing(path), True)
+        return self
+
+
+class Profile(NamedTuple):
+    """Each particle's means and their standard errors, which are NaN until enough is measured."""
+
+    temperature: Array
+    temperature_error: Array
+    flux: Array
+    flux_error: Array
+
+
+@with_options("chain", "context")
+class HeatChain(_Checkpointed):
+    """Heat conduction along a chain of particles between two baths, as `spate heat` runs it.
+
+    The run stops at `end_time`, which is the warm-up and the run time, rounded up to whole batches.
+    """
+
+    _checkpoint = "chain_checkpoint"
+
+    def __init__(self, **options: Unpack[HeatChainOptions]) -> None:
+        rest: Options = dict(options)
+        super().__init__(rest)
+        self._handle = extension("solve").chain_new(self._call(None), rest)
+        figures, self._total_steps, is_coarse, _ = extension("solve").chain_report(self._handle)
+        self.end_time: float = self._total_steps * figures["time_step"]
+        # A user who sets the warm-up, or shortens the run, may mean to watch the chain settle.
+        usual = next(each.default for each in SCHEMAS["chain"] if each.name == "run_time")
+        self._must_settle = rest.get("warm_up") is None and rest.get("run_time", usual) >= usual
+        if is_coarse:
+            warnings.warn(
+                "the steps are so long that they bias the result, and the stated error does not "
+                "include that: lower time_step",
+                stacklevel=2,
+            )
+
+    def run(self, until: float = math.inf) -> None:
+        """Steps in batches of under a second, until the time has reached `until` or the end.
+
+        A chain that is not steady by the end raises ConvergenceError. If warm_up was given or
+        run_time shortened, that is only a warning.
+        """
+        if math.isnan(until):
+            raise ValueError("until is NaN")
+        with self._lock:
+            extension("solve").chain_run(self._call(None), self._handle, until)
+            figures, _, _, needed = extension("solve").chain_report(self._handle)
+        if figures["steps"] == self._total_steps and not figures["steady"]:
+            message = (
+                "the chain is not yet steady, so its figures are wrong by more than their errors: "
+                f"it needs about warm_up={needed:.1e}"
+            )
+            if self._must_settle:
+                raise ConvergenceError(message)
+            warnings.warn(message, stacklevel=2)
+
+    def figures(self) -> dict[str, float]:
+        """The flux, conductivity and other figures so far, as the command's JSON has them."""
+        with self._lock:
+            return dict(extension("solve").chain_report(self._handle)[0])
+
+    @property
+    def time(self) -> float:
+        figures = self.figures()
+        return figures["steps"] * figures["time_step"]
+
+    def profile(self) -> Profile:
+        """The temperatures and fluxes that have been measured so far, as NumPy's arrays."""
+        with self._lock:
+            temperatures, fluxes = extension("solve").chain_profile(self._call(None), self._handle)
+        return Profile(*temperatures.T, *fluxes.T)
+
+
 @with_options("ftm_setup", "context")
-class Bubbles(State):
+class Bubbles(_Checkpointed):
     """Bubbles and drops in two dimensions, by front tracking, as `spate ftm` runs them.
 
     Fields and pictures come in arrays of the kind of `like`, or NumPy's. `size` is the box's
     (width, height), and the run stops at `end_time`.
     """
+
+    _checkpoint = "ftm_checkpoint"
 
     def __init__(
         self,
@@ -121,6 +214,18 @@ class Bubbles(State):
     @property
     def time(self) -> float:
         return self.figures()["time"]
+
+    def series(self) -> dict[str, Array]:
+        """The samples so far, as a NumPy array for each column of the command's CSV."""
+        import numpy
+
+        with self._lock:
+            samples = extension("solve").ftm_series(self._handle)
+        return {name: numpy.array([each[name] for each in samples]) for name in samples[0]}
+
+    def write_case(self, path: Path) -> None:
+        """Writes the case, with the options' changes, as a file that can be given as `case`."""
+        extension("solve").ftm_write_case(self._handle, os.fsencode(path))
 
     def _show(self, size: tuple[int, int], view: Options, out: Array | None) -> Array:
         with self._lock:

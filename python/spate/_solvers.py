@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from ._arrays import Array, Place, as_real, locate, move, to_numpy
-from ._contexts import Call, Options, State, take_settings
+from ._contexts import Call, Options, Reports, State, add_report, take_settings
 from ._descriptors import SCHEMAS, with_options
 from ._installation import Path, existing, extension
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
         SolveOptions,
     )
 
-Reports = list[dict[str, Any]] | None
 _SIDES = ("left", "right", "top", "bottom")
 
 
@@ -42,10 +41,19 @@ def _first_guess(guess: Array | None, like: Array, place: Place) -> Array:
 
 
 def _report(reports: Reports, iterations: int, residual: float) -> None:
-    if isinstance(reports, list):
-        reports.append({"iterations": iterations, "residual": residual})
-    elif reports is not None:
-        raise TypeError(f"reports must be a list, not {type(reports).__name__}")
+    add_report(reports, {"iterations": iterations, "residual": residual})
+
+
+def entries_of(matrix: Any | Path) -> tuple[object, Array | None]:
+    """A sparse matrix as the extension reads it, and its own values unless it is a path."""
+    if isinstance(matrix, str | os.PathLike):
+        return existing(matrix), None
+    if not hasattr(matrix, "tocoo") or len(matrix.shape) != 2:
+        raise TypeError(f"matrix must be sparse or a path, not {type(matrix).__name__}")
+    entries = matrix.tocoo()
+    values = as_real(entries.data, "the matrix")
+    places = (to_numpy(each).astype("int32") for each in (entries.row, entries.col))
+    return (*matrix.shape, len(values), *places, to_numpy(values).astype("float64")), values
 
 
 @with_options("context")
@@ -65,24 +73,18 @@ class Matrix(State):
         **settings: Unpack[Settings],
     ) -> None:
         _only_settings(self, dict(settings))
-        like = None
-        if isinstance(matrix, str | os.PathLike):
-            source: object = existing(matrix)
-        elif hasattr(matrix, "tocoo") and len(matrix.shape) == 2:
-            entries = matrix.tocoo()
-            like = as_real(entries.data, "the matrix")
-            dtype = dtype or like.dtype.name
-            places = (to_numpy(each).astype("int32") for each in (entries.row, entries.col))
-            source = (*matrix.shape, len(like), *places, to_numpy(like).astype("float64"))
-        else:
-            raise TypeError(f"matrix must be sparse or a path, not {type(matrix).__name__}")
-        self.dtype: str = dtype or "float64"
+        source, like = entries_of(matrix)
+        self.dtype: str = dtype or ("float64" if like is None else like.dtype.name)
         if self.dtype not in ("float32", "float64"):
             raise ValueError(f"dtype is {dtype!r}, not 'float32' or 'float64'")
         self._handle, shape = extension("solve").matrix_new(
             self._call(like), source, self.dtype == "float32"
         )
         self.shape: tuple[int, int] = shape
+
+    def write(self, path: Path) -> None:
+        """Writes it as a general Matrix Market file."""
+        extension("solve").matrix_write(self._handle, os.fsencode(path))
 
     def _as_rows(self, given: Array, name: str) -> Array:
         vectors = as_real(given, name, self.dtype)

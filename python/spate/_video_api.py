@@ -6,6 +6,7 @@ import importlib.util
 import math
 import os
 import threading
+from array import array
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -13,8 +14,9 @@ from . import _core
 from ._arrays import HOST, NUMPY, Array, Frame, locate, to_numpy
 from ._contexts import Call, Options, State
 from ._descriptors import with_options
-from ._filters import Chain, Filter
+from ._filters import Chain, Filter, parse
 from ._installation import Path, existing, extension
+from ._kernels import Kernel
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from ._generated import EncodingOptions, Settings
 
 _LONGEST = 1e9  # seconds
+_TO_SDR = {"transfer": "sdr", "primaries": "bt709"}
 _WHITES = {"uint8": 255, "uint16": 65535}
 
 
@@ -61,9 +64,16 @@ class Frames(State):
             raise TypeError(f"frames has no option {next(iter(settings))!r}; give it in the chain")
         if not (chain is None or isinstance(chain, str) or callable(chain)):
             raise TypeError(f"chain must be text or callable, not {type(chain).__name__}")
-        self._chain = Chain(chain, **self._settings) if isinstance(chain, str) else chain
+        # Text is fused with the conversion, so that no frame goes through the host between them.
+        steps = parse(chain) if isinstance(chain, str) else []
+        self._converts = not steps or steps[0][0] != "tensor"
+        conversion = [("convert", _TO_SDR)] * self._converts
+        self._steps = Chain(*conversion, *steps) if steps else None
+        self._function = None if isinstance(chain, str) else chain
         self._like = _usual_array(self._settings) if like is None else like
-        self._reader, rate, aspect = extension("video").reader_open(existing(path), *excerpt)
+        self._excerpt = (existing(path), *excerpt)
+        self._reader, rate, aspect = extension("video").reader_open(*self._excerpt)
+        self._times, self._has_ended = array("d"), False
         self.fps, self.pixel_aspect = Fraction(*rate), Fraction(*aspect)
         self._format = pixel_format
         _core.check_options("convert", {"pixel_format": pixel_format or "rgb"})
@@ -76,19 +86,25 @@ class Frames(State):
             reader, self._reader = self._reader, None  # and it stays closed if reading fails
             read = reader and extension("video").reader_next(reader)
             if not read:
+                self._has_ended |= bool(reader)
                 raise StopIteration
             self._reader = reader
             decoded, time, duration, has_alpha = read
+            self._times.append(time)
             format = self._format or ("rgba" if has_alpha else "rgb")
             return Frame(self._process(decoded, format, time), time, duration)
 
     def _process(self, decoded: object, format: str, time: float) -> Array:
-        call, chain = self._call(self._like), self._chain
+        call, chain = self._call(self._like), self._function
+        if self._steps:
+            if self._converts:
+                self._steps.steps[0][1]["pixel_format"] = format
+            return self._steps._run(call, decoded, None, None, time)
         if isinstance(chain, Chain) and chain.steps[0][0] == "tensor":
             return _core.tensor(call, (decoded,), chain.steps[0][1], None, None, None, None)
-        steps = (("convert", {"pixel_format": format, "transfer": "sdr", "primaries": "bt709"}),)
+        steps = (("convert", _TO_SDR | {"pixel_format": format}),)
         picture, _ = _core.run(call, steps, None, (decoded,), None, None, time, None)
-        if isinstance(chain, Chain | Filter):
+        if isinstance(chain, Chain | Filter | Kernel):
             return chain(picture, format=format, time=time)
         return chain(picture) if chain else picture
 
@@ -121,10 +137,11 @@ def frames(
     processed where their arrays are.
 
     chain=None
-        Text such as "spateblur sigma=2 ! spatetensor size=224x224", a Chain, a Filter, or any
-        function of an array.
+        Text such as "spateblur sigma=2 ! spatetensor size=224x224", a Chain, a Filter, a Kernel,
+        or any function of an array.
     pixel_format=None
-        Of the decoded frames, such as bgr, gray8 or rgba64. None is rgb, or rgba if there is alpha.
+        Of the decoded frames, such as bgr, gray8 or rgba64. None is rgb, or rgba if there is alpha,
+        both of 8 bits.
     start=0.0, duration=None
         An excerpt, in seconds. Its times count from its first frame.
     like=None
@@ -138,11 +155,19 @@ def frames(
 
 @with_options("encoding")
 class Writer:
-    """Writes frames as a .mp4, .mov, .mkv, .webm or .y4m, with no sound.
+    """Writes frames as a .mp4, .mov, .mkv, .webm or .y4m.
 
     The file appears, whole, when the writer is closed. If a `with` block ends in an exception,
     nothing is written. `format` is the frames' pixel format, if not grey, RGB or RGBA.
 
+    Frames of uint16 keep their 16 bits in MKV, MOV and Y4M. MP4 and WebM refuse them, unless a
+    codec is given.
+
+    source=None
+        What frames() returned. The file gets the sound, subtitles, chapters and tags of that
+        excerpt, which are cut short if its frames are.
+    fps=None, pixel_aspect=None
+        None is the source's. With no source, fps is needed and pixels are square.
     background=None
         A colour to lay transparent frames over: a name, '#rrggbb' or (red, green, blue). MP4 and
         Y4M hold no alpha, so they refuse such frames unless this or a codec is given.
@@ -153,14 +178,31 @@ class Writer:
     def __init__(
         self,
         path: Path,
-        fps: float | Fraction,
+        fps: float | Fraction | None = None,
         *,
+        source: Frames | None = None,
+        pixel_aspect: float | Fraction | None = None,
         format: str | None = None,
         background: str | Sequence[int] | None = None,
         **options: Unpack[EncodingOptions],
     ) -> None:
         from fractions import Fraction
 
+        if source is None:
+            if unused := options.keys() & {"audio", "strip_metadata"}:
+                raise ValueError(f"{min(unused)} has no effect without source")
+        elif not isinstance(source, Frames):
+            raise TypeError(f"source must come from spate.frames(), not be {type(source).__name__}")
+        elif not os.path.isfile(source._excerpt[0]):
+            raise ValueError("source is read again for its sound, so it must be a file")
+        if fps is None:
+            if source is None:
+                raise TypeError("a Writer needs fps or source")
+            fps = source.fps
+        if pixel_aspect is None:
+            pixel_aspect = source.pixel_aspect if source else 1
+        if not 0.01 <= pixel_aspect <= 100:
+            raise ValueError(f"pixel_aspect is {pixel_aspect}, outside its range of 0.01 to 100")
         if not 1e-3 <= fps <= 1e4:
             raise ValueError(f"fps is {fps}, outside its range of 0.001 to 10000")
         if format is not None:
@@ -170,9 +212,15 @@ class Writer:
         self._format, self._lock, self._process = format, threading.Lock(), os.getpid()
         self._kind: tuple[object, ...] | None = None  # of the first frame
         self._latest, self._end = -math.inf, 0.0
+        self._source, self._count = source, 0
+        is_in_step = source and self.fps == source.fps.limit_denominator(10000)
+        self._times = source._times if source and is_in_step else array("d")
         name = os.fsencode(os.path.join(os.getcwd(), path))
         rate = self.fps.as_integer_ratio()
-        self._handle, holds_alpha = extension("video").writer_open(name, rate, options)
+        aspect = Fraction(pixel_aspect).limit_denominator(10000).as_integer_ratio()
+        self._handle, holds_alpha = extension("video").writer_open(
+            name, rate, aspect, source._excerpt if source else (None, 0, 0), options
+        )
         self._background = background
         self._refuses_alpha = not holds_alpha and options.get("codec", "auto") == "auto"
 
@@ -187,7 +235,8 @@ class Writer:
             wanted = "rgba64" if name == "p010" else "rgba" if "a" in name else "rgb"
         with Call.start(picture, {}) as call:
             steps = (("convert", {"pixel_format": wanted}),)
-            return to_numpy(_core.run(call, steps, None, (picture,), None, name, 0, None)[0])
+            rgb = to_numpy(_core.run(call, steps, None, (picture,), None, name, 0, None)[0])
+        return rgb[..., :3] if name == "p010" else rgb
 
     def _settle_alpha(self, picture: Array) -> Array:
         if picture.shape[2:] != (4,) or picture.dtype.name not in _WHITES:
@@ -203,14 +252,24 @@ class Writer:
             )
         return picture
 
+    def _usual_time(self, frame: Frame | Array) -> float:
+        if self._source and isinstance(frame, Frame):
+            return frame.time
+        is_known = self._count < len(self._times) and self._times[self._count] > self._latest
+        return self._times[self._count] if is_known else self._end
+
     def write(self, frame: Frame | Array, time: float | None = None) -> None:
-        """Adds a picture at `time` seconds. With None, it follows the last, after its duration."""
+        """Adds a picture at `time` seconds. With None, it follows the last, after its duration.
+
+        With a source, None keeps it in step with the sound: a Frame is at its own time, and at the
+        source's fps an array is at the time of the source's frame of the same number.
+        """
         picture = self._settle_alpha(self._as_rgb(frame))
         duration = frame.duration if isinstance(frame, Frame) else float(1 / self.fps)
         with self._lock, Call.start(None, {"backend": "cpu"}) as call:
             if not self._handle:
                 raise ValueError("the writer is closed")
-            time = self._end if time is None else time
+            time = self._usual_time(frame) if time is None else time
             if not self._latest < time <= _LONGEST or time < 0 or not 0 <= duration <= _LONGEST:
                 raise ValueError(
                     f"time is {time}, and must be 0 or more and after the last frame's"
@@ -218,19 +277,23 @@ class Writer:
             kind = (picture.shape, picture.dtype.name)
             if kind != (self._kind or kind):
                 raise ValueError(f"the frame is {kind}, but the first was {self._kind}")
+            bits = 10 if (self._format or "").lower() == "p010" else 8 * picture.itemsize
             try:
-                extension("video").writer_write(call, self._handle, picture, time, duration)
+                extension("video").writer_write(call, self._handle, picture, bits, time, duration)
             except OSError:
                 self._handle = None
                 raise
             self._kind, self._latest, self._end = kind, time, time + duration
+            self._count += 1
 
     def close(self) -> None:
         """Finishes the file, and moves it into place."""
         with self._lock:
             handle, self._handle = self._handle, None
             if handle:
-                extension("video").writer_finish(handle)
+                source = self._source
+                is_whole = source and source._has_ended and self._end > source._times[-1] + 1e-3
+                extension("video").writer_finish(handle, not is_whole)
 
     def __enter__(self) -> Self:
         return self

@@ -15,7 +15,7 @@ import scipy.sparse.linalg
 from osgeo import gdal
 from scipy.io import wavfile
 from scipy.spatial import cKDTree
-from signals import noise, packed
+from signals import noise, packed, read_filterbank
 from test_ndvi_products import landsat
 
 import spate
@@ -303,3 +303,21 @@ def test_a_bubble_rises():
     assert bubbles.time == 0.5 and moments["m01"] / moments["m00"] == pytest.approx(0.55, abs=0.02)
     assert bubbles.field("fraction").sum() / 16**2 == pytest.approx(np.pi / 16, rel=0.02)
     assert bubbles.draw("pressure", (20, 40), colors="grey").shape == (40, 20, 3)
+
+
+def test_spectra_are_written_too():
+    samples = RANDOM.integers(-99, 99, (4096, 2), np.int8)
+    samples.tofile("a.cs8")
+    recording = spate.Recording("a.cs8", rate=1024, center=1e8)
+    _, power = spate.spectrum(recording, fft=64, integrate=1, file="a.fil")
+    header, written = read_filterbank("a.fil")
+    assert np.array_equal(written[:, 0, ::-1], power) and header["fch1"] == pytest.approx(
+        100.000496
+    )
+    spate.spectrum(samples[:, 0], 1024, fft=64, file=Path("b.csv"))
+    expected = scipy.signal.welch(samples[:, 0], 1024, nperseg=64, detrend=False)
+    np.testing.assert_allclose(np.loadtxt("b.csv", delimiter=",", skiprows=1).T, expected, 1e-4)
+    for name, part in ("c.txt", samples[:, 0]), ("c.npy", samples[:9, 0]):
+        with pytest.raises(ValueError):
+            spate.spectrum(part, fft=64, file=name)
+    assert sorted(path.name for path in Path().iterdir()) == ["a.cs8", "a.fil", "b.csv"]

@@ -8,7 +8,8 @@ import pytest
 import scipy.sparse
 
 import spate
-from spate import _contexts, _core
+from spate import _arrays, _contexts, _core
+from support import ROOT
 
 RANDOM = np.random.default_rng(0)
 RGB = RANDOM.integers(0, 256, (48, 64, 3), np.uint8)
@@ -76,6 +77,11 @@ def test_results_are_of_the_inputs_kind(library):
         (lambda cloud: spate.knn(cloud, 3)[1], points),
         (spate.poisson, points),
         (lambda start: spate.Plate(start).temperature(), points),
+        (lambda ground: spate.newmark(ground, 0.02, period=0.5).displacement, grid[0]),
+        (lambda ground: spate.newmark(ground, 0.02, period=0.5, substeps=2).velocity, grid[0]),
+        (spate.Kernel(ROOT / "samples/kernels/gram.c"), grid),
+        (spate.Kernel(ROOT / "samples/kernels/ripple.c", {"depth": 0}), RGB),
+        (lambda like: spate.mandelbrot((64, 48), counts=True, iterations=5, like=like), grid),
     ]:
         result = library.get(function(library.put(source)))
         np.testing.assert_allclose(result, function(source), rtol=1e-4, atol=1e-6)
@@ -99,6 +105,27 @@ def test_frames_go_there_and_back(library):
         writer.write(library.put(RGB))
     (frame,) = spate.frames("a.mkv", "sobel", like=library.like)
     assert np.array_equal(library.get(frame.array), spate.sobel(RGB))
+
+
+def test_figures_of_arrays(library):
+    grid, reports = RANDOM.random((48, 64), np.float32), []
+    spate.kernel(library.put(grid), ROOT / "samples/kernels/stretch.c", reports=reports)
+    assert reports[0]["mean"] == pytest.approx(grid.mean())
+    assert spate.statistics(library.put(grid)) == spate.statistics(grid)
+
+
+def test_frames_are_on_the_gpu_unasked(gpu, monkeypatch):
+    """Only the decoded frame is in host memory: every array that is made is on the GPU."""
+    with spate.Writer("a.mp4", 25) as writer:
+        writer.write(RGB)
+    chains = None, "blur sigma=1 ! sobel", "tensor size=32x32", "blur ! tensor size=32x32"
+    expected = [next(spate.frames("a.mp4", chain, backend="cpu")).array for chain in chains]
+    if not gpu.is_cupy:
+        monkeypatch.setitem(sys.modules, "cupy", None)
+    monkeypatch.setattr(_arrays.NUMPY, "empty", None)
+    for chain, on_cpu in zip(chains, expected, strict=True):
+        (frame,) = spate.frames("a.mp4", chain)
+        np.testing.assert_allclose(gpu.get(frame.array), on_cpu, atol=1e-5)
 
 
 def test_tensors_that_would_be_misread():

@@ -363,3 +363,25 @@ def test_the_mandelbrot_set_is_black_inside():
     for _ in range(500):
         z = np.where(abs(z) > 2, 9, z * z + c)
     assert np.mean((grey(drawn) == 0) == (abs(z) <= 2)) > 0.99
+
+
+def test_mandelbrot_counts():
+    reports = []
+    view = {"re": -0.5, "span": "3", "iterations": 30, "precision": "double"}
+    counts = spate.mandelbrot((64, 48), counts=True, reports=reports, **view)
+    y, x = np.mgrid[:48, :64]
+    c, z, expected = -0.5 + (x - 31.5 + 1j * (23.5 - y)) * 3 / 64, 0, 0 * x
+    for n in range(1, 31):
+        z = np.where(expected, 0, z * z + c)
+        expected[abs(z) > 2] = np.where(expected, expected, n)[abs(z) > 2]
+    assert np.array_equal(counts, expected)
+    assert reports == [{"precision": "double", "iterations": 30}]
+    with pytest.raises(ValueError, match="palette has no effect"):
+        spate.mandelbrot(counts=True, palette="fire")
+
+
+def test_a_chain_says_what_it_fused():
+    chain = spate.Chain("blur sigma=0.8 ! sobel ! levels ! tensor")
+    assert chain.passes == []
+    chain(picture(64, 64, 1))
+    assert chain.passes == [["blur", "sobel"], ["levels"], ["tensor"]]

@@ -1,6 +1,7 @@
 """The package in a process: loading, threads, forks, signals and memory."""
 
 import gc
+import json
 import multiprocessing
 import os
 import re
@@ -81,6 +82,14 @@ def endless_plate():
     return lambda: plate.step(10**15)
 
 
+def endless_chain():
+    return spate.HeatChain(run_time=1e9, replicas=1).run
+
+
+def endless_earthquake():
+    return lambda: spate.newmark(np.ones(10**6), 0.01, period=1, substeps=1000)
+
+
 def endless_drawing():
     return lambda: spate.mandelbrot((2000, 2000), iterations=10**9, supersample=8)
 
@@ -94,7 +103,17 @@ def ctrl_c():
 
 
 @pytest.mark.usefixtures("ctrl_c")
-@pytest.mark.parametrize("make", [endless_solve, endless_batch, endless_plate, endless_drawing])
+@pytest.mark.parametrize(
+    "make",
+    [
+        endless_solve,
+        endless_batch,
+        endless_plate,
+        endless_chain,
+        endless_earthquake,
+        endless_drawing,
+    ],
+)
 def test_ctrl_c_ends_long_work(make):
     """The signal comes from a Python thread, which runs only if the GIL is released."""
     work = make()
@@ -166,6 +185,10 @@ def test_the_samples_plot():
 
 def test_the_manuals_examples():
     Path(landsat()[0]).rename("landsat-scene")
+    rasters.field("scenes/field.tif")
+    Path("samples").symlink_to(ROOT / "samples")
+    ring = [[14, 45], [16, 45], [16, 47], [14, 47], [14, 45]]
+    Path("plots.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
     Path("capture_433.92M_250k.cu8").write_bytes(packed(noise(5000)))
     make_clip("clip.mp4", frames=3)
     names = {
@@ -174,6 +197,8 @@ def test_the_manuals_examples():
         "nir": rasters.counts(2),
         "samples": noise(8000).real,
         "matrix": scipy.sparse.diags([-1.0, 3.0, -1.0], [-1, 0, 1], (9, 9)),
+        "ground": noise(99).real,
+        "grid": np.eye(9),
         "b": np.ones(9),
         "points": np.random.default_rng(0).random((20, 2)),
     }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import spate
+from spate import _arrays
 from support import assert_same, picture, rms, run
 
 ON_HOST = {"like": np.empty(0)}
@@ -112,7 +113,6 @@ def test_alpha_times_and_bgr_are_kept():
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("a.mp4", np.uint8), ("a.y4m", np.uint16)])
-@pytest.mark.filterwarnings("ignore:.*bits become")
 def test_transparency_is_not_lost_unasked(name, dtype):
     frame = np.full((32, 48, 4), np.iinfo(dtype).max, dtype)
     with pytest.raises(ValueError, match="background="), spate.Writer(name, 25) as writer:
@@ -148,3 +148,90 @@ def test_a_writer_that_fails_leaves_nothing():
     with pytest.raises(ValueError, match="webm"):
         spate.Writer("d.webm", 25, codec="h264")
     assert not list(Path().iterdir())
+
+
+def test_a_chain_of_text_makes_only_its_result(clip, monkeypatch):
+    """With a GPU, any other array would be a trip through the host."""
+    video, made = spate.frames(clip, "blur ! sobel", **ON_HOST), []
+    monkeypatch.setattr(_arrays.NUMPY, "empty", lambda *kind: made.append(kind) or np.empty(*kind))
+    next(video)
+    assert made == [((64, 96), "uint8")]
+
+
+def test_interlaced_video_says_why_it_is_deinterlaced():
+    ffmpeg("-f lavfi -i testsrc2=96x64:d=0.2 -vf setfield=tff -flags +ilme+ildct a.mp4")
+    with pytest.warns(UserWarning, match="deinterlaced, since an array holds no fields"):
+        assert len(list(spate.frames("a.mp4"))) == 5
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mov"])
+@pytest.mark.parametrize(("channels", "form"), [(1, "gray16le"), (3, "rgb48le"), (4, "rgba64le")])
+@pytest.mark.filterwarnings("error")
+def test_16_bits_are_kept(name, channels, form):
+    frame = np.random.default_rng(0).integers(0, 65536, (33, 47, channels), np.uint16)
+    with spate.Writer(name, 25) as writer:
+        writer.write(frame)
+    assert np.array_equal(decoded(name, (), form).view("<u2"), frame.ravel())
+
+
+@pytest.mark.filterwarnings("error")
+def test_depth_is_not_lost_unasked():
+    frame = np.full((96, 64), 512 << 6, np.uint16)
+    for name, options in ("a.mp4", {}), ("a.webm", {}), ("a.mkv", {"quality": 50}):
+        with pytest.raises(ValueError, match="16 bits"), spate.Writer(name, 25, **options) as out:
+            out.write(frame)
+    assert not list(Path().iterdir())
+    ten_bits = {"format": "p010"}
+    for name, options in ("a.mp4", {"codec": "hevc"}), ("b.mp4", ten_bits), ("c.webm", ten_bits):
+        with spate.Writer(name, 25, **options) as writer:
+            writer.write(frame)
+        assert probe(name, "stream=pix_fmt") == ["yuv420p10le"]
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    """Its frames come at uneven times, its pixels are wide, and its sound has no loss."""
+    path = tmp_path_factory.mktemp("video") / "film.mkv"
+    video = r"testsrc2=96x64:r=10:d=3,select='not(between(n\,3\,8))',setsar=2"
+    sound = "anoisesrc=d=3.5:r=8000:seed=1:n=80"
+    flags = "-vsync vfr -c:a pcm_s16le -metadata title=T"
+    ffmpeg(f"-f lavfi -i {video} -f lavfi -i {sound} {flags} {path}")
+    return path
+
+
+def sound_of(path):
+    ffmpeg(f"-i {path} -f s16le sound.raw")
+    return np.fromfile("sound.raw", "<i2")
+
+
+def test_a_source_gives_its_sound_times_and_tags(film):
+    video = spate.frames(film, "sobel")
+    with spate.Writer("a.mkv", source=video) as writer:
+        for frame in video:
+            writer.write(frame.array)
+    assert np.array_equal(sound_of("a.mkv"), sound_of(film))
+    for entries in "stream=sample_aspect_ratio,sample_rate", "format_tags=title":
+        assert probe("a.mkv", entries) == probe(film, entries) != []
+    assert [each.time for each in spate.frames("a.mkv")] == [
+        each.time for each in spate.frames(film)
+    ]
+
+
+@pytest.mark.parametrize(("duration", "count"), [(1, 10), (None, 10), (None, 99)])
+def test_sound_is_cut_with_the_frames(film, duration, count):
+    video = spate.frames(film, start=1, duration=duration)
+    with spate.Writer("a.mkv", source=video, audio="flac") as writer:
+        for frame in list(video)[:count]:
+            writer.write(frame)
+    assert np.array_equal(sound_of("a.mkv"), sound_of(film)[8000 : 16000 if count == 10 else None])
+
+
+def test_wrong_sources(film):
+    with pytest.raises(TypeError, match="fps or source"):
+        spate.Writer("a.mp4")
+    with pytest.raises(TypeError, match="frames"):
+        spate.Writer("a.mp4", source=film)
+    with pytest.raises(ValueError, match="without source"):
+        spate.Writer("a.mp4", 25, audio="aac")
+    with pytest.raises((OSError, ValueError), match="input"):
+        spate.Writer(film, source=spate.frames(film))

@@ -101,6 +101,8 @@ typedef struct video_conversion {
     spate_matrix matrix;
 } video_conversion;
 
+struct reader;
+
 typedef struct video_job {
     video_host host;
 
@@ -111,6 +113,7 @@ typedef struct video_job {
     double start, duration;            /* in seconds, or 0 */
     gboolean takes_one_frame;
     gboolean moves_pixels; /* so the filter must be given frames, not fields */
+    gboolean gives_arrays; /* which hold no fields either */
     gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
     video_needs needs;
     video_alpha alpha;
@@ -120,6 +123,10 @@ typedef struct video_job {
     file_type container;
     gboolean is_default_container; /* so the input's alpha may not be flattened */
     video_encoding encoding;
+    /* For frames that are pictures: a reader of `input`, whose other streams and tags go with them;
+     * or NULL. */
+    const struct reader *companion;
+    gboolean ends_with_frames; /* so the other streams are cut there */
 } video_job;
 
 typedef struct video_result {
@@ -154,7 +161,6 @@ typedef struct video_module {
 
 SPATE_API const video_module spate_video_module;
 
-struct reader;
 struct writer;
 
 /* The two ends with no pipeline between them, for a caller that takes one frame at a time.

@@ -53,11 +53,22 @@ spate_type spate_kernel_type_of(const c_parameter *array)
     return types[array->symbol->type.base][array->symbol->type.size];
 }
 
+static bool holds_picture(const c_parameter *array)
+{
+    const spate_type type = spate_kernel_type_of(array);
+    return type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_UINT8;
+}
+
+bool spate_private_kernel_takes_pictures(const spate_kernel *kernel)
+{
+    return holds_picture(kernel->source.in) && holds_picture(kernel->source.out);
+}
+
 static spate_status check_end(const c_parameter *array, const spate_view *first, spate_error *error)
 {
     const spate_type type = spate_kernel_type_of(array);
     if (first->kind == SPATE_PICTURE) {
-        SPATE_REQUIRE(type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_UINT8, error,
+        SPATE_REQUIRE(holds_picture(array), error,
                       "for a picture, kernel()'s %s must be of float or uint8_t", array->name);
         return SPATE_OK;
     }

@@ -24,4 +24,7 @@ typedef struct spate_kernel_params {
  * cannot be run. */
 SPATE_API const spate_op *spate_private_kernel_op(const spate_kernel *kernel);
 
+/* Whether in and out both have types that a picture's samples can be given as. */
+SPATE_API bool spate_private_kernel_takes_pictures(const spate_kernel *kernel);
+
 #endif

@@ -166,7 +166,7 @@ static void upright_size(const reader *self, const AVFrame *frame, int *width, i
 static gboolean keeps_fields(const reader *self)
 {
     return !*self->turn && self->crop.top % 4 == 0 && !self->job->needs.width &&
-           !self->job->moves_pixels;
+           !self->job->moves_pixels && !self->job->gives_arrays;
 }
 
 /* Whether to carry alpha. Pictures and palettes have it whether or not they use it. An opaque first
@@ -220,8 +220,10 @@ static gboolean describe_frames(reader *self, GError **error)
         self->height = self->job->needs.height;
     }
     if (self->is_interlaced && !keeps_fields(self))
-        host_warn(self->job, "it is deinterlaced, since its fields cannot be turned, cropped or "
-                             "scaled as it needs");
+        host_warn(self->job, "it is deinterlaced, since %s",
+                  self->job->gives_arrays
+                      ? "an array holds no fields"
+                      : "its fields cannot be turned, cropped or scaled as it needs");
     AVFrame like = *self->first;
     like.width = self->width;
     like.height = self->height;

@@ -194,13 +194,23 @@ static gboolean encode(track *self, const AVFrame *frame, GError **error)
            av_failure(error, "its sound cannot be encoded", code, NULL);
 }
 
+/* The converter trims to the excerpt as it was, but that may have been cut since. */
+static int samples_wanted(const track *self)
+{
+    const int held = av_audio_fifo_size(self->queue);
+    if (!held || self->part.end == INT64_MAX)
+        return held;
+    const gint64 end = from_micros(self->part.end - self->part.origin, self->encoder->time_base);
+    return (int)CLAMP(end - self->last_time, 0, held);
+}
+
 /* Encodes whole frames from the queue. It outlasts a change of converter, because only an encoder's
  * last frame may be short. */
 static gboolean drain_queue(track *self, gboolean is_last, GError **error)
 {
     const AVCodecContext *encoder = self->encoder;
     const int size = encoder->frame_size ? encoder->frame_size : 1024;
-    for (int held; (held = av_audio_fifo_size(self->queue)) >= (is_last ? 1 : size);) {
+    for (int held; (held = samples_wanted(self)) >= (is_last ? 1 : size);) {
         g_autoptr(AVFrame) frame = av_frame_alloc();
         frame->format = encoder->sample_fmt;
         frame->sample_rate = encoder->sample_rate;

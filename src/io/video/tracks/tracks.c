@@ -158,6 +158,13 @@ void tracks_free(tracks *self)
     g_free(self);
 }
 
+void tracks_cut(tracks *self, gint64 length)
+{
+    self->part.end = MIN(self->part.end, self->part.origin + length);
+    for (int i = 0; i < self->count; i++)
+        self->each[i].part.end = self->part.end;
+}
+
 static gboolean write_covers(tracks *self, GError **error)
 {
     self->has_written_covers = TRUE;

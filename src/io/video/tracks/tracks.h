@@ -12,6 +12,9 @@ tracks *tracks_open(const AVStream *video, const AVFormatContext *source, muxer 
                     excerpt part, GError **error);
 void tracks_free(tracks *self);
 
+/* Leaves out what comes after this time of the result, and has not been written. */
+void tracks_cut(tracks *self, gint64 length);
+
 /* Writes what comes before this time of the result. */
 gboolean tracks_write(tracks *self, gint64 until, GError **error);
 gboolean tracks_finish(tracks *self, GError **error);

@@ -155,6 +155,8 @@ static enum AVPixelFormat choose_format(video_codec codec, const video_traits *t
     case CODEC_FFV1:
         return closest_of(CODEC_PIXEL_FORMATS(find_encoder(codec, 0)), traits, has_alpha);
     case CODEC_PNG:
+        if (traits->format == AV_PIX_FMT_GRAY16LE && !has_alpha)
+            return AV_PIX_FMT_GRAY16BE; /* since swscale's way to RGB is not exact */
         return is_deep     ? (has_alpha ? AV_PIX_FMT_RGBA64BE : AV_PIX_FMT_RGB48BE)
                : has_alpha ? AV_PIX_FMT_RGBA
                            : AV_PIX_FMT_RGB24;

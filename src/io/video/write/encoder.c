@@ -159,9 +159,9 @@ encoder *encoder_open(const video_job *job, const reader *source, const AVFrame 
     self->codec = codec_create(&choice, &job->encoding, &traits, spec->width, spec->height, error);
     if (self->codec)
         describe(self->codec, spec, original);
+    const reader *companion = source && source->video ? source : job->companion;
     if (self->codec && (self->file = muxer_open(job, &result->needs, error)) &&
-        add_stream(self, &traits, error) &&
-        (!source || !source->video || carry_over(self, source, error)) &&
+        add_stream(self, &traits, error) && (!companion || carry_over(self, companion, error)) &&
         muxer_start(self->file, error))
         return self;
     encoder_free(self);
@@ -290,6 +290,9 @@ gboolean encoder_finish(encoder *self, GError **error)
         if (left > HOLD_MICROS)
             self->last->duration = from_micros(left, self->codec->time_base);
     }
+    if (self->last && self->others && self->job->ends_with_frames)
+        tracks_cut(self->others,
+                   to_micros(self->last->pts + self->last->duration, self->codec->time_base));
     return (!self->last || write_last(self, error)) &&
            (!self->others || tracks_finish(self->others, error)) && muxer_finish(self->file, error);
 }

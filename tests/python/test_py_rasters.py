@@ -1,0 +1,68 @@
+"""Statistics, zones, plain rasters and catalogs, against NumPy and GDAL."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasters
+
+import spate
+
+
+def figures_of(values):
+    valid = values[np.isfinite(values)].astype(float)
+    figures = {"pixels": values.size, "valid": valid.size, "deviation": valid.std()}
+    figures |= {"mean": valid.mean(), "min": valid.min(), "max": valid.max()}
+    return figures | {f"p{n}": np.percentile(valid, n) for n in (2, 10, 25, 50, 75, 90, 98)}
+
+
+def test_statistics():
+    values = np.random.default_rng(0).normal(0, 3, (2, 30, 40)).astype(np.float32)[:, ::-1]
+    values[0, :3] = [[np.nan], [np.inf], [-np.inf]]
+    assert spate.statistics(values) == pytest.approx(figures_of(values), abs=1e-3)
+    nothing = spate.statistics(values[:0])
+    assert nothing["valid"] == 0 and np.isnan(nothing["p50"])
+
+
+def test_zones():
+    expected = rasters.field(shape=(600, 60))
+    boxes = {"low": (0, 500, 60, 600), "tall": (5, 10, 20, 530), "away": (90, 0, 99, 9)}
+    features = []
+    for name, (left, top, right, bottom) in boxes.items():
+        corners = (left, top), (right, top), (right, bottom), (left, bottom), (left, top)
+        ring = [(rasters.LEFT + 10 * x, rasters.TOP - 10 * y) for x, y in corners]
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        features.append({"type": "Feature", "properties": {"plot": name}, "geometry": geometry})
+    crs = {"type": "name", "properties": {"name": "EPSG:32633"}}
+    plots = {"type": "FeatureCollection", "crs": crs, "features": features}
+    Path("plots.geojson").write_text(json.dumps(plots))
+
+    scene = spate.Scene("field.tif")
+    rows = scene.zones("plots.geojson", scene.index())
+    assert [row.pop("name") for row in rows] == list(boxes) and rows[2]["pixels"] == 0
+    assert rows[0] == pytest.approx(figures_of(expected[500:]), abs=5e-4)
+    assert rows[1] == pytest.approx(figures_of(expected[10:530, 5:20]), abs=5e-4)
+    with pytest.raises(ValueError, match="shape"):
+        scene.zones("plots.geojson", expected[1:])
+    with pytest.raises(ValueError, match="nope"):
+        scene.zones("plots.geojson", expected, zone_name="nope")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float64])
+def test_a_raster_as_it_is_stored(dtype):
+    bands = [rasters.counts(seed, (300, 520), 0, 200, dtype) for seed in range(3)]
+    raster = spate.Raster(rasters.write("a.tif", *bands, nodata=7, TILED="YES"))
+    assert raster.read().dtype == dtype and np.array_equal(raster.read(), bands)
+    assert raster.nodata == 7 and raster.transform == (rasters.LEFT, 10, 0, rasters.TOP, 0, -10)
+
+
+def test_a_catalog():
+    expected = {name: rasters.field(f"in/{name}.tif", (9, n)) for name, n in [("a", 9), ("b/c", 7)]}
+    Path("in/cut.tif").write_bytes(Path("in/a.tif").read_bytes()[:20])
+    catalog = spate.Catalog("in")
+    assert list(catalog) == ["a", "b/c", "cut"] and "cut" in catalog
+    for name, index in expected.items():
+        rasters.assert_close(catalog[name].index(), index)
+    with pytest.raises(OSError):
+        catalog["cut"]
