@@ -216,6 +216,25 @@ static void pass_on_warning(GstMessage *message, task *job)
         task_warn(job, warning->message);
 }
 
+typedef struct listener {
+    message_fn *take;
+    gpointer data;
+} listener;
+
+void pipeline_listen(GstElement *element, message_fn *take, gpointer data)
+{
+    const listener given = {take, data};
+    g_object_set_data_full(G_OBJECT(element), "spate-listener", g_memdup2(&given, sizeof(given)),
+                           g_free);
+}
+
+static gboolean is_taken(GstMessage *message)
+{
+    const listener *own =
+        message->src ? g_object_get_data(G_OBJECT(message->src), "spate-listener") : NULL;
+    return own && own->take(message, own->data);
+}
+
 static void ask_for_results(gpointer element, gpointer data)
 {
     if (g_str_equal(pipeline_kind_of(element), "spatekernel"))
@@ -282,6 +301,8 @@ static gboolean wait_for_end(GstElement *pipeline, task *job, gboolean started, 
             return FAIL(error, "the pipeline did not start");
         if (!message && !can_end(pipeline, error))
             return FALSE;
+        if (message && is_taken(message))
+            continue;
         switch (message ? GST_MESSAGE_TYPE(message) : GST_MESSAGE_UNKNOWN) {
         case GST_MESSAGE_EOS:
             return TRUE;

@@ -24,6 +24,10 @@ GstElement *pipeline_make(const char *name, GError **error);
 /* Sets a property of an element or a pad for each option that is not an image. */
 void pipeline_set_options(gpointer element, const spate_schema *schema, const void *params);
 
+/* Shows each of the element's messages to a function, which returns whether it dealt with it. */
+typedef gboolean message_fn(GstMessage *message, gpointer data);
+void pipeline_listen(GstElement *element, message_fn *take, gpointer data);
+
 /* Plays the pipeline to its end and stops it. Spate's elements take the task's settings unless they
  * have their own, and the task records which backend they used. */
 gboolean pipeline_run(GstElement *pipeline, task *job, GError **error);

@@ -6,6 +6,7 @@
 #include "cli/media/same_grid.h"
 #include "cli/media/video.h"
 #include "cli/operation/filter_light.h"
+#include "cli/operation/key_findings.h"
 #include "cli/operation/key_flags.h"
 #include "cli/operation/math_nodata.h"
 #include "cli/operation/move_nodata.h"
@@ -115,6 +116,11 @@ static void warn_of_extras(task *job, const invocation *self)
         task_warn_of_still(job, self->extras[i].path, &self->extras[i].file.picture);
 }
 
+static gboolean is_key(const spate_op *op)
+{
+    return g_str_equal(op->name, "key");
+}
+
 static void read_report(task *job, const spate_op *op, const spate_call *call)
 {
     for (const spate_report_field *field = op->report_fields; field && field->name; field++) {
@@ -161,6 +167,8 @@ static gboolean apply(task *job, const spate_op *op, spate_call *call, operand *
     g_autofree void *figures = call->report = shows_report(op) ? g_malloc0(op->report_size) : NULL;
     spate_error reason;
     if (!SUCCEEDS(spate_op_run(op, call, &reason), error))
+        return FALSE;
+    if (is_key(op) && !key_check_picture(call->params, figures, error))
         return FALSE;
     if (figures)
         read_report(job, op, call);
@@ -312,7 +320,7 @@ static gboolean process_video(task *job, gpointer data, GError **error)
                         : traits & (SPATE_MAKES_OPAQUE | SPATE_REMOVES_ALPHA) ? ALPHA_REMOVED
                                                                               : ALPHA_KEPT;
     if (self->key.background_video)
-        return video_filter_over(job, element, self->key.background_video, ALPHA_REMOVED, error);
+        alpha = ALPHA_REMOVED;
     /* Let the operation lay its result over black, which is quicker than the writer doing it. */
     if (alpha == ALPHA_MADE && spate_schema_find(op->schema, "background-color") &&
         !video_holds_alpha(job)) {
@@ -321,7 +329,12 @@ static gboolean process_video(task *job, gpointer data, GError **error)
         g_object_set(element, "background-color", "black", NULL);
         alpha = ALPHA_REMOVED;
     }
-    return video_filter(job, element, alpha, error);
+    if (!is_key(op))
+        return video_filter(job, element, alpha, error);
+    key_findings findings = {(const spate_key_params *)&self->params};
+    key_follow_clip(&findings, element);
+    return video_filter_over(job, element, self->key.background_video, alpha, error) &&
+           key_report_clip(&findings, job, error);
 }
 
 /* Flags */
@@ -503,11 +516,11 @@ int operation_run(const command *subcommand, int argc, char **argv, flag_set mor
     const spate_schema operand_schema = {"operands", sizeof(operand_flags), set_operand_defaults,
                                          of_operands};
     operand_flags given = {0};
-    const gboolean is_key = g_str_equal(self.op->name, "key");
     g_auto(flags) options = {0};
     const flag_set sets[] = {
         {self.op->schema, &self.params},
-        is_key ? (flag_set){&key_flags_schema, &self.key} : (flag_set){&operand_schema, &given},
+        is_key(self.op) ? (flag_set){&key_flags_schema, &self.key}
+                        : (flag_set){&operand_schema, &given},
         filters_media(self.op) ? media_flags(&options, TRUE) : picture_flags(&options, self.op),
         more,
         {0},
@@ -523,7 +536,8 @@ int operation_run(const command *subcommand, int argc, char **argv, flag_set mor
         read_extras(&self, &options, of_operands, &error) &&
         (!self.op->schema->check ||
          SUCCEEDS(self.op->schema->check(&self.params, &reason), &error)) &&
-        (!is_key || key_flags_check(&self.key, (spate_key_params *)&self.params, &options, &error));
+        (!is_key(self.op) ||
+         key_flags_check(&self.key, (spate_key_params *)&self.params, &options, &error));
     options.needs = needs_of(&self);
     for (int i = 0; is_read && options.needs.reads_neighbours && i < self.extra_count; i++)
         nodata_fill(&self.extras[i].file.picture);

@@ -1,0 +1,27 @@
+/* What `spate key` found in a picture or a clip. With no screen, the result would be the input, so
+ * the command fails where the element only warns. */
+#ifndef SPATE_CLI_OPERATION_KEY_FINDINGS_H
+#define SPATE_CLI_OPERATION_KEY_FINDINGS_H
+
+#include <spate/key.h>
+
+#include "cli/media/pipeline.h"
+
+typedef struct key_findings {
+    const spate_key_params *params;
+    int frames, unkeyed;
+    /* Of the frame that showed the most screen. */
+    char color[sizeof("#rrggbb")];
+    double coverage, noise;
+} key_findings;
+
+gboolean key_check_picture(const spate_key_params *params, const spate_key_report *found,
+                           GError **error);
+
+/* Has the element fill the findings as it runs. */
+void key_follow_clip(key_findings *findings, GstElement *element);
+
+/* Gives the task the clip's figures and any warning, or fails. */
+gboolean key_report_clip(const key_findings *findings, task *job, GError **error);
+
+#endif
