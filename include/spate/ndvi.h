@@ -57,12 +57,14 @@ SPATE_API spate_status spate_ndvi(spate_context *context, const spate_bands *src
 
 /* The same for an expression of docs/math.md's language, such as "1 - 2 * red / (nir + red)". It
  * reads the reflectances red, nir, green, blue, red_edge and swir. Names with a digit, such as B11,
- * are the bands after SPATE_ROLE_SWIR, in the order in which they first appear. */
+ * and SCL and QA_PIXEL are the bands after SPATE_ROLE_SWIR, in the order in which they first
+ * appear. */
 SPATE_API spate_status spate_ndvi_expr(spate_context *context, const spate_bands *src,
                                        const spate_array *dst, const char *expr,
                                        spate_statistics *statistics, spate_error *error);
 
-/* The values outside that span, which EVI can have, so that its percentiles are right too. */
+/* What the histogram cannot resolve, so that percentiles are right there too: values outside its
+ * span, which EVI can have, values near 0, and up to 64 distinct ones. It must see every value. */
 typedef struct spate_outliers spate_outliers;
 
 SPATE_API spate_outliers *spate_outliers_new(void);
@@ -73,8 +75,10 @@ SPATE_API void spate_outliers_free(spate_outliers *outliers); /* accepts NULL */
 SPATE_API void spate_outliers_add(spate_outliers *outliers, const float *values, size_t count,
                                   const spate_statistics *statistics);
 
-/* As spate_statistics_percentile(), for statistics of the same values. Outside the span it is
- * within 1e-4 of the value, relatively. outliers may be NULL. */
+SPATE_API void spate_outliers_merge(spate_outliers *outliers, const spate_outliers *part);
+
+/* As spate_statistics_percentile(), for statistics of the same values. Outside the span and within
+ * 1/64 of 0, its relative error is under 1e-4. outliers may be NULL. */
 SPATE_API double spate_outliers_percentile(const spate_outliers *outliers,
                                            const spate_statistics *statistics, double percent);
 

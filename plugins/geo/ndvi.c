@@ -124,12 +124,11 @@ static spate_status gather_figures(GstSpateNdvi *self, const GstSpateFrame *out,
     SPATE_TRY(spate_context_wait(worker->device->context, 0, error));
     SPATE_TRY(gst_spate_bytes_map(&bytes, NULL, self->statistics, GST_MAP_READ, error));
     const spate_statistics *so_far = (const spate_statistics *)bytes.mapping.data;
-    if (so_far->min < so_far->low || so_far->max > so_far->high) {
-        g_autofree float *copy = g_new(float, count);
+    g_autofree float *copy = values->memory == SPATE_MEMORY_HOST ? NULL : g_new(float, count);
+    if (copy)
         SPATE_TRY(spate_copy(worker->device->context, copy, SPATE_MEMORY_HOST, values->data,
                              values->memory, sizeof(*copy) * count, error));
-        spate_outliers_add(self->outliers, copy, count, NULL);
-    }
+    spate_outliers_add(self->outliers, copy ? copy : values->data, count, so_far);
     GstStructure *message =
         spate_view_is_last(&out->view)
             ? gst_spate_worker_new_message(worker, &self->parent.parent.segment, out->buffer)

@@ -67,6 +67,12 @@ static spate_status compute_batch(py_call *call, const spate_ndvi_params *params
                 params->offset == SPATE_AUTO ? 0 : params->offset,
                 {params->nodata == SPATE_AUTO ? NAN : params->nodata, NAN},
             };
+        for (int i = spate_index_reflectances(&index); i < index.band_count; i++)
+            bands.bands[index.roles[i]] =
+                (spate_band){grid_at(&given[i], item),
+                             1,
+                             0,
+                             {spate_index_class_fill(&index, index.roles[i]), NAN}};
         const spate_array dst = grid_at(result, item);
         SPATE_TRY(call_poll(call));
         SPATE_TRY(compute(call, params, &bands, &dst));

@@ -39,7 +39,7 @@ typedef struct job {
 static bool read_kernel(py_call *call, step *self, const spate_kernel *kernel, PyObject *keywords)
 {
     self->op = spate_private_kernel_op(kernel);
-    self->takes_only_grids = !spate_private_kernel_takes_pictures(kernel);
+    self->takes_only_grids = !spate_private_kernel_ends(kernel).takes_pictures;
     if (!keywords_read(call, self->op->schema, &self->params, keywords))
         return false;
     ((spate_kernel_params *)&self->params)->kernel = kernel;

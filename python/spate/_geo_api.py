@@ -18,6 +18,7 @@ from ._installation import Path, existing, extension
 if TYPE_CHECKING:
     from ._generated import GeoTiffOptions, SceneOptions
 
+_CLASS_BANDS = ("SCL", "QA_PIXEL")
 _BAND_TYPES = ("uint8", "uint16", "int16", "float32", "float64")
 
 
@@ -46,7 +47,8 @@ def ndvi(
     index='ndvi'
         Or gndvi, ndre, ndwi, savi, msavi, evi, evi2 or nbr.
     expr=None
-        An expression to compute instead. It may also name bands such as B11, given as keywords.
+        An expression to compute instead. It may also name bands such as B11, given as keywords,
+        and SCL or QA_PIXEL, which are not scaled.
     scale=None, offset=None
         Reflectance is sample * scale + offset. Integers need a scale, unless the index is a ratio.
     nodata=None
@@ -67,8 +69,11 @@ def ndvi(
     if len(set(types)) != 1 or types[0] not in _BAND_TYPES:
         bands = [as_real(band, "a band", "float64") for band in bands]
     options = {"index": index, "expr": expr, "scale": scale, "offset": offset, "nodata": nodata}
+    holds_counts = any(
+        "int" in kind for name, kind in zip(needed, types, strict=True) if name not in _CLASS_BANDS
+    )
     with Call.start(bands[0] if bands else out, settings) as call:
-        return extension("geo").ndvi(call, tuple(bands), options, out, "int" in "".join(types))
+        return extension("geo").ndvi(call, tuple(bands), options, out, holds_counts)
 
 
 def _on_host(values: Array) -> Array:

@@ -39,6 +39,7 @@ add_library(spate-subcommands STATIC
   media/video.c
   media/worklist.c
   modules.c
+  operation/kernel_nodata.c
   operation/key_findings.c
   operation/key_flags.c
   operation/math_nodata.c

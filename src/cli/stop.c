@@ -8,11 +8,12 @@
 
 enum {
     GRACE_MICROSECONDS = 1000000,
+    CRASH_CLEANUP_SECONDS = 5,
 };
 
 static atomic_int stop_signal;
 static atomic_llong stop_time;
-static atomic_bool waits_for_run;
+static atomic_bool waits_for_run, has_crashed;
 static sem_t signalled;
 
 static void (*cleanup_function)(void *data);
@@ -65,8 +66,9 @@ static gpointer watch(gpointer unused)
 {
     while (sem_wait(&signalled) != 0)
         continue;
-    g_usleep(GRACE_MICROSECONDS);
-    if (waits_for_run)
+    if (!has_crashed)
+        g_usleep(GRACE_MICROSECONDS);
+    if (waits_for_run && !has_crashed)
         return NULL;
     G_LOCK(cleanup);
     if (cleanup_function)
@@ -91,6 +93,28 @@ void stop_handle_signals(void)
         sigaction(SIGHUP, &stop, NULL);
     /* A write past the file size limit should fail like one to a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+/* The watcher cleans up and ends the process, unless the crash has broken what it needs. */
+static void on_crash(int number)
+{
+    static const char message[] =
+        "spate: the kernel crashed; check its subscripts and its divisions of integers\n";
+    if (!atomic_exchange(&has_crashed, TRUE)) {
+        (void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+        stop_signal = number;
+        sem_post(&signalled);
+    }
+    sleep(CRASH_CLEANUP_SECONDS);
+    end_by(number);
+}
+
+void stop_handle_crashes(void)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    const struct sigaction crash = {.sa_handler = on_crash};
+    for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
+        sigaction(crashes[i], &crash, NULL);
 }
 
 void stop_if_interrupted(void)

@@ -18,6 +18,9 @@ void stop_wait_for_run(void);
 /* Sets the function that another thread calls before a run is ended by force, or NULL for none. */
 void stop_set_cleanup(void (*cleanup)(void *data), void *data);
 
+/* For a run of a user's native code: from now on a crash is explained and cleaned up too. */
+void stop_handle_crashes(void);
+
 /* Ends the process by the signal, if there was one. */
 void stop_if_interrupted(void);
 

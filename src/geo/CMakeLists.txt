@@ -41,6 +41,7 @@ spate_add_sources(spate-geo
   scene/masks.c
   scene/offsets.c
   scene/read.c
+  scene/same_system.c
   scene/sample.c
   scene/scales.c
   scene/scene.c

@@ -15,6 +15,14 @@ extern const spate_schema spate_geotiff_schema, spate_ndvi_schema;
 /* The built-in index or the expression of checked parameters. */
 spate_index_info spate_index_of(const spate_ndvi_params *params);
 
+/* Whether a band is SCL or QA_PIXEL, whose numbers are read as they are stored. Those come after
+ * the index's reflectances, which are counted by the second. */
+bool spate_index_reads_classes(const spate_index_info *index, spate_role role);
+int spate_index_reflectances(const spate_index_info *index);
+
+/* Such a band's sample outside the imaged area. */
+double spate_index_class_fill(const spate_index_info *index, spate_role role);
+
 /* A role's name is also that of its option. */
 const char *spate_role_name(spate_role role);
 

@@ -1,5 +1,9 @@
 """The C samples against NumPy, and a user's file from the command line to the result."""
 
+import json
+import os
+import platform
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +15,7 @@ from osgeo import gdal
 from scipy import ndimage
 
 from support import (
+    BACKEND,
     ROOT,
     assert_same,
     launch,
@@ -171,7 +176,75 @@ def test_nan_does_not_become_a_geotiffs_data(command):
     rasters.write("in.tif", rasters.counts(1, (200, 100)))
     each_pixel("out[y][x] = x + y == 298 ? NAN : in[y][x]")
     done = spate(*command, "in.tif", "out.tif", check=False)
-    assert done.returncode == 1 and "NaN, which would become data" in done.stderr
+    if command[0] == "run":
+        assert done.returncode == 1 and "NaN, which would become data" in done.stderr
+        return
+    expected = rasters.read("in.tif")
+    expected[-1, -1] = gdal.Info("out.tif", format="json")["bands"][0]["noDataValue"]
+    assert_same(rasters.read("out.tif"), expected)
+    Path("a.c").write_text(Path("a.c").read_text().replace("const float", "const unsigned char"))
+    assert "NaN, which would" in spate(*command, "in.tif", "bytes.tif", check=False).stderr
+
+
+COLOR_KERNEL = """#include <math.h>
+void kernel(int width, int height, const float in[height][width][3], float out[height][width][3],
+            double *mean)
+{
+    double sum = 0, count = 0;
+#pragma omp parallel for collapse(2) reduction(+ : sum, count)
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++) {
+            for (int c = 0; c < 3; c++)
+                out[y][x][c] = 1 - fmaxf(in[y][x][c], 0);
+            if (!isnan(in[y][x][1])) {
+                sum += in[y][x][1];
+                count++;
+            }
+        }
+    *mean = sum / count;
+}"""
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_color_kernel_keeps_nodata(dtype):
+    white = np.iinfo(dtype).max
+    bands = np.stack([rasters.counts(seed, (9, 7), 1, white, dtype) for seed in range(3)])
+    bands[:, :2] = bands[1, 5, 5] = 0
+    rasters.write("in.tif", *bands, nodata=0, PHOTOMETRIC="RGB")
+    Path("a.c").write_text(COLOR_KERNEL)
+    record = json.loads(spate("kernel", "in.tif", "out.tif", "--source=a.c", "--json").stdout)
+    assert record["mean"] == pytest.approx(bands[1][bands[1] > 0].mean() / white)
+    assert np.array_equal(rasters.read("out.tif"), np.where(bands, white - bands, 0))
+    assert gdal.Info("out.tif", format="json")["bands"][0]["noDataValue"] == 0
+
+    alpha = np.where(bands[0], white, 0).astype(dtype)
+    rasters.write("alpha.tif", *bands, alpha, PHOTOMETRIC="RGB", ALPHA="YES")
+    record = json.loads(spate("kernel", "alpha.tif", "b.tif", "--source=a.c", "--json").stdout)
+    assert record["mean"] == pytest.approx(bands[1, 2:].mean() / white)
+    assert np.array_equal(rasters.read("b.tif")[:, 2:], [*(white - bands[:, 2:]), alpha[2:]])
+    assert not rasters.read("b.tif")[3, :2].any()
+
+    each_pixel("out[y][x] = in[y][x]")
+    spate("kernel", "in.tif", "grey.tif", "--source=a.c")
+    luma = np.tensordot([0.2126, 0.7152, 0.0722], bands, 1) * bands.all(0)
+    assert np.abs(rasters.read("grey.tif") - luma).max() < 0.51
+
+
+@EITHER_WAY
+@pytest.mark.parametrize("statement", ["out[y + 999999999][x] = 1", "out[y][x] = x / (width - 53)"])
+@pytest.mark.skipif(BACKEND != "cpu" or platform.machine() != "x86_64", reason="it may not crash")
+def test_a_crash_leaves_no_partial_file(command, statement):
+    each_pixel(statement)
+    save("in.png", picture(37, 53))
+    crashes = -signal.SIGSEGV, -signal.SIGFPE
+    done = spate(*command, "in.png", "out.png", check=False, failures=crashes)
+    assert "the kernel crashed" in done.stderr and sorted(os.listdir()) == ["a.c", "in.png"]
+
+
+def test_a_local_array_that_would_overflow_the_stack_is_refused():
+    each_pixel("{ float t[9000000] = {1}; t[x] = y; out[y][x] = t[(int)in[y][x]]; }")
+    done = spate("kernel", save("in.png", picture()), "out.png", "--source=a.c", check=False)
+    assert "a.c:" in done.stderr and "larger than 524288" in done.stderr
 
 
 @EITHER_WAY

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasters
-from osgeo import gdal
+from osgeo import gdal, osr
 from pictures import add_png_chunk
 
 from support import (
@@ -311,3 +311,26 @@ def test_colour_from_a_grey_picture_with_a_gamma_is_srgb():
     assert "to sRGB" in spate("math", "in.png", "out.png", "--expr", "r, g, 0").stderr
     level = round(255 * (1.055 * (52 / 255) ** (1 / 2.4) - 0.055))
     assert (load("out.png") == [0, level, level]).all()
+
+
+@pytest.mark.parametrize(
+    ("code", "own", "is_same"),
+    [
+        (32633, "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000 +datum=WGS84", True),
+        (32633, "+proj=utm +zone=33 +ellps=WGS84", True),
+        (3035, "+proj=laea +lat_0=52 +lon_0=10 +x_0=4321000 +y_0=3210000 +ellps=GRS80", True),
+        (32633, "+proj=tmerc +lon_0=15.1 +k=0.9996 +x_0=500000 +datum=WGS84", False),
+        (32633, "+proj=utm +zone=33 +ellps=intl", False),
+        (28355, "EPSG:7855", False),
+    ],
+)
+def test_a_coordinate_system_may_be_spelt_out(code, own, is_same):
+    def define(dataset):
+        dataset.SetProjection(osr.GetUserInputAsWKT(own))
+
+    rasters.write("a.tif", rasters.counts(1), epsg=code)
+    rasters.write("b.tif", rasters.counts(2), edit=define)
+    done = spate("math", "a.tif", "out.tif", "--expr=r2", "--second=b.tif", check=False)
+    assert (done.returncode == 0) == is_same != ("coordinate system differs" in done.stderr)
+    flags = "--red=a.tif", "--nir=b.tif", "--offset=0"
+    assert (spate("ndvi", "a.tif", "ndvi.tif", *flags, check=False).returncode == 0) == is_same

@@ -118,6 +118,49 @@ def test_nir_that_is_not_read_is_not_alpha(name, flags):
 
 
 def test_a_band_whose_name_has_no_digit():
-    write("a.tif", RED, NIR, OTHER, names=("red", "nir", "QA_PIXEL"))
-    assert "QA_PIXEL by its number" in refused("a.tif", "--expr", "QA_PIXEL / red", status=2)
+    write("a.tif", RED, NIR, OTHER, names=("red", "nir", "AOT"))
+    assert "AOT by its number" in refused("a.tif", "--expr", "AOT / red", status=2)
     assert "did you mean 'nir'" in refused("a.tif", "--expr", "NIR / red", status=2)
+
+
+def test_classes_and_quality_bits_are_read_as_they_are_stored():
+    product = products.sentinel2()
+    classes = np.kron(products.CLASSES, np.ones((2, 2)))
+    check(product, np.where(products.CLASSES, products.CLASSES, np.nan), "--expr=SCL")
+    expected = np.where(classes == 4, difference(products.NIR, products.RED), np.nan)
+    check(product, expected, f"--expr=SCL == 4 ? {NDVI} : nan")
+
+    product, _ = products.landsat()
+    red = products.RED * 2.75e-5 - 0.2
+    expected = np.where((red > 0) & (products.QA > 1), red + (products.QA >> 3 & 1), np.nan)
+    for flags in (), ("--scale=2.75e-5", "--offset=-0.2"):
+        check(product, expected, "--expr=floor(QA_PIXEL / 8) % 2 + red", *flags)
+
+    write("a.tif", RED, NIR, OTHER % 3 + 1, names=("red", "nir", "SCL"))
+    expected = np.where(OTHER % 3, 0, difference(NIR, RED))
+    check("a.tif", expected, f"--expr=SCL > 1 ? 0 : {NDVI}", "--offset=0")
+    write("b.tif", OTHER % 3 + 1, names=["QA_PIXEL"])
+    check("b.tif", np.where(OTHER % 3, OTHER % 3 + 1, np.nan), "--expr=QA_PIXEL")
+    field()
+    assert "SCL, which is not a band" in refused("field.tif", "--expr=SCL")
+
+
+@pytest.mark.parametrize(
+    ("expr", "tolerance"),
+    [
+        ("nir > red", 0),
+        ("nir > red ? 0.1 : nir > red / 2 ? 0.7 : 21824", 0),
+        ("1e-9 * (nir - red) / (nir + red)", 1e-4),
+        ("nir > 3 * red ? 1e3 * nir / red : 1e-3 * (nir - red) / red", 1e-4),
+    ],
+)
+def test_percentiles_of_classes_and_of_tiny_values(expr, tolerance):
+    field(shape=(600, 60))
+    corners = "[[[14, 45], [16, 45], [16, 47], [14, 47], [14, 45]]]"
+    Path("all.geojson").write_text(f'{{"type": "Polygon", "coordinates": {corners}}}')
+    done = spate("ndvi", "field.tif", "out.tif", "--expr", expr, "--zones=all.geojson", "--json")
+    (zone,) = csv.DictReader(Path("out.csv").read_text().splitlines())
+    for percent in 2, 10, 25, 50, 75, 90, 98:
+        expected = np.percentile(read("out.tif").astype(float), percent)
+        assert json.loads(done.stdout)[f"p{percent}"] == pytest.approx(expected, tolerance, 0)
+        assert float(zone[f"p{percent}"]) == pytest.approx(expected, tolerance + 1e-6, 0)

@@ -327,7 +327,11 @@ Test(ndvi, percentiles_of_outliers_of_either_sign)
     spate_statistics_init(&statistics, -SPATE_INDEX_SPAN, SPATE_INDEX_SPAN);
     spate_statistics_add(&statistics, values, 2001);
     spate_outliers *outliers = spate_outliers_new();
-    spate_outliers_add(outliers, values, 2001, &statistics);
+    spate_outliers *rest = spate_outliers_new();
+    spate_outliers_add(outliers, values, 700, &statistics);
+    spate_outliers_add(rest, values + 700, 1301, NULL);
+    spate_outliers_merge(outliers, rest);
+    spate_outliers_free(rest);
     for (int i = 0; i <= 2000; i += 80)
         cr_expect_float_eq(spate_outliers_percentile(outliers, &statistics, i / 20.0), values[i],
                            1e-4 * fabsf(values[i]));

@@ -25,6 +25,12 @@ def test_statistics():
     assert nothing["valid"] == 0 and np.isnan(nothing["p50"])
 
 
+def test_classes_are_not_scaled():
+    nir, classes = rasters.counts(1), rasters.counts(2, low=1, high=12, dtype=np.uint8)
+    index = spate.ndvi(nir=nir, SCL=classes, expr="SCL == 4 ? nir : 0", scale=1e-4)
+    rasters.assert_close(index, np.where(classes == 4, nir * 1e-4, 0))
+
+
 def test_zones():
     expected = rasters.field(shape=(600, 60))
     boxes = {"low": (0, 500, 60, 600), "tall": (5, 10, 20, 530), "away": (90, 0, 99, 9)}

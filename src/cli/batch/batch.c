@@ -187,6 +187,8 @@ static void run_phases(batch_run *self, const sorted_items *to_do)
 
     self->commits = committer_new();
     stop_set_cleanup(abandon, self);
+    if (self->progress.options->needs.runs_kernel)
+        stop_handle_crashes();
     run_phase(&stills, TRUE);
     /* A video's codecs use every core already. */
     run_phase(&(phase){1, to_do->videos, steps->video, self, *settings}, FALSE);

@@ -23,7 +23,8 @@ typedef struct picture_needs {
     gboolean resamples;           /* as it moves them, so that neighbours mix */
     gboolean follows_pixels;      /* of a single picture, with picture_follow() */
     gboolean could_follow_pixels; /* in convert or warp, given the picture alone */
-    gboolean runs_kernel;         /* which may read any pixel, and cannot be shown nodata */
+    gboolean runs_kernel;         /* which may read any pixel */
+    gboolean shows_nan;           /* to that kernel, for the nodata of a single picture */
     const char
         *keeps_nan; /* the subcommand that minds a NaN which an element would lose, or NULL */
     /* Interned paths of the pictures that an element combines with it, pixel by pixel. */

@@ -96,6 +96,12 @@ static void fit_highlights(const task *job, picture *source, float peak)
         source->linear->is_mixed = needs->mixes_colors;
 }
 
+static gboolean check_kernel_has_data(const picture *source, GError **error)
+{
+    return !nodata_hides_any(source) ||
+           FAIL(error, "its nodata would count as data; " SPATE_KERNEL_RASTER_ADVICE);
+}
+
 /* Refuses to lose what the result could hold. Edges and mattes are not a version of the picture, so
  * nothing is missing from them. */
 static gboolean check_losses(const task *job, const picture *source, gboolean is_followed,
@@ -104,8 +110,8 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
     const picture_needs *needs = &job->options->needs;
     const gboolean strips = job->options->pictures.strip_metadata;
     const gboolean mixes = needs->resamples || (needs->moves_pixels && needs->reads_neighbours);
-    if (needs->runs_kernel && nodata_hides_any(source))
-        return FAIL(error, "its nodata would count as data; " SPATE_KERNEL_RASTER_ADVICE);
+    if (needs->runs_kernel && !needs->shows_nan && !check_kernel_has_data(source, error))
+        return FALSE;
     if (mixes && !is_followed && nodata_exists(source))
         return FAIL(error, "its nodata would be blended into its data in a chain or a video; give "
                            "it or its folder to spate convert or spate warp");
@@ -156,7 +162,8 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
     } else if (options->needs.dark != DARK_IS_TAKEN && !check_brightness(job, source, error)) {
         return FALSE;
     }
-    if (options->needs.finds_edges || options->needs.reads_neighbours)
+    if ((options->needs.finds_edges || options->needs.reads_neighbours) &&
+        !options->needs.shows_nan)
         nodata_fill(source);
     /* Truncate, so that a 12-bit picture gives the edges of its top 8 bits. Rounding would not. */
     if (options->needs.uses_8_bits && source->bits > 8 && source->bits < 16)
@@ -168,15 +175,15 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
 static gboolean check_elements(const task *job, const picture *source, GError **error)
 {
     const picture_needs *needs = &job->options->needs;
-    /* A kernel's nodata is refused later, with other advice. */
-    if (needs->keeps_nan && picture_is_raster(source) &&
-        !(needs->runs_kernel && nodata_hides_any(source)))
+    if (needs->runs_kernel && !check_kernel_has_data(source, error))
+        return FALSE;
+    if (needs->keeps_nan && picture_is_raster(source))
         return FAIL(error,
                     "the result may have NaN, which would become data in a chain or in "
                     "numbered pictures; give it or its folder to spate %s",
                     needs->keeps_nan);
     for (size_t i = 0; i < G_N_ELEMENTS(needs->stills) && needs->stills[i]; i++)
-        if (!check_element_still(source, needs->stills[i], error))
+        if (!check_element_still(source, job->item->input, needs->stills[i], error))
             return FALSE;
     return TRUE;
 }

@@ -6,6 +6,7 @@
 #include "cli/media/same_grid.h"
 #include "cli/media/video.h"
 #include "cli/operation/filter_light.h"
+#include "cli/operation/kernel_nodata.h"
 #include "cli/operation/key_findings.h"
 #include "cli/operation/key_flags.h"
 #include "cli/operation/math_nodata.h"
@@ -70,8 +71,6 @@ static const spate_image *fit_picture(const extra *each, fitted_picture *copies,
         copies->scaled.profile = fitted->profile ? g_bytes_ref(fitted->profile) : NULL;
         fitted = &copies->scaled;
     }
-    if (each->option->fit == SPATE_FIT_SAME && !check_same_grid(source, fitted, each->path, error))
-        return NULL;
     if (g_strcmp0(each->option->unit, SPATE_MATTE) == 0)
         return &fitted->image;
     fitted = picture_in_profile(fitted, source->profile, picture_sample_bytes(source),
@@ -166,7 +165,9 @@ static gboolean apply(task *job, const spate_op *op, spate_call *call, operand *
     }
     g_autofree void *figures = call->report = shows_report(op) ? g_malloc0(op->report_size) : NULL;
     spate_error reason;
-    if (!SUCCEEDS(spate_op_run(op, call, &reason), error))
+    if (job->options->needs.shows_nan && picture_is_raster(&source->picture)
+            ? !run_kernel_around_nodata(op, call, &source->picture, &result->picture, error)
+            : !SUCCEEDS(spate_op_run(op, call, &reason), error))
         return FALSE;
     if (is_key(op) && !key_check_picture(call->params, figures, error))
         return FALSE;
@@ -226,8 +227,13 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
         ((spate_kernel_params *)&params)->refuses_nan = picture_is_raster(&source->picture);
     warn_of_extras(job, self);
     gboolean done = fit_colors(self->op->schema, &params, &source->picture, error);
-    for (int i = 0; done && i < self->extra_count; i++)
-        done = add_extra(&call, &params, &self->extras[i], &copies[i], &source->picture, error);
+    for (int i = 0; done && i < self->extra_count; i++) {
+        const extra *each = &self->extras[i];
+        done = add_extra(&call, &params, each, &copies[i], &source->picture, error) &&
+               (each->option->fit != SPATE_FIT_SAME ||
+                check_same_grid(&source->picture, job->item->input, &each->file.picture, each->path,
+                                error));
+    }
 
     /* The result has room for the colour, depth and alpha of every input. */
     spate_view richest = source->view.kind ? source->view : self->blank;
@@ -414,6 +420,10 @@ static picture_needs needs_of(const invocation *self)
         .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
         .runs_kernel = is_kernel(self->op),
     };
+    const spate_kernel *kernel =
+        needs.runs_kernel ? ((const spate_kernel_params *)&self->params)->kernel : NULL;
+    needs.shows_nan = kernel && !needs.moves_pixels &&
+                      spate_private_kernel_ends(kernel).in_type == SPATE_TYPE_FLOAT32;
     if (is_math(self->op)
             ? spate_private_math_may_give_nan((const spate_math_params *)&self->params)
             : needs.runs_kernel && self->op->output.types & SPATE_BIT(SPATE_TYPE_FLOAT32))

@@ -23,6 +23,32 @@ static bool has_digit(const spate_token *name)
     return strcspn(name->start, "0123456789") < (size_t)name->length;
 }
 
+/* Their data is never 0, so it does no harm that a band must be above 0. */
+static bool names_classes(const char *name, size_t length)
+{
+    return (length == strlen("SCL") && memcmp(name, "SCL", length) == 0) ||
+           (length == strlen("QA_PIXEL") && memcmp(name, "QA_PIXEL", length) == 0);
+}
+
+bool spate_index_reads_classes(const spate_index_info *index, spate_role role)
+{
+    const char *name = spate_index_band_name(index, role);
+    return names_classes(name, strlen(name));
+}
+
+double spate_index_class_fill(const spate_index_info *index, spate_role role)
+{
+    return strcmp(spate_index_band_name(index, role), "QA_PIXEL") == 0 ? 1 : 0;
+}
+
+int spate_index_reflectances(const spate_index_info *index)
+{
+    int count = 0;
+    for (int i = 0; i < index->band_count; i++)
+        count += !spate_index_reads_classes(index, index->roles[i]);
+    return count;
+}
+
 static bool is_defined(const char *expr, const spate_token *name)
 {
     spate_tokens tokens = spate_tokens_of("expr", expr, NULL);
@@ -35,7 +61,7 @@ static bool is_defined(const char *expr, const spate_token *name)
     return false;
 }
 
-/* Whether it is written as bands such as QA_PIXEL are, and is not a slip for a role. */
+/* Whether it is written as bands such as AOT are, and is not a slip for a role. */
 static bool looks_like_band(const spate_token *name)
 {
     for (spate_role role = 0; role < SPATE_ROLE_COUNT; role++) {
@@ -60,11 +86,12 @@ static spate_status find_own_names(spate_index_info *index, const char *expr, in
             is_new &= !spate_token_is(&name, index->own_names[i]);
         if (!is_new || is_defined(expr, &name))
             continue;
-        if (!has_digit(&name))
-            spate_tokens_fail(&tokens, &name,
-                              "a band is read by name only if that has a digit; give %.*s by its "
-                              "number, as in band3, or use --mask-clouds if it is a cloud mask",
-                              name.length, name.start);
+        if (!has_digit(&name) && !names_classes(name.start, (size_t)name.length))
+            spate_tokens_fail(
+                &tokens, &name,
+                "a band is read by name only if that has a digit or is SCL or QA_PIXEL; give %.*s "
+                "by its number, as in band3, or use --mask-clouds if it is a cloud mask",
+                name.length, name.start);
         else if (*count == SPATE_OWN_BANDS)
             spate_tokens_fail(&tokens, &name,
                               "there are more than the limit of %d bands with names of their own",
@@ -124,13 +151,15 @@ static float degree_of(const spate_expression *expression, const spate_instructi
     }
 }
 
-static bool needs_scale(const spate_expression *expression)
+static bool needs_scale(const spate_index_info *index, const spate_expression *expression)
 {
     float degrees[SPATE_EXPR_MAX_INSTRUCTIONS] = {0};
     for (int i = 0; i < expression->count; i++) {
         const spate_instruction *each = &expression->instructions[i];
-        degrees[i] = each->opcode < SPATE_EXPR_NUMBER ? degree_of(expression, each, degrees)
-                                                      : (float)(each->opcode == SPATE_EXPR_READ);
+        degrees[i] = each->opcode < SPATE_EXPR_NUMBER
+                         ? degree_of(expression, each, degrees)
+                         : (float)(each->opcode == SPATE_EXPR_READ &&
+                                   !spate_index_reads_classes(index, each->read.input));
     }
     return degrees[expression->results[0]] != 0;
 }
@@ -144,11 +173,14 @@ static spate_status list_bands(spate_index_info *index, spate_expression *expres
     SPATE_REQUIRE(__builtin_popcount(roles) <= SPATE_INDEX_BANDS, error,
                   "expr reads more than the limit of %d bands", SPATE_INDEX_BANDS);
     uint8_t places[SPATE_MAX_ROLES] = {0};
-    for (int i = 0; i < SPATE_MAX_ROLES; i++) {
-        const int role = i <= SPATE_ROLE_NIR ? SPATE_ROLE_NIR - i : i;
-        places[role] = (uint8_t)index->band_count;
-        if (roles >> role & 1)
-            index->roles[index->band_count++] = (spate_role)role;
+    for (int classes = 0; classes <= 1; classes++) {
+        for (int i = 0; i < SPATE_MAX_ROLES; i++) {
+            const spate_role role = (spate_role)(i <= SPATE_ROLE_NIR ? SPATE_ROLE_NIR - i : i);
+            if (!(roles >> role & 1) || spate_index_reads_classes(index, role) != classes)
+                continue;
+            places[role] = (uint8_t)index->band_count;
+            index->roles[index->band_count++] = role;
+        }
     }
     for (int i = 0; i < expression->count; i++) {
         spate_instruction *each = &expression->instructions[i];
@@ -171,7 +203,7 @@ spate_status spate_index_parse(spate_index_info *index, spate_expression *expres
             role == SPATE_ROLE_RED_EDGE ? "red_edge" : spate_index_band_name(index, role),
             SPATE_EXPR_READ, (uint8_t)role};
     SPATE_TRY(spate_expression_parse(expression, expr, NULL, &(spate_language){symbols}, error));
-    index->needs_scale = needs_scale(expression);
+    index->needs_scale = needs_scale(index, expression);
     return list_bands(index, expression, error);
 }
 

@@ -101,11 +101,39 @@ void spate_gdal_threads_restore(char **setting)
     g_free(*setting);
 }
 
+/* Its projection, ellipsoid and unit, with no names or order of axes. A shift of zero says nothing.
+ */
+static char *parameters_of(OGRSpatialReferenceH system)
+{
+    char *text = NULL;
+    OSRExportToProj4(system, &text);
+    GString *words = g_string_new(text);
+    CPLFree(text);
+    g_string_replace(words, " +towgs84=0,0,0,0,0,0,0", "", 0);
+    g_string_replace(words, "+datum=WGS84", "+ellps=WGS84", 0);
+    g_string_replace(words, "+datum=NAD83", "+ellps=GRS80", 0);
+    return g_string_free(words, FALSE);
+}
+
+static bool lacks_datum(OGRSpatialReferenceH system)
+{
+    const char *name = OSRGetAttrValue(system, "DATUM", 0);
+    return name && (g_ascii_strncasecmp(name, "unknown", 7) == 0 ||
+                    g_ascii_strncasecmp(name, "unnamed", 7) == 0);
+}
+
 bool spate_same_system(OGRSpatialReferenceH a, OGRSpatialReferenceH b)
 {
     const char *const loosely[] = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
                                    "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS", NULL};
-    return OSRIsSameEx(a, b, loosely);
+    if (OSRIsSameEx(a, b, loosely))
+        return true;
+    /* A system that a user defines may have its axes in the other order, or name only an ellipsoid.
+     */
+    if (!lacks_datum(a) && !lacks_datum(b) && !OSRIsSameGeogCS(a, b))
+        return false;
+    g_autofree char *first = parameters_of(a), *second = parameters_of(b);
+    return *first && g_str_equal(first, second);
 }
 
 bool spate_names_grid_file(const char *definition)

@@ -242,7 +242,7 @@ static const char *join(spate_scene *scene, const char *const *texts)
 {
     g_autoptr(GString) each = g_string_new(NULL);
     bool same = true;
-    for (int i = 0; i < scene->index->band_count; i++) {
+    for (int i = 0; i < spate_index_reflectances(scene->index); i++) {
         same &= g_strcmp0(texts[i], texts[0]) == 0;
         g_string_append_printf(each, "%s%s %s", i ? ", " : "",
                                spate_index_band_name(scene->index, scene->index->roles[i]),
@@ -255,7 +255,7 @@ static void note_setting(spate_scene *scene, const char *subject, const calibrat
                          size_t offset)
 {
     const char *values[SPATE_INDEX_BANDS] = {0}, *sources[SPATE_INDEX_BANDS] = {0};
-    for (int i = 0; i < scene->index->band_count; i++) {
+    for (int i = 0; i < spate_index_reflectances(scene->index); i++) {
         const setting *each = (const setting *)((const char *)&found[i] + offset);
         values[i] = print_setting(scene, each);
         if (each == &found[i].nodata && found[i].saturated)
@@ -286,7 +286,7 @@ static spate_status check_missing_offset(spate_scene *scene, const spate_chosen 
                                          calibration *found, spate_error *error)
 {
     /* NIR is among the first two, if it is used. The other is red, if that is used. */
-    const int last = scene->index->band_count > 1;
+    const int last = spate_index_reflectances(scene->index) > 1;
     const int other = bands[0].layer.role == SPATE_ROLE_NIR ? last : 0;
     const int nir = other ? 0 : last;
     if (found[other].offset.value != 0 || is_given(&found[other].offset) ||
@@ -350,9 +350,9 @@ static spate_status calibrate_bands(spate_scene *scene, const spate_chosen *band
                                     const spate_ndvi_params *params, calibration *found,
                                     spate_error *error)
 {
-    for (int i = 0; i < scene->index->band_count; i++)
+    for (int i = 0; i < spate_index_reflectances(scene->index); i++)
         SPATE_TRY(calibrate_band(scene, &bands[i], params, &found[i], error));
-    for (int i = 1; i < scene->index->band_count; i++) {
+    for (int i = 1; i < spate_index_reflectances(scene->index); i++) {
         const int scaled = found[i].scale.source == undeclared ? 0 : i, bare = i - scaled;
         SPATE_REQUIRE(found[bare].scale.source != undeclared || found[scaled].scale.value == 1,
                       error,
@@ -376,6 +376,18 @@ static spate_status calibrate_bands(spate_scene *scene, const spate_chosen *band
 spate_status spate_choose_scales(spate_scene *scene, const spate_chosen *bands,
                                  const spate_ndvi_params *params, spate_error *error)
 {
+    const int reflectances = spate_index_reflectances(scene->index);
+    for (int i = reflectances; i < scene->index->band_count; i++) {
+        int has_nodata = 0;
+        const double nodata =
+            GDALGetRasterNoDataValue(spate_layer_band(scene, &bands[i].layer), &has_nodata);
+        scene->bands.bands[bands[i].layer.role] =
+            (spate_band){.scale = 1,
+                         .nodata = {has_nodata ? nodata : NAN,
+                                    spate_index_class_fill(scene->index, bands[i].layer.role)}};
+    }
+    if (reflectances == 0)
+        return SPATE_OK;
     calibration found[SPATE_INDEX_BANDS] = {0};
     const spate_status status = calibrate_bands(scene, bands, params, found, error);
     for (int i = 0; i < SPATE_INDEX_BANDS; i++)

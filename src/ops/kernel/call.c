@@ -76,7 +76,7 @@ static spate_status reserve(job *self, spate_error *error)
 static spate_array array_of(const job *self, const c_parameter *array)
 {
     const int *sides = self->arguments.sides[array->slot];
-    return spate_array_tight(spate_kernel_type_of(array), sides[1], sides[0],
+    return spate_array_tight(spate_kernel_type_of(array), sides[1] * sides[2], sides[0],
                              self->loop.arrays[array->slot]);
 }
 
@@ -206,7 +206,7 @@ static spate_status run(job *self, spate_error *error)
 spate_status spate_kernel_call(const spate_call *call, spate_error *error)
 {
     const spate_kernel_params *params = call->params;
-    const spate_size size = {call->in[0].width, call->in[0].height};
+    const spate_size size = spate_kernel_input_size(params, &call->in[0]);
     job self = {call, call->kernels, params->kernel};
     SPATE_TRY(spate_kernel_evaluate(self.kernel, params->values, size, &self.arguments, error));
     SPATE_TRY(reserve(&self, error));

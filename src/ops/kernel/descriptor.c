@@ -59,12 +59,16 @@ static bool holds_picture(const c_parameter *array)
     return type == SPATE_TYPE_FLOAT32 || type == SPATE_TYPE_UINT8;
 }
 
-bool spate_private_kernel_takes_pictures(const spate_kernel *kernel)
+spate_kernel_ends spate_private_kernel_ends(const spate_kernel *kernel)
 {
-    return holds_picture(kernel->source.in) && holds_picture(kernel->source.out);
+    const c_parameter *in = kernel->source.in, *out = kernel->source.out;
+    return (spate_kernel_ends){spate_kernel_type_of(in), spate_kernel_type_of(out),
+                               spate_kernel_channels(in), spate_kernel_channels(out),
+                               holds_picture(in) && holds_picture(out)};
 }
 
-static spate_status check_end(const c_parameter *array, const spate_view *first, spate_error *error)
+static spate_status check_end(const c_parameter *array, const spate_view *first,
+                              bool is_interleaved, spate_error *error)
 {
     const spate_type type = spate_kernel_type_of(array);
     if (first->kind == SPATE_PICTURE) {
@@ -72,7 +76,7 @@ static spate_status check_end(const c_parameter *array, const spate_view *first,
                       "for a picture, kernel()'s %s must be of float or uint8_t", array->name);
         return SPATE_OK;
     }
-    SPATE_REQUIRE(spate_kernel_channels(array) == 1, error,
+    SPATE_REQUIRE(is_interleaved || spate_kernel_channels(array) == 1, error,
                   "kernel()'s %s has colours, so it needs a picture and not an array", array->name);
     SPATE_REQUIRE(type, error,
                   "kernel()'s %s must be of float, double, int, int16_t, uint16_t or uint8_t",
@@ -84,7 +88,7 @@ static spate_status evaluate(const spate_view *first, const spate_kernel_params 
                              spate_kernel_arguments *arguments, spate_error *error)
 {
     return spate_kernel_evaluate(params->kernel, params->values,
-                                 (spate_size){first->width, first->height}, arguments, error);
+                                 spate_kernel_input_size(params, first), arguments, error);
 }
 
 static spate_status check(const spate_view *first, const void *data, spate_error *error)
@@ -93,8 +97,8 @@ static spate_status check(const spate_view *first, const void *data, spate_error
     if (!params->kernel)
         return SPATE_OK;
     const c_source *source = &params->kernel->source;
-    SPATE_TRY(check_end(source->in, first, error));
-    SPATE_TRY(check_end(source->out, first, error));
+    SPATE_TRY(check_end(source->in, first, params->is_interleaved, error));
+    SPATE_TRY(check_end(source->out, first, params->is_interleaved, error));
     if (first->kind == SPATE_ARRAY && source->in->symbol->type.base != C_REAL) {
         const spate_type type = spate_kernel_type_of(source->in);
         SPATE_REQUIRE(first->array.type == type, error,
@@ -114,7 +118,7 @@ static void shape(spate_view *out, const spate_view *first, const void *data)
     if (!params->kernel || evaluate(first, params, &arguments, NULL) != SPATE_OK)
         return;
     const int *sides = arguments.sides[params->kernel->source.out->slot];
-    out->height = sides[0], out->width = sides[1];
+    out->height = sides[0], out->width = sides[1] * (params->is_interleaved ? sides[2] : 1);
 }
 
 static const spate_op any_file = {

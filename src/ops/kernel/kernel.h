@@ -33,6 +33,15 @@ static inline int spate_kernel_channels(const c_parameter *array)
     return array->symbol->rank == 2 ? 1 : *array->symbol->sides[2].first->text - '0';
 }
 
+/* In pixels. */
+static inline spate_size spate_kernel_input_size(const spate_kernel_params *params,
+                                                 const spate_view *in)
+{
+    const int channels =
+        params->is_interleaved ? spate_kernel_channels(params->kernel->source.in) : 1;
+    return (spate_size){in->width / channels, in->height};
+}
+
 /* Fills in the descriptor and its fields. */
 void spate_kernel_describe(spate_kernel *kernel);
 

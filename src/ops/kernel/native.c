@@ -17,13 +17,15 @@
 #include "core/cpu.h"
 #include "core/program.h"
 
-/* Products are not fused, as on the GPU. The warnings are of what C++ refuses. */
+/* Products are not fused, as on the GPU. The warnings are of what C++ refuses, and of more
+ * local memory than a GPU's thread may have, which could overflow a stack here. */
 #define COMMAND                                                                         \
     "cc", "-std=gnu11", "-O3", "-fopenmp", "-ffp-contract=off", "-fno-math-errno",      \
         "-fno-trapping-math", "-fvisibility=hidden", "-fPIC", "-shared", "-pipe", "-s", \
         "-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types",  \
         "-Werror=int-conversion", "-Werror=pointer-sign", "-Werror=return-type",        \
-        "-Werror=discarded-qualifiers", "-Werror=discarded-array-qualifiers"
+        "-Werror=discarded-qualifiers", "-Werror=discarded-array-qualifiers",           \
+        "-Werror=frame-larger-than=524288"
 
 /* A folder that only this user can enter, for cc's files. */
 typedef struct workspace {

@@ -45,7 +45,7 @@ void report_statistics(task *job, const spate_statistics *statistics,
                                       statistics->valid ? spate_figure(statistics, outliers, i)
                                                         : NAN);
     if (statistics->valid)
-        g_string_append_printf(text, "; mean %.4f, from %.4f to %.4f",
+        g_string_append_printf(text, "; mean %.5g, from %.5g to %.5g",
                                spate_statistics_mean(statistics), statistics->min, statistics->max);
     report_note(job->reporter, job->item, text->str);
 
@@ -104,8 +104,10 @@ void table_add_row(GPtrArray *table, int number, const char *name,
                            statistics->valid + absent, statistics->valid);
     for (int i = 0; i < SPATE_FIGURE_COUNT; i++) {
         g_string_append_c(text, ',');
+        const double figure = statistics->valid ? spate_figure(statistics, outliers, i) : NAN;
         if (statistics->valid)
-            g_string_append_printf(text, "%.8f", spate_figure(statistics, outliers, i));
+            g_string_append_printf(text, figure != 0 && fabs(figure) < 1e-3 ? "%.6e" : "%.8f",
+                                   figure);
     }
 
     table_row *row = g_malloc(sizeof(*row) + text->len + 1);

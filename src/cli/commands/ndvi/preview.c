@@ -107,7 +107,8 @@ static void paint_scene(const picture *page, const picture *colored, int zoom)
     }
 }
 
-/* Takes the palette's ends from the outliers if they lie outside the histogram, as EVI's may. */
+/* Takes the palette's ends from the outliers if they lie outside the histogram, as EVI's may, or
+ * within a few of its bins. */
 static void stretch_past_histogram(spate_colormap_params *params,
                                    const spate_statistics *statistics,
                                    const spate_outliers *outliers)
@@ -116,7 +117,8 @@ static void stretch_past_histogram(spate_colormap_params *params,
         return;
     const double low = spate_outliers_percentile(outliers, statistics, params->low_percentile),
                  high = spate_outliers_percentile(outliers, statistics, params->high_percentile);
-    if (low >= high || (low >= statistics->low && high <= statistics->high))
+    const double bins = (high - low) / (statistics->high - statistics->low) * SPATE_STATISTICS_BINS;
+    if (low >= high || (low >= statistics->low && high <= statistics->high && bins > 64))
         return;
     params->contrast = SPATE_CONTRAST_FIXED;
     params->min = low;

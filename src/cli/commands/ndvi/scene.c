@@ -7,6 +7,7 @@ typedef struct slot {
     spate_context *context;
     void *samples, *values;
     spate_statistics statistics;
+    spate_outliers *outliers; /* of all its windows */
 } slot;
 
 typedef struct run {
@@ -30,6 +31,7 @@ static spate_status open_slot(slot *self, const run *work, spate_error *error)
 {
     spate_context_params settings = work->job->settings;
     settings.threads = 1;
+    self->outliers = spate_outliers_new();
     const spate_window window = work->info->first_window;
     SPATE_TRY(spate_context_create(&self->context, &settings, error));
     SPATE_TRY(spate_alloc(self->context, SPATE_MEMORY_HOST, work->info->window_size, &self->samples,
@@ -54,10 +56,13 @@ static spate_status compute(void *data, int number, int slot_number, spate_error
     SPATE_TRY(spate_scene_read(work->scene, number, self->samples, &bands, error));
     const spate_array values = values_of(self, spate_scene_window(work->scene, number));
     const spate_ndvi_params *params = &work->request->ndvi;
-    return params->expr ? spate_ndvi_expr(self->context, &bands, &values, params->expr,
-                                          &self->statistics, error)
-                        : spate_ndvi(self->context, &bands, &values, params->index,
-                                     &self->statistics, error);
+    SPATE_TRY(params->expr ? spate_ndvi_expr(self->context, &bands, &values, params->expr,
+                                             &self->statistics, error)
+                           : spate_ndvi(self->context, &bands, &values, params->index,
+                                        &self->statistics, error));
+    spate_outliers_add(self->outliers, values.data, (size_t)values.width * (size_t)values.height,
+                       &self->statistics);
+    return SPATE_OK;
 }
 
 static spate_status deliver(run *self, const slot *made, spate_window window, spate_error *error)
@@ -65,8 +70,6 @@ static spate_status deliver(run *self, const slot *made, spate_window window, sp
     self->job->backend = spate_context_backend(made->context);
     spate_statistics_merge(&self->statistics, &made->statistics);
     const spate_array values = values_of(made, window);
-    spate_outliers_add(self->outliers, values.data, (size_t)window.width * (size_t)window.height,
-                       &made->statistics);
     if (self->paths[RESULT_PREVIEW])
         preview_add(&self->overview, &values, window);
     if (self->zones)
@@ -169,6 +172,9 @@ static spate_status process(run *self, spate_error *error)
     report_choices(self->job, self->info, request->index.name);
     SPATE_TRY(begin_results(self, error));
     SPATE_TRY(stream(self, error));
+    for (const slot *each = self->slots; each < self->slots + self->slot_count; each++)
+        if (each->outliers)
+            spate_outliers_merge(self->outliers, each->outliers);
     SPATE_TRY(finish_results(self, error));
     report_statistics(self->job, &self->statistics, self->outliers);
     for (int i = 1; i < ITEM_OUTPUTS; i++) {
@@ -186,6 +192,7 @@ static void free_run(run *self)
         spate_free(each->context, SPATE_MEMORY_HOST, each->samples);
         spate_free(each->context, SPATE_MEMORY_HOST, each->values);
         spate_context_destroy(each->context);
+        spate_outliers_free(each->outliers);
     }
     g_free(self->slots);
     spate_geotiff_destroy(self->raster);

@@ -145,9 +145,16 @@ gboolean georeferencing_move(ifd *tags, spate_transform to_source)
     return move_rpcs(tags, transform_inverse(between_centers(to_source)));
 }
 
-/* Names may differ, and a key that only one has is taken to follow from the others. */
-static gboolean systems_differ(const ifd *first, const ifd *second)
+static gboolean has_place(const ifd *tags)
 {
+    return ifd_find(tags, TIE_POINTS) || ifd_find(tags, TRANSFORMATION) || ifd_find(tags, RPCS);
+}
+
+/* Names may differ, and a key that only one has is taken to follow from the others. */
+gboolean georeferencing_keys_differ(const ifd *first, const ifd *second)
+{
+    if (!has_place(first) || !has_place(second))
+        return FALSE;
     for (int name = MODEL_TYPE_KEY; name < FIRST_VERTICAL_KEY; name++) {
         const double a = key_value(first, name), b = key_value(second, name);
         if (name != RASTER_TYPE_KEY && fabs(a - b) > 1e-9 * fabs(a))
@@ -182,17 +189,10 @@ static gboolean tags_differ(const ifd *first, const ifd *second, guint16 tag)
            memcmp(a->value, b->value, ifd_entry_size(a)) != 0;
 }
 
-static gboolean has_place(const ifd *tags)
-{
-    return ifd_find(tags, TIE_POINTS) || ifd_find(tags, TRANSFORMATION) || ifd_find(tags, RPCS);
-}
-
 const char *georeferencing_compare(const ifd *first, const ifd *second, int width, int height)
 {
     if (!has_place(first) || !has_place(second))
         return NULL;
-    if (systems_differ(first, second))
-        return "its coordinate system differs";
     double a[16], b[16];
     if (read_grid(a, first) && read_grid(b, second))
         return grids_differ(a, b, counts_from_centers(first) ? 0.5 : 0,

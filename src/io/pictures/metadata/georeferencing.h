@@ -11,7 +11,10 @@ gboolean georeferencing_has_tag(guint16 tag);
  * and has a pixel's corner at 0, 0. Returns FALSE if RPCs could not follow, and were removed. */
 gboolean georeferencing_move(ifd *tags, spate_transform to_source);
 
-/* Says how two pictures of this size lie differently on the ground, or returns NULL. */
+/* Whether their coordinate systems are written differently. They may still be the same one. */
+gboolean georeferencing_keys_differ(const ifd *first, const ifd *second);
+
+/* Says how two pictures of this size lie differently in one coordinate system, or returns NULL. */
 const char *georeferencing_compare(const ifd *first, const ifd *second, int width, int height);
 
 #endif
