@@ -197,7 +197,7 @@ def _convert(given: Any) -> tuple[Array, Place]:
 
 def _locator_for(kind: type) -> Callable[[Any], tuple[Array, Place]]:
     def is_a(module: str, name: str) -> bool:
-        return module in sys.modules and issubclass(kind, getattr(sys.modules[module], name))
+        return issubclass(kind, getattr(sys.modules.get(module), name, ()))
 
     if is_a("numpy.ma", "MaskedArray"):
         raise TypeError(

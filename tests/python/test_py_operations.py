@@ -381,7 +381,7 @@ def test_mandelbrot_counts():
 
 
 def test_a_chain_says_what_it_fused():
-    chain = spate.Chain("blur sigma=0.8 ! sobel ! levels ! tensor")
+    chain = spate.Chain("blur sigma=0.8 ! sobel ! levels ! tensor", backend="cpu")
     assert chain.passes == []
     chain(picture(64, 64, 1))
     assert chain.passes == [["blur", "sobel"], ["levels"], ["tensor"]]
