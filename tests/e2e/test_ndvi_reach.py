@@ -523,3 +523,53 @@ def test_an_application_keeps_its_own_use_of_gdal(url):
     put("disguised.tif", vrt("field.tif"))
     put("remote.vrt", vrt(f"/vsicurl/{url}/a.tif"))
     with_plugins(sys.executable, "-c", HOST, BUILD / "lib/libspate-geo.so")
+
+
+@pytest.mark.parametrize("name", ["fifo", "private/fifo"])
+def test_a_coordinate_system_reaches_nothing_in_the_working_directory(name):
+    """Opening the FIFO would wait for ever."""
+    field("in/field.tif")
+    Path(name).parent.mkdir(exist_ok=True)
+    os.mkfifo(name)
+    shapes = json.loads(Path(zones("in/z.geojson")).read_text())
+    for system in f"+init={name}:1", f"+proj=longlat +ellps=clrk66 +nadgrids={name} +type=crs":
+        shapes["crs"] = {"type": "name", "properties": {"name": system}}
+        flags = "--zones", put("in/z.geojson", json.dumps(shapes)), "--overwrite"
+        done = spate("ndvi", "in/field.tif", "o.csv", *flags, check=False, timeout=30)
+        assert done.returncode == 1 or "no polygon" in done.stderr
+    upward = Path("in/z.geojson").read_text().replace(name, f"proj/../../{name}")
+    assert "in z.geojson refers to" in refused(
+        "in/field.tif", "--zones", put("in/z.geojson", upward)
+    )
+
+
+def test_no_link_takes_a_product_out_of_its_folder():
+    (folder, mtl), safe = landsat(), sentinel2()
+    field("lone/a.tif")
+    put("lone/a.tif.aux.xml", "<PAMDataset/>")
+    put("lone/a.json", '{"assets": {}}')
+    Path("private").mkdir()
+    for source, path in (
+        (folder, mtl),
+        (folder, next(folder.glob("*B5.TIF"))),
+        (safe, safe / "MTD_MSIL2A.xml"),
+        (safe, next(safe.rglob("R10m"))),
+        ("lone/a.tif", Path("lone/a.tif.aux.xml")),
+        ("lone/a.tif", Path("lone/a.json")),
+    ):
+        moved = path.rename(Path("private", path.name).absolute())
+        path.symlink_to(moved)
+        assert "is a link out of" in refused(source), path
+        path.unlink()
+        moved.rename(path)
+
+
+def test_a_product_may_be_linked_as_a_whole_or_by_git_annex():
+    folder, _ = landsat(level="L1TP")
+    spate("ndvi", folder, "expected.tif")
+    run("cp", "-rs", folder.absolute(), "staged")
+    check("staged", read("expected.tif"))
+    Path(".git/annex/objects").mkdir(parents=True)
+    for i, path in enumerate(sorted(folder.iterdir())):
+        path.symlink_to(".." / path.rename(f".git/annex/objects/{i}{path.suffix}"))
+    check(folder, read("expected.tif"))

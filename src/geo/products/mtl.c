@@ -134,6 +134,7 @@ spate_status spate_read_landsat(const spate_product *product, const spate_member
     if (!self.path)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s_MTL.txt, which has the offset, is missing",
                           product->id);
+    SPATE_TRY(spate_product_check_link(product, self.path, error));
     SPATE_TRY(parse(&self, error));
 
     const char *group = level2 ? "LEVEL2_SURFACE_REFLECTANCE_PARAMETERS"

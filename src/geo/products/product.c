@@ -51,3 +51,23 @@ spate_status spate_metadata_number(double *number, const char *text, const char 
                           spate_base_name(path), text);
     return SPATE_OK;
 }
+
+static bool is_all_linked(const spate_product *product)
+{
+    for (guint i = 0; product->members && i < product->members->len; i++)
+        if (!spate_is_outside(g_array_index(product->members, spate_member, i).path,
+                              product->folder))
+            return false;
+    return !product->main.path || spate_is_outside(product->main.path, product->folder);
+}
+
+spate_status spate_product_check_link(const spate_product *product, const char *path,
+                                      spate_error *error)
+{
+    if (spate_leads_out(path, product->folder, is_all_linked(product)))
+        return SPATE_FAIL(error, SPATE_ERROR_READ,
+                          "%s is a link out of the product's folder, which only a file that you "
+                          "name may be",
+                          spate_base_name(path));
+    return SPATE_OK;
+}

@@ -122,6 +122,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spate_catalog, spate_catalog_close)
 /* The first member whose part matches, or NULL. */
 const spate_member *spate_product_find(const spate_product *product, const char *pattern);
 
+/* Fails if a link takes this band or metadata file out of the product; see spate_leads_out(). */
+spate_status spate_product_check_link(const spate_product *product, const char *path,
+                                      spate_error *error);
+
 /* The path of a raster such as B11.tif in the folder, or NULL. Free it with g_free(). */
 char *spate_file_of_band(const char *folder, const char *name);
 

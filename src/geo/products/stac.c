@@ -173,7 +173,12 @@ spate_status spate_read_stac(const spate_product *product, const spate_member *f
                 is_related(names->pdata[i], id) != related)
                 continue;
             g_autofree char *path = g_build_filename(product->folder, names->pdata[i], NULL);
-            SPATE_TRY(read_items(path, related, file, number, declared, error));
+            const spate_status status =
+                spate_product_check_link(product, path, related ? error : NULL);
+            if (related || status == SPATE_OK) {
+                SPATE_TRY(status);
+                SPATE_TRY(read_items(path, related, file, number, declared, error));
+            }
         }
         if (declared->offset != SPATE_AUTO || names->len > MAX_UNRELATED)
             break;

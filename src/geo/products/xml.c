@@ -59,10 +59,12 @@ static spate_status read_mtd(const char *path, const char *part, spate_declared 
 }
 
 /* Whether the metadata lists another scene's files. Bands of several scenes may share a folder. */
-static bool lists_another_scene(const char *path, const char *id)
+static bool lists_another_scene(const char *path, const spate_product *product)
 {
+    const char *id = product->id;
     g_autoptr(spate_document) text = NULL;
     return spate_matches("T\\d\\d[A-Z]{3}_\\d{8}T\\d{6}", id) &&
+           spate_product_check_link(product, path, NULL) == SPATE_OK &&
            spate_read_document(&text, path, NULL) == SPATE_OK && strstr(text, "<IMAGE_FILE") &&
            !strstr(text, id);
 }
@@ -76,14 +78,14 @@ static char *find_mtd(const spate_product *product, const char *granules, const 
         g_autofree char *path =
             g_strconcat(folder, level2 ? "/MTD_MSIL2A.xml" : "/MTD_MSIL1C.xml", NULL);
         if (VSIStatL(path, &(VSIStatBufL){0}) == 0 &&
-            (granules || !lists_another_scene(path, product->id)))
+            (granules || !lists_another_scene(path, product)))
             return g_steal_pointer(&path);
     }
     for (guint i = 0; i < product->documents->len; i++) {
         const char *name = product->documents->pdata[i];
         g_autofree char *path = g_build_filename(product->folder, name, NULL);
         if (spate_matches("(product[_-]metadata|S2._...._MTD_SAFL.*)\\.xml", name) &&
-            !lists_another_scene(path, product->id))
+            !lists_another_scene(path, product))
             return g_steal_pointer(&path);
     }
     return NULL;
@@ -97,6 +99,7 @@ static void read_tile_baseline(const spate_product *product, spate_declared *dec
         g_autofree char *path = g_build_filename(product->folder, name, NULL);
         g_autoptr(spate_document) text = NULL;
         if (spate_matches("(tile|product)Info\\.json|(MTD_TL|(granule_)?metadata)\\.xml", name) &&
+            spate_product_check_link(product, path, NULL) == SPATE_OK &&
             spate_read_document(&text, path, NULL) == SPATE_OK && spate_baseline_in(text)) {
             spate_declare_source(declared, path);
             spate_declare_baseline(declared, spate_baseline_in(text));
@@ -112,8 +115,10 @@ spate_status spate_read_sentinel2(const spate_product *product, const spate_memb
     g_autofree char *mtd = find_mtd(product, granules, file->path);
     if (!granules || !mtd)
         SPATE_TRY(spate_read_stac(product, file, number, declared, error));
-    if (declared->offset == SPATE_AUTO && mtd)
+    if (declared->offset == SPATE_AUTO && mtd) {
+        SPATE_TRY(spate_product_check_link(product, mtd, error));
         return read_mtd(mtd, file->part, declared, error);
+    }
     if (!*product->id && spate_matches(".*\\.jp2", file->path))
         read_tile_baseline(product, declared);
     if (granules && declared->offset == SPATE_AUTO)
@@ -142,6 +147,7 @@ spate_status spate_read_planet(const spate_product *product, const spate_member 
 
     g_autofree char *path = g_build_filename(product->folder, name, NULL);
     g_autoptr(CPLXMLNode) root = NULL;
+    SPATE_TRY(spate_product_check_link(product, path, error));
     SPATE_TRY(read_xml(&root, path, declared, error));
     CPLXMLNode *band =
         numbered(CPLSearchXMLNode(root, "=bandSpecificMetadata"), "bandNumber", number);

@@ -25,6 +25,26 @@ char *spate_absolute_path(const char *path)
     return g_build_filename(resolved, is_folder ? NULL : spate_base_name(path), NULL);
 }
 
+bool spate_is_outside(const char *path, const char *folder)
+{
+    char real[PATH_MAX], resolved[PATH_MAX];
+    if (!realpath(path, real) || !realpath(folder, resolved))
+        return false;
+    g_autofree char *prefix = g_build_filename(resolved, "/", NULL);
+    return !g_str_has_prefix(real, prefix);
+}
+
+bool spate_leads_out(const char *path, const char *folder, bool is_all_linked)
+{
+    char real[PATH_MAX];
+    if (!spate_is_outside(path, folder) || !realpath(path, real))
+        return false;
+    const char *annex = strstr(real, "/.git/annex/objects/");
+    if (annex && strncmp(path, real, (size_t)(annex - real) + 1) == 0)
+        return false;
+    return !is_all_linked || !g_str_equal(spate_base_name(path), spate_base_name(real));
+}
+
 bool spate_is_regular(const char *path)
 {
     VSIStatBufL status;

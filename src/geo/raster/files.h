@@ -20,6 +20,13 @@ char *spate_stem(const char *path);
 /* The path with its folder resolved; its last part keeps its name even if it is a link. */
 char *spate_absolute_path(const char *path);
 
+/* Whether the file is on disk, and a symbolic link takes it out of the folder. */
+bool spate_is_outside(const char *path, const char *folder);
+
+/* The same, but two kinds of link do not count: git-annex's, and one that keeps the file's name if
+ * its whole product is linked. */
+bool spate_leads_out(const char *path, const char *folder, bool is_all_linked);
+
 /* Check this before opening a file: opening a FIFO could wait for ever. */
 bool spate_is_regular(const char *path);
 

@@ -53,6 +53,15 @@ static CPLHTTPResult *refuse_fetch(const char *url, CSLConstList request, GDALPr
     return result;
 }
 
+/* With no search paths set, PROJ looks in the working directory for any file that a coordinate
+ * system names and it lacks. Setting them to what they are stops that. */
+static void confine_proj(void)
+{
+    char **paths = OSRGetPROJSearchPaths();
+    OSRSetPROJSearchPaths((const char *const *)paths);
+    CSLDestroy(paths);
+}
+
 void spate_gdal_trap_begin(spate_gdal_trap *trap)
 {
     *trap = (spate_gdal_trap){
@@ -69,6 +78,7 @@ void spate_gdal_trap_begin(spate_gdal_trap *trap)
     if (g_once_init_enter(&registered)) {
         GDALAllRegister();
         spate_sandbox_install();
+        confine_proj();
         *trap->failure = '\0';
         g_once_init_leave(&registered, TRUE);
     }

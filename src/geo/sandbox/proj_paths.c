@@ -27,12 +27,14 @@ static void follow_word(spate_proj_scanner *self, char c)
     self->word_ended = g_ascii_isspace(c);
 }
 
-/* Only the start of a value matters, since a bare name is looked up among PROJ's own files. */
+/* Any other name is looked up only among PROJ's own files. */
 static bool take_character(spate_proj_scanner *self, char c)
 {
     const bool is_space = g_ascii_isspace(c);
-    if (self->at_item && (c == '/' || c == '.' || c == '~'))
+    if ((self->at_item && (c == '/' || c == '.' || c == '~')) ||
+        (self->in_list && self->after_slash && c == '.'))
         return true;
+    self->after_slash = c == '/';
     self->at_item =
         (self->at_item && (is_space || c == '"' || c == '@')) || (self->in_list && c == ',');
     self->in_list &= self->at_item || !(is_space || c == '"' || c == '<');

@@ -13,6 +13,7 @@ typedef struct spate_proj_scanner {
     char escape[16], word[16]; /* the unfinished escape of JSON or XML, and the last word */
     size_t escape_length, word_length, keyword_length;
     bool word_ended, has_proj, in_list, at_item;
+    bool after_slash;
 } spate_proj_scanner;
 
 /* Scans the next bytes of a file. Returns true if they complete a parameter that gives PROJ a path,

@@ -18,7 +18,7 @@ typedef struct mount {
 struct spate_sandbox {
     GPtrArray *mounts;
     GHashTable *files;
-    char *denied; /* the name of the first file that gives PROJ a path */
+    char *denial; /* why the first file was denied, or NULL */
     bool reads_pixels;
 };
 
@@ -113,6 +113,28 @@ static char **on_read_dir(void *data, const char *relative, int limit)
     return names;
 }
 
+/* Takes the reason. */
+static void deny(spate_sandbox *self, char *reason)
+{
+    G_LOCK(mounts);
+    if (!self->denial)
+        self->denial = g_steal_pointer(&reason);
+    G_UNLOCK(mounts);
+    g_free(reason);
+}
+
+/* If the input itself is a link, its sidecars may be beside its target too. */
+static bool is_foreign_sidecar(const mount *self, const char *path)
+{
+    g_autofree char *input = g_strconcat(self->folder, "/", self->name, NULL);
+    char target[PATH_MAX];
+    if (!realpath(input, target))
+        return false;
+    g_autofree char *folder = g_path_get_dirname(input), *beside = g_path_get_dirname(target);
+    return spate_leads_out(path, folder, spate_is_outside(input, folder)) &&
+           spate_is_outside(path, beside);
+}
+
 static void *on_open(void *data, const char *relative, const char *access)
 {
     const char *name = NULL;
@@ -120,6 +142,11 @@ static void *on_open(void *data, const char *relative, const char *access)
     g_autofree char *path = path_in(self, name);
     if (!path || strpbrk(access, "wa+") || !spate_is_regular(path))
         return NULL;
+    if (is_foreign_sidecar(self, path)) {
+        deny(self->owner,
+             g_strdup_printf("%s is a link out of the folder of %s", name, self->name));
+        return NULL;
+    }
     if (!spate_holds_only_statistics(path))
         spate_sandbox_record(self->owner, path);
     VSILFILE *file = VSIFOpenL(contents_of(self, name, path), "rb");
@@ -158,10 +185,9 @@ static size_t on_read(void *file, void *buffer, size_t size, size_t count)
         return bytes / size;
     memset(buffer, 0, bytes);
     self->is_denied = true;
-    G_LOCK(mounts);
-    if (!self->owner->denied)
-        self->owner->denied = g_strdup(self->name);
-    G_UNLOCK(mounts);
+    deny(self->owner, g_strdup_printf("the coordinate system in %s refers to another file, or XML "
+                                      "entities could make it do so",
+                                      self->name));
     return 0;
 }
 
@@ -225,7 +251,7 @@ void spate_sandbox_free(spate_sandbox *self)
         return;
     g_ptr_array_unref(self->mounts);
     g_hash_table_unref(self->files);
-    g_free(self->denied);
+    g_free(self->denial);
     g_free(self);
 }
 
@@ -276,11 +302,8 @@ char *spate_sandbox_resolve(const char *alias)
 
 spate_status spate_sandbox_check(spate_sandbox *self, spate_error *error)
 {
-    if (self->denied)
-        return SPATE_FAIL(error, SPATE_ERROR_READ,
-                          "the coordinate system in %s refers to another file, or XML entities "
-                          "could make it do so",
-                          self->denied);
+    if (self->denial)
+        return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", self->denial);
     return SPATE_OK;
 }
 

@@ -30,8 +30,8 @@ const char *spate_sandbox_load(spate_sandbox *self, const char *path);
 /* The path behind an alias, or NULL. */
 char *spate_sandbox_resolve(const char *alias);
 
-/* Fails if GDAL was denied a file because its coordinate system names another. GDAL reads
- * coordinate systems late, and ignores such a failure. */
+/* Fails if GDAL was denied a file because its coordinate system names another, or because it is a
+ * link out of the folder. GDAL reads some files late, and ignores such a failure. */
 spate_status spate_sandbox_check(spate_sandbox *self, spate_error *error);
 
 /* Stops scanning, since only pixels will be read from now on. */

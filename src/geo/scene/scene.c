@@ -37,6 +37,8 @@ spate_status spate_scene_add_file(spate_scene *scene, const spate_product *produ
             return SPATE_OK;
     spate_file opened = {spate_scene_print(scene, "%s", path)};
     const bool is_named = !product || g_strcmp0(product->named, path) == 0;
+    if (!is_named && product->kind)
+        SPATE_TRY(spate_product_check_link(product, path, error));
     const spate_input input = {opened.path, is_named ? NULL : product->root, GDAL_OF_RASTER};
     SPATE_TRY(spate_input_open(&opened.dataset, &opened.alias, scene->sandbox, input, error));
     g_array_append_val(scene->files, opened);
