@@ -30,7 +30,7 @@ def run(*command, check=True, failures=(1, 2), timeout=300, **options):
         **options,
     )
     assert done.returncode in ((0,) if check else (0, *failures)), done.stdout + done.stderr
-    assert "CRITICAL" not in done.stderr, done.stderr
+    assert "CRITICAL" not in done.stderr and "GLib-WARNING" not in done.stderr, done.stderr
     return done
 
 

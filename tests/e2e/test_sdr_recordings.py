@@ -266,6 +266,7 @@ def test_sigmf_checksum_covers_every_byte():
     check(sigmf(data, captures, **fields), SCALED[4096:], 1e6, "--capture", 1)
     assert "core:sha512" in refused(sigmf(data[:-1] + b"!", captures, **fields), "--capture", 0)
     assert "core:sha512" in refused(sigmf(data[:-4096], captures, **fields))
+    assert "core:sha512" in refused(sigmf(BIG[:-4096], [], sha512=fields["sha512"]))
     pipeline = (
         f"spatesignalsrc location=a.sigmf-meta ! {PAUSE} ! queue ! spatespectrum BACKEND"
         " ! spatespectrumsink location=elements.csv"

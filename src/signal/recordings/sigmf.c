@@ -36,7 +36,9 @@ static spate_status next_span(spate_recording *self, spate_span *span, spate_err
     if (!state->sha512)
         return SPATE_OK;
     SPATE_TRY(spate_input_skip(input, SPATE_TO_THE_END, error));
-    if (g_ascii_strcasecmp(g_checksum_get_string(input->checksum), state->sha512) != 0)
+    /* A checksum that has given its digest takes no more data, and this may be called again. */
+    g_autoptr(GChecksum) copy = g_checksum_copy(input->checksum);
+    if (g_ascii_strcasecmp(g_checksum_get_string(copy), state->sha512) != 0)
         return SPATE_BAD_FILE(
             error, "its data do not match core:sha512, so they are cut short or changed");
     return SPATE_OK;
