@@ -347,3 +347,52 @@ def test_a_chain_that_drops_the_end_fails(source):
     ffmpeg(f"{pattern(0.04)} {source}")
     done = spate("run", "queue ! valve drop=true ! queue", source, f"o{source[2:]}", check=False)
     assert done.returncode == 1 and "valve drops the end of the stream" in done.stderr
+
+
+def planes(path, layout, decoder=""):
+    data = decoded(path, decoder, f"-map 0:v:0 -pix_fmt {layout} -f rawvideo")
+    return np.frombuffer(data, np.uint16 if "p1" in layout else np.uint8).astype(int)
+
+
+@pytest.mark.parametrize("tagged", ["-colorspace bt709", "-colorspace bt2020nc -color_range pc"])
+def test_deep_yuv_with_alpha_has_the_right_colours_and_returns_unchanged(tagged):
+    image = np.random.default_rng(0).integers(20, 236, (9, 21, 4), np.uint8)
+    Image.fromarray(image).save("in.png")
+    matrix, full = tagged.split()[1].removesuffix("nc"), "pc" in tagged
+    scale = f"scale=out_color_matrix={matrix}:out_range={'pc' if full else 'tv'}"
+    clip = ffmpeg(f"-i in.png -vf {scale} -pix_fmt yuva444p10 {tagged} -c:v ffv1 in.mkv")
+    spate("convert", clip, "o.png", "--flip", "vertical")
+    assert abs(load("o.png")[::-1, :, [2, 1, 0, 3]] / 257 - image).max() <= 1.5
+    spate("convert", clip, "o.mov", "--flip", "vertical")
+    before, after = (planes(each, "yuva444p10").reshape(4, 9, 21) for each in (clip, "o.mov"))
+    assert abs(after[3, ::-1] - before[3]).max() <= 1
+    clip = ffmpeg(f"-i in.png -vf {scale} -pix_fmt yuv444p10 {tagged} -c:v ffv1 in.mkv")
+    spate("convert", clip, "o.mkv", "--flip", "vertical", "--codec", "ffv1")
+    before, after = (planes(each, "yuv444p10").reshape(3, 9, 21) for each in (clip, "o.mkv"))
+    assert np.array_equal(after[:, ::-1], before)
+
+
+def test_vp9_with_alpha_keeps_its_chroma():
+    source = f"{pattern(0.1, '98x64')} -vf format=yuva420p,lutyuv=a=128,scale=97:63"
+    clip = ffmpeg(f"{source} -c:v libvpx-vp9 -lossless 1 -deadline realtime in.webm")
+    spate("levels", clip, "o.webm", "--quality", 100)
+    before, after = (planes(each, "yuva420p", "-c:v libvpx-vp9") for each in (clip, "o.webm"))
+    assert abs(after - before).reshape(3, -1)[:, 97 * 63 :].mean() < 1
+
+
+def test_another_matrix_keeps_10_bits():
+    ramp = "nullsrc=s=512x16:d=0.04,format=yuv420p10,geq=lum=X+200:cb=512:cr=512"
+    clip = ffmpeg(f"-f lavfi -i {ramp} -colorspace bt470bg -c:v ffv1 in.mkv")
+    spate("convert", clip, "o.mkv", "--matrix", "bt709", "--codec", "ffv1")
+    assert abs(planes("o.mkv", "yuv420p10")[:512] - np.arange(200, 712)).max() <= 1
+
+
+def test_a_gopros_data_track_is_kept():
+    Path("a.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nDEVC\n")
+    data = ffmpeg(f"{pattern()} -i a.srt {X264} -c:s mov_text in.mp4").read_bytes()
+    Path("in.mp4").write_bytes(data.replace(b"sbtl", b"meta").replace(b"tx3g", b"gpmd"))
+    assert copy("in.mp4", "o.mov")["warnings"] == []
+    assert streams("o.mov", "data")[0]["codec_tag_string"] == "gpmd"
+    assert decoded("o.mov", "", "-map 0:d -c copy -f data") == b"\0\4DEVC"
+    copy("in.mp4", "o.mov", "--strip-metadata")
+    assert streams("o.mov", "data") == []

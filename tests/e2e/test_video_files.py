@@ -129,7 +129,7 @@ def test_other_codecs_are_copied_too(source, out):
 def test_sound_that_the_container_cannot_hold_is_encoded_again(channels, out, codec):
     spread = "|".join(f"c{i}=c0" for i in range(channels))
     clip = ffmpeg(f"{pattern()} {tone()} {X264} -af pan={channels}c|{spread} -c:a pcm_s16le in.mov")
-    copy(clip, out)
+    assert "pcm_s16le sound, which becomes lossy" in copy(clip, out)["warnings"][0]
     (sound,) = streams(out, "audio")
     assert (sound["codec_name"], sound["channels"]) == (codec, channels)
     before, after = samples(clip)[::channels], samples(out)[::channels]

@@ -9,6 +9,7 @@ add_library(spate-video MODULE
   frames.c
   graph.c
   module.c
+  packed.c
   read/alpha_track.c
   read/apng.c
   read/boxes.c
@@ -30,5 +31,7 @@ add_library(spate-video MODULE
   write/workarounds.c
   write/writer.c)
 spate_module(spate-video video)
+# So that its clamps vectorise.
+set_source_files_properties(packed.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(spate-video PRIVATE
   spate-pictures PkgConfig::GStreamerApp PkgConfig::VideoLibraries)

@@ -2,6 +2,8 @@
 
 #include <libavutil/imgutils.h>
 
+#include "io/video/packed.h"
+
 static const struct {
     enum AVPixelFormat av;
     GstVideoFormat gst;
@@ -123,6 +125,13 @@ static enum AVPixelFormat quicker_route(enum AVPixelFormat from, enum AVPixelFor
     return AV_PIX_FMT_NONE;
 }
 
+static enum AVPixelFormat planar_rgb_for(enum AVPixelFormat format)
+{
+    if (format_depth(format) > 8)
+        return format_has_alpha(format) ? AV_PIX_FMT_GBRAP16LE : AV_PIX_FMT_GBRP16LE;
+    return format_has_alpha(format) ? AV_PIX_FMT_GBRAP : AV_PIX_FMT_GBRP;
+}
+
 void append_conversion(GString *filters, sampling from, sampling to, const char *size,
                        gboolean is_interlaced)
 {
@@ -131,10 +140,9 @@ void append_conversion(GString *filters, sampling from, sampling to, const char 
     if (!size && from.format == to.format && from.range == to.range && g_str_equal(in, out))
         return;
     /* Change matrices through RGB, because swscale's direct conversion loses a level or two. */
-    const enum AVPixelFormat through =
-        !g_str_equal(in, out) ? (format_has_alpha(from.format) ? AV_PIX_FMT_GBRAP : AV_PIX_FMT_GBRP)
-        : size                ? AV_PIX_FMT_NONE
-                              : quicker_route(from.format, to.format);
+    const enum AVPixelFormat through = !g_str_equal(in, out) ? planar_rgb_for(from.format)
+                                       : size                ? AV_PIX_FMT_NONE
+                                              : quicker_route(from.format, to.format);
     if (through != AV_PIX_FMT_NONE) {
         const sampling rgb = {through, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
         append_scale(filters, from, rgb, in, NULL, is_interlaced);
@@ -160,12 +168,13 @@ gboolean frame_is_transparent(const AVFrame *frame)
     return FALSE;
 }
 
-GstCaps *frame_caps(void)
+GstCaps *frame_caps(gboolean with_ayuv)
 {
-    GstVideoFormat all[G_N_ELEMENTS(formats)];
+    GstVideoFormat all[G_N_ELEMENTS(formats) + 1] = {[G_N_ELEMENTS(formats)] =
+                                                         GST_VIDEO_FORMAT_AYUV};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         all[i] = formats[i].gst;
-    return gst_video_make_raw_caps(all, G_N_ELEMENTS(all));
+    return gst_video_make_raw_caps(all, G_N_ELEMENTS(formats) + !!with_ayuv);
 }
 
 enum AVPixelFormat closest_format(const GstCaps *caps, enum AVPixelFormat source,
@@ -184,21 +193,29 @@ enum AVPixelFormat closest_format(const GstCaps *caps, enum AVPixelFormat source
     return best;
 }
 
-GstVideoInfo video_info_of(const AVFrame *frame, sampling as)
+GstVideoFormat gst_format_of(enum AVPixelFormat format)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].av == format)
+            return formats[i].gst;
+    return GST_VIDEO_FORMAT_UNKNOWN;
+}
+
+GstVideoInfo video_info_of(const AVFrame *frame, GstVideoFormat format, sampling as)
 {
     GstVideoInfo info;
     gst_video_info_init(&info);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].av == as.format)
-            gst_video_info_set_interlaced_format(&info, formats[i].gst,
-                                                 frame_fields(frame).is_interlaced
-                                                     ? GST_VIDEO_INTERLACE_MODE_INTERLEAVED
-                                                     : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
-                                                 (guint)frame->width, (guint)frame->height);
+    gst_video_info_set_interlaced_format(&info, format,
+                                         frame_fields(frame).is_interlaced
+                                             ? GST_VIDEO_INTERLACE_MODE_INTERLEAVED
+                                             : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE,
+                                         (guint)frame->width, (guint)frame->height);
     if (frame_fields(frame).is_interlaced)
         GST_VIDEO_INFO_FIELD_ORDER(&info) = frame_fields(frame).is_top_first
                                                 ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
                                                 : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+    if (GST_VIDEO_INFO_IS_RGB(&info))
+        as = (sampling){as.format, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
     info.colorimetry = (GstVideoColorimetry){
         as.range == AVCOL_RANGE_JPEG ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235,
         GST_VIDEO_INFO_IS_GRAY(&info) ? GST_VIDEO_COLOR_MATRIX_BT601
@@ -218,13 +235,10 @@ static void unmap(void *mapping, uint8_t *data)
     g_free(mapping);
 }
 
-gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo *info)
+/* Takes the mapping. */
+static void share_planes(AVFrame *frame, GstVideoFrame *mapping)
 {
-    GstVideoFrame *mapping = g_new(GstVideoFrame, 1);
-    if (!gst_video_frame_map(mapping, info, buffer, GST_MAP_READ)) {
-        g_free(mapping);
-        return FALSE;
-    }
+    const GstVideoInfo *info = &mapping->info;
     frame->buf[0] = av_buffer_create(mapping->data[0], 0, unmap, mapping, AV_BUFFER_FLAG_READONLY);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].gst == GST_VIDEO_INFO_FORMAT(info))
@@ -235,22 +249,40 @@ gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo
         frame->data[plane] = mapping->data[plane];
         frame->linesize[plane] = GST_VIDEO_FRAME_PLANE_STRIDE(mapping, plane);
     }
+}
+
+gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo *info)
+{
+    GstVideoFrame *mapping = g_new(GstVideoFrame, 1);
+    if (!gst_video_frame_map(mapping, info, buffer, GST_MAP_READ)) {
+        g_free(mapping);
+        return FALSE;
+    }
     frame->colorspace = gst_video_color_matrix_to_iso(info->colorimetry.matrix);
     frame->color_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ? AVCOL_RANGE_MPEG
                                                                                  : AVCOL_RANGE_JPEG;
     frame->sample_aspect_ratio = (AVRational){info->par_n, info->par_d};
     frame_set_fields(frame, (field_order){GST_VIDEO_FRAME_IS_INTERLACED(mapping),
                                           GST_VIDEO_FRAME_IS_TFF(mapping)});
-    return TRUE;
+    if (GST_VIDEO_INFO_FORMAT(info) != GST_VIDEO_FORMAT_AYUV) {
+        share_planes(frame, mapping);
+        return TRUE;
+    }
+    const gboolean is_unpacked = unpack_ayuv(frame, mapping);
+    unmap(mapping, NULL);
+    return is_unpacked;
 }
 
-void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame)
+void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame, sampling as)
 {
     GstVideoFrame mapping;
     if (!gst_video_frame_map(&mapping, info, buffer, GST_MAP_WRITE))
         g_return_if_reached();
-    av_image_copy((uint8_t **)mapping.data, mapping.info.stride, (const uint8_t **)frame->data,
-                  frame->linesize, frame->format, frame->width, frame->height);
+    if (gst_format_of(as.format) != GST_VIDEO_INFO_FORMAT(info))
+        pack_frame(&mapping, frame, as);
+    else
+        av_image_copy((uint8_t **)mapping.data, mapping.info.stride, (const uint8_t **)frame->data,
+                      frame->linesize, frame->format, frame->width, frame->height);
     gst_video_frame_unmap(&mapping);
 }
 

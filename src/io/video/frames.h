@@ -47,19 +47,25 @@ void append_conversion(GString *filters, sampling from, sampling to, const char 
 /* Whether any of its pixels is not opaque. */
 gboolean frame_is_transparent(const AVFrame *frame);
 
-/* Caps with every format that both libraries have. */
-GstCaps *frame_caps(void);
+/* Caps with every format that both libraries have, and perhaps AYUV; see packed.h. */
+GstCaps *frame_caps(gboolean with_ayuv);
 
 /* The format of these caps that loses least. */
 enum AVPixelFormat closest_format(const GstCaps *caps, enum AVPixelFormat source,
                                   gboolean has_alpha);
 
-/* Describes frames like this one, but with the sampling `as`. */
-GstVideoInfo video_info_of(const AVFrame *frame, sampling as);
+/* The same layout, or UNKNOWN. */
+GstVideoFormat gst_format_of(enum AVPixelFormat format);
 
-/* Shares the buffer's memory. */
+/* Describes frames like this one, once they have the sampling `as` and are stored as `format`. */
+GstVideoInfo video_info_of(const AVFrame *frame, GstVideoFormat format, sampling as);
+
+/* Shares the buffer's memory, except that AYUV is unpacked to 4:2:0. */
 gboolean frame_from_buffer(AVFrame *frame, GstBuffer *buffer, const GstVideoInfo *info);
-void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame);
+
+/* Copies or packs a frame that has the sampling `as`. */
+void frame_to_buffer(GstBuffer *buffer, const GstVideoInfo *info, const AVFrame *frame,
+                     sampling as);
 
 /* For a picture's formats only. The first copies the pixels, and the second shares them. */
 gboolean frame_from_image(AVFrame *frame, const spate_image *image);

@@ -52,7 +52,8 @@ static transcoder *open_job(const video_job *job, GstAppSrc *source, GstAppSink 
     }
     transcoder *self = g_new(transcoder, 1);
     *self = (transcoder){in, writer_new(job, in, result)};
-    g_autoptr(GstCaps) caps = frame_caps();
+    g_autoptr(GstCaps) caps =
+        frame_caps(in && GST_VIDEO_INFO_FORMAT(&in->info) == GST_VIDEO_FORMAT_AYUV);
     g_object_set(sink, "caps", caps, "sync", FALSE, "enable-last-sample", FALSE, NULL);
     gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = drain}, self->out, NULL);
     return self;

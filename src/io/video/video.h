@@ -111,6 +111,8 @@ typedef struct video_job {
     int ticks_per_second, per_seconds; /* of pictures, as a fraction */
     gint64 picture_count;              /* or 0 */
     double start, duration;            /* in seconds, or 0 */
+    /* Tags to add to the result, by name; or NULL. They are read after the first frame. */
+    GHashTable *tags;
     gboolean takes_one_frame;
     gboolean moves_pixels; /* so the filter must be given frames, not fields */
     gboolean gives_arrays; /* which hold no fields either */

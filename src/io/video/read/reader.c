@@ -2,6 +2,7 @@
 
 #include <libavutil/display.h>
 
+#include "io/video/packed.h"
 #include "io/video/read/boxes.h"
 #include "io/video/write/codecs.h"
 
@@ -184,6 +185,16 @@ static gboolean expects_alpha(const reader *self)
            frame_is_transparent(self->decoded);
 }
 
+/* The writer takes AYUV back to progressive 4:2:0. A filter that moves pixels gets RGB, since it
+ * may leave transparent ones whose chroma would spread. */
+static gboolean suits_ayuv(const reader *self, const GstCaps *accepted)
+{
+    g_autoptr(GstCaps) ayuv = gst_video_make_raw_caps(&(GstVideoFormat){GST_VIDEO_FORMAT_AYUV}, 1);
+    return self->first->format == AV_PIX_FMT_YUVA420P && !self->is_interlaced &&
+           !self->job->moves_pixels && !self->job->conversion.sets_format &&
+           gst_caps_can_intersect(accepted, ayuv);
+}
+
 static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean keeps_chroma,
                               GError **error)
 {
@@ -205,6 +216,12 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
         format = closest_format(accepted, is_deep ? AV_PIX_FMT_P010LE : AV_PIX_FMT_YUV420P, FALSE);
     if (format == AV_PIX_FMT_NONE)
         return FAIL(error, "the chain does not take raw video");
+    self->stored = gst_format_of(format);
+    if (!format_is_yuv(format) && !keeps_chroma && suits_ayuv(self, accepted))
+        self->stored = GST_VIDEO_FORMAT_AYUV;
+    if (self->stored == GST_VIDEO_FORMAT_AYUV ||
+        (format == AV_PIX_FMT_RGBA64LE && packs_to_rgba64(own.format)))
+        format = own.format;
     self->sampled = sampling_for(format, first);
     /* The result will be in limited range, and one conversion can do both. */
     if (!keeps_chroma && format != own.format && format_is_yuv(format))
@@ -229,7 +246,7 @@ static gboolean describe_frames(reader *self, GError **error)
     like.height = self->height;
     frame_set_fields(&like,
                      (field_order){self->is_interlaced && keeps_fields(self), self->is_top_first});
-    self->info = video_info_of(&like, self->sampled);
+    self->info = video_info_of(&like, self->stored, self->sampled);
     self->info.fps_n = self->rate.num;
     self->info.fps_d = MAX(self->rate.den, 1);
     if (self->aspect.num > 0) {
@@ -442,7 +459,7 @@ GstBuffer *reader_next(reader *self, GError **error)
         set_failure(error, "out of memory for frames of %dx%d", self->width, self->height);
         return NULL;
     }
-    frame_to_buffer(buffer, &self->info, frame);
+    frame_to_buffer(buffer, &self->info, frame, self->sampled);
     const gint64 pts = frame->pts - self->origin;
     buffer->pts = (GstClockTime)av_rescale_q(pts, self->time_base, NANOSECOND);
     buffer->duration =

@@ -32,7 +32,8 @@ typedef struct reader {
     const char *turn;
     gboolean is_transposed, is_interlaced, is_top_first, has_warned_of_size;
     int width, height;
-    sampling sampled;
+    sampling sampled;      /* as it leaves the converter */
+    GstVideoFormat stored; /* in buffers */
     graph converter;
     AVFrame *decoded, *converted;
     AVFrame *following; /* the frame after a held first frame, already decoded; or NULL */

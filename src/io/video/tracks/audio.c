@@ -396,9 +396,11 @@ gboolean audio_open(track *self, GError **error)
     if (wanted == AUDIO_COPY)
         return FAIL(error, "%s cannot hold its %s sound as it is; --audio-codec may be %s",
                     container_name(job->container), avcodec_get_name(sound->codec_id), choices);
-    return open_encoder(self,
-                        wanted                             ? wanted
-                        : muxer_is_quicktime(self->result) ? AUDIO_AAC
-                                                           : AUDIO_OPUS,
-                        error);
+    const gboolean is_quicktime = muxer_is_quicktime(self->result);
+    const AVCodecDescriptor *kind = avcodec_descriptor_get(sound->codec_id);
+    if (!wanted && kind && !(kind->props & AV_CODEC_PROP_LOSSY))
+        host_warn(
+            job, "%s cannot hold its %s sound, which becomes lossy %s; --audio-codec may be %s",
+            container_name(job->container), kind->name, is_quicktime ? "AAC" : "Opus", choices);
+    return open_encoder(self, wanted ? wanted : is_quicktime ? AUDIO_AAC : AUDIO_OPUS, error);
 }

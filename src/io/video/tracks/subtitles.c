@@ -42,6 +42,13 @@ static gboolean copy_packet(track *self, AVPacket *packet, GError **error)
            muxer_write(self->result, self->out, packet, self->in->time_base, error);
 }
 
+void track_copy_timed(track *self)
+{
+    track_copy_stream(self);
+    self->last_time = NO_TIME;
+    self->write = copy_packet;
+}
+
 static gboolean convert_packet(track *self, AVPacket *packet, GError **error)
 {
     if (!packet || !place(self, packet))
@@ -71,8 +78,7 @@ gboolean subtitles_open(track *self, GError **error)
     const enum AVCodecID id = self->in->codecpar->codec_id;
     self->last_time = NO_TIME;
     if (holds(self->result, id)) {
-        track_copy_stream(self);
-        self->write = copy_packet;
+        track_copy_timed(self);
         return TRUE;
     }
     const AVCodecDescriptor *kind = avcodec_descriptor_get(id);

@@ -39,6 +39,9 @@ struct track {
 /* Gives the track a stream with the input's codec. */
 void track_copy_stream(track *self);
 
+/* The same, and copies the packets that lie in the excerpt, as for subtitles. */
+void track_copy_timed(track *self);
+
 /* Returns NULL if FFmpeg has no working decoder. */
 AVCodecContext *track_open_decoder(track *self);
 

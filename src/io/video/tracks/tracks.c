@@ -88,6 +88,19 @@ static gboolean is_carried_otherwise(const AVStream *stream)
             (tag == MKTAG('t', 'e', 'x', 't') || tag == MKTAG('t', 'x', '3', 'g')));
 }
 
+/* GoPro's GPS and motion data are the one kind of data track that FFmpeg can write. */
+static void copy_data(track *self)
+{
+    const video_job *job = self->result->job;
+    const guint32 tag = self->in->codecpar->codec_tag;
+    if (tag != MKTAG('g', 'p', 'm', 'd') || !muxer_is_quicktime(self->result)) {
+        track_leave_out(self, "FFmpeg cannot write it to %s", container_name(job->container));
+    } else if (!job->encoding.strips_metadata) {
+        track_copy_timed(self);
+        self->out->codecpar->codec_tag = tag;
+    }
+}
+
 static gboolean open_track(track *self, GError **error)
 {
     const enum AVMediaType type = self->in->codecpar->codec_type;
@@ -100,8 +113,7 @@ static gboolean open_track(track *self, GError **error)
     else if (type == AVMEDIA_TYPE_VIDEO)
         track_leave_out(self, "only one video stream is filtered");
     else if (!is_carried_otherwise(self->in))
-        track_leave_out(self, "it cannot be copied to %s",
-                        container_name(self->result->job->container));
+        copy_data(self);
     return TRUE;
 }
 

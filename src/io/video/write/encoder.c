@@ -136,6 +136,10 @@ static gboolean add_stream(encoder *self, const video_traits *traits, GError **e
 
 static gboolean carry_over(encoder *self, const reader *source, GError **error)
 {
+    if (self->job->tags)
+        tags_add_to_file(self->file, self->job->tags);
+    if (!source)
+        return TRUE;
     const AVFormatContext *format = source->video->file->format;
     const excerpt part = {to_micros(source->origin, source->time_base), source->end};
     tags_copy_stream(self->file, self->stream, source->video->stream);
@@ -161,7 +165,7 @@ encoder *encoder_open(const video_job *job, const reader *source, const AVFrame 
         describe(self->codec, spec, original);
     const reader *companion = source && source->video ? source : job->companion;
     if (self->codec && (self->file = muxer_open(job, &result->needs, error)) &&
-        add_stream(self, &traits, error) && (!companion || carry_over(self, companion, error)) &&
+        add_stream(self, &traits, error) && carry_over(self, companion, error) &&
         muxer_start(self->file, error))
         return self;
     encoder_free(self);

@@ -80,24 +80,38 @@ static void warn_of_lost(const muxer *result, GString *lost, const char *owner)
                   owner, lost->str + strlen(", "));
 }
 
+static void set_tag(muxer *result, const char *key, const char *value, GString *lost)
+{
+    const video_job *job = result->job;
+    if (job->encoding.strips_metadata)
+        return;
+    /* Matroska's names are in capitals, and QuickTime's are not. */
+    g_autofree char *lower = g_ascii_strdown(key, -1);
+    const gboolean is_known = is_listed(lower, job->container == FILE_MP4 ? MP4_TAGS : MOV_TAGS);
+    result->has_free_tags |= !is_known;
+    av_dict_set(&result->format->metadata, is_known ? lower : key, value, 0);
+    if (job->container == FILE_Y4M)
+        g_string_append_printf(lost, ", %s", key);
+}
+
+void tags_add_to_file(muxer *result, GHashTable *tags)
+{
+    g_autoptr(GString) lost = g_string_new(NULL);
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(tags), (GCompareFunc)strcmp);
+    for (const GList *key = keys; key; key = key->next)
+        set_tag(result, key->data, g_hash_table_lookup(tags, key->data), lost);
+    warn_of_lost(result, lost, "its");
+}
+
 void tags_copy_file(muxer *result, AVStream *video, const AVFormatContext *source, excerpt part,
                     gboolean cuts_start)
 {
     const video_job *job = result->job;
     const gboolean holds_tags = job->container != FILE_Y4M;
     g_autoptr(GString) lost = g_string_new(NULL);
-    for (EACH_TAG(tag, source->metadata)) {
-        if (job->encoding.strips_metadata || is_outdated(source->metadata, tag))
-            continue;
-        /* Matroska's names are in capitals, and QuickTime's are not. */
-        g_autofree char *lower = g_ascii_strdown(tag->key, -1);
-        const gboolean is_known =
-            is_listed(lower, job->container == FILE_MP4 ? MP4_TAGS : MOV_TAGS);
-        result->has_free_tags |= !is_known;
-        av_dict_set(&result->format->metadata, is_known ? lower : tag->key, tag->value, 0);
-        if (!holds_tags)
-            g_string_append_printf(lost, ", %s", tag->key);
-    }
+    for (EACH_TAG(tag, source->metadata))
+        if (!is_outdated(source->metadata, tag))
+            set_tag(result, tag->key, tag->value, lost);
     const char *timecode = job->encoding.strips_metadata ? NULL : find_timecode(source);
     const gint64 start = source->start_time == AV_NOPTS_VALUE ? 0 : MAX(source->start_time, 0);
     if (timecode && holds_tags)

@@ -8,6 +8,8 @@
 void tags_copy_file(muxer *result, AVStream *video, const AVFormatContext *source, excerpt part,
                     gboolean cuts_start);
 
+void tags_add_to_file(muxer *result, GHashTable *tags);
+
 /* Copies a stream's tags, flags and side data. */
 void tags_copy_stream(muxer *result, AVStream *out, const AVStream *in);
 

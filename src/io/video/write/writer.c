@@ -1,5 +1,6 @@
 #include "io/video/write/writer.h"
 
+#include "io/video/packed.h"
 #include "io/video/write/codecs.h"
 #include "io/video/write/encoder.h"
 #include "io/video/write/retag.h"
@@ -206,6 +207,18 @@ static gboolean handle_late_alpha(writer *self, GError **error)
     return TRUE;
 }
 
+/* Does the converter's work on RGBA64 more quickly, where packed.h can. */
+static gboolean unpack(writer *self, GError **error)
+{
+    if (self->frame->format != AV_PIX_FMT_RGBA64LE || !packs_to_rgba64(self->spec.sampled.format) ||
+        self->flattens)
+        return TRUE;
+    g_autoptr(AVFrame) packed = g_steal_pointer(&self->frame);
+    self->frame = av_frame_alloc();
+    return unpack_rgba64(self->frame, self->spec.sampled, packed) ||
+           FAIL(error, "out of memory for a frame");
+}
+
 gboolean writer_write(writer *self, GstSample *sample, GError **error)
 {
     GstVideoInfo info;
@@ -218,7 +231,8 @@ gboolean writer_write(writer *self, GstSample *sample, GError **error)
     stamp(self, sample);
     if (self->awaits_alpha && frame_is_transparent(self->frame) && !handle_late_alpha(self, error))
         return FALSE;
-    return (graph_takes(&self->converter, self->frame) ||
+    return unpack(self, error) &&
+           (graph_takes(&self->converter, self->frame) ||
             (convert(self, NULL, error) && open_converter(self, error))) &&
            convert(self, self->frame, error);
 }
