@@ -32,6 +32,7 @@ add_library(spate-subcommands STATIC
   media/levels_nodata.c
   media/light.c
   media/light_layers.c
+  media/picture_tags.c
   media/picture_task.c
   media/pipeline.c
   media/same_grid.c

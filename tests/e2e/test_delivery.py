@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -243,15 +244,23 @@ def test_hevc_by_default_is_as_faithful_as_h264_and_no_larger():
 
 
 @pytest.mark.parametrize("extension", ["png", "webp"])
-def test_an_animation_warns_of_the_metadata_that_it_loses(extension):
+def test_an_animation_keeps_the_metadata_that_its_result_can_hold(extension):
     first, *rest = (Image.new("RGB", (96, 64), (60 * i, 20, 200)) for i in range(3))
     first.save(name := f"a.{extension}", save_all=True, append_images=rest, duration=100)
     assert copy(name, "o.mp4")["warnings"] == []
-    for tag, lost in ("-XMP:Title=Reeds", "XMP"), ("-EXIF:Artist=Spate", "EXIF, XMP"):
-        run("exiftool", "-overwrite_original", tag, name)
-        for out in "o.mp4", "f_%d.png":
-            assert copy(name, out)["warnings"] == [f"its metadata is left out: {lost}"]
+    given = "XMP:Title=Reeds EXIF:Artist=Zoë GPS:GPSLatitude*=-33.5 GPS:GPSLongitude*=7.25"
+    taken = "-EXIF:DateTimeOriginal=2021:02:03 04:05:06", "-OffsetTimeOriginal=+02:00"
+    run("exiftool", "-overwrite_original", *(f"-{word}" for word in given.split()), *taken, name)
+    for out in "o.mp4", "o.mkv":
+        (warning,) = copy(name, out)["warnings"]
+        found = {key.lower(): text for key, text in probe(out)["format"]["tags"].items()}
+        assert "EXIF other than" in warning and "Reeds" in found["xmp"]
+        assert found["artist"] == "Zoë" and re.fullmatch(r"-33.50+\+007.250+/", found["location"])
+        assert found["creation_time"].startswith("2021-02-03T02:05:06")
+    assert copy(name, "f_%d.png")["warnings"] == []
+    assert run("exiftool", "-s3", "-Title", "-Artist", "f_3.png").stdout == "Reeds\nZoë\n"
     assert copy(name, "o.mp4", "--strip-metadata")["warnings"] == []
+    assert "location" not in probe("o.mp4")["format"]["tags"]
     assert abs(pixels("o.mp4")[:, 9, 9, 0] - [0, 60, 120]).max() <= 3
 
 

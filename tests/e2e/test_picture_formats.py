@@ -177,6 +177,25 @@ def test_a_heif_is_turned_once_though_its_exif_repeats_the_turn(turns, orientati
     assert tags("copy.png")["IFD0:Orientation"] == 1
 
 
+@pytest.mark.parametrize(
+    ("turns", "mirror", "depth", "width"),
+    sweep(
+        (1, None, 8, 24),
+        (3, 1, 10, 24),
+        (1, 0, 8, 16),
+        (2, None, 8, 24),
+        (0, 0, 10, 24),
+        (2, 1, 8, 24),
+    ),
+)
+def test_an_avifs_alpha_is_turned_and_mirrored_with_it(turns, mirror, depth, width):
+    image = picture(16, width, channels=4)
+    mirrored = () if mirror is None else ("--imir", mirror)
+    avif("in.avif", image, "--lossless", "--depth", depth, "--irot", turns, *mirrored)
+    expected = np.flip(np.rot90(image, turns), () if mirror is None else mirror)
+    assert abs(as_read("in.avif") / (257 if depth > 8 else 1) - expected).max() < 1
+
+
 def in_srgb(path):
     image = Image.open(path)
     profile = io.BytesIO(image.info["icc_profile"])
@@ -431,18 +450,22 @@ def test_regular_patterns_and_padding_in_a_jpeg_are_no_damage():
     spate("histogram", "in", "out")
 
 
+def test_zeros_in_a_webps_alpha_are_found():
+    image = picture(128, 128, channels=4)
+    image[..., 3] = np.random.default_rng(0).geometric(0.3, (128, 128)).clip(0, 255)
+    Image.fromarray(image).save("a.webp")
+    assert_same(as_read("a.webp")[..., 3], image[..., 3])
+    whole = Path("a.webp").read_bytes()
+    start = (whole.index(b"ALPH") + whole.index(b"VP8 ")) // 2
+    Path("a.webp").write_bytes(whole[:start] + bytes(500) + whole[start + 500 :])
+    assert "damaged" in failure("a.webp")
+
+
 def test_zeros_in_xmp_are_not_passed_on():
     run("exiftool", "-overwrite_original", "-XMP:Title=Reeds", save("a.jpg", picture()))
     Path("a.jpg").write_bytes(Path("a.jpg").read_bytes().replace(b"Reeds", bytes(5)))
     assert "XMP is damaged" in convert("a.jpg", "b.jpg")
     assert b"xmpmeta" not in Path("b.jpg").read_bytes()
-
-
-def test_a_motion_photos_clip_is_not_lost_in_silence():
-    for value in 0, 1:
-        save("a.jpg", picture())
-        run("exiftool", "-overwrite_original", f"-XMP-GCamera:MicroVideo={value}", "a.jpg")
-        assert ("motion photo" in convert("a.jpg", f"{value}.jpg")) == value
 
 
 def test_16_bits_survive_an_element_that_only_moves_pixels():

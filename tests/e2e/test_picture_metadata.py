@@ -242,7 +242,9 @@ def test_xmp_past_64_kb_is_kept(name):
 def test_what_extended_xmp_cannot_pass_on_is_named():
     Path("depth").write_bytes(bytes(3 << 20))
     values = with_long_xmp("in.jpg", "-XMP-GDepth:DepthImage<=depth")
-    assert "depth map" in convert("in.jpg", "out.jpg") and Path("out.jpg").stat().st_size < 1 << 20
+    assert convert("in.jpg", "out.jpg") == "" and Path("out.jpg").stat().st_size > 4 << 20
+    assert "depth map" in warnings("convert", "in.jpg", "out.jpg", "--rotate", 90)
+    assert Path("out.jpg").stat().st_size < 1 << 20
     assert tags("out.jpg")["XMP-dc:Description"] == values["XMP-dc:Description"]
     data = Path("in.jpg").read_bytes()
     Path("in.jpg").write_bytes(data.replace(b"xmp/extension/", b"xmp/elsewhere/", 1))
@@ -466,3 +468,14 @@ def test_strip_metadata():
         assert load(result).shape == (53, 37, 3)
     for found in tags_of(*results):
         assert not KEPT.keys() & found.keys() and 204 not in found.values()
+
+
+def test_a_chain_sees_the_shape_of_a_pictures_pixels():
+    Image.fromarray(picture(48, 64)).save("fax.tif", dpi=(204, 98))
+    for chain, size, dpi in (
+        ("identity", (64, 48), (204, 98)),
+        ("videoflip method=clockwise", (48, 64), (98, 204)),
+        ("videoscale ! video/x-raw,width=64,pixel-aspect-ratio=1/1", (64, 100), (204, 204)),
+    ):
+        assert convert("fax.tif", "out.tif", chain=chain) == ""
+        assert (Image.open("out.tif").size, Image.open("out.tif").info["dpi"]) == (size, dpi)

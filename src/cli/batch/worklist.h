@@ -16,8 +16,9 @@ typedef struct work_item {
     const char *problem; /* why it fails without being tried, or NULL */
     int number;          /* for the subcommand's use */
     gboolean video;
-    gboolean is_mp4_by_default; /* neither OUT, --format nor the input chose it */
-    gboolean exists;            /* all of its outputs exist */
+    gboolean is_mp4_by_default;  /* neither OUT, --format nor the input chose it */
+    gboolean is_jpeg_by_default; /* the same */
+    gboolean exists;             /* all of its outputs exist */
     goffset size;
     /* Each list may be NULL or ends with NULL, and must outlive the worklist. */
     const char *const *files;  /* that it reads besides its input */

@@ -8,9 +8,21 @@
 #include "io/pictures/color/highlights.h"
 #include "io/pictures/frame.h"
 
-static GstElement *new_source(const picture *source)
+typedef struct pixel_shape {
+    int width, height;
+} pixel_shape;
+
+/* A chain, and the shape of the pixels that go into it and come out. */
+typedef struct still_chain {
+    GstElement *elements;
+    pixel_shape given, made;
+} still_chain;
+
+static GstElement *new_source(const picture *source, pixel_shape shape)
 {
     GstVideoInfo info = picture_video_info(source);
+    info.par_n = shape.width;
+    info.par_d = shape.height;
     info.fps_n = info.fps_d = 1;
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
     return gst_element_factory_make_full("appsrc", "caps", caps, "format", GST_FORMAT_TIME, NULL);
@@ -26,9 +38,12 @@ static void feed(GstAppSrc *element, guint length, gpointer data)
     gst_app_src_end_of_stream(element);
 }
 
-static GstElement *new_sink(void)
+/* Square pixels stay square, since few programs show a picture's as anything else. */
+static GstElement *new_sink(pixel_shape given)
 {
     g_autoptr(GstCaps) caps = picture_caps();
+    if (given.width == given.height)
+        gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
     return gst_element_factory_make_full("appsink", "caps", caps, "sync", FALSE, NULL);
 }
 
@@ -41,7 +56,8 @@ static GstFlowReturn keep_first(GstAppSink *sink, gpointer data)
     return GST_FLOW_EOS;
 }
 
-static gboolean picture_from_sample(picture *result, GstSample *sample, GError **error)
+static gboolean picture_from_sample(picture *result, pixel_shape *shape, GstSample *sample,
+                                    GError **error)
 {
     GstVideoInfo info;
     GstVideoFrame frame;
@@ -49,17 +65,19 @@ static gboolean picture_from_sample(picture *result, GstSample *sample, GError *
         !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
         return FAIL(error, "the chain gave no frame");
 
+    *shape = (pixel_shape){info.par_n, info.par_d};
     const gboolean made = picture_from_frame(result, &frame, error);
     gst_video_frame_unmap(&frame);
     return made;
 }
 
-static gboolean apply_chain(task *job, GstElement *elements, picture *source, picture *result,
+static gboolean apply_chain(task *job, still_chain *chain, picture *source, picture *result,
                             GError **error)
 {
+    GstElement *elements = chain->elements;
     g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
     g_autoptr(GstSample) sample = NULL;
-    GstElement *head = new_source(source), *tail = new_sink();
+    GstElement *head = new_source(source, chain->given), *tail = new_sink(chain->given);
     gst_bin_add_many(GST_BIN(pipeline), head, elements, tail, NULL);
     gst_app_src_set_callbacks(GST_APP_SRC(head), &(GstAppSrcCallbacks){.need_data = feed}, source,
                               NULL);
@@ -70,7 +88,7 @@ static gboolean apply_chain(task *job, GstElement *elements, picture *source, pi
     const gboolean done = pipeline_run(pipeline, job, error);
     /* The chain may be used again, and a thread that is ending can keep the pipeline alive. */
     gst_bin_remove(GST_BIN(pipeline), elements);
-    return done && picture_from_sample(result, sample, error);
+    return done && picture_from_sample(result, &chain->made, sample, error);
 }
 
 static void copy_channel(const picture *to, size_t to_index, const picture *from, size_t from_index)
@@ -84,7 +102,7 @@ static void copy_channel(const picture *to, size_t to_index, const picture *from
 
 /* Runs the chain on each channel in turn, because videoflip and similar elements take 16 bits only
  * as grey. */
-static gboolean apply_to_planes(task *job, GstElement *elements, const picture *source,
+static gboolean apply_to_planes(task *job, still_chain *chain, const picture *source,
                                 picture *result, GError **error)
 {
     g_auto(picture) plane = {0};
@@ -94,7 +112,7 @@ static gboolean apply_to_planes(task *job, GstElement *elements, const picture *
     for (size_t channel = 0; channel < 4; channel++) {
         g_auto(picture) moved = {0};
         copy_channel(&plane, 0, source, channel);
-        if (!apply_chain(job, elements, &plane, &moved, error) ||
+        if (!apply_chain(job, chain, &plane, &moved, error) ||
             (channel == 0 && !picture_init(result, SPATE_FORMAT_RGBA64, (guint32)moved.image.width,
                                            (guint32)moved.image.height, error)))
             return FALSE;
@@ -108,16 +126,16 @@ static gboolean apply_to_planes(task *job, GstElement *elements, const picture *
 
 /* Runs the chain with nodata replaced by pixels that change neither the histogram nor the edges,
  * because elements know nothing of nodata. */
-static gboolean apply_around_nodata(task *job, GstElement *elements, picture *source,
-                                    picture *result, GError **error)
+static gboolean apply_around_nodata(task *job, still_chain *chain, picture *source, picture *result,
+                                    GError **error)
 {
-    GstElement *levels = chain_find(elements, "spatelevels");
+    GstElement *levels = chain_find(chain->elements, "spatelevels");
     const picture_needs *needs = &job->options->needs;
     if (levels && source->nodata.has_value && !source->nodata.mask)
         return FAIL(error, "spatelevels would count its nodata, since the chain may move pixels; "
                            "run spate levels on it first");
     if (!source->nodata.mask || !needs->counts_levels)
-        return apply_chain(job, elements, source, result, error);
+        return apply_chain(job, chain, source, result, error);
 
     gint mode = 0, tiles = 1;
     if (levels)
@@ -125,7 +143,7 @@ static gboolean apply_around_nodata(task *job, GstElement *elements, picture *so
     g_auto(picture) filled = {0};
     if (!picture_copy(&filled, source, error) ||
         !levels_fill_nodata(&filled, source, mode == SPATE_LEVELS_CLAHE ? tiles : 1, error) ||
-        !apply_chain(job, elements, &filled, result, error))
+        !apply_chain(job, chain, &filled, result, error))
         return FALSE;
     if (!needs->reads_neighbours && result->image.format == source->image.format &&
         result->image.width == source->image.width && result->image.height == source->image.height)
@@ -133,19 +151,23 @@ static gboolean apply_around_nodata(task *job, GstElement *elements, picture *so
     return TRUE;
 }
 
-static gboolean run_picture(task *job, gpointer chain, GError **error)
+static gboolean run_picture(task *job, gpointer description, GError **error)
 {
     g_auto(picture) source = {0};
     g_auto(picture) result = {0};
     g_autoptr(GstElement) elements = NULL;
-    if (!task_read_for_chain(job, &source, error) || !(elements = chain_new(chain, error)))
+    if (!task_read_for_chain(job, &source, error) || !(elements = chain_new(description, error)))
         return FALSE;
-    gst_object_ref_sink(elements);
+    still_chain chain = {gst_object_ref_sink(elements)};
+    picture_pixel_shape(&source, type_of_path(job->item->input), &chain.given.width,
+                        &chain.given.height);
     if (!(source.image.format == SPATE_FORMAT_RGBA64 && chain_needs_planes(elements)
-              ? apply_to_planes(job, elements, &source, &result, error)
-              : apply_around_nodata(job, elements, &source, &result, error)))
+              ? apply_to_planes(job, &chain, &source, &result, error)
+              : apply_around_nodata(job, &chain, &source, &result, error)))
         return FALSE;
     picture_inherit(&result, &source);
+    if (chain.given.width != chain.given.height)
+        picture_set_pixel_aspect(&result, chain.made.width, chain.made.height, job->output_type);
     /* White samples may stand for coloured light. */
     if (!task_keeps_highlights(job) || !highlights_exist(&result))
         picture_collapse_grey(&result);

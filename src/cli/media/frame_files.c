@@ -1,9 +1,11 @@
 #include "cli/media/frame_files.h"
 
+#include "cli/media/picture_tags.h"
 #include "cli/media/picture_task.h"
 #include "cli/media/sequence.h"
 #include "io/pictures/color/highlights.h"
 #include "io/pictures/color/video.h"
+#include "io/pictures/frame.h"
 
 enum {
     MILLISECONDS = 1000,
@@ -21,6 +23,8 @@ void frame_files_clear(frame_files *self)
 {
     g_clear_pointer(&self->sources, g_async_queue_unref);
     g_clear_pointer(&self->webp, animation_close);
+    g_clear_pointer(&self->tags, g_hash_table_unref);
+    picture_clear(&self->animated);
     picture_clear(&self->current);
 }
 
@@ -49,12 +53,24 @@ static gboolean open_sequence(frame_files *self, video_job *described, GError **
     return described->picture_count || FAIL(error, "it has no frame from --start on");
 }
 
-static void warn_of_lost_metadata(task *job, const picture *file)
+static void swap_metadata(picture *a, picture *b)
+{
+    const metadata held = a->metadata;
+    a->metadata = b->metadata;
+    b->metadata = held;
+}
+
+static void warn_of_lost_metadata(task *job, const picture *file, gboolean keeps_xmp)
 {
     const metadata *lost = &file->metadata;
+    g_autofree char *attached = attachments_name_dropped(&lost->attachments);
     g_autofree char *names = g_strconcat(
-        lost->exif ? ", EXIF" : "", lost->xmp ? ", XMP" : "", lost->iptc ? ", IPTC" : "",
-        lost->georeferencing || file->lost_georeferencing ? ", georeferencing" : "", NULL);
+        !lost->exif                       ? ""
+        : file_is_video(job->output_type) ? ", EXIF other than the time, place, camera and credits"
+                                          : ", EXIF",
+        lost->xmp && !keeps_xmp ? ", XMP" : "", lost->iptc ? ", IPTC" : "",
+        lost->georeferencing || file->lost_georeferencing ? ", georeferencing" : "",
+        attached ? ", " : "", attached, NULL);
     if (!*names || job->options->pictures.strip_metadata)
         return;
     g_autofree char *warning =
@@ -64,23 +80,33 @@ static void warn_of_lost_metadata(task *job, const picture *file)
 
 /* An animation's decoder gives only pixels, so read it as a still to see what else it has. Any
  * damage is for that decoder to report. */
-static void check_animation(task *job, const video_job *described)
+static void read_animation(frame_files *self, const video_job *described)
 {
+    task *job = self->job;
     if (described->takes_one_frame && !described->start)
         task_warn(job, "it is animated, and only its first frame is taken; a video as OUT keeps "
                        "them all");
     g_auto(picture) still = {0};
-    if (picture_read_unmapped(&still, job->item->input, NULL))
-        warn_of_lost_metadata(job, &still);
+    if (self->take || !picture_read_unmapped(&still, job->item->input, NULL))
+        return;
+    if (!described->output) {
+        swap_metadata(&self->animated, &still);
+        return;
+    }
+    picture_tags_add(self->tags, &still.metadata);
+    if (still.metadata.xmp)
+        g_hash_table_insert(self->tags, "xmp", g_utf8_make_valid(still.metadata.xmp, -1));
+    warn_of_lost_metadata(job, &still, TRUE);
 }
 
 gboolean frame_files_open(frame_files *self, video_job *described, GError **error)
 {
     const work_item *item = self->job->item;
     self->is_streamed = described->is_streamed;
+    described->tags = self->tags = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     task_discard_numbered(self->job);
     if (!item->frames && picture_is_animated(item->input))
-        check_animation(self->job, described);
+        read_animation(self, described);
     if (!item->frames && !picture_is_webp(item->input))
         return TRUE;
     described->input = NULL;
@@ -120,21 +146,16 @@ static gboolean share_peak(frame_files *self, const picture *frame, gboolean is_
 static gboolean read_numbered(frame_files *self, const char *path, GError **error)
 {
     picture *frame = &self->current;
-    if (!picture_read_unmapped(frame, path, error) ||
+    if (!task_read_file(self->job, frame, path, error) ||
         !share_peak(self, frame, self->read++ == self->skipped, error) ||
         !task_prepare_frame(self->job, frame, self->peak, inherits(self), error))
         return FALSE;
     if (inherits(self))
         return TRUE;
-    warn_of_lost_metadata(self->job, frame);
+    if (self->read == self->skipped + 1)
+        picture_tags_add(self->tags, &frame->metadata);
+    warn_of_lost_metadata(self->job, frame, FALSE);
     return picture_to_srgb(frame, error);
-}
-
-static void read_aspect(video_picture *frame, const picture *file, const char *path)
-{
-    const double aspect = picture_pixel_aspect(file, type_of_path(path));
-    if (aspect != 1 && aspect > 0.1 && aspect < 10)
-        gst_util_double_to_fraction(aspect, &frame->pixel_width, &frame->pixel_height);
 }
 
 gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GError **error)
@@ -156,7 +177,9 @@ gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GErro
             g_prefix_error(error, "%s: ", path);
             return FALSE;
         }
-        read_aspect(frame, &self->current, path);
+        if (picture_pixel_aspect(&self->current, type_of_path(path)) != 1)
+            picture_pixel_shape(&self->current, type_of_path(path), &frame->pixel_width,
+                                &frame->pixel_height);
     }
     frame->image = self->current.image;
     if (inherits(self)) {
@@ -177,19 +200,13 @@ static double aspect_of(const video_picture *frame)
                : 1;
 }
 
-/* An inherited resolution stays, as far as it is still true. */
-static void write_aspect(picture *result, const video_picture *made, file_type type)
+static gboolean write_frame(task *job, picture *result, const video_picture *made, GError **error)
 {
-    const double aspect = aspect_of(made);
-    if (fabs(picture_pixel_aspect(result, type) / aspect - 1) < 1e-3)
-        return;
-    const double width = MAX(made->pixel_width, 1), height = MAX(made->pixel_height, 1);
-    const resolution old = result->metadata.resolution;
-    metadata_change_resolution(
-        &result->metadata,
-        old.unit > RESOLUTION_RATIO  ? (resolution){old.x, old.x * aspect, old.unit}
-        : file_inverts_density(type) ? (resolution){width, height, RESOLUTION_RATIO}
-                                     : (resolution){height, width, RESOLUTION_RATIO});
+    const gboolean has_shape = made->pixel_width && made->pixel_height;
+    metadata_set_size(&result->metadata, result->image.width, result->image.height);
+    picture_set_pixel_aspect(result, has_shape ? made->pixel_width : 1,
+                             has_shape ? made->pixel_height : 1, job->output_type);
+    return task_write_picture(job, result, error);
 }
 
 gboolean frame_files_write(void *data, const video_picture *made, GError **error)
@@ -205,8 +222,6 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
         picture_inherit(&result, source);
         free_source(source);
     }
-    if (!self->take)
-        write_aspect(&result, made, job->output_type);
     if (!video_color_to_srgb(&result, &made->color, error))
         return FALSE;
     if (!job->item->frames && !self->webp && !task_keeps_highlights(job)) {
@@ -222,5 +237,11 @@ gboolean frame_files_write(void *data, const video_picture *made, GError **error
         if (!task_begin_numbered(job, path, error))
             return FALSE;
     }
-    return task_write_picture(job, &result, error);
+    if (inherits(self))
+        return write_frame(job, &result, made, error);
+    /* Each frame borrows an animation's metadata. */
+    swap_metadata(&result, &self->animated);
+    const gboolean written = write_frame(job, &result, made, error);
+    swap_metadata(&result, &self->animated);
+    return written;
 }

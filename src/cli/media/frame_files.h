@@ -16,6 +16,8 @@ typedef struct frame_files {
     void *take_data;
     animation *webp;
     picture current;
+    picture animated;     /* only an animation's metadata, for pictures of its frames */
+    GHashTable *tags;     /* see video_job */
     gboolean keeps_order; /* the filter gives one frame for each */
     GAsyncQueue *sources; /* the inputs' metadata, as pictures without pixels, for the results */
     gboolean is_streamed;

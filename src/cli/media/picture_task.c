@@ -110,6 +110,10 @@ static gboolean check_losses(const task *job, const picture *source, gboolean is
     const picture_needs *needs = &job->options->needs;
     const gboolean strips = job->options->pictures.strip_metadata;
     const gboolean mixes = needs->resamples || (needs->moves_pixels && needs->reads_neighbours);
+    if (job->item->is_jpeg_by_default && !needs->finds_edges && !needs->makes_matte &&
+        !picture_is_opaque(source))
+        return FAIL(error, "it has alpha, which JPEG would lose; --format png or webp keeps it, "
+                           "and --format jpg lays it over black");
     if (needs->runs_kernel && !needs->shows_nan && !check_kernel_has_data(source, error))
         return FALSE;
     if (mixes && !is_followed && nodata_exists(source))
@@ -188,9 +192,18 @@ static gboolean check_elements(const task *job, const picture *source, GError **
     return TRUE;
 }
 
+gboolean task_read_file(const task *job, picture *source, const char *path, GError **error)
+{
+    const flags *options = job->options;
+    return job->output_type == FILE_JPEG && options->needs.keeps_scene &&
+                   !options->pictures.strip_metadata
+               ? picture_read_attached(source, path, error)
+               : picture_read_unmapped(source, path, error);
+}
+
 static gboolean read_source(task *job, picture *source, gboolean is_for_elements, GError **error)
 {
-    if (!picture_read_unmapped(source, job->item->input, error) ||
+    if (!task_read_file(job, source, job->item->input, error) ||
         (is_for_elements && !check_elements(job, source, error)))
         return FALSE;
     linear_light *kept = task_filters_light(job, source) ? g_steal_pointer(&source->linear) : NULL;
@@ -241,6 +254,7 @@ gboolean task_write_picture(task *job, const picture *result, GError **error)
         view.profile = NULL;
         view.linear = NULL;
         view.was_lossy = FALSE;
+        view.metadata.attachments = (attachments){0};
     }
     task_set_size(job, result->image.width, result->image.height);
     if (!picture_write(&view, job->partial_path, job->output_type, &options->pictures, error))

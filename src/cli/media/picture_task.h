@@ -5,10 +5,12 @@
 #include "cli/batch/task.h"
 #include "io/pictures/picture.h"
 
+/* Only reads, with a photo's attachments if the result will keep them. */
+gboolean task_read_file(const task *job, picture *source, const char *path, GError **error);
 gboolean task_read_picture(task *job, picture *source, GError **error);
 /* The same, but it also refuses what elements would get wrong in a GeoTIFF. */
 gboolean task_read_for_chain(task *job, picture *source, GError **error);
-/* Prepares a numbered picture that picture_read_unmapped() has read. Highlights are tone-mapped
+/* Prepares a numbered picture that task_read_file() has read. Highlights are tone-mapped
  * from `peak`, unless the result keeps them. With `keeps_mask`, the result will inherit its nodata.
  */
 gboolean task_prepare_frame(task *job, picture *source, float peak, gboolean keeps_mask,

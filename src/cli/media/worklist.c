@@ -62,11 +62,11 @@ static char *choose_ending(builder *self, work_item *item, gboolean is_alone)
         return g_strconcat(".", item->is_mp4_by_default ? "mp4" : own, NULL);
     }
     const gboolean is_photo = extension_is_in(own, EXTENSIONS("heic", "heif", "hif", "avif"));
+    item->is_jpeg_by_default = keeps && is_photo;
     return g_strconcat(".",
-                       !keeps                   ? "png"
-                       : file_is_writable(type) ? own
-                       : is_photo               ? "jpg"
-                                                : "png",
+                       item->is_jpeg_by_default          ? "jpg"
+                       : keeps && file_is_writable(type) ? own
+                                                         : "png",
                        NULL);
 }
 

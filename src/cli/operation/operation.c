@@ -432,6 +432,8 @@ static picture_needs needs_of(const invocation *self)
         if (self->extras[i].option->type == SPATE_OPTION_IMAGE &&
             self->extras[i].option->fit == SPATE_FIT_SAME)
             needs_add_still(&needs, self->extras[i].path);
+    needs.keeps_scene =
+        g_strv_contains((const char *[]){"convert", "levels", "warp", NULL}, self->op->name);
     needs.could_follow_pixels = needs.follows_pixels;
     needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
     needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;

@@ -12,6 +12,7 @@ add_library(spate-pictures STATIC
   depth.c
   formats/frame_count.c
   formats/jpeg.c
+  formats/jpeg_attachments.c
   formats/jpeg_markers.c
   formats/png.c
   formats/png_text.c
@@ -21,6 +22,8 @@ add_library(spate-pictures STATIC
   formats/tiff/write.c
   formats/whole_file.c
   frame.c
+  map.c
+  metadata/attachments.c
   metadata/exif.c
   metadata/extended_xmp.c
   metadata/georeferencing.c
@@ -61,7 +64,7 @@ endfunction()
 add_picture_module(exr PkgConfig::Exr
   color/icc_profile.c formats/exr/exr.c formats/exr/read.c formats/exr/write.c)
 add_picture_module(gif GIF::GIF formats/gif.c)
-add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_holes.c)
+add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_boxes.c)
 add_picture_module(icc PkgConfig::Lcms color/icc.c color/icc_profile.c)
 add_picture_module(libav PkgConfig::PictureLibav formats/libav.c)
 add_picture_module(webp PkgConfig::Webp formats/webp.c)

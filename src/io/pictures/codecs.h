@@ -6,7 +6,8 @@
 
 typedef struct picture_input {
     const char *path;
-    FILE *file; /* at its start */
+    FILE *file;                 /* at its start */
+    gboolean keeps_attachments; /* or else only their kinds are needed */
     /* A reader sets these for its caller to apply. */
     int orientation;  /* as in EXIF; 0 leaves it to the picture's EXIF */
     int hdr_transfer; /* TRANSFER_PQ or TRANSFER_HLG, or 0 */
@@ -32,6 +33,10 @@ typedef gboolean picture_writer(const picture *self, const picture_output *outpu
 picture_reader read_png, read_jpeg, read_tiff;
 picture_writer write_png, write_jpeg, write_tiff;
 
+/* A JPEG in memory, with no attachments. A quality of 0 is the default. */
+gboolean jpeg_decode(picture *self, GBytes *file, GError **error);
+GBytes *jpeg_encode(const picture *self, int quality, GError **error);
+
 /* Fails for a size that is past the limits. */
 gboolean check_picture_size(guint32 width, guint32 height, GError **error);
 
@@ -47,7 +52,6 @@ void picture_take_pixels(picture *self, picture *other);
 void picture_warn(const picture *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 gboolean picture_is_grey(const picture *self);
-gboolean picture_is_opaque(const picture *self);
 void picture_unpremultiply(const picture *self);
 
 /* Returns a row in this layout: the picture's own row, or else `spare`, which must hold 8 bytes a
@@ -55,6 +59,12 @@ void picture_unpremultiply(const picture *self);
 const guint8 *picture_pack_row(const picture *self, pixel_layout layout, guint32 y, guint8 *spare);
 
 gboolean turn_upright(picture *self, int orientation, GError **error);
+
+/* Whether its file needs only one channel of colour. */
+static inline gboolean picture_stays_grey(const picture *self)
+{
+    return picture_channels(self) == 1 || (self->was_grey && picture_is_grey(self));
+}
 
 /* `head` is a file's first 12 bytes. */
 static inline gboolean is_webp(const char *head)

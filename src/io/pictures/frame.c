@@ -8,9 +8,13 @@ static const spate_format ours[] = {SPATE_FORMAT_RGB, SPATE_FORMAT_RGBA, SPATE_F
 
 GstCaps *picture_caps(void)
 {
-    GstCaps *caps = gst_video_make_raw_caps(theirs, G_N_ELEMENTS(theirs));
-    gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
-    return caps;
+    return gst_video_make_raw_caps(theirs, G_N_ELEMENTS(theirs));
+}
+
+void picture_pixel_shape(const picture *self, file_type type, int *width, int *height)
+{
+    const double aspect = picture_pixel_aspect(self, type);
+    gst_util_double_to_fraction(aspect > 0.1 && aspect < 10 ? aspect : 1, width, height);
 }
 
 GstVideoInfo picture_video_info(const picture *self)

@@ -9,6 +9,9 @@
 /* Every format that a picture can have. */
 GstCaps *picture_caps(void);
 
+/* picture_pixel_aspect() as a fraction. One that no picture could mean is 1/1. */
+void picture_pixel_shape(const picture *self, file_type type, int *width, int *height);
+
 GstVideoInfo picture_video_info(const picture *self);
 
 /* Shares the picture's pixels. */

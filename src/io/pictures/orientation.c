@@ -46,6 +46,14 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
     else
         gather(&upright, origin, transposed ? down : across, transposed ? across : down, bytes);
 
+    const double right = from_right ? -1 : 1, below = from_bottom ? -1 : 1;
+    const spate_transform to_stored = {{
+        {transposed ? 0 : right, transposed ? right : 0, from_right ? width : 0},
+        {transposed ? below : 0, transposed ? 0 : below, from_bottom ? height : 0},
+        {0, 0, 1},
+    }};
+    if (attachments_remain(&self->metadata.attachments))
+        metadata_move_attachments(&self->metadata, to_stored, (int)width, (int)height);
     picture_take_pixels(self, &upright);
     return TRUE;
 }

@@ -88,6 +88,7 @@ void picture_forget_positions(picture *self)
         self->lost_georeferencing = "georeferencing, since its pixels may have moved";
     g_clear_pointer(&self->metadata.georeferencing, g_array_unref);
     g_clear_pointer(&self->nodata.mask, g_free);
+    metadata_detach(&self->metadata);
     if (self->linear)
         g_array_set_size(self->linear->clipped, 0);
 }
@@ -131,6 +132,21 @@ double picture_pixel_aspect(const picture *self, file_type type)
     return density.unit == RESOLUTION_RATIO && file_inverts_density(type) ? 1 / aspect : aspect;
 }
 
+void picture_set_pixel_aspect(picture *self, int width, int height, file_type type)
+{
+    const double aspect = (double)width / height, old_aspect = picture_pixel_aspect(self, type);
+    if (fabs(old_aspect / aspect - 1) < 1e-3)
+        return;
+    const resolution old = self->metadata.resolution;
+    resolution density = {old.x, old.x * aspect, old.unit};
+    if (old.unit <= RESOLUTION_RATIO)
+        density = file_inverts_density(type) ? (resolution){width, height, RESOLUTION_RATIO}
+                                             : (resolution){height, width, RESOLUTION_RATIO};
+    else if (fabs(old_aspect * aspect - 1) < 1e-3) /* after a quarter turn */
+        density = (resolution){old.y, old.x, old.unit};
+    metadata_change_resolution(&self->metadata, density);
+}
+
 static double whole_if_near(double value)
 {
     return fabs(value - round(value)) < 1e-6 * value ? round(value) : value;
@@ -157,6 +173,10 @@ void picture_follow(picture *result, picture *source, const pixel_move *move)
     }
     if (kept->georeferencing && !georeferencing_move(kept->georeferencing, move->to_source))
         source->lost_georeferencing = "RPCs, which cannot follow a turn";
+    if (move->is_affine)
+        metadata_move_attachments(kept, move->to_source, source->image.width, source->image.height);
+    else
+        metadata_detach(kept);
     if (kept->resolution.unit && move->is_affine)
         metadata_change_resolution(kept, moved_resolution(kept->resolution, move));
     if (source->linear)

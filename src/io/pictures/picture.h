@@ -69,6 +69,9 @@ gboolean picture_read(picture *self, const char *path, GError **error);
 /* The same, but highlights are left to the caller; see highlights.h. */
 gboolean picture_read_unmapped(picture *self, const char *path, GError **error);
 
+/* The same, for a JPEG result that is to keep the attachments. */
+gboolean picture_read_attached(picture *self, const char *path, GError **error);
+
 /* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
 gboolean picture_is_animated(const char *path);
 gboolean picture_is_webp(const char *path);
@@ -88,6 +91,9 @@ void picture_follow(picture *result, picture *source, const pixel_move *move);
 
 /* A pixel's width over its height, in a file of this type. */
 double picture_pixel_aspect(const picture *self, file_type type);
+
+/* Changes the resolution to give that, unless it does already. */
+void picture_set_pixel_aspect(picture *self, int width, int height, file_type type);
 
 /* FFmpeg reads and writes the density of a PNG or JPEG as a pixel's width and height, though it is
  * their inverse. It is what makes and plays such frames, so a density with no unit follows it. */
@@ -114,6 +120,8 @@ const picture *picture_in_profile(const picture *self, GBytes *profile, int samp
 
 /* The same for an sRGB colour, as 0xRRGGBB. */
 gboolean color_in_profile(int *color, GBytes *profile, GError **error);
+
+gboolean picture_is_opaque(const picture *self);
 
 /* Reduces an opaque picture to one channel if its channels are all equal. */
 void picture_collapse_grey(picture *self);

@@ -82,12 +82,10 @@ static void consult_exif(metadata *self, picture_input *input)
 static void check_xmp(picture *self)
 {
     char **xmp = &self->metadata.xmp;
-    if (xmp_has_clip(*xmp))
-        picture_warn(self, "it is a motion photo, and its clip is left out");
-    if (xmp_has_depth_map(*xmp))
-        picture_warn(self, "the depth map or second picture in its XMP is left out");
     if (xmp_is_whole(*xmp)) {
         xmp_remove_stale(xmp);
+        if (xmp_has_depth_map(*xmp))
+            attachments_add(&self->metadata.attachments, ATTACHED_FIXED_MAP, g_bytes_new(NULL, 0));
     } else {
         picture_warn(self, "its XMP is damaged or cut short, and is left out");
         g_clear_pointer(xmp, g_free);
@@ -98,6 +96,8 @@ static gboolean finish(picture *self, picture_input *input, GError **error)
 {
     if (self->metadata.xmp)
         check_xmp(self);
+    if (!input->keeps_attachments || !attachments_remain(&self->metadata.attachments))
+        metadata_detach(&self->metadata);
     if (self->metadata.exif)
         consult_exif(&self->metadata, input);
     if (!turn_upright(self, input->orientation, error))
@@ -116,14 +116,25 @@ static gboolean finish(picture *self, picture_input *input, GError **error)
            nodata_find(self, error);
 }
 
-gboolean picture_read_unmapped(picture *self, const char *path, GError **error)
+static gboolean read_file(picture *self, const char *path, gboolean keeps_attachments,
+                          GError **error)
 {
-    picture_input input = {path, fopen(path, "rbe")};
+    picture_input input = {path, fopen(path, "rbe"), keeps_attachments};
     if (!input.file)
         return FAIL(error, "%s", g_strerror(errno));
     const gboolean read = decode(self, &input, error) && finish(self, &input, error);
     fclose(input.file);
     return read;
+}
+
+gboolean picture_read_unmapped(picture *self, const char *path, GError **error)
+{
+    return read_file(self, path, FALSE, error);
+}
+
+gboolean picture_read_attached(picture *self, const char *path, GError **error)
+{
+    return read_file(self, path, TRUE, error);
 }
 
 gboolean picture_read(picture *self, const char *path, GError **error)

@@ -14,6 +14,7 @@ enum {
     HOLDS_ATTRIBUTES = 1 << 7,
     HOLDS_COMMENTS = 1 << 8,
     HOLDS_TEXTS = 1 << 9, /* with other keys */
+    HOLDS_ATTACHMENTS = 1 << 10,
 };
 
 typedef struct picture_format {
@@ -29,9 +30,11 @@ static const picture_format formats[] = {
                       HOLDS_COMMENTS | HOLDS_TEXTS,
                   write_png},
     [FILE_JPEG] = {"JPEG",
-                   HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_EXIF | HOLDS_IPTC | HOLDS_COMMENTS,
+                   HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_EXIF | HOLDS_IPTC | HOLDS_COMMENTS |
+                       HOLDS_ATTACHMENTS,
                    write_jpeg},
-    [FILE_TIFF] = {"TIFF", ~(HOLDS_ATTRIBUTES | HOLDS_COMMENTS | HOLDS_TEXTS), write_tiff},
+    [FILE_TIFF] = {"TIFF", ~(HOLDS_ATTRIBUTES | HOLDS_COMMENTS | HOLDS_TEXTS | HOLDS_ATTACHMENTS),
+                   write_tiff},
     [FILE_WEBP] = {"WebP", HOLDS_ALPHA | HOLDS_EXIF, .module = "webp"},
     [FILE_EXR] = {"OpenEXR", HOLDS_GREY | HOLDS_ALPHA | HOLDS_DEPTH | HOLDS_ATTRIBUTES,
                   .module = "exr"},
@@ -39,7 +42,7 @@ static const picture_format formats[] = {
 
 static pixel_layout choose_layout(const picture *self, int holds)
 {
-    const gboolean grey = picture_channels(self) == 1 || (self->was_grey && picture_is_grey(self));
+    const gboolean grey = picture_stays_grey(self);
     const gboolean alpha =
         picture_channels(self) == 4 && !(self->was_opaque && picture_is_opaque(self));
     return (pixel_layout){grey && holds & HOLDS_GREY ? 1 : 3, alpha && holds & HOLDS_ALPHA,
@@ -71,6 +74,7 @@ static void warn_of_losses(const picture *self, const picture_format *format)
 {
     const metadata *kept = &self->metadata;
     g_autofree char *texts = name_texts(kept->texts);
+    g_autofree char *dropped = attachments_name_dropped(&kept->attachments);
     const struct {
         int needs;
         gboolean present;
@@ -87,6 +91,7 @@ static void warn_of_losses(const picture *self, const picture_format *format)
         {HOLDS_GEO, kept->georeferencing != NULL, "georeferencing"},
         {HOLDS_GEO, self->nodata.has_value, "nodata"},
         {HOLDS_ATTRIBUTES, kept->exr_attributes != NULL, "OpenEXR attributes"},
+        {HOLDS_ATTACHMENTS, dropped != NULL, dropped},
     };
     g_autoptr(GString) lost = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -94,6 +99,8 @@ static void warn_of_losses(const picture *self, const picture_format *format)
             g_string_append_printf(lost, "%s%s", lost->len ? "; " : "", parts[i].name);
     if (lost->len)
         picture_warn(self, "%s cannot hold its %s", format->name, lost->str);
+    if (dropped && format->holds & HOLDS_ATTACHMENTS)
+        picture_warn(self, "its %s would not match the result, which has none", dropped);
 }
 
 static gboolean encode(const picture *self, const picture_format *format, picture_output *output,

@@ -1,9 +1,14 @@
-/* HEIC and AVIF, through libheif, which also crops and turns them. */
+/* HEIC and AVIF, through libheif, which also crops them. */
 #include <libheif/heif.h>
+#include <stdlib.h>
 
 #include "io/pictures/color/color.h"
-#include "io/pictures/formats/heif_holes.h"
+#include "io/pictures/formats/heif_boxes.h"
 #include "io/pictures/module.h"
+
+enum {
+    MAX_ATTACHED = 64,
+};
 
 typedef struct heif_context heif_context;
 typedef struct heif_image heif_image;
@@ -90,22 +95,18 @@ static gboolean copy_image(picture *self, const heif_image *image, GError **erro
     return TRUE;
 }
 
-/* Expands the limited-range alpha of early AVIFs, which only alpha's own bitstream declares. Warns
- * of any other auxiliary picture: a depth map, a gain map or a matte. */
-static void read_auxiliaries(const picture *self, const heif_image_handle *handle,
-                             const heif_image *image, gboolean is_avif)
+/* Expands the limited-range alpha of early AVIFs, which only alpha's own bitstream declares. */
+static void expand_alpha(const picture *self, const heif_image_handle *handle,
+                         const heif_image *image)
 {
     const int all = heif_image_handle_get_number_of_auxiliary_images(handle, 0);
     const int others = heif_image_handle_get_number_of_auxiliary_images(
         handle, LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA);
-    if (others || heif_image_handle_has_depth_image(handle))
-        picture_warn(self, "its depth map, HDR gain map or mattes are left out");
-
     heif_item_id id = 0;
     g_autoptr(heif_image_handle) part = NULL;
     g_autoptr(heif_image) alpha = NULL;
     g_autoptr(heif_color_profile_nclx) codes = NULL;
-    if (is_avif && !self->was_opaque && all == 1 && !others &&
+    if (!self->was_opaque && all == 1 && !others &&
         heif_image_handle_get_list_of_auxiliary_image_IDs(handle, 0, &id, 1) &&
         !heif_image_handle_get_auxiliary_image_handle(handle, id, &part).code &&
         !decode_image(part, &alpha, heif_colorspace_undefined, heif_chroma_undefined).code &&
@@ -116,7 +117,9 @@ static void read_auxiliaries(const picture *self, const heif_image_handle *handl
 static gboolean read_pixels(picture *self, const heif_image_handle *handle, heif_image **image,
                             GError **error)
 {
-    if (!succeeds(decode_image(handle, image, heif_colorspace_RGB, heif_chroma_444), error) ||
+    if (!check_picture_size((guint32)heif_image_handle_get_ispe_width(handle),
+                            (guint32)heif_image_handle_get_ispe_height(handle), error) ||
+        !succeeds(decode_image(handle, image, heif_colorspace_RGB, heif_chroma_444), error) ||
         !copy_image(self, *image, error))
         return FALSE;
     if (!picture_is_grey(self))
@@ -153,7 +156,7 @@ static void read_metadata(metadata *self, const heif_image_handle *handle)
         if (!self->iptc && g_strcmp0(type, "iptc") == 0)
             self->iptc = g_bytes_new(bytes, size);
     }
-    /* libheif has turned the picture already; EXIF's orientation only repeats that. */
+    /* The picture is upright already; EXIF's orientation only repeats that. */
     if (self->exif)
         metadata_set_upright(self, (guint16)ifd_get_integer(self->exif->main, EXIF_ORIENTATION));
 }
@@ -177,21 +180,125 @@ static gboolean read_color(picture *self, picture_input *input, const heif_image
            color_set_code_points(self, input, codes->color_primaries, transfer, error);
 }
 
-static gboolean decode(picture *self, picture_input *input, heif_context *context, gboolean is_avif,
+typedef struct heif_file {
+    heif_context *context;
+    GHashTable *turns;
+    int orientation; /* of the primary picture */
+    gboolean is_avif, keeps_attachments;
+} heif_file;
+
+/* Returns it as a JPEG, or NULL. `type` is a map's, or NULL for a picture. */
+static GBytes *to_jpeg(const heif_image_handle *handle, const char *type, int orientation,
                        GError **error)
+{
+    g_auto(picture) part = {0};
+    g_autoptr(heif_image) image = NULL;
+    picture_input input = {0};
+    if (!read_pixels(&part, handle, &image, error) || !turn_upright(&part, orientation, error) ||
+        (!type && !read_color(&part, &input, handle, image, error)))
+        return NULL;
+    read_metadata(&part.metadata, handle);
+    if (type)
+        xmp_set_auxiliary_type(&part.metadata.xmp, type);
+    return jpeg_encode(&part, 0, error);
+}
+
+static void attach(picture *self, const heif_file *file, const heif_image_handle *handle,
+                   const char *type, int orientation)
+{
+    g_autoptr(GError) failure = NULL;
+    GBytes *bytes = file->keeps_attachments ? to_jpeg(handle, type, orientation, &failure) : NULL;
+    const attachment_kind kind = !type                     ? ATTACHED_PICTURE
+                                 : strstr(type, "gainmap") ? ATTACHED_GAIN_MAP
+                                                           : ATTACHED_MAP;
+    if (failure)
+        picture_warn(self, "a map or picture beside it is left out: %s", failure->message);
+    else
+        attachments_add(&self->metadata.attachments, kind, bytes);
+}
+
+static gboolean attach_maps(picture *self, const heif_file *file, const heif_image_handle *handle,
+                            GError **error)
+{
+    heif_item_id ids[MAX_ATTACHED];
+    const int count = heif_image_handle_get_list_of_auxiliary_image_IDs(
+        handle, LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA, ids, G_N_ELEMENTS(ids));
+    for (int i = 0; i < count; i++) {
+        g_autoptr(heif_image_handle) map = NULL;
+        const char *given = NULL;
+        if (heif_image_handle_get_auxiliary_image_handle(handle, ids[i], &map).code ||
+            heif_image_handle_get_auxiliary_type(map, &given).code)
+            continue;
+        g_autofree char *type = g_utf8_make_valid(given, -1);
+        free((char *)given);
+        /* libheif takes alpha of another size for a map. */
+        if (g_str_has_suffix(type, ":alpha") || g_str_has_suffix(type, ":auxid:1"))
+            return FAIL(error, "its alpha is not the size of its picture");
+        attach(self, file, map, type, file->orientation);
+    }
+    return TRUE;
+}
+
+static void attach_pictures(picture *self, const heif_file *file)
+{
+    heif_item_id ids[MAX_ATTACHED];
+    const int count =
+        heif_context_get_list_of_top_level_image_IDs(file->context, ids, G_N_ELEMENTS(ids));
+    if (heif_context_get_number_of_top_level_images(file->context) > count)
+        picture_warn(self, "its pictures past the first %d are left out", count);
+    for (int i = 0; i < count; i++) {
+        g_autoptr(heif_image_handle) other = NULL;
+        if (!heif_context_get_image_handle(file->context, ids[i], &other).code &&
+            !heif_image_handle_is_primary_image(other))
+            attach(self, file, other, NULL, heif_orientation_of(file->turns, ids[i]));
+    }
+}
+
+/* A motion photo's clip is in an mpvd box. The XMP counts from the file's end, past that box's
+ * header. */
+static void attach_clip(metadata *self, const guint8 *bytes, size_t size)
+{
+    for (size_t at = 0; size - at >= 16;) {
+        if (memcmp(bytes + at + 4, "mpvd", 4) == 0) {
+            attachments_add(&self->attachments, ATTACHED_CLIP, g_bytes_new(bytes + at, size - at));
+            if (self->xmp)
+                xmp_set_primary_to_jpeg(&self->xmp);
+            return;
+        }
+        guint32 words[4];
+        memcpy(words, bytes + at, sizeof(words));
+        const size_t length = GUINT32_FROM_BE(words[GUINT32_FROM_BE(words[0]) == 1 ? 3 : 0]);
+        if (length < 8 || length > size - at)
+            return;
+        at += length;
+    }
+}
+
+static gboolean has_gain_map(const attachments *found)
+{
+    for (guint i = 0; found->parts && i < found->parts->len; i++)
+        if (g_array_index(found->parts, attachment, i).kind == ATTACHED_GAIN_MAP)
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean decode(picture *self, picture_input *input, heif_file *file, GError **error)
 {
     g_autoptr(heif_image_handle) handle = NULL;
     g_autoptr(heif_image) image = NULL;
-    if (!succeeds(heif_context_get_primary_image_handle(context, &handle), error) ||
-        !check_picture_size((guint32)heif_image_handle_get_ispe_width(handle),
-                            (guint32)heif_image_handle_get_ispe_height(handle), error) ||
+    heif_item_id primary = 0;
+    if (!succeeds(heif_context_get_primary_image_ID(file->context, &primary), error) ||
+        !succeeds(heif_context_get_primary_image_handle(file->context, &handle), error) ||
         !read_pixels(self, handle, &image, error))
         return FALSE;
-    read_auxiliaries(self, handle, image, is_avif);
+    if (file->is_avif)
+        expand_alpha(self, handle, image);
     if (!self->was_opaque && heif_image_handle_is_premultiplied_alpha(handle))
         picture_unpremultiply(self);
-    if (heif_context_get_number_of_top_level_images(context) > 1)
-        picture_warn(self, "it has several pictures, and only the primary one was read");
+    file->orientation = heif_orientation_of(file->turns, primary);
+    if (!turn_upright(self, file->orientation, error) || !attach_maps(self, file, handle, error))
+        return FALSE;
+    attach_pictures(self, file);
     input->orientation = 1;
     read_metadata(&self->metadata, handle);
     return read_color(self, input, handle, image, error);
@@ -207,18 +314,25 @@ static gboolean read_heif(picture *self, picture_input *input, GError **error)
 {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, load_plugins, NULL);
-    g_autoptr(GBytes) file = read_whole_file(input->file, error);
-    if (!file)
+    GBytes *whole = read_whole_file(input->file, error);
+    if (!whole)
         return FALSE;
     gsize size = 0;
-    const guint8 *bytes = g_bytes_get_data(file, &size);
+    g_autofree guint8 *bytes = g_bytes_unref_to_data(whole, &size);
+    g_autoptr(GHashTable) turns = heif_take_turns(bytes, size);
     g_autoptr(heif_context) context = heif_context_alloc();
+    heif_file file = {context, turns,
+                      .is_avif = heif_has_compatible_brand(bytes, (int)size, "avif") == 1,
+                      .keeps_attachments = input->keeps_attachments};
     if (!succeeds(heif_context_read_from_memory_without_copy(context, bytes, size, NULL), error) ||
         (heif_has_hole(bytes, size) &&
          !FAIL(error, "the HEIC is damaged: part of its picture is overwritten with zeros")) ||
-        !decode(self, input, context, heif_has_compatible_brand(bytes, (int)size, "avif") == 1,
-                error))
+        !decode(self, input, &file, error))
         return FALSE;
+    attach_clip(&self->metadata, bytes, size);
+    if (heif_has_compatible_brand(bytes, (int)size, "tmap") == 1 &&
+        !has_gain_map(&self->metadata.attachments))
+        picture_warn(self, "its ISO 21496-1 gain map is left out, since libheif does not read it");
     if (!file_is_animated(input->file) &&
         (heif_has_compatible_brand(bytes, (int)size, "avis") == 1 ||
          heif_has_compatible_brand(bytes, (int)size, "msf1") == 1))

@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 #include "io/pictures/color/color.h"
+#include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/formats/jpeg_markers.h"
 
 #include <jerror.h>
@@ -179,14 +181,22 @@ static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file)
     return !inks || color_convert_inks(self, state->error);
 }
 
+gboolean jpeg_decode(picture *self, GBytes *file, GError **error)
+{
+    jpeg_state state = {.error = error};
+    struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
+    const gboolean read = decode(self, &codec, file);
+    jpeg_destroy_decompress(&codec);
+    return read;
+}
+
 gboolean read_jpeg(picture *self, picture_input *input, GError **error)
 {
     g_autoptr(GBytes) file = read_whole_file(input->file, error);
-    jpeg_state state = {.error = error};
-    struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
-    const gboolean read = file && decode(self, &codec, file);
-    jpeg_destroy_decompress(&codec);
-    return read;
+    if (!file || !jpeg_decode(self, file, error))
+        return FALSE;
+    jpeg_attachments_read(self, file);
+    return TRUE;
 }
 
 static gboolean encode(const picture *self, const picture_output *output, j_compress_ptr codec,
@@ -214,7 +224,7 @@ static gboolean encode(const picture *self, const picture_output *output, j_comp
     return TRUE;
 }
 
-gboolean write_jpeg(const picture *self, const picture_output *output, GError **error)
+static gboolean write_alone(const picture *self, const picture_output *output, GError **error)
 {
     g_autoptr(GArray) markers = jpeg_markers_make(self);
     jpeg_state state = {.error = error};
@@ -222,4 +232,25 @@ gboolean write_jpeg(const picture *self, const picture_output *output, GError **
     const gboolean written = encode(self, output, &codec, markers);
     jpeg_destroy_compress(&codec);
     return written;
+}
+
+GBytes *jpeg_encode(const picture *self, int quality, GError **error)
+{
+    char *data = NULL;
+    size_t size = 0;
+    const picture_output output = {
+        open_memstream(&data, &size), quality, {picture_stays_grey(self) ? 1 : 3, FALSE, 1}};
+    const gboolean written = output.file && write_alone(self, &output, error);
+    const gboolean closed = output.file && fclose(output.file) == 0;
+    g_autoptr(GBytes) file = g_bytes_new_with_free_func(data, size, free, data);
+    if (!closed && (written || !output.file))
+        set_failure(error, "out of memory");
+    return written && closed ? g_steal_pointer(&file) : NULL;
+}
+
+gboolean write_jpeg(const picture *self, const picture_output *output, GError **error)
+{
+    return attachments_remain(&self->metadata.attachments)
+               ? jpeg_attachments_write(self, output, error)
+               : write_alone(self, output, error);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/metadata/extended_xmp.h"
 
 /* In the file, each prefix is followed by a zero byte. */
@@ -84,10 +85,10 @@ static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
     static const struct {
         int code;
         const char *prefix;
-    } known[] = {{JPEG_APP0, "JFIF"},      {JPEG_APP0, "JFXX"}, {JPEG_APP0, "AVI1"},
-                 {APP1, EXIF_PREFIX},      {APP1, XMP_PREFIX},  {APP1, EXTENDED_XMP_PREFIX},
-                 {APP2, "ICC_PROFILE"},    {APP14, "Adobe"},    {JPEG_COM, ""},
-                 {APP13, PHOTOSHOP_PREFIX}};
+    } known[] = {{JPEG_APP0, "JFIF"},       {JPEG_APP0, "JFXX"}, {JPEG_APP0, "AVI1"},
+                 {APP1, EXIF_PREFIX},       {APP1, XMP_PREFIX},  {APP1, EXTENDED_XMP_PREFIX},
+                 {APP2, "ICC_PROFILE"},     {APP14, "Adobe"},    {JPEG_COM, ""},
+                 {APP13, PHOTOSHOP_PREFIX}, {APP2, MPF_PREFIX},  {APP2, ISO_GAIN_MAP_PREFIX}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (saved->marker == known[i].code && saved->data_length >= strlen(known[i].prefix) &&
             memcmp(saved->data, known[i].prefix, strlen(known[i].prefix)) == 0)

@@ -14,6 +14,8 @@ enum {
     LOSSLESS_EFFORT = 1,
     /* More than the padding that an encoder leaves at the end. */
     SPARE_BYTES = 16,
+    HOLE_BYTES = 16,
+    CHUNK_HEAD = 8, /* a name and a size */
 };
 
 typedef struct webp_frames {
@@ -45,19 +47,36 @@ static GBytes *read_chunk(const WebPDemuxer *demuxer, const char *name)
     return bytes;
 }
 
+static gboolean decodes(const guint8 *bytes, size_t size)
+{
+    guint8 *pixels = WebPDecodeRGBA(bytes, size, NULL, NULL);
+    WebPFree(pixels);
+    return pixels != NULL;
+}
+
 /* Whether a run of zeros put the decoder out of step. WebP has no checksum, and a flat picture may
  * have such a run. But a decoder that is out of step either runs out of data, which libwebp
- * reports, or has data left over. */
+ * reports, or has data left over. So this tries the frame without the end of its colour's chunk,
+ * and of its alpha's. */
 static gboolean has_hole(WebPData frame)
 {
-    static const guint8 zeros[SPARE_BYTES];
-    if (!memmem(frame.bytes, frame.size, zeros, sizeof(zeros)))
-        return FALSE;
-    WebPIDecoder *decoder = WebPINewDecoder(NULL);
-    const gboolean ends_early =
-        WebPIUpdate(decoder, frame.bytes, frame.size - SPARE_BYTES) == VP8_STATUS_OK;
-    WebPIDelete(decoder);
-    return ends_early;
+    static const guint8 zeros[HOLE_BYTES];
+    for (size_t at = 0, size = 0; at + CHUNK_HEAD < frame.size;
+         at += CHUNK_HEAD + size + size % 2) {
+        guint32 stated;
+        memcpy(&stated, frame.bytes + at + 4, sizeof(stated));
+        size = MIN(GUINT32_FROM_LE(stated), frame.size - at - CHUNK_HEAD);
+        if ((memcmp(frame.bytes + at, "VP8", 3) != 0 && memcmp(frame.bytes + at, "ALPH", 4) != 0) ||
+            !memmem(frame.bytes + at + CHUNK_HEAD, size, zeros, sizeof(zeros)))
+            continue;
+        const size_t end = at + CHUNK_HEAD + size;
+        g_autofree guint8 *shorter = g_memdup2(frame.bytes, frame.size);
+        memcpy(shorter + at + 4, &(guint32){GUINT32_TO_LE((guint32)size - SPARE_BYTES)}, 4);
+        memmove(shorter + end - SPARE_BYTES, shorter + end, frame.size - end);
+        if (decodes(shorter, frame.size - SPARE_BYTES))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean frame_has_hole(const WebPDemuxer *demuxer, int number)

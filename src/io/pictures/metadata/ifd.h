@@ -11,6 +11,7 @@ enum {
     IFD_SHORT = 3,
     IFD_LONG = 4,
     IFD_RATIONAL = 5,
+    IFD_UNDEFINED = 7,
     IFD_SIGNED_RATIONAL = 10,
     IFD_DOUBLE = 12,
     IFD_HEADER_BYTES = 8,

@@ -10,6 +10,7 @@ void metadata_clear(metadata *self)
     g_clear_pointer(&self->texts, g_array_unref);
     g_clear_pointer(&self->georeferencing, g_array_unref);
     g_clear_pointer(&self->exr_attributes, g_ptr_array_unref);
+    attachments_clear(&self->attachments);
     *self = (metadata){0};
 }
 
@@ -69,6 +70,27 @@ void metadata_set_size(metadata *self, int width, int height)
         exif_set_size(self->exif, (guint32)width, (guint32)height);
     if (self->xmp)
         xmp_set_size(&self->xmp, (guint32)width, (guint32)height);
+}
+
+void metadata_detach(metadata *self)
+{
+    attachments_drop(&self->attachments, 0);
+    if (self->xmp)
+        xmp_remove_attachments(&self->xmp);
+}
+
+void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height)
+{
+    attachments *kept = &self->attachments;
+    if (!kept->have_moved)
+        kept->to_maps = transform_scaling(1.0 / width, 1.0 / height, 0, 0);
+    kept->to_maps = transform_then(to_source, kept->to_maps);
+    kept->have_moved = TRUE;
+    attachments_drop(kept, ATTACHED_FIXED_MAP);
+    if (self->xmp)
+        xmp_remove_depth_map(&self->xmp);
+    if (!attachments_remain(kept))
+        metadata_detach(self);
 }
 
 static void set_rational(ifd *directory, guint16 tag, double value)

@@ -2,6 +2,7 @@
 #ifndef SPATE_IO_PICTURES_METADATA_METADATA_H
 #define SPATE_IO_PICTURES_METADATA_METADATA_H
 
+#include "io/pictures/metadata/attachments.h"
 #include "io/pictures/metadata/exif.h"
 #include "io/pictures/metadata/xmp.h"
 
@@ -38,6 +39,7 @@ typedef struct metadata {
     resolution resolution;
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see formats/exr/exr.h */
+    attachments attachments;
 } metadata;
 
 void metadata_clear(metadata *self);
@@ -52,6 +54,12 @@ void metadata_set_pixels_per_meter(metadata *self, double x, double y);
 /* Updates the metadata of a picture that has been turned upright from this orientation. */
 void metadata_set_upright(metadata *self, int orientation);
 void metadata_set_size(metadata *self, int width, int height);
+
+/* Drops the attachments, and what the XMP says of them. Their names stay, for a warning. */
+void metadata_detach(metadata *self);
+
+/* Has the attachments follow pixels that moved. `to_source` leads to an image of this size. */
+void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height);
 
 /* Replaces the resolution, in the EXIF and the XMP too. */
 void metadata_change_resolution(metadata *self, resolution density);

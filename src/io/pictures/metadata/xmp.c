@@ -1,9 +1,11 @@
 #include "io/pictures/metadata/xmp.h"
 
 /* Properties that hold other pixels, or say where in the file those are. */
-#define STALE                                                                             \
-    "(?:x[ma]p:Thumbnails|(?:GImage|GDepth|hdrgm|HDRGainMap):\\w+|G?Container:Directory|" \
-    "G?Camera:(?:MotionPhoto|MicroVideo)\\w*|xmpNote:HasExtendedXMP)"
+#define STALE "(?:x[ma]p:Thumbnails|xmpNote:HasExtendedXMP)"
+#define DEPTH_MAP "(?:GImage|GDepth):\\w+"
+#define ATTACHMENTS \
+    "(?:" DEPTH_MAP \
+    "|(?:hdrgm|HDRGainMap):\\w+|G?Container:Directory|G?Camera:(?:MotionPhoto|MicroVideo)\\w*)"
 
 static void replace(char **xmp, const char *pattern, const char *replacement)
 {
@@ -48,12 +50,6 @@ char *xmp_new(const void *bytes, size_t size)
     return xmp;
 }
 
-gboolean xmp_has_clip(const char *xmp)
-{
-    return g_regex_match_simple("Camera:(?:MotionPhoto|MicroVideo)\\s*(?:=\\s*[\"']|>)1", xmp,
-                                G_REGEX_RAW, 0);
-}
-
 gboolean xmp_has_depth_map(const char *xmp)
 {
     return strstr(xmp, "GDepth:Data") || strstr(xmp, "GImage:Data");
@@ -67,6 +63,43 @@ gboolean xmp_has_depth_map(const char *xmp)
 void xmp_remove_stale(char **xmp)
 {
     replace(xmp, PROPERTY(STALE), "");
+}
+
+void xmp_remove_depth_map(char **xmp)
+{
+    replace(xmp, PROPERTY(DEPTH_MAP), "");
+}
+
+void xmp_remove_attachments(char **xmp)
+{
+    replace(xmp, PROPERTY(ATTACHMENTS), "");
+}
+
+void xmp_change_item_length(char **xmp, size_t old_length, size_t length)
+{
+    g_autofree char *pattern =
+        g_strdup_printf("(Item:Length\\s*(?:=\\s*[\"']|>))%zu\\b", old_length);
+    g_autofree char *replacement = g_strdup_printf("\\g<1>%zu", length);
+    replace(xmp, pattern, replacement);
+}
+
+void xmp_set_primary_to_jpeg(char **xmp)
+{
+    replace(xmp, "(Item:Mime\\s*(?:=\\s*[\"']|>)image/)(?:hei[cf]|avif)", "\\g<1>jpeg");
+}
+
+void xmp_set_auxiliary_type(char **xmp, const char *type)
+{
+    if (!*xmp)
+        *xmp = g_strdup("<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/"
+                        "1999/02/22-rdf-syntax-ns#'></rdf:RDF></x:xmpmeta>");
+    const char *end = strstr(*xmp, "</rdf:RDF");
+    if (!end || strstr(*xmp, ":AuxiliaryImageType"))
+        return;
+    g_autofree char *old = *xmp, *text = g_markup_escape_text(type, -1);
+    *xmp = g_strdup_printf("%.*s<rdf:Description rdf:about='' xmlns:apdi='http://ns.apple.com/"
+                           "pixeldatainfo/1.0/' apdi:AuxiliaryImageType='%s'/>%s",
+                           (int)(end - old), old, text, end);
 }
 
 void xmp_remove_resolution(char **xmp)

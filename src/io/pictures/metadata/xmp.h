@@ -10,14 +10,22 @@ char *xmp_new(const void *bytes, size_t size);
 /* FALSE if its properties break off, as they do at a run of zeros. */
 gboolean xmp_is_whole(const char *xmp);
 
-/* Whether it is a motion photo's, which has a video after the picture. */
-gboolean xmp_has_clip(const char *xmp);
-
 /* Whether it holds a portrait's depth map, or the picture from before its blur. */
 gboolean xmp_has_depth_map(const char *xmp);
 
-/* Removes thumbnails, and references to the data that phones append to a picture. */
+/* Removes thumbnails, and the reference to a JPEG's extended packet. */
 void xmp_remove_stale(char **xmp);
+void xmp_remove_depth_map(char **xmp);
+
+/* Removes any depth map, and references to the data that phones append to a picture. */
+void xmp_remove_attachments(char **xmp);
+
+/* These two update the directory of that data. */
+void xmp_change_item_length(char **xmp, size_t old_length, size_t length);
+void xmp_set_primary_to_jpeg(char **xmp);
+
+/* Says what a map is, as Apple does in a JPEG, unless the packet does. `*xmp` may be NULL. */
+void xmp_set_auxiliary_type(char **xmp, const char *type);
 
 /* Updates the packet of a picture that has been turned upright from this orientation. */
 void xmp_set_upright(char **xmp, int orientation);

@@ -1,0 +1,140 @@
+"""The gain maps, depth maps, other pictures and clips that phones store beside a photo."""
+
+import io
+import re
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from clips import X264, ffmpeg, pattern
+from pictures import convert, sweep, tags, warnings
+from PIL import Image
+
+from support import picture, rms, run, save, spate
+
+pytestmark = pytest.mark.usefixtures("few_plugins")
+ISO = b"urn:iso:std:iso:ts:21496:-1\0"
+GAIN = "xmlns:hdrgm='http://ns.adobe.com/hdr-gain-map/1.0/' hdrgm:Version='1.0'"
+MOTION = "xmlns:GCamera='http://ns.google.com/photos/1.0/camera/' GCamera:MotionPhoto='1'"
+DIRECTORY = (
+    "<Container:Directory xmlns:Container='http://ns.google.com/photos/1.0/container/' "
+    "xmlns:Item='http://ns.google.com/photos/1.0/container/item/'><rdf:Seq>{}</rdf:Seq>"
+    "</Container:Directory>"
+)
+ITEM = "<rdf:li rdf:parseType='Resource'><Container:Item Item:Length='{}'/></rdf:li>"
+
+
+def segment(code, data):
+    return struct.pack(">BBH", 0xFF, code, len(data) + 2) + data
+
+
+def xmp(attributes, content=""):
+    text = (
+        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-"
+        f"syntax-ns#'><rdf:Description {attributes}>{content}</rdf:Description>"
+        "</rdf:RDF></x:xmpmeta>"
+    )
+    return segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + text.encode())
+
+
+def jpeg(image, *segments, **options):
+    image.save(file := io.BytesIO(), "JPEG", quality=98, **options)
+    return file.getvalue()[:2] + b"".join(segments) + file.getvalue()[2:]
+
+
+def mpf(*types):
+    entries = b"".join(struct.pack("<4I", kind, 0, 0, 0) for kind in (0x30000, *types))
+    directory = struct.pack("<HHHIII", 1, 0xB002, 7, len(entries), 26, 0)
+    return segment(0xE2, b"MPF\0II*\0\x08\0\0\0" + directory + entries)
+
+
+def ultra_hdr(orientation=1, clip=b""):
+    """The map is the photo itself at half the size, so they must match wherever they move."""
+    y, x = np.mgrid[:96, :128]
+    photo = Image.fromarray(np.uint8(90 + 0.6 * x + 60 * np.sin(y / 14) * np.cos(x / 17)))
+    gain = jpeg(photo.reduce(2), xmp(GAIN + " hdrgm:GainMapMax='2.5'"), segment(0xE2, ISO + b"map"))
+    items = "".join(ITEM.format(size) for size in (0, len(gain), len(clip)))
+    head = xmp(f"{GAIN} {MOTION if clip else ''}", DIRECTORY.format(items))
+    (exif := Image.Exif())[0x0112] = orientation
+    primary = jpeg(photo, head, segment(0xE2, ISO + bytes(4)), mpf(0), exif=exif)
+    Path("in.jpg").write_bytes(primary + gain + clip)
+    return gain
+
+
+def attached(path, number=2):
+    run("exiftool", "-b", f"-MPImage{number}", "-w!", ".part", path)
+    return Path(path).with_suffix(".part").read_bytes()
+
+
+def test_a_jpeg_keeps_its_gain_map_and_clip():
+    clip = ffmpeg(f"{pattern(0.1)} {X264} clip.mp4").read_bytes()
+    gain = ultra_hdr(clip=clip)
+    for command in ("levels",), ("run", "videobalance contrast=1.2"):
+        assert warnings(*command, "in.jpg", "out.jpg") == ""
+        data = Path("out.jpg").read_bytes()
+        assert attached("out.jpg") == gain and data.endswith(gain + clip)
+        assert ISO + bytes(4) in data and tags("out.jpg")["XMP-GCamera:MotionPhoto"] == 1
+
+
+@pytest.mark.parametrize(
+    ("orientation", "command"),
+    sweep(
+        (6, "convert --crop-left 32 --flip horizontal"),
+        *((orientation, "run identity") for orientation in (2, 5, 7, 8)),
+        (3, "convert --size 32x24"),
+        (1, "convert --rotate 90 --pad-top 16"),
+    ),
+)
+def test_a_gain_map_follows_the_pixels(orientation, command):
+    ultra_hdr(orientation)
+    assert warnings(*command.split(), "in.jpg", "out.jpg") == ""
+    data, photo = attached("out.jpg"), Image.open("out.jpg").convert("L")
+    gain = Image.open(io.BytesIO(data))
+    assert gain.size == tuple(side // (1 if "size" in command else 2) for side in photo.size)
+    assert rms(np.array(gain), np.array(photo.resize(gain.size, Image.BOX))) < 2
+    assert b"GainMapMax='2.5'" in data and ISO + b"map" in data
+    assert f"Item:Length='{len(data)}'".encode() in Path("out.jpg").read_bytes()
+
+
+def test_what_a_result_cannot_have_is_named_and_not_referred_to():
+    ultra_hdr(clip=b"\0\0\0\x18ftypmp42" + bytes(12))
+    for command, out, warning in (
+        ("levels", "o.png", "PNG cannot hold its HDR gain map and motion clip"),
+        ("blur", "o.jpg", "its HDR gain map and motion clip would not match the result"),
+        ("sobel", "o.jpg", "$"),
+        ("levels --strip-metadata", "o.jpg", "$"),
+    ):
+        assert re.match(warning, warnings(*command.split(), "in.jpg", out))
+        assert not re.search(b"hdrgm:|Directory|MotionPhoto|ftyp|MPF", Path(out).read_bytes())
+    assert "would not match" in convert("in.jpg", "o.jpg", chain="videoflip method=rotate-180")
+
+
+def test_a_stereo_pair_is_kept_but_a_thumbnail_is_not():
+    left, small, right = (Image.fromarray(picture(size, size)) for size in (40, 16, 48))
+    Path("in.jpg").write_bytes(
+        jpeg(left, mpf(0x10001, 0x20002)) + jpeg(small) + bytes(70) + jpeg(right)
+    )
+    assert convert("in.jpg", "out.jpg") == ""
+    assert attached("out.jpg") == jpeg(right) and tags("out.jpg")["MPF0:NumberOfImages"] == 2
+    Path("in.jpg").write_bytes(Path("in.jpg").read_bytes()[:-50])
+    assert "cut short" in convert("in.jpg", "out.jpg")
+
+
+def test_a_heics_other_pictures_and_clip_pass_to_a_jpeg():
+    other = np.full((64, 80, 3), 200, np.uint8)
+    sources = save("a.png", picture(64, 64)), save("b.png", other)
+    run("heif-enc", "-p", "preset=ultrafast", *sources, "-o", "in.heic")
+    clip = b"\0\0\0\x18ftypmp42" + bytes(12)
+    with open("in.heic", "ab") as file:
+        file.write(struct.pack(">I4s", 8 + len(clip), b"mpvd") + clip)
+    assert convert("in.heic", "out.jpg") == "" and Path("out.jpg").read_bytes().endswith(clip)
+    assert rms(np.array(Image.open(io.BytesIO(attached("out.jpg"))).convert("RGB")), other) < 2
+    assert convert("in.heic", "o.png") == "PNG cannot hold its other pictures and motion clip"
+
+
+def test_a_format_that_nobody_chose_does_not_lose_alpha():
+    run("avifenc", "--speed", "10", save("a.png", picture(channels=4)), "in.avif")
+    done = spate("levels", "in.avif", "out/", "--format", "keep", check=False)
+    assert done.returncode == 1 and "--format png" in done.stderr
+    assert "transparency" in warnings("levels", "in.avif", "out/", "--format", "jpg")
