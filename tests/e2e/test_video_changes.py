@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from clips import PQ, copy, ffmpeg, pattern, pixels
+from clips import PQ, X264, copy, ffmpeg, pattern, pixels, samples
 from pictures import bt2390, to_linear
 from PIL import Image
 
@@ -86,3 +86,14 @@ def test_frames_share_one_tone_curve():
             assert np.allclose(load(f"{first}/{first + number}.exr")[..., :3], frame, rtol=0.03)
     assert copy(clip, "first.png")["warnings"] == []
     assert to_linear(load("first.png")[..., :3] / 65535) == pytest.approx(0.9, abs=0.02)
+
+
+def test_sound_that_gains_channels_is_not_mixed_down():
+    parts = (
+        ffmpeg(f"{pattern(6)} -f lavfi -i aevalsrc={waves}:s=48000:d=6 {X264} -c:a aac {name}")
+        for name, waves in (("a.ts", "0:c=stereo"), ("b.ts", "0|0|sin(3000*t)/2|0|0|0:c=5.1"))
+    )
+    Path("in.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert copy("in.ts", "o.mp4")["warnings"] == []
+    loudness = samples("o.mp4").reshape(-1, 6)[-48000:].std(0)
+    assert loudness[2] > 0.3 and np.delete(loudness, 2).max() < 0.01

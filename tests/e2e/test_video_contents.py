@@ -396,3 +396,13 @@ def test_a_gopros_data_track_is_kept():
     assert decoded("o.mov", "", "-map 0:d -c copy -f data") == b"\0\4DEVC"
     copy("in.mp4", "o.mov", "--strip-metadata")
     assert streams("o.mov", "data") == []
+
+
+def test_a_slanted_frame_is_rotated_as_ffmpeg_does():
+    clip = ffmpeg(f"{pattern(0.1)} {X264} in.mp4")
+    data, cosine, sine = clip.read_bytes(), int(65536 * 0.866), 32768
+    at = data.index(b"tkhd") + 44
+    matrix = np.array([cosine, sine, 0, -sine, cosine], ">i4").tobytes()
+    clip.write_bytes(data[:at] + matrix + data[at + 20 :])
+    assert copy(clip, "o.mkv", "--codec", "ffv1")["warnings"] == []
+    assert np.array_equal(pixels("o.mkv"), pixels(clip)) and pixels(clip)[0, 0, 0, :3].max() < 5

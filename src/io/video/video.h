@@ -88,6 +88,7 @@ typedef struct video_needs {
     int width, height;      /* that would fit every frame, or 0 */
     gboolean encodes_sound; /* because its format changes, and a container has one header */
     gboolean has_alpha;
+    guint32 speakers[32]; /* by stream: FFmpeg's mask of the most channels that it has, or 0 */
     gboolean
         widens_format; /* since later frames have alpha, colour or depth that the first lacks */
     int format;        /* the AVPixelFormat that holds them all */

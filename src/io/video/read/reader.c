@@ -91,7 +91,8 @@ static gboolean find_first(reader *self, GError **error)
     return TRUE;
 }
 
-/* Chooses the filters that apply the display matrix, by the signs of its four rotation terms. */
+/* Chooses the filters that apply the display matrix, by the signs of its four rotation terms. A
+ * slanted frame is rotated within its own size, as FFmpeg does. */
 static void choose_turn(reader *self)
 {
     const AVFrameSideData *own = av_frame_get_side_data(self->first, AV_FRAME_DATA_DISPLAYMATRIX);
@@ -108,15 +109,16 @@ static void choose_turn(reader *self)
         {{",transpose=cclock_flip", ",transpose=clock"},
          {",transpose=cclock", ",transpose=clock_flip"}},
     };
-    self->is_transposed = llabs(matrix[1]) > llabs(matrix[0]);
-    self->turn = self->is_transposed ? turns[1][matrix[1] < 0][matrix[3] < 0]
-                                     : turns[0][matrix[0] < 0][matrix[4] < 0];
     const double angle = av_display_rotation_get(matrix);
-    if (fabs(remainder(angle, 90)) > 1)
-        host_warn(self->job,
-                  "its rotation of %.0f degrees is rounded to the nearest "
-                  "quarter turn",
-                  -angle);
+    if (fabs(remainder(angle, 90)) > 1) {
+        g_snprintf(self->turn, sizeof(self->turn), ",rotate=%ld*PI/180", lround(-angle));
+        return;
+    }
+    self->is_transposed = llabs(matrix[1]) > llabs(matrix[0]);
+    g_strlcpy(self->turn,
+              self->is_transposed ? turns[1][matrix[1] < 0][matrix[3] < 0]
+                                  : turns[0][matrix[0] < 0][matrix[4] < 0],
+              sizeof(self->turn));
 }
 
 static void read_geometry(reader *self)
@@ -294,7 +296,6 @@ reader *reader_open(const video_job *job, const GstCaps *accepted, gboolean keep
     *self = (reader){.job = job,
                      .result = result,
                      .captions = captions_new(),
-                     .turn = "",
                      .decoded = av_frame_alloc(),
                      .converted = av_frame_alloc()};
     if (open_source(self, error) && choose_format(self, accepted, keeps_chroma, error) &&

@@ -29,7 +29,7 @@ typedef struct reader {
     video_result *result;
     alpha_track alpha;
     frame_crop crop;
-    const char *turn;
+    char turn[32]; /* filters */
     gboolean is_transposed, is_interlaced, is_top_first, has_warned_of_size;
     int width, height;
     sampling sampled;      /* as it leaves the converter */

@@ -244,13 +244,19 @@ static gboolean convert(track *self, AVFrame *decoded, GError **error)
     return pass_failure(error, &failure);
 }
 
-/* Gaps are filled with silence, so that what follows stays in sync. */
+/* Gaps are filled with silence, so that what follows stays in sync. More channels than the encoder
+ * has restart the job, since they would be mixed down. */
 static gboolean open_converter(track *self, const AVFrame *like, GError **error)
 {
     const AVCodecContext *encoder = self->encoder;
-    if (like->ch_layout.nb_channels > encoder->ch_layout.nb_channels)
-        host_warn(self->result->job, "stream %d goes from %d channels to %d, which are mixed down",
-                  self->in->index, encoder->ch_layout.nb_channels, like->ch_layout.nb_channels);
+    if (like->ch_layout.nb_channels > encoder->ch_layout.nb_channels) {
+        video_needs *needs = self->result->needs;
+        const guint64 mask = av_channel_layout_subset(&like->ch_layout, G_MAXUINT64);
+        if ((size_t)self->in->index < G_N_ELEMENTS(needs->speakers) && mask <= G_MAXUINT32)
+            needs->speakers[self->in->index] = (guint32)mask;
+        return FAIL(error, "the sound of stream %d goes from %d channels to %d", self->in->index,
+                    encoder->ch_layout.nb_channels, like->ch_layout.nb_channels);
+    }
     char layout[256];
     av_channel_layout_describe(&encoder->ch_layout, layout, sizeof(layout));
     g_autoptr(GString) filters = g_string_new(NULL);
@@ -338,8 +344,12 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
     if (!audio_check(wanted, self->result->job->container, error))
         return FALSE;
     AVCodecContext *encoder = self->encoder = avcodec_alloc_context3(codec);
-    const int channels = decoder->ch_layout.nb_channels;
-    choose_layout(encoder, &decoder->ch_layout);
+    const video_needs *needs = &self->result->job->needs;
+    AVChannelLayout widest = decoder->ch_layout;
+    if ((size_t)self->in->index < G_N_ELEMENTS(needs->speakers) && needs->speakers[self->in->index])
+        av_channel_layout_from_mask(&widest, needs->speakers[self->in->index]);
+    const int channels = widest.nb_channels;
+    choose_layout(encoder, &widest);
     encoder->sample_rate = closest_rate(codec, decoder->sample_rate);
     if (encoder->sample_rate < decoder->sample_rate)
         host_warn(self->result->job, "the %d Hz of stream %d become %d Hz in %s",
