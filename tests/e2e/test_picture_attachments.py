@@ -138,3 +138,45 @@ def test_a_format_that_nobody_chose_does_not_lose_alpha():
     done = spate("levels", "in.avif", "out/", "--format", "keep", check=False)
     assert done.returncode == 1 and "--format png" in done.stderr
     assert "transparency" in warnings("levels", "in.avif", "out/", "--format", "jpg")
+
+
+def box(kind, *parts):
+    return struct.pack(">I4s", 8 + sum(map(len, parts)), kind) + b"".join(parts)
+
+
+def test_an_avifs_gain_map_passes_to_a_jpeg():
+    gain, parameters = np.tile(np.arange(0, 256, 8, np.uint8), (16, 1)), bytes(4) + b"parameters"
+    data, properties = [], []
+    for image in picture(32, 64), np.dstack([gain] * 3):
+        run("avifenc", "--speed", "10", "--lossless", save("a.png", image), "a.avif")
+        whole = Path("a.avif").read_bytes()
+        data.append(whole[whole.index(b"mdat") + 4 :])
+        for kind, size in (b"ispe", 12), (b"av1C", 4), (b"colr", 11):
+            properties.append(box(kind, whole[whole.index(kind) + 4 :][:size]))
+    data.append(b"\0" + parameters)
+    items = (1, 0, b"av01"), (2, 1, b"av01"), (3, 0, b"tmap")
+    entries = (
+        box(b"infe", struct.pack(">BxxBHH4sx", 2, hid, i, 0, kind)) for i, hid, kind in items
+    )
+    places = (
+        struct.pack(">4H2I", i + 1, 1, 0, 1, sum(map(len, data[:i])), len(data[i]))
+        for i in range(3)
+    )
+    uses = struct.pack(">4xIHB4BHB4B", 2, 1, 4, 1, 2, 3, 7, 2, 4, 4, 5, 6, 7)
+    meta = (
+        box(b"hdlr", bytes(8), b"pict", bytes(13)),
+        box(b"pitm", struct.pack(">4xH", 1)),
+        box(b"iloc", struct.pack(">B3xBBH", 1, 0x44, 0, 3), *places),
+        box(b"iinf", struct.pack(">4xH", 3), *entries),
+        box(b"iref", bytes(4), box(b"dimg", struct.pack(">4H", 3, 2, 1, 2))),
+        box(b"iprp", box(b"ipco", *properties, box(b"irot", b"\1")), box(b"ipma", uses)),
+        box(b"idat", *data),
+    )
+    Path("in.avif").write_bytes(
+        box(b"ftyp", b"avif\0\0\0\0avifmif1") + box(b"meta", bytes(4), *meta)
+    )
+    assert convert("in.avif", "out.jpg") == "" and ISO + parameters in attached("out.jpg")
+    found = np.array(Image.open(io.BytesIO(attached("out.jpg"))).convert("L"))
+    assert rms(found, np.rot90(gain)) < 1
+    assert segment(0xE2, ISO + bytes(4)) in Path("out.jpg").read_bytes()
+    assert convert("in.avif", "out.png") == "PNG cannot hold its HDR gain map"

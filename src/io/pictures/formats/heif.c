@@ -4,6 +4,7 @@
 
 #include "io/pictures/color/color.h"
 #include "io/pictures/formats/heif_boxes.h"
+#include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/module.h"
 
 enum {
@@ -198,7 +199,7 @@ static GBytes *to_jpeg(const heif_image_handle *handle, const char *type, int or
         (!type && !read_color(&part, &input, handle, image, error)))
         return NULL;
     read_metadata(&part.metadata, handle);
-    if (type)
+    if (type && !g_str_equal(type, ISO_GAIN_MAP_PREFIX))
         xmp_set_auxiliary_type(&part.metadata.xmp, type);
     return jpeg_encode(&part, 0, error);
 }
@@ -282,6 +283,36 @@ static gboolean has_gain_map(const attachments *found)
     return FALSE;
 }
 
+static GBytes *primary_to_jpeg(const guint8 *bytes, size_t size, int orientation, GError **error)
+{
+    g_autoptr(heif_context) context = heif_context_alloc();
+    g_autoptr(heif_image_handle) handle = NULL;
+    return succeeds(heif_context_read_from_memory_without_copy(context, bytes, size, NULL),
+                    error) &&
+                   succeeds(heif_context_get_primary_image_handle(context, &handle), error)
+               ? to_jpeg(handle, ISO_GAIN_MAP_PREFIX, orientation, error)
+               : NULL;
+}
+
+/* Changes the bytes. An iPhone may store one map both in this way and as an auxiliary picture. */
+static void attach_iso_gain_map(picture *self, const picture_input *input, guint8 *bytes,
+                                size_t size, int orientation)
+{
+    attachments *found = &self->metadata.attachments;
+    g_autoptr(GBytes) parameters = has_gain_map(found) ? NULL : heif_select_gain_map(bytes, size);
+    /* An HDR picture's map leads down to SDR, and is not needed once it is tone-mapped. */
+    if (!parameters || input->hdr_transfer)
+        return;
+    if (!input->keeps_attachments) {
+        attachments_add(found, ATTACHED_GAIN_MAP, NULL);
+        return;
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) map = primary_to_jpeg(bytes, size, orientation, &failure);
+    if (!map || !jpeg_attach_gain_map(found, map, parameters, &failure))
+        picture_warn(self, "its gain map is left out: %s", failure->message);
+}
+
 static gboolean decode(picture *self, picture_input *input, heif_file *file, GError **error)
 {
     g_autoptr(heif_image_handle) handle = NULL;
@@ -330,9 +361,7 @@ static gboolean read_heif(picture *self, picture_input *input, GError **error)
         !decode(self, input, &file, error))
         return FALSE;
     attach_clip(&self->metadata, bytes, size);
-    if (heif_has_compatible_brand(bytes, (int)size, "tmap") == 1 &&
-        !has_gain_map(&self->metadata.attachments))
-        picture_warn(self, "its ISO 21496-1 gain map is left out, since libheif does not read it");
+    attach_iso_gain_map(self, input, bytes, size, file.orientation);
     if (!file_is_animated(input->file) &&
         (heif_has_compatible_brand(bytes, (int)size, "avis") == 1 ||
          heif_has_compatible_brand(bytes, (int)size, "msf1") == 1))

@@ -1,4 +1,4 @@
-/* Reads ISO 14496-12's iinf and iloc, and ISO 23008-12's iprp. */
+/* Reads ISO 14496-12's iinf, iloc and iref, and ISO 23008-12's iprp. */
 #include "io/pictures/formats/heif_boxes.h"
 
 #include <string.h>
@@ -15,6 +15,11 @@ typedef struct cursor {
     const guint8 *bytes;
     size_t size;
 } cursor;
+
+static gpointer key_of(guint number)
+{
+    return GUINT_TO_POINTER(number); // NOLINT(performance-no-int-to-ptr)
+}
 
 static cursor take(cursor *from, guint64 size)
 {
@@ -73,7 +78,8 @@ static cursor take_box(cursor *from, const char *type, guint64 *version)
     return content;
 }
 
-static GHashTable *find_hevc_items(cursor meta)
+/* Maps the ids of the items of this type to the last byte of their flags. NULL is every type. */
+static GHashTable *find_items(cursor meta, const char *type)
 {
     GHashTable *items = g_hash_table_new(NULL, NULL);
     guint64 version = 0;
@@ -81,12 +87,45 @@ static GHashTable *find_hevc_items(cursor meta)
     take(&entries, version ? 4 : 2);
     while (entries.size) {
         cursor entry = take_box(&entries, "infe", &version);
+        const guint8 *flags = entry.size ? entry.bytes - 1 : NULL;
         const guint id = (guint)take_number(&entry, version > 2 ? 4 : 2);
         take(&entry, 2); /* its protection */
-        if (take_name(&entry, "hvc1"))
-            g_hash_table_add(items, GUINT_TO_POINTER(id)); // NOLINT(performance-no-int-to-ptr)
+        if (flags && (!type || take_name(&entry, type)))
+            g_hash_table_insert(items, key_of(id), (gpointer)flags);
     }
     return items;
+}
+
+/* Lists where the data of these items lie. They add up to no more than the file, even if items
+ * share their data. */
+static GArray *find_extents(cursor file, cursor meta, GHashTable *items)
+{
+    GArray *extents = g_array_new(FALSE, FALSE, sizeof(cursor));
+    const cursor inner = take_plain_box((cursor[]){meta}, "idat");
+    guint64 version = 0;
+    cursor table = take_box(&meta, "iloc", &version);
+    const guint64 sizes = take_number(&table, 2), id_size = version > 1 ? 4 : 2;
+    const guint64 offset_size = sizes >> 12, length_size = sizes >> 8 & 15;
+    const guint64 base_size = sizes >> 4 & 15, index_size = version ? sizes & 15 : 0;
+    size_t unread = file.size;
+    for (guint64 count = take_number(&table, id_size); count && table.size; count--) {
+        const guint id = (guint)take_number(&table, id_size);
+        const guint64 method = take_number(&table, version ? 2 : 0) & 15;
+        const gboolean is_wanted =
+            take_number(&table, 2) == 0 && method < 2 && g_hash_table_contains(items, key_of(id));
+        const guint64 base = take_number(&table, base_size);
+        for (guint64 left = take_number(&table, 2); left && length_size && table.size; left--) {
+            cursor data = method ? inner : file;
+            take(&table, index_size);
+            take(&data, base + take_number(&table, offset_size));
+            const guint64 length = take_number(&table, length_size);
+            data = take(&data, is_wanted ? MIN(length, unread) : 0);
+            unread -= data.size;
+            if (data.size)
+                g_array_append_val(extents, data);
+        }
+    }
+    return extents;
 }
 
 static gboolean has_hole(cursor data)
@@ -99,35 +138,56 @@ static gboolean has_hole(cursor data)
 
 gboolean heif_has_hole(const guint8 *file, size_t size)
 {
+    const cursor meta = take_box(&(cursor){file, size}, "meta", &(guint64){0});
+    g_autoptr(GHashTable) hevc = find_items(meta, "hvc1");
+    g_autoptr(GArray) extents = find_extents((cursor){file, size}, meta, hevc);
+    for (guint i = 0; i < extents->len; i++)
+        if (has_hole(g_array_index(extents, cursor, i)))
+            return TRUE;
+    return FALSE;
+}
+
+/* A tmap item is derived from a picture and its gain map. Leaves only this picture's in `items`,
+ * and returns the map's id, or 0. */
+static guint find_gain_map(cursor meta, GHashTable *items, guint64 picture)
+{
     guint64 version = 0;
-    cursor meta = take_box(&(cursor){file, size}, "meta", &version);
-    g_autoptr(GHashTable) hevc = find_hevc_items(meta);
-    cursor table = take_box(&meta, "iloc", &version);
-    const guint64 sizes = take_number(&table, 2), id_size = version > 1 ? 4 : 2;
-    const guint64 offset_size = sizes >> 12, length_size = sizes >> 8 & 15;
-    const guint64 base_size = sizes >> 4 & 15, index_size = version ? sizes & 15 : 0;
-    /* Scan no more bytes than the file has, even if items share their data. */
-    size_t unread = size;
-    for (guint64 items = take_number(&table, id_size); items && table.size; items--) {
-        const guint id = (guint)take_number(&table, id_size);
-        const gboolean is_in_file = (take_number(&table, version ? 2 : 0) & 15) == 0;
-        const gboolean is_checked =
-            take_number(&table, 2) == 0 && is_in_file &&
-            g_hash_table_contains(hevc, GUINT_TO_POINTER(id)); // NOLINT(performance-no-int-to-ptr)
-        const guint64 base = take_number(&table, base_size);
-        for (guint64 extents = take_number(&table, 2); extents && length_size && table.size;
-             extents--) {
-            cursor data = {file, size};
-            take(&table, index_size);
-            take(&data, base + take_number(&table, offset_size));
-            const guint64 length = take_number(&table, length_size);
-            data = take(&data, is_checked ? MIN(length, unread) : 0);
-            unread -= data.size;
-            if (has_hole(data))
-                return TRUE;
+    for (cursor references = take_box(&meta, "iref", &version); references.size;) {
+        cursor ids = take_plain_box(&references, "dimg");
+        const guint64 id_size = version ? 4 : 2;
+        const guint item = (guint)take_number(&ids, id_size);
+        if (g_hash_table_contains(items, key_of(item)) && take_number(&ids, 2) == 2 &&
+            take_number(&ids, id_size) == picture) {
+            g_hash_table_remove_all(items);
+            g_hash_table_add(items, key_of(item));
+            return (guint)take_number(&ids, id_size);
         }
     }
-    return FALSE;
+    return 0;
+}
+
+GBytes *heif_select_gain_map(guint8 *file, size_t size)
+{
+    enum {
+        HIDDEN = 1
+    };
+    guint64 version = 0;
+    const cursor meta = take_box(&(cursor){file, size}, "meta", &version);
+    cursor primary = take_box((cursor[]){meta}, "pitm", &version);
+    primary = take(&primary, version ? 4 : 2);
+    g_autoptr(GHashTable) tmap = find_items(meta, "tmap"), all = find_items(meta, NULL);
+    const guint map = find_gain_map(meta, tmap, take_number((cursor[]){primary}, 4));
+    guint8 *flags = map ? g_hash_table_lookup(all, key_of(map)) : NULL;
+    g_autoptr(GArray) extents = flags ? find_extents((cursor){file, size}, meta, tmap) : NULL;
+    if (!extents || extents->len != 1)
+        return NULL;
+    cursor parameters = g_array_index(extents, cursor, 0);
+    if (take_number(&parameters, 1) != 0) /* its version */
+        return NULL;
+    *flags &= ~HIDDEN;
+    for (size_t i = 0; i < primary.size; i++)
+        file[primary.bytes - file + i] = (guint8)(map >> 8 * (primary.size - 1 - i));
+    return g_bytes_new(parameters.bytes, parameters.size);
 }
 
 /* The orientation once this property is applied too. */
@@ -169,8 +229,7 @@ static gboolean find_turns(GHashTable *turns, GArray *references, cursor table,
             if (is_box(property, "irot") || is_box(property, "imir"))
                 g_array_append_val(references, reference);
         }
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        g_hash_table_insert(turns, GUINT_TO_POINTER(id), GINT_TO_POINTER(orientation));
+        g_hash_table_insert(turns, key_of(id), key_of((guint)orientation));
     }
     return TRUE;
 }
@@ -199,6 +258,5 @@ GHashTable *heif_take_turns(guint8 *file, size_t size)
 
 int heif_orientation_of(GHashTable *turns, guint item)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return MAX(GPOINTER_TO_INT(g_hash_table_lookup(turns, GUINT_TO_POINTER(item))), 1);
+    return MAX(GPOINTER_TO_INT(g_hash_table_lookup(turns, key_of(item))), 1);
 }

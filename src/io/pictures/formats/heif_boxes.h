@@ -8,6 +8,10 @@
  * without an error. */
 gboolean heif_has_hole(const guint8 *file, size_t size);
 
+/* If the primary picture has an ISO 21496-1 gain map, which libheif does not show, this makes that
+ * the primary picture and returns its parameters. Otherwise it returns NULL. */
+GBytes *heif_select_gain_map(guint8 *file, size_t size);
+
 /* Removes the turns and mirrors from the file, for the caller to apply. libheif would not apply a
  * picture's to its alpha, and cannot mirror more than 8 bits. */
 GHashTable *heif_take_turns(guint8 *file, size_t size);

@@ -13,6 +13,10 @@ enum {
     END_OF_IMAGE = 0xd9,
     SEGMENT_HEAD = 4, /* a marker and a length */
     MAX_PICTURES = 256,
+    /* Of an ISO 21496-1 gain map. The photo has only the versions, with which the parameters start.
+     */
+    VERSION_BYTES = 4,
+    MAX_PARAMETER_BYTES = 4096,
 };
 
 enum {
@@ -169,6 +173,28 @@ static GBytes *insert_segment(GBytes *file, span segment)
     g_byte_array_append(made, segment.data, (guint)segment.size);
     g_byte_array_append(made, old.data + at, (guint)(old.size - at));
     return g_byte_array_free_to_bytes(made);
+}
+
+static GBytes *make_gain_map_segment(span content)
+{
+    const size_t size = 2 + sizeof(ISO_GAIN_MAP_PREFIX) + content.size;
+    GByteArray *made = g_byte_array_new();
+    g_byte_array_append(made, (guint8[]){0xff, APP2, (guint8)(size >> 8), (guint8)size},
+                        SEGMENT_HEAD);
+    g_byte_array_append(made, (const guint8 *)ISO_GAIN_MAP_PREFIX, sizeof(ISO_GAIN_MAP_PREFIX));
+    g_byte_array_append(made, content.data, (guint)content.size);
+    return g_byte_array_free_to_bytes(made);
+}
+
+gboolean jpeg_attach_gain_map(attachments *self, GBytes *map, GBytes *parameters, GError **error)
+{
+    const span all = span_of(parameters);
+    if (all.size < VERSION_BYTES || all.size > MAX_PARAMETER_BYTES)
+        return FAIL(error, "its parameters are damaged");
+    g_autoptr(GBytes) segment = make_gain_map_segment(all);
+    attachments_add(self, ATTACHED_GAIN_MAP, insert_segment(map, span_of(segment)));
+    self->announcer = make_gain_map_segment((span){all.data, VERSION_BYTES});
+    return TRUE;
 }
 
 static GBytes *move_map(GBytes *file, const picture *photo, GError **error)

@@ -12,6 +12,9 @@
 /* Call it once the picture's XMP is read. */
 void jpeg_attachments_read(picture *self, GBytes *file);
 
+/* Attaches a JPEG as the ISO 21496-1 gain map with these parameters. */
+gboolean jpeg_attach_gain_map(attachments *self, GBytes *map, GBytes *parameters, GError **error);
+
 /* Writes the picture, and then its attachments. */
 picture_writer jpeg_attachments_write;
 
