@@ -7,7 +7,8 @@
 
 enum {
     MAX_ITERATIONS = 1 << 30, /* along one axis, which leaves an int room for a last stride */
-    MAX_BLOCKS = 65535,       /* in one launch, along any axis but the first */
+    /* Enough to even out the work. Each more would add its own start to a short loop's time. */
+    MAX_BLOCKS = 8192,
 };
 
 typedef struct launcher {
@@ -57,38 +58,16 @@ static void choose_block(const c_loop *loop, const int *counts, int *block)
     }
 }
 
-static spate_status launch_all(launcher *self, spate_launch *launch)
+/* The outer loops take the blocks first, which leaves each thread a long inner loop. Returns how
+ * many there are. */
+static int choose_grid(const int *counts, int most, spate_launch *launch)
 {
-    const int *counts = self->argument.loop.counts, *block = launch->block;
-    int *offsets = self->argument.loop.offsets;
-    launch->grid[0] = spate_divide_up(counts[0], block[0]);
-    for (offsets[2] = 0; offsets[2] < counts[2]; offsets[2] += MAX_BLOCKS * block[2])
-        for (offsets[1] = 0; offsets[1] < counts[1]; offsets[1] += MAX_BLOCKS * block[1]) {
-            for (int axis = 1; axis < SPATE_LOOP_AXES; axis++)
-                launch->grid[axis] = spate_min(
-                    spate_divide_up(counts[axis] - offsets[axis], block[axis]), MAX_BLOCKS);
-            SPATE_TRY(
-                spate_program_launch(self->call->context, self->program, launch, self->error));
-        }
-    return SPATE_OK;
-}
-
-/* The code that follows needs the results, so this waits for them. */
-static spate_status reduce(launcher *self, spate_launch *launch, int reductions)
-{
-    spate_loop *loop = &self->argument.loop;
     int blocks = 1;
-    /* The outer loops take the blocks first, which leaves each thread a long inner loop. */
     for (int axis = SPATE_LOOP_AXES - 1; axis >= 0; blocks *= launch->grid[axis--]) {
-        loop->offsets[axis] = 0;
-        launch->grid[axis] = spate_min(spate_divide_up(loop->counts[axis], launch->block[axis]),
-                                       SPATE_KERNEL_REDUCING_BLOCKS / blocks);
+        const int tiles = spate_divide_up(counts[axis], launch->block[axis]);
+        launch->grid[axis] = spate_divide_up(tiles, spate_divide_up(tiles, most / blocks));
     }
-    SPATE_TRY(spate_program_launch(self->call->context, self->program, launch, self->error));
-    self->host.blocks = blocks;
-    const spate_samples_kernels *kernels = self->call->kernels;
-    return kernels->fetch(self->call->context, self->partials, loop->partials,
-                          sizeof(uint64_t) * (size_t)blocks * (size_t)reductions, self->error);
+    return blocks;
 }
 
 static spate_status launch_loop(launcher *self, int number, const long *ranges,
@@ -109,8 +88,19 @@ static spate_status launch_loop(launcher *self, int number, const long *ranges,
     snprintf(name, sizeof(name), "loop_%d", number);
     spate_launch launch = {name, .argument = &self->argument};
     choose_block(loop, counts, launch.block);
-    return loop->reduction_count ? reduce(self, &launch, loop->reduction_count)
-                                 : launch_all(self, &launch);
+    const int reductions = loop->reduction_count;
+    const int blocks =
+        choose_grid(counts, reductions ? SPATE_KERNEL_REDUCING_BLOCKS : MAX_BLOCKS, &launch);
+    spate_context *context = self->call->context;
+    SPATE_TRY(spate_program_launch(context, self->program, &launch, self->error));
+    if (!reductions)
+        return SPATE_OK;
+
+    /* The code that follows needs the results, so this waits for them. */
+    self->host.blocks = blocks;
+    const spate_samples_kernels *kernels = self->call->kernels;
+    return kernels->fetch(context, self->partials, self->argument.loop.partials,
+                          sizeof(uint64_t) * (size_t)blocks * (size_t)reductions, self->error);
 }
 
 static int on_loop(spate_host *host, int number, const long *ranges, const spate_copy_of *copies)

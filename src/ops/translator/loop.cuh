@@ -38,22 +38,14 @@ static __device__ __forceinline__ void *spate_array_of(const spate_loop &loop, i
 }
 
 /* The thread's first iteration. */
-static __device__ __forceinline__ int spate_first(const spate_loop &loop, int axis)
+static __device__ __forceinline__ int spate_first(int axis)
 {
     return axis == 0   ? blockIdx.x * blockDim.x + threadIdx.x
-           : axis == 1 ? blockIdx.y * blockDim.y + threadIdx.y + loop.offsets[1]
-                       : blockIdx.z * blockDim.z + threadIdx.z + loop.offsets[2];
+           : axis == 1 ? blockIdx.y * blockDim.y + threadIdx.y
+                       : blockIdx.z * blockDim.z + threadIdx.z;
 }
 
-static __device__ __forceinline__ bool spate_has_iteration(const spate_loop &loop, int depth)
-{
-    bool is_inside = true;
-    for (int axis = 0; axis < depth; axis++)
-        is_inside &= spate_first(loop, axis) < loop.counts[axis];
-    return is_inside;
-}
-
-/* To its next, in a loop with reductions. */
+/* To its next. */
 static __device__ __forceinline__ int spate_stride(int axis)
 {
     return axis == 0   ? gridDim.x * blockDim.x

@@ -14,8 +14,7 @@ enum {
 };
 
 typedef struct spate_loop {
-    /* Of the iterations, from the innermost loop outwards. One launch starts at the offsets. */
-    int counts[SPATE_LOOP_AXES], offsets[SPATE_LOOP_AXES];
+    int counts[SPATE_LOOP_AXES]; /* of the iterations, from the innermost loop outwards */
     void *arrays[SPATE_LOOP_ARRAYS];
     int columns[SPATE_LOOP_ARRAYS];
     uint64_t *partials; /* a row for each reduction, with room for each block's result */

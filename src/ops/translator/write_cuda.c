@@ -63,18 +63,13 @@ static void write_variable(c_writer *self, const c_variable *variable)
     c_print(self, ";\n");
 }
 
-/* A thread has one iteration, or several if that leaves fewer results to reduce. */
 static void write_iterations(c_writer *self, const c_loop *loop)
 {
     for (int axis = loop->depth - 1; axis >= 0; axis--)
         c_print(self,
-                loop->reduction_count
-                    ? "    for (int spate_%d = spate_first(spate_at, %d); spate_%d < "
-                      "spate_at.counts[%d]; spate_%d += spate_stride(%d))\n"
-                    : "    const int spate_%d = spate_first(spate_at, %d);\n",
+                "    for (int spate_%d = spate_first(%d); spate_%d < "
+                "spate_at.counts[%d]; spate_%d += spate_stride(%d))\n",
                 axis, axis, axis, axis, axis, axis);
-    if (!loop->reduction_count)
-        c_print(self, "    if (spate_has_iteration(spate_at, %d))\n", loop->depth);
     c_print(self, "    do {\n");
     for (int i = 0; i < loop->depth; i++) {
         const c_range *range = &loop->ranges[i];
