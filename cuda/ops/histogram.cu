@@ -67,7 +67,7 @@ __device__ uint32_t *tile_counts(const spate_histogram_plan &plan)
 }
 
 template <class P>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     few_bins_kernel(spate_surface src, spate_histogram_plan plan)
 {
     __shared__ uint32_t copies[SHARED_BINS][32];

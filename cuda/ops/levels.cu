@@ -21,9 +21,11 @@ enum Step {
 };
 
 /* Each thread takes a few bins. If one block covers a table it takes all the steps at once. */
+template <int steps>
 __global__ void __launch_bounds__(TABLE_THREADS)
-    tables_kernel(spate_levels_plan plan, Partial *partials, int steps)
+    tables_kernel(spate_levels_plan plan, Partial *partials)
 {
+    constexpr bool is_alone = steps == (NOTE | ENTER);
     using Scan = cub::BlockScan<uint32_t, TABLE_THREADS>;
     __shared__ Scan::TempStorage storage;
     const int bins = plan.histogram.bins, tile = blockIdx.y;
@@ -31,7 +33,7 @@ __global__ void __launch_bounds__(TABLE_THREADS)
     const int first = blockIdx.x * BLOCK_BINS + threadIdx.x * length;
     const uint32_t *counts = plan.histogram.counts + tile * bins;
     __shared__ spate_levels_summary own_summary;
-    spate_levels_summary *summary = gridDim.x == 1 ? &own_summary : &partials[tile].summary;
+    spate_levels_summary *summary = is_alone ? &own_summary : &partials[tile].summary;
     begin_kernel();
 
     uint32_t own = 0, before, total;
@@ -44,7 +46,7 @@ __global__ void __launch_bounds__(TABLE_THREADS)
         return;
     }
     uint32_t earlier = 0;
-    if (blockIdx.x > 0) {
+    if (!is_alone && blockIdx.x > 0) {
         const unsigned lane = threadIdx.x % WARP;
         for (unsigned block = lane; block < blockIdx.x; block += WARP)
             earlier += partials[tile].totals[block];
@@ -77,15 +79,15 @@ spate_status make_tables(spate_context *context, const spate_levels_plan *plan, 
     const int tiles = plan->histogram.tiles * plan->histogram.tiles;
     const dim3 grid(spate_divide_up(plan->histogram.bins, BLOCK_BINS), tiles);
     SPATE_TRY(spate_buffer_reserve(context, &context->scratch, tiles * sizeof(Partial), error));
-    const auto take = [&](int steps) {
-        return launch(context, tables_kernel, grid, TABLE_THREADS, error, *plan,
-                      static_cast<Partial *>(context->scratch.data), steps);
+    const auto take = [&](auto kernel) {
+        return launch(context, kernel, grid, TABLE_THREADS, error, *plan,
+                      static_cast<Partial *>(context->scratch.data));
     };
     if (grid.x == 1)
-        return take(NOTE | ENTER);
-    SPATE_TRY(take(TOTAL));
-    SPATE_TRY(take(NOTE));
-    return take(ENTER);
+        return take(tables_kernel<NOTE | ENTER>);
+    SPATE_TRY(take(tables_kernel<TOTAL>));
+    SPATE_TRY(take(tables_kernel<NOTE>));
+    return take(tables_kernel<ENTER>);
 }
 
 template <class R>
@@ -115,13 +117,14 @@ template <class P, bool Tiled>
 __global__ void apply_kernel(spate_luma_io io, spate_levels_plan plan)
 {
     using R = WideRun<P>;
-    begin_kernel();
     const int x = RunGrid<R::length>::x(), y = RunGrid<R::length>::top();
+    /* Reading the frame needs no wait, since tables_kernel has waited. */
+    const R in = load_run<R>(io.src, x, min(y, io.src.height - 1));
+    begin_kernel();
     if (y >= io.src.height)
         return;
     const int tiles = plan.histogram.tiles, shift = P::sample_bytes == 1 ? 0 : plan.scale.shift;
     const spate_levels_between row = spate_levels_locate(y, plan.per_row, tiles);
-    const R in = load_run<R>(io.src, x, y);
     R out = P::samples == 2 ? in : R{};
 #pragma unroll
     for (int i = 0; i < R::length; i++) {
