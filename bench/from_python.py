@@ -125,7 +125,11 @@ def beside_cupy(photo: Array) -> Iterator[Row]:
         cupy.random.random(10**6),
     )
     kept = spate.Matrix(matrix)
-    ratio = cupy.fuse(lambda red, nir: (nir - red) / (nir + red))
+
+    def ratio(red: Array, nir: Array) -> Array:
+        return (nir - red) / (nir + red)
+
+    fused_ratio = cupy.fuse(ratio)
 
     def sobel() -> Array:
         x, y = (ndimage.sobel(grey, axis, cupy.int16, "mirror") for axis in (0, 1))
@@ -159,7 +163,7 @@ def beside_cupy(photo: Array) -> Iterator[Row]:
             lambda: cupy.bincount(grey.ravel(), minlength=256),
             32,
         ),
-        "NDVI, 4K float": (lambda: spate.ndvi(red, nir), lambda: ratio(red, nir), 32),
+        "NDVI, 4K float": (lambda: spate.ndvi(red, nir), lambda: fused_ratio(red, nir), 32),
         "Spectrum of 2^25 samples": (
             lambda: spate.spectrum(samples, fft=4096),
             lambda: signal.welch(samples, nperseg=4096, detrend=False),

@@ -13,6 +13,7 @@ Array: TypeAlias = Any
 HOST = -1
 # DLPack's numbers for CUDA's two default streams, which are also the driver's.
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
+_NO_STREAM = -1
 _DLPACK_HOSTS, _DLPACK_GPUS = (1, 3), (2, 13)
 _MISREAD_MODES = ("P", "PA", "LA", "La", "RGBa", "CMYK", "YCbCr", "LAB", "HSV")  # of Pillow
 
@@ -63,11 +64,10 @@ class Place:
 
 class CuPy(Place):
     def __init__(self, array: Array) -> None:
-        self._cupy = sys.modules["cupy"]
+        self._cupy = cupy = sys.modules["cupy"]
         self._gpu = array.device
         self.device = self._gpu.id
-        with self._gpu:
-            self.stream_owner = stream = self._cupy.cuda.get_current_stream()
+        self.stream_owner = stream = cupy.cuda.get_current_stream(self.device)
         self.stream = stream.ptr or LEGACY_STREAM
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
@@ -75,6 +75,8 @@ class CuPy(Place):
             return self._cupy.empty(shape, dtype)
 
     def export(self, array: Array, stream: int) -> object:
+        if stream == self.stream:  # so there is nothing to order
+            return array.__dlpack__(stream=_NO_STREAM)
         with self._gpu:
             return array.__dlpack__(stream=stream)
 

@@ -196,7 +196,7 @@ def pretend(monkeypatch):
     cupy.ndarray = Array
     cupy.empty = lambda shape, dtype: Array(np.empty(shape, dtype))
     cupy.cuda = types.SimpleNamespace(
-        get_current_stream=lambda: types.SimpleNamespace(ptr=cupy.current)
+        get_current_stream=lambda device: types.SimpleNamespace(ptr=cupy.current)
     )
     cupy.expected = spate.sobel(RGB)
     monkeypatch.setitem(sys.modules, "cupy", cupy)
@@ -205,9 +205,9 @@ def pretend(monkeypatch):
     return cupy
 
 
-def test_dlpack_is_told_the_stream_that_the_work_is_on(pretend):
+def test_dlpack_is_told_the_stream_of_the_work_if_that_is_another(pretend):
     image, kept = pretend.ndarray(RGB), spate.Filter("sobel")
-    for current, function, told in (0, spate.sobel, 1), (77, kept, 77), (0, kept, 77):
+    for current, function, told in (0, spate.sobel, -1), (77, kept, -1), (0, kept, 77):
         pretend.current, pretend.exports = current, []
         result = function(image).values
         assert np.array_equal(result, pretend.expected)
