@@ -34,7 +34,7 @@ add_executable(bench-spectrometer spectrometer.c)
 target_link_libraries(bench-spectrometer PRIVATE spate-signal)
 
 add_executable(bench-element element.c)
-target_link_libraries(bench-element PRIVATE PkgConfig::GStreamer)
+target_link_libraries(bench-element PRIVATE gstspate)
 
 add_executable(bench-pipeline pipeline.c)
 target_link_libraries(bench-pipeline PRIVATE PkgConfig::GStreamer)

@@ -3,9 +3,11 @@
  *     bench-element 'videotestsrc ! ... ! ELEMENT name=timed ! ... ! fakesink'
  *
  * The first frames to reach the element, in whatever pool was negotiated, are sent round again. All
- * that follows it is timed too. */
-#include <gst/gst.h>
+ * that follows it is timed too. A sink named "resident" takes frames in GPU memory, whatever the
+ * caps, as an element of ours does. */
+#include <gst/video/video.h>
 
+#include "base/memory.h"
 #include "timing.h"
 
 enum {
@@ -59,6 +61,16 @@ static GstPadProbeReturn collect(GstPad *pad, GstPadProbeInfo *info, gpointer da
     _Exit(EXIT_SUCCESS);
 }
 
+static GstPadProbeReturn offer_stream(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
+        return GST_PAD_PROBE_OK;
+    gst_query_add_allocation_meta(query, gst_spate_stream_meta_api_get_type(), NULL);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    return GST_PAD_PROBE_HANDLED;
+}
+
 int main(int argc, char **argv)
 {
     gst_init(&argc, &argv);
@@ -72,6 +84,9 @@ int main(int argc, char **argv)
                 self.sink = each->data;
         gst_pad_add_probe(gst_pad_get_peer(self.pad), GST_PAD_PROBE_TYPE_BUFFER, collect, &self,
                           NULL);
+        if (g_str_equal(GST_OBJECT_NAME(self.sink), "resident"))
+            gst_pad_add_probe(self.sink->sinkpads->data, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+                              offer_stream, NULL, NULL);
         gst_element_set_state(pipeline, GST_STATE_PLAYING);
         gst_message_parse_error(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline),
                                                            GST_CLOCK_TIME_NONE, GST_MESSAGE_ERROR),

@@ -28,8 +28,13 @@ POINTS = [
         "b,r,g",
     )
 ]
-WIDEST = ["spateblur sigma=1.3", "spatemorph mode=erode size=9"]
-CHAINS = {"Edges": EDGES, "Eight point stages": POINTS, "Blur and erosion of 9": WIDEST}
+CHAINS = {
+    "Edges": EDGES,
+    "Eight point stages": POINTS,
+    "Threshold and closing": ["spatethreshold level=90", "spatemorph mode=close size=5"],
+    "Median and opening": ["spateblur median=3", "spatemorph mode=open size=3"],
+    "Blur and erosion of 9": ["spateblur sigma=1.3", "spatemorph mode=erode size=9"],
+}
 FORMATS = ["GRAY8", "NV12", "YUY2", "RGB", "RGBA", "RGBA64_LE"]
 
 
@@ -40,13 +45,14 @@ def times(frame: Path, form: str, chain: list[str], backend: str) -> tuple[float
         f"filesrc location={frame} ! rawvideoparse format=rgb width={UHD[0]} height={UHD[1]}"
         f" ! videoconvert ! {caps} ! imagefreeze"
     )
+    sink = f"{caps} ! fakesink"
     if backend == "cuda":
-        caps = f"video/x-raw(memory:CUDAMemory),format={form}"
-        source += f" ! spateconvert backend=cuda ! {caps}"
+        source += f" ! spateconvert backend=cuda flip=vertical ! {caps}"
+        sink += " name=resident"
     first, *rest = (f"{name} backend={backend}" for name in chain)
     fused = f'spatefuse name=timed chain="{" ! ".join([first, *rest])}"'
     in_a_row = " ! ".join([f"{first} name=timed", *rest])
-    ours, theirs = (element(f"{source} ! {each} ! {caps} ! fakesink") for each in (fused, in_a_row))
+    ours, theirs = (element(f"{source} ! {each} ! {sink}") for each in (fused, in_a_row))
     return ours, theirs
 
 
@@ -75,6 +81,7 @@ def compiling(scratch: Path) -> Iterator[Row]:
     for chain in "edges", "points":
         for form in "GRAY8", "NV12", "RGBA":
             environment = dict(os.environ, XDG_CACHE_HOME=tempfile.mkdtemp(dir=scratch))
+            environment["CUDA_CACHE_DISABLE"] = "1"  # NVRTC has a cache of its own
             for case, target in ("first compilation", "1 s"), ("from the cache", "20 ms"):
                 command = [str(BUILD / "bin/bench-compile"), chain, form]
                 first, passes, later = subprocess.check_output(command, env=environment).split()

@@ -11,7 +11,7 @@
 #define GST_SPATE_MAP_ON_STREAM ((GstMapFlags)(GST_MAP_FLAG_LAST << 7))
 
 /* An element names this API in an allocation query if it takes buffers on the stream. */
-GType gst_spate_stream_meta_api_get_type(void);
+GST_SPATE_API GType gst_spate_stream_meta_api_get_type(void);
 
 /* Device memory on the stream, for any caps. To others it is system memory, downloaded when they
  * map it. */

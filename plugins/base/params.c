@@ -223,7 +223,10 @@ void gst_spate_worker_fit_params(GstSpateWorker *self, const spate_view *first,
     spate_error reason;
     if (!self->op->check)
         return;
-    if (self->op->check(first, params, &reason) == SPATE_OK) {
+    const gboolean is_checked = first->width == self->fitting_width &&
+                                first->height == self->fitting_height &&
+                                memcmp(params, &self->fitting_params, self->schema->size) == 0;
+    if (is_checked || self->op->check(first, params, &reason) == SPATE_OK) {
         GST_OBJECT_LOCK(self->element);
         self->fitting_params = *params;
         self->fitting_width = first->width;

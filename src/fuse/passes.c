@@ -49,45 +49,61 @@ static spate_status link_pictures(spate_fusion *self, spate_link *links, int cou
     return SPATE_OK;
 }
 
-static uint64_t hash_text(uint64_t key, const spate_option *option, const void *params)
+static uint64_t hash_text(uint64_t key, const char *text)
 {
-    const char *text =
-        option && option->type == SPATE_OPTION_TEXT ? *spate_option_text(option, params) : NULL;
     return text ? spate_hash(key, text, strlen(text)) : key;
 }
 
-static uint64_t hash_colors(uint64_t key, const spate_view *view)
+static uint64_t hash_layout(uint64_t key, const spate_view *view)
 {
     const spate_image *image = &view->image;
-    const uint32_t colors[] = {image->format, image->range, image->chroma_site, image->transfer,
+    const uint32_t layout[] = {image->format, image->range, image->chroma_site, image->transfer,
                                view->is_interlaced};
-    return spate_hash(key, colors, sizeof(colors));
+    return spate_hash(key, layout, sizeof(layout));
 }
 
 /* Of all that may be compiled for when it changes. */
 static uint64_t hash_shape(const spate_link *links, int count)
 {
-    uint64_t key = hash_colors(0, links->call.in);
+    uint64_t key = hash_layout(0, links->call.in);
     for (const spate_link *link = links; link < links + count; link++) {
-        key = hash_colors(key ^ (uintptr_t)link->op ^ !link->call.report, &link->call.out);
-        key = hash_text(key, spate_schema_find(link->op->schema, "expr"), link->call.params);
+        key = hash_layout(key ^ (uintptr_t)link->op ^ !link->call.report, &link->call.out);
+        for (const spate_option *option = link->op->schema->options; option->name; option++)
+            if (option->type == SPATE_OPTION_TEXT && option->unit &&
+                strcmp(option->unit, SPATE_COMPILED_TEXT) == 0)
+                key = hash_text(key, *spate_option_text(option, link->call.params));
     }
     return key;
 }
 
-/* And of the rest that checks and passes follow from. */
+static uint64_t hash_picture(uint64_t key, const spate_image *image)
+{
+    const int figures[] = {(int)image->format, image->width, image->height, (int)image->matrix,
+                           (int)image->primaries};
+    return spate_hash(key, figures, sizeof(figures));
+}
+
+static uint64_t hash_options(uint64_t key, const spate_schema *schema, const void *params)
+{
+    spate_any_params fields = {0}; /* without the struct's padding */
+    for (const spate_option *option = schema->options; option->name; option++) {
+        spate_option_copy(option, &fields, params);
+        if (option->type == SPATE_OPTION_TEXT)
+            key = hash_text(key, *spate_option_text(option, params));
+        if (option->type == SPATE_OPTION_IMAGE && *spate_option_image(option, &fields))
+            key = hash_picture(key, *spate_option_image(option, &fields));
+    }
+    return spate_hash(key, &fields, schema->size);
+}
+
+/* And of the rest that checks, passes and arguments follow from. */
 static uint64_t hash_values(uint64_t key, const spate_link *links, int count)
 {
+    key = hash_picture(key, &links->call.in[0].image);
     for (const spate_link *link = links; link < links + count; link++) {
-        const spate_image *in = &link->call.in[0].image, *out = &link->call.out.image;
-        const int sizes[] = {in->width, in->height, out->width, out->height};
-        key = spate_hash(key, sizes, sizeof(sizes));
-        spate_any_params fields = {0}; /* without the struct's padding */
-        for (const spate_option *option = link->op->schema->options; option->name; option++) {
-            spate_option_copy(option, &fields, link->call.params);
-            key = hash_text(key, option, link->call.params);
-        }
-        key = spate_hash(key, &fields, link->op->schema->size);
+        key = hash_picture(key, &link->call.out.image);
+        key = spate_hash(key, &link->call.tile, sizeof(link->call.tile));
+        key = hash_options(key, link->op->schema, link->call.params);
     }
     return key;
 }
@@ -121,12 +137,12 @@ static int count_fusable(const spate_link *links, int count)
 }
 
 /* Leaves in *count how many of the links it ran. */
-static spate_status run_pass(const spate_link *links, int *count, bool may_build,
-                             spate_error *error)
+static spate_status run_pass(const spate_fusion *self, const spate_link *links, int *count,
+                             bool may_build, spate_fused_launch *last, spate_error *error)
 {
     if (*count > 1 && !spate_has_programs(links->call.context))
         return spate_fuse_tiles(links, *count, error);
-    SPATE_TRY(spate_fuse_kernel(links, count, may_build, error));
+    SPATE_TRY(spate_fuse_kernel(self, links, count, may_build, last, error));
     if (*count > 0)
         return SPATE_OK;
     *count = 1;
@@ -164,7 +180,10 @@ spate_status spate_private_fuse(spate_fusion *self, spate_link *links, int count
             links[first].call.in[0] = links[first - 1].call.out;
         for (int i = first; i < spate_min(first + length, count - 1); i++)
             place_output(self, &links[i], pass % 2);
-        SPATE_TRY(run_pass(links + first, &length, shape_key != self->shape_key, error));
+        if (!is_planned)
+            self->launches[pass].program_key = 0;
+        SPATE_TRY(run_pass(self, links + first, &length, shape_key != self->shape_key,
+                           &self->launches[pass], error));
         while (length--)
             self->passes[first++] = pass;
     }

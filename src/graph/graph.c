@@ -5,7 +5,8 @@ void spate_graph_init(spate_graph *self)
     self->nodes[0] = (spate_node_info){.kind = SPATE_NODE_LITERAL, .grid = SPATE_UNIFORM};
     self->node_count = 1;
     self->output_count = self->header_count = self->word_count = 0;
-    self->is_full = false;
+    self->most_work = 0;
+    self->follows_time = self->is_full = false;
 }
 
 spate_node spate_graph_add(spate_graph *self, spate_node_info node)

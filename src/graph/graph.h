@@ -2,7 +2,7 @@
  *
  * A node is a value at every place of a grid: that of the pixels, or that of halved chroma. Numbers
  * that may change between frames are arguments of the kernel, so they are no part of the graph's
- * shape. A graph is made for every frame, and compiled only if its shape is new. */
+ * shape. A graph is made whenever one changes, and compiled only if its shape is new. */
 #ifndef SPATE_GRAPH_GRAPH_H
 #define SPATE_GRAPH_GRAPH_H
 
@@ -17,6 +17,9 @@ enum {
     SPATE_MAX_STAGE_REACH = 4,
     SPATE_MAX_GRAPH_REACH = 8,
 };
+
+/* The `unit` of a text option that is part of a graph's shape. */
+#define SPATE_COMPILED_TEXT "EXPRESSION"
 
 /* An index in the graph, which is more than those of its operands; or 0 for none. */
 typedef uint16_t spate_node;
@@ -43,6 +46,7 @@ typedef enum spate_node_type {
     SPATE_NODE_UINT,
     SPATE_NODE_FLOAT,
     SPATE_NODE_POINTER,
+    SPATE_NODE_PAIRED, /* a uint of 16 bits, which is computed for two columns in one word */
 } spate_node_type;
 
 /* Where a sample lies in a plane of the kernel's arguments. */
@@ -78,7 +82,9 @@ typedef struct spate_graph {
     spate_graph_arguments arguments;
     const char *headers[SPATE_MAX_HEADERS];
     int node_count, output_count, header_count, word_count;
-    bool is_full; /* something could not be added, so it is of no use */
+    float most_work;   /* unless 0, as spate_graph_source() counts it; past this it is not built */
+    bool follows_time; /* so its arguments are right for only one frame */
+    bool is_full;      /* something could not be added, so it is of no use */
 } spate_graph;
 
 void spate_graph_init(spate_graph *self);
@@ -89,12 +95,13 @@ void spate_graph_include(spate_graph *self, const char *header);
 
 /* `form` is a constant of ours: a C expression of $0, $1 and so on, or the name of a function of
  * the operands. It may use pixel/color.h, and what is included. The operands are on one grid. */
-#define SPATE_UINT_NODE(graph, text, ...)          \
-    spate_graph_call(graph, SPATE_NODE_UINT, text, \
-                     (const spate_node[SPATE_MAX_OPERANDS]){__VA_ARGS__})
-#define SPATE_FLOAT_NODE(graph, text, ...)          \
-    spate_graph_call(graph, SPATE_NODE_FLOAT, text, \
-                     (const spate_node[SPATE_MAX_OPERANDS]){__VA_ARGS__})
+#define SPATE_NODE(graph, type, text, ...) \
+    spate_graph_call(graph, type, text, (const spate_node[SPATE_MAX_OPERANDS]){__VA_ARGS__})
+#define SPATE_UINT_NODE(graph, ...) SPATE_NODE(graph, SPATE_NODE_UINT, __VA_ARGS__)
+#define SPATE_FLOAT_NODE(graph, ...) SPATE_NODE(graph, SPATE_NODE_FLOAT, __VA_ARGS__)
+/* Its operands have 16 bits too, and no carry may pass from one half to the other. A uniform one
+ * is not doubled. */
+#define SPATE_PAIRED_NODE(graph, ...) SPATE_NODE(graph, SPATE_NODE_PAIRED, __VA_ARGS__)
 spate_node spate_graph_call(spate_graph *self, spate_node_type type, const char *form,
                             const spate_node operands[SPATE_MAX_OPERANDS]);
 
@@ -125,13 +132,14 @@ spate_node spate_graph_regrid(spate_graph *self, spate_node node, int grid);
 /* One node at the even places of an axis, and another at the odd ones. */
 spate_node spate_graph_alternate(spate_graph *self, int axis, spate_node even, spate_node odd);
 
-/* Within a call, if it may build. Gives NULL if the graph is too large for a block, if there is no
+/* Within a call, if it may build. Gives NULL if the graph is too large or too slow, if there is no
  * compiler, or if its kernel would have to be built and may not. */
 spate_status spate_graph_find_program(const spate_graph *self, spate_context *context,
                                       bool may_build, spate_program **program, spate_error *error);
 
 /* Within a call. The images are those that were stored and loaded, the output first. */
-spate_status spate_graph_launch(spate_graph *self, spate_context *context, spate_program *program,
-                                const spate_image *images, int count, spate_error *error);
+spate_status spate_graph_launch(spate_graph_arguments *given, spate_context *context,
+                                const spate_program *program, const spate_image *images, int count,
+                                spate_error *error);
 
 #endif

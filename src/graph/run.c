@@ -14,15 +14,21 @@ static uint64_t key_of(const spate_graph *self)
     return spate_hash(key, self->outputs, sizeof(self->outputs[0]) * (size_t)self->output_count);
 }
 
-/* Leaves *program NULL if the graph does not fit in a block. */
+/* Leaves *program NULL if the graph does not fit in a block, or is too much work. With nothing
+ * shared it repeats none. */
 static spate_status build(const spate_graph *self, spate_context *context, spate_schedule *schedule,
                           spate_program **program, spate_error *error)
 {
     if (!spate_graph_schedule(self, schedule))
         return SPATE_OK;
-    char *source = spate_graph_source(self, schedule);
+    float work;
+    char *source = spate_graph_source(self, schedule, &work);
     if (!source)
         return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a kernel's source");
+    if (schedule->shared_bytes && self->most_work > 0 && work > self->most_work) {
+        free(source);
+        return SPATE_OK;
+    }
     const spate_status status = spate_program_build(context, key_of(self), source, program, error);
     free(source);
     if (status == SPATE_OK) {
@@ -45,10 +51,10 @@ spate_status spate_graph_find_program(const spate_graph *self, spate_context *co
     return SPATE_OK;
 }
 
-spate_status spate_graph_launch(spate_graph *self, spate_context *context, spate_program *program,
-                                const spate_image *images, int count, spate_error *error)
+spate_status spate_graph_launch(spate_graph_arguments *given, spate_context *context,
+                                const spate_program *program, const spate_image *images, int count,
+                                spate_error *error)
 {
-    spate_graph_arguments *given = &self->arguments;
     given->width = images->width, given->height = images->height;
     for (int i = 0; i < count; i++)
         for (int k = 0; images[i].format && k < spate_format_describe(images[i].format)->planes;

@@ -28,6 +28,8 @@ static spate_halo halo_of_operands(const spate_graph *graph, const spate_node_in
 {
     if (node->kind == SPATE_NODE_SHIFT)
         return (spate_halo){own.x + abs(node->dx), own.y + abs(node->dy)};
+    if (node->kind == SPATE_NODE_CALL && node->type == SPATE_NODE_PAIRED)
+        return (spate_halo){round_up(own.x, 2), own.y};
     if (node->kind != SPATE_NODE_REGRID)
         return own;
     const uint32_t from = graph->nodes[node->operands[0]].grid;
@@ -116,8 +118,8 @@ static int choose_patch_rows(const spate_graph *graph, const spate_halo *halos)
         const spate_node_info *node = &graph->nodes[i];
         if (halos[i].x < 0)
             continue;
-        nodes +=
-            SPATE_PATCH_COLUMNS * (node->kind == SPATE_NODE_CALL && node->grid != SPATE_UNIFORM);
+        if (node->kind == SPATE_NODE_CALL && node->grid != SPATE_UNIFORM)
+            nodes += SPATE_PATCH_COLUMNS / (node->type == SPATE_NODE_PAIRED ? 2 : 1);
         has_pairs |= node->kind == SPATE_NODE_REGRID;
     }
     return 4 * nodes <= PATCH_NODES / 2 ? 4 : 2 * nodes <= PATCH_NODES || has_pairs ? 2 : 1;
@@ -190,7 +192,8 @@ static void place_buffers(const spate_graph *graph, spate_schedule *schedule)
 
 bool spate_graph_schedule(const spate_graph *graph, spate_schedule *schedule)
 {
-    static const spate_size tiles[] = {{128, 56}, {128, 32}, {64, 48},
+    /* With its halo, the first is as wide as a warp's patches. */
+    static const spate_size tiles[] = {{120, 56}, {120, 32}, {64, 48},
                                        {64, 32},  {64, 24},  {32, 32}};
     if (!make_phases(graph, schedule))
         return false;
@@ -199,10 +202,12 @@ bool spate_graph_schedule(const spate_graph *graph, spate_schedule *schedule)
         schedule->tile_width = tiles[i].width, schedule->tile_height = tiles[i].height;
         place_buffers(graph, schedule);
         /* With nothing shared, a thread makes one patch. */
-        if (schedule->shared_bytes == 0)
+        if (schedule->shared_bytes == 0) {
+            schedule->tile_width = 32 * SPATE_PATCH_COLUMNS;
             schedule->tile_height =
                 8 * spate_max(schedule->phases[0].patch_rows,
                               schedule->phases[schedule->phase_count - 1].patch_rows);
+        }
         if (schedule->shared_bytes <= SHARED_BYTES)
             return true;
     }

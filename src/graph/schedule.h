@@ -47,8 +47,9 @@ typedef struct spate_schedule {
 /* Returns false if the graph needs too many phases, or more shared memory than a block has. */
 bool spate_graph_schedule(const spate_graph *graph, spate_schedule *schedule);
 
-/* The CUDA source of a kernel called "fused", from malloc(); or NULL. */
-char *spate_graph_source(const spate_graph *graph, const spate_schedule *schedule);
+/* The CUDA source of a kernel called "fused", from malloc(); or NULL. Its work is how many values
+ * it computes for each pixel, with those that tiles repeat. */
+char *spate_graph_source(const spate_graph *graph, const spate_schedule *schedule, float *work);
 
 static inline int spate_grid_width(uint32_t grid, int pixels)
 {

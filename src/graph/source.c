@@ -1,5 +1,6 @@
 /* Writes a scheduled graph as CUDA. Each phase is a loop over patches, whose body is straight-line
- * code with a variable for each node at each place that the patch needs. */
+ * code with a variable for each node at each place that the patch needs. A variable whose name
+ * starts with w holds a pair: the values at its place and at the next. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,10 +16,13 @@ typedef struct writer {
     const spate_graph *graph;
     const spate_schedule *schedule;
     const spate_phase *phase;
+    int work; /* for a tile */
     /* What the phase has declared. */
     struct declared {
-        uint64_t values[SPATE_MAX_NODES][SIDE], vectors[SPATE_MAX_NODES][SIDE];
+        uint64_t values[SPATE_MAX_NODES][SIDE], pairs[SPATE_MAX_NODES][SIDE];
+        uint64_t vectors[SPATE_MAX_NODES][SIDE];
         bool planes[SPATE_GRAPH_PLANES];
+        int count;
     } * declared;
 } writer;
 
@@ -29,13 +33,15 @@ typedef struct value {
 } value;
 
 #define NAME "n%d_%d_%d"
+#define PAIR "        const uint32_t w" NAME " = "
 #define NAME_OF(value) (value).node, (value).x + MARGIN, (value).y + MARGIN
 
-static bool is_new(uint64_t (*seen)[SIDE], value at)
+static bool is_new(const writer *self, uint64_t (*seen)[SIDE], value at)
 {
     uint64_t *row = &seen[at.node][at.y + MARGIN];
     const uint64_t bit = (uint64_t)1 << (at.x + MARGIN), before = *row;
     *row |= bit;
+    self->declared->count += !(before & bit);
     return !(before & bit);
 }
 
@@ -64,7 +70,7 @@ static int read_vector(const writer *self, value *at)
     const bool is_half = self->graph->nodes[at->node].grid & ~self->phase->grid & SPATE_HALVED_X;
     const int count = SPATE_PATCH_COLUMNS >> is_half, index = at->x & (count - 1);
     at->x -= index;
-    if (is_new(self->declared->vectors, *at)) {
+    if (is_new(self, self->declared->vectors, *at)) {
         fprintf(self->out, "        const auto v" NAME " = vector_at<%d>(", NAME_OF(*at), count);
         write_address(self, *at);
         fputs(");\n", self->out);
@@ -81,22 +87,30 @@ static void load_plane(const writer *self, spate_sample_place place)
     self->declared->planes[place.plane] = true;
 }
 
-static void write_call(const writer *self, const char *form, const value *operands)
+static void write_operand(const writer *self, const spate_node_info *call, value operand)
 {
+    const bool is_pair =
+        call->type == SPATE_NODE_PAIRED && self->graph->nodes[operand.node].grid != SPATE_UNIFORM;
+    fprintf(self->out, "%s" NAME, is_pair ? "w" : "", NAME_OF(operand));
+}
+
+static void write_call(const writer *self, const spate_node_info *call, const value *operands)
+{
+    const char *form = call->form;
     if (!strchr(form, '$')) {
         fputs(form, self->out);
-        for (int i = 0; i < SPATE_MAX_OPERANDS && operands[i].node; i++)
-            fprintf(self->out, "%s" NAME, i ? ", " : "(", NAME_OF(operands[i]));
+        for (int i = 0; i < SPATE_MAX_OPERANDS && operands[i].node; i++) {
+            fputs(i ? ", " : "(", self->out);
+            write_operand(self, call, operands[i]);
+        }
         fputc(')', self->out);
         return;
     }
     for (; *form; form++) {
-        if (*form != '$') {
+        if (*form == '$')
+            write_operand(self, call, operands[*++form - '0']);
+        else
             fputc(*form, self->out);
-            continue;
-        }
-        const value operand = operands[*++form - '0'];
-        fprintf(self->out, NAME, NAME_OF(operand));
     }
 }
 
@@ -122,28 +136,93 @@ static value resolve(const spate_graph *graph, value at)
     }
 }
 
-/* Declares a value after all that it needs, and returns its name. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static value declare(const writer *self, value wanted)
+/* Whether a node's values come as pairs, which start at its even columns. */
+static bool has_pairs(const spate_node_info *node)
 {
-    static const char *const types[] = {"uint32_t ", "float ", "void *"};
-    const value at = resolve(self->graph, wanted);
+    return node->grid != SPATE_UNIFORM &&
+           (node->kind == SPATE_NODE_SHARED
+                ? node->type != SPATE_NODE_FLOAT
+                : node->kind == SPATE_NODE_CALL && node->type == SPATE_NODE_PAIRED);
+}
+
+static value declare(const writer *self, value wanted);
+static value declare_pair(const writer *self, value wanted);
+
+/* NOLINTBEGIN(misc-no-recursion) */
+static void declare_operands(const writer *self, value call, value *operands)
+{
+    const spate_node_info *node = &self->graph->nodes[call.node];
+    for (int i = 0; i < SPATE_MAX_OPERANDS && node->operands[i]; i++) {
+        const value operand = {node->operands[i], call.x, call.y};
+        const bool is_pair =
+            has_pairs(node) && self->graph->nodes[operand.node].grid != SPATE_UNIFORM;
+        operands[i] = is_pair ? declare_pair(self, operand) : declare(self, operand);
+    }
+}
+
+static value declare_pair(const writer *self, value wanted)
+{
+    value at = wanted;
     const spate_node_info *node = &self->graph->nodes[at.node];
-    if (!is_new(self->declared->values, at))
+    for (; node->kind == SPATE_NODE_SHIFT; node = &self->graph->nodes[at.node])
+        at = (value){node->operands[0], at.x + node->dx, at.y + node->dy};
+    if (!is_new(self, self->declared->pairs, at))
         return at;
 
+    FILE *out = self->out;
+    const value before = {at.node, at.x - 1, at.y}, next = {at.node, at.x + 1, at.y};
+    if (has_pairs(node) && at.x & 1) {
+        declare_pair(self, before), declare_pair(self, next);
+        fprintf(out, PAIR "__byte_perm(w" NAME ", w" NAME ", 0x5432)", NAME_OF(at), NAME_OF(before),
+                NAME_OF(next));
+    } else if (node->kind == SPATE_NODE_SHARED) {
+        value vector = at;
+        const int index = read_vector(self, &vector);
+        fprintf(out, PAIR "v" NAME ".at[%d]", NAME_OF(at), NAME_OF(vector), index / 2);
+    } else if (has_pairs(node)) {
+        value operands[SPATE_MAX_OPERANDS] = {0};
+        declare_operands(self, at, operands);
+        fprintf(out, PAIR, NAME_OF(at));
+        write_call(self, node, operands);
+    } else if (node->kind == SPATE_NODE_LOAD) {
+        load_plane(self, node->sample);
+        fprintf(out, PAIR "p%d.get_pair<%d>(%d, %d)", NAME_OF(at), node->sample.plane,
+                node->sample.bytes, at.y, at.x * node->sample.pixel_bytes + node->sample.offset);
+    } else {
+        const value low = declare(self, at), high = declare(self, next);
+        fprintf(out, PAIR "__byte_perm(" NAME ", " NAME ", 0x5410)", NAME_OF(at), NAME_OF(low),
+                NAME_OF(high));
+    }
+    fputs(";\n", out);
+    return at;
+}
+
+/* Declares a value after all that it needs, and returns its name. */
+static value declare(const writer *self, value wanted)
+{
+    static const char *const types[] = {"uint32_t ", "float ", "void *", "uint16_t "};
+    const value at = resolve(self->graph, wanted);
+    const spate_node_info *node = &self->graph->nodes[at.node];
+    if (!is_new(self, self->declared->values, at))
+        return at;
+
+    FILE *out = self->out;
+    if (has_pairs(node)) {
+        const value pair = declare_pair(self, (value){at.node, at.x & ~1, at.y});
+        fprintf(out, "        const uint32_t " NAME " = w" NAME " %s;\n", NAME_OF(at),
+                NAME_OF(pair), at.x & 1 ? ">> 16" : "& 0xffff");
+        return at;
+    }
     value operands[SPATE_MAX_OPERANDS] = {0}, vector = at;
-    for (int i = 0; node->kind == SPATE_NODE_CALL && i < SPATE_MAX_OPERANDS && node->operands[i];
-         i++)
-        operands[i] = declare(self, (value){node->operands[i], at.x, at.y});
+    if (node->kind == SPATE_NODE_CALL)
+        declare_operands(self, at, operands);
     const int index = node->kind == SPATE_NODE_SHARED ? read_vector(self, &vector) : 0;
     if (node->kind == SPATE_NODE_LOAD)
         load_plane(self, node->sample);
 
-    FILE *out = self->out;
     fprintf(out, "        const %s" NAME " = ", types[node->type], NAME_OF(at));
     if (node->kind == SPATE_NODE_CALL)
-        write_call(self, node->form, operands);
+        write_call(self, node, operands);
     else if (node->kind == SPATE_NODE_LITERAL)
         fprintf(out, "%d", node->number);
     else if (node->kind == SPATE_NODE_ARGUMENT)
@@ -162,18 +241,20 @@ static value declare(const writer *self, value wanted)
     fputs(";\n", out);
     return at;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 /* Row `y` of the patch. */
 static void fill_buffer(const writer *self, spate_node shared, int y)
 {
     const spate_node_info *node = &self->graph->nodes[shared];
+    const bool is_paired = has_pairs(node);
     value values[SPATE_PATCH_COLUMNS];
-    for (int x = 0; x < SPATE_PATCH_COLUMNS; x++)
-        values[x] = declare(self, (value){node->operands[0], x, y});
+    for (int x = 0; x < SPATE_PATCH_COLUMNS; x += 1 + is_paired)
+        values[x] = (is_paired ? declare_pair : declare)(self, (value){node->operands[0], x, y});
     fprintf(self->out, "        vector_at<%d>(", SPATE_PATCH_COLUMNS);
     write_address(self, (value){shared, 0, y});
-    for (int x = 0; x < SPATE_PATCH_COLUMNS; x++)
-        fprintf(self->out, "%s(%s)" NAME, x ? ", " : ") = {{", stored_type(node),
+    for (int x = 0; x < SPATE_PATCH_COLUMNS; x += 1 + is_paired)
+        fprintf(self->out, "%s%s" NAME, x ? ", " : ") = {{", is_paired ? "w" : "",
                 NAME_OF(values[x]));
     fputs("}};\n", self->out);
 }
@@ -220,6 +301,7 @@ static void write_phase(writer *self, int index)
         if (graph->outputs[i].grid == phase->grid)
             store_output(self, &graph->outputs[i]);
     fputs("    }\n", self->out);
+    self->work += across * down * self->declared->count;
 }
 
 /* A barrier, and the borders of the buffers that the level has filled. */
@@ -234,12 +316,11 @@ static void end_level(const writer *self, int level)
             continue;
         const int halved_x = node->grid & SPATE_HALVED_X ? 1 : 0,
                   halved_y = node->grid & SPATE_HALVED_Y ? 1 : 0;
-        fprintf(self->out, "        extend(s%d, %d, spate_border(%d), ", i, buffer->pitch,
-                node->number);
-        fprintf(self->out, "{left >> %d, %d, %d, (given.width + %d) >> %d}, ", halved_x,
-                schedule->tile_width >> halved_x, buffer->needed.x, halved_x, halved_x);
-        fprintf(self->out, "{top >> %d, %d, %d, (given.height + %d) >> %d});\n", halved_y,
-                schedule->tile_height >> halved_y, buffer->needed.y, halved_y, halved_y);
+        fprintf(self->out, "        extend<%d, %d>(s%d, ", buffer->pitch, node->number, i);
+        fprintf(self->out, "Span<%d, %d>{left >> %d, (given.width + %d) >> %d}, ",
+                schedule->tile_width >> halved_x, buffer->needed.x, halved_x, halved_x, halved_x);
+        fprintf(self->out, "Span<%d, %d>{top >> %d, (given.height + %d) >> %d});\n",
+                schedule->tile_height >> halved_y, buffer->needed.y, halved_y, halved_y, halved_y);
     }
     fputs("        __syncthreads();\n    }\n", self->out);
 }
@@ -292,7 +373,7 @@ static void write_kernel(writer *self)
     fputs("}\n", self->out);
 }
 
-char *spate_graph_source(const spate_graph *graph, const spate_schedule *schedule)
+char *spate_graph_source(const spate_graph *graph, const spate_schedule *schedule, float *work)
 {
     char *text = NULL;
     size_t size = 0;
@@ -306,6 +387,7 @@ char *spate_graph_source(const spate_graph *graph, const spate_schedule *schedul
         is_whole &= fclose(self.out) == 0;
     }
     free(self.declared);
+    *work = (float)self.work / (float)(schedule->tile_width * schedule->tile_height);
     if (is_whole)
         return text;
     free(text);

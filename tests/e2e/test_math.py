@@ -269,8 +269,9 @@ def test_nan_is_a_geotiffs_nodata(nodata):
     assert_same(out.ReadAsArray()[is_valid], band[is_valid])
     assert nodata is None or out.GetRasterBand(1).GetNoDataValue() == nodata
 
-    said = spate("run", "spatemath expr=r/g", "in.tif", "chain.tif", check=False).stderr
-    assert "may have NaN" in said
+    for expr in "r/g", "r*1e30*1e30-g*1e30*1e30":
+        said = spate("run", f"spatemath expr={expr}", "in.tif", "chain.tif", check=False).stderr
+        assert "may have NaN" in said
     spate("run", "spatemath expr=r/1", "in.tif", "chain.tif")
     assert_same(rasters.read("chain.tif"), band)
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/program.h"
 #include "fuse/fusion.h"
 #include "ops/run.h"
 #include "support/checker.h"
@@ -144,8 +145,13 @@ static int check_chain(spate_context *context, spate_size size, uint32_t number)
     spate_fusion *fusion = NULL;
     links[count - 1].call.out = spate_view_of_image(&actual.image);
     assert_ok(spate_fusion_create(context, &fusion, &error));
-    assert_ok(spate_private_fuse(fusion, links, count, &error));
-    assert_same_canvas(&actual, &pictures[count], name);
+    fusion->ignores_work = number % 4;
+    /* The second call launches what the first has kept. */
+    for (int call = 0; call < 1 + spate_has_programs(context); call++) {
+        canvas_fill(&actual, PATTERN_NOISE, &seed);
+        assert_ok(spate_private_fuse(fusion, links, count, &error));
+        assert_same_canvas(&actual, &pictures[count], name);
+    }
     const int saved = count - 1 - spate_fusion_pass(fusion, count - 1);
     spate_fusion_destroy(fusion);
     spate_context_destroy(reference);
@@ -247,7 +253,7 @@ Test(fuse, a_new_value_compiles_nothing)
     cr_assert_eq(check_edges(fusion, &chain), 1);
     const int built = count_programs(context);
 
-    chain.blur.sigma = 0.9, chain.sobel.norm = SPATE_NORM_L1, chain.sobel.scale = 0.5f;
+    chain.blur.sigma = 0.85, chain.sobel.scale = 0.5f;
     chain.threshold.level = "120", chain.threshold.invert = 1;
     cr_assert_eq(check_edges(fusion, &chain), 1);
     chain.morph.size = 5;
@@ -257,6 +263,44 @@ Test(fuse, a_new_value_compiles_nothing)
     cr_assert_eq(count_programs(context), built);
     spate_fusion_destroy(fusion);
     spate_context_destroy(context);
+}
+
+Test(fuse, a_kernel_that_would_be_slower_than_its_steps_is_not_made)
+{
+    spate_context *context = open_with_programs();
+    canvas src = canvas_new(SPATE_FORMAT_RGBA, 40, 30, LAYOUT_ALIGNED);
+    canvas dst = canvas_new(SPATE_FORMAT_RGBA, 40, 30, LAYOUT_ALIGNED);
+    edges chain = usual_edges();
+    chain.blur.sigma = 1.3, chain.morph.size = 9;
+    const spate_step steps[] = {{"blur", &chain.blur}, {"morph", &chain.morph}};
+    spate_fusion *fusion = NULL;
+    assert_ok(spate_fusion_create(context, &fusion, &error));
+    assert_ok(spate_fuse(fusion, steps, 2, &src.image, &dst.image, 0, &error));
+    cr_assert_eq(spate_fusion_pass(fusion, 1), 1);
+    cr_assert_eq(count_programs(context), 0);
+    spate_fusion_destroy(fusion);
+    spate_context_destroy(context);
+    canvas_free(&src), canvas_free(&dst);
+}
+
+Test(fuse, an_expression_follows_the_time)
+{
+    spate_context *context = open_with_programs();
+    canvas src = canvas_new(SPATE_FORMAT_GRAY8, 8, 2, LAYOUT_ALIGNED);
+    canvas dst = canvas_new(SPATE_FORMAT_GRAY8, 8, 2, LAYOUT_ALIGNED);
+    spate_math_params clock = spate_math_defaults(), invert = clock;
+    clock.expr = "floor(t / 10) / 255", invert.expr = "1 - r";
+    const spate_step steps[] = {{"math", &clock}, {"math", &invert}};
+    spate_fusion *fusion = NULL;
+    assert_ok(spate_fusion_create(context, &fusion, &error));
+    for (int time = 0; time < 30; time += 5) {
+        assert_ok(spate_fuse(fusion, steps, 2, &src.image, &dst.image, time, &error));
+        cr_assert_eq(spate_fusion_pass(fusion, 1), 0);
+        cr_assert_eq(*(const uint8_t *)dst.image.data[0], 255 - time / 10);
+    }
+    spate_fusion_destroy(fusion);
+    spate_context_destroy(context);
+    canvas_free(&src), canvas_free(&dst);
 }
 
 static spate_status have_no_compiler(spate_context *context, const char *source, void **module,

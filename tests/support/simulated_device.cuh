@@ -93,6 +93,26 @@ static void __syncthreads()
     swapcontext(&simulator::running->context, &simulator::scheduler);
 }
 
+static unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
+{
+    const unsigned long bytes = (unsigned long)high << 32 | low;
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= (bytes >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
+    return result;
+}
+
+static unsigned __vmaxu2(unsigned a, unsigned b)
+{
+    return (a >> 16 > b >> 16 ? a : b) & 0xffff0000 |
+           ((a & 0xffff) > (b & 0xffff) ? a : b) & 0xffff;
+}
+
+static unsigned __vminu2(unsigned a, unsigned b)
+{
+    return ~__vmaxu2(~a, ~b);
+}
+
 template <class Total, class Count>
 static Total atomicAdd(Total *total, Count count)
 {

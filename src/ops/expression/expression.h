@@ -53,6 +53,7 @@ typedef struct spate_expression {
     spate_instruction instructions[SPATE_EXPR_MAX_INSTRUCTIONS];
     int number_count;
     float numbers[SPATE_EXPR_MAX_NUMBERS];
+    bool has_time; /* the text names a symbol that is the time */
 } spate_expression;
 
 /* As the channel of a symbol: BT.709's weighted sum of the first three. */
@@ -64,6 +65,7 @@ typedef struct spate_symbol {
     spate_opcode opcode;
     uint8_t input, channel;
     float value;
+    bool is_time;
 } spate_symbol;
 
 typedef struct spate_language {

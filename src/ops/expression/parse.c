@@ -251,6 +251,7 @@ static int parse_name(parser *self, const spate_token *name)
                    : FAIL(self, name, "%.*s is a function, and needs brackets", TEXT_OF(name));
     const spate_symbol *symbol = &known->symbol;
     spate_read read = {symbol->input, symbol->channel};
+    self->out->has_time |= symbol->is_time;
     if (spate_tokens_accept(&self->tokens, "[")) {
         if (symbol->opcode != SPATE_EXPR_READ || !self->language->reach)
             return FAIL(self, name, "the neighbours of '%.*s' cannot be read", TEXT_OF(name));

@@ -52,7 +52,9 @@ static void make_taps(spate_taps *taps, const spate_smoothing *smoothing, int sc
         owed -= taps->weights[i];
         sides += 2u * taps->weights[i];
     }
-    taps->radius = sides ? radius : 0;
+    taps->radius = radius;
+    while (taps->radius && !taps->weights[taps->radius])
+        taps->radius--;
     taps->total = is_box || !sides ? sides + 1 : 1u << bits;
     taps->weights[0] = (uint16_t)(taps->total - sides);
 }

@@ -48,16 +48,17 @@ static void clear_transparent(spate_graph *graph, spate_graph_picture *picture)
 
 /* Gaussian and box */
 
-static spate_node weigh(spate_graph *graph, spate_node samples, const spate_taps *taps, int dx,
-                        int dy)
+/* If the sum has 16 bits, `type` may be paired. */
+static spate_node weigh(spate_graph *graph, spate_node_type type, spate_node samples,
+                        const spate_taps *taps, int dx, int dy)
 {
     spate_node sum =
-        SPATE_UINT_NODE(graph, "$0 * $1", samples, spate_graph_uint(graph, taps->weights[0]));
+        SPATE_NODE(graph, type, "$0 * $1", samples, spate_graph_uint(graph, taps->weights[0]));
     for (int i = 1; i <= taps->radius; i++) {
         const spate_node before = spate_graph_shift(graph, samples, -i * dx, -i * dy);
         const spate_node after = spate_graph_shift(graph, samples, i * dx, i * dy);
-        sum = SPATE_UINT_NODE(graph, "$0 + ($1 + $2) * $3", sum, before, after,
-                              spate_graph_uint(graph, taps->weights[i]));
+        sum = SPATE_NODE(graph, type, "$0 + ($1 + $2) * $3", sum, before, after,
+                         spate_graph_uint(graph, taps->weights[i]));
     }
     return sum;
 }
@@ -67,8 +68,9 @@ static spate_node divide(spate_graph *graph, spate_node sum, spate_divisor by)
     if (by.reciprocal != 0)
         return SPATE_UINT_NODE(graph, "spate_divide($0, {0, $1})", sum,
                                spate_graph_float(graph, by.reciprocal));
-    return SPATE_UINT_NODE(graph, "spate_divide($0, {$1})", sum,
-                           spate_graph_literal(graph, by.shift));
+    return by.shift ? SPATE_UINT_NODE(graph, "spate_divide($0, {$1})", sum,
+                                      spate_graph_literal(graph, by.shift))
+                    : sum;
 }
 
 /* The sum of the second pass. */
@@ -77,12 +79,14 @@ static spate_node smooth(spate_graph *graph, spate_node samples, const spate_con
 {
     const spate_taps *down = &plan->taps[layer->scale_y];
     samples = spate_graph_share(graph, samples, plan->border);
+    const spate_node_type type =
+        across.shift || across.reciprocal != 0 ? SPATE_NODE_UINT : SPATE_NODE_PAIRED;
     spate_node rows =
-        divide(graph, weigh(graph, samples, &plan->taps[layer->scale_x], 1, 0), across);
+        divide(graph, weigh(graph, type, samples, &plan->taps[layer->scale_x], 1, 0), across);
     /* A patch would filter too many rows again. */
     if (down->radius > 1)
         rows = spate_graph_share(graph, rows, plan->border);
-    return weigh(graph, rows, down, 0, 1);
+    return weigh(graph, SPATE_NODE_UINT, rows, down, 0, 1);
 }
 
 static spate_graph_picture convolve_by_alpha(spate_graph *graph, const spate_graph_picture *in,
@@ -141,16 +145,16 @@ spate_graph_picture spate_stage_convolve(spate_graph *graph, const spate_graph_p
 
 /* Ranks */
 
-static const char least[] = "spate_min(spate_min($0, $1), $2)";
-static const char greatest[] = "spate_max(spate_max($0, $1), $2)";
-static const char middle[] = "spate_clamp($0, spate_min($1, $2), spate_max($1, $2))";
+static const char least[] = "__vminu2(__vminu2($0, $1), $2)";
+static const char greatest[] = "__vmaxu2(__vmaxu2($0, $1), $2)";
+static const char middle[] = "__vmaxu2(__vminu2($0, __vmaxu2($1, $2)), __vminu2($1, $2))";
 
 /* One of the forms above: of `centre`, and of `sides` at a distance each way. */
 static spate_node rank(spate_graph *graph, const char *form, spate_node centre, spate_node sides,
                        int dx, int dy)
 {
     const spate_node before = spate_graph_shift(graph, sides, -dx, -dy);
-    return SPATE_UINT_NODE(graph, form, centre, before, spate_graph_shift(graph, sides, dx, dy));
+    return SPATE_PAIRED_NODE(graph, form, centre, before, spate_graph_shift(graph, sides, dx, dy));
 }
 
 static spate_node extreme_of(spate_graph *graph, spate_node samples, const spate_extreme *extreme)
@@ -201,7 +205,7 @@ spate_graph_picture spate_stage_median(spate_graph *graph, const spate_graph_pic
             const spate_node column = rank(graph, forms[i], samples, samples, 0, 1);
             three[i] = rank(graph, forms[2 - i], column, column, 1, 0);
         }
-        out.channels[c] = SPATE_UINT_NODE(graph, middle, three[0], three[1], three[2]);
+        out.channels[c] = SPATE_PAIRED_NODE(graph, middle, three[0], three[1], three[2]);
     }
     return out;
 }

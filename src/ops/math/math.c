@@ -10,7 +10,7 @@ static const spate_option options[] = {
     {"expr",
      "One expression for grey, three for colour or four with alpha, of r, g, b, a and luma from 0 "
      "to 1, neighbours such as r[-1,0], and x, y, width, height and t",
-     SPATE_TEXT(spate_math_params, expr), .unit = "EXPRESSION"},
+     SPATE_TEXT(spate_math_params, expr), .unit = SPATE_COMPILED_TEXT},
     {"values", "Numbers for names in the expression, such as gain=1.5;floor=0.1",
      SPATE_VALUES(spate_math_params, values)},
     {"second", "The picture of r2, g2, b2, a2 and luma2",
@@ -39,7 +39,7 @@ static spate_status parse(spate_expression *expression, const spate_math_params 
         {"y", SPATE_EXPR_Y},
         {"width", SPATE_EXPR_NUMBER, .value = (float)frame.width},
         {"height", SPATE_EXPR_NUMBER, .value = (float)frame.height},
-        {"t", SPATE_EXPR_NUMBER, .value = (float)time},
+        {"t", SPATE_EXPR_NUMBER, .value = (float)time, .is_time = true},
         {0},
     };
     const spate_language language = {symbols, SPATE_EXPR_MAX_REACH, .has_color = true};
@@ -121,7 +121,7 @@ static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_
     spate_expression expression;
     if (spate_math_expression(call, &expression, NULL) != SPATE_OK)
         return false;
-    spate_math_stage(graph, &expression, in, out);
+    spate_math_stage(graph, call, &expression, in, out);
     return true;
 }
 
@@ -224,8 +224,6 @@ spate_status spate_private_math_find_nan(const spate_call *call, spate_error *er
 static bool may_make_nan(const spate_expression *expression, const spate_instruction *each)
 {
     switch (each->opcode) {
-    case SPATE_EXPR_NUMBER:
-        return !isfinite(expression->numbers[each->number]);
     case SPATE_EXPR_DIVIDE:
     case SPATE_EXPR_MOD: {
         const spate_instruction *divisor = &expression->instructions[each->operands[1]];
@@ -246,13 +244,49 @@ static bool may_make_nan(const spate_expression *expression, const spate_instruc
     }
 }
 
+/* Loosely, how large its result can be. Infinities lead to NaN. */
+static float bound_of(const spate_expression *expression, const spate_instruction *each,
+                      const float *bounds)
+{
+    const uint8_t *of = each->operands;
+    switch (each->opcode) {
+    case SPATE_EXPR_NUMBER:
+        return fabsf(expression->numbers[each->number]);
+    case SPATE_EXPR_READ:
+        return 1;
+    case SPATE_EXPR_X:
+    case SPATE_EXPR_Y:
+    case SPATE_EXPR_TAN:
+        return 0x1p31f;
+    case SPATE_EXPR_MULTIPLY:
+        return bounds[of[0]] * bounds[of[1]];
+    case SPATE_EXPR_DIVIDE:
+    case SPATE_EXPR_MOD: /* by a number */
+        return bounds[of[0]] / bounds[of[1]] + bounds[of[1]];
+    case SPATE_EXPR_HYPOT:
+        return sqrtf(bounds[of[0]] * bounds[of[0]] + bounds[of[1]] * bounds[of[1]]);
+    case SPATE_EXPR_MIX:
+        return (bounds[of[0]] + bounds[of[1]]) * (1 + bounds[of[2]]);
+    default: {
+        float sum = 4;
+        for (int i = 0; i < spate_opcode_describe(each->opcode)->operands; i++)
+            sum += bounds[of[i]];
+        return sum;
+    }
+    }
+}
+
 bool spate_private_math_may_give_nan(const spate_math_params *params)
 {
     spate_expression expression;
     if (parse_instructions(&expression, params, NULL) != SPATE_OK)
         return false;
-    for (int i = 0; i < expression.count; i++)
-        if (may_make_nan(&expression, &expression.instructions[i]))
+    float bounds[SPATE_EXPR_MAX_INSTRUCTIONS] = {0};
+    for (int i = 0; i < expression.count; i++) {
+        const spate_instruction *each = &expression.instructions[i];
+        bounds[i] = bound_of(&expression, each, bounds);
+        if (may_make_nan(&expression, each) || !isfinite(bounds[i]))
             return true;
+    }
     return false;
 }

@@ -12,15 +12,24 @@ static spate_graph_color read_input(spate_graph *graph, const spate_graph_pictur
     return color;
 }
 
-static spate_node node_of(spate_graph *graph, const spate_expression *expression,
-                          spate_instruction each, const spate_graph_color *inputs,
-                          const spate_node *earlier)
+/* In the frame, of which the picture may be a tile. */
+static spate_node coordinate(spate_graph *graph, int axis, int origin)
+{
+    const spate_node place = spate_graph_place(graph, axis);
+    return SPATE_FLOAT_NODE(graph, "(int)($0 + $1)", place,
+                            spate_graph_uint(graph, (uint32_t)origin));
+}
+
+static spate_node node_of(spate_graph *graph, const spate_call *call,
+                          const spate_expression *expression, spate_instruction each,
+                          const spate_graph_color *inputs, const spate_node *earlier)
 {
     if (each.opcode == SPATE_EXPR_NUMBER)
         return spate_graph_float(graph, expression->numbers[each.number]);
-    if (each.opcode == SPATE_EXPR_X || each.opcode == SPATE_EXPR_Y)
-        return SPATE_FLOAT_NODE(graph, "(int)$0",
-                                spate_graph_place(graph, each.opcode == SPATE_EXPR_Y));
+    if (each.opcode == SPATE_EXPR_X)
+        return coordinate(graph, 0, call->tile.x);
+    if (each.opcode == SPATE_EXPR_Y)
+        return coordinate(graph, 1, call->tile.y);
     if (each.opcode == SPATE_EXPR_READ) {
         spate_node channel = inputs[each.read.input].channels[each.read.channel];
         if (each.read.dx || each.read.dy)
@@ -41,17 +50,19 @@ static bool have_same_alpha(const spate_image *a, const spate_image *b)
     return from->alpha && to->alpha && from->depth == to->depth;
 }
 
-void spate_math_stage(spate_graph *graph, const spate_expression *expression,
-                      const spate_graph_picture *in, spate_graph_picture *out)
+void spate_math_stage(spate_graph *graph, const spate_call *call,
+                      const spate_expression *expression, const spate_graph_picture *in,
+                      spate_graph_picture *out)
 {
     spate_graph_include(graph, "ops/expression/functions.h");
+    graph->follows_time |= expression->has_time;
     spate_graph_color inputs[SPATE_MATH_INPUTS] = {0}, result;
     for (int i = 0; i < SPATE_MATH_INPUTS; i++)
         if (spate_expression_inputs(expression) >> i & 1)
             inputs[i] = read_input(graph, &in[i]);
     spate_node nodes[SPATE_EXPR_MAX_INSTRUCTIONS] = {0};
     for (int i = 0; i < expression->count; i++)
-        nodes[i] = node_of(graph, expression, expression->instructions[i], inputs, nodes);
+        nodes[i] = node_of(graph, call, expression, expression->instructions[i], inputs, nodes);
 
     const bool is_grey = expression->result_count == 1;
     for (int c = 0; c < 4; c++)
@@ -80,14 +91,14 @@ spate_status spate_math_run_compiled(const spate_call *call, const spate_express
             images[1 + i] = *inputs[i];
             in[i] = spate_graph_load(&graph, inputs[i], i);
         }
-    spate_math_stage(&graph, expression, in, &out);
+    spate_math_stage(&graph, call, expression, in, &out);
     spate_graph_store(&graph, &out);
 
     spate_program *program = NULL;
     SPATE_TRY(
         spate_graph_find_program(&graph, call->context, !call->must_not_compile, &program, error));
     *has_run = program != NULL;
-    return program ? spate_graph_launch(&graph, call->context, program, images, SPATE_COUNT(images),
-                                        error)
+    return program ? spate_graph_launch(&graph.arguments, call->context, program, images,
+                                        SPATE_COUNT(images), error)
                    : SPATE_OK;
 }

@@ -7,8 +7,9 @@
 #include "ops/math/math.h"
 
 /* `in` has a picture for each input that it reads. */
-void spate_math_stage(spate_graph *graph, const spate_expression *expression,
-                      const spate_graph_picture *in, spate_graph_picture *out);
+void spate_math_stage(spate_graph *graph, const spate_call *call,
+                      const spate_expression *expression, const spate_graph_picture *in,
+                      spate_graph_picture *out);
 
 /* Within a call: queues a kernel of the expression alone, and sets *has_run, if it can have one. */
 spate_status spate_math_run_compiled(const spate_call *call, const spate_expression *expression,

@@ -64,14 +64,18 @@ static int reach(const spate_call *call)
 }
 
 /* The difference along an axis, of sums that are smoothed along the other. */
-static spate_node gradient_along(spate_graph *graph, spate_node luma, int dx, int dy)
+static spate_node gradient_along(spate_graph *graph, spate_node luma, int bytes, int dx, int dy)
 {
-    const spate_node before = spate_graph_shift(graph, luma, -dy, -dx);
-    const spate_node sums = SPATE_UINT_NODE(graph, "$0 + 2 * $1 + $2", before, luma,
-                                            spate_graph_shift(graph, luma, dy, dx));
+    const spate_node_type type = bytes == 1 ? SPATE_NODE_PAIRED : SPATE_NODE_UINT;
+    const spate_node first = spate_graph_shift(graph, luma, -dy, -dx);
+    const spate_node sums = SPATE_NODE(graph, type, "$0 + 2 * $1 + $2", first, luma,
+                                       spate_graph_shift(graph, luma, dy, dx));
     const spate_node after = spate_graph_shift(graph, sums, dx, dy);
-    return SPATE_FLOAT_NODE(graph, "(int)($0 - $1)", after,
-                            spate_graph_shift(graph, sums, -dx, -dy));
+    const spate_node before = spate_graph_shift(graph, sums, -dx, -dy);
+    if (type == SPATE_NODE_UINT)
+        return SPATE_FLOAT_NODE(graph, "(int)($0 - $1)", after, before);
+    const spate_node biased = SPATE_PAIRED_NODE(graph, "$0 + 0x4000400 - $1", after, before);
+    return SPATE_FLOAT_NODE(graph, "spate_bits_float(0x4b000000 + $0) - (0x1p23f + 0x400)", biased);
 }
 
 static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_picture *in,
@@ -80,11 +84,16 @@ static bool stage(spate_graph *graph, const spate_call *call, const spate_graph_
     const spate_sobel_plan plan = make_plan(call->params, &in->image, &out->image);
     const spate_node luma =
         spate_graph_share(graph, spate_graph_read_luma(graph, in), SPATE_BORDER_MIRROR);
-    const spate_node gx = gradient_along(graph, luma, 1, 0), gy = gradient_along(graph, luma, 0, 1);
+    const spate_node gx = gradient_along(graph, luma, plan.in_bytes, 1, 0);
+    const spate_node gy = gradient_along(graph, luma, plan.in_bytes, 0, 1);
     spate_graph_include(graph, "ops/sobel/sobel.h");
+    const spate_node given = spate_graph_plan(graph, &plan, sizeof(plan));
+    const spate_node magnitude =
+        SPATE_FLOAT_NODE(graph, "spate_sobel_magnitude((const spate_sobel_plan *)$0, $1, $2, $3)",
+                         given, gx, gy, spate_graph_literal(graph, plan.euclidean));
     const spate_node grey =
-        SPATE_UINT_NODE(graph, "spate_sobel_sample((const spate_sobel_plan *)$0, $1, $2) & 0xffff",
-                        spate_graph_plan(graph, &plan, sizeof(plan)), gx, gy);
+        SPATE_UINT_NODE(graph, "spate_sobel_level((const spate_sobel_plan *)$0, $1) << $2 & 0xffff",
+                        given, magnitude, spate_graph_literal(graph, plan.out.shift));
     spate_graph_write_grey(graph, grey, in, out);
     return true;
 }
