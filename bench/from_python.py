@@ -194,7 +194,9 @@ def gpu(scratch: Path) -> Iterator[Row]:
 
     small = tiled_photo(scratch, SMALL)[..., 0].copy()
     in_c = library("sobel", raw(scratch, small), SMALL, "GRAY8 GRAY8", CUDA)
-    yield overhead("spate.sobel() of 16x16, CuPy", partial(spate.sobel, cupy.asarray(small)), in_c)
+    work = partial(spate.sobel, cupy.asarray(small))
+    yield overhead("spate.sobel() of 16x16, CuPy", work, in_c)
+    yield overhead("The same, with out=", partial(work, out=cupy.asarray(small)), in_c)
     photo = tiled_photo(scratch, UHD)
     yield from beside_cv_cuda(photo)
     yield from beside_cupy(photo)

@@ -66,6 +66,12 @@ static void run_random(spate_context *context, const spate_image *src, const spa
     canvas_free(&other);
 }
 
+/* A GPU compiles each expression, which takes half a second. */
+static uint32_t one_in(void)
+{
+    return test_backend() == SPATE_BACKEND_CUDA && !getenv("SPATE_TEST_FULL") ? 7 : 1;
+}
+
 Test(math, every_variant_gives_the_same_bytes_in_every_pair_of_formats)
 {
     checker all = checker_new();
@@ -73,7 +79,8 @@ Test(math, every_variant_gives_the_same_bytes_in_every_pair_of_formats)
     for (spate_format from = FIRST_FORMAT; from <= LAST_FORMAT; from++)
         for (spate_format to = FIRST_FORMAT; to <= LAST_FORMAT; to++) {
             const int width = awkward_size(&seed, 600), height = awkward_size(&seed, 16);
-            checker_run(&all, (check){run_random, from, to, width, height, seed});
+            if ((from + 2 * to) % one_in() == 0)
+                checker_run(&all, (check){run_random, from, to, width, height, seed});
         }
     checker_run(&all, (check){run_random, SPATE_FORMAT_NV12, SPATE_FORMAT_I420, 700, 400, 1});
     checker_free(&all);
@@ -97,7 +104,7 @@ static spate_status compare_pixels(spate_context *context, const spate_color_io 
 Test(math, a_pixel_at_a_time_gives_the_same_samples)
 {
     spate_context *context = open_context(test_params()), *host = open_reference();
-    for (uint32_t round = 0; round < 300; round++) {
+    for (uint32_t round = 0; round < 300 / one_in(); round++) {
         uint32_t seed = round;
         const int width = awkward_size(&seed, 600), height = awkward_size(&seed, 5);
         canvas src = canvas_new(FIRST_FORMAT + round % LAST_FORMAT, width, height, LAYOUT_TIGHT);

@@ -87,6 +87,8 @@ spate_status run(spate_context *context, const spate_ndvi_plan *plan, spate_erro
     const auto kernel = plan->formula == SPATE_FORMULA_EXPRESSION ? kernel_for<Interpreted>(type)
                         : is_plain ? kernel_for<PlainDifference>(type)
                                    : kernel_for<BuiltIn>(type);
+    if (plan->is_uncounted)
+        return launch(context, kernel, job.blocks, THREADS, error, job);
     if (!plan->earlier_pixels)
         SPATE_TRY(launch(context, clear_kernel, spate_divide_up(SPATE_NDVI_SLOTS, THREADS), THREADS,
                          error, job));

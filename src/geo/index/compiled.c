@@ -89,6 +89,8 @@ spate_status spate_ndvi_run_compiled(spate_context *context, const spate_ndvi_pl
         {"compute", {job.blocks}, {NDVI_THREADS}, &job},
         {"conclude", {1}, {NDVI_THREADS}, &job},
     };
+    if (plan->is_uncounted)
+        return spate_program_launch(context, program, &launches[1], error);
     for (size_t i = plan->earlier_pixels > 0; i < SPATE_COUNT(launches); i++)
         SPATE_TRY(spate_program_launch(context, program, &launches[i], error));
     return SPATE_OK;

@@ -112,7 +112,8 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
         int slot;
         out.at[i] = spate_ndvi_pixel(Formula::value(plan, pixel), pixel[0], pixel[1], rest,
                                      masked.at[i], &slot);
-        tally.add(out.at[i], slot);
+        if (!plan.is_uncounted)
+            tally.add(out.at[i], slot);
         if (!Whole)
             row[x + i] = out.at[i];
     }
@@ -186,6 +187,8 @@ __device__ __forceinline__ void compute_index(const spate_ndvi_job &job)
     Tally tally = {shared.counts};
     walk<T, true, Formula>(plan, 0, job.whole_width, tally);
     walk<T, false, Formula>(plan, job.whole_width, plan.width, tally);
+    if (plan.is_uncounted)
+        return;
     __syncthreads();
 
     for (int slot = threadIdx.x; slot < SPATE_NDVI_SLOTS; slot += THREADS)

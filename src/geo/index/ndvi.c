@@ -58,7 +58,8 @@ static spate_status run(spate_context *context, spate_ndvi_plan *plan, spate_err
     static const spate_kernel_tables tables = SPATE_KERNEL_TABLES(ndvi, "cuda");
     const spate_ndvi_kernels *kernels = NULL;
     SPATE_TRY(spate_kernels_find(context, &tables, (const void **)&kernels, error));
-    if (!plan->statistics) {
+    plan->is_uncounted = !plan->statistics;
+    if (plan->is_uncounted) {
         SPATE_TRY(
             spate_buffer_reserve(context, &context->between, sizeof(spate_statistics), error));
         plan->statistics = context->between.data;

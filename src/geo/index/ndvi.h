@@ -28,6 +28,7 @@ typedef struct spate_ndvi_plan {
     uint32_t mask_bits, mask_classes;
     spate_array dst;
     spate_statistics *statistics; /* never NULL */
+    bool is_uncounted;            /* nobody reads the statistics, so a kernel may leave them */
     uint64_t earlier_pixels;      /* already in the statistics; if 0, those are cleared first */
     spate_expression expression;  /* if that is the formula */
 } spate_ndvi_plan;
