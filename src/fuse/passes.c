@@ -57,7 +57,12 @@ static uint64_t hash_text(uint64_t key, const char *text)
 static uint64_t hash_layout(uint64_t key, const spate_view *view)
 {
     const spate_image *image = &view->image;
-    const uint32_t layout[] = {image->format, image->range, image->chroma_site, image->transfer,
+    const uint32_t layout[] = {image->format,
+                               image->range,
+                               image->chroma_site,
+                               image->transfer,
+                               spate_image_matrix(image),
+                               image->primaries,
                                view->is_interlaced};
     return spate_hash(key, layout, sizeof(layout));
 }
@@ -78,8 +83,7 @@ static uint64_t hash_shape(const spate_link *links, int count)
 
 static uint64_t hash_picture(uint64_t key, const spate_image *image)
 {
-    const int figures[] = {(int)image->format, image->width, image->height, (int)image->matrix,
-                           (int)image->primaries};
+    const int figures[] = {(int)image->format, image->width, image->height};
     return spate_hash(key, figures, sizeof(figures));
 }
 

@@ -2,13 +2,21 @@
 #include "pixel/color.h"
 
 #include "graph/picture.h"
+#include "pixel/power.h"
 
 /* A sample from a float that is 2^23 more. */
 static const char low_bits[] = "spate_float_bits($0) & 0xffff";
 
+/* These follow from the picture's description, and save a register each if they are compiled in. */
+static spate_node constant(spate_graph *graph, float value)
+{
+    return SPATE_FLOAT_NODE(graph, "spate_bits_float",
+                            spate_graph_literal(graph, (int)spate_float_bits(value)));
+}
+
 static spate_node multiply_add(spate_graph *graph, spate_node x, float factor, spate_node start)
 {
-    return SPATE_FLOAT_NODE(graph, "spate_fma", x, spate_graph_float(graph, factor), start);
+    return SPATE_FLOAT_NODE(graph, "spate_fma", x, constant(graph, factor), start);
 }
 
 /* sample * scale + offset. A sample that a stage has just rounded is still at hand as a float. */
@@ -16,10 +24,9 @@ static spate_node scaled(spate_graph *graph, spate_node sample, float scale, flo
 {
     const spate_node_info *source = &graph->nodes[sample];
     if (source->form == low_bits && offset == 0)
-        return multiply_add(graph, source->operands[0], scale,
-                            spate_graph_float(graph, -0x1p23f * scale));
+        return multiply_add(graph, source->operands[0], scale, constant(graph, -0x1p23f * scale));
     const spate_node value = SPATE_FLOAT_NODE(graph, "(int)$0", sample);
-    return multiply_add(graph, value, scale, spate_graph_float(graph, offset));
+    return multiply_add(graph, value, scale, constant(graph, offset));
 }
 
 /* from + share * (to - from) */
@@ -69,16 +76,15 @@ spate_graph_color spate_graph_read_color(spate_graph *graph, const spate_graph_p
         color.channels[c] =
             twin < c ? color.channels[twin] : scaled(graph, in->channels[c], m[0].r, view.offset.r);
     }
-    color.channels[3] = view.has_alpha ? scaled(graph, in->channels[3], view.per_alpha, 0)
-                                       : spate_graph_float(graph, 1);
+    color.channels[3] =
+        view.has_alpha ? scaled(graph, in->channels[3], view.per_alpha, 0) : constant(graph, 1);
     return color;
 }
 
 static spate_node quantize(spate_graph *graph, spate_node value, float span, float black)
 {
-    return SPATE_UINT_NODE(
-        graph, low_bits,
-        multiply_add(graph, value, span, spate_graph_float(graph, black + 0x1p23f)));
+    return SPATE_UINT_NODE(graph, low_bits,
+                           multiply_add(graph, value, span, constant(graph, black + 0x1p23f)));
 }
 
 /* A channel of grey or YUV. */
@@ -86,14 +92,14 @@ static spate_node level_of(spate_graph *graph, const spate_color_view *view, int
                            const spate_node rgb[3])
 {
     const spate_rgb weights = view->matrix[channel];
-    spate_node level = spate_graph_float(graph, channel == 2 ? view->offset.b
-                                                : channel    ? view->offset.g
-                                                             : view->offset.r);
+    spate_node level = constant(graph, channel == 2 ? view->offset.b
+                                       : channel    ? view->offset.g
+                                                    : view->offset.r);
     level = multiply_add(graph, rgb[0], weights.r, level);
     level = multiply_add(graph, rgb[1], weights.g, level);
     level = multiply_add(graph, rgb[2], weights.b, level);
     level = SPATE_FLOAT_NODE(graph, "spate_minf(spate_maxf($0, 0), $1) + 0x1p23f", level,
-                             spate_graph_float(graph, view->top));
+                             constant(graph, view->top));
     const spate_node sample = SPATE_UINT_NODE(graph, low_bits, level);
     return view->shift
                ? SPATE_UINT_NODE(graph, "$0 << $1", sample, spate_graph_literal(graph, view->shift))
@@ -104,8 +110,8 @@ static spate_node chroma_mean(spate_graph *graph, const spate_color_view *view, 
 {
     const spate_node rows = SPATE_FLOAT_NODE(graph, "$0 + $1", shared,
                                              spate_graph_shift(graph, shared, 0, view->halved_y));
-    const spate_node before = spate_graph_float(graph, view->before);
-    const spate_node after = spate_graph_float(graph, view->after);
+    const spate_node before = constant(graph, view->before);
+    const spate_node after = constant(graph, view->after);
     const spate_node left = spate_graph_shift(graph, rows, -1, 0);
     const spate_node mean = SPATE_FLOAT_NODE(graph, "spate_chroma_mean", before, after, left, rows,
                                              spate_graph_shift(graph, rows, 1, 0));

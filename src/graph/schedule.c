@@ -201,12 +201,12 @@ bool spate_graph_schedule(const spate_graph *graph, spate_schedule *schedule)
     for (size_t i = 0; i < SPATE_COUNT(tiles); i++) {
         schedule->tile_width = tiles[i].width, schedule->tile_height = tiles[i].height;
         place_buffers(graph, schedule);
-        /* With nothing shared, a thread makes one patch. */
+        /* With nothing shared, a thread makes two patches, which halves the cost of its start. */
         if (schedule->shared_bytes == 0) {
             schedule->tile_width = 32 * SPATE_PATCH_COLUMNS;
             schedule->tile_height =
-                8 * spate_max(schedule->phases[0].patch_rows,
-                              schedule->phases[schedule->phase_count - 1].patch_rows);
+                16 * spate_max(schedule->phases[0].patch_rows,
+                               schedule->phases[schedule->phase_count - 1].patch_rows);
         }
         if (schedule->shared_bytes <= SHARED_BYTES)
             return true;

@@ -23,7 +23,8 @@ struct Patch {
     template <int bytes>
     __device__ __forceinline__ uint32_t get(int row, int byte) const
     {
-        return of[row].at[byte / 4] >> 8 * (byte % 4) & ((1u << 8 * bytes) - 1);
+        return __byte_perm(of[row].at[byte / 4], 0,
+                           bytes == 1 ? 0x4440 + byte % 4 : 0x4410 + 0x11 * (byte % 4));
     }
 
     /* That sample and the next pixel's, in the halves of a word. */

@@ -78,8 +78,8 @@ def test_a_random_chain_gives_the_bytes_of_its_elements(seed):
     [
         (EDGES, "spateblur + spatesobel + spatemorph + spatethreshold"),
         (
-            [*EDGES[:2], "spatelevels", *EDGES[2:]],
-            "spateblur + spatesobel ! spatelevels ! spatemorph + spatethreshold",
+            [*EDGES[2:], "spatelevels", *EDGES[2:]],
+            "spatemorph + spatethreshold ! spatelevels ! spatemorph + spatethreshold",
         ),
         (["spateblur sigma=9", *EDGES[1:3]], "spateblur ! spatesobel + spatemorph"),
     ],
