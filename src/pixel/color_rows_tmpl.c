@@ -92,6 +92,54 @@ static void upsample_chroma(float *restrict values, const spate_color_view *view
     }
 }
 
+/* The same for samples of one byte, in sixteenths of a level from neutral. Integers of 16 bits hold
+ * those exactly, and a vector has twice as many. */
+SPATE_INLINE void upsample_bytes(int16_t *restrict values, const spate_color_view *view, int index,
+                                 int x, int y, int count, ptrdiff_t apart)
+{
+    const int start = x / 2, pairs = (count + 1) / 2;
+    const int far_y = view->halved_y ? spate_chroma_neighbour(y, view->height) : y;
+    const uint8_t *near = spate_channel_at(&view->channels[index], start, y >> view->halved_y);
+    const uint8_t *far = spate_channel_at(&view->channels[index], start, far_y);
+    const int16_t share = (int16_t)(4 * view->far), neutral = (int16_t)(4 * view->neutral);
+    int16_t padded[COLOR_RUN / 2 + 2];
+#define COLUMN(i) \
+    (int16_t)(4 * near[(i)*apart] + share * (far[(i)*apart] - near[(i)*apart]) - neutral)
+    for (int i = 0; i < pairs; i++)
+        padded[i + 1] = COLUMN(i);
+    padded[0] = COLUMN(start > 0 ? -1 : 0);
+    padded[pairs + 1] = COLUMN(spate_min(pairs, (view->width - 1) / 2 - start));
+#undef COLUMN
+
+    const int16_t before = (int16_t)(4 * view->before), after = (int16_t)(4 * view->after);
+    for (ptrdiff_t i = 0; 2 * i < count; i++) {
+        values[2 * i] = (int16_t)(4 * padded[i + 1] + before * (padded[i] - padded[i + 1]));
+        values[2 * i + 1] = (int16_t)(4 * padded[i + 1] + after * (padded[i + 2] - padded[i + 1]));
+    }
+}
+
+/* I420, NV12 and their like. */
+static void read_halved_bytes(color_run *restrict run, const spate_color_view *source, int x, int y,
+                              int count)
+{
+    _Alignas(32) int16_t chroma[2][COLOR_RUN];
+    for (int c = 1; c <= 2; c++) {
+        if (source->channels[c].step == 1)
+            upsample_bytes(chroma[c - 1], source, c, x, y, count, 1);
+        else
+            upsample_bytes(chroma[c - 1], source, c, x, y, count, 2);
+    }
+    spate_color_view view = *source;
+    for (int c = 0; c < 3; c++)
+        view.matrix[c].g /= 16, view.matrix[c].b /= 16;
+    const uint8_t *restrict luma = spate_channel_at(&view.channels[0], x, y);
+    for (int i = 0; i < count; i++) {
+        const float grey = spate_fma(view.matrix[0].r, luma[i], view.offset.r);
+        run_set_rgb(run, i, spate_color_from_yuv(&view, grey, chroma[0][i], chroma[1][i]));
+        run->channels[3][i] = 1;
+    }
+}
+
 typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
 /* Between pixels of three bytes and the low bytes of words. Vectors go past a pixel's end, so the
@@ -167,6 +215,10 @@ void read_color_run(color_run *restrict run, const spate_color_view *source, int
             read_words(run, source, words, count, true);
         else
             read_words(run, source, words, count, false);
+        return;
+    }
+    if (view.halved_x && view.channels[0].step == 1) {
+        read_halved_bytes(run, source, x, y, count);
         return;
     }
     for (int c = 0; c < 3 + view.has_alpha; c++)
