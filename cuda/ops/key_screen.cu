@@ -28,6 +28,10 @@ __global__ void __launch_bounds__(32 * KEY_SAMPLES, 1)
     key_measurements *measured = &scratch->measured;
     if (warp == 1)
         measured->covariances[i] = key_covariance(colors[column]);
+    if (warp == 2)
+        measured->grounds[i] = key_find_ground(colors[column], grains[column]);
+    if (warp == 3)
+        measured->swatches[i] = key_find_swatches(colors[column]);
     if (warp > 0)
         return;
     measured->cells[i] = cells[column] = key_measure(&plan, i, colors[column], grains[column]);
@@ -78,24 +82,25 @@ __global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
 {
     namespace cg = cooperative_groups;
     __shared__ Sums<KEY_FIRST>::Shared shared;
-    __shared__ key_term_grid grid;
+    __shared__ key_term_grid grid[KEY_TOTALS];
     __shared__ float totals[KEY_TOTALS];
     __shared__ key_detection detection;
     const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     const int column = threadIdx.x, row = threadIdx.y, i = row * SPATE_KEY_COLUMNS + column;
     const Sums<KEY_FIRST> sums(shared);
     begin_kernel();
-    key_cell cell = scratch->measured.cells[i];
+    const key_cell cell = scratch->measured.cells[i];
+    key_ground ground = scratch->measured.grounds[i];
     const spate_key_memory before = key_recall(&plan);
     /* Positive floats are ordered as their bits are. */
     const int votes = __float_as_int(key_count_votes(&plan, &scratch->measured, before, column));
     const int winner = __ffs(warp.ballot(votes == cg::reduce(warp, votes, cg::greater<int>()))) - 1;
-    key_terms terms = key_terms_for_hue(&cell, i, key_hue_at(&plan, winner));
-    key_put_terms(&grid, KEY_TOTALS, i, terms);
+    key_terms terms = key_terms_for_hue(&cell, &ground, i, key_hue_at(&plan, winner));
+    key_put_terms(grid, KEY_TOTALS, i, terms);
     __syncthreads();
     if (row < KEY_TOTALS) {
         const float total =
-            cg::reduce(warp, key_column_total(&grid, row, column), cg::plus<float>());
+            cg::reduce(warp, key_column_total(grid, row, column), cg::plus<float>());
         if (column == 0)
             totals[row] = total;
     }
@@ -105,14 +110,14 @@ __global__ void __launch_bounds__(SPATE_KEY_CELLS, 1)
     __syncthreads();
 
     float weight = terms.of[0];
-    key_put_terms(&grid, KEY_BY_Y, i, key_terms_if_smooth(&detection, &cell, i, &weight));
+    key_put_terms(grid, KEY_BY_Y, i, key_terms_if_smooth(&detection, &ground, i, &weight));
     __syncthreads();
-    const key_row *about = sums.take(&grid);
+    const key_row *about = sums.take(grid);
     if (row == blockIdx.x) {
         const spate_rgb screen = key_fit_plate(about, column).screen;
-        terms = key_terms_if_pure(&plan, &detection, &cell, i, weight, screen);
+        terms = key_terms_if_pure(&plan, &detection, &ground, i, weight, screen);
         scratch->evidence[i] = key_vote_on_sheer(&detection, &scratch->measured, i, screen, &terms);
-        key_put_terms(&scratch->pure, KEY_SECOND_TERMS, i, terms);
+        key_put_terms(scratch->pure, KEY_SECOND_TERMS, i, terms);
     }
     if (blockIdx.x == 0 && i == SPATE_KEY_CELLS - 1)
         scratch->detection = detection;
@@ -130,19 +135,21 @@ __global__ void __launch_bounds__(32 * KEY_SUMS, 1)
     key_cell cell;
     float evidence;
     spate_moments covariance;
+    key_swatches swatches;
     if (is_last) {
         detection = scratch->detection;
         cell = scratch->measured.cells[i];
         evidence = scratch->evidence[i];
         covariance = scratch->measured.covariances[i];
+        swatches = scratch->measured.swatches[i];
     }
-    const key_row *about = sums.take(&scratch->pure);
+    const key_row *about = sums.take(scratch->pure);
     if (!is_last)
         return;
     const key_plate plate = scratch->plates[i] = key_fit_plate(about, column);
-    key_put_terms(&scratch->subject, KEY_TERMS, i,
-                  key_terms_of_subject(&plan, &detection, plate.screen, &cell, covariance, evidence,
-                                       about, column));
+    key_put_terms(scratch->subject, KEY_TERMS, i,
+                  key_terms_of_subject(&plan, &detection, plate.screen, &cell, covariance,
+                                       &swatches, evidence, about, column));
 }
 
 __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
@@ -161,7 +168,7 @@ __global__ void __launch_bounds__(32 * (KEY_TERMS + 1), 1)
         plate = scratch->plates[i];
         last = plan.state->nodes[i];
     }
-    const key_row *about = sums.take(&scratch->subject);
+    const key_row *about = sums.take(scratch->subject);
     if (!is_last)
         return;
     plan.state->nodes[i] =

@@ -86,6 +86,19 @@ def test_the_screen_is_found_past_coloured_things_in_the_room_and_through_a_veil
     assert max(found.values()) < 5
 
 
+def test_things_that_are_too_small_or_dull_to_be_a_screen_do_not_outvote_it():
+    cases = [("small screen", seed) for seed in (21, 54, 55, 63, 68, 70)]
+    cases += [("small screen", 67), ("dark and noisy", 43)]  # as pale as a sky, but lower
+    found = errors((seed, *plate_kinds.shot_of(kind, seed).take()) for kind, seed in cases)
+    assert max(found.values()) < 5
+
+
+@pytest.mark.parametrize("seed", [100, 102, 103])
+def test_a_thin_rim_of_grey_hair_about_a_face_is_solid(seed):
+    plate, truth = plate_kinds.shot_of("floor shadow", seed).take()
+    assert key(plate)[:50, :, 3][truth[:50, :, 3] == 255].mean() > 240
+
+
 def test_luma_sharpens_an_edge_whose_chroma_is_halved():
     truth = np.zeros((*X.shape, 4), np.uint8)
     truth[110:, 200:480] = (30, 24, 22, 255)

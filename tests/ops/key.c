@@ -157,6 +157,45 @@ Test(key, every_variant_is_within_rounding_of_portable_c)
     checker_free(&all);
 }
 
+/* The CPU does not key the bare screen of a plain result, but keys every pixel of a matte. */
+Test(key, the_alpha_of_noisy_video_is_its_matte)
+{
+    spate_context *context = open_context(test_params());
+    uint32_t seed = 12;
+    for (int round = 0; round < 24; round++) {
+        const int width = 1 + (int)random_below(&seed, round % 2 ? 1300 : 300);
+        const int height = 1 + (int)random_below(&seed, 90);
+        canvas src = canvas_new(round % 3 ? SPATE_FORMAT_I420 : SPATE_FORMAT_NV12, width, height,
+                                LAYOUT_TIGHT);
+        canvas dst = canvas_new(SPATE_FORMAT_RGBA, width, height, LAYOUT_TIGHT);
+        canvas matte = canvas_new(SPATE_FORMAT_RGBA, width, height, LAYOUT_TIGHT);
+        src.image.chroma_site = (spate_chroma_site)random_below(&seed, 2);
+        src.image.matrix = (spate_matrix)(1 + random_below(&seed, 3));
+        scene_draw(&(scene){0.3, 0.9, 0.004 * (round % 5)}, &src.image, &seed);
+        for (int speck = 0; speck < width * height / 150; speck++) {
+            const int x = (int)random_below(&seed, width), y = (int)random_below(&seed, height);
+            const char channel = "YUV"[speck % 3];
+            const int change = ((int)random_below(&seed, 17) - 8) * (channel == 'Y' ? 5 : 1);
+            set_sample(&src.image, channel, x, y,
+                       spate_clamp(sample_at(&src.image, channel, x, y) + change, 0, 255));
+        }
+        spate_key_params params = spate_key_defaults();
+        assert_ok(spate_key(context, NULL, &src.image, &dst.image, &params, NULL, &error));
+        params.view = SPATE_KEY_VIEW_MATTE;
+        assert_ok(spate_key(context, NULL, &src.image, &matte.image, &params, NULL, &error));
+        int worst = 0;
+        for (int y = 0; y < height; y++)
+            for (int x = 0; x < width; x++)
+                worst = spate_max(worst, abs(sample_at(&dst.image, 'A', x, y) -
+                                             sample_at(&matte.image, 'G', x, y)));
+        cr_assert_leq(worst, 1, "round %d, %dx%d: %d", round, width, height, worst);
+        canvas_free(&src);
+        canvas_free(&dst);
+        canvas_free(&matte);
+    }
+    spate_context_destroy(context);
+}
+
 /* Only these give a GPU thread several blocks, and so more than one row of nodes. */
 Test(key, large_frames_are_within_rounding_too)
 {

@@ -7,6 +7,7 @@
 enum {
     KEY_SIDE = 4,
     KEY_SAMPLES = KEY_SIDE * KEY_SIDE,
+    KEY_SWATCHES = KEY_SAMPLES / 4,
     KEY_HUES = SPATE_KEY_COLUMNS, /* one for each cell of a row */
 };
 
@@ -20,21 +21,42 @@ enum {
 #define KEY_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/* As shares of the cell's own chroma. Noise leaves out its slope. */
+typedef struct key_texture {
+    float roughness, noise;
+} key_texture;
+
 typedef struct __attribute__((aligned(16))) key_cell {
     spate_rgb mean;
     float hue;
-    float roughness, noise; /* as shares of the cell's own chroma; noise leaves out its slope */
-    float likelihood;       /* how much it looks like a screen of any hue, from 0 to 1 */
+    key_texture texture;
+    float likelihood; /* how much it looks like a screen of any hue, from 0 to 1 */
     float vote;
+    float saturation, purity;
 } key_cell;
 
-typedef struct key_support {
+/* A cell without any strands that cross it. */
+typedef struct __attribute__((aligned(16))) key_ground {
+    spate_rgb mean;
+    key_texture texture;
+} key_ground;
+
+/* The flattest sample of each quarter of a cell, which is the least likely to be a mixture. */
+typedef struct __attribute__((aligned(16))) key_swatches {
+    spate_rgb colors[KEY_SWATCHES];
+    float changes[KEY_SWATCHES]; /* the distance to the colours beside it */
+} key_swatches;
+
+typedef struct __attribute__((aligned(16))) key_support {
     float votes, cells;
+    float saturation, purity; /* summed over the cells */
 } key_support;
 
 typedef struct key_measurements {
     key_cell cells[SPATE_KEY_CELLS];
     spate_moments covariances[SPATE_KEY_CELLS];
+    key_ground grounds[SPATE_KEY_CELLS];
+    key_swatches swatches[SPATE_KEY_CELLS];
     key_support votes[SPATE_KEY_ROWS][KEY_HUES];
 } key_measurements;
 
@@ -104,36 +126,115 @@ SPATE_INLINE float key_prominence(int index)
     return 1 + 8 * spate_ramp((float)inset, 4, 0);
 }
 
+/* Each sample's chroma along the mean's and as a share of it, less the mean of those. */
+SPATE_INLINE void key_find_deviations(float *deviations, spate_rgb mean, const spate_rgb *grains)
+{
+    const spate_chroma chroma = chroma_of(mean);
+    const float length = chroma_length(chroma) + 1e-6f;
+    const spate_rgb along = rgb_scale(chroma_weights(chroma.a, chroma.b), 1 / (length * length));
+    const spate_rgb centre = key_mean(grains);
+    KEY_UNROLL
+    for (int i = 0; i < KEY_SAMPLES; i++)
+        deviations[i] = rgb_dot(along, rgb_subtract(grains[i], centre));
+}
+
+SPATE_INLINE key_texture key_texture_of(const float *values)
+{
+    float sum = 0, squares = 0, across = 0, down = 0;
+    KEY_UNROLL
+    for (int i = 0; i < KEY_SAMPLES; i++) {
+        const int column = i % KEY_SIDE, row = i / KEY_SIDE;
+        sum += values[i];
+        squares += values[i] * values[i];
+        across += values[i] * ((float)column - 1.5f);
+        down += values[i] * ((float)row - 1.5f);
+    }
+    /* The offsets' squares sum to 20, and a plane takes 3 of the 16 degrees of freedom. */
+    const float varied = spate_maxf(squares - sum * sum / KEY_SAMPLES, 0);
+    const key_texture texture = {
+        sqrtf(varied / KEY_SAMPLES),
+        sqrtf(spate_maxf(varied - (across * across + down * down) / 20, 0) / 13)};
+    return texture;
+}
+
+/* The mean excess over a level, of the values that are above it. */
+SPATE_INLINE float key_mean_excess(const float *values, float level)
+{
+    float sum = 0, count = 1e-6f;
+    KEY_UNROLL
+    for (int i = 0; i < KEY_SAMPLES; i++) {
+        sum += spate_maxf(values[i] - level, 0);
+        count += values[i] > level ? 1 : 0;
+    }
+    return sum / count;
+}
+
+/* Strands only ever take chroma away, so the upper samples tell the screen and its noise. */
+SPATE_INLINE key_ground key_find_ground(const spate_rgb *colors, const spate_rgb *grains)
+{
+    float values[KEY_SAMPLES];
+    key_find_deviations(values, key_mean(colors), grains);
+    const float upper = key_mean_excess(values, 0);
+    const float per_reach = 1 / (0.03f + 3.5f * key_mean_excess(values, upper));
+    spate_rgb sum = {0};
+    float kept = 0;
+    KEY_UNROLL
+    for (int i = 0; i < KEY_SAMPLES; i++) {
+        const float weight = spate_saturate(2 + (values[i] - upper) * per_reach);
+        values[i] = weight * (values[i] - upper);
+        sum = rgb_add(sum, weight, colors[i]);
+        kept += weight;
+    }
+    key_ground ground = {rgb_scale(sum, 1 / kept), key_texture_of(values)};
+    const float scale = sqrtf(KEY_SAMPLES / kept);
+    ground.texture.noise *= scale;
+    ground.texture.roughness = scale * ground.texture.roughness + 0.004f * (KEY_SAMPLES - kept);
+    return ground;
+}
+
+SPATE_INLINE float key_squared_distance(spate_rgb x, spate_rgb y)
+{
+    return rgb_dot(rgb_subtract(x, y), rgb_subtract(x, y));
+}
+
+SPATE_INLINE key_swatches key_find_swatches(const spate_rgb *colors)
+{
+    key_swatches swatches;
+    KEY_UNROLL
+    for (int quarter = 0; quarter < KEY_SWATCHES; quarter++) {
+        const int first = 2 * (quarter / 2 * KEY_SIDE + quarter % 2);
+        float least = INFINITY;
+        KEY_UNROLL
+        for (int corner = 0; corner < 4; corner++) {
+            const int i = first + corner / 2 * KEY_SIDE + corner % 2;
+            const float across = key_squared_distance(colors[i], colors[i ^ 1]);
+            const float down = key_squared_distance(colors[i], colors[i ^ KEY_SIDE]);
+            const float change = spate_minf(across, down) + 0.5f * spate_maxf(across, down);
+            if (corner == 0 || change < least)
+                least = change, swatches.colors[quarter] = colors[i];
+        }
+        swatches.changes[quarter] = sqrtf(least);
+    }
+    return swatches;
+}
+
 SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const spate_rgb *colors,
                                   const spate_rgb *grains)
 {
     key_cell cell = {key_mean(colors)};
-    const spate_chroma chroma = chroma_of(cell.mean);
-    cell.hue = chroma_hue(chroma);
-    const float length = chroma_length(chroma) + 1e-6f;
-    const spate_rgb along = rgb_scale(chroma_weights(chroma.a, chroma.b), 1 / (length * length));
-
-    float sum = 0, squares = 0, across = 0, down = 0;
-    KEY_UNROLL
-    for (int i = 0; i < KEY_SAMPLES; i++) {
-        const float value = rgb_dot(along, rgb_add(grains[i], -1, grains[0]));
-        const int column = i % KEY_SIDE, row = i / KEY_SIDE;
-        sum += value;
-        squares += value * value;
-        across += value * ((float)column - 1.5f);
-        down += value * ((float)row - 1.5f);
-    }
-    /* The offsets' squares sum to 20, and a plane takes 3 of the 16 degrees of freedom. */
-    const float varied = spate_maxf(squares - sum * sum / KEY_SAMPLES, 0);
-    cell.roughness = sqrtf(varied / KEY_SAMPLES);
-    cell.noise = sqrtf(spate_maxf(varied - (across * across + down * down) / 20, 0) / 13);
+    cell.hue = chroma_hue(chroma_of(cell.mean));
+    float deviations[KEY_SAMPLES];
+    key_find_deviations(deviations, cell.mean, grains);
+    cell.texture = key_texture_of(deviations);
 
     const spate_rgb seen = key_as_sdr(plan, cell.mean);
     const float saturation = chroma_length(chroma_of(seen)) + 1e-6f;
     const float purity = saturation / spate_maxf(rgb_max(seen), 1e-3f);
+    cell.saturation = saturation, cell.purity = purity;
     /* A dim screen may have a camera's grain and still be smooth. */
-    const float grain = spate_minf(cell.noise, (plan->hinted ? 0.06f : 0.025f) / saturation);
-    cell.likelihood = spate_ramp(cell.roughness - 0.8f * grain, 0.18f, 0.06f);
+    const float grain =
+        spate_minf(cell.texture.noise, (plan->hinted ? 0.06f : 0.025f) / saturation);
+    cell.likelihood = spate_ramp(cell.texture.roughness - 0.8f * grain, 0.18f, 0.06f);
     if (plan->hinted)
         cell.likelihood *= spate_ramp(saturation, 0.04f, 0.1f) * spate_ramp(purity, 0.1f, 0.25f);
     else /* hues below 50 degrees are skin, hair and wood */
@@ -159,7 +260,10 @@ SPATE_INLINE key_support key_vote(const spate_key_plan *plan, const key_cell *ro
     for (int i = 0; i < SPATE_KEY_COLUMNS; i++) {
         const float nearness = spate_ramp(hue_distance(row[i].hue, key_hue_at(plan, index)), 20, 0);
         sum.votes += row[i].vote * nearness;
-        sum.cells += row[i].likelihood * nearness;
+        const float share = row[i].likelihood * nearness;
+        sum.cells += share;
+        sum.saturation += share * row[i].saturation;
+        sum.purity += share * row[i].purity;
     }
     return sum;
 }

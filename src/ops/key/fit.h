@@ -41,30 +41,30 @@ SPATE_INLINE float key_trust(float impurity, float tolerance)
     return root * root;
 }
 
-SPATE_INLINE float key_smoothness(const key_detection *detection, const key_cell *cell)
+SPATE_INLINE float key_smoothness(const key_detection *detection, const key_ground *ground)
 {
-    const float excess = spate_maxf(cell->roughness - 1.2f * detection->noise, 0) /
-                         (0.22f * detection->noise + 0.008f);
+    const float excess = spate_maxf(ground->texture.roughness - 1.2f * detection->noise, 0) /
+                         (0.22f * detection->noise + 0.015f);
     return key_trust(excess, 1) + 1e-4f;
 }
 
 /* For the first fit. A veil is as smooth as the screen, and may be wider than any fit, but it is
  * less pure than the purest cells. `weight` is the cell's weight in the hue vote, and gets that for
  * the second fit. With no screen seen, every cell becomes the hint. */
-SPATE_INLINE key_terms key_terms_if_smooth(const key_detection *detection, key_cell *cell,
+SPATE_INLINE key_terms key_terms_if_smooth(const key_detection *detection, key_ground *ground,
                                            int index, float *weight)
 {
-    *weight *= key_smoothness(detection, cell);
+    *weight *= key_smoothness(detection, ground);
     if (detection->from_hint) {
         *weight = 1;
-        cell->mean = detection->color;
-        cell->noise = detection->noise;
+        ground->mean = detection->color;
+        ground->texture.noise = detection->noise;
     }
     const spate_key_node purest = key_wedge_of(detection->purest, 2, 2);
-    const float impurity = 1 - spate_key_wedge(&purest, cell->mean) /
-                                   (key_brightness(cell->mean, detection->purest) + 1e-3f);
-    return key_weigh(*weight * key_trust(impurity, 0.021f + 0.006f * key_prominence(index)),
-                     cell->mean, 0);
+    const float impurity = 1 - spate_key_wedge(&purest, ground->mean) /
+                                   (key_brightness(ground->mean, detection->purest) + 1e-3f);
+    return key_weigh(*weight * key_trust(impurity, 0.021f + 0.004f * key_prominence(index)),
+                     ground->mean, 0);
 }
 
 SPATE_INLINE spate_rgb key_color_sum(const key_row *row, int weight, int column)
@@ -97,24 +97,26 @@ SPATE_INLINE key_plate key_fit_plate(const key_row *row, int column)
 
 /* For the second fit. Smoke and fine hair leave a cell smooth, but less pure than the first fit. */
 SPATE_INLINE key_terms key_terms_if_pure(const spate_key_plan *plan, const key_detection *detection,
-                                         const key_cell *cell, int index, float weight,
+                                         const key_ground *ground, int index, float weight,
                                          spate_rgb screen)
 {
-    const spate_key_node node = key_wedge_of(screen, 0.4f, 0.4f);
-    const float t = spate_key_wedge(&node, cell->mean), miss = 1 - t;
+    const spate_key_node node = key_wedge_of(screen, 0.25f, 0.25f);
+    const float t = spate_key_wedge(&node, ground->mean), miss = 1 - t;
     /* A shadow is as pure as the rest for its brightness, and belongs in the plate. */
-    const float brightness = key_brightness(cell->mean, screen);
+    const float brightness = key_brightness(ground->mean, screen);
     const bool keeps_shadows = plan->shadows == SPATE_KEY_SHADOWS_KEEP;
     const float impurity =
         brightness < 1 && !keeps_shadows ? fabsf(brightness - t) + 0.05f * miss : miss;
-    /* What a plane cannot follow, such as creases, counts as noise. */
-    const float unevenness =
-        plan->clean.format || keeps_shadows ? 0 : 8 * spate_minf(miss * miss, 0.01f);
-    const float noise =
-        plan->fixed_noise > 0 ? plan->fixed_noise : spate_minf(cell->noise, detection->noise);
+    /* What a plane cannot follow, such as creases, counts as noise. This fit follows more of a
+     * hotspot. */
+    const float unevenness = plan->clean.format || keeps_shadows
+                                 ? 0
+                                 : (miss < 0 ? 3.0f : 18.0f) * spate_minf(miss * miss, 0.007f);
+    const float noise = plan->fixed_noise > 0 ? plan->fixed_noise
+                                              : spate_minf(ground->texture.noise, detection->noise);
     return key_weigh(
-        weight * key_trust(spate_minf(impurity, miss), 0.002f + 0.005f * key_prominence(index)),
-        cell->mean, noise * noise + unevenness);
+        weight * key_trust(spate_minf(impurity, miss), 0.002f + 0.007f * key_prominence(index)),
+        ground->mean, noise * noise + unevenness);
 }
 
 #endif

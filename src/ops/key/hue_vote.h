@@ -6,13 +6,14 @@
 
 enum {
     KEY_HOLD_FRAMES = 60, /* frames for which a screen that has gone is still expected */
-    KEY_TOTALS = 9,
+    KEY_TOTALS = 10,
     KEY_USUAL_DEGREES = 60, /* from the hue to each side of the wedge */
 };
 
 typedef struct key_detection {
     spate_rgb color, purest; /* the mean, and that of the cells least likely to be veiled */
     float hue, noise, coverage;
+    float lower_share;                   /* of the screen, in the lower half of the picture */
     float lower_degrees, higher_degrees; /* from the hue to skin, which no wedge may take in */
     float lower_slope, higher_slope;     /* of the usual wedge */
     spate_key_memory before;
@@ -30,18 +31,35 @@ SPATE_INLINE bool key_expects(spate_key_memory before, float hue)
     return before.frames_left > 0 && hue_distance(hue, before.hue) < 25;
 }
 
-SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_measurements *measured,
-                                   spate_key_memory before, int hue)
+/* The least saturation times purity. The more of the picture it covers, the duller a screen may
+ * be. */
+SPATE_INLINE float key_dullest(float coverage)
 {
-    float votes = 0, cells = 0;
+    return 0.085f - 0.05f * spate_ramp(coverage, 0.1f, 0.35f);
+}
+
+SPATE_INLINE float key_count_votes(const spate_key_plan *plan, const key_measurements *measured,
+                                   spate_key_memory before, int index)
+{
+    key_support sum = {0, 1e-6f};
     for (int row = 0; row < SPATE_KEY_ROWS; row++) {
-        votes += measured->votes[row][hue].votes;
-        cells += measured->votes[row][hue].cells;
+        const key_support part = measured->votes[row][index];
+        sum.votes += part.votes, sum.cells += part.cells;
+        sum.saturation += part.saturation, sum.purity += part.purity;
     }
-    /* Favours the last frame's hue, so that the choice does not flicker between two. Any other must
-     * cover enough to be a screen, which a plant at the side does not. */
-    return votes *
-           (key_expects(before, key_hue_at(plan, hue)) ? 2 : 0.05f + spate_ramp(cells, 16, 32));
+    /* Favours the last frame's hue, so that the choice does not flicker between two. */
+    const float hue = key_hue_at(plan, index);
+    if (key_expects(before, hue))
+        return 2 * sum.votes;
+    /* Only the winner is tested, so a hue that would fail must not win: a plant at the side is too
+     * small, a wall too dull and a window too pale. */
+    const float purity = sum.purity / sum.cells;
+    const float vividness =
+        purity * sum.saturation / (sum.cells * key_dullest(sum.cells / SPATE_KEY_CELLS));
+    const float fitness = plan->hinted ? 1
+                                       : spate_ramp(vividness, 0.7f, 1) *
+                                             (hue < 195 ? 1 : spate_ramp(purity, 0.35f, 0.45f));
+    return sum.votes * (0.05f + fitness * spate_ramp(sum.cells, 24, 70));
 }
 
 SPATE_INLINE key_terms key_weigh(float weight, spate_rgb color, float extra)
@@ -57,35 +75,37 @@ SPATE_INLINE float key_purity(spate_rgb color)
 }
 
 /* A cell's share of the totals. The first is its weight as a part of the screen. */
-SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, int index, float hue)
+SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, const key_ground *ground, int index,
+                                         float hue)
 {
     const float distance = hue_distance(cell->hue, hue);
     /* A harmonic mean, so that the cells with hair in them do not set the noise. */
-    key_terms terms = key_weigh(cell->likelihood * spate_ramp(distance, 22, 12), cell->mean,
-                                1 / (cell->noise * cell->noise + 1.4e-4f));
+    key_terms terms = key_weigh(cell->likelihood * spate_ramp(distance, 22, 12), ground->mean,
+                                1 / (ground->texture.noise * ground->texture.noise + 1.4e-4f));
 
-    /* The last four favour what is pure, smooth and prominent, which a veil is not. */
-    const float purity = key_purity(cell->mean);
-    const float squared = purity * purity, smooth = 1 / (cell->roughness + 0.02f);
+    /* The next four favour what is pure, smooth and prominent, which a veil is not. */
+    const float purity = key_purity(ground->mean);
+    const float squared = purity * purity, smooth = 1 / (ground->texture.roughness + 0.02f);
     const key_terms pure = key_weigh(terms.of[0] * key_prominence(index) * squared * squared *
                                          smooth * smooth * spate_ramp(distance, 16, 0),
-                                     cell->mean, 0);
+                                     ground->mean, 0);
     for (int term = 0; term < 4; term++)
         terms.of[5 + term] = pure.of[term];
+    terms.of[9] = index < SPATE_KEY_CELLS / 2 ? 0 : terms.of[0];
     return terms;
 }
 
 /* One column's part of a total. It is above 0, so that the total may divide. */
-SPATE_INLINE float key_column_total(const key_term_grid *grid, int term, int column)
+SPATE_INLINE float key_column_total(const key_term_grid *grids, int term, int column)
 {
     float sum = 1e-9f / SPATE_KEY_COLUMNS;
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
-        sum += grid->of[term][row * SPATE_KEY_COLUMNS + column];
+        sum += grids[term].of[row * SPATE_KEY_COLUMNS + column];
     return sum;
 }
 
-/* The more of the picture it covers, the duller a screen may be. A sky can be as even as a blue
- * one, but is seldom as pure. A screen that is expected may be smaller. */
+/* A sky can be as even as a blue screen, but is seldom as pure, or reaches as far down. A screen
+ * that is expected may be smaller. */
 SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection *detection)
 {
     /* If nothing is as pure as a colour that was fixed, something covers the whole screen. */
@@ -100,11 +120,11 @@ SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection 
     const float highest =
         spate_minf(key_purity(key_as_sdr(plan, detection->purest)), purity + 0.15f * saturation);
     const bool expected = key_expects(detection->before, detection->hue);
-    const float dullest =
-        expected ? 0.03f : 0.085f - 0.05f * spate_ramp(detection->coverage, 0.1f, 0.35f);
+    const float dullest = expected ? 0.03f : key_dullest(detection->coverage);
+    const float palest =
+        (expected ? 0.5f : 0.52f) - 0.08f * spate_ramp(detection->lower_share, 0.28f, 0.5f);
     return detection->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
-           saturation * purity >= dullest &&
-           (detection->hue < 195 || highest >= (expected ? 0.5f : 0.52f));
+           saturation * purity >= dullest && (detection->hue < 195 || highest >= palest);
 }
 
 SPATE_INLINE float key_turn(float degrees)
@@ -134,6 +154,7 @@ SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memo
     detection.hue = chroma_hue(chroma_of(detection.color));
     detection.noise = sqrtf(total[0] / total[4]);
     detection.coverage = spate_saturate(total[0] / cells);
+    detection.lower_share = total[9] / total[0];
     detection.before = before;
 
     const bool seen = key_is_screen(plan, &detection);

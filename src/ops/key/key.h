@@ -25,16 +25,17 @@ typedef struct spate_key_axis {
     float r, g;
 } spate_key_axis;
 
-/* Dotted with the screen's colour, `middle` and `fitted` give t = 1, and `aside` gives 0. */
+/* Dotted with the screen's colour, `middle` and `fitted` with its offset give t = 1, and `aside`
+ * gives 0. */
 typedef union __attribute__((aligned(16))) spate_key_node {
     struct {
         spate_rgb screen;
         spate_key_axis middle, aside; /* their sum and difference are the sides of a wedge */
         float per_floor;              /* alpha below the floor is the screen's noise */
         spate_rgb fitted;             /* as near 0 as can be for the subject's colours nearby */
+        float offset;                 /* is added to that */
         float per_toe;                /* t below the toe is the subject's noise and spill */
         float per_width;              /* a hue farther off the screen's than any nearby is opaque */
-        float per_headroom;           /* and so is a highlight too bright to hold any screen */
         float subject_luma;           /* the mean nearby */
         float per_contrast; /* the change in t for one in luma, as far as that is trusted */
     };
@@ -158,13 +159,31 @@ SPATE_INLINE float spate_key_wedge(const spate_key_node *node, spate_rgb color)
     return spate_key_along(node->middle, color) - fabsf(spate_key_along(node->aside, color));
 }
 
-/* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
-SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, bool is_clamped)
+/* What follows from a node, and so is found once for a block. */
+typedef struct spate_key_tint {
+    spate_rgb color;    /* the screen less its luma, times despill */
+    float contrast;     /* the subject's luma less the screen's */
+    float per_headroom; /* a highlight too bright to hold any screen is opaque */
+} spate_key_tint;
+
+SPATE_INLINE spate_key_tint spate_key_tint_of(const spate_key_node *node, float despill)
 {
-    const float wedge = spate_key_wedge(node, color), fitted = rgb_dot(node->fitted, color);
+    const float luma = spate_key_luma(node->screen), grey = spate_mul(-despill, luma);
+    const spate_key_tint tint = {
+        rgb_add(rgb_of(grey, grey, grey), despill, node->screen), node->subject_luma - luma,
+        spate_rough_reciprocal(spate_maxf(1 - rgb_max(node->screen), 0.05f))};
+    return tint;
+}
+
+/* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
+SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, float per_headroom,
+                                   bool is_clamped)
+{
+    const float wedge = spate_key_wedge(node, color),
+                fitted = rgb_dot_onto(node->offset, node->fitted, color);
     const float most =
         spate_minf(spate_fma(-node->per_width, fabsf(spate_key_along(node->aside, color)), 1),
-                   spate_fma(-node->per_headroom, rgb_max(color), node->per_headroom));
+                   spate_fma(-per_headroom, rgb_max(color), per_headroom));
     return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge,
                       spate_minf(is_clamped ? spate_saturate(fitted) : fitted, most));
 }
@@ -173,21 +192,6 @@ SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, 
 SPATE_INLINE float spate_key_gate(float value, float per_threshold)
 {
     return spate_mul(value, spate_saturate(spate_fma(value, per_threshold, -1)));
-}
-
-/* What follows from a node, and so is found once for a block. */
-typedef struct spate_key_tint {
-    spate_rgb color; /* the screen less its luma, times despill */
-    float contrast;  /* the subject's luma less the screen's */
-} spate_key_tint;
-
-SPATE_INLINE spate_key_tint spate_key_tint_of(const spate_key_node *node, float despill)
-{
-    const float luma = spate_key_luma(node->screen);
-    const spate_key_tint tint = {
-        rgb_scale(rgb_subtract(node->screen, rgb_of(luma, luma, luma)), despill),
-        node->subject_luma - luma};
-    return tint;
 }
 
 /* How much t is to change at an edge, where halved chroma has blurred it but luma is sharp. */
@@ -233,7 +237,7 @@ SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb co
                                         spate_key_tint tint)
 {
     const spate_key_shares shares =
-        spate_key_settle(node, color, spate_key_share(node, color, true),
+        spate_key_settle(node, color, spate_key_share(node, color, tint.per_headroom, true),
                          spate_saturate(spate_key_wedge(node, color)), 1, tint.contrast);
     return spate_key_unmix(node, color, node->screen, shares, tint);
 }
@@ -242,11 +246,11 @@ SPATE_INLINE spate_rgba spate_key_pixel(const spate_key_node *node, spate_rgb co
 SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spate_rgb color,
                                                 spate_rgb clean, spate_key_tint tint)
 {
-    const float purity = spate_key_share(node, clean, false);
+    const float purity = spate_key_share(node, clean, tint.per_headroom, false);
     const spate_rgb change = rgb_subtract(color, clean);
     const float matching = spate_ramp(rgb_dot(change, change), 0.015f, 0.004f);
-    const float ratio =
-        spate_mul(spate_key_share(node, color, false), spate_reciprocal(spate_maxf(purity, 0.1f)));
+    const float ratio = spate_mul(spate_key_share(node, color, tint.per_headroom, false),
+                                  spate_reciprocal(spate_maxf(purity, 0.1f)));
     const float t = spate_fma(spate_ramp(purity, 0.2f, 0.4f), ratio - matching, matching);
     const spate_key_shares shares =
         spate_key_settle(node, color, spate_saturate(t), spate_key_wedge(node, color),

@@ -1,11 +1,10 @@
 /* Keys a row of blocks at a time, in runs that stay in the first-level cache. */
 #include "core/cpu.h"
-#include "ops/key/key.h"
-#include "pixel/color_rows.h"
+#include "ops/key/bare.h"
 #include "pixel/samples.h"
 
 enum {
-    LANES = 8,
+    ALIGNED_RUN = 32, /* pixels; the loops over a multiple have no remainder */
     AMENDED_RUN = 64,
     WEIGHT = 4, /* pixels of a light filter that cost as much as one of the keyer's */
 };
@@ -16,30 +15,37 @@ typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
 typedef struct node_run {
     _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
     color_run tints; /* with the contrast in place of alpha */
+    float per_headrooms[COLOR_RUN];
 } node_run;
+
+/* The stretch from `start` on, of a run at x. */
+SPATE_INLINE void find_stretch(stretch *restrict part, const spate_key_node *restrict row,
+                               float per_column, int x, int start, int count)
+{
+    float share = 0;
+    const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
+    const int blocks = (int)(((share < 0 ? 0.0f : 1.0f) - share) / (SPATE_KEY_BLOCK * per_column));
+    part->start = start;
+    part->end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
+#pragma omp simd
+    for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
+        const float rise = row[column + 1].fields[field] - row[column].fields[field];
+        const float taken = spate_key_field_share(field, share);
+        part->step.fields[field] = taken == share ? rise * per_column : 0;
+        part->first.fields[field] = row[column].fields[field] + taken * rise;
+    }
+}
 
 static void spread_nodes(node_run *restrict run, const spate_key_node *restrict row,
                          float per_column, int x, int count)
 {
-    for (int start = 0, end = 0; start < count; start = end) {
-        float share = 0;
-        const int column = spate_key_locate(x + start, per_column, SPATE_KEY_COLUMNS, &share);
-        const int blocks =
-            (int)(((share < 0 ? 0.0f : 1.0f) - share) / (SPATE_KEY_BLOCK * per_column));
-        end = spate_min(count, start + SPATE_KEY_BLOCK * (1 + spate_max(blocks, 0)));
-
-        float bases[SPATE_KEY_FIELDS], steps[SPATE_KEY_FIELDS];
-#pragma omp simd
-        for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
-            const float rise = row[column + 1].fields[field] - row[column].fields[field];
-            const float taken = spate_key_field_share(field, share);
-            steps[field] = taken == share ? rise * per_column : 0;
-            bases[field] = row[column].fields[field] + taken * rise;
-        }
+    stretch part;
+    for (int start = 0; start < count; start = part.end) {
+        find_stretch(&part, row, per_column, x, start, count);
         lanes places = {0, 0, 0, 0, 4, 4, 4, 4};
-        for (int i = start; i < end; i += LANES, places += LANES) {
+        for (int i = start; i == start || i < part.end; i += LANES, places += LANES) {
             for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
-                const lanes values = bases[field] + places * steps[field];
+                const lanes values = part.first.fields[field] + places * part.step.fields[field];
                 memcpy(&run->fields[field][i], &values, sizeof(values));
             }
         }
@@ -56,10 +62,10 @@ SPATE_INLINE spate_key_node node_run_get(const node_run *run, int i)
 {
 #define COLOR(name) .name = node_run_rgb(run, offsetof(spate_key_node, name), i)
 #define NUMBER(name) .name = run->fields[offsetof(spate_key_node, name) / sizeof(float)][i]
-    return (spate_key_node){COLOR(screen),        NUMBER(middle.r),     NUMBER(middle.g),
-                            NUMBER(aside.r),      NUMBER(aside.g),      COLOR(fitted),
-                            NUMBER(per_floor),    NUMBER(per_toe),      NUMBER(per_width),
-                            NUMBER(per_headroom), NUMBER(subject_luma), NUMBER(per_contrast)};
+    return (spate_key_node){COLOR(screen),     NUMBER(middle.r),     NUMBER(middle.g),
+                            NUMBER(aside.r),   NUMBER(aside.g),      COLOR(fitted),
+                            NUMBER(per_floor), NUMBER(per_toe),      NUMBER(per_width),
+                            NUMBER(offset),    NUMBER(subject_luma), NUMBER(per_contrast)};
 #undef COLOR
 #undef NUMBER
 }
@@ -71,12 +77,14 @@ static void find_tints(node_run *run, float despill, int count)
         const spate_key_tint tint = spate_key_tint_of(&node, despill);
         run_set_rgb(&run->tints, i, tint.color);
         run->tints.channels[3][i] = tint.contrast;
+        run->per_headrooms[i] = tint.per_headroom;
     }
 }
 
 SPATE_INLINE spate_key_tint node_run_tint(const node_run *run, int i)
 {
-    return (spate_key_tint){run_get(&run->tints, i).rgb, run->tints.channels[3][i]};
+    return (spate_key_tint){run_get(&run->tints, i).rgb, run->tints.channels[3][i],
+                            run->per_headrooms[i]};
 }
 
 /* spate_key_pixel(), in three loops: one would be too long a chain for the CPU to overlap. */
@@ -86,7 +94,7 @@ SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict s
     _Alignas(32) float ts[COLOR_RUN], spills[COLOR_RUN];
     for (int i = 0; i < count; i++) {
         const spate_key_node node = node_run_get(nodes, i);
-        ts[i] = spate_key_share(&node, run_get(source, i).rgb, true);
+        ts[i] = spate_key_share(&node, run_get(source, i).rgb, nodes->per_headrooms[i], true);
         spills[i] = spate_saturate(spate_key_wedge(&node, run_get(source, i).rgb));
     }
     for (int i = 0; i < count; i++) {
@@ -245,6 +253,63 @@ static void key_run(color_run *out, const node_run *nodes, const spate_key_plan 
         run_set_rgb(out, i, spate_key_finish(plan, run_get(out, i), node_run_get(nodes, i).screen));
 }
 
+static void key_blocks(color_rows *results, const spate_key_plan *plan, const spate_key_node *row,
+                       int x, int y, int count)
+{
+    const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
+    node_run nodes;
+    spread_nodes(&nodes, row, plan->per_column, x, count);
+    find_tints(&nodes, plan->despill, count);
+    for (int i = 0; i < rows; i++) {
+        key_run(&results[i / 2].runs[i % 2], &nodes, plan, x, y + i, count);
+        if (i % 2 || i == rows - 1)
+            write_color_runs(&results[i / 2], 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
+    }
+}
+
+/* Transparent black, in any format of four bytes. */
+static uint32_t clear_pixel(color_rows *spare, const spate_color_view *dst, int y)
+{
+    uint32_t pixel = 0;
+    run_set(spare->runs, 0, (spate_rgba){0});
+    write_color_runs(spare, 1, dst, 0, y, 1);
+    memcpy(&pixel, spate_color_pixel_at(dst, 0, y), sizeof(pixel));
+    return pixel;
+}
+
+SPATE_INLINE void fill_pixels(uint8_t *row, uint32_t pixel, ptrdiff_t start, ptrdiff_t end)
+{
+    for (ptrdiff_t i = start; i < end; i++)
+        memcpy(row + 4 * i, &pixel, sizeof(pixel));
+}
+
+/* The same for a plain key to four bytes. The bare screen at either end is only filled in. */
+static void key_sparse_blocks(color_rows *results, const spate_key_plan *plan,
+                              const spate_key_node *row, uint32_t clear, int x, int y, int count)
+{
+    block_samples samples;
+    read_block_samples(&samples, &plan->src, x, y, count);
+    stretch stretches[COLOR_RUN / SPATE_KEY_BLOCK];
+    int first = 0, last = -1;
+    for (int start = 0; start < count; start = stretches[last].end)
+        find_stretch(&stretches[++last], row, plan->per_column, x, start, count);
+    while (first <= last && is_bare(&samples, &stretches[first], &plan->src))
+        first++;
+    while (first < last && is_bare(&samples, &stretches[last], &plan->src))
+        last--;
+    int start = 0, end = 0;
+    if (first <= last) {
+        start = stretches[first].start & -ALIGNED_RUN;
+        end = spate_min((int)spate_align(stretches[last].end, ALIGNED_RUN), count);
+        key_blocks(results, plan, row, x + start, y, end - start);
+    }
+    for (int i = 0; i < SPATE_KEY_BLOCK; i++) {
+        uint8_t *pixels = spate_color_pixel_at(&plan->dst, x, y + i);
+        fill_pixels(pixels, clear, 0, start);
+        fill_pixels(pixels, clear, end, count);
+    }
+}
+
 static void key_rows(const spate_key_plan *plan, int y)
 {
     float share = 0;
@@ -252,21 +317,24 @@ static void key_rows(const spate_key_plan *plan, int y)
     const spate_key_node *above = &plan->state->nodes[upper * SPATE_KEY_COLUMNS];
     const spate_key_node *below = above + SPATE_KEY_COLUMNS;
     spate_key_node row[SPATE_KEY_COLUMNS];
+    /* spate_key_between(), in a form that the compiler vectorises. */
     for (int column = 0; column < SPATE_KEY_COLUMNS; column++)
-        row[column] = spate_key_between(&above[column], &below[column], share);
+#pragma omp simd
+        for (int i = 0; i < SPATE_KEY_FIELDS; i++)
+            row[column].fields[i] = spate_fma(spate_key_field_share(i, share),
+                                              below[column].fields[i] - above[column].fields[i],
+                                              above[column].fields[i]);
 
-    const int rows = spate_min(SPATE_KEY_BLOCK, plan->src.height - y);
     color_rows results[SPATE_KEY_BLOCK / 2];
+    const bool is_sparse = plan->plain && !plan->raw_matte && plan->dst.pixel == SPATE_PIXEL_4X8 &&
+                           y + SPATE_KEY_BLOCK <= plan->src.height && has_block_samples(&plan->src);
+    const uint32_t clear = is_sparse ? clear_pixel(results, &plan->dst, y) : 0;
     for (int x = 0; x < plan->src.width; x += COLOR_RUN) {
         const int count = spate_min(COLOR_RUN, plan->src.width - x);
-        node_run nodes;
-        spread_nodes(&nodes, row, plan->per_column, x, count);
-        find_tints(&nodes, plan->despill, count);
-        for (int i = 0; i < rows; i++) {
-            key_run(&results[i / 2].runs[i % 2], &nodes, plan, x, y + i, count);
-            if (i % 2 || i == rows - 1)
-                write_color_runs(&results[i / 2], 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
-        }
+        if (is_sparse)
+            key_sparse_blocks(results, plan, row, clear, x, y, count);
+        else
+            key_blocks(results, plan, row, x, y, count);
     }
 }
 

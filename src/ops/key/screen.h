@@ -13,7 +13,7 @@
 typedef struct key_scratch {
     key_measurements measured;
     key_detection detection;
-    key_term_grid pure, subject;
+    key_term_grid pure[KEY_SECOND_TERMS], subject[KEY_TERMS];
     float evidence[SPATE_KEY_CELLS]; /* that a cell is sheer */
     key_plate plates[SPATE_KEY_CELLS];
 } key_scratch;

@@ -53,7 +53,7 @@ SPATE_INLINE float key_unexplained(spate_moments m, spate_rgb direction)
 SPATE_INLINE float key_evidence(spate_moments m, spate_rgb shading, spate_rgb opacity)
 {
     const float if_solid = key_unexplained(m, shading), if_sheer = key_unexplained(m, opacity);
-    return (if_solid - if_sheer) / (if_solid + if_sheer + 1.5e-4f);
+    return (if_solid - if_sheer) / (if_solid + if_sheer + 1.1e-4f);
 }
 
 /* Whether a cell is the inside of one thing, and not an edge or a pattern. */
@@ -64,7 +64,7 @@ SPATE_INLINE float key_plainness(const key_ray *ray, spate_rgb color, spate_mome
     const float pattern = sqrtf(spate_minf(key_unexplained(covariance, opacity),
                                            key_unexplained(covariance, key_direction(color))));
     return spate_saturate((0.26f - moments_spread(covariance, opacity) * per_length) * 6) *
-           spate_saturate((0.2f - pattern * per_length) * 10);
+           spate_saturate((0.2f - pattern * per_length) * 7);
 }
 
 /* From the variation within a cell, and from it to those of its neighbours that are like it.
@@ -100,7 +100,7 @@ SPATE_INLINE float key_cell_evidence(const key_measurements *measured, int index
                             (3.0f / KEY_SAMPLES) +
                         1e-6f;
     return sum / 6 -
-           0.5f * spate_ramp(changes / (count * noise + 1e-12f), 2.2f, 1) * spate_saturate(count);
+           0.36f * spate_ramp(changes / (count * noise + 1e-12f), 2.2f, 1) * spate_saturate(count);
 }
 
 /* Adds the cell's vote to its terms for the second fit, and returns its own evidence. */
@@ -118,7 +118,7 @@ SPATE_INLINE float key_vote_on_sheer(const key_detection *detection,
     const float evidence = key_cell_evidence(measured, index, &ray, &alike);
     /* The more colours there are that would look like this if sheer, the likelier that is. */
     const float room = spate_maxf(ray.far - spate_maxf(ray.near, 1), 0);
-    const float vote = evidence + 0.3f * spate_minf(room, 1.5f) - 0.13f;
+    const float vote = evidence + 0.3f * spate_minf(room, 1.1f) - 0.093f;
     const float voter = key_plainness(&ray, color, measured->covariances[index]) *
                         spate_ramp(ray.t, 0, 0.15f) * depth * spate_saturate(alike);
     const spate_rgb toward = rgb_scale(ray.step, voter * spate_maxf(vote, 0));
@@ -133,12 +133,12 @@ SPATE_INLINE float key_vote_on_sheer(const key_detection *detection,
 SPATE_INLINE float key_sheerness(const key_row *row, int column, const key_ray *ray, float evidence)
 {
     const float votes =
-        row->sums[KEY_MORE + KEY_VOTES][column] / (row->sums[KEY_MORE + KEY_VOTERS][column] + 0.7f);
+        row->sums[KEY_MORE + KEY_VOTES][column] / (row->sums[KEY_MORE + KEY_VOTERS][column] + 1);
     const spate_rgb toward = key_color_sum(row, KEY_MORE + KEY_TOWARD - 1, column);
     const float cosine = rgb_dot(key_direction(toward), key_direction(ray->step));
     /* Outside the wedge a cell is solid unless it shows otherwise itself. */
-    return spate_saturate((votes - 0.03f) * 3.5f) * spate_saturate(2 - (1 - cosine) / 0.045f) *
-           spate_saturate(0.3f + 3 * evidence + 50 * spate_maxf(ray->t, 0));
+    return spate_saturate((votes - 0.042f) * 3.5f) * spate_saturate(2 - (1 - cosine) / 0.032f) *
+           spate_saturate(0.21f + 3 * evidence + 50 * spate_maxf(ray->t, 0));
 }
 
 /* Where the ray crosses the hue of skin and hair, or `end` if that is sooner or it does not. */
@@ -161,13 +161,13 @@ SPATE_INLINE spate_rgb key_sheer_color(const key_row *row, int column, spate_rgb
 {
     const spate_rgb first = rgb_add(screen, ray->near, ray->step);
     const float tint = chroma_length(chroma_of(first)) / (chroma_length(chroma_of(screen)) + 1e-3f);
-    const float colored = spate_saturate(spate_maxf((tint - 0.06f) * 4, -5 * ray->t));
+    const float colored = spate_saturate(spate_maxf((tint - 0.06f) * 21, -5 * ray->t));
     const float near = spate_maxf(ray->near, 1.2f);
     const float beyond = spate_minf(0.5f * spate_maxf(ray->far - near, 0), ray->near);
     const float if_wide = near + colored * beyond;
     const float if_small =
         spate_maxf(key_stop_at_skin(screen, ray, if_wide), spate_maxf(ray->near, 1));
-    const float wide = spate_ramp(row->sums[KEY_MORE + KEY_VOTERS][column], 3, 6);
+    const float wide = spate_ramp(row->sums[KEY_MORE + KEY_VOTERS][column], 2.1f, 4.3f);
     const float d = if_small + wide * (if_wide - if_small);
     return rgb_add(screen, spate_minf(d, spate_maxf(ray->far, 1)), ray->step);
 }

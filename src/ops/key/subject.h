@@ -4,11 +4,11 @@
 
 #include "ops/key/sheer.h"
 
-/* The terms that follow the six moments. Each is a weight; those that take two places are followed
+/* The terms that follow the six moments. Each is a weight; those that take more places are followed
  * by the weight times a value. */
 enum {
-    KEY_KNOWN = 6, /* something whose colour is known; its luma */
-    KEY_BARE = KEY_KNOWN + 2,
+    KEY_KNOWN = 6, /* something whose colour is known; its R, G and B */
+    KEY_BARE = KEY_KNOWN + 4,
     KEY_CORE,                      /* well inside the subject; its spill */
     KEY_LOWER_SIDE = KEY_CORE + 2, /* that side of the wedge should move; to what angle */
     KEY_HIGHER_SIDE = KEY_LOWER_SIDE + 2,
@@ -32,9 +32,10 @@ SPATE_INLINE void key_add_shadow(key_terms *terms, const spate_key_plan *plan, c
     const float depth = 1 - t + 2.2f * spread;
     const float lightness =
         (rgb_max(rgb_add(cell->mean, -t, screen)) - 0.003f) / spate_maxf(1 - t, 0.03f);
-    const float fineness = cell->noise / (cell->roughness + 0.1f * fabsf(1 - t) + 1e-4f);
+    const float fineness =
+        cell->texture.noise / (cell->texture.roughness + 0.1f * fabsf(1 - t) + 1e-4f);
     const float weight = spate_ramp(lightness, 0.06f, 0.03f) * spate_ramp(fineness, 0.7f, 0.33f) *
-                         spate_ramp(depth, 0.03f, 0.12f) * spate_ramp(depth, 0.8f, 0.63f);
+                         spate_ramp(depth, 0.03f, 0.086f) * spate_ramp(depth, 0.8f, 0.71f);
     key_add_pair(terms, KEY_SHADOW, weight, depth);
 }
 
@@ -42,7 +43,7 @@ SPATE_INLINE void key_add_color(key_terms *terms, float weight, spate_rgb mean,
                                 spate_moments covariance)
 {
     const spate_moments m = moments_add(covariance, 1, mean);
-    const float values[] = {m.rr, m.gg, m.bb, m.rg, m.rb, m.gb, 1, spate_key_luma(mean)};
+    const float values[] = {m.rr, m.gg, m.bb, m.rg, m.rb, m.gb, 1, mean.r, mean.g, mean.b};
     for (int term = 0; term < KEY_BARE; term++)
         terms->of[term] += weight * values[term];
 }
@@ -68,10 +69,26 @@ SPATE_INLINE void key_add_sheer(key_terms *terms, float weight, spate_rgb color,
     key_move_side(terms, off, weight * has_side, spate_minf(degrees - 3, 100));
 }
 
+/* What is too thin to fill a cell, such as a rim of grey hair, is known by its flat samples. */
+SPATE_INLINE void key_add_rim(key_terms *terms, float weight, const spate_key_node *node,
+                              const key_swatches *swatches)
+{
+    const spate_moments none = {0};
+    KEY_UNROLL
+    for (int i = 0; i < KEY_SWATCHES; i++) {
+        const spate_rgb color = swatches->colors[i];
+        const float contrast = sqrtf(key_squared_distance(color, node->screen)) + 1e-6f;
+        const float flatness = spate_saturate(1 - 9 * swatches->changes[i] / contrast);
+        const float opaque = spate_ramp(spate_key_wedge(node, color), 0.15f, 0.03f);
+        key_add_color(terms, 0.17f * weight * flatness * opaque, color, none);
+    }
+}
+
 SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
                                             const key_detection *detection, spate_rgb screen,
                                             const key_cell *cell, spate_moments covariance,
-                                            float evidence, const key_row *row, int column)
+                                            const key_swatches *swatches, float evidence,
+                                            const key_row *row, int column)
 {
     const spate_rgb mean = cell->mean;
     const spate_key_node node = key_wedge_about(detection, screen);
@@ -94,18 +111,20 @@ SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
     const float hue = chroma_hue(chroma_of(screen));
     const float distance = hue_distance(cell->hue, hue);
     if (sheer > 0)
-        key_add_sheer(&terms,
-                      2.2f * sheer * key_plainness(&ray, mean, covariance) *
-                          spate_ramp(t, 0.92f, 0.6f),
-                      key_sheer_color(row, column, screen, &ray), hue, off);
+        key_add_sheer(
+            &terms, 6 * sheer * key_plainness(&ray, mean, covariance) * spate_ramp(t, 0.92f, 0.6f),
+            key_sheer_color(row, column, screen, &ray), hue, off);
 
     /* Smooth cloth of a neighbouring hue is solid too, and narrows the wedge. */
     const float cloth = (1 - sheer) * (1 - sheer) * cell->likelihood *
-                        spate_ramp(cell->roughness, 0.12f, 0.06f) * spate_ramp(distance, 24, 30) *
-                        spate_ramp(distance, 70, 60) * spate_ramp(evidence, 0.05f, 0.01f);
+                        spate_ramp(cell->texture.roughness, 0.12f, 0.022f) *
+                        spate_ramp(distance, 24, 30) * spate_ramp(distance, 70, 60) *
+                        spate_ramp(evidence, 0.05f, 0.01f);
     key_move_side(&terms, off, cloth, distance - 4);
     const float opaque = spate_maxf(spate_ramp(most, 0.53f, 0), cloth) * (1 - sheer);
-    key_add_color(&terms, opaque * opaque * opaque, mean, covariance);
+    const float filled = opaque * opaque * opaque;
+    key_add_color(&terms, 0.3f * filled, mean, covariance);
+    key_add_rim(&terms, (1 - sheer) * (1 - filled), &node, swatches);
     terms.of[KEY_BARE] = spate_maxf(spate_ramp(t + spread, 0.35f, 0.7f) * (1 - cloth), sheer);
     key_add_pair(&terms, KEY_CORE, spate_ramp(t + 2 * spread, 0.45f, 0.25f) * (1 - sheer),
                  spate_minf(spate_maxf(most, 0), 0.3f) * (1 - cloth));
@@ -127,17 +146,31 @@ SPATE_INLINE float key_side_slope(float to_skin, const float *side, float known)
     return key_wedge_slope(usual + (wanted - usual) * side[0] / (side[0] + doubt));
 }
 
-/* The weights w with w.S = 1 that make the mean of (w.F)^2 least, where F is the subject, a little
- * of every grey and a little of every colour. */
-SPATE_INLINE spate_rgb key_fit_weights(spate_rgb screen, spate_moments subject, float sheer)
+/* Sets the weights w and the offset c with w.S + c = 1 that make the mean of (w.F + c)^2 least,
+ * where F is the subject, a little of black, of every grey and of every colour. Eliminating c
+ * leaves the same problem without one, about a point near the subject's mean. */
+SPATE_INLINE void key_fit_weights(spate_key_node *node, spate_moments subject, spate_rgb mean,
+                                  float known, float sheer, float scale)
 {
+    const float centring = (0.98f - 0.3f * sheer) * known / (known + 0.002f);
+    const float colors = 1.5e-4f;
     const float greys =
-        (1 - 0.8f * sheer) * (0.01f * (subject.rr + subject.gg + subject.bb) + 0.01f);
-    const float colors = 3e-4f;
-    spate_moments feared = moments_add(subject, greys, rgb_of(1, 1, 1));
+        (1 - 0.8f * sheer) * (0.002f * (subject.rr + subject.gg + subject.bb) + 0.001f);
+    spate_moments feared =
+        moments_add(moments_add(subject, -centring, mean), greys, rgb_of(1, 1, 1));
     feared.rr += colors, feared.gg += colors, feared.bb += colors;
+    const spate_rgb screen = rgb_add(node->screen, -centring, mean);
     const spate_rgb best = moments_times(moments_adjugate(feared), screen);
-    return rgb_scale(best, 1 / (rgb_dot(best, screen) + 1e-20f));
+    node->fitted = rgb_scale(best, scale / (rgb_dot(best, screen) + 1e-20f));
+    node->offset = -centring * rgb_dot(node->fitted, mean);
+}
+
+/* The RMS of the t that those give the subject. */
+SPATE_INLINE float key_misfit(const spate_key_node *node, spate_moments subject, spate_rgb mean)
+{
+    const float squares = rgb_dot(node->fitted, moments_times(subject, node->fitted));
+    return sqrtf(
+        spate_maxf(squares + node->offset * (node->offset + 2 * rgb_dot(node->fitted, mean)), 0));
 }
 
 /* Luma tells t if the subject's is even, and far from the screen's. */
@@ -164,6 +197,7 @@ SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
     const float sheer = spate_saturate(sum[KEY_SHEER] * n);
     const spate_moments subject = {sum[0] * n, sum[1] * n, sum[2] * n,
                                    sum[3] * n, sum[4] * n, sum[5] * n};
+    const spate_rgb mean = rgb_scale(key_color_sum(row, KEY_KNOWN, column), n);
     const float lower = key_side_slope(detection->lower_degrees, sum + KEY_LOWER_SIDE, known);
     const float higher = key_side_slope(detection->higher_degrees, sum + KEY_HIGHER_SIDE, known);
     /* Two sides make a wedge only if they span less than a half turn. */
@@ -171,30 +205,29 @@ SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
     spate_key_node node = key_wedge_of(plate.screen, lower + excess, higher + excess);
 
     /* These weights matter only at the edge of the subject. Inside it, more spill is allowed. */
-    const float meeting = spate_saturate(0.53f * sum[KEY_BARE]) * spate_ramp(known, 1e-5f, 1e-4f);
-    node.fitted = rgb_scale(key_fit_weights(node.screen, subject, sheer), meeting);
+    const float meeting = spate_saturate(0.53f * sum[KEY_BARE]) * spate_ramp(known, 1e-5f, 7e-5f);
+    key_fit_weights(&node, subject, mean, known, sheer, meeting);
     const float spill = sum[KEY_CORE + 1] / (sum[KEY_CORE] + sum[KEY_BARE] + 0.3f);
-    node.per_toe = 1 / spate_minf(0.009f + 0.7f * noise + 1.3f * spill +
-                                      0.2f * moments_spread(subject, node.fitted),
+    node.per_toe = 1 / spate_minf(0.009f + 0.7f * noise + 1.8f * spill +
+                                      0.39f * key_misfit(&node, subject, mean),
                                   0.4f);
-    node.per_headroom = 1 / spate_maxf(1 - rgb_max(node.screen), 0.05f);
     node.per_width = 1 / (3.8f * moments_spread(subject, key_weights_of(node.aside)) +
-                          0.125f * (higher + lower + 2 * excess));
+                          0.17f * (higher + lower + 2 * excess));
 
     /* Beside something dark, what looks like shadow is more likely its blur or its hair. */
-    node.subject_luma = sum[KEY_KNOWN + 1] * n;
-    const float dark = known * spate_ramp(node.subject_luma, 0.2f, 0.12f);
-    const float shaded = spate_saturate(5 * sum[KEY_SHADOW] - 0.1f - 3 * dark);
+    node.subject_luma = spate_key_luma(mean);
+    const float dark = known * spate_ramp(node.subject_luma, 0.2f, 0.086f);
+    const float shaded = spate_saturate(5 * sum[KEY_SHADOW] - 0.39f - 1.1f * dark);
     const float shadow = 1.3f * shaded * key_pair_mean(sum + KEY_SHADOW);
     /* Near the subject, a faint pixel is less likely to be noise. */
-    const float deviations = 3 / (1 + 1.3f * spate_saturate(12 * known));
-    node.per_floor =
-        1 / spate_maxf(spate_minf(0.015f + deviations * noise, 0.4f), spate_minf(shadow, 0.5f));
+    const float lowered = (0.02f + 3 * noise) / (1 + 1.2f * spate_saturate(12 * known));
+    node.per_floor = 1 / spate_maxf(spate_minf(lowered, 0.4f), spate_minf(shadow, 0.5f));
 
     /* A shadow's luma says nothing of the subject, and nor does a veil's. */
     if (plan->shadows == SPATE_KEY_SHADOWS_AUTO)
         node.per_contrast = meeting * spate_saturate(1 - 10 * sheer - 2 * shaded) *
                             key_per_contrast(&node, subject);
+
     return node;
 }
 
@@ -210,7 +243,8 @@ SPATE_INLINE spate_key_node key_steady(const key_detection *detection, spate_key
         return node;
     const float change = (1 - spate_key_wedge(last, node.screen)) / 0.012f;
     const float plate_kept = spate_saturate(0.9f - change * change);
-    const float motion = fabsf(rgb_dot(rgb_subtract(node.fitted, last->fitted), node.screen));
+    const float motion = fabsf(rgb_dot_onto(node.offset - last->offset,
+                                            rgb_subtract(node.fitted, last->fitted), node.screen));
     const float subject_kept = spate_saturate(0.7f - change * change / 50 - 4 * motion);
     const int plate_fields = offsetof(spate_key_node, middle) / sizeof(float);
     for (int i = 0; i < SPATE_KEY_FIELDS; i++)

@@ -15,7 +15,7 @@ typedef enum key_kernel {
  * B and one more value. Their sums are followed by these, of the first one or four times a
  * distance, and for KEY_SECOND by the plain sums of five more terms. */
 enum {
-    KEY_TERMS = 18,
+    KEY_TERMS = 20,
     KEY_BY_Y = 5,
     KEY_BY_YY = KEY_BY_Y + 4,
     KEY_BY_X,
@@ -32,8 +32,9 @@ typedef struct key_terms {
     float of[KEY_TERMS];
 } key_terms;
 
+/* One term of every cell. */
 typedef struct key_term_grid {
-    float of[KEY_TERMS][SPATE_KEY_CELLS];
+    float of[SPATE_KEY_CELLS];
 } key_term_grid;
 
 /* The kernel times each power of the distance, which runs from KEY_REACH down. */
@@ -56,17 +57,17 @@ SPATE_INLINE int key_sum_count(key_kernel kernel)
     return kernel == KEY_NEAR ? KEY_TERMS : kernel == KEY_SECOND ? KEY_SUMS : KEY_MORE;
 }
 
-SPATE_INLINE void key_put_terms(key_term_grid *grid, int count, int index, key_terms terms)
+SPATE_INLINE void key_put_terms(key_term_grid *grids, int count, int index, key_terms terms)
 {
     for (int term = 0; term < count; term++)
-        grid->of[term][index] = terms.of[term];
+        grids[term].of[index] = terms.of[term];
 }
 
 /* Heavy tails reach across the subject, while near cells still dominate where there are any. */
 SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
 {
     const float distance = (float)(KEY_REACH - index), squared = distance * distance;
-    const float width = kernel == KEY_FIRST ? 7.4f : kernel == KEY_SECOND ? 21 : 4.3f;
+    const float width = kernel == KEY_FIRST ? 7.0f : kernel == KEY_SECOND ? 25.0f : 6.0f;
     const float base = 1 / (1 + squared / width);
     const float tap = base * base * base * (kernel == KEY_SECOND ? base : 1);
     taps->of[0][index] = tap;
@@ -74,7 +75,7 @@ SPATE_INLINE void key_set_taps(key_taps *taps, key_kernel kernel, int index)
     taps->of[2][index] = tap * squared;
 }
 
-SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_term_grid *grid,
+SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const key_term_grid *grids,
                                 int sum, int row, int column)
 {
     const int power =
@@ -83,7 +84,7 @@ SPATE_INLINE float key_sum_down(const key_taps *taps, key_kernel kernel, const k
                      : sum == KEY_BY_YY                   ? 0
                                                           : sum - KEY_BY_Y;
     const float *tap = &taps->of[power][KEY_REACH + row];
-    const float *terms = &grid->of[term][column];
+    const float *terms = &grids[term].of[column];
     float total = 0;
     KEY_UNROLL
     for (ptrdiff_t i = 0; i < SPATE_KEY_ROWS; i++)
