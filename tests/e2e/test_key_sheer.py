@@ -93,6 +93,11 @@ def test_things_that_are_too_small_or_dull_to_be_a_screen_do_not_outvote_it():
     assert max(found.values()) < 5
 
 
+def test_a_pale_blue_shirt_is_no_screen():
+    plate = plates.write(Path("a.png"), plates.shoot(torso((76, 114, 160)), (180, 150, 120)))
+    assert "no screen" in spate("key", plate, "b.png", check=False).stderr
+
+
 @pytest.mark.parametrize("seed", [100, 102, 103])
 def test_a_thin_rim_of_grey_hair_about_a_face_is_solid(seed):
     plate, truth = plate_kinds.shot_of("floor shadow", seed).take()

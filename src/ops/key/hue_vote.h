@@ -104,8 +104,8 @@ SPATE_INLINE float key_column_total(const key_term_grid *grids, int term, int co
     return sum;
 }
 
-/* A sky can be as even as a blue screen, but is seldom as pure, or reaches as far down. A screen
- * that is expected may be smaller. */
+/* A sky or a shirt can be as smooth as a blue screen, but is seldom as pure, or spread over both
+ * halves of the picture. A screen that is expected may be smaller. */
 SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection *detection)
 {
     /* If nothing is as pure as a colour that was fixed, something covers the whole screen. */
@@ -121,8 +121,10 @@ SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection 
         spate_minf(key_purity(key_as_sdr(plan, detection->purest)), purity + 0.15f * saturation);
     const bool expected = key_expects(detection->before, detection->hue);
     const float dullest = expected ? 0.03f : key_dullest(detection->coverage);
+    const float evenness = spate_minf(spate_ramp(detection->lower_share, 0.28f, 0.5f),
+                                      spate_ramp(detection->lower_share, 0.65f, 0.55f));
     const float palest =
-        (expected ? 0.5f : 0.52f) - 0.08f * spate_ramp(detection->lower_share, 0.28f, 0.5f);
+        (expected ? 0.5f : 0.52f) - 0.08f * evenness * spate_ramp(detection->coverage, 0.15f, 0.3f);
     return detection->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
            saturation * purity >= dullest && (detection->hue < 195 || highest >= palest);
 }
