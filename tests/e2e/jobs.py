@@ -14,12 +14,6 @@ def make_picture(path, seed):
     save(path, picture(120, 160, seed=seed))
 
 
-def make_plate(path, seed):
-    plate = picture(120, 160, seed=seed)
-    plate[:60] = (60, 190, 50)
-    save(path, plate)
-
-
 def make_raster(path, seed):
     bands = (rasters.counts(seed + band, (300, 280)) for band in range(2))
     rasters.write(path, *bands, names=("red", "nir"))
@@ -36,7 +30,7 @@ def make_points(path, seed):
 # The words before IN, those after OUT, and the inputs' extension and maker.
 JOBS = {
     "sobel": (["sobel"], [], "png", make_picture),
-    "key": (["key"], [], "jpg", make_plate),
+    "key": (["key"], [], "jpg", make_picture),
     "run": (["run", "spatecanny"], [], "png", make_picture),
     "ndvi": (["ndvi"], ["--cog"], "tif", make_raster),
     "spectrum": (["spectrum"], ["--rate", "1M"], "cs8", make_recording),

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 import rasters
 import test_ndvi_products as products
-from clips import X264, ffmpeg, tone
 from jobs import fill
 from scipy.io import wavfile
 from signals import noise, packed
 
-from support import BUILD, ROOT, files_under, picture, run, save, with_plugins
+from support import BUILD, ROOT, files_under, make_clip, picture, run, save, with_plugins
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_HARDWARE = re.compile(r"nvh264|compute-sanitizer|v4l2src|autovideosink")
@@ -54,7 +53,7 @@ def make_pictures():
         save(name, screen)
     save("bear-mask.png", (screen[..., 0] == 200) * np.uint8(255))
     save("lake.jpg", picture(300, 400))
-    ffmpeg(f"-loop 1 -t 0.12 -i bear.png {tone(0.12)} {X264} clip.mp4")
+    make_clip("clip.mp4", frames=3)
 
 
 def make_rasters():

@@ -70,17 +70,14 @@ def test_sixteen_bits_stay_sixteen():
     assert result.dtype == np.uint16 and plates.key_error(result / 257, subject()) < 2
 
 
-def test_a_picture_with_no_screen_fails_unless_nothing_is_to_be_keyed():
+def test_a_picture_with_no_screen_is_warned_of_and_left_alone():
     plate = plates.shoot(subject(), (180, 150, 120))
-    done = spate("key", plates.write(Path("a.png"), plate), "b.png", check=False)
-    assert done.returncode == 1 and not Path("b.png").exists()
-    assert "no screen was found" in done.stderr and "--key-color" in done.stderr
-    done = spate("key", "a.png", "b.png", "--json", "--method=set")
-    assert records(done)["a.png"]["screen_color"] is None
+    done = spate("key", plates.write(Path("a.png"), plate), "b.png", "--json")
+    assert "no screen" in done.stderr and records(done)["a.png"]["screen_color"] is None
     assert_same(plates.read(Path("b.png")), np.dstack([plate, np.full_like(plate[..., 0], 255)]))
 
 
-def test_a_clip_reports_its_screen_and_fails_only_if_no_frame_has_one():
+def test_a_clip_reports_its_screen_and_the_frames_that_have_none():
     for frame, colour in enumerate([(0, 0, 0), (180, 150, 120), GREEN]):
         Image.new("RGB", (64, 36), colour).save(f"in{frame}.png")
     [line] = records(spate("key", "in%d.png", "out.mov", "--json")).values()
@@ -89,16 +86,13 @@ def test_a_clip_reports_its_screen_and_fails_only_if_no_frame_has_one():
     assert "2 of 3 frames" in warning
 
     Path("in2.png").unlink()
-    for out in "none.mov", "none%d.png":
-        done = spate("key", "in%d.png", out, check=False)
-        assert done.returncode == 1 and "no screen was found in any frame" in done.stderr
-    assert not list(Path().glob("none*"))
+    assert "nothing is keyed" in spate("key", "in%d.png", "none.mov").stderr
 
 
 @pytest.mark.real_files
 def test_real_photos_have_no_screen():
-    lines = records(spate("key", DATA / "images/photos", "out", "--json", check=False))
-    assert ["no screen" in line["error"] for line in lines.values()] == [True] * 6
+    lines = records(spate("key", DATA / "images/photos", "out", "--json"))
+    assert [line["screen_color"] for line in lines.values()] == [None] * 6
 
 
 @pytest.mark.parametrize(

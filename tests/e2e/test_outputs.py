@@ -75,7 +75,7 @@ def test_what_else_makes_an_output_stale():
     Path("out.png").write_bytes(Path("out.png").read_bytes()[:-1])
     assert "has been changed" in refusal("sobel", "a.png", "out.png")
 
-    key = ("key", "a.png", "key.png", "--method=green", "--background-image", "back.png")
+    key = ("key", "a.png", "key.png", "--background-image", "back.png")
     chain = ("run", "spatechromakey background-image=back.png", "a.png", "run.png")
     blend = ("blend", "back.png", "blend.png", "--target", "a.png")
     for command in key, chain, blend:
@@ -84,7 +84,7 @@ def test_what_else_makes_an_output_stale():
     save("back.png", picture(seed=7))
     for command in key, chain, blend:
         assert "back.png" in refusal(*command)
-    assert "made with --background-image" in refusal(*key[:4])
+    assert "made with --background-image" in refusal(*key[:3])
     assert "made with CHAIN spatechromakey" in refusal("run", "identity", *chain[2:])
 
 

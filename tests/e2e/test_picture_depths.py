@@ -76,7 +76,7 @@ def test_12_bits_that_are_not_declared_never_go_black_in_silence():
     assert "--input-bits 12" in failure(save("in.png", image), subcommand="canny")
     assert "--input-bits 12" in warnings("canny", "in.png", "out.png", "--low", 3, "--high", 9)
     assert load("out.png").any()
-    assert "--input-bits 12" in warnings("key", "in.png", "out.png", "--method=green")
+    assert "--input-bits 12" in warnings("key", "in.png", "out.png")
     assert "--input-bits 12" in warnings("sobel", "in.png", "out.png")
     assert_same(load("out.png"), sobel(image))
     assert warnings("levels", "in.png", "out.png") == ""

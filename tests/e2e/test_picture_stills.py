@@ -51,7 +51,7 @@ def test_a_background_takes_the_curve_and_the_depth_of_the_source(channels):
     save("in.png", source if channels == 3 else source[..., 0])
     add_png_chunk("in.png", b"gAMA", struct.pack(">I", 100000))
     save("grey.png", np.full((40, 40), 20, np.uint8))
-    found = corner("in.png", "--background-image", "grey.png", "--garbage-left=5", "--method=set")
+    found = corner("in.png", "--background-image", "grey.png", "--garbage-left", 5)
     assert found == pytest.approx(to_linear(np.array(20 / 255)) * 65535, abs=8)
 
 

@@ -1,20 +1,9 @@
 #include "cli/operation/key_findings.h"
 
-#define ADVICE                                                                                 \
-    "name its hue with --method green, --method blue or --key-color, or give --method set to " \
-    "key nothing"
-
 static gboolean must_find(const spate_key_params *params)
 {
     return params->method == SPATE_KEY_METHOD_AUTO && params->key_color == SPATE_NO_COLOR &&
            params->screen_color == SPATE_NO_COLOR;
-}
-
-gboolean key_check_picture(const spate_key_params *params, const spate_key_report *found,
-                           GError **error)
-{
-    return !must_find(params) || found->screen_color != SPATE_NO_COLOR ||
-           FAIL(error, "no screen was found; " ADVICE);
 }
 
 static gboolean take_message(GstMessage *message, gpointer data)
@@ -56,19 +45,18 @@ void key_follow_clip(key_findings *findings, GstElement *element)
     pipeline_listen(element, take_message, findings);
 }
 
-gboolean key_report_clip(const key_findings *findings, task *job, GError **error)
+void key_report_clip(const key_findings *findings, task *job)
 {
     if (must_find(findings->params) && findings->unkeyed > 0) {
-        if (findings->unkeyed == findings->frames)
-            return FAIL(error, "no screen was found in any frame; " ADVICE);
         g_autofree char *warning =
-            g_strdup_printf("no screen was found in %d of %d frames, so those are not keyed; "
-                            "--screen-color '%s' keys them too",
-                            findings->unkeyed, findings->frames, findings->color);
+            findings->unkeyed == findings->frames
+                ? g_strdup("no screen was found, so nothing is keyed; --key-color names one")
+                : g_strdup_printf("no screen was found in %d of %d frames, so those are not keyed; "
+                                  "--screen-color '%s' keys them too",
+                                  findings->unkeyed, findings->frames, findings->color);
         task_warn(job, warning);
     }
     json_set_text(job->figures, "screen_color", *findings->color ? findings->color : NULL);
     json_object_set_double_member(job->figures, "coverage", round(findings->coverage * 1e3) / 1e3);
     json_object_set_double_member(job->figures, "screen_noise", round(findings->noise * 1e3) / 1e3);
-    return TRUE;
 }

@@ -1,5 +1,4 @@
-/* What `spate key` found in a picture or a clip. With no screen, the result would be the input, so
- * the command fails where the element only warns. */
+/* What `spate key` found in a whole clip. */
 #ifndef SPATE_CLI_OPERATION_KEY_FINDINGS_H
 #define SPATE_CLI_OPERATION_KEY_FINDINGS_H
 
@@ -15,13 +14,10 @@ typedef struct key_findings {
     double coverage, noise;
 } key_findings;
 
-gboolean key_check_picture(const spate_key_params *params, const spate_key_report *found,
-                           GError **error);
-
 /* Has the element fill the findings as it runs. */
 void key_follow_clip(key_findings *findings, GstElement *element);
 
-/* Gives the task the clip's figures and any warning, or fails. */
-gboolean key_report_clip(const key_findings *findings, task *job, GError **error);
+/* Gives the task the clip's figures and any warning. */
+void key_report_clip(const key_findings *findings, task *job);
 
 #endif

@@ -169,8 +169,6 @@ static gboolean apply(task *job, const spate_op *op, spate_call *call, operand *
             ? !run_kernel_around_nodata(op, call, &source->picture, &result->picture, error)
             : !SUCCEEDS(spate_op_run(op, call, &reason), error))
         return FALSE;
-    if (is_key(op) && !key_check_picture(call->params, figures, error))
-        return FALSE;
     if (figures)
         read_report(job, op, call);
     return TRUE;
@@ -339,8 +337,10 @@ static gboolean process_video(task *job, gpointer data, GError **error)
         return video_filter(job, element, alpha, error);
     key_findings findings = {(const spate_key_params *)&self->params};
     key_follow_clip(&findings, element);
-    return video_filter_over(job, element, self->key.background_video, alpha, error) &&
-           key_report_clip(&findings, job, error);
+    if (!video_filter_over(job, element, self->key.background_video, alpha, error))
+        return FALSE;
+    key_report_clip(&findings, job);
+    return TRUE;
 }
 
 /* Flags */
