@@ -22,7 +22,7 @@ DIRECTORY = (
     "xmlns:Item='http://ns.google.com/photos/1.0/container/item/'><rdf:Seq>{}</rdf:Seq>"
     "</Container:Directory>"
 )
-ITEM = "<rdf:li rdf:parseType='Resource'><Container:Item Item:Length='{}'/></rdf:li>"
+ITEM = "<rdf:li rdf:parseType='Resource'><Container:Item Item:Mime='{}' Item:Length='{}'/></rdf:li>"
 
 
 def segment(code, data):
@@ -54,7 +54,8 @@ def ultra_hdr(orientation=1, clip=b""):
     y, x = np.mgrid[:96, :128]
     photo = Image.fromarray(np.uint8(90 + 0.6 * x + 60 * np.sin(y / 14) * np.cos(x / 17)))
     gain = jpeg(photo.reduce(2), xmp(GAIN + " hdrgm:GainMapMax='2.5'"), segment(0xE2, ISO + b"map"))
-    items = "".join(ITEM.format(size) for size in (0, len(gain), len(clip)))
+    parts = ("image/jpeg", 0), ("image/jpeg", len(gain)), ("video/mp4", len(clip))
+    items = "".join(ITEM.format(*part) for part in parts)
     head = xmp(f"{GAIN} {MOTION if clip else ''}", DIRECTORY.format(items))
     (exif := Image.Exif())[0x0112] = orientation
     primary = jpeg(photo, head, segment(0xE2, ISO + bytes(4)), mpf(0), exif=exif)
@@ -108,6 +109,17 @@ def test_what_a_result_cannot_have_is_named_and_not_referred_to():
         assert re.match(warning, warnings(*command.split(), "in.jpg", out))
         assert not re.search(b"hdrgm:|Directory|MotionPhoto|ftyp|MPF", Path(out).read_bytes())
     assert "would not match" in convert("in.jpg", "o.jpg", chain="videoflip method=rotate-180")
+
+
+def test_a_crop_keeps_the_gain_map_but_not_the_clip_that_shows_the_rest():
+    ultra_hdr(clip=b"\0\0\0\x18ftypmp42" + bytes(12))
+    said = warnings("convert", "--crop-left", "32", "in.jpg", "o.jpg")
+    assert said.startswith("its motion clip") and "could show what the filter hid" in said
+    data = Path("o.jpg").read_bytes()
+    assert not re.search(b"MotionPhoto|ftyp|video/", data) and data.count(b"image/jpeg") == 2
+    assert Image.open(io.BytesIO(attached("o.jpg"))).size == (48, 48)
+    assert warnings("convert", "--size", "64x48", "in.jpg", "o.jpg") == ""
+    assert b"ftypmp42" in Path("o.jpg").read_bytes()
 
 
 def test_a_stereo_pair_is_kept_but_a_thumbnail_is_not():

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from osgeo import gdal, osr
 from pictures import convert, sweep, tags, tags_of, warnings
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageCms, PngImagePlugin
 
 from support import assert_same, full_size, load, picture, run, save, sobel, spate
 
@@ -103,7 +103,20 @@ def test_iptc_is_kept_where_it_can_be():
     exiftool(save("in.jpg", picture()), {"IPTC:Caption-Abstract": "A lake", "IPTC:By-line": "Ann"})
     assert convert("in.jpg", "out.tif") == convert("out.tif", "out.jpg") == ""
     assert tags("out.tif")["IPTC:By-line"] == tags("out.jpg")["IPTC:By-line"] == "Ann"
-    assert convert("in.jpg", "out.png") == "PNG cannot hold its IPTC"
+    assert convert("in.jpg", "out.png") == convert("out.png", "back.jpg") == ""
+    assert tags("out.png")["IPTC:By-line"] == tags("back.jpg")["IPTC:By-line"] == "Ann"
+    assert convert("in.jpg", "out.webp") == "WebP cannot hold its IPTC"
+
+
+def test_a_pngs_raw_profiles_are_kept():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    text = PngImagePlugin.PngInfo()
+    for kind, data in ("icc", profile), ("app12", b"Ducky"), ("app4", b"\xff\xd8\xff"):
+        text.add_text(f"Raw profile type {kind}", f"\n{kind}\n{len(data):8}\n{data.hex()}\n")
+    Image.fromarray(picture()).save("in.png", pnginfo=text)
+    assert "app4 is left out, since it could show" in convert("in.png", "out.png")
+    result = Image.open("out.png")
+    assert result.info["icc_profile"] == profile and list(result.text) == ["Raw profile type app12"]
 
 
 def exif_with_maker_note(preview):
@@ -357,17 +370,28 @@ def test_levels_in_a_chain_that_loses_the_nodata_mask_is_refused():
     assert not Path("o.tif").exists()
 
 
-def test_a_vendors_jpeg_segments_are_named():
+def test_a_vendors_jpeg_segments_are_kept_unless_they_could_show_what_was_hidden():
+    def vendors(path):
+        return [part for part in Image.open(path).applist if part[1][:4] not in (b"JFIF", b"Exif")]
+
     whole = Path(save("in.jpg", picture())).read_bytes()
-    parts = (
-        (0xE0, b"II\x1a\0\0\0HEAPJPGM"),
-        (0xE6, b"GoPro\0x"),
-        (0xE6, b"GoPro\0y"),
-        (0xE5, bytes(9)),
+    settings = [("APP0", b"II\x1a\0\0\0HEAPJPGM"), ("APP6", b"GoPro\0x"), ("APP13", b"Odd")]
+    views = [("APP3", b"Preview\0\xff\xd8\xff"), *[("APP1", b"FLIR\0" + b"raw" * 2000)] * 2]
+    parts = [*settings, *views, ("APP5", bytes(9)), ("APP11", b"JP\0\1c2pa")]
+    added = (
+        struct.pack(">BBH", 0xFF, 0xE0 + int(n[3:]), len(data) + 2) + data for n, data in parts
     )
-    added = b"".join(bytes([0xFF, code, 0, len(data) + 2]) + data for code, data in parts)
-    Path("in.jpg").write_bytes(whole[:2] + added + whole[2:])
-    assert convert("in.jpg", "out.jpg").endswith("left out: APP0 (CIFF), APP6 (GoPro)")
+    Path("in.jpg").write_bytes(whole[:2] + b"".join(added) + whole[2:])
+    for command in "levels", "convert --size 20x20 --rotate 90", "run videoflip":
+        said = warnings(*command.split(), "in.jpg", "out.jpg")
+        assert said.startswith("its vendor segments APP11 would not match")
+        assert vendors("out.jpg") == settings + views
+    for command in "blur", "convert --crop-left 8", "run spateblur":
+        said = warnings(*command.split(), "in.jpg", "out.jpg")
+        assert "APP3 (Preview), APP1 (FLIR), APP11 would not" in said and "the filter hid" in said
+        assert vendors("out.jpg") == settings
+    assert "PNG cannot hold its vendor segments APP0 (CIFF), APP6" in convert("in.jpg", "out.png")
+    assert convert("in.jpg", "out.jpg", "--strip-metadata") == "" and vendors("out.jpg") == []
 
 
 def test_a_gifs_comment_may_follow_its_picture():

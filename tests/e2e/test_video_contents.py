@@ -10,11 +10,13 @@ from clips import (
     X264,
     copy,
     decoded,
+    failure,
     ffmpeg,
     flat,
     pattern,
     pixels,
     probe,
+    samples,
     streams,
     tags,
     times,
@@ -100,12 +102,17 @@ def test_a_phones_own_tags_and_a_cover(out):
         " -metadata com.apple.quicktime.model=iPhone"
         " -metadata creation_time=2020-01-02T03:04:05Z in.mkv"
     )
-    warnings = copy(clip, out)["warnings"]
+    assert copy(clip, out)["warnings"] == []
     found = tags(probe(out)["format"])
     assert (found["com.apple.quicktime.model"], found["title"]) == ("iPhone", "T")
     assert found["creation_time"] == "2020-01-02T03:04:05.000000Z"
-    assert len(streams(out)) == 2 or "cover picture" in warnings[0]
-    assert len(streams(out)) == 2 or out != "out.mkv"
+    assert decoded(out, "", "-map 0:v:1 -c copy -f image2pipe") == cover.read_bytes()
+    assert np.array_equal(times(out), times(clip))
+    if out != "out.mkv":
+        assert run("exiftool", "-s3", "-Title", "-Warning", out).stdout == "T\n"
+        assert (
+            int(run("exiftool", "-s3", "-CoverArt", out).stdout.split()[2]) == cover.stat().st_size
+        )
 
 
 SOURCES = {
@@ -340,6 +347,7 @@ def test_a_tracks_own_keys_are_kept(out):
     assert copy("in.mov", out)["warnings"] == []
     kept = tags(probe(out)["format"])
     assert (kept["lens_model"], kept["focal_length"]) == ("back camera", "260")
+    assert out == "o.mkv" or box(b"meta", keys, box(b"ilst", lens, focal)) in Path(out).read_bytes()
 
 
 @pytest.mark.parametrize("source", ["in.mp4", "in.png"])
@@ -387,15 +395,104 @@ def test_another_matrix_keeps_10_bits():
     assert abs(planes("o.mkv", "yuv420p10")[:512] - np.arange(200, 712)).max() <= 1
 
 
-def test_a_gopros_data_track_is_kept():
-    Path("a.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nDEVC\n")
+def find_box(path, kind, after):
+    """The first box of a kind that follows some bytes in a file's moov."""
+    data = Path(path).read_bytes()
+    at = data.index(kind, data.index(after, data.index(b"moov"))) - 4
+    return data[at : at + int.from_bytes(data[at : at + 4], "big")]
+
+
+def packets(path, stream):
+    shown = "-show_data_hash", "md5", "-show_entries", "packet=pts_time,data_hash"
+    found = probe(path, "-select_streams", stream, *shown)["packets"]
+    return [(float(each["pts_time"]), each["data_hash"]) for each in found]
+
+
+@pytest.mark.parametrize(("tag", "out"), [("gpmd", "o.mov"), ("mebx", "o.mov"), ("djmd", "o.mp4")])
+def test_a_cameras_data_track_is_kept(tag, out):
+    Path("a.srt").write_text(
+        "1\n00:00:00,000 --> 00:00:00,400\nDEVC\n\n2\n00:00:00,400 --> 00:00:01,000\nGPS\n"
+    )
     data = ffmpeg(f"{pattern()} -i a.srt {X264} -c:s mov_text in.mp4").read_bytes()
-    Path("in.mp4").write_bytes(data.replace(b"sbtl", b"meta").replace(b"tx3g", b"gpmd"))
-    assert copy("in.mp4", "o.mov")["warnings"] == []
-    assert streams("o.mov", "data")[0]["codec_tag_string"] == "gpmd"
-    assert decoded("o.mov", "", "-map 0:d -c copy -f data") == b"\0\4DEVC"
-    copy("in.mp4", "o.mov", "--strip-metadata")
-    assert streams("o.mov", "data") == []
+    Path("in.mp4").write_bytes(data.replace(b"sbtl", b"meta").replace(b"tx3g", tag.encode()))
+    assert copy("in.mp4", out)["warnings"] == []
+    assert streams(out, "data")[0]["codec_tag_string"] == tag
+    assert packets(out, "d")[:2] == packets("in.mp4", "d")[:2] and len(pixels(out)) == 25
+    assert find_box(out, b"stsd", b"nmhd") == find_box("in.mp4", b"stsd", b"nmhd")
+    result = Path(out).read_bytes()
+    assert result[4:8] == b"ftyp" and result.index(b"moov") < result.index(b"mdat")
+    copy("in.mp4", out, "--start", 0.6)
+    assert packets(out, "d")[0] == (0, packets("in.mp4", "d")[1][1])
+    assert "Matroska" in copy("in.mp4", "o.mkv")["warnings"][0]
+    copy("in.mp4", out, "--strip-metadata")
+    assert streams(out, "data") == []
+
+
+def test_sound_that_ffmpeg_does_not_know_is_copied():
+    data = ffmpeg(f"{pattern()} {tone()} {X264} -c:a aac in.mov").read_bytes()
+    Path("in.mov").write_bytes(data.replace(b"mp4a", b"zzzz").replace(b"esds", b"conf"))
+    assert copy("in.mov", "o.mov")["warnings"] == []
+    assert packets("o.mov", "a") == packets("in.mov", "a")
+    assert find_box("o.mov", b"stsd", b"smhd") == find_box("in.mov", b"stsd", b"smhd")
+
+
+@pytest.mark.parametrize("codec", ["flac", "wavpack -sample_fmt fltp", "wavpack -sample_fmt s32p"])
+def test_lossless_sound_stays_so_in_a_mov(codec):
+    clip = ffmpeg(f"{pattern(0.2)} {tone(0.2)} {X264} -af volume=0.7 -c:a {codec} in.mkv")
+    assert copy(clip, "o.mov")["warnings"] == []
+    assert np.array_equal(samples("o.mov"), samples(clip))
+
+
+def two_videos(name):
+    second = f"-itsoffset 0.2 {pattern(0.6, '48x32', 10)}"
+    mapped = "-map 0 -map 1 -map 2 -metadata:s:v:1 language=fra -fps_mode passthrough"
+    return ffmpeg(f"{pattern()} {second} {tone()} {mapped} {X264} -c:a aac {name}")
+
+
+@pytest.mark.parametrize(("source", "out"), [("mp4", "mp4"), ("mov", "webm"), ("mp4", "mkv")])
+def test_a_second_video_is_filtered_too(source, out):
+    clip, out = two_videos(f"in.{source}"), f"o.{out}"
+    done = spate("run", "videoflip method=vertical-flip", clip, out)
+    assert "warning" not in done.stderr and not list(Path().glob(".spate-*"))
+    assert tags(streams(out)[1])["language"] == "fra" and len(streams(out, "audio")) == 1
+    for stream in "v:0", "v:1":
+        assert times(out, stream) == pytest.approx(times(clip, stream), abs=1e-3)
+    before, after = (
+        np.frombuffer(decoded(path, "", f"-map 0:v:1 -vf {turn} -pix_fmt gray -f rawvideo"), "u1")
+        for path, turn in ((clip, "vflip"), (out, "null"))
+    )
+    assert abs(after.astype(int) - before).mean() < 3
+
+
+def test_a_second_video_of_a_few_stills_does_not_lengthen_the_clip():
+    stills = "-c:v mjpeg -bsf:v:1 setts=duration=if(N\\,1\\,DURATION) -fps_mode passthrough"
+    clip = ffmpeg(f"{pattern(1.04)} {pattern(2, '48x32', 1)} -map 0 -map 1 {stills} in.mov")
+    copy(clip, "o.mp4")
+    assert float(streams(clip)[1]["duration"]) < 1.1 > float(probe("o.mp4")["format"]["duration"])
+
+
+def test_a_second_video_is_keyed_too():
+    green = flat("0x20c040")
+    spate("key", ffmpeg(f"{green} {green} -map 0 -map 1 {X264} in.mp4"), "o.webm")
+    assert max(decoded("o.webm", "-c:v libvpx-vp9", "-map 0:1 -vf alphaextract -f rawvideo")) <= 1
+    clip = ffmpeg(f"{green} {flat('gray', size='48x32')} -map 0 -map 1 {X264} in.mp4")
+    assert "in stream 1, no screen" in spate("key", clip, "o.mov").stderr
+
+
+def test_two_videos_become_av1():
+    clip = ffmpeg(f"{pattern(0.08)} -map 0 -map 0 {X264} in.mp4")
+    copy(clip, "o.mp4", "--codec", "av1", "--preset", "ultrafast")
+    assert [stream["codec_name"] for stream in streams("o.mp4")] == ["av1", "av1"]
+
+
+def test_a_second_video_is_cut_to_match_or_let_go():
+    clip = two_videos("in.mp4")
+    copy(clip, "o.mp4", "--start", 0.36, "--duration", 0.3)
+    assert times("o.mp4", "v:1") == pytest.approx([0.04, 0.14, 0.24], abs=1e-3)
+    for flags in ["--duration", 0.1], ["--strip-metadata"]:
+        assert copy(clip, "o.mp4", *flags)["warnings"] == [] and len(streams("o.mp4")) == 1
+    said = failure("convert", clip, "small.mp4", "--crop-left", 60)
+    assert "stream 1" in said and "--strip-metadata" in said
 
 
 def test_a_slanted_frame_is_rotated_as_ffmpeg_does():

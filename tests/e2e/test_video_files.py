@@ -167,11 +167,13 @@ def test_a_broadcast_that_changes_its_sound_and_its_shape():
     assert abs(np.fft.rfft(samples("out.mp4")[-rate * 3 // 4 :], rate)).argmax() == 440
 
 
-def test_a_track_that_nothing_decodes_is_left_out_with_a_warning():
+def test_a_track_that_nothing_decodes_is_copied_or_named():
     clip = ffmpeg(f"{pattern()} {tone()} {X264} -map 0 -map 1 -map 1 -c:a aac -c:a:1 alac in.mov")
     clip.write_bytes(clip.read_bytes().replace(b"alac", b"apac"))
-    (warning,) = copy(clip, "out.mp4")["warnings"]
-    assert "stream 2, audio of type apac" in warning and len(streams("out.mp4", "audio")) == 1
+    assert copy(clip, "out.mp4")["warnings"] == []
+    assert streams("out.mp4", "audio")[1]["codec_tag_string"] == "apac"
+    (warning,) = copy(clip, "out.mkv")["warnings"]
+    assert "stream 2, audio of type apac" in warning and len(streams("out.mkv", "audio")) == 1
 
 
 def test_a_motion_photos_clip_is_taken_and_not_its_larger_still():
@@ -179,7 +181,7 @@ def test_a_motion_photos_clip_is_taken_and_not_its_larger_still():
         f"{pattern()} {pattern(0.04, '320x240')} -map 0 -map 1 {X264} -disposition:1 default in.mp4"
     )
     line = copy(clip, "out.mp4")
-    assert line["frames"] == 25 and "stream 1, video" in line["warnings"][0]
+    assert line["frames"] == 25 and line["warnings"] == []
 
 
 DAMAGED = [

@@ -163,6 +163,12 @@ static gboolean keeps_scene(GstElement *element)
     return is_classed_as(element, "Generic") || g_strv_contains(kinds, pipeline_kind_of(element));
 }
 
+static gboolean hides_nothing(GstElement *element)
+{
+    static const char *const kinds[] = {"videoconvertscale", "videoflip", "videoscale", NULL};
+    return keeps_scene(element) || g_strv_contains(kinds, pipeline_kind_of(element));
+}
+
 /* Returns the text of the expression, which the caller frees after the parameters' last use. */
 static char *read_math(GstElement *element, spate_math_params *params)
 {
@@ -288,9 +294,10 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
         chain_find(trial, "spateconvert") || chain_find(trial, "spatewarp");
     g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
     g_autoptr(GPtrArray) elements = pipeline_elements(trial);
-    options->needs.keeps_scene = TRUE;
+    options->needs.keeps_scene = options->needs.hides_nothing = TRUE;
     for (guint i = 0; i < elements->len; i++) {
         options->needs.keeps_scene &= keeps_scene(elements->pdata[i]);
+        options->needs.hides_nothing &= hides_nothing(elements->pdata[i]);
         note_nodata(elements->pdata[i], &options->needs);
         note_files(elements->pdata[i], options->files);
         note_light(elements->pdata[i], &options->needs);

@@ -25,10 +25,10 @@ enum {
             "How many bits of a 16-bit picture's samples are used, or 0 to ask the file", \
             SPATE_INT(media_params, input_bits, 0, 16)                                    \
     }
-#define STRIP_METADATA                                              \
-    {                                                               \
-        "strip-metadata", "Leave out EXIF, XMP, tags and timecode", \
-            SPATE_SWITCH(media_params, encoding.strips_metadata)    \
+#define STRIP_METADATA                                                            \
+    {                                                                             \
+        "strip-metadata", "Leave out EXIF, XMP, tags, timecode and extra tracks", \
+            SPATE_SWITCH(media_params, encoding.strips_metadata)                  \
     }
 #define QUALITY                                                                               \
     {                                                                                         \

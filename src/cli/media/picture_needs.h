@@ -19,6 +19,7 @@ typedef struct picture_needs {
     gboolean uses_8_bits;      /* the top ones of a deeper sample */
     gboolean makes_matte;
     gboolean keeps_scene;         /* so a photo's gain map, depth map and clip still suit it */
+    gboolean hides_nothing;       /* so an unfiltered view of the scene gives nothing away */
     gboolean mixes_colors;        /* with a second picture's, or with a flag's colour */
     gboolean moves_pixels;        /* or may do so */
     gboolean resamples;           /* as it moves them, so that neighbours mix */

@@ -2,6 +2,7 @@
 
 #include "cli/media/chain.h"
 #include "cli/media/frame_files.h"
+#include "io/partial.h"
 
 static const video_module *load_module(GError **error)
 {
@@ -134,33 +135,51 @@ static void leave_threads_to_codecs(task *job, GstElement *filter)
         job->settings.threads = MAX(job->settings.threads / 4, MIN(job->settings.threads, least));
 }
 
-static gboolean filter_frames(task *job, GstElement *filter, const char *background,
-                              video_alpha alpha, frame_fn *take, void *data, GError **error)
+typedef struct filtering {
+    GstElement *middle;
+    const char *background;
+    video_alpha alpha;
+    clip_report *reports; /* or NULL */
+    frame_fn *take;       /* or NULL */
+    void *data;           /* for either */
+    video_conversion conversion;
+    GArray *further; /* of further_video */
+} filtering;
+
+/* Filters the main video into the result, or else a further one into its own file. */
+static gboolean filter_stream(task *job, const filtering *self, const further_video *alone,
+                              video_result *result, GError **error)
 {
-    g_autoptr(GstElement) middle = gst_object_ref_sink(filter);
-    leave_threads_to_codecs(job, middle);
-    g_autoptr(GPtrArray) changers = chain_color_changers(middle);
-    const video_conversion conversion = take_conversion(middle, changers);
     /* Restart if a later frame needs a richer format or a higher peak. A pipe cannot restart. */
     video_needs needs = {0};
     for (float peak = 1;;) {
-        g_auto(frame_files) files = {job, take, data,
-                                     .keeps_order = !chain_find(middle, "videorate"), .peak = peak};
+        g_auto(frame_files)
+            files = {job, self->take, self->data,
+                     .keeps_order = !chain_find(self->middle, "videorate"), .peak = peak};
         g_autoptr(GError) failure = NULL;
         video_job described;
         if (!describe_job(&described, &files, error))
             return FALSE;
-        described.alpha = alpha;
-        described.conversion = conversion;
-        described.moves_pixels = chain_mixes_fields(middle);
+        described.alpha = self->alpha;
+        described.conversion = self->conversion;
+        described.moves_pixels = chain_mixes_fields(self->middle);
         described.needs = needs;
-        video_result result = {.needs = needs};
-        if (transcode(job, &described, middle, background, &result, &failure)) {
-            report_figures(job, &result);
+        described.further = self->further;
+        if (alone) {
+            described.only_stream = alone->stream + 1;
+            described.output = alone->path;
+        }
+        *result = (video_result){.needs = needs};
+        if (transcode(job, &described, self->middle, self->background, result, &failure)) {
+            g_autofree char *prefix =
+                alone ? g_strdup_printf("in stream %d, ", alone->stream) : NULL;
+            if (self->reports)
+                self->reports(self->data, job, prefix ? prefix : "");
             return TRUE;
         }
         const gboolean needs_more =
-            memcmp(&result.needs, &needs, sizeof(needs)) != 0 || files.needed_peak > peak;
+            !result->needs.further &&
+            (memcmp(&result->needs, &needs, sizeof(needs)) != 0 || files.needed_peak > peak);
         if (needs_more && described.is_streamed)
             return FAIL(error, "%s, which needs a second pass; use files instead of pipes",
                         failure->message);
@@ -168,26 +187,72 @@ static gboolean filter_frames(task *job, GstElement *filter, const char *backgro
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
-        needs = result.needs;
+        needs = result->needs;
         peak = MAX(peak, files.needed_peak);
     }
 }
 
+static gboolean filter_further(task *job, const filtering *self, int stream, GError **error)
+{
+    further_video made = {stream};
+    g_autofree char *spooled = g_build_filename(g_get_tmp_dir(), "video", NULL);
+    spate_error reason;
+    if (!SUCCEEDS(
+            spate_partial_create(&made.path, job->spool ? spooled : job->partial_path, &reason),
+            error))
+        return FALSE;
+    g_autoptr(GError) failure = NULL;
+    video_result result = {0};
+    if (!filter_stream(job, self, &made, &result, &failure))
+        g_clear_pointer(&made.path, spate_partial_discard);
+    made.origin = result.origin;
+    g_array_append_val(self->further, made);
+    return !failure || result.is_empty ||
+           FAIL(error, "in stream %d, a further video that --strip-metadata lets go: %s", stream,
+                failure->message);
+}
+
+static void clear_further(gpointer each)
+{
+    g_clear_pointer(&((further_video *)each)->path, spate_partial_discard);
+}
+
+static gboolean filter_frames(task *job, filtering self, GError **error)
+{
+    g_autoptr(GstElement) middle = gst_object_ref_sink(self.middle);
+    leave_threads_to_codecs(job, middle);
+    g_autoptr(GPtrArray) changers = chain_color_changers(middle);
+    self.conversion = take_conversion(middle, changers);
+    g_autoptr(GArray) further = self.further = g_array_new(FALSE, FALSE, sizeof(further_video));
+    g_array_set_clear_func(further, clear_further);
+    video_result result = {0};
+    while (!filter_stream(job, &self, NULL, &result, error)) {
+        if (!result.needs.further)
+            return FALSE;
+        g_clear_error(error);
+        if (!filter_further(job, &self, result.needs.further - 1, error))
+            return FALSE;
+        result.needs.further = 0;
+    }
+    report_figures(job, &result);
+    return TRUE;
+}
+
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error)
 {
-    return filter_frames(job, filter, NULL, alpha, NULL, NULL, error);
+    return filter_frames(job, (filtering){filter, .alpha = alpha}, error);
 }
 
 gboolean video_filter_over(task *job, GstElement *filter, const char *background, video_alpha alpha,
-                           GError **error)
+                           clip_report *reports, void *data, GError **error)
 {
-    return filter_frames(job, filter, background, alpha, NULL, NULL, error);
+    return filter_frames(job, (filtering){filter, background, alpha, reports, .data = data}, error);
 }
 
 gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error)
 {
     GstElement *filter = pipeline_make("identity", error);
-    return filter && filter_frames(job, filter, NULL, ALPHA_KEPT, take, data, error);
+    return filter && filter_frames(job, (filtering){filter, .take = take, .data = data}, error);
 }
 
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

@@ -15,9 +15,12 @@ gboolean video_holds_alpha(const task *job);
 /* Sends the task's video through `filter`, and takes ownership of that. */
 gboolean video_filter(task *job, GstElement *filter, video_alpha alpha, GError **error);
 
+/* Called after each video stream is filtered. `prefix` names a further one, for warnings. */
+typedef void clip_report(void *data, task *job, const char *prefix);
+
 /* The same, with another video looping into the filter's `background` pad, unless that is NULL. */
 gboolean video_filter_over(task *job, GstElement *filter, const char *background, video_alpha alpha,
-                           GError **error);
+                           clip_report *reports, void *data, GError **error);
 
 /* Decodes the task's video, and writes nothing. */
 gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error);

@@ -45,8 +45,9 @@ void key_follow_clip(key_findings *findings, GstElement *element)
     pipeline_listen(element, take_message, findings);
 }
 
-void key_report_clip(const key_findings *findings, task *job)
+void key_report_clip(void *data, task *job, const char *prefix)
 {
+    const key_findings *findings = data;
     if (must_find(findings->params) && findings->unkeyed > 0) {
         g_autofree char *warning =
             findings->unkeyed == findings->frames
@@ -54,7 +55,8 @@ void key_report_clip(const key_findings *findings, task *job)
                 : g_strdup_printf("no screen was found in %d of %d frames, so those are not keyed; "
                                   "--screen-color '%s' keys them too",
                                   findings->unkeyed, findings->frames, findings->color);
-        task_warn(job, warning);
+        g_autofree char *placed = g_strconcat(prefix, warning, NULL);
+        task_warn(job, placed);
     }
     json_set_text(job->figures, "screen_color", *findings->color ? findings->color : NULL);
     json_object_set_double_member(job->figures, "coverage", round(findings->coverage * 1e3) / 1e3);

@@ -17,7 +17,7 @@ typedef struct key_findings {
 /* Has the element fill the findings as it runs. */
 void key_follow_clip(key_findings *findings, GstElement *element);
 
-/* Gives the task the clip's figures and any warning. */
-void key_report_clip(const key_findings *findings, task *job);
+/* Gives the task the clip's figures and any warning. `data` is the key_findings. */
+void key_report_clip(void *data, task *job, const char *prefix);
 
 #endif

@@ -337,10 +337,8 @@ static gboolean process_video(task *job, gpointer data, GError **error)
         return video_filter(job, element, alpha, error);
     key_findings findings = {(const spate_key_params *)&self->params};
     key_follow_clip(&findings, element);
-    if (!video_filter_over(job, element, self->key.background_video, alpha, error))
-        return FALSE;
-    key_report_clip(&findings, job);
-    return TRUE;
+    return video_filter_over(job, element, self->key.background_video, alpha, key_report_clip,
+                             &findings, error);
 }
 
 /* Flags */
@@ -404,6 +402,12 @@ static gboolean read_extras(invocation *self, const flags *options, const spate_
     return TRUE;
 }
 
+static gboolean crops(const spate_convert_params *params)
+{
+    return params->crop_left || params->crop_top || params->crop_right || params->crop_bottom ||
+           params->mode == SPATE_RESIZE_FILL;
+}
+
 static picture_needs needs_of(const invocation *self)
 {
     const unsigned traits = spate_op_traits(self->op, &self->params);
@@ -434,6 +438,9 @@ static picture_needs needs_of(const invocation *self)
             needs_add_still(&needs, self->extras[i].path);
     needs.keeps_scene =
         g_strv_contains((const char *[]){"convert", "levels", "warp", NULL}, self->op->name);
+    needs.hides_nothing = g_str_equal(self->op->name, "levels") ||
+                          (g_str_equal(self->op->name, "convert") &&
+                           !crops((const spate_convert_params *)&self->params));
     needs.could_follow_pixels = needs.follows_pixels;
     needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
     needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;

@@ -28,8 +28,10 @@ add_library(spate-pictures STATIC
   metadata/extended_xmp.c
   metadata/georeferencing.c
   metadata/ifd.c
+  metadata/iptc.c
   metadata/maker_note.c
   metadata/metadata.c
+  metadata/segments.c
   metadata/xmp.c
   module.c
   nodata.c

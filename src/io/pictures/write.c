@@ -3,6 +3,8 @@
 #include "io/pictures/color/color.h"
 #include "io/pictures/module.h"
 
+#define STALE "would not match the result, or could show what the filter hid: dropped on purpose"
+
 enum {
     HOLDS_GREY = 1 << 0,
     HOLDS_GREY_PROFILE = 1 << 1,
@@ -13,8 +15,8 @@ enum {
     HOLDS_GEO = 1 << 6, /* and nodata */
     HOLDS_ATTRIBUTES = 1 << 7,
     HOLDS_COMMENTS = 1 << 8,
-    HOLDS_TEXTS = 1 << 9, /* with other keys */
-    HOLDS_ATTACHMENTS = 1 << 10,
+    HOLDS_TEXTS = 1 << 9,        /* with other keys */
+    HOLDS_ATTACHMENTS = 1 << 10, /* and vendor segments */
 };
 
 typedef struct picture_format {
@@ -27,7 +29,7 @@ typedef struct picture_format {
 static const picture_format formats[] = {
     [FILE_PNG] = {"PNG",
                   HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_ALPHA | HOLDS_DEPTH | HOLDS_EXIF |
-                      HOLDS_COMMENTS | HOLDS_TEXTS,
+                      HOLDS_IPTC | HOLDS_COMMENTS | HOLDS_TEXTS,
                   write_png},
     [FILE_JPEG] = {"JPEG",
                    HOLDS_GREY | HOLDS_GREY_PROFILE | HOLDS_EXIF | HOLDS_IPTC | HOLDS_COMMENTS |
@@ -75,6 +77,8 @@ static void warn_of_losses(const picture *self, const picture_format *format)
     const metadata *kept = &self->metadata;
     g_autofree char *texts = name_texts(kept->texts);
     g_autofree char *dropped = attachments_name_dropped(&kept->attachments);
+    g_autofree char *segments = segments_name(kept->segments, FALSE);
+    g_autofree char *stale = segments_name(kept->segments, TRUE);
     const struct {
         int needs;
         gboolean present;
@@ -92,6 +96,7 @@ static void warn_of_losses(const picture *self, const picture_format *format)
         {HOLDS_GEO, self->nodata.has_value, "nodata"},
         {HOLDS_ATTRIBUTES, kept->exr_attributes != NULL, "OpenEXR attributes"},
         {HOLDS_ATTACHMENTS, dropped != NULL, dropped},
+        {HOLDS_ATTACHMENTS, segments != NULL, segments},
     };
     g_autoptr(GString) lost = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -100,7 +105,9 @@ static void warn_of_losses(const picture *self, const picture_format *format)
     if (lost->len)
         picture_warn(self, "%s cannot hold its %s", format->name, lost->str);
     if (dropped && format->holds & HOLDS_ATTACHMENTS)
-        picture_warn(self, "its %s would not match the result, which has none", dropped);
+        picture_warn(self, "its %s " STALE, dropped);
+    if (stale)
+        picture_warn(self, "its %s " STALE, stale);
 }
 
 static gboolean encode(const picture *self, const picture_format *format, picture_output *output,

@@ -20,10 +20,12 @@ add_library(spate-video MODULE
   read/reader.c
   spans.c
   tracks/audio.c
+  tracks/opaque.c
   tracks/subtitles.c
   tracks/tracks.c
   write/codecs.c
   write/encoder.c
+  write/grafts.c
   write/muxer.c
   write/retag.c
   write/tags.c

@@ -84,7 +84,25 @@ span box_child(span parent, const char *type, int skipped, int header)
     return content(found, header, G_MAXUINT64);
 }
 
-span box_of_track(span file, int index)
+span box_of_track(span file, int id)
 {
-    return box_child(box_child(file, "moov", 0, 0), "trak", index, 0);
+    span rest = box_child(file, "moov", 0, 0);
+    for (int i = 0; i < MAX_SIBLINGS && rest.start < rest.end; i++) {
+        const span track = box_child(rest, "trak", 0, 0), header = box_child(track, "tkhd", 0, 0);
+        guint8 bytes[24] = {0};
+        if (!track.end || (pread(header.file, bytes, sizeof(bytes), header.start) > 0 &&
+                           (int)AV_RB32(bytes + (*bytes ? 20 : 12)) == id))
+            return track;
+        rest.start = track.end;
+    }
+    return (span){file.file};
+}
+
+GByteArray *span_read(span part)
+{
+    const guint size = (guint)(part.end - part.start);
+    g_autoptr(GByteArray) bytes = g_byte_array_set_size(g_byte_array_new(), size);
+    return pread(part.file, bytes->data, size, part.start) == (ssize_t)size
+               ? g_steal_pointer(&bytes)
+               : NULL;
 }

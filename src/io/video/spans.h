@@ -23,6 +23,9 @@ span box_child(span parent, const char *type, int skipped, int header);
 /* The child's value, or 0. */
 guint64 ebml_number(span parent, guint32 id);
 
-span box_of_track(span file, int index);
+span box_of_track(span file, int id);
+
+/* Returns NULL if it cannot all be read. */
+GByteArray *span_read(span part);
 
 #endif

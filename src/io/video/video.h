@@ -92,7 +92,15 @@ typedef struct video_needs {
     gboolean
         widens_format; /* since later frames have alpha, colour or depth that the first lacks */
     int format;        /* the AVPixelFormat that holds them all */
+    int further; /* 1 more than the index of a further video that must be filtered first, or 0 */
 } video_needs;
+
+/* One of the input's further video streams, filtered alone into a file of the result's kind. */
+typedef struct further_video {
+    int stream;
+    char *path;    /* or NULL if it has no frame in the excerpt */
+    gint64 origin; /* as in video_result */
+} further_video;
 
 /* What is asked of the result's colours and sampling, if they are not to be the input's. */
 typedef struct video_conversion {
@@ -118,6 +126,8 @@ typedef struct video_job {
     gboolean moves_pixels; /* so the filter must be given frames, not fields */
     gboolean gives_arrays; /* which hold no fields either */
     gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
+    int only_stream;       /* 1 more than the index of a further video to take alone, or 0 */
+    const GArray *further; /* of further_video; NULL if the caller cannot filter them */
     video_needs needs;
     video_alpha alpha;
     video_conversion conversion;
@@ -136,6 +146,8 @@ typedef struct video_result {
     gint64 frames;
     int width, height;
     const char *codec; /* or NULL */
+    gint64 origin;     /* the input's time at the result's 0, in microseconds */
+    gboolean is_empty; /* the job failed because there was no frame to take */
     video_needs needs; /* to restart with, if they are more than the job had */
 } video_result;
 

@@ -5,13 +5,12 @@
 
 #include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/metadata/extended_xmp.h"
+#include "io/pictures/metadata/iptc.h"
 
 /* In the file, each prefix is followed by a zero byte. */
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/"
 #define EXTENDED_XMP_PREFIX "http://ns.adobe.com/xmp/extension/"
 #define PHOTOSHOP_PREFIX "Photoshop 3.0"
-
-#define IPTC_RESOURCE "8BIM\4\4"
 
 enum {
     APP1 = JPEG_APP0 + 1,
@@ -19,7 +18,6 @@ enum {
     APP13 = JPEG_APP0 + 13,
     APP14 = JPEG_APP0 + 14,
     APP15 = JPEG_APP0 + 15,
-    MAX_NAMED_MARKERS = 16,
     MAX_MARKER_BYTES = 65533,
 };
 
@@ -49,26 +47,6 @@ static gboolean is_marker(jpeg_saved_marker_ptr saved, int code, const char *pre
            memcmp(saved->data, prefix, size) == 0;
 }
 
-/* Finds the IPTC among Photoshop's resources, each of which is "8BIM", a number, a counted name, a
- * length and the data. The others are dropped, since they include a thumbnail. */
-static GBytes *find_iptc(const guint8 *bytes, size_t size)
-{
-    for (size_t at = 0; at + 12 <= size;) {
-        const size_t start = at + 6 + ((size_t)bytes[at + 6] + 2) / 2 * 2 + 4;
-        if (start > size)
-            break;
-        guint32 length;
-        memcpy(&length, bytes + start - 4, 4);
-        length = GUINT32_FROM_BE(length);
-        if (length > size - start)
-            break;
-        if (length && memcmp(bytes + at, IPTC_RESOURCE, 6) == 0)
-            return g_bytes_new(bytes + start, length);
-        at = start + length + length % 2;
-    }
-    return NULL;
-}
-
 /* Cameras pad a comment with zeros, and often leave nothing else in it. */
 static void read_comment(metadata *self, const guint8 *bytes, size_t size)
 {
@@ -78,8 +56,8 @@ static void read_comment(metadata *self, const guint8 *bytes, size_t size)
         metadata_add_text(self, COMMENT_KEY, (const char *)bytes, size);
 }
 
-/* Whether a marker needs no warning: it is read, describes only the encoding or a thumbnail, or is
- * padding. */
+/* Whether a marker need not be copied: it is read, describes only the encoding or a thumbnail, or
+ * is padding. */
 static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
 {
     static const struct {
@@ -97,37 +75,6 @@ static gboolean is_accounted_for(jpeg_saved_marker_ptr saved)
         if (saved->data[i])
             return FALSE;
     return TRUE;
-}
-
-/* Most markers start with a name. Canon's CIFF has its name after a byte order and a length. */
-static char *name_marker(jpeg_saved_marker_ptr saved)
-{
-    const char *text = (const char *)saved->data;
-    const int number = saved->marker - JPEG_APP0, most = (int)MIN(saved->data_length, 24);
-    if (most >= 10 && memcmp(text + 6, "HEAP", 4) == 0)
-        return g_strdup_printf("APP%d (CIFF)", number);
-    int length = 0;
-    while (length < most && (g_ascii_isalnum(text[length]) || text[length] == '_'))
-        length++;
-    return length >= 3 ? g_strdup_printf("APP%d (%.*s)", number, length, text)
-                       : g_strdup_printf("APP%d", number);
-}
-
-/* Vendors' segments are not copied, because they may point into the file or show the old
- * picture. */
-static void warn_of_unread(const picture *self, j_decompress_ptr codec)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next) {
-        g_autofree char *name = is_accounted_for(saved) ? NULL : name_marker(saved);
-        if (name && names->len < MAX_NAMED_MARKERS &&
-            !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, g_steal_pointer(&name));
-    }
-    g_ptr_array_add(names, NULL);
-    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-    if (*list)
-        picture_warn(self, "its vendor-specific segments are left out: %s", list);
 }
 
 static const xmp_part *as_xmp_part(jpeg_saved_marker_ptr saved, const char *digest)
@@ -182,13 +129,14 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
             found->xmp = xmp_new(bytes + sizeof(XMP_PREFIX), size - sizeof(XMP_PREFIX));
         if (!found->iptc && is_marker(saved, APP13, PHOTOSHOP_PREFIX))
             found->iptc =
-                find_iptc(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
+                iptc_find(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
         if (saved->marker == JPEG_COM)
             read_comment(found, bytes, size);
+        if (!is_accounted_for(saved))
+            segments_add(&found->segments, saved->marker - JPEG_APP0, bytes, size);
     }
     if (found->xmp)
         read_extended_xmp(self, codec);
-    warn_of_unread(self, codec);
     metadata_set_resolution(found, codec->X_density, codec->Y_density, codec->density_unit + 1);
 
     JOCTET *profile = NULL;
@@ -214,15 +162,13 @@ static void add_marker(GArray *markers, const picture *self, const char *name, i
 {
     gsize size = 0;
     const guint8 *data = g_bytes_get_data(body, &size);
-    if (head_size + size + (code == APP13) > MAX_MARKER_BYTES) {
+    if (head_size + size > MAX_MARKER_BYTES) {
         picture_warn(self, "JPEG cannot hold its %s, which is past 64 KB", name);
         return;
     }
     const marker made = {code, g_byte_array_new()};
     g_byte_array_append(made.bytes, head, (guint)head_size);
     g_byte_array_append(made.bytes, data, (guint)size);
-    if (code == APP13 && size % 2)
-        g_byte_array_append(made.bytes, &(guint8){0}, 1);
     g_array_append_val(markers, made);
 }
 
@@ -261,12 +207,14 @@ GArray *jpeg_markers_make(const picture *self)
         add_marker(markers, self, "EXIF", APP1, EXIF_PREFIX, sizeof(EXIF_PREFIX), tags);
     if (kept->xmp)
         add_xmp(markers, self);
-    if (kept->iptc) {
-        /* The resource has an empty name, and then its length. */
-        char head[sizeof(PHOTOSHOP_PREFIX) + 12] = PHOTOSHOP_PREFIX "\0" IPTC_RESOURCE;
-        const guint32 length = GUINT32_TO_BE((guint32)g_bytes_get_size(kept->iptc));
-        memcpy(head + sizeof(head) - 4, &length, 4);
-        add_marker(markers, self, "IPTC", APP13, head, sizeof(head), kept->iptc);
+    g_autoptr(GBytes) iptc = kept->iptc ? iptc_wrap(kept->iptc) : NULL;
+    if (iptc)
+        add_marker(markers, self, "IPTC", APP13, PHOTOSHOP_PREFIX, sizeof(PHOTOSHOP_PREFIX), iptc);
+    for (guint i = 0; kept->segments && i < kept->segments->len; i++) {
+        const app_segment *each = &g_array_index(kept->segments, app_segment, i);
+        if (!each->is_dropped)
+            add_marker(markers, self, "vendor segment", JPEG_APP0 + each->number, "", 0,
+                       each->bytes);
     }
     for (guint i = 0; kept->texts && i < kept->texts->len; i++) {
         const keyed_text *text = &g_array_index(kept->texts, keyed_text, i);

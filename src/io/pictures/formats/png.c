@@ -85,14 +85,18 @@ static gboolean read_color(picture *self, picture_input *input, png_structp png,
                            GError **error)
 {
     png_unknown_chunkp cicp = NULL;
-    if (png_get_unknown_chunks(png, info, &cicp) && cicp->size == 4)
+    if (png_get_unknown_chunks(png, info, &cicp) && cicp->size == 4) {
+        g_clear_pointer(&self->profile, g_bytes_unref); /* from a text chunk */
         return color_set_code_points(self, input, cicp->data[0], cicp->data[1], error);
+    }
 
     png_charp name = NULL;
     png_bytep bytes = NULL;
     png_uint_32 size = 0;
-    if (png_get_iCCP(png, info, &name, &(int){0}, &bytes, &size))
+    if (png_get_iCCP(png, info, &name, &(int){0}, &bytes, &size)) {
+        g_bytes_unref(self->profile);
         self->profile = g_bytes_new(bytes, size);
+    }
     if (self->profile || png_get_valid(png, info, PNG_INFO_sRGB))
         return TRUE;
 

@@ -1,9 +1,12 @@
 #include "io/pictures/formats/png_text.h"
 
+#include "io/pictures/metadata/iptc.h"
+
 #define XMP_KEY "XML:com.adobe.xmp"
 #define RAW_PROFILE_KEY "Raw profile type "
 
 enum {
+    IPTC_TAG_MARKER = 0x1c,
     MAX_PLAIN_BYTES = 1024, /* longer text is compressed */
 };
 
@@ -23,23 +26,6 @@ static GByteArray *parse_raw_profile(const char *text)
     return bytes;
 }
 
-/* Other kinds are not copied, since they may hold a thumbnail. */
-static void read_raw_profile(picture *self, const char *kind, const char *text)
-{
-    metadata *found = &self->metadata;
-    g_autoptr(GByteArray) bytes = parse_raw_profile(text);
-    if (g_str_equal(kind, "exif") || g_str_equal(kind, "APP1")) {
-        if (!found->exif)
-            found->exif = exif_parse(bytes->data, bytes->len);
-    } else if (g_str_equal(kind, "xmp")) {
-        if (!found->xmp)
-            found->xmp = xmp_new(bytes->data, bytes->len);
-    } else {
-        g_autofree char *name = g_strescape(kind, NULL);
-        picture_warn(self, "its raw profile of type %s was not read", name);
-    }
-}
-
 static void read_text(metadata *self, const png_text *chunk)
 {
     const gboolean is_utf8 = chunk->compression >= PNG_ITXT_COMPRESSION_NONE;
@@ -49,6 +35,35 @@ static void read_text(metadata *self, const png_text *chunk)
     keyed_text *text = metadata_add_text(self, chunk->key, value, strlen(value));
     text->language = g_strdup(chunk->lang);
     text->translated_key = g_strdup(chunk->lang_key);
+}
+
+static void read_raw_profile(picture *self, const png_text *chunk)
+{
+    const char *kind = chunk->key + strlen(RAW_PROFILE_KEY);
+    metadata *found = &self->metadata;
+    g_autoptr(GByteArray) bytes = parse_raw_profile(chunk->text);
+    if (g_str_equal(kind, "exif") || g_str_equal(kind, "APP1")) {
+        if (!found->exif)
+            found->exif = exif_parse(bytes->data, bytes->len);
+    } else if (g_str_equal(kind, "xmp")) {
+        if (!found->xmp)
+            found->xmp = xmp_new(bytes->data, bytes->len);
+    } else if (g_str_equal(kind, "iptc") || g_str_equal(kind, "8bim")) {
+        if (!found->iptc && bytes->len)
+            found->iptc = *bytes->data == IPTC_TAG_MARKER ? g_bytes_new(bytes->data, bytes->len)
+                                                          : iptc_find(bytes->data, bytes->len);
+    } else if (g_str_equal(kind, "icc") || g_str_equal(kind, "icm")) {
+        if (!self->profile && bytes->len)
+            self->profile = g_bytes_new(bytes->data, bytes->len);
+    } else if (!may_be_view(bytes->data, bytes->len)) {
+        read_text(found, chunk);
+    } else {
+        g_autofree char *name = g_strescape(kind, NULL);
+        picture_warn(
+            self,
+            "its raw profile of type %s is left out, since it could show the picture as it was",
+            name);
+    }
 }
 
 /* Drops ImageMagick's text copies of EXIF tags, whose orientation and sizes would go stale. Also
@@ -69,7 +84,7 @@ void read_png_texts(picture *self, png_structp png, png_infop info)
             if (!self->metadata.xmp)
                 self->metadata.xmp = xmp_new(chunk->text, strlen(chunk->text));
         } else if (g_str_has_prefix(chunk->key, RAW_PROFILE_KEY)) {
-            read_raw_profile(self, chunk->key + strlen(RAW_PROFILE_KEY), chunk->text);
+            read_raw_profile(self, chunk);
         } else if (is_kept(chunk->key)) {
             read_text(&self->metadata, chunk);
         }
@@ -87,11 +102,27 @@ static int chunk_kind(const keyed_text *text)
     return is_long ? PNG_TEXT_COMPRESSION_zTXt : PNG_TEXT_COMPRESSION_NONE;
 }
 
+static void set_iptc(GBytes *records, png_structp png, png_infop info)
+{
+    g_autoptr(GBytes) resource = iptc_wrap(records);
+    gsize size = 0;
+    const guint8 *bytes = g_bytes_get_data(resource, &size);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "\niptc\n%8zu", size);
+    for (gsize i = 0; i < size; i++)
+        g_string_append_printf(text, "%s%02x", i % 36 ? "" : "\n", bytes[i]);
+    g_string_append_c(text, '\n');
+    png_set_text(png, info,
+                 &(png_text){PNG_TEXT_COMPRESSION_zTXt, RAW_PROFILE_KEY "iptc", text->str}, 1);
+}
+
 void set_png_texts(const picture *self, png_structp png, png_infop info)
 {
     const metadata *kept = &self->metadata;
     if (kept->xmp)
         png_set_text(png, info, &(png_text){PNG_ITXT_COMPRESSION_NONE, XMP_KEY, kept->xmp}, 1);
+    if (kept->iptc)
+        set_iptc(kept->iptc, png, info);
     gboolean has_binary = FALSE;
     for (guint i = 0; kept->texts && i < kept->texts->len; i++) {
         const keyed_text *text = &g_array_index(kept->texts, keyed_text, i);

@@ -8,6 +8,7 @@ void metadata_clear(metadata *self)
     g_free(self->xmp);
     g_bytes_unref(self->iptc);
     g_clear_pointer(&self->texts, g_array_unref);
+    g_clear_pointer(&self->segments, g_array_unref);
     g_clear_pointer(&self->georeferencing, g_array_unref);
     g_clear_pointer(&self->exr_attributes, g_ptr_array_unref);
     attachments_clear(&self->attachments);
@@ -77,6 +78,14 @@ void metadata_detach(metadata *self)
     attachments_drop(&self->attachments, 0);
     if (self->xmp)
         xmp_remove_attachments(&self->xmp);
+}
+
+void metadata_drop_views(metadata *self)
+{
+    segments_drop_views(self->segments);
+    attachments_drop(&self->attachments, ATTACHED_PICTURE);
+    if (self->xmp)
+        xmp_remove_clip(&self->xmp);
 }
 
 void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height)

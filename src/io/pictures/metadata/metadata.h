@@ -4,6 +4,7 @@
 
 #include "io/pictures/metadata/attachments.h"
 #include "io/pictures/metadata/exif.h"
+#include "io/pictures/metadata/segments.h"
 #include "io/pictures/metadata/xmp.h"
 
 #define METERS_PER_INCH 0.0254
@@ -34,8 +35,9 @@ typedef struct keyed_text {
 typedef struct metadata {
     exif *exif;
     char *xmp;
-    GBytes *iptc;  /* IIM records */
-    GArray *texts; /* of keyed_text */
+    GBytes *iptc;     /* IIM records */
+    GArray *texts;    /* of keyed_text */
+    GArray *segments; /* of app_segment */
     resolution resolution;
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see formats/exr/exr.h */
@@ -57,6 +59,10 @@ void metadata_set_size(metadata *self, int width, int height);
 
 /* Drops the attachments, and what the XMP says of them. Their names stay, for a warning. */
 void metadata_detach(metadata *self);
+
+/* Drops what could show a part of the scene that a filter hides: all that does not follow the
+ * pixels. */
+void metadata_drop_views(metadata *self);
 
 /* Has the attachments follow pixels that moved. `to_source` leads to an image of this size. */
 void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height);

@@ -3,9 +3,8 @@
 /* Properties that hold other pixels, or say where in the file those are. */
 #define STALE "(?:x[ma]p:Thumbnails|xmpNote:HasExtendedXMP)"
 #define DEPTH_MAP "(?:GImage|GDepth):\\w+"
-#define ATTACHMENTS \
-    "(?:" DEPTH_MAP \
-    "|(?:hdrgm|HDRGainMap):\\w+|G?Container:Directory|G?Camera:(?:MotionPhoto|MicroVideo)\\w*)"
+#define CLIP "G?Camera:(?:MotionPhoto|MicroVideo)\\w*"
+#define ATTACHMENTS "(?:" DEPTH_MAP "|(?:hdrgm|HDRGainMap):\\w+|G?Container:Directory|" CLIP ")"
 
 static void replace(char **xmp, const char *pattern, const char *replacement)
 {
@@ -73,6 +72,16 @@ void xmp_remove_depth_map(char **xmp)
 void xmp_remove_attachments(char **xmp)
 {
     replace(xmp, PROPERTY(ATTACHMENTS), "");
+}
+
+void xmp_remove_clip(char **xmp)
+{
+    replace(xmp, PROPERTY(CLIP), "");
+    /* Its item in the directory. */
+    replace(xmp,
+            "<rdf:li\\b(?:(?!</?rdf:li\\b).)*?Item:Mime\\s*(?:=\\s*[\"']|>)video/(?:(?!</"
+            "?rdf:li\\b).)*+</rdf:li>",
+            "");
 }
 
 void xmp_change_item_length(char **xmp, size_t old_length, size_t length)

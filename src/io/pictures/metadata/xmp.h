@@ -19,6 +19,7 @@ void xmp_remove_depth_map(char **xmp);
 
 /* Removes any depth map, and references to the data that phones append to a picture. */
 void xmp_remove_attachments(char **xmp);
+void xmp_remove_clip(char **xmp);
 
 /* These two update the directory of that data. */
 void xmp_change_item_length(char **xmp, size_t old_length, size_t length);

@@ -1,10 +1,7 @@
 #include "io/video/read/boxes.h"
 
 #include <libavutil/display.h>
-#include <libavutil/intreadwrite.h>
 #include <unistd.h>
-
-#include "io/video/spans.h"
 
 enum {
     FULL_BOX_HEADER = 4,
@@ -12,18 +9,10 @@ enum {
     SAMPLE_ENTRY_HEADER = 78,
 };
 
-/* Finds the track by its id, since newer FFmpegs number a HEIF's still pictures as streams too. */
-static span track_of(const demuxer *file, const AVStream *stream)
+span track_of(const demuxer *file, const AVStream *stream)
 {
     const span whole = span_of_file(fileno(file->file));
-    for (int i = 0; demuxer_is(file, "mov") && i <= stream->index; i++) {
-        const span track = box_of_track(whole, i), header = box_child(track, "tkhd", 0, 0);
-        guint8 bytes[24] = {0};
-        if (pread(header.file, bytes, sizeof(bytes), header.start) > 0 &&
-            (int)AV_RB32(bytes + (*bytes ? 20 : 12)) == stream->id)
-            return track;
-    }
-    return (span){whole.file};
+    return demuxer_is(file, "mov") ? box_of_track(whole, stream->id) : (span){whole.file};
 }
 
 static span sample_property(span track, const char *type, int header)
@@ -55,6 +44,12 @@ static gboolean has_reference(span track, const char *type)
 {
     const span ids = box_child(box_child(track, "tref", 0, 0), type, 0, 0);
     return ids.start < ids.end;
+}
+
+gboolean is_auxiliary(const demuxer *file, const AVStream *stream)
+{
+    const span track = track_of(file, stream);
+    return has_reference(track, "auxl") || has_reference(track, "vdep");
 }
 
 /* An auxiliary track may also be depth. Early AVIFs name no kind, and have only alpha. */

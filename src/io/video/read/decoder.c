@@ -11,6 +11,8 @@ static gboolean is_video(const AVStream *stream)
 AVStream *main_stream(const demuxer *file)
 {
     const AVFormatContext *format = file->format;
+    if (file->job->only_stream)
+        return format->streams[file->job->only_stream - 1];
     gint64 most_frames = 0, best_score = -1;
     for (unsigned i = 0; i < format->nb_streams; i++)
         if (is_video(format->streams[i]))

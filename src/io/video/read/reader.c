@@ -78,6 +78,7 @@ static gboolean find_first(reader *self, GError **error)
     }
     if (!pass_failure(error, &failure))
         return FALSE;
+    self->result->is_empty = !has_frame || !is_before(self, self->end);
     if (!has_frame)
         return has_any ? FAIL(error, "it has no frame from --start on")
                        : FAIL(error, "it has no frame that can be decoded");
@@ -87,6 +88,7 @@ static gboolean find_first(reader *self, GError **error)
     const gint64 first = self->decoded->pts;
     const gint64 origin = self->video ? from_micros(self->video->file->origin, self->time_base) : 0;
     self->origin = is_far ? cut : job->start > 0 ? first : MIN(origin, first);
+    self->result->origin = to_micros(self->origin, self->time_base);
     self->holds_frame = TRUE;
     return TRUE;
 }

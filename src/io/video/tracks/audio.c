@@ -339,8 +339,18 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
 {
     const AVCodecContext *decoder = self->decoder;
     const gboolean is_deep = av_get_bytes_per_sample(decoder->sample_fmt) > 2;
-    const AVCodec *codec = avcodec_find_encoder_by_name(
-        wanted == AUDIO_PCM && is_deep ? "pcm_s24le" : encoders[wanted]);
+    /* PCM that nobody asked for must lose nothing. */
+    const gboolean is_exact =
+        wanted == AUDIO_PCM && self->result->job->encoding.audio == AUDIO_AUTO;
+    const gboolean is_wide =
+        is_exact && (decoder->bits_per_raw_sample > 24 || !decoder->bits_per_raw_sample);
+    const gboolean is_float =
+        is_exact && is_deep && av_get_packed_sample_fmt(decoder->sample_fmt) != AV_SAMPLE_FMT_S32;
+    const AVCodec *codec =
+        avcodec_find_encoder_by_name(wanted != AUDIO_PCM || !is_deep ? encoders[wanted]
+                                     : is_float                      ? "pcm_f32le"
+                                     : is_wide                       ? "pcm_s32le"
+                                                                     : "pcm_s24le");
     if (!audio_check(wanted, self->result->job->container, error))
         return FALSE;
     AVCodecContext *encoder = self->encoder = avcodec_alloc_context3(codec);
@@ -355,10 +365,10 @@ static gboolean open_encoder(track *self, audio_codec wanted, GError **error)
         host_warn(self->result->job, "the %d Hz of stream %d become %d Hz in %s",
                   decoder->sample_rate, self->in->index, encoder->sample_rate, names[wanted]);
     encoder->time_base = (AVRational){1, encoder->sample_rate};
-    encoder->sample_fmt = wanted == AUDIO_AAC    ? AV_SAMPLE_FMT_FLTP
-                          : wanted == AUDIO_OPUS ? AV_SAMPLE_FMT_FLT
-                          : is_deep              ? AV_SAMPLE_FMT_S32
-                                                 : AV_SAMPLE_FMT_S16;
+    encoder->sample_fmt = wanted == AUDIO_AAC                ? AV_SAMPLE_FMT_FLTP
+                          : wanted == AUDIO_OPUS || is_float ? AV_SAMPLE_FMT_FLT
+                          : is_deep                          ? AV_SAMPLE_FMT_S32
+                                                             : AV_SAMPLE_FMT_S16;
     encoder->bits_per_raw_sample = wanted == AUDIO_FLAC && is_deep ? 24 : 0;
     encoder->bit_rate = (wanted == AUDIO_AAC ? 96000LL : 80000LL) * channels;
     av_opt_set(encoder, "aac_coder", "fast", AV_OPT_SEARCH_CHILDREN);
@@ -398,8 +408,11 @@ gboolean audio_open(track *self, GError **error)
         self->write = copy_packet;
         return TRUE;
     }
+    if (!self->decoder && wanted <= AUDIO_COPY && opaque_fits(self))
+        return opaque_open(self, error);
     if (!self->decoder) {
-        track_leave_out(self, "FFmpeg cannot decode it");
+        track_leave_out(self, "FFmpeg can neither decode it nor copy it to %s",
+                        container_name(job->container));
         return TRUE;
     }
     g_autofree char *choices = list_choices(job->container);
@@ -408,7 +421,12 @@ gboolean audio_open(track *self, GError **error)
                     container_name(job->container), avcodec_get_name(sound->codec_id), choices);
     const gboolean is_quicktime = muxer_is_quicktime(self->result);
     const AVCodecDescriptor *kind = avcodec_descriptor_get(sound->codec_id);
-    if (!wanted && kind && !(kind->props & AV_CODEC_PROP_LOSSY))
+    const gboolean is_lossless =
+        !wanted && kind &&
+        (!(kind->props & AV_CODEC_PROP_LOSSY) || kind->id == AV_CODEC_ID_WAVPACK);
+    if (is_lossless && (job->container == FILE_MOV || job->container == FILE_MKV))
+        return open_encoder(self, AUDIO_PCM, error);
+    if (is_lossless)
         host_warn(
             job, "%s cannot hold its %s sound, which becomes lossy %s; --audio-codec may be %s",
             container_name(job->container), kind->name, is_quicktime ? "AAC" : "Opus", choices);

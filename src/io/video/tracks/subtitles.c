@@ -87,6 +87,8 @@ gboolean subtitles_open(track *self, GError **error)
                                                                          : AV_CODEC_ID_MOV_TEXT);
     if (container == FILE_Y4M || !kind || !(kind->props & AV_CODEC_PROP_TEXT_SUB) ||
         id == AV_CODEC_ID_EIA_608 || !codec || !(self->decoder = track_open_decoder(self))) {
+        if (opaque_fits(self))
+            return opaque_open(self, error);
         if (kind)
             track_leave_out(self, "%s cannot hold it", container_name(container));
         else

@@ -27,11 +27,13 @@ struct track {
     /* Takes the input's next packet, or NULL at its end. */
     gboolean (*write)(track *self, AVPacket *packet, GError **error);
 
+    gboolean is_opaque;                /* from opaque_open() */
     AVCodecContext *decoder, *encoder; /* either may be NULL */
     error_log log;
     graph converter;
     AVAudioFifo *queue;
     gint64 last_time, next_time; /* of what is written, in samples or the stream's time base */
+    gint64 shown_to;             /* the end of a further video, in its time base; or 0 */
     gint64 decoded;              /* packets */
     gint64 read_to;              /* the time of the current input packet */
 };
@@ -42,6 +44,9 @@ void track_copy_stream(track *self);
 /* The same, and copies the packets that lie in the excerpt, as for subtitles. */
 void track_copy_timed(track *self);
 
+/* A `write` for packets that depend on each other, so that their times cannot be clipped. */
+gboolean track_write_coded(track *self, AVPacket *packet, GError **error);
+
 /* Returns NULL if FFmpeg has no working decoder. */
 AVCodecContext *track_open_decoder(track *self);
 
@@ -51,5 +56,11 @@ void track_leave_out(const track *self, const char *reason, ...) G_GNUC_PRINTF(2
 /* If the result cannot hold the track, each warns and leaves `out` NULL. */
 gboolean audio_open(track *self, GError **error);
 gboolean subtitles_open(track *self, GError **error);
+
+/* A track that FFmpeg does not know can still be copied from one MP4 or MOV to another. */
+gboolean opaque_fits(const track *self);
+gboolean opaque_open(track *self, GError **error);
+/* Keeps its references to those of all the input's tracks that the result has. */
+void opaque_link(const track *self, const track *all, int count, int video);
 
 #endif

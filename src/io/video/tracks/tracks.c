@@ -2,6 +2,7 @@
 
 #include "io/video/read/boxes.h"
 #include "io/video/write/codecs.h"
+#include "io/video/write/grafts.h"
 #include "io/video/write/tags.h"
 
 /* How far apart a container's streams may lie, and how long before a cut a subtitle may start. */
@@ -15,6 +16,8 @@ struct tracks {
     int count;
     AVPacket *packet;
     gboolean holds_packet, has_ended, has_written_covers;
+    tracks *next;  /* reads the file of a further video */
+    video_job job; /* of such a file */
 };
 
 void track_copy_stream(track *self)
@@ -23,6 +26,19 @@ void track_copy_stream(track *self)
     avcodec_parameters_copy(self->out->codecpar, self->in->codecpar);
     self->out->codecpar->codec_tag = 0;
     self->out->time_base = self->in->time_base;
+}
+
+gboolean track_write_coded(track *self, AVPacket *packet, GError **error)
+{
+    const gint64 origin = from_micros(self->part.origin, self->in->time_base);
+    if (!packet || self->read_to >= self->part.end ||
+        (self->result->job->start > 0 && packet->pts + packet->duration < origin))
+        return TRUE;
+    if (self->shown_to && self->shown_to > packet->pts)
+        packet->duration = MIN(packet->duration, self->shown_to - packet->pts);
+    packet->pts -= origin;
+    packet->dts -= packet->dts == AV_NOPTS_VALUE ? 0 : origin;
+    return muxer_write(self->result, self->out, packet, self->in->time_base, error);
 }
 
 AVCodecContext *track_open_decoder(track *self)
@@ -53,16 +69,21 @@ void track_leave_out(const track *self, const char *reason, ...)
               why);
 }
 
-/* Matroska holds a cover as an attached file. MP4 holds it as a tag, unless it has free-form
- * tags. */
+/* Matroska holds a cover as an attached file, and QuickTime as a tag. FFmpeg writes that only in an
+ * MP4 with no free-form tags. */
 static void attach(track *self)
 {
     const file_type container = self->result->job->container;
     const AVPacket *cover = &self->in->attached_pic;
     const enum AVCodecID id = self->in->codecpar->codec_id;
     const gboolean is_usual = id == AV_CODEC_ID_MJPEG || id == AV_CODEC_ID_PNG;
-    if (container == FILE_MKV ? cover->size && !is_usual
-                              : container != FILE_MP4 || !is_usual || self->result->has_free_tags) {
+    const gboolean fits_tag =
+        muxer_is_quicktime(self->result) && cover->size && (is_usual || id == AV_CODEC_ID_BMP);
+    if (fits_tag && (container == FILE_MOV || self->result->has_free_tags)) {
+        grafts_add_cover(self->result, id, cover);
+        return;
+    }
+    if (container != FILE_MKV && !fits_tag) {
         track_leave_out(self, "%s cannot hold it", container_name(container));
         return;
     }
@@ -74,8 +95,12 @@ static void attach(track *self)
         coded->extradata = av_mallocz((size_t)cover->size + AV_INPUT_BUFFER_PADDING_SIZE);
         coded->extradata_size = cover->size;
         memcpy(coded->extradata, cover->data, (size_t)cover->size);
-        av_dict_set(&self->out->metadata, "filename",
-                    id == AV_CODEC_ID_PNG ? "cover.png" : "cover.jpg", 0);
+        const char *format = id == AV_CODEC_ID_MJPEG ? "jpg" : avcodec_get_name(id);
+        av_dict_set(&self->out->metadata, "filename", av_asprintf("cover.%s", format),
+                    AV_DICT_DONT_STRDUP_VAL);
+        if (!is_usual)
+            av_dict_set(&self->out->metadata, "mimetype", av_asprintf("image/%s", format),
+                        AV_DICT_DONT_STRDUP_VAL);
     }
 }
 
@@ -88,20 +113,92 @@ static gboolean is_carried_otherwise(const AVStream *stream)
             (tag == MKTAG('t', 'e', 'x', 't') || tag == MKTAG('t', 'x', '3', 'g')));
 }
 
-/* GoPro's GPS and motion data are the one kind of data track that FFmpeg can write. */
-static void copy_data(track *self)
+static gboolean data_open(track *self, GError **error)
 {
+    /* Streaming hints, MPEG-4's descriptors, GoPro's index for recovery, and dynamic HDR data. */
+    static const char outdated[] = "rtp ,mp4s,fdsc,it35";
     const video_job *job = self->result->job;
-    const guint32 tag = self->in->codecpar->codec_tag;
-    if (tag != MKTAG('g', 'p', 'm', 'd') || !muxer_is_quicktime(self->result)) {
+    if (job->encoding.strips_metadata || is_carried_otherwise(self->in))
+        return TRUE;
+    if (is_listed(av_fourcc2str(self->in->codecpar->codec_tag), outdated))
+        track_leave_out(self, "it describes the frames as they were encoded");
+    else if (opaque_fits(self))
+        return opaque_open(self, error);
+    else
         track_leave_out(self, "FFmpeg cannot write it to %s", container_name(job->container));
-    } else if (!job->encoding.strips_metadata) {
-        track_copy_timed(self);
-        self->out->codecpar->codec_tag = tag;
-    }
+    return TRUE;
 }
 
-static gboolean open_track(track *self, GError **error)
+static tracks *tracks_new(muxer *result, excerpt part)
+{
+    tracks *self = g_new(tracks, 1);
+    *self =
+        (tracks){.result = result, .part = part, .packet = av_packet_alloc(), .has_ended = TRUE};
+    return self;
+}
+
+/* Gives the track the stream of the file that its frames were filtered into. */
+static gboolean add_filtered(tracks *self, track *original, const further_video *filtered,
+                             GError **error)
+{
+    static const enum AVPacketSideDataType kept[] = {AV_PKT_DATA_MASTERING_DISPLAY_METADATA,
+                                                     AV_PKT_DATA_CONTENT_LIGHT_LEVEL};
+    const excerpt part = {MIN(self->part.origin - filtered->origin, 0), INT64_MAX};
+    while (self->next)
+        self = self->next;
+    self = self->next = tracks_new(self->result, part);
+    self->job = (video_job){self->result->job->host, filtered->path};
+    if (!(self->file = demuxer_open(&self->job, error)))
+        return FALSE;
+    self->count = self->file->stream_count;
+    self->has_ended = FALSE;
+    track *one = self->each = g_new0(track, self->count);
+    const AVStream *in = self->file->format->streams[0];
+    *one = (track){self->file, self->result, in, .part = part, .write = track_write_coded};
+    /* A last frame with no duration of its own must not make the clip longer. */
+    const AVStream *old = original->in;
+    if (old->duration > 0 && old->start_time != AV_NOPTS_VALUE && demuxer_is(original->file, "mov"))
+        one->shown_to = from_micros(to_micros(old->start_time + old->duration, old->time_base) -
+                                        filtered->origin + AV_TIME_BASE / 1000,
+                                    in->time_base);
+    track_copy_stream(one);
+    AVStream *out = original->out = one->out;
+    out->codecpar->codec_tag = muxer_is_quicktime(self->result) ? in->codecpar->codec_tag : 0;
+    if (av_dict_get(in->metadata, "alpha_mode", NULL, 0))
+        av_dict_set(&out->metadata, "alpha_mode", "1", 0);
+    out->avg_frame_rate = in->avg_frame_rate;
+    out->sample_aspect_ratio = in->sample_aspect_ratio;
+    for (size_t i = 0, size = 0; i < G_N_ELEMENTS(kept); i++) {
+        const uint8_t *data = stream_side_data(in, kept[i], &size);
+        tags_add_side_data(out, kept[i], data, size);
+    }
+    return TRUE;
+}
+
+static gboolean further_open(tracks *all, track *self, GError **error)
+{
+    const video_job *job = self->result->job;
+    for (guint i = 0; job->further && i < job->further->len; i++) {
+        const further_video *filtered = &g_array_index(job->further, further_video, i);
+        if (filtered->stream == self->in->index)
+            return !filtered->path || add_filtered(all, self, filtered, error);
+    }
+    if (job->encoding.strips_metadata)
+        return TRUE;
+    if (job->container == FILE_Y4M) {
+        track_leave_out(self, "Y4M holds one video");
+    } else if (is_auxiliary(self->file, self->in)) {
+        track_leave_out(self, "it is a map of the frames as they were");
+    } else if (!job->further) {
+        track_leave_out(self, "it would be unfiltered");
+    } else {
+        self->result->needs->further = self->in->index + 1;
+        return FAIL(error, "it has a further video");
+    }
+    return TRUE;
+}
+
+static gboolean open_track(tracks *all, track *self, GError **error)
 {
     const enum AVMediaType type = self->in->codecpar->codec_type;
     if (type == AVMEDIA_TYPE_AUDIO)
@@ -111,9 +208,9 @@ static gboolean open_track(track *self, GError **error)
     if (type == AVMEDIA_TYPE_ATTACHMENT || self->in->disposition & AV_DISPOSITION_ATTACHED_PIC)
         attach(self);
     else if (type == AVMEDIA_TYPE_VIDEO)
-        track_leave_out(self, "only one video stream is filtered");
-    else if (!is_carried_otherwise(self->in))
-        copy_data(self);
+        return further_open(all, self, error);
+    else
+        return data_open(self, error);
     return TRUE;
 }
 
@@ -129,7 +226,7 @@ static gboolean open_all(tracks *self, int video, GError **error)
     for (int i = 0; i < self->count; i++) {
         track *one = &self->each[i];
         *one = (track){self->file, self->result, format->streams[i], .part = self->part};
-        if (i != video && one->in != alpha && !open_track(one, error))
+        if (i != video && one->in != alpha && !open_track(self, one, error))
             return FALSE;
         if (one->out)
             tags_copy_stream(self->result, one->out, one->in);
@@ -137,6 +234,9 @@ static gboolean open_all(tracks *self, int video, GError **error)
             demuxer_skip_stream(self->file, format->streams[i]);
         self->has_ended &= !one->write;
     }
+    for (int i = 0; i < self->count; i++)
+        if (self->each[i].is_opaque)
+            opaque_link(&self->each[i], self->each, self->count, video);
     if (video < self->count && self->part.origin - SEARCH_MICROS > demuxer_start(self->file))
         demuxer_seek(self->file, format->streams[video], self->part.origin - SEARCH_MICROS);
     return TRUE;
@@ -145,16 +245,14 @@ static gboolean open_all(tracks *self, int video, GError **error)
 tracks *tracks_open(const AVStream *video, const AVFormatContext *source, muxer *result,
                     excerpt part, GError **error)
 {
-    tracks *self = g_new(tracks, 1);
-    *self =
-        (tracks){.result = result, .part = part, .packet = av_packet_alloc(), .has_ended = TRUE};
+    tracks *self = tracks_new(result, part);
     if (source->nb_streams == 1 || open_all(self, video->index, error))
         return self;
     tracks_free(self);
     return NULL;
 }
 
-void tracks_free(tracks *self)
+static void free_one(tracks *self)
 {
     for (int i = 0; i < self->count; i++) {
         track *one = &self->each[i];
@@ -170,6 +268,14 @@ void tracks_free(tracks *self)
     g_free(self);
 }
 
+void tracks_free(tracks *self)
+{
+    for (tracks *next; self; self = next) {
+        next = self->next;
+        free_one(self);
+    }
+}
+
 void tracks_cut(tracks *self, gint64 length)
 {
     self->part.end = MIN(self->part.end, self->part.origin + length);
@@ -182,7 +288,7 @@ static gboolean write_covers(tracks *self, GError **error)
     self->has_written_covers = TRUE;
     for (int i = 0; i < self->count; i++) {
         const track *one = &self->each[i];
-        if (!one->out || one->out->codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
+        if (!one->out || !(one->out->disposition & AV_DISPOSITION_ATTACHED_PIC))
             continue;
         g_autoptr(AVPacket) cover = av_packet_clone(&one->in->attached_pic);
         cover->pts = cover->dts = 0;
@@ -192,17 +298,17 @@ static gboolean write_covers(tracks *self, GError **error)
     return TRUE;
 }
 
-/* Whether every stream of sound has passed the end of the excerpt. */
+/* Whether every stream but subtitles has passed the end of the excerpt. */
 static gboolean is_done(const tracks *self, gint64 time)
 {
     gboolean all_passed = TRUE;
     for (int i = 0; i < self->count; i++)
-        all_passed &= !self->each[i].decoder || self->each[i].read_to >= self->part.end ||
-                      self->each[i].in->codecpar->codec_type != AVMEDIA_TYPE_AUDIO;
+        all_passed &= !self->each[i].write || self->each[i].read_to >= self->part.end ||
+                      self->each[i].in->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
     return time >= self->part.end && (all_passed || time - SEARCH_MICROS >= self->part.end);
 }
 
-gboolean tracks_write(tracks *self, gint64 until, GError **error)
+static gboolean write_one(tracks *self, gint64 until, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     if (!self->has_written_covers)
@@ -228,6 +334,13 @@ gboolean tracks_write(tracks *self, gint64 until, GError **error)
         self->has_ended = is_done(self, time);
     }
     return pass_failure(error, &failure);
+}
+
+gboolean tracks_write(tracks *self, gint64 until, GError **error)
+{
+    while (self && write_one(self, until, error))
+        self = self->next;
+    return !self;
 }
 
 gboolean tracks_finish(tracks *self, GError **error)

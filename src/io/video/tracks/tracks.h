@@ -1,5 +1,5 @@
-/* All of the input's streams except its video. A second demuxer reads them in step with the frames
- * that are written, so that nothing piles up however the file is interleaved. */
+/* All of the input's streams except its main video. A second demuxer reads them in step with the
+ * frames that are written, so that nothing piles up however the file is interleaved. */
 #ifndef SPATE_IO_VIDEO_TRACKS_TRACKS_H
 #define SPATE_IO_VIDEO_TRACKS_TRACKS_H
 

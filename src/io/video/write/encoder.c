@@ -3,6 +3,7 @@
 #include "io/video/tracks/tracks.h"
 #include "io/video/write/codecs.h"
 #include "io/video/write/tags.h"
+#include "io/video/write/track_keys.h"
 
 /* Kept for each frame, because encoders drop durations and the last packet needs one. */
 typedef struct timing {
@@ -143,6 +144,9 @@ static gboolean carry_over(encoder *self, const reader *source, GError **error)
     const AVFormatContext *format = source->video->file->format;
     const excerpt part = {to_micros(source->origin, source->time_base), source->end};
     tags_copy_stream(self->file, self->stream, source->video->stream);
+    if (self->job->only_stream)
+        return TRUE;
+    track_keys_copy(self->file, self->stream, source->video->file, source->video->stream);
     tags_copy_file(self->file, self->stream, format, part, self->job->start > 0);
     return (self->others = tracks_open(source->video->stream, format, self->file, part, error)) !=
            NULL;
@@ -172,8 +176,22 @@ encoder *encoder_open(const video_job *job, const reader *source, const AVFrame 
     return NULL;
 }
 
+/* SVT-AV1 never returns from closing if it was given no frame. */
+static void work_around_closing(AVCodecContext *codec)
+{
+    g_autoptr(AVFrame) blank = av_frame_alloc();
+    blank->format = codec->pix_fmt, blank->width = codec->width, blank->height = codec->height;
+    blank->pts = 0;
+    if (av_frame_get_buffer(blank, 0) < 0)
+        return;
+    memset(blank->buf[0]->data, 0, blank->buf[0]->size);
+    avcodec_send_frame(codec, blank);
+}
+
 void encoder_free(encoder *self)
 {
+    if (self->stream && self->frames == 0 && self->codec->codec_id == AV_CODEC_ID_AV1)
+        work_around_closing(self->codec);
     avcodec_free_context(&self->codec);
     g_clear_pointer(&self->others, tracks_free);
     g_clear_pointer(&self->file, muxer_free);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/video/write/codecs.h"
+#include "io/video/write/grafts.h"
 #include "io/video/write/workarounds.h"
 
 #define FAILURE "cannot write the result"
@@ -43,6 +44,7 @@ void muxer_free(muxer *self)
     avformat_free_context(self->format);
     error_log_forget(&self->log);
     g_array_unref(self->paddings);
+    g_clear_pointer(&self->grafts, g_array_unref);
     g_free(self);
 }
 
@@ -75,6 +77,12 @@ gboolean muxer_start(muxer *self, GError **error)
     if (muxer_is_quicktime(self)) {
         av_dict_set(&options, "movflags",
                     self->has_free_tags ? "faststart+use_metadata_tags" : "faststart", 0);
+        /* So that a track can be found, though FFmpeg leaves out empty ones. */
+        av_dict_set(&options, "use_stream_ids_as_track_ids", "1", 0);
+        for (unsigned i = 0; i < self->format->nb_streams; i++)
+            self->format->streams[i]->id = (int)i + 1;
+        if (self->grafts)
+            grafts_reserve(self);
         /* A late start is stored in this unit. The default, a millisecond, is too coarse. */
         const AVRational base = self->format->streams[0]->time_base;
         av_dict_set_int(&options, "movie_timescale",
@@ -134,12 +142,14 @@ gboolean muxer_finish(muxer *self, GError **error)
     int code = av_write_trailer(self->format);
     if (code < 0 || (code = avio_closep(&self->format->pb)) < 0)
         return av_failure(error, FAILURE, code, &self->log);
-    if (self->paddings->len == 0 && self->job->container != FILE_MOV)
+    const gboolean is_mov = self->job->container == FILE_MOV;
+    if (self->paddings->len == 0 && !is_mov && !self->grafts)
         return TRUE;
     const int file = open(self->job->output, O_RDWR | O_CLOEXEC);
     const gboolean is_patched =
-        file >= 0 && (self->paddings->len ? work_around_paddings(file, self->paddings)
-                                          : work_around_languages(file, self->format));
+        file >= 0 && (!self->paddings->len || work_around_paddings(file, self->paddings)) &&
+        (!is_mov || work_around_languages(file, self->format)) &&
+        (!self->grafts || grafts_apply(self, file));
     return (file >= 0 && close(file) == 0 && is_patched) ||
            av_failure(error, FAILURE, AVERROR(errno), NULL);
 }

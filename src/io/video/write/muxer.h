@@ -11,6 +11,8 @@ typedef struct muxer {
     gboolean has_free_tags; /* with names that QuickTime has no atom for */
 
     /* Private. */
+    GArray *grafts;     /* see grafts.h; or NULL */
+    gboolean has_cover; /* among them */
     error_log log;
     int unflushed;
     GArray *paddings; /* nanoseconds to be dropped from the start of Matroska blocks */

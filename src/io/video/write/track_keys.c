@@ -4,11 +4,13 @@
 #include <libavutil/intreadwrite.h>
 #include <unistd.h>
 
-#include "io/video/spans.h"
+#include "io/video/read/boxes.h"
+#include "io/video/write/grafts.h"
 
 enum {
     MAX_KEYS = 256,
     MAX_BYTES = 1 << 16,
+    MAX_META_BYTES = 1 << 24,
     KEYS_HEADER = 8,
     DATA_HEADER = 8, /* a type and a locale */
 
@@ -55,8 +57,9 @@ void track_keys_read(const demuxer *file, const AVStream *stream)
 {
     if (!demuxer_is(file, "mov") || file->job->encoding.strips_metadata || !file->job->output)
         return;
-    const span movie = box_child(span_of_file(fileno(file->file)), "moov", 0, 0);
-    const span meta = box_child(box_child(movie, "trak", stream->index, 0), "meta", 0, 0);
+    const gboolean is_quicktime =
+        file->job->container == FILE_MP4 || file->job->container == FILE_MOV;
+    const span meta = box_child(track_of(file, stream), "meta", 0, 0);
     const span keys = box_child(meta, "keys", 0, KEYS_HEADER),
                items = box_child(meta, "ilst", 0, 0);
     for (int i = 0; i < MAX_KEYS; i++) {
@@ -70,7 +73,19 @@ void track_keys_read(const demuxer *file, const AVStream *stream)
         g_autofree char *name = g_utf8_make_valid((const char *)key, -1), *value = read_value(data);
         if (value)
             av_dict_set(&file->format->metadata, name, value, AV_DICT_DONT_OVERWRITE);
-        else if (data.end > data.start)
+        else if (data.end > data.start && !is_quicktime)
             host_warn(file->job, "its tag %s is left out, since it is not text or a number", name);
     }
+}
+
+void track_keys_copy(muxer *result, const AVStream *out, const demuxer *file, const AVStream *in)
+{
+    if (!muxer_is_quicktime(result) || result->job->encoding.strips_metadata)
+        return;
+    const span meta = box_child(track_of(file, in), "meta", 0, 0);
+    GByteArray *bytes = box_child(meta, "keys", 0, 0).end && meta.end - meta.start <= MAX_META_BYTES
+                            ? span_read(meta)
+                            : NULL;
+    if (bytes)
+        grafts_add(result, out, "", NULL, box_wrap("meta", bytes));
 }

@@ -33,7 +33,8 @@ gboolean work_around_languages(int file, const AVFormatContext *format)
         const AVDictionaryEntry *tag =
             av_dict_get(format->streams[i]->metadata, "language", NULL, 0);
         const char *code = tag ? tag->value : "";
-        const span media = box_child(box_of_track(span_of_file(file), (int)i), "mdia", 0, 0);
+        const span track = box_of_track(span_of_file(file), format->streams[i]->id);
+        const span media = box_child(track, "mdia", 0, 0);
         const span header = box_child(media, "mdhd", 0, 0);
         if (strspn(code, G_CSET_a_2_z) != 3 || code[3] || header.start == header.end)
             continue;
