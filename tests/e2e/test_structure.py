@@ -72,7 +72,7 @@ INCLUDES = [f"-I{ROOT}/include", f"-I{ROOT}/src"]
 def test_stages_give_the_same_bytes_from_any_compiler():
     Path("stages.c").write_text(SOURCE)
     given = np.random.default_rng(1).random((20000, 32), np.float32)
-    given[:, [7, 11]] *= 30  # the reciprocals of two small thresholds
+    given[:, [7, 12]] *= 30  # the reciprocals of two small thresholds
     results = []
     for number, compiler in enumerate(
         ["gcc -O0", "gcc -O3 -march=native", "clang-14 -O3 -march=native"]
