@@ -297,3 +297,12 @@ spate_status spate_spare_inputs(const char *output, const char *const *inputs, s
             return SPATE_FAIL(error, SPATE_ERROR_WRITE, "%s would overwrite an input", output);
     return SPATE_OK;
 }
+
+void spate_partial_start_sync(const spate_partial *partial)
+{
+    const int descriptor = open(partial, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(descriptor);
+}

@@ -46,4 +46,7 @@ void spate_partials_sweep(const char *const *outputs, size_t count);
 /* Fails if the output is one of the inputs, which may be NULL or ends with NULL. */
 spate_status spate_spare_inputs(const char *output, const char *const *inputs, spate_error *error);
 
+/* Has the disk start on what is written so far, so that a large file's sync waits for little. */
+void spate_partial_start_sync(const spate_partial *partial);
+
 #endif

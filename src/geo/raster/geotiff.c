@@ -7,6 +7,7 @@
 #include "pixel/array.h"
 
 #define INT16_UNITS 10000
+#define WRITEBACK_PIXELS (1 << 22)
 #define TILE SPATE_RASTER_TILE
 
 struct spate_geotiff {
@@ -217,7 +218,10 @@ spate_status spate_geotiff_write(spate_geotiff *file, spate_window window, const
             }
         }
     }
+    const int64_t before = file->pixels_written;
     file->pixels_written += (int64_t)window.width * window.height;
+    if (file->pixels_written / WRITEBACK_PIXELS > before / WRITEBACK_PIXELS)
+        spate_partial_start_sync(file->partial);
     return SPATE_OK;
 }
 
