@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 # For each panel: a case as the table names it, and its label.
 PANELS = {
-    "H100: time over a copy of the same bytes\n(shorter is better)": {
-        "Sobel, 4096x4096 grey, resident": "Sobel, grey",
-        "Sobel, 4K RGBA, resident": "Sobel, RGBA",
-        "NDVI, 10980x10980 uint16, resident": "NDVI",
-        "Levels, equalize, 4K grey, resident": "Equalise",
-        "Levels, clahe, 4K grey, resident": "CLAHE",
+    "GPU: time over a copy of the same bytes\n(shorter is better)": {
+        "Sobel, 4096x4096 grey, resident": "Sobel, grey, H100",
+        "Sobel, 4K RGBA, resident": "Sobel, RGBA, H100",
+        "NDVI, 10980x10980 uint16, resident": "NDVI, H200",
+        "Levels, equalize, 4K grey, resident": "Equalise, H200",
+        "Levels, clahe, 4K grey, resident": "CLAHE, H200",
     },
     "H100: speed over the peer's": {
         "Nearest of 1e6, build and search": "Neighbours / CuPy",
@@ -22,7 +22,7 @@ PANELS = {
         "SpMV, geometric mean": "SpMV / cuSPARSE",
         "Spectrum, 1048576 points, resident": "2²⁰ points / cuFFT",
     },
-    "Two CPU cores: speed over the peer's": {
+    "Two CPU cores:\nspeed over the peer's": {
         "Spectrum, 4096 points": "4096 points / SciPy",
         "Sobel, 4096x4096 grey": "Sobel / OpenCV",
         "spatechromakey, 1080p I420 to RGBA": "Key / alpha",
