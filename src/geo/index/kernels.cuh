@@ -59,13 +59,6 @@ __device__ Run<bool> load_masked(const spate_ndvi_plan &plan, int x, int y)
     return masked;
 }
 
-/* The test would slow the kernels of integers, whose callers mostly want statistics. */
-template <class T>
-__device__ bool skips_statistics(const spate_ndvi_plan &plan)
-{
-    return sizeof(T) == sizeof(float) && plan.is_uncounted;
-}
-
 struct Tally {
     uint32_t *counts;
     spate_totals totals = spate_no_totals();
@@ -119,7 +112,7 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
         int slot;
         out.at[i] = spate_ndvi_pixel(Formula::value(plan, pixel), pixel[0], pixel[1], rest,
                                      masked.at[i], &slot);
-        if (!skips_statistics<T>(plan))
+        if (!plan.is_uncounted)
             tally.add(out.at[i], slot);
         if (!Whole)
             row[x + i] = out.at[i];
@@ -194,7 +187,7 @@ __device__ __forceinline__ void compute_index(const spate_ndvi_job &job)
     Tally tally = {shared.counts};
     walk<T, true, Formula>(plan, 0, job.whole_width, tally);
     walk<T, false, Formula>(plan, job.whole_width, plan.width, tally);
-    if (skips_statistics<T>(plan))
+    if (plan.is_uncounted)
         return;
     __syncthreads();
 
