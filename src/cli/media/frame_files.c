@@ -69,6 +69,7 @@ static void warn_of_lost_metadata(task *job, const picture *file, gboolean keeps
         : file_is_video(job->output_type) ? ", EXIF other than the time, place, camera and credits"
                                           : ", EXIF",
         lost->xmp && !keeps_xmp ? ", XMP" : "", lost->iptc ? ", IPTC" : "",
+        lost->resources ? ", Photoshop resources" : "", lost->chunks ? ", PNG chunks" : "",
         lost->segments ? ", vendor segments" : "",
         lost->georeferencing || file->lost_georeferencing ? ", georeferencing" : "",
         attached ? ", " : "", attached, NULL);

@@ -15,6 +15,7 @@ add_library(spate-pictures STATIC
   formats/jpeg_attachments.c
   formats/jpeg_markers.c
   formats/png.c
+  formats/png_chunks.c
   formats/png_text.c
   formats/tiff/file.c
   formats/tiff/pixels.c
@@ -24,13 +25,14 @@ add_library(spate-pictures STATIC
   frame.c
   map.c
   metadata/attachments.c
+  metadata/blocks.c
   metadata/exif.c
   metadata/extended_xmp.c
   metadata/georeferencing.c
   metadata/ifd.c
-  metadata/iptc.c
   metadata/maker_note.c
   metadata/metadata.c
+  metadata/photoshop.c
   metadata/segments.c
   metadata/xmp.c
   module.c

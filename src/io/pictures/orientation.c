@@ -52,8 +52,7 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
         {transposed ? below : 0, transposed ? 0 : below, from_bottom ? height : 0},
         {0, 0, 1},
     }};
-    if (attachments_remain(&self->metadata.attachments))
-        metadata_move_attachments(&self->metadata, to_stored, (int)width, (int)height);
+    metadata_move(&self->metadata, to_stored, &self->image, &upright.image);
     picture_take_pixels(self, &upright);
     return TRUE;
 }

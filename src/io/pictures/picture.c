@@ -88,7 +88,7 @@ void picture_forget_positions(picture *self)
         self->lost_georeferencing = "georeferencing, since its pixels may have moved";
     g_clear_pointer(&self->metadata.georeferencing, g_array_unref);
     g_clear_pointer(&self->nodata.mask, g_free);
-    metadata_detach(&self->metadata);
+    metadata_forget_positions(&self->metadata);
     if (self->linear)
         g_array_set_size(self->linear->clipped, 0);
 }
@@ -174,9 +174,9 @@ void picture_follow(picture *result, picture *source, const pixel_move *move)
     if (kept->georeferencing && !georeferencing_move(kept->georeferencing, move->to_source))
         source->lost_georeferencing = "RPCs, which cannot follow a turn";
     if (move->is_affine)
-        metadata_move_attachments(kept, move->to_source, source->image.width, source->image.height);
+        metadata_move(kept, move->to_source, &source->image, &result->image);
     else
-        metadata_detach(kept);
+        metadata_forget_positions(kept);
     if (kept->resolution.unit && move->is_affine)
         metadata_change_resolution(kept, moved_resolution(kept->resolution, move));
     if (source->linear)

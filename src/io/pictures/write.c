@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "io/pictures/color/color.h"
+#include "io/pictures/metadata/photoshop.h"
 #include "io/pictures/module.h"
 
 #define STALE "would not match the result, or could show what the filter hid: dropped on purpose"
@@ -11,11 +12,11 @@ enum {
     HOLDS_ALPHA = 1 << 2,
     HOLDS_DEPTH = 1 << 3,
     HOLDS_EXIF = 1 << 4, /* and XMP */
-    HOLDS_IPTC = 1 << 5,
-    HOLDS_GEO = 1 << 6, /* and nodata */
+    HOLDS_IPTC = 1 << 5, /* and Photoshop's other resources */
+    HOLDS_GEO = 1 << 6,  /* and nodata */
     HOLDS_ATTRIBUTES = 1 << 7,
     HOLDS_COMMENTS = 1 << 8,
-    HOLDS_TEXTS = 1 << 9,        /* with other keys */
+    HOLDS_TEXTS = 1 << 9,        /* with other keys; and PNG's chunks */
     HOLDS_ATTACHMENTS = 1 << 10, /* and vendor segments */
 };
 
@@ -72,13 +73,22 @@ static char *name_texts(const GArray *texts)
     return keys->len ? g_strdup_printf("text (%s)", keys->str) : NULL;
 }
 
+/* Takes the name, which may be NULL. */
+static void warn_of_stale(const picture *self, char *name)
+{
+    if (name)
+        picture_warn(self, "its %s " STALE, name);
+    g_free(name);
+}
+
 static void warn_of_losses(const picture *self, const picture_format *format)
 {
     const metadata *kept = &self->metadata;
     g_autofree char *texts = name_texts(kept->texts);
     g_autofree char *dropped = attachments_name_dropped(&kept->attachments);
     g_autofree char *segments = segments_name(kept->segments, FALSE);
-    g_autofree char *stale = segments_name(kept->segments, TRUE);
+    g_autofree char *resources = blocks_name(kept->resources, PHOTOSHOP_KIND, FALSE);
+    g_autofree char *chunks = blocks_name(kept->chunks, "PNG chunks", FALSE);
     const struct {
         int needs;
         gboolean present;
@@ -90,8 +100,10 @@ static void warn_of_losses(const picture *self, const picture_format *format)
         {HOLDS_EXIF, kept->exif != NULL, "EXIF"},
         {HOLDS_EXIF, kept->xmp != NULL, "XMP"},
         {HOLDS_IPTC, kept->iptc != NULL, "IPTC"},
+        {HOLDS_IPTC, resources != NULL, resources},
         {HOLDS_COMMENTS, has_comment(kept->texts), "comment"},
         {HOLDS_TEXTS, texts != NULL, texts},
+        {HOLDS_TEXTS, chunks != NULL, chunks},
         {HOLDS_GEO, kept->georeferencing != NULL, "georeferencing"},
         {HOLDS_GEO, self->nodata.has_value, "nodata"},
         {HOLDS_ATTRIBUTES, kept->exr_attributes != NULL, "OpenEXR attributes"},
@@ -104,10 +116,11 @@ static void warn_of_losses(const picture *self, const picture_format *format)
             g_string_append_printf(lost, "%s%s", lost->len ? "; " : "", parts[i].name);
     if (lost->len)
         picture_warn(self, "%s cannot hold its %s", format->name, lost->str);
-    if (dropped && format->holds & HOLDS_ATTACHMENTS)
-        picture_warn(self, "its %s " STALE, dropped);
-    if (stale)
-        picture_warn(self, "its %s " STALE, stale);
+    if (format->holds & HOLDS_ATTACHMENTS)
+        warn_of_stale(self, g_steal_pointer(&dropped));
+    warn_of_stale(self, segments_name(kept->segments, TRUE));
+    warn_of_stale(self, blocks_name(kept->resources, PHOTOSHOP_KIND, TRUE));
+    warn_of_stale(self, blocks_name(kept->chunks, "PNG chunks", TRUE));
 }
 
 static gboolean encode(const picture *self, const picture_format *format, picture_output *output,

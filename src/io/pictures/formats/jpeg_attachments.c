@@ -83,8 +83,8 @@ static span find_segment(span file, const char *prefix)
     return (span){0};
 }
 
-/* Whether MPF lists the picture of this number, and not as a thumbnail. The primary one is 0. */
-static gboolean is_listed_in_full(span file, size_t number)
+/* Whether MPF lists the picture of this number as a thumbnail. The primary one is 0. */
+static gboolean is_thumbnail(span file, size_t number)
 {
     const span segment = find_segment(file, MPF_PREFIX);
     const size_t head = SEGMENT_HEAD + sizeof(MPF_PREFIX);
@@ -101,7 +101,7 @@ static gboolean is_listed_in_full(span file, size_t number)
     if (!entries || ifd_entry_size(entries) < (number + 1) * sizeof(mpf_entry))
         return FALSE;
     const guint32 type = ((const mpf_entry *)entries->value)[number].type;
-    return (guint8)((reader.big_endian ? GUINT32_FROM_BE(type) : GUINT32_FROM_LE(type)) >> 16) !=
+    return (guint8)((reader.big_endian ? GUINT32_FROM_BE(type) : GUINT32_FROM_LE(type)) >> 16) ==
            MPF_THUMBNAIL_CLASS;
 }
 
@@ -114,7 +114,7 @@ static void add_picture(metadata *self, GBytes *file, span found, size_t number)
     else if (contains(found, "ns.apple.com/pixeldatainfo/") ||
              (self->xmp && strstr(self->xmp, "ns.google.com/photos/dd/")))
         kind = ATTACHED_MAP;
-    else if (!is_listed_in_full(span_of(file), number))
+    else if (is_thumbnail(span_of(file), number))
         return;
     attachments_add(&self->attachments, kind, g_bytes_new(found.data, found.size));
 }
@@ -122,13 +122,13 @@ static void add_picture(metadata *self, GBytes *file, span found, size_t number)
 /* Skips any padding. Returns whether a JPEG follows it. */
 static gboolean find_picture(span *rest)
 {
-    size_t at = 0;
-    while (at < rest->size && rest->data[at] == 0)
-        at++;
-    if (rest->size - at < 3 || memcmp(rest->data + at, "\xff\xd8\xff", 3) != 0)
-        return FALSE;
-    *rest = (span){rest->data + at, rest->size - at};
-    return TRUE;
+    for (size_t at = 0; at + 3 <= rest->size && is_padding(rest->data + at, 1); at++) {
+        if (memcmp(rest->data + at, "\xff\xd8\xff", 3) == 0) {
+            *rest = (span){rest->data + at, rest->size - at};
+            return TRUE;
+        }
+    }
+    return FALSE;
 }
 
 void jpeg_attachments_read(picture *self, GBytes *file)
@@ -150,9 +150,11 @@ void jpeg_attachments_read(picture *self, GBytes *file)
     /* The rest stays in one piece, since XMP and Samsung's index count from the file's end. */
     const gboolean has_clip = contains(rest, "ftypmp4") || contains(rest, "ftypiso") ||
                               contains(rest, "ftypqt") || contains(rest, "MotionPhoto_Data");
-    if (has_clip || contains(rest, "DepthMap"))
-        attachments_add(found, has_clip ? ATTACHED_CLIP : ATTACHED_FIXED_MAP,
-                        g_bytes_new(rest.data, rest.size));
+    const attachment_kind kind = has_clip                     ? ATTACHED_CLIP
+                                 : contains(rest, "DepthMap") ? ATTACHED_FIXED_MAP
+                                                              : ATTACHED_TRAILER;
+    if (!is_padding(rest.data, rest.size))
+        attachments_add(found, kind, g_bytes_new(rest.data, rest.size));
 }
 
 /* Where a segment may be added to a JPEG that we encoded: after its metadata. */

@@ -1,5 +1,5 @@
 /* What follows a JPEG's end: further JPEGs, which CIPA's Multi-Picture Format (MPF) or the XMP
- * lists, and then perhaps a clip. */
+ * lists, and then perhaps a clip or a vendor's trailer. */
 #ifndef SPATE_IO_PICTURES_FORMATS_JPEG_ATTACHMENTS_H
 #define SPATE_IO_PICTURES_FORMATS_JPEG_ATTACHMENTS_H
 

@@ -5,7 +5,7 @@
 
 #include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/metadata/extended_xmp.h"
-#include "io/pictures/metadata/iptc.h"
+#include "io/pictures/metadata/photoshop.h"
 
 /* In the file, each prefix is followed by a zero byte. */
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/"
@@ -117,6 +117,18 @@ static void read_extended_xmp(picture *self, j_decompress_ptr codec)
         picture_warn(self, "its extended XMP is damaged or missing, and is left out");
 }
 
+/* The resources run on from one marker into the next. */
+static void read_photoshop(picture *self, j_decompress_ptr codec)
+{
+    g_autoptr(GByteArray) joined = g_byte_array_new();
+    for (jpeg_saved_marker_ptr saved = codec->marker_list; saved; saved = saved->next)
+        if (is_marker(saved, APP13, PHOTOSHOP_PREFIX))
+            g_byte_array_append(joined, saved->data + sizeof(PHOTOSHOP_PREFIX),
+                                saved->data_length - (guint)sizeof(PHOTOSHOP_PREFIX));
+    if (!photoshop_read(&self->metadata, joined->data, joined->len))
+        picture_warn(self, PHOTOSHOP_DAMAGE);
+}
+
 void jpeg_markers_read(picture *self, j_decompress_ptr codec)
 {
     metadata *found = &self->metadata;
@@ -127,14 +139,12 @@ void jpeg_markers_read(picture *self, j_decompress_ptr codec)
             found->exif = exif_parse(bytes, size);
         if (!found->xmp && is_marker(saved, APP1, XMP_PREFIX))
             found->xmp = xmp_new(bytes + sizeof(XMP_PREFIX), size - sizeof(XMP_PREFIX));
-        if (!found->iptc && is_marker(saved, APP13, PHOTOSHOP_PREFIX))
-            found->iptc =
-                iptc_find(bytes + sizeof(PHOTOSHOP_PREFIX), size - sizeof(PHOTOSHOP_PREFIX));
         if (saved->marker == JPEG_COM)
             read_comment(found, bytes, size);
         if (!is_accounted_for(saved))
             segments_add(&found->segments, saved->marker - JPEG_APP0, bytes, size);
     }
+    read_photoshop(self, codec);
     if (found->xmp)
         read_extended_xmp(self, codec);
     metadata_set_resolution(found, codec->X_density, codec->Y_density, codec->density_unit + 1);
@@ -195,6 +205,18 @@ static void add_xmp(GArray *markers, const picture *self)
     }
 }
 
+static void add_photoshop(GArray *markers, const picture *self)
+{
+    g_autoptr(GBytes) all = photoshop_serialize(self->metadata.iptc, self->metadata.resources);
+    const size_t total = all ? g_bytes_get_size(all) : 0;
+    const size_t most = MAX_MARKER_BYTES - sizeof(PHOTOSHOP_PREFIX);
+    for (size_t offset = 0; offset < total; offset += most) {
+        g_autoptr(GBytes) body = g_bytes_new_from_bytes(all, offset, MIN(total - offset, most));
+        add_marker(markers, self, PHOTOSHOP_KIND, APP13, PHOTOSHOP_PREFIX, sizeof(PHOTOSHOP_PREFIX),
+                   body);
+    }
+}
+
 GArray *jpeg_markers_make(const picture *self)
 {
     const metadata *kept = &self->metadata;
@@ -207,9 +229,7 @@ GArray *jpeg_markers_make(const picture *self)
         add_marker(markers, self, "EXIF", APP1, EXIF_PREFIX, sizeof(EXIF_PREFIX), tags);
     if (kept->xmp)
         add_xmp(markers, self);
-    g_autoptr(GBytes) iptc = kept->iptc ? iptc_wrap(kept->iptc) : NULL;
-    if (iptc)
-        add_marker(markers, self, "IPTC", APP13, PHOTOSHOP_PREFIX, sizeof(PHOTOSHOP_PREFIX), iptc);
+    add_photoshop(markers, self);
     for (guint i = 0; kept->segments && i < kept->segments->len; i++) {
         const app_segment *each = &g_array_index(kept->segments, app_segment, i);
         if (!each->is_dropped)

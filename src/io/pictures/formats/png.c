@@ -5,6 +5,7 @@
 
 #include "io/pictures/color/color.h"
 #include "io/pictures/depth.h"
+#include "io/pictures/formats/png_chunks.h"
 #include "io/pictures/formats/png_text.h"
 
 enum {
@@ -84,8 +85,8 @@ static void read_metadata(metadata *self, png_structp png, png_infop info)
 static gboolean read_color(picture *self, picture_input *input, png_structp png, png_infop info,
                            GError **error)
 {
-    png_unknown_chunkp cicp = NULL;
-    if (png_get_unknown_chunks(png, info, &cicp) && cicp->size == 4) {
+    const png_unknown_chunk *cicp = find_png_chunk(png, info, "cICP");
+    if (cicp && cicp->size == 4) {
         g_clear_pointer(&self->profile, g_bytes_unref); /* from a text chunk */
         return color_set_code_points(self, input, cicp->data[0], cicp->data[1], error);
     }
@@ -113,17 +114,32 @@ static gboolean read_color(picture *self, picture_input *input, png_structp png,
                            error);
 }
 
+/* What follows a PNG's end is no part of any format, so it is only named. */
+static void note_trailer(metadata *self, FILE *file)
+{
+    guint8 bytes[4096];
+    for (size_t size = sizeof(bytes); size == sizeof(bytes);) {
+        size = fread(bytes, 1, sizeof(bytes), file);
+        if (!is_padding(bytes, size)) {
+            attachments_add(&self->attachments, ATTACHED_TRAILER, NULL);
+            return;
+        }
+    }
+}
+
 static gboolean decode(picture *self, picture_input *input, png_structp png, png_infop info,
                        GError **error)
 {
     if (setjmp(png_jmpbuf(png)))
         return FALSE;
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours has a better message */
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "cICP", 1);
+    save_png_chunks(png);
     png_read_info(png, info);
     const guint32 height = png_get_image_height(png, info);
     if (!picture_init_for(self, expand(png, info), png_get_image_width(png, info), height, error))
         return FALSE;
+    if (!self->was_opaque) /* or else it never shows */
+        read_png_background(&self->metadata, png, info);
 
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
@@ -138,6 +154,8 @@ static gboolean decode(picture *self, picture_input *input, png_structp png, png
                                                   : MAX(bits->red, MAX(bits->green, bits->blue)));
     read_metadata(&self->metadata, png, info);
     read_png_texts(self, png, info);
+    read_png_chunks(self, png, info);
+    note_trailer(&self->metadata, input->file);
     return read_color(self, input, png, info, error);
 }
 
@@ -234,6 +252,7 @@ static gboolean encode(const picture *self, const pixel_layout *layout, png_stru
     png_set_compression_strategy(png, Z_RLE);
     png_set_compression_buffer_size(png, IDAT_BYTES);
     png_write_info(png, info);
+    write_png_chunks(self, png, info);
     if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
         png_set_swap(png);
     for (int y = 0; y < self->image.height; y++)

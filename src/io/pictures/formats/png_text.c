@@ -1,6 +1,6 @@
 #include "io/pictures/formats/png_text.h"
 
-#include "io/pictures/metadata/iptc.h"
+#include "io/pictures/metadata/photoshop.h"
 
 #define XMP_KEY "XML:com.adobe.xmp"
 #define RAW_PROFILE_KEY "Raw profile type "
@@ -49,9 +49,11 @@ static void read_raw_profile(picture *self, const png_text *chunk)
         if (!found->xmp)
             found->xmp = xmp_new(bytes->data, bytes->len);
     } else if (g_str_equal(kind, "iptc") || g_str_equal(kind, "8bim")) {
-        if (!found->iptc && bytes->len)
-            found->iptc = *bytes->data == IPTC_TAG_MARKER ? g_bytes_new(bytes->data, bytes->len)
-                                                          : iptc_find(bytes->data, bytes->len);
+        const gboolean is_bare = bytes->len && *bytes->data == IPTC_TAG_MARKER;
+        if (is_bare && !found->iptc)
+            found->iptc = g_bytes_new(bytes->data, bytes->len);
+        if (!is_bare && !photoshop_read(found, bytes->data, bytes->len))
+            picture_warn(self, PHOTOSHOP_DAMAGE);
     } else if (g_str_equal(kind, "icc") || g_str_equal(kind, "icm")) {
         if (!self->profile && bytes->len)
             self->profile = g_bytes_new(bytes->data, bytes->len);
@@ -102,18 +104,21 @@ static int chunk_kind(const keyed_text *text)
     return is_long ? PNG_TEXT_COMPRESSION_zTXt : PNG_TEXT_COMPRESSION_NONE;
 }
 
-static void set_iptc(GBytes *records, png_structp png, png_infop info)
+/* Takes the resources, which may be NULL. */
+static void set_raw_profile(const char *kind, GBytes *resources, png_structp png, png_infop info)
 {
-    g_autoptr(GBytes) resource = iptc_wrap(records);
+    if (!resources)
+        return;
+    g_autoptr(GBytes) taken = resources;
+    g_autofree char *key = g_strconcat(RAW_PROFILE_KEY, kind, NULL);
     gsize size = 0;
-    const guint8 *bytes = g_bytes_get_data(resource, &size);
+    const guint8 *bytes = g_bytes_get_data(taken, &size);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "\niptc\n%8zu", size);
+    g_string_printf(text, "\n%s\n%8zu", kind, size);
     for (gsize i = 0; i < size; i++)
         g_string_append_printf(text, "%s%02x", i % 36 ? "" : "\n", bytes[i]);
     g_string_append_c(text, '\n');
-    png_set_text(png, info,
-                 &(png_text){PNG_TEXT_COMPRESSION_zTXt, RAW_PROFILE_KEY "iptc", text->str}, 1);
+    png_set_text(png, info, &(png_text){PNG_TEXT_COMPRESSION_zTXt, key, text->str}, 1);
 }
 
 void set_png_texts(const picture *self, png_structp png, png_infop info)
@@ -121,8 +126,8 @@ void set_png_texts(const picture *self, png_structp png, png_infop info)
     const metadata *kept = &self->metadata;
     if (kept->xmp)
         png_set_text(png, info, &(png_text){PNG_ITXT_COMPRESSION_NONE, XMP_KEY, kept->xmp}, 1);
-    if (kept->iptc)
-        set_iptc(kept->iptc, png, info);
+    set_raw_profile("iptc", photoshop_serialize(kept->iptc, NULL), png, info);
+    set_raw_profile("8bim", photoshop_serialize(NULL, kept->resources), png, info);
     gboolean has_binary = FALSE;
     for (guint i = 0; kept->texts && i < kept->texts->len; i++) {
         const keyed_text *text = &g_array_index(kept->texts, keyed_text, i);

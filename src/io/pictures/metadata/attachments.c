@@ -33,8 +33,12 @@ void attachments_drop(attachments *self, attachment_kind first)
 
 char *attachments_name_dropped(const attachments *self)
 {
-    static const char *const names[ATTACHED_KINDS] = {"HDR gain map", "depth map or mattes",
-                                                      "other pictures", "motion clip", "depth map"};
+    static const char *const names[ATTACHED_KINDS] = {"HDR gain map",
+                                                      "depth map or mattes",
+                                                      "other pictures",
+                                                      "motion clip",
+                                                      "trailer (data after the picture's end)",
+                                                      "depth map"};
     gboolean is_named[ATTACHED_KINDS] = {0};
     GString *list = g_string_new(NULL);
     for (guint i = 0; self->parts && i < self->parts->len; i++) {

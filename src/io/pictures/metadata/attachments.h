@@ -13,6 +13,8 @@ typedef enum attachment_kind {
     /* A JPEG that does not. */
     ATTACHED_PICTURE,
     ATTACHED_CLIP,
+    /* Any other bytes after the file's end, such as Samsung's tags. */
+    ATTACHED_TRAILER,
     /* In XMP or in a vendor's own format, so it cannot be moved. */
     ATTACHED_FIXED_MAP,
     ATTACHED_KINDS,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/pictures/metadata/photoshop.h"
+
 void metadata_clear(metadata *self)
 {
     g_clear_pointer(&self->exif, exif_free);
@@ -9,6 +11,8 @@ void metadata_clear(metadata *self)
     g_bytes_unref(self->iptc);
     g_clear_pointer(&self->texts, g_array_unref);
     g_clear_pointer(&self->segments, g_array_unref);
+    g_clear_pointer(&self->resources, g_array_unref);
+    g_clear_pointer(&self->chunks, g_array_unref);
     g_clear_pointer(&self->georeferencing, g_array_unref);
     g_clear_pointer(&self->exr_attributes, g_ptr_array_unref);
     attachments_clear(&self->attachments);
@@ -80,15 +84,29 @@ void metadata_detach(metadata *self)
         xmp_remove_attachments(&self->xmp);
 }
 
+static void drop_blocks(metadata *self, block_tie tie)
+{
+    blocks_drop(self->resources, tie);
+    blocks_drop(self->chunks, tie);
+}
+
+void metadata_forget_positions(metadata *self)
+{
+    metadata_detach(self);
+    drop_blocks(self, TIED_TO_PLACES);
+    drop_blocks(self, TIED_TO_PATHS);
+}
+
 void metadata_drop_views(metadata *self)
 {
+    drop_blocks(self, TIED_TO_SCENE);
     segments_drop_views(self->segments);
     attachments_drop(&self->attachments, ATTACHED_PICTURE);
     if (self->xmp)
         xmp_remove_clip(&self->xmp);
 }
 
-void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height)
+static void move_attachments(metadata *self, spate_transform to_source, int width, int height)
 {
     attachments *kept = &self->attachments;
     if (!kept->have_moved)
@@ -100,6 +118,19 @@ void metadata_move_attachments(metadata *self, spate_transform to_source, int wi
         xmp_remove_depth_map(&self->xmp);
     if (!attachments_remain(kept))
         metadata_detach(self);
+}
+
+void metadata_move(metadata *self, spate_transform to_source, const spate_image *source,
+                   const spate_image *result)
+{
+    const spate_transform to_shares =
+        transform_scaling(1.0 / source->width, 1.0 / source->height, 0, 0);
+    const spate_transform from_shares = transform_scaling(result->width, result->height, 0, 0);
+    photoshop_move_paths(self->resources, transform_inverse(transform_then(
+                                              transform_then(from_shares, to_source), to_shares)));
+    drop_blocks(self, TIED_TO_PLACES);
+    if (attachments_remain(&self->attachments))
+        move_attachments(self, to_source, source->width, source->height);
 }
 
 static void set_rational(ifd *directory, guint16 tag, double value)

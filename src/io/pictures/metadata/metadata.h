@@ -2,7 +2,10 @@
 #ifndef SPATE_IO_PICTURES_METADATA_METADATA_H
 #define SPATE_IO_PICTURES_METADATA_METADATA_H
 
+#include <spate/image.h>
+
 #include "io/pictures/metadata/attachments.h"
+#include "io/pictures/metadata/blocks.h"
 #include "io/pictures/metadata/exif.h"
 #include "io/pictures/metadata/segments.h"
 #include "io/pictures/metadata/xmp.h"
@@ -35,9 +38,11 @@ typedef struct keyed_text {
 typedef struct metadata {
     exif *exif;
     char *xmp;
-    GBytes *iptc;     /* IIM records */
-    GArray *texts;    /* of keyed_text */
-    GArray *segments; /* of app_segment */
+    GBytes *iptc;      /* IIM records */
+    GArray *texts;     /* of keyed_text */
+    GArray *segments;  /* of app_segment */
+    GArray *resources; /* of kept_block: Photoshop's, other than IPTC */
+    GArray *chunks;    /* of kept_block: PNG's */
     resolution resolution;
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see formats/exr/exr.h */
@@ -64,8 +69,12 @@ void metadata_detach(metadata *self);
  * pixels. */
 void metadata_drop_views(metadata *self);
 
-/* Has the attachments follow pixels that moved. `to_source` leads to an image of this size. */
-void metadata_move_attachments(metadata *self, spate_transform to_source, int width, int height);
+/* Drops the attachments and the blocks that depend on where the pixels are. */
+void metadata_forget_positions(metadata *self);
+
+/* Has maps and paths follow pixels that moved, and drops what cannot. `to_source` is affine. */
+void metadata_move(metadata *self, spate_transform to_source, const spate_image *source,
+                   const spate_image *result);
 
 /* Replaces the resolution, in the EXIF and the XMP too. */
 void metadata_change_resolution(metadata *self, resolution density);

@@ -26,6 +26,15 @@ void segments_add(GArray **segments, int number, const void *bytes, size_t size)
     g_array_append_val(*segments, added);
 }
 
+gboolean is_padding(const guint8 *bytes, size_t size)
+{
+    /* 0xd9 is from a JPEG's end marker that is repeated. strchr() finds 0 too. */
+    for (size_t i = 0; i < size; i++)
+        if (!strchr("\xff\xd9 \r\n", bytes[i]))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean may_be_view(const void *bytes, size_t size)
 {
     return size > MAX_SETTINGS_BYTES ||

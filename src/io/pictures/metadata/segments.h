@@ -13,6 +13,9 @@ typedef struct app_segment {
 /* Makes the array if it is NULL, and copies the bytes. */
 void segments_add(GArray **segments, int number, const void *bytes, size_t size);
 
+/* Whether it is only such bytes as programs and transfers fill a file with. */
+gboolean is_padding(const guint8 *bytes, size_t size);
+
 /* Whether unknown data may hold a view of the scene, such as a preview or a thermal image. */
 gboolean may_be_view(const void *bytes, size_t size);
 void segments_drop_views(GArray *segments);

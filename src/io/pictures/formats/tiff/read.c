@@ -2,6 +2,7 @@
 
 #include "io/pictures/formats/tiff/file.h"
 #include "io/pictures/metadata/georeferencing.h"
+#include "io/pictures/metadata/photoshop.h"
 
 enum {
     LARGEST_THUMBNAIL = 256,
@@ -56,6 +57,17 @@ static void read_tags(picture *self, TIFF *tiff)
     TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
     TIFFGetFieldDefaulted(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
     metadata_set_resolution(&self->metadata, x, y, unit);
+}
+
+static void read_photoshop(picture *self, TIFF *tiff)
+{
+    guint32 size = 0;
+    void *bytes = NULL;
+    if (TIFFGetField(tiff, TIFFTAG_PHOTOSHOP, &size, &bytes) &&
+        !photoshop_read(&self->metadata, bytes, size))
+        picture_warn(self, PHOTOSHOP_DAMAGE);
+    if (TIFFGetField(tiff, TIFFTAG_IMAGESOURCEDATA, &size, &bytes))
+        blocks_add(&self->metadata.resources, "layers", TIED_TO_SAMPLES, NULL, 0);
 }
 
 /* Makes the picture transparent where the current directory's first band has this value. */
@@ -139,8 +151,10 @@ static gboolean decode(picture *self, picture_input *input, tiff_file *file, int
 
     /* Mask a palette's nodata by index, since other entries may have the same colour. */
     const gboolean masks_index = photometric == PHOTOMETRIC_PALETTE && nodata_value >= 0;
-    return tiff_read_pixels(self, file, nodata_value, error) &&
-           (!masks_index || read_mask(self, file, (guint)nodata_value, error)) &&
+    if (!tiff_read_pixels(self, file, nodata_value, error))
+        return FALSE;
+    read_photoshop(self, tiff);
+    return (!masks_index || read_mask(self, file, (guint)nodata_value, error)) &&
            read_later_directories(self, file, error);
 }
 

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "io/pictures/formats/tiff/file.h"
+#include "io/pictures/metadata/photoshop.h"
 
 enum {
     STRIP_BYTES = 1 << 18,
@@ -50,6 +51,8 @@ static void set_metadata(TIFF *tiff, const picture *self)
     const metadata *kept = &self->metadata;
     set_bytes(tiff, TIFFTAG_ICCPROFILE, self->profile);
     set_bytes(tiff, TIFFTAG_RICHTIFFIPTC, kept->iptc);
+    g_autoptr(GBytes) resources = photoshop_serialize(NULL, kept->resources);
+    set_bytes(tiff, TIFFTAG_PHOTOSHOP, resources);
     if (kept->exif)
         set_exif(tiff, kept->exif->main);
     if (kept->xmp)
