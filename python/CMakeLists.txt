@@ -34,7 +34,7 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS spate/*.py spate/*.pyi spate/py.typed)
 set(stub ${package}/_generated.pyi)
 add_custom_target(spate-python ALL DEPENDS ${stub})
-add_extension(core OpenMP::OpenMP_C ext/core.c ext/operation.c ext/pictures.c)
+add_extension(core OpenMP::OpenMP_C ext/core.c ext/operation.c ext/palette.c ext/pictures.c)
 add_extension(geo spate-geo ext/geo.c ext/statistics.c)
 add_extension(signal spate-signal ext/signal.c)
 add_extension(solve spate-ftm-frontend

@@ -7,9 +7,14 @@
 /* operation.c */
 PyObject *run(PyObject *module, PyObject *arguments);
 
+/* palette.c */
+PyObject *palette_make(PyObject *module, PyObject *arguments);
+PyObject *palette_paint(PyObject *module, PyObject *arguments);
+
 /* pictures.c */
 PyObject *tensor(PyObject *module, PyObject *arguments);
 PyObject *composite(PyObject *module, PyObject *arguments);
 PyObject *mandelbrot(PyObject *module, PyObject *arguments);
+PyObject *mandelbrot_move(PyObject *module, PyObject *arguments);
 
 #endif

@@ -239,3 +239,20 @@ PyObject *mandelbrot(PyObject *module, PyObject *arguments)
                          precision->choices[self.report.precision], "iterations",
                          self.report.iterations);
 }
+
+PyObject *mandelbrot_move(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *keywords = NULL;
+    double right = 0, up = 0, magnification = 0;
+    spate_mandelbrot_params params;
+    spate_mandelbrot_place place = {0};
+    if (!PyArg_ParseTuple(arguments, "Oddd", &keywords, &right, &up, &magnification) ||
+        !keywords_read(&call, &spate_mandelbrot_schema, &params, keywords) ||
+        !CALL_RUN(&call,
+                  spate_mandelbrot_move(&place, &params, right, up, magnification, &call.error)))
+        return NULL;
+    PyObject *moved = Py_BuildValue("sss", place.re, place.im, place.span);
+    spate_mandelbrot_place_clear(&place);
+    return moved;
+}

@@ -1,6 +1,7 @@
 /* spate._signal: spectrometers and recordings. */
 #include "array.h"
 
+#include <spate/decibels.h>
 #include <spate/spectrum_file.h>
 
 #include "keywords.h"
@@ -371,5 +372,49 @@ static PyObject *recording_read(PyObject *module, PyObject *arguments)
                : NULL;
 }
 
+static spate_status transform_rows(py_call *call, const ndarray *samples, float threshold,
+                                   const ndarray *magnitudes, const ndarray *phases)
+{
+    const int last = samples->shape.axes - 1;
+    const int64_t fft = samples->shape.at[last], bins = magnitudes->shape.at[last];
+    int64_t rows = 1;
+    for (int i = 0; i < last; i++)
+        rows *= samples->shape.at[i];
+    spate_decibels *meter = NULL;
+    spate_status status = spate_decibels_create(&meter, (int)Py_MIN(fft, INT_MAX), &call->error);
+    for (int64_t row = 0; status == SPATE_OK && row < rows; row++) {
+        const size_t size = (size_t)bins * sizeof(double);
+        spate_decibels_add(meter, (const float *)samples->data + row * fft, 0, threshold,
+                           memset((double *)magnitudes->data + row * bins, 0, size),
+                           memset((double *)phases->data + row * bins, 0, size));
+        status = call_poll(call);
+    }
+    spate_decibels_destroy(meter);
+    return status;
+}
+
+static PyObject *decibels(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *given = NULL;
+    float threshold = 0;
+    ndarray samples, magnitudes = {0}, phases = {0};
+    if (!PyArg_ParseTuple(arguments, "O&Of", call_begin, &call, &given, &threshold) ||
+        !array_take(&call, &samples, given, "samples") ||
+        !array_expect(&samples, "float32", samples.shape) ||
+        !array_expect_memory(&samples, SPATE_MEMORY_HOST) || !array_pack(&call, &samples))
+        return NULL;
+    shape bins = samples.shape;
+    if (bins.axes == 0 || isnan(threshold))
+        return PyErr_Format(PyExc_ValueError,
+                            bins.axes ? "threshold is NaN" : "samples has no axis");
+    bins.at[bins.axes - 1] = bins.at[bins.axes - 1] / 2 + 1;
+    return array_make_packed(&call, &magnitudes, "float64", bins) &&
+                   array_make_packed(&call, &phases, "float64", bins) &&
+                   CALL_RUN(&call, transform_rows(&call, &samples, threshold, &magnitudes, &phases))
+               ? Py_BuildValue("NN", array_finish(&call, &magnitudes), array_finish(&call, &phases))
+               : NULL;
+}
+
 DEFINE_MODULE(_signal, METHOD(spectrometer_new), METHOD(spectrometer_push), METHOD(file_begin),
-              METHOD(file_end), METHOD(recording_open), METHOD(recording_read))
+              METHOD(file_end), METHOD(recording_open), METHOD(recording_read), METHOD(decibels))

@@ -31,6 +31,7 @@ typedef struct stream {
     video_job writing;
     char *source;
     struct reader *companion;
+    GArray *further; /* of further_video */
 } stream;
 
 static void stream_free(stream *self)
@@ -42,6 +43,7 @@ static void stream_free(stream *self)
     if (self->companion)
         self->ends->reader_free(self->companion);
     g_free(self->source);
+    g_clear_pointer(&self->further, g_array_unref);
     spate_partial_discard(self->partial);
     gst_clear_caps(&self->caps);
     g_ptr_array_unref(self->warnings);
@@ -129,26 +131,35 @@ static spate_status start_reading(py_call *call, stream *self)
     GError *error = NULL;
     if (load(self, &error))
         open_reader(self, &error);
+    if (self->job.only_stream && self->result.is_empty)
+        g_clear_error(&error);
     return status_of(call, self, SPATE_ERROR_READ, error);
 }
 
+/* Gives a handle, the rate, the pixel aspect and the origin. A stream other than -1 is a further
+ * video, which gives None if the excerpt has no frame of it. */
 static PyObject *reader_open(PyObject *module, PyObject *arguments)
 {
     CALL(call);
     const char *path = NULL;
     double start = 0, duration = 0;
-    if (!PyArg_ParseTuple(arguments, "ydd", &path, &start, &duration))
+    int further = -1;
+    if (!PyArg_ParseTuple(arguments, "yddi", &path, &start, &duration, &further))
         return NULL;
     stream *self = stream_new(path);
     self->job.input = self->path;
     self->job.start = start, self->job.duration = duration;
     self->job.gives_arrays = TRUE;
+    self->job.only_stream = further + 1;
     PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
     GstVideoInfo info;
     if (!handle || !CALL_RUN(&call, start_reading(&call, self)) || !pass_on_warnings(self))
         return NULL;
+    if (!self->reader)
+        return Py_NewRef(Py_None);
     gst_video_info_from_caps(&info, self->caps);
-    return Py_BuildValue("O(ii)(ii)", handle, info.fps_n, info.fps_d, info.par_n, info.par_d);
+    return Py_BuildValue("O(ii)(ii)L", handle, info.fps_n, info.fps_d, info.par_n, info.par_d,
+                         (long long)self->result.origin);
 }
 
 /* If the frames grow or gain alpha, the reader starts again and passes over those already given. */
@@ -238,6 +249,11 @@ static spate_status start_writing(py_call *call, stream *self)
     return self->source ? open_companion(call, self) : SPATE_OK;
 }
 
+static void clear_further(gpointer each)
+{
+    g_free(((further_video *)each)->path);
+}
+
 /* Gives a handle, and whether the file can hold alpha. The source's path may be None. */
 static PyObject *writer_open(PyObject *module, PyObject *arguments)
 {
@@ -267,6 +283,8 @@ static PyObject *writer_open(PyObject *module, PyObject *arguments)
     self->pixel_width = pixel_width, self->pixel_height = pixel_height;
     self->writing = self->job;
     self->writing.input = self->source = g_strdup(source_path);
+    self->writing.further = self->further = g_array_new(FALSE, FALSE, sizeof(further_video));
+    g_array_set_clear_func(self->further, clear_further);
     self->writing.start = start, self->writing.duration = duration;
     PyObject *handle = call_hold(&call, HANDLE_NEW(stream, self, stream_free, NULL));
     if (!handle || !CALL_RUN(&call, start_writing(&call, self)))
@@ -325,9 +343,16 @@ static spate_status write_next(py_call *call, stream *self, const spate_image *i
         gst_buffer_unref(buffer);
         self->ends->writer_write(self->writer, sample, &error);
     }
+    /* It starts again once it has that video, and gives its warnings then. */
+    if (self->result.needs.further) {
+        g_clear_error(&error);
+        self->ends->writer_free(g_steal_pointer(&self->writer));
+        g_ptr_array_set_size(self->warnings, 0);
+    }
     return status_of(call, self, SPATE_ERROR_WRITE, error);
 }
 
+/* Gives -1; or the index of a further video that writer_add() must have before this first frame. */
 static PyObject *writer_write(PyObject *module, PyObject *arguments)
 {
     CALL(call);
@@ -349,8 +374,25 @@ static PyObject *writer_write(PyObject *module, PyObject *arguments)
     self->writing.alpha = self->job.alpha = frame.is_rgb16 ? ALPHA_REMOVED : ALPHA_KEPT;
     return CALL_RUN(&call, write_next(&call, self, &frame.view.image, time, duration)) &&
                    pass_on_warnings(self)
-               ? Py_NewRef(Py_None)
+               ? PyLong_FromLong(self->result.needs.further - 1)
                : NULL;
+}
+
+/* Takes the file that the further video was filtered into, or None if it had no frame. The file
+ * must last until the first frame is written. */
+static PyObject *writer_add(PyObject *module, PyObject *arguments)
+{
+    PyObject *handle = NULL, *file = NULL;
+    stream *self = NULL;
+    const char *path = NULL;
+    long long origin = 0;
+    if (!PyArg_ParseTuple(arguments, "OOL", &handle, &file, &origin) ||
+        !(self = HANDLE_GET(stream, handle)) || (file != Py_None && !PyArg_Parse(file, "y", &path)))
+        return NULL;
+    const further_video made = {self->result.needs.further - 1, g_strdup(path), origin};
+    g_array_append_val(self->further, made);
+    self->result.needs.further = 0;
+    return Py_NewRef(Py_None);
 }
 
 static spate_status finish_writing(py_call *call, stream *self)
@@ -379,4 +421,4 @@ static PyObject *writer_finish(PyObject *module, PyObject *arguments)
 }
 
 DEFINE_MODULE(_video, METHOD(reader_open), METHOD(reader_next), METHOD(writer_open),
-              METHOD(writer_write), METHOD(writer_finish))
+              METHOD(writer_write), METHOD(writer_add), METHOD(writer_finish))

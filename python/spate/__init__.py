@@ -12,8 +12,9 @@ from ._geo_api import Catalog, Raster, Scene, ndvi, statistics
 from ._installation import ConvergenceError, __version__, describe_backend, plugin_path
 from ._kernels import Kernel, kernel
 from ._newmark import Response, newmark
-from ._pictures import Layer, composite, mandelbrot, tensor
-from ._signal_api import Recording, Spectrometer, Spectrum, spectrum
+from ._palette import Palette
+from ._pictures import Layer, composite, mandelbrot, mandelbrot_move, tensor
+from ._signal_api import Recording, Spectrometer, Spectrum, decibels, spectrum
 from ._simulations import Bubbles, HeatChain, Plate, Profile
 from ._solvers import Matrix, Tree, blend, knn, poisson, solve
 from ._video_api import Frames, Writer, frames
@@ -30,6 +31,7 @@ __all__ = [
     "Kernel",
     "Layer",
     "Matrix",
+    "Palette",
     "Plate",
     "Profile",
     "Raster",
@@ -43,11 +45,13 @@ __all__ = [
     "__version__",
     "blend",
     "composite",
+    "decibels",
     "describe_backend",
     "frames",
     "kernel",
     "knn",
     "mandelbrot",
+    "mandelbrot_move",
     "ndvi",
     "newmark",
     "plugin_path",

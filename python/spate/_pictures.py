@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _core
 from ._arrays import Array
-from ._contexts import Call, Options, add_report
+from ._contexts import Call, Options, add_report, take_settings
 from ._descriptors import with_options
 
 if TYPE_CHECKING:
@@ -105,3 +105,20 @@ def mandelbrot(
         result, figures = _core.mandelbrot(call, size, rest, out, counts)
     add_report(reports, figures)
     return result
+
+
+def mandelbrot_move(
+    right: float = 0.0,
+    up: float = 0.0,
+    magnification: float = 1.0,
+    **view: Unpack[MandelbrotOptions],
+) -> MandelbrotOptions:
+    """Returns mandelbrot()'s options with a new re, im and span, as text with every digit needed.
+
+    The view moves right and up by shares of its width, and is then magnified, within its limits.
+    """
+    rest: Options = dict(view)
+    take_settings(rest)
+    moved = view.copy()
+    moved["re"], moved["im"], moved["span"] = _core.mandelbrot_move(rest, right, up, magnification)
+    return moved

@@ -276,3 +276,15 @@ def spectrum(
     if isinstance(samples, Recording):
         return samples._tune(frequencies, power)
     return meter._place.from_numpy(frequencies), meter._place.from_numpy(power)
+
+
+def decibels(samples: Array, threshold: float = -120.0) -> tuple[Array, Array]:
+    """The magnitudes in decibels and the phases in radians of one transform, as for a display.
+
+    The n samples along the last axis are real, in host memory and of an even number. They get a
+    Hamming window, and give n / 2 + 1 bins of 10 log10(|X|^2 / n^2), but no less than `threshold`.
+    """
+    samples = as_real(samples, "samples", "float32")
+    with Call.start(samples, {"backend": "cpu"}) as call:
+        magnitudes, phases = extension("signal").decibels(call, samples, threshold)
+    return magnitudes, phases

@@ -28,6 +28,7 @@ KEYWORDS = {
     "LayerOptions": ("layer", ""),
     "MandelbrotOptions": ("mandelbrot context", ""),
     "NewmarkOptions": ("newmark context", ""),
+    "PaletteOptions": ("colormap context", ""),
     "PlateOptions": ("plate context", ""),
     "PoissonOptions": ("poisson convergence context", ""),
     "RecordingOptions": ("recording", ""),

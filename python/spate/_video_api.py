@@ -6,8 +6,10 @@ import importlib.util
 import math
 import os
 import threading
+import warnings
 from array import array
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Self, Unpack
 
 from . import _core
@@ -48,6 +50,9 @@ def _usual_array(settings: Options) -> Array:
 class Frames(State):
     """What frames() returns. `fps` is the nominal rate, and `pixel_aspect` is width over height."""
 
+    _reader: object
+    _origin: int  # the file's time at the excerpt's 0, in microseconds
+
     def __init__(
         self,
         path: Path,
@@ -56,6 +61,7 @@ class Frames(State):
         excerpt: tuple[float, float],
         like: Array | None,
         settings: Options,
+        stream: int = -1,
     ) -> None:
         from fractions import Fraction
 
@@ -69,10 +75,11 @@ class Frames(State):
         self._converts = not steps or steps[0][0] != "tensor"
         conversion = [("convert", _TO_SDR)] * self._converts
         self._steps = Chain(*conversion, *steps) if steps else None
-        self._function = None if isinstance(chain, str) else chain
+        self._chain = chain
         self._like = _usual_array(self._settings) if like is None else like
         self._excerpt = (existing(path), *excerpt)
-        self._reader, rate, aspect = extension("video").reader_open(*self._excerpt)
+        opened = extension("video").reader_open(*self._excerpt, stream)
+        self._reader, rate, aspect, self._origin = opened or (None, (0, 1), (1, 1), 0)
         self._times, self._has_ended = array("d"), False
         self.fps, self.pixel_aspect = Fraction(*rate), Fraction(*aspect)
         self._format = pixel_format
@@ -95,7 +102,7 @@ class Frames(State):
             return Frame(self._process(decoded, format, time), time, duration)
 
     def _process(self, decoded: object, format: str, time: float) -> Array:
-        call, chain = self._call(self._like), self._function
+        call, chain = self._call(self._like), self._chain
         if self._steps:
             if self._converts:
                 self._steps.steps[0][1]["pixel_format"] = format
@@ -106,7 +113,13 @@ class Frames(State):
         picture, _ = _core.run(call, steps, None, (decoded,), None, None, time, None)
         if isinstance(chain, Chain | Filter | Kernel):
             return chain(picture, format=format, time=time)
-        return chain(picture) if chain else picture
+        return chain(picture) if callable(chain) else picture
+
+    def _further(self, stream: int) -> Frames:
+        """Another of the file's videos through the same chain, which starts with no past."""
+        chain = copy(self._chain) if isinstance(self._chain, Chain | Filter) else self._chain
+        path, excerpt = os.fsdecode(self._excerpt[0]), self._excerpt[1:]
+        return Frames(path, chain, self._format, excerpt, self._like, dict(self._settings), stream)
 
     def close(self) -> None:
         """Closes the file before its end."""
@@ -165,7 +178,8 @@ class Writer:
 
     source=None
         What frames() returned. The file gets the sound, subtitles, chapters and tags of that
-        excerpt, which are cut short if its frames are.
+        excerpt, which are cut short if its frames are. Its further videos go through its chain,
+        and nothing else, as the first frame is written; strip_metadata leaves them out.
     fps=None, pixel_aspect=None
         None is the source's. With no source, fps is needed and pixels are square.
     background=None
@@ -221,7 +235,7 @@ class Writer:
         self._handle, holds_alpha = extension("video").writer_open(
             name, rate, aspect, source._excerpt if source else (None, 0, 0), options
         )
-        self._background = background
+        self._name, self._background, self._options = name, background, options
         self._refuses_alpha = not holds_alpha and options.get("codec", "auto") == "auto"
 
     def _as_rgb(self, frame: Array) -> Array:
@@ -258,6 +272,46 @@ class Writer:
         is_known = self._count < len(self._times) and self._times[self._count] > self._latest
         return self._times[self._count] if is_known else self._end
 
+    def _add_further(self, source: Frames, stream: int, folder: str) -> None:
+        path = os.path.join(folder, f"{stream}{os.path.splitext(os.fsdecode(self._name))[1]}")
+        options = self._options.copy()
+        options.pop("audio", None)
+        options.pop("strip_metadata", None)
+        try:
+            with source._further(stream) as video:
+                if video._reader:
+                    with Writer(
+                        path,
+                        video.fps or self.fps,
+                        pixel_aspect=video.pixel_aspect,
+                        format=self._format,
+                        background=self._background,
+                        **options,
+                    ) as alone:
+                        for frame in video:
+                            alone.write(frame, frame.time)
+        except Exception as error:
+            error.add_note(f"in stream {stream}, a further video that strip_metadata=True lets go")
+            raise
+        made = os.fsencode(path) if video._times else None
+        extension("video").writer_add(self._handle, made, video._origin)
+
+    def _start_with_further(self, stream: int, write: Callable[[], int], is_own: bool) -> None:
+        """Filters each further video into a file of its own, which the writer then opens."""
+        from tempfile import TemporaryDirectory
+
+        assert self._source
+        with TemporaryDirectory(prefix=".", dir=os.fsdecode(os.path.dirname(self._name))) as folder:
+            while stream >= 0:
+                if not is_own:
+                    warnings.warn(
+                        f"stream {stream}, a further video, goes through only the source's chain, "
+                        "so it may show what these frames hide; strip_metadata=True leaves it out",
+                        stacklevel=3,
+                    )
+                self._add_further(self._source, stream, folder)
+                stream = write()
+
     def write(self, frame: Frame | Array, time: float | None = None) -> None:
         """Adds a picture at `time` seconds. With None, it follows the last, after its duration.
 
@@ -278,10 +332,18 @@ class Writer:
             if kind != (self._kind or kind):
                 raise ValueError(f"the frame is {kind}, but the first was {self._kind}")
             bits = 10 if (self._format or "").lower() == "p010" else 8 * picture.itemsize
+
+            def write() -> int:
+                arguments = call, self._handle, picture, bits, time, duration
+                return int(extension("video").writer_write(*arguments))
+
+            stream = -1
             try:
-                extension("video").writer_write(call, self._handle, picture, bits, time, duration)
-            except OSError:
-                self._handle = None
+                if (stream := write()) >= 0:
+                    self._start_with_further(stream, write, isinstance(frame, Frame))
+            except BaseException as error:
+                if stream >= 0 or isinstance(error, OSError):
+                    self._handle = None
                 raise
             self._kind, self._latest, self._end = kind, time, time + duration
             self._count += 1

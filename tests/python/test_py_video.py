@@ -226,6 +226,55 @@ def test_sound_is_cut_with_the_frames(film, duration, count):
     assert np.array_equal(sound_of("a.mkv"), sound_of(film)[8000 : 16000 if count == 10 else None])
 
 
+@pytest.fixture(scope="module")
+def angles(tmp_path_factory):
+    """Three videos of their own sizes and rates, of which the last ends after 0.3 s."""
+    path = tmp_path_factory.mktemp("video") / "angles.mkv"
+    sources = "96x64:r=10:d=2", "64x48:r=5:d=2", "32x32:r=10:d=0.3"
+    inputs = " ".join(f"-f lavfi -i testsrc2={each}" for each in sources)
+    flags = "-map 0 -map 1 -map 2 -c:v ffv1 -pix_fmt bgr0 -metadata:s:1 title=Side"
+    ffmpeg(f"{inputs} {flags} {path}")
+    return path
+
+
+def angle(path, index, shape):
+    ffmpeg(f"-i {path} -map 0:{index} -vsync 0 -pix_fmt rgb24 raw.rgb")
+    return np.fromfile("raw.rgb", np.uint8).reshape(-1, *shape, 3)
+
+
+def test_further_videos_go_through_the_sources_chain(angles):
+    video = spate.frames(angles, np.invert, **ON_HOST)
+    with spate.Writer("a.mkv", source=video, codec="ffv1") as writer:
+        for frame in video:
+            writer.write(frame)
+    for index, shape in enumerate([(64, 96), (48, 64), (32, 32)]):
+        assert_same(angle("a.mkv", index, shape), ~angle(angles, index, shape))
+    for entries in "stream_tags=title", "packet=pts_time":
+        assert sorted(probe("a.mkv", entries)) == sorted(probe(angles, entries)) != []
+    assert not list(Path().glob(".*"))
+
+
+def test_further_videos_are_cut_with_the_frames(angles):
+    video = spate.frames(angles, "convert flip=vertical", start=1, **ON_HOST)
+    with spate.Writer("a.mkv", source=video, codec="ffv1") as writer:
+        with pytest.warns(UserWarning, match="a further video, goes through only the source's"):
+            writer.write(next(video).array)
+        for frame in list(video)[:5]:
+            writer.write(frame.array)
+    assert probe("a.mkv", "stream=width") == ["96", "64"]
+    assert_same(angle("a.mkv", 1, (48, 64)), angle(angles, 1, (48, 64))[5:8, ::-1])
+
+
+def test_a_further_video_that_the_chain_refuses_can_be_let_go(angles):
+    video = spate.frames(angles, "convert crop-left=80", **ON_HOST)
+    with pytest.raises(ValueError) as failure, spate.Writer("a.mp4", source=video) as writer:
+        writer.write(next(video))
+    assert "stream 1" in failure.value.__notes__[0] and not list(Path().iterdir())
+    with spate.Writer("a.mp4", source=video, strip_metadata=True) as writer:
+        writer.write(next(video))
+    assert probe("a.mp4", "stream=width") == ["16"]
+
+
 def test_wrong_sources(film):
     with pytest.raises(TypeError, match="fps or source"):
         spate.Writer("a.mp4")

@@ -127,7 +127,7 @@ typedef struct video_job {
     gboolean gives_arrays; /* which hold no fields either */
     gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
     int only_stream;       /* 1 more than the index of a further video to take alone, or 0 */
-    const GArray *further; /* of further_video; NULL if the caller cannot filter them */
+    const GArray *further; /* of further_video, or NULL */
     video_needs needs;
     video_alpha alpha;
     video_conversion conversion;

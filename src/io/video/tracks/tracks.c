@@ -189,8 +189,6 @@ static gboolean further_open(tracks *all, track *self, GError **error)
         track_leave_out(self, "Y4M holds one video");
     } else if (is_auxiliary(self->file, self->in)) {
         track_leave_out(self, "it is a map of the frames as they were");
-    } else if (!job->further) {
-        track_leave_out(self, "it would be unfiltered");
     } else {
         self->result->needs->further = self->in->index + 1;
         return FAIL(error, "it has a further video");
@@ -278,9 +276,11 @@ void tracks_free(tracks *self)
 
 void tracks_cut(tracks *self, gint64 length)
 {
-    self->part.end = MIN(self->part.end, self->part.origin + length);
-    for (int i = 0; i < self->count; i++)
-        self->each[i].part.end = self->part.end;
+    for (; self; self = self->next) {
+        self->part.end = MIN(self->part.end, self->part.origin + length);
+        for (int i = 0; i < self->count; i++)
+            self->each[i].part.end = self->part.end;
+    }
 }
 
 static gboolean write_covers(tracks *self, GError **error)
