@@ -30,13 +30,11 @@ static void set_option(GObject *object, guint id, const GValue *value, GParamSpe
         else
             *spate_option_image(option, &self->params) = path ? &named.image : NULL;
     } else {
-        /* GObject cannot check a number, whose range has a gap before auto. */
         spate_error *refusal = &self->options[id - 1].refusal;
-        refusal->status = option->type == SPATE_OPTION_NUMBER
-                              ? spate_option_check(option, g_value_get_double(value), refusal)
-                              : SPATE_OK;
+        spate_any_params trial = self->params;
+        refusal->status = gst_spate_option_store(option, &trial, value, refusal);
         if (refusal->status == SPATE_OK)
-            refusal->status = gst_spate_option_store(option, &self->params, value, refusal);
+            self->params = trial;
     }
     GST_OBJECT_UNLOCK(object);
 }

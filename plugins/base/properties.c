@@ -75,9 +75,12 @@ spate_status gst_spate_option_store(const spate_option *option, void *params, co
         spate_option_set(option, params, g_value_get_int(value));
         break;
     case SPATE_OPTION_FLOAT:
-    case SPATE_OPTION_NUMBER:
         spate_option_set(option, params, g_value_get_double(value));
         break;
+    case SPATE_OPTION_NUMBER:
+        /* GObject cannot check a number, whose range has a gap before auto. */
+        spate_option_set(option, params, g_value_get_double(value));
+        return spate_option_check(option, g_value_get_double(value), error);
     case SPATE_OPTION_TEXT:
         *spate_option_text(option, params) = g_intern_string(g_value_get_string(value));
         break;

@@ -32,7 +32,8 @@ GST_SPATE_API gboolean gst_spate_file_is_named(GstElement *element, const gchar 
 GType gst_spate_option_enum(const spate_schema *schema, const spate_option *option);
 
 /* Neither takes an image option, whose file the element keeps. Text is interned, so that a copy of
- * the params stays good whatever is set later. */
+ * the params stays good whatever is set later. A number outside its range fails, but is stored
+ * for the schema's check to find. */
 spate_status gst_spate_option_store(const spate_option *option, void *params, const GValue *value,
                                     spate_error *error);
 void gst_spate_option_load(const spate_option *option, const void *params, GValue *value);

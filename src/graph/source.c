@@ -30,6 +30,7 @@ typedef struct writer {
 typedef struct value {
     spate_node node;
     int x, y;
+    bool is_pair; /* set only in a call's operands */
 } value;
 
 #define NAME "n%d_%d_%d"
@@ -87,11 +88,9 @@ static void load_plane(const writer *self, spate_sample_place place)
     self->declared->planes[place.plane] = true;
 }
 
-static void write_operand(const writer *self, const spate_node_info *call, value operand)
+static void write_operand(const writer *self, value operand)
 {
-    const bool is_pair =
-        call->type == SPATE_NODE_PAIRED && self->graph->nodes[operand.node].grid != SPATE_UNIFORM;
-    fprintf(self->out, "%s" NAME, is_pair ? "w" : "", NAME_OF(operand));
+    fprintf(self->out, "%s" NAME, operand.is_pair ? "w" : "", NAME_OF(operand));
 }
 
 static void write_call(const writer *self, const spate_node_info *call, const value *operands)
@@ -101,14 +100,14 @@ static void write_call(const writer *self, const spate_node_info *call, const va
         fputs(form, self->out);
         for (int i = 0; i < SPATE_MAX_OPERANDS && operands[i].node; i++) {
             fputs(i ? ", " : "(", self->out);
-            write_operand(self, call, operands[i]);
+            write_operand(self, operands[i]);
         }
         fputc(')', self->out);
         return;
     }
     for (; *form; form++) {
         if (*form == '$')
-            write_operand(self, call, operands[*++form - '0']);
+            write_operand(self, operands[*++form - '0']);
         else
             fputc(*form, self->out);
     }
@@ -157,6 +156,7 @@ static void declare_operands(const writer *self, value call, value *operands)
         const bool is_pair =
             has_pairs(node) && self->graph->nodes[operand.node].grid != SPATE_UNIFORM;
         operands[i] = is_pair ? declare_pair(self, operand) : declare(self, operand);
+        operands[i].is_pair = is_pair;
     }
 }
 

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "io/pictures/nodata.h"
 #include "ops/kernel/options.h"
+#include "ops/kernel/samples.h"
 #include "ops/run.h"
 #include "pixel/array.h"
 #include "pixel/color.h"
@@ -33,8 +34,7 @@ static void fill_input(const spate_array *in, int channels, const picture *sourc
             float pixel[4];
             read_pixel(pixel, source, x, y);
             if (channels == 1 && picture_channels(source) > 1)
-                pixel[0] = rgb_dot_onto(0, rgb_of(0.2126f, 0.7152f, 0.0722f),
-                                        rgb_of(pixel[0], pixel[1], pixel[2]));
+                pixel[0] = spate_samples_luma(rgb_of(pixel[0], pixel[1], pixel[2]));
             memcpy(to, pixel, sizeof(*pixel) * (size_t)channels);
         }
     }

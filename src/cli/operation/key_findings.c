@@ -13,7 +13,8 @@ static gboolean take_message(GstMessage *message, gpointer data)
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
         g_autoptr(GError) warning = NULL;
         gst_message_parse_warning(message, &warning, NULL);
-        return must_find(self->params) && g_str_has_prefix(warning->message, "no screen");
+        return must_find(self->params) &&
+               g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED);
     }
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_STATE_CHANGED) {
         GstState before = GST_STATE_VOID_PENDING;

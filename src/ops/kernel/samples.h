@@ -7,6 +7,12 @@
 #include "pixel/array.h"
 #include "pixel/color.h"
 
+/* What a kernel of one channel reads of a colour. */
+SPATE_INLINE float spate_samples_luma(spate_rgb color)
+{
+    return rgb_dot_onto(0, rgb_of(0.2126f, 0.7152f, 0.0722f), color);
+}
+
 typedef struct spate_samples_plan {
     /* The picture to unpack; or the one whose alpha is kept, if it has a format. */
     spate_color_view src;

@@ -8,7 +8,7 @@ SPATE_ITEM_INLINE void unpack_pixel(const spate_samples_plan *plan, int x, int y
     const spate_rgba pixel = spate_color_read(&plan->src, x, y);
     float values[4] = {pixel.rgb.r, pixel.rgb.g, pixel.rgb.b, pixel.alpha};
     if (plan->channels == 1 && plan->src.format > SPATE_FORMAT_GRAY16)
-        values[0] = rgb_dot_onto(0, rgb_of(0.2126f, 0.7152f, 0.0722f), pixel.rgb);
+        values[0] = spate_samples_luma(pixel.rgb);
     uint8_t *row = plan->data + y * plan->stride;
     SPATE_UNROLL
     for (int c = 0; c < 4; c++) {
