@@ -145,6 +145,19 @@ def test_a_heics_other_pictures_and_clip_pass_to_a_jpeg():
     assert convert("in.heic", "o.png") == "PNG cannot hold its other pictures and motion clip"
 
 
+def test_a_samsung_heics_clip_can_be_found_in_the_jpeg():
+    run("heif-enc", "-p", "preset=ultrafast", save("a.png", picture(64, 64)), "-o", "in.heic")
+    items = ITEM.format("image/heic", 0) + ITEM.format("video/mp4", 4)
+    Path("a.xmp").write_bytes(xmp(MOTION, DIRECTORY.format(items)).partition(b"/1.0/\0")[2])
+    run("exiftool", "-XMP<=a.xmp", "-overwrite_original", "in.heic")
+    clip = b"\0\0\0\x18ftypmp42" + bytes(12) + box(b"sefd", b"SEFT")
+    with open("in.heic", "ab") as file:
+        file.write(box(b"mpvd", clip))
+    assert convert("in.heic", "out.jpg") == ""
+    data = Path("out.jpg").read_bytes()
+    assert data[-int(re.search(b"video/mp4' Item:Length='([0-9]+)", data)[1]) :] == clip
+
+
 def test_a_format_that_nobody_chose_does_not_lose_alpha():
     run("avifenc", "--speed", "10", save("a.png", picture(channels=4)), "in.avif")
     done = spate("levels", "in.avif", "out/", "--format", "keep", check=False)
@@ -192,3 +205,39 @@ def test_an_avifs_gain_map_passes_to_a_jpeg():
     assert rms(found, np.rot90(gain)) < 1
     assert segment(0xE2, ISO + bytes(4)) in Path("out.jpg").read_bytes()
     assert convert("in.avif", "out.png") == "PNG cannot hold its HDR gain map"
+
+
+@pytest.mark.parametrize(
+    ("orientation", "flags"),
+    sweep(
+        (6, "--crop-left 32 --crop-bottom 32 --pad-left 32 --pad-right 32 --rotate 90"),
+        (1, "--crop-left 32 --crop-right 32 --size 128x96 --mode fit"),
+        (1, "--size 128x32 --mode fill --pad-top 16 --pad-bottom 32"),
+    ),
+)
+def test_a_map_does_not_show_what_was_cropped_in_the_padding(orientation, flags):
+    ultra_hdr(orientation)
+    assert warnings("convert", *flags.split(), "in.jpg", "out.jpg") == ""
+    gain, photo = Image.open(io.BytesIO(attached("out.jpg"))), Image.open("out.jpg").convert("L")
+    assert rms(np.array(gain), np.array(photo.resize(gain.size, Image.BOX))) < 2
+
+
+def test_a_crop_drops_the_whole_picture_that_lens_blur_keeps_in_xmp():
+    space = "http://ns.google.com/photos/1.0/image/"
+    original = xmp(f"xmlns:GImage='{space}' GImage:Mime='image/jpeg' GImage:Data='/9j/4AAQ'")
+    Path("in.jpg").write_bytes(jpeg(Image.fromarray(picture()), original))
+    for command in "convert --crop-left 8", "convert --size 8x8 --mode fill", "warp --zoom 2":
+        assert "depth map" in warnings(*command.split(), "in.jpg", "out.jpg")
+        assert b"/9j/" not in Path("out.jpg").read_bytes()
+    assert warnings("levels", "in.jpg", "out.jpg") == "" and b"/9j/" in Path("out.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("name", [b"SEMC MS\0", b"KYOCERA "])
+def test_a_maker_notes_raw_preview_is_removed(name):
+    preview = bytes(range(200)) * 100
+    (exif := Image.Exif())[0x8769] = {0x927C: name + preview, 0xA434: "Lens"}
+    Image.fromarray(picture()).save("in.jpg", exif=exif)
+    spate("blur", "in.jpg", "out.jpg")
+    assert preview in Path("in.jpg").read_bytes()
+    assert preview[:200] not in Path("out.jpg").read_bytes()
+    assert tags("out.jpg")["ExifIFD:LensModel"] == "Lens"

@@ -253,6 +253,25 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
     return done;
 }
 
+/* Convert's padding, and any bars between that and what is left of the source. */
+static margins bars_of(const spate_convert_params *params, spate_transform to_source,
+                       const spate_view *source, const spate_view *result)
+{
+    const spate_transform to_result = transform_inverse(to_source);
+    const double x[] = {params->crop_left, source->width - params->crop_right};
+    const double y[] = {params->crop_top, source->height - params->crop_bottom};
+    double low[2], high[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const double *row = to_result.at[axis];
+        const double first = row[0] * x[0] + row[1] * y[0] + row[2];
+        const double last = row[0] * x[1] + row[1] * y[1] + row[2];
+        low[axis] = MIN(first, last), high[axis] = MAX(first, last);
+    }
+    return (margins){MAX(params->pad_left, low[0]), MAX(params->pad_top, low[1]),
+                     MAX(params->pad_right, result->width - high[0]),
+                     MAX(params->pad_bottom, result->height - high[1])};
+}
+
 static void inherit(const task *job, const invocation *self, operand *source, operand *result)
 {
     if (!job->options->needs.follows_pixels) {
@@ -263,6 +282,9 @@ static void inherit(const task *job, const invocation *self, operand *source, op
                        .aspect = spate_view_aspect(&result->view)};
     move.is_affine =
         self->op->to_input(&move.to_source, &result->view, &source->view, &self->params);
+    if (move.is_affine && g_str_equal(self->op->name, "convert"))
+        move.bars = bars_of((const spate_convert_params *)&self->params, move.to_source,
+                            &source->view, &result->view);
     picture_follow(&result->picture, &source->picture, &move);
 }
 

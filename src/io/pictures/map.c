@@ -50,6 +50,22 @@ static void resample(const picture *moved, const picture *map, const spate_trans
     }
 }
 
+static void clear_bars(const picture *map, const picture *photo)
+{
+    const margins bars = photo->metadata.attachments.bars;
+    const int width = photo->image.width, height = photo->image.height;
+    const size_t channels = (size_t)picture_channels(map);
+    for (int y = 0; y < map->image.height; y++) {
+        guint8 *pixel = picture_row(map, (guint32)y);
+        const double v = (y + 0.5) * height / map->image.height;
+        for (int x = 0; x < map->image.width; x++, pixel += channels) {
+            const double u = (x + 0.5) * width / map->image.width;
+            if (u < bars.left || u > width - bars.right || v < bars.top || v > height - bars.bottom)
+                memset(pixel, 0, channels);
+        }
+    }
+}
+
 gboolean map_follow(picture *map, const picture *photo, GError **error)
 {
     const spate_transform from_photo =
@@ -66,6 +82,7 @@ gboolean map_follow(picture *map, const picture *photo, GError **error)
         transform_scaling(photo->image.width / width, photo->image.height / height, 0, 0),
         from_photo);
     resample(&moved, map, &to_map);
+    clear_bars(&moved, photo);
     picture_take_pixels(map, &moved);
     return TRUE;
 }

@@ -173,6 +173,7 @@ void picture_follow(picture *result, picture *source, const pixel_move *move)
     }
     if (kept->georeferencing && !georeferencing_move(kept->georeferencing, move->to_source))
         source->lost_georeferencing = "RPCs, which cannot follow a turn";
+    kept->attachments.bars = move->bars;
     if (move->is_affine)
         metadata_move(kept, move->to_source, &source->image, &result->image);
     else

@@ -84,6 +84,7 @@ typedef struct pixel_move {
     gboolean is_affine;
     spate_transform to_source; /* if so, as an operation's to_input() gives it */
     double old_aspect, aspect; /* of a pixel */
+    margins bars;              /* of the result, which show none of the source */
 } pixel_move;
 
 /* The same for a result whose pixels have moved. Any mask must have moved already. */

@@ -256,19 +256,22 @@ static void attach_pictures(picture *self, const heif_file *file)
 }
 
 /* A motion photo's clip is in an mpvd box. The XMP counts from the file's end, past that box's
- * header. */
+ * header. Samsung's may count only to its own index, whose offsets are untrue of a JPEG. */
 static void attach_clip(metadata *self, const guint8 *bytes, size_t size)
 {
     for (size_t at = 0; size - at >= 16;) {
-        if (memcmp(bytes + at + 4, "mpvd", 4) == 0) {
-            attachments_add(&self->attachments, ATTACHED_CLIP, g_bytes_new(bytes + at, size - at));
-            if (self->xmp)
-                xmp_set_primary_to_jpeg(&self->xmp);
-            return;
-        }
         guint32 words[4];
         memcpy(words, bytes + at, sizeof(words));
-        const size_t length = GUINT32_FROM_BE(words[GUINT32_FROM_BE(words[0]) == 1 ? 3 : 0]);
+        const gboolean is_long = GUINT32_FROM_BE(words[0]) == 1;
+        if (memcmp(bytes + at + 4, "mpvd", 4) == 0) {
+            attachments_add(&self->attachments, ATTACHED_CLIP, g_bytes_new(bytes + at, size - at));
+            if (self->xmp) {
+                xmp_set_primary_to_jpeg(&self->xmp);
+                xmp_set_clip_length(&self->xmp, size - at - (is_long ? 16 : 8));
+            }
+            return;
+        }
+        const size_t length = GUINT32_FROM_BE(words[is_long ? 3 : 0]);
         if (length < 8 || length > size - at)
             return;
         at += length;

@@ -25,12 +25,18 @@ typedef struct attachment {
     GBytes *bytes; /* NULL if the result cannot have it */
 } attachment;
 
+/* In pixels. */
+typedef struct margins {
+    double left, top, right, bottom;
+} margins;
+
 typedef struct attachments {
     GArray *parts;     /* of attachment, in the file's order; or NULL */
     GBytes *announcer; /* the JPEG segment that announces an ISO 21496-1 gain map, or NULL */
     /* If the pixels have moved: from their places to the maps', which run from 0 to 1. */
     gboolean have_moved;
     spate_transform to_maps;
+    margins bars; /* around the moved pixels, where a map must not show what was cropped */
 } attachments;
 
 void attachments_clear(attachments *self);

@@ -1,6 +1,7 @@
 #include "io/pictures/metadata/maker_note.h"
 
 #include "io/pictures/metadata/exif.h"
+#include "io/pictures/metadata/segments.h"
 
 enum {
     STRIP_OFFSETS = 0x0111,
@@ -15,6 +16,14 @@ static gboolean starts_jpeg(const guint8 *bytes)
     return bytes[1] == 0xd8 && bytes[2] == 0xff &&
            ((bytes[3] == 0xdb && bytes[4] == 0) ||
             (bytes[0] == 0xff && (bytes[3] == 0xc4 || bytes[3] >> 4 == 0xe)));
+}
+
+/* Sony Ericsson's and Kyocera's notes hold little but a preview, which has no JPEG markers. */
+static gboolean is_preview(const ifd_entry *note)
+{
+    return starts_jpeg(note->value) ||
+           (may_be_view(note->value, ifd_entry_size(note)) &&
+            (g_str_has_prefix(note->value, "SEMC MS") || g_str_has_prefix(note->value, "KYOCERA")));
 }
 
 /* Finds previews by their JPEG markers, and zeroes them in place. */
@@ -93,7 +102,7 @@ gboolean maker_note_prepare(ifd_entry *note, const char *make, const ifd_reader 
     if (!note->offset)
         return TRUE;
     const size_t size = ifd_entry_size(note);
-    if (starts_jpeg(note->value))
+    if (is_preview(note))
         return FALSE;
     g_autoptr(GBytes) tail = read_tail(note, *reader);
     /* Join the two, since a preview may start in the note and end after it. */

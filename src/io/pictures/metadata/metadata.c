@@ -102,8 +102,10 @@ void metadata_drop_views(metadata *self)
     drop_blocks(self, TIED_TO_SCENE);
     segments_drop_views(self->segments);
     attachments_drop(&self->attachments, ATTACHED_PICTURE);
-    if (self->xmp)
+    if (self->xmp) {
         xmp_remove_clip(&self->xmp);
+        xmp_remove_depth_map(&self->xmp);
+    }
 }
 
 static void move_attachments(metadata *self, spate_transform to_source, int width, int height)

@@ -92,6 +92,15 @@ void xmp_change_item_length(char **xmp, size_t old_length, size_t length)
     replace(xmp, pattern, replacement);
 }
 
+void xmp_set_clip_length(char **xmp, size_t length)
+{
+    g_autofree char *replacement = g_strdup_printf("\\g<1>%zu", length);
+    replace(xmp,
+            "(Item:Mime\\s*(?:=\\s*[\"']|>)video/(?:(?!</?rdf:li\\b).){0,256}?"
+            "Item:Length\\s*(?:=\\s*[\"']|>))\\d+",
+            replacement);
+}
+
 void xmp_set_primary_to_jpeg(char **xmp)
 {
     replace(xmp, "(Item:Mime\\s*(?:=\\s*[\"']|>)image/)(?:hei[cf]|avif)", "\\g<1>jpeg");

@@ -21,7 +21,8 @@ void xmp_remove_depth_map(char **xmp);
 void xmp_remove_attachments(char **xmp);
 void xmp_remove_clip(char **xmp);
 
-/* These two update the directory of that data. */
+/* These three update the directory of that data. */
+void xmp_set_clip_length(char **xmp, size_t length);
 void xmp_change_item_length(char **xmp, size_t old_length, size_t length);
 void xmp_set_primary_to_jpeg(char **xmp);
 
