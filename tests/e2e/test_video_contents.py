@@ -115,6 +115,56 @@ def test_a_phones_own_tags_and_a_cover(out):
         )
 
 
+@pytest.mark.parametrize(("kind", "out"), [("png", "out.mp4"), ("webp", "out.mkv")])
+def test_a_cover_does_not_show_what_the_filter_hid(kind, out):
+    cover = ffmpeg(f"{pattern()} -frames 1 cover.{kind}")
+    attached = f"-attach {cover} -metadata:s:t mimetype=image/{kind}"
+    clip = ffmpeg(f"{pattern(0.1)} {X264} {attached} in.mkv")
+    for command, is_kept in ("blur", False), ("convert --crop-left 8", False), ("levels", True):
+        said = spate(*command.split(), clip, out, "--overwrite").stderr
+        assert (cover.read_bytes() in Path(out).read_bytes()) == is_kept
+        assert ("could show what the filter hid" in said) != is_kept
+
+
+def append_to(clip, parents, added):
+    """The parents are each the last of their type, in a file that ends with its moov."""
+    data = bytearray(clip.read_bytes())
+    for kind in parents:
+        at = data.rindex(kind) - 4
+        size = int.from_bytes(data[at : at + 4], "big")
+        data[at : at + 4] = (size + len(added)).to_bytes(4, "big")
+    clip.write_bytes(data[: at + size] + added + data[at + size :])
+
+
+@pytest.mark.parametrize("out", ["out.mp4", "out.mov"])
+def test_a_cameras_user_data_and_an_editors_xmp(out):
+    clip = ffmpeg(f"{pattern(0.2)} {X264} in.mp4")
+    place = box(b"\xa9xyz", b"\0\x12\x15\xc7+48.8500+002.2500/")
+    thumbnail = box(b"CNTH", b"\xff\xd8\xff\xdb old pixels")
+    append_to(clip, [b"moov", b"udta"], place + box(b"FIRM", b"HD9.01") + thumbnail)
+    run("exiftool", "-XMP:Subject=Paris", "-overwrite_original", clip)
+
+    def found():
+        names = "-UserData:GPSCoordinates", "-FirmwareVersion", "-XMP:Subject", "-Warning"
+        return run("exiftool", "-a", "-n", "-s3", *names, out).stdout.splitlines()
+
+    (said,) = copy(clip, out)["warnings"]
+    assert "(CNTH) is left out" in said and b"old pixels" not in Path(out).read_bytes()
+    assert found() == ["48.85 2.25", "HD9.01", "Paris"]
+    assert np.array_equal(times(out), times(clip))
+    assert "(CNTH, XMP_)" in copy(clip, out, "--start", "0.1")["warnings"][0]
+    assert copy(clip, out, "--strip-metadata")["warnings"] == [] == found()
+    assert "cannot hold its user data (FIRM, CNTH, XMP_)" in copy(clip, "o.mkv")["warnings"][0]
+
+
+def test_a_spatial_videos_other_eye_is_not_lost():
+    clip = ffmpeg(f"{pattern(0.1)} -c:v libx265 -preset ultrafast -tag:v hvc1 in.mov")
+    parents = b"moov trak mdia minf stbl stsd hvc1".split()
+    append_to(clip, parents, box(b"lhvC", b"\1\xf0\0\xfc\xcb\0"))
+    assert "other eye" in failure("blur", clip, "out.mov")
+    assert copy(clip, "out.mov", "--strip-metadata")["frames"] == len(times(clip))
+
+
 SOURCES = {
     "709": "-vf scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv420p -c:v ffv1 a.mkv",
     "untagged": "-pix_fmt yuv420p -c:v ffv1 a.mkv",

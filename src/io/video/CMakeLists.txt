@@ -30,6 +30,7 @@ add_library(spate-video MODULE
   write/retag.c
   write/tags.c
   write/track_keys.c
+  write/user_data.c
   write/workarounds.c
   write/writer.c)
 spate_module(spate-video video)

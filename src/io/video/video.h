@@ -124,6 +124,7 @@ typedef struct video_job {
     GHashTable *tags;
     gboolean takes_one_frame;
     gboolean moves_pixels; /* so the filter must be given frames, not fields */
+    gboolean keeps_covers; /* since the filter hides nothing that they could show */
     gboolean gives_arrays; /* which hold no fields either */
     gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
     int only_stream;       /* 1 more than the index of a further video to take alone, or 0 */

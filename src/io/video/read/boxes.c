@@ -52,6 +52,11 @@ gboolean is_auxiliary(const demuxer *file, const AVStream *stream)
     return has_reference(track, "auxl") || has_reference(track, "vdep");
 }
 
+gboolean has_further_layers(const demuxer *file, const AVStream *stream)
+{
+    return sample_property(track_of(file, stream), "lhvC", 0).end != 0;
+}
+
 /* An auxiliary track may also be depth. Early AVIFs name no kind, and have only alpha. */
 static gboolean is_alpha(span track)
 {

@@ -18,6 +18,9 @@ gboolean read_heif_turn(const demuxer *file, const AVStream *stream, int32_t mat
 /* Whether it is a map of another stream's frames, such as their depth. */
 gboolean is_auxiliary(const demuxer *file, const AVStream *stream);
 
+/* Whether it is layered HEVC, of which only the base layer is decoded. */
+gboolean has_further_layers(const demuxer *file, const AVStream *stream);
+
 /* The stream that is another's alpha, or NULL. */
 AVStream *alpha_stream(const demuxer *file);
 gboolean is_premultiplied(const demuxer *file, const AVStream *color);

@@ -196,6 +196,15 @@ static gboolean further_open(tracks *all, track *self, GError **error)
     return TRUE;
 }
 
+/* FFmpeg takes some of Matroska's pictures, such as WebP, for ordinary attached files. */
+static gboolean is_cover(const AVStream *stream)
+{
+    const AVDictionaryEntry *type = av_dict_get(stream->metadata, "mimetype", NULL, 0);
+    return stream->disposition & AV_DISPOSITION_ATTACHED_PIC ||
+           (stream->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT && type &&
+            g_str_has_prefix(type->value, "image/"));
+}
+
 static gboolean open_track(tracks *all, track *self, GError **error)
 {
     const enum AVMediaType type = self->in->codecpar->codec_type;
@@ -203,7 +212,9 @@ static gboolean open_track(tracks *all, track *self, GError **error)
         return audio_open(self, error);
     if (type == AVMEDIA_TYPE_SUBTITLE)
         return subtitles_open(self, error);
-    if (type == AVMEDIA_TYPE_ATTACHMENT || self->in->disposition & AV_DISPOSITION_ATTACHED_PIC)
+    if (is_cover(self->in) && !self->result->job->keeps_covers)
+        track_leave_out(self, "it could show what the filter hid");
+    else if (is_cover(self->in) || type == AVMEDIA_TYPE_ATTACHMENT)
         attach(self);
     else if (type == AVMEDIA_TYPE_VIDEO)
         return further_open(all, self, error);

@@ -1,9 +1,11 @@
 #include "io/video/write/encoder.h"
 
+#include "io/video/read/boxes.h"
 #include "io/video/tracks/tracks.h"
 #include "io/video/write/codecs.h"
 #include "io/video/write/tags.h"
 #include "io/video/write/track_keys.h"
+#include "io/video/write/user_data.h"
 
 /* Kept for each frame, because encoders drop durations and the last packet needs one. */
 typedef struct timing {
@@ -143,11 +145,16 @@ static gboolean carry_over(encoder *self, const reader *source, GError **error)
         return TRUE;
     const AVFormatContext *format = source->video->file->format;
     const excerpt part = {to_micros(source->origin, source->time_base), source->end};
+    if (has_further_layers(source->video->file, source->video->stream) &&
+        !self->job->encoding.strips_metadata)
+        return FAIL(error, "it has a second layer, such as a spatial video's other eye, which is "
+                           "not decoded; --strip-metadata lets it go");
     tags_copy_stream(self->file, self->stream, source->video->stream);
     if (self->job->only_stream)
         return TRUE;
     track_keys_copy(self->file, self->stream, source->video->file, source->video->stream);
     tags_copy_file(self->file, self->stream, format, part, self->job->start > 0);
+    user_data_copy(self->file, source->video->file);
     return (self->others = tracks_open(source->video->stream, format, self->file, part, error)) !=
            NULL;
 }

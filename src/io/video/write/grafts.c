@@ -15,6 +15,7 @@ typedef struct graft {
     const AVStream *stream;
     const char *path, *replaced;
     GByteArray *box;
+    gboolean is_default; /* so it is not added beside a box of its type */
 } graft;
 
 static GByteArray *prefixed(const void *head, guint size, GByteArray *rest)
@@ -43,6 +44,12 @@ void grafts_add(muxer *self, const AVStream *stream, const char *path, const cha
         g_array_set_clear_func(self->grafts, clear_graft);
     }
     g_array_append_vals(self->grafts, &(graft){stream, path, replaced, box}, 1);
+}
+
+void grafts_add_user_data(muxer *self, GByteArray *box)
+{
+    grafts_add(self, NULL, "udta", NULL, box);
+    g_array_index(self->grafts, graft, self->grafts->len - 1).is_default = TRUE;
 }
 
 void grafts_add_cover(muxer *self, enum AVCodecID codec, const AVPacket *picture)
@@ -95,6 +102,8 @@ static gboolean apply(const graft *self, int file)
         parent = parents[depth++] = box_child(parent, type, 0, 0);
         parent.start += g_str_has_prefix(type, "meta") ? FULL_BOX_HEADER : 0;
     }
+    if (self->is_default && box_child(parent, (const char *)self->box->data + 4, 0, 0).end)
+        return TRUE;
     const span old = self->replaced ? box_child(parent, self->replaced, 0, 0)
                                     : (span){file, parent.end + BOX_HEADER, parent.end};
     if (!old.end) /* FFmpeg leaves out a track with no samples. */

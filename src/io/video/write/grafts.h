@@ -13,6 +13,9 @@ GByteArray *box_wrap(const char *type, GByteArray *content);
 void grafts_add(muxer *self, const AVStream *stream, const char *path, const char *replaced,
                 GByteArray *box);
 
+/* Adds the box to udta, unless FFmpeg writes one of its type there. Takes it. */
+void grafts_add_user_data(muxer *self, GByteArray *box);
+
 /* Adds a JPEG, PNG or BMP as iTunes does. */
 void grafts_add_cover(muxer *self, enum AVCodecID codec, const AVPacket *picture);
 
