@@ -110,8 +110,10 @@ void spell_flags_as_keywords(char *message)
             *to++ = *from++;
             continue;
         }
+        const bool is_audio = strncmp(from, "--audio-codec", strlen("--audio-codec")) == 0;
         for (from += 2; islower((unsigned char)*from) || *from == '-'; from++)
             *to++ = (char)(*from == '-' ? '_' : *from);
+        to -= is_audio ? strlen("_codec") : 0;
         *to++ = '=';
         from += from[0] == ' ' && isdigit((unsigned char)from[1 + (from[1] == '-')]);
     }

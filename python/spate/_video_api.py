@@ -6,7 +6,6 @@ import importlib.util
 import math
 import os
 import threading
-import warnings
 from array import array
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -28,6 +27,8 @@ if TYPE_CHECKING:
 _LONGEST = 1e9  # seconds
 _TO_SDR = {"transfer": "sdr", "primaries": "bt709"}
 _WHITES = {"uint8": 255, "uint16": 65535}
+_BY_SHAPE = ("gray8", "gray16", "rgb", "rgba", "rgba64")  # the formats that arrays are taken to be
+_MOST_SKEW = 0.1  # seconds between picture and sound, which is about when it shows
 
 
 def _usual_array(settings: Options) -> Array:
@@ -178,8 +179,12 @@ class Writer:
 
     source=None
         What frames() returned. The file gets the sound, subtitles, chapters and tags of that
-        excerpt, which are cut short if its frames are. Its further videos go through its chain,
-        and nothing else, as the first frame is written; strip_metadata leaves them out.
+        excerpt, which are cut short if its frames are. A cover picture is left out, since it
+        could show what the frames hide.
+    further_videos=None
+        What to do if the source has any, such as a second angle. False leaves them out. True sends
+        them through the source's chain and nothing else, so they still show whatever is hidden
+        after that. With None, write() refuses such a source, unless strip_metadata is given.
     fps=None, pixel_aspect=None
         None is the source's. With no source, fps is needed and pixels are square.
     background=None
@@ -195,6 +200,7 @@ class Writer:
         fps: float | Fraction | None = None,
         *,
         source: Frames | None = None,
+        further_videos: bool | None = None,
         pixel_aspect: float | Fraction | None = None,
         format: str | None = None,
         background: str | Sequence[int] | None = None,
@@ -202,13 +208,24 @@ class Writer:
     ) -> None:
         from fractions import Fraction
 
+        if not isinstance(further_videos, bool | None):
+            raise TypeError(f"further_videos must be True, False or None, not {further_videos!r}")
+        if further_videos and options.get("strip_metadata"):
+            raise ValueError("further_videos=True has no effect with strip_metadata")
         if source is None:
+            if further_videos is not None:
+                raise ValueError("further_videos has no effect without source")
             if unused := options.keys() & {"audio", "strip_metadata"}:
                 raise ValueError(f"{min(unused)} has no effect without source")
         elif not isinstance(source, Frames):
             raise TypeError(f"source must come from spate.frames(), not be {type(source).__name__}")
         elif not os.path.isfile(source._excerpt[0]):
             raise ValueError("source is read again for its sound, so it must be a file")
+        elif format is None and (source._format or "rgb").lower() not in _BY_SHAPE:
+            raise ValueError(
+                f"the source's frames are {source._format}, so give format={source._format!r}, or "
+                "the format that they have by now"
+            )
         if fps is None:
             if source is None:
                 raise TypeError("a Writer needs fps or source")
@@ -226,9 +243,10 @@ class Writer:
         self._format, self._lock, self._process = format, threading.Lock(), os.getpid()
         self._kind: tuple[object, ...] | None = None  # of the first frame
         self._latest, self._end = -math.inf, 0.0
-        self._source, self._count = source, 0
+        self._source, self._keeps_further, self._count = source, further_videos, 0
         is_in_step = source and self.fps == source.fps.limit_denominator(10000)
         self._times = source._times if source and is_in_step else array("d")
+        self._first_read, self._skew = 0, 0.0
         name = os.fsencode(os.path.join(os.getcwd(), path))
         rate = self.fps.as_integer_ratio()
         aspect = Fraction(pixel_aspect).limit_denominator(10000).as_integer_ratio()
@@ -270,7 +288,13 @@ class Writer:
         if self._source and isinstance(frame, Frame):
             return frame.time
         is_known = self._count < len(self._times) and self._times[self._count] > self._latest
-        return self._times[self._count] if is_known else self._end
+        if not is_known:
+            return self._end
+        # A loop that reads ahead catches up by its last frame. One that skips frames does not.
+        self._first_read = self._first_read or len(self._times)
+        if len(self._times) > self._first_read:
+            self._skew = self._times[-1] - self._times[self._count]
+        return self._times[self._count]
 
     def _add_further(self, source: Frames, stream: int, folder: str) -> None:
         path = os.path.join(folder, f"{stream}{os.path.splitext(os.fsdecode(self._name))[1]}")
@@ -291,32 +315,36 @@ class Writer:
                         for frame in video:
                             alone.write(frame, frame.time)
         except Exception as error:
-            error.add_note(f"in stream {stream}, a further video that strip_metadata=True lets go")
+            error.add_note(f"in stream {stream}, a further video that further_videos=False omits")
             raise
         made = os.fsencode(path) if video._times else None
         extension("video").writer_add(self._handle, made, video._origin)
 
-    def _start_with_further(self, stream: int, write: Callable[[], int], is_own: bool) -> None:
+    def _start_with_further(self, stream: int, write: Callable[[], int]) -> None:
         """Filters each further video into a file of its own, which the writer then opens."""
         from tempfile import TemporaryDirectory
 
         assert self._source
+        if self._keeps_further is None:
+            raise ValueError(
+                f"the source's stream {stream} is a further video, which could show what these "
+                "frames hide: further_videos=False leaves it out, and further_videos=True sends it "
+                "through the source's chain alone"
+            )
         with TemporaryDirectory(prefix=".", dir=os.fsdecode(os.path.dirname(self._name))) as folder:
             while stream >= 0:
-                if not is_own:
-                    warnings.warn(
-                        f"stream {stream}, a further video, goes through only the source's chain, "
-                        "so it may show what these frames hide; strip_metadata=True leaves it out",
-                        stacklevel=3,
-                    )
-                self._add_further(self._source, stream, folder)
+                if self._keeps_further:
+                    self._add_further(self._source, stream, folder)
+                else:
+                    extension("video").writer_add(self._handle, None, 0)
                 stream = write()
 
     def write(self, frame: Frame | Array, time: float | None = None) -> None:
         """Adds a picture at `time` seconds. With None, it follows the last, after its duration.
 
         With a source, None keeps it in step with the sound: a Frame is at its own time, and at the
-        source's fps an array is at the time of the source's frame of the same number.
+        source's fps an array is at the time of the source's frame of the same number. A loop
+        that skips frames must therefore give times, or close() refuses the file.
         """
         picture = self._settle_alpha(self._as_rgb(frame))
         duration = frame.duration if isinstance(frame, Frame) else float(1 / self.fps)
@@ -340,7 +368,7 @@ class Writer:
             stream = -1
             try:
                 if (stream := write()) >= 0:
-                    self._start_with_further(stream, write, isinstance(frame, Frame))
+                    self._start_with_further(stream, write)
             except BaseException as error:
                 if stream >= 0 or isinstance(error, OSError):
                     self._handle = None
@@ -352,6 +380,11 @@ class Writer:
         """Finishes the file, and moves it into place."""
         with self._lock:
             handle, self._handle = self._handle, None
+            if handle and self._skew > _MOST_SKEW:
+                raise ValueError(
+                    f"{self._skew:.2f} s of the source's frames were read but not written, so the "
+                    "rest may be out of step with its sound: give write() each Frame, or its time"
+                )
             if handle:
                 source = self._source
                 is_whole = source and source._has_ended and self._end > source._times[-1] + 1e-3

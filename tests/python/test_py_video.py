@@ -1,5 +1,6 @@
 """frames() and Writer, against FFmpeg's command."""
 
+import itertools
 from fractions import Fraction
 from pathlib import Path
 
@@ -244,7 +245,7 @@ def angle(path, index, shape):
 
 def test_further_videos_go_through_the_sources_chain(angles):
     video = spate.frames(angles, np.invert, **ON_HOST)
-    with spate.Writer("a.mkv", source=video, codec="ffv1") as writer:
+    with spate.Writer("a.mkv", source=video, further_videos=True, codec="ffv1") as writer:
         for frame in video:
             writer.write(frame)
     for index, shape in enumerate([(64, 96), (48, 64), (32, 32)]):
@@ -256,10 +257,8 @@ def test_further_videos_go_through_the_sources_chain(angles):
 
 def test_further_videos_are_cut_with_the_frames(angles):
     video = spate.frames(angles, "convert flip=vertical", start=1, **ON_HOST)
-    with spate.Writer("a.mkv", source=video, codec="ffv1") as writer:
-        with pytest.warns(UserWarning, match="a further video, goes through only the source's"):
-            writer.write(next(video).array)
-        for frame in list(video)[:5]:
+    with spate.Writer("a.mkv", source=video, further_videos=True, codec="ffv1") as writer:
+        for frame in list(video)[:6]:
             writer.write(frame.array)
     assert probe("a.mkv", "stream=width") == ["96", "64"]
     assert_same(angle("a.mkv", 1, (48, 64)), angle(angles, 1, (48, 64))[5:8, ::-1])
@@ -267,12 +266,71 @@ def test_further_videos_are_cut_with_the_frames(angles):
 
 def test_a_further_video_that_the_chain_refuses_can_be_let_go(angles):
     video = spate.frames(angles, "convert crop-left=80", **ON_HOST)
-    with pytest.raises(ValueError) as failure, spate.Writer("a.mp4", source=video) as writer:
+    writer = spate.Writer("a.mp4", source=video, further_videos=True)
+    with pytest.raises(ValueError) as failure, writer:
         writer.write(next(video))
     assert "stream 1" in failure.value.__notes__[0] and not list(Path().iterdir())
     with spate.Writer("a.mp4", source=video, strip_metadata=True) as writer:
         writer.write(next(video))
     assert probe("a.mp4", "stream=width") == ["16"]
+
+
+def test_frames_that_are_redacted_leave_no_other_view(angles):
+    def redact(path, **options):
+        video = spate.frames(path, **ON_HOST)
+        with spate.Writer("a.mkv", source=video, codec="ffv1", **options) as writer:
+            for frame in video:
+                frame.array[:] = 0
+                writer.write(frame)
+
+    with pytest.raises(ValueError, match=r"stream 1 is a further video.*further_videos=False"):
+        redact(angles)
+    assert not list(Path().iterdir())
+    redact(angles, further_videos=False)
+    assert probe("a.mkv", "stream=width") == ["96"] and not angle("a.mkv", 0, (64, 96)).any()
+
+    ffmpeg(f"-i {angles} -map 0:0 -frames 1 cover.png")
+    ffmpeg(f"-i {angles} -map 0:0 -c copy -attach cover.png -metadata:s:t mimetype=image/png b.mkv")
+    with pytest.warns(UserWarning, match="cover picture"):
+        redact("b.mkv")
+    assert probe("a.mkv", "stream=width") == ["96"]
+
+
+def test_skipped_frames_do_not_shift_the_picture_against_the_sound(film):
+    def skip(write):
+        video = spate.frames(film, **ON_HOST)
+        with spate.Writer("a.mkv", source=video) as writer:
+            for frame in itertools.islice(video, 5, None):
+                write(writer, frame)
+
+    with pytest.raises(ValueError, match="out of step"):
+        skip(lambda writer, frame: writer.write(frame.array))
+    assert not list(Path().iterdir())
+    skip(lambda writer, frame: writer.write(frame.array, frame.time))
+    assert np.array_equal(sound_of("a.mkv"), sound_of(film))
+
+    video = spate.frames(film, **ON_HOST)
+    with spate.Writer("a.mkv", source=video) as writer:
+        while batch := list(itertools.islice(video, 8)):
+            for frame in batch:
+                writer.write(frame.array)
+    assert np.array_equal(sound_of("a.mkv"), sound_of(film))
+
+
+def test_a_source_in_another_order_is_not_written_as_rgb(film):
+    video = spate.frames(film, pixel_format="bgr", **ON_HOST)
+    with pytest.raises(ValueError, match="give format='bgr'"):
+        spate.Writer("a.mkv", source=video)
+    with spate.Writer("a.mkv", source=video, format="bgr", codec="ffv1") as writer:
+        writer.write(next(video))
+    assert_same(*(next(spate.frames(path, **ON_HOST)).array for path in ("a.mkv", film)))
+
+
+def test_a_message_names_the_keyword_for_sound():
+    ffmpeg("-f lavfi -i testsrc2=32x32:d=0.1 -f lavfi -i sine=d=0.1 -c:a pcm_s16le in.mov")
+    video = spate.frames("in.mov", **ON_HOST)
+    with spate.Writer("a.mp4", source=video) as writer, pytest.warns(match="; audio= may be"):
+        writer.write(next(video))
 
 
 def test_wrong_sources(film):
