@@ -32,9 +32,12 @@ class Response(NamedTuple):
 
 def _entries(matrix: Any, name: str) -> object:
     """A small structure's matrices are usually dense."""
+    import numpy
+
     if isinstance(matrix, str | os.PathLike) or hasattr(matrix, "tocoo"):
         return entries_of(matrix)[0]
-    dense = to_numpy(as_real(matrix, name, "float64"))
+    # A numpy.matrix, which todense() gives, keeps two axes when it is indexed.
+    dense = numpy.asarray(to_numpy(as_real(matrix, name, "float64")))
     if dense.ndim != 2:
         raise ValueError(f"{name} must be a matrix, and has the shape {dense.shape}")
     places = dense.nonzero()
@@ -72,7 +75,13 @@ def newmark(
 
     if (mass is None, stiffness is None) != (period is not None,) * 2:
         raise TypeError("give either period, or both mass and stiffness")
+    if numpy.ndim(interval):
+        raise TypeError("interval must be one number: the time between samples")
     if period is not None:
+        if numpy.ndim(period):
+            raise TypeError(
+                "period must be one number; for a response spectrum, call once for each"
+            )
         if not 1e-6 <= period <= 1e6:
             raise ValueError(f"period is {period}, outside its range of 1e-06 to 1e+06")
         mass, stiffness = [[1]], [[(math.tau / period) ** 2]]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _SAMPLE_TYPES = ("int8", "int16", "int32", "uint8", "uint16", "uint32", "float32", "float64")
 _FINER_THAN_FLOAT32 = ("int32", "uint32", "float64", "complex128")
 _MOST_OFFSET = 1e3  # times the swing; at this the worst bin of 4096 is out by about 1%
+_LARGEST = 1e19  # whose square is a float32
 
 
 class Spectrum(NamedTuple):
@@ -282,9 +283,18 @@ def decibels(samples: Array, threshold: float = -120.0) -> tuple[Array, Array]:
     """The magnitudes in decibels and the phases in radians of one transform, as for a display.
 
     The n samples along the last axis are real, in host memory and of an even number. They get a
-    Hamming window, and give n / 2 + 1 bins of 10 log10(|X|^2 / n^2), but no less than `threshold`.
+    Hamming window, 0.53836 - 0.46164 cos(2 pi i / n) as in GStreamer, and give n / 2 + 1 bins of
+    10 log10(|X|^2 / n^2), but no less than `threshold`. The transform is in float32, so it refuses
+    the offsets that spectrum() does.
     """
-    samples = as_real(samples, "samples", "float32")
+    given = locate(samples)[0]
+    samples = as_real(given, "samples", "float32")
     with Call.start(samples, {"backend": "cpu"}) as call:
         magnitudes, phases = extension("signal").decibels(call, samples, threshold)
+    # The threshold would pass off a NaN as silence.
+    if not (abs(to_numpy(samples)) <= _LARGEST).all():
+        raise ValueError(f"samples must be finite, and at most {_LARGEST:g} in size")
+    swing = _Swing()
+    swing.add(given.reshape(-1, given.shape[-1]))
+    swing.check()
     return magnitudes, phases

@@ -22,6 +22,11 @@ def test_decibels_are_numpys():
             spate.decibels(wrong)
     with pytest.raises(TypeError, match="real numbers"):
         spate.decibels(np.zeros(4, complex))
+    for sample in np.nan, np.inf, 1e25:
+        with pytest.raises(ValueError, match="must be finite"):
+            spate.decibels([0, 1, sample, 0])
+    with pytest.raises(ValueError, match="subtract their mean"):
+        spate.decibels(samples + 1e7)
 
 
 def test_a_palette_has_its_ramp_between_its_ends():

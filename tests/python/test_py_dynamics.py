@@ -138,3 +138,13 @@ def test_the_command_takes_over_a_case_and_its_checkpoint():
     for name, column in series.items():
         np.testing.assert_allclose(column, table[name], atol=1e-6)
     np.testing.assert_allclose(series["area"], np.pi / 16, rtol=0.01)
+
+
+def test_the_matrices_that_todense_gives():
+    mass, stiffness = (scipy.sparse.csr_matrix(each).todense() for each in (MASS, STIFFNESS))
+    damping = {"rayleigh_mass": 0.3, "rayleigh_stiffness": 0}
+    response = spate.newmark(GROUND, 0.02, mass=mass, stiffness=stiffness, **damping)
+    assert_follows(response, simulated(MASS, 0.3 * MASS, STIFFNESS, np.ones(3)))
+    for interval, period in (np.arange(200) * 0.02, 1), (0.02, np.array([1, 2])):
+        with pytest.raises(TypeError, match="must be one number"):
+            spate.newmark(GROUND, interval, period=period)
