@@ -11,6 +11,9 @@ add_executable(bench-mandelbrot mandelbrot.c ${PROJECT_SOURCE_DIR}/tests/support
 target_include_directories(bench-mandelbrot PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-mandelbrot PRIVATE spate PkgConfig::MPFR OpenMP::OpenMP_C m)
 
+add_executable(bench-j2k j2k.c)
+target_link_libraries(bench-j2k PRIVATE spate spate-io)
+
 add_executable(bench-kernel kernel.c)
 target_link_libraries(bench-kernel PRIVATE spate spate-nvrtc)
 

@@ -28,6 +28,14 @@ def png(width: int, height: int) -> str:
     return put("a.png", bytes(data))
 
 
+def codestream(width: int = 8, components: int = 1, bits: int = 8) -> str:
+    size = struct.pack(">H8IH", 0, width, 8, 0, 0, width, 8, 0, 0, components)
+    size += bytes([bits - 1, 1, 1]) * components
+    rest = "ff52000c00000001000004040001 ff5c00044040 ff90000a0000000000000001 ff93 00000000 ffd9"
+    siz = b"\xff\x4f\xff\x51" + struct.pack(">H", len(size) + 2) + size
+    return put("a.j2c", siz + bytes.fromhex(rest))
+
+
 def wide_png() -> str:
     cv2.imwrite("a.png", np.zeros((1, 65501), np.uint8))
     return "a.png"
@@ -111,6 +119,10 @@ CASES: dict[str, tuple[str, str, Callable[[], str]]] = {
     "side": ("sobel {} o.png", "1000000", lambda: png(1_000_001, 1)),
     "JPEG side": ("sobel {} o.jpg", "65500", wide_png),
     "JPEG scans": ("sobel {} o.png", "100 scans", jpeg_of_scans),
+    "JPEG 2000 side": ("sobel {} o.png", "1000000", lambda: codestream(width=1_000_001)),
+    "JPEG 2000 components": ("sobel {} o.png", "at most 4", lambda: codestream(components=5)),
+    "JPEG 2000 bits": ("sobel {} o.png", "17 bits", lambda: codestream(bits=17)),
+    "cinema size": ("j2k {} o.j2c --profile cinema4k", "4096x2160", wide_png),
     "TIFF samples": ("sobel {} o.png", "17", lambda: tiff(samples=17)),
     "TIFF bits": ("sobel {} o.png", "32-bit", lambda: tiff(bits=32)),
     "raster side": ("ndvi {} o.tif --red 1 --nir 2", "1000000", lambda: raster(width=1_000_001)),

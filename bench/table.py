@@ -14,6 +14,7 @@ import filters
 import folder
 import from_python
 import geometry
+import j2k
 import kernel
 import key
 import layers
@@ -43,6 +44,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.fuse": fuse.gpu,
     "gpu.cv-cuda": cv_cuda.gpu,
     "gpu.python": from_python.gpu,
+    "gpu.j2k": j2k.gpu,
     "gpu.mandelbrot": mandelbrot.gpu,
     "gpu.ndvi": ndvi.gpu,
     "gpu.index-expression": expressions.gpu_index,
@@ -72,6 +74,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.python": from_python.cpu,
     "cpu.ranks": folder.ranks,
     "cpu.limits": limits.cpu,
+    "cpu.j2k": j2k.cpu,
     "cpu.mandelbrot": mandelbrot.cpu,
     "cpu.ndvi": ndvi.cpu,
     "cpu.expressions": expressions.cpu,
@@ -81,6 +84,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.simulate": simulate.cpu,
     "quality.key": key.quality,
     "quality.flicker": key.flicker,
+    "quality.j2k": j2k.quality,
     "quality.ftm": validate.ftm,
     "quality.heat": validate.heat,
 }

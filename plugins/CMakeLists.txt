@@ -40,8 +40,8 @@ else()
 endif()
 
 add_library(gstspateimage MODULE
-  image/chromakey.c image/composite.c image/fuse.c image/kernel.c image/mandelbrotsrc.c
-  image/math.c image/navigation.c image/plugin.c image/tensor.c)
+  image/chromakey.c image/composite.c image/fuse.c image/j2kenc.c image/kernel.c
+  image/mandelbrotsrc.c image/math.c image/navigation.c image/plugin.c image/tensor.c)
 target_link_libraries(gstspateimage PRIVATE gstspate)
 
 if(TARGET spate-geo)

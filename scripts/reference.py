@@ -35,7 +35,7 @@ def help_of(*words: str) -> str:
 
 
 def subcommands() -> Iterator[Subcommand]:
-    for name, summary in re.findall(r"^  ([a-z]+)  +(.*)", help_of(), re.MULTILINE):
+    for name, summary in re.findall(r"^  ([a-z0-9]+)  +(.*)", help_of(), re.MULTILINE):
         usage, _, rest = help_of(name).partition("Application Options:\n")
         flags, _, examples = rest.partition("Examples:\n")
         yield Subcommand(

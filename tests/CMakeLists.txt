@@ -22,6 +22,7 @@ add_executable(test-library
   ops/colormap.c
   ops/composite.c
   ops/convert.c
+  ops/j2k.c
   ops/kernel.c
   ops/key.c
   ops/levels.c

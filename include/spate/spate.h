@@ -8,6 +8,7 @@
 #include <spate/fuse.h>
 #include <spate/history.h>
 #include <spate/image.h>
+#include <spate/j2k.h>
 #include <spate/kernel.h>
 #include <spate/mandelbrot.h>
 #include <spate/ops.h>

@@ -12,6 +12,7 @@ G_DECLARE_FINAL_TYPE(GstSpateMath, gst_spate_math, GST_SPATE, MATH, GstSpateSide
 G_DECLARE_FINAL_TYPE(GstSpateChromakey, gst_spate_chromakey, GST_SPATE, CHROMAKEY,
                      GstSpateSideFilter)
 G_DECLARE_FINAL_TYPE(GstSpateKernel, gst_spate_kernel, GST_SPATE, KERNEL, GstSpateFilter)
+G_DECLARE_FINAL_TYPE(GstSpateJ2kEnc, gst_spate_j2k_enc, GST_SPATE, J2K_ENC, GstSpateTransform)
 G_DECLARE_FINAL_TYPE(GstSpateTensor, gst_spate_tensor, GST_SPATE, TENSOR, GstSpateTransform)
 G_DECLARE_FINAL_TYPE(GstSpateMandelbrotSrc, gst_spate_mandelbrot_src, GST_SPATE, MANDELBROT_SRC,
                      GstSpateSource)

@@ -18,6 +18,8 @@ static gboolean plugin_init(GstPlugin *plugin)
                                 gst_spate_kernel_get_type()) &&
            gst_element_register(plugin, "spatetensor", GST_RANK_NONE,
                                 gst_spate_tensor_get_type()) &&
+           gst_element_register(plugin, "spatej2kenc", GST_RANK_NONE,
+                                gst_spate_j2k_enc_get_type()) &&
            gst_element_register(plugin, "spatemandelbrotsrc", GST_RANK_NONE,
                                 gst_spate_mandelbrot_src_get_type());
 }

@@ -11,6 +11,7 @@
 #include "keywords.h"
 #include "ops/colormap/options.h"
 #include "ops/composite/options.h"
+#include "ops/j2k/options.h"
 #include "ops/kernel/options.h"
 #include "ops/mandelbrot/options.h"
 #include "ops/tensor/options.h"
@@ -60,8 +61,8 @@ static const spate_schema *const own_schemas[] = {
     &spate_geotiff_schema,   &spate_layer_schema,     &spate_mandelbrot_schema,
     &spate_ndvi_schema,      &spate_plate_schema,     &spate_poisson_schema,
     &spate_recording_schema, &spate_settings_schema,  &spate_spectrum_schema,
-    &spate_tensor_schema,    &spate_chain_schema,     &spate_newmark_schema,
-    &spate_palette_schema,
+    &spate_tensor_schema,    &spate_j2k_schema,       &spate_chain_schema,
+    &spate_newmark_schema,   &spate_palette_schema,
 };
 
 static PyObject *schemas(PyObject *module, PyObject *arguments)
@@ -179,5 +180,5 @@ static PyObject *stop_workers(PyObject *module, PyObject *arguments)
 DEFINE_MODULE(_core, METHOD(about), METHOD(operations), METHOD(schemas), METHOD(context_new),
               METHOD(history_new), METHOD(fusion_new), METHOD(fusion_passes), METHOD(kernel_open),
               METHOD(stop_workers), METHOD(run), METHOD(check_options), METHOD(tensor),
-              METHOD(composite), METHOD(mandelbrot), METHOD(mandelbrot_move), METHOD(palette_make),
-              METHOD(palette_paint))
+              METHOD(j2k_new), METHOD(j2k), METHOD(composite), METHOD(mandelbrot),
+              METHOD(mandelbrot_move), METHOD(palette_make), METHOD(palette_paint))

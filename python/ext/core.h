@@ -13,6 +13,8 @@ PyObject *palette_paint(PyObject *module, PyObject *arguments);
 
 /* pictures.c */
 PyObject *tensor(PyObject *module, PyObject *arguments);
+PyObject *j2k_new(PyObject *module, PyObject *arguments);
+PyObject *j2k(PyObject *module, PyObject *arguments);
 PyObject *composite(PyObject *module, PyObject *arguments);
 PyObject *mandelbrot(PyObject *module, PyObject *arguments);
 PyObject *mandelbrot_move(PyObject *module, PyObject *arguments);

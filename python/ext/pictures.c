@@ -6,6 +6,7 @@
 #include "keywords.h"
 #include "operand.h"
 #include "ops/composite/options.h"
+#include "ops/j2k/options.h"
 #include "ops/mandelbrot/options.h"
 #include "ops/tensor/options.h"
 
@@ -105,6 +106,49 @@ PyObject *tensor(PyObject *module, PyObject *arguments)
             return NULL;
     }
     return array_finish(&call, &result);
+}
+
+PyObject *j2k_new(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    spate_j2k *encoder = NULL;
+    return PyArg_ParseTuple(arguments, "O&", call_begin, &call) &&
+                   call_check(&call, spate_j2k_create(&encoder, call.context, &call.error))
+               ? HANDLE_NEW(spate_j2k, encoder, spate_j2k_destroy, call.context_handle)
+               : NULL;
+}
+
+/* Gives bytes, or a list of them for a batch. */
+PyObject *j2k(PyObject *module, PyObject *arguments)
+{
+    CALL(call);
+    PyObject *handle = NULL, *given = NULL, *keywords = NULL, *list = NULL;
+    spate_j2k *encoder = NULL;
+    spate_format format = 0;
+    int is_jp2 = 0;
+    spate_j2k_params params;
+    operand src;
+    if (!PyArg_ParseTuple(arguments, "O&OOOO&p", call_begin, &call, &handle, &given, &keywords,
+                          format_read, &format, &is_jp2) ||
+        !(encoder = HANDLE_GET(spate_j2k, handle)) ||
+        !keywords_read(&call, &spate_j2k_schema, &params, keywords) ||
+        !operand_take(&call, &src, given, "src", (reading){format}) ||
+        !(list = call_hold(&call, PyList_New(0))))
+        return NULL;
+    params.container = is_jp2 ? SPATE_J2K_JP2 : SPATE_J2K_CODESTREAM;
+    params.no_alpha |= src.is_rgb16;
+    for (int64_t item = 0; item < src.count; item++) {
+        const spate_view view = operand_at(&src, item, 0);
+        const uint8_t *data = NULL;
+        size_t size = 0;
+        if (PyErr_CheckSignals() < 0 ||
+            !call_check(&call, spate_j2k_check_frame(&view, &params, &call.error)) ||
+            !CALL_RUN(&call,
+                      spate_j2k_encode(encoder, &view.image, &params, &data, &size, &call.error)) ||
+            !list_add(list, PyBytes_FromStringAndSize((const char *)data, (Py_ssize_t)size)))
+            return NULL;
+    }
+    return Py_NewRef(src.batch_axes ? list : PyList_GetItem(list, 0));
 }
 
 static spate_status draw_layers(py_call *call, const operand *pictures, spate_layer *layers,

@@ -13,7 +13,7 @@ from ._installation import ConvergenceError, __version__, describe_backend, plug
 from ._kernels import Kernel, kernel
 from ._newmark import Response, newmark
 from ._palette import Palette
-from ._pictures import Layer, composite, mandelbrot, mandelbrot_move, tensor
+from ._pictures import Layer, composite, j2k, mandelbrot, mandelbrot_move, tensor
 from ._signal_api import Recording, Spectrometer, Spectrum, decibels, spectrum
 from ._simulations import Bubbles, HeatChain, Plate, Profile
 from ._solvers import Matrix, Tree, blend, knn, poisson, solve
@@ -48,6 +48,7 @@ __all__ = [
     "decibels",
     "describe_backend",
     "frames",
+    "j2k",
     "kernel",
     "knn",
     "mandelbrot",

@@ -34,6 +34,7 @@ class Context:
         )
         # A stream of the library's own is ordered with the legacy one.
         self.stream = place.stream or LEGACY_STREAM
+        self.j2k: object = None  # an encoder, whose memory is kept for the next picture
         self._pool = pool
 
     def release(self) -> None:

@@ -36,6 +36,10 @@ def tensor(
     reports: _Reports,
     /,
 ) -> Array: ...
+def j2k_new(call: Call, /) -> object: ...
+def j2k(
+    call: Call, encoder: object, src: Array, options: Options, format: str | None, jp2: bool, /
+) -> Any: ...
 def composite(
     call: Call,
     pictures: tuple[Array, ...],

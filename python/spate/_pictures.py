@@ -11,7 +11,13 @@ from ._contexts import Call, Options, add_report, take_settings
 from ._descriptors import with_options
 
 if TYPE_CHECKING:
-    from ._generated import CompositeOptions, LayerOptions, MandelbrotOptions, TensorOptions
+    from ._generated import (
+        CompositeOptions,
+        J2kOptions,
+        LayerOptions,
+        MandelbrotOptions,
+        TensorOptions,
+    )
 
 _PAINTING = {"supersample", "palette", "color_density", "color_offset", "relief"}
 
@@ -47,6 +53,21 @@ def tensor(
     rest: Options = dict(options)
     with Call.start(pictures[0] if pictures else out, rest) as call:
         return _core.tensor(call, pictures, rest, parts, out, format, reports)
+
+
+@with_options("j2k", "context")
+def j2k(
+    src: Array, *, jp2: bool = False, format: str | None = None, **options: Unpack[J2kOptions]
+) -> Any:
+    """Codes a picture as JPEG 2000, and returns its bytes. A batch gives a list of them.
+
+    jp2=False
+        True gives a JP2 file in place of a codestream.
+    """
+    rest: Options = dict(options)
+    with Call.start(src, rest) as call:
+        call.context.j2k = call.context.j2k or _core.j2k_new(call)
+        return _core.j2k(call, call.context.j2k, src, rest, format, jp2)
 
 
 @with_options("layer")

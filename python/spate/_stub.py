@@ -25,6 +25,7 @@ KEYWORDS = {
     "EncodingOptions": ("encoding", ""),
     "GeoTiffOptions": ("geotiff", ""),
     "HeatChainOptions": ("chain context", ""),
+    "J2kOptions": ("j2k context", ""),
     "LayerOptions": ("layer", ""),
     "MandelbrotOptions": ("mandelbrot context", ""),
     "NewmarkOptions": ("newmark context", ""),

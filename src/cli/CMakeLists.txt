@@ -20,6 +20,8 @@ target_link_libraries(spate-batch
 add_library(spate-subcommands STATIC
   commands/composite.c
   commands/info.c
+  commands/j2k.c
+  commands/j2k_picture.c
   commands/kernel.c
   commands/mandelbrot.c
   commands/run.c

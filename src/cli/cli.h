@@ -33,8 +33,8 @@ struct command {
 };
 
 extern const command blend_command, composite_command, ftm_command, heat_command, info_command,
-    knn_command, mandelbrot_command, ndvi_command, newmark_command, run_command, solve_command,
-    spectrum_command, spmv_command, tensor_command;
+    j2k_command, knn_command, mandelbrot_command, ndvi_command, newmark_command, run_command,
+    solve_command, spectrum_command, spmv_command, tensor_command;
 
 command kernel_command(void);
 

@@ -9,10 +9,9 @@
 static command command_at(size_t index)
 {
     static const command *const others[] = {
-        &composite_command, &tensor_command, &mandelbrot_command, &ndvi_command,
-        &spectrum_command,  &blend_command,  &spmv_command,       &solve_command,
-        &newmark_command,   &knn_command,    &heat_command,       &ftm_command,
-        &run_command,       &info_command};
+        &composite_command, &tensor_command, &j2k_command,  &mandelbrot_command, &ndvi_command,
+        &spectrum_command,  &blend_command,  &spmv_command, &solve_command,      &newmark_command,
+        &knn_command,       &heat_command,   &ftm_command,  &run_command,        &info_command};
     for (const spate_op *const *op = spate_private_ops(); *op; op++)
         if (index-- == 0)
             return operation_command(*op);

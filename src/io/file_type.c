@@ -6,8 +6,10 @@ static const char *const *const extensions[] = {
     [FILE_TIFF] = EXTENSIONS("tif", "tiff"),
     [FILE_WEBP] = EXTENSIONS("webp"),
     [FILE_EXR] = EXTENSIONS("exr"),
-    [FILE_OTHER_PICTURE] = EXTENSIONS("apng", "avif", "avifs", "bmp", "gif", "heic", "heics",
-                                      "heif", "heifs", "hif", "pam", "pbm", "pgm", "pnm", "ppm"),
+    [FILE_JPEG2000] = EXTENSIONS("j2c", "j2k", "jp2", "jpc"),
+    [FILE_OTHER_PICTURE] =
+        EXTENSIONS("apng", "avif", "avifs", "bmp", "gif", "heic", "heics", "heif", "heifs", "hif",
+                   "jpf", "jpx", "pam", "pbm", "pgm", "pnm", "ppm"),
     [FILE_MP4] = EXTENSIONS("m4v", "mp4"),
     [FILE_MOV] = EXTENSIONS("mov"),
     [FILE_MKV] = EXTENSIONS("mkv"),

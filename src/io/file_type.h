@@ -11,6 +11,7 @@ typedef enum file_type {
     FILE_TIFF,
     FILE_WEBP,
     FILE_EXR,
+    FILE_JPEG2000,      /* written only by spate j2k */
     FILE_OTHER_PICTURE, /* read, but not written */
     FILE_MP4,
     FILE_MOV,
@@ -21,6 +22,7 @@ typedef enum file_type {
 } file_type;
 
 #define WRITABLE_PICTURES "png, jpg, tif, webp or exr"
+#define JPEG2000_ENDINGS "j2c, j2k, jpc or jp2"
 #define WRITABLE_VIDEOS "mp4, mov, mkv, webm or y4m"
 
 /* What follows the last dot of the path's last part, or NULL. */
@@ -49,7 +51,8 @@ static inline gboolean file_is_video(file_type type)
 
 static inline gboolean file_is_writable(file_type type)
 {
-    return type != FILE_OTHER && type != FILE_OTHER_PICTURE && type != FILE_OTHER_VIDEO;
+    return type != FILE_OTHER && type != FILE_JPEG2000 && type != FILE_OTHER_PICTURE &&
+           type != FILE_OTHER_VIDEO;
 }
 
 /* Whether a picture of this type takes a quality. */

@@ -88,6 +88,13 @@ flag_set reading_flags(flags *parsed)
     return (flag_set){&schema, &parsed->media};
 }
 
+flag_set coding_flags(flags *parsed)
+{
+    static const spate_option list[] = {START, DURATION, INPUT_BITS, STRIP_METADATA, {0}};
+    static const spate_schema schema = {"media", sizeof(media_params), set_defaults, list, check};
+    return (flag_set){&schema, &parsed->media};
+}
+
 flag_set picture_flags(flags *parsed, const spate_op *op)
 {
     static const spate_option lists[][4] = {
@@ -144,18 +151,20 @@ gboolean media_check_flags(const flags *parsed, const worklist *work, GError **e
     if (work->items->len == 1 && first->problem)
         return TRUE;
     const uses used = uses_of(work);
+    const gboolean is_j2k =
+        parsed->needs.makes_jpeg2000; /* whose --quality and --fps are its own */
     const struct {
         const char *flags;
         gboolean is_met;
         const char *need;
     } needs[] = {
         {"--codec --bitrate --preset", used.containers != 0, "OUT is a video"},
-        {"--quality", used.makes_lossy, "OUT is a video, a JPEG or a WebP"},
+        {"--quality", used.makes_lossy || is_j2k, "OUT is a video, a JPEG or a WebP"},
         {"--audio-codec", used.reads_container, "IN and OUT are video files"},
         {"--start", used.reads_video, "IN is a video"},
         {"--duration --smoothing", used.makes_array ? used.reads_video : used.makes_frames,
          used.makes_array ? "IN is a video" : "a video or numbered pictures are made"},
-        {"--fps", first->input ? used.reads_sequence : used.makes_frames,
+        {"--fps", first->input ? used.reads_sequence || is_j2k : used.makes_frames,
          first->input ? "IN is numbered pictures" : "OUT is a video"},
         {"--input-bits", used.reads_picture, "IN is a picture"},
     };

@@ -60,7 +60,7 @@ static void swap_metadata(picture *a, picture *b)
     b->metadata = held;
 }
 
-static void warn_of_lost_metadata(task *job, const picture *file, gboolean keeps_xmp)
+void warn_of_lost_metadata(task *job, const picture *file, gboolean keeps_xmp)
 {
     const metadata *lost = &file->metadata;
     g_autofree char *attached = attachments_name_dropped(&lost->attachments);
@@ -89,7 +89,7 @@ static void read_animation(frame_files *self, const video_job *described)
         task_warn(job, "it is animated, and only its first frame is taken; a video as OUT keeps "
                        "them all");
     g_auto(picture) still = {0};
-    if (self->take || !picture_read_unmapped(&still, job->item->input, NULL))
+    if (self->take || described->coder || !picture_read_unmapped(&still, job->item->input, NULL))
         return;
     if (!described->output) {
         swap_metadata(&self->animated, &still);

@@ -37,6 +37,9 @@ gboolean frame_files_open(frame_files *self, video_job *described, GError **erro
 gboolean frame_files_read(void *data, video_picture *frame, gint64 *ticks, GError **error);
 gboolean frame_files_write(void *data, const video_picture *made, GError **error);
 
+/* For a result that holds none of a picture's metadata, or only its XMP. */
+void warn_of_lost_metadata(task *job, const picture *file, gboolean keeps_xmp);
+
 /* 29.97 and the like stand for NTSC's rates. */
 void rate_as_fraction(double fps, int *frames, int *seconds);
 

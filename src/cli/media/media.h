@@ -18,6 +18,9 @@ flag_set media_flags(flags *parsed, gboolean reads);
 /* Only those for reading a picture or a video. */
 flag_set reading_flags(flags *parsed);
 
+/* Those, and --strip-metadata, for a subcommand with an encoder of its own. */
+flag_set coding_flags(flags *parsed);
+
 /* The flags of an operation that reads or writes pictures, but no video. */
 flag_set picture_flags(flags *parsed, const spate_op *op);
 

@@ -18,6 +18,7 @@ typedef struct picture_needs {
     gboolean counts_levels;    /* so nodata must be left out */
     gboolean uses_8_bits;      /* the top ones of a deeper sample */
     gboolean makes_matte;
+    gboolean makes_jpeg2000;      /* and no other kind of file */
     gboolean keeps_scene;         /* so a photo's gain map, depth map and clip still suit it */
     gboolean hides_nothing;       /* so an unfiltered view of the scene gives nothing away */
     gboolean mixes_colors;        /* with a second picture's, or with a flag's colour */

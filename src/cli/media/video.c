@@ -33,7 +33,8 @@ static void show_progress(void *files, double fraction)
     report_progress(((frame_files *)files)->job->reporter, fraction);
 }
 
-static gboolean describe_job(video_job *described, frame_files *files, GError **error)
+static gboolean describe_job(video_job *described, frame_files *files, const video_coder *coder,
+                             GError **error)
 {
     const task *job = files->job;
     const media_params *asked = &job->options->media;
@@ -48,6 +49,7 @@ static gboolean describe_job(video_job *described, frame_files *files, GError **
         .is_streamed =
             g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
         .output = makes_video ? job->partial_path : NULL,
+        .coder = coder,
         .container = job->output_type,
         .is_default_container = job->item->is_mp4_by_default,
         .encoding = asked->encoding,
@@ -140,9 +142,10 @@ typedef struct filtering {
     GstElement *middle;
     const char *background;
     video_alpha alpha;
-    clip_report *reports; /* or NULL */
-    frame_fn *take;       /* or NULL */
-    void *data;           /* for either */
+    clip_report *reports;     /* or NULL */
+    frame_fn *take;           /* or NULL */
+    void *data;               /* for either */
+    const video_coder *coder; /* or NULL */
     video_conversion conversion;
     GArray *further; /* of further_video */
 } filtering;
@@ -159,11 +162,12 @@ static gboolean filter_stream(task *job, const filtering *self, const further_vi
                      .keeps_order = !chain_find(self->middle, "videorate"), .peak = peak};
         g_autoptr(GError) failure = NULL;
         video_job described;
-        if (!describe_job(&described, &files, error))
+        if (!describe_job(&described, &files, self->coder, error))
             return FALSE;
         described.alpha = self->alpha;
         described.conversion = self->conversion;
         described.moves_pixels = chain_mixes_fields(self->middle);
+        described.gives_arrays = self->coder && !self->coder->keeps_fields;
         described.needs = needs;
         described.further = self->further;
         if (alone) {
@@ -221,7 +225,8 @@ static void clear_further(gpointer each)
 static gboolean filter_frames(task *job, filtering self, GError **error)
 {
     g_autoptr(GstElement) middle = gst_object_ref_sink(self.middle);
-    leave_threads_to_codecs(job, middle);
+    if (!self.coder)
+        leave_threads_to_codecs(job, middle);
     g_autoptr(GPtrArray) changers = chain_color_changers(middle);
     self.conversion = take_conversion(middle, changers);
     g_autoptr(GArray) further = self.further = g_array_new(FALSE, FALSE, sizeof(further_video));
@@ -254,6 +259,11 @@ gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **
 {
     GstElement *filter = pipeline_make("identity", error);
     return filter && filter_frames(job, (filtering){filter, .take = take, .data = data}, error);
+}
+
+gboolean video_code_frames(task *job, GstElement *encoder, const video_coder *coder, GError **error)
+{
+    return filter_frames(job, (filtering){encoder, .coder = coder}, error);
 }
 
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,

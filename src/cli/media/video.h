@@ -25,6 +25,10 @@ gboolean video_filter_over(task *job, GstElement *filter, const char *background
 /* Decodes the task's video, and writes nothing. */
 gboolean video_for_each_picture(task *job, frame_fn *take, void *data, GError **error);
 
+/* Sends the task's video through an encoder, and takes ownership of that. */
+gboolean video_code_frames(task *job, GstElement *encoder, const video_coder *coder,
+                           GError **error);
+
 /* Encodes everything from `source`, and takes ownership of that. */
 gboolean video_record(task *job, GstElement *source, int width, int height, double fps,
                       GError **error);

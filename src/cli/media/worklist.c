@@ -45,6 +45,10 @@ static char *choose_ending(builder *self, work_item *item, gboolean is_alone)
 {
     const char *own = file_extension(item->input);
     const gboolean video = item->video;
+    if (self->options->needs.makes_jpeg2000) {
+        self->has_used_format = TRUE;
+        return g_strconcat(video ? "_%06d." : ".", self->format ? self->format : "j2c", NULL);
+    }
     const file_type type = file_type_of(own), asked = file_type_of(self->format);
     const gboolean keeps = self->format && g_str_equal(self->format, KEEP);
     const gboolean applies = asked != FILE_OTHER && file_is_video(asked) == video;
@@ -70,20 +74,27 @@ static char *choose_ending(builder *self, work_item *item, gboolean is_alone)
                        NULL);
 }
 
-static void add_to_folder(void *data, const char *input, const char *folder)
-{
-    builder *self = data;
-    work_item item = {input, .video = media_is_video(input)};
-    g_autofree char *ending = choose_ending(self, &item, FALSE);
-    g_autofree char *output = renamed_into(folder, input, ending);
-    item.outputs[0] = output;
-    worklist_add_file(self->made, item, FALSE);
-}
-
 static const char *const *keep_list(worklist *made, GPtrArray *list)
 {
     g_ptr_array_add(made->lists, list);
     return (const char *const *)list->pdata;
+}
+
+static void find_series(builder *self, work_item *item)
+{
+    if ((item->is_numbered = item->video && is_sequence(item->outputs[0])))
+        item->series = keep_list(self->made, sequence_list(item->outputs[0], &(int){0}, &(int){0}));
+}
+
+static void add_to_folder(void *data, const char *input, const char *folder)
+{
+    builder *self = data;
+    work_item item = {input, .video = media_is_video(input), .first_number = 1};
+    g_autofree char *ending = choose_ending(self, &item, FALSE);
+    g_autofree char *output = renamed_into(folder, input, ending);
+    item.outputs[0] = output;
+    find_series(self, &item);
+    worklist_add_file(self->made, item, FALSE);
 }
 
 static void add_sequence(builder *self, work_item item)
@@ -144,9 +155,10 @@ static gboolean describe_input(builder *self, work_item *item, const char *out, 
 static gboolean check_standard_output(builder *self, work_item *item, GError **error)
 {
     self->has_used_format = TRUE;
-    item->output_type = self->format  ? file_type_of(self->format)
-                        : item->video ? FILE_Y4M
-                                      : FILE_PNG;
+    item->output_type = self->options->needs.makes_jpeg2000 ? FILE_JPEG2000
+                        : self->format                      ? file_type_of(self->format)
+                        : item->video                       ? FILE_Y4M
+                                                            : FILE_PNG;
     if (self->options->json)
         return FAIL(error, "--json and the result cannot share standard output");
     if (isatty(STDOUT_FILENO))
@@ -165,6 +177,14 @@ static gboolean check_file(builder *self, const work_item *item, const char *out
     if (!item->is_standard_input && !is_sequence(item->input) &&
         !g_file_test(item->input, G_FILE_TEST_EXISTS))
         return TRUE;
+    if (self->options->needs.makes_jpeg2000)
+        return to != FILE_JPEG2000
+                   ? FAIL(error, "the extension of %s must be " JPEG2000_ENDINGS, out)
+                   : !self->format || has_extension(out, self->format) ||
+                         FAIL(error, "--format %s contradicts the extension of %s", self->format,
+                              out);
+    if (to == FILE_JPEG2000)
+        return FAIL(error, "%s is JPEG 2000, which only spate j2k writes", out);
     if (!file_is_writable(to) || (file_is_video(to) && !item->video))
         return FAIL(error, "the extension of %s must be %s", out,
                     item->video ? WRITABLE_VIDEOS " for a video, or " WRITABLE_PICTURES
@@ -196,8 +216,7 @@ static gboolean add_file(builder *self, const char *in, const char *out, GError 
     } else if (!check_file(self, &item, out, error)) {
         return FALSE;
     }
-    if ((item.is_numbered = item.video && is_sequence(item.outputs[0])))
-        item.series = keep_list(self->made, sequence_list(item.outputs[0], &(int){0}, &(int){0}));
+    find_series(self, &item);
     if (is_sequence(in))
         add_sequence(self, item);
     else if (item.is_standard_input)
@@ -248,7 +267,10 @@ static gboolean build_worklist(worklist *work, const char *const *inputs, guint 
     builder self = {work, options, options->format};
     if (!worklist_init(work, inputs[0], out, error))
         return FALSE;
-    if (self.format && !g_str_equal(self.format, KEEP) &&
+    const gboolean is_j2k = options->needs.makes_jpeg2000;
+    if (is_j2k && self.format && file_type_of(self.format) != FILE_JPEG2000)
+        return FAIL(error, "--format is '%s', not " JPEG2000_ENDINGS, self.format);
+    if (!is_j2k && self.format && !g_str_equal(self.format, KEEP) &&
         !file_is_writable(file_type_of(self.format)))
         return FAIL(error,
                     "--format is '%s', not " WRITABLE_PICTURES ", nor " WRITABLE_VIDEOS

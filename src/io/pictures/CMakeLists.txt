@@ -11,6 +11,7 @@ add_library(spate-pictures STATIC
   color/video.c
   depth.c
   formats/frame_count.c
+  formats/jp2_boxes.c
   formats/jpeg.c
   formats/jpeg_attachments.c
   formats/jpeg_markers.c
@@ -49,6 +50,7 @@ target_link_libraries(spate-pictures
 spate_find(Exr "OpenEXR pictures" OpenEXR>=3.1 lcms2)
 spate_find(Heif "HEIC and AVIF pictures" libheif>=1.15)
 spate_find(Lcms "Colour profiles" lcms2)
+spate_find(OpenJpeg "Reading JPEG 2000 pictures" libopenjp2>=2.5)
 spate_find(PictureLibav "BMP and PNM pictures" libavcodec libavutil)
 spate_find(Webp "WebP pictures" libwebp libwebpdemux libwebpmux)
 find_package(GIF 5 QUIET)
@@ -70,6 +72,7 @@ add_picture_module(exr PkgConfig::Exr
 add_picture_module(gif GIF::GIF formats/gif.c)
 add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_boxes.c)
 add_picture_module(icc PkgConfig::Lcms color/icc.c color/icc_profile.c)
+add_picture_module(jpeg2000 PkgConfig::OpenJpeg formats/jpeg2000.c)
 add_picture_module(libav PkgConfig::PictureLibav formats/libav.c)
 add_picture_module(webp PkgConfig::Webp formats/webp.c)
 set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} PARENT_SCOPE)

@@ -34,6 +34,7 @@ typedef struct picture {
     /* The file had fewer channels than the format. The result does too, if its pixels allow. */
     gboolean was_grey, was_opaque;
     gboolean was_lossy;
+    gboolean was_xyz;     /* a cinema frame, which reading has converted */
     gboolean is_coverage; /* a matte, whose samples are not light */
     int bits;             /* significant in each 16-bit sample, from the top; 0 if not declared */
     gboolean may_be_unscaled; /* it is so dark that they may be the low bits */

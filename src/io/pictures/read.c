@@ -3,6 +3,7 @@
 #include "io/pictures/color/color.h"
 #include "io/pictures/color/highlights.h"
 #include "io/pictures/color/video.h"
+#include "io/pictures/formats/jp2_boxes.h"
 #include "io/pictures/module.h"
 #include "io/pictures/nodata.h"
 
@@ -33,6 +34,8 @@ static const char *module_for(const char *head)
         return "heif";
     if (is_webp(head))
         return "webp";
+    if (is_jp2(head) || is_codestream(head))
+        return "jpeg2000";
     if (memcmp(head, "GIF8", 4) == 0)
         return "gif";
     if (memcmp(head, "\x76\x2f\x31\x01", 4) == 0)
@@ -59,7 +62,7 @@ static gboolean decode(picture *self, picture_input *input, GError **error)
     const char *name = module_for(head);
     if (!name)
         return FAIL(error, "it does not start with the signature of a PNG, JPEG, TIFF, HEIC, AVIF, "
-                           "WebP, GIF, BMP, PNM or OpenEXR file");
+                           "WebP, JPEG 2000, GIF, BMP, PNM or OpenEXR file");
     const picture_module *module = picture_module_load(name, error);
     return module && module->read(self, input, error);
 }

@@ -6,6 +6,8 @@
 struct transcoder {
     reader *in;
     writer *out;
+    const video_coder *coder; /* which takes the frames instead, or NULL */
+    video_result *result;
 };
 
 static void post_failure(gpointer element, GError *error)
@@ -35,6 +37,33 @@ static GstFlowReturn drain(GstAppSink *sink, gpointer data)
     return GST_FLOW_ERROR;
 }
 
+static GstFlowReturn drain_coded(GstAppSink *sink, gpointer data)
+{
+    const transcoder *self = data;
+    g_autoptr(GstSample) sample = gst_app_sink_pull_sample(sink);
+    g_autoptr(GError) error = NULL;
+    GstMapInfo bytes;
+    if (!sample || !gst_buffer_map(gst_sample_get_buffer(sample), &bytes, GST_MAP_READ))
+        return sample ? GST_FLOW_ERROR : GST_FLOW_OK;
+    self->coder->write(self->coder->data, (int)self->result->frames++, bytes.data, bytes.size,
+                       &error);
+    gst_buffer_unmap(gst_sample_get_buffer(sample), &bytes);
+    if (error)
+        post_failure(sink, error);
+    return error ? GST_FLOW_ERROR : GST_FLOW_OK;
+}
+
+static void start_coder(const transcoder *self)
+{
+    const reader *in = self->in;
+    const enum AVPixelFormat format = in->first->format;
+    self->result->width = in->info.width;
+    self->result->height = in->info.height;
+    self->coder->start(self->coder->data,
+                       &(video_source){in->has_alpha, format_is_yuv(format), format_depth(format),
+                                       (double)in->info.par_n / in->info.par_d});
+}
+
 static transcoder *open_job(const video_job *job, GstAppSrc *source, GstAppSink *sink,
                             video_result *result, GError **error)
 {
@@ -51,17 +80,25 @@ static transcoder *open_job(const video_job *job, GstAppSrc *source, GstAppSink 
         gst_app_src_set_callbacks(source, &(GstAppSrcCallbacks){.need_data = feed}, in, NULL);
     }
     transcoder *self = g_new(transcoder, 1);
-    *self = (transcoder){in, writer_new(job, in, result)};
+    *self = (transcoder){in, writer_new(job, in, result), job->coder, result};
     g_autoptr(GstCaps) caps =
-        frame_caps(in && GST_VIDEO_INFO_FORMAT(&in->info) == GST_VIDEO_FORMAT_AYUV);
+        job->coder ? gst_caps_from_string(job->coder->caps)
+                   : frame_caps(in && GST_VIDEO_INFO_FORMAT(&in->info) == GST_VIDEO_FORMAT_AYUV);
     g_object_set(sink, "caps", caps, "sync", FALSE, "enable-last-sample", FALSE, NULL);
-    gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = drain}, self->out, NULL);
+    if (in && job->coder) {
+        start_coder(self);
+        gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = drain_coded}, self,
+                                   NULL);
+    } else {
+        gst_app_sink_set_callbacks(sink, &(GstAppSinkCallbacks){.new_sample = drain}, self->out,
+                                   NULL);
+    }
     return self;
 }
 
 static gboolean finish_job(transcoder *self, GError **error)
 {
-    return writer_finish(self->out, error);
+    return self->coder || writer_finish(self->out, error);
 }
 
 static void close_job(transcoder *self)

@@ -110,6 +110,23 @@ typedef struct video_conversion {
     spate_matrix matrix;
 } video_conversion;
 
+/* What a video has, whichever format its frames are given in. */
+typedef struct video_source {
+    gboolean has_alpha, is_yuv;
+    int depth;
+    double aspect; /* of a pixel */
+} video_source;
+
+/* Takes the frames of a pipeline that ends in an encoder. */
+typedef struct video_coder {
+    const char *caps;
+    gboolean keeps_fields;
+    void *data;
+    /* Before the first frame, and again if the job restarts. Numbers then count from 0. */
+    void (*start)(void *data, const video_source *source);
+    gboolean (*write)(void *data, int number, const void *bytes, size_t size, GError **error);
+} video_coder;
+
 struct reader;
 
 typedef struct video_job {
@@ -133,7 +150,8 @@ typedef struct video_job {
     video_alpha alpha;
     video_conversion conversion;
 
-    const char *output; /* a path or "-", or NULL to write the frames as pictures */
+    const char *output;       /* a path or "-", or NULL to write the frames as pictures */
+    const video_coder *coder; /* in place of either, or NULL */
     file_type container;
     gboolean is_default_container; /* so the input's alpha may not be flattened */
     video_encoding encoding;

@@ -242,7 +242,8 @@ static gboolean describe_frames(reader *self, GError **error)
     }
     if (self->is_interlaced && !keeps_fields(self))
         host_warn(self->job, "it is deinterlaced, since %s",
-                  self->job->gives_arrays
+                  self->job->coder ? "a picture holds no fields"
+                  : self->job->gives_arrays
                       ? "an array holds no fields"
                       : "its fields cannot be turned, cropped or scaled as it needs");
     AVFrame like = *self->first;
