@@ -116,7 +116,10 @@ class Raster(_Georeferenced):
         self.nodata: float | None = None if isnan(self._nodata) else self._nodata
 
     def read(self) -> Array:
-        """The samples as (bands, height, width), in the narrowest type that holds them all."""
+        """The samples as (bands, height, width), in the narrowest type that holds them all.
+
+        Integers of 32 or 64 bits come as float64, and one that it could round is an error.
+        """
         with Call.start(None, {"backend": "cpu"}) as call:
             return extension("geo").raster_read(call, self._handle)
 
@@ -166,6 +169,8 @@ class Scene(_Georeferenced):
     @with_options("geotiff")
     def write(self, path: Path, values: Array, **options: Unpack[GeoTiffOptions]) -> None:
         """Writes an index of the scene's shape as a GeoTIFF, with the scene's georeferencing."""
+        if not os.fsdecode(path).lower().endswith((".tif", ".tiff")):
+            raise ValueError(f"{os.fsdecode(path)} must end in .tif or .tiff, as it is a GeoTIFF")
         with Call.start(None, {"backend": "cpu"}) as call:
             name = os.fsencode(path)
             extension("geo").scene_write(call, self._handle, name, _on_host(values), options)

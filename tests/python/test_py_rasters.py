@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasters
+from osgeo import osr
 
 import spate
 
@@ -61,6 +62,39 @@ def test_a_raster_as_it_is_stored(dtype):
     raster = spate.Raster(rasters.write("a.tif", *bands, nodata=7, TILED="YES"))
     assert raster.read().dtype == dtype and np.array_equal(raster.read(), bands)
     assert raster.nodata == 7 and raster.transform == (rasters.LEFT, 10, 0, rasters.TOP, 0, -10)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_64_bit_integers_are_exact_or_refused(dtype):
+    band = np.array([[1, 2**53 - 1]], dtype)
+    assert spate.Raster(rasters.write("a.tif", band)).read().tolist() == [band.tolist()]
+    with pytest.raises(OSError, match="would round"):
+        spate.Raster(rasters.write("b.tif", band + 2)).read()
+
+
+def test_a_scene_is_written_only_as_a_geotiff():
+    index = rasters.field()
+    with pytest.raises(ValueError, match="must end in"):
+        spate.Scene("field.tif").write("x.png", index)
+    spate.Scene("field.tif").write(Path("x.TIFF"), index)
+    assert Path("x.TIFF").exists() and not Path("x.png").exists()
+
+
+def test_a_zones_edges_are_straight_in_its_own_system():
+    """gdal_rasterize projects only the vertices, so the oracle projects each pixel's centre."""
+    rasters.write("a.tif", *[rasters.counts(1, (60, 200))] * 2, pixel=1000)
+    systems = osr.SpatialReference(), osr.SpatialReference()
+    for system, name in zip(systems, ["EPSG:32633", "OGC:CRS84"], strict=True):
+        system.SetFromUserInput(name)
+    y, x = np.mgrid[:60, :200].reshape(2, -1) + 0.5
+    centres = np.c_[rasters.LEFT + 1000 * x, rasters.TOP - 1000 * y]
+    places = np.array(osr.CoordinateTransformation(*systems).TransformPoints(centres))[:, :2]
+    (west, east), (south, north) = np.percentile(places, [10, 90], axis=0).T.round(2)
+    ring = [(west, south), (east, south), (east, north), (west, north), (west, south)]
+    Path("a.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    inside = ((places > (west, south)) & (places < (east, north))).all(axis=1)
+    (zone,) = spate.Scene("a.tif", red=1, nir=2).zones("a.geojson", inside.reshape(60, 200) * 1.0)
+    assert (zone["pixels"], zone["min"]) == (inside.sum(), 1)
 
 
 def test_a_catalog():

@@ -161,6 +161,22 @@ static void calibrate(const spate_file *file, const target *to)
     }
 }
 
+/* Whether 64-bit integers, which are read as doubles, may have been rounded. */
+static bool is_rounded(GDALRasterBandH band, const target *to)
+{
+    const GDALDataType own = GDALGetRasterDataType(band);
+    if (to->type != SPATE_TYPE_FLOAT64 || !GDALDataTypeIsInteger(own) ||
+        GDALGetDataTypeSizeBits(own) < 64)
+        return false;
+    int has_nodata = 0;
+    const double nodata = GDALGetRasterNoDataValue(band, &has_nodata);
+    const double *samples = (const double *)to->data;
+    for (size_t i = 0; i < pixels_in(to->area); i++)
+        if (fabs(samples[i]) >= 0x1p53 && !(has_nodata && samples[i] == nodata))
+            return true;
+    return false;
+}
+
 static spate_status read_layer(const spate_scene *scene, const spate_handle *handle,
                                const spate_layer *layer, const target *to, spate_error *error)
 {
@@ -171,6 +187,11 @@ static spate_status read_layer(const spate_scene *scene, const spate_handle *han
     if (!read || *trap.failure)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s is damaged or cut short: %s",
                           spate_base_name(file->path), spate_gdal_reason(&trap));
+    if (is_rounded(GDALGetRasterBand(handle->dataset, layer->number), to))
+        return SPATE_FAIL(
+            error, SPATE_ERROR_READ,
+            "%s holds 64-bit integers of 2^53 or more in size, which float64 would round",
+            spate_base_name(file->path));
     if (file->frame && layer->use == SPATE_USE_BAND)
         calibrate(file, to);
     return SPATE_OK;
