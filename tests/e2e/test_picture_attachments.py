@@ -241,3 +241,18 @@ def test_a_maker_notes_raw_preview_is_removed(name):
     assert preview in Path("in.jpg").read_bytes()
     assert preview[:200] not in Path("out.jpg").read_bytes()
     assert tags("out.jpg")["ExifIFD:LensModel"] == "Lens"
+
+
+def test_samsungs_own_pointer_follows_the_clip():
+    run("heif-enc", "-p", "preset=ultrafast", save("a.png", picture(64, 64)), "-o", "in.heic")
+    photo, clip = Path("in.heic").read_bytes(), b"\0\0\0\x18ftypmp42" + bytes(12)
+    index = box(b"sefd", b"MotionPhoto_Datampv2", struct.pack(">II", len(photo) + 8, len(clip)))
+    Path("in.heic").write_bytes(photo + box(b"mpvd", clip) + index)
+    for source, out, flags in ("in.heic", "a.jpg", []), ("a.jpg", "b.jpg", ["--quality", "20"]):
+        assert convert(source, out, *flags) == ""
+        data = Path(out).read_bytes()
+        start, size = struct.unpack(">II", data[-8:])
+        assert data[start : start + size] == clip
+
+    Path("in.heic").write_bytes(photo + box(b"sefd", b"MCC_Data310"))
+    assert convert("in.heic", "a.jpg") == "" and Path("a.jpg").read_bytes().endswith(b"Data310")

@@ -108,6 +108,15 @@ def test_iptc_is_kept_where_it_can_be():
     assert convert("in.jpg", "out.webp") == "WebP cannot hold its IPTC"
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_iptc_that_a_tiff_declares_as_longs(order):
+    records = b"\x1c\2\x50\0\7Ann Lee"
+    longs = struct.unpack(f"{order}3I", records)
+    tifffile.imwrite("in.tif", picture(), byteorder=order, extratags=[(33723, 4, 3, longs)])
+    assert records in Path("in.tif").read_bytes()
+    assert convert("in.tif", "out.jpg") == "" and records in Path("out.jpg").read_bytes()
+
+
 def test_a_pngs_raw_profiles_are_kept():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     text = PngImagePlugin.PngInfo()
@@ -119,13 +128,109 @@ def test_a_pngs_raw_profiles_are_kept():
     assert result.info["icc_profile"] == profile and list(result.text) == ["Raw profile type app12"]
 
 
+def directory(*entries, following=0):
+    packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+    return struct.pack("<H", len(entries)) + packed + struct.pack("<I", following)
+
+
+def exif_block(parts):
+    """Takes each part by its offset."""
+    block = b""
+    for offset, part in parts.items():
+        block = block.ljust(offset, b"\0") + part
+    return b"Exif\0\0" + block
+
+
+def save_with_exif(photo, parts, make=b"Acme"):
+    """`photo` has the entries of the photo's directory, and `parts` start at 200 or later."""
+    main = directory((0x10F, 2, len(make) + 1, 60), (0x8769, 4, 1, 100))
+    first = {0: b"II*\0\x08\0\0\0" + main, 60: make + b"\0", 100: directory(*photo)}
+    Image.fromarray(picture()).save("in.jpg", exif=exif_block(first | parts))
+    return "in.jpg"
+
+
+@pytest.mark.parametrize(("make", "head"), [(b"OLYMPUS", b"OLYMP\0\1\0"), (b"Minolta", b"")])
+def test_a_maker_notes_values_may_lie_past_other_tags(make, head):
+    tag, name = (0x207, "Olympus:CameraType") if head else (0, "Minolta:MakerNoteVersion")
+    note = head + directory((tag, 2, 6, 6000))
+    photo = (0x927C, 7, len(note), 200), (0xA434, 2, 5, 240)
+    save_with_exif(photo, {200: note, 240: b"Lens\0", 5000: b"unused", 6000: b"SX999\0"}, make)
+    for found in tags("in.jpg"), *convert_to_all("in.jpg"):
+        assert (found[name], found["ExifIFD:LensModel"]) == ("SX999", "Lens")
+    assert b"unused" not in Path("out.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("last", [0, 100], ids=["chain", "loop"])
+def test_nested_exif_is_joined(last):
+    parts = {
+        200: directory((0x8827, 3, 1, 400), (0x8769, 4, 1, 300)),
+        300: directory((0xA434, 2, 5, 400), (0x8769, 4, 1, last)),
+        400: b"Lens\0",
+    }
+    assert convert(save_with_exif([(0x9209, 3, 1, 1), (0x8769, 4, 1, 200)], parts), "o.jpg") == ""
+    found = tags("o.jpg")
+    assert [found[f"ExifIFD:{name}"] for name in ("Flash", "ISO", "LensModel")] == [1, 400, "Lens"]
+    assert "ExifTool:Warning" not in found
+
+
+@pytest.mark.parametrize(("tag", "kind"), [(0x8290, 4), (0xC51B, 13)])
+def test_no_pointer_to_a_vendors_directory_is_left_dangling(tag, kind):
+    save_with_exif([(0x8827, 3, 1, 400), (tag, kind, 1, 200)], {200: directory((1, 3, 1, 7))})
+    assert f"(tag {tag:#x}) is left out" in convert("in.jpg", "out.jpg")
+    assert Image.open("out.jpg").getexif().get_ifd(0x8769) == {0x8827: 400}
+
+
+def test_a_tiffs_serial_number_and_misplaced_directory():
+    kept = {"IFD0:CameraSerialNumber": "A17", "InteropIFD:InteropIndex": "R98"}
+    main = directory((0xA005, 4, 1, 60), (0xC62F, 2, 4, int.from_bytes(b"A17", "little")))
+    index = directory((1, 2, 4, int.from_bytes(b"R98", "little")))
+    block = exif_block({0: b"II*\0\x08\0\0\0" + main, 60: index})
+    Image.fromarray(picture()).save("in.jpg", exif=block)
+    assert convert("in.jpg", "a.tif") == convert("a.tif", "b.tif") == ""
+    assert kept.items() <= tags("b.tif").items()
+
+
+def test_repeated_maker_notes_are_kept_in_order():
+    parts = {200: b"Auto\0", 210: b"Second\0", 220: b"##**rhdr\0"}
+    save_with_exif([(0x927C, 7, len(note), at) for at, note in parts.items()], parts)
+    for out in "out.jpg", "out.tif":
+        assert convert("in.jpg", out) == ""
+        found = run("exiftool", "-a", "-s3", "-MakerNoteUnknownText", out).stdout
+        assert found.split() == ["Auto", "Second", "##**rhdr"]
+
+
+@pytest.mark.parametrize(
+    ("note", "is_view"),
+    [
+        (b"[awb_dbg_info:" + b"grid" * 1024, True),
+        (b"HDRP\2enciphered", True),
+        (b"Unknown" + b"grid" * 3000, True),
+        (b"Settings" + bytes(20000), False),
+    ],
+    ids=["dji", "google", "large", "padded"],
+)
+def test_a_maker_note_does_not_show_what_the_filter_hid(note, is_view):
+    save_with_exif([(0x8827, 3, 1, 400), (0x927C, 7, len(note), 200)], {200: note})
+    assert warnings("levels", "in.jpg", "out.jpg") == "" and note in Path("out.jpg").read_bytes()
+    assert ("its maker note would not" in warnings("blur", "in.jpg", "out.jpg")) == is_view
+    assert (note[:14] in Path("out.jpg").read_bytes()) != is_view
+    assert tags("out.jpg")["ExifIFD:ISO"] == 400
+
+
+def test_a_pixels_maker_note_in_xmp_does_not_either():
+    packet = (
+        b"<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF><rdf:Description xmp:Rating='3' "
+        b"GCamera:HdrPlusMakernote='SERSUAPv'/></rdf:RDF></x:xmpmeta>"
+    )
+    jpeg_with(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + packet)
+    assert warnings("levels", "in.jpg", "out.jpg") == "" and packet in Path("out.jpg").read_bytes()
+    assert "its maker note would not" in warnings("blur", "in.jpg", "out.jpg")
+    assert b"xmp:Rating='3'/>" in Path("out.jpg").read_bytes()
+
+
 def exif_with_maker_note(preview):
     """Canon's note is a directory whose offsets count from the TIFF header. This one points past
     its own end, and to a signature by its place in the file. A thumbnail follows."""
-
-    def directory(*entries, following=0):
-        packed = b"".join(struct.pack("<HHII", *entry) for entry in entries)
-        return struct.pack("<H", len(entries)) + packed + struct.pack("<I", following)
 
     end = 352 + len(preview)
     note = directory((9, 2, 10, 342), (0x83, 4, 1, 99), (0x95, 2, 8, end)) + b"Ann Other\0"
@@ -136,10 +241,7 @@ def exif_with_maker_note(preview):
         200: directory((0x111, 4, 1, end + 8), (0x117, 4, 1, 10)),
         300: note + preview + b"EF 50mm\0" + b"old pixels",
     }
-    block = b""
-    for offset, part in parts.items():
-        block = block.ljust(offset, b"\0") + part
-    return b"Exif\0\0" + block
+    return exif_block(parts)
 
 
 def test_a_maker_note_stays_readable_and_no_thumbnail_is_left():
@@ -386,7 +488,8 @@ def test_a_vendors_jpeg_segments_are_kept_unless_they_could_show_what_was_hidden
         said = warnings(*command.split(), "in.jpg", "out.jpg")
         assert said.startswith("its vendor segments APP11 would not match")
         assert vendors("out.jpg") == settings + views
-    for command in "blur", "convert --crop-left 8", "run spateblur":
+    pixelate = "run videoscale!video/x-raw,width=4!videoscale!video/x-raw,width=53"
+    for command in "blur", "convert --crop-left 8", "convert --size 8x", "run spateblur", pixelate:
         said = warnings(*command.split(), "in.jpg", "out.jpg")
         assert "APP3 (Preview), APP1 (FLIR), APP11 would not" in said and "the filter hid" in said
         assert vendors("out.jpg") == settings

@@ -1,5 +1,6 @@
 """What a video carries beside its frames, and what its frames' numbers mean."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +121,10 @@ def test_a_cover_does_not_show_what_the_filter_hid(kind, out):
     cover = ffmpeg(f"{pattern()} -frames 1 cover.{kind}")
     attached = f"-attach {cover} -metadata:s:t mimetype=image/{kind}"
     clip = ffmpeg(f"{pattern(0.1)} {X264} {attached} in.mkv")
-    for command, is_kept in ("blur", False), ("convert --crop-left 8", False), ("levels", True):
+    pixelate = "run videoscale!video/x-raw,width=8,height=8!videoscale!video/x-raw,width=64"
+    hiding = "blur", "convert --crop-left 8", "convert --size 8x8", pixelate
+    for command in *hiding, "levels", "convert --size 64x":
+        is_kept = command not in hiding
         said = spate(*command.split(), clip, out, "--overwrite").stderr
         assert (cover.read_bytes() in Path(out).read_bytes()) == is_kept
         assert ("could show what the filter hid" in said) != is_kept
@@ -155,6 +159,42 @@ def test_a_cameras_user_data_and_an_editors_xmp(out):
     assert "(CNTH, XMP_)" in copy(clip, out, "--start", "0.1")["warnings"][0]
     assert copy(clip, out, "--strip-metadata")["warnings"] == [] == found()
     assert "cannot hold its user data (FIRM, CNTH, XMP_)" in copy(clip, "o.mkv")["warnings"][0]
+
+
+@pytest.mark.parametrize("more", ["", "-metadata media_type=10"], ids=["plain", "free-form"])
+def test_itunes_tags_that_ffmpeg_does_not_read(more):
+    clip = ffmpeg(f"{pattern(0.1)} {X264} -metadata title=Take {more} in.mp4")
+    tempo = box(b"tmpo", box(b"data", b"\0\0\0\x15\0\0\0\0\0\x78"))
+    movement = box(b"\xa9mvn", box(b"data", b"\0\0\0\1\0\0\0\0Largo"))
+    append_to(clip, [b"moov", b"udta", b"meta", b"ilst"], tempo + movement)
+    names = "-ItemList:Title", "-BeatsPerMinute", "-MovementName", "-Warning"
+    for out in "out.mp4", "out.mov":
+        assert copy(clip, out)["warnings"] == [] and np.array_equal(times(out), times(clip))
+        assert run("exiftool", "-a", "-s3", *names, out).stdout.split() == ["Take", "120", "Largo"]
+    assert "cannot hold its user data (tmpo, ©mvn)" in copy(clip, "out.mkv")["warnings"][0]
+    assert copy(clip, "out.mp4", "--strip-metadata") and b"tmpo" not in Path("out.mp4").read_bytes()
+
+
+@pytest.mark.parametrize(("rate", "out"), [(25, "out.mkv"), (50, "out.mp4")])
+def test_an_avchd_cameras_date_and_timecode(rate, out):
+    clip = ffmpeg(f"{pattern(3, rate=rate)} {X264} -g {rate} -bf 0 -x264-params aud=1 a.h264")
+    delimiter = b"\0\0\0\1\x09\x10"  # of a key frame
+    signature = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
+    data = b""
+    for second, group in enumerate(clip.read_bytes().split(delimiter)[1:]):
+        packs = f"04 13 13 0{second} 00 00 18 27 20 19 04 19 24 22 24 0{second} 70 ff 4b 1f 11"
+        sei = b"\6\5\x29" + signature + bytes.fromhex(packs) + b"\x80"
+        escaped = re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", sei)
+        data += delimiter + b"\0\0\1" + escaped + group
+    clip.write_bytes(data)
+    clip = ffmpeg(f"-r {rate} -i a.h264 -c copy in.mts")
+    assert run("exiftool", "-s3", "-DateTimeOriginal", clip).stdout == "2019:04:24 22:24:00-03:30\n"
+    for start in 0, 2:
+        (said,) = copy(clip, out, "--start", str(start))["warnings"]
+        assert "the exposure" in said and timecode(out) == f"00:00:0{start}:{13 * rate // 25}"
+        assert tags(probe(out)["format"])["creation_time"].startswith("2019-04-25T01:54:00")
+    assert copy(clip, out, "--strip-metadata")["warnings"] == []
+    assert "creation_time" not in tags(probe(out)["format"])
 
 
 def test_a_spatial_videos_other_eye_is_not_lost():

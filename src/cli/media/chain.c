@@ -163,10 +163,10 @@ static gboolean keeps_scene(GstElement *element)
     return is_classed_as(element, "Generic") || g_strv_contains(kinds, pipeline_kind_of(element));
 }
 
+/* A scaler may hide anything, as when it pixelates. */
 static gboolean hides_nothing(GstElement *element)
 {
-    static const char *const kinds[] = {"videoconvertscale", "videoflip", "videoscale", NULL};
-    return keeps_scene(element) || g_strv_contains(kinds, pipeline_kind_of(element));
+    return keeps_scene(element) || g_str_equal(pipeline_kind_of(element), "videoflip");
 }
 
 /* Returns the text of the expression, which the caller frees after the parameters' last use. */
@@ -294,10 +294,12 @@ char *chain_prepare(const char *typed, flags *options, GError **error)
         chain_find(trial, "spateconvert") || chain_find(trial, "spatewarp");
     g_hash_table_insert(options->chosen, g_strdup("--CHAIN"), g_strdup(typed));
     g_autoptr(GPtrArray) elements = pipeline_elements(trial);
-    options->needs.keeps_scene = options->needs.hides_nothing = TRUE;
+    options->needs.keeps_scene = TRUE;
+    options->needs.max_unhidden = (spate_size){G_MAXINT, G_MAXINT};
     for (guint i = 0; i < elements->len; i++) {
         options->needs.keeps_scene &= keeps_scene(elements->pdata[i]);
-        options->needs.hides_nothing &= hides_nothing(elements->pdata[i]);
+        if (!hides_nothing(elements->pdata[i]))
+            options->needs.max_unhidden = (spate_size){0};
         note_nodata(elements->pdata[i], &options->needs);
         note_files(elements->pdata[i], options->files);
         note_light(elements->pdata[i], &options->needs);

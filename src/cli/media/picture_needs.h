@@ -3,6 +3,7 @@
 #define SPATE_CLI_MEDIA_PICTURE_NEEDS_H
 
 #include <glib.h>
+#include <spate/image.h>
 
 /* What to do about 16-bit samples that may really have fewer bits. */
 typedef enum dark_policy {
@@ -20,7 +21,6 @@ typedef struct picture_needs {
     gboolean makes_matte;
     gboolean makes_jpeg2000;      /* and no other kind of file */
     gboolean keeps_scene;         /* so a photo's gain map, depth map and clip still suit it */
-    gboolean hides_nothing;       /* so an unfiltered view of the scene gives nothing away */
     gboolean mixes_colors;        /* with a second picture's, or with a flag's colour */
     gboolean moves_pixels;        /* or may do so */
     gboolean resamples;           /* as it moves them, so that neighbours mix */
@@ -30,6 +30,9 @@ typedef struct picture_needs {
     gboolean shows_nan;           /* to that kernel, for the nodata of a single picture */
     const char
         *keeps_nan; /* the subcommand that minds a NaN which an element would lose, or NULL */
+    /* The largest picture in which it hides nothing, so that an unfiltered view of the scene gives
+     * nothing away. */
+    spate_size max_unhidden;
     /* Interned paths of the pictures that an element combines with it, pixel by pixel. */
     const char *stills[8];
 

@@ -158,7 +158,8 @@ static gboolean prepare_source(task *job, picture *source, float peak, gboolean 
     /* It has no nodata, and with no mask left its data could not be kept from that value. */
     if (options->needs.moves_pixels && options->needs.runs_kernel)
         source->nodata.has_value = FALSE;
-    if (!options->needs.hides_nothing)
+    if (source->image.width > options->needs.max_unhidden.width ||
+        source->image.height > options->needs.max_unhidden.height)
         metadata_drop_views(&source->metadata);
     pass_on_warnings(job, source);
 

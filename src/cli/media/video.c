@@ -45,7 +45,7 @@ static gboolean describe_job(video_job *described, frame_files *files, const vid
         .start = asked->start,
         .duration = asked->duration,
         .takes_one_frame = !makes_video && !job->item->is_numbered && !files->take,
-        .keeps_covers = job->options->needs.hides_nothing,
+        .max_unhidden = job->options->needs.max_unhidden,
         .is_streamed =
             g_strcmp0(job->item->input, "-") == 0 || g_strcmp0(job->partial_path, "-") == 0,
         .output = makes_video ? job->partial_path : NULL,

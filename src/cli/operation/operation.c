@@ -430,6 +430,26 @@ static gboolean crops(const spate_convert_params *params)
            params->mode == SPATE_RESIZE_FILL;
 }
 
+/* The longest side that still shows its faces and numbers at this length, which is 0 for any. */
+static int unshrunk(int side)
+{
+    enum {
+        MAX_SHRINK = 4,
+    };
+    return side > 0 && side < G_MAXINT / MAX_SHRINK ? side * MAX_SHRINK : G_MAXINT;
+}
+
+static spate_size max_unhidden(const invocation *self)
+{
+    const spate_convert_params *params = (const spate_convert_params *)&self->params;
+    if (g_str_equal(self->op->name, "levels"))
+        return (spate_size){G_MAXINT, G_MAXINT};
+    if (!g_str_equal(self->op->name, "convert") || crops(params))
+        return (spate_size){0};
+    const int width = unshrunk(params->size.width), height = unshrunk(params->size.height);
+    return params->rotate % 2 ? (spate_size){height, width} : (spate_size){width, height};
+}
+
 static picture_needs needs_of(const invocation *self)
 {
     const unsigned traits = spate_op_traits(self->op, &self->params);
@@ -460,9 +480,7 @@ static picture_needs needs_of(const invocation *self)
             needs_add_still(&needs, self->extras[i].path);
     needs.keeps_scene =
         g_strv_contains((const char *[]){"convert", "levels", "warp", NULL}, self->op->name);
-    needs.hides_nothing = g_str_equal(self->op->name, "levels") ||
-                          (g_str_equal(self->op->name, "convert") &&
-                           !crops((const spate_convert_params *)&self->params));
+    needs.max_unhidden = max_unhidden(self);
     needs.could_follow_pixels = needs.follows_pixels;
     needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
     needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;

@@ -118,6 +118,11 @@ static void warn_of_losses(const picture *self, const picture_format *format)
         picture_warn(self, "%s cannot hold its %s", format->name, lost->str);
     if (format->holds & HOLDS_ATTACHMENTS)
         warn_of_stale(self, g_steal_pointer(&dropped));
+    if (kept->exif && kept->exif->lost_directory)
+        picture_warn(self, "a vendor's own directory in its EXIF (tag 0x%04x) is left out",
+                     kept->exif->lost_directory);
+    if (kept->dropped_maker_note)
+        picture_warn(self, "its maker note " STALE);
     warn_of_stale(self, segments_name(kept->segments, TRUE));
     warn_of_stale(self, blocks_name(kept->resources, PHOTOSHOP_KIND, TRUE));
     warn_of_stale(self, blocks_name(kept->chunks, "PNG chunks", TRUE));

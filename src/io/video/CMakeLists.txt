@@ -17,6 +17,7 @@ add_library(spate-video MODULE
   read/decoder.c
   read/demuxer.c
   read/loop.c
+  read/mdpm.c
   read/reader.c
   spans.c
   tracks/audio.c

@@ -140,12 +140,12 @@ typedef struct video_job {
     /* Tags to add to the result, by name; or NULL. They are read after the first frame. */
     GHashTable *tags;
     gboolean takes_one_frame;
-    gboolean moves_pixels; /* so the filter must be given frames, not fields */
-    gboolean keeps_covers; /* since the filter hides nothing that they could show */
-    gboolean gives_arrays; /* which hold no fields either */
-    gboolean is_streamed;  /* from or to a pipe, so it cannot restart */
-    int only_stream;       /* 1 more than the index of a further video to take alone, or 0 */
-    const GArray *further; /* of further_video, or NULL */
+    gboolean moves_pixels;   /* so the filter must be given frames, not fields */
+    spate_size max_unhidden; /* in larger frames, the filter may hide what a cover shows */
+    gboolean gives_arrays;   /* which hold no fields either */
+    gboolean is_streamed;    /* from or to a pipe, so it cannot restart */
+    int only_stream;         /* 1 more than the index of a further video to take alone, or 0 */
+    const GArray *further;   /* of further_video, or NULL */
     video_needs needs;
     video_alpha alpha;
     video_conversion conversion;

@@ -256,7 +256,7 @@ static void attach_pictures(picture *self, const heif_file *file)
 }
 
 /* A motion photo's clip is in an mpvd box. The XMP counts from the file's end, past that box's
- * header. Samsung's may count only to its own index, whose offsets are untrue of a JPEG. */
+ * header. Samsung's may count only to its own index, which is in a sefd box with its tags. */
 static void attach_clip(metadata *self, const guint8 *bytes, size_t size)
 {
     for (size_t at = 0; size - at >= 16;) {
@@ -269,6 +269,11 @@ static void attach_clip(metadata *self, const guint8 *bytes, size_t size)
                 xmp_set_primary_to_jpeg(&self->xmp);
                 xmp_set_clip_length(&self->xmp, size - at - (is_long ? 16 : 8));
             }
+            return;
+        }
+        if (memcmp(bytes + at + 4, "sefd", 4) == 0) {
+            attachments_add(&self->attachments, ATTACHED_TRAILER,
+                            g_bytes_new(bytes + at, size - at));
             return;
         }
         const size_t length = GUINT32_FROM_BE(words[is_long ? 3 : 0]);

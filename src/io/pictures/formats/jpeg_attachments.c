@@ -270,6 +270,22 @@ static gboolean put(GBytes *bytes, FILE *file)
     return all.size == 0 || fwrite(all.data, all.size, 1, file) == 1;
 }
 
+/* In a HEIC, Samsung's index gives the clip's place in the file. Returns the part as it must be at
+ * `offset`. */
+static GBytes *point_to_clip(GBytes *part, size_t offset)
+{
+    static const char entry[] = "MotionPhoto_Datampv2";
+    gsize size = 0;
+    guint8 *bytes = g_bytes_unref_to_data(g_bytes_ref(part), &size);
+    const guint8 *type = memmem(bytes, size, "ftyp", 4);
+    guint8 *found = memmem(bytes, size, entry, strlen(entry));
+    if (type && found && (size_t)(found - bytes) + strlen(entry) + 4 <= size) {
+        const guint32 start = GUINT32_TO_BE((guint32)(offset + (size_t)(type - bytes) - 4));
+        memcpy(found + strlen(entry), &start, sizeof(start));
+    }
+    return g_bytes_new_take(bytes, size);
+}
+
 gboolean jpeg_attachments_write(const picture *self, const picture_output *output, GError **error)
 {
     const attachments *kept = &self->metadata.attachments;
@@ -287,11 +303,18 @@ gboolean jpeg_attachments_write(const picture *self, const picture_output *outpu
         index ? insert_segment(announced, span_of(index)) : g_bytes_ref(announced);
 
     gboolean written = put(primary, output->file);
-    for (guint i = 0; written && i < pictures->len; i++)
+    size_t offset = g_bytes_get_size(primary);
+    for (guint i = 0; written && i < pictures->len; i++) {
         written = put(pictures->pdata[i], output->file);
+        offset += g_bytes_get_size(pictures->pdata[i]);
+    }
     for (guint i = 0; written && i < kept->parts->len; i++) {
         const attachment *part = &g_array_index(kept->parts, attachment, i);
-        written = part->kind <= ATTACHED_PICTURE || !part->bytes || put(part->bytes, output->file);
+        if (part->kind <= ATTACHED_PICTURE || !part->bytes)
+            continue;
+        g_autoptr(GBytes) placed = point_to_clip(part->bytes, offset);
+        written = put(placed, output->file);
+        offset += g_bytes_get_size(placed);
     }
     return written || FAIL(error, "%s", g_strerror(errno));
 }

@@ -7,14 +7,14 @@ enum {
     IMAGE_LENGTH = 0x0101,
     DESCRIPTION = 0x010e,
     MAKE = 0x010f,
+    KODAK_POINTER = 0x8290,
     SUBJECT_AREA = 0x9214,
-    MAKER_NOTE = 0x927c,
     PIXEL_X_DIMENSION = 0xa002,
     PIXEL_Y_DIMENSION = 0xa003,
     FOCAL_PLANE_X_RESOLUTION = 0xa20e,
     FOCAL_PLANE_Y_RESOLUTION = 0xa20f,
     SUBJECT_LOCATION = 0xa214,
-    MAX_PINNED_OFFSET = 1 << 15, /* past it, the gap before a maker note could overfill a JPEG */
+    MAX_NESTING = 16,
 };
 
 gboolean exif_is_descriptive(guint16 tag)
@@ -32,6 +32,7 @@ gboolean exif_is_descriptive(guint16 tag)
     case 0x4746: /* Rating */
     case 0x4749: /* RatingPercent */
     case 0x8298: /* Copyright */
+    case 0xc62f: /* CameraSerialNumber */
         return TRUE;
     default:
         return tag >= 0x9c9b && tag <= 0x9c9f; /* Windows' title, comment, author and so on */
@@ -40,7 +41,8 @@ gboolean exif_is_descriptive(guint16 tag)
 
 static gboolean is_kept_from_tiff(guint16 tag)
 {
-    return exif_is_descriptive(tag) || tag == EXIF_PHOTO_POINTER || tag == EXIF_GPS_POINTER;
+    return exif_is_descriptive(tag) || tag == EXIF_PHOTO_POINTER || tag == EXIF_GPS_POINTER ||
+           tag == EXIF_INTEROPERABILITY_POINTER;
 }
 
 static gboolean is_kept_from_block(guint16 tag)
@@ -80,19 +82,56 @@ static ifd *follow(ifd_reader *reader, ifd *parent, guint16 pointer)
     return ifd_read(reader, offset, NULL);
 }
 
+/* Some programs split the photo's directory into several, each of which points to the next. */
+static void join_nested(ifd_reader *reader, ifd *photo)
+{
+    for (int depth = 0; ifd_find(photo, EXIF_PHOTO_POINTER); depth++) {
+        const guint64 offset = ifd_get_integer(photo, EXIF_PHOTO_POINTER);
+        ifd_remove(photo, EXIF_PHOTO_POINTER);
+        if (depth < MAX_NESTING)
+            ifd_read_into(reader, photo, offset, is_kept_from_block);
+    }
+}
+
+/* Some programs put the pointer in the wrong one of the two directories. */
+static ifd *follow_either(ifd_reader *reader, const exif *self, guint16 pointer)
+{
+    ifd *found = follow(reader, ifd_find(self->main, pointer) ? self->main : self->photo, pointer);
+    ifd_remove(self->photo, pointer);
+    return found;
+}
+
+/* Any pointer that is left would lead to other bytes in the result. */
+static void drop_pointers(exif *self, ifd *directory)
+{
+    for (guint i = directory->len; i-- > 0;) {
+        const ifd_entry *entry = &g_array_index(directory, ifd_entry, i);
+        if (entry->type == IFD_POINTER || entry->tag == KODAK_POINTER) {
+            self->lost_directory = entry->tag;
+            g_array_remove_index(directory, i);
+        }
+    }
+}
+
 static exif *read_directories(ifd_reader *reader, gboolean (*wanted)(guint16 tag))
 {
-    g_autoptr(exif) self = g_new(exif, 1);
+    g_autoptr(exif) self = g_new0(exif, 1);
     self->big_endian = reader->big_endian;
     self->main = ifd_read(reader, reader->first, wanted);
     self->photo = follow(reader, self->main, EXIF_PHOTO_POINTER);
-    self->gps = follow(reader, self->main, EXIF_GPS_POINTER);
-    self->interoperability = follow(reader, self->photo, EXIF_INTEROPERABILITY_POINTER);
+    join_nested(reader, self->photo);
+    self->gps = follow_either(reader, self, EXIF_GPS_POINTER);
+    self->interoperability = follow_either(reader, self, EXIF_INTEROPERABILITY_POINTER);
+    drop_pointers(self, self->main);
+    drop_pointers(self, self->photo);
 
-    ifd_entry *note = ifd_find(self->photo, MAKER_NOTE);
     const ifd_entry *make = ifd_find(self->main, MAKE);
-    if (note && !maker_note_prepare(note, make ? make->value : "", reader))
-        ifd_remove(self->photo, MAKER_NOTE);
+    for (guint i = self->photo->len; i-- > 0;) {
+        ifd_entry *entry = &g_array_index(self->photo, ifd_entry, i);
+        if (entry->tag == IFD_MAKER_NOTE &&
+            !maker_note_prepare(entry, make ? make->value : "", reader))
+            g_array_remove_index(self->photo, i);
+    }
     /* Drop the descriptions in which tifffile, ImageJ and OME list a file's planes. They would make
      * those programs misread the result. */
     const ifd_entry *text = ifd_find(self->main, DESCRIPTION);
@@ -119,6 +158,17 @@ exif *exif_parse(const void *bytes, size_t size)
         ifd_reader_init(&reader, file) ? read_directories(&reader, is_kept_from_block) : NULL;
     fclose(file);
     return self;
+}
+
+gboolean exif_drop_views(exif *self)
+{
+    const guint count = self->photo->len;
+    for (guint i = count; i-- > 0;) {
+        const ifd_entry *entry = &g_array_index(self->photo, ifd_entry, i);
+        if (entry->tag == IFD_MAKER_NOTE && maker_note_may_be_view(entry))
+            g_array_remove_index(self->photo, i);
+    }
+    return self->photo->len < count;
 }
 
 static void swap_values(ifd *directory, guint16 first_tag, guint16 second_tag)
@@ -165,7 +215,7 @@ void exif_set_size(exif *self, guint32 width, guint32 height)
 static GBytes *lay_out(exif *self)
 {
     /* Keep a maker note at its old offset, because many hold offsets from the TIFF header. */
-    const ifd_entry *note = ifd_find(self->photo, MAKER_NOTE);
+    const ifd_entry *note = ifd_find(self->photo, IFD_MAKER_NOTE);
     const gboolean pins =
         note && note->offset >= IFD_HEADER_BYTES && note->offset < MAX_PINNED_OFFSET;
     ifd_writer writer;

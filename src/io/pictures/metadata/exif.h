@@ -19,6 +19,7 @@ enum {
 typedef struct exif {
     gboolean big_endian; /* kept, since a maker note uses its EXIF's byte order */
     ifd *main, *photo, *gps, *interoperability;
+    guint16 lost_directory; /* the tag that led to a vendor's own, or 0 */
 } exif;
 
 exif *exif_new(void);
@@ -33,6 +34,9 @@ exif *exif_read_tiff(ifd_reader *reader);
 
 /* Whether a tag of the main directory is of that kind. */
 gboolean exif_is_descriptive(guint16 tag);
+
+/* Drops the maker notes that may hold a view of the scene. Returns whether there were any. */
+gboolean exif_drop_views(exif *self);
 
 /* Updates the tags of a picture that has been turned upright from this orientation. */
 void exif_set_upright(exif *self, int orientation);

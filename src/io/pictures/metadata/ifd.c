@@ -36,7 +36,7 @@ ifd *ifd_new(void)
 }
 
 /* The index of the first entry whose tag is not below this one. */
-static guint lower_bound(const ifd *self, guint16 tag)
+static guint lower_bound(const ifd *self, int tag)
 {
     guint index = self->len;
     while (index > 0 && g_array_index(self, ifd_entry, index - 1).tag >= tag)
@@ -81,12 +81,19 @@ void ifd_remove(ifd *self, guint16 tag)
         g_array_remove_index(self, lower_bound(self, tag));
 }
 
+/* Copies the value. The entry follows any others with its tag. */
+static void insert(ifd *self, ifd_entry entry, const void *value)
+{
+    entry.value = memcpy(g_malloc0(ifd_entry_size(&entry) + 1), value, ifd_entry_size(&entry));
+    g_array_insert_val(self, lower_bound(self, entry.tag + 1), entry);
+}
+
 ifd_entry *ifd_set(ifd *self, guint16 tag, guint16 type, guint32 count, const void *value)
 {
-    ifd_entry entry = {tag, type, count};
-    entry.value = memcpy(g_malloc0(ifd_entry_size(&entry) + 1), value, ifd_entry_size(&entry));
-    ifd_remove(self, tag);
-    g_array_insert_val(self, lower_bound(self, tag), entry);
+    const gboolean replaces = ifd_find(self, tag) != NULL;
+    insert(self, (ifd_entry){tag, type, count}, value);
+    if (replaces)
+        ifd_remove(self, tag);
     return ifd_find(self, tag);
 }
 
@@ -149,23 +156,31 @@ static void read_entry(ifd_reader *self, ifd *directory, guint16 tag, guint64 pl
     if (!value || !read_at(self, size > word ? entry.offset : inside, value, size))
         return;
     reorder(value, size, number_bytes(entry.type), self->big_endian);
-    ifd_set(directory, tag, entry.type, entry.count, value)->offset = entry.offset;
+    insert(directory, entry, value);
 }
 
-ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag))
+void ifd_read_into(ifd_reader *self, ifd *directory, guint64 offset,
+                   gboolean (*wanted)(guint16 tag))
 {
     enum {
-        MAX_ENTRIES = 4096, /* as in libtiff */
+        MAX_ENTRIES = 4096,  /* as in libtiff */
+        MAX_REPEATING = 128, /* entries, past which a repeated tag is taken for damage */
     };
-    ifd *directory = ifd_new();
     const size_t word = self->big_tiff ? 8 : 4, count_bytes = self->big_tiff ? 8 : 2;
     const guint64 count = offset < IFD_HEADER_BYTES ? 0 : integer_at(self, offset, count_bytes);
     for (guint64 i = 0; count <= MAX_ENTRIES && i < count; i++) {
         const guint64 place = offset + count_bytes + i * (4 + 2 * word);
         const guint16 tag = (guint16)integer_at(self, place, 2);
-        if ((!wanted || wanted(tag)) && !ifd_find(directory, tag))
+        if ((!wanted || wanted(tag)) && (!ifd_find(directory, tag) ||
+                                         (tag == IFD_MAKER_NOTE && directory->len < MAX_REPEATING)))
             read_entry(self, directory, tag, place, word);
     }
+}
+
+ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag))
+{
+    ifd *directory = ifd_new();
+    ifd_read_into(self, directory, offset, wanted);
     return directory;
 }
 

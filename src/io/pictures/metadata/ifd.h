@@ -14,7 +14,9 @@ enum {
     IFD_UNDEFINED = 7,
     IFD_SIGNED_RATIONAL = 10,
     IFD_DOUBLE = 12,
+    IFD_POINTER = 13,
     IFD_HEADER_BYTES = 8,
+    IFD_MAKER_NOTE = 0x927c, /* the one tag that may be repeated, as Huawei does */
 };
 
 typedef struct ifd_entry {
@@ -51,6 +53,10 @@ gboolean ifd_reader_init(ifd_reader *self, FILE *file);
 
 /* Reads the wanted entries, skipping truncated ones. `wanted` may be NULL, for all. */
 ifd *ifd_read(ifd_reader *self, guint64 offset, gboolean (*wanted)(guint16 tag));
+
+/* The same, but it adds those that the directory lacks. */
+void ifd_read_into(ifd_reader *self, ifd *directory, guint64 offset,
+                   gboolean (*wanted)(guint16 tag));
 
 /* The offset of the directory that follows this one, or 0. */
 guint64 ifd_read_next(const ifd_reader *self, guint64 offset);

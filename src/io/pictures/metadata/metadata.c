@@ -102,7 +102,10 @@ void metadata_drop_views(metadata *self)
     drop_blocks(self, TIED_TO_SCENE);
     segments_drop_views(self->segments);
     attachments_drop(&self->attachments, ATTACHED_PICTURE);
+    if (self->exif)
+        self->dropped_maker_note |= exif_drop_views(self->exif);
     if (self->xmp) {
+        self->dropped_maker_note |= xmp_remove_maker_note(&self->xmp);
         xmp_remove_clip(&self->xmp);
         xmp_remove_depth_map(&self->xmp);
     }

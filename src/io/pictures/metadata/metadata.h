@@ -47,6 +47,7 @@ typedef struct metadata {
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see formats/exr/exr.h */
     attachments attachments;
+    gboolean dropped_maker_note; /* for a warning */
 } metadata;
 
 void metadata_clear(metadata *self);

@@ -7,8 +7,6 @@ enum {
     MAX_NAMES = 16,
     /* It holds signatures of the old pixels (C2PA), or corrections to them (JPEG XT). */
     BOUND_TO_PIXELS = 11,
-    /* More than settings take, and less than the raw image of the smallest thermal camera. */
-    MAX_SETTINGS_BYTES = 8192,
 };
 
 static void clear_segment(gpointer each)

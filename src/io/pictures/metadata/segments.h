@@ -4,6 +4,11 @@
 
 #include <glib.h>
 
+enum {
+    /* More than settings take, and less than the raw image of the smallest thermal camera. */
+    MAX_SETTINGS_BYTES = 8192,
+};
+
 typedef struct app_segment {
     int number; /* the n of APPn */
     GBytes *bytes;

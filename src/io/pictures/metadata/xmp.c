@@ -4,6 +4,7 @@
 #define STALE "(?:x[ma]p:Thumbnails|xmpNote:HasExtendedXMP)"
 #define DEPTH_MAP "(?:GImage|GDepth):\\w+"
 #define CLIP "G?Camera:(?:MotionPhoto|MicroVideo)\\w*"
+#define MAKER_NOTE "GCamera:(?:HdrPlusMaker[Nn]ote|hdrp_makernote|shot_log_data)"
 #define ATTACHMENTS "(?:" DEPTH_MAP "|(?:hdrgm|HDRGainMap):\\w+|G?Container:Directory|" CLIP ")"
 
 static void replace(char **xmp, const char *pattern, const char *replacement)
@@ -67,6 +68,13 @@ void xmp_remove_stale(char **xmp)
 void xmp_remove_depth_map(char **xmp)
 {
     replace(xmp, PROPERTY(DEPTH_MAP), "");
+}
+
+gboolean xmp_remove_maker_note(char **xmp)
+{
+    const size_t length = strlen(*xmp);
+    replace(xmp, PROPERTY(MAKER_NOTE), "");
+    return strlen(*xmp) < length;
 }
 
 void xmp_remove_attachments(char **xmp)

@@ -34,4 +34,7 @@ void xmp_set_upright(char **xmp, int orientation);
 void xmp_remove_resolution(char **xmp);
 void xmp_set_size(char **xmp, guint32 width, guint32 height);
 
+/* Removes Google's, which is enciphered. Returns whether there was one. */
+gboolean xmp_remove_maker_note(char **xmp);
+
 #endif

@@ -1,5 +1,6 @@
 #include "io/video/read/decoder.h"
 
+#include "io/video/read/mdpm.h"
 #include "io/video/write/track_keys.h"
 
 static gboolean is_video(const AVStream *stream)
@@ -114,6 +115,8 @@ static int send_next(decoder *self, GError **error)
     while (demuxer_read(self->file, packet, error)) {
         if (packet->stream_index != self->stream->index || packet->size == 0)
             continue;
+        if (!self->has_key && packet->flags & AV_PKT_FLAG_KEY)
+            self->has_camera_data = mdpm_read(self->file, self->stream, packet);
         /* Skip to a key frame, since a recorded broadcast starts anywhere. */
         if (!(self->has_key |= packet->flags & AV_PKT_FLAG_KEY)) {
             self->unusable++;

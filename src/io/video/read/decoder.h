@@ -13,6 +13,7 @@ typedef struct decoder {
     demuxer *file;
     AVStream *stream;
     const video_job *job;
+    gboolean has_camera_data; /* within its frames, besides the date and timecode */
 
     /* Private. */
     stream_chooser *choose;

@@ -212,7 +212,7 @@ static gboolean open_track(tracks *all, track *self, GError **error)
         return audio_open(self, error);
     if (type == AVMEDIA_TYPE_SUBTITLE)
         return subtitles_open(self, error);
-    if (is_cover(self->in) && !self->result->job->keeps_covers)
+    if (is_cover(self->in) && !self->result->keeps_covers)
         track_leave_out(self, "it could show what the filter hid");
     else if (is_cover(self->in) || type == AVMEDIA_TYPE_ATTACHMENT)
         attach(self);

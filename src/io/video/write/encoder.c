@@ -155,6 +155,11 @@ static gboolean carry_over(encoder *self, const reader *source, GError **error)
     track_keys_copy(self->file, self->stream, source->video->file, source->video->stream);
     tags_copy_file(self->file, self->stream, format, part, self->job->start > 0);
     user_data_copy(self->file, source->video->file);
+    if (source->video->has_camera_data && !self->job->encoding.strips_metadata)
+        host_warn(self->job, "of the camera's data within its frames, all but the date and "
+                             "timecode is left out, such as the exposure and any place");
+    self->file->keeps_covers = source->info.width <= self->job->max_unhidden.width &&
+                               source->info.height <= self->job->max_unhidden.height;
     return (self->others = tracks_open(source->video->stream, format, self->file, part, error)) !=
            NULL;
 }

@@ -46,10 +46,32 @@ void grafts_add(muxer *self, const AVStream *stream, const char *path, const cha
     g_array_append_vals(self->grafts, &(graft){stream, path, replaced, box}, 1);
 }
 
+static void add_default(muxer *self, const char *path, GByteArray *box)
+{
+    grafts_add(self, NULL, path, NULL, box);
+    g_array_index(self->grafts, graft, self->grafts->len - 1).is_default = TRUE;
+}
+
 void grafts_add_user_data(muxer *self, GByteArray *box)
 {
-    grafts_add(self, NULL, "udta", NULL, box);
-    g_array_index(self->grafts, graft, self->grafts->len - 1).is_default = TRUE;
+    add_default(self, "udta", box);
+}
+
+/* FFmpeg writes iTunes's list only in an MP4 that has no free-form tags. */
+static void ensure_item_list(muxer *self)
+{
+    static const char head[] = "\0\0\0\0\0\0\0\x21hdlr\0\0\0\0\0\0\0\0mdirappl\0\0\0\0\0\0\0\0";
+    if (self->has_grafted_list || (self->job->container == FILE_MP4 && !self->has_free_tags))
+        return;
+    GByteArray *list = box_wrap("ilst", g_byte_array_new());
+    grafts_add(self, NULL, "udta", NULL, box_wrap("meta", prefixed(head, sizeof(head), list)));
+    self->has_grafted_list = TRUE;
+}
+
+void grafts_add_item(muxer *self, GByteArray *box)
+{
+    ensure_item_list(self);
+    add_default(self, "udtametailst", box);
 }
 
 void grafts_add_cover(muxer *self, enum AVCodecID codec, const AVPacket *picture)
@@ -58,12 +80,7 @@ void grafts_add_cover(muxer *self, enum AVCodecID codec, const AVPacket *picture
                                   : codec == AV_CODEC_ID_PNG ? 14
                                                              : 27};
     GByteArray *data = g_byte_array_append(g_byte_array_new(), picture->data, (guint)picture->size);
-    if (!self->has_cover) {
-        static const char head[] = "\0\0\0\0\0\0\0\x21hdlr\0\0\0\0\0\0\0\0mdirappl\0\0\0\0\0\0\0\0";
-        GByteArray *list = box_wrap("ilst", box_wrap("covr", g_byte_array_new()));
-        grafts_add(self, NULL, "udta", NULL, box_wrap("meta", prefixed(head, sizeof(head), list)));
-    }
-    self->has_cover = TRUE;
+    grafts_add_item(self, box_wrap("covr", g_byte_array_new()));
     grafts_add(self, NULL, "udtametailstcovr", NULL,
                box_wrap("data", prefixed(type, sizeof(type), data)));
 }
@@ -136,7 +153,7 @@ static gboolean move_free_tags(int file)
 
 gboolean grafts_apply(const muxer *self, int file)
 {
-    if (self->has_cover && self->has_free_tags && !move_free_tags(file))
+    if (self->has_grafted_list && self->has_free_tags && !move_free_tags(file))
         return FALSE;
     for (guint i = 0; i < self->grafts->len; i++)
         if (!apply(&g_array_index(self->grafts, graft, i), file))

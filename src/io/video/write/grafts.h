@@ -16,6 +16,9 @@ void grafts_add(muxer *self, const AVStream *stream, const char *path, const cha
 /* Adds the box to udta, unless FFmpeg writes one of its type there. Takes it. */
 void grafts_add_user_data(muxer *self, GByteArray *box);
 
+/* The same, for iTunes's list. Call it once the file's tags are set. */
+void grafts_add_item(muxer *self, GByteArray *box);
+
 /* Adds a JPEG, PNG or BMP as iTunes does. */
 void grafts_add_cover(muxer *self, enum AVCodecID codec, const AVPacket *picture);
 

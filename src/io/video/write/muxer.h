@@ -9,10 +9,11 @@ typedef struct muxer {
     const video_job *job;
     video_needs *needs;
     gboolean has_free_tags; /* with names that QuickTime has no atom for */
+    gboolean keeps_covers;  /* since the filter hides nothing that they could show */
 
     /* Private. */
-    GArray *grafts;     /* see grafts.h; or NULL */
-    gboolean has_cover; /* among them */
+    GArray *grafts;            /* see grafts.h; or NULL */
+    gboolean has_grafted_list; /* iTunes's, among them */
     error_log log;
     int unflushed;
     GArray *paddings; /* nanoseconds to be dropped from the start of Matroska blocks */

@@ -51,6 +51,7 @@ static void copy_timecode(muxer *result, AVStream *video, const char *first, gin
         return;
     }
     char text[AV_TIMECODE_STR_SIZE];
+    timecode.flags |= AV_TIMECODE_FLAG_24HOURSMAX;
     av_timecode_make_string(&timecode, text, (int)from_micros(skipped, av_inv_q(rate)));
     av_dict_set(muxer_is_quicktime(result) ? &video->metadata : &result->format->metadata,
                 "timecode", text, 0);

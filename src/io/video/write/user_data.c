@@ -11,9 +11,17 @@
 #define ACCOUNTED_FOR "meta,chpl,loci,hnti,free,skip,WLOC,SelO,AllF,\251swr,\251too,\251enc"
 /* XMP's and Adobe's timecode, and a GoPro's highlights. */
 #define TIMED "XMP_,\251TIM,HMMT,GPMF"
+/* Items of iTunes's list that are carried in another way, or describe the input's own encoding. */
+#define ITEMS_ACCOUNTED_FOR "covr,----,free,\251too"
+#define ITEMS_READ_AS_TAGS                                                                       \
+    "\251nam,\251ART,\251alb,\251day,\251cmt,\251gen,\251wrt,\251grp,\251lyr,\251enc,\251xyz,"   \
+    "aART,"                                                                                      \
+    "catg,cpil,cprt,desc,disk,egid,gnre,hdvd,keyw,ldes,pcst,pgap,purd,rtng,soaa,soal,soar,soco," \
+    "sonm,sosn,stik,trkn,tven,tves,tvnn,tvsh,tvsn"
 
 enum {
     TYPE_BYTES = 4,
+    VERSION_BYTES = 4,
     UUID_BYTES = 16,
     MAX_BOXES = 256,
     MAX_BYTES = 1 << 20, /* of a box */
@@ -65,6 +73,28 @@ static gboolean read_before(span content, void *bytes, int size)
     return content.end && pread(content.file, bytes, (size_t)size, content.start - size) == size;
 }
 
+static void copy_items(const copying *self, span meta)
+{
+    if (box_child(meta, "keys", 0, 0).end) /* Its items are free-form tags. */
+        return;
+    const span list = box_child(meta, "ilst", 0, 0);
+    for (int i = 0; i < MAX_BOXES; i++) {
+        const span item = box_child(list, NULL, i, 0);
+        char type[TYPE_BYTES + 1] = {0};
+        if (!read_before(item, type, TYPE_BYTES))
+            return;
+        if (is_listed(type, ITEMS_ACCOUNTED_FOR))
+            continue;
+        GByteArray *bytes = muxer_is_quicktime(self->result) && item.end - item.start <= MAX_BYTES
+                                ? span_read(item)
+                                : NULL;
+        if (bytes)
+            grafts_add_item(self->result, box_wrap(type, bytes));
+        else if (!is_listed(type, ITEMS_READ_AS_TAGS))
+            add_name(self->unheld, type);
+    }
+}
+
 void user_data_copy(muxer *result, const demuxer *file)
 {
     const video_job *job = result->job;
@@ -81,6 +111,7 @@ void user_data_copy(muxer *result, const demuxer *file)
             break;
         copy_box(&self, type, box);
     }
+    copy_items(&self, box_child(all, "meta", 0, VERSION_BYTES));
     for (int i = 0; i < MAX_BOXES; i++) {
         const span box = box_child(whole, "uuid", i, UUID_BYTES);
         char id[UUID_BYTES];

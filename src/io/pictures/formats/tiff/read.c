@@ -40,6 +40,18 @@ static int read_private_tags(metadata *self, FILE *stream)
     return read_nodata(&reader);
 }
 
+/* Photoshop declares IPTC's bytes to be longs, which libtiff swaps in a big-endian file. */
+static GBytes *copy_iptc(const guint8 *bytes, guint32 size)
+{
+    enum {
+        RECORD_MARKER = 0x1c,
+    };
+    void *copy = g_memdup2(bytes, size);
+    if (size >= 4 && bytes[0] != RECORD_MARKER && bytes[3] == RECORD_MARKER)
+        TIFFSwabArrayOfLong(copy, size / 4);
+    return g_bytes_new_take(copy, size);
+}
+
 static void read_tags(picture *self, TIFF *tiff)
 {
     guint32 size = 0;
@@ -49,7 +61,7 @@ static void read_tags(picture *self, TIFF *tiff)
     if (TIFFGetField(tiff, TIFFTAG_XMLPACKET, &size, &bytes))
         self->metadata.xmp = xmp_new(bytes, size);
     if (TIFFGetField(tiff, TIFFTAG_RICHTIFFIPTC, &size, &bytes) && size)
-        self->metadata.iptc = g_bytes_new(bytes, size);
+        self->metadata.iptc = copy_iptc(bytes, size);
 
     float x = 0, y = 0;
     guint16 unit = 0;

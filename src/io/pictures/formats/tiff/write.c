@@ -104,7 +104,7 @@ static gboolean encode(const picture *self, pixel_layout layout, TIFF *tiff)
  * valid. libtiff then replaces its header and appends the rest. */
 static gboolean start_with_exif(exif *tags, FILE *stream)
 {
-    if (!tags || (tags->photo->len == 0 && tags->gps->len == 0))
+    if (!tags || (!tags->photo->len && !tags->gps->len && !tags->interoperability->len))
         return TRUE;
     g_autoptr(GBytes) block = exif_serialize(tags);
     return fwrite(g_bytes_get_data(block, NULL), g_bytes_get_size(block), 1, stream) == 1 &&
