@@ -16,8 +16,9 @@ struct PartLayout {
     static constexpr bool is_wide = IsWide;
     static constexpr int width = (bytes == 1 && samples < 3 ? 8 : 4) << is_wide;
     /* On a multiprocessor: as many as leave registers enough. */
-    static constexpr int blocks =
-        bytes == 1 && (is_wide ? planes == 3 && !halved_x : halved_x) ? 6 : 8;
+    static constexpr int blocks = bytes == 2 ? 8
+                                  : is_wide  ? (planes == 3 && !halved_x ? 6 : 8)
+                                             : 8 - halved_x;
     static constexpr int shift = bytes == 2 && planes == 2 ? 6 : 0;
     static constexpr uint32_t top = (1u << (8 * bytes - shift)) - 1;
 

@@ -110,7 +110,7 @@ struct Convolve {
     using Plan = spate_convolve_plan;
     static constexpr int bytes = Bytes, warps = TILE_SAMPLES / STRIP;
     static constexpr int weight_parts = 1 + is_fine, max_spacing = alpha < 0 && !is_fine ? 2 : 1;
-    static constexpr int blocks = steps > 1 ? 2 : is_fine ? 3 : 4, pitch = 0;
+    static constexpr int blocks = steps > 1 || bytes == 2 ? 2 : is_fine ? 3 : 4, pitch = 0;
 
     /* The matrices are constant along their diagonals, so each is a table by column less row. */
     struct Tables {
@@ -188,7 +188,7 @@ struct Convolve {
         using Part = Sums<bytes == 2 || weighs ? 2 : 1, weight_parts>;
         const int g = threadIdx.x / 4, t = threadIdx.x % 4, column = g / 2 * 8 + g % 2;
         /* Eight rows share the weights with the next eight, if there are registers for both. */
-        constexpr int octets = Part::places < 3 ? 2 : 1;
+        constexpr int octets = Part::places < 3 || (bytes == 2 && steps == 1) ? 2 : 1;
         uint32_t totals[16];
         UNROLLED(turn, 2 / octets) {
             Part sums[2][2] = {{by.start, by.start}, {by.start, by.start}};

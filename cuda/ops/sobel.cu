@@ -191,13 +191,19 @@ __global__ void __launch_bounds__(RunGrid<1>::threads)
         for (int r = 0; r < Rows + 2; r++)
             function(r, spate_reflect(top + r - 1, src.height));
     };
+    const auto fetch_rows = [&] {
+        each_row([&](int r, int y) { runs[r] = fetch_run<Source>(texture, x, y); });
+    };
+    /* Texels are slow to arrive, so they go first. Wider pixels lack the registers for that. */
+    if (texture && In::bytes == 1)
+        fetch_rows();
     each_row([&](int r, int y) {
         before[r] = luma_at<In>(src, spate_reflect(x - 1, src.width), y);
         after[r] = luma_at<In>(src, spate_reflect(x + S::length, src.width), y);
     });
-    if (texture)
-        each_row([&](int r, int y) { runs[r] = fetch_run<Source>(texture, x, y); });
-    else
+    if (texture && In::bytes > 1)
+        fetch_rows();
+    if (!texture)
         with_alignment<Source>(src, [&](auto is_aligned) {
             each_row([&](int r, int y) { runs[r] = load_run<Source, is_aligned>(src, x, y); });
         });

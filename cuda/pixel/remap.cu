@@ -1,5 +1,6 @@
 /* A thread takes a few pixels of one column. A warp is wide where that keeps its taps in few rows
- * of the source, and otherwise tall. */
+ * of the source, and otherwise tall. For a quarter turn of small pixels, rows and columns change
+ * places until the block's tile is stored, so that both loads and stores run along rows. */
 #include "pixel/raw.cuh"
 #include "pixel/remap.h"
 
@@ -51,13 +52,17 @@ __device__ __forceinline__ spate_samples interpolate_anywhere(const spate_remap_
 /* The places of a thread's pixels, one below another. */
 template <int count>
 __device__ __forceinline__ void locate(spate_point (&places)[count], const spate_locator &locator,
-                                       int x, int y, int step)
+                                       int x, int y, int step, bool is_turned)
 {
     const auto fill = [&](spate_locating kind) {
         UNROLLED(i, count)
             places[i] = spate_locate(&locator, kind, (float)x, (float)y + (float)(i * step));
     };
-    if (locator.kind == SPATE_LOCATE_AFFINE)
+    if (is_turned)
+        UNROLLED(i, count)
+            places[i] =
+                spate_locate(&locator, SPATE_LOCATE_AFFINE, (float)(y + i * step), (float)x);
+    else if (locator.kind == SPATE_LOCATE_AFFINE)
         fill(SPATE_LOCATE_AFFINE);
     else if (locator.kind == SPATE_LOCATE_PERSPECTIVE)
         fill(SPATE_LOCATE_PERSPECTIVE);
@@ -67,7 +72,29 @@ __device__ __forceinline__ void locate(spate_point (&places)[count], const spate
         fill(SPATE_LOCATE_MAP);
 }
 
-template <class R, int taps>
+/* The odd pitch keeps a column in different banks. */
+using TurnedTile = uint32_t[WARPS * ROWS][WARP + 1];
+
+template <class R>
+__device__ __forceinline__ void store_turned(const spate_component &dst, const TurnedTile &tile,
+                                             int left, int top)
+{
+    __syncthreads();
+    UNROLLED(half, WARPS * ROWS / WARP) {
+        const int column = half * WARP + threadIdx.x, x = left + column;
+        const bool is_whole = __all_sync(ALL_LANES, x < dst.width);
+#pragma unroll 4
+        for (int row = threadIdx.y; row < min(WARP, dst.height - top); row += WARPS) {
+            const spate_samples pixel = spate_raw_unpack({tile[column][row]}, R::shape());
+            if (is_whole)
+                R::store_together(dst, x, top + row, pixel);
+            else if (x < dst.width)
+                R::store(dst, x, top + row, pixel);
+        }
+    }
+}
+
+template <class R, int taps, bool is_turned = false>
 __global__ void __launch_bounds__(WARP *WARPS)
     remap_kernel(const __grid_constant__ spate_remap_plan plan)
 {
@@ -75,16 +102,27 @@ __global__ void __launch_bounds__(WARP *WARPS)
     constexpr int GROUP = taps == 4 ? 2 : 4;
     const spate_raw_pair &pair = plan.pair;
     const int x = blockIdx.x * blockDim.x + threadIdx.x, step = blockDim.y;
-    const int top = tile_row() * step * ROWS, bottom = min(top + step * ROWS, pair.dst.height);
+    const int width = is_turned ? pair.dst.height : pair.dst.width;
+    const int top = tile_row() * step * ROWS;
+    const int bottom = min(top + step * ROWS, is_turned ? pair.dst.width : pair.dst.height);
+    __shared__ TurnedTile turned;
+    const auto store = [&](int y, spate_samples pixel, bool is_together) {
+        if constexpr (is_turned)
+            turned[y - top][threadIdx.x] = spate_raw_pack(pixel, R::shape()).low;
+        else if (is_together)
+            R::store_together(pair.dst, x, y, pixel);
+        else
+            R::store(pair.dst, x, y, pixel);
+    };
     begin_component(pair);
 
 #pragma unroll 1
     for (int first = top; first < bottom; first += GROUP * step) {
         const int y = first + threadIdx.y;
         spate_point places[GROUP];
-        locate(places, plan.locator, x, y, step);
+        locate(places, plan.locator, x, y, step, is_turned);
         spate_footprint at[GROUP];
-        bool is_plain = x < pair.dst.width && y + (GROUP - 1) * step < bottom;
+        bool is_plain = x < width && y + (GROUP - 1) * step < bottom;
         UNROLLED(i, GROUP) {
             at[i] = spate_footprint_near(places[i], taps);
             is_plain &= is_inside(pair.src, taps, at[i].x, at[i].y);
@@ -96,17 +134,19 @@ __global__ void __launch_bounds__(WARP *WARPS)
                     pixels[i] = interpolate_inside<R, taps, is_aligned>(pair, at[i]);
             });
             UNROLLED(i, GROUP)
-                R::store_together(pair.dst, x, y + i * step, pixels[i]);
+                store(y + i * step, pixels[i], true);
             continue;
         }
 #pragma unroll 1
-        for (int row = y; row < min(y + GROUP * step, bottom) && x < pair.dst.width; row += step) {
-            R::store(pair.dst, x, row,
-                     interpolate_anywhere<R, taps>(plan, spate_footprint_at(places[0], taps)));
+        for (int row = y; row < min(y + GROUP * step, bottom) && x < width; row += step) {
+            store(row, interpolate_anywhere<R, taps>(plan, spate_footprint_at(places[0], taps)),
+                  false);
             UNROLLED(i, GROUP - 1)
                 places[i] = places[i + 1];
         }
     }
+    if constexpr (is_turned)
+        store_turned<R>(pair.dst, turned, top, blockIdx.x * WARP);
 }
 
 spate_status remap(spate_context *context, const spate_remap_plan *plan, spate_error *error)
@@ -121,6 +161,14 @@ spate_status remap(spate_context *context, const spate_remap_plan *plan, spate_e
     return with_raw(plan->pair, [&](auto raw) {
         using R = decltype(raw);
         const int taps = plan->locator.taps;
+        if constexpr (R::channels < 4)
+            if (plan->locator.kind == SPATE_LOCATE_AFFINE && plan->locator.first[0][0] == 0 &&
+                taps < 4)
+                return launch(context,
+                              taps == 1 ? remap_kernel<R, 1, true> : remap_kernel<R, 2, true>,
+                              tile_grid(spate_divide_up(dst.height, WARP),
+                                        spate_divide_up(dst.width, WARPS * ROWS)),
+                              dim3(WARP, WARPS), error, *plan);
         return launch(context,
                       taps == 1   ? remap_kernel<Raw<R::channels, R::bytes, R::step, false>, 1>
                       : taps == 2 ? remap_kernel<R, 2>

@@ -99,6 +99,7 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
 
     float *row = static_cast<float *>(spate_array_row(&plan.dst, y));
     Run<float> out;
+    Run<int> slots;
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
         if (!Whole && x + i >= plan.width)
@@ -109,16 +110,19 @@ __device__ void finish_run(const spate_ndvi_plan &plan, int x, int y, const Run<
             pixel[k] = bands[k].at[i];
             rest = k < 2 ? rest : k == 2 ? pixel[k] : spate_join_bands(rest, pixel[k]);
         }
-        int slot;
         out.at[i] = spate_ndvi_pixel(Formula::value(plan, pixel), pixel[0], pixel[1], rest,
-                                     masked.at[i], &slot);
-        if (!plan.is_uncounted)
-            tally.add(out.at[i], slot);
+                                     masked.at[i], &slots.at[i]);
         if (!Whole)
             row[x + i] = out.at[i];
     }
     if (Whole)
         *reinterpret_cast<Run<float> *>(row + x) = out;
+    if (plan.is_uncounted)
+        return;
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        if (Whole || x + i < plan.width)
+            tally.add(out.at[i], slots.at[i]);
 }
 
 /* Processes the columns from `left` to `right` of every row. */

@@ -16,12 +16,17 @@ SPATE_ITEM_INLINE void order_pair(lanes *values, int low, int high, int bytes)
 SPATE_ITEM_INLINE void sort_lanes(lanes *values, int count, int bytes)
 {
 #if __CUDA_ARCH__ >= 900
-    /* Each of these is one instruction, and the middle one is what they leave. */
+    /* Each of these is one instruction, and the middle one is what they leave of the sum.
+     * Factors that the compiler cannot see move those additions to the multiplier, which is idle.
+     */
     if (count == 3) {
         const lanes a = values[0], b = values[1], c = values[2];
         values[0] = __vimin3_u16x2(a, b, c);
         values[2] = __vimax3_u16x2(a, b, c);
-        values[1] = a ^ b ^ c ^ values[0] ^ values[2];
+        const lanes one = blockDim.z;
+        lanes minus_one = -one;
+        asm("" : "+r"(minus_one));
+        values[1] = values[2] * minus_one + (values[0] * minus_one + (c * one + (a * one + b)));
         return;
     }
 #endif
