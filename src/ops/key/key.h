@@ -169,9 +169,9 @@ typedef struct spate_key_tint {
 SPATE_INLINE spate_key_tint spate_key_tint_of(const spate_key_node *node, float despill)
 {
     const float luma = spate_key_luma(node->screen), grey = spate_mul(-despill, luma);
-    const spate_key_tint tint = {
-        rgb_add(rgb_of(grey, grey, grey), despill, node->screen), node->subject_luma - luma,
-        spate_rough_reciprocal(spate_maxf(1 - rgb_max(node->screen), 0.05f))};
+    const spate_key_tint tint = {rgb_add(rgb_of(grey, grey, grey), despill, node->screen),
+                                 node->subject_luma - luma,
+                                 spate_reciprocal(spate_maxf(1 - rgb_max(node->screen), 0.05f))};
     return tint;
 }
 
