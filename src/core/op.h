@@ -45,6 +45,8 @@ typedef enum spate_trait {
     SPATE_MOVES_PIXELS = 1 << 14,   /* so what goes by their places is lost */
     SPATE_SETS_FORMAT = 1 << 15,    /* to the one that shape() gives, and no other */
     SPATE_TAKES_ANY_SIZE = 1 << 16, /* so shape() only suggests one */
+    SPATE_KEEPS_SCENE = 1 << 17,    /* so a photo's gain map, depth map and clip still suit it */
+    SPATE_HIDES_NOTHING = 1 << 18,  /* so an unfiltered view of the scene gives nothing away */
     SPATE_MAKES_GREY = SPATE_MAKES_EDGES | SPATE_MAKES_MATTE,
 } spate_trait;
 

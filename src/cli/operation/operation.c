@@ -424,12 +424,6 @@ static gboolean read_extras(invocation *self, const flags *options, const spate_
     return TRUE;
 }
 
-static gboolean crops(const spate_convert_params *params)
-{
-    return params->crop_left || params->crop_top || params->crop_right || params->crop_bottom ||
-           params->mode == SPATE_RESIZE_FILL;
-}
-
 /* The longest side that still shows its faces and numbers at this length, which is 0 for any. */
 static int unshrunk(int side)
 {
@@ -439,13 +433,13 @@ static int unshrunk(int side)
     return side > 0 && side < G_MAXINT / MAX_SHRINK ? side * MAX_SHRINK : G_MAXINT;
 }
 
-static spate_size max_unhidden(const invocation *self)
+static spate_size max_unhidden(const invocation *self, unsigned traits)
 {
     const spate_convert_params *params = (const spate_convert_params *)&self->params;
-    if (g_str_equal(self->op->name, "levels"))
-        return (spate_size){G_MAXINT, G_MAXINT};
-    if (!g_str_equal(self->op->name, "convert") || crops(params))
+    if (!(traits & SPATE_HIDES_NOTHING))
         return (spate_size){0};
+    if (!g_str_equal(self->op->name, "convert"))
+        return (spate_size){G_MAXINT, G_MAXINT};
     const int width = unshrunk(params->size.width), height = unshrunk(params->size.height);
     return params->rotate % 2 ? (spate_size){height, width} : (spate_size){width, height};
 }
@@ -461,6 +455,8 @@ static picture_needs needs_of(const invocation *self)
         .reads_neighbours = (traits & SPATE_READS_NEIGHBOURS) != 0,
         .uses_8_bits = (traits & SPATE_READS_8_BITS) != 0,
         .makes_matte = (traits & SPATE_MAKES_MATTE) != 0,
+        .keeps_scene = (traits & SPATE_KEEPS_SCENE) != 0,
+        .max_unhidden = max_unhidden(self, traits),
         .mixes_colors = self->extra_count > 0,
         .moves_pixels = (traits & SPATE_MOVES_PIXELS) != 0,
         .follows_pixels = traits & SPATE_MOVES_PIXELS && self->op->to_input,
@@ -478,9 +474,6 @@ static picture_needs needs_of(const invocation *self)
         if (self->extras[i].option->type == SPATE_OPTION_IMAGE &&
             self->extras[i].option->fit == SPATE_FIT_SAME)
             needs_add_still(&needs, self->extras[i].path);
-    needs.keeps_scene =
-        g_strv_contains((const char *[]){"convert", "levels", "warp", NULL}, self->op->name);
-    needs.max_unhidden = max_unhidden(self);
     needs.could_follow_pixels = needs.follows_pixels;
     needs.resamples = needs.moves_pixels && !(traits & SPATE_TAKES_ANY_SIZE);
     needs.counts_levels = (traits & (SPATE_COUNTS_LEVELS | SPATE_SKIPS_TRANSPARENT)) != 0;

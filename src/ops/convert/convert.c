@@ -205,12 +205,15 @@ static unsigned more_traits(const void *given)
         has_size || params->rotate || params->flip ||
         (params->crop_left | params->crop_top | params->crop_right | params->crop_bottom |
          params->pad_left | params->pad_top | params->pad_right | params->pad_bottom);
+    const bool crops = params->crop_left || params->crop_top || params->crop_right ||
+                       params->crop_bottom || params->mode == SPATE_RESIZE_FILL;
     const bool is_opaque =
         background != SPATE_NO_COLOR ||
         (params->pixel_format && !spate_format_describe(params->pixel_format)->alpha);
     return (has_size ? 0 : SPATE_TAKES_ANY_SIZE) | (moves ? SPATE_MOVES_PIXELS : 0) |
            (params->pixel_format ? SPATE_SETS_FORMAT : 0) | (is_opaque ? SPATE_REMOVES_ALPHA : 0) |
-           (spate_hex_has_color(background) ? SPATE_MAKES_COLOR : 0);
+           (spate_hex_has_color(background) ? SPATE_MAKES_COLOR : 0) |
+           (crops ? 0 : SPATE_HIDES_NOTHING);
 }
 
 const spate_op spate_convert_op = {
@@ -223,6 +226,7 @@ const spate_op spate_convert_op = {
     .schema = &spate_convert_schema,
     .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES}},
     .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES},
+    .traits = SPATE_KEEPS_SCENE,
     .kernels = SPATE_KERNEL_TABLES(convert, "cuda"),
     .run = run,
     .more_traits = more_traits,

@@ -123,7 +123,7 @@ const spate_op spate_warp_op = {
     .schema = &spate_warp_schema,
     .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES}},
     .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES},
-    .traits = SPATE_KEEPS_FORMAT | SPATE_MOVES_PIXELS,
+    .traits = SPATE_KEEPS_FORMAT | SPATE_MOVES_PIXELS | SPATE_KEEPS_SCENE,
     .kernels = SPATE_KERNEL_TABLES(warp, "cuda"),
     .run = run,
     .shape = shape,
