@@ -1,5 +1,5 @@
 # Picture files, for the command and for the elements' stills.
-pkg_check_modules(PictureLibraries REQUIRED IMPORTED_TARGET libjpeg libpng libtiff-4>=4.5)
+pkg_check_modules(PictureLibraries REQUIRED IMPORTED_TARGET libisal libjpeg libpng libtiff-4>=4.5)
 
 add_library(spate-pictures STATIC
   animation.c
@@ -17,6 +17,7 @@ add_library(spate-pictures STATIC
   formats/jpeg_markers.c
   formats/png.c
   formats/png_chunks.c
+  formats/png_rows.c
   formats/png_text.c
   formats/tiff/file.c
   formats/tiff/pixels.c

@@ -1,17 +1,12 @@
 #include <errno.h>
 #include <math.h>
 #include <png.h>
-#include <zlib.h>
 
 #include "io/pictures/color/color.h"
 #include "io/pictures/depth.h"
 #include "io/pictures/formats/png_chunks.h"
+#include "io/pictures/formats/png_rows.h"
 #include "io/pictures/formats/png_text.h"
-
-enum {
-    SAMPLED_ROWS = 48,
-    IDAT_BYTES = 1 << 17,
-};
 
 typedef struct png_state {
     GError **error;
@@ -172,39 +167,6 @@ gboolean read_png(picture *self, picture_input *input, GError **error)
     return read;
 }
 
-/* Estimates the Huffman-coded size in bits of some rows, after subtracting from each byte the one
- * `back` before it. Bytes inside a run count as free. */
-static double filter_cost(const picture *self, ptrdiff_t back)
-{
-    const size_t pixel = picture_pixel_bytes(self), row_bytes = pixel * (size_t)self->image.width;
-    guint counts[256] = {0};
-    for (int y = 1; y < self->image.height; y += self->image.height / SAMPLED_ROWS + 1) {
-        const guint8 *row = picture_row(self, (guint32)y);
-        guint32 recent = 0;
-        for (const guint8 *byte = row + pixel; byte < row + row_bytes; byte++) {
-            const guint8 residual = (guint8)(*byte - (back ? byte[-back] : 0));
-            counts[residual] += recent != residual * 0x01010101u;
-            recent = recent << 8 | residual;
-        }
-    }
-    double total = 0, weighted = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        total += counts[i];
-        weighted += counts[i] ? counts[i] * log2(counts[i]) : 0;
-    }
-    return total ? total * log2(total) - weighted : 0;
-}
-
-/* Chooses one filter for the whole picture. libpng would try all five on every row, by a measure
- * that suits photographs but makes edge maps larger. */
-static int choose_filter(const picture *self)
-{
-    const double none = filter_cost(self, 0);
-    const double sub = filter_cost(self, (ptrdiff_t)picture_pixel_bytes(self));
-    const double up = filter_cost(self, self->image.stride[0]);
-    return sub <= MIN(none, up) ? PNG_FILTER_SUB : none <= up ? PNG_FILTER_NONE : PNG_FILTER_UP;
-}
-
 static void set_resolution(png_structp png, png_infop info, resolution density)
 {
     const gboolean ratio = density.unit == RESOLUTION_RATIO;
@@ -237,7 +199,7 @@ static void set_metadata(const picture *self, png_structp png, png_infop info, G
 }
 
 static gboolean encode(const picture *self, const pixel_layout *layout, png_structp png,
-                       png_infop info, GBytes *exif_block, guint8 *spare)
+                       png_infop info, GBytes *exif_block, png_rows *rows)
 {
     if (setjmp(png_jmpbuf(png)))
         return FALSE;
@@ -247,30 +209,22 @@ static gboolean encode(const picture *self, const pixel_layout *layout, png_stru
                      (layout->alpha ? PNG_COLOR_MASK_ALPHA : 0),
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     set_metadata(self, png, info, exif_block);
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, choose_filter(self));
-    png_set_compression_level(png, Z_BEST_SPEED);
-    png_set_compression_strategy(png, Z_RLE);
-    png_set_compression_buffer_size(png, IDAT_BYTES);
     png_write_info(png, info);
     write_png_chunks(self, png, info);
-    if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
-        png_set_swap(png);
-    for (int y = 0; y < self->image.height; y++)
-        png_write_row(png, picture_pack_row(self, *layout, (guint32)y, spare));
-    png_write_end(png, NULL);
+    png_rows_write(rows, png);
     return TRUE;
 }
 
 gboolean write_png(const picture *self, const picture_output *output, GError **error)
 {
     g_autoptr(GBytes) exif_block = self->metadata.exif ? exif_serialize(self->metadata.exif) : NULL;
-    g_autofree guint8 *spare = g_malloc_n((size_t)self->image.width, 8);
+    g_autoptr(png_rows) rows = png_rows_new(self, output->layout);
     png_state state = {error};
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, &state, on_write_error, on_warning);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, output->file);
-    const gboolean written = info ? encode(self, &output->layout, png, info, exif_block, spare)
+    const gboolean written = info ? encode(self, &output->layout, png, info, exif_block, rows)
                                   : FAIL(error, "out of memory");
     png_destroy_write_struct(&png, &info);
     return written;
