@@ -1,6 +1,6 @@
 # Every file of an operation's folder is built. Those named here have a folder but no descriptor.
 set(op_sources "")
-foreach(op ${SPATE_OPS} composite filters j2k kernel mandelbrot tensor translator)
+foreach(op ${SPATE_OPS} composite filters j2k jpeg kernel mandelbrot tensor translator)
   file(GLOB sources CONFIGURE_DEPENDS ops/${op}/*.c)
   list(APPEND op_sources ${sources})
 endforeach()

@@ -12,6 +12,7 @@ if(CMAKE_CROSSCOMPILING)
   target_compile_definitions(test-support PRIVATE SPATE_EMULATED)
 endif()
 
+pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libjpeg)
 add_executable(test-library
   core/context.c
   core/cuda.c
@@ -23,6 +24,7 @@ add_executable(test-library
   ops/composite.c
   ops/convert.c
   ops/j2k.c
+  ops/jpeg.c
   ops/kernel.c
   ops/key.c
   ops/levels.c
@@ -39,7 +41,7 @@ add_executable(test-library
   pixel/image.c
   pixel/statistics.c
   support/exact.c)
-target_link_libraries(test-library PRIVATE test-support PkgConfig::MPFR OpenMP::OpenMP_C)
+target_link_libraries(test-library PRIVATE test-support PkgConfig::Jpeg PkgConfig::MPFR OpenMP::OpenMP_C)
 
 add_executable(test-geo geo/files.c geo/ndvi.c)
 target_link_libraries(test-geo PRIVATE test-support spate-geo)

@@ -2,7 +2,7 @@
 set(geo ${PROJECT_SOURCE_DIR}/src/geo)
 set(solve ${PROJECT_SOURCE_DIR}/src/cli/solve)
 file(GLOB translator CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ops/translator/*.c)
-add_executable(fuzz geo.c image.c kernel.c main.c signal.c solve.c ${translator}
+add_executable(fuzz geo.c image.c jpeg.c kernel.c main.c signal.c solve.c ${translator}
   ${solve}/columns.c ${solve}/peer.c
   ${geo}/products/mtl.c ${geo}/products/product.c ${geo}/products/stac.c ${geo}/products/xml.c
   ${geo}/raster/files.c ${geo}/raster/gdal.c ${geo}/sandbox/archive.c ${geo}/sandbox/aux_xml.c

@@ -22,6 +22,7 @@ typedef struct fuzz_input {
     X(checkpoint)       \
     X(kernel)           \
     X(picture)          \
+    X(jpeg_scan)        \
     X(expression)       \
     X(words) X(landsat) X(stac) X(xml) X(geotiff) X(sigmf) X(guppi) X(vdif) X(dada) X(wav)
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import rasters
 import test_ndvi_products as products
@@ -82,6 +83,12 @@ def pictures():
         tifffile.imwrite("a.tif", colour[:3, :, :], photometric="rgb", **options)
         yield Path("a.tif")
     yield from described_pictures(Image.fromarray(colour))
+
+
+def jpeg_scan():
+    for channels, interval in (1, 0), (3, 0), (3, 2):
+        options = [cv2.IMWRITE_JPEG_RST_INTERVAL, interval, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+        yield cv2.imencode(".jpg", picture(25, 41, channels), options)[1].tobytes()
 
 
 def described_pictures(image):
@@ -184,6 +191,6 @@ MAKERS = {"picture": pictures} | {
     maker.__name__: maker
     for maker in (
         *(table, npy, ply, peer, matrix, case, checkpoint, words, landsat, stac, xml, geotiff),
-        *(sigmf, guppi, vdif, dada, wav, kernel, expression),
+        *(sigmf, guppi, vdif, dada, wav, kernel, expression, jpeg_scan),
     )
 }

@@ -1,0 +1,1 @@
+#include "ops/jpeg/kernels.h"
