@@ -10,6 +10,7 @@
 enum {
     POLL_MILLISECONDS = 50,
     SKIP_BUFFER = 1 << 14,
+    PART_BYTES = 1 << 20,
 };
 
 static spate_status read_failure(spate_error *error)
@@ -44,7 +45,7 @@ void spate_input_close(spate_input *self)
         fclose(self->file);
     g_clear_pointer(&self->ahead, g_byte_array_unref);
     g_clear_pointer(&self->checksum, g_checksum_free);
-    *self = (spate_input){self->should_stop, self->stop_data};
+    *self = (spate_input){self->should_stop, self->stop_data, self->threads};
 }
 
 static bool must_stop(const spate_input *self)
@@ -88,6 +89,22 @@ static spate_status fetch_from_pipe(spate_input *self, uint8_t *to, size_t size,
     return SPATE_OK;
 }
 
+/* One thread copies from the page cache at a fraction of the rate that a GPU takes. Returns the bytes
+ * that were read, which are none if any part is short: the caller then meets the cause. */
+static size_t read_in_parts(spate_input *self, uint8_t *to, size_t size)
+{
+    const off_t start = ftello(self->file);
+    const int descriptor = fileno(self->file);
+    const off_t end = MIN(start + (off_t)size, self->size);
+    bool is_whole = end > start;
+#pragma omp parallel for num_threads(self->threads) reduction(&& : is_whole)
+    for (off_t part = start; part < end; part += PART_BYTES) {
+        const off_t length = MIN(end - part, PART_BYTES);
+        is_whole &= pread(descriptor, to + (part - start), (size_t)length, part) == length;
+    }
+    return is_whole && fseeko(self->file, end, SEEK_SET) == 0 ? (size_t)(end - start) : 0;
+}
+
 /* Fills `to` from `*count` on. */
 static spate_status fetch(spate_input *self, uint8_t *to, size_t size, size_t least, size_t *count,
                           spate_error *error)
@@ -95,6 +112,8 @@ static spate_status fetch(spate_input *self, uint8_t *to, size_t size, size_t le
     if (self->is_pipe)
         return fetch_from_pipe(self, to, size, least, count, error);
     SPATE_TRY(spate_input_check_stop(self, error));
+    if (self->threads > 1 && size - *count > PART_BYTES)
+        *count += read_in_parts(self, to + *count, size - *count);
     *count += fread(to + *count, 1, size - *count, self->file);
     return ferror(self->file) ? read_failure(error) : SPATE_OK;
 }

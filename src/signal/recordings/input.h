@@ -10,9 +10,10 @@
 #define SPATE_BAD_FILE(error, ...) SPATE_FAIL(error, SPATE_ERROR_READ, __VA_ARGS__)
 
 typedef struct spate_input {
-    /* The owner may set these three. The checksum covers all that is read or skipped. */
+    /* The owner may set these four. The checksum covers all that is read or skipped. */
     int (*should_stop)(void *data);
     void *stop_data;
+    int threads; /* that may share one long read of a file */
     GChecksum *checksum;
 
     FILE *file;

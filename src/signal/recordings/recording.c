@@ -206,6 +206,11 @@ const spate_recording_info *spate_recording_describe(const spate_recording *reco
     return &recording->info;
 }
 
+void spate_private_recording_use_threads(spate_recording *recording, int threads)
+{
+    recording->input.threads = threads;
+}
+
 spate_status spate_recording_read(spate_recording *recording, void *memory, spate_samples *samples,
                                   spate_error *error)
 {

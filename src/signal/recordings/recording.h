@@ -80,4 +80,7 @@ spate_status spate_read_blocks(spate_recording *self, uint8_t *memory, size_t bl
  * state. */
 spate_status spate_measure_spans(spate_recording *self, spate_error *error);
 
+/* Lets so many threads share each read of a file. */
+SPATE_API void spate_private_recording_use_threads(spate_recording *recording, int threads);
+
 #endif
