@@ -10,6 +10,7 @@ from pathlib import Path
 import canny
 import cv_cuda
 import expressions
+import files
 import filters
 import folder
 import from_python
@@ -68,6 +69,10 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "cpu.geometry": geometry.cpu,
     "cpu.fuse": fuse.cpu,
     "nvrtc.fuse": fuse.compiling,
+    "gpu.files.photos": files.photos,
+    "gpu.files.recording": files.recording,
+    "gpu.files.scenes": files.scenes,
+    "gpu.files.clip": files.clip,
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,
     "cpu.video": video.cpu,

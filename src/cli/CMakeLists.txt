@@ -4,6 +4,7 @@ pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 add_library(spate-batch STATIC
   batch/batch.c
   batch/commit.c
+  batch/crossover.c
   batch/json_line.c
   batch/provenance.c
   batch/reporter.c

@@ -6,9 +6,6 @@
 #include "io/ordered_workers.h"
 #include "io/partial.h"
 
-/* Smaller batches of pictures run on the CPU, because starting a GPU takes longer than it saves. */
-#define MIN_GPU_BYTES ((goffset)1 << 30)
-
 /* What all of a batch's workers share. */
 typedef struct batch_run {
     const batch *steps;
@@ -39,12 +36,12 @@ static const work_item *claim(phase *work)
     return index >= 0 && index < count ? work->items->pdata[index] : NULL;
 }
 
-static void run_item(const phase *work, const work_item *item, spate_context **context)
+static void run_item(const phase *work, const work_item *item, worker *own)
 {
     batch_run *whole = work->whole;
     task *job = task_new(item, whole->origin, &whole->progress);
     job->settings = work->settings;
-    job->context = context;
+    job->worker = own;
     gboolean has_work = TRUE;
     const gboolean is_dry = whole->progress.options->dry_run;
     if (task_prepare(job, &has_work, &job->error) && has_work && !is_dry &&
@@ -62,19 +59,23 @@ static void run_item(const phase *work, const work_item *item, spate_context **c
 
 static gpointer run_worker(gpointer work)
 {
-    spate_context *context = NULL;
+    worker own = {0};
     for (const work_item *item; (item = claim(work));)
-        run_item(work, item, &context);
-    spate_context_destroy(context);
+        run_item(work, item, &own);
+    worker_clear(&own);
     return NULL;
+}
+
+static int cores_for_rank(const process_group *group)
+{
+    return CLAMP((int)sysconf(_SC_NPROCESSORS_ONLN) / group->local_size, 1, spate_thread_count(0));
 }
 
 /* Divides a machine's cores and GPUs among the processes that run on it. */
 static void divide_machine(spate_context_params *settings, const process_group *group)
 {
     if (settings->threads == 0)
-        settings->threads =
-            CLAMP((int)sysconf(_SC_NPROCESSORS_ONLN) / group->local_size, 1, spate_thread_count(0));
+        settings->threads = cores_for_rank(group);
     if (settings->backend == SPATE_BACKEND_CPU || settings->cuda_device_id >= 0)
         return;
     int devices = 0;
@@ -111,7 +112,6 @@ static void run_phase(phase *work, gboolean side_by_side)
 /* This shard's items, sorted by how they are processed. */
 typedef struct sorted_items {
     GPtrArray *refused, *pictures, *videos;
-    goffset picture_bytes; /* of all shards, so that they choose one backend */
 } sorted_items;
 
 static sorted_items sort_items(const worklist *work, const flags *options)
@@ -119,8 +119,6 @@ static sorted_items sort_items(const worklist *work, const flags *options)
     sorted_items made = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
     for (guint i = 0; i < work->items->len; i++) {
         work_item *item = &g_array_index(work->items, work_item, i);
-        const gboolean is_new = !item->problem && (!item->exists || options->overwrite);
-        made.picture_bytes += is_new && !item->video ? item->size : 0;
         if ((int)i % options->shards == options->shard)
             g_ptr_array_add(item->problem ? made.refused
                             : item->video ? made.videos
@@ -179,15 +177,17 @@ static gboolean join_group(batch_run *self)
 static void run_phases(batch_run *self, const sorted_items *to_do)
 {
     const batch *steps = self->steps;
-    const spate_context_params *settings = &self->progress.options->settings;
+    const flags *options = self->progress.options;
+    const spate_context_params *settings = &options->settings;
+    const int threads = settings->threads || !options->group ? spate_thread_count(settings->threads) : cores_for_rank(options->group);
     phase stills = {0, to_do->pictures, steps->side_by_side, self, *settings};
     if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
-        !steps->repays_gpu && to_do->picture_bytes < MIN_GPU_BYTES)
+        !gpu_is_quicker(self->progress.work, options, steps->gpu_gains, threads))
         stills.settings.backend = SPATE_BACKEND_CPU;
 
     self->commits = committer_new();
     stop_set_cleanup(abandon, self);
-    if (self->progress.options->needs.runs_kernel)
+    if (options->needs.runs_kernel)
         stop_handle_crashes();
     run_phase(&stills, TRUE);
     /* A video's codecs use every core already. */
@@ -231,12 +231,12 @@ int batch_execute(const flags *options, const worklist *work, const batch *steps
 }
 
 int run_on_files(const command *self, const flags *options, const file_kinds *kinds,
-                 task_fn *process, gpointer data)
+                 const batch *steps)
 {
     g_auto(worklist) work = {0};
     g_autoptr(GError) error = NULL;
     if (!worklist_of_files(&work, options->operands[0], options->operands[1], options, kinds,
                            &error))
         return usage_error(self, "%s", error->message);
-    return batch_execute(options, &work, &(batch){process, .data = data});
+    return batch_execute(options, &work, steps);
 }

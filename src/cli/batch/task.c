@@ -191,11 +191,29 @@ void task_report(task *self)
 spate_context *task_context(task *self, GError **error)
 {
     spate_error reason;
-    if (!*self->context &&
-        !SUCCEEDS(spate_context_create(self->context, &self->settings, &reason), error))
+    spate_context **context = &self->worker->context;
+    if (!*context && !SUCCEEDS(spate_context_create(context, &self->settings, &reason), error))
         return NULL;
-    self->backend = spate_context_backend(*self->context);
-    return *self->context;
+    self->backend = spate_context_backend(*context);
+    return *context;
+}
+
+gboolean task_use_gpu_codecs(task *self, GError **error)
+{
+    worker *own = self->worker;
+    if (!task_context(self, error))
+        return FALSE;
+    if (!own->has_tried_gpu)
+        own->gpu = picture_gpu_new(own->context);
+    own->has_tried_gpu = TRUE;
+    self->gpu = own->gpu;
+    return TRUE;
+}
+
+void worker_clear(worker *self)
+{
+    g_clear_pointer(&self->gpu, picture_gpu_free);
+    spate_context_destroy(self->context);
 }
 
 gboolean task_add_input(task *self, const char *path, GError **error)

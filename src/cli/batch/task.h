@@ -6,6 +6,7 @@
 
 #include "cli/batch/provenance.h"
 #include "cli/batch/reporter.h"
+#include "io/pictures/gpu.h"
 
 /* A partial file, and the name that it will take. */
 typedef struct pending_output {
@@ -13,6 +14,15 @@ typedef struct pending_output {
     char *partial;
     gboolean replaces;
 } pending_output;
+
+/* What a thread keeps from one task to the next. Each is made on first use. */
+typedef struct worker {
+    spate_context *context;
+    picture_gpu *gpu;
+    gboolean has_tried_gpu;
+} worker;
+
+void worker_clear(worker *self);
 
 typedef struct task {
     const work_item *item;
@@ -31,8 +41,9 @@ typedef struct task {
     spate_backend backend;
     JsonObject *figures;
 
-    JsonArray *warnings;     /* from task_warn() */
-    spate_context **context; /* the worker's, made by task_context() */
+    JsonArray *warnings; /* from task_warn() */
+    worker *worker;
+    picture_gpu *gpu; /* from task_use_gpu_codecs(), or NULL */
     provenance *origin;
     GArray *pending; /* of pending_output */
     GError *error;
@@ -57,6 +68,10 @@ void task_report(task *self);
 
 /* The worker's library context, made on first use. */
 spate_context *task_context(task *self, GError **error);
+
+/* Lets the task's picture be decoded and encoded on the GPU, if it has one. Only for a task that
+ * reads one picture and writes one. */
+gboolean task_use_gpu_codecs(task *self, GError **error);
 
 /* Declares an input that the worklist does not list. Fails if it is one of the task's outputs. */
 gboolean task_add_input(task *self, const char *path, GError **error);

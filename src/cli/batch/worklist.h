@@ -40,6 +40,11 @@ static inline file_type item_output_type(const work_item *item)
     return item->output_type ? item->output_type : type_of_path(item->outputs[0]);
 }
 
+static inline gboolean item_is_jpeg(const work_item *item)
+{
+    return item->input && type_of_path(item->input) == FILE_JPEG;
+}
+
 typedef struct worklist {
     GArray *items;  /* of work_item, in the order of their names */
     GArray *inputs; /* of file_id */

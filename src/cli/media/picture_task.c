@@ -198,10 +198,10 @@ static gboolean check_elements(const task *job, const picture *source, GError **
 gboolean task_read_file(const task *job, picture *source, const char *path, GError **error)
 {
     const flags *options = job->options;
-    return job->output_type == FILE_JPEG && options->needs.keeps_scene &&
-                   !options->pictures.strip_metadata
-               ? picture_read_attached(source, path, error)
-               : picture_read_unmapped(source, path, error);
+    const gboolean keeps_attachments = job->output_type == FILE_JPEG &&
+                                       options->needs.keeps_scene &&
+                                       !options->pictures.strip_metadata;
+    return picture_read_with(source, path, (picture_reading){keeps_attachments, job->gpu}, error);
 }
 
 static gboolean read_source(task *job, picture *source, gboolean is_for_elements, GError **error)
@@ -209,6 +209,8 @@ static gboolean read_source(task *job, picture *source, gboolean is_for_elements
     if (!task_read_file(job, source, job->item->input, error) ||
         (is_for_elements && !check_elements(job, source, error)))
         return FALSE;
+    if (source->gpu)
+        json_object_set_boolean_member(job->figures, "decoded_on_gpu", TRUE);
     linear_light *kept = task_filters_light(job, source) ? g_steal_pointer(&source->linear) : NULL;
     const gboolean done = prepare_source(job, source, highlights_peak(source),
                                          job->options->needs.follows_pixels, error);
@@ -263,5 +265,7 @@ gboolean task_write_picture(task *job, const picture *result, GError **error)
     if (!picture_write(&view, job->partial_path, job->output_type, &options->pictures, error))
         return FALSE;
     pass_on_warnings(job, result);
+    if (result->gpu && picture_gpu_has_encoded(result->gpu))
+        json_object_set_boolean_member(job->figures, "encoded_on_gpu", TRUE);
     return TRUE;
 }

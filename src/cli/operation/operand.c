@@ -109,14 +109,15 @@ static spate_format file_format(spate_format suited, unsigned traits)
 }
 
 gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
-                             const void *params, GError **error)
+                             const void *params, picture_gpu *gpu, GError **error)
 {
     spate_view *view = &self->view;
     *view = spate_op_output(op, first, params);
     if (view->kind == SPATE_PICTURE) {
-        if (!picture_init(&self->picture,
-                          file_format(view->image.format, spate_op_traits(op, params)),
-                          (guint32)view->width, (guint32)view->height, error))
+        const spate_format format = file_format(view->image.format, spate_op_traits(op, params));
+        if (!picture_gpu_init_result(gpu, &self->picture, format, view->width, view->height) &&
+            !picture_init(&self->picture, format, (guint32)view->width, (guint32)view->height,
+                          error))
             return FALSE;
         const spate_matrix weights_of_grey = view->image.matrix;
         view->image = self->picture.image;

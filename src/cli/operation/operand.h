@@ -27,9 +27,10 @@ gboolean operand_read_points(operand *self, const char *path, GError **error);
  * applies the picture's profile. */
 gboolean operand_fit_colors(operand *self, const spate_op *op, const void *params, GError **error);
 
-/* Allocates the result for the input `first`, in the format that a file holds best. */
+/* Allocates the result for the input `first`, in the format that a file holds best. With a
+ * `gpu`, it lies there if it can be encoded there. */
 gboolean operand_init_result(operand *self, const spate_op *op, const spate_view *first,
-                             const void *params, GError **error);
+                             const void *params, picture_gpu *gpu, GError **error);
 
 gboolean operand_write(const operand *self, const spate_port *port, task *job, GError **error);
 

@@ -241,7 +241,9 @@ static gboolean compute(task *job, const invocation *self, operand *source, oper
     for (int i = 0; i < self->extra_count && is_math(self->op); i++)
         if (picture_sample_bytes(&self->extras[i].file.picture) > 1)
             richest.image.format = common_format(richest.image.format, SPATE_FORMAT_GRAY16);
-    done = done && operand_init_result(result, self->op, &richest, &params, error) &&
+    done = done &&
+           operand_init_result(result, self->op, &richest, &params,
+                               job->output_type == FILE_JPEG ? job->gpu : NULL, error) &&
            (call.context = task_context(job, error));
     call.out = result->view;
     done = done && apply(job, self->op, &call, source, result, error) &&
@@ -292,7 +294,7 @@ static gboolean process_light(task *job, const invocation *self, operand *source
                               GError **error)
 {
     g_auto(light_picture) light = {0};
-    if (!operand_init_result(result, self->op, &source->view, &self->params, error) ||
+    if (!operand_init_result(result, self->op, &source->view, &self->params, NULL, error) ||
         !filter_light(job, self->op, &self->params, source, &light, error))
         return FALSE;
     inherit(job, self, source, result);
@@ -306,6 +308,9 @@ static gboolean process_file(task *job, gpointer data, GError **error)
     g_auto(operand) result = {0};
     if (self->key.background_video)
         return FAIL(error, "it is a picture, so it takes --background-image and not a video");
+    if ((job->output_type == FILE_JPEG || item_is_jpeg(job->item)) &&
+        !task_use_gpu_codecs(job, error))
+        return FALSE;
     if ((self->kind && !operand_read(&source, self->kind, job, job->item->input, error)) ||
         !operand_fit_colors(&source, self->op, &self->params, error))
         return FALSE;
@@ -514,7 +519,8 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     const spate_op *op = self->op;
     const char *const *operands = (const char *const *)options->operands;
     const char *out = operands[options->operand_count - 1];
-    const batch steps = {process_file, process_video, self, media_flag_affects};
+    const gboolean is_heavy = (spate_op_traits(op, &self->params) & SPATE_IS_HEAVY) != 0;
+    const batch steps = {process_file, process_video, self, media_flag_affects, GAINS_JPEG_CODECS | (is_heavy ? GAINS_HEAVY_WORK : 0)};
     const gboolean filters_grids = op->inputs[0].types && names_grids(options);
     self->kind = filters_grids ? SPATE_ARRAY : op->inputs[0].kind;
     if (filters_media(op) && !filters_grids)

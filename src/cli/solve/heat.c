@@ -122,7 +122,7 @@ static int run(const command *self, int argc, char **argv)
                                &error))
         return usage_error(self, "%s", error->message);
     return checkpoint_policy_execute(&asked.checkpoints, self, &options, &work,
-                                     &(batch){simulate, .data = &asked, .repays_gpu = TRUE});
+                                     &(batch){simulate, .data = &asked, .gpu_gains = GAINS_ALWAYS});
 }
 
 const command heat_command = {

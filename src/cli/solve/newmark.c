@@ -179,7 +179,7 @@ static int run(const command *self, int argc, char **argv)
         (asked.method.rayleigh_mass != SPATE_AUTO || asked.method.rayleigh_stiffness != SPATE_AUTO))
         return usage_error(self, "--damping has no effect together with Rayleigh's factors");
     asked.method.cancel = on_interruption;
-    return run_on_files(self, &options, &kinds, respond_to_record, &asked);
+    return run_on_files(self, &options, &kinds, &(batch){respond_to_record, .data = &asked});
 }
 
 const command newmark_command = {

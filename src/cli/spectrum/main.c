@@ -4,10 +4,12 @@
 #include "cli/batch/batch.h"
 #include "io/ordered_workers.h"
 #include "signal/options.h"
+#include "signal/recordings/recording.h"
 #include "signal/spectrometer/chunk.h"
 
 enum {
     SLOTS = 3,
+    MOST_READERS = 8,
     PLOT_LINES = 512,
     KURTOSIS_SEGMENTS = 128, /* the least in a line of a plot, unless --integrate is given */
 };
@@ -177,6 +179,10 @@ static gboolean open_recording(run *self, spate_recording_params params, GError 
                   error))
         return FALSE;
     self->info = spate_recording_describe(self->recording);
+    /* With a GPU, the cores have nothing to do but read. */
+    if (self->job->backend == SPATE_BACKEND_CUDA)
+        spate_private_recording_use_threads(self->recording,
+                                            MIN(self->job->settings.threads, MOST_READERS));
     /* The library cannot tell a count of 1 from the default. */
     const int streams = self->info->signal.channels * self->info->signal.planes;
     if (g_hash_table_contains(self->job->options->given, "--channels") && params.channels < streams)
@@ -232,7 +238,8 @@ static int run_command_line(const command *self, int argc, char **argv)
                              {0}};
     if (!flags_parse(&options, self, argc, argv, sets))
         return EXIT_USAGE;
-    return run_on_files(self, &options, &kinds, analyse_file, &asked);
+    return run_on_files(self, &options, &kinds,
+                        &(batch){analyse_file, .data = &asked, .gpu_gains = GAINS_SPECTRA});
 }
 
 int spate_command_main(const command *self, int argc, char **argv)

@@ -25,6 +25,7 @@ add_library(spate-pictures STATIC
   formats/tiff/write.c
   formats/whole_file.c
   frame.c
+  gpu.c
   map.c
   metadata/attachments.c
   metadata/blocks.c
@@ -46,6 +47,8 @@ add_library(spate-pictures STATIC
 target_link_libraries(spate-pictures
   PUBLIC spate spate-io PkgConfig::GStreamer
   PRIVATE PkgConfig::PictureLibraries m)
+set(nvjpeg SPATE_NVJPEG="libnvjpeg.so.${CUDAToolkit_VERSION_MAJOR}")
+set_source_files_properties(gpu.c formats/nvjpeg.c PROPERTIES COMPILE_DEFINITIONS ${nvjpeg})
 
 # Each of the other libraries is loaded when a picture first needs it.
 spate_find(Exr "OpenEXR pictures" OpenEXR>=3.1 lcms2)
@@ -75,5 +78,9 @@ add_picture_module(heif PkgConfig::Heif formats/heif.c formats/heif_boxes.c)
 add_picture_module(icc PkgConfig::Lcms color/icc.c color/icc_profile.c)
 add_picture_module(jpeg2000 PkgConfig::OpenJpeg formats/jpeg2000.c)
 add_picture_module(libav PkgConfig::PictureLibav formats/libav.c)
+add_picture_module(nvjpeg CUDA::cuda_driver formats/nvjpeg.c)
+if(TARGET spate-picture-nvjpeg)
+  set_target_properties(spate-picture-nvjpeg PROPERTIES SKIP_BUILD_RPATH ON)
+endif()
 add_picture_module(webp PkgConfig::Webp formats/webp.c)
 set(SPATE_PICTURE_MODULES ${SPATE_PICTURE_MODULES} PARENT_SCOPE)

@@ -6,8 +6,8 @@
 
 typedef struct picture_input {
     const char *path;
-    FILE *file;                 /* at its start */
-    gboolean keeps_attachments; /* or else only their kinds are needed */
+    FILE *file; /* at its start */
+    picture_reading how;
     /* A reader sets these for its caller to apply. */
     int orientation;  /* as in EXIF; 0 leaves it to the picture's EXIF */
     int hdr_transfer; /* TRANSFER_PQ or TRANSFER_HLG, or 0 */

@@ -22,6 +22,8 @@ typedef struct picture_module {
      * source itself, unless that is CMYK. */
     gboolean (*convert)(const picture *result, const picture *source, GBytes *target,
                         GError **error);
+
+    const struct nvjpeg_functions *nvjpeg; /* in "nvjpeg" */
 } picture_module;
 
 /* Each module defines it. */

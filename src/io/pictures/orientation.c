@@ -1,4 +1,5 @@
 #include "io/pictures/codecs.h"
+#include "io/pictures/gpu.h"
 
 enum {
     TILE = 32, /* keeps a transposition in the cache */
@@ -20,6 +21,27 @@ static inline void gather(const picture *to, const guint8 *origin, ptrdiff_t ste
     }
 }
 
+static gboolean turn_pixels(picture *upright, const picture *self, gboolean transposed,
+                            gboolean from_right, gboolean from_bottom, GError **error)
+{
+    const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
+    if (!picture_init(upright, self->image.format, transposed ? height : width,
+                      transposed ? width : height, error))
+        return FALSE;
+
+    const size_t bytes = picture_pixel_bytes(self);
+    const guint8 *origin =
+        picture_row(self, from_bottom ? height - 1 : 0) + (from_right ? width - 1 : 0) * bytes;
+    const ptrdiff_t across = from_right ? -(ptrdiff_t)bytes : (ptrdiff_t)bytes;
+    const ptrdiff_t down = from_bottom ? -self->image.stride[0] : self->image.stride[0];
+    /* A constant size inlines memcpy() for the usual case, a JPEG. */
+    if (bytes == 3)
+        gather(upright, origin, transposed ? down : across, transposed ? across : down, 3);
+    else
+        gather(upright, origin, transposed ? down : across, transposed ? across : down, bytes);
+    return TRUE;
+}
+
 gboolean turn_upright(picture *self, int orientation, GError **error)
 {
     if (orientation < 2 || orientation > 8)
@@ -31,20 +53,9 @@ gboolean turn_upright(picture *self, int orientation, GError **error)
 
     const guint32 width = (guint32)self->image.width, height = (guint32)self->image.height;
     g_auto(picture) upright = {0};
-    if (!picture_init(&upright, self->image.format, transposed ? height : width,
-                      transposed ? width : height, error))
+    if (!picture_gpu_turn(&upright, self, orientation) &&
+        !turn_pixels(&upright, self, transposed, from_right, from_bottom, error))
         return FALSE;
-
-    const size_t bytes = picture_pixel_bytes(self);
-    const guint8 *origin =
-        picture_row(self, from_bottom ? height - 1 : 0) + (from_right ? width - 1 : 0) * bytes;
-    const ptrdiff_t across = from_right ? -(ptrdiff_t)bytes : (ptrdiff_t)bytes;
-    const ptrdiff_t down = from_bottom ? -self->image.stride[0] : self->image.stride[0];
-    /* A constant size inlines memcpy() for the usual case, a JPEG. */
-    if (bytes == 3)
-        gather(&upright, origin, transposed ? down : across, transposed ? across : down, 3);
-    else
-        gather(&upright, origin, transposed ? down : across, transposed ? across : down, bytes);
 
     const double right = from_right ? -1 : 1, below = from_bottom ? -1 : 1;
     const spate_transform to_stored = {{

@@ -44,9 +44,15 @@ gboolean picture_init_for(picture *self, pixel_layout layout, guint32 width, gui
     return picture_init(self, format, width, height, error);
 }
 
+static void free_pixels(const picture *self)
+{
+    if (self->image.memory == SPATE_MEMORY_HOST)
+        g_free(self->image.data[0]);
+}
+
 void picture_clear(picture *self)
 {
-    g_free(self->image.data[0]);
+    free_pixels(self);
     g_bytes_unref(self->profile);
     g_clear_pointer(&self->linear, linear_light_free);
     g_free(self->nodata.mask);
@@ -68,8 +74,9 @@ gboolean picture_copy(picture *self, const picture *source, GError **error)
 
 void picture_take_pixels(picture *self, picture *other)
 {
-    g_free(self->image.data[0]);
+    free_pixels(self);
     self->image = other->image;
+    self->gpu = other->gpu;
     other->image.data[0] = NULL;
 }
 

@@ -29,8 +29,11 @@ typedef struct nodata {
     guint value;
 } nodata;
 
+typedef struct picture_gpu picture_gpu;
+
 typedef struct picture {
     spate_image image; /* GRAY8, GRAY16, RGB, RGBA or RGBA64, with straight alpha */
+    picture_gpu *gpu;  /* which owns the pixels if they are in device memory; see gpu.h */
     /* The file had fewer channels than the format. The result does too, if its pixels allow. */
     gboolean was_grey, was_opaque;
     gboolean was_lossy;
@@ -70,8 +73,13 @@ gboolean picture_read(picture *self, const char *path, GError **error);
 /* The same, but highlights are left to the caller; see highlights.h. */
 gboolean picture_read_unmapped(picture *self, const char *path, GError **error);
 
-/* The same, for a JPEG result that is to keep the attachments. */
-gboolean picture_read_attached(picture *self, const char *path, GError **error);
+typedef struct picture_reading {
+    gboolean keeps_attachments; /* for a JPEG result; or else only their kinds are needed */
+    picture_gpu *gpu;           /* to decode on where that is possible, or NULL */
+} picture_reading;
+
+/* The same, with more choices. */
+gboolean picture_read_with(picture *self, const char *path, picture_reading how, GError **error);
 
 /* Whether it is an APNG, GIF or WebP of more than one frame. No pixels are decoded. */
 gboolean picture_is_animated(const char *path);

@@ -99,7 +99,7 @@ static gboolean finish(picture *self, picture_input *input, GError **error)
 {
     if (self->metadata.xmp)
         check_xmp(self);
-    if (!input->keeps_attachments || !attachments_remain(&self->metadata.attachments))
+    if (!input->how.keeps_attachments || !attachments_remain(&self->metadata.attachments))
         metadata_detach(&self->metadata);
     if (self->metadata.exif)
         consult_exif(&self->metadata, input);
@@ -119,10 +119,9 @@ static gboolean finish(picture *self, picture_input *input, GError **error)
            nodata_find(self, error);
 }
 
-static gboolean read_file(picture *self, const char *path, gboolean keeps_attachments,
-                          GError **error)
+gboolean picture_read_with(picture *self, const char *path, picture_reading how, GError **error)
 {
-    picture_input input = {path, fopen(path, "rbe"), keeps_attachments};
+    picture_input input = {path, fopen(path, "rbe"), how};
     if (!input.file)
         return FAIL(error, "%s", g_strerror(errno));
     const gboolean read = decode(self, &input, error) && finish(self, &input, error);
@@ -132,12 +131,7 @@ static gboolean read_file(picture *self, const char *path, gboolean keeps_attach
 
 gboolean picture_read_unmapped(picture *self, const char *path, GError **error)
 {
-    return read_file(self, path, FALSE, error);
-}
-
-gboolean picture_read_attached(picture *self, const char *path, GError **error)
-{
-    return read_file(self, path, TRUE, error);
+    return picture_read_with(self, path, (picture_reading){0}, error);
 }
 
 gboolean picture_read(picture *self, const char *path, GError **error)

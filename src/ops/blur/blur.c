@@ -221,6 +221,12 @@ static spate_status check(const spate_view *src, const void *params, spate_error
     return SPATE_OK;
 }
 
+static unsigned more_traits(const void *data)
+{
+    const spate_blur_params *params = data;
+    return params->bilateral > 0 || params->median > 5 ? SPATE_IS_HEAVY : 0;
+}
+
 const spate_op spate_blur_op = {
     .name = "blur",
     .title = "Blur",
@@ -235,6 +241,7 @@ const spate_op spate_blur_op = {
     .traits = SPATE_KEEPS_FORMAT | SPATE_READS_NEIGHBOURS,
     .kernels = SPATE_KERNEL_TABLES(median, "cuda"),
     .run = run,
+    .more_traits = more_traits,
     .check = check,
     .reach = reach,
     .stage = stage,

@@ -131,7 +131,7 @@ static const spate_op any_file = {
     .schema = &spate_kernel_schema,
     .inputs = {{"src", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES}},
     .output = {"dst", SPATE_PICTURE, SPATE_ALL_FORMATS, .types = SPATE_ALL_TYPES},
-    .traits = SPATE_READS_NEIGHBOURS,
+    .traits = SPATE_READS_NEIGHBOURS | SPATE_IS_HEAVY,
     .kernels = SPATE_KERNEL_TABLES(samples, "cuda"),
     .shape = shape,
     .check = check,

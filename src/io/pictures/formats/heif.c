@@ -311,7 +311,7 @@ static void attach_iso_gain_map(picture *self, const picture_input *input, guint
     /* An HDR picture's map leads down to SDR, and is not needed once it is tone-mapped. */
     if (!parameters || input->hdr_transfer)
         return;
-    if (!input->keeps_attachments) {
+    if (!input->how.keeps_attachments) {
         attachments_add(found, ATTACHED_GAIN_MAP, NULL);
         return;
     }
@@ -362,7 +362,7 @@ static gboolean read_heif(picture *self, picture_input *input, GError **error)
     g_autoptr(heif_context) context = heif_context_alloc();
     heif_file file = {context, turns,
                       .is_avif = heif_has_compatible_brand(bytes, (int)size, "avif") == 1,
-                      .keeps_attachments = input->keeps_attachments};
+                      .keeps_attachments = input->how.keeps_attachments};
     if (!succeeds(heif_context_read_from_memory_without_copy(context, bytes, size, NULL), error) ||
         (heif_has_hole(bytes, size) &&
          !FAIL(error, "the HEIC is damaged: part of its picture is overwritten with zeros")) ||

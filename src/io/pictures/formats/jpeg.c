@@ -5,6 +5,8 @@
 #include "io/pictures/color/color.h"
 #include "io/pictures/formats/jpeg_attachments.h"
 #include "io/pictures/formats/jpeg_markers.h"
+#include "io/pictures/formats/jpeg_scan.h"
+#include "io/pictures/gpu.h"
 
 #include <jerror.h>
 
@@ -147,7 +149,23 @@ static void check_end(j_decompress_ptr codec)
     check_scan(codec, at, spare);
 }
 
-static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file)
+/* Whatever check_scan() might refuse is left to it, so that both ways fail on the same files. */
+static gboolean decode_on_gpu(picture *self, j_decompress_ptr codec, picture_gpu *gpu)
+{
+    static const guint8 zeros[NOISE_BYTES];
+    spate_jpeg_scan scan;
+    const spate_image stored = {jpeg_describe_scan(&scan, codec), self->image.width,
+                                self->image.height};
+    picture pixels = {0};
+    size_t used = 0;
+    if (!stored.format || !picture_gpu_decode(gpu, &pixels, &scan, stored, &used) ||
+        (zeros_mean_noise(codec) && memmem(scan.data, used, zeros, NOISE_BYTES)))
+        return FALSE;
+    picture_take_pixels(self, &pixels);
+    return TRUE;
+}
+
+static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file, picture_gpu *gpu)
 {
     jpeg_state *state = (jpeg_state *)codec->err;
     struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
@@ -169,6 +187,8 @@ static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file)
     self->was_lossy = TRUE;
     jpeg_markers_read(self, codec);
 
+    if (gpu && decode_on_gpu(self, codec, gpu))
+        return TRUE;
     jpeg_start_decompress(codec);
     while (codec->output_scanline < codec->output_height) {
         JSAMPROW row = picture_row(self, codec->output_scanline);
@@ -181,26 +201,37 @@ static gboolean decode(picture *self, j_decompress_ptr codec, GBytes *file)
     return !inks || color_convert_inks(self, state->error);
 }
 
-gboolean jpeg_decode(picture *self, GBytes *file, GError **error)
+static gboolean read_alone(picture *self, GBytes *file, picture_gpu *gpu, GError **error)
 {
     jpeg_state state = {.error = error};
     struct jpeg_decompress_struct codec = {.err = handle_errors(&state)};
-    const gboolean read = decode(self, &codec, file);
+    const gboolean read = decode(self, &codec, file, gpu);
     jpeg_destroy_decompress(&codec);
     return read;
+}
+
+gboolean jpeg_decode(picture *self, GBytes *file, GError **error)
+{
+    return read_alone(self, file, NULL, error);
 }
 
 gboolean read_jpeg(picture *self, picture_input *input, GError **error)
 {
     g_autoptr(GBytes) file = read_whole_file(input->file, error);
-    if (!file || !jpeg_decode(self, file, error))
+    if (!file || !read_alone(self, file, input->how.gpu, error))
         return FALSE;
     jpeg_attachments_read(self, file);
     return TRUE;
 }
 
+static int quality_of(const picture_output *output)
+{
+    return output->quality ? output->quality : QUALITY;
+}
+
+/* If the GPU has made the rest, libjpeg writes only the metadata. */
 static gboolean encode(const picture *self, const picture_output *output, j_compress_ptr codec,
-                       const GArray *markers)
+                       const GArray *markers, GBytes *rest)
 {
     if (setjmp(((jpeg_state *)codec->err)->escape))
         return FALSE;
@@ -211,8 +242,14 @@ static gboolean encode(const picture *self, const picture_output *output, j_comp
     codec->input_components = output->layout.colors;
     codec->in_color_space = codec->input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(codec);
-    jpeg_set_quality(codec, output->quality ? output->quality : QUALITY, TRUE);
+    jpeg_set_quality(codec, quality_of(output), TRUE);
     jpeg_markers_start(self, codec, markers);
+    if (rest) {
+        codec->dest->term_destination(codec);
+        if (!fwrite(g_bytes_get_data(rest, NULL), g_bytes_get_size(rest), 1, output->file))
+            ERREXIT(codec, JERR_FILE_WRITE);
+        return TRUE;
+    }
 
     JSAMPARRAY spare =
         codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, 8 * codec->image_width, 1);
@@ -227,9 +264,12 @@ static gboolean encode(const picture *self, const picture_output *output, j_comp
 static gboolean write_alone(const picture *self, const picture_output *output, GError **error)
 {
     g_autoptr(GArray) markers = jpeg_markers_make(self);
+    g_autoptr(GBytes) rest = output->layout.colors == picture_channels(self)
+                                 ? picture_gpu_encode(self, quality_of(output))
+                                 : NULL;
     jpeg_state state = {.error = error};
     struct jpeg_compress_struct codec = {.err = handle_errors(&state)};
-    const gboolean written = encode(self, output, &codec, markers);
+    const gboolean written = encode(self, output, &codec, markers, rest);
     jpeg_destroy_compress(&codec);
     return written;
 }
