@@ -89,6 +89,21 @@ def scenes(scratch: Path) -> Iterator[Row]:
     yield both_backends("spate ndvi, 3 deflated scenes", scratch / "out", "2x", "ndvi", folder)
 
 
+def sentinel_2(scratch: Path) -> Iterator[Row]:
+    """Two lossless bands, laid out as the 10 m ones of a product are."""
+    from osgeo import gdal  # here, so that the other cases run without it
+
+    scene = write_scene(scratch / "scene.tif", 1)
+    layout = "REVERSIBLE=YES QUALITY=100 NBITS=15 RESOLUTIONS=5 BLOCKXSIZE=1024 BLOCKYSIZE=1024"
+    options = [*layout.split(), "PLT=YES", "PRECINCTS=" + ",".join(["{256,256}"] * 5)]
+    (scratch / "product").mkdir()
+    for band, name in enumerate(("B04", "B08"), 1):
+        path = str(scratch / "product" / f"T29UNU_20210105T115411_{name}_10m.jp2")
+        gdal.Translate(path, str(scene), bandList=[band], creationOptions=options)
+    job = ("ndvi", scratch / "product", "--offset=0")
+    yield both_backends("spate ndvi, Sentinel-2 in JPEG 2000", scratch / "out", "4x", *job)
+
+
 def clip(scratch: Path) -> Iterator[Row]:
     """The encoder alone is given the same frames as the command's is, over and over."""
     stream, keyed, frames = scratch / "in.h264", scratch / "keyed.y4m", 1200

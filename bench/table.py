@@ -72,6 +72,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "gpu.files.photos": files.photos,
     "gpu.files.recording": files.recording,
     "gpu.files.scenes": files.scenes,
+    "gpu.files.sentinel-2": files.sentinel_2,
     "gpu.files.clip": files.clip,
     "cpu.folder": folder.cpu,
     "cpu.sync": folder.sync,

@@ -27,6 +27,7 @@ spate_add_sources(spate-geo
   raster/geotiff.c
   raster/header.c
   raster/inflate.c
+  raster/nvjpeg2000.c
   raster/tags.c
   raster/tiff.c
   sandbox/archive.c
@@ -37,6 +38,7 @@ spate_add_sources(spate-geo
   sandbox/vrt.c
   scene/bands.c
   scene/frames.c
+  scene/gpu_bands.c
   scene/grid.c
   scene/masks.c
   scene/offsets.c

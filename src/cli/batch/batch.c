@@ -179,9 +179,10 @@ static void run_phases(batch_run *self, const sorted_items *to_do)
     const batch *steps = self->steps;
     const flags *options = self->progress.options;
     const spate_context_params *settings = &options->settings;
-    const int threads = settings->threads || !options->group ? spate_thread_count(settings->threads) : cores_for_rank(options->group);
+    const int threads = settings->threads || !options->group ? spate_thread_count(settings->threads)
+                                                             : cores_for_rank(options->group);
     phase stills = {0, to_do->pictures, steps->side_by_side, self, *settings};
-    if (settings->backend == SPATE_BACKEND_AUTO && settings->cuda_device_id < 0 &&
+    if (backend_is_unchosen(options) &&
         !gpu_is_quicker(self->progress.work, options, steps->gpu_gains, threads))
         stills.settings.backend = SPATE_BACKEND_CPU;
 

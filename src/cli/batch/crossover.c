@@ -9,6 +9,7 @@
 #define SPECTRUM_SAVING 5e-9
 #define HEAVY_WORK_SAVING 40e-9
 #define JPEG_SAVING 40e-9
+#define JPEG2000_SAVING 250e-9 /* for a sample */
 
 enum {
     LEAST_JPEG_BYTES = 200000, /* a smaller file saves little, or has too few pixels for the GPU */
@@ -35,5 +36,10 @@ gboolean gpu_is_quicker(const worklist *work, const flags *options, unsigned gai
         return saved + jpeg_bytes / cores * JPEG_SAVING >
                    CUDA_START_SECONDS + NVJPEG_START_SECONDS &&
                (saved > CUDA_START_SECONDS || picture_gpu_has_encoder());
-    return gains & GAINS_ALWAYS || saved > CUDA_START_SECONDS;
+    return gains & GAINS_UNKNOWN || saved > CUDA_START_SECONDS;
+}
+
+gboolean gpu_decodes_quicker(double samples, int threads)
+{
+    return samples / threads * JPEG2000_SAVING > CUDA_START_SECONDS;
 }

@@ -159,7 +159,7 @@ static int run_mandelbrot(const command *self, int argc, char **argv)
         !media_check_flags(&options, &work, &error))
         return usage_error(self, "%s", error->message);
     return batch_execute(&options, &work,
-                         &(batch){make_still, make_video, &asked, .gpu_gains = GAINS_ALWAYS});
+                         &(batch){make_still, make_video, &asked, .gpu_gains = GAINS_UNKNOWN});
 }
 
 const command mandelbrot_command = {

@@ -310,7 +310,7 @@ static int run(const command *self, int argc, char **argv)
     item->series = (const char *const *)series->pdata;
     worklist_finish(&work, &options);
     return checkpoint_policy_execute(&asked.checkpoints, self, &options, &work,
-                                     &(batch){make, make, &asked, .gpu_gains = GAINS_ALWAYS});
+                                     &(batch){make, make, &asked, .gpu_gains = GAINS_UNKNOWN});
 }
 
 const command ftm_command = {

@@ -121,8 +121,9 @@ static int run(const command *self, int argc, char **argv)
     if (!worklist_of_generated(&work, options.operands[0], &options, (const char *[]){"csv", NULL},
                                &error))
         return usage_error(self, "%s", error->message);
-    return checkpoint_policy_execute(&asked.checkpoints, self, &options, &work,
-                                     &(batch){simulate, .data = &asked, .gpu_gains = GAINS_ALWAYS});
+    return checkpoint_policy_execute(
+        &asked.checkpoints, self, &options, &work,
+        &(batch){simulate, .data = &asked, .gpu_gains = GAINS_UNKNOWN});
 }
 
 const command heat_command = {

@@ -107,7 +107,7 @@ static spate_status cut_windows(spate_scene *scene, spate_error *error)
     spate_scene_info *info = &scene->info;
     int block_width = 1, block_height = 1;
     for (guint i = 0; i < scene->layers->len; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         const spate_file *file = spate_scene_file(scene, layer->file);
         int across = 0, down = 0;
         find_block_size(spate_layer_band(scene, layer), &across, &down);
@@ -136,7 +136,7 @@ static spate_status cut_windows(spate_scene *scene, spate_error *error)
 
 spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error)
 {
-    *finest = g_array_index(scene->layers, spate_layer, 0).file;
+    *finest = g_array_index(scene->layers, spate_scene_layer, 0).file;
     for (int file = 0; file < (int)scene->files->len; file++)
         if (pixel_area(spate_scene_file(scene, file)) * (1 + SLACK) <
             pixel_area(spate_scene_file(scene, *finest)))

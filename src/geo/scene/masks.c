@@ -5,14 +5,15 @@
 static bool is_used(const spate_scene *scene, int file, int number, spate_use use)
 {
     for (guint i = 0; i < scene->layers->len; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         if (layer->file == file && layer->number == number && layer->use == use)
             return true;
     }
     return false;
 }
 
-static void add_alpha(spate_scene *scene, GPtrArray *words, spate_layer layer, const char *what)
+static void add_alpha(spate_scene *scene, GPtrArray *words, spate_scene_layer layer,
+                      const char *what)
 {
     if (is_used(scene, layer.file, layer.number, layer.use))
         return;
@@ -43,7 +44,7 @@ static bool has_role(const spate_chosen *beside, const spate_ndvi_params *params
 static void add_alphas(spate_scene *scene, const spate_chosen *chosen,
                        const spate_ndvi_params *params, GPtrArray *words)
 {
-    const spate_layer *band = &chosen->layer;
+    const spate_scene_layer *band = &chosen->layer;
     GDALDatasetH dataset = spate_scene_file(scene, band->file)->dataset;
     const int count = GDALGetRasterCount(dataset);
     for (int number = 1; number <= count; number++) {
@@ -53,15 +54,15 @@ static void add_alphas(spate_scene *scene, const spate_chosen *chosen,
                             !has_role(chosen, params, number, count);
         if ((tagged || spate_matches("alpha", GDALGetDescription(each))) &&
             !is_used(scene, band->file, number, SPATE_USE_BAND))
-            add_alpha(scene, words, (spate_layer){band->file, number, SPATE_USE_ALPHA},
+            add_alpha(scene, words, (spate_scene_layer){band->file, number, SPATE_USE_ALPHA},
                       spate_scene_print(scene, "alpha in band %d", number));
     }
 
     const int flags = GDALGetMaskFlags(spate_layer_band(scene, band));
     if (!(flags & (GMF_ALL_VALID | GMF_ALPHA)) && flags != GMF_NODATA)
         add_alpha(scene, words,
-                  (spate_layer){band->file, flags & GMF_PER_DATASET ? 1 : band->number,
-                                SPATE_USE_GDAL_MASK},
+                  (spate_scene_layer){band->file, flags & GMF_PER_DATASET ? 1 : band->number,
+                                      SPATE_USE_GDAL_MASK},
                   "the mask band");
 
     /* Mask blocks that are not stored. They read as nodata, or else as 0, which may be a valid
@@ -71,13 +72,14 @@ static void add_alphas(spate_scene *scene, const spate_chosen *chosen,
             spate_layer_band(scene, band), 0, 0, GDALGetRasterXSize(dataset),
             GDALGetRasterYSize(dataset), GDAL_DATA_COVERAGE_STATUS_EMPTY, NULL);
         if (coverage & GDAL_DATA_COVERAGE_STATUS_EMPTY)
-            add_alpha(scene, words, (spate_layer){band->file, band->number, SPATE_USE_BLOCKS},
+            add_alpha(scene, words, (spate_scene_layer){band->file, band->number, SPATE_USE_BLOCKS},
                       "sparse blocks");
     }
 }
 
 /* Finds a stack's band that has the name of some product's mask. */
-static const struct spate_mask_rule *find_mask_band(const spate_scene *scene, spate_layer *layer)
+static const struct spate_mask_rule *find_mask_band(const spate_scene *scene,
+                                                    spate_scene_layer *layer)
 {
     GDALDatasetH dataset = spate_scene_file(scene, layer->file)->dataset;
     for (const spate_kind *kind = spate_kinds; kind->name; kind++)
@@ -92,7 +94,7 @@ static spate_status add_cloud_mask(spate_scene *scene, const spate_chosen *band,
     const spate_product *product = band->product;
     const struct spate_mask_rule *rule = product->kind ? &product->kind->mask : NULL;
     const spate_member *member = rule ? spate_product_find(product, rule->part) : NULL;
-    spate_layer layer = {band->layer.file, 1, SPATE_USE_CLOUD_MASK};
+    spate_scene_layer layer = {band->layer.file, 1, SPATE_USE_CLOUD_MASK};
     if (member) {
         SPATE_TRY(spate_scene_add_file(scene, product, member->path, &layer.file, error));
     } else {

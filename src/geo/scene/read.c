@@ -30,7 +30,7 @@ size_t spate_scene_place(const spate_scene *scene, spate_window window, void *me
     spate_bands placed = scene->bands;
     size_t size = 0;
     for (int i = 0; i < scene->info.band_count; i++) {
-        const spate_role role = g_array_index(scene->layers, spate_layer, i).role;
+        const spate_role role = g_array_index(scene->layers, spate_scene_layer, i).role;
         size = place_plane(&placed.bands[role].samples, scene->info.type, window, memory, size);
     }
     if (placed.mask.type)
@@ -59,7 +59,8 @@ static void mark_stored_blocks(GDALRasterBandH band, const target *to)
 }
 
 /* The target's area is in the file's own pixels. */
-static bool read_as_stored(const spate_handle *handle, const spate_layer *layer, const target *to)
+static bool read_as_stored(const spate_handle *handle, const spate_scene_layer *layer,
+                           const target *to)
 {
     GDALRasterBandH band = GDALGetRasterBand(handle->dataset, layer->number);
     const spate_use use = layer->use;
@@ -98,7 +99,7 @@ SPATE_INLINE void gather(uint8_t *to, const uint8_t *from, const int *columns, i
         memcpy(to + (size_t)x * bytes, from + (size_t)columns[x] * bytes, bytes);
 }
 
-static bool read_resampled(const spate_handle *handle, const spate_layer *layer,
+static bool read_resampled(const spate_handle *handle, const spate_scene_layer *layer,
                            const spate_file *file, const target *to)
 {
     const spate_window area = to->area;
@@ -178,7 +179,7 @@ static bool is_rounded(GDALRasterBandH band, const target *to)
 }
 
 static spate_status read_layer(const spate_scene *scene, const spate_handle *handle,
-                               const spate_layer *layer, const target *to, spate_error *error)
+                               const spate_scene_layer *layer, const target *to, spate_error *error)
 {
     SPATE_GDAL_TRAP(trap);
     const spate_file *file = spate_scene_file(scene, layer->file);
@@ -206,7 +207,7 @@ spate_status spate_scene_load_frame(spate_scene *scene, int file, spate_error *e
     g_autofree uint8_t *shown = g_malloc(pixels_in(whole));
     spate_status status = SPATE_OK;
     for (guint i = 0; status == SPATE_OK && i < scene->layers->len; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         const bool hides = layer->use >= SPATE_USE_ALPHA;
         if (layer->file != file)
             continue;
@@ -233,6 +234,12 @@ static target rows_of(const spate_array *plane, spate_window area, int first_row
     return (target){area, plane->type, plane->data ? spate_array_row(plane, first_row) : NULL};
 }
 
+static bool is_on_device(const spate_scene_layer *layer, const spate_bands *planes)
+{
+    return layer->use == SPATE_USE_BAND &&
+           planes->bands[layer->role].samples.memory == SPATE_MEMORY_DEVICE;
+}
+
 /* Reads every layer of some rows, while the blocks that they share are in GDAL's cache. */
 static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
                                const spate_array *first_band, const spate_bands *planes,
@@ -243,10 +250,12 @@ static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
         memset(alpha.data, 1, pixels_in(area));
     g_autofree uint8_t *spare = NULL;
     for (guint i = 0; i < scene->layers->len; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         target to = rows_of(&planes->mask, area, first_row);
         if (layer->use == SPATE_USE_BAND)
             to = rows_of(first_band, area, (int)i * first_band->height + first_row);
+        if (is_on_device(layer, planes))
+            continue;
         const spate_file *file = spate_scene_file(scene, layer->file);
         if (file->aligned.data) {
             if (layer->use == SPATE_USE_BAND)
@@ -269,7 +278,7 @@ static spate_status read_chunk(const spate_scene *scene, spate_handle *handles,
 static void drop_blocks(const spate_scene *scene, spate_handle *handles)
 {
     for (guint i = 0; i < scene->layers->len; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         if (layer->use == SPATE_USE_GDAL_MASK)
             GDALFlushRasterCache(
                 GDALGetMaskBand(GDALGetRasterBand(handles[layer->file].dataset, layer->number)));
@@ -312,8 +321,8 @@ static spate_status read_window(spate_scene *scene, spate_handle *handles, spate
     return SPATE_OK;
 }
 
-spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spate_bands *bands,
-                              spate_error *error)
+spate_status spate_private_scene_read(spate_scene *scene, spate_gpu_bands *gpu, int number,
+                                      void *memory, spate_bands *bands, spate_error *error)
 {
     SPATE_REQUIRE(scene && memory, error, "%s is NULL", scene ? "memory" : "scene");
     SPATE_REQUIRE(number >= 0 && number < scene->info.window_count, error,
@@ -322,6 +331,8 @@ spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spat
     const spate_window window = spate_scene_window(scene, number);
     spate_bands planes;
     spate_scene_place(scene, window, memory, &planes);
+    if (gpu)
+        spate_gpu_bands_decode(gpu, window, &planes);
 
     SPATE_GDAL_TRAP(trap);
     spate_handle *handles = g_async_queue_try_pop(scene->idle);
@@ -336,4 +347,10 @@ spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spat
     if (bands)
         *bands = planes;
     return status;
+}
+
+spate_status spate_scene_read(spate_scene *scene, int number, void *memory, spate_bands *bands,
+                              spate_error *error)
+{
+    return spate_private_scene_read(scene, NULL, number, memory, bands, error);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "geo/raster/header.h"
+#include "geo/raster/nvjpeg2000.h"
 #include "geo/raster/tags.h"
 
 enum {
@@ -54,6 +55,7 @@ spate_status spate_scene_add_file(spate_scene *scene, const spate_product *produ
         return SPATE_FAIL(error, SPATE_ERROR_LIMIT, "%s is %dx%d, past the limit of %d a side",
                           name, width, height, SPATE_MAX_SIDE);
     spate_import_snap_labels(opened.dataset, path);
+    spate_scene_file(scene, *file)->suits_gpu = spate_nvjpeg2000_suits(opened.dataset);
     return SPATE_OK;
 }
 
@@ -62,6 +64,7 @@ static void clear_file(gpointer data)
     spate_file *file = data;
     g_clear_pointer(&file->dataset, GDALClose);
     g_free(file->frame);
+    g_bytes_unref(file->contents);
     spate_grid_clear(&file->aligned);
 }
 
@@ -70,7 +73,7 @@ static spate_scene *new_scene(void)
     spate_scene *scene = g_new0(spate_scene, 1);
     scene->files = g_array_new(FALSE, FALSE, sizeof(spate_file));
     g_array_set_clear_func(scene->files, clear_file);
-    scene->layers = g_array_new(FALSE, FALSE, sizeof(spate_layer));
+    scene->layers = g_array_new(FALSE, FALSE, sizeof(spate_scene_layer));
     scene->idle = g_async_queue_new_full(spate_close_handles);
     scene->choices = g_array_new(TRUE, FALSE, sizeof(spate_choice));
     scene->sandbox = spate_sandbox_new();
@@ -85,7 +88,7 @@ static spate_status choose_type(spate_scene *scene, spate_error *error)
 {
     GDALDataType all = GDT_Byte;
     for (int i = 0; i < scene->info.band_count; i++) {
-        const spate_layer *layer = &g_array_index(scene->layers, spate_layer, i);
+        const spate_scene_layer *layer = &g_array_index(scene->layers, spate_scene_layer, i);
         const GDALDataType own = GDALGetRasterDataType(spate_layer_band(scene, layer));
         if (GDALDataTypeIsComplex(own))
             return SPATE_FAIL(error, SPATE_ERROR_READ, "%s holds complex numbers",
@@ -141,15 +144,16 @@ static spate_status make_header(spate_scene *scene, GDALDatasetH grid, spate_err
 /* Drops the files that were opened only for inspection. */
 static void drop_unused_files(spate_scene *scene)
 {
-    spate_layer *first = (spate_layer *)scene->layers->data, *end = first + scene->layers->len;
+    spate_scene_layer *first = (spate_scene_layer *)scene->layers->data,
+                      *end = first + scene->layers->len;
     for (int file = (int)scene->files->len; file-- > 0;) {
         bool is_used = false;
-        for (const spate_layer *layer = first; layer < end; layer++)
+        for (const spate_scene_layer *layer = first; layer < end; layer++)
             is_used |= layer->file == file;
         if (is_used)
             continue;
         g_array_remove_index(scene->files, (guint)file);
-        for (spate_layer *layer = first; layer < end; layer++)
+        for (spate_scene_layer *layer = first; layer < end; layer++)
             layer->file -= layer->file > file;
     }
 }
@@ -164,7 +168,7 @@ static spate_status complete(spate_scene *scene, spate_error *error)
     SPATE_TRY(spate_scene_lay_out(scene, &finest, error));
     SPATE_TRY(spate_scene_align_frames(scene, finest, error));
     const double nodata = GDALGetRasterNoDataValue(
-        spate_layer_band(scene, &g_array_index(scene->layers, spate_layer, 0)), &has_nodata);
+        spate_layer_band(scene, &g_array_index(scene->layers, spate_scene_layer, 0)), &has_nodata);
     scene->info.nodata = has_nodata && !spate_scene_file(scene, finest)->frame ? nodata : NAN;
     g_ptr_array_add(scene->warnings, NULL);
     scene->info.warnings = (const char *const *)scene->warnings->pdata;
@@ -191,7 +195,7 @@ static spate_status check_distinct(const spate_scene *scene, const spate_ndvi_pa
 {
     for (int i = 0; i < scene->index->band_count; i++) {
         for (int j = 0; j < scene->index->band_count; j++) {
-            const spate_layer *a = &bands[i].layer, *b = &bands[j].layer;
+            const spate_scene_layer *a = &bands[i].layer, *b = &bands[j].layer;
             SPATE_REQUIRE(
                 i == j || a->file != b->file || a->number != b->number ||
                     spate_role_given(params, a->role) || MAX(a->role, b->role) >= SPATE_ROLE_COUNT,
@@ -281,7 +285,7 @@ spate_status spate_scene_open_raster(spate_scene **scene, const char *path, spat
     SPATE_GDAL_TRAP(trap);
     g_autoptr(spate_scene) opened = new_scene();
     g_autofree char *absolute = spate_absolute_path(path);
-    spate_layer layer = {.use = SPATE_USE_BAND};
+    spate_scene_layer layer = {.use = SPATE_USE_BAND};
     if (access(absolute, R_OK) != 0)
         return SPATE_FAIL(error, SPATE_ERROR_READ, "%s", g_strerror(errno));
     SPATE_TRY(spate_scene_add_file(opened, NULL, absolute, &layer.file, error));

@@ -7,6 +7,7 @@
 #include "geo/products/product.h"
 #include "geo/raster/inflate.h"
 #include "geo/sandbox/input.h"
+#include "geo/scene/gpu_bands.h"
 
 /* A pixel centre of the scene, at n + 0.5, lies at start + (n + 0.5) * step in a file. */
 typedef struct spate_axis {
@@ -22,6 +23,10 @@ typedef struct spate_file {
     spate_frame *frame; /* the calibration of a camera's raw frame, or NULL */
     spate_grid
         aligned; /* a frame's values on the scene's grid, or empty if it is read in windows */
+
+    bool suits_gpu;
+    gsize is_loaded;
+    GBytes *contents; /* for the GPU, or NULL */
 } spate_file;
 
 typedef enum spate_use {
@@ -33,12 +38,12 @@ typedef enum spate_use {
     SPATE_USE_BLOCKS,    /* which of the band's blocks are stored */
 } spate_use;
 
-typedef struct spate_layer {
+typedef struct spate_scene_layer {
     int file, number;
     spate_use use;
     spate_role role;  /* of a band of an index */
     const char *name; /* of that, in messages */
-} spate_layer;
+} spate_scene_layer;
 
 /* A file as one reader has it open. */
 typedef struct spate_handle {
@@ -68,7 +73,8 @@ static inline spate_file *spate_scene_file(const spate_scene *scene, int file)
     return &g_array_index(scene->files, spate_file, file);
 }
 
-static inline GDALRasterBandH spate_layer_band(const spate_scene *scene, const spate_layer *layer)
+static inline GDALRasterBandH spate_layer_band(const spate_scene *scene,
+                                               const spate_scene_layer *layer)
 {
     return GDALGetRasterBand(spate_scene_file(scene, layer->file)->dataset, layer->number);
 }
@@ -83,7 +89,7 @@ spate_status spate_scene_add_file(spate_scene *scene, const spate_product *produ
 
 /* A band that has been chosen for a role. */
 typedef struct spate_chosen {
-    spate_layer layer;
+    spate_scene_layer layer;
     const spate_product *product;
     spate_member member;
     bool is_given; /* by the user */
@@ -115,6 +121,9 @@ spate_status spate_find_source(spate_scene *scene, const spate_chosen *band,
 /* grid.c. Places every file on the finest grid and cuts that into windows. `finest` gets its
  * file. */
 spate_status spate_scene_lay_out(spate_scene *scene, int *finest, spate_error *error);
+
+/* gpu_bands.c. Replaces the planes of the bands that it decodes. */
+void spate_gpu_bands_decode(spate_gpu_bands *self, spate_window window, spate_bands *planes);
 
 /* read.c */
 size_t spate_scene_place(const spate_scene *scene, spate_window window, void *memory,

@@ -204,7 +204,8 @@ static int run(const command *self, int argc, char **argv)
     const int status =
         make_worklist(&work, &request, &options, &error)
             ? batch_execute(&options, &work,
-                            &(batch){ndvi_scene, .data = &request, .scope = flag_affects})
+                            &(batch){ndvi_scene, .data = &request, .scope = flag_affects,
+                                     .gpu_gains = GAINS_UNKNOWN})
             : usage_error(self, "%s", error->message);
     spate_catalog_close(request.catalog);
     return status;

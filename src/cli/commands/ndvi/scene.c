@@ -1,10 +1,13 @@
 /* Workers read each window and compute it while it is still in their cache. This thread passes the
  * windows in order to the wanted results, and GDAL's own threads compress them. */
 #include "cli/commands/ndvi/ndvi.h"
+#include "geo/scene/gpu_bands.h"
 #include "io/ordered_workers.h"
 
 typedef struct slot {
     spate_context *context;
+    spate_gpu_bands *gpu;
+    bool was_decoded_on_gpu;
     void *samples, *values;
     spate_statistics statistics;
     spate_outliers *outliers; /* of all its windows */
@@ -34,8 +37,9 @@ static spate_status open_slot(slot *self, const run *work, spate_error *error)
     self->outliers = spate_outliers_new();
     const spate_window window = work->info->first_window;
     SPATE_TRY(spate_context_create(&self->context, &settings, error));
-    SPATE_TRY(spate_alloc(self->context, SPATE_MEMORY_HOST, work->info->window_size, &self->samples,
-                          error));
+    self->gpu = spate_private_gpu_bands_new(work->scene, self->context);
+    if (!(self->samples = g_try_malloc(work->info->window_size)))
+        return SPATE_FAIL(error, SPATE_ERROR_MEMORY, "out of memory for a window");
     return spate_alloc(self->context, SPATE_MEMORY_HOST,
                        sizeof(float) * (size_t)window.width * (size_t)window.height, &self->values,
                        error);
@@ -53,7 +57,11 @@ static spate_status compute(void *data, int number, int slot_number, spate_error
     if (!self->context)
         SPATE_TRY(open_slot(self, work, error));
     spate_bands bands;
-    SPATE_TRY(spate_scene_read(work->scene, number, self->samples, &bands, error));
+    SPATE_TRY(
+        spate_private_scene_read(work->scene, self->gpu, number, self->samples, &bands, error));
+    self->was_decoded_on_gpu = false;
+    for (int role = 0; role < SPATE_MAX_ROLES; role++)
+        self->was_decoded_on_gpu |= bands.bands[role].samples.memory == SPATE_MEMORY_DEVICE;
     const spate_array values = values_of(self, spate_scene_window(work->scene, number));
     const spate_ndvi_params *params = &work->request->ndvi;
     SPATE_TRY(params->expr ? spate_ndvi_expr(self->context, &bands, &values, params->expr,
@@ -69,6 +77,8 @@ static spate_status deliver(run *self, const slot *made, spate_window window, sp
 {
     self->job->backend = spate_context_backend(made->context);
     spate_statistics_merge(&self->statistics, &made->statistics);
+    if (made->was_decoded_on_gpu)
+        json_object_set_boolean_member(self->job->figures, "decoded_on_gpu", TRUE);
     const spate_array values = values_of(made, window);
     if (self->paths[RESULT_PREVIEW])
         preview_add(&self->overview, &values, window);
@@ -84,6 +94,9 @@ static spate_status stream(run *self, spate_error *error)
     const size_t slot_size = info->window_size + sizeof(float) * (size_t)info->first_window.width *
                                                      (size_t)info->first_window.height;
     self->slot_count = spate_ordered_workers_slots(threads, info->window_count, slot_size);
+    /* A GPU's slots are slow to set up, and each has decoders of its own. */
+    if (self->job->settings.backend != SPATE_BACKEND_CPU)
+        self->slot_count = MIN(self->slot_count, threads + 2);
     self->slots = g_new0(slot, self->slot_count);
     spate_statistics_init(&self->statistics, -SPATE_INDEX_SPAN, SPATE_INDEX_SPAN);
 
@@ -169,6 +182,10 @@ static spate_status process(run *self, spate_error *error)
     SPATE_TRY(spate_catalog_open_scene(request->catalog, self->job->item->number, &self->scene,
                                        &request->ndvi, error));
     self->info = spate_scene_describe(self->scene);
+    if (backend_is_unchosen(self->job->options) &&
+        !gpu_decodes_quicker(spate_private_scene_gpu_samples(self->scene),
+                             self->job->settings.threads))
+        self->job->settings.backend = SPATE_BACKEND_CPU;
     report_choices(self->job, self->info, request->index.name);
     SPATE_TRY(begin_results(self, error));
     SPATE_TRY(stream(self, error));
@@ -189,7 +206,8 @@ static spate_status process(run *self, spate_error *error)
 static void free_run(run *self)
 {
     for (slot *each = self->slots; each && each < self->slots + self->slot_count; each++) {
-        spate_free(each->context, SPATE_MEMORY_HOST, each->samples);
+        spate_private_gpu_bands_free(each->gpu);
+        g_free(each->samples);
         spate_free(each->context, SPATE_MEMORY_HOST, each->values);
         spate_context_destroy(each->context);
         spate_outliers_free(each->outliers);
