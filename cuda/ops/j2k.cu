@@ -478,8 +478,17 @@ spate_status write_packets(spate_context *context, const j2k_write_plan *plan, s
                   *plan);
 }
 
+bool is_pageable(const void *data)
+{
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0; /* which it stays for memory that the driver does not know */
+    void *results = &type;
+    cuPointerGetAttributes(1, &attribute, &results, reinterpret_cast<CUdeviceptr>(data));
+    return type == 0;
+}
+
 } // namespace
 
 const j2k_kernels SPATE_KERNELS(j2k) = {
-    load, load_stored, analyse, estimate, code, measure, write_packets, 5,
+    load, load_stored, analyse, estimate, code, measure, write_packets, is_pageable, 5,
 };

@@ -33,6 +33,9 @@ typedef struct spate_j2k_params {
     double gamma; /* of an SDR input; auto is sRGB's curve */
     int xyz;      /* the input is X'Y'Z' already */
 
+    /* 9 to 16 if an I420, I422 or I444 input really has 16-bit samples, of which so many low bits
+     * are used. It must then be lossless, at that depth. Otherwise 0. */
+    int planar_depth;
     spate_j2k_container container;
     /* An ICC profile for a JP2 file to carry, or NULL. */
     const void *icc;
@@ -42,8 +45,19 @@ typedef struct spate_j2k_params {
 static inline spate_j2k_params spate_j2k_defaults(void)
 {
     const spate_j2k_params params = {
-        sizeof(params), SPATE_J2K_LOSSLESS, SPATE_AUTO, SPATE_AUTO,           0,    0,
-        SPATE_AUTO,     SPATE_AUTO,         0,          SPATE_J2K_CODESTREAM, NULL, 0,
+        sizeof(params),
+        SPATE_J2K_LOSSLESS,
+        SPATE_AUTO,
+        SPATE_AUTO,
+        0,
+        0,
+        SPATE_AUTO,
+        SPATE_AUTO,
+        0,
+        0,
+        SPATE_J2K_CODESTREAM,
+        NULL,
+        0,
     };
     return params;
 }

@@ -26,6 +26,13 @@ static const spate_format formats[] = {
     [GST_VIDEO_FORMAT_AYUV] = SPATE_FORMAT_AYUV,
     [GST_VIDEO_FORMAT_Y42B] = SPATE_FORMAT_I422,
     [GST_VIDEO_FORMAT_Y444] = SPATE_FORMAT_I444,
+    /* Only spatej2kenc takes these, and it tells the library of their depth. */
+    [GST_VIDEO_FORMAT_I420_10LE] = SPATE_FORMAT_I420,
+    [GST_VIDEO_FORMAT_I422_10LE] = SPATE_FORMAT_I422,
+    [GST_VIDEO_FORMAT_Y444_10LE] = SPATE_FORMAT_I444,
+    [GST_VIDEO_FORMAT_I420_12LE] = SPATE_FORMAT_I420,
+    [GST_VIDEO_FORMAT_I422_12LE] = SPATE_FORMAT_I422,
+    [GST_VIDEO_FORMAT_Y444_12LE] = SPATE_FORMAT_I444,
 };
 
 GstVideoFormat gst_spate_video_format(spate_format format)

@@ -17,6 +17,9 @@
     BOXED ", " SIZE ", " COMPONENTS "; " CODESTREAM ", alignment=frame, num-stripes=1, " SIZE \
           ", " COMPONENTS "; " JP2 ", " SIZE
 
+#define DEEP_PLANES \
+    GST_VIDEO_CAPS_MAKE("{I420_10LE, I422_10LE, Y444_10LE, I420_12LE, I422_12LE, Y444_12LE}")
+
 enum {
     BOX_HEADER = 8,
 };
@@ -80,16 +83,22 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
         "width", "height", "framerate", "pixel-aspect-ratio", "interlace-mode", NULL};
     g_autoptr(GstCaps) result =
         gst_caps_make_writable(gst_spate_caps_across(transform, direction, caps, kept));
+    const GstSpateWorker *worker = &GST_SPATE_TRANSFORM(transform)->worker;
+    spate_j2k_params params;
+    GST_OBJECT_LOCK(transform);
+    memcpy(&params, worker->has_frame_params ? &worker->frame_params : &worker->params,
+           sizeof(params));
+    GST_OBJECT_UNLOCK(transform);
+    if (direction == GST_PAD_SRC && !spate_j2k_takes_deep_planes(&params)) {
+        g_autoptr(GstCaps) all = result, usual = gst_spate_video_caps(SPATE_ALL_FORMATS);
+        result = gst_caps_intersect_full(all, usual, GST_CAPS_INTERSECT_FIRST);
+    }
     GstSpateMedia in;
     if (direction == GST_PAD_SINK && gst_caps_is_fixed(caps) && !gst_caps_is_empty(result) &&
-        gst_spate_media_from_caps(&in, caps)) {
-        const GstSpateWorker *worker = &GST_SPATE_TRANSFORM(transform)->worker;
-        GST_OBJECT_LOCK(transform);
-        const spate_any_params now =
-            worker->has_frame_params ? worker->frame_params : worker->params;
-        GST_OBJECT_UNLOCK(transform);
-        describe_components(result, &in, (const spate_j2k_params *)&now);
-    }
+        gst_caps_can_intersect(caps,
+                               GST_PAD_TEMPLATE_CAPS(GST_PAD_PAD_TEMPLATE(transform->sinkpad))) &&
+        gst_spate_media_from_caps(&in, caps))
+        describe_components(result, &in, &params);
     return gst_spate_caps_filter(result, filter);
 }
 
@@ -160,6 +169,8 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
     const GstVideoInfo *info = &transform->in.video;
     spate_j2k_params params = self->params;
     params.container = self->container;
+    if (GST_VIDEO_INFO_N_PLANES(info) == 3 && GST_VIDEO_INFO_COMP_DEPTH(info, 0) > 8)
+        params.planar_depth = (int)GST_VIDEO_INFO_COMP_DEPTH(info, 0);
     if (self->is_boxed)
         params.bytes = MAX(params.bytes - BOX_HEADER, 1);
     if (spate_j2k_is_cinema(params.profile) && params.fps == SPATE_AUTO && info->fps_n > 0)
@@ -199,7 +210,9 @@ static void gst_spate_j2k_enc_class_init(GstSpateJ2kEncClass *klass)
 {
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_spate_class_set_schema(klass, &spate_j2k_schema, FALSE);
-    gst_spate_add_pad(element, GST_PAD_SINK, gst_spate_video_caps(SPATE_ALL_FORMATS));
+    gst_spate_add_pad(
+        element, GST_PAD_SINK,
+        gst_caps_merge(gst_spate_video_caps(SPATE_ALL_FORMATS), gst_caps_from_string(DEEP_PLANES)));
     gst_spate_add_pad(element, GST_PAD_SRC, gst_caps_from_string(SOURCE_CAPS));
     gst_element_class_set_static_metadata(element, "JPEG 2000 encoder", "Codec/Encoder/Video",
                                           "Lossless, lossy and digital cinema JPEG 2000",

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from clips import PQ, failure, ffmpeg, pattern, streams
+from clips import PQ, failure, ffmpeg, flat, pattern, streams
 from clips import decoded as ffmpeg_decoded
 from codestreams import DECODERS, Codestream, boxes, check_cinema, components, decoded, psnr
 from pictures import P3_TO_SRGB, warnings
@@ -278,16 +278,16 @@ def test_the_advice_for_a_wrong_size_works():
     assert check_cinema("a.j2c", False)[0] < 0.5 and Codestream.read("a.j2c").height == 858
 
 
-@pytest.mark.parametrize("layout", ["yuv420p", "yuv422p", "yuv420p10le", "gbrp10le"])
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv422p10le", "yuv444p12le", "gbrp10le"])
 def test_lossless_video_keeps_its_samples(layout):
     clip = ffmpeg(f"{pattern(0.12, '70x38')} -c:v ffv1 -pix_fmt {layout} a.mkv")
     assert json.loads(spate("j2k", clip, "out/", "--json").stdout)["frames"] == 3
     assert files_under("out") == [f"a_00000{i}.j2c" for i in (1, 2, 3)]
     # The other decoders would turn subsampled components into RGB.
     back = ffmpeg_decoded("out/a_%06d.j2c", "-f image2 -c:v jpeg2000", "-f rawvideo")
-    if layout.startswith("gbr"):
+    if order := {"gbrp10le": [1, 2, 0], "yuv444p12le": [0, 1, 2]}.get(layout):
         planes = np.array([components(f"out/{name}") for name in files_under("out")])
-        back = planes[:, [1, 2, 0]].astype("<u2").tobytes()
+        back = planes[:, order].astype("<u2").tobytes()
     assert back == ffmpeg_decoded(clip, "", "-f rawvideo")
 
 
@@ -301,6 +301,14 @@ def test_a_videos_frames_come_back_in_its_colours(tags, profile):
     spate("run", "identity", clip, "frame.png")
     spate("tensor", "back.png", "back.npy", "--size", "32x32", "--layout", "nhwc")
     assert abs(np.load("back.npy") - load("frame.png")[..., ::-1] / 65535).max() < 0.015
+
+
+@pytest.mark.parametrize("layout", ["yuv422p16le", "yuva444p10le"])
+def test_other_videos_are_coded_as_deep_rgb(layout):
+    clip = ffmpeg(f"{flat('0x8060a0@0.5', 0.04)} -c:v ffv1 -pix_fmt {layout} a.mkv")
+    spate("j2k", clip, "a.j2c")
+    color = [0x80, 0x60, 0xA0, 0x7F][: 3 + ("yuva" in layout)]
+    assert abs(decoded("a.j2c") / 257 - color).max() < 1
 
 
 def test_a_video_and_numbered_pictures_for_cinema():

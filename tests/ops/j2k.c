@@ -93,7 +93,43 @@ Test(j2k, cinema_gives_the_references_bytes)
     close_coder(&reference);
 }
 
-/* Enough blocks for the GPU to take them in batches, and a component that reaches its own limit. */
+/* P010 has the same samples, at the top of its words. */
+Test(j2k, deep_planes_give_the_bytes_of_p010)
+{
+    enum {
+        WIDTH = 37,
+        HEIGHT = 21
+    };
+    static uint16_t planes[3][HEIGHT][WIDTH];
+    canvas packed = canvas_new(SPATE_FORMAT_P010, WIDTH, HEIGHT, LAYOUT_TIGHT);
+    canvas_fill(&packed, PATTERN_NOISE, &(uint32_t){5});
+    canvas planar = {{SPATE_FORMAT_I420, WIDTH, HEIGHT}};
+    for (int c = 0; c < 3; c++) {
+        planar.image.data[c] = planes[c], planar.image.stride[c] = sizeof(planes[c][0]);
+        for (int y = 0; y < HEIGHT; y++)
+            for (int x = 0; x < WIDTH; x++)
+                planes[c][y >> !!c][x >> !!c] = (uint16_t)sample_at(&packed.image, "YUV"[c], x, y);
+    }
+    coder tested = open_coder(open_context(test_params())),
+          reference = open_coder(open_reference());
+    spate_j2k_params params = spate_j2k_defaults();
+    params.planar_depth = 10;
+    assert_ok(encode(&reference, &packed, NULL, &error));
+    assert_ok(encode(&tested, &planar, &params, &error));
+    cr_assert(tested.size == reference.size &&
+              memcmp(tested.data, reference.data, tested.size) == 0);
+
+    assert_fails(encode(&tested, &packed, &params, &error), SPATE_ERROR_ARGUMENT, "src is P010");
+    planar.image.stride[0] = WIDTH + 1;
+    assert_fails(encode(&tested, &planar, &params, &error), SPATE_ERROR_ARGUMENT, "a plane of src");
+    params.profile = SPATE_J2K_LOSSY;
+    assert_fails(encode(&tested, &planar, &params, &error), SPATE_ERROR_ARGUMENT, "lossless");
+    canvas_free(&packed);
+    close_coder(&tested);
+    close_coder(&reference);
+}
+
+/* Frames that are staged, blocks that are taken in batches, and a component at its own limit. */
 Test(cuda_j2k, whole_frames_give_the_references_bytes, .timeout = 600)
 {
     spate_context_params queued = test_params(), cpu = spate_context_defaults();
@@ -101,8 +137,10 @@ Test(cuda_j2k, whole_frames_give_the_references_bytes, .timeout = 600)
     cpu.backend = SPATE_BACKEND_CPU;
     coder tested = open_coder(open_context(queued)), reference = open_coder(open_context(cpu));
     uint32_t seed = 3;
-    for (int i = 0; i < 3; i++) {
-        canvas src = canvas_new(i == 2 ? SPATE_FORMAT_GRAY16 : SPATE_FORMAT_RGBA64, 4096, 2160, 0);
+    static const spate_format formats[] = {SPATE_FORMAT_RGBA64, SPATE_FORMAT_RGB,
+                                           SPATE_FORMAT_GRAY16, SPATE_FORMAT_I420};
+    for (int i = 0; i < 4; i++) {
+        canvas src = canvas_new(formats[i], 4096, 2160, (layout)i);
         canvas_fill(&src, PATTERN_NOISE, &seed);
         spate_j2k_params params = spate_j2k_defaults();
         params.profile = i ? SPATE_J2K_CINEMA_4K : SPATE_J2K_LOSSLESS;

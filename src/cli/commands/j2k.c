@@ -190,11 +190,14 @@ static gboolean convert_video(task *job, gpointer data, GError **error)
     video_coding coding = {job, params_for(job, data), pipeline_make("spatej2kenc", error)};
     const video_coder steps = {
         .caps = coding.params.container == SPATE_J2K_JP2 ? "image/jp2" : "image/x-jpc",
-        .keeps_fields = coding.params.profile == SPATE_J2K_LOSSLESS && !coding.params.depth,
+        .keeps_fields = spate_j2k_takes_deep_planes(&coding.params),
         .data = &coding,
         .start = describe_source,
         .write = write_frame,
     };
+    /* The options choose which formats the element takes. */
+    if (coding.element)
+        pipeline_set_options(coding.element, &spate_j2k_schema, &coding.params);
     return coding.element && video_code_frames(job, coding.element, &steps, error);
 }
 

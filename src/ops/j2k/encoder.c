@@ -4,7 +4,6 @@
 
 #include "ops/j2k/markers.h"
 #include "ops/j2k/truncation.h"
-#include "pixel/image.h"
 
 /* DCI's limits on a frame and on one component, in bits a second. */
 #define CINEMA_RATE 250e6
@@ -30,13 +29,15 @@ void spate_j2k_destroy(spate_j2k *self)
         return;
     spate_buffer_release(self->context, &self->memory);
     spate_buffer_release(self->context, &self->packets);
+    spate_buffer_release(self->context, &self->device_source);
     spate_free(self->context, SPATE_MEMORY_HOST, self->host_memory.data);
     spate_free(self->context, SPATE_MEMORY_HOST, self->output.data);
+    spate_free(self->context, SPATE_MEMORY_HOST, self->pinned_source.data);
     free(self);
 }
 
-static spate_status reserve_on_host(spate_j2k *self, spate_buffer *buffer, size_t size,
-                                    spate_error *error)
+spate_status j2k_reserve_on_host(spate_j2k *self, spate_buffer *buffer, size_t size,
+                                 spate_error *error)
 {
     if (size <= buffer->size)
         return SPATE_OK;
@@ -113,7 +114,7 @@ static spate_status prepare(spate_j2k *self, const j2k_shape *shape, spate_error
     SPATE_TRY(spate_buffer_divide(self->context, &self->memory, PARTS, sizes, parts, error));
     const uint8_t *base = parts[SUMS];
     const size_t shared_size = (size_t)((uint8_t *)parts[SAMPLES] - base);
-    SPATE_TRY(reserve_on_host(self, &self->host_memory, shared_size, error));
+    SPATE_TRY(j2k_reserve_on_host(self, &self->host_memory, shared_size, error));
     for (int i = 0; i < SAMPLES; i++)
         host[i] = (uint8_t *)self->host_memory.data + ((uint8_t *)parts[i] - base);
     memset(host[SUMS], 0, shared_size);
@@ -224,7 +225,7 @@ static spate_status write_output(spate_j2k *self, j2k_file *file, const j2k_cut 
                           SPATE_J2K_MAX_BYTES);
     /* A power of two, so that frames of different sizes soon stop growing it. */
     const size_t room = (size_t)1 << j2k_bit_length((uint32_t)length);
-    SPATE_TRY(reserve_on_host(self, &self->output, room, error));
+    SPATE_TRY(j2k_reserve_on_host(self, &self->output, room, error));
     SPATE_TRY(spate_buffer_reserve(self->context, &self->packets, room, error));
     SPATE_TRY(self->context->backend.begin(self->context, NULL, 0, error));
     SPATE_TRY(j2k_finish(self, queue_packets(self, cut, length, error), error));
@@ -243,8 +244,8 @@ spate_status spate_j2k_encode(spate_j2k *self, const spate_image *src,
                           : "size");
     spate_j2k_params params;
     SPATE_TRY(spate_schema_import(&spate_j2k_schema, &params, given, error));
-    SPATE_TRY(spate_image_check(src, "src", error));
-    SPATE_TRY(spate_j2k_check_picture(src, &params, error));
+    j2k_source source;
+    SPATE_TRY(j2k_describe_source(&source, src, &params, error));
     const j2k_shape shape = {src->width, src->height, params.profile,
                              spate_j2k_components_of(src, &params)};
     if (!same_shape(&shape, &self->layout.shape))
@@ -253,10 +254,9 @@ spate_status spate_j2k_encode(spate_j2k *self, const spate_image *src,
     j2k_budget budget;
     SPATE_TRY(find_budget(&file, &budget, error));
 
-    spate_context *context = self->context;
-    spate_image bound = *src;
-    SPATE_TRY(spate_image_begin(context, &bound, 1, 0, error));
-    SPATE_TRY(context->backend.end(context, j2k_analyse(self, &bound, &params, error), error));
+    SPATE_TRY(j2k_begin(self, &source, error));
+    SPATE_TRY(self->context->backend.end(self->context, j2k_analyse(self, &source, &params, error),
+                                         error));
     j2k_cut cut;
     SPATE_TRY(j2k_control_rate(self, &budget, &cut, error));
     SPATE_TRY(write_output(self, &file, &cut, size, error));

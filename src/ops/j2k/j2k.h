@@ -126,6 +126,8 @@ typedef struct j2k_kernels {
     spate_status (*measure)(spate_context *context, const j2k_measure_plan *plan, int cuts,
                             spate_error *error);
     spate_status (*write)(spate_context *context, const j2k_write_plan *plan, spate_error *error);
+    /* Whether this host memory must be uploaded, and is not pinned. */
+    bool (*is_pageable)(const void *data);
     int search_bits; /* of a threshold, that are best settled by one measure() */
 } j2k_kernels;
 

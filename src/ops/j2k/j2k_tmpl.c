@@ -404,6 +404,12 @@ static spate_status write_packets(spate_context *context, const j2k_write_plan *
     return SPATE_OK;
 }
 
+static bool is_pageable(const void *data)
+{
+    return false;
+}
+
 const j2k_kernels SPATE_KERNELS(j2k) = {
-    load, load_stored, analyse, estimate, code, measure, write_packets, .search_bits = 1,
+    load,    load_stored,   analyse,     estimate,         code,
+    measure, write_packets, is_pageable, .search_bits = 1,
 };

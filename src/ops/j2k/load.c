@@ -50,14 +50,16 @@ static spate_status load_colors(spate_j2k *self, const spate_image *src,
     return self->kernels->load(self->context, &plan, error);
 }
 
-static spate_status load_stored(spate_j2k *self, const spate_image *src, spate_error *error)
+static spate_status load_stored(spate_j2k *self, const j2k_source *source, spate_error *error)
 {
     const spate_j2k_components *components = &self->layout.shape.components;
     for (int c = 0; c < components->count; c++) {
         const spate_size size = j2k_level_size(&self->layout, c, 0);
+        const bool is_split = source->count > 1;
+        const spate_image *src = &source->images[is_split ? c : 0];
         const j2k_stored_plan plan = {
             .src = spate_color_reader(src),
-            .channel = c,
+            .channel = is_split ? 0 : c,
             .width = size.width,
             .unit = ldexpf(1, -spate_luma_scale(src).shift),
             .middle = (float)(1 << (components->depth - 1)),
@@ -90,12 +92,12 @@ static spate_status transform(spate_j2k *self, int first, int count, spate_error
     return SPATE_OK;
 }
 
-spate_status j2k_analyse(spate_j2k *self, const spate_image *src, const spate_j2k_params *params,
+spate_status j2k_analyse(spate_j2k *self, const j2k_source *source, const spate_j2k_params *params,
                          spate_error *error)
 {
     const spate_j2k_components *components = &self->layout.shape.components;
-    SPATE_TRY(components->is_stored ? load_stored(self, src, error)
-                                    : load_colors(self, src, params, error));
+    SPATE_TRY(components->is_stored ? load_stored(self, source, error)
+                                    : load_colors(self, source->images, params, error));
     if (!components->halved_x)
         return transform(self, 0, components->count, error);
     SPATE_TRY(transform(self, 0, 1, error));

@@ -44,6 +44,11 @@ static spate_status check(const void *data, spate_error *error)
                       params->fps <= 30,
                   error, "cinema4k has at most 30 frames a second, not %g; cinema2k has up to 120",
                   params->fps);
+    SPATE_REQUIRE(!params->planar_depth || (params->planar_depth > 8 && params->planar_depth <= 16),
+                  error, "planar_depth is %d, outside 9 to 16", params->planar_depth);
+    SPATE_REQUIRE(!params->planar_depth || spate_j2k_takes_deep_planes(params), error,
+                  "planar YUV of %d bits needs profile=lossless, and no depth",
+                  params->planar_depth);
     SPATE_REQUIRE((unsigned)params->container <= SPATE_J2K_JP2, error, "container is %d",
                   params->container);
     SPATE_REQUIRE(
@@ -68,7 +73,7 @@ spate_j2k_components spate_j2k_components_of(const spate_image *src, const spate
                            (format->yuv || spate_luma_scale(src).black);
     return (spate_j2k_components){
         .count = (src->format <= SPATE_FORMAT_GRAY16 ? 1 : 3) + has_alpha,
-        .depth = depth,
+        .depth = params->planar_depth ? params->planar_depth : depth,
         .has_alpha = has_alpha,
         .is_stored = is_stored,
         .is_yuv = is_stored && format->yuv,
@@ -80,6 +85,9 @@ spate_j2k_components spate_j2k_components_of(const spate_image *src, const spate
 spate_status spate_j2k_check_picture(const spate_image *src, const spate_j2k_params *params,
                                      spate_error *error)
 {
+    const spate_format_info *format = spate_format_describe(src->format);
+    SPATE_REQUIRE(!params->planar_depth || format->planes == 3, error,
+                  "planar_depth is for I420, I422 and I444, and src is %s", format->name);
     if (!spate_j2k_is_cinema(params->profile))
         return SPATE_OK;
     const int k = params->profile == SPATE_J2K_CINEMA_4K ? 2 : 1;

@@ -14,6 +14,11 @@ static inline bool spate_j2k_is_cinema(spate_j2k_profile profile)
     return profile >= SPATE_J2K_CINEMA_2K;
 }
 
+static inline bool spate_j2k_takes_deep_planes(const spate_j2k_params *params)
+{
+    return params->profile == SPATE_J2K_LOSSLESS && !params->depth;
+}
+
 /* Rsiz. */
 static inline int spate_j2k_capabilities(spate_j2k_profile profile)
 {

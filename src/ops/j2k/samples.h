@@ -64,7 +64,7 @@ SPATE_INLINE spate_rgb j2k_ict(spate_rgb x)
     return rgb_of(y, spate_mul(x.b - y, 1 / 1.772f), spate_mul(x.r - y, 1 / 1.402f));
 }
 
-/* One component whose samples are kept as they are. */
+/* One component whose samples are kept as they are, unless they are past its depth. */
 typedef struct j2k_stored_plan {
     spate_color_view src;
     int channel, width;
@@ -76,7 +76,7 @@ SPATE_INLINE void j2k_load_stored(const j2k_stored_plan *plan, int x, int y)
 {
     const float sample = spate_color_sample(&plan->src, plan->channel, x, y);
     plan->plane[(size_t)y * (size_t)plan->width + (size_t)x] =
-        floorf(spate_mul(sample, plan->unit)) - plan->middle;
+        spate_minf(floorf(spate_mul(sample, plan->unit)) - plan->middle, plan->middle - 1);
 }
 
 #endif

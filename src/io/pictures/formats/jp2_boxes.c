@@ -1,7 +1,5 @@
 #include "io/pictures/formats/jp2_boxes.h"
 
-#include <gst/gst.h>
-
 #include "ops/j2k/colors.h"
 
 #define CUT_SHORT "the JPEG 2000 is cut short"
@@ -17,6 +15,16 @@ static const char xmp_uuid[] = "\xbe\x7a\xcf\xcb\x97\xa9\x42\xe8\x9c\x71\x99\x94
 static const char iptc_uuid[] = "\x33\xc7\xa4\xd2\xb8\x1d\x47\x23\xa0\xba\xf1\xa3\xe0\x97\xad\x38";
 static const char geo_uuid[] = "\xb1\x4b\xf8\xbd\x08\x3d\x4b\x43\xa5\xae\x8c\xd7\xd5\xa6\xce\x03";
 
+static guint read16(const guint8 *bytes)
+{
+    return (guint)bytes[0] << 8 | bytes[1];
+}
+
+static guint32 read32(const guint8 *bytes)
+{
+    return read16(bytes) << 16 | read16(bytes + 2);
+}
+
 static byte_span skip(byte_span span, size_t count)
 {
     return (byte_span){span.data + count, span.size - count};
@@ -28,11 +36,11 @@ static const guint8 *next_box(byte_span *rest, byte_span *contents)
     if (rest->size < 8)
         return NULL;
     const guint8 *start = rest->data;
-    const guint32 short_size = GST_READ_UINT32_BE(start);
+    const guint32 short_size = read32(start);
     const size_t header = short_size == 1 ? 16 : 8;
     if (rest->size < header)
         return NULL;
-    const guint64 size = short_size == 1   ? GST_READ_UINT64_BE(start + 8)
+    const guint64 size = short_size == 1   ? (guint64)read32(start + 8) << 32 | read32(start + 12)
                          : short_size == 0 ? rest->size
                                            : short_size;
     if (size < header || size > rest->size)
@@ -76,9 +84,8 @@ static void read_resolution(metadata *self, byte_span header)
                 continue;
             double density[2];
             for (size_t i = 0; i < 2; i++)
-                density[i] = GST_READ_UINT16_BE(box.data + 4 * i) *
-                             pow(10, (gint8)box.data[8 + i]) /
-                             MAX(GST_READ_UINT16_BE(box.data + 4 * i + 2), 1);
+                density[i] = read16(box.data + 4 * i) * pow(10, (gint8)box.data[8 + i]) /
+                             MAX(read16(box.data + 4 * i + 2), 1);
             metadata_set_pixels_per_meter(self, density[1], density[0]);
         }
 }
@@ -139,7 +146,7 @@ enum {
 
 static guint marker_at(byte_span span)
 {
-    return span.size >= 2 ? GST_READ_UINT16_BE(span.data) : 0;
+    return span.size >= 2 ? read16(span.data) : 0;
 }
 
 static void read_colors(codestream_facts *facts, byte_span comment)
@@ -155,10 +162,10 @@ static void read_colors(codestream_facts *facts, byte_span comment)
 
 static void read_size(codestream_facts *facts, const guint8 *size)
 {
-    facts->capabilities = GST_READ_UINT16_BE(size);
-    facts->tile_width = MIN(GST_READ_UINT32_BE(size + 2), GST_READ_UINT32_BE(size + 18));
-    facts->tile_height = MIN(GST_READ_UINT32_BE(size + 6), GST_READ_UINT32_BE(size + 22));
-    facts->components = GST_READ_UINT16_BE(size + 34);
+    facts->capabilities = read16(size);
+    facts->tile_width = MIN(read32(size + 2), read32(size + 18));
+    facts->tile_height = MIN(read32(size + 6), read32(size + 22));
+    facts->components = read16(size + 34);
 }
 
 static void count_packets(codestream_facts *facts, byte_span style)
@@ -171,15 +178,15 @@ static void count_packets(codestream_facts *facts, byte_span style)
         precincts += (ldexp(facts->tile_width, r - levels - (sides & 15)) + 2) *
                      (ldexp(facts->tile_height, r - levels - (sides >> 4)) + 2);
     }
-    facts->most_packets = MAX(facts->most_packets,
-                              precincts * facts->components * GST_READ_UINT16_BE(style.data + 2));
+    facts->most_packets =
+        MAX(facts->most_packets, precincts * facts->components * read16(style.data + 2));
 }
 
 /* Moves to the marker `last`. */
 static gboolean read_segments(codestream_facts *facts, byte_span *rest, guint last, GError **error)
 {
     for (guint marker; (marker = marker_at(*rest)) != last;) {
-        const size_t length = rest->size < 4 ? G_MAXUINT16 : GST_READ_UINT16_BE(rest->data + 2);
+        const size_t length = rest->size < 4 ? G_MAXUINT16 : read16(rest->data + 2);
         if (length + 2 > rest->size)
             return FAIL(error, CUT_SHORT);
         if (marker >> 8 != 0xff || length < 2)
@@ -201,7 +208,7 @@ static gboolean read_segments(codestream_facts *facts, byte_span *rest, guint la
 static gboolean check_packets(const codestream_facts *facts, byte_span packets, GError **error)
 {
     for (size_t i = 0, zeros = 0; i + 1 < packets.size; i++) {
-        const guint pair = GST_READ_UINT16_BE(packets.data + i);
+        const guint pair = read16(packets.data + i);
         zeros = pair ? 0 : zeros + 1;
         if ((double)zeros + 1 >= DISK_BLOCK + facts->most_packets)
             return FAIL(error, DAMAGED "part of its picture is overwritten with zeros");
@@ -222,7 +229,7 @@ gboolean codestream_inspect(codestream_facts *facts, byte_span codestream, GErro
     if (!read_segments(facts, &rest, SOT, error))
         return FALSE;
     while (marker_at(rest) == SOT) {
-        const size_t given = rest.size < 16 ? G_MAXUINT32 : GST_READ_UINT32_BE(rest.data + 6);
+        const size_t given = rest.size < 16 ? G_MAXUINT32 : read32(rest.data + 6);
         byte_span part = {rest.data, given ? given : rest.size - 2};
         if (part.size > rest.size)
             return FAIL(error, CUT_SHORT);

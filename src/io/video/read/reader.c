@@ -220,6 +220,9 @@ static gboolean choose_format(reader *self, const GstCaps *accepted, gboolean ke
         format = closest_format(accepted, is_deep ? AV_PIX_FMT_P010LE : AV_PIX_FMT_YUV420P, FALSE);
     if (format == AV_PIX_FMT_NONE)
         return FAIL(error, "the chain does not take raw video");
+    /* An encoder of pictures would rather have RGB than lose bits. */
+    if (self->job->coder && format_depth(format) < format_depth(first->format))
+        format = AV_PIX_FMT_RGBA64LE;
     self->stored = gst_format_of(format);
     if (!format_is_yuv(format) && !keeps_chroma && suits_ayuv(self, accepted))
         self->stored = GST_VIDEO_FORMAT_AYUV;
