@@ -31,13 +31,13 @@ __device__ __forceinline__ void load_pixel(const j2k_load_plan *plan, int x, int
         color = j2k_xyz(plan->to_xyz, light_of(*plan, color));
     const auto level = [=](float value) { return j2k_level(value, plan->top, plan->middle); };
     color = rgb_of(level(color.r), level(color.g), level(color.b));
-    if (plan->count > 1)
+    if (plan->planes[1])
         color = plan->is_reversible ? j2k_rct(color) : j2k_ict(color);
 
     const float samples[] = {color.r, color.g, color.b, level(pixel.alpha)};
 #pragma unroll
     for (int c = 0; c < J2K_COMPONENTS; c++)
-        if (c < plan->count)
+        if (plan->planes[c])
             plan->planes[c][y * plan->src.width + x] = samples[c];
 }
 
@@ -107,7 +107,8 @@ spate_status analyse(spate_context *context, const j2k_wavelet_plan *plan, spate
                   error, *plan, across);
 }
 
-__device__ __forceinline__ int warp_sum(int value)
+template <class Number>
+__device__ __forceinline__ Number warp_sum(Number value)
 {
 #pragma unroll
     for (int span = WARP / 2; span; span /= 2)
@@ -218,7 +219,8 @@ struct Modeller {
     Shared &shared;
     const j2k_block block;
     uint8_t *next;
-    int *gains;
+    int64_t *gains;
+    int below; /* the planes under the one in hand, to the floor's last fraction */
     const int left = COLUMNS * threadIdx.x;
     j2k_column columns[COLUMNS];
     j2k_mask pending[COLUMNS];
@@ -227,11 +229,11 @@ struct Modeller {
     template <int KIND>
     __device__ __forceinline__ void put_pass(const j2k_mask *bits)
     {
-        int gain = 0;
+        int64_t gain = 0;
         j2k_mask members = 0;
 #pragma unroll
         for (int i = 0; i < COLUMNS; i++) {
-            gain += j2k_gain(bits + i, SIDE, &columns[i], KIND);
+            gain += j2k_gain(bits + i, SIDE, below, &columns[i], KIND);
             members |= columns[i].members;
         }
 #pragma unroll 1
@@ -291,8 +293,9 @@ struct Modeller {
         }
     }
 
-    __device__ __forceinline__ void put_plane(int plane, bool is_first)
+    __device__ __forceinline__ void put_plane(int plane, int floor, bool is_first)
     {
+        below = plane - floor + J2K_FRACTION;
         const j2k_mask *bits = &shared.planes[plane + J2K_FRACTION][left];
         j2k_mask *before = shared.before + 1 + left, *propagated = shared.propagated + 1 + left;
         j2k_mask *after = shared.after + 1 + left, refined[COLUMNS];
@@ -336,7 +339,7 @@ __global__ void __launch_bounds__(WARP)
         shared.before[i] = shared.propagated[i] = shared.after[i] = 0;
     }
     for (int plane = planes - 1; plane >= floor; plane--)
-        self.put_plane(plane, plane == planes - 1);
+        self.put_plane(plane, floor, plane == planes - 1);
 
     __syncwarp();
     int residue = 0;

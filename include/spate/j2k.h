@@ -36,6 +36,7 @@ typedef struct spate_j2k_params {
     /* 9 to 16 if an I420, I422 or I444 input really has 16-bit samples, of which so many low bits
      * are used. It must then be lossless, at that depth. Otherwise 0. */
     int planar_depth;
+    int is_gray; /* an RGB input's colours are equal, so that only red is coded; not for cinema */
     spate_j2k_container container;
     /* An ICC profile for a JP2 file to carry, or NULL. */
     const void *icc;
@@ -53,6 +54,7 @@ static inline spate_j2k_params spate_j2k_defaults(void)
         0,
         SPATE_AUTO,
         SPATE_AUTO,
+        0,
         0,
         0,
         SPATE_J2K_CODESTREAM,

@@ -163,6 +163,31 @@ static spate_status new_output(GstSpateJ2kEnc *self, GstSpateJob *job, const gui
     return SPATE_OK;
 }
 
+/* Caps can name colours that a spate_image cannot, and which a cinema frame must have right. */
+static spate_status describe_for_cinema(const GstVideoColorimetry *colors, spate_image *src,
+                                        spate_j2k_params *params, spate_error *error)
+{
+    static const double gammas[] = {
+        [GST_VIDEO_TRANSFER_GAMMA18] = 1.8,  [GST_VIDEO_TRANSFER_GAMMA20] = 2.0,
+        [GST_VIDEO_TRANSFER_GAMMA22] = 2.2,  [GST_VIDEO_TRANSFER_GAMMA28] = 2.8,
+        [GST_VIDEO_TRANSFER_ADOBERGB] = 2.2,
+    };
+    const gboolean is_dci_p3 = colors->primaries == GST_VIDEO_COLOR_PRIMARIES_SMPTERP431;
+    if (is_dci_p3)
+        src->primaries = SPATE_PRIMARIES_P3;
+    SPATE_REQUIRE(src->primaries || colors->primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN, error,
+                  "its primaries, H.273's %u, cannot be converted for cinema; set xyz if it is "
+                  "X'Y'Z' already",
+                  gst_video_color_primaries_to_iso(colors->primaries));
+    if (params->gamma != SPATE_AUTO)
+        return SPATE_OK;
+    if (colors->transfer < G_N_ELEMENTS(gammas) && gammas[colors->transfer])
+        params->gamma = gammas[colors->transfer];
+    else if (is_dci_p3 && src->transfer == SPATE_TRANSFER_SDR)
+        params->gamma = 2.6;
+    return SPATE_OK;
+}
+
 static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spate_error *error)
 {
     GstSpateJ2kEnc *self = GST_SPATE_J2K_ENC(transform);
@@ -177,10 +202,12 @@ static spate_status process(GstSpateTransform *transform, GstSpateJob *job, spat
         params.fps = MAX((double)info->fps_n / info->fps_d, 1);
     const guint8 *data = NULL;
     gsize size = 0;
-    SPATE_TRY(spate_j2k_check_frame(&job->in[0].view, &params, error));
+    spate_view frame = job->in[0].view;
+    if (spate_j2k_is_cinema(params.profile) && !params.xyz)
+        SPATE_TRY(describe_for_cinema(&info->colorimetry, &frame.image, &params, error));
+    SPATE_TRY(spate_j2k_check_frame(&frame, &params, error));
     SPATE_TRY(open_encoder(self, error));
-    SPATE_TRY(
-        spate_j2k_encode(self->encoder, &job->in[0].view.image, &params, &data, &size, error));
+    SPATE_TRY(spate_j2k_encode(self->encoder, &frame.image, &params, &data, &size, error));
     return new_output(self, job, data, size, error);
 }
 

@@ -85,6 +85,28 @@ def test_depths_keep_their_own_numbers(bits):
     assert abs(decoded("full.j2c")[..., 0] - full / 65535 * (2**bits - 1)).max() < 0.51
 
 
+def test_grey_with_alpha_has_two_components():
+    image = noise(20, 31, 2)
+    Image.fromarray(image, "LA").save("a.png")
+    spate("j2k", "a.png", "a.jp2")
+    spate("convert", "a.jp2", "back.png")
+    for path in "a.jp2", "back.png":
+        assert np.array_equal(Image.open(path), image)
+
+
+def test_flat_pictures_that_fit_lose_nothing():
+    """All of a flat block's coefficients err alike, so an early pass can look the best."""
+    levels = 0, 77
+    for level in levels:
+        image = np.full((1080, 512), level, np.uint8)
+        image[500:509, 250:259] = 255 - level
+        save(f"in/{level}.png", image)
+    spate("j2k", "in", "out", "--profile", "cinema2k", "--xyz")
+    for level in levels:
+        expected = load(f"in/{level}.png")[..., None] / 255 * 4095
+        assert abs(decoded(f"out/{level}.j2c") - expected).max() < 2
+
+
 def test_lossy_keeps_within_any_size_and_decodes():
     for i, size in enumerate([(1, 300), (97, 131), (300, 451), (70, 1100), (530, 33)]):
         save(f"in/{i}.png", picture(*size, (3, 1, 3, 4, 3)[i], seed=i))
@@ -159,8 +181,8 @@ def tiled_noise(height, width):
     [
         (lambda: noise(1080, 400, 3), False, 48),
         pytest.param(lambda: noise(400, 4096, 3), True, 24, marks=full_size),
-        pytest.param(lambda: noise(858, 2048, dtype=np.uint16), False, 24, marks=full_size),
-        pytest.param(lambda: tiled_noise(1080, 1998), False, 25, marks=full_size),
+        pytest.param(lambda: noise(600, 2048, dtype=np.uint16), False, 24, marks=full_size),
+        pytest.param(lambda: tiled_noise(1080, 960), False, 25, marks=full_size),
     ],
     ids=["48 fps", "4K", "grey", "tiled"],
 )
@@ -201,6 +223,37 @@ def test_cinemas_colours(flags, codes):
     if not flags:
         # White, as SMPTE EG 432-1 gives it for D65.
         assert list(middles(decoded("a.j2c"))[0]) == [3883, 3960, 4092]
+
+
+BT2020_TO_SRGB = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
+)
+
+
+def pq_light(signal):
+    root = signal ** (1 / 78.84375)
+    return ((root - 0.8359375) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125) * 1e4 / 203
+
+
+@pytest.mark.parametrize(
+    ("primaries", "transfer", "light"),
+    [
+        ("smpte431", "smpte428", lambda signal: P3_TO_SRGB @ signal**2.6),
+        ("bt709", "gamma22", lambda signal: signal**2.2),
+        ("bt2020", "smpte2084", lambda signal: BT2020_TO_SRGB @ pq_light(signal)),
+        ("film", "bt709", None),
+    ],
+)
+@pytest.mark.usefixtures("few_plugins")
+def test_a_videos_tags_choose_its_xyz(primaries, transfer, light):
+    tags = f"-color_primaries {primaries} -color_trc {transfer}"
+    clip = ffmpeg(f"{flat('0x705038', 0.04, '64x1080')} -c:v ffv1 -pix_fmt bgr0 {tags} a.mkv")
+    if not light:
+        assert "cannot be converted" in failure("j2k", clip, "a.j2c", "--profile", "cinema2k")
+        return
+    spate("j2k", clip, "a.j2c", "--profile", "cinema2k")
+    expected = xyz_codes(light(np.array([0x70, 0x50, 0x38]) / 255))
+    assert abs(decoded("a.j2c") - expected).max() < 2
 
 
 def p3_profile():
@@ -279,6 +332,7 @@ def test_the_advice_for_a_wrong_size_works():
 
 
 @pytest.mark.parametrize("layout", ["yuv420p", "yuv422p10le", "yuv444p12le", "gbrp10le"])
+@pytest.mark.usefixtures("few_plugins")
 def test_lossless_video_keeps_its_samples(layout):
     clip = ffmpeg(f"{pattern(0.12, '70x38')} -c:v ffv1 -pix_fmt {layout} a.mkv")
     assert json.loads(spate("j2k", clip, "out/", "--json").stdout)["frames"] == 3
@@ -293,6 +347,7 @@ def test_lossless_video_keeps_its_samples(layout):
 
 @pytest.mark.parametrize("tags", ["-colorspace bt709", PQ], ids=["BT.709", "PQ"])
 @pytest.mark.parametrize("profile", ["lossless", "lossy"])
+@pytest.mark.usefixtures("few_plugins")
 def test_a_videos_frames_come_back_in_its_colours(tags, profile):
     source = "-f lavfi -i color=0x806040:s=32x32:d=0.04 -c:v ffv1 -pix_fmt yuv420p10le"
     clip = ffmpeg(f"{source} {tags} a.mkv")
@@ -304,6 +359,7 @@ def test_a_videos_frames_come_back_in_its_colours(tags, profile):
 
 
 @pytest.mark.parametrize("layout", ["yuv422p16le", "yuva444p10le"])
+@pytest.mark.usefixtures("few_plugins")
 def test_other_videos_are_coded_as_deep_rgb(layout):
     clip = ffmpeg(f"{flat('0x8060a0@0.5', 0.04)} -c:v ffv1 -pix_fmt {layout} a.mkv")
     spate("j2k", clip, "a.j2c")
@@ -311,6 +367,7 @@ def test_other_videos_are_coded_as_deep_rgb(layout):
     assert abs(decoded("a.j2c") / 257 - color).max() < 1
 
 
+@pytest.mark.usefixtures("few_plugins")
 def test_a_video_and_numbered_pictures_for_cinema():
     clip = ffmpeg(
         "-f lavfi -i nullsrc=s=320x1080:r=48:d=0.04,noise=alls=100:allf=u -c:v ffv1 a.mkv"

@@ -64,6 +64,7 @@ Test(j2k, every_format_gives_the_references_bytes)
             params.quality = kind & 2 ? 20.0 + random_below(&seed, 60) : SPATE_AUTO;
             params.depth = kind == 3 ? 8 + (int)random_below(&seed, 9) : 0;
             params.no_alpha = kind == 2;
+            params.is_gray = format == SPATE_FORMAT_RGBA64 && kind < 2;
             assert_same_bytes(&tested, &reference, &src, &params, random_below(&seed, 2));
         }
     close_coder(&tested);

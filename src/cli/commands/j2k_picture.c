@@ -83,15 +83,13 @@ static gboolean describe_colors(j2k_picture *self, task *job, const picture *sou
     spate_j2k_params *params = &self->params;
     if (!source->profile)
         return TRUE;
-    const gboolean suits = profile_colors(source->profile) == picture_colors(source);
-    if (params->container == SPATE_J2K_JP2 && suits) {
+    if (params->container == SPATE_J2K_JP2) {
         params->icc = g_bytes_get_data(source->profile, &params->icc_size);
         return TRUE;
     }
     if (params->profile == SPATE_J2K_LOSSLESS)
-        return FAIL(error, "%s, or use --profile lossy, which converts it to sRGB",
-                    suits ? "a codestream cannot hold its colour profile; write a .jp2"
-                          : "its profile is for grey, and its alpha makes it RGB; remove one");
+        return FAIL(error, "a codestream cannot hold its colour profile; write a .jp2, or use "
+                           "--profile lossy, which converts it to sRGB");
     task_warn(job, "its colour profile cannot be kept, so its colours are converted to sRGB");
     return convert_to(self, source, NULL, picture_sample_bytes(source), error);
 }
@@ -145,6 +143,7 @@ gboolean j2k_picture_prepare(j2k_picture *self, task *job, picture *source, file
     params->no_alpha |= is_opaque && (source->was_opaque || picture_channels(source) < 4);
     if (is_cinema)
         return describe_for_cinema(self, source, error);
+    params->is_gray = picture_stays_grey(source);
     if (!params->depth)
         params->depth = exact_depth(source);
     return describe_colors(self, job, source, error);

@@ -151,8 +151,8 @@ gboolean media_check_flags(const flags *parsed, const worklist *work, GError **e
     if (work->items->len == 1 && first->problem)
         return TRUE;
     const uses used = uses_of(work);
-    const gboolean is_j2k =
-        parsed->needs.makes_jpeg2000; /* whose --quality and --fps are its own */
+    /* spate j2k has a --quality and an --fps of its own. */
+    const gboolean is_j2k = parsed->needs.makes_jpeg2000;
     const struct {
         const char *flags;
         gboolean is_met;

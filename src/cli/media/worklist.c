@@ -169,6 +169,14 @@ static gboolean check_standard_output(builder *self, work_item *item, GError **e
     return TRUE;
 }
 
+static gboolean check_jpeg2000(const builder *self, const char *out, GError **error)
+{
+    if (type_of_path(out) != FILE_JPEG2000)
+        return FAIL(error, "the extension of %s must be " JPEG2000_ENDINGS, out);
+    return !self->format || has_extension(out, self->format) ||
+           FAIL(error, "--format %s contradicts the extension of %s", self->format, out);
+}
+
 static gboolean check_file(builder *self, const work_item *item, const char *out, GError **error)
 {
     const file_type to = type_of_path(out);
@@ -178,11 +186,7 @@ static gboolean check_file(builder *self, const work_item *item, const char *out
         !g_file_test(item->input, G_FILE_TEST_EXISTS))
         return TRUE;
     if (self->options->needs.makes_jpeg2000)
-        return to != FILE_JPEG2000
-                   ? FAIL(error, "the extension of %s must be " JPEG2000_ENDINGS, out)
-                   : !self->format || has_extension(out, self->format) ||
-                         FAIL(error, "--format %s contradicts the extension of %s", self->format,
-                              out);
+        return check_jpeg2000(self, out, error);
     if (to == FILE_JPEG2000)
         return FAIL(error, "%s is JPEG 2000, which only spate j2k writes", out);
     if (!file_is_writable(to) || (file_is_video(to) && !item->video))

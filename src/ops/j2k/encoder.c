@@ -74,8 +74,9 @@ static bool same_shape(const j2k_shape *a, const j2k_shape *b)
 {
     const spate_j2k_components *x = &a->components, *y = &b->components;
     return a->width == b->width && a->height == b->height && a->profile == b->profile &&
-           x->count == y->count && x->depth == y->depth && x->is_stored == y->is_stored &&
-           x->is_yuv == y->is_yuv && x->halved_x == y->halved_x && x->halved_y == y->halved_y;
+           x->count == y->count && x->depth == y->depth && x->has_alpha == y->has_alpha &&
+           x->is_stored == y->is_stored && x->is_yuv == y->is_yuv && x->halved_x == y->halved_x &&
+           x->halved_y == y->halved_y;
 }
 
 /* Lays out a picture of a new shape, and finds memory for it. */
@@ -172,7 +173,8 @@ static spate_status find_budget(const j2k_file *file, j2k_budget *budget, spate_
         (double)j2k_header_size(file) + layout->parts * J2K_PART_HEADER + J2K_TRAILER;
     double bytes = fmin(params->bytes, SPATE_J2K_MAX_BYTES), component_bytes = bytes;
     if (spate_j2k_is_cinema(params->profile)) {
-        const double fps = params->fps == SPATE_AUTO ? 24 : fmax(params->fps, 24);
+        /* Cinemas play 23.976 and its like at the whole rate. */
+        const double fps = params->fps == SPATE_AUTO ? 24 : fmax(ceil(params->fps), 24);
         bytes = fmin(bytes, CINEMA_RATE / 8 / fps);
         component_bytes = CINEMA_COMPONENT_RATE / 8 / fps - 2 * J2K_PART_HEADER;
     }

@@ -31,10 +31,10 @@ static void make_components(color_run *restrict run, const j2k_load_plan *restri
             run->channels[c][i] = spate_mul(run->channels[c][i], run->channels[3][i]);
     if (plan->makes_xyz)
         convert_to_xyz(run, plan, count);
-    for (int c = 0; c < plan->count; c++)
-        for (int i = 0; i < count; i++)
+    for (int c = 0; c < J2K_COMPONENTS; c++)
+        for (int i = 0, end = plan->planes[c] ? count : 0; i < end; i++)
             run->channels[c][i] = j2k_level(run->channels[c][i], plan->top, plan->middle);
-    if (plan->count == 1)
+    if (!plan->planes[1])
         return;
     for (int i = 0; i < count; i++) {
         const spate_rgb levels = run_get(run, i).rgb;
@@ -52,9 +52,10 @@ static void load_band(const void *job, int top, int bottom, void *spare)
             const int count = spate_min(width - x, COLOR_RUN);
             read_color_run(&run, &plan->src, x, y, count);
             make_components(&run, plan, count);
-            for (int c = 0; c < plan->count; c++)
-                memcpy(plan->planes[c] + (size_t)y * (size_t)width + x, run.channels[c],
-                       (size_t)count * sizeof(float));
+            for (int c = 0; c < J2K_COMPONENTS; c++)
+                if (plan->planes[c])
+                    memcpy(plan->planes[c] + (size_t)y * (size_t)width + x, run.channels[c],
+                           (size_t)count * sizeof(float));
         }
 }
 
@@ -276,9 +277,11 @@ SPATE_INLINE void code_pass(block_coder *self, const j2k_frame *frame, int index
                             int kind)
 {
     const int width = frame->blocks[index].width, height = frame->blocks[index].height;
-    int gain = 0;
+    const int below = plane - frame->floors[frame->blocks[index].component] + J2K_FRACTION;
+    int64_t gain = 0;
     for (int x = 0; x < width && !frame->is_lossless; x++)
-        gain += j2k_gain(&self->planes[plane + J2K_FRACTION][x], J2K_SIDE, &self->columns[x], kind);
+        gain += j2k_gain(&self->planes[plane + J2K_FRACTION][x], J2K_SIDE, below, &self->columns[x],
+                         kind);
     self->passes.gains[self->passes.count] = gain;
 
     j2k_mask members[J2K_SIDE];

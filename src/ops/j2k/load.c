@@ -37,14 +37,14 @@ static spate_status load_colors(spate_j2k *self, const spate_image *src,
     const spate_j2k_components *components = &self->layout.shape.components;
     j2k_load_plan plan = {
         .src = spate_color_reader(src),
-        .count = components->count,
         .top = (float)((1 << components->depth) - 1),
         .middle = (float)(1 << (components->depth - 1)),
         .flattens = spate_format_describe(src->format)->alpha && !components->has_alpha,
         .is_reversible = params->profile == SPATE_J2K_LOSSLESS,
     };
-    for (int c = 0; c < plan.count; c++)
-        plan.planes[c] = self->samples + (size_t)c * self->layout.pitch;
+    for (int c = 0; c < components->count; c++)
+        plan.planes[components->has_alpha && c == components->count - 1 ? 3 : c] =
+            self->samples + (size_t)c * self->layout.pitch;
     if (spate_j2k_is_cinema(params->profile) && !params->xyz)
         plan_xyz(&plan, src, params);
     return self->kernels->load(self->context, &plan, error);

@@ -175,7 +175,7 @@ static void put_jp2_header_contents(writer *out, const j2k_file *file)
     if (params->icc)
         put_bytes(out, params->icc, params->icc_size);
     else
-        put(out, components->is_yuv ? SYCC : components->count == 1 ? GREY : SRGB, 4);
+        put(out, components->is_yuv ? SYCC : components->count < 3 ? GREY : SRGB, 4);
 
     if (!components->has_alpha)
         return;

@@ -70,9 +70,9 @@ spate_j2k_components spate_j2k_components_of(const spate_image *src, const spate
     const bool has_alpha = format->alpha && !params->no_alpha;
     const bool is_stored = params->profile == SPATE_J2K_LOSSLESS && depth == format->depth &&
                            has_alpha == format->alpha &&
-                           (format->yuv || spate_luma_scale(src).black);
+                           (format->yuv || spate_luma_scale(src).black) && !params->is_gray;
     return (spate_j2k_components){
-        .count = (src->format <= SPATE_FORMAT_GRAY16 ? 1 : 3) + has_alpha,
+        .count = (src->format <= SPATE_FORMAT_GRAY16 || params->is_gray ? 1 : 3) + has_alpha,
         .depth = params->planar_depth ? params->planar_depth : depth,
         .has_alpha = has_alpha,
         .is_stored = is_stored,
@@ -88,6 +88,8 @@ spate_status spate_j2k_check_picture(const spate_image *src, const spate_j2k_par
     const spate_format_info *format = spate_format_describe(src->format);
     SPATE_REQUIRE(!params->planar_depth || format->planes == 3, error,
                   "planar_depth is for I420, I422 and I444, and src is %s", format->name);
+    SPATE_REQUIRE(!params->is_gray || !format->yuv, error, "is_gray is for RGB, and src is %s",
+                  format->name);
     if (!spate_j2k_is_cinema(params->profile))
         return SPATE_OK;
     const int k = params->profile == SPATE_J2K_CINEMA_4K ? 2 : 1;

@@ -258,26 +258,34 @@ SPATE_INLINE uint8_t *j2k_put_symbols(uint8_t *next, const j2k_column *column, i
 /* The rest takes a column's mask in the plane that is coded, with the lower planes' masks at
  * multiples of -stride. A decoder puts a magnitude in the middle of what it knows. */
 
-/* The sum over some samples of the next J2K_FRACTION bits, each of which `flip` may invert. */
-SPATE_INLINE int j2k_sum_fractions(const j2k_mask *plane, int stride, j2k_mask samples,
-                                   j2k_mask flip)
+/* The sum over some samples of their next `count` bits, each of which `flip` may invert. */
+SPATE_INLINE int64_t j2k_sum_bits(const j2k_mask *plane, int stride, int count, j2k_mask samples,
+                                  j2k_mask flip)
 {
-    int sum = 0;
-    SPATE_UNROLL
-    for (int i = 1; i <= J2K_FRACTION; i++)
+    int64_t sum = 0;
+    for (int i = 1; i <= count; i++)
         sum = 2 * sum + j2k_ones(samples & (plane[(ptrdiff_t)-i * stride] ^ flip));
     return sum;
 }
 
-/* How far a pass lowers the squared error, in 32nds of the square of the plane's unit. With t for
- * a magnitude in those units, that is 3t - 9/4 on becoming significant, and |t mod 2 - 1| - 1/4 on
- * being refined. */
-SPATE_INLINE int j2k_gain(const j2k_mask *plane, int stride, const j2k_column *column, int kind)
+SPATE_INLINE int j2k_sum_fractions(const j2k_mask *plane, int stride, j2k_mask samples)
 {
+    return (int)j2k_sum_bits(plane, stride, J2K_FRACTION, samples, 0);
+}
+
+/* How far a pass lowers the squared error, in the square of the plane's unit over 2^(below + 1).
+ * With t for a magnitude in those units, that is 3t - 9/4 on becoming significant, and
+ * |t mod 2 - 1| - 1/4 on being refined. It takes all the planes `below`: in a flat block, rough
+ * gains would err alike, and by more than the error that is left. */
+SPATE_INLINE int64_t j2k_gain(const j2k_mask *plane, int stride, int below,
+                              const j2k_column *column, int kind)
+{
+    const int64_t quarter = (int64_t)1 << (below - 1);
     if (kind == J2K_REFINEMENT)
-        return 2 * j2k_sum_fractions(plane, stride, column->members, ~*plane) -
-               7 * j2k_ones(column->members);
-    return 6 * j2k_sum_fractions(plane, stride, column->signs, 0) + 27 * j2k_ones(column->signs);
+        return 2 * j2k_sum_bits(plane, stride, below, column->members, ~*plane) -
+               (quarter - 1) * j2k_ones(column->members);
+    return 6 * j2k_sum_bits(plane, stride, below, column->signs, 0) +
+           3 * (quarter + 1) * j2k_ones(column->signs);
 }
 
 /* The squared error that is left after the plane, in 1024ths of the square of its unit. */
@@ -289,11 +297,11 @@ SPATE_INLINE int j2k_residue(const j2k_mask *plane, int stride, j2k_mask signifi
     SPATE_UNROLL
     for (int i = 1; i <= J2K_FRACTION; i++) {
         const j2k_mask bits = plane[(ptrdiff_t)-i * stride];
-        squares = 2 * squares + j2k_sum_fractions(plane, stride, bits, 0);
+        squares = 2 * squares + j2k_sum_fractions(plane, stride, bits);
         counted |= bits;
     }
-    return 4 * squares + 4 * j2k_sum_fractions(plane, stride, counted, 0) + j2k_ones(counted) -
-           64 * j2k_sum_fractions(plane, stride, significant, 0) + 224 * j2k_ones(significant);
+    return 4 * squares + 4 * j2k_sum_fractions(plane, stride, counted) + j2k_ones(counted) -
+           64 * j2k_sum_fractions(plane, stride, significant) + 224 * j2k_ones(significant);
 }
 
 /* Roughly the bits of a plane in which `known` samples were significant and `fresh` become so. */

@@ -7,9 +7,8 @@
 
 typedef struct j2k_load_plan {
     spate_color_view src;
-    float *planes[J2K_COMPONENTS]; /* with no gaps between rows */
-    int count;
-    float top, middle; /* levels */
+    float *planes[J2K_COMPONENTS]; /* for R, G, B and A, or NULL; with no gaps between rows */
+    float top, middle;             /* levels */
     bool flattens, is_reversible;
 
     bool makes_xyz;

@@ -14,7 +14,7 @@ enum {
 typedef struct j2k_passes {
     int planes, count;
     int residue; /* of j2k_residue(), at the floor */
-    int gains[J2K_PASSES];
+    int64_t gains[J2K_PASSES];
     j2k_mq ends[J2K_PASSES];
 } j2k_passes;
 
@@ -53,20 +53,21 @@ SPATE_INLINE void j2k_truncate(const j2k_frame *frame, int index, const j2k_pass
     if (flushed > bytes.last)
         *frame->overflow = 1, count = 0;
 
-    /* Errors add up from the last pass, since the first gains would swamp the rest. */
+    /* Errors add up from the last pass, in the units of the residue. The products are exact. */
     const int floor = frame->floors[block->component];
-    float error = spate_mul((float)passes->residue, block->weight / 1024 * j2k_plane_energy(floor));
+    const float unit = block->weight / 1024 * j2k_plane_energy(floor);
+    double left = passes->residue;
     const int first = frame->is_lossless ? spate_max(count - 1, 0) : 0;
     for (int pass = count - 1; pass >= first; pass--) {
-        const j2k_point point = {0,
-                                 (uint32_t)j2k_mq_length(&passes->ends[pass], bytes.data, flushed),
-                                 (uint32_t)pass + 1, error};
+        const int length = j2k_mq_length(&passes->ends[pass], bytes.data, flushed);
+        const j2k_point point = {0, (uint32_t)length, (uint32_t)pass + 1,
+                                 spate_mul((float)left, unit)};
         points[pass - first] = point;
-        error +=
-            spate_mul((float)passes->gains[pass],
-                      block->weight / 32 * j2k_plane_energy(passes->planes - 1 - (pass + 2) / 3));
+        const int below = passes->planes - 1 - (pass + 2) / 3 - floor + J2K_FRACTION;
+        left += (double)passes->gains[pass] * (double)((int64_t)2 << below);
     }
 
+    const float error = spate_mul((float)left, unit);
     const j2k_point nothing = {0, (uint32_t)-J2K_HEADER_BYTES, 0, error};
     int kept = frame->is_lossless && count;
     for (int pass = 0; pass < count && !frame->is_lossless; pass++) {
