@@ -51,21 +51,29 @@ def error_beside_peer(plate: Array, truth: Array, scratch: Path) -> tuple[float,
     return plates.key_error(plates.read(result), truth), peer, theirs
 
 
+def errors_of(kind: str, seed: int, scratch: Path) -> tuple[float, float, float]:
+    """Ours, the better peer's, and the floor."""
+    shot = plate_kinds.shot_of(kind, seed)
+    plate, truth = shot.take()
+    ours, _, theirs = error_beside_peer(plate, truth, scratch)
+    return ours, theirs, plates.key_error(shot.ideal(plate, truth), truth)
+
+
 def quality(scratch: Path) -> Iterator[Row]:
     for name, plate, truth in plates.real_plates(DATA) if DATA.is_dir() else ():
         ours, peer, theirs = error_beside_peer(plate, truth, scratch)
         cells = (f"{ours:.2f}", f"{peer}, tuned", f"{theirs:.2f}")
         yield Row(f"Key error, {name}", *cells, f"{ours / theirs:.2f}x its error", "0.5x")
     for kind in plate_kinds.KINDS:
-        cases = plate_kinds.plates_of(kind, plate_kinds.HELD_OUT)
-        errors = [error_beside_peer(plate, truth, scratch) for _, plate, truth in cases]
-        ratios = [ours / theirs for ours, _, theirs in errors]
+        errors = np.array([errors_of(kind, seed, scratch) for seed in plate_kinds.HELD_OUT])
+        ratios, floors = errors[:, 0] / errors[:, 1], errors[:, 2] / errors[:, 1]
         yield Row(
             f"Key error, {kind}",
-            f"{np.mean([error[0] for error in errors]):.2f}",
+            f"{errors[:, 0].mean():.2f}",
             "the better, tuned",
-            f"{np.mean([error[2] for error in errors]):.2f}",
-            f"{np.median(ratios):.2f}x its error; at worst {max(ratios):.2f}x",
+            f"{errors[:, 1].mean():.2f}",
+            f"{np.median(ratios):.2f}x its error; at worst {max(ratios):.2f}x;"
+            f" floor {np.median(floors):.2f}x, at worst {max(floors):.2f}x",
             "0.5x",
         )
 

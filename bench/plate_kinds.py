@@ -3,13 +3,13 @@
 The keyer's constants are chosen on lower seeds than HELD_OUT, which only give the figures."""
 
 import colorsys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 from plates import HEIGHT, WIDTH, Array, as_jpeg, over, texture, to_bytes
 
-HELD_OUT = range(300, 305)
+HELD_OUT = range(500, 505)
 FINE = 3  # shapes are drawn at this many times the size
 Y, X = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
 SKINS = ((235, 190, 165), (215, 160, 125), (170, 115, 80), (105, 70, 52))
@@ -95,6 +95,12 @@ class Shot:
         seen = over(truth, np.clip(self.screen, 0, 255))
         plate = to_bytes(seen + self.random.normal(0, self.noise, seen.shape))
         return as_jpeg(plate, self.quality) if self.quality else plate, truth
+
+    def ideal(self, plate: Array, truth: Array) -> Array:
+        """The result of a keyer that knows the true alpha and screen, but filters nothing: its
+        subject has the plate's noise and compression damage."""
+        damage = plate - over(truth, np.clip(self.screen, 0, 255))
+        return to_bytes(np.dstack([truth[..., :3] + damage, truth[..., 3]]))
 
 
 def portrait(shot: Shot) -> None:
@@ -232,9 +238,3 @@ def shot_of(kind: str, seed: int) -> Shot:
     shot = Shot([list(KINDS).index(kind), seed])
     KINDS[kind](shot)
     return shot
-
-
-def plates_of(kind: str, seeds: range) -> Iterator[tuple[str, Array, Array]]:
-    """Each plate's name, pixels and true foreground."""
-    for seed in seeds:
-        yield f"{kind} {seed}", *shot_of(kind, seed).take()

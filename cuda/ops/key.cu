@@ -121,6 +121,12 @@ __device__ __forceinline__ Patch key_patch(const Patch &source, const spate_key_
         FOR_EACH_PIXEL(row, column)
             patch.at[row][column] = spate_key_pixel(&node, source.at[row][column].rgb, tint);
     }
+    if (options != MATTE && node.skin > 0) {
+        FOR_EACH_PIXEL(row, column) {
+            spate_rgb &color = patch.at[row][column].rgb;
+            color.g = spate_key_green_of_skin(color, node.skin, plan.despill);
+        }
+    }
 
     uint32_t alphas[PATCH_HEIGHT][PATCH_WIDTH];
     if (options == USUAL && plan.flattens && !plan.is_trimmed) {

@@ -77,6 +77,34 @@ def test_a_picture_with_no_screen_is_warned_of_and_left_alone():
     assert_same(plates.read(Path("b.png")), np.dstack([plate, np.full_like(plate[..., 0], 255)]))
 
 
+def lawn():
+    """Its chroma is even, and its brightness is not."""
+    blades = np.random.default_rng(0).normal(0, 14, (plates.HEIGHT, plates.WIDTH, 1))
+    return plates.to_bytes(blades + np.array([95, 135, 50]))
+
+
+def test_a_lawn_or_a_deep_sky_is_no_screen_unless_it_is_named():
+    sky = plates.shoot(subject(), (180, 150, 120))
+    sky[:150] = (50, 130, 205)
+    for plate, method in ((lawn(), "green"), (sky, "blue")):
+        assert key(plate)[..., 3].min() == 255
+        assert np.median(key(plate, "--method", method)[:100, :, 3]) == 0
+
+
+def test_a_screen_that_stands_on_a_lawn_is_found():
+    plate = lawn()
+    plate[60:330, 200:480] = plates.SCREENS["blue"]
+    alpha = key(plate)[..., 3]
+    assert alpha[70:320, 210:470].max() == 0 and alpha[:, :190].mean() > 254
+
+
+def test_a_creased_and_grainy_screen_is_found():
+    random = np.random.default_rng(0)
+    cloth = plates.screen(GREEN) * (0.6 + 0.06 * plates.texture(random, 8))[..., None]
+    plate = plates.over(subject(), cloth) + random.normal(0, 5, (*cloth.shape[:2], 1))
+    assert np.median(key(plates.to_bytes(plate))[:, 600:, 3]) == 0
+
+
 def test_a_clip_reports_its_screen_and_the_frames_that_have_none():
     for frame, colour in enumerate([(0, 0, 0), (180, 150, 120), GREEN]):
         Image.new("RGB", (64, 36), colour).save(f"in{frame}.png")
@@ -222,6 +250,23 @@ def test_despill_keeps_brightness_and_skin():
     luma = np.array([0.2126, 0.7152, 0.0722, 0])
     assert np.ptp(cleaned[230, :3]) <= 3 and abs((cleaned[230] - kept[230]) @ luma) < 1
     assert cleaned[450].tolist() == [228, 175, 145, 255]
+
+
+def test_spill_does_not_leave_skin_or_hair_olive_and_olive_clothes_stay():
+    truth = plates.portrait((170, 115, 80), (85, 55, 35), (125, 120, 70))
+    rim = 1 - cv2.GaussianBlur(truth[..., 3] / 255, (0, 0), 22)
+    lit = truth.copy()
+    lit[:280, :, :3] = plates.to_bytes(truth[..., :3] + rim[..., None] * (10, 70, 15))[:280]
+    plate = plates.shoot(lit, GREEN)
+    head = truth[:280, :450, 3] == 255
+
+    def olive_share(result):
+        hues = cv2.cvtColor(result[:280, :450, :3] / np.float32(255), cv2.COLOR_RGB2HSV)[..., 0]
+        return (hues[head] > 45).mean()
+
+    result = key(plate)
+    assert olive_share(result) < 0.01 and olive_share(key(plate, "--despill=0")) > 0.08
+    assert rms(result[340:, 250:410, :3], plate[340:, 250:410]) < 0.5
 
 
 def test_a_highlight_on_a_dark_subject_stays_opaque():

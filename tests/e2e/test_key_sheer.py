@@ -50,6 +50,14 @@ def test_a_plate_of_each_kind_has_half_the_error_of_the_tuned_peers():
         assert error < HALF_OF_PEER[kind], kind
 
 
+def test_dark_smoke_and_dense_drinks_have_half_the_error_of_the_tuned_peers():
+    halves = {("smoke", 100): 2.66, ("smoke", 200): 3.67}
+    halves |= {("glass and liquid", 0): 3.96, ("glass and liquid", 102): 4.24}
+    found = errors((f"{k} {seed}", *plate_kinds.shot_of(k, seed).take()) for k, seed in halves)
+    for error, half in zip(found.values(), halves.values(), strict=True):
+        assert error < half, found
+
+
 @pytest.mark.parametrize(
     ("colour", "screen"),
     [

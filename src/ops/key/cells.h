@@ -33,6 +33,7 @@ typedef struct __attribute__((aligned(16))) key_cell {
     float likelihood; /* how much it looks like a screen of any hue, from 0 to 1 */
     float vote;
     float saturation, purity;
+    float mottling; /* the deviation of its brightness, as a share of its chroma */
 } key_cell;
 
 /* A cell without any strands that cross it. */
@@ -157,6 +158,18 @@ SPATE_INLINE key_texture key_texture_of(const float *values)
     return texture;
 }
 
+SPATE_INLINE float key_brightness_deviation(const spate_rgb *grains)
+{
+    const float first = grains[0].r + grains[0].g + grains[0].b;
+    float sum = 0, squares = 0;
+    KEY_UNROLL
+    for (int i = 1; i < KEY_SAMPLES; i++) {
+        const float change = grains[i].r + grains[i].g + grains[i].b - first;
+        sum += change, squares += change * change;
+    }
+    return sqrtf(spate_maxf(squares - sum * sum / KEY_SAMPLES, 0) / (9 * KEY_SAMPLES));
+}
+
 /* The mean excess over a level, of the values that are above it. */
 SPATE_INLINE float key_mean_excess(const float *values, float level)
 {
@@ -226,6 +239,8 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const s
     float deviations[KEY_SAMPLES];
     key_find_deviations(deviations, cell.mean, grains);
     cell.texture = key_texture_of(deviations);
+    cell.mottling =
+        key_brightness_deviation(grains) / (chroma_length(chroma_of(cell.mean)) + 1e-3f);
 
     const spate_rgb seen = key_as_sdr(plan, cell.mean);
     const float saturation = chroma_length(chroma_of(seen)) + 1e-6f;
@@ -241,9 +256,11 @@ SPATE_INLINE key_cell key_measure(const spate_key_plan *plan, int index, const s
         cell.likelihood *= spate_ramp(saturation, 0.06f, 0.11f) * spate_ramp(purity, 0.15f, 0.27f) *
                            spate_ramp(cell.hue, 48, 54);
 
+    /* The chroma of grass is even, but its brightness is not. */
+    const float grass = spate_ramp(cell.mottling, 0.05f, 0.12f) * spate_ramp(cell.hue, 108, 92);
     /* Violet may be cloth beside a blue screen, but is seldom a screen itself. */
     cell.vote = cell.likelihood * (plan->hinted ? 1 : spate_ramp(cell.hue, 262, 240)) *
-                (0.3f + saturation) * key_prominence(index);
+                (0.3f + saturation) * key_prominence(index) * (1 - 0.97f * grass);
     return cell;
 }
 

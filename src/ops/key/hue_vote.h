@@ -6,18 +6,18 @@
 
 enum {
     KEY_HOLD_FRAMES = 60, /* frames for which a screen that has gone is still expected */
-    KEY_TOTALS = 10,
+    KEY_TOTALS = 11,
     KEY_USUAL_DEGREES = 60, /* from the hue to each side of the wedge */
 };
 
 typedef struct key_detection {
     spate_rgb color, purest; /* the mean, and that of the cells least likely to be veiled */
-    float hue, noise, coverage;
+    float hue, noise, mottling, coverage;
     float lower_share;                   /* of the screen, in the lower half of the picture */
     float lower_degrees, higher_degrees; /* from the hue to skin, which no wedge may take in */
     float lower_slope, higher_slope;     /* of the usual wedge */
     spate_key_memory before;
-    bool found, from_hint;
+    bool found, from_hint, is_pq;
 } key_detection;
 
 SPATE_INLINE spate_key_memory key_recall(const spate_key_plan *plan)
@@ -92,6 +92,7 @@ SPATE_INLINE key_terms key_terms_for_hue(const key_cell *cell, const key_ground 
     for (int term = 0; term < 4; term++)
         terms.of[5 + term] = pure.of[term];
     terms.of[9] = index < SPATE_KEY_CELLS / 2 ? 0 : terms.of[0];
+    terms.of[10] = terms.of[0] / (cell->mottling * cell->mottling + 4e-4f);
     return terms;
 }
 
@@ -102,6 +103,18 @@ SPATE_INLINE float key_column_total(const key_term_grid *grids, int term, int co
     for (int row = 0; row < SPATE_KEY_ROWS; row++)
         sum += grids[term].of[row * SPATE_KEY_COLUMNS + column];
     return sum;
+}
+
+/* Grass, leaves and water are mottled. So is a creased or noisy screen, which is told from them by
+ * being large, vivid, or bluer than plants are. An azure only at the top is the sky. */
+SPATE_INLINE bool key_is_scenery(const key_detection *detection, float saturation)
+{
+    const float hue = detection->hue, coverage = detection->coverage;
+    const float allowed = 0.024f + 0.1f * spate_ramp(saturation, 0.3f, 0.7f) +
+                          0.08f * spate_ramp(coverage, 0.5f, 0.8f) +
+                          0.2f * spate_ramp(hue, 78, 108) * spate_ramp(coverage, 0, 0.4f);
+    return detection->mottling > allowed ||
+           (hue > 185 && detection->lower_share < 0.12f * spate_ramp(hue, 216, 204));
 }
 
 /* A sky or a shirt can be as smooth as a blue screen, but is seldom as pure, or spread over both
@@ -126,7 +139,8 @@ SPATE_INLINE bool key_is_screen(const spate_key_plan *plan, const key_detection 
     const float palest =
         (expected ? 0.5f : 0.52f) - 0.08f * evenness * spate_ramp(detection->coverage, 0.15f, 0.3f);
     return detection->coverage >= (expected ? SPATE_KEY_LEAST_COVERAGE : 0.06f) &&
-           saturation * purity >= dullest && (detection->hue < 195 || highest >= palest);
+           saturation * purity >= dullest && (detection->hue < 195 || highest >= palest) &&
+           (expected || !key_is_scenery(detection, saturation));
 }
 
 SPATE_INLINE float key_turn(float degrees)
@@ -155,9 +169,11 @@ SPATE_INLINE key_detection key_decide(const spate_key_plan *plan, spate_key_memo
                                rgb_scale(rgb_of(total[6], total[7], total[8]), 1 / total[5])};
     detection.hue = chroma_hue(chroma_of(detection.color));
     detection.noise = sqrtf(total[0] / total[4]);
+    detection.mottling = sqrtf(total[0] / total[10]);
     detection.coverage = spate_saturate(total[0] / cells);
     detection.lower_share = total[9] / total[0];
     detection.before = before;
+    detection.is_pq = plan->is_pq;
 
     const bool seen = key_is_screen(plan, &detection);
     detection.found = !plan->disabled && (seen || plan->hinted);

@@ -60,6 +60,7 @@ static spate_key_plan make_plan(const spate_call *call)
         .right = width - params->garbage_right,
         .bottom = height - params->garbage_bottom,
         .is_pq = src->transfer == SPATE_TRANSFER_PQ,
+        .is_wide = src->transfer != SPATE_TRANSFER_SDR || src->primaries == SPATE_PRIMARIES_BT2020,
         .report = call->report,
         .despill = params->despill,
         .clip_black = params->clip_black,

@@ -14,7 +14,7 @@ enum {
     SPATE_KEY_COLUMNS = 32,
     SPATE_KEY_ROWS = 18,
     SPATE_KEY_CELLS = SPATE_KEY_COLUMNS * SPATE_KEY_ROWS,
-    SPATE_KEY_FIELDS = 16,
+    SPATE_KEY_FIELDS = 17,
     SPATE_KEY_BLOCK = 4, /* pixels, across and down */
 };
 
@@ -38,6 +38,7 @@ typedef union __attribute__((aligned(16))) spate_key_node {
         float per_width;              /* a hue farther off the screen's than any nearby is opaque */
         float subject_luma;           /* the mean nearby */
         float per_contrast; /* the change in t for one in luma, as far as that is trusted */
+        float skin;         /* above 0 where olive is spill on skin or hair; certain from 1 */
     };
     float fields[SPATE_KEY_FIELDS];
 } spate_key_node;
@@ -61,6 +62,7 @@ typedef struct spate_key_plan {
 
     /* For finding the screen. */
     bool has_past, disabled, hinted, is_fixed, is_pq;
+    bool is_wide;      /* HDR or BT.2020, where skin has a yellower hue */
     float fixed_noise; /* or 0 */
     spate_key_shadows shadows;
     spate_rgb hint;
@@ -175,7 +177,7 @@ SPATE_INLINE spate_key_tint spate_key_tint_of(const spate_key_node *node, float 
     return tint;
 }
 
-/* t, before the toe. If `is_clamped`, it is from 0 to 1: a GPU clamps a dot product at no cost. */
+/* t, before the toe. If `is_clamped`, it is from 0 to 1: `most` is never above that. */
 SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, float per_headroom,
                                    bool is_clamped)
 {
@@ -184,8 +186,7 @@ SPATE_INLINE float spate_key_share(const spate_key_node *node, spate_rgb color, 
     const float most =
         spate_minf(spate_fma(-node->per_width, fabsf(spate_key_along(node->aside, color)), 1),
                    spate_fma(-per_headroom, rgb_max(color), per_headroom));
-    return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge,
-                      spate_minf(is_clamped ? spate_saturate(fitted) : fitted, most));
+    return spate_maxf(is_clamped ? spate_saturate(wedge) : wedge, spate_minf(fitted, most));
 }
 
 /* A soft threshold: 0 up to it, and the unchanged value from twice that. */
@@ -215,8 +216,10 @@ SPATE_INLINE spate_key_shares spate_key_settle(const spate_key_node *node, spate
 {
     const float sharp = spate_saturate(t + spate_key_sharpen(node, color, contrast, t));
     spate_key_shares shares = {spate_key_gate(sharp, node->per_toe)};
-    /* The chroma that bled across the edge is as much the screen's tint as spill is. */
-    shares.spill = spate_maxf(spate_fma(-shares.t, wedge_of_screen, wedge), t - sharp);
+    /* The chroma that bled across the edge is as much the screen's tint as spill is. So is about
+     * half of what the toe took. */
+    shares.spill = spate_maxf(spate_fma(-shares.t, wedge_of_screen, wedge),
+                              spate_fma(-0.5f, sharp + shares.t, t));
     return shares;
 }
 
@@ -256,6 +259,23 @@ SPATE_INLINE spate_rgba spate_key_pixel_against(const spate_key_node *node, spat
         spate_key_settle(node, color, spate_saturate(t), spate_key_wedge(node, color),
                          spate_key_wedge(node, clean), node->subject_luma - spate_key_luma(clean));
     return spate_key_unmix(node, color, clean, shares, tint);
+}
+
+/* These give 0 for greys, and for skin and hair at their yellowest, which is 36 degrees. */
+SPATE_INLINE spate_rgb spate_key_olive_weights(void)
+{
+    return rgb_of(-0.6f, 1, -0.4f);
+}
+
+/* Green spill turns brown to olive, which lies outside the wedge. This turns it back, but leaves
+ * what is bright enough to be cream or yellow. Blocks with no `skin` may skip it. */
+SPATE_INLINE float spate_key_green_of_skin(spate_rgb color, float skin, float despill)
+{
+    const spate_rgb weights = spate_key_olive_weights();
+    const float olive =
+        spate_fma(weights.b, color.b, spate_fma(weights.r, color.r, spate_minf(color.r, color.g)));
+    const float excess = spate_maxf(spate_minf(olive, spate_fma(-0.4f, color.r, 0.36f)), 0);
+    return spate_fma(-spate_mul(despill, spate_saturate(skin)), excess, color.g);
 }
 
 SPATE_INLINE bool spate_key_is_inside(const spate_key_plan *plan, int x, int y)

@@ -11,11 +11,12 @@ enum {
 
 typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
 
-/* A node for each pixel of a run, with room to overrun by a vector. */
+/* A node for each pixel of a run, with room to overrun. */
 typedef struct node_run {
-    _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + LANES];
+    _Alignas(32) float fields[SPATE_KEY_FIELDS][COLOR_RUN + ALIGNED_RUN];
     color_run tints; /* with the contrast in place of alpha */
     float per_headrooms[COLOR_RUN];
+    int skin_start, skin_end; /* no node outside these has any */
 } node_run;
 
 /* The stretch from `start` on, of a run at x. */
@@ -40,13 +41,21 @@ static void spread_nodes(node_run *restrict run, const spate_key_node *restrict 
                          float per_column, int x, int count)
 {
     stretch part;
+    run->skin_start = count, run->skin_end = 0;
     for (int start = 0; start < count; start = part.end) {
         find_stretch(&part, row, per_column, x, start, count);
+        if (part.first.skin + spate_maxf((float)(part.end - start) * part.step.skin, 0) > 0) {
+            run->skin_start = spate_min(run->skin_start, start & -LANES);
+            run->skin_end = spate_min((int)spate_align(part.end, LANES), count);
+        }
+        /* Four vectors at a time, so that a field's values stay in registers. */
         lanes places = {0, 0, 0, 0, 4, 4, 4, 4};
-        for (int i = start; i == start || i < part.end; i += LANES, places += LANES) {
+        for (int i = start; i == start || i < part.end; i += ALIGNED_RUN, places += ALIGNED_RUN) {
             for (int field = 0; field < SPATE_KEY_FIELDS; field++) {
-                const lanes values = part.first.fields[field] + places * part.step.fields[field];
-                memcpy(&run->fields[field][i], &values, sizeof(values));
+                const float step = part.step.fields[field];
+                lanes values = part.first.fields[field] + places * step;
+                for (int j = 0; j < ALIGNED_RUN; j += LANES, values += LANES * step)
+                    memcpy(&run->fields[field][i + j], &values, sizeof(values));
             }
         }
     }
@@ -113,6 +122,14 @@ SPATE_INLINE void unmix_run(color_run *restrict out, const color_run *restrict s
         run_set_rgb(out, i, subject.rgb);
         out->channels[3][i] = plain ? subject.alpha * pixel.alpha : subject.alpha;
     }
+}
+
+static void despill_skin(color_run *restrict out, const node_run *restrict nodes, float despill)
+{
+    const float *skins = nodes->fields[offsetof(spate_key_node, skin) / sizeof(float)];
+    const int start = nodes->skin_start, end = nodes->skin_end;
+    for (int i = start; i < end; i++)
+        out->channels[1][i] = spate_key_green_of_skin(run_get(out, i).rgb, skins[i], despill);
 }
 
 static void unmix_run_against(color_run *restrict out, const color_run *restrict source,
@@ -233,21 +250,19 @@ static void key_run(color_run *out, const node_run *nodes, const spate_key_plan 
 {
     color_run source, clean;
     read_color_run(&source, &plan->src, x, y, count);
-    if (plan->raw_matte) {
-        unmix_run(out, &source, nodes, false, count);
-        save_matte(plan->raw_matte + (ptrdiff_t)y * plan->matte_stride + x, out, &source, count);
-        return;
-    }
-    if (plan->plain) {
+    if (plan->plain && !plan->raw_matte) {
         unmix_run(out, &source, nodes, true, count);
-        return;
-    }
-    if (plan->clean.format) {
+    } else if (plan->clean.format) {
         read_color_run(&clean, &plan->clean, x, y, count);
         unmix_run_against(out, &source, &clean, nodes, count);
     } else {
         unmix_run(out, &source, nodes, false, count);
     }
+    despill_skin(out, nodes, plan->despill);
+    if (plan->raw_matte)
+        save_matte(plan->raw_matte + (ptrdiff_t)y * plan->matte_stride + x, out, &source, count);
+    if (plan->plain)
+        return;
     present_run(out, &source, plan, x, y, count);
     for (int i = 0; spate_key_needs_finish(plan) && i < count; i++)
         run_set_rgb(out, i, spate_key_finish(plan, run_get(out, i), node_run_get(nodes, i).screen));
@@ -261,9 +276,11 @@ static void key_blocks(color_rows *results, const spate_key_plan *plan, const sp
     spread_nodes(&nodes, row, plan->per_column, x, count);
     find_tints(&nodes, plan->despill, count);
     for (int i = 0; i < rows; i++) {
-        key_run(&results[i / 2].runs[i % 2], &nodes, plan, x, y + i, count);
+        /* Only halved chroma carries over from run to run. Otherwise one pair stays in cache. */
+        color_rows *pair = &results[plan->dst.halved_x ? i / 2 : 0];
+        key_run(&pair->runs[i % 2], &nodes, plan, x, y + i, count);
         if (i % 2 || i == rows - 1)
-            write_color_runs(&results[i / 2], 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
+            write_color_runs(pair, 1 + i % 2, &plan->dst, x, y + (i & ~1), count);
     }
 }
 

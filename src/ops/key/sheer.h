@@ -11,7 +11,8 @@
 enum {
     KEY_VOTERS,
     KEY_VOTES,
-    KEY_TOWARD, /* three: from the screen to the sheer cells */
+    KEY_OBJECTIONS, /* dense cells' votes against, which count only outside the wedge */
+    KEY_TOWARD,     /* three: from the screen to the sheer cells */
 };
 
 /* The colours screen + d * step, of which the cell's is at d = 1 and the true one at 1 / alpha. */
@@ -53,7 +54,13 @@ SPATE_INLINE float key_unexplained(spate_moments m, spate_rgb direction)
 SPATE_INLINE float key_evidence(spate_moments m, spate_rgb shading, spate_rgb opacity)
 {
     const float if_solid = key_unexplained(m, shading), if_sheer = key_unexplained(m, opacity);
-    return (if_solid - if_sheer) / (if_solid + if_sheer + 1.1e-4f);
+    return (if_solid - if_sheer) / (if_solid + if_sheer + 2.3e-4f);
+}
+
+/* 1 if no hue of the screen's shows. Only something dense, such as a drink, is sheer there. */
+SPATE_INLINE float key_outside(const key_ray *ray)
+{
+    return spate_saturate(-14 * ray->t);
 }
 
 /* Whether a cell is the inside of one thing, and not an edge or a pattern. */
@@ -63,7 +70,8 @@ SPATE_INLINE float key_plainness(const key_ray *ray, spate_rgb color, spate_mome
     const float per_length = 1 / sqrtf(rgb_dot(ray->step, ray->step) + 1e-6f);
     const float pattern = sqrtf(spate_minf(key_unexplained(covariance, opacity),
                                            key_unexplained(covariance, key_direction(color))));
-    return spate_saturate((0.26f - moments_spread(covariance, opacity) * per_length) * 6) *
+    const float steepest = 0.23f - 0.06f * key_outside(ray);
+    return spate_saturate((steepest - moments_spread(covariance, opacity) * per_length) * 6) *
            spate_saturate((0.2f - pattern * per_length) * 7);
 }
 
@@ -118,27 +126,36 @@ SPATE_INLINE float key_vote_on_sheer(const key_detection *detection,
     const float evidence = key_cell_evidence(measured, index, &ray, &alike);
     /* The more colours there are that would look like this if sheer, the likelier that is. */
     const float room = spate_maxf(ray.far - spate_maxf(ray.near, 1), 0);
-    const float vote = evidence + 0.3f * spate_minf(room, 1.1f) - 0.093f;
+    const float vote =
+        evidence + 0.3f * spate_minf(room, 1.1f) - 0.093f - 0.15f * key_outside(&ray);
+    /* Outside the wedge it takes evidence to vote. There is none that is sure near black, or in PQ,
+     * whose shading does not point to black. */
+    const float sureness =
+        detection->is_pq ? 0 : 6 * fabsf(evidence) * spate_ramp(rgb_max(color), 0.15f, 0.3f);
     const float voter = key_plainness(&ray, color, measured->covariances[index]) *
-                        spate_ramp(ray.t, 0, 0.15f) * depth * spate_saturate(alike);
+                        spate_ramp(ray.t + sureness, 0, 0.67f) * depth * spate_saturate(alike);
     const spate_rgb toward = rgb_scale(ray.step, voter * spate_maxf(vote, 0));
     float *more = terms->of + KEY_BY_Y;
-    more[KEY_VOTERS] = voter;
-    more[KEY_VOTES] = voter * vote;
+    /* A dress says nothing of the veil beside it, but much of its own blurred edge. */
+    const float objector = vote < 0 ? voter * spate_ramp(ray.t, 0.46f, 0) : 0;
+    more[KEY_VOTERS] = voter - objector;
+    more[KEY_VOTES] = (voter - objector) * vote;
+    more[KEY_OBJECTIONS] = objector * vote;
     more[KEY_TOWARD] = toward.r, more[KEY_TOWARD + 1] = toward.g, more[KEY_TOWARD + 2] = toward.b;
     return evidence;
 }
 
 /* From 0 to 1. The cells about it must have voted so, and lie on the same ray. */
-SPATE_INLINE float key_sheerness(const key_row *row, int column, const key_ray *ray, float evidence)
+SPATE_INLINE float key_sheerness(const key_row *row, int column, const key_ray *ray)
 {
-    const float votes =
-        row->sums[KEY_MORE + KEY_VOTES][column] / (row->sums[KEY_MORE + KEY_VOTERS][column] + 1);
+    const float objections = 4 * key_outside(ray) * row->sums[KEY_MORE + KEY_OBJECTIONS][column];
+    const float votes = (row->sums[KEY_MORE + KEY_VOTES][column] + objections) /
+                        (row->sums[KEY_MORE + KEY_VOTERS][column] + 1);
     const spate_rgb toward = key_color_sum(row, KEY_MORE + KEY_TOWARD - 1, column);
     const float cosine = rgb_dot(key_direction(toward), key_direction(ray->step));
-    /* Outside the wedge a cell is solid unless it shows otherwise itself. */
-    return spate_saturate((votes - 0.042f) * 3.5f) * spate_saturate(2 - (1 - cosine) / 0.032f) *
-           spate_saturate(0.21f + 3 * evidence + 50 * spate_maxf(ray->t, 0));
+    /* Outside the wedge a cell may well be solid, whatever the vote. */
+    return spate_saturate((votes - 0.06f) * 3.5f) * spate_saturate(2 - (1 - cosine) / 0.032f) *
+           spate_saturate(0.6f + 50 * spate_maxf(ray->t, 0));
 }
 
 /* Where the ray crosses the hue of skin and hair, or `end` if that is sooner or it does not. */
@@ -154,7 +171,8 @@ SPATE_INLINE float key_stop_at_skin(spate_rgb screen, const key_ray *ray, float 
 }
 
 /* The likeliest colour of a sheer cell. It is a grey if its ray passes one. Something small is
- * likely to be hair, or skin in motion. Otherwise it is half way from the wedge to the gamut's end.
+ * likely to be hair, or skin in motion. Otherwise it is up to half way from the wedge to the
+ * gamut's end.
  */
 SPATE_INLINE spate_rgb key_sheer_color(const key_row *row, int column, spate_rgb screen,
                                        const key_ray *ray)
@@ -164,10 +182,10 @@ SPATE_INLINE spate_rgb key_sheer_color(const key_row *row, int column, spate_rgb
     const float colored = spate_saturate(spate_maxf((tint - 0.06f) * 21, -5 * ray->t));
     const float near = spate_maxf(ray->near, 1.2f);
     const float beyond = spate_minf(0.5f * spate_maxf(ray->far - near, 0), ray->near);
-    const float if_wide = near + colored * beyond;
+    const float if_wide = near + colored * beyond / (1 + 0.15f * beyond / near);
     const float if_small =
         spate_maxf(key_stop_at_skin(screen, ray, if_wide), spate_maxf(ray->near, 1));
-    const float wide = spate_ramp(row->sums[KEY_MORE + KEY_VOTERS][column], 2.1f, 4.3f);
+    const float wide = spate_ramp(row->sums[KEY_MORE + KEY_VOTERS][column], 2.1f, 5.3f);
     const float d = if_small + wide * (if_wide - if_small);
     return rgb_add(screen, spate_minf(d, spate_maxf(ray->far, 1)), ray->step);
 }

@@ -14,6 +14,7 @@ enum {
     KEY_HIGHER_SIDE = KEY_LOWER_SIDE + 2,
     KEY_SHADOW = KEY_HIGHER_SIDE + 2, /* its depth */
     KEY_SHEER = KEY_SHADOW + 2,
+    KEY_SKIN, /* skin and hair, less things that are olive themselves */
 };
 
 SPATE_INLINE void key_add_pair(key_terms *terms, int first, float weight, float value)
@@ -84,6 +85,18 @@ SPATE_INLINE void key_add_rim(key_terms *terms, float weight, const spate_key_no
     }
 }
 
+/* Spill changes the hue across a cell, whereas olive or yellow cloth has one hue throughout. */
+SPATE_INLINE float key_evenly_olive(const key_detection *detection, const key_cell *cell,
+                                    spate_moments covariance)
+{
+    const spate_rgb weights = spate_key_olive_weights();
+    const float olive =
+        rgb_dot(weights, cell->mean) * spate_ramp(hue_distance(cell->hue, 70), 45, 35);
+    const float grain = detection->noise * chroma_length(chroma_of(detection->color));
+    const float change = spate_maxf(moments_spread(covariance, weights) - 0.7f * grain, 0);
+    return spate_ramp(olive - 5 * change, 0.005f, 0.025f);
+}
+
 SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
                                             const key_detection *detection, spate_rgb screen,
                                             const key_cell *cell, spate_moments covariance,
@@ -107,12 +120,12 @@ SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
         return terms;
 
     const key_ray ray = key_ray_through(detection, screen, mean);
-    const float sheer = key_sheerness(row, column, &ray, evidence);
+    const float sheer = key_sheerness(row, column, &ray);
     const float hue = chroma_hue(chroma_of(screen));
     const float distance = hue_distance(cell->hue, hue);
     if (sheer > 0)
         key_add_sheer(
-            &terms, 6 * sheer * key_plainness(&ray, mean, covariance) * spate_ramp(t, 0.92f, 0.6f),
+            &terms, 20 * sheer * key_plainness(&ray, mean, covariance) * spate_ramp(t, 0.92f, 0.6f),
             key_sheer_color(row, column, screen, &ray), hue, off);
 
     /* Smooth cloth of a neighbouring hue is solid too, and narrows the wedge. */
@@ -128,6 +141,11 @@ SPATE_INLINE key_terms key_terms_of_subject(const spate_key_plan *plan,
     terms.of[KEY_BARE] = spate_maxf(spate_ramp(t + spread, 0.35f, 0.7f) * (1 - cloth), sheer);
     key_add_pair(&terms, KEY_CORE, spate_ramp(t + 2 * spread, 0.45f, 0.25f) * (1 - sheer),
                  spate_minf(spate_maxf(most, 0), 0.3f) * (1 - cloth));
+    const float skin = spate_ramp(hue_distance(cell->hue, 25), 23, 16) *
+                       spate_ramp(cell->saturation, 0.02f, 0.06f);
+    terms.of[KEY_SKIN] = skin * spate_ramp(t + spread, 0.35f, 0.15f) * (1 - sheer) -
+                         3 * key_evenly_olive(detection, cell, covariance) *
+                             spate_maxf(cloth, spate_ramp(t, 0.3f, 0.15f));
     return terms;
 }
 
@@ -179,7 +197,26 @@ SPATE_INLINE float key_per_contrast(const spate_key_node *node, spate_moments su
     const float contrast = spate_key_luma(node->screen) - node->subject_luma;
     const float rms = moments_spread(subject, spate_key_luma_weights());
     const float variance = spate_maxf(rms * rms - node->subject_luma * node->subject_luma, 0);
-    return 3.5f * contrast / (contrast * contrast + 18 * variance + 0.005f);
+    return 3.5f * contrast / (contrast * contrast + 26 * variance + 0.005f);
+}
+
+/* How much grey there is in a colour, beside the screen's purest tint. It is linear. */
+SPATE_INLINE float key_greyness(const key_detection *detection, spate_rgb color)
+{
+    const spate_key_node purest = key_wedge_of(detection->purest, 0.1f, 0.1f);
+    return key_brightness(color, detection->purest) - spate_key_wedge(&purest, color);
+}
+
+/* Dark smoke thins out too gradually for the fits, which take its rim for the screen. The grey that
+ * this leaves in the plate tells how much smoke to take out. For light smoke it would not: there
+ * the grey is as likely to be stray light. */
+SPATE_INLINE spate_rgb key_without_smoke(const key_detection *detection, spate_rgb screen,
+                                         spate_rgb smoke, float presence)
+{
+    const float grey = key_greyness(detection, smoke);
+    const float share = 2 * key_greyness(detection, screen) * grey / (grey * grey + 0.01f);
+    const float taken = spate_minf(spate_maxf(share, 0), 0.1f) * spate_ramp(grey, 1, 0.5f);
+    return rgb_add(screen, taken * presence, rgb_subtract(screen, smoke));
 }
 
 SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
@@ -202,13 +239,15 @@ SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
     const float higher = key_side_slope(detection->higher_degrees, sum + KEY_HIGHER_SIDE, known);
     /* Two sides make a wedge only if they span less than a half turn. */
     const float excess = spate_maxf(0.1f - lower - higher, 0) / 2;
-    spate_key_node node = key_wedge_of(plate.screen, lower + excess, higher + excess);
+    const spate_rgb screen = key_without_smoke(detection, plate.screen, mean,
+                                               sheer * spate_saturate(3 * sum[KEY_SHEER]));
+    spate_key_node node = key_wedge_of(screen, lower + excess, higher + excess);
 
     /* These weights matter only at the edge of the subject. Inside it, more spill is allowed. */
-    const float meeting = spate_saturate(0.53f * sum[KEY_BARE]) * spate_ramp(known, 1e-5f, 7e-5f);
+    const float meeting = spate_saturate(0.45f * sum[KEY_BARE]) * spate_ramp(known, 1e-5f, 7e-5f);
     key_fit_weights(&node, subject, mean, known, sheer, meeting);
     const float spill = sum[KEY_CORE + 1] / (sum[KEY_CORE] + sum[KEY_BARE] + 0.3f);
-    node.per_toe = 1 / spate_minf(0.009f + 0.7f * noise + 1.8f * spill +
+    node.per_toe = 1 / spate_minf(0.014f + 0.7f * noise + 1.8f * spill +
                                       0.39f * key_misfit(&node, subject, mean),
                                   0.4f);
     node.per_width = 1 / (3.8f * moments_spread(subject, key_weights_of(node.aside)) +
@@ -220,7 +259,7 @@ SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
     const float shaded = spate_saturate(5 * sum[KEY_SHADOW] - 0.39f - 1.1f * dark);
     const float shadow = 1.3f * shaded * key_pair_mean(sum + KEY_SHADOW);
     /* Near the subject, a faint pixel is less likely to be noise. */
-    const float lowered = (0.02f + 3 * noise) / (1 + 1.2f * spate_saturate(12 * known));
+    const float lowered = (0.023f + 3 * noise) / (1 + 1.2f * spate_saturate(15 * known));
     node.per_floor = 1 / spate_maxf(spate_minf(lowered, 0.4f), spate_minf(shadow, 0.5f));
 
     /* A shadow's luma says nothing of the subject, and nor does a veil's. */
@@ -228,6 +267,9 @@ SPATE_INLINE spate_key_node key_learn_subject(const spate_key_plan *plan,
         node.per_contrast = meeting * spate_saturate(1 - 10 * sheer - 2 * shaded) *
                             key_per_contrast(&node, subject);
 
+    const float green = plan->is_wide ? 0 : spate_ramp(hue_distance(detection->hue, 110), 55, 40);
+    /* It runs past 0 and 1, so that the mean over time reaches them. */
+    node.skin = 1.4f * green * spate_ramp(sum[KEY_SKIN], -0.01f, 0.21f) - 0.2f;
     return node;
 }
 

@@ -13,16 +13,16 @@ typedef enum key_kernel {
 
 /* Each cell contributes some terms. For a plane the first five are its weight, and that times R, G,
  * B and one more value. Their sums are followed by these, of the first one or four times a
- * distance, and for KEY_SECOND by the plain sums of five more terms. */
+ * distance, and for KEY_SECOND by the plain sums of six more terms. */
 enum {
-    KEY_TERMS = 20,
+    KEY_TERMS = 21,
     KEY_BY_Y = 5,
     KEY_BY_YY = KEY_BY_Y + 4,
     KEY_BY_X,
     KEY_BY_XX = KEY_BY_X + 4,
     KEY_BY_XY,
     KEY_MORE,
-    KEY_MORE_TERMS = 5,
+    KEY_MORE_TERMS = 6,
     KEY_SECOND_TERMS = KEY_BY_Y + KEY_MORE_TERMS,
     KEY_SUMS = KEY_MORE + KEY_MORE_TERMS,
     KEY_REACH = SPATE_KEY_COLUMNS - 1,
