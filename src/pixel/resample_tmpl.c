@@ -8,6 +8,7 @@
 enum {
     VECTORS = 4, /* of samples that go down the columns together */
     BLOCK = VECTORS * LANES,
+    PREFETCH_BYTES = 256,
 };
 
 /* One output's taps, and then their weights. */
@@ -100,6 +101,10 @@ SPATE_INLINE void filter_down(float *filtered, const weighted_component *compone
         _Alignas(32) float sums[LANES][BLOCK];
         for (int row = 0; row < LANES; row++) {
             const weighted_taps *taps = taps_at(&component->down, y + row);
+            /* There are too many rows for the processor to follow, and each output brings new ones.
+             */
+            for (int k = spate_max(taps->count - 2, 0); k < taps->count; k++)
+                __builtin_prefetch(top + (taps->begin + k) * source.stride + PREFETCH_BYTES);
             if (left >= BLOCK)
                 filter_block(sums[row], &source, top, taps, SIZE_MAX, step, is_premultiplied);
             else
