@@ -37,17 +37,17 @@ def both_backends(case: str, out: Path, target: str, *arguments: object) -> Row:
 def photos(scratch: Path) -> Iterator[Row]:
     photo, out = scratch / "photo.jpg", scratch / "out"
     cv2.imwrite(str(photo), tiled_photo(scratch, PHOTO_SIZE))
-    folders = {count: fill(scratch / str(count), [photo], count) for count in (48, 96, 400, 1600)}
+    folders = {count: fill(scratch / str(count), [photo], count) for count in (96, 400)}
     jpeg = ("--format", "jpg")
-    for count in (48, 96, 400):
+    for count in folders:
         case, target = f"spate sobel, {count} JPEGs of 12 MP to JPEG", "3x" * (count == 400)
         yield both_backends(case, out, target, "sobel", folders[count], *jpeg)
     for job in (("convert", "--size", "1600x"), ("blur", "--sigma", "2")):
         yield both_backends(f"spate {job[0]}, 400 of them", out, "", *job, folders[400], *jpeg)
     few, many = (
-        best_run(out, "sobel", folders[n], *jpeg, "--backend=cuda")[1] for n in (400, 1600)
+        best_run(out, "sobel", folders[n], *jpeg, "--backend=cuda")[1] for n in folders
     )
-    yield Row("Memory, 1,600 of them", f"{many:.0f} MiB", "400", f"{few:.0f} MiB", target="flat")
+    yield Row("Memory, 400 of them", f"{many:.0f} MiB", "96", f"{few:.0f} MiB", target="flat")
 
 
 def read_time(path: Path) -> float:

@@ -258,9 +258,9 @@ struct GreyLayout {
 template <class In, class Out, Options options>
 spate_status launch_key(spate_context *context, const spate_key_plan &plan, spate_error *error)
 {
-    /* As many strips as the GPU takes at once. */
+    /* Twice as many strips as the GPU takes at once, since those with skin take longer. */
     const int segments = segments_across(plan.dst);
-    const int warps = context->cuda->multiprocessors * resident_blocks(options) * WARPS;
+    const int warps = 2 * context->cuda->multiprocessors * resident_blocks(options) * WARPS;
     const int height =
         spate_align(spate_divide_up(plan.src.height, max(warps / segments, 1)), SPATE_KEY_BLOCK);
     const int blocks = spate_divide_up(segments * spate_divide_up(plan.src.height, height), WARPS);

@@ -47,7 +47,7 @@ typedef enum spate_trait {
     SPATE_TAKES_ANY_SIZE = 1 << 16, /* so shape() only suggests one */
     SPATE_KEEPS_SCENE = 1 << 17,    /* so a photo's gain map, depth map and clip still suit it */
     SPATE_HIDES_NOTHING = 1 << 18,  /* so an unfiltered view of the scene gives nothing away */
-    SPATE_IS_HEAVY = 1 << 19, /* on a CPU it takes longer than decoding a picture does */
+    SPATE_IS_HEAVY = 1 << 19,       /* on a CPU it takes longer than decoding a picture does */
     SPATE_MAKES_GREY = SPATE_MAKES_EDGES | SPATE_MAKES_MATTE,
 } spate_trait;
 

@@ -9,7 +9,7 @@ typedef struct batch {
     task_fn *side_by_side, *video;
     gpointer data;
     flag_scope_fn *scope; /* NULL if every flag affects every output */
-    unsigned gpu_gains; /* of gpu_gain, for what is not video */
+    unsigned gpu_gains;   /* of gpu_gain, for what is not video */
 } batch;
 
 /* Processes pictures in parallel, then videos one at a time. Returns the exit status. */

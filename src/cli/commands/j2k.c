@@ -212,9 +212,10 @@ static int run(const command *self, int argc, char **argv)
     given.needs =
         (picture_needs){.dark = is_exact ? DARK_IS_TAKEN : DARK_IS_REFUSED, .makes_jpeg2000 = TRUE};
     asked.idle = g_async_queue_new_full(coder_free);
-    const int status = media_run(self, &given, (const char *const *)given.operands,
-                                 given.operand_count - 1, given.operands[given.operand_count - 1],
-                                 &(batch){convert_picture, convert_video, &asked});
+    const int status =
+        media_run(self, &given, (const char *const *)given.operands, given.operand_count - 1,
+                  given.operands[given.operand_count - 1],
+                  &(batch){convert_picture, convert_video, &asked, .gpu_gains = GAINS_HEAVY_WORK});
     g_async_queue_unref(asked.idle);
     return status;
 }

@@ -520,7 +520,8 @@ static int execute(invocation *self, const command *subcommand, const flags *opt
     const char *const *operands = (const char *const *)options->operands;
     const char *out = operands[options->operand_count - 1];
     const gboolean is_heavy = (spate_op_traits(op, &self->params) & SPATE_IS_HEAVY) != 0;
-    const batch steps = {process_file, process_video, self, media_flag_affects, GAINS_JPEG_CODECS | (is_heavy ? GAINS_HEAVY_WORK : 0)};
+    const batch steps = {process_file, process_video, self, media_flag_affects,
+                         GAINS_JPEG_CODECS | (is_heavy ? GAINS_HEAVY_WORK : 0)};
     const gboolean filters_grids = op->inputs[0].types && names_grids(options);
     self->kind = filters_grids ? SPATE_ARRAY : op->inputs[0].kind;
     if (filters_media(op) && !filters_grids)

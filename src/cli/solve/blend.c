@@ -133,8 +133,9 @@ static int run(const command *self, int argc, char **argv)
     int status = EXIT_INPUT_FAILED;
     if (read_still(&asked.source, asked.source_path, &error) &&
         read_still(&asked.mask, asked.mask_path, &error))
-        status = media_run(self, &options, &asked.target, 1, options.operands[1],
-                           &(batch){blend_picture, blend_video, &asked, flag_bears_on});
+        status = media_run(
+            self, &options, &asked.target, 1, options.operands[1],
+            &(batch){blend_picture, blend_video, &asked, flag_bears_on, GAINS_HEAVY_WORK});
     else
         fprintf(stderr, "spate: %s\n", error->message);
     picture_clear(&asked.source);

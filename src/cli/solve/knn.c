@@ -141,7 +141,8 @@ static int run(const command *self, int argc, char **argv)
         return EXIT_USAGE;
     if (asked.query_columns && !asked.queries)
         return usage_error(self, "--query-columns has no effect without --queries");
-    return run_on_files(self, &options, &kinds, &(batch){search_file, .data = &asked, .gpu_gains = GAINS_HEAVY_WORK});
+    return run_on_files(self, &options, &kinds,
+                        &(batch){search_file, .data = &asked, .gpu_gains = GAINS_HEAVY_WORK});
 }
 
 const command knn_command = {

@@ -121,7 +121,8 @@ static int run(const command *self, int argc, char **argv)
     asked.limits.cancel = on_interruption;
     if (!asked.vector.path)
         return usage_error(self, "--%s is needed", vector.options->name);
-    const batch steps = {solves ? solve_file : multiply_file, .data = &asked, .gpu_gains = solves ? GAINS_HEAVY_WORK : GAINS_NOTHING};
+    const batch steps = {solves ? solve_file : multiply_file, .data = &asked,
+                         .gpu_gains = solves ? GAINS_HEAVY_WORK : GAINS_NOTHING};
     return run_on_files(self, &options, &kinds, &steps);
 }
 

@@ -89,8 +89,8 @@ static spate_status fetch_from_pipe(spate_input *self, uint8_t *to, size_t size,
     return SPATE_OK;
 }
 
-/* One thread copies from the page cache at a fraction of the rate that a GPU takes. Returns the bytes
- * that were read, which are none if any part is short: the caller then meets the cause. */
+/* One thread copies from the page cache at a fraction of the rate that a GPU takes. Returns the
+ * bytes that were read, which are none if any part is short: the caller then meets the cause. */
 static size_t read_in_parts(spate_input *self, uint8_t *to, size_t size)
 {
     const off_t start = ftello(self->file);
