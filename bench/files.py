@@ -44,9 +44,7 @@ def photos(scratch: Path) -> Iterator[Row]:
         yield both_backends(case, out, target, "sobel", folders[count], *jpeg)
     for job in (("convert", "--size", "1600x"), ("blur", "--sigma", "2")):
         yield both_backends(f"spate {job[0]}, 400 of them", out, "", *job, folders[400], *jpeg)
-    few, many = (
-        best_run(out, "sobel", folders[n], *jpeg, "--backend=cuda")[1] for n in folders
-    )
+    few, many = (best_run(out, "sobel", folders[n], *jpeg, "--backend=cuda")[1] for n in folders)
     yield Row("Memory, 400 of them", f"{many:.0f} MiB", "96", f"{few:.0f} MiB", target="flat")
 
 
