@@ -11,7 +11,7 @@ PANELS = {
     "GPU: time over a copy of the same bytes\n(shorter is better)": {
         "Sobel, 4096x4096 grey, resident": "Sobel, grey, H100",
         "Sobel, 4K RGBA, resident": "Sobel, RGBA, H100",
-        "NDVI, 10980x10980 uint16, resident": "NDVI, H200",
+        "NDVI, 10980x10980 uint16, resident": "NDVI, H100",
         "Levels, equalize, 4K grey, resident": "Equalise, H200",
         "Levels, clahe, 4K grey, resident": "CLAHE, H200",
     },
