@@ -79,6 +79,7 @@ def test_damage_fails_as_it_does_on_the_cpu():
     ours = by_name(spate("sobel", "in", "ours", *job, check=False))
     cpu = by_name(run(SPATE, "sobel", "in", "cpu", "--backend", "cpu", *job, check=False))
     assert sum(bool(record.get("error")) for record in ours.values()) >= 16
+    assert all(record["backend"] is None for record in ours.values() if record["error"])
     assert {n: r.get("error") for n, r in ours.items()} == {
         n: r.get("error") for n, r in cpu.items()
     }

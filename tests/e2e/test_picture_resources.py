@@ -9,7 +9,7 @@ import tifffile
 from pictures import add_png_chunk, convert, sweep, tags_of, warnings
 from PIL import Image
 
-from support import picture, run, save
+from support import picture, run, save, spate
 
 pytestmark = pytest.mark.usefixtures("few_plugins")
 WIDTH, HEIGHT = 96, 64
@@ -178,3 +178,26 @@ def test_a_jpegs_trailer_is_kept_or_named():
     assert convert("in.jpg", "out.png") == ""
     Path("in.jpg").write_bytes(whole + b"\xff" * 7 + whole)
     assert convert("in.jpg", "out.png") == "PNG cannot hold its other pictures"
+
+
+def test_a_tiffs_unread_tags_are_named():
+    usual = [(297, "H", 2, (0, 1)), (286, "2I", 1, (0, 1))]
+    tifffile.imwrite("usual.tif", picture(), extratags=usual)
+    assert warnings("convert", "usual.tif", "usual-out.tif") == ""
+    own = [(297, "H", 2, (2, 5)), (286, "2I", 1, (3, 2)), (65000, "s", 0, "exposure")]
+    tifffile.imwrite("own.tif", picture(), extratags=own)
+    assert "its TIFF tags (286, 297, 65000) are left out" in warnings(
+        "convert", "own.tif", "own-out.tif"
+    )
+
+
+@pytest.mark.parametrize(
+    "green, expected", [((30, 60), (100, 180, 60)), ((21, 71), (0, 180, 46))], ids=["sRGB", "Adobe"]
+)
+def test_a_tiffs_primaries_are_its_colours(green, expected):
+    """Adobe RGB's linear R, G, B are sRGB's 1.398 R - 0.398 G, G, 1.043 B - 0.043 G."""
+    primaries = [part for value in (64, 33, *green, 15, 6) for part in (value, 100)]
+    tags = [(318, "2I", 2, (3127, 10000, 3290, 10000)), (319, "2I", 6, primaries)]
+    tifffile.imwrite("in.tif", np.full((8, 8, 3), (100, 180, 60), np.uint8), extratags=tags)
+    spate("convert", "in.tif", "out.png", "--primaries", "bt709")
+    assert abs(np.asarray(Image.open("out.png"), int) - expected).max() <= 2

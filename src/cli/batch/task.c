@@ -188,20 +188,25 @@ void task_report(task *self)
                 &(item_result){OUTCOME_FAILED, message->str, self->backend, NULL, self->warnings});
 }
 
-spate_context *task_context(task *self, GError **error)
+static gboolean open_context(const task *self, GError **error)
 {
     spate_error reason;
     spate_context **context = &self->worker->context;
-    if (!*context && !SUCCEEDS(spate_context_create(context, &self->settings, &reason), error))
+    return *context || SUCCEEDS(spate_context_create(context, &self->settings, &reason), error);
+}
+
+spate_context *task_context(task *self, GError **error)
+{
+    if (!open_context(self, error))
         return NULL;
-    self->backend = spate_context_backend(*context);
-    return *context;
+    self->backend = spate_context_backend(self->worker->context);
+    return self->worker->context;
 }
 
 gboolean task_use_gpu_codecs(task *self, GError **error)
 {
     worker *own = self->worker;
-    if (!task_context(self, error))
+    if (!open_context(self, error))
         return FALSE;
     if (!own->has_tried_gpu)
         own->gpu = picture_gpu_new(own->context);

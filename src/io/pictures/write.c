@@ -116,6 +116,8 @@ static void warn_of_losses(const picture *self, const picture_format *format)
             g_string_append_printf(lost, "%s%s", lost->len ? "; " : "", parts[i].name);
     if (lost->len)
         picture_warn(self, "%s cannot hold its %s", format->name, lost->str);
+    if (kept->unread_tags)
+        picture_warn(self, "its TIFF tags (%s) are left out", kept->unread_tags);
     if (format->holds & HOLDS_ATTACHMENTS)
         warn_of_stale(self, g_steal_pointer(&dropped));
     if (kept->exif && kept->exif->lost_directory)

@@ -8,6 +8,7 @@ void metadata_clear(metadata *self)
 {
     g_clear_pointer(&self->exif, exif_free);
     g_free(self->xmp);
+    g_free(self->unread_tags);
     g_bytes_unref(self->iptc);
     g_clear_pointer(&self->texts, g_array_unref);
     g_clear_pointer(&self->segments, g_array_unref);

@@ -47,7 +47,9 @@ typedef struct metadata {
     ifd *georeferencing;       /* a GeoTIFF's tags */
     GPtrArray *exr_attributes; /* see formats/exr/exr.h */
     attachments attachments;
-    gboolean dropped_maker_note; /* for a warning */
+    /* For warnings. */
+    gboolean dropped_maker_note;
+    char *unread_tags; /* a list of a TIFF's, or NULL */
 } metadata;
 
 void metadata_clear(metadata *self);

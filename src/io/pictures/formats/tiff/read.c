@@ -1,11 +1,14 @@
 #include <math.h>
 
+#include "io/pictures/color/color.h"
 #include "io/pictures/formats/tiff/file.h"
 #include "io/pictures/metadata/georeferencing.h"
 #include "io/pictures/metadata/photoshop.h"
 
 enum {
     LARGEST_THUMBNAIL = 256,
+    FIRST_PRIVATE_TAG = 33000, /* the few before it describe how samples are stored */
+    PADDING_TAG = 0xea1c,
 };
 
 static gboolean is_nodata(guint16 tag)
@@ -27,6 +30,44 @@ static int read_nodata(ifd_reader *reader)
                : -1;
 }
 
+static gboolean may_be_unread(guint16 tag)
+{
+    switch (tag) {
+    case TIFFTAG_XPOSITION:
+    case TIFFTAG_YPOSITION:
+    case TIFFTAG_PAGENUMBER:
+        return TRUE;
+    case TIFFTAG_RICHTIFFIPTC:
+    case TIFFTAG_PHOTOSHOP:
+    case TIFFTAG_ICCPROFILE:
+    case TIFFTAG_IMAGESOURCEDATA:
+    case TIFFTAG_LERC_PARAMETERS:
+    case TIFF_GDAL_NODATA:
+    case EXIF_PHOTO_POINTER:
+    case EXIF_GPS_POINTER:
+    case EXIF_INTEROPERABILITY_POINTER:
+    case PADDING_TAG:
+        return FALSE;
+    default:
+        return tag >= FIRST_PRIVATE_TAG && !exif_is_descriptive(tag) &&
+               !georeferencing_has_tag(tag);
+    }
+}
+
+/* Many programs give every file the first page number and a position of 0, which say nothing. */
+static char *list_unread_tags(ifd_reader *reader)
+{
+    g_autoptr(GArray) tags = ifd_read(reader, reader->first, may_be_unread);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < tags->len; i++) {
+        const guint16 tag = g_array_index(tags, ifd_entry, i).tag;
+        if (tag >= FIRST_PRIVATE_TAG || ifd_get_integer(tags, tag) ||
+            ifd_get_rational(tags, tag) > 0)
+            g_string_append_printf(list, "%s%u", list->len ? ", " : "", tag);
+    }
+    return list->len ? g_strdup(list->str) : NULL;
+}
+
 /* Reads the tags that libtiff does not know, and returns the nodata value. */
 static int read_private_tags(metadata *self, FILE *stream)
 {
@@ -37,7 +78,9 @@ static int read_private_tags(metadata *self, FILE *stream)
     self->georeferencing = ifd_read(&reader, reader.first, georeferencing_has_tag);
     if (self->georeferencing->len == 0)
         g_clear_pointer(&self->georeferencing, g_array_unref);
-    return read_nodata(&reader);
+    const int nodata_value = read_nodata(&reader);
+    self->unread_tags = list_unread_tags(&reader);
+    return nodata_value;
 }
 
 /* Photoshop declares IPTC's bytes to be longs, which libtiff swaps in a big-endian file. */
@@ -69,6 +112,20 @@ static void read_tags(picture *self, TIFF *tiff)
     TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
     TIFFGetFieldDefaulted(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
     metadata_set_resolution(&self->metadata, x, y, unit);
+}
+
+/* Without a profile, they are taken to go with sRGB's curve. */
+static gboolean read_primaries(picture *self, TIFF *tiff, GError **error)
+{
+    const float *colors = NULL, *white = NULL;
+    if (self->profile || !TIFFGetField(tiff, TIFFTAG_PRIMARYCHROMATICITIES, &colors) ||
+        !TIFFGetField(tiff, TIFFTAG_WHITEPOINT, &white) || !(white[1] > 0))
+        return TRUE;
+    const chromaticities primaries = {{colors[0], colors[1]},
+                                      {colors[2], colors[3]},
+                                      {colors[4], colors[5]},
+                                      {white[0], white[1]}};
+    return color_set_space(self, &primaries, 0, error);
 }
 
 static void read_photoshop(picture *self, TIFF *tiff)
@@ -163,7 +220,8 @@ static gboolean decode(picture *self, picture_input *input, tiff_file *file, int
 
     /* Mask a palette's nodata by index, since other entries may have the same colour. */
     const gboolean masks_index = photometric == PHOTOMETRIC_PALETTE && nodata_value >= 0;
-    if (!tiff_read_pixels(self, file, nodata_value, error))
+    if (!tiff_read_pixels(self, file, nodata_value, error) ||
+        (photometric == PHOTOMETRIC_RGB && !read_primaries(self, tiff, error)))
         return FALSE;
     read_photoshop(self, tiff);
     return (!masks_index || read_mask(self, file, (guint)nodata_value, error)) &&
