@@ -19,7 +19,10 @@ endfunction()
 
 install_into(${CMAKE_INSTALL_BINDIR} runtime spate-command)
 install_into(${lib}/spate runtime spate-command-ndvi spate-command-spectrum spate-video)
+# What links NVIDIA's driver goes with the CUDA package.
+list(REMOVE_ITEM SPATE_PICTURE_MODULES spate-picture-nvjpeg)
 install_into(${lib}/spate runtime ${SPATE_PICTURE_MODULES})
+install_into(${lib}/spate cuda spate-picture-nvjpeg)
 install_into(${lib}/gstreamer-1.0 runtime gstspategeo gstspateimage gstspatesignal gstspatesolve)
 install_into(${CMAKE_INSTALL_BINDIR} mpi spate-mpi)
 if(SPATE_HAVE_CUDA)

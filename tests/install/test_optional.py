@@ -35,7 +35,7 @@ def test_each_missing_part_is_left_out_with_a_line(configure):
     assert HIDDEN | {"giflib", "MPI"} <= set(re.findall(r"\w+", " ".join(missing)))
     targets = run("ninja", "-C", "build", "-t", "targets", "all").stdout
     built = set(re.findall(r"^lib/spate/([\w-]+)\.so:", targets, re.M))
-    assert built == {"picture-exr", "picture-icc", "picture-libav"}
+    assert built == {"picture-exr", "picture-icc", "picture-jpeg2000", "picture-libav"}
 
 
 def test_require_all_makes_that_an_error(configure):
