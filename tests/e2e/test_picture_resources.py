@@ -189,6 +189,9 @@ def test_a_tiffs_unread_tags_are_named():
     assert "its TIFF tags (286, 297, 65000) are left out" in warnings(
         "convert", "own.tif", "own-out.tif"
     )
+    item = '<GDALMetadata><Item name="SENSOR">MSI</Item></GDALMetadata>'
+    tifffile.imwrite("gdal.tif", picture(), extratags=[(42112, "s", 0, item)])
+    assert "(42112) are left out" in warnings("convert", "gdal.tif", "gdal-out.tif")
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,24 @@ static gboolean may_be_unread(guint16 tag)
     }
 }
 
+/* GDAL writes an item for each band merely to say that it stands for no colour. */
+static gboolean is_empty_gdal_metadata(const ifd_entry *entry)
+{
+    return entry->tag == TIFFTAG_GDAL_METADATA &&
+           !g_regex_match_simple("<Item (?![^>]*role=\"colorinterp\">Undefined<)", entry->value, 0,
+                                 0);
+}
+
 /* Many programs give every file the first page number and a position of 0, which say nothing. */
 static char *list_unread_tags(ifd_reader *reader)
 {
     g_autoptr(GArray) tags = ifd_read(reader, reader->first, may_be_unread);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < tags->len; i++) {
-        const guint16 tag = g_array_index(tags, ifd_entry, i).tag;
+        const ifd_entry *entry = &g_array_index(tags, ifd_entry, i);
+        const guint16 tag = entry->tag;
+        if (is_empty_gdal_metadata(entry))
+            continue;
         if (tag >= FIRST_PRIVATE_TAG || ifd_get_integer(tags, tag) ||
             ifd_get_rational(tags, tag) > 0)
             g_string_append_printf(list, "%s%u", list->len ? ", " : "", tag);
